@@ -1,0 +1,1 @@
+"""Every change to a chat: receive, reply, hand off, claim, resolve, deliver."""

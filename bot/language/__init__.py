@@ -1,0 +1,1 @@
+"""What a message means, and the fixed texts that answer it."""

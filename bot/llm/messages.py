@@ -1,0 +1,92 @@
+"""The vocabulary that the agent loop shares with every model adapter."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON schema of type object."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: dict[str, Any] | None
+    """None where the model wrote something that is not a JSON object."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call_id: str
+    content: str
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    text: str = ""
+    results: tuple[ToolResult, ...] = ()
+
+
+@dataclass(frozen=True)
+class AssistantMessage:
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    raw: tuple[dict[str, Any], ...] = ()
+    """The vendor's own blocks, thinking included, to be sent back unchanged within one tool loop."""
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    messages: tuple[UserMessage | AssistantMessage, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    max_tokens: int = 4096
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    """Without the cached ones."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+Stop = Literal[
+    "finished",
+    "tool_calls",
+    "paused",  # send the message back to continue
+    "cut_off",  # out of tokens or context: neither the text nor the calls can be trusted
+    "refused",
+    "invalid",  # discard it and run no tools
+]
+
+
+@dataclass(frozen=True)
+class Response:
+    message: AssistantMessage
+    stop: Stop
+    usage: Usage = field(default_factory=Usage)
+
+
+class ModelError(Exception):
+    """A call that gave no response. The message holds no key and none of the customer's text."""
+
+    def __init__(self, message: str, *, temporary: bool, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.temporary = temporary
+        self.retry_after = retry_after
+
+
+class Model(Protocol):
+    name: str
+    """As written in the settings, such as "anthropic:claude-sonnet-5-6"."""
+
+    def complete(self, request: Request, timeout: float) -> Response:
+        """One call, never retried and never longer than `timeout` seconds. Raises ModelError."""

@@ -1,0 +1,1 @@
+"""The stored format, one Alembic revision at a time."""

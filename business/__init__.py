@@ -1,0 +1,1 @@
+"""The business's own records and rules. No chats, no models."""

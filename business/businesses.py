@@ -1,0 +1,102 @@
+"""A business and its stored settings."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import Literal
+
+from sqlalchemy import String, UniqueConstraint, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from business.db import Base, Owned
+from business.errors import Mistake
+from business.settings import Named, Settings
+from business.text import fold
+
+Kind = Literal["service", "person", "room"]
+
+
+class Business(Base):
+    __tablename__ = "businesses"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    slug: Mapped[str] = mapped_column(unique=True)
+    settings_json: Mapped[str]
+    loaded_json: Mapped[str | None]
+    """The settings as last loaded from a folder. Any difference is an edit made in the dashboard."""
+    knowledge_version: Mapped[int] = mapped_column(default=0)
+    paused: Mapped[bool] = mapped_column(default=False)
+    notice: Mapped[str] = mapped_column(default="")
+    notice_until: Mapped[datetime | None]
+    created_at: Mapped[datetime]
+
+    @property
+    def settings(self) -> Settings:
+        return _parse(self.settings_json)
+
+    def notice_at(self, now: datetime) -> str:
+        return self.notice if self.notice_until and now < self.notice_until else ""
+
+
+class CatalogEntry(Owned):
+    """The lasting identity of a service, person or room. Its details are in the settings."""
+
+    __tablename__ = "catalog"
+    __table_args__ = (UniqueConstraint("business_id", "kind", "key"),)
+
+    kind: Mapped[Kind] = mapped_column(String(16))
+    key: Mapped[str]
+    name: Mapped[str]
+    archived: Mapped[bool] = mapped_column(default=False)
+
+
+@lru_cache(maxsize=512)
+def _parse(settings_json: str) -> Settings:
+    return Settings.model_validate_json(settings_json)
+
+
+def find_business(session: Session, slug: str) -> Business | None:
+    return session.scalar(select(Business).where(Business.slug == slug))
+
+
+def get_business(session: Session, slug: str) -> Business:
+    if business := find_business(session, slug):
+        return business
+    known = ", ".join(session.scalars(select(Business.slug).order_by(Business.slug).limit(20)))
+    fix = f"Choose from: {known}." if known else "Add one with `frontdesk load DIR`."
+    raise Mistake(f'There is no business "{slug}". {fix}')
+
+
+def catalog(session: Session, business: Business) -> dict[tuple[Kind, str], CatalogEntry]:
+    entries = session.scalars(select(CatalogEntry).where(CatalogEntry.business_id == business.id))
+    return {(entry.kind, entry.key): entry for entry in entries}
+
+
+def save_settings(session: Session, settings: Settings, now: datetime) -> Business:
+    """Create or update the business. Services, staff and rooms that are gone are archived."""
+    business = find_business(session, settings.slug) or Business(slug=settings.slug, created_at=now)
+    business.settings_json = settings.model_dump_json()
+    session.add(business)
+    session.flush()
+    stored = catalog(session, business).values()
+    lists: dict[Kind, Sequence[Named]] = {
+        "service": settings.services,
+        "person": settings.people,
+        "room": settings.rooms,
+    }
+    for kind, listed in lists.items():
+        keys = {named.key for named in listed}
+        by_key = {entry.key: entry for entry in stored if entry.kind == kind}
+        # An owner may give an id to something that had none, or name the only person at last.
+        gone = {fold(entry.name): entry for entry in by_key.values() if entry.key not in keys}
+        for entry in by_key.values():
+            entry.archived = True
+        for named in listed:
+            found = by_key.get(named.key) or gone.pop(fold(named.name), None)
+            if not found and kind == "person" and by_key.keys() == {"business"}:
+                found = by_key.pop("business")
+            entry = found or CatalogEntry(business_id=business.id, kind=kind)
+            entry.key, entry.name, entry.archived = named.key, named.name, False
+            session.add(entry)
+    session.flush()
+    return business

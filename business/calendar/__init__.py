@@ -1,0 +1,1 @@
+"""Appointments, and every rule about them."""

@@ -1,0 +1,130 @@
+"""Weekly hours and ranges of days, as an owner writes them."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from typing import Annotated, Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer, PlainValidator
+
+from business.text import fold
+
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+MINUTES_A_DAY = 24 * 60
+
+_DAY_NAMES = (
+    ("monday", "segunda-feira", "lunes"),
+    ("tuesday", "terca-feira", "martes"),
+    ("wednesday", "quarta-feira", "miercoles"),
+    ("thursday", "quinta-feira", "jueves"),
+    ("friday", "sexta-feira", "viernes"),
+    ("saturday", "sabado"),
+    ("sunday", "domingo"),
+)
+_CLOCK = r"(\d{1,2})(?:[:h.](\d{2})?)?\s*([ap]m)?"
+_SPAN = re.compile(rf"{_CLOCK}\s*(?:-|–|—|to)\s*{_CLOCK}", re.IGNORECASE)
+
+
+class Span(NamedTuple):
+    """A stretch of wall-clock time, in minutes after midnight."""
+
+    start: int
+    end: int
+
+    def __str__(self) -> str:
+        return "-".join(f"{minutes // 60:02}:{minutes % 60:02}" for minutes in self)
+
+    def on(self, day: date, zone: ZoneInfo) -> tuple[datetime, datetime]:
+        midnight = datetime.combine(day, time(), zone)
+        return midnight + timedelta(minutes=self.start), midnight + timedelta(minutes=self.end)
+
+
+class Days(NamedTuple):
+    """A run of whole days, both ends included."""
+
+    first: date
+    last: date
+
+    def __str__(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first}..{self.last}"
+
+    def covers(self, day: date) -> bool:
+        return self.first <= day <= self.last
+
+    def each(self) -> Iterator[date]:
+        return (self.first + timedelta(days=n) for n in range((self.last - self.first).days + 1))
+
+
+def parse_span(value: Any) -> Span:
+    match = _SPAN.fullmatch(str(value).strip())
+    if not match:
+        raise ValueError(f'"{value}" is not a span of time. Write it like "09:00-18:00"')
+    start, end = (_minutes(*match.groups()[at : at + 3]) for at in (0, 3))
+    return Span(start, end or MINUTES_A_DAY)
+
+
+def _minutes(hour: str, minute: str | None, half: str | None) -> int:
+    hours = int(hour) % 12 + (12 if half.lower() == "pm" else 0) if half else int(hour)
+    total = hours * 60 + int(minute or 0)
+    if total > MINUTES_A_DAY or int(minute or 0) > 59:
+        raise ValueError(f"{hour}:{minute or '00'} is not a time of day. Use 00:00 to 24:00")
+    return total
+
+
+def parse_days(value: Any) -> Days:
+    first, _, last = str(value).partition("..")
+    try:
+        days = Days(date.fromisoformat(first.strip()), date.fromisoformat((last or first).strip()))
+    except ValueError:
+        raise ValueError(
+            f'"{value}" is not a day. Write it like "2027-12-25", or "2027-08-01..2027-08-15"'
+        ) from None
+    if days.last < days.first:
+        raise ValueError(f'"{value}" ends before it starts. Put the earlier day first')
+    return days
+
+
+def _weekday(name: str) -> str:
+    folded = fold(name).strip()
+    for key, names in zip(WEEKDAYS, _DAY_NAMES, strict=True):
+        if len(folded) >= 3 and any(full.startswith(folded) for full in names):
+            return key
+    raise ValueError(f'"{name}" is not a day of the week. Use {", ".join(WEEKDAYS)}')
+
+
+def _tidy_week(week: Any) -> Any:
+    """Accept other names for the days, and a day's spans as one string."""
+    if not isinstance(week, dict):
+        return week
+    tidy = {}
+    for name, spans in week.items():
+        if (day := _weekday(name)) in tidy:
+            raise ValueError(f'"{day}" is given twice. Put all of its hours in one list')
+        if isinstance(spans, str):
+            spans = [] if fold(spans) in ("", "closed", "fechado", "cerrado") else re.split("[,;]", spans)
+        tidy[day] = spans
+    return tidy
+
+
+def _in_order(spans: list[Span]) -> list[Span]:
+    joined: list[Span] = []
+    for span in sorted(spans):
+        if span.end <= span.start:
+            raise ValueError(
+                f'"{span}" ends before it starts. Use the 24-hour clock, and split hours '
+                "that pass midnight between the two days"
+            )
+        if joined and span.start < joined[-1].end:
+            raise ValueError(f'"{joined[-1]}" and "{span}" overlap. Join them into one span')
+        if joined and span.start == joined[-1].end:
+            span = Span(joined.pop().start, span.end)
+        joined.append(span)
+    return joined
+
+
+SpanSetting = Annotated[Span, PlainValidator(parse_span), PlainSerializer(str)]
+DaysSetting = Annotated[Days, PlainValidator(parse_days), PlainSerializer(str)]
+Week = Annotated[
+    dict[str, Annotated[list[SpanSetting], AfterValidator(_in_order)]], BeforeValidator(_tidy_week)
+]

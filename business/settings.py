@@ -1,0 +1,309 @@
+"""What an owner can set: the contents of business.toml."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+from babel import Locale, UnknownLocaleError
+from babel.core import get_global
+from babel.numbers import get_territory_currencies, is_currency
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from business.hours import WEEKDAYS, DaysSetting, Span, SpanSetting, Week
+from business.text import fold, slugify
+
+Language = Literal["en", "pt", "es"]
+
+
+def _parse_price(value: Any) -> Any:
+    """Read "90", "$90.00", "90,00" and "1.250,00", but never guess at "1.250"."""
+    if not isinstance(value, str):
+        return value
+    match = re.fullmatch(r"[^\d-]{0,4}(\d{1,3}(?:[., ']\d{3})+|\d+)(?:[.,](\d{1,2}))?\D{0,4}", value.strip())
+    if not match:
+        raise ValueError(f'"{value}" is not a price. Write it like "90.00"')
+    whole, cents = match.groups()
+    digits = re.sub(r"\D", "", whole)
+    if cents is None and re.fullmatch(r"\d+[.,]\d{3}", whole):
+        raise ValueError(f'"{value}" can be read in two ways. Write it like "{digits}.00"')
+    return f"{digits}.{cents}" if cents else digits
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _hint(value: str, known: Sequence[str]) -> str:
+    close = get_close_matches(value, known, n=1)
+    return f'Did you mean "{close[0]}"?' if close else ""
+
+
+Price = Annotated[Decimal, BeforeValidator(_parse_price), Field(ge=0)]
+Names = Annotated[list[str], BeforeValidator(_listed)]
+DayRanges = Annotated[list[DaysSetting], BeforeValidator(_listed)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_any_case(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        tidy = {re.sub(r"[ -]", "_", key.strip().lower()): value for key, value in given.items()}
+        for key in tidy.keys() - cls.model_fields.keys():
+            known = list(cls.model_fields)
+            raise ValueError(f'"{key}" is not a setting. {_hint(key, known) or "Use: " + ", ".join(known)}')
+        return tidy
+
+
+class Named(Section):
+    name: str = Field(min_length=1)
+    id: str = ""
+    """Survives a change of name."""
+    aliases: Names = []
+    """Other words that customers use, in any language."""
+
+    @property
+    def key(self) -> str:
+        return self.id or slugify(self.name) or self.name
+
+    def is_called(self, name: str) -> bool:
+        return fold(name).strip() in (fold(self.name), fold(self.key))
+
+
+class Service(Named):
+    minutes: int = Field(gt=0, le=24 * 60)
+    price: Price | None = None
+    price_from: bool = False
+    description: str = ""
+    buffer_before: int = Field(0, ge=0, le=24 * 60)
+    buffer_after: int = Field(0, ge=0, le=24 * 60)
+    access: Literal["open", "request", "staff"] = "open"
+    rooms: Names = []
+    """The service needs any one of these."""
+    questions: Names = []
+    preparation: str = ""
+
+
+class Staff(Named):
+    services: Names | None = None
+    """Left out, every service."""
+    hours: Week | None = None
+    """Left out, the business's. Only the part inside the business's hours counts."""
+    breaks: Annotated[list[SpanSetting], BeforeValidator(_listed)] = []
+    time_off: DayRanges = []
+    calendars: Names = []
+    """ICS addresses whose events make the person busy."""
+
+    def offers(self, service: Service) -> bool:
+        return self.services is None or any(service.is_called(name) for name in self.services)
+
+
+class Room(Named):
+    pass
+
+
+class Booking(Section):
+    step_minutes: int = Field(15, gt=0, le=24 * 60)
+    notice_minutes: int = Field(60, ge=0)
+    horizon_days: int = Field(90, gt=0, le=730)
+    cancel_cutoff_hours: float = Field(0, ge=0)
+    max_open: int = Field(5, gt=0)
+    hold_minutes: int = Field(10, gt=0)
+    reminder_hours: float = Field(24, ge=0)
+    """0 sends none."""
+    quiet_hours: SpanSetting = Span(21 * 60, 8 * 60)
+    waitlist_offer_minutes: int = Field(30, gt=0)
+
+
+class Assistant(Section):
+    model: str = ""
+    """Left out, the default Anthropic model when its key is set."""
+    mode: Literal["agent", "answers", "drafts"] = "agent"
+    tone: str = ""
+    burst_seconds: float = Field(1.5, ge=0, le=30)
+
+    @field_validator("model")
+    @classmethod
+    def _names_a_provider(cls, model: str) -> str:
+        if not re.fullmatch(r"|none|(anthropic|openai):\S+", model):
+            raise ValueError(f'"{model}" is not a model. Write "anthropic:NAME", "openai:NAME" or "none"')
+        return model
+
+
+class Handoff(Section):
+    alert_again_minutes: int = Field(15, gt=0)
+    idle_hours: float = Field(24, gt=0)
+    """How long a chat that staff own may lie idle before the assistant has it back."""
+    quote_in_alerts: bool = True
+
+
+class Emergency(Section):
+    phrases: Names = []
+    reply: dict[Language, str] | str = ""
+
+    def reply_in(self, language: Language) -> str:
+        if isinstance(self.reply, str):
+            return self.reply
+        return self.reply.get(language) or next(iter(self.reply.values()), "")
+
+
+class Knowledge(Section):
+    websites: Names = []
+    refresh_hours: float = Field(24, ge=1)
+
+
+class Settings(Section):
+    slug: str
+    name: str = Field(min_length=1)
+    timezone: str
+    languages: Annotated[list[Language], BeforeValidator(_listed)] = Field(["en", "pt", "es"], min_length=1)
+    country: str = Field("", validate_default=True)
+    """Decides what "3/4" and a local phone number mean. Left out, the time zone's."""
+    currency: str = Field("", validate_default=True)
+    address: str = ""
+    phone: str = ""
+    hours: Week = {}
+    closed_days: DayRanges = []
+    services: list[Service] = []
+    staff: list[Staff] = []
+    rooms: list[Room] = []
+    booking: Booking = Booking()
+    assistant: Assistant = Assistant()
+    handoff: Handoff = Handoff()
+    emergency: Emergency = Emergency()
+    knowledge: Knowledge = Knowledge()
+
+    @field_validator("slug")
+    @classmethod
+    def _fits_an_address(cls, slug: str) -> str:
+        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,62}", slug):
+            example = re.sub(r"[^a-z0-9-]", "", slugify(slug))[:63].strip("-") or "my-shop"
+            raise ValueError(f'use only lower-case letters, digits and "-", like "{example}"')
+        return slug
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            hint = _hint(name, sorted(available_timezones())) or 'Write it like "America/New_York"'
+            raise ValueError(f'"{name}" is not a time zone. {hint}') from None
+        return name
+
+    @field_validator("languages", mode="before")
+    @classmethod
+    def _drop_regions(cls, given: Any) -> Any:
+        return [re.split("[-_]", str(code).strip().lower())[0] for code in _listed(given)]
+
+    @field_validator("country")
+    @classmethod
+    def _is_a_country(cls, code: str, info: ValidationInfo) -> str:
+        if not code:
+            zone = info.data.get("timezone", "")
+            zone = get_global("zone_aliases").get(zone, zone)
+            code = get_global("zone_territories").get(zone, "")
+            return code if code.isalpha() else "US"
+        if code.upper() not in Locale("en").territories:
+            raise ValueError(f'"{code}" is not a country code. Use two letters, like "US" or "BR"')
+        return code.upper()
+
+    @field_validator("currency")
+    @classmethod
+    def _is_a_currency(cls, code: str, info: ValidationInfo) -> str:
+        if not code:
+            return next(iter(get_territory_currencies(info.data.get("country", "US"))), "USD")
+        if not is_currency(code.upper()):
+            raise ValueError(f'"{code}" is not a currency code. Use three letters, like "USD" or "BRL"')
+        return code.upper()
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        for section in ("services", "staff", "rooms"):
+            entries: list[Named] = getattr(self, section)
+            for labels in ([entry.key for entry in entries], [fold(entry.name) for entry in entries]):
+                for label, count in Counter(labels).items():
+                    if count > 1:
+                        raise ValueError(
+                            f'{section}: "{label}" is there twice. Give each its own name and id'
+                        )
+        for person in self.staff:
+            _check_names(f'staff "{person.name}", services', person.services or [], self.services)
+        for service in self.services:
+            _check_names(f'services "{service.name}", rooms', service.rooms, self.rooms)
+        return self
+
+    @cached_property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def day_first(self) -> bool:
+        """Whether "3/4" is the third of April."""
+        pattern = self.locale(self.languages[0]).date_formats["short"].pattern
+        return bool(pattern.index("d") < pattern.index("M"))
+
+    @property
+    def takes_bookings(self) -> bool:
+        return bool(self.services) and any(self.hours.values())
+
+    @cached_property
+    def people(self) -> list[Staff]:
+        """Whose calendars there are. Without staff, the business has one of its own."""
+        return self.staff or [Staff(name=self.name, id="business")]
+
+    def locale(self, language: Language) -> Locale:
+        try:
+            return Locale(language, self.country)
+        except UnknownLocaleError:
+            return Locale.parse({"en": "en_001", "pt": "pt_BR", "es": "es_419"}[language])
+
+    def service(self, name: str) -> Service | None:
+        return next((service for service in self.services if service.is_called(name)), None)
+
+    def person(self, name: str) -> Staff | None:
+        return next((person for person in self.people if person.is_called(name)), None)
+
+    def hours_on(self, day: date) -> list[Span]:
+        if any(closed.covers(day) for closed in self.closed_days):
+            return []
+        return self.hours.get(WEEKDAYS[day.weekday()], [])
+
+    def next_open(self, now: datetime) -> datetime | None:
+        """`now` itself while open, and None where no hours are set."""
+        today = now.astimezone(self.zone).date()
+        for day in (today + timedelta(days=ahead) for ahead in range(366)):
+            for span in self.hours_on(day):
+                opens, closes = span.on(day, self.zone)
+                if closes > now:
+                    return max(opens, now)
+        return None
+
+    def is_closed(self, now: datetime) -> bool:
+        return (self.next_open(now) or now) > now
+
+
+def _check_names(where: str, names: Sequence[str], known: Sequence[Named]) -> None:
+    for name in names:
+        if not any(entry.is_called(name) for entry in known):
+            hint = _hint(name, [entry.name for entry in known]) or "Add it, or remove the name"
+            raise ValueError(f'{where}: there is no "{name}". {hint}')

@@ -1,0 +1,1 @@
+"""Files in, passages out. No SQL, no chats."""

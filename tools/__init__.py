@@ -1,0 +1,1 @@
+"""What an assistant may do: the host, and thin tools over `business` and `knowledge`."""
