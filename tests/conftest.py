@@ -1,0 +1,103 @@
+import os
+import shutil
+import uuid
+from contextlib import contextmanager
+
+import pytest
+from hypothesis import HealthCheck, settings
+from sqlalchemy import create_engine, make_url
+
+from bot.config import Config
+from bot.database import connect, migrate
+from bot.desk import Desk
+from bot.jobs.memory import MemoryQueue
+from tests.support import Clock
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"A skip is a failure in CI: {report.longrepr}"
+    return report
+
+
+def _migrated(url):
+    engine = connect(Config({"DATABASE_URL": url}).database_url)
+    migrate(engine)
+    engine.dispose()
+
+
+@contextmanager
+def postgres_database(template="template0"):
+    if not os.environ.get("TEST_POSTGRES_URL"):
+        pytest.skip("PostgreSQL is not installed, or TEST_POSTGRES_URL is not set")
+    server = make_url(Config({"DATABASE_URL": os.environ["TEST_POSTGRES_URL"]}).database_url)
+    name = f"test_{uuid.uuid4().hex}"
+    admin = create_engine(server, isolation_level="AUTOCOMMIT")
+    with admin.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {template}")
+        yield server.set(database=name).render_as_string(hide_password=False)
+        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+    admin.dispose()
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "frontdesk.db"
+    _migrated(f"sqlite:///{path}")
+    return path
+
+
+@pytest.fixture(scope="session")
+def postgres_template():
+    with postgres_database() as url:
+        _migrated(url)
+        yield make_url(url).database
+
+
+@pytest.fixture
+def database():
+    """SQLite, unless the test is marked `on_both_databases`."""
+    return "sqlite"
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "on_both_databases: run on SQLite and on PostgreSQL")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("on_both_databases") and "database" in metafunc.fixturenames:
+        metafunc.parametrize("database", ["sqlite", "postgresql"])
+
+
+@pytest.fixture
+def environment(database, tmp_path, request):
+    """The variables of an install with an empty, migrated database. A test may add to them."""
+    data = tmp_path / "data"
+    data.mkdir()
+    if database == "sqlite":
+        shutil.copy(request.getfixturevalue("sqlite_template"), data)
+        yield {"FRONTDESK_DATA": str(data)}
+    else:
+        with postgres_database(request.getfixturevalue("postgres_template")) as url:
+            yield {"FRONTDESK_DATA": str(data), "DATABASE_URL": url}
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def desk(environment, clock):
+    config = Config(environment)
+    desk = Desk(config, connect(config.database_url), MemoryQueue(), clock)
+    yield desk
+    desk.engine.dispose()

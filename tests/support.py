@@ -1,0 +1,41 @@
+"""The clock, the queue and the businesses that tests are built from."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from business.businesses import save_settings
+from business.settings import Settings
+
+NEW_YORK = ZoneInfo("America/New_York")
+MONDAY = datetime(2027, 3, 1, 9, 0, tzinfo=NEW_YORK)
+
+WEEKDAY_HOURS = {day: ["09:00-12:00", "13:00-18:00"] for day in ("mon", "tue", "wed", "thu", "fri")}
+CLINIC = {
+    "slug": "aurora",
+    "name": "Aurora Dental",
+    "timezone": "America/New_York",
+    "hours": WEEKDAY_HOURS | {"sat": ["09:00-13:00"]},
+    "services": [
+        {"name": "Cleaning", "minutes": 30, "price": "90.00", "aliases": ["limpeza", "limpieza"]},
+        {"name": "Whitening", "minutes": 60, "price": "250.00"},
+    ],
+    "staff": [{"name": "Ana"}, {"name": "Bruno", "services": ["Cleaning"]}],
+    "assistant": {"burst_seconds": 0},
+}
+
+
+class Clock:
+    def __init__(self, now=MONDAY):
+        self.now = now
+
+    def __call__(self):
+        return self.now.astimezone(ZoneInfo("UTC"))
+
+    def advance(self, **duration):
+        self.now = self() + timedelta(**duration)
+
+
+def add_business(desk, **changes):
+    """Store the test clinic, with these settings replaced."""
+    with desk.change() as change:
+        return save_settings(change.session, Settings.model_validate(CLINIC | changes), change.now)
