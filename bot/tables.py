@@ -1,6 +1,14 @@
 """Every module that declares tables, so that the metadata is whole."""
 
-import business.businesses  # noqa: F401
+# ruff: noqa: F401
+import bot.conversations.chats
+import bot.conversations.handoffs
+import bot.conversations.messages
+import bot.leases
+import bot.secrets
+import business.businesses
+import business.customers
+import business.users
 from business.db import Base
 
 metadata = Base.metadata

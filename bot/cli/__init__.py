@@ -1,0 +1,25 @@
+"""The `frontdesk` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import typer
+
+from bot.cli import businesses, running, talking, users
+from business.errors import Mistake
+
+app = typer.Typer(
+    help="The front desk of a small business on WhatsApp, Telegram and email.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(running.commands)
+app.add_typer(businesses.commands)
+app.add_typer(talking.commands)
+app.add_typer(users.commands, name="user")
+
+
+def main() -> None:
+    try:
+        app(prog_name="frontdesk")
+    except Mistake as mistake:
+        typer.echo(f"frontdesk: {mistake}", err=True)
+        raise SystemExit(2) from None

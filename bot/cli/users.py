@@ -1,0 +1,43 @@
+"""Commands for logins."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from bot.cli.common import Slug, start_for, tell
+
+commands = typer.Typer(help="Manage the dashboard's logins.", no_args_is_help=True)
+
+PasswordStdin = Annotated[
+    bool, typer.Option("--password-stdin", help="Read the password from standard input instead of asking.")
+]
+
+
+class RoleOption(StrEnum):
+    owner = "owner"
+    staff = "staff"
+
+
+@commands.command()
+def add(
+    slug: Slug,
+    email: str,
+    role: Annotated[RoleOption, typer.Option(help="Owners can also change settings.")] = RoleOption.owner,
+    password_stdin: PasswordStdin = False,
+) -> None:
+    """Create a login."""
+    from business.users import add_user
+
+    desk, business = start_for(slug)
+    password = _ask_password(password_stdin)
+    with desk.change() as change:
+        user = add_user(change.session, business, email, password, role.value, change.now)
+    tell(f"{user.email} can now sign in to {business.settings.name} as {user.role}.")
+
+
+def _ask_password(from_stdin: bool) -> str:
+    if from_stdin:
+        return sys.stdin.readline().rstrip("\r\n")
+    return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))

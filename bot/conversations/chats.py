@@ -1,0 +1,90 @@
+"""A chat: one customer address, who owns it, and what the assistant remembers of it."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ForeignKey, Index, String, select
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+
+from bot.desk import Change
+from business.businesses import Business
+from business.customers import Address, Customer
+from business.db import Owned
+from business.settings import Language
+from business.users import User
+
+State = Literal["assistant", "waiting", "staff", "resolved"]
+
+
+class Chat(Owned):
+    __tablename__ = "chats"
+    __table_args__ = (
+        Index(None, "business_id", "state", "waiting_since"),
+        Index(None, "business_id", "updated_at"),
+    )
+
+    address_id: Mapped[int] = mapped_column(ForeignKey("addresses.id", ondelete="CASCADE"), unique=True)
+    state: Mapped[State] = mapped_column(String(16), default="assistant")
+    owner_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    reason: Mapped[str | None]
+    """That of the most pressing open handoff."""
+    quiet: Mapped[bool] = mapped_column(default=False)
+    """While waiting: the customer wants a person, so the assistant keeps out of it."""
+    waiting_since: Mapped[datetime | None]
+    """Set while the customer is owed a reply by a person."""
+    alerted_at: Mapped[datetime | None]
+    language: Mapped[Language] = mapped_column(String(8))
+    introduced: Mapped[bool] = mapped_column(default=False)
+    """Whether the customer has been told that replies are automated."""
+    memory: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """See `bot.agent.memory`. Emptied when an episode ends."""
+    last_inbound_at: Mapped[datetime | None]
+    last_message_at: Mapped[datetime]
+    updated_at: Mapped[datetime]
+    """Moves with anything that staff should see, for the dashboard's live updates."""
+    created_at: Mapped[datetime]
+
+    address: Mapped[Address] = relationship(lazy="joined", innerjoin=True)
+    business: Mapped[Business] = relationship(lazy="joined", innerjoin=True)
+    owner: Mapped[User | None] = relationship()
+
+    @property
+    def customer(self) -> Customer:
+        return self.address.customer
+
+
+def lock_chat(session: Session, chat_id: int) -> Chat:
+    """Every change to a chat starts here. Where the calendar is locked too, the chat comes first."""
+    session.flush()
+    locking = select(Chat).filter_by(id=chat_id).with_for_update(of=Chat, key_share=True)
+    return session.scalars(locking.execution_options(populate_existing=True)).one()
+
+
+def chat_at(change: Change, business: Business, address: Address) -> Chat:
+    """The address's chat, locked, and created if there is none."""
+    chat_id = change.session.scalar(select(Chat.id).filter_by(address_id=address.id))
+    if chat_id:
+        return lock_chat(change.session, chat_id)
+    chat = Chat(
+        business=business,
+        address=address,
+        language=business.settings.languages[0],
+        last_message_at=change.now,
+        updated_at=change.now,
+        created_at=change.now,
+    )
+    change.session.add(chat)
+    change.session.flush()
+    return chat
+
+
+def chat_with(change: Change, business: Business, customer: Customer) -> Chat | None:
+    """Where to tell a customer something: the chat they last wrote in, else any address of theirs."""
+    latest = change.session.scalar(
+        select(Address)
+        .outerjoin(Chat, Chat.address_id == Address.id)
+        .where(Address.customer_id == customer.id)
+        .order_by(Chat.last_inbound_at.desc().nulls_last(), Address.id)
+        .limit(1)
+    )
+    return chat_at(change, business, latest) if latest else None

@@ -1,0 +1,90 @@
+"""Passing a chat to a person, with the reason and the evidence."""
+
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+from sqlalchemy import ForeignKey, Index, String, select
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+
+from bot.conversations.chats import Chat
+from bot.conversations.messages import record_event
+from bot.desk import Change, Job
+from business.db import Owned
+
+# Most pressing first.
+Reason = Literal[
+    "emergency",
+    "negative_sentiment",
+    "customer_request",
+    "assistant_error",
+    "delivery_failed",
+    "paused",
+    "approval",
+    "answer_not_found",
+]
+REASONS: tuple[Reason, ...] = get_args(Reason)
+CUSTOMER_REASONS: tuple[Reason, ...] = ("customer_request", "negative_sentiment", "answer_not_found")
+"""The rest are operational, and are counted apart."""
+
+
+class Handoff(Owned):
+    __tablename__ = "handoffs"
+    __table_args__ = (Index(None, "business_id", "opened_at"),)
+
+    chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), index=True)
+    reason: Mapped[Reason] = mapped_column(String(32))
+    evidence: Mapped[dict[str, Any]]
+    """The customer's "message", and whichever of "score", "phrase", "passages" and "detail" decided it."""
+    summary: Mapped[str]
+    opened_at: Mapped[datetime]
+    claimed_at: Mapped[datetime | None]
+    resolved_at: Mapped[datetime | None]
+
+    chat: Mapped[Chat] = relationship()
+
+
+def open_handoffs(session: Session, chat_id: int) -> list[Handoff]:
+    return list(
+        session.scalars(select(Handoff).filter_by(chat_id=chat_id, resolved_at=None).order_by(Handoff.id))
+    )
+
+
+def hand_off(
+    change: Change, chat: Chat, reason: Reason, *, summary: str, evidence: dict[str, Any], quiet: bool
+) -> Handoff:
+    """Put a locked chat in front of staff. With `quiet`, the assistant leaves it to them."""
+    already = open_handoffs(change.session, chat.id)
+    # Each question that went unanswered is kept, so that staff can teach the assistant from it.
+    twins = [old for old in already if old.reason == reason]
+    if reason == "answer_not_found":
+        twins = [old for old in twins if old.evidence.get("message") == evidence.get("message")]
+
+    if twins:
+        handoff = twins[-1]
+    else:
+        handoff = Handoff(
+            business_id=chat.business_id,
+            chat_id=chat.id,
+            reason=reason,
+            evidence=evidence,
+            summary=summary,
+            opened_at=change.now,
+            claimed_at=change.now if chat.state == "staff" else None,
+        )
+        change.session.add(handoff)
+        change.session.flush()
+        record_event(change, chat, "handed_off", reason=reason, handoff_id=handoff.id)
+
+    if chat.state != "staff":
+        chat.state = "waiting"
+        chat.quiet = chat.quiet or quiet
+    chat.reason = min([reason, *(old.reason for old in already)], key=REASONS.index)
+    if not twins or not chat.waiting_since or reason == "emergency":
+        alert_staff(change, chat)
+    chat.waiting_since = chat.waiting_since or change.now
+    return handoff
+
+
+def alert_staff(change: Change, chat: Chat) -> None:
+    chat.alerted_at = chat.updated_at = change.now
+    change.enqueue(Job("alert_staff", chat.id, "requests"))

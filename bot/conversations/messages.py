@@ -1,0 +1,128 @@
+"""Everything said in a chat. Unanswered rows are the inbox, and queued rows the outbox."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ForeignKey, Index, String, UniqueConstraint, select
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+
+from bot.conversations.chats import Chat
+from bot.desk import Change
+from business.db import Owned
+from business.users import User
+
+Direction = Literal["in", "out", "internal"]
+Author = Literal["customer", "assistant", "staff", "system"]
+InboundKind = Literal["text", "tap", "media", "location", "contact", "sticker", "reaction", "unsupported"]
+OutboundKind = Literal[
+    "reply",
+    "notice",  # the customer did not ask for it: a reminder, an offer, a change made by staff
+]
+InternalKind = Literal["note", "event"]
+Status = Literal[
+    "received",  # inbound, and waiting for its turn
+    "handled",
+    "queued",
+    "sending",
+    "held",  # the channel will not take it until the customer writes again
+    "sent",
+    "delivered",
+    "read",
+    "failed",
+]
+NOT_SEEN: tuple[Status, ...] = ("queued", "held", "failed")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A button. Typing its label or its number picks it too."""
+
+    label: str
+    action: str
+    """A key of `bot.agent.choices.ACTIONS`."""
+    value: dict[str, Any] = field(default_factory=dict)
+    means: Literal["yes", "no", ""] = ""
+    """The typed answer that also picks it."""
+
+
+class Message(Owned):
+    __tablename__ = "messages"
+    __table_args__ = (
+        UniqueConstraint("business_id", "inbound_key"),
+        Index(None, "chat_id", "id"),
+        Index(None, "status", "chat_id"),
+    )
+
+    chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"))
+    direction: Mapped[Direction] = mapped_column(String(16))
+    author: Mapped[Author] = mapped_column(String(16))
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    kind: Mapped[InboundKind | OutboundKind | InternalKind] = mapped_column(String(16))
+    text: Mapped[str]
+    """Plain text. Of an event, its name."""
+    status: Mapped[Status] = mapped_column(String(16))
+    at: Mapped[datetime]
+    inbound_key: Mapped[str | None]
+    """The channel's name and its id for the message, which is how a repeated webhook is known."""
+    choices_json: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    sources: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    """The passages behind an answer: name, file, heading, page, text and score."""
+    details: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """What only some messages have: a tap's payload, a mail's headers, a notice's template."""
+    turn_id: Mapped[int | None]
+
+    chat: Mapped[Chat] = relationship()
+    user: Mapped[User | None] = relationship()
+
+    @property
+    def choices(self) -> list[Choice]:
+        return [Choice(**choice) for choice in self.choices_json]
+
+    @choices.setter
+    def choices(self, choices: list[Choice]) -> None:
+        self.choices_json = [asdict(choice) for choice in choices]
+
+    def payload(self, index: int) -> str:
+        """What a button carries: short enough for any channel, whatever its label."""
+        return f"{self.id}:{index}"
+
+
+def append(change: Change, chat: Chat, message: Message) -> Message:
+    """Store a message at the end of a locked chat."""
+    message.business_id, message.chat_id, message.at = chat.business_id, chat.id, change.now
+    chat.updated_at = change.now
+    if message.direction != "internal":
+        chat.last_message_at = change.now
+    change.session.add(message)
+    change.session.flush()
+    return message
+
+
+def record_event(change: Change, chat: Chat, name: str, user: User | None = None, **details: Any) -> None:
+    """A line in the thread that only staff see, such as who took the chat over."""
+    event = Message(direction="internal", author="system", kind="event", text=name, status="handled")
+    event.user_id, event.details = user.id if user else None, details
+    append(change, chat, event)
+
+
+def unanswered(session: Session, chat_id: int) -> list[Message]:
+    waiting = session.scalars(select(Message).filter_by(status="received", chat_id=chat_id))
+    # Sorted here: ORDER BY would tempt the planner to walk the chat's whole history.
+    return sorted(waiting, key=lambda message: message.id)
+
+
+def history(session: Session, chat_id: int, limit: int) -> list[Message]:
+    """The latest messages that went either way, oldest first."""
+    latest = select(Message).where(Message.chat_id == chat_id, Message.direction != "internal")
+    return list(session.scalars(latest.order_by(Message.id.desc()).limit(limit)))[::-1]
+
+
+def tapped(session: Session, chat_id: int, payload: str) -> Choice | None:
+    """The button behind a payload, if it was really offered in this chat."""
+    message_id, _, index = payload.partition(":")
+    if not (message_id.isdecimal() and index.isdecimal() and len(message_id) < 10):
+        return None
+    message = session.scalar(select(Message).filter_by(id=int(message_id), chat_id=chat_id))
+    choices = message.choices if message else []
+    return choices[int(index)] if int(index) < len(choices) else None

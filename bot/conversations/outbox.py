@@ -1,0 +1,43 @@
+"""Queueing a message for a customer. `deliver` takes it from there."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bot.conversations.chats import Chat
+from bot.conversations.messages import Author, Choice, Message, OutboundKind, append
+from bot.desk import Change, Job
+from bot.language.voice import Voice
+
+
+def voice_for(chat: Chat) -> Voice:
+    return Voice(chat.business.settings, chat.language)
+
+
+def send(
+    change: Change,
+    chat: Chat,
+    text: str,
+    choices: Sequence[Choice] = (),
+    *,
+    author: Author = "assistant",
+    kind: OutboundKind = "reply",
+    **columns: Any,
+) -> Message:
+    """The chat must be locked. The message leaves only if the transaction commits."""
+    message = Message(direction="out", author=author, kind=kind, text=text, status="queued", **columns)
+    message.choices = list(choices)
+    change.enqueue(Job("deliver", chat.id, "sends"))
+    return append(change, chat, message)
+
+
+def notify(
+    change: Change, chat: Chat, text: str, choices: Sequence[Choice] = (), *, template: str, **variables: str
+) -> Message | None:
+    """Tell a customer something that they did not ask for, unless they have opted out.
+
+    Outside WhatsApp's window, `template` and its `variables` stand in for the text.
+    """
+    if chat.address.opted_out_at:
+        return None
+    details = {"template": template, "variables": variables}
+    return send(change, chat, text, choices, kind="notice", details=details)

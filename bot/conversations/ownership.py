@@ -1,0 +1,139 @@
+"""Who owns a chat. Each function takes a chat that `lock_chat` returned."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.handoffs import alert_staff, open_handoffs
+from bot.conversations.messages import Message, append, record_event
+from bot.conversations.outbox import send, voice_for
+from bot.desk import Change, Desk
+from business.businesses import Business
+from business.errors import Mistake
+from business.users import User
+
+
+class AlreadyClaimed(Mistake):
+    def __init__(self, owner: User) -> None:
+        super().__init__(f"{owner.label} has already taken this chat.")
+        self.owner = owner
+
+
+def assistant_may_speak(chat: Chat, now: datetime) -> bool:
+    if chat.state == "staff" or chat.business.paused:
+        return False
+    return not chat.quiet or chat.business.settings.is_closed(now)
+
+
+def claim(change: Change, chat: Chat, user: User) -> None:
+    if chat.owner and chat.owner.id != user.id:
+        raise AlreadyClaimed(chat.owner)
+    assign(change, chat, user, by=user)
+
+
+def assign(change: Change, chat: Chat, user: User, *, by: User) -> None:
+    if chat.owner_id == user.id:
+        return
+    chat.state, chat.owner = "staff", change.session.get_one(User, user.id)
+    chat.alerted_at = change.now  # the new owner gets the full time to answer
+    for handoff in open_handoffs(change.session, chat.id):
+        handoff.claimed_at = handoff.claimed_at or change.now
+    record_event(change, chat, "claimed" if by.id == user.id else "assigned", by, to=user.label)
+
+
+def staff_reply(change: Change, chat: Chat, user: User, text: str) -> Message:
+    """Replying takes the chat over, unless a colleague has it."""
+    if not chat.owner_id:
+        claim(change, chat, user)
+    chat.waiting_since = None
+    return send(change, chat, text, author="staff", user_id=user.id)
+
+
+def add_note(change: Change, chat: Chat, user: User, text: str) -> Message:
+    note = Message(direction="internal", author="staff", kind="note", text=text, status="handled")
+    note.user_id = user.id
+    return append(change, chat, note)
+
+
+def hand_back(change: Change, chat: Chat, user: User | None) -> None:
+    if chat.waiting_since and chat.last_inbound_at and not chat.business.paused:
+        send(change, chat, voice_for(chat).say("handoff.handed_back"))
+    _end_episode(change, chat)
+    chat.state = "assistant"
+    record_event(change, chat, "handed_back", user)
+
+
+def resolve(change: Change, chat: Chat, user: User) -> None:
+    _end_episode(change, chat)
+    chat.state = "resolved"
+    record_event(change, chat, "resolved", user)
+
+
+def _end_episode(change: Change, chat: Chat) -> None:
+    for handoff in open_handoffs(change.session, chat.id):
+        handoff.resolved_at = change.now
+    chat.owner, chat.reason, chat.quiet = None, None, False
+    chat.waiting_since = chat.alerted_at = None
+    chat.memory = {}
+
+
+def customer_wrote(change: Change, chat: Chat) -> None:
+    """Called before each inbound message is stored."""
+    if chat.state == "resolved":
+        chat.state = "assistant"
+    elif _is_idle(chat, change.now):
+        if chat.state == "staff" and not chat.waiting_since:
+            hand_back(change, chat, None)
+        # Nobody came. The handoff stays open, but the customer is not ignored for ever.
+        chat.quiet = False
+        chat.memory = {}
+    chat.last_inbound_at = change.now
+
+
+def leave_for_staff(change: Change, chat: Chat) -> None:
+    """The assistant says nothing to this message, so a person owes the reply."""
+    if not chat.waiting_since:
+        chat.waiting_since = change.now
+        alert_staff(change, chat)
+
+
+def _is_idle(chat: Chat, now: datetime) -> bool:
+    return now - chat.last_message_at >= timedelta(hours=chat.business.settings.handoff.idle_hours)
+
+
+def chase_staff(desk: Desk, business: Business) -> None:
+    """Alert again about customers left waiting, and take back the chats that staff forgot."""
+    now, rules = desk.clock(), business.settings.handoff
+    overdue = Chat.waiting_since.is_not(None) & (
+        Chat.alerted_at <= now - timedelta(minutes=rules.alert_again_minutes)
+    )
+    if business.settings.is_closed(now):
+        overdue &= Chat.reason == "emergency"  # nobody is there to be chased
+    forgotten = (
+        (Chat.state == "staff")
+        & Chat.waiting_since.is_(None)
+        & (Chat.updated_at <= now - timedelta(hours=rules.idle_hours))
+    )
+    with_staff = select(Chat.id).where(Chat.business_id == business.id, Chat.state.in_(("waiting", "staff")))
+    with desk.read() as session:
+        chat_ids = session.scalars(with_staff.where(overdue | forgotten)).all()
+
+    for chat_id in chat_ids:
+        with desk.change() as change:
+            chat = lock_chat(change.session, chat_id)
+            if change.session.scalar(with_staff.where(Chat.id == chat_id, overdue)):
+                _alert_again(change, chat)
+            elif change.session.scalar(with_staff.where(Chat.id == chat_id, forgotten)):
+                hand_back(change, chat, None)
+
+
+def _alert_again(change: Change, chat: Chat) -> None:
+    assert chat.waiting_since and chat.alerted_at
+    if chat.state == "staff":
+        chat.state, chat.owner, chat.quiet = "waiting", None, True
+        record_event(change, chat, "returned_to_queue")
+    # Each wait is as long as all the ones before it, so an old handoff does not ring all day.
+    elif change.now - chat.alerted_at < chat.alerted_at - chat.waiting_since:
+        return
+    alert_staff(change, chat)

@@ -1,0 +1,35 @@
+"""What each job does, and what the periodic sweep looks after."""
+
+import logging
+from collections.abc import Callable
+
+from sqlalchemy import select
+
+from bot.conversations.ownership import chase_staff
+from bot.desk import Desk
+from bot.workbench import Workbench
+from business.businesses import Business
+
+log = logging.getLogger(__name__)
+
+# Each runs every 15 seconds for each business. It must be quick, and enqueue whatever is slow.
+SWEEPS: list[Callable[[Desk, Business], None]] = [
+    chase_staff,
+]
+
+
+def sweep(desk: Desk) -> None:
+    with desk.read() as session:
+        businesses = session.scalars(select(Business)).all()
+    for business in businesses:
+        for chore in SWEEPS:
+            try:
+                chore(desk, business)
+            except Exception:  # one failing chore must not hold up the others
+                log.exception("%s failed for %s", chore.__name__, business.slug)
+
+
+# Stored jobs name these keys, so a key is never renamed.
+HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
+    "sweep": lambda bench, _: sweep(bench.desk),
+}

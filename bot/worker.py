@@ -1,0 +1,33 @@
+"""The worker process: it holds the models and the index, and runs the jobs."""
+
+import logging
+import signal
+import threading
+
+from bot.desk import Desk
+from bot.handlers import HANDLERS
+from bot.jobs.runner import Runner
+from bot.workbench import Workbench
+
+log = logging.getLogger(__name__)
+
+
+def stop_on_signals() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    return stopping
+
+
+def run_worker(desk: Desk, stopping: threading.Event) -> None:
+    log.info("Loading the language models")
+    bench = Workbench(desk)
+    bench.warm_up()
+    if stopping.is_set():
+        return
+    runner = Runner(desk, lambda name, subject: HANDLERS[name](bench, subject))
+    runner.start()
+    log.info("Ready to answer")
+    stopping.wait()
+    runner.stop()
+    bench.close()
