@@ -1,0 +1,116 @@
+"""One HTTP call to a model: its deadline, and what each way of failing means."""
+
+import math
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
+from typing import Annotated, Any, Protocol, TypeVar
+
+import httpx2
+from pydantic import BaseModel, BeforeValidator, ValidationError
+
+from bot.llm.messages import ModelError
+
+MAX_BODY_BYTES = 4_000_000
+HINTS = {
+    400: "it did not accept the request",
+    401: "check {prefix}_API_KEY",
+    402: "check the account's billing",
+    403: "{prefix}_API_KEY may not use this model",
+    404: "check the model's name and {prefix}_BASE_URL",
+    413: "the request is too large",
+    429: "the account's rate limit or quota is reached",
+}
+
+Body = TypeVar("Body", bound=BaseModel)
+Tokens = Annotated[int, BeforeValidator(lambda count: count if type(count) is int and count > 0 else 0)]
+
+
+class Download(Protocol):
+    def iter_bytes(self) -> Iterator[bytes]: ...
+
+
+def fetch(
+    send: Callable[[], AbstractContextManager[Download]], shape: type[Body], model: str, timeout: float
+) -> Body:
+    """The body of `send()`'s answer, or a ModelError.
+
+    An SDK's timeout holds for each read, so a server that trickles, or a slow name look-up, would outlast
+    it. The call therefore runs on a thread that the caller can walk away from.
+    """
+    if timeout <= 0:
+        raise ModelError(f"There was no time left to call {model}.", temporary=True)
+    deadline = time.monotonic() + timeout
+    outcome: Future[bytes] = Future()
+
+    def download() -> None:
+        try:
+            body = bytearray()
+            with send() as answer:
+                for chunk in answer.iter_bytes():
+                    body += chunk
+                    if time.monotonic() > deadline:
+                        raise TimeoutError
+                    if len(body) > MAX_BODY_BYTES:
+                        raise ModelError(f"{model} sent more than {MAX_BODY_BYTES:,} bytes.", temporary=True)
+            outcome.set_result(bytes(body))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=download, name="model-call", daemon=True).start()
+    try:
+        return shape.model_validate_json(outcome.result(timeout))
+    except Exception as error:
+        failure = _explain(error, model, timeout)
+    raise failure  # unchained: the SDK's own message can quote the key or the customer
+
+
+def _explain(error: Exception, model: str, timeout: float) -> ModelError:
+    prefix = model.partition(":")[0].upper()
+    causes = (error, error.__cause__)
+    if isinstance(error, ModelError):
+        return error
+    if isinstance(response := getattr(error, "response", None), httpx2.Response):
+        return _refusal(response, getattr(error, "body", None), model, prefix)
+    if isinstance(error, ValidationError):
+        return ModelError(
+            f"{model} sent something that is not a reply. Check {prefix}_BASE_URL.", temporary=True
+        )
+    if any(isinstance(cause, TimeoutError | httpx2.TimeoutException) for cause in causes):
+        return ModelError(f"{model} did not answer within {timeout:.3g} seconds.", temporary=True)
+    misconfigured = httpx2.UnsupportedProtocol | httpx2.LocalProtocolError
+    if any(isinstance(cause, httpx2.HTTPError) and not isinstance(cause, misconfigured) for cause in causes):
+        return ModelError(f"The connection to {model} failed. Check {prefix}_BASE_URL.", temporary=True)
+    kind = type(error.__cause__ or error).__name__
+    advice = f"Check {prefix}_API_KEY and {prefix}_BASE_URL"
+    return ModelError(f"The request to {model} could not be sent ({kind}). {advice}.", temporary=False)
+
+
+def _refusal(response: httpx2.Response, body: Any, model: str, prefix: str) -> ModelError:
+    status, code = response.status_code, _error_code(body)
+    temporary = (status in (408, 409, 429) or status >= 500) and code != "insufficient_quota"
+    temporary = {"true": True, "false": False}.get(response.headers.get("x-should-retry", ""), temporary)
+    hint = HINTS.get(status, "the provider is in trouble" if status >= 500 else "it refused the request")
+    message = f"{model} answered {status} {code}".rstrip() + f": {hint.format(prefix=prefix)}."
+    return ModelError(message, temporary=temporary, retry_after=_retry_after(response.headers))
+
+
+def _error_code(body: Any) -> str:
+    """Only the provider's short code is safe to log."""
+    error = body.get("error", body) if isinstance(body, dict) else None
+    codes = (error.get("code"), error.get("type")) if isinstance(error, dict) else ()
+    return next((code for code in codes if isinstance(code, str) and re.fullmatch("[a-z_]{1,40}", code)), "")
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        try:
+            seconds = float(headers.get(name, "")) / per_second
+        except ValueError:
+            continue
+        if 0 <= seconds < math.inf:
+            return seconds
+    return None

@@ -1,0 +1,202 @@
+"""Any server that speaks OpenAI's Chat Completions: OpenAI itself, Ollama, llama.cpp and others."""
+
+import json
+import re
+from functools import cached_property
+from typing import Any
+
+import openai
+from pydantic import BaseModel, Field
+
+from bot.llm.calling import Tokens, fetch
+from bot.llm.history import Turn, call_ids, fresh_id, sendable, tidy
+from bot.llm.loose_output import calls_in_text, json_object, without_thinking
+from bot.llm.messages import AssistantMessage, Request, Response, Stop, ToolCall, Usage, UserMessage
+from bot.llm.schemas import standard_schema
+
+OFFICIAL_URL = "https://api.openai.com/v1"
+REASONING_MODELS = re.compile(r"gpt-[5-9]|o\d")
+EFFORTS = (
+    (re.compile(r".*-(chat|pro)\b|o1-(mini|preview)"), None),
+    (re.compile(r"gpt-5\.[4-9]"), "none"),  # on this endpoint they refuse tools at any other effort
+    (re.compile(r"gpt-5|o\d|(.*/)?gpt-oss"), "low"),
+)
+STOPS: dict[str | None, Stop] = {"length": "cut_off", "content_filter": "refused", "error": "invalid"}
+REASONING_FIELDS = ("reasoning_content", "reasoning_details")
+
+
+class _Function(BaseModel):
+    name: str | None = None
+    arguments: Any = None
+
+
+class _Call(BaseModel):
+    id: Any = None
+    function: _Function = _Function()
+    extra_content: Any = None
+
+
+class _Message(BaseModel):
+    content: str | list[dict[str, Any]] | None = None
+    refusal: str | None = None
+    tool_calls: list[_Call] | None = None
+    function_call: _Function | None = None
+    reasoning_content: Any = None
+    reasoning_details: Any = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Cache(BaseModel):
+    cached_tokens: Tokens = 0
+    cache_write_tokens: Tokens = 0
+
+
+class _Usage(BaseModel):
+    prompt_tokens: Tokens = 0
+    completion_tokens: Tokens = 0
+    prompt_tokens_details: _Cache | None = None
+
+
+class _Body(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Usage | None = None
+
+
+class OpenAIModel:
+    def __init__(self, model_id: str, key: str, base_url: str = "") -> None:
+        self.name = f"openai:{model_id}"
+        self._id, self._url = model_id, base_url or OFFICIAL_URL
+        self._key = key or "none"  # the SDK insists on one, and local servers ignore it
+
+    @cached_property
+    def _client(self) -> openai.OpenAI:
+        # Each of these would otherwise come from the process's environment, which all businesses share.
+        client = openai.OpenAI(
+            api_key=self._key,
+            admin_api_key="",
+            base_url=self._url,
+            default_headers={"Authorization": f"Bearer {self._key}"},
+            max_retries=0,
+        )
+        client.organization = client.project = None
+        return client
+
+    def complete(self, request: Request, timeout: float) -> Response:
+        arguments = self._arguments(request)
+        body = fetch(
+            lambda: self._client.chat.completions.with_streaming_response.create(
+                **arguments, timeout=timeout
+            ),
+            _Body,
+            self.name,
+            timeout,
+        )
+        message, stop = _read(body.choices[0], request)
+        return Response(message, stop, _usage(body, arguments))
+
+    def _arguments(self, request: Request) -> dict[str, Any]:
+        # Local servers ignore the newer name, and OpenAI's reasoning models refuse the older one.
+        is_newer = self._url == OFFICIAL_URL or REASONING_MODELS.match(self._id)
+        arguments = {
+            "model": self._id,
+            "messages": _messages(request),
+            "max_completion_tokens" if is_newer else "max_tokens": request.max_tokens,
+        }
+        if request.tools:
+            arguments["tools"] = [
+                {
+                    "type": "function",
+                    "function": {
+                        "name": tool.name,
+                        "description": tool.description,
+                        "parameters": standard_schema(tool.parameters),
+                    },
+                }
+                for tool in request.tools
+            ]
+        if effort := next((effort for names, effort in EFFORTS if names.match(self._id)), None):
+            arguments["reasoning_effort"] = effort
+        return arguments
+
+
+def _messages(request: Request) -> list[dict[str, Any]]:
+    turns = tidy(request.messages)
+    if isinstance(turns[-1], AssistantMessage):  # there is no pausing here
+        turns = tidy([*turns[:-1], AssistantMessage(turns[-1].text)])
+    messages = [{"role": "system", "content": sendable(request.system)}] if request.system.strip() else []
+    for turn in turns:
+        wire = _wire(turn)
+        if messages and messages[-1]["role"] == wire[0]["role"] == "assistant":
+            # Many local chat templates insist that roles alternate.
+            wire[0]["content"] = f"{messages.pop()['content']}\n\n{wire[0]['content']}".strip()
+        messages += wire
+    return messages
+
+
+def _wire(turn: Turn) -> list[dict[str, Any]]:
+    if isinstance(turn, UserMessage):
+        return [
+            {
+                "role": "tool",
+                "tool_call_id": each.call_id,
+                "content": "Error: " * each.is_error + each.content,
+            }
+            for each in turn.results
+        ] + ([{"role": "user", "content": turn.text}] if turn.text else [])
+    kept = next((block for block in turn.raw if "type" not in block), {})
+    message = {"role": "assistant", "content": turn.text} | kept.get("message", {})
+    if turn.calls:
+        message["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                # Never the model's own broken JSON: llama.cpp answers that with a 500.
+                "function": {"name": call.name, "arguments": json.dumps(call.arguments or {})},
+            }
+            | kept.get("calls", {}).get(call.id, {})
+            for call in turn.calls
+        ]
+    return [message]
+
+
+def _read(choice: _Choice, request: Request) -> tuple[AssistantMessage, Stop]:
+    given = choice.message
+    content = given.content or ""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if isinstance(part.get("text"), str))
+    text, written = calls_in_text(without_thinking(content), {tool.name for tool in request.tools})
+    proposed = (
+        given.tool_calls
+        or ([_Call(function=given.function_call)] if given.function_call else [])
+        or [_Call(function=_Function(name=name, arguments=arguments)) for name, arguments in written or ()]
+    )
+    used_ids = call_ids(request.messages)
+    calls = tuple(
+        ToolCall(fresh_id(each.id, used_ids), each.function.name or "?", json_object(each.function.arguments))
+        for each in proposed
+    )
+    # Some servers want their reasoning and its signatures back within a tool loop.
+    kept = {
+        "message": given.model_dump(include=set(REASONING_FIELDS), exclude_none=True),
+        "calls": {
+            call.id: {"extra_content": each.extra_content}
+            for call, each in zip(calls, proposed, strict=True)
+            if each.extra_content
+        },
+    }
+    usual: Stop = "tool_calls" if calls else "invalid" if written is None else "finished"
+    stop = "refused" if given.refusal else STOPS.get(choice.finish_reason, usual)
+    return AssistantMessage(text, calls, (kept,) if any(kept.values()) else ()), stop
+
+
+def _usage(body: _Body, arguments: dict[str, Any]) -> Usage:
+    if not body.usage or not body.usage.prompt_tokens:  # an estimate keeps the budgets in force
+        answer = body.choices[0].message.model_dump_json(exclude_none=True)
+        return Usage(len(json.dumps(arguments, ensure_ascii=False)) // 4, len(answer) // 4)
+    cache = body.usage.prompt_tokens_details or _Cache()
+    uncached = max(0, body.usage.prompt_tokens - cache.cached_tokens - cache.cache_write_tokens)
+    return Usage(uncached, body.usage.completion_tokens, cache.cached_tokens, cache.cache_write_tokens)

@@ -1,0 +1,230 @@
+"""What the agent loop may expect of any model, through the real SDKs."""
+
+import json
+import traceback
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import TypeAdapter
+
+from bot.config import Config
+from bot.llm.choose import choose_model
+from bot.llm.messages import (
+    AssistantMessage,
+    ModelError,
+    Request,
+    Response,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+    UserMessage,
+)
+from tests.standins.anthropic import AnthropicStandin
+from tests.standins.model import bad_call, call, calls, fail, garbage, hang, say, stop
+from tests.standins.openai import OpenAIStandin
+
+PROVIDERS = {
+    "anthropic:claude-sonnet-5-6": AnthropicStandin,
+    "openai:gpt-5-mini": OpenAIStandin,
+    "openai:qwen3:8b": lambda: OpenAIStandin(key=None),
+}
+FIND = ToolSpec("find", "Finds free times.", {"type": "object", "properties": {"day": {"type": "string"}}})
+ASK = Request("You are a front desk.", (UserMessage("Any time on Tuesday? My name is Zelda."),), (FIND,))
+
+
+@pytest.fixture(params=PROVIDERS)
+def setting(request):
+    return request.param
+
+
+@pytest.fixture
+def server(setting):
+    with PROVIDERS[setting]() as server:
+        yield server
+
+
+@pytest.fixture
+def model(server, setting):
+    return choose_model(Config(server.environment), "aurora", setting)
+
+
+def answered(request, response):
+    results = tuple(ToolResult(each.id, f"result {each.arguments}") for each in response.message.calls)
+    return replace(request, messages=(*request.messages, response.message, UserMessage(results=results)))
+
+
+def recorded(value):
+    adapter = TypeAdapter(type(value))
+    return adapter.validate_json(adapter.dump_json(value))
+
+
+def failure(model, request=ASK, timeout=20):
+    with pytest.raises(ModelError) as caught:
+        model.complete(request, timeout)
+    return caught.value
+
+
+def test_a_plain_answer(server, model, setting):
+    server.script(say("Olá! Temos às 15h 🙂"))
+    response = model.complete(ASK, 20)
+    assert (response.message.text, response.stop, model.name) == ("Olá! Temos às 15h 🙂", "finished", setting)
+    assert response.usage.input_tokens > 0 and response.usage.output_tokens > 0
+    assert all(part in json.dumps(server.requests) for part in ("front desk", "Zelda", "Finds free times"))
+
+
+def test_a_tool_loop_with_parallel_calls_survives_being_recorded(server, model):
+    server.script(calls(say("Let me see."), call("find", day="tue"), call("find", day="wed")))
+    server.script(call("find"), say("At 3."))
+    request, responses = ASK, []
+    for _ in range(3):
+        response = model.complete(request, 20)
+        assert recorded(request) == request and recorded(response) == response
+        responses.append(response)
+        request = recorded(answered(request, recorded(response)))
+    assert [each.stop for each in responses] == ["tool_calls", "tool_calls", "finished"]
+    assert [each.arguments for each in responses[0].message.calls] == [{"day": "tue"}, {"day": "wed"}]
+    assert "result {'day': 'wed'}" in json.dumps(server.requests[-1])
+    assert server.connections == 1
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        (stop("stop_sequence", "Hello"), "finished"),
+        (stop("end_turn", "", call("find")), "tool_calls"),
+        (stop("tool_use", "Hello"), "finished"),
+        (stop("max_tokens", "It costs $9", call("find")), "cut_off"),
+        (stop("model_context_window_exceeded", "It"), "cut_off"),
+        (stop("refusal"), "refused"),
+        (stop("schema_enforcement_failed", "", call("find")), "invalid"),
+    ],
+)
+def test_stop_reasons(server, model, step, expected):
+    server.script(step)
+    assert model.complete(ASK, 20).stop == expected
+
+
+@pytest.mark.parametrize("text", ["", " \n"])
+def test_an_empty_response_can_be_sent_back(server, model, text):
+    server.script(call("find"), say(text), say("Sorry."))
+    request = answered(ASK, model.complete(ASK, 20))
+    empty = model.complete(request, 20)
+    assert (empty.message.text, empty.stop) == ("", "finished")
+    again = replace(request, messages=(*request.messages, empty.message, UserMessage("Say something.")))
+    assert model.complete(again, 20).message.text == "Sorry."
+
+
+@pytest.mark.parametrize("arguments", ['{"day": ', "[1]", "tuesday", '{"day": NaN}'])
+def test_bad_arguments_are_none_and_the_loop_goes_on(server, model, arguments):
+    server.script(bad_call("find", arguments), say("Sorry."))
+    response = model.complete(ASK, 20)
+    assert [(each.name, each.arguments) for each in response.message.calls] == [("find", None)]
+    assert model.complete(answered(ASK, response), 20).stop == "finished"
+
+
+def test_any_history_is_accepted_and_no_text_is_lost(server, model):
+    server.respond_with(lambda body: say("Hello"))
+    texts = st.sampled_from(["", " \n", "first", "second", "half \ud83d"])
+    turns = st.lists(st.tuples(st.booleans(), texts, st.integers(0, 2)), max_size=6)
+
+    @settings(max_examples=60)
+    @given(texts, turns)
+    def check(system, turns):
+        messages = tuple(
+            UserMessage(text, tuple(ToolResult(f"fn.{at - 1}:{n}", text, n == 1) for n in range(count)))
+            if is_user
+            else AssistantMessage(text, tuple(ToolCall(f"fn.{at}:{n}", "find", None) for n in range(count)))
+            for at, (is_user, text, count) in enumerate(turns)
+        )
+        assert model.complete(Request(system, messages, (FIND,)), 20).stop == "finished"
+        sent = server.requests[-1]["messages"]
+        roles = [each["role"] for each in sent if each["role"] != "system"]
+        assert roles[0] == "user" and roles[-1] != "assistant"
+        assert all(text in json.dumps(sent) for _, text, _ in turns if text.isalpha())
+
+    check()
+
+
+def test_another_provider_can_take_over_in_the_middle_of_a_loop(server, model):
+    for name, standin in PROVIDERS.items():
+        with standin() as first:
+            first.script(calls(say("Looking."), call("find", day="tue")))
+            response = choose_model(Config(first.environment), "", name).complete(ASK, 20)
+        server.script(say("At 3."))
+        assert model.complete(answered(ASK, response), 20).message.text == "At 3."
+
+
+def test_schema_keywords_that_are_not_standard_are_left_out(server, model):
+    schema = {"type": "object", "x-ui": 1, "properties": {"nullable": {"type": "string", "example": "odd"}}}
+    server.script(say("Hello"))
+    model.complete(replace(ASK, tools=(ToolSpec("find", "Finds.", schema),)), 20)
+    assert '{"type": "object", "properties": {"nullable": {"type": "string"}}}' in json.dumps(server.requests)
+
+
+@pytest.mark.parametrize("status", [400, 401, 402, 403, 404, 408, 409, 413, 429, 500, 503, 529])
+def test_an_error_is_never_retried_and_says_whether_it_will_pass(server, model, status):
+    server.script(fail(status, retry_after=3600))
+    error = failure(model)
+    assert (error.temporary, error.retry_after) == (status in (408, 409, 429, 500, 503, 529), 3600)
+    assert str(status) in str(error) and len(server.received) == 1
+
+
+def test_the_provider_may_overrule_whether_an_error_will_pass(server, model):
+    server.script(
+        fail(500, "soon", {"x-should-retry": "false"}), fail(400, headers={"x-should-retry": "true"})
+    )
+    first, second = failure(model), failure(model)
+    assert (first.temporary, first.retry_after, second.temporary) == (False, None, True)
+
+
+@pytest.mark.parametrize(
+    "body", [b"<html>Zelda</html>", b"", b"\xff", None, [], {}, {"content": 5, "choices": []}]
+)
+def test_a_200_with_garbage_is_a_temporary_error(server, model, body):
+    server.script(garbage(body))
+    error = failure(model)
+    assert error.temporary and "Zelda" not in "".join(traceback.format_exception(error))
+
+
+def test_an_endless_body_is_not_kept(server, model):
+    server.script(garbage(b" " * 5_000_000))
+    assert "bytes" in str(failure(model))
+
+
+def test_a_silent_server_is_given_up_on(server, model):
+    server.script(hang(600))
+    error = failure(model, timeout=0.3)
+    assert error.temporary and "0.3 seconds" in str(error)
+
+
+def test_a_dropped_connection_is_a_temporary_error(server, model):
+    server.script(hang(0))
+    assert failure(model).temporary and len(server.received) == 1
+
+
+def test_no_call_is_made_when_no_time_is_left(server, model):
+    assert failure(model, timeout=0).temporary and not server.received
+
+
+@pytest.mark.parametrize("setting", list(PROVIDERS)[:2])
+@pytest.mark.parametrize("key", ["sk-secret", "sk-secret\u200b", "sk-secret\nmore"])
+def test_a_bad_key_is_named_but_never_shown(server, setting, key):
+    variable = f"{setting.partition(':')[0].upper()}_API_KEY"
+    error = failure(choose_model(Config(server.environment | {variable: key}), "", setting))
+    assert not error.temporary and variable in str(error)
+    assert "sk-secret" not in "".join(traceback.format_exception(error))
+
+
+def test_a_base_url_without_its_scheme_is_named(server, setting):
+    variable = f"{setting.partition(':')[0].upper()}_BASE_URL"
+    environment = server.environment | {variable: server.url.removeprefix("http://")}
+    error = failure(choose_model(Config(environment), "", setting))
+    assert not error.temporary and variable in str(error)
+
+
+def test_a_response_is_recorded_as_its_own_type():
+    response = Response(AssistantMessage("Hello"), "finished")
+    request = Request("", (response.message, UserMessage("Hello"), AssistantMessage(), UserMessage()))
+    assert recorded(response) == response and recorded(request) == request

@@ -1,0 +1,129 @@
+"""Scripted steps, and the part that the stand-ins for model providers share."""
+
+import itertools
+import json
+import threading
+from collections import deque
+from dataclasses import dataclass, field
+
+from tests.standins.server import HttpResponse, Standin, json_response
+
+KEY = "test-model-key"
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str = ""
+    calls: tuple = ()  # of (name, arguments)
+    reason: str = ""  # in Anthropic's words; the OpenAI stand-in translates
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    body: bytes | None = None
+    wait: float = 0
+    drop: bool = False
+
+
+def say(text):
+    return Step(text)
+
+
+def call(name, /, **arguments):
+    return Step(calls=((name, arguments),))
+
+
+def bad_call(name, arguments='{"cut": '):
+    """A call whose arguments are not a JSON object."""
+    return Step(calls=((name, arguments),))
+
+
+def calls(*steps):
+    """Several `call` steps, and perhaps a `say`, in one response."""
+    return Step("".join(step.text for step in steps), tuple(each for step in steps for each in step.calls))
+
+
+def stop(reason, text="", *steps):
+    """A response with this stop reason, holding the calls of any further steps."""
+    return Step(text, calls(*steps).calls, reason)
+
+
+def fail(status, retry_after=None, headers=None):
+    waiting = {} if retry_after is None else {"retry-after": str(retry_after)}
+    return Step(status=status, headers=waiting | (headers or {}))
+
+
+def hang(seconds, then=None):
+    """Waits, and then does the step `then`, or else drops the connection."""
+    return Step(**vars(then or Step(drop=True)) | {"wait": seconds})
+
+
+def garbage(body=b"<html>Sign in to this network</html>"):
+    """A 200 with exactly these bytes, or with this value as JSON."""
+    return Step(body=body if isinstance(body, bytes) else json.dumps(body).encode())
+
+
+class Refused(Exception):
+    def __init__(self, message, status=400):
+        super().__init__(message)
+        self.status = status
+
+
+def require(condition, message, status=400):
+    if not condition:
+        raise Refused(message, status)
+
+
+def tokens(value):
+    return len(json.dumps(value, ensure_ascii=False)) // 4 + 1
+
+
+class ModelStandin(Standin):
+    path = ""
+
+    def __init__(self, key=KEY):
+        super().__init__()
+        self.key = key
+        self.requests = []  # the bodies that were accepted
+        self.refused = []  # why each of the others was not
+        self.unscripted = 0  # accepted requests that found the script empty, and got a 500
+        self._steps = deque()
+        self._function = None
+        self._numbers = itertools.count(1)
+        self._lock = threading.Lock()
+
+    def script(self, *steps):
+        """Adds steps, one for each request. A step may be a function of the request's body."""
+        self._steps.extend(steps)
+        return self
+
+    def respond_with(self, function):
+        """Once the script is used up, `function(body)` gives each step."""
+        self._function = function
+        return self
+
+    def handle(self, request):
+        try:
+            require((request.method, request.path) == ("POST", self.path), "Not found", 404)
+            self.check_headers(request.headers)
+            try:
+                body = request.json()
+                self.check(body)
+            except (ValueError, KeyError, TypeError) as error:
+                raise Refused(f"Malformed request: {error!r}") from None
+        except Refused as refusal:
+            self.refused.append(str(refusal))
+            return json_response(self.error(refusal.status, str(refusal)), refusal.status)
+        with self._lock:
+            self.requests.append(body)
+            step = self._steps.popleft() if self._steps else self._function
+            self.unscripted += step is None
+        step = step(body) if callable(step) else step or fail(500)
+        if self.closing.wait(step.wait) or step.drop:
+            return None
+        if step.body is not None:
+            return HttpResponse(200, step.body)
+        if step.status != 200:
+            return json_response(self.error(step.status, "A scripted failure"), step.status, step.headers)
+        return json_response(self.answer(step, body))
+
+    def new_id(self, prefix):
+        return f"{prefix}_{self.url.rpartition(':')[2]}{next(self._numbers):06}"
