@@ -1,0 +1,69 @@
+"""What every reader makes of a document, before it is cut into passages."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time
+
+MINOR = 7
+"""The level of a heading that the format does not mark as one, such as a line in bold."""
+QUESTION = 8
+"""The level of a question that is not a heading."""
+
+
+@dataclass(frozen=True)
+class Heading:
+    """With no text, it only ends the section of its level."""
+
+    text: str
+    level: int
+    page: int | None = None
+    asks: bool = False
+    """Marked as a question, whether or not it ends in a question mark."""
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    """Line breaks that are left in it are meant."""
+    page: int | None = None
+    bold: str = ""
+    """The words in bold that it opens with."""
+
+
+@dataclass(frozen=True)
+class Item:
+    """One point of a list."""
+
+    text: str
+    page: int | None = None
+    marker: str = "-"
+    depth: int = 0
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    """Where the row starts in its file or sheet, from 1."""
+    cells: list[str]
+    """As displayed."""
+    moments: list[datetime | date | time | None]
+    """Beside each cell, the date or time that a workbook holds there."""
+
+    @classmethod
+    def of(cls, line: int, cells: list[str]) -> "Row":
+        return cls(line, cells, [None] * len(cells))
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    """The lines above the header, or else the sheet's name."""
+    header: list[str]
+    """A column with no name has "". Every row has as many cells."""
+    rows: list[Row]
+    sheet: str = ""
+    notes: tuple[str, ...] = ()
+    """Sentences above the header."""
+    page: int | None = None
+
+
+Block = Heading | Paragraph | Item | Table

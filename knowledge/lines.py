@@ -1,0 +1,114 @@
+"""What a line of text looks like: a price, a point of a list, a question, the rest of a sentence."""
+
+import re
+import unicodedata
+
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|\b(?:USD|EUR|GBP|BRL|MXN|ARS|COP|CLP|CAD|AUD|CHF)\b)"
+_NUMBER = r"\d(?:[\d.,]{0,14}\d)?"
+_MONEY = re.compile(
+    rf"{_CURRENCY} ?{_NUMBER}|{_NUMBER} ?(?:{_CURRENCY}|(?i:dollars|euros|reais|pesos|pounds|dólares)\b)"
+)
+_PRICE_AT_END = re.compile(
+    r"(?:(?<![\d.,-])(?<!\d [-–] )(?<!\d–)\d{1,6}(?:[.,]\d{3})*[.,]\d\d"
+    r"|(?:[:–—…-]|\.\.) ?(?:free|gr[aá]tis|gratuit[oa]))\.?$",
+    re.IGNORECASE,
+)
+_LEADER = re.compile(r" ?(?:[._·] ?){4,}| ?…{2,}\.* ?")
+_BULLET = re.compile(r"(?:[•◦▪▫■□●○‣⁃·►▸➢➤✓✔\ue000-\uf8ff] ?|[-*+–—] |(?P<number>\d{1,2})[.)] )(?=\S)")
+ASKS = re.compile(
+    r"(?:\d{1,3}[.)] )?(?:(?:Q|P) ?\d{0,3} ?:|Q\d{0,3}[.)](?= )|(?i:question|pergunta|pregunta) ?\d{0,3} ?:"
+    r"|[QP] ?[-–.)](?= .*\?)) ?"
+)
+ANSWERS = re.compile(
+    r"(?:[AR] ?\d{0,3} ?(?::|[.)](?= )|[-–](?= ))|(?i:answer|resposta|respuesta) ?\d{0,3} ?:) ?"
+)
+_LABELLED = re.compile(r"[^\s:.]+(?: [^\s:.]+){0,3}: \S")
+
+
+def fold(text: str) -> str:
+    """Lower-case words without accents or punctuation."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return " ".join(re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", letters)))
+
+
+def count_words(text: str) -> int:
+    return len(text.split())
+
+
+def ends_sentence(text: str) -> bool:
+    return text.rstrip("\"'”’)").endswith((".", "!", "?", "…"))
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip('!"”) ').endswith("?") and "\n" not in text and count_words(text) <= 35
+
+
+def is_title(text: str) -> bool:
+    """Whether it is short and bare enough to be a heading."""
+    return (
+        count_words(text) <= 10
+        and any(letter.isalpha() for letter in text)
+        and not re.search(r"[.,;]$|\n|: |://|@|\d[:h]\d|\d ?[ap]m|\d{3}[ -]\d{3}", text)
+        and not has_price(text)
+    )
+
+
+def has_price(text: str) -> bool:
+    return bool(_MONEY.search(text) or _PRICE_AT_END.search(text[-40:]))
+
+
+def is_only_price(text: str) -> bool:
+    rest = _PRICE_AT_END.sub("", _MONEY.sub("", text)) if len(text) < 40 else text
+    fillers = {"from", "only", "each", "a", "partir", "de", "desde", "price", "preco", "precio", "to"}
+    return rest != text and set(fold(rest).split()) <= fillers
+
+
+def priced_thing(text: str) -> str:
+    """In a line of a price list, what is sold. Otherwise ""."""
+    first = text.partition("\n")[0]
+    if count_words(first) > 40 or not (price := _MONEY.search(first) or _PRICE_AT_END.search(first)):
+        return ""
+    before = first[: price.start()].strip() or first[price.end() :].strip(" :–—-")
+    name = re.split(r":(?: |$)| [-–—|](?: |$)| \(", before)[0].strip(" .,:–—-")
+    return name if count_words(name) <= 12 and any(letter.isalpha() for letter in name) else ""
+
+
+def without_leaders(text: str) -> str:
+    """ "Cleaning ..... $90" as "Cleaning: $90"."""
+    return _LEADER.sub(
+        lambda dots: ": " if dots.start() and text[dots.end() : dots.end() + 1].strip() else dots[0], text
+    ).replace(":: ", ": ")
+
+
+def bullet(line: str) -> tuple[str, str]:
+    """A line's list marker, if any, and the rest."""
+    if match := _BULLET.match(line):
+        return (f"{match['number']}." if match["number"] else "-"), line[match.end() :]
+    return "", line
+
+
+def opens_entry(line: str) -> bool:
+    """Whether the line starts something of its own, however full the line above."""
+    labelled = _LABELLED.match(line) and line[0].isupper()
+    return bool(labelled or bullet(line)[0] or ASKS.match(line) or ANSWERS.match(line))
+
+
+def unwrap(lines: list[str]) -> str:
+    """Join lines that were broken to fit a margin, and keep the breaks that were meant."""
+    width = max(60, *map(len, lines))
+    text = lines[0]
+    for above, line in zip(lines, lines[1:], strict=False):
+        full = len(above) + len(line.partition(" ")[0]) >= width * 0.85
+        text += (" " if runs_on(above, line, full) else "\n") + line
+    return text
+
+
+def runs_on(above: str, line: str, full: bool) -> bool:
+    """Whether `line` goes on from the line above, which is `full` if it reaches the margin."""
+    if not above or not line or opens_entry(line):
+        return False
+    if priced_thing(above) and priced_thing(line) and not (full and line[0].islower()):
+        return False
+    if line[0].islower() and not ends_sentence(above) and count_words(above) > 3:
+        return full or not (above[-1].isdigit() or "@" in line or line.startswith(("www.", "http")))
+    return full and not is_question(above)

@@ -1,0 +1,89 @@
+"""CSV and TSV, with whichever separator the owner's spreadsheet uses."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from knowledge.blocks import Row, Table
+from knowledge.columns import names_faq
+from knowledge.readers.decoding import decode, tidy
+from knowledge.readers.grids import HEADER_WITHIN, filled, find_tables
+from knowledge.readers.limits import Refusal, check_grid
+
+# Of two that fit equally well the earlier wins, as commas also occur in prices and sentences.
+_SEPARATORS = "\t;|,"
+_GUARDED = re.compile(r'="(.*)"|\'([-+=@\d].*)', re.DOTALL)
+
+
+def read(data: bytes) -> list[Table]:
+    text = decode(data)
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
+        separator, text = declared[1], "\n" + text[declared.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda separator: _fit(text[:100_000], separator))
+    rows: list[Row] = []
+    for row in _rows(text, separator):
+        rows.append(row)
+        check_grid(len(rows), len(row.cells))
+    tables = find_tables(rows)
+    written = {row.line: row for row in rows}
+    for table in tables:
+        _check_widths(table, written, separator)
+    return tables
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    lines = io.StringIO(text).readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = 0
+    try:
+        for cells in reader:
+            if reader.line_num - start > 1 or lines[start].count('"') % 2:
+                _check_quotes(lines[start : reader.line_num], separator)
+            cells = [_cell(cell) for cell in cells]
+            if any(cells):
+                yield Row.of(start + 1, cells[: max(at for at, cell in enumerate(cells) if cell) + 1])
+            start = reader.line_num
+    except csv.Error:
+        raise Refusal(
+            f'line {start + 1} opens a quotation mark (") that is not closed, or has a very long cell. '
+            "Close it, or save the file again from a spreadsheet."
+        ) from None
+
+
+def _check_quotes(lines: list[str], separator: str) -> None:
+    """A quote left open would swallow the rows below it without a word."""
+    padding = re.compile(rf'" +(?={re.escape(separator)}|$)')
+    unpadded = (padding.sub('"', line) for line in lines)
+    list(csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True))
+
+
+def _cell(cell: str) -> str:
+    """Without the marks that keep a spreadsheet from reading text as a number or a formula."""
+    cell = tidy(cell)
+    guarded = _GUARDED.fullmatch(cell)
+    return cell if guarded is None else guarded[1] or guarded[2] or ""
+
+
+def _fit(sample: str, separator: str) -> tuple[bool, float]:
+    """Whether the separator reveals an FAQ's header, and the share of lines that it splits alike."""
+    reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
+    rows = [cells for cells in islice(reader, 200) if any(cells)]
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    faq = any(names_faq(cells) for cells in rows[:HEADER_WITHIN])
+    return faq, max(widths.values(), default=0) / max(len(rows), 1)
+
+
+def _check_widths(table: Table, written: dict[int, Row], separator: str) -> None:
+    """A separator inside an unquoted cell shifts the rest of the row: "$1,250" would be read as "$1"."""
+    if not any(table.header) or table.header[-1] or separator == "\t":
+        return
+    for row in table.rows:
+        if row.cells[-1] and len(filled(written[row.line])) > 1:
+            raise Refusal(
+                f'line {row.line} has more cells than the header has names: "{row.cells[-1][:40]}" is under '
+                f'none. Put quotation marks around any cell that holds "{separator}", or name the column.'
+            )

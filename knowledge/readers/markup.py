@@ -1,0 +1,221 @@
+"""An HTML tree as blocks."""
+
+import re
+from dataclasses import replace
+from urllib.parse import unquote, urljoin
+
+import lxml.html
+from lxml.html import HtmlElement
+
+from knowledge.blocks import MINOR, QUESTION, Block, Heading, Item, Paragraph, Row
+from knowledge.lines import count_words, is_question, is_title
+from knowledge.readers.decoding import tidy
+from knowledge.readers.grids import find_tables
+from knowledge.readers.limits import MAX_COLUMNS, check_grid
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+# Struck-out text is an old price, and must not be quoted as if it held.
+_UNREAD = frozenset(
+    "head script style template svg canvas iframe object audio video select textarea s del strike".split()  # noqa: SIM905
+)
+_INLINE = frozenset(
+    """a abbr b bdi bdo big cite code data dfn em font i img ins kbd label mark nobr q samp small span strong sub
+    sup time tt u var wbr""".split()  # noqa: SIM905
+)
+_BREAK = "\u2028"
+
+
+def parse(html: str) -> HtmlElement:
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    return lxml.html.document_fromstring(f"{html}<p></p>".encode(errors="replace"), parser=parser)
+
+
+def blocks_of(root: HtmlElement, base: str = "") -> list[Block]:
+    """`base` is the page's own address, which relative links start from."""
+    walker = _Walker(base)
+    walker.children(root)
+    walker.flush()
+    return walker.blocks
+
+
+def with_address(label: str, address: str) -> str:
+    """A link as plain text. One that leads nowhere outside its document is only its label."""
+    if contact := re.match(r"(?:mailto|tel):([^?]+)", address, re.IGNORECASE):
+        address = unquote(contact[1])
+        if address.lower() in label.lower() or len(re.findall(r"\d", label)) > 6:
+            return label
+    elif not re.match(r"https?://|www\.", address, re.IGNORECASE):
+        return label
+    shown = re.sub(r"^(?:https?://)?(?:www\.)?|/$", "", label.strip())
+    if shown and shown == re.sub(r"^(?:https?://)?(?:www\.)?|/$", "", address):
+        return label.replace(label.strip(), address)
+    return f"{label.rstrip()} ({address}){label[len(label.rstrip()) :]}" if label.strip() else label
+
+
+class _Walker:
+    def __init__(self, base: str) -> None:
+        self.base = base
+        self.blocks: list[Block] = []
+        self.words: list[str] = []
+        self.bold = ""
+        self.lists: list[int | None] = []
+        """For each open list, its next number, or None if it has bullets."""
+
+    def flush(self) -> None:
+        text = tidy(re.sub(r"[ \t\r\n]+", " ", "".join(self.words)).replace(_BREAK, "\n"))
+        bold = tidy(self.bold.replace("\n", " ").replace(_BREAK, "\n"))
+        for part in text.split("\n\n"):
+            if re.search(r"\w", part):
+                self.blocks.append(Paragraph(part, bold=bold if part.startswith(bold) else ""))
+        self.words, self.bold = [], ""
+
+    def children(self, element: HtmlElement) -> None:
+        self.words.append(element.text or "")
+        for child in element:
+            if isinstance(child.tag, str) and child.tag not in _UNREAD:
+                self.element(child)
+            self.words.append(child.tail or "")
+
+    def element(self, element: HtmlElement) -> None:
+        tag = element.tag
+        if tag == "br":
+            self.words.append(_BREAK)
+        elif tag in _INLINE or ":" in tag:
+            self.inline(element)
+        else:
+            self.flush()
+            if tag in HEADINGS:
+                self.blocks.append(Heading(self.text(element, links=False), int(tag[1])))
+            elif tag in ("ul", "ol"):
+                start = element.get("start", "1")
+                self.lists.append((int(start) if start.isdecimal() else 1) if tag == "ol" else None)
+                self.children(element)
+                self.lists.pop()
+            elif tag == "li":
+                self.item(element)
+            elif tag == "table":
+                self.table(element)
+            elif tag == "dl":
+                self.definitions(element)
+            elif tag == "summary":
+                title = self.text(element, links=False)
+                self.blocks.append(Heading(title, QUESTION if is_question(title) else MINOR))
+            elif tag == "pre":
+                self.words.append(element.text_content().replace("\n", _BREAK))
+            else:
+                self.children(element)
+            self.flush()
+            if tag == "details":
+                self.blocks.append(Heading("", QUESTION if self.asks(element.find("summary")) else MINOR))
+
+    def asks(self, element: HtmlElement | None) -> bool:
+        return element is not None and is_question(self.text(element, links=False))
+
+    def inline(self, element: HtmlElement) -> None:
+        words, start = self.words, len(self.words)
+        self.children(element)
+        if words is not self.words:  # it held whole paragraphs
+            return
+        inner = "".join(words[start:])
+        if element.tag in ("b", "strong") and "".join(words[:start]).strip() == self.bold.strip():
+            self.bold = "".join(words)
+        elif element.tag == "a" and not (address := element.get("href", "").strip()).startswith("#"):
+            try:
+                words[start:] = [with_address(inner, urljoin(self.base, address) if address else "")]
+            except ValueError:
+                return
+        elif element.tag == "sup" and re.fullmatch(r"\d\d", inner) and "".join(words[:start])[-1:].isdigit():
+            words[start:] = [f".{inner}"]  # raised cents
+        elif element.tag == "span" and element.get("class") and not element.tail:
+            # Style sheets part such spans: <span class="name">Cut</span><span class="price">$30</span>
+            beside = element.getnext()
+            differs = beside is not None and beside.get("class") not in (None, element.get("class"))
+            if differs and len(inner.strip()) > 2 and len(beside.text_content().strip()) > 2:
+                words.append(" ")
+
+    def inside(self, element: HtmlElement) -> list[Block]:
+        walker = _Walker(self.base)
+        walker.lists = self.lists
+        walker.children(element)
+        walker.flush()
+        return walker.blocks
+
+    def text(self, element: HtmlElement, links: bool = True) -> str:
+        if not links:
+            for link in element.iter("a"):
+                link.attrib.pop("href", None)
+        return "\n".join(getattr(block, "text", "") for block in self.inside(element)).strip()
+
+    def item(self, element: HtmlElement) -> None:
+        number = self.lists[-1] if self.lists else None
+        if number is not None:
+            self.lists[-1] = number + 1
+        blocks = self.inside(element)
+        own = []
+        while blocks and isinstance(first := blocks[0], Paragraph):
+            rest = first.text.removeprefix(first.bold).strip()
+            own.append(f"{first.bold}\n{rest}".strip() if is_question(first.bold) else first.text)
+            blocks.pop(0)
+        if own:
+            marker = "-" if number is None else f"{number}."
+            self.blocks.append(Item("\n".join(own), marker=marker, depth=max(0, len(self.lists) - 1)))
+        self.blocks += blocks
+
+    def definitions(self, element: HtmlElement) -> None:
+        term, open_question = "", False
+        for part in element.xpath("dt | dd | div/dt | div/dd"):
+            if part.tag == "dt":
+                term = self.text(part)
+                if is_question(term):
+                    self.blocks.append(Heading(term, QUESTION, asks=True))
+                elif open_question:
+                    self.blocks.append(Heading("", QUESTION))
+                open_question = is_question(term)
+            elif open_question:
+                self.blocks += self.inside(part)
+            elif text := self.text(part):
+                self.blocks.append(Item(f"{term.rstrip(':')}: {text}" if term else text))
+        if open_question:
+            self.blocks.append(Heading("", QUESTION))
+
+    def table(self, element: HtmlElement) -> None:
+        lines = [row.xpath("td | th") for row in element.xpath("tr | */tr")]
+        if _is_layout(element, lines):
+            self.children(element)
+            return
+        rows: list[Row] = []
+        hanging: dict[int, tuple[str, int]] = {}
+        """By column, a cell from a row above, and the last row that it reaches."""
+        for number, cells in enumerate(lines, 1):
+            texts: dict[int, str] = {at: text for at, (text, last) in hanging.items() if last >= number}
+            at = 0
+            for cell in cells:
+                text = self.text(cell)
+                for offset in range(_span(cell, "colspan")):
+                    while at in texts:
+                        at += 1
+                    texts[at] = text if offset == 0 or len(cells) > 1 else ""
+                    hanging[at] = (texts[at], number + _span(cell, "rowspan") - 1)
+                check_grid(number, at)
+            rows.append(Row.of(number, [texts.get(at, "") for at in range(max(texts, default=0) + 1)]))
+        first = next((cells for cells in lines if len(cells) > 1), [])
+        marked = True if all(cell.tag == "th" for cell in first) and any(rows[0].cells) else None
+        if marked is None and len(first) == 2 and (first[0].tag == "th" or not is_title(rows[0].cells[-1])):
+            marked = False
+        caption = element.find("caption")
+        for table in find_tables(rows, has_header=marked):
+            self.blocks.append(table if caption is None else replace(table, title=self.text(caption)))
+
+
+def _span(cell: HtmlElement, name: str) -> int:
+    value = cell.get(name, "").strip()
+    return min(max(int(value[:6]), 1), MAX_COLUMNS // 2) if value.isdecimal() else 1
+
+
+def _is_layout(table: HtmlElement, lines: list[list[HtmlElement]]) -> bool:
+    """Whether the table only places things on the page."""
+    if max(map(len, lines), default=0) < 2 or table.get("role") == "presentation":
+        return True
+    if table.xpath(".//table | .//h1 | .//h2"):
+        return True
+    return len(lines) == 1 and any(count_words(cell.text_content()) > 12 for cell in lines[0])

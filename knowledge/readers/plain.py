@@ -1,0 +1,103 @@
+"""Plain text, whose headings, lists and tables show only in how the lines are laid out."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from knowledge.blocks import Block, Heading, Item, Paragraph, Row
+from knowledge.lines import ANSWERS, ASKS, bullet, count_words, is_question, is_title, runs_on, unwrap
+from knowledge.readers.decoding import decode, tidy
+from knowledge.readers.grids import find_tables
+
+_RULE = re.compile(r"[-=_*~]{3,}")
+_HASHES = re.compile(r"(#{1,6}) (.+?)[ #]*")
+_GAP = re.compile(r"\t+| {3,}")
+
+
+def read(data: bytes) -> list[Block]:
+    lines = decode(data).replace("\f", "\n\n").split("\n")
+    groups = [list(group) for blank, group in groupby(lines, key=lambda line: not line.strip()) if not blank]
+    blocks: list[Block] = []
+    for at, group in enumerate(groups):
+        last = blocks[-1] if blocks else None
+        answers = isinstance(last, Paragraph | Item) and is_question(last.text)
+        blocks += _group(group, may_head=not answers, is_last=at + 1 == len(groups))
+    return blocks
+
+
+def _group(lines: list[str], may_head: bool, is_last: bool) -> Iterator[Block]:
+    """The blocks in a run of lines with no blank one among them."""
+    body: list[str] = []
+    for at, raw in enumerate(lines):
+        line = tidy(raw)
+        below = tidy(lines[at + 1]) if at + 1 < len(lines) else ""
+        if _RULE.fullmatch(line):
+            continue
+        heading = _marked_heading(line, below)
+        if not heading and may_head and not _GAP.search(raw.strip()) and (below or not is_last):
+            heading = _likely_heading(line, below, opens=at == 0)
+        if heading:
+            yield from _body(body)
+            yield heading
+            body = []
+        else:
+            body.append(raw)
+    yield from _body(body)
+
+
+def _marked_heading(line: str, below: str) -> Heading | None:
+    if hashes := _HASHES.fullmatch(line):
+        return Heading(hashes[2], len(hashes[1]))
+    if _RULE.fullmatch(below) and (is_title(line) or is_question(line)):
+        return Heading(line, 1 if below[0] == "=" else 2)
+    return None
+
+
+def _likely_heading(line: str, below: str, opens: bool) -> Heading | None:
+    if not is_title(line) or line.endswith(("?", "!")) or bullet(line)[0] or line[0].islower():
+        return None
+    if ASKS.match(line) or ANSWERS.match(line) or runs_on(line, below, full=False):
+        return None
+    if line.isupper() and len(line) > 3 and not re.search(r"\d{3}", line):
+        return Heading(line, 3)
+    if opens and count_words(line) <= 6 and not line.endswith(":") and not (below and is_title(below)):
+        return None if re.match(r"\d", line) else Heading(line, 4)
+    return None
+
+
+def _body(lines: list[str]) -> Iterator[Block]:
+    def columns(line: str) -> int:
+        return 1 if bullet(tidy(line))[0] or ASKS.match(line) or ANSWERS.match(line) else len(_cells(line))
+
+    for tabular, group in groupby(lines, key=lambda line: columns(line) > 1):
+        run = list(group)
+        if tabular and len(run) > 1 and len({columns(line) for line in run}) == 1:
+            yield from find_tables([Row.of(at, _cells(line)) for at, line in enumerate(run, 1)])
+        else:
+            yield from _prose(run)
+
+
+def _cells(line: str) -> list[str]:
+    return [tidy(cell) for cell in _GAP.split(line.strip())]
+
+
+def _prose(lines: list[str]) -> Iterator[Block]:
+    runs: list[tuple[str, int, list[str]]] = []
+    for raw in lines:
+        marker, text = bullet(tidy(raw))
+        indent = len(raw.expandtabs(4)) - len(raw.expandtabs(4).lstrip())
+        if marker or not runs:
+            runs.append((marker, indent, [text]))
+            continue
+        open_marker, open_indent, above = runs[-1]
+        if not open_marker or indent > open_indent or runs_on(above[-1], text, full=len(above[-1]) > 60):
+            above.append(text)
+        else:
+            runs.append(("", indent, [text]))
+    indents = sorted({indent for marker, indent, _ in runs if marker})
+    for marker, indent, run in runs:
+        yield (
+            Item(unwrap(run), marker=marker, depth=indents.index(indent))
+            if marker
+            else Paragraph(unwrap(run))
+        )

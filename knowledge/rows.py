@@ -1,0 +1,187 @@
+"""A table as passages: an entry for each question of an FAQ, and otherwise one for each row."""
+
+import re
+from dataclasses import dataclass, field
+
+from knowledge.blocks import Row, Table
+from knowledge.columns import names_faq, role
+from knowledge.lines import count_words, ends_sentence, fold, has_price, is_question
+from knowledge.passages import Passage
+
+_DAYS = re.compile(
+    r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?\b|(?:segunda|terca|quarta|quinta|sexta"
+    r"|sabado|domingo|lunes|martes|miercoles|jueves|viernes|seg|ter|qua|qui|sex|sab|dom|lun|mie|jue|vie)s?\b"
+)
+
+
+class AmbiguousTable(Exception):
+    """The message names the line and the fix."""
+
+
+@dataclass
+class _Entry:
+    line: int
+    name: str
+    topic: str
+    answer: str = ""
+    questions: list[str] = field(default_factory=list)
+
+
+def table_passages(table: Table, headings: list[str], lead: str) -> list[Passage]:
+    """`lead` opens each row's text. Names and the file are left blank, but for an FAQ's ids."""
+    if pairs := _faq_columns(table):
+        return [
+            Passage(
+                entry.name,
+                "",
+                entry.answer,
+                tuple(dict.fromkeys(entry.questions)),
+                _path(*headings, entry.topic),
+                table.page,
+            )
+            for number, (question, answer) in enumerate(pairs)
+            for entry in _entries(table, question, answer, named=number == 0)
+        ]
+    found = _week(table) or _row_texts(table)
+    return [
+        Passage(
+            "",
+            "",
+            "\n".join(line for line in (section or lead, text) if line),
+            heading=_path(*headings, section, label),
+            page=table.page,
+        )
+        for section, label, text in [*found, *(("", "", note) for note in table.notes)]
+    ]
+
+
+def _path(*headings: str) -> str:
+    return " > ".join(dict.fromkeys(heading for heading in headings if heading))
+
+
+def _where(table: Table, line: int) -> str:
+    return f'sheet "{table.sheet}", row {line}' if table.sheet else f"line {line}"
+
+
+def _faq_columns(table: Table) -> list[tuple[int, int]]:
+    """Each question column with its answer column. Side by side, there may be one pair a language."""
+    roles = [role(name) for name in table.header]
+    if names_faq(table.header):
+        questions = [at for at, found in enumerate(roles) if found == "question"]
+        answers = [at for at, found in enumerate(roles) if found == "answer"]
+        if len(answers) == 1:
+            return [(questions[0], answers[0])]
+        if len(questions) != len(answers):
+            names = " and ".join(f'"{table.header[at]}"' for at in answers)
+            raise AmbiguousTable(f"the columns {names} could each be the answer. Rename all but one.")
+        return list(zip(questions, answers, strict=True))
+    others = [at for at, found in enumerate(roles) if found not in ("id", "topic")]
+    if len(others) == 2:
+        asked = sum(is_question(row.cells[others[0]]) and bool(row.cells[others[1]]) for row in table.rows)
+        if asked > len(table.rows) * 0.6:
+            return [(others[0], others[1])]
+    return []
+
+
+def _entries(table: Table, question_at: int, answer_at: int, named: bool) -> list[_Entry]:
+    roles = [role(name) for name in table.header]
+    entries: dict[str | int, _Entry] = {}
+    section = ""
+    for row in table.rows:
+        cells = dict(zip(roles, row.cells, strict=True))
+        name, answer = cells.get("id", ""), row.cells[answer_at]
+        questions = _wordings(row, roles, question_at)
+        only = [cell for cell in row.cells if cell]
+        if len(only) == 1 and not answer and not is_question(only[0]):
+            section = only[0]
+            continue
+        if not questions and not answer:
+            continue
+        if answer and cells.get("link", "") not in answer:
+            answer += "\n" + cells["link"]
+        entry = entries.setdefault(
+            name or row.line, _Entry(row.line, name if named else "", cells.get("topic") or section)
+        )
+        if answer and entry.answer and answer != entry.answer:
+            raise AmbiguousTable(
+                f'{_where(table, entry.line)} and {_where(table, row.line)} share the id "{name}" but give '
+                "different answers. Give each its own id, or leave the second answer blank."
+            )
+        entry.answer = entry.answer or answer
+        entry.questions += questions
+    for entry in entries.values():
+        if not entry.answer:
+            raise AmbiguousTable(
+                f'{_where(table, entry.line)}: "{entry.questions[0][:80]}" has no answer. Write one, give the '
+                "row the id of the entry that answers it, or delete the row."
+            )
+    return list(entries.values())
+
+
+def _wordings(row: Row, roles: list[str], question_at: int) -> list[str]:
+    main = row.cells[question_at]
+    found = main.splitlines() if all(map(is_question, main.splitlines())) else [main]
+    for at, cell in enumerate(row.cells):
+        if roles[at] == "wordings":
+            found += re.split(r"[\n|;]", cell)
+        elif roles[at] == "question" and roles.count("answer") == 1 and at != question_at:
+            found.append(cell)
+    return [" ".join(wording.split()) for wording in found if wording.strip()]
+
+
+def _week(table: Table) -> list[tuple[str, str, str]]:
+    """Opening hours are asked for as a whole, so a short table of weekdays stays one passage."""
+    if not 1 < len(table.rows) <= 8 or len(table.header) > 4:
+        return []
+    if sum(bool(_DAYS.match(fold(row.cells[0]))) for row in table.rows) < max(2, len(table.rows) - 1):
+        return []
+    lines = []
+    for row in table.rows:
+        named = zip(table.header[1:], row.cells[1:], strict=True)
+        rest = [f"{name} {cell}".strip() if len(row.cells) > 2 else cell for name, cell in named if cell]
+        lines.append(f"- {row.cells[0]}: {', '.join(rest)}".rstrip(": "))
+    caption = [table.header[1]] if len(table.header) == 2 and table.header[1] else []
+    return [("", "", "\n".join([*caption, *lines]))]
+
+
+def _row_texts(table: Table) -> list[tuple[str, str, str]]:
+    """For each row: its section, what to call it, and its text."""
+    found = []
+    section = ""
+    for row, below in zip(table.rows, [*table.rows[1:], None], strict=False):
+        cells = [cell for cell in row.cells if cell]
+        if len(cells) == 1 and len(row.cells) > 1:
+            heads = count_words(cells[0]) <= 8 and not ends_sentence(cells[0]) and not has_price(cells[0])
+            if heads and below and sum(map(bool, below.cells)) > 1:
+                # It may be a service whose price was left blank, so only its look makes it a section.
+                if _opens_section(table, row, section):
+                    section = cells[0]
+                    continue
+            elif not heads:
+                found.append(("", "", cells[0]))
+                continue
+        found.append((section, _label(table, row), _row_text(table.header, row.cells)))
+    return found
+
+
+def _opens_section(table: Table, row: Row, section: str) -> bool:
+    text = "".join(row.cells)
+    return bool(section) or row is table.rows[0] or text.isupper() or text.endswith(":")
+
+
+def _label(table: Table, row: Row) -> str:
+    cells = [
+        cell
+        for name, cell in zip(table.header, row.cells, strict=True)
+        if role(name) not in ("id", "topic") and re.search(r"[^\W\d]{2}", cell) and not has_price(cell)
+    ]
+    names = [cell for cell in cells if not re.fullmatch(r"[A-Z]*[-_]?\d[\w-]*", cell)] or cells
+    return " ".join(names[0].replace(" > ", " ").split()[:10]) if names else ""
+
+
+def _row_text(header: list[str], cells: list[str]) -> str:
+    if not any(header):
+        first, *rest = (cell for cell in cells if cell)
+        return f"{first.rstrip(':')}: {', '.join(rest)}" if rest else first
+    named = ((name.rstrip(": "), cell) for name, cell in zip(header, cells, strict=True) if cell)
+    return "\n".join(f"{name}: {cell}" if name else cell for name, cell in named)
