@@ -7,7 +7,9 @@ import bot.conversations.messages
 import bot.leases
 import bot.secrets
 import business.businesses
+import business.calendar.records
 import business.customers
+import business.documents
 import business.users
 from business.db import Base
 

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+RETRIEVAL = "ibm-granite/granite-embedding-107m-multilingual"
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 
 Vectors = NDArray[np.float32]
 
@@ -34,3 +36,8 @@ class Embedder:
 @cache
 def load_embedder(name: str = MULTILINGUAL) -> Embedder:
     return Embedder(name)
+
+
+def download_models() -> None:
+    for name in (MULTILINGUAL, RETRIEVAL, ENGLISH):
+        load_embedder(name)

@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.cli import businesses, running, talking, users
+from bot.cli import businesses, knowledge, running, talking, users
 from business.errors import Mistake
 
 app = typer.Typer(
@@ -13,6 +13,7 @@ app = typer.Typer(
 )
 app.add_typer(running.commands)
 app.add_typer(businesses.commands)
+app.add_typer(knowledge.commands)
 app.add_typer(talking.commands)
 app.add_typer(users.commands, name="user")
 

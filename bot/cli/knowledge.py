@@ -1,0 +1,77 @@
+"""Looking into a business's knowledge, and rebuilding its index."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from textwrap import shorten
+from typing import Annotated
+
+import typer
+
+from bot.cli.common import Slug, start, start_for, tell
+
+commands = typer.Typer()
+
+_VERDICTS = {
+    "answer": "The assistant would answer from the first passage.",
+    "choose": "The assistant would offer the passages marked * as choices.",
+    "none": "No passage answers this, so the assistant would say that it does not know.",
+}
+
+
+@commands.command()
+def search(
+    slug: Slug, query: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question.")]
+) -> None:
+    """Show the best passages for a question, with file and score."""
+    from bot.library import Library
+
+    desk, business = start_for(slug)
+    with closing(Library(desk)) as library:
+        found = library.search(business, " ".join(query))
+    for hit in found.hits:
+        passage = hit.passage
+        mark = "*" if found.verdict == "choose" and hit in found.choices else " "
+        place = [passage.file, passage.page and f"page {passage.page}", passage.heading]
+        typer.echo(f"{hit.score:.2f}{mark} {passage.name}  ({', '.join(part for part in place if part)})")
+        for text in (*passage.questions[:1], passage.text):
+            typer.echo(f"      {shorten(text, 400, placeholder=' …')}")
+    tell(_VERDICTS[found.verdict] if found.hits else f"Nothing found. Has {slug} any documents?")
+
+
+@commands.command()
+def reindex(
+    slug: Annotated[str, typer.Argument(metavar="[SLUG]", help="Left out, every business.")] = "",
+) -> None:
+    """Read the stored documents again and rebuild the search index."""
+    from sqlalchemy import select
+
+    from bot.library import Library, loading
+    from business.businesses import Business, get_business
+
+    desk = start()
+    with desk.read() as session:
+        businesses = [get_business(session, slug)] if slug else session.scalars(select(Business)).all()
+    failures = []
+    with closing(Library(desk)) as library:
+        library.forget_index()
+        for business in businesses:
+            with progress_bar() as progress:
+                failures += loading.reindex(desk, business.id, progress).failures.values()
+            typer.echo(f"{business.slug}: {library.rebuild(business)} passages indexed.")
+    for failure in failures:
+        tell(failure)
+    if failures:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """On standard error, and only in a terminal."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Reading", total=1)
+        yield lambda name, share: bar.update(task, description=escape(name), completed=share)

@@ -1,0 +1,190 @@
+"""Loading a business's `knowledge/` folder."""
+
+import os
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sqlalchemy.orm import Session
+
+from bot.desk import Desk
+from bot.library.storing import (
+    Progress,
+    embed_outdated,
+    embed_passages,
+    encoder_of,
+    locked_document,
+    part_of,
+    replace_passages,
+)
+from business.documents import Document, digest_of, find_document, list_documents
+from business.errors import Mistake
+from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, is_litter, read_file
+
+
+@dataclass
+class LoadReport:
+    added: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+    """Each document that could not be read, and a message that names it. Its earlier version, if any, still answers."""
+
+
+def overwritten_edits(session: Session, business_id: int, folder: Path) -> list[str]:
+    """The documents, changed or deleted in the dashboard, that loading this business folder would undo."""
+    files = _list_files(folder, {})
+    undone = []
+    for document in list_documents(session, business_id, removed=True):
+        if document.origin == "dashboard" and document.name in files:
+            try:
+                if _is_edit(document, digest_of(_read(document.name, files[document.name]))):
+                    undone.append(document.name)
+            except UnreadableFile:
+                continue  # the load reports it, and leaves the edit alone
+    return undone
+
+
+def load_folder(
+    desk: Desk, business_id: int, folder: Path, *, force: bool = False, progress: Progress | None = None
+) -> LoadReport:
+    """Make the stored documents match `knowledge/` in this business folder."""
+    with desk.read() as session:
+        if not force and (edits := overwritten_edits(session, business_id, folder)):
+            raise Mistake(
+                f"These were changed in the dashboard: {', '.join(edits)}. Add --force to overwrite them."
+            )
+        stored = {found.name: found for found in list_documents(session, business_id, removed=True)}
+    report = LoadReport()
+    files = _list_files(folder, report.failures)
+    unlisted = tuple(name.removeprefix("./") for name in report.failures)
+
+    for number, (name, path) in enumerate(files.items()):
+        before = stored.get(name)
+        try:
+            data = _read(name, path)
+            digest = digest_of(data)
+            if before and before.digest == digest:
+                report.unchanged.append(name)
+                if (before.origin, before.status, before.folder_digest) == ("folder", "ready", digest):
+                    continue
+                rows = None
+            else:
+                encoder = encoder_of(desk, business_id)
+                advance = part_of(progress, name, number, len(files))
+                rows = embed_passages(desk, business_id, encoder, read_file(name, data), advance)
+        except UnreadableFile as error:
+            report.failures[name] = str(error)
+            _note_failure(desk, business_id, name, str(error))
+            continue
+        with desk.change() as change:
+            document = locked_document(change, business_id, name) or Document(
+                business_id=business_id, name=name
+            )
+            if not force and _is_edit(document, digest):
+                report.failures[name] = f"{name}: it was changed in the dashboard meanwhile. Load again."
+                continue
+            document.origin, document.status, document.error = "folder", "ready", ""
+            document.upload, document.upload_digest, document.folder_digest = None, "", digest
+            if rows is not None:
+                document.data, document.digest, document.updated_at = data, digest, change.now
+                replace_passages(change, document, encoder, rows)
+                (report.changed if before and before.digest else report.added).append(name)
+
+    # Last, so that a renamed file finds its vectors still stored.
+    for name, before in stored.items():
+        was_in_folder = before.origin == "folder" or before.folder_digest
+        if was_in_folder and name not in files and not name.startswith(unlisted):
+            _forget(desk, business_id, name, report)
+    embed_outdated(desk, business_id, progress)
+    return report
+
+
+def reindex(desk: Desk, business_id: int, progress: Progress | None = None) -> LoadReport:
+    """Read every stored file again, as a newer Frontdesk may read it better. Workers then catch up."""
+    report = LoadReport()
+    encoder = encoder_of(desk, business_id)
+    with desk.read() as session:
+        files = [
+            found for found in list_documents(session, business_id) if found.digest and not found.website
+        ]
+    for number, seen in enumerate(files):
+        with desk.read() as session:
+            document = find_document(session, business_id, seen.name)
+            data = document.data if document else None
+        if data is None:
+            continue
+        try:
+            passages = read_file(seen.name, data)
+        except UnreadableFile as error:
+            report.failures[seen.name] = str(error)
+            continue
+        advance = part_of(progress, seen.name, number, len(files))
+        rows = embed_passages(desk, business_id, encoder, passages, advance)
+        with desk.change() as change:
+            document = locked_document(change, business_id, seen.name)
+            if document and document.digest == digest_of(data):
+                replace_passages(change, document, encoder, rows)
+                report.changed.append(seen.name)
+    embed_outdated(desk, business_id, progress)
+    return report
+
+
+def _is_edit(document: Document, digest: str) -> bool:
+    return document.origin == "dashboard" and digest != (document.upload_digest or document.digest)
+
+
+def _note_failure(desk: Desk, business_id: int, name: str, reason: str) -> None:
+    with desk.change() as change:
+        document = locked_document(change, business_id, name)
+        if not document:
+            document = Document(business_id=business_id, name=name, origin="folder", updated_at=change.now)
+        if document.origin == "folder":
+            document.status, document.error = "failed", reason
+            change.session.add(document)
+
+
+def _forget(desk: Desk, business_id: int, name: str, report: LoadReport) -> None:
+    """The file has left the folder. A version written in the dashboard lives on."""
+    with desk.change() as change:
+        if not (document := locked_document(change, business_id, name)):
+            return
+        if document.origin == "folder" or document.status == "removed":
+            change.session.delete(document)
+            report.removed += [name] if document.digest else []
+        else:
+            document.folder_digest = ""
+
+
+def _list_files(folder: Path, failures: dict[str, str]) -> dict[str, Path]:
+    root = folder / "knowledge"
+
+    def name_of(path: Path) -> str:
+        # macOS writes accents apart from their letters, and old archives hold names that are not UTF-8.
+        name = os.fsencode(path.relative_to(root).as_posix()).decode(errors="replace")
+        return unicodedata.normalize("NFC", name)
+
+    def note(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            name = f"{name_of(Path(error.filename))}/"
+            failures[name] = f"{name}: it cannot be opened ({error.strerror}). Check its permissions."
+
+    files, visited = {}, set()
+    for parent, folders, names in os.walk(root, onerror=note, followlinks=True):
+        visited.add(Path(parent).resolve())
+        folders[:] = [name for name in folders if Path(parent, name).resolve() not in visited]
+        files |= {name_of(Path(parent, name)): Path(parent, name) for name in names}
+    return {name: files[name] for name in sorted(files) if not is_litter(name)}
+
+
+def _read(name: str, path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise UnreadableFile(f"{name}: it is not a file, or it links to one that is gone.")
+        with path.open("rb") as file:
+            return file.read(MAX_FILE_BYTES + 1)  # enough for the reader to refuse it
+    except OSError as error:
+        raise UnreadableFile(
+            f"{name}: it cannot be opened ({error.strerror}). Check its permissions."
+        ) from error

@@ -1,0 +1,128 @@
+"""A worker's search over every business's knowledge. It follows the database by version."""
+
+import logging
+from collections import OrderedDict, defaultdict
+from collections.abc import Sequence
+from threading import Lock, RLock
+
+from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.desk import Desk
+from bot.library.shelf import Shelf
+from bot.library.storing import embed_outdated, encoder_of
+from business.businesses import Business
+from knowledge.embedding import Vectors
+from knowledge.encoding import index_vector
+from knowledge.index import Index
+from knowledge.lexicon import Term
+from knowledge.passages import Passage
+from knowledge.search import Candidate, Found, search
+
+log = logging.getLogger(__name__)
+
+BY_MEANING = 30
+BY_WORDS = 15
+PASSAGES_IN_MEMORY = 100_000
+"""Past this, the businesses that were searched longest ago are read again when next needed."""
+WARMED_BUSINESSES = 20
+
+
+class Library:
+    """Safe to share between threads."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._index = Index(desk.config.data / "index", desk.config.get("CHROMA_URL"))
+        self._shelves: OrderedDict[int, Shelf] = OrderedDict()
+        self._guard = Lock()
+        self._healing = Lock()
+        self._faults = 0
+        # One for each business, so that a long catch-up holds up nobody else's customers.
+        self._catching_up: defaultdict[int, RLock] = defaultdict(RLock)
+
+    def search(self, business: Business, question: str, *, previous: str = "", language: str = "") -> Found:
+        """`previous` is the question that this one may follow up, and `language` the customer's."""
+        shelf = self._shelf(business)
+        if not shelf.keys:
+            return Found([], "none", [])
+
+        def gather(vector: Vectors, terms: Sequence[Term]) -> list[Candidate]:
+            by_meaning = shelf.ids_of(self._nearest(business, shelf, index_vector(vector)))
+            return shelf.candidates({*by_meaning, *shelf.lexicon.best(terms, BY_WORDS)})
+
+        return search(question, shelf.encoder, shelf.lexicon, gather, previous=previous, language=language)
+
+    def passage(self, business: Business, name: str) -> Passage | None:
+        return self._shelf(business).passage(name)
+
+    def forget_index(self) -> None:
+        """Empty this process's index folder. Each business's part is built again when it is needed."""
+        self._heal(self._faults)
+
+    def rebuild(self, business: Business) -> int:
+        """Write the business's vectors to the index again, and say how many there are."""
+        shelf = self._shelf(business)
+        self._index.sync(shelf.section, shelf.keys, shelf.index_vectors, afresh=True)
+        return len(shelf.keys)
+
+    def warm_up(self) -> None:
+        """Load the models and catch up, so that the first customer need not wait for it."""
+        with self._desk.read() as session:
+            businesses = session.scalars(
+                select(Business).order_by(Business.id).limit(WARMED_BUSINESSES)
+            ).all()
+        for business in businesses:
+            encoder_of(self._desk, business.id).encode(["hello"])
+            self.search(business, "Where can I park?")
+
+    def close(self) -> None:
+        self._index.close()
+
+    def _shelf(self, business: Business) -> Shelf:
+        # The caller's row may be older than the last load.
+        with self._desk.read() as session:
+            business = session.get_one(Business, business.id)
+        with self._lock_of(business):
+            shelf = self._shelves.get(business.id)
+            if not shelf or not shelf.is_current(business):
+                embed_outdated(self._desk, business.id)
+                shelf = Shelf(self._desk, business.id)
+            with self._guard:
+                self._shelves[business.id] = shelf
+                self._shelves.move_to_end(business.id)
+                held = sum(kept.section.size for kept in self._shelves.values())
+                while held > max(PASSAGES_IN_MEMORY, shelf.section.size):
+                    held -= self._shelves.popitem(last=False)[1].section.size
+            return shelf
+
+    def _lock_of(self, business: Business) -> RLock:
+        with self._guard:
+            return self._catching_up[business.id]
+
+    def _nearest(self, business: Business, shelf: Shelf, vector: Vectors) -> list[str]:
+        """Nothing, if the index fails twice: the search then goes by words alone."""
+        for _attempt in range(2):
+            faults = self._faults
+            try:
+                with self._lock_of(business):
+                    if shelf.indexed_at != faults:
+                        self._index.sync(shelf.section, shelf.keys, shelf.index_vectors)
+                        shelf.indexed_at = faults
+                keys = self._index.nearest(shelf.section, vector, BY_MEANING)
+                if keys:
+                    return keys
+                shelf.indexed_at = None
+            except SQLAlchemyError:
+                raise
+            except Exception as error:  # Chroma reports a damaged folder in many ways
+                log.warning("The search index failed, and is being rebuilt: %s", error)
+                self._heal(faults)
+        return []
+
+    def _heal(self, faults: int) -> None:
+        """Of the threads that met one fault, only the first starts the index again."""
+        with self._healing:
+            if faults == self._faults:
+                self._index.discard()
+                self._faults += 1

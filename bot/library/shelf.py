@@ -1,0 +1,99 @@
+"""What a worker remembers of one business's passages. Their text and vectors stay in the database."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from sqlalchemy import select
+
+from bot.desk import Desk
+from bot.library.storing import encoder_of
+from business.businesses import Business
+from business.documents import Document, StoredPassage
+from knowledge.embedding import Vectors
+from knowledge.encoding import index_vector, unpack
+from knowledge.index import Section
+from knowledge.lexicon import Lexicon
+from knowledge.passages import Passage
+from knowledge.search import Candidate
+from knowledge.words import terms
+
+_PASSAGE = (StoredPassage.id, Document.name, StoredPassage.name, StoredPassage.text)
+_DETAILS = (StoredPassage.questions, StoredPassage.heading, StoredPassage.page)
+
+
+class Shelf:
+    def __init__(self, desk: Desk, business_id: int) -> None:
+        self._desk = desk
+        self._business_id = business_id
+        self._ids: dict[str, int] = {}
+        self._renamed: dict[int, str] = {}
+        self.indexed_at: int | None = None
+        """How often the index had been started again when it last caught up with this shelf."""
+        self.encoder = encoder_of(desk, business_id)
+        with desk.read() as session:
+            business = session.get_one(Business, business_id)
+        # Read before the passages, so that a change in between is noticed by the next search.
+        self.version = business.knowledge_version
+        self.lexicon = Lexicon(self._read_passages())
+        # The date tells apart the businesses of two installs that share a Chroma server.
+        owner = f"{business.id}-{business.created_at:%Y%m%d%H%M%S%f}"
+        self.section = Section(owner, self.encoder.model, len(self._ids))
+
+    @property
+    def keys(self) -> Collection[str]:
+        return self._ids.keys()
+
+    def is_current(self, business: Business) -> bool:
+        return (self.version, self.encoder.business_name) == (
+            business.knowledge_version,
+            business.settings.name,
+        )
+
+    def ids_of(self, keys: Sequence[str]) -> list[int]:
+        return [self._ids[key] for key in keys if key in self._ids]
+
+    def index_vectors(self, keys: Sequence[str]) -> dict[str, Vectors]:
+        wanted = select(StoredPassage.fingerprint, StoredPassage.questions, StoredPassage.vectors)
+        with self._desk.read() as session:
+            rows = session.execute(wanted.where(StoredPassage.id.in_(self.ids_of(keys))))
+            return {key: index_vector(unpack(vectors, questions)) for key, questions, vectors in rows}
+
+    def candidates(self, ids: Collection[int]) -> list[Candidate]:
+        """Read afresh, so that a passage deleted a moment ago is not quoted."""
+        wanted = select(*_PASSAGE, *_DETAILS, StoredPassage.vectors).join(Document).order_by(StoredPassage.id)
+        with self._desk.read() as session:
+            rows = session.execute(wanted.where(StoredPassage.id.in_(ids))).all()
+        return [
+            Candidate(
+                Passage(self._renamed.get(passage_id, name), file, text, tuple(questions), heading, page),
+                unpack(vectors, questions),
+            )
+            for passage_id, file, name, text, questions, heading, page, vectors in rows
+        ]
+
+    def passage(self, name: str) -> Passage | None:
+        ids = [passage_id for passage_id, renamed in self._renamed.items() if renamed == name]
+        if not ids:
+            named = select(StoredPassage.id).where(
+                StoredPassage.business_id == self._business_id, StoredPassage.name == name
+            )
+            with self._desk.read() as session:
+                ids = [found for found in session.scalars(named) if found not in self._renamed]
+        return next((candidate.passage for candidate in self.candidates(ids)), None)
+
+    def _read_passages(self) -> Iterator[tuple[int, list[str]]]:
+        wanted = (
+            select(*_PASSAGE, StoredPassage.questions, StoredPassage.heading, StoredPassage.fingerprint)
+            .join(Document)
+            .where(Document.business_id == self._business_id, Document.recipe == self.encoder.recipe)
+            .order_by(Document.name, StoredPassage.id)
+        )
+        names = set()
+        with self._desk.read() as session:
+            rows = session.execute(wanted, execution_options={"yield_per": 1000})
+            for passage_id, file, name, text, questions, heading, key in rows:
+                if name in names:  # two files use one id: the first keeps it
+                    self._renamed[passage_id] = f"{file}#{name}"
+                names.add(name)
+                if key not in self._ids:  # a second copy of the same words adds nothing
+                    self._ids[key] = passage_id
+                    yield passage_id, terms(" ".join([heading, *questions, text]))

@@ -1,0 +1,127 @@
+"""Turning passages into stored rows. Embedding comes first, outside any write transaction."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sqlalchemy import insert, select
+
+from bot.desk import Change, Desk
+from business.businesses import Business
+from business.documents import (
+    Document,
+    StoredPassage,
+    clear_passages,
+    find_document,
+    list_documents,
+    lock_knowledge,
+)
+from knowledge.embedding import RETRIEVAL
+from knowledge.encoding import Encoder, pack
+from knowledge.passages import Passage
+
+Progress = Callable[[str, float], None]
+"""Is told the document in hand, and the share of the whole work that is done, from 0 to 1."""
+Row = dict[str, Any]
+
+BATCH = 128
+
+
+def encoder_of(desk: Desk, business_id: int) -> Encoder:
+    with desk.read() as session:
+        name = session.get_one(Business, business_id).settings.name
+    return Encoder(name, desk.config.get("FRONTDESK_EMBEDDING_MODEL") or RETRIEVAL)
+
+
+def as_passage(stored: StoredPassage, file: str, name: str = "") -> Passage:
+    return Passage(
+        name or stored.name, file, stored.text, tuple(stored.questions), stored.heading, stored.page
+    )
+
+
+def embed_passages(
+    desk: Desk,
+    business_id: int,
+    encoder: Encoder,
+    passages: Sequence[Passage],
+    advance: Callable[[float], None] | None = None,
+) -> list[Row]:
+    """Words that are stored already keep their vectors, so editing one row of a long list is cheap."""
+    rows: list[Row] = []
+    for start in range(0, len(passages), BATCH):
+        batch = passages[start : start + BATCH]
+        texts = [encoder.views(passage) for passage in batch]
+        fingerprints = [encoder.fingerprint(own) for own in texts]
+        with desk.read() as session:
+            stored = select(StoredPassage.fingerprint, StoredPassage.vectors).where(
+                StoredPassage.business_id == business_id, StoredPassage.fingerprint.in_(fingerprints)
+            )
+            packed = {fingerprint: vectors for fingerprint, vectors in session.execute(stored)}
+        if new := {key: own for key, own in zip(fingerprints, texts, strict=True) if key not in packed}:
+            vectors = encoder.encode([text for own in new.values() for text in own])
+            for key, own in new.items():
+                packed[key], vectors = pack(vectors[: len(own)]), vectors[len(own) :]
+        rows += [
+            {
+                "business_id": business_id,
+                "name": passage.name,
+                "text": passage.text,
+                "questions": list(passage.questions),
+                "heading": passage.heading,
+                "page": passage.page,
+                "fingerprint": key,
+                "vectors": packed[key],
+            }
+            for passage, key in zip(batch, fingerprints, strict=True)
+        ]
+        if advance:
+            advance(len(rows) / len(passages))
+    return rows
+
+
+def locked_document(change: Change, business_id: int, name: str) -> Document | None:
+    lock_knowledge(change.session, business_id)
+    return find_document(change.session, business_id, name)
+
+
+def replace_passages(change: Change, document: Document, encoder: Encoder, rows: Sequence[Row]) -> None:
+    document.recipe = encoder.recipe
+    change.session.add(document)
+    change.session.flush()
+    clear_passages(change.session, document)
+    if rows:
+        change.session.execute(insert(StoredPassage), [row | {"document_id": document.id} for row in rows])
+
+
+def embed_outdated(desk: Desk, business_id: int, progress: Progress | None = None) -> None:
+    """Embed again whatever was embedded by another model, or under another name of the business."""
+    encoder = encoder_of(desk, business_id)
+    with desk.read() as session:
+        outdated = [
+            found
+            for found in list_documents(session, business_id)
+            if found.recipe not in ("", encoder.recipe)
+        ]
+    for number, seen in enumerate(outdated):
+        with desk.read() as session:
+            stored = (
+                select(StoredPassage).where(StoredPassage.document_id == seen.id).order_by(StoredPassage.id)
+            )
+            passages = [as_passage(passage, seen.name) for passage in session.scalars(stored)]
+        rows = embed_passages(
+            desk, business_id, encoder, passages, part_of(progress, seen.name, number, len(outdated))
+        )
+        with desk.change() as change:
+            document = locked_document(change, business_id, seen.name)
+            if document and (document.digest, document.recipe) == (seen.digest, seen.recipe):
+                replace_passages(change, document, encoder, rows)
+
+
+def part_of(progress: Progress | None, name: str, number: int, total: int) -> Callable[[float], None]:
+    """Reports one document's own progress as a share of the whole."""
+
+    def advance(share: float) -> None:
+        if progress:
+            progress(name, (number + share) / total)
+
+    advance(0)
+    return advance

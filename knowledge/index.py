@@ -1,0 +1,134 @@
+"""Chroma, as an index of vectors that can always be rebuilt from the stored ones."""
+
+import shutil
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import count
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from filelock import FileLock, Timeout
+
+from knowledge.embedding import Vectors
+
+if TYPE_CHECKING:
+    import chromadb
+    from chromadb.api import ClientAPI
+
+BATCH = 500
+SHARED_UP_TO = 1000
+Fetch = Callable[[Sequence[str]], dict[str, Vectors]]
+
+
+@dataclass(frozen=True)
+class Section:
+    """One business's part of the index."""
+
+    owner: str
+    model: str
+    size: int
+
+    @property
+    def shared(self) -> bool:
+        """A collection costs 3 MB and four open files, while a filter costs time for each row it lets by."""
+        return self.size <= SHARED_UP_TO
+
+    @property
+    def collection(self) -> str:
+        model = sha256(self.model.encode()).hexdigest()[:8]
+        return f"frontdesk-{model}-{'shared' if self.shared else self.owner}"
+
+    @property
+    def where(self) -> dict[str, Any] | None:
+        return {"owner": self.owner} if self.shared else None
+
+
+class Index:
+    """A key stands for its vector's content, so it is added or deleted but never updated."""
+
+    def __init__(self, folder: Path, url: str = "") -> None:
+        self._root = folder
+        self._url = url
+        self._client: ClientAPI | None = None
+        self._lock: FileLock | None = None
+        self._connecting = Lock()
+        self._collections: dict[str, chromadb.Collection] = {}
+
+    def sync(self, section: Section, keys: Collection[str], fetch: Fetch, *, afresh: bool = False) -> None:
+        """Make the section hold exactly these keys."""
+        collection = self._collection(section)
+        prefix = f"{section.owner}:"
+        held: set[str] = set()
+        while page := collection.get(where=section.where, include=[], offset=len(held), limit=20 * BATCH)[
+            "ids"
+        ]:
+            held.update(key.removeprefix(prefix) for key in page)
+        gone, missing = sorted(held.difference(keys)), sorted(keys if afresh else set(keys) - held)
+        for start in range(0, len(gone), BATCH):
+            collection.delete([prefix + key for key in gone[start : start + BATCH]])
+        for start in range(0, len(missing), BATCH):
+            if vectors := fetch(missing[start : start + BATCH]):
+                owners: Any = [section.where] * len(vectors) if section.shared else None
+                collection.upsert([prefix + key for key in vectors], list(vectors.values()), owners)
+
+    def nearest(self, section: Section, vector: Vectors, limit: int) -> list[str]:
+        found = self._collection(section).query(
+            vector, n_results=min(limit, section.size), where=section.where, include=[]
+        )
+        return [key.partition(":")[2] for key in found["ids"][0]]
+
+    def discard(self) -> None:
+        """Start again after a fault: with an empty folder, or a new connection to the server."""
+        with self._connecting:
+            self._disconnect()
+            if not self._url:
+                shutil.rmtree(self._claim_folder(), ignore_errors=True)
+
+    def close(self) -> None:
+        self._disconnect()
+        if self._lock:
+            self._lock.release()
+            self._lock = None
+
+    def _disconnect(self) -> None:
+        client, self._client = self._client, None
+        self._collections = {}
+        if client:
+            client.close()  # type: ignore[attr-defined]
+
+    def _collection(self, section: Section) -> "chromadb.Collection":
+        with self._connecting:
+            if section.collection not in self._collections:
+                self._collections[section.collection] = self._connect().get_or_create_collection(
+                    section.collection, embedding_function=None, configuration={"hnsw": {"space": "cosine"}}
+                )
+            return self._collections[section.collection]
+
+    def _connect(self) -> "ClientAPI":
+        import chromadb
+
+        if not self._client:
+            settings = chromadb.Settings(anonymized_telemetry=False)
+            if self._url:
+                address = urlsplit(self._url)
+                secure = address.scheme == "https"
+                port = address.port or (443 if secure else 8000)
+                self._client = chromadb.HttpClient(self._url, port, secure, settings=settings)
+            else:
+                self._client = chromadb.PersistentClient(self._claim_folder(), settings)
+        return self._client
+
+    def _claim_folder(self) -> Path:
+        """Two processes on one Chroma folder corrupt it, so each takes the first that is free."""
+        self._root.mkdir(parents=True, exist_ok=True)
+        numbers = count(1)
+        while not self._lock:
+            lock = FileLock(self._root / f"{next(numbers)}.lock", thread_local=False)
+            with suppress(Timeout):
+                lock.acquire(blocking=False)
+                self._lock = lock
+        return Path(self._lock.lock_file).with_suffix("")

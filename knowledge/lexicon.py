@@ -1,0 +1,96 @@
+"""Search by words, which finds what embeddings blur: product codes, names and misspellings."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import log
+from os.path import commonprefix
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from knowledge.words import ALL_COMMON, singular, words
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word of a question."""
+
+    word: str
+    weight: float
+    """Rare words weigh more."""
+    spellings: dict[str, float]
+    """The documents' words that may be this one, each with a likeness up to 1."""
+
+    def found_in(self, held: frozenset[str]) -> float:
+        return max((likeness for word, likeness in self.spellings.items() if word in held), default=0.0)
+
+
+class Lexicon:
+    """Which passages of one business hold each term."""
+
+    def __init__(self, passages: Iterable[tuple[int, Iterable[str]]]) -> None:
+        self._ids = array("q")
+        lengths = []
+        postings: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+        for position, (passage_id, terms) in enumerate(passages):
+            distinct = set(terms)
+            self._ids.append(passage_id)
+            lengths.append(len(distinct))
+            for term in distinct:
+                postings[term].append(position)
+        self._postings = dict(postings)
+        self._brevity = (1 + np.array(lengths, dtype=np.float32)) ** -0.25
+        self._by_initial: defaultdict[str, list[str]] = defaultdict(list)
+        for term in filter(str.isalpha, postings):
+            self._by_initial[term[0]].append(term)
+
+    def weight(self, term: str) -> float:
+        return log(1 + (len(self._ids) + 1) / (len(self._postings.get(term, ())) + 1))
+
+    def read(self, question: str) -> list[Term]:
+        typed, found = words(question), {}
+        while typed:
+            word = typed.pop(0)
+            # People write "wi fi", "take out" and "AB 120" for what a document has as one word.
+            if typed and not {word, typed[0]} <= ALL_COMMON and singular(word + typed[0]) in self._postings:
+                word += typed.pop(0)
+            if word not in ALL_COMMON:
+                spellings = self._spellings(singular(word))
+                likeliest = max(spellings, key=spellings.__getitem__, default="")
+                found[singular(word)] = Term(word, self.weight(likeliest), spellings)
+        return list(found.values())
+
+    def best(self, terms: Sequence[Term], limit: int) -> list[int]:
+        """The ids of the passages that hold most of the terms."""
+        scores = np.zeros(len(self._ids), dtype=np.float32)
+        for term in terms:
+            likenesses = np.zeros_like(scores)
+            for word in sorted(term.spellings, key=term.spellings.__getitem__):
+                likenesses[np.asarray(self._postings[word])] = term.spellings[word]
+            scores += term.weight * likenesses
+        matching = np.flatnonzero(scores)
+        order = np.argsort(-scores[matching] * self._brevity[matching], kind="stable")
+        return [self._ids[position] for position in matching[order[:limit]]]
+
+    def _spellings(self, term: str) -> dict[str, float]:
+        """Codes and numbers match only exactly. Words may have another ending, or a slip of the finger."""
+        found = {term: 1.0} if term in self._postings else {}
+        if len(term) < 4 or not term.isalpha():
+            return found
+        near = process.extract(
+            term,
+            self._by_initial.get(term[0], []),
+            scorer=OSA.normalized_similarity,
+            score_cutoff=0.5,
+            limit=12,
+        )
+        for word, likeness, _ in near:
+            stem = len(commonprefix([term, word]))
+            same_stem = stem >= 4 and stem >= min(len(term), len(word)) - (0 if stem < 5 else 3)
+            mistyped = term not in self._postings and likeness >= 0.75 and max(len(term), len(word)) > 4
+            if same_stem or mistyped:
+                found.setdefault(word, (1 + likeness) / 2)
+        return found
