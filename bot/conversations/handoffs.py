@@ -34,7 +34,7 @@ class Handoff(Owned):
     chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), index=True)
     reason: Mapped[Reason] = mapped_column(String(32))
     evidence: Mapped[dict[str, Any]]
-    """The customer's "message", and whichever of "score", "phrase", "passages" and "detail" decided it."""
+    """The customer's "message", and what decided it: "score", "phrase", "passages", "appointment", "detail"."""
     summary: Mapped[str]
     opened_at: Mapped[datetime]
     claimed_at: Mapped[datetime | None]
@@ -54,10 +54,10 @@ def hand_off(
 ) -> Handoff:
     """Put a locked chat in front of staff. With `quiet`, the assistant leaves it to them."""
     already = open_handoffs(change.session, chat.id)
-    # Each question that went unanswered is kept, so that staff can teach the assistant from it.
     twins = [old for old in already if old.reason == reason]
-    if reason == "answer_not_found":
-        twins = [old for old in twins if old.evidence.get("message") == evidence.get("message")]
+    # Each unanswered question, and each thing to approve, is a matter of its own.
+    if matter := {"answer_not_found": "message", "approval": "appointment"}.get(reason):
+        twins = [old for old in twins if old.evidence.get(matter) == evidence.get(matter)]
 
     if twins:
         handoff = twins[-1]
@@ -83,6 +83,20 @@ def hand_off(
         alert_staff(change, chat)
     chat.waiting_since = chat.waiting_since or change.now
     return handoff
+
+
+def settle(change: Change, chat: Chat, reason: Reason, about: dict[str, Any]) -> None:
+    """Close the handoffs whose evidence holds `about`, now that what they asked for is done."""
+    left = []
+    for handoff in open_handoffs(change.session, chat.id):
+        if handoff.reason == reason and about.items() <= handoff.evidence.items():
+            handoff.resolved_at = change.now
+        else:
+            left.append(handoff.reason)
+    chat.reason = min(left, key=REASONS.index, default=None)
+    chat.updated_at = change.now
+    if not left and chat.state == "waiting" and not chat.quiet:
+        chat.state, chat.waiting_since, chat.alerted_at = "assistant", None, None
 
 
 def alert_staff(change: Change, chat: Chat) -> None:

@@ -1,0 +1,1 @@
+"""Turning what happens in the calendar into messages."""

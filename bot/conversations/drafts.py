@@ -1,0 +1,69 @@
+"""Replies that wait for staff to accept, edit or reject them. A draft is never sent by itself."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, delete, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from bot.conversations.chats import Chat
+from bot.conversations.handoffs import settle
+from bot.conversations.messages import Choice, Message
+from bot.conversations.outbox import send
+from bot.conversations.ownership import staff_reply
+from bot.desk import Change, Job
+from business.db import Owned
+from business.users import User
+
+AWAITING_APPROVAL = {"draft": True}
+"""The evidence of the handoff that puts a draft in front of staff, in `drafts` mode."""
+
+
+class Draft(Owned):
+    __tablename__ = "drafts"
+
+    chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), unique=True)
+    text: Mapped[str | None]
+    """None while a worker is writing it, and empty if it had nothing to suggest."""
+    choices_json: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    sources: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    turn_id: Mapped[int | None]
+    created_at: Mapped[datetime]
+
+
+def find_draft(session: Session, chat_id: int) -> Draft | None:
+    return session.scalar(select(Draft).filter_by(chat_id=chat_id))
+
+
+def save_draft(change: Change, chat: Chat, text: str | None, **columns: Any) -> None:
+    discard_draft(change, chat)
+    change.session.add(
+        Draft(business_id=chat.business_id, chat_id=chat.id, text=text, created_at=change.now, **columns)
+    )
+
+
+def request_draft(change: Change, chat: Chat) -> None:
+    save_draft(change, chat, None)
+    change.enqueue(Job("suggest_reply", chat.id, "requests"))
+
+
+def discard_draft(change: Change, chat: Chat) -> None:
+    change.session.execute(delete(Draft).filter_by(chat_id=chat.id))
+    chat.updated_at = change.now
+
+
+def send_draft(change: Change, chat: Chat, draft: Draft, user: User, text: str) -> Message:
+    """Send a draft, as it stands or as edited."""
+    if chat.business.settings.assistant.mode == "drafts" and chat.state != "staff":
+        # The assistant keeps the chat, so that it drafts the next reply too. An edited card
+        # loses its buttons, as they would confirm something other than what it says.
+        unchanged = text.split() == (draft.text or "").split()
+        choices = [Choice(**choice) for choice in draft.choices_json] if unchanged else []
+        message = send(change, chat, text, choices, user_id=user.id)
+        chat.introduced = True
+        settle(change, chat, "approval", AWAITING_APPROVAL)
+    else:
+        message = staff_reply(change, chat, user, text)
+    message.sources, message.turn_id = draft.sources, draft.turn_id
+    discard_draft(change, chat)
+    return message

@@ -1,0 +1,232 @@
+"""Every change to the calendar. Each checks the rules in the transaction that writes, whoever calls.
+
+A refusal is raised before anything is written, so the caller's transaction can go on.
+"""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, or_, select
+from sqlalchemy.orm import Session
+
+from business.businesses import Business, Kind, catalog
+from business.calendar.diary import Diary
+from business.calendar.intervals import Interval, subtract, to_minute, union
+from business.calendar.records import ACTIVE, Appointment, Block, Occupancy, Part
+from business.calendar.refusals import Refused
+from business.calendar.visits import Placement, Visit
+from business.hours import Days
+
+_FURTHEST = timedelta(days=3650)
+
+
+def lock_calendar(session: Session, business: Business) -> None:
+    """One writer at a time for each business, so that what was checked is still so when written."""
+    session.flush()
+    session.execute(select(Business.id).filter_by(id=business.id).with_for_update(key_share=True))
+
+
+def upcoming(session: Session, customer_id: int, now: datetime) -> list[Appointment]:
+    coming = select(Appointment).where(
+        Appointment.customer_id == customer_id, Appointment.status.in_(ACTIVE), Appointment.ends_at > now
+    )
+    return list(session.scalars(coming.order_by(Appointment.starts_at)))
+
+
+def get_appointment(
+    session: Session, business: Business, appointment_id: int, *, customer_id: int | None
+) -> Appointment:
+    """With a customer, only one of theirs: another's is refused just as a missing one is."""
+    possible = 0 < appointment_id < 2**31
+    found = session.get(Appointment, appointment_id, populate_existing=True) if possible else None
+    if not found or found.business_id != business.id or customer_id not in (None, found.customer_id):
+        raise Refused("not_found")
+    return found
+
+
+def check_changeable(business: Business, appointment: Appointment, now: datetime, *, by_staff: bool) -> None:
+    if appointment.status not in ACTIVE or (not by_staff and appointment.ends_at <= now):
+        raise Refused("not_active")
+    hours = business.settings.booking.cancel_cutoff_hours
+    if (
+        not by_staff
+        and appointment.status == "booked"
+        and appointment.starts_at - now < timedelta(hours=hours)
+    ):
+        raise Refused("cutoff", hours=f"{hours:g}")
+
+
+def arrange(
+    session: Session, business: Business, visit: Visit, start: datetime, now: datetime
+) -> list[Placement]:
+    """Who would do each part, and where. Writes nothing."""
+    if abs(start - now) > _FURTHEST:  # keeps absurd years out of the arithmetic
+        raise Refused("past" if start < now else "too_far", days=business.settings.booking.horizon_days)
+    prefer = ""
+    if visit.replaces:
+        old = get_appointment(session, business, visit.replaces, customer_id=visit.customer_id)
+        check_changeable(business, old, now, by_staff=visit.by_staff)
+        prefer = old.parts[0].person.key
+    day = start.astimezone(business.settings.zone).date()
+    return Diary(session, business, visit, Days(day, day), now).arrange(start, prefer)
+
+
+def hold(
+    session: Session, business: Business, visit: Visit, start: datetime, now: datetime, *, minutes: int
+) -> list[Placement]:
+    """Keep a time for a customer while they decide. It takes the place of any other hold of theirs."""
+    placements = _claim(session, business, visit, start, now)
+    until = now + timedelta(minutes=minutes)
+    _occupy(session, business, placements, visit.replaces, held_for_id=visit.customer_id, held_until=until)
+    return placements
+
+
+def release_hold(session: Session, customer_id: int) -> None:
+    session.execute(delete(Occupancy).filter_by(held_for_id=customer_id))
+
+
+def book(session: Session, business: Business, visit: Visit, start: datetime, now: datetime) -> Appointment:
+    """Make an appointment or, where the visit replaces one, move it."""
+    check_answers(visit)
+    placements = _claim(session, business, visit, start, now)
+    if visit.replaces:
+        appointment = session.get_one(Appointment, visit.replaces)
+        _vacate(session, appointment)
+    else:
+        appointment = Appointment(
+            business_id=business.id,
+            customer_id=visit.customer_id,
+            for_name=visit.for_name,
+            answers=visit.answers,
+            source="staff" if visit.by_staff else "customer",
+            created_at=now,
+        )
+    appointment.status = "requested" if visit.needs_approval else "booked"
+    place(session, business, appointment, placements, now)
+    return appointment
+
+
+def check_answers(visit: Visit) -> None:
+    if not visit.by_staff and not visit.replaces:
+        for question in visit.questions:
+            if not visit.answers.get(question, "").strip():
+                raise Refused("unanswered", question=question)
+
+
+def place(
+    session: Session, business: Business, appointment: Appointment, placements: list[Placement], now: datetime
+) -> None:
+    """Write an appointment at placements that were checked under the calendar's lock."""
+    entries = catalog(session, business)
+    agreed_prices = {part.service.key: part.price for part in appointment.parts}
+    appointment.parts = [
+        Part(
+            business_id=business.id,
+            service=entries["service", placed.service.key],
+            person=entries["person", placed.person.key],
+            room=entries["room", placed.room] if placed.room else None,
+            starts_at=placed.start,
+            ends_at=placed.end,
+            price=agreed_prices.get(placed.service.key, placed.service.price),
+        )
+        for placed in placements
+    ]
+    appointment.starts_at, appointment.ends_at = placements[0].start, placements[-1].end
+    appointment.placed_at, appointment.confirmed_at = now, None
+    session.add(appointment)
+    session.flush()
+    _occupy(session, business, placements, None, appointment_id=appointment.id)
+
+
+def cancel(
+    session: Session, business: Business, appointment_id: int, now: datetime, *, customer_id: int | None
+) -> Appointment:
+    """Without a customer, it is staff who cancel, and a request is thereby declined."""
+    lock_calendar(session, business)
+    appointment = get_appointment(session, business, appointment_id, customer_id=customer_id)
+    check_changeable(business, appointment, now, by_staff=customer_id is None)
+    appointment.status = (
+        "declined" if customer_id is None and appointment.status == "requested" else "cancelled"
+    )
+    _vacate(session, appointment)
+    return appointment
+
+
+def approve(session: Session, business: Business, appointment_id: int) -> Appointment:
+    lock_calendar(session, business)
+    appointment = get_appointment(session, business, appointment_id, customer_id=None)
+    if appointment.status != "requested":
+        raise Refused("not_active")
+    appointment.status = "booked"
+    return appointment
+
+
+def mark_no_show(session: Session, business: Business, appointment_id: int, now: datetime) -> Appointment:
+    lock_calendar(session, business)
+    appointment = get_appointment(session, business, appointment_id, customer_id=None)
+    if appointment.status != "booked":
+        raise Refused("not_active")
+    if appointment.starts_at > now:
+        raise Refused("not_started")
+    appointment.status = "no_show"
+    _vacate(session, appointment)
+    return appointment
+
+
+def block_time(
+    session: Session, business: Business, start: datetime, end: datetime, *, person: str = "", note: str = ""
+) -> Block:
+    """Stop new bookings for one person, or for everyone. Appointments already there stay."""
+    if end <= start:
+        raise Refused("backwards")
+    block = Block(business_id=business.id, starts_at=start, ends_at=end, note=note)
+    if person:
+        if not (named := business.settings.person(person)):
+            known = ", ".join(one.name for one in business.settings.people)
+            raise Refused("unknown_person", name=person, known=known)
+        block.resource_id = catalog(session, business)["person", named.key].id
+    lock_calendar(session, business)
+    session.add(block)
+    session.flush()
+    return block
+
+
+def _claim(
+    session: Session, business: Business, visit: Visit, start: datetime, now: datetime
+) -> list[Placement]:
+    assert visit.customer_id is not None
+    lock_calendar(session, business)
+    placements = arrange(session, business, visit, start, now)
+    stale = or_(Occupancy.held_until <= now, Occupancy.held_for_id == visit.customer_id)
+    clearing = delete(Occupancy).where(Occupancy.business_id == business.id, stale)
+    session.execute(clearing.execution_options(synchronize_session=False))
+    return placements
+
+
+def _occupy(
+    session: Session, business: Business, placements: list[Placement], beside: int | None, **owner: object
+) -> None:
+    """`beside` is an appointment being moved: what it already occupies needs no hold."""
+    entries = catalog(session, business)
+    needed: dict[int, list[Interval]] = defaultdict(list)
+    for placed in placements:
+        start = to_minute(placed.start) - placed.service.buffer_before
+        end = to_minute(placed.end) + placed.service.buffer_after
+        used: dict[Kind, str | None] = {"person": placed.person.key, "room": placed.room}
+        for kind, key in used.items():
+            if key:
+                needed[entries[kind, key].id].append((start, end))
+    kept = session.scalars(select(Occupancy).filter_by(appointment_id=beside)).all() if beside else []
+    for resource_id, intervals in needed.items():
+        covered = [(one.start_minute, one.end_minute) for one in kept if one.resource_id == resource_id]
+        session.add_all(
+            Occupancy(
+                business_id=business.id, resource_id=resource_id, start_minute=start, end_minute=end, **owner
+            )
+            for start, end in subtract(union(intervals), covered)
+        )
+    session.flush()
+
+
+def _vacate(session: Session, appointment: Appointment) -> None:
+    session.execute(delete(Occupancy).filter_by(appointment_id=appointment.id))

@@ -1,0 +1,103 @@
+"""The calendar's tables."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal
+
+from sqlalchemy import CheckConstraint, ForeignKey, Index, String
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from business.businesses import CatalogEntry
+from business.customers import Customer
+from business.db import Owned
+
+Status = Literal["requested", "booked", "cancelled", "declined", "no_show"]
+ACTIVE: tuple[Status, ...] = ("requested", "booked")
+
+
+class Appointment(Owned):
+    """One visit: one service, or several back to back."""
+
+    __tablename__ = "appointments"
+    __table_args__ = (Index(None, "business_id", "starts_at"), Index(None, "customer_id", "starts_at"))
+
+    customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"))
+    for_name: Mapped[str] = mapped_column(default="")
+    """Who is coming, where it is not the customer."""
+    answers: Mapped[dict[str, str]] = mapped_column(default=dict)
+    status: Mapped[Status] = mapped_column(String(16))
+    starts_at: Mapped[datetime]
+    ends_at: Mapped[datetime]
+    source: Mapped[str]
+    """Who made it: "customer", "staff" or "import"."""
+    created_at: Mapped[datetime]
+    placed_at: Mapped[datetime]
+    """When it was given its present time."""
+    confirmed_at: Mapped[datetime | None]
+    """When the customer answered a reminder to say that they are coming."""
+
+    customer: Mapped[Customer] = relationship()
+    parts: Mapped[list["Part"]] = relationship(
+        order_by="Part.starts_at", cascade="all, delete-orphan", passive_deletes=True, lazy="selectin"
+    )
+
+    @property
+    def title(self) -> str:
+        return " + ".join(part.service.name for part in self.parts)
+
+
+class Part(Owned):
+    __tablename__ = "appointment_parts"
+
+    appointment_id: Mapped[int] = mapped_column(ForeignKey("appointments.id", ondelete="CASCADE"), index=True)
+    service_id: Mapped[int] = mapped_column(ForeignKey("catalog.id"))
+    person_id: Mapped[int] = mapped_column(ForeignKey("catalog.id"))
+    room_id: Mapped[int | None] = mapped_column(ForeignKey("catalog.id"))
+    starts_at: Mapped[datetime]
+    ends_at: Mapped[datetime]
+    price: Mapped[Decimal | None]
+    """As it was when booked."""
+
+    service: Mapped[CatalogEntry] = relationship(foreign_keys=[service_id], lazy="joined", innerjoin=True)
+    person: Mapped[CatalogEntry] = relationship(foreign_keys=[person_id], lazy="joined", innerjoin=True)
+    room: Mapped[CatalogEntry | None] = relationship(foreign_keys=[room_id], lazy="joined")
+
+
+class Occupancy(Owned):
+    """A person or room taken, buffers included, by an appointment or by a hold.
+
+    The database itself refuses two that overlap: see the migration `0002_no_overlaps`.
+    """
+
+    __tablename__ = "occupancies"
+    __table_args__ = (
+        Index(None, "resource_id", "end_minute", "start_minute"),
+        CheckConstraint("start_minute < end_minute", name="runs_forward"),
+    )
+
+    resource_id: Mapped[int] = mapped_column(ForeignKey("catalog.id", ondelete="CASCADE"))
+    start_minute: Mapped[int]
+    """Minutes since 1970 in UTC, which both databases compare exactly and quickly."""
+    end_minute: Mapped[int]
+    appointment_id: Mapped[int | None] = mapped_column(
+        ForeignKey("appointments.id", ondelete="CASCADE"), index=True
+    )
+    held_for_id: Mapped[int | None] = mapped_column(
+        ForeignKey("customers.id", ondelete="CASCADE"), index=True
+    )
+    held_until: Mapped[datetime | None] = mapped_column(index=True)
+
+
+class Block(Owned):
+    """Time in which nothing new can be booked. It may lie over appointments, as a sick day does."""
+
+    __tablename__ = "blocks"
+    __table_args__ = (Index(None, "business_id", "ends_at"),)
+
+    resource_id: Mapped[int | None] = mapped_column(ForeignKey("catalog.id", ondelete="CASCADE"))
+    """None blocks the whole business."""
+    starts_at: Mapped[datetime]
+    ends_at: Mapped[datetime]
+    note: Mapped[str] = mapped_column(default="")
+
+    resource: Mapped[CatalogEntry | None] = relationship()

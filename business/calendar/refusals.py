@@ -1,0 +1,64 @@
+"""Why the calendar says no. Every caller gets the same reason."""
+
+from typing import Literal
+
+from business.errors import Mistake
+
+Code = Literal[
+    "booking_off",
+    "unknown_service",
+    "unknown_person",
+    "not_offered",
+    "nobody_offers",
+    "staff_only",
+    "past",
+    "too_soon",
+    "too_far",
+    "closed",
+    "not_working",
+    "off_step",
+    "taken",
+    "already_yours",
+    "too_many",
+    "unanswered",
+    "cutoff",
+    "not_found",
+    "not_active",
+    "not_started",
+    "backwards",
+]
+
+_REASONS: dict[Code, str] = {
+    "booking_off": "This business takes no bookings here: it has no opening hours or no services.",
+    "unknown_service": 'There is no service "{name}". The services are: {known}.',
+    "unknown_person": 'There is nobody called "{name}". The staff are: {known}.',
+    "not_offered": "{person} does not do {service}.",
+    "nobody_offers": "Nobody on the staff does {service} at present.",
+    "staff_only": "{service} can only be booked by a member of staff.",
+    "past": "That time has passed.",
+    "too_soon": "That is too soon: bookings need {minutes} minutes' notice.",
+    "too_far": "That is too far ahead: bookings open {days} days in advance.",
+    "closed": "The business is closed then, or closes before the appointment would end.",
+    "not_working": "Nobody who was asked for, or who does that service, is working then.",
+    "off_step": "Appointments start every {minutes} minutes, and that is not one of the start times.",
+    "taken": "That time is taken.",
+    "already_yours": "The customer already has an appointment at that time.",
+    "too_many": "The customer already has {count} appointments, which is the most allowed.",
+    "unanswered": 'This service needs an answer to "{question}" first.',
+    "cutoff": "Within {hours} hours of an appointment, only staff can move or cancel it.",
+    "not_found": "There is no such appointment.",
+    "not_active": "That appointment is over, or is no longer on the calendar.",
+    "not_started": "That appointment has not started yet.",
+    "backwards": "The end must come after the start.",
+}
+ABOUT_THE_TIME: frozenset[Code] = frozenset(
+    {"past", "too_soon", "too_far", "closed", "not_working", "off_step", "taken"}
+)
+"""Another time might do."""
+
+
+class Refused(Mistake):
+    def __init__(self, code: Code, **values: object) -> None:
+        super().__init__(_REASONS[code].format(**values))
+        self.code = code
+        self.values = values

@@ -1,0 +1,97 @@
+"""What someone wants to book, apart from when."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Self
+
+from business.calendar.records import Appointment
+from business.calendar.refusals import Refused
+from business.settings import Service, Settings, Staff
+
+
+@dataclass(frozen=True)
+class Wanted:
+    service: Service
+    people: tuple[Staff, ...]
+    """Any one of them will do."""
+
+
+@dataclass(frozen=True)
+class Visit:
+    parts: tuple[Wanted, ...]
+    customer_id: int | None = None
+    for_name: str = ""
+    answers: dict[str, str] = field(default_factory=dict)
+    by_staff: bool = False
+    """Staff are not held to notice, horizon, step, cap, cut-off or access. Hours and overlaps bind all."""
+    replaces: int | None = None
+    """The appointment being moved, whose own time counts as free."""
+
+    @property
+    def minutes(self) -> int:
+        return sum(part.service.minutes for part in self.parts)
+
+    @property
+    def questions(self) -> list[str]:
+        return list(dict.fromkeys(question for part in self.parts for question in part.service.questions))
+
+    @property
+    def needs_approval(self) -> bool:
+        return not self.by_staff and any(part.service.access == "request" for part in self.parts)
+
+    def with_people(self, keys: Sequence[str]) -> Self:
+        """Exactly this person for each part, as a card named them."""
+        parts = []
+        for part, key in zip(self.parts, keys, strict=True):
+            if not (people := tuple(person for person in part.people if person.key == key)):
+                raise Refused("not_working")
+            parts.append(Wanted(part.service, people))
+        return replace(self, parts=tuple(parts))
+
+
+@dataclass(frozen=True)
+class Placement:
+    """One part of a visit, given its person, room and time."""
+
+    service: Service
+    person: Staff
+    room: str | None
+    start: datetime
+    end: datetime
+
+
+def wanted_parts(settings: Settings, services: Sequence[str], person: str = "") -> tuple[Wanted, ...]:
+    """From names or ids. A named person does each part that they can, and anyone does the rest."""
+    if not settings.takes_bookings:
+        raise Refused("booking_off")
+    named = settings.person(person) if person else None
+    if person and not named:
+        raise Refused("unknown_person", name=person, known=_names(settings.people))
+    parts = []
+    for name in services or [""]:
+        if not (service := settings.service(name)):
+            raise Refused("unknown_service", name=name, known=_names(settings.services))
+        able = tuple(one for one in settings.people if one.offers(service))
+        if not able:
+            raise Refused("nobody_offers", service=service.name)
+        parts.append(Wanted(service, (named,) if named and named in able else able))
+    if named and not any(named in part.people for part in parts):
+        raise Refused("not_offered", person=named.name, service=parts[0].service.name)
+    return tuple(parts)
+
+
+def moved_visit(settings: Settings, appointment: Appointment, person: str = "", *, by_staff: bool) -> Visit:
+    """The visit that would take an appointment's place."""
+    return Visit(
+        wanted_parts(settings, [part.service.key for part in appointment.parts], person),
+        appointment.customer_id,
+        appointment.for_name,
+        appointment.answers,
+        by_staff,
+        appointment.id,
+    )
+
+
+def _names(entries: Sequence[Service | Staff]) -> str:
+    return ", ".join(entry.name for entry in entries)

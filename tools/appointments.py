@@ -1,0 +1,216 @@
+"""The calendar, as tools for a model. The model passes the customer's words; code works out the dates."""
+
+from datetime import datetime
+from itertools import groupby
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from business.calendar import booking, waitlist
+from business.calendar.records import Appointment
+from business.calendar.refusals import ABOUT_THE_TIME, Refused
+from business.calendar.search import free_times, nearest_times
+from business.calendar.visits import Visit, moved_visit, wanted_parts
+from business.errors import Mistake
+from business.settings import Settings
+from business.when import When, read_when
+from tools.host import Arguments, Context, Observation, Tool
+from tools.plans import BookPlan, CancelPlan
+
+Services = Annotated[
+    list[str],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+    Field(min_length=1, max_length=5, description="Service names as listed, in the order they are wanted."),
+]
+Person = Annotated[str, Field(description="Only if the customer asked for someone. Empty means anyone.")]
+Wish = Annotated[
+    str,
+    Field(
+        description='The customer\'s own words, in any language: "tomorrow after 3", "sexta de manhã", '
+        '"next week". Do not work out dates yourself. Empty means the earliest.'
+    ),
+]
+Moment = Annotated[
+    str,
+    Field(
+        description='One day and one time, in the customer\'s own words ("next Tuesday at 3") or as a tool '
+        'gave them ("2027-03-02 15:00"). Do not work out dates yourself.'
+    ),
+]
+AppointmentId = Annotated[int, Field(description="From the customer's list of appointments.")]
+
+
+class FindFreeTimes(Arguments):
+    """Look up free start times. Use it when the customer has not named an exact time; if they have,
+    call book_appointment straight away. Offer the customer three or four of the times, not all."""
+
+    services: Services
+    when: Wish = ""
+    staff: Person = ""
+    moving_appointment_id: Annotated[
+        int, Field(description="Only when looking for a time to move one to.")
+    ] = 0
+
+
+class BookAppointment(Arguments):
+    """Show the customer a card to confirm a new appointment, and end your turn. It books nothing by itself,
+    so call it as soon as you know the service, the day and the time, without asking "shall I?" first."""
+
+    services: Services
+    when: Moment
+    staff: Person = ""
+    for_name: Annotated[str, Field(description='Only if it is for someone else: their name, or "son".')] = ""
+    answers: Annotated[
+        list[str], Field(description="The customer's answers to the service's questions, in their order.")
+    ] = []
+
+
+class ListMyAppointments(Arguments):
+    """List this customer's upcoming appointments, with their ids. Nobody else's can be seen."""
+
+
+class RescheduleAppointment(Arguments):
+    """Show the customer a card to confirm moving one of their appointments, and end your turn.
+    The old time is kept until they confirm."""
+
+    appointment_id: AppointmentId
+    when: Moment
+    staff: Person = ""
+
+
+class CancelAppointment(Arguments):
+    """Show the customer a card to confirm cancelling one of their appointments, and end your turn."""
+
+    appointment_id: AppointmentId
+
+
+class JoinWaitlist(Arguments):
+    """Put the customer on the waitlist for days that are full, if they ask for it or accept your offer.
+    They are messaged if a time comes free."""
+
+    services: Services
+    when: Wish
+    staff: Person = ""
+
+
+def find_free_times(context: Context, given: FindFreeTimes) -> Observation:
+    if given.moving_appointment_id:
+        visit = moved_visit(
+            _settings(context), _own(context, given.moving_appointment_id), given.staff, by_staff=False
+        )
+    else:
+        visit = Visit(wanted_parts(_settings(context), given.services, given.staff), context.customer_id)
+    when = _read(context, given.when)
+    if starts := free_times(context.session, context.business, visit, when, context.now, days=3):
+        return Observation(f"Free start times:\n{_by_day(starts)}")
+    return Observation(f"Nothing is free then{_which_days(when)}. {_nearest(context, visit, when)}")
+
+
+def book_appointment(context: Context, given: BookAppointment) -> BookPlan:
+    parts = wanted_parts(_settings(context), given.services, given.staff)
+    answers = dict(zip(Visit(parts).questions, given.answers, strict=False))
+    visit = Visit(parts, context.customer_id, " ".join(given.for_name.split())[:60], answers)
+    plan = _plan(context, visit, _read(context, given.when))
+    booking.check_answers(visit)
+    return plan
+
+
+def list_my_appointments(context: Context, _given: ListMyAppointments) -> Observation:
+    coming = booking.upcoming(context.session, context.customer_id, context.now)
+    lines = [describe(_settings(context), appointment) for appointment in coming]
+    return Observation("\n".join(lines) or "The customer has no upcoming appointments.")
+
+
+def reschedule_appointment(context: Context, given: RescheduleAppointment) -> BookPlan:
+    old = _own(context, given.appointment_id)
+    same_day = When(day=old.starts_at.astimezone(_settings(context).zone).date())
+    visit = moved_visit(_settings(context), old, given.staff, by_staff=False)
+    return _plan(context, visit, same_day.updated(_read(context, given.when)))
+
+
+def cancel_appointment(context: Context, given: CancelAppointment) -> CancelPlan:
+    plan = CancelPlan(appointment_id=given.appointment_id)
+    plan.check(context)
+    return plan
+
+
+def join_waitlist(context: Context, given: JoinWaitlist) -> Observation:
+    visit = Visit(wanted_parts(_settings(context), given.services, given.staff), context.customer_id)
+    when = _read(context, given.when)
+    waitlist.join(context.session, context.business, visit, when, context.now)
+    return Observation(f"The customer is on the waitlist{_which_days(when)}. Nothing is booked.")
+
+
+def describe(settings: Settings, appointment: Appointment) -> str:
+    start = appointment.starts_at.astimezone(settings.zone)
+    people = " and ".join(dict.fromkeys(part.person.name for part in appointment.parts))
+    return (
+        f"Appointment id {appointment.id}: {appointment.title}, {start:%A %Y-%m-%d %H:%M}"
+        + (f", with {people}" if settings.staff else "")
+        + (f", for {appointment.for_name}" if appointment.for_name else "")
+        + (", awaiting approval by staff" if appointment.status == "requested" else "")
+    )
+
+
+def _settings(context: Context) -> Settings:
+    return context.business.settings
+
+
+def _own(context: Context, appointment_id: int) -> Appointment:
+    return CancelPlan(appointment_id=appointment_id).check(context)
+
+
+def _read(context: Context, words: str) -> When:
+    settings = _settings(context)
+    when = read_when(
+        words,
+        context.now.astimezone(settings.zone),
+        language=context.language,
+        day_first=settings.day_first,
+        hours=settings.hours_on,
+    )
+    if when.invalid:
+        raise Mistake("That date or time does not exist. Ask the customer what they meant.")
+    if words and not when:
+        raise Mistake('No day or time was found in "when". Ask the customer, or leave it empty to search.')
+    return when
+
+
+def _plan(context: Context, visit: Visit, when: When) -> BookPlan:
+    if not when.day or when.last_day or not when.at:
+        raise Mistake('"when" must give one day and one time. Use find_free_times, or ask the customer.')
+    try:
+        return BookPlan.arranged(context, visit, datetime.combine(when.day, when.at, _settings(context).zone))
+    except Refused as refusal:
+        if refusal.code not in ABOUT_THE_TIME:
+            raise
+        raise Mistake(f"{refusal} {_nearest(context, visit, when)}") from None
+
+
+def _nearest(context: Context, visit: Visit, when: When) -> str:
+    starts = nearest_times(context.session, context.business, visit, when, context.now, count=4)
+    if not starts:
+        return "No other time is free either. Offer the waitlist, or a person."
+    return f"Offer the nearest free times:\n{_by_day(starts)}"
+
+
+def _which_days(when: When) -> str:
+    days = [f"{day:%A %Y-%m-%d}" for day in (when.day, when.last_day) if day]
+    return f" ({' to '.join(days)})" if days else ""
+
+
+def _by_day(starts: list[datetime]) -> str:
+    return "\n".join(
+        f"{day:%A %Y-%m-%d}: {', '.join(f'{start:%H:%M}' for start in same_day)}"
+        for day, same_day in groupby(starts, key=datetime.date)
+    )
+
+
+TOOLS = (
+    Tool("find_free_times", "read", FindFreeTimes, find_free_times),
+    Tool("book_appointment", "confirm", BookAppointment, book_appointment),
+    Tool("list_my_appointments", "read", ListMyAppointments, list_my_appointments),
+    Tool("reschedule_appointment", "confirm", RescheduleAppointment, reschedule_appointment),
+    Tool("cancel_appointment", "confirm", CancelAppointment, cancel_appointment),
+    Tool("join_waitlist", "write", JoinWaitlist, join_waitlist),
+)

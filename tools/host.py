@@ -1,0 +1,124 @@
+"""The tool host. A model's call is only a proposal: everything about it is checked here, in code."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from sqlalchemy.orm import Session
+
+from business.businesses import Business
+from business.calendar.records import Appointment
+from business.errors import Mistake
+from business.settings import Language
+from knowledge.search import Found
+
+MAX_RESULT_CHARACTERS = 6000
+
+Risk = Literal[
+    "read",
+    "write",  # reversible, so it runs at once
+    "confirm",  # never runs in the loop: it returns a plan, for the customer to confirm
+]
+
+
+@dataclass(frozen=True)
+class Context:
+    """Who is asking. It comes from the conversation, never from a model's arguments."""
+
+    session: Session
+    business: Business
+    customer_id: int
+    now: datetime
+    language: Language
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_max_length=500)
+
+
+class Plan(BaseModel, ABC):
+    """A change to the calendar, pinned down to exactly what a card shows."""
+
+    @abstractmethod
+    def reserve(self, context: Context, minutes: int) -> None:
+        """Check it again under the calendar's lock, and hold what it needs. Raises Refused."""
+
+    @abstractmethod
+    def execute(self, context: Context) -> Appointment:
+        """Raises Refused, having changed nothing."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What goes back to the model."""
+
+    text: str
+    is_error: bool = False
+    found: Found | None = None
+
+
+@dataclass(frozen=True)
+class HandoffRequest:
+    reason: Literal["customer_request", "negative_sentiment", "answer_not_found"]
+    summary: str
+
+
+Result = Observation | Plan | HandoffRequest
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    risk: Risk
+    arguments: type[Arguments]
+    """Its docstring is the tool's description."""
+    run: Callable[[Context, Any], Result]
+
+    @property
+    def description(self) -> str:
+        return " ".join((self.arguments.__doc__ or "").split())
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {
+            key: value for key, value in self.arguments.model_json_schema().items() if key != "description"
+        }
+
+
+class Host:
+    def __init__(
+        self, tools: Sequence[Tool], open_context: Callable[[Risk], AbstractContextManager[Context]]
+    ) -> None:
+        self.tools = {tool.name: tool for tool in tools}
+        self._open_context = open_context
+
+    def call(self, name: str, arguments: dict[str, Any] | None) -> Result:
+        """A refusal comes back as an observation that says what to do next."""
+        result = self._run(name, arguments)
+        if isinstance(result, Observation) and len(result.text) > MAX_RESULT_CHARACTERS:
+            note = f"\n[Cut at {MAX_RESULT_CHARACTERS:,} characters. Ask for something narrower to see the rest.]"
+            return Observation(
+                result.text[: MAX_RESULT_CHARACTERS - len(note)] + note, result.is_error, result.found
+            )
+        return result
+
+    def _run(self, name: str, arguments: dict[str, Any] | None) -> Result:
+        if not (tool := self.tools.get(name)):
+            return Observation(f"There is no such tool. Use one of: {', '.join(self.tools)}.", is_error=True)
+        if arguments is None:
+            return Observation("The arguments must be a JSON object. Call the tool again.", is_error=True)
+        try:
+            given = {key: value for key, value in arguments.items() if value is not None}
+            checked = tool.arguments.model_validate(given)
+        except ValidationError as error:
+            faults = "; ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
+            return Observation(f"Mend the arguments and call the tool again. {faults}", is_error=True)
+        try:
+            with self._open_context(tool.risk) as context:
+                return tool.run(context, checked)
+        except Mistake as refusal:
+            return Observation(str(refusal), is_error=True)

@@ -1,0 +1,139 @@
+"""The changes that a customer can confirm, and the stored proposals that wait for their yes."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from sqlalchemy import ForeignKey, String, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from business.calendar import booking
+from business.calendar.records import Appointment
+from business.calendar.visits import Visit, wanted_parts
+from business.db import Owned
+from tools.host import Context, Plan
+
+
+class BookPlan(Plan):
+    """A new appointment or, with `replaces`, a move."""
+
+    services: list[str]
+    people: list[str]
+    start: datetime
+    for_name: str = ""
+    answers: dict[str, str] = {}
+    replaces: int | None = None
+
+    @classmethod
+    def arranged(cls, context: Context, visit: Visit, start: datetime) -> Self:
+        """Raises Refused if the calendar would not take it now."""
+        placements = booking.arrange(context.session, context.business, visit, start, context.now)
+        return cls(
+            services=[placed.service.key for placed in placements],
+            people=[placed.person.key for placed in placements],
+            start=placements[0].start,
+            for_name=visit.for_name,
+            answers=visit.answers,
+            replaces=visit.replaces,
+        )
+
+    def visit(self, context: Context) -> Visit:
+        parts = wanted_parts(context.business.settings, self.services)
+        visit = Visit(parts, context.customer_id, self.for_name, self.answers, replaces=self.replaces)
+        return visit.with_people(self.people)
+
+    def reserve(self, context: Context, minutes: int) -> None:
+        visit = self.visit(context)
+        booking.hold(context.session, context.business, visit, self.start, context.now, minutes=minutes)
+
+    def execute(self, context: Context) -> Appointment:
+        return booking.book(context.session, context.business, self.visit(context), self.start, context.now)
+
+
+class CancelPlan(Plan):
+    appointment_id: int
+
+    def check(self, context: Context) -> Appointment:
+        appointment = booking.get_appointment(
+            context.session, context.business, self.appointment_id, customer_id=context.customer_id
+        )
+        booking.check_changeable(context.business, appointment, context.now, by_staff=False)
+        return appointment
+
+    def reserve(self, context: Context, minutes: int) -> None:
+        self.check(context)
+
+    def execute(self, context: Context) -> Appointment:
+        return booking.cancel(
+            context.session,
+            context.business,
+            self.appointment_id,
+            context.now,
+            customer_id=context.customer_id,
+        )
+
+
+# Stored proposals name these keys, so a key is never renamed.
+_PLANS: dict[str, type[Plan]] = {"book": BookPlan, "cancel": CancelPlan}
+
+
+class Proposal(Owned):
+    __tablename__ = "proposals"
+
+    customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"), index=True)
+    kind: Mapped[str]
+    arguments: Mapped[dict[str, Any]]
+    status: Mapped[Literal["pending", "done", "declined", "withdrawn"]] = mapped_column(String(16))
+    appointment_id: Mapped[int | None] = mapped_column(ForeignKey("appointments.id", ondelete="SET NULL"))
+    """What came of it."""
+    created_at: Mapped[datetime]
+
+    @property
+    def plan(self) -> Plan:
+        return _PLANS[self.kind].model_validate(self.arguments)
+
+
+def pending_proposal(session: Session, customer_id: int) -> Proposal | None:
+    return session.scalar(select(Proposal).filter_by(customer_id=customer_id, status="pending").limit(1))
+
+
+def propose(context: Context, plan: Plan, *, hold_minutes: int | None = None) -> Proposal:
+    """Store a plan in place of any other that the customer has open. Raises Refused."""
+    booking.lock_calendar(context.session, context.business)
+    plan.reserve(context, hold_minutes or context.business.settings.booking.hold_minutes)
+    if earlier := pending_proposal(context.session, context.customer_id):
+        earlier.status = "withdrawn"
+    if not isinstance(plan, BookPlan):
+        booking.release_hold(context.session, context.customer_id)
+    proposal = Proposal(
+        business_id=context.business.id,
+        customer_id=context.customer_id,
+        kind=next(kind for kind, plan_type in _PLANS.items() if isinstance(plan, plan_type)),
+        arguments=plan.model_dump(mode="json"),
+        status="pending",
+        created_at=context.now,
+    )
+    context.session.add(proposal)
+    context.session.flush()
+    return proposal
+
+
+def locked_proposal(context: Context, proposal_id: int) -> Proposal:
+    booking.lock_calendar(context.session, context.business)
+    own = select(Proposal).filter_by(id=proposal_id, customer_id=context.customer_id)
+    return context.session.scalars(own.execution_options(populate_existing=True)).one()
+
+
+def carry_out(context: Context, proposal: Proposal) -> Appointment:
+    """Execute exactly what was proposed, and use the proposal up. Raises Refused."""
+    assert proposal.status == "pending"
+    appointment = proposal.plan.execute(context)
+    proposal.status, proposal.appointment_id = "done", appointment.id
+    return appointment
+
+
+def withdraw(context: Context, status: Literal["declined", "withdrawn"] = "withdrawn") -> None:
+    """Drop the customer's open proposal, if there is one, and free the time that it held."""
+    if pending := pending_proposal(context.session, context.customer_id):
+        if (proposal := locked_proposal(context, pending.id)).status == "pending":
+            proposal.status = status
+            booking.release_hold(context.session, context.customer_id)
