@@ -22,6 +22,11 @@ ASKS = re.compile(
 ANSWERS = re.compile(
     r"(?:[AR] ?\d{0,3} ?(?::|[.)](?= )|[-–](?= ))|(?i:answer|resposta|respuesta) ?\d{0,3} ?:) ?"
 )
+DAY = re.compile(
+    r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?\b|\b(?:segunda|terca|quarta|quinta|sexta"
+    r"|sabado|domingo|lunes|martes|miercoles|jueves|viernes|seg|ter|qua|qui|sex|sab|dom|lun|mie|jue|vie)s?\b"
+)
+"""A weekday, in folded text."""
 _LABELLED = re.compile(r"[^\s:.]+(?: [^\s:.]+){0,3}: \S")
 
 

@@ -5,13 +5,8 @@ from dataclasses import dataclass, field
 
 from knowledge.blocks import Row, Table
 from knowledge.columns import names_faq, role
-from knowledge.lines import count_words, ends_sentence, fold, has_price, is_question
+from knowledge.lines import DAY, count_words, ends_sentence, fold, has_price, is_question
 from knowledge.passages import Passage
-
-_DAYS = re.compile(
-    r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?\b|(?:segunda|terca|quarta|quinta|sexta"
-    r"|sabado|domingo|lunes|martes|miercoles|jueves|viernes|seg|ter|qua|qui|sex|sab|dom|lun|mie|jue|vie)s?\b"
-)
 
 
 class AmbiguousTable(Exception):
@@ -133,7 +128,7 @@ def _week(table: Table) -> list[tuple[str, str, str]]:
     """Opening hours are asked for as a whole, so a short table of weekdays stays one passage."""
     if not 1 < len(table.rows) <= 8 or len(table.header) > 4:
         return []
-    if sum(bool(_DAYS.match(fold(row.cells[0]))) for row in table.rows) < max(2, len(table.rows) - 1):
+    if sum(bool(DAY.match(fold(row.cells[0]))) for row in table.rows) < max(2, len(table.rows) - 1):
         return []
     lines = []
     for row in table.rows:

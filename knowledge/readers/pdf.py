@@ -1,0 +1,201 @@
+"""PDF files, whose headings, paragraphs and tables must be told from sizes and positions."""
+
+import io
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import pdfplumber
+from pdfminer.pdfdocument import PDFEncryptionError
+from pdfminer.pdfpage import PDFPage
+from pdfplumber.page import Page
+from pdfplumber.utils.exceptions import PdfminerException
+
+from knowledge.blocks import Block, Row
+from knowledge.lines import count_words, has_price
+from knowledge.readers.decoding import tidy
+from knowledge.readers.footers import footer_facts
+from knowledge.readers.grids import find_tables
+from knowledge.readers.limits import MAX_PAGES, MAX_UNPACKED_PDF_BYTES, MEGABYTE, Refusal
+from knowledge.readers.markup import with_address
+from knowledge.readers.pdf_layout import Line, Span, columns_of, lines_of, text_of
+from knowledge.readers.pdf_text import Typesetting, join_lines
+
+_BOLD = re.compile(r"bold|black|heavy|demi", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(r"(?:page|p[aá]g(?:ina|\.)?|p\.) ?\d+(?: ?(?:of|de|/) ?\d+)?", re.IGNORECASE)
+_BARE_NUMBER = re.compile(r"[-–—\s]*(\d{1,3})(?: ?(?:of|de|/) ?\d+)?[-–—\s]*")
+_MARGIN = 0.12
+"""The share of a page's height, at its top and its foot, where running headers stand."""
+
+
+def read(data: bytes) -> list[Block]:
+    _check_unpacked_size(data)
+    pages: list[tuple[list[Line], float]] = []
+    scans = 0
+    with _open(data) as pdf:
+        if sum(1 for _ in islice(PDFPage.create_pages(pdf.doc), MAX_PAGES + 1)) > MAX_PAGES:
+            raise Refusal(f"it is over the limit of {MAX_PAGES} pages. Split it.")
+        for page in pdf.pages:
+            lines = lines_of(_spans(page))
+            scans += _is_scan(page)
+            pages.append((lines, float(page.height)))
+            page.close()
+    _check_text(pages, scans)
+    bodies, running = _without_running_lines(pages)
+    typesetting = Typesetting([line for lines in bodies for line in lines])
+    for number, lines in enumerate(bodies, 1):
+        for column in columns_of(lines):
+            typesetting.add(column, number)
+    margins = Typesetting([])
+    for line in running:
+        margins.add([line], 1)
+    return typesetting.blocks + footer_facts(margins.blocks)
+
+
+def _open(data: bytes) -> pdfplumber.PDF:
+    try:
+        return pdfplumber.open(io.BytesIO(data))
+    except PdfminerException as error:
+        if error.args and isinstance(error.args[0], PDFEncryptionError):
+            raise Refusal(
+                "it is locked with a password. Open it and save or print a copy without one."
+            ) from None
+        raise
+
+
+def _check_unpacked_size(data: bytes) -> None:
+    """pdfminer inflates streams with no bound. It never inflates pictures, so they do not count."""
+    total = 0
+    view = memoryview(data)
+    for stream in re.finditer(rb"(?<!end)stream\r?\n", data):
+        if re.search(
+            rb"/Subtype\s*/Image", data[max(0, stream.start() - 600) : stream.start()].rpartition(b"obj")[2]
+        ):
+            continue
+        packed = view[stream.end() : data.find(b"endstream", stream.end())]
+        with suppress(zlib.error):
+            total += len(zlib.decompressobj().decompress(packed, MAX_UNPACKED_PDF_BYTES - total + 1))
+        if total > MAX_UNPACKED_PDF_BYTES:
+            raise Refusal(
+                f"it unpacks to over the limit of {MAX_UNPACKED_PDF_BYTES // MEGABYTE} MB. Split it."
+            )
+
+
+def _is_scan(page: Page) -> bool:
+    """A scanner may stamp a few words of its own on the picture."""
+    covered = sum(image["width"] * image["height"] for image in page.images)
+    if not page.chars:
+        return bool(page.images or page.curves)
+    return len(page.chars) < 30 and bool(covered > page.width * page.height * 0.6)
+
+
+def _check_text(pages: list[tuple[list[Line], float]], scans: int) -> None:
+    advice = "Use the document that it was made from, or run it through text recognition (OCR)."
+    if scans > len(pages) / 2:
+        which = "its pages are" if scans == len(pages) else f"{scans} of its {len(pages)} pages are"
+        raise Refusal(f"it is scanned: {which} pictures, with no text to read. {advice}")
+    text = " ".join(text_of(line) for lines, _ in pages for line in lines)
+    if text.count("\ufffd") > len(text) / 10:
+        raise Refusal(f"its fonts do not say which letters they draw, so it has no text to read. {advice}")
+
+
+def _spans(page: Page) -> list[Span]:
+    """The page's ruled tables, and the words outside them."""
+    words = page.extract_words(extra_attrs=["fontname", "size"], x_tolerance_ratio=0.15, use_text_flow=True)
+    # Bold is sometimes faked by drawing a word twice.
+    once = {(word["text"], round(word["x0"] / 3), round(word["top"] / 3)): word for word in words}
+    spans = [_span(word) for word in once.values() if word["upright"] and tidy(word["text"])]
+    strokes = [edge for edge in page.horizontal_edges if edge["width"] < page.width / 3]
+    spans = [span for span in spans if not (re.search(r"\d", span.text) and _is_struck_out(span, strokes))]
+    for link in page.hyperlinks:
+        box = (link["x0"], link["top"], link["x1"], link["bottom"])
+        if inside := [at for at, span in enumerate(spans) if _is_inside(span, box)]:
+            label = " ".join(spans[at].text for at in inside)
+            if (linked := with_address(label, link["uri"] or "")).startswith(label) and "://" not in label:
+                spans[inside[-1]] = replace(
+                    spans[inside[-1]], text=spans[inside[-1]].text + linked[len(label) :]
+                )
+    # A drawing can have thousands of edges, and looking for cells among them takes minutes.
+    for table in page.find_tables() if len(page.edges) < 3000 else []:
+        rows = _rows(table, spans)
+        wordiest = max((count_words(cell) for row in rows for cell in row.cells), default=0)
+        if sum(sum(map(bool, row.cells)) > 1 for row in rows) > 1 and wordiest < 150:
+            left, top, right, bottom = table.bbox
+            found = tuple(find_tables(rows))
+            spans = [span for span in spans if not _is_inside(span, table.bbox)]
+            spans.append(Span("", left, right, top, bottom, 0, tables=found))
+    return spans
+
+
+def _span(word: dict[str, Any]) -> Span:
+    text = tidy(re.sub(r"\(cid:\d+\)", "\ufffd", word["text"].replace("\u00ad", "-")))
+    text = "•" if text == "\ufffd" else text  # a lone symbol with no name is a bullet
+    bold = text if _BOLD.search(str(word["fontname"])) else ""
+    return Span(text, word["x0"], word["x1"], word["top"], word["bottom"], round(word["size"], 1), bold)
+
+
+def _is_struck_out(span: Span, strokes: list[dict[str, Any]]) -> bool:
+    """An old price must not be quoted as if it held."""
+    low, high = span.top + span.size * 0.3, span.bottom - span.size * 0.3
+    return has_price(span.text) and any(
+        low < edge["top"] < high and abs(edge["x0"] - span.left) < 12 and abs(edge["x1"] - span.right) < 12
+        for edge in strokes
+    )
+
+
+def _is_inside(span: Span, box: tuple[float, float, float, float]) -> bool:
+    left, top, right, bottom = box
+    return left <= (span.left + span.right) / 2 < right and top <= (span.top + span.bottom) / 2 < bottom
+
+
+def _rows(table: Any, spans: list[Span]) -> list[Row]:
+    rows: list[Row] = []
+    above: dict[int, tuple[str, float]] = {}
+    """By column, the last cell's text and its lower edge, which a merged cell has in a later row."""
+    for number, row in enumerate(table.rows, 1):
+        cells = []
+        for at, box in enumerate(row.cells):
+            if box:
+                lines = lines_of([span for span in spans if not span.tables and _is_inside(span, box)])
+                above[at] = (join_lines([text_of(line) for line in lines]), box[3])
+            text, bottom = above.get(at, ("", 0))
+            cells.append(text if bottom > row.bbox[1] + 1 else "")
+        rows.append(Row.of(number, cells))
+    return rows
+
+
+def _without_running_lines(pages: list[tuple[list[Line], float]]) -> tuple[list[list[Line]], list[Line]]:
+    """Each page's own lines, and one of each line that repeats at the head or foot of the pages."""
+
+    def marginal(lines: list[Line], height: float) -> Iterator[tuple[Line, str]]:
+        for line in lines if len(lines) <= 6 else lines[:3] + lines[-3:]:
+            if not line[0].tables and not height * _MARGIN < line[0].top < height * (1 - _MARGIN):
+                text = _PAGE_NUMBER.sub("", text_of(line))
+                yield line, text if has_price(text) else re.sub(r"^\d{1,3}\b|\b\d{1,3}$", "", text).strip()
+
+    counts = Counter(key for page in pages for key in {key for _, key in marginal(*page)})
+    bodies, running = [], {}
+    for number, (lines, height) in enumerate(pages, 1):
+        dropped = []
+        for line, key in marginal(lines, height):
+            bare = _BARE_NUMBER.fullmatch(text_of(line))
+            if _PAGE_NUMBER.fullmatch(text_of(line)) or (bare and abs(int(bare[1]) - number) < 10):
+                dropped.append(line)
+            elif counts[key] >= max(2, len(pages) * 0.4) and not bare and not _heads_columns(line, lines):
+                dropped.append(line)
+                running.setdefault(key, line)
+        bodies.append([line for line in lines if line not in dropped])
+    return bodies, list(running.values())
+
+
+def _heads_columns(line: Line, lines: list[Line]) -> bool:
+    """A table's header repeats on each page too."""
+    below = lines[lines.index(line) + 1 :][:1]
+    return (
+        len(line) > 1 and bool(below) and len(below[0]) == len(line) and below[0][0].top - line[0].bottom < 15
+    )

@@ -1,0 +1,124 @@
+"""From words placed on a page to lines in reading order."""
+
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from statistics import median
+
+from knowledge.blocks import Table
+from knowledge.lines import bullet, count_words, has_price, priced_thing
+
+
+@dataclass(frozen=True)
+class Span:
+    """Words that stand close together on one line, or a whole ruled table."""
+
+    text: str
+    left: float
+    right: float
+    top: float
+    bottom: float
+    size: float
+    bold: str = ""
+    """The words in bold that it opens with."""
+    tables: tuple[Table, ...] = ()
+
+
+Line = list[Span]
+
+
+def text_of(line: Line) -> str:
+    return " ".join(span.text for span in line)
+
+
+def lines_of(words: list[Span]) -> list[Line]:
+    """From the top down, each line cut at its wide gaps."""
+    lines: list[Line] = []
+    for word in sorted(words, key=lambda word: word.top if word.tables else word.bottom - word.size / 2):
+        first = lines[-1][0] if lines else None
+        if first and not (word.tables or first.tables) and _level(first, word):
+            lines[-1].append(word)
+        else:
+            lines.append([word])
+    return [_joined(sorted(line, key=lambda word: word.left)) for line in lines]
+
+
+def _level(one: Span, other: Span) -> bool:
+    return min(one.bottom, other.bottom) - max(one.top, other.top) > min(one.size, other.size) * 0.55
+
+
+def _joined(words: list[Span]) -> Line:
+    line = words[:1]
+    for word in words[1:]:
+        last = line[-1]
+        gap = word.left - last.right
+        is_marker = bullet(f"{last.text} x")[1] == "x" or last.text in (
+            "$",
+            "R$",
+            "€",
+            "£",
+            "Q:",
+            "A:",
+            "P:",
+            "R:",
+        )
+        if gap > min(last.size, word.size) * (4 if is_marker else 1):
+            line.append(word)
+            continue
+        text = last.text + (" " if gap > word.size * 0.12 else "") + word.text
+        bold = text if word.bold and (last.bold == last.text or is_marker) else last.bold
+        size = word.size if is_marker or len(word.text) > len(last.text) else last.size
+        line[-1] = Span(text, last.left, word.right, min(last.top, word.top), word.bottom, size, bold)
+    return line
+
+
+def columns_of(lines: list[Line]) -> list[list[Line]]:
+    """The runs of lines to read one after another, where a page or a part of it is set in columns."""
+    best: tuple[int, int, float] | None = None
+    for gutter in sorted({round(span.left) - 2.0 for line in lines for span in line}):
+        at = 0
+        for crossed, group in groupby(lines, key=lambda line: any(s.left < gutter < s.right for s in line)):
+            count = len(list(group))
+            longer = not crossed and count >= 3 and (best is None or count > best[1] - best[0])
+            if longer and _are_columns(*_sides(lines[at : at + count], gutter)):
+                best = (at, at + count, gutter)
+            at += count
+    if best is None:
+        return [lines] if lines else []
+    start, end, gutter = best
+    parts = [lines[:start], *_sides(lines[start:end], gutter), lines[end:]]
+    return [column for part in parts for column in columns_of(part)]
+
+
+def _sides(lines: list[Line], gutter: float) -> tuple[list[Line], list[Line]]:
+    left = [[span for span in line if span.left < gutter] for line in lines]
+    right = [[span for span in line if span.left >= gutter] for line in lines]
+    return [line for line in left if line], [line for line in right if line]
+
+
+def _are_columns(left: list[Line], right: list[Line]) -> bool:
+    """Columns of text are read in turn, but those of a price list across, or prices lose their names."""
+    if len(left) < 2 or len(right) < 2:
+        return False
+
+    def share(flags: list[bool]) -> float:
+        return sum(flags) / len(flags)
+
+    def is_price_list(lines: list[Line]) -> bool:
+        named = [bool(priced_thing(text_of(line))) and not has_price(line[0].text[:3]) for line in lines]
+        return share(named) >= 0.4
+
+    def is_prose(lines: list[Line]) -> bool:
+        wordy = median(count_words(line[0].text) for line in lines) >= 4
+        return wordy and share([len(line) == 1 for line in lines]) > 0.7
+
+    def flows(lines: list[Line]) -> bool:
+        return any(
+            below[0].text[:1].islower() and count_words(above[0].text) > 3 for above, below in pairwise(lines)
+        )
+
+    if is_price_list(right):
+        return is_price_list(left) or (is_prose(left) and flows(left))
+    if is_prose(left) and flows(left):
+        return median(count_words(line[0].text) for line in right) >= 3
+    level = share([any(_level(line[0], other[0]) for other in left) for line in right])
+    return is_prose(right) and (is_price_list(left) and flows(right) or (is_prose(left) and level < 0.7))

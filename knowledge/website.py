@@ -1,0 +1,254 @@
+"""A business's website as a set of pages to read."""
+
+import hashlib
+import html
+import re
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from urllib.parse import parse_qsl, urlencode
+
+import httpx
+from protego import Protego
+
+from knowledge.fetching import AGENT, Fetched, FetchError, Resolver, fetch, resolve_host
+from knowledge.passages import Passage
+from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, read_file, webpage
+from knowledge.readers.limits import MEGABYTE, Refusal
+
+MAX_PAGES = 100
+MAX_BYTES = 100 * MEGABYTE
+MAX_SECONDS = 600
+MAX_HTML_BYTES = 5 * MEGABYTE
+PAGE_SECONDS = 30
+
+_KINDS = {"text/html": ".html", "application/xhtml+xml": ".html", "text/plain": ".txt"}
+_NOT_A_PAGE = re.compile(
+    r"\.(?:jpe?g|png|gif|webp|avif|svg|ico|css|js|json|xml|rss|zip|gz|mp[34]|mov|webm|woff2?|ttf|ics|vcf|exe|dmg"
+    r"|docx?|xlsx?|pptx?)$|/(?:wp-admin|wp-json|wp-login\.php|cdn-cgi|feed|cart|checkout|log-?(?:in|out))(?:/|$)",
+    re.IGNORECASE,
+)
+_TRACKING = re.compile(r"utm_.*|fbclid|gclid|msclkid|mc_[ce]id|ref|phpsessid|replytocom|share", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Page:
+    url: str
+    name: str
+    """A file name whose suffix `read_file` understands."""
+    data: bytes
+    """A web page comes without its scripts and menus, so it changes only when its content does."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    url: str
+    reason: str
+    gone: bool
+    """The page is removed or closed to robots. Otherwise it only failed now, and its old text may stay."""
+
+
+@dataclass
+class Crawl:
+    pages: list[Page] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    stopped: str = ""
+    """The limit that ended the crawl early, if one did."""
+
+    @property
+    def complete(self) -> bool:
+        """Whether a page that is not among `pages` is known to have left the site."""
+        return not self.stopped and all(failure.gone for failure in self.failures)
+
+
+def crawl(
+    url: str,
+    *,
+    allow_private: bool = False,
+    max_pages: int = MAX_PAGES,
+    max_bytes: int = MAX_BYTES,
+    max_seconds: float = MAX_SECONDS,
+    resolve: Resolver = resolve_host,
+) -> Crawl:
+    """The pages of one site, nearest to `url` first. What goes wrong is in the result, and never raised."""
+    url = url.strip()
+    start = _normal(url if "://" in url else f"https://{url}")
+    if start is None:
+        reason = "it is not a web address. Write it like https://example.com."
+        return Crawl(failures=[Failure(url, reason, gone=False)])
+    return _Crawler(start, allow_private, resolve, max_pages, max_bytes, max_seconds).run()
+
+
+def read_page(page: Page) -> list[Passage]:
+    """Passages named `URL#N`. Raises `UnreadableFile`, as for a scanned PDF."""
+    try:
+        passages = read_file(page.name, page.data)
+    except UnreadableFile as error:
+        raise UnreadableFile(page.url + str(error).removeprefix(page.name)) from error
+    return [replace(passage, name=f"{page.url}#{n}", file=page.url) for n, passage in enumerate(passages, 1)]
+
+
+def _normal(url: str) -> httpx.URL | None:
+    with suppress(httpx.InvalidURL, ValueError):
+        found = httpx.URL(url)
+        if found.scheme in ("http", "https") and found.host:
+            pairs = parse_qsl(found.query.decode(), keep_blank_values=True)
+            kept = [pair for pair in pairs if not _TRACKING.fullmatch(pair[0])]
+            query = found.query if kept == pairs else urlencode(kept).encode()
+            path = found.raw_path.partition(b"?")[0]
+            return found.copy_with(
+                raw_path=path + b"?" + query if query else path, fragment=None, userinfo=b""
+            )
+    return None
+
+
+def _site(url: httpx.URL) -> tuple[str, int | None]:
+    return url.host.removeprefix("www."), url.port
+
+
+def _identity(url: httpx.URL) -> tuple[str, bytes]:
+    """Equal for the addresses of one page."""
+    return re.sub(r"/(?:index\.(?:html?|php))?$", "", url.path), url.query
+
+
+class _Crawler:
+    def __init__(
+        self,
+        start: httpx.URL,
+        allow_private: bool,
+        resolve: Resolver,
+        max_pages: int,
+        max_bytes: int,
+        max_seconds: float,
+    ) -> None:
+        self.start, self.allow_private, self.resolve = start, allow_private, resolve
+        self.max_pages, self.max_bytes, self.max_seconds = max_pages, max_bytes, max_seconds
+        self.deadline = time.monotonic() + max_seconds
+        self.result = Crawl()
+        self.queue = deque([start])
+        self.queued = {_identity(start)}
+        self.robots: dict[tuple[str, bytes], Protego | FetchError] = {}
+        self.contents: set[bytes] = set()
+        self.surroundings: set[str] = set()
+        self.requests = self.bytes = 0
+        self.not_before = 0.0
+
+    def run(self) -> Crawl:
+        self.drain()
+        if self.contents and not self.result.stopped:
+            self.read_sitemaps()  # menus that scripts draw hide pages that only the sitemap lists
+            self.drain()
+        if not self.result.pages and not self.result.failures and not self.result.stopped:
+            reason = "it shows no text without JavaScript, or asks not to be indexed. Save its pages as PDF instead."
+            self.result.failures.append(Failure(str(self.start), reason, gone=False))
+        return self.result
+
+    def drain(self) -> None:
+        while self.queue and not self.result.stopped:
+            self.result.stopped = self.limit_reached()
+            if not self.result.stopped:
+                self.visit(self.queue.popleft())
+
+    def limit_reached(self) -> str:
+        # Broken links and repeats are not pages, but there may be no end of them.
+        if len(self.result.pages) >= self.max_pages or self.requests >= self.max_pages * 3:
+            return f"it has more than the limit of {self.max_pages} pages"
+        if self.bytes >= self.max_bytes:
+            return f"it is over the limit of {self.max_bytes:,} bytes"
+        if max(time.monotonic(), self.not_before) >= self.deadline:
+            return f"reading it took more than the limit of {self.max_seconds:g} seconds"
+        return ""
+
+    def get(self, url: httpx.URL | str, max_bytes: int, checked: bool = True) -> Fetched:
+        return fetch(
+            str(url),
+            max_bytes=max_bytes,
+            timeout=PAGE_SECONDS,
+            allow_private=self.allow_private,
+            resolve=self.resolve,
+            check_redirect=self.check if checked else None,
+        )
+
+    def rules(self, url: httpx.URL) -> Protego:
+        origin = (url.scheme, url.netloc)
+        if origin not in self.robots:
+            try:
+                text = self.get(url.join("/robots.txt"), MEGABYTE, checked=False).data
+                self.robots[origin] = Protego.parse(text.decode("utf-8-sig", errors="replace"))
+            except FetchError as error:
+                # RFC 9309: a missing file allows everything, and one that cannot be had allows nothing.
+                missing = error.status is not None and error.status < 500 and error.status != 429
+                self.robots[origin] = Protego.parse("") if missing else error
+        if isinstance(rules := self.robots[origin], FetchError):
+            raise FetchError(rules.reason)
+        return rules
+
+    def check(self, address: str) -> None:
+        url = httpx.URL(address)
+        if _site(url) != _site(self.start):
+            advice = "If the site has moved, put its new address in the settings."
+            raise FetchError(f"it leads to another site, {url.host}. {advice}", gone=True)
+        if not self.rules(url).can_fetch(address, AGENT):
+            advice = f'Allow "{AGENT}" there, or save the page as a file.'
+            raise FetchError(f"the site's robots.txt forbids reading it. {advice}", gone=True)
+
+    def visit(self, url: httpx.URL) -> None:
+        room = self.max_bytes - self.bytes
+        try:
+            self.check(str(url))
+            time.sleep(max(0.0, self.not_before - time.monotonic()))
+            self.not_before = time.monotonic() + (self.rules(url).crawl_delay(AGENT) or 0)
+            self.requests += 1
+            fetched = self.get(url, min(room, MAX_FILE_BYTES))
+            self.bytes += len(fetched.data)
+            self.take(fetched)
+        except FetchError as error:
+            self.result.failures.append(Failure(str(url), error.reason, error.gone))
+        except Refusal as refusal:
+            self.result.failures.append(Failure(str(url), str(refusal), gone=False))
+
+    def take(self, fetched: Fetched) -> None:
+        url = _normal(fetched.url) or self.start
+        self.queued.add(_identity(url))
+        data = fetched.data
+        suffix = ".pdf" if data.startswith(b"%PDF-") else _KINDS.get(fetched.content_type or "text/html")
+        if suffix is None or not data.strip():
+            return
+        if suffix == ".html":
+            if len(data) > MAX_HTML_BYTES:
+                raise Refusal(f"it is over the limit of {MAX_HTML_BYTES // MEGABYTE} MB for a web page.")
+            visited = webpage.visit(data, str(url), fetched.charset, self.surroundings)
+            for link in visited.links:
+                self.offer(link)
+            data = visited.content
+        digest = hashlib.sha256(visited.own_text.encode() if suffix == ".html" else data).digest()
+        if data and digest not in self.contents:
+            self.result.pages.append(Page(str(url), (PurePosixPath(url.path).stem or "index") + suffix, data))
+        self.contents.add(digest)
+
+    def offer(self, link: str) -> None:
+        url = _normal(link)
+        if url is None or _site(url) != _site(self.start) or _NOT_A_PAGE.search(url.path):
+            return
+        # An address that names a folder may be one shop's corner of a shared host.
+        folder = self.start.path if self.start.path.endswith("/") else "/"
+        inside = f"{url.path}/".startswith(folder) or url.path.lower().endswith(".pdf")
+        if inside and _identity(url) not in self.queued:
+            self.queued.add(_identity(url))
+            self.queue.append(url.copy_with(scheme="https") if self.start.scheme == "https" else url)
+
+    def read_sitemaps(self) -> None:
+        maps = deque(self.rules(self.start).sitemaps)
+        for _ in range(5):
+            if not maps or self.limit_reached():
+                return
+            with suppress(FetchError, httpx.InvalidURL):
+                self.check(address := maps.popleft())
+                data = self.get(address, min(self.max_bytes - self.bytes, MAX_HTML_BYTES)).data
+                self.bytes += len(data)
+                for found in re.findall(
+                    r"<loc>\s*(?:<!\[CDATA\[)?([^<\]\s]+)", data.decode(errors="replace")
+                ):
+                    (maps.append if b"<sitemapindex" in data else self.offer)(html.unescape(found))
