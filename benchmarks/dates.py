@@ -1,0 +1,107 @@
+"""How often the date reader gets the day and time right, beside the libraries that it could have been.
+
+    python -m benchmarks.dates DATA [--misses]
+
+Rules are developed against the even rows only, so the odd rows show how well they carry over.
+"""
+
+import argparse
+import json
+import statistics
+import time
+from datetime import datetime
+from importlib.util import find_spec
+from pathlib import Path
+
+from business.when import read_when
+
+SETS = ("dates_sgd", "dates_recognizers")
+
+
+def ours(text, now, language):
+    when = read_when(text, now, language=language, day_first=language != "en")
+    # The sets label "after 4 pm" with its one clock time, and give a range of days no date.
+    clock = when.at or (None if when.after and when.before else when.after or when.before)
+    if not when.at and not any(letter.isdigit() for letter in text) and (when.after or when.before):
+        clock = clock if clock and clock.hour not in (12, 17, 18) else None
+    return None if when.last_day else when.day, clock
+
+
+def with_dateparser(text, now, language):
+    from dateparser.search import search_dates
+
+    # An odd second marks a time that was copied from the base, not read from the text.
+    base = now.replace(second=7)
+    settings = {"RELATIVE_BASE": base, "PREFER_DATES_FROM": "future"}
+    found = [moment for _, moment in search_dates(text, languages=[language], settings=settings) or []]
+    timed = [moment for moment in found if moment.time() not in (base.time(), datetime.min.time())]
+    dated = [moment for moment in found if moment not in timed] or found
+    return dated[-1].date() if dated else None, timed[-1].time() if timed else None
+
+
+def with_recognizers(text, now, language):
+    from recognizers_date_time import recognize_datetime
+
+    day = clock = None
+    culture = {"en": "en-us", "pt": "pt-br", "es": "es-es"}[language]
+    for result in recognize_datetime(text, culture, reference=now):
+        reading = ((result.resolution or {}).get("values") or [{}])[-1]
+        kind, written = reading.get("type"), reading.get("value", "")
+        if kind in ("date", "datetime") and written[:1].isdigit():
+            day = datetime.fromisoformat(written).date()
+        if kind in ("time", "datetime") and written[:1].isdigit():
+            clock = datetime.strptime(written[-8:], "%H:%M:%S").time()
+    return day, clock
+
+
+def is_right(row, day, clock, *, strict):
+    """Strictly, a day or time that the row does not have must not be found either."""
+    times = row.get("time_alternatives") or [row["time"]]
+    day_right = (day and day.isoformat()) == row["date"] or not (strict or row["date"])
+    time_right = (clock and f"{clock:%H:%M}") in times or not (strict or row["time"])
+    return day_right and time_right
+
+
+def measure(name, reader, rows, show_misses):
+    stated, strict, seconds = [], [], []
+    for number, row in enumerate(rows):
+        started = time.perf_counter()
+        try:
+            found = reader(row["text"], datetime.fromisoformat(row["now"]), row["lang"])
+        except Exception:
+            if reader is ours:
+                raise
+            found = (None, None)
+        seconds.append(time.perf_counter() - started)
+        stated.append(is_right(row, *found, strict=False))
+        strict.append(is_right(row, *found, strict=True))
+        if show_misses and reader is ours and number % 2 == 0 and not strict[-1]:
+            print(
+                f"    {row['text']!r} on {row['now']}: {row['date']} {row['time']}, read {found[0]} {found[1]}"
+            )
+    shares = (statistics.mean(each) for each in (stated, strict, strict[::2], strict[1::2]))
+    print(
+        f"  {name:<18}", *(f"{share:>9.1%}" for share in shares), f"{statistics.median(seconds) * 1000:>9.2f}"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder that holds " + " and ".join(SETS))
+    parser.add_argument("--misses", action="store_true", help="list the even rows that are read wrongly")
+    arguments = parser.parse_args()
+    readers = {"business.when": ours}
+    for module, reader in (("dateparser", with_dateparser), ("recognizers_date_time", with_recognizers)):
+        if find_spec(module) and not arguments.misses:
+            readers[module.removesuffix("_date_time")] = reader
+    for name in SETS:
+        lines = (arguments.data / name / "dates.jsonl").read_text("utf-8").splitlines()
+        rows = [json.loads(line) for line in lines]
+        print(f"{name}, {len(rows)} rows")
+        print(" " * 20, *(f"{title:>9}" for title in ("stated", "strict", "even", "odd", "median ms")))
+        for title, reader in readers.items():
+            measure(title, reader, rows, arguments.misses)
+
+
+if __name__ == "__main__":
+    main()

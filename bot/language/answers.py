@@ -1,0 +1,119 @@
+"""Reading the reply to a confirmation card. A false yes books something unwanted, so doubt is never a plain yes."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from bot.language.intents import is_question, without_courtesies
+from bot.language.intents.phrasebook import CLAUSE, aligned, pattern, without
+
+_YES_SIGNS = re.compile("[👍👌✅✔☑🆗💯🤝]")
+_NO_SIGNS = re.compile("[👎❌✖🚫⛔🙅]")
+_DOUBT_SIGNS = re.compile("[🤔🤷❓]")
+# Tried together, and the longest wins: "no problem" is not a "no".
+_PHRASES = {
+    "yes": "<answer.yes>",
+    "agreed": "<answer.agreed>",
+    "acknowledged": "<answer.acknowledged>",
+    "no": "<answer.no>",
+    "declined": "<answer.declined>",
+    "courtesy": "<courtesy.thanks>|<courtesy.goodbye>|<courtesy.greeting>|<closer>",
+    "aside": "<answer.aside>",
+}
+_YESES = {"yes", "agreed", "acknowledged"}
+_NOES = {"no", "declined"}
+
+
+@dataclass(frozen=True)
+class Answer:
+    kind: Literal["yes", "no"] | None
+    rest: str  # what else was said, as it was written
+    qualified: bool = False  # a yes with a but, an if or a second thought
+
+
+class _Phrase(NamedTuple):
+    start: int
+    end: int
+    role: str
+
+
+def read_answer(text: str) -> Answer:
+    plain = aligned(text)
+    phrases = [_Phrase(*sign.span(), "agreed") for sign in _YES_SIGNS.finditer(text)]
+    phrases += [_Phrase(*sign.span(), "no") for sign in _NO_SIGNS.finditer(text)]
+    for clause in CLAUSE.finditer(plain):
+        phrases += _opening_phrases(text, plain, *clause.span())
+    phrases.sort()
+    verdicts = [phrase for phrase in phrases if phrase.role in _YESES | _NOES]
+    roles = {phrase.role for phrase in verdicts}
+    # "Yes... no" takes the yes back, but "no, that's fine" can mean either.
+    mixed = roles & _NOES and verdicts[-1].role in {"yes", "agreed"}
+    if not verdicts or mixed:
+        return Answer(None, without_courtesies(text))
+    rest = without_courtesies(without(text, (phrase[:2] for phrase in phrases)))
+    if roles & _NOES:
+        return Answer("no", rest)
+    # "Ok" before anything else may only mean "I have read that".
+    only_acknowledged = bool(rest) and roles == {"acknowledged"}
+    besides = aligned(without(text, (phrase[:2] for phrase in verdicts)))
+    return Answer(
+        "yes", rest, only_acknowledged or _has_reservation(besides) or bool(_DOUBT_SIGNS.search(text))
+    )
+
+
+def _opening_phrases(text: str, plain: str, start: int, end: int) -> list[_Phrase]:
+    """The words of yes, no and courtesy that a clause starts with."""
+    phrases, place = [], start
+    while phrase := _phrase_at(text, plain, place, end):
+        phrases.append(phrase)
+        place = phrase.end
+    if not any(letter.isalnum() for letter in plain[place:end]):
+        asks = plain[end : end + 1] == "?"
+        return [phrase for phrase in phrases if not asks or (phrase.role == "yes" and phrase != phrases[-1])]
+    # The clause goes on: "right now", "good price" and "pode ser às 5" agree to nothing.
+    if not pattern(r"\W*<answer.but>").match(plain, place, end):
+        while (
+            phrases
+            and phrases[-1].role not in ("yes", "no", "courtesy")
+            and not _is_sentence(plain, phrases[-1], end)
+        ):
+            last = phrases.pop()
+            if last.role == "declined" and pattern(r"<answer.no> <answer.refusing>").match(plain, last.start):
+                return [*phrases, _Phrase(last.start, last.start, "no")]
+    if phrases and phrases[-1].role == "no":
+        last = phrases[-1]
+        # "No puedo el lunes" is a no, but without its "no" the rest would say the opposite.
+        if pattern(" <answer.refusing>").match(plain, last.end):
+            phrases[-1] = last._replace(end=last.start)
+        elif pattern(" <answer.not_a_no>").match(plain, last.end):
+            phrases.pop()
+    return phrases
+
+
+def _is_sentence(plain: str, phrase: _Phrase, end: int) -> bool:
+    """Whether it is complete though no punctuation follows: "that's right what's the address"."""
+    if phrase.role not in ("agreed", "declined") or " " not in plain[phrase.start : phrase.end]:
+        return False
+    starts_whole = pattern(r"that|this|it\b|sounds|looks").match(plain, phrase.start)
+    return bool(
+        starts_whole and pattern(r" (?:<and> )?(?:<question.second>|i\b)").match(plain, phrase.end, end)
+    )
+
+
+def _phrase_at(text: str, plain: str, place: int, end: int) -> _Phrase | None:
+    while place < end and not plain[place].isalnum():
+        place += 1
+    matches = ((pattern(rule).match(plain, place, end), role) for role, rule in _PHRASES.items())
+    found = [_Phrase(*match.span(), role) for match, role in matches if match]
+    longest = max(found, key=lambda phrase: phrase.end, default=None)
+    # Without its accent, "si" is also "if".
+    if longest and text[longest.start : longest.end].lower() == "sí":
+        return longest._replace(role="yes")
+    return longest
+
+
+def _has_reservation(besides: str) -> bool:
+    if pattern("<answer.condition>").search(besides):
+        return True
+    statements = (part for part in re.split(r"(?<=[.!?\n])", besides) if not is_question(part))
+    return any(pattern("<answer.negation>").search(statement) for statement in statements)

@@ -1,0 +1,18 @@
+"""What a short message asks for, read by rules in English, Portuguese and Spanish."""
+
+from bot.language.intents.courtesies import without_courtesies
+from bot.language.intents.intent import Intent
+from bot.language.intents.people import booked_for, own_name
+from bot.language.intents.questions import is_follow_up, is_question, split_requests
+from bot.language.intents.reading import read_intents
+
+__all__ = [
+    "Intent",
+    "booked_for",
+    "is_follow_up",
+    "is_question",
+    "own_name",
+    "read_intents",
+    "split_requests",
+    "without_courtesies",
+]

@@ -1,0 +1,28 @@
+from enum import StrEnum, auto
+
+
+class Intent(StrEnum):
+    GREETING = auto()
+    THANKS = auto()
+    GOODBYE = auto()
+    FILLER = auto()  # nothing to answer: "ok", "quick question", an emoji
+    HELP = auto()
+    IS_BOT = auto()
+    BOOK = auto()  # wants an appointment, or asks what is free
+    RESCHEDULE = auto()
+    CANCEL = auto()
+    MY_APPOINTMENTS = auto()
+    LATE = auto()
+    GIVE_UP = auto()
+    WAITLIST = auto()
+    ANYONE = auto()  # no preference of staff
+    OTHER_TIMES = auto()
+    NONE_OF_THESE = auto()
+    BACK_TO_ASSISTANT = auto()
+    OPT_OUT = auto()
+    OPT_IN = auto()
+    ASK_HOURS = auto()  # of the business itself, not of its pool
+    ASK_PRICE = auto()  # of anything: the caller finds out whether it is a service
+    ASK_SERVICES = auto()
+    ASK_ADDRESS = auto()
+    ASK_PHONE = auto()

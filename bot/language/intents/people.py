@@ -1,0 +1,85 @@
+"""Who is writing, and who a booking is for."""
+
+import re
+from typing import NamedTuple
+
+from bot.language.intents.phrasebook import aligned, pattern
+
+_NAME_WORD = re.compile(r" {0,3}([^\W\d_]+(?:['’-][^\W\d_]+)*)(?![\w@])")
+_PARTICLES = {"de", "da", "do", "dos", "das", "del", "van", "von", "bin", "al"}
+_LONGEST_NAME = 5
+
+
+class Introduction(NamedTuple):
+    start: int
+    end: int
+    name: str
+
+
+def own_name(text: str) -> str | None:
+    found = introduction(text)
+    return found.name if found else None
+
+
+def introduction(text: str) -> Introduction | None:
+    plain = aligned(text)
+    for cue in pattern("(?P<sure><name.stated>):?|<name.hinted>").finditer(plain):
+        name, end = _name_at(text, cue.end(), capitals_only=not cue["sure"])
+        if not name:
+            continue
+        closing = pattern(r" ?(?:<name.here>|(?=$|[^\w ']|<and>|<name.followed_by>))").match(plain, end)
+        # After "I'm", only a capital and a pause tell a name from any other word.
+        opens_clause = pattern(r"(?:^|[^\w ]|<opener>|<and>) *$").search(
+            plain, max(0, cue.start() - 30), cue.start()
+        )
+        if cue["sure"] or (closing and opens_clause and not text.isupper()):
+            return Introduction(cue.start(), closing.end() if closing else end, name)
+    signed = pattern(r"(?:<opener>\W{1,3})?(?=\w+(?: \w+)? <name.here> ?(?:$|[^\w ?]))").match(plain)
+    if signed:
+        name, end = _name_at(text, signed.end(), capitals_only=True)
+        here = pattern(" <name.here>").match(plain, end)
+        if name and here and (signed[0] or plain[here.end() :].strip(" .!")):
+            return Introduction(signed.end(), here.end(), name)
+    return None
+
+
+def booked_for(text: str) -> str | None:
+    """The name of the other person if it is given, or else the word for them: "Mia", "son"."""
+    plain = aligned(text)
+    someone = r"(?:<relative.detail> ){0,3}(?P<who><relative.word>)"
+    rules = (
+        rf"<relative.for> {someone}",
+        rf"<relative.mine> {someone}(?=,?(?: \w+){{0,2}},? <relative.needs>)",
+        r"<relative.for_other> (?P<who><relative.other>)",
+    )
+    for rule in rules:
+        match = pattern(rule).search(plain)
+        if not match:
+            continue
+        lead = pattern(r"[,:(]? ?").match(plain, match.end())
+        named = pattern(r"<relative.named>").search(plain, match.end())
+        name = ""
+        if named:
+            name, _ = _name_at(text, named.end(), capitals_only=False)
+        elif lead:
+            name, _ = _name_at(text, lead.end(), capitals_only=True)
+        return name or text[slice(*match.span("who"))]
+    return None
+
+
+def _name_at(text: str, place: int, *, capitals_only: bool) -> tuple[str, int]:
+    words: list[str] = []
+    name, end = "", place
+    while len(words) < _LONGEST_NAME and (match := _NAME_WORD.match(text, place)):
+        word, place = match[1], match.end()
+        if words and word in _PARTICLES:
+            words.append(word)
+            continue
+        # Someone who gives the first name a capital gives the others one too.
+        needs_capital = capitals_only or (bool(words) and words[0][0].isupper())
+        common = pattern(r"<name.never>|<when>|<relative.word>|\w+'s").fullmatch(aligned(word))
+        if common or (needs_capital and not word[0].isupper()):
+            break
+        words.append(word)
+        name, end = " ".join(words), place
+    return name, end

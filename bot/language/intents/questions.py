@@ -1,0 +1,91 @@
+"""The shape of a message: whether it asks, how many things, and whether it leans on the last one."""
+
+import re
+
+from bot.language.intents.courtesies import without_courtesies
+from bot.language.intents.phrasebook import CLAUSE, aligned, pattern
+
+# A stop after a title or an initial ends no sentence.
+_SENTENCE_END = re.compile(
+    r"[?!]+\s*|\n\s*|;\s+|(?<!\b\w)(?<!\b(?:dr|mr|ms|sr|st|av|vs))(?<!\b(?:dra|mrs|sra|etc))\.+\s+"
+)
+_LEAD = r"\W*(?:(?:<and>|<question.aside>),? ){0,3}"
+_SHORT = 8
+
+
+def is_question(text: str) -> bool:
+    if "?" in text or "¿" in text:
+        return True
+    clauses = CLAUSE.findall(aligned(without_courtesies(text)))
+    return any(pattern(_LEAD + "<question.opens>").match(clause) for clause in clauses) or any(
+        pattern("<question.within>").search(clause) for clause in clauses
+    )
+
+
+def split_requests(text: str) -> list[str]:
+    """The separate questions or requests in a message. What only gives context stays with its question."""
+    text = without_courtesies(text)
+    requests: list[list[int]] = []
+    waiting = None  # where context began that has no question yet
+    for start, end in _pieces(text):
+        piece = text[start:end]
+        leans = bool(requests) and waiting is None and _only_adds(piece)
+        if leans:
+            requests[-1][1] = end
+        elif is_question(piece) or pattern(_LEAD + "<question.request>").match(aligned(piece)):
+            requests.append([start if waiting is None else waiting, end])
+            waiting = None
+        elif waiting is None:
+            waiting = start
+    if not requests:
+        return [text] if text else []
+    if waiting is not None:
+        requests[-1][1] = len(text)
+    parts = (text[start:end].strip(" ,;\n") for start, end in requests)
+    return [part[_lead_length(part) :] if place else part for place, part in enumerate(parts)]
+
+
+def is_follow_up(text: str) -> bool:
+    plain = aligned(without_courtesies(text)).strip()
+    length = len(plain.split())
+    if pattern(r"\W*<follow_up.opens>").match(plain) and not pattern(r"\W*<follow_up.complete>").match(plain):
+        return length <= _SHORT
+    if pattern(r"\W*(?:<and> )?<follow_up.bare>\W*").fullmatch(plain):
+        return True
+    one_clause = len(CLAUSE.findall(plain)) == 1
+    points_back = pattern("<follow_up.pronoun>").search(plain) and not pattern("<follow_up.empty_it>").search(
+        plain
+    )
+    return bool(points_back) and one_clause and length <= _SHORT and is_question(text)
+
+
+def _pieces(text: str) -> list[tuple[int, int]]:
+    plain = aligned(text)
+    cuts = {0, len(text)}
+    for end in _SENTENCE_END.finditer(plain):
+        # A burst can break anywhere: "do you have" / "parking?"
+        if end[0][0] != "\n" or pattern(_LEAD + "(?:<question.opens>|<question.request>)").match(
+            plain, end.end()
+        ):
+            cuts.add(end.end())
+    joint = r"(?:,? <and>|,| <question.aside>) (?:<question.aside>,? )? ?(?=<question.second>)"
+    for match in pattern(joint).finditer(plain):
+        # "When and where is it?" is one question, and so is "if I cancel, do I pay?"
+        start = max(cut for cut in cuts if cut <= match.start())
+        first = plain[start : match.start()]
+        if len(first.split()) > 1 and not pattern(r"\W*<question.condition>").match(first):
+            cuts.add(match.start())
+    ordered = sorted(cuts)
+    return list(zip(ordered, ordered[1:], strict=False))
+
+
+def _only_adds(piece: str) -> bool:
+    """Whether it is part of the question before it, like "Or Amex?"."""
+    return bool(pattern(r"\W*<question.alternative>").match(aligned(piece)))
+
+
+def _lead_length(part: str) -> int:
+    lead = pattern(r"(?:(?:<and>|<question.aside>),? )+(?= ?(?:<question.second>|<question.request>))").match(
+        aligned(part)
+    )
+    return lead.end() if lead else 0

@@ -1,0 +1,98 @@
+"""Matching a message against the phrases of each intent."""
+
+import re
+from functools import cache
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from bot.language.intents.courtesies import courtesies, without_courtesies
+from bot.language.intents.intent import Intent
+from bot.language.intents.phrasebook import CLAUSE, entries, pattern
+from bot.language.intents.questions import split_requests
+from business.text import fold, words
+
+# Asking how these work ("is there a fee if I cancel?") is a question for the documents, not a request.
+_ACTIONS = {
+    Intent.BOOK,
+    Intent.RESCHEDULE,
+    Intent.CANCEL,
+    Intent.LATE,
+    Intent.MY_APPOINTMENTS,
+    Intent.WAITLIST,
+}
+# The first of each pair is the more exact reading of words that fit both.
+_OUTRANKS = (
+    (Intent.RESCHEDULE, {Intent.BOOK, Intent.MY_APPOINTMENTS}),
+    (Intent.CANCEL, {Intent.MY_APPOINTMENTS}),
+    (Intent.LATE, {Intent.MY_APPOINTMENTS, Intent.CANCEL}),
+    (Intent.WAITLIST, {Intent.CANCEL}),
+    (Intent.MY_APPOINTMENTS, {Intent.BOOK}),
+)
+
+
+def read_intents(text: str) -> frozenset[Intent]:
+    found = {courtesy.kind for courtesy in courtesies(text)}
+    core = without_courtesies(text)
+    if core:
+        found.discard(Intent.FILLER)
+    elif not found:
+        found.add(Intent.FILLER)
+    found |= _matching("whole", _plain(core)) | _matching("whole", _plain(text))
+    if Intent.OPT_OUT in found:
+        return frozenset({Intent.OPT_OUT})
+    for request in split_requests(core):
+        found |= _in_request(request)
+    # "I can't make it, can we do Friday?" keeps the appointment.
+    if Intent.CANCEL in found and not pattern("<cancel>").search(_plain(core)):
+        if found & {Intent.RESCHEDULE, Intent.BOOK, Intent.OTHER_TIMES} or pattern("<proposing>").search(
+            _plain(core)
+        ):
+            found = found - {Intent.CANCEL, Intent.BOOK} | {Intent.RESCHEDULE}
+    return frozenset(found)
+
+
+def _in_request(request: str) -> set[Intent]:
+    clauses = [_plain(clause) for clause in CLAUSE.findall(request.replace("\n", " ")) + request.splitlines()]
+    plain = _plain(request)
+    found = set()
+    for clause in dict.fromkeys(clauses):
+        found |= _matching("alone", clause) | _matching("anywhere", clause)
+    found -= _matching("never", plain)
+    if found & _ACTIONS and pattern("<policy>").search(plain):
+        # "Cancel it, even if there is a fee" is still an order.
+        orders = [clause for clause in clauses if pattern("<ordering>").match(clause)]
+        found -= _ACTIONS - {intent for clause in orders for intent in _matching("anywhere", clause)}
+    for stronger, weaker in _OUTRANKS:
+        if stronger in found:
+            found -= weaker
+    return found
+
+
+def _matching(table: str, plain: str) -> set[Intent]:
+    def matches(name: str) -> bool:
+        rule = pattern(f"<{name}>")
+        return bool(rule.fullmatch(plain) if table in ("whole", "alone") else rule.search(plain))
+
+    return {intent for intent in Intent if f"{table}.{intent}" in entries() and matches(f"{table}.{intent}")}
+
+
+def _plain(text: str) -> str:
+    """Words alone, with chat spellings and slips of the finger put right."""
+    return " ".join(_respelled(word) for word in words(re.sub("'", "", fold(text))))
+
+
+def _respelled(word: str) -> str:
+    if word in _abbreviations():
+        return _abbreviations()[word]
+    if len(word) < 6:
+        return word
+    close = process.extractOne(word, entries()["spelling.misspelt"], scorer=OSA.distance, score_cutoff=1)
+    # A different ending is another form of the word, not a slip.
+    return close[0] if close and close[0][0] == word[0] and close[0][:-1] not in word else word
+
+
+@cache
+def _abbreviations() -> dict[str, str]:
+    pairs = (entry.split(" = ") for entry in entries()["spelling.short"])
+    return {short: full for shorts, full in pairs for short in shorts.split()}

@@ -1,0 +1,56 @@
+"""What the grammar finds in a sentence, before it is settled which of it the writer wants."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+HALF_DAY = 12 * 60
+WHOLE_DAY = 24 * 60
+
+
+@dataclass
+class Mention:
+    start: int
+    end: int
+
+
+@dataclass
+class Day(Mention):
+    first: date | None  # None: there is no such date
+    last: date | None = None
+    # Set when only this much was said, so that "next week" or "in March" can still place it.
+    weekday: int | None = None
+    day_of_month: int | None = None
+
+
+@dataclass
+class Clock(Mention):
+    readings: tuple[int, ...]  # minutes after midnight: two for "at 3", none for "25:00"
+
+
+class Window(NamedTuple):
+    after: int | None
+    before: int | None
+    dial_from: int  # a clock time said with it lies in the twelve hours from this one
+
+
+@dataclass
+class Part(Mention):
+    window: Window
+
+
+PARTS_OF_DAY = {
+    "DAWN": Window(None, 7, dial_from=0),
+    "EARLYMORNING": Window(None, 10, dial_from=1),
+    "MORNING": Window(None, 12, dial_from=1),
+    "LATEMORNING": Window(10, 12, dial_from=1),
+    "LUNCHTIME": Window(12, 14, dial_from=8),
+    "EARLYAFTERNOON": Window(12, 15, dial_from=11),
+    "AFTERNOON": Window(12, 18, dial_from=11),
+    "AFTERLUNCH": Window(13, 18, dial_from=11),
+    "LATEAFTERNOON": Window(16, 19, dial_from=11),
+    "EVENING": Window(17, None, dial_from=12),
+    "NIGHT": Window(18, None, dial_from=16),
+    "am": Window(None, 12, dial_from=0),
+    "pm": Window(12, None, dial_from=12),
+}

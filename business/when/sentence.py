@@ -1,0 +1,195 @@
+"""A message rewritten in symbols, so that one grammar serves every language.
+
+"Thurs at half past four" becomes "WEEKDAY3 at half past N4". Each character remembers its place in the message.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from business.text import fold
+from business.when.vocabulary import pattern, vocabulary
+
+# How far the grammar looks to either side of a phrase. The bound keeps long messages linear.
+REACH = 60
+
+_WORD = re.compile(r"\d+|[^\W\d_][\u0300-\u036f]*(?:[^\W\d_][\u0300-\u036f]*|['’´](?=[^\W\d_]))*|\S|\n")
+_ORDINAL_ENDINGS = {"st", "nd", "rd", "th", "o", "°", "ro", "ero", "er"}
+_NOT_DATES = (
+    r"(?:https?://|www\.)\S+",
+    r"[$€£#] ?\d[\d.,]*|<start>\d[\d.,]{0,12} ?[$€£%]",
+    r"\+\d[\d ().-]{6,18}\d|\(\d{2,3}\) ?\d[\d -]{5,12}\d|\d{5,}(?:-\d+)?",
+    r"<start>(?:\d{1,3}[ .-])?\d{3,4}[ .-]\d{3,4}(?:[ .-]\d{2,4})*<end>(?! [ap]m)",
+    r"<start>\d{2,3}(?:[ .-]\d\d){3,}<end>",
+    r"<start>\d{1,4} (?:(?!<after_number>|<linking>|[ap]m\b|<oclock>)(?:[a-z]+|ORD\d+) ){1,2}<streets>",
+    r"<street_first>\.? (?:<number> de MONTH\d+|(?:(?!<at>|as |dia )[a-z]+ ){0,4}?[a-z]+,? \d{1,4}<end>(?! h)|\d+)",
+    r"<labels>[.:]? ?N?\d+(?:[.,]\d+)?<end>",
+)
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+class Sentence:
+    def __init__(self, message: str, language: str) -> None:
+        self.message = message
+        self.text = ""
+        self._origins: list[Token] = []
+        self._used: list[tuple[int, int]] = []
+        tokens = _with_numbers_joined(_with_symbols(_tokens(message)))
+        for token in _with_shy_words(list(tokens), language):
+            self._append(token)
+        self.unread = self.text  # what is read gets overwritten here, so that no later rule reads it again
+        for rule in _NOT_DATES:
+            for match in self.find(rule):
+                self._overwrite(*match.span(), "_")
+
+    def find(self, rule: str) -> Iterator[re.Match[str]]:
+        return pattern(rule).finditer(self.unread)
+
+    def before(self, place: int, rule: str) -> re.Match[str] | None:
+        return pattern(f"(?:{rule}) ?$").search(self.unread, max(0, place - REACH), place)
+
+    def after(self, place: int, rule: str) -> re.Match[str] | None:
+        return pattern(f" ?(?:{rule})").match(self.unread, place)
+
+    def between(self, start: int, end: int, rule: str) -> bool:
+        return bool(pattern(f" ?(?:{rule}) ?").fullmatch(self.unread, start, end))
+
+    def take(self, start: int, end: int, mark: str) -> None:
+        self._overwrite(start, end, mark)
+        self.use(start, end)
+
+    def use(self, start: int, end: int) -> None:
+        """Leave this stretch out of `rest`."""
+        self._used.append((start, end))
+
+    def quote(self, start: int, end: int) -> str:
+        return self.message[self._origins[start].start : self._origins[end - 1].end]
+
+    def rest(self) -> str:
+        if not self._used:
+            return self.message.strip()
+        letters = list(self.message)
+        for start, end in self._used:
+            while lead := self.before(start, "<linking>|<at>|<after>|<before>|<between>"):
+                start = lead.start()
+            first, last = self._origins[start].start, self._origins[end - 1].end
+            letters[first:last] = " " * (last - first)
+        text = re.sub(r"[^\S\n]+", " ", "".join(letters))
+        text = re.sub(r" (?=[,.;?!])", "", text).strip(" ,;-\n").lstrip(".?! ")
+        return text if any(letter.isalnum() for letter in text) else ""
+
+    def _overwrite(self, start: int, end: int, mark: str) -> None:
+        self.unread = self.unread[:start] + mark * (end - start) + self.unread[end:]
+
+    def _append(self, token: Token) -> None:
+        text = ";" if token.text == "\n" else token.text
+        if self._origins:
+            touching = self._origins[-1].end == token.start and token.text != "\n"
+            if not touching or self.text[-1] == ";" or (self.text[-1].isalnum() and text[0].isalnum()):
+                text = " " + text
+        self.text += text
+        self._origins += [token] * len(text)
+
+
+def value(symbol: str) -> int:
+    """The number in "12", "N12", "ORD12" or "MONTH12"."""
+    return int(re.sub(r"\D", "", symbol))
+
+
+def _tokens(message: str) -> list[Token]:
+    # An address is one word, or its "@" would be read as "at".
+    message = re.sub(r"(?<![\w.+-])[\w.+-]+@[^\W\d][\w.-]+", lambda address: "x" * len(address[0]), message)
+    tokens = []
+    for match in _WORD.finditer(message):
+        # With its accent, Portuguese "às" is surely "at"; without, it may be "the", or English.
+        text = "AT" if match[0].lower() in ("às", "ás") else fold(match[0]).strip(" ").replace("–", "-")
+        if text:
+            tokens.append(Token(text, *match.span()))
+    return tokens
+
+
+def _with_symbols(tokens: list[Token]) -> list[Token]:
+    known = vocabulary()
+    tokens = [token._replace(text=_respelled(token.text)) for token in tokens]
+    result, place = [], 0
+    while place < len(tokens):
+        token, length = tokens[place], 1
+        for size in range(2 * known.longest.get(token.text, 0), 0, -1):
+            run = tokens[place : place + size]
+            phrase = tuple(part.text for part in run if part.text != "-")
+            if run[-1].text != "-" and phrase in known.symbols:
+                token, length = Token(known.symbols[phrase], token.start, run[-1].end), len(run)
+                break
+        result.append(token)
+        place += length
+    return result
+
+
+def _respelled(word: str) -> str:
+    known = vocabulary()
+    if word.endswith("'s") and (word[:-2],) in known.symbols:
+        return word[:-2]
+    if len(word) < 6 or word in known.longest:
+        return word
+    close = process.extractOne(word, known.misspelt, scorer=OSA.distance, score_cutoff=1)
+    return close[0] if close and close[0][0] == word[0] else word
+
+
+def _with_numbers_joined(tokens: list[Token]) -> list[Token]:
+    """Make one token of "12 th", "twenty - first" and "vinte e um"."""
+    result: list[Token] = []
+    for token in tokens:
+        last = result[-1] if result else Token("", 0, 0)
+        tens_at = -2 if last.text in ("-", "e", "y") and len(result) > 1 else -1
+        tens = result[tens_at] if result else last
+        if token.text in _ORDINAL_ENDINGS and last.end == token.start and re.fullmatch(r"\d\d?", last.text):
+            result[-1] = Token(f"ORD{last.text}", last.start, token.end)
+        elif re.fullmatch("N[2-5]0", tens.text) and (unit := re.fullmatch(r"(N|ORD)([1-9])", token.text)):
+            result[tens_at:] = [Token(f"{unit[1]}{tens.text[1]}{unit[2]}", tens.start, token.end)]
+        else:
+            result.append(token)
+    return result
+
+
+def _with_shy_words(tokens: list[Token], language: str) -> Iterator[Token]:
+    """Read "sat" or "out" as a date only in the company of other date words."""
+    for place, token in enumerate(tokens):
+        # Portuguese "dez" is both ten and December.
+        symbols = vocabulary().shy.get("dez" if token.text == "N10" else token.text, [])
+        if symbols:
+            left = " ".join(near.text for near in tokens[max(0, place - 3) : place])
+            right = " ".join(near.text for near in tokens[place + 1 : place + 4])
+            fitting = (each for each in symbols if _fits(each, token.text, left, right, language))
+            token = token._replace(text=next(fitting, token.text))
+        yield token
+
+
+def _fits(symbol: str, word: str, left: str, right: str, language: str) -> bool:
+    def follows(rule: str) -> bool:
+        return bool(pattern(f"(?:{rule})$").search(left))
+
+    def precedes(rule: str) -> bool:
+        return bool(pattern(rule).match(right))
+
+    if symbol.startswith("MONTH"):
+        if word == "mar":
+            return follows(r"\d(?: <of>| [-/])?") or (language == "en" and precedes(r"(?:\. )?(?:ORD)?\d"))
+        return follows(r"\b\d+ (?:de|[-/])|ORD\d de") or (language != "en" and follows(r"\b\d\d?"))
+    alone = follows(r"^\W*|^<or>|^<wanting>|<denying> ,") and precedes(r"\W*$|please|por favor")
+    if not symbol.startswith("WEEKDAY"):
+        return alone or follows(r"(?:WEEK)?DAY\d")
+    if word == "ter":  # "to have", which a number often follows
+        return alone or precedes(r"[.,] \d|AT|\d+ (?:h\b|[:/])")
+    cued = follows(
+        r"<on>|<this>|<next>|<or>|<refusing>|<wanting>|\b[ap]m|WEEKDAY\d (?:<to>|-)|<changing> .*to"
+    )
+    timed = r"(?:[.,] )?(?:(?:<at>|<after>|<before>|as) (?:N?\d|NOON)|(?:the )?ORD|\d|MONTH|[A-Z]*(?:MORN|NOON|EVEN))"
+    return alone or cued or precedes(timed + r"|(?:<or>|<to>|-) WEEKDAY|<next> <weeks>|[ap]m\b")
