@@ -41,7 +41,7 @@ class Diary:
         self._open = self._intervals((day, self._settings.hours_on(day)) for day in self._covered)
         self._yours = self._own_appointments(session)
         self._busy = self._load_busy(session, business)
-        _check_access(visit)
+        visit.check_access()
         limit = self._settings.booking.max_open
         if not visit.by_staff and not visit.replaces and len(self._yours) >= limit:
             raise Refused("too_many", count=len(self._yours))
@@ -203,12 +203,6 @@ class Diary:
     def _interval_on(self, day: date, span: Span) -> Interval:
         start, end = span.on(day, self._settings.zone)
         return to_minute(start), to_minute(end)
-
-
-def _check_access(visit: Visit) -> None:
-    for part in visit.parts:
-        if part.service.access == "staff" and not visit.by_staff:
-            raise Refused("staff_only", service=part.service.name)
 
 
 def _fitting(intervals: list[Interval], minutes: int) -> list[Interval]:

@@ -1,10 +1,10 @@
 """The calendar's tables."""
 
-from datetime import datetime
+from datetime import date, datetime, time
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import CheckConstraint, ForeignKey, Index, String
+from sqlalchemy import JSON, CheckConstraint, ForeignKey, Index, String
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from business.businesses import CatalogEntry
@@ -101,3 +101,36 @@ class Block(Owned):
     note: Mapped[str] = mapped_column(default="")
 
     resource: Mapped[CatalogEntry | None] = relationship()
+
+
+class WaitlistEntry(Owned):
+    """Someone who wants to hear if a time comes free. The lowest id has waited longest."""
+
+    __tablename__ = "waitlist_entries"
+    __table_args__ = (Index(None, "business_id", "checked_at"),)
+
+    customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"), index=True)
+    parts: Mapped[list[dict[str, Any]]]
+    """The catalog ids of each "service" and of the "person" asked for, or None for anyone."""
+    for_name: Mapped[str] = mapped_column(default="")
+    answers: Mapped[dict[str, str]] = mapped_column(default=dict)
+    replaces_id: Mapped[int | None] = mapped_column(
+        ForeignKey("appointments.id", ondelete="CASCADE"), index=True
+    )
+    """An appointment that would be moved to the freed time."""
+    first_day: Mapped[date]
+    last_day: Mapped[date]
+    at: Mapped[time | None]
+    after: Mapped[time | None]
+    before: Mapped[time | None]
+    created_at: Mapped[datetime]
+    checked_at: Mapped[datetime | None]
+    """When a time was last looked for. Cleared when one comes free."""
+    passed: Mapped[list[int]] = mapped_column(JSON, default=list)
+    """The starts, in minutes, that earlier offers covered."""
+    offers: Mapped[int] = mapped_column(default=0)
+    proposal_id: Mapped[int | None]
+    """The offer that is open now."""
+    offer_until: Mapped[datetime | None]
+
+    customer: Mapped[Customer] = relationship()

@@ -40,6 +40,11 @@ class Visit:
     def needs_approval(self) -> bool:
         return not self.by_staff and any(part.service.access == "request" for part in self.parts)
 
+    def check_access(self) -> None:
+        for part in self.parts:
+            if part.service.access == "staff" and not self.by_staff:
+                raise Refused("staff_only", service=part.service.name)
+
     def with_people(self, keys: Sequence[str]) -> Self:
         """Exactly this person for each part, as a card named them."""
         parts = []

@@ -1,0 +1,101 @@
+"""Who is waiting for a time to come free."""
+
+from datetime import date, datetime, timedelta
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from business.businesses import Business, catalog
+from business.calendar.booking import get_appointment, lock_calendar
+from business.calendar.records import WaitlistEntry
+from business.calendar.refusals import Refused
+from business.calendar.visits import Visit, wanted_parts
+from business.when import When
+
+MAX_ENTRIES = 5
+"""For each customer. One more takes the place of their oldest."""
+
+
+def join(session: Session, business: Business, visit: Visit, when: When, now: datetime) -> WaitlistEntry:
+    """Asking again for the same thing keeps the customer's place. No day means any in the horizon."""
+    assert visit.customer_id is not None
+    visit.check_access()
+    settings = business.settings
+    today = now.astimezone(settings.zone).date()
+    horizon = today + timedelta(days=settings.booking.horizon_days)
+    first, last = max(when.day or today, today), min(when.last_day or when.day or horizon, horizon)
+    if last < today:
+        raise Refused("past")
+    if first > horizon:
+        raise Refused("too_far", days=settings.booking.horizon_days)
+    lock_calendar(session, business)
+    if visit.replaces:
+        get_appointment(session, business, visit.replaces, customer_id=visit.customer_id)
+
+    wish = {
+        "parts": _stored_parts(session, business, visit),
+        "for_name": visit.for_name,
+        "replaces_id": visit.replaces,
+        "at": when.at,
+        "after": when.after,
+        "before": when.before,
+    }
+    own = list(session.scalars(select(WaitlistEntry).filter_by(customer_id=visit.customer_id).order_by("id")))
+    for entry in own:
+        same_wish = all(getattr(entry, column) == value for column, value in wish.items())
+        if same_wish and first <= entry.last_day and entry.first_day <= last:
+            entry.first_day, entry.last_day = min(first, entry.first_day), max(last, entry.last_day)
+            entry.answers, entry.checked_at = entry.answers | visit.answers, None
+            return entry
+    if len(own) >= MAX_ENTRIES:
+        session.delete(own[0])
+    entry = WaitlistEntry(
+        business_id=business.id,
+        customer_id=visit.customer_id,
+        answers=visit.answers,
+        first_day=first,
+        last_day=last,
+        created_at=now,
+        **wish,
+    )
+    session.add(entry)
+    session.flush()
+    return entry
+
+
+def leave(session: Session, customer_id: int) -> bool:
+    """Whether the customer was waiting for anything."""
+    leaving = delete(WaitlistEntry).filter_by(customer_id=customer_id).returning(WaitlistEntry.id)
+    return bool(session.scalars(leaving).all())
+
+
+def waiting(session: Session, business: Business, today: date) -> list[WaitlistEntry]:
+    """In the order of their turns."""
+    current = select(WaitlistEntry).where(
+        WaitlistEntry.business_id == business.id, WaitlistEntry.last_day >= today
+    )
+    return list(session.scalars(current.order_by(WaitlistEntry.id)))
+
+
+def wanted_visit(session: Session, business: Business, entry: WaitlistEntry) -> Visit:
+    """Raises Refused if the business no longer offers it."""
+    keys = {stored.id: stored.key for stored in catalog(session, business).values()}
+    parts = tuple(
+        wanted_parts(business.settings, [keys[part["service"]]], keys.get(part["person"], ""))[0]
+        for part in entry.parts
+    )
+    return Visit(parts, entry.customer_id, entry.for_name, entry.answers, replaces=entry.replaces_id)
+
+
+def wanted_time(entry: WaitlistEntry) -> When:
+    return When(entry.first_day, entry.last_day, entry.at, entry.after, entry.before)
+
+
+def _stored_parts(session: Session, business: Business, visit: Visit) -> list[dict[str, int | None]]:
+    entries = catalog(session, business)
+    parts: list[dict[str, int | None]] = []
+    for part in visit.parts:
+        named = len(part.people) < sum(one.offers(part.service) for one in business.settings.people)
+        person_id = entries["person", part.people[0].key].id if named else None
+        parts.append({"service": entries["service", part.service.key].id, "person": person_id})
+    return parts
