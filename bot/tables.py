@@ -2,16 +2,23 @@
 
 # ruff: noqa: F401
 import bot.agent.trace
+import bot.alerts.preferences
+import bot.channels.facts
 import bot.conversations.chats
 import bot.conversations.drafts
 import bot.conversations.handoffs
 import bot.conversations.messages
+import bot.conversations.parts
 import bot.leases
 import bot.secrets
+import bot.throttle
+import business.audit
 import business.businesses
 import business.calendar.records
 import business.customers
 import business.documents
+import business.invitations
+import business.saved_replies
 import business.users
 import tools.plans
 from business.db import Base

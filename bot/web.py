@@ -6,6 +6,8 @@ from flask import Flask
 from sqlalchemy.exc import OperationalError, TimeoutError
 from werkzeug.middleware.proxy_fix import ProxyFix
 
+from bot import dashboard
+from bot.channels.webhooks import webhooks
 from bot.config import Config
 from bot.desk import Desk
 from bot.leases import a_worker_is_alive
@@ -22,6 +24,8 @@ def create_app(desk: Desk | None = None) -> Flask:
     app = Flask(__name__, static_folder=None)
     if desk.config.public_url():
         app.wsgi_app = ProxyFix(app.wsgi_app)  # type: ignore[method-assign]
+    for routes in webhooks(desk):
+        app.register_blueprint(routes)
 
     @app.get("/healthz")
     def healthz() -> str:
@@ -37,4 +41,5 @@ def create_app(desk: Desk | None = None) -> Flask:
         log.error("The database is not available: %s", error)
         return "The database is not available. Try again shortly.\n", 503
 
+    dashboard.register(app, desk)
     return app

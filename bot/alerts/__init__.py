@@ -1,0 +1,1 @@
+"""Telling staff that a customer is waiting, by email and on their own Telegram."""

@@ -1,0 +1,23 @@
+"""The staff dashboard. `areas.py` lists its pages."""
+
+from flask import Flask
+
+from bot.dashboard import errors, formats, languages, layout, security
+from bot.dashboard.access.joining import first_login_link
+from bot.dashboard.areas import BLUEPRINTS
+from bot.desk import Desk
+
+__all__ = ["first_login_link", "register"]
+
+
+def register(app: Flask, desk: Desk) -> None:
+    """Add the dashboard. The app's other routes, such as webhooks, are left as they are."""
+    app.extensions["desk"] = desk
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    languages.install(app)
+    formats.install(app)
+    layout.install(app)
+    security.install(app, desk, BLUEPRINTS)
+    errors.install(app, BLUEPRINTS)
+    for blueprint in BLUEPRINTS:
+        app.register_blueprint(blueprint)

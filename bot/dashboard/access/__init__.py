@@ -1,0 +1,1 @@
+"""Signing in, joining, the team, and one's own account."""

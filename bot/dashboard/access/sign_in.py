@@ -1,0 +1,87 @@
+"""Signing in and out."""
+
+from datetime import timedelta
+
+from flask import Blueprint, flash, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_login import login_user
+from werkzeug import Response
+
+from bot.dashboard.context import Login, audit, current_desk, local_path, public, signed_in
+from bot.throttle import begin_attempt, forgive
+from business.businesses import Business
+from business.users import User, logins_for
+
+pages = Blueprint("sign_in", __name__)
+
+TIME_TO_CHOOSE = timedelta(minutes=5)
+
+
+@pages.get("/sign-in")
+@public
+def form() -> ResponseReturnValue:
+    return _onward() if signed_in() else render_template("access/sign_in.html")
+
+
+@pages.post("/sign-in")
+@public
+def check() -> ResponseReturnValue:
+    desk, email = current_desk(), request.form.get("email", "").strip().lower()
+    attempt = begin_attempt(desk, guess_limits(email))
+    if attempt is None:
+        flash(_("Too many attempts. Wait 15 minutes and try again."), "error")
+        return render_template("access/sign_in.html"), 429
+    with desk.read() as database:
+        users = logins_for(database, email, request.form.get("password", ""))
+        logins = [Login(user, database.get_one(Business, user.business_id)) for user in users]
+    if not logins:
+        flash(_("That email and password do not match."), "error")
+        return render_template("access/sign_in.html"), 401
+    forgive(desk, attempt)
+    if len(logins) == 1:
+        return enter(logins[0])
+    until = (desk.clock() + TIME_TO_CHOOSE).timestamp()
+    session["choosing"] = {"logins": [login.get_id() for login in logins], "until": until}
+    return render_template("access/choose.html", logins=logins)
+
+
+@pages.post("/sign-in/choose")
+@public
+def choose() -> ResponseReturnValue:
+    """The password fitted several businesses, and this is the one that they picked."""
+    desk, offer = current_desk(), session.pop("choosing", None)
+    picked = request.form.get("user", 0, type=int)
+    if offer and desk.clock().timestamp() < offer["until"] and 0 < picked < 2**31:
+        with desk.read() as database:
+            user = database.get(User, picked)
+            login = user and Login(user, database.get_one(Business, user.business_id))
+        if login and login.get_id() in offer["logins"]:
+            return enter(login)
+    flash(_("That took too long. Sign in again."), "error")
+    return redirect(url_for(".form"), 303)
+
+
+@pages.post("/sign-out")
+def leave() -> ResponseReturnValue:
+    session.clear()
+    return redirect(url_for(".form"), 303)
+
+
+def guess_limits(email: str) -> dict[str, int]:
+    """One stranger runs out of guesses long before they can lock the real person out."""
+    visitor = request.remote_addr
+    return {f"pair {email} {visitor}": 5, f"visitor {visitor}": 30, f"email {email}": 50}
+
+
+def enter(login: Login) -> Response:
+    session.clear()
+    session.permanent = True
+    login_user(login)
+    with current_desk().change() as change:
+        audit(change, "Signed in")
+    return _onward()
+
+
+def _onward() -> Response:
+    return redirect(local_path(request.args.get("next")) or url_for("inbox.index"), 303)

@@ -1,0 +1,33 @@
+"""Every blueprint of the dashboard, and the navigation."""
+
+from dataclasses import dataclass
+
+from flask import Blueprint
+
+from bot.dashboard.access import joining, sign_in
+from bot.dashboard.inbox import views as inbox
+from bot.dashboard.languages import N_
+
+# Being listed here is what puts a blueprint behind the sign-in and the CSRF check.
+BLUEPRINTS: list[Blueprint] = [
+    sign_in.pages,
+    joining.pages,
+    inbox.pages,
+]
+
+
+@dataclass(frozen=True)
+class Entry:
+    endpoint: str
+    label: str
+    icon: str
+    """A name in templates/icons.html."""
+    also: tuple[str, ...] = ()
+    """Other blueprints whose pages belong to this entry."""
+
+
+# Staff see only the entries whose pages they may open. On a phone, the first three are tabs.
+DAILY_WORK: list[Entry] = [
+    Entry("inbox.index", N_("Inbox"), "inbox"),
+]
+MANAGEMENT: list[Entry] = []

@@ -1,0 +1,122 @@
+"""What a view needs: who is asking, for which business, and where to send them next."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, Literal, TypeVar
+from urllib.parse import urlsplit
+
+import flask_login
+from flask import Blueprint, abort, current_app, flash, redirect, request, url_for
+from flask_babel import gettext
+from sqlalchemy.orm import Session
+from werkzeug import Response
+
+from bot.desk import Change, Desk
+from business.audit import record
+from business.businesses import Business
+from business.db import Owned
+from business.errors import Mistake
+from business.users import User
+
+Access = Literal["public", "staff", "owner"]
+Guarded = TypeVar("Guarded", bound=Callable[..., Any] | Blueprint)
+Row = TypeVar("Row", bound=Owned)
+
+
+@dataclass
+class Login(flask_login.UserMixin):  # type: ignore[misc]
+    user: User
+    business: Business
+
+    def get_id(self) -> str:
+        """Tied to the password's hash, so that a new password ends every session."""
+        return f"{self.user.id}:{sha256(self.user.password_hash.encode()).hexdigest()[:32]}"
+
+
+def current_desk() -> Desk:
+    desk: Desk = current_app.extensions["desk"]
+    return desk
+
+
+def signed_in() -> bool:
+    return bool(flask_login.current_user.is_authenticated)
+
+
+def current_user() -> User:
+    """As read when the request began. To change it, get it again inside the transaction."""
+    user: User = flask_login.current_user.user
+    return user
+
+
+def current_business() -> Business:
+    """As read when the request began. To change it, get it again inside the transaction."""
+    business: Business = flask_login.current_user.business
+    return business
+
+
+def owner_only(target: Guarded) -> Guarded:
+    """Keep staff out of a view, or out of a whole blueprint."""
+    vars(target)["access"] = "owner"
+    return target
+
+
+def public(target: Guarded) -> Guarded:
+    """Open a view, or a whole blueprint, to visitors who have not signed in."""
+    vars(target)["access"] = "public"
+    return target
+
+
+def access_to(endpoint: str) -> Access:
+    blueprint = current_app.blueprints[endpoint.partition(".")[0]]
+    return getattr(current_app.view_functions[endpoint], "access", getattr(blueprint, "access", "staff"))  # type: ignore[return-value]
+
+
+def owned(session: Session, table: type[Row], row_id: int) -> Row:
+    """The row, if it is this business's. Another's is a 404, just as a missing one is."""
+    row = session.get(table, row_id) if 0 < row_id < 2**31 else None
+    if row is None or row.business_id != current_business().id:
+        abort(404)
+    return row
+
+
+def audit(change: Change, action: str, /, **details: object) -> None:
+    """Log what the user did, in the transaction that does it. `action` is a phrase to translate."""
+    record(change.session, current_business().id, current_user(), change.now, action, **details)
+
+
+def explain(mistake: Mistake) -> str:
+    """The message, in the user's language if a translation has it."""
+    return str(gettext(str(mistake)))
+
+
+@contextmanager
+def flashing_mistakes() -> Iterator[None]:
+    """Flash a `Mistake` and carry on after the block, to show a form again with what was typed."""
+    try:
+        yield
+    except Mistake as mistake:
+        flash(explain(mistake), "error")
+
+
+def from_script() -> bool:
+    """Whether `request` in static/base.js is asking, and wants no whole page in return."""
+    return request.headers.get("X-Requested-With") == "fetch"
+
+
+def local_path(target: str | None) -> str | None:
+    """`target` if it can only lead to this site. Browsers read "\\" as "/" and skip control characters."""
+    return target if target and re.fullmatch(r"/(?!/)[^\\\x00-\x20\x7f]*", target) else None
+
+
+def back() -> Response:
+    """Redirect to the form's "next" field, or else to the page that the request came from."""
+    try:
+        referrer = urlsplit(request.referrer or "")
+    except ValueError:
+        referrer = urlsplit("")
+    came_from = referrer._replace(scheme="", netloc="").geturl()
+    target = local_path(request.form.get("next")) or local_path(came_from) or url_for("inbox.index")
+    return redirect(target, 303)

@@ -1,0 +1,92 @@
+"""Template filters for times, money and names, in the business's zone and the user's language."""
+
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from zlib import crc32
+
+from babel import dates
+from flask import Flask, g
+from flask_babel import gettext as _
+
+from bot.dashboard.context import current_business, current_desk
+from bot.dashboard.languages import current_language
+from bot.language.voice import Voice
+
+AVATAR_COLOURS = 6
+
+
+def current_voice() -> Voice:
+    if "voice" not in g:
+        g.voice = Voice(current_business().settings, current_language())
+    voice: Voice = g.voice
+    return voice
+
+
+def local(moment: datetime) -> datetime:
+    return moment.astimezone(current_voice().settings.zone)
+
+
+def clock(at: datetime | time) -> str:
+    """As in "3:30 PM"."""
+    return current_voice().time(local(at).time() if isinstance(at, datetime) else at)
+
+
+def day(when: date) -> str:
+    """As in "Tuesday, March 2", with the year unless it is this one."""
+    when = _date(when)
+    if when.year != _today().year:
+        return dates.format_date(when, "full", locale=current_voice().locale)
+    return current_voice().day(when)
+
+
+def short_day(when: date) -> str:
+    """As in "Tue Mar 2", with the year unless it is this one."""
+    when = _date(when)
+    if when.year != _today().year:
+        return dates.format_date(when, "medium", locale=current_voice().locale)
+    return current_voice().short_day(when)
+
+
+def moment(at: datetime) -> str:
+    return f"{short_day(at)}, {clock(at)}"
+
+
+def recently(at: datetime) -> str:
+    """The time if it was today, and otherwise the day."""
+    return clock(at) if _date(at) == _today() else short_day(at)
+
+
+def duration(length: timedelta) -> str:
+    """In one rough unit, as in "12 min"."""
+    minutes = max(0, int(length.total_seconds() // 60))
+    if minutes < 60:
+        return str(_("%(count)s min", count=minutes or "<1"))
+    if minutes < 48 * 60:
+        return str(_("%(count)s h", count=minutes // 60))
+    return str(_("%(count)s days", count=minutes // (24 * 60)))
+
+
+def money(amount: Decimal) -> str:
+    return current_voice().price(amount)
+
+
+def initials(name: str) -> str:
+    words = [word for word in name.partition("@")[0].split() if word[0].isalpha()]
+    return "".join(word[0] for word in words[:1] + words[1:][-1:]).upper()
+
+
+def hue(name: str) -> int:
+    return crc32(name.encode(errors="replace")) % AVATAR_COLOURS
+
+
+def _date(when: date) -> date:
+    return local(when).date() if isinstance(when, datetime) else when
+
+
+def _today() -> date:
+    return _date(current_desk().clock())
+
+
+def install(app: Flask) -> None:
+    for function in (local, clock, day, short_day, moment, recently, duration, money, initials, hue):
+        app.add_template_filter(function)

@@ -1,0 +1,1 @@
+"""The inbox: the queue, the conversation and what staff do to it."""

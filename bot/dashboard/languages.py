@@ -1,0 +1,79 @@
+"""The dashboard in English, Portuguese and Spanish.
+
+Each area has its own translations/AREA.LANGUAGE.po. They are merged in memory, so nothing is compiled.
+"""
+
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+from typing import cast, get_args
+
+from babel import Locale
+from babel.messages.catalog import Catalog
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po
+from babel.support import Translations
+from flask import Flask, request
+from flask_babel import Babel, Domain, get_locale
+
+from bot.dashboard.context import current_business, current_user, signed_in
+from business.settings import Language
+
+FOLDER = Path(__file__).parent / "translations"
+LANGUAGES: tuple[Language, ...] = get_args(Language)
+NAMES: dict[Language, str] = {"en": "English", "pt": "Português", "es": "Español"}
+
+
+def N_(text: str) -> str:
+    """Mark a text that is translated later, when it is shown."""
+    return text
+
+
+def catalog(language: str) -> Catalog:
+    merged = Catalog(locale=language, fuzzy=False)
+    for path in sorted(FOLDER.glob(f"*.{language}.po")):
+        with path.open("rb") as file:
+            for message in read_po(file, locale=language, abort_invalid=True):
+                if message.id:
+                    merged[message.id] = message
+    return merged
+
+
+@cache
+def translations(language: str) -> Translations:
+    compiled = BytesIO()
+    write_mo(compiled, catalog(language))
+    return Translations(BytesIO(compiled.getvalue()))
+
+
+class _MergedDomain(Domain):  # type: ignore[misc]
+    def get_translations(self) -> Translations:
+        locale = get_locale()
+        return translations(locale.language if locale else "en")
+
+
+def current_language() -> Language:
+    """The user's choice, or else the browser's, or else the business's."""
+    if signed_in() and (chosen := current_user().language):
+        return chosen
+    for tag in request.accept_languages.values():
+        if (code := tag[:2].lower()) in LANGUAGES:
+            return cast(Language, code)
+    return current_business().settings.languages[0] if signed_in() else "en"
+
+
+def _locale() -> Locale:
+    language = current_language()
+    return current_business().settings.locale(language) if signed_in() else Locale(language)
+
+
+def install(app: Flask) -> None:
+    babel = Babel(
+        app,
+        locale_selector=_locale,
+        timezone_selector=lambda: current_business().settings.zone if signed_in() else None,
+    )
+    babel.domain_instance = _MergedDomain()
+    app.jinja_env.policies["ext.i18n.trimmed"] = True
+    for language in LANGUAGES:
+        translations(language)

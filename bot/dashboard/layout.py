@@ -1,0 +1,42 @@
+"""What templates/base.html needs on every page."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from flask import Blueprint, Flask, request, url_for
+
+from bot.dashboard.areas import DAILY_WORK, MANAGEMENT, Entry
+from bot.dashboard.context import access_to, current_business, current_desk, current_user, signed_in
+from bot.dashboard.languages import current_language
+
+
+def install(app: Flask) -> None:
+    app.register_blueprint(Blueprint("assets", __name__, static_folder="static", template_folder="templates"))
+    app.jinja_env.globals.update(asset=_asset, navigation=_navigation, is_current=_is_current)
+    app.context_processor(_everywhere)
+
+
+def _asset(name: str) -> str:
+    return url_for("assets.static", filename=name)
+
+
+def _everywhere() -> dict[str, Any]:
+    return {
+        "me": current_user() if signed_in() else None,
+        "business": current_business() if signed_in() else None,
+        "language": current_language(),
+        "now": current_desk().clock(),
+    }
+
+
+def _navigation() -> list[list[Entry]]:
+    return [_allowed(DAILY_WORK), _allowed(MANAGEMENT)]
+
+
+def _allowed(entries: Sequence[Entry]) -> list[Entry]:
+    is_owner = current_user().role == "owner"
+    return [entry for entry in entries if is_owner or access_to(entry.endpoint) != "owner"]
+
+
+def _is_current(entry: Entry) -> bool:
+    return request.blueprint in (entry.endpoint.partition(".")[0], *entry.also)

@@ -1,0 +1,72 @@
+// What every page gets: data-confirm, data-open, data-close, data-copy, data-autosubmit, menus and flashes.
+
+const FLASH_MILLISECONDS = 6000;
+
+/** Fetch from the dashboard. A refusal throws an Error whose message can be shown to the user. */
+export async function request(url, options = {}) {
+  const headers = {
+    "X-Requested-With": "fetch",
+    "X-CSRFToken": document.querySelector("meta[name=csrf-token]").content,
+  };
+  const offline = document.body.dataset.offline;
+  const response = await fetch(url, { ...options, headers }).catch(() => {
+    throw new Error(offline);
+  });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({}));
+  throw Object.assign(new Error(error ?? offline), { status: response.status });
+}
+
+export function flash(text, category = "message") {
+  const line = Object.assign(document.createElement("p"), { className: `flash ${category}`, textContent: text });
+  document.getElementById("flashes").replaceChildren(line);
+  fadeGoodNews(line);
+}
+
+function fadeGoodNews(line) {
+  // Only where it floats: taking it out of an ordinary page would move what is under the pointer.
+  if (line.matches(".full .flash:not(.error, .warning)")) setTimeout(() => line.remove(), FLASH_MILLISECONDS);
+}
+
+document.querySelectorAll(".flash").forEach(fadeGoodNews);
+
+document.addEventListener(
+  "submit",
+  (event) => {
+    const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+    if (question && !confirm(question)) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  },
+  { capture: true },
+);
+
+document.addEventListener("change", ({ target }) => {
+  if (target.closest("[data-autosubmit]")) target.form.requestSubmit();
+});
+
+document.addEventListener("click", ({ target }) => {
+  const opener = target.closest("[data-open]");
+  if (opener) document.getElementById(opener.dataset.open).showModal();
+  target.closest("[data-close]")?.closest("dialog").close();
+  target.closest(".full .flash")?.remove();
+
+  const copier = target.closest("[data-copy]");
+  if (copier) {
+    const field = document.getElementById(copier.dataset.copy);
+    field.select();
+    navigator.clipboard?.writeText(field.value);
+  }
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (!menu.contains(target)) menu.open = false;
+  }
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  const menu = document.querySelector(".menu[open]");
+  if (key === "Escape" && menu) {
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  }
+});

@@ -1,0 +1,67 @@
+"""One-time links that let someone create their own login."""
+
+import secrets
+from datetime import datetime, timedelta
+from hashlib import sha256
+
+from sqlalchemy import String, delete, select
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+
+from business.businesses import Business
+from business.db import Owned
+from business.users import Role, User, add_user, team
+
+LIFETIME = timedelta(days=7)
+
+
+class Invitation(Owned):
+    __tablename__ = "invitations"
+
+    token_hash: Mapped[str] = mapped_column(unique=True)
+    email: Mapped[str]
+    """Empty on the link for a business's first login, whose holder chooses it."""
+    role: Mapped[Role] = mapped_column(String(16))
+    expires_at: Mapped[datetime]
+
+    business: Mapped[Business] = relationship(lazy="joined", innerjoin=True)
+
+
+def digest(token: str) -> str:
+    """What is stored of a random token, so that a copy of the database opens nothing."""
+    return sha256(token.encode(errors="replace")).hexdigest()
+
+
+def invite(session: Session, business: Business, email: str, role: Role, now: datetime) -> str:
+    """The token of a new invitation, which replaces any earlier one to the same address."""
+    session.execute(delete(Invitation).filter_by(business_id=business.id, email=email))
+    token = secrets.token_urlsafe(24)
+    session.add(
+        Invitation(
+            business_id=business.id,
+            token_hash=digest(token),
+            email=email,
+            role=role,
+            expires_at=now + LIFETIME,
+        )
+    )
+    return token
+
+
+def pending(session: Session, business: Business) -> list[Invitation]:
+    named = select(Invitation).where(Invitation.business_id == business.id, Invitation.email != "")
+    return list(session.scalars(named.order_by(Invitation.email)))
+
+
+def find_invitation(session: Session, token: str, now: datetime) -> Invitation | None:
+    """Locked, so that of two people who open one link together only one gets a login."""
+    usable = select(Invitation).where(Invitation.token_hash == digest(token), Invitation.expires_at > now)
+    invitation = session.scalar(usable.with_for_update(of=Invitation))
+    if invitation and not invitation.email and team(session, invitation.business):
+        return None
+    return invitation
+
+
+def accept(session: Session, invitation: Invitation, email: str, password: str, now: datetime) -> User:
+    user = add_user(session, invitation.business, invitation.email or email, password, invitation.role, now)
+    session.delete(invitation)
+    return user

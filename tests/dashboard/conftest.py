@@ -1,0 +1,77 @@
+"""`owner` and `staff` are signed-in clients; `open_page` is a signed-in browser."""
+
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import sync_playwright
+from werkzeug.serving import make_server
+
+from bot.web import create_app
+from tests.dashboard.support import DESKTOP, add_login, session_cookie, signed_in_client
+from tests.support import add_business
+
+
+@pytest.fixture
+def business(desk):
+    return add_business(desk)
+
+
+@pytest.fixture
+def app(desk, business):
+    app = create_app(desk)
+    app.testing = True
+    return app
+
+
+@pytest.fixture
+def owner(app, desk, business):
+    return signed_in_client(app, add_login(desk, business, "owner@example.com", "owner", "Olivia Owner"))
+
+
+@pytest.fixture
+def staff(app, desk, business):
+    return signed_in_client(app, add_login(desk, business, "staff@example.com", "staff", "Sam Staff"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module only: while Playwright runs, its thread can start no other event loop."""
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not chromium:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def site(app):
+    """The address of the app, served on a free port."""
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+
+
+@pytest.fixture
+def open_page(browser, site, app):
+    """`open_page(owner, "/", PHONE)`. A script error or a breach of the CSP fails the test."""
+    contexts, faults = [], []
+
+    def open_page(client, path="/", size=DESKTOP, **options):
+        context = browser.new_context(base_url=site, viewport=size, **{"locale": "en-US", **options})
+        contexts.append(context)
+        if client:
+            context.add_cookies(
+                [{"name": "frontdesk", "value": session_cookie(app, client.user), "url": site}]
+            )
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.goto(path)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults

@@ -1,0 +1,27 @@
+import pytest
+from babel.messages.catalog import Message
+
+from bot.dashboard.untranslated import untranslated, used_texts
+from tests.dashboard.support import text_of
+
+
+@pytest.fixture(scope="module")
+def texts():
+    return used_texts()
+
+
+@pytest.mark.parametrize("language", ["pt", "es"])
+def test_every_text_is_translated(language, texts):
+    assert {"Sign in", "Signed in", "Inbox"} <= {text.id for text in texts}
+    assert [(text.locations[0][0], text.id) for text in untranslated(language, texts)] == []
+
+
+def test_a_text_that_no_file_has_is_noticed():
+    assert list(untranslated("pt", [Message("A text that no page has")]))
+
+
+@pytest.mark.parametrize(
+    ("asked", "word"), [("pt-BR,en;q=0.5", "Senha"), ("de,es;q=0.8", "Contraseña"), ("de", "Password")]
+)
+def test_the_browsers_language_is_followed(app, asked, word):
+    assert word in text_of(app.test_client().get("/sign-in", headers={"Accept-Language": asked}))
