@@ -1,10 +1,86 @@
-"""Is the customer saying the same thing again?"""
+"""Is the customer saying the same thing again?
 
+Embeddings hardly tell Tuesday from Thursday or one service from another, so the words are compared first,
+and the embedder only judges whether the ones that differ are synonyms.
+"""
+
+import re
 from collections.abc import Sequence
 
-from business.text import words
+from bot.language.detectors.spelling import is_slip, plain
+from knowledge.embedding import load_embedder
+
+SAME_BUT_LONGER = 0.9  # "cleaning" and "deep cleaning" come close to this
+SAME_IN_OTHER_WORDS = 0.75
+SYNONYMS = 0.8
+
+_FILLER = frozenset(
+    """
+    a an the i im id me my we you your it its is are am be do does can could would will to of for in on at with and
+    or so there any some this that what whats which have has got get take accept offer please hi hello hey ok okay
+    yes no thanks just again still said asked asking ask tell know want need like about already really guys
+    o os as um uma eu meu minha voce voces e de da dos das na em com para por favor que qual tem ha ai pode podem
+    posso quero queria gostaria saber sim oi ola obrigado obrigada ja novo falei disse perguntei fica esta aceitam
+    el la los las un una yo mi usted ustedes es son del al en con y cual hay tienen tiene puede pueden puedo quiero
+    quisiera si hola gracias ya otra vez dije pregunte su sus se estan aceptan
+    """.split()
+)
+_SAME_QUESTION = {
+    "price": r"how much|prices?|costs?|charge|quanto|cuanto|precos?|precios?|valor|custa|cuesta|sale",
+    "when": r"what time|que horas?|quando|cuando",
+    "where": r"address|located|location|onde|endereco|ficam|donde|direccion|ubicados|ubicacion|queda",
+}
+_EXACT = re.compile(
+    r"\d|^(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|morning|afternoon|evening|next|not|dont"
+    r"|segunda|terca|quarta|quinta|sexta|sabado|domingo|hoje|amanha|manha|tarde|noite|nao"
+    r"|lunes|martes|miercoles|jueves|viernes|hoy|manana|noche"
+    r"|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+    r"|dois|duas|tres|quatro|cuatro|cinco|seis|sete|siete|oito|ocho|nove|nueve|dez|diez)s?$"
+)
 
 
 def is_repeat(text: str, earlier: Sequence[str]) -> int:
-    """How many of the earlier messages say what this one says."""
-    return sum(words(text) == words(other) for other in earlier)
+    """How many of the earlier messages say what this one says. "Yes" and "ok" say nothing."""
+    return sum(_same(text, other) for other in earlier)
+
+
+def _same(one: str, other: str) -> bool:
+    ours, theirs = _content(one), _content(other)
+    only_ours, only_theirs = _missing(ours, theirs), _missing(theirs, ours)
+    if only_ours == ours or any(_EXACT.search(word) for word in only_ours + only_theirs):
+        return False
+    if not only_ours and not only_theirs:
+        return True
+    if not only_ours or not only_theirs:
+        return _cosine(one, other) >= SAME_BUT_LONGER
+    return (
+        _cosine(one, other) >= SAME_IN_OTHER_WORDS
+        and _cosine(" ".join(only_ours), " ".join(only_theirs)) >= SYNONYMS
+    )
+
+
+def _content(text: str) -> list[str]:
+    spelled = plain(text)
+    for word, wordings in _SAME_QUESTION.items():
+        spelled = re.sub(rf"\b(?:{wordings})\b", word, spelled)
+    return [word for word in dict.fromkeys(spelled.split()) if word[0].isalnum() and word not in _FILLER]
+
+
+def _missing(words: list[str], among: list[str]) -> list[str]:
+    return [word for word in words if not any(_same_word(word, other) for other in among)]
+
+
+def _same_word(one: str, other: str) -> bool:
+    if _stem(one) == _stem(other):
+        return True
+    exact = _EXACT.search(one) and _EXACT.search(other)
+    return not exact and min(len(one), len(other)) >= 5 and is_slip(one, other)
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=[a-z]{3})(?:ing|ed|es|s|e)$", "", word)
+
+
+def _cosine(one: str, other: str) -> float:
+    embedder = load_embedder()
+    return float(embedder.embed_one(one) @ embedder.embed_one(other))

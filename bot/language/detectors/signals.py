@@ -1,12 +1,48 @@
 """Does the customer want a person, and how upset are they?"""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
-from business.text import fold
+from bot.language.detectors.features import cues
+from bot.language.detectors.spelling import sentences
+from bot.language.detectors.weights import Detector, detector
 
 Mood = Literal["calm", "frustrated", "angry"]
+
+WANTS_PERSON = 0.6
+ANGRY = 0.6
+FRUSTRATED = 0.6
+WITHOUT_A_CUE = 0.9  # far from the examples the embedding guesses, so alone it must be surer
+LONG_MESSAGE = 50  # words; beyond it, one furious sentence drowns in the embedding of the whole
+
+_ASKING = {
+    "only_who",
+    "talk_to_staff",
+    "talk_to_somebody",
+    "talk_to_expert",
+    "want_who",
+    "put_through",
+    "call_me",
+    "answer_me",
+    "not_the_bot",
+}
+_GRIEVANCES = {
+    "curse",
+    "swearing",
+    "insult",
+    "verdict",
+    "fury",
+    "displeasure",
+    "accusation",
+    "threat",
+    "sarcasm",
+    "long_wait",
+    "nobody_helps",
+    "let_down",
+    "furious_emoji",
+    "shouts",
+}
+_WEARINESS = {"groan", "unheard", "again", "still", "weary_emoji", "many_marks"}
 
 
 @dataclass(frozen=True)
@@ -14,21 +50,43 @@ class Signals:
     wants_person: bool
     person_score: float
     mood: Mood
+    """Anger hands off at once, frustration when it repeats."""
     anger_score: float
 
 
-_WHO = r"(human[oa]?|person|persona|pessoa|agente?|atendente|asesor|someone|alguem|alguien|manager|gerente)"
-_PERSON = re.compile(
-    rf"^\W*{_WHO}\W*$|\b(talk|speak|falar|hablar|want an?|need an?)\b.{{0,20}}\b{_WHO}\b|call me"
-)
-_ANGRY = re.compile(
-    r"fuck|useless|ridicul|worst|furious|unacceptable|absurd|pessim|pesim|merda|mierda|vergonha"
-)
-_FRUSTRATED = re.compile(r"frustrat|annoy|not helping|already (said|told)|ja (disse|falei)|ya te dije|\bugh")
-
-
 def read_signals(text: str) -> Signals:
-    folded = fold(text)
-    person = bool(_PERSON.search(folded))
-    mood: Mood = "angry" if _ANGRY.search(folded) else "frustrated" if _FRUSTRATED.search(folded) else "calm"
-    return Signals(person, float(person), mood, {"angry": 1.0, "frustrated": 0.5, "calm": 0.0}[mood])
+    if not text.strip():
+        return Signals(False, 0.0, "calm", 0.0)
+    person = _person_score(text)
+    # A burst arrives as lines, and each was a message of its own.
+    parts = sentences(text) if len(text.split()) > LONG_MESSAGE else text.splitlines()
+    anger = _best(detector("angry"), text, parts, ANGRY)
+    upset = _best(detector("upset"), text, parts, FRUSTRATED)
+    found = cues(text, "mood")
+    mood: Mood = "calm"
+    if anger >= (ANGRY if found & _GRIEVANCES else WITHOUT_A_CUE):
+        mood = "angry"
+    elif upset >= (FRUSTRATED if found & (_GRIEVANCES | _WEARINESS) else WITHOUT_A_CUE):
+        mood = "frustrated"
+    asked = any(cues(sentence, "person") & _ASKING for sentence in sentences(text))
+    return Signals(person >= (WANTS_PERSON if asked else WITHOUT_A_CUE), person, mood, anger)
+
+
+def _person_score(text: str) -> float:
+    asking: list[str] = []
+    for sentence in sentences(text):
+        found = cues(sentence, "person")
+        if "declines" in found and asking:  # "Call me. Actually, no need to call."
+            text, asking = sentence, []
+        if found & _ASKING:
+            asking.append(sentence)
+    return _best(detector("person"), text, asking, WANTS_PERSON)
+
+
+def _best(reader: Detector, text: str, parts: list[str], enough: float) -> float:
+    """The score of the whole or of its likeliest part, which is embedded only if its words promise much."""
+    score = reader.score(text)
+    if score >= enough or not parts:
+        return score
+    part = max(parts, key=reader.hunch)
+    return max(score, reader.score(part)) if reader.hunch(part) > 1 else score

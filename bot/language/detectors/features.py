@@ -1,0 +1,71 @@
+"""What the fitted weights look at besides the embedding: cues, manner of writing, and words."""
+
+import math
+import re
+import tomllib
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import pairwise
+from typing import Literal
+
+from bot.language.detectors.spelling import plain
+
+Topic = Literal["person", "mood", "danger"]
+Features = dict[str, float]
+
+STEM = 6  # letters kept of a word, which folds most inflections together
+CUE_SIZE = 0.6  # beside the embedding and the words, which each have length 1
+
+_HOSTILE = {"swearing", "insult", "verdict", "fury", "displeasure", "accusation", "nobody_helps"}
+_YOU = re.compile(r"\b(?:you|your|youre|youve|voces?|seus?|suas?|usted|ustedes|sus?|vosotros)\b")
+_MANNER = {
+    "furious_emoji": re.compile("[😡🤬😠👿🖕💢🤮💩👎]|>:\\("),
+    "weary_emoji": re.compile("[🙄😤😒😑😩😫🤦]"),
+    "glad_emoji": re.compile("[😊🙂😀😁😃😄😍🥰❤👍🙏😂🤣🎉😉]|[:;]-?[)D]"),
+    "exclaims": re.compile("!"),
+    "many_marks": re.compile(r"[!?]{2}"),
+    "asks": re.compile(r"\?"),
+}
+
+
+def features(text: str, topic: Topic) -> Features:
+    return {f"cue:{name}": CUE_SIZE for name in cues(text, topic)} | _words(plain(text))
+
+
+@lru_cache(maxsize=256)
+def cues(text: str, topic: Topic) -> frozenset[str]:
+    """The names of the topic's patterns that are in the text."""
+    spelled = plain(text)
+    found = {name for name, pattern in _patterns()[topic].items() if pattern.search(spelled)}
+    if topic == "mood":
+        found |= {name for name, pattern in _MANNER.items() if pattern.search(text)}
+        found |= {"shouts"} if _shouts(text) else set()
+        found |= {"blames_you"} if found & _HOSTILE and _YOU.search(spelled) else set()
+    return frozenset(found)
+
+
+def _words(spelled: str) -> Features:
+    """Words and pairs of words, scaled so that a long message weighs no more than a short one."""
+    stems = [word[:STEM] for word in spelled.split() if word[0].isalpha()]
+    names = {*stems, *(" ".join(pair) for pair in pairwise(stems))}
+    return {name: 1 / math.sqrt(len(names)) for name in names}
+
+
+def _shouts(text: str) -> bool:
+    letters = [letter for letter in text if letter.isalpha()]
+    return len(letters) >= 8 and sum(map(str.isupper, letters)) > 0.6 * len(letters)
+
+
+@cache
+def _patterns() -> dict[str, dict[str, re.Pattern[str]]]:
+    sections = tomllib.loads(files(__package__).joinpath("cues.toml").read_text("utf-8"))
+    terms = sections.pop("terms")
+
+    def expand(pattern: str) -> str:
+        pattern = "|".join(pattern.strip().splitlines()).replace("~", r"(?: \w+){0,3} ")
+        return "(?:" + re.sub(r"<(\w+)>", lambda term: expand(terms[term[1]]), pattern) + ")"
+
+    return {
+        topic: {name: re.compile(rf"(?<!\S){expand(pattern)}(?!\S)") for name, pattern in section.items()}
+        for topic, section in sections.items()
+    }

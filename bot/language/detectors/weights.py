@@ -1,0 +1,42 @@
+"""The fitted detectors: one logistic regression each, over the embedding and the features."""
+
+import json
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from bot.language.detectors.features import Features, Topic, features
+from knowledge.embedding import Vectors, load_embedder
+
+Name = Literal["person", "upset", "angry", "danger"]
+
+FOLDER = Path(__file__).with_name("fitted")
+TOPICS: dict[Name, Topic] = {"person": "person", "upset": "mood", "angry": "mood", "danger": "danger"}
+
+
+@dataclass(frozen=True)
+class Detector:
+    topic: Topic
+    bias: float
+    embedding: Vectors
+    weights: Features
+
+    def score(self, text: str, vector: Vectors | None = None) -> float:
+        """From 0 to 1. Pass the text's embedding if it is at hand."""
+        vector = load_embedder().embed_one(text) if vector is None else vector
+        return 1 / (1 + math.exp(-(self.bias + float(self.embedding @ vector) + self.hunch(text))))
+
+    def hunch(self, text: str) -> float:
+        """What the words alone add to the log odds: a cheap way to choose what is worth embedding."""
+        return sum(self.weights.get(name, 0.0) * size for name, size in features(text, self.topic).items())
+
+
+@cache
+def detector(name: Name) -> Detector:
+    stored = json.loads((FOLDER / f"{name}.json").read_text("utf-8"))
+    embedding = np.array(stored["embedding"], dtype=np.float32)
+    return Detector(TOPICS[name], stored["bias"], embedding, stored["weights"])
