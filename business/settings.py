@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from difflib import get_close_matches
@@ -157,7 +157,8 @@ class Handoff(Section):
 
 
 class Emergency(Section):
-    phrases: Names = []
+    phrases: Names | None = None
+    """Left out, the set for clinics. An empty list turns emergencies off."""
     reply: dict[Language, str] | str = ""
 
     def reply_in(self, language: Language) -> str:
@@ -238,18 +239,21 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
+        faults: list[str] = []
         for section in ("services", "staff", "rooms"):
             entries: list[Named] = getattr(self, section)
             for labels in ([entry.key for entry in entries], [fold(entry.name) for entry in entries]):
-                for label, count in Counter(labels).items():
-                    if count > 1:
-                        raise ValueError(
-                            f'{section}: "{label}" is there twice. Give each its own name and id'
-                        )
+                faults += (
+                    f'{section}: "{label}" is there twice. Give each its own name and id'
+                    for label, count in Counter(labels).items()
+                    if count > 1
+                )
         for person in self.staff:
-            _check_names(f'staff "{person.name}", services', person.services or [], self.services)
+            faults += _unknown_names(f'staff "{person.name}", services', person.services or [], self.services)
         for service in self.services:
-            _check_names(f'services "{service.name}", rooms', service.rooms, self.rooms)
+            faults += _unknown_names(f'services "{service.name}", rooms', service.rooms, self.rooms)
+        if faults:
+            raise ValueError("\n".join(dict.fromkeys(faults)))
         return self
 
     @cached_property
@@ -302,8 +306,8 @@ class Settings(Section):
         return (self.next_open(now) or now) > now
 
 
-def _check_names(where: str, names: Sequence[str], known: Sequence[Named]) -> None:
+def _unknown_names(where: str, names: Sequence[str], known: Sequence[Named]) -> Iterator[str]:
     for name in names:
         if not any(entry.is_called(name) for entry in known):
             hint = _hint(name, [entry.name for entry in known]) or "Add it, or remove the name"
-            raise ValueError(f'{where}: there is no "{name}". {hint}')
+            yield f'{where}: there is no "{name}". {hint}'

@@ -35,7 +35,7 @@ _SYNTAX_FIXES = {
     "staff or room starts with double brackets, like [[services]]",
     "Unescaped|Invalid hex": "write each backslash twice, or use / instead",
     "Illegal character|Unterminated|Expected ['\"]{3}": "a quotation mark is not closed. Add it",
-    "Unclosed array": 'a list is not closed, or lacks a comma here or just above. Write it like ["one", "two"]',
+    "Unclosed array": 'a list lacks a comma or its "]", here or just above. Write it like ["one", "two"]',
     "Expected '='|Invalid statement": 'write a setting like name = "value", or start a comment with #',
     r"Expected '\]": "a section's name is one word in brackets, like [hours] or [[services]]",
 }
@@ -49,7 +49,7 @@ def read_settings(data: bytes) -> Settings:
     try:
         settings = Settings.model_validate(known)
     except ValidationError as invalid:
-        mistakes += (_explain(error, known) for error in invalid.errors())
+        mistakes += (line for error in invalid.errors() for line in _explain(error, known))
     else:
         if not mistakes:
             return settings
@@ -125,11 +125,12 @@ def _decode(data: bytes) -> str:
 
 def _parse(text: str) -> dict[str, Any]:
     """Mend only the lines that TOML refuses, so that curly quotes inside a good value stay."""
-    lines = text.split("\n")
+    lines = re.sub(r"\A\s*?```\w*$|^```\s*\Z", "", text, flags=re.MULTILINE).split("\n")  # pasted from a chat
     mistakes: list[str] = []
     while True:
         try:
-            given = tomllib.loads("\n".join(lines))
+            # As text, so that a price of 1.250 is not quietly taken for 1.25.
+            given = tomllib.loads("\n".join(lines), parse_float=lambda number: number.replace("_", ""))
             break
         except RecursionError:
             raise _mistake(["its brackets are nested too deeply. Close the ones left open."]) from None
@@ -199,6 +200,8 @@ def _known(given: Any, model: type[Section], path: str, mistakes: list[str]) -> 
             mistakes.append(f"{where}: there is no such setting. {_instead(key, model)}")
         elif section := _section_of(model, key):
             known[key] = _known(value, section, where, mistakes)
+        elif isinstance(value, bool) and model.model_fields[key].annotation in (int, float):
+            known[key] = str(value).lower()  # or it would count as 1
         else:
             known[key] = value
     return known
@@ -233,10 +236,11 @@ def _path(location: tuple[int | str, ...], given: Any) -> Iterator[str]:
             yield f".{step}"
 
 
-def _explain(error: ErrorDetails, given: dict[str, Any]) -> str:
+def _explain(error: ErrorDetails, given: dict[str, Any]) -> Iterator[str]:
     where = "".join(_path(error["loc"], given)).lstrip(".")
-    problem = _problem(error)
-    return (f"{where}: " if where else "") + problem.strip() + ("" if problem.strip()[-1] in ".?" else ".")
+    # A check of the whole file gives one fault a line.
+    for problem in [f"{where}: {_problem(error).strip()}"] if where else _problem(error).splitlines():
+        yield problem if problem.endswith((".", "?")) else f"{problem}."
 
 
 def _problem(error: ErrorDetails) -> str:

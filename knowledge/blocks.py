@@ -66,4 +66,5 @@ class Table:
     page: int | None = None
 
 
-Block = Heading | Paragraph | Item | Table
+Prose = Paragraph | Item
+Block = Heading | Prose | Table

@@ -51,6 +51,14 @@ class FetchError(Exception):
         """Whether there is nothing that may be fetched there, as opposed to a failure that may pass."""
 
 
+class TooLarge(FetchError):
+    pass
+
+
+def in_bytes(size: int) -> str:
+    return f"{size // 2**20} MB" if size % 2**20 == 0 else f"{size:,} bytes"
+
+
 def resolve_host(host: str, port: int) -> list[str]:
     return [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
 
@@ -224,8 +232,7 @@ def _fetched(target: httpx.URL, response: http.client.HTTPResponse, max_bytes: i
 
 
 def _body(response: http.client.HTTPResponse, max_bytes: int) -> bytes:
-    size = f"{max_bytes // 2**20} MB" if max_bytes % 2**20 == 0 else f"{max_bytes:,} bytes"
-    too_large = FetchError(f"it is over the limit of {size}. Make it smaller.")
+    too_large = TooLarge(f"it is over the limit of {in_bytes(max_bytes)}. Make it smaller.")
     encoding = (response.getheader("Content-Encoding") or "identity").strip().lower()
     if encoding not in ("identity", "gzip", "x-gzip", "deflate"):
         raise FetchError("it is compressed in a way that was not asked for. Ask whoever runs the site.")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|\b(?:USD|EUR|GBP|BRL|MXN|ARS|COP|CLP|CAD|AUD|CHF)\b)"
 _NUMBER = r"\d(?:[\d.,]{0,14}\d)?"
@@ -102,7 +103,7 @@ def unwrap(lines: list[str]) -> str:
     """Join lines that were broken to fit a margin, and keep the breaks that were meant."""
     width = max(60, *map(len, lines))
     text = lines[0]
-    for above, line in zip(lines, lines[1:], strict=False):
+    for above, line in pairwise(lines):
         full = len(above) + len(line.partition(" ")[0]) >= width * 0.85
         text += (" " if runs_on(above, line, full) else "\n") + line
     return text

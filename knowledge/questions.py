@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from knowledge.blocks import MINOR, QUESTION, Block, Heading, Item, Paragraph
-from knowledge.lines import ANSWERS, ASKS, bullet, is_only_price, is_question, is_title
+from knowledge.lines import ANSWERS, ASKS, bullet, count_words, is_only_price, is_question, is_title
 
 _ANSWER_ON_SAME_LINE = re.compile(r"(?<=\?) (?=\S)| (?=(?:A|R|Answer|Resposta|Respuesta): )")
 
@@ -50,9 +50,12 @@ def _paragraph(paragraph: Paragraph, following: Block | None) -> Iterator[Block]
     rest = text.removeprefix(bold)
     if bold and is_question(bold) and not ASKS.match(bold) and rest != text:
         text = f"{bold}\n{rest.strip()}".strip()
-    elif bold and is_title(bold) and rest[:1] in ("", "\n") and not (ASKS.match(bold) or ANSWERS.match(bold)):
+    elif bold and _heads(bold) and rest[:1] in ("", "\n") and not (ASKS.match(bold) or ANSWERS.match(bold)):
         yield Heading(bold.rstrip(": "), MINOR, page)
         text = rest.strip()
+    elif text.isupper() and is_title(text) and not is_question(text) and isinstance(following, Paragraph):
+        yield Heading(text.rstrip(": "), MINOR, page)
+        text = ""
     lines = text.splitlines()
     kept: list[str] = []
     for at, line in enumerate(lines):
@@ -73,6 +76,11 @@ def _paragraph(paragraph: Paragraph, following: Block | None) -> Iterator[Block]
         yield Heading(question, QUESTION, page, asks=bool(mark))
     if kept:
         yield Paragraph("\n".join(kept), page)
+
+
+def _heads(bold: str) -> bool:
+    """A line in bold may be a longer heading than a plain one: "Step 2: Your first visit"."""
+    return count_words(bold) <= 14 and all(map(is_title, bold.split(": ")))
 
 
 def _stands_alone(line: str, above: list[str]) -> bool:

@@ -1,12 +1,16 @@
 """A table as passages: an entry for each question of an FAQ, and otherwise one for each row."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from knowledge.blocks import Row, Table
 from knowledge.columns import names_faq, role
 from knowledge.lines import DAY, count_words, ends_sentence, fold, has_price, is_question
 from knowledge.passages import Passage
+
+_CODE = re.compile(r"[A-Z]*[-_]?\d[\w-]*")
 
 
 class AmbiguousTable(Exception):
@@ -95,22 +99,27 @@ def _entries(table: Table, question_at: int, answer_at: int, named: bool) -> lis
         if answer and cells.get("link", "") not in answer:
             answer += "\n" + cells["link"]
         entry = entries.setdefault(
-            name or row.line, _Entry(row.line, name if named else "", cells.get("topic") or section)
+            _same_id(name) or row.line, _Entry(row.line, name if named else "", cells.get("topic") or section)
         )
         if answer and entry.answer and answer != entry.answer:
             raise AmbiguousTable(
-                f'{_where(table, entry.line)} and {_where(table, row.line)} share the id "{name}" but give '
-                "different answers. Give each its own id, or leave the second answer blank."
+                f'{_where(table, entry.line)} and {_where(table, row.line)} share the id "{name}" '
+                "but give different answers. Give each its own id, or leave the second answer blank."
             )
         entry.answer = entry.answer or answer
         entry.questions += questions
     for entry in entries.values():
         if not entry.answer:
             raise AmbiguousTable(
-                f'{_where(table, entry.line)}: "{entry.questions[0][:80]}" has no answer. Write one, give the '
-                "row the id of the entry that answers it, or delete the row."
+                f'{_where(table, entry.line)}: "{entry.questions[0][:80]}" has no answer. Write one, '
+                "give the row the id of the entry that answers it, or delete the row."
             )
     return list(entries.values())
+
+
+def _same_id(name: str) -> str:
+    """A spreadsheet may capitalise one row's id, and a phone may add a full stop."""
+    return re.sub(r"\.$", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _wordings(row: Row, roles: list[str], question_at: int) -> list[str]:
@@ -165,18 +174,20 @@ def _opens_section(table: Table, row: Row, section: str) -> bool:
 
 
 def _label(table: Table, row: Row) -> str:
-    cells = [
-        cell
-        for name, cell in zip(table.header, row.cells, strict=True)
-        if role(name) not in ("id", "topic") and re.search(r"[^\W\d]{2}", cell) and not has_price(cell)
+    """What the row is about: its name column, or else its first cell with words."""
+    ranks = {"name": 0, "topic": 2, "id": 3}
+    candidates = [
+        (ranks.get(role(name), 1), bool(_CODE.fullmatch(cell)), at)
+        for at, (name, cell) in enumerate(zip(table.header, row.cells, strict=True))
+        if re.search(r"[^\W\d]{2}", cell) and not has_price(cell)
     ]
-    names = [cell for cell in cells if not re.fullmatch(r"[A-Z]*[-_]?\d[\w-]*", cell)] or cells
-    return " ".join(names[0].replace(" > ", " ").split()[:10]) if names else ""
+    return " ".join(row.cells[min(candidates)[2]].replace(" > ", " ").split()[:10]) if candidates else ""
 
 
 def _row_text(header: list[str], cells: list[str]) -> str:
     if not any(header):
-        first, *rest = (cell for cell in cells if cell)
+        first, *rest = (cell for cell, _ in groupby(filter(None, cells)))
         return f"{first.rstrip(':')}: {', '.join(rest)}" if rest else first
     named = ((name.rstrip(": "), cell) for name, cell in zip(header, cells, strict=True) if cell)
-    return "\n".join(f"{name}: {cell}" if name else cell for name, cell in named)
+    named_first = sorted(named, key=lambda pair: role(pair[0]) != "name")
+    return "\n".join(f"{name}: {cell}" if name else cell for name, cell in named_first)

@@ -6,17 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from knowledge.blocks import Block, Heading, Item, Paragraph, Table
+from knowledge.blocks import MINOR, Block, Heading, Item, Paragraph, Prose, Row, Table
 from knowledge.lines import (
     count_words,
     ends_sentence,
-    has_price,
-    is_only_price,
     is_question,
-    priced_thing,
     without_leaders,
 )
 from knowledge.passages import Passage
+from knowledge.price_lists import Offer, take_offers
 from knowledge.questions import mark_questions
 from knowledge.rows import AmbiguousTable, table_passages
 
@@ -26,9 +24,12 @@ MAX_ANSWER_WORDS = 200
 """An answer was written to be read whole, so it may run longer before it is cut."""
 
 _SENTENCE_END = re.compile(r"(?:(?<=[.!?…])|(?<=[.!?][\"”)])) (?=[\"“¿¡(]?[A-ZÀ-Ý])")
+_SAYS_LITTLE_ALONE = re.compile(
+    r"(?:prices?|pricing|costs?|duration|details|description|overview|aftercare|preparation|hours|address"
+    r"|pre[cç]os?|precios?|valor(?:es)?|dura[cç][aã]o|duraci[oó]n|detalhes|detalles|cuidados|hor[aá]rios?)",
+    re.IGNORECASE,
+)
 _ABBREVIATION = re.compile(r"\b(?:Dra?|Mrs?|Ms|Sra?|Srta|St|Ave?|Rd|No|Prof|vs|[A-Z]|e\.g|i\.e)\.$")
-
-Prose = Paragraph | Item
 
 
 @dataclass
@@ -75,8 +76,13 @@ def _sections(blocks: list[Block]) -> Iterator[_Section]:
         if bare and block.asks and isinstance(following, Heading) and following.asks:
             wordings.append(block.text)
             continue
+        if bare and block.text and not asks and block.level >= MINOR > getattr(following, "level", 0):
+            section.body.append(Paragraph(block.text, block.page))  # a last word in bold
+            continue
         yield section
         above = [heading for heading in above if heading.level < block.level]
+        if asks and above and is_question(above[-1].text):
+            above.pop()
         if block.text and not bare:
             above.append(block)
         section = _Section([heading.text for heading in above])
@@ -90,96 +96,38 @@ def _sections(blocks: list[Block]) -> Iterator[_Section]:
 
 def _cut(section: _Section) -> Iterator[Passage]:
     path = " > ".join(section.headings)
-    lead = section.headings[-1] if section.headings else ""
+    lead = _lead(section.headings)
     questions = section.questions
-    if questions and section.body and not any(isinstance(block, Table) for block in section.body):
-        whole = [block for block in section.body if not isinstance(block, Table)]
-        if count_words(text := _text(whole)) <= MAX_ANSWER_WORDS:
-            yield Passage("", "", text, questions, " > ".join(section.headings[:-1]), whole[0].page)
-            if len(priced := list(_priced(_by_line(whole), lead))) > 3:
-                yield from (_price_passage(path, *item) for item in priced if item[0])
-            return
-    for is_table, group in groupby(section.body, key=lambda block: isinstance(block, Table)):
+    whole = [block for block in section.body if not isinstance(block, Table)]
+    if questions and whole and whole == section.body and _size(whole) <= MAX_ANSWER_WORDS:
+        yield Passage("", "", _text(whole), questions, " > ".join(section.headings[:-1]), whole[0].page)
+        if len(offers := take_offers(whole)[0]) > 3:
+            yield from (_offer(offer, path, lead) for offer in offers)
+        return
+    for _, group in groupby(section.body, key=lambda block: isinstance(block, Table)):
         blocks = list(group)
-        if is_table:
-            for table in (block for block in blocks if isinstance(block, Table)):
-                yield from table_passages(table, [*section.headings, table.title], table.title or lead)
-            continue
-        prose: list[Prose] = []
-        prices = []
-        for thing, intro, block in _priced(_by_line([b for b in blocks if not isinstance(b, Table)]), lead):
-            if thing:
-                prices.append(_price_passage(path, thing, intro, block))
-            else:
-                prose.append(block)
+        for table in (block for block in blocks if isinstance(block, Table)):
+            if not table.rows:  # in a document, a lone row is a statement
+                table = replace(table, header=[""] * len(table.header), rows=[Row.of(1, table.header)])
+            yield from table_passages(table, [*section.headings, table.title], table.title or lead)
+        offers, prose = take_offers([block for block in blocks if not isinstance(block, Table)])
         for chunk in _chunks(prose):
             text = _text(chunk) if questions else f"{lead}\n{_text(chunk)}".strip()
             yield Passage("", "", text, questions, path, chunk[0].page)
             questions = ()
-        yield from prices
+        yield from (_offer(offer, path, lead) for offer in offers)
 
 
-def _price_passage(path: str, thing: str, intro: str, block: Prose) -> Passage:
-    text = f"{intro}\n{without_leaders(block.text)}".strip()
-    return Passage("", "", text, heading=f"{path} > {thing}".removeprefix(" > "), page=block.page)
+def _lead(headings: list[str]) -> str:
+    """The line that says what a passage is about. The outermost heading is mostly the business's name."""
+    last = "".join(headings[-1:])
+    needs_parent = (len(headings) > 2 and not is_question(last)) or _SAYS_LITTLE_ALONE.fullmatch(last)
+    return " – ".join(headings[-2:]) if needs_parent else last
 
 
-def _by_line(blocks: list[Prose]) -> list[Prose]:
-    """Part the lines of a price list, and put a price that stands alone beside its name."""
-    parted: list[Prose] = []
-    for block in blocks:
-        lines = block.text.splitlines()
-        listed = isinstance(block, Paragraph) and sum(map(has_price, lines)) > 1
-        for part in [replace(block, text=line) for line in lines if line] if listed else [block]:
-            name = parted[-1].text if parted else ""
-            if name and count_words(name) <= 10 and not has_price(name) and is_only_price(part.text):
-                parted[-1] = replace(parted[-1], text=f"{name.rstrip(':')}: {part.text}")
-            else:
-                parted.append(part)
-    return parted
-
-
-def _priced(blocks: list[Prose], lead: str) -> Iterator[tuple[str, str, Prose]]:
-    """Each block, with what it prices and the words that introduce it if it is part of a price list."""
-    things = [_thing(block) for block in blocks]
-    if sum(map(bool, things)) < 2:
-        yield from (("", "", block) for block in blocks)
-        return
-    intro = lead
-    at = 0
-    while at < len(blocks):
-        block, thing = blocks[at], things[at]
-        at += 1
-        if thing:
-            while at < len(blocks) and not things[at] and _describes(blocks[at], block):
-                block = replace(block, text=f"{block.text}\n{_text([blocks[at]])}")
-                at += 1
-            yield thing, intro, block
-        elif at < len(blocks) and things[at] and _introduces(block, blocks[at]):
-            intro = f"{lead}\n{block.text}".strip()
-        else:
-            yield "", "", block
-
-
-def _thing(block: Prose) -> str:
-    text = without_leaders(block.text)
-    thing = priced_thing(text)
-    sentence = ends_sentence(text.partition("\n")[0]) and not re.match(rf"{re.escape(thing)} ?[:–—(-]", text)
-    return "" if sentence and isinstance(block, Paragraph) else thing
-
-
-def _depth(block: Prose) -> int:
-    return block.depth if isinstance(block, Item) else -1
-
-
-def _describes(block: Prose, priced: Prose) -> bool:
-    return isinstance(priced, Item) and _depth(block) > priced.depth
-
-
-def _introduces(block: Prose, priced: Prose) -> bool:
-    if count_words(block.text) > 25 or has_price(block.text):
-        return False
-    return block.text.endswith(":") or (_depth(block) < _depth(priced) and not ends_sentence(block.text))
+def _offer(offer: Offer, path: str, lead: str) -> Passage:
+    text = "\n".join(line for line in (lead, offer.intro, offer.text) if line)
+    return Passage("", "", text, heading=f"{path} > {offer.name}".removeprefix(" > "), page=offer.page)
 
 
 def _chunks(blocks: list[Prose]) -> list[list[Prose]]:
@@ -193,7 +141,7 @@ def _chunks(blocks: list[Prose]) -> list[list[Prose]]:
         else:
             units.append([block])
     chunks: list[list[Prose]] = []
-    for unit in (piece for unit in units for piece in _pieces(unit)):
+    for unit in (piece for whole in units for piece in _pieces(whole)):
         size, before = _size(unit), _size(chunks[-1]) if chunks else 0
         if chunks and before + size <= MAX_WORDS and (before < ENOUGH_WORDS or size < ENOUGH_WORDS / 3):
             chunks[-1] += unit

@@ -13,9 +13,9 @@ from urllib.parse import parse_qsl, urlencode
 import httpx
 from protego import Protego
 
-from knowledge.fetching import AGENT, Fetched, FetchError, Resolver, fetch, resolve_host
+from knowledge.fetching import AGENT, Fetched, FetchError, Resolver, TooLarge, fetch, in_bytes, resolve_host
 from knowledge.passages import Passage
-from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, read_file, webpage
+from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, naming, read_file, webpage
 from knowledge.readers.limits import MEGABYTE, Refusal
 
 MAX_PAGES = 100
@@ -130,6 +130,7 @@ class _Crawler:
         self.queue = deque([start])
         self.queued = {_identity(start)}
         self.robots: dict[tuple[str, bytes], Protego | FetchError] = {}
+        self.taken: set[tuple[str, bytes]] = set()
         self.contents: set[bytes] = set()
         self.surroundings: set[str] = set()
         self.requests = self.bytes = 0
@@ -141,7 +142,7 @@ class _Crawler:
             self.read_sitemaps()  # menus that scripts draw hide pages that only the sitemap lists
             self.drain()
         if not self.result.pages and not self.result.failures and not self.result.stopped:
-            reason = "it shows no text without JavaScript, or asks not to be indexed. Save its pages as PDF instead."
+            reason = "it shows no text without JavaScript, or asks not to be indexed. Add its pages as PDFs."
             self.result.failures.append(Failure(str(self.start), reason, gone=False))
         return self.result
 
@@ -156,7 +157,7 @@ class _Crawler:
         if len(self.result.pages) >= self.max_pages or self.requests >= self.max_pages * 3:
             return f"it has more than the limit of {self.max_pages} pages"
         if self.bytes >= self.max_bytes:
-            return f"it is over the limit of {self.max_bytes:,} bytes"
+            return f"it is over the limit of {in_bytes(self.max_bytes)}"
         if max(time.monotonic(), self.not_before) >= self.deadline:
             return f"reading it took more than the limit of {self.max_seconds:g} seconds"
         return ""
@@ -203,14 +204,21 @@ class _Crawler:
             self.requests += 1
             fetched = self.get(url, min(room, MAX_FILE_BYTES))
             self.bytes += len(fetched.data)
-            self.take(fetched)
+            with naming(str(url)):
+                self.take(fetched)
         except FetchError as error:
-            self.result.failures.append(Failure(str(url), error.reason, error.gone))
-        except Refusal as refusal:
-            self.result.failures.append(Failure(str(url), str(refusal), gone=False))
+            if isinstance(error, TooLarge) and room < min(self.max_bytes, MAX_FILE_BYTES):
+                self.result.stopped = f"it is over the limit of {in_bytes(self.max_bytes)}"
+            else:
+                self.result.failures.append(Failure(str(url), error.reason, error.gone))
+        except UnreadableFile as error:
+            self.result.failures.append(Failure(str(url), str(error).removeprefix(f"{url}: "), gone=False))
 
     def take(self, fetched: Fetched) -> None:
         url = _normal(fetched.url) or self.start
+        if _identity(url) in self.taken:  # reached before, by a redirect
+            return
+        self.taken.add(_identity(url))
         self.queued.add(_identity(url))
         data = fetched.data
         suffix = ".pdf" if data.startswith(b"%PDF-") else _KINDS.get(fetched.content_type or "text/html")

@@ -14,6 +14,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _UTF8_SEQUENCE = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]")
 _USUAL = frozenset("áàâãäçéèêíñóôõöúüÁÀÂÃÇÉÊÍÑÓÔÕÚÜ¿¡€£°ºª‘’“”–—•…\u00a0")
@@ -25,11 +26,10 @@ def decode(data: bytes, declared: str = "") -> str:
     """`declared` is the encoding that the file claims, which is believed unless it is valid UTF-8."""
     text = _decode(data, declared)
     check_length(len(text))
-    sample = text[:4096]
-    if sample.startswith("{\\rtf"):
+    text = _COLOUR_CODE.sub("", text)
+    if text.startswith("{\\rtf"):
         raise Refusal("it is rich text, whatever its name. Save it as plain text, or as .docx.")
-    if len(re.findall("[\x00-\x08\x0e-\x19]", sample)) > max(2, len(sample) // 50):
-        raise Refusal("it does not hold text. Check that its name ends as it should, or save it again.")
+
     return _INVISIBLE.sub("", re.sub("\r+\n|[\r\x0b\x85\u2028\u2029]", "\n", text))
 
 
@@ -47,6 +47,8 @@ def _decode(data: bytes, declared: str) -> str:
             return data.decode(wide)
         except UnicodeDecodeError:
             raise Refusal(f"it is damaged or cut short. {_SAVE_AS_UTF8}") from None
+    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", data[:4096])) > max(2, len(data[:4096]) // 50):
+        raise Refusal("it does not hold text. Check that its name ends as it should, or save it again.")
     data = data.removeprefix(codecs.BOM_UTF8)
     with suppress(UnicodeDecodeError):
         return data.decode()

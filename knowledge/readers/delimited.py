@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from knowledge.blocks import Row, Table
 from knowledge.columns import names_faq
@@ -20,6 +20,8 @@ _GUARDED = re.compile(r'="(.*)"|\'([-+=@\d].*)', re.DOTALL)
 
 def read(data: bytes) -> list[Table]:
     text = decode(data)
+    if text.startswith("```"):  # pasted from a chat
+        text = re.sub(r"(?m)^```\w*$", "", text)
     if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
         separator, text = declared[1], "\n" + text[declared.end() :]
     else:
@@ -27,11 +29,10 @@ def read(data: bytes) -> list[Table]:
     rows: list[Row] = []
     for row in _rows(text, separator):
         rows.append(row)
-        check_grid(len(rows), len(row.cells))
+        check_grid(len(rows), len(filled(row)))
     tables = find_tables(rows)
-    written = {row.line: row for row in rows}
-    for table in tables:
-        _check_widths(table, written, separator)
+    if tables and any(tables[0].header) and tables[0].rows:
+        _check_widths(rows, tables, separator)
     return tables
 
 
@@ -45,7 +46,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
                 _check_quotes(lines[start : reader.line_num], separator)
             cells = [_cell(cell) for cell in cells]
             if any(cells):
-                yield Row.of(start + 1, cells[: max(at for at, cell in enumerate(cells) if cell) + 1])
+                yield Row.of(start + 1, cells)
             start = reader.line_num
     except csv.Error:
         raise Refusal(
@@ -77,13 +78,17 @@ def _fit(sample: str, separator: str) -> tuple[bool, float]:
     return faq, max(widths.values(), default=0) / max(len(rows), 1)
 
 
-def _check_widths(table: Table, written: dict[int, Row], separator: str) -> None:
+def _check_widths(rows: list[Row], tables: list[Table], separator: str) -> None:
     """A separator inside an unquoted cell shifts the rest of the row: "$1,250" would be read as "$1"."""
-    if not any(table.header) or table.header[-1] or separator == "\t":
-        return
-    for row in table.rows:
-        if row.cells[-1] and len(filled(written[row.line])) > 1:
+    starts = {table.rows[0].line for table in tables if table.rows}
+    width = None
+    for header, row in pairwise(rows):
+        width = len(header.cells) if row.line in starts else width
+        if width is None or len(row.cells) <= width:
+            continue
+        cut_number = separator == "," and re.search(r"\d,\d{2,3}\b", ",".join(row.cells))
+        if any(row.cells[width:]) or (cut_number and any(len(other.cells) == width for other in rows[1:])):
             raise Refusal(
-                f'line {row.line} has more cells than the header has names: "{row.cells[-1][:40]}" is under '
-                f'none. Put quotation marks around any cell that holds "{separator}", or name the column.'
+                f"line {row.line} has more cells than the header has names. Put quotation marks around any "
+                f"cell that holds {'a tab' if separator.isspace() else repr(separator)}, or name the column."
             )

@@ -12,7 +12,7 @@ _SMALL_PRINT = re.compile(
     r"|\b(?:page|p[aá]g(?:ina|\.)?) \d+(?: ?(?:of|de|/) ?\d+)?",
     re.IGNORECASE,
 )
-_ADDRESS = re.compile(r" ?\(https?://[^)]*\)")
+_ADDRESS = re.compile(r" ?\(https?://(?!wa\.me/)[^)]*\)")
 _FACT = re.compile(r"\d\D{0,3}\d|\d ?[ap]m|\dh|\d+,? [A-Z]\w+|\w, \d|\w@\w")
 
 
@@ -27,8 +27,8 @@ def footer_facts(blocks: list[Block]) -> list[Block]:
         if isinstance(block, Paragraph | Item):
             parts = re.split(r" [|·•] |\n", block.text)
             parts = [_SMALL_PRINT.sub("", part).strip(" |·•-–") for part in parts]
-            text = "\n".join(part for part in parts if part and (_is_fact(part) or not _ADDRESS.search(part)))
-            if not _is_fact(text):
+            text = "\n".join(part for part in parts if part and (is_fact(part) or not _ADDRESS.search(part)))
+            if not is_fact(text):
                 title = text if is_title(text) and isinstance(block, Paragraph) and block.bold else title
                 continue
             block = replace(block, text=text)
@@ -39,6 +39,6 @@ def footer_facts(blocks: list[Block]) -> list[Block]:
     return facts
 
 
-def _is_fact(text: str) -> bool:
+def is_fact(text: str) -> bool:
     text = _ADDRESS.sub("", text)
     return not text.strip().isdigit() and bool(_FACT.search(text) or DAY.search(fold(text)))

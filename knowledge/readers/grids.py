@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from knowledge.blocks import Row, Table
-from knowledge.columns import names_faq
-from knowledge.lines import count_words, ends_sentence, fold, has_price, is_question
+from knowledge.columns import is_usual_name, names_faq
+from knowledge.lines import count_words, ends_sentence, has_price, is_question
 
 HEADER_WITHIN = 20
 """How many rows may stand above a header."""
@@ -13,6 +13,9 @@ HEADER_WITHIN = 20
 _VALUE = re.compile(
     r"[-+(]?\d[\d\s.,:/%()h–-]*(?:[ap]m|min\w*)?|\S+@\S+\.\w+|\d.*\d ?(?:[ap]m|h)", re.IGNORECASE
 )
+_WORD_VALUE = re.compile(r"free|gr[aá]tis|gratuit[oa]|closed|fechado|cerrado|yes|sim|sí", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[]?(?:-|%|[A-Z]{0,2}\$|[€£]|USD|EUR|GBP|BRL|MXN|min|mins|h|hrs)[)\]]?")
+_EXPORT_STAMP = re.compile(r"#|(?:export|generat|gerad|generad|printed|impres)\w*\b.*\d", re.IGNORECASE)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -32,7 +35,9 @@ def filled(row: Row) -> list[str]:
 
 def is_value(cell: str) -> bool:
     """Whether a cell holds an amount, a date or the like, and so names no column."""
-    return len(cell) < 60 and not _YEAR.fullmatch(cell) and bool(_VALUE.fullmatch(cell) or has_price(cell))
+    if len(cell) > 60 or _YEAR.fullmatch(cell):
+        return False
+    return bool(_VALUE.fullmatch(cell) or _WORD_VALUE.fullmatch(cell) or has_price(cell))
 
 
 def _could_be_header(row: Row) -> bool:
@@ -46,42 +51,20 @@ def _could_be_header(row: Row) -> bool:
 def _stacked(rows: list[Row]) -> list[list[Row]]:
     """Split where a gap is followed by a new header, with its title if it has one."""
     starts = [0]
-    for at in range(1, len(rows) - 1):
-        if (
-            len(filled(rows[at])) < 2
-            or rows[at].line - rows[at - 1].line < 2
-            and len(filled(rows[at - 1])) > 1
-        ):
-            continue
-        start = at
-        while start > starts[-1] and len(filled(rows[start - 1])) == 1:
-            start -= 1
-        above = rows[max(starts[-1], start - 3) : start]
-        if (
-            len(above) > 1
-            and rows[at].line - above[-1].line > 1
-            and _starts_table(above, rows[at], rows[at + 1])
-        ):
-            starts.append(max(start, at - 1))
+    wide = [at for at, row in enumerate(rows[:-1]) if len(filled(row)) > 1]
+    for before, last, at in zip(wide, wide[1:], wide[2:], strict=False):
+        gap = rows[at].line - rows[last].line > 1
+        if gap and before >= starts[-1] and _starts_table(rows[last], rows[at], rows[at + 1]):
+            starts.append(max(last + 1, at - 1))
     return [rows[start:end] for start, end in zip(starts, [*starts[1:], len(rows)], strict=True) if rows]
 
 
-def _starts_table(above: list[Row], row: Row, below: Row) -> bool:
-    if not _could_be_header(row) or sum(len(filled(earlier)) > 1 for earlier in above) < 2:
-        return False
+def _starts_table(above: Row, row: Row, below: Row) -> bool:
     if names_faq(row.cells):
-        return any(map(is_value, above[-1].cells))
-    # "Consultation, Free" among prices is a row, so the names must be ones that columns have.
-    named = sum(bool(_COLUMN_NAMES & set(fold(cell).split())) for cell in row.cells)
-    return named >= 2 and any(map(is_value, below.cells))
-
-
-_COLUMN_NAMES = frozenset(
-    """service services servico servicos servicio servicios item product produto producto treatment tratamento
-    tratamiento name nome nombre price prices preco precio valor cost fee duration duracao duracion minutes
-    description descricao descripcion day dia hours horario opens closes open close code codigo phone telefone
-    telefono email plan plano package pacote paquete date data fecha""".split()  # noqa: SIM905
-)
+        return any(map(has_price, above.cells)) and not any(map(is_question, above.cells))
+    return (
+        _could_be_header(row) and sum(map(is_usual_name, row.cells)) > 1 and any(map(is_value, below.cells))
+    )
 
 
 def _side_by_side(rows: list[Row]) -> list[list[Row]]:
@@ -130,7 +113,11 @@ def _first_row(rows: list[Row]) -> int:
     for at in wide:
         cells = filled(top[at])
         if _could_be_header(top[at]):
-            return at
+            below = top[at + 1 : at + 2]
+            # A row of group names may stand over a header that is complete without it.
+            complete = below and all(below[0].cells) and below[0].cells[0] != top[at].cells[0]
+            grouped = len(set(cells)) < len(top[at].cells) and complete and _could_be_header(below[0])
+            return at + 1 if grouped and any(map(is_usual_name, below[0].cells)) else at
         if len(cells) >= usual and not cells[0].endswith(":") and any(map(has_price, cells)):
             break
     return wide[0] if wide else 0
@@ -139,19 +126,29 @@ def _first_row(rows: list[Row]) -> int:
 def _table(rows: list[Row], sheet: str, has_header: bool | None) -> Table:
     start = _first_row(rows)
     above = [" ".join(dict.fromkeys(filled(row))) for row in rows[:start]]
+    above = [line for line in above if not _EXPORT_STAMP.match(line)]
     notes = tuple(
         line for line in above if has_price(line) or (ends_sentence(line) and count_words(line) > 3)
     )
     title = ", ".join(line for line in above if line not in notes) or sheet
     first, body = rows[start], rows[start + 1 :]
     if has_header is None:
-        has_header = _could_be_header(first)
+        has_header = _could_be_header(first) and not _are_pairs(first, body)
     if not has_header and not names_faq(first.cells):
         return Table(title, [""] * len(first.cells), [first, *body], sheet, notes)
     header = [" ".join(cell.split()) for cell in first.cells]
-    if len(body) > 1 and _completes(first, body[0], body[1]):
+    if len(body) > 1 and all(map(_UNIT.fullmatch, filled(body[0]))):
+        header, body = _two_tiers(header, [cell.strip("-()[]") for cell in body[0].cells]), body[1:]
+    elif len(body) > 1 and _completes(first, body[0], body[1]):
         header, body = _two_tiers(header, body[0].cells), body[1:]
     return Table(title, header, [row for row in body if row.cells != first.cells], sheet, notes)
+
+
+def _are_pairs(first: Row, body: list[Row]) -> bool:
+    """Whether the first row is just one of a list of facts, like "Parking, Behind the shop"."""
+    if len(first.cells) > 2 or any(map(is_usual_name, first.cells)):
+        return False
+    return sum(is_value(row.cells[-1]) for row in body) <= len(body) / 2
 
 
 def _completes(header: Row, second: Row, third: Row) -> bool:

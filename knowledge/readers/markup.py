@@ -8,7 +8,7 @@ import lxml.html
 from lxml.html import HtmlElement
 
 from knowledge.blocks import MINOR, QUESTION, Block, Heading, Item, Paragraph, Row
-from knowledge.lines import count_words, is_question, is_title
+from knowledge.lines import count_words, is_question
 from knowledge.readers.decoding import tidy
 from knowledge.readers.grids import find_tables
 from knowledge.readers.limits import MAX_COLUMNS, check_grid
@@ -16,11 +16,12 @@ from knowledge.readers.limits import MAX_COLUMNS, check_grid
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 # Struck-out text is an old price, and must not be quoted as if it held.
 _UNREAD = frozenset(
-    "head script style template svg canvas iframe object audio video select textarea s del strike".split()  # noqa: SIM905
+    """head script style template svg canvas iframe object audio video select textarea
+    s del strike""".split()  # noqa: SIM905
 )
 _INLINE = frozenset(
-    """a abbr b bdi bdo big cite code data dfn em font i img ins kbd label mark nobr q samp small span strong sub
-    sup time tt u var wbr""".split()  # noqa: SIM905
+    """a abbr b bdi bdo big cite code data dfn em font i img ins kbd label mark nobr q samp small span
+    strong sub sup time tt u var wbr""".split()  # noqa: SIM905
 )
 _BREAK = "\u2028"
 
@@ -77,7 +78,7 @@ class _Walker:
             self.words.append(child.tail or "")
 
     def element(self, element: HtmlElement) -> None:
-        tag = element.tag
+        tag = str(element.tag)
         if tag == "br":
             self.words.append(_BREAK)
         elif tag in _INLINE or ":" in tag:
@@ -129,8 +130,10 @@ class _Walker:
         elif element.tag == "span" and element.get("class") and not element.tail:
             # Style sheets part such spans: <span class="name">Cut</span><span class="price">$30</span>
             beside = element.getnext()
-            differs = beside is not None and beside.get("class") not in (None, element.get("class"))
-            if differs and len(inner.strip()) > 2 and len(beside.text_content().strip()) > 2:
+            if beside is None or beside.get("class") in (None, element.get("class")):
+                return
+            after = beside.text_content().strip()
+            if len(inner.strip()) > 2 and (len(after) > 2 or after.isdigit()) and after[0] not in ".,":
                 words.append(" ")
 
     def inside(self, element: HtmlElement) -> list[Block]:
@@ -198,9 +201,9 @@ class _Walker:
                     hanging[at] = (texts[at], number + _span(cell, "rowspan") - 1)
                 check_grid(number, at)
             rows.append(Row.of(number, [texts.get(at, "") for at in range(max(texts, default=0) + 1)]))
-        first = next((cells for cells in lines if len(cells) > 1), [])
+        first: list[HtmlElement] = next((cells for cells in lines if len(cells) > 1), [])
         marked = True if all(cell.tag == "th" for cell in first) and any(rows[0].cells) else None
-        if marked is None and len(first) == 2 and (first[0].tag == "th" or not is_title(rows[0].cells[-1])):
+        if marked is None and len(first) == 2 and first[0].tag == "th":
             marked = False
         caption = element.find("caption")
         for table in find_tables(rows, has_header=marked):

@@ -14,13 +14,14 @@ import pdfplumber
 from pdfminer.pdfdocument import PDFEncryptionError
 from pdfminer.pdfpage import PDFPage
 from pdfplumber.page import Page
+from pdfplumber.pdf import PDF
 from pdfplumber.utils.exceptions import PdfminerException
 
 from knowledge.blocks import Block, Row
 from knowledge.lines import count_words, has_price
 from knowledge.readers.decoding import tidy
 from knowledge.readers.footers import footer_facts
-from knowledge.readers.grids import find_tables
+from knowledge.readers.grids import find_tables, is_value
 from knowledge.readers.limits import MAX_PAGES, MAX_UNPACKED_PDF_BYTES, MEGABYTE, Refusal
 from knowledge.readers.markup import with_address
 from knowledge.readers.pdf_layout import Line, Span, columns_of, lines_of, text_of
@@ -57,7 +58,7 @@ def read(data: bytes) -> list[Block]:
     return typesetting.blocks + footer_facts(margins.blocks)
 
 
-def _open(data: bytes) -> pdfplumber.PDF:
+def _open(data: bytes) -> PDF:
     try:
         return pdfplumber.open(io.BytesIO(data))
     except PdfminerException as error:
@@ -110,6 +111,10 @@ def _spans(page: Page) -> list[Span]:
     # Bold is sometimes faked by drawing a word twice.
     once = {(word["text"], round(word["x0"] / 3), round(word["top"] / 3)): word for word in words}
     spans = [_span(word) for word in once.values() if word["upright"] and tidy(word["text"])]
+    for chart in _charts(page):
+        inside = [span for span in spans if _is_inside(span, chart)]
+        if sum(is_value(span.text) or len(span.text) == 1 for span in inside) > len(inside) / 2:
+            spans = [span for span in spans if span not in inside]
     strokes = [edge for edge in page.horizontal_edges if edge["width"] < page.width / 3]
     spans = [span for span in spans if not (re.search(r"\d", span.text) and _is_struck_out(span, strokes))]
     for link in page.hyperlinks:
@@ -130,6 +135,18 @@ def _spans(page: Page) -> list[Span]:
             spans = [span for span in spans if not _is_inside(span, table.bbox)]
             spans.append(Span("", left, right, top, bottom, 0, tables=found))
     return spans
+
+
+def _charts(page: Page) -> set[tuple[float, float, float, float]]:
+    """The frames around plotted lines. The numbers on their axes would read as figures of the text beside."""
+    plots = [curve for curve in page.curves if len(curve["pts"]) > 20 and not curve["fill"]][:20]
+    return {
+        (frame["x0"], frame["top"], frame["x1"], frame["bottom"])
+        for frame in page.rects
+        for plot in plots
+        if frame["x0"] <= plot["x0"] <= plot["x1"] <= frame["x1"] < frame["x0"] + plot["width"] * 2
+        and frame["top"] <= plot["top"] <= plot["bottom"] <= frame["bottom"]
+    }
 
 
 def _span(word: dict[str, Any]) -> Span:
@@ -162,6 +179,8 @@ def _rows(table: Any, spans: list[Span]) -> list[Row]:
         for at, box in enumerate(row.cells):
             if box:
                 lines = lines_of([span for span in spans if not span.tables and _is_inside(span, box)])
+                if sum(is_value(line[-1].text) for line in lines) > 1:
+                    return []  # one frame around many rows, which their positions tell apart
                 above[at] = (join_lines([text_of(line) for line in lines]), box[3])
             text, bottom = above.get(at, ("", 0))
             cells.append(text if bottom > row.bbox[1] + 1 else "")
@@ -179,7 +198,8 @@ def _without_running_lines(pages: list[tuple[list[Line], float]]) -> tuple[list[
                 yield line, text if has_price(text) else re.sub(r"^\d{1,3}\b|\b\d{1,3}$", "", text).strip()
 
     counts = Counter(key for page in pages for key in {key for _, key in marginal(*page)})
-    bodies, running = [], {}
+    bodies = []
+    running: dict[str, Line] = {}
     for number, (lines, height) in enumerate(pages, 1):
         dropped = []
         for line, key in marginal(lines, height):

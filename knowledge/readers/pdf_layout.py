@@ -121,4 +121,4 @@ def _are_columns(left: list[Line], right: list[Line]) -> bool:
     if is_prose(left) and flows(left):
         return median(count_words(line[0].text) for line in right) >= 3
     level = share([any(_level(line[0], other[0]) for other in left) for line in right])
-    return is_prose(right) and (is_price_list(left) and flows(right) or (is_prose(left) and level < 0.7))
+    return is_prose(right) and ((is_price_list(left) and flows(right)) or (is_prose(left) and level < 0.7))

@@ -147,6 +147,8 @@ def _aligned(lines: list[Line]) -> tuple[list[Row], int]:
         )
         if not (wraps or (len(line) > 1 and (close or not run))):
             break
+        if len(run) == 1 and line[0].size < run[0][0].size * 0.8:  # a title, and not the table's header
+            break
         run.append(line)
     if sum(len(line) > 1 for line in run) < 2:
         return [], 0

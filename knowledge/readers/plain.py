@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 
 from knowledge.blocks import Block, Heading, Item, Paragraph, Row
@@ -9,6 +10,8 @@ from knowledge.lines import ANSWERS, ASKS, bullet, count_words, is_question, is_
 from knowledge.readers.decoding import decode, tidy
 from knowledge.readers.grids import find_tables
 
+_CAPITALS, _LIKELY = 3, 4
+"""The levels of headings that show only by their look."""
 _RULE = re.compile(r"[-=_*~]{3,}")
 _HASHES = re.compile(r"(#{1,6}) (.+?)[ #]*")
 _GAP = re.compile(r"\t+| {3,}")
@@ -22,7 +25,16 @@ def read(data: bytes) -> list[Block]:
         last = blocks[-1] if blocks else None
         answers = isinstance(last, Paragraph | Item) and is_question(last.text)
         blocks += _group(group, may_head=not answers, is_last=at + 1 == len(groups))
-    return blocks
+    # A heading in capitals stands over others only if it has no text of its own.
+    return [
+        replace(block, level=_LIKELY)
+        if isinstance(block, Heading)
+        and block.text.isupper()
+        and block.level == _CAPITALS
+        and not isinstance(following, Heading)
+        else block
+        for block, following in zip(blocks, [*blocks[1:], None], strict=False)
+    ]
 
 
 def _group(lines: list[str], may_head: bool, is_last: bool) -> Iterator[Block]:
@@ -59,9 +71,9 @@ def _likely_heading(line: str, below: str, opens: bool) -> Heading | None:
     if ASKS.match(line) or ANSWERS.match(line) or runs_on(line, below, full=False):
         return None
     if line.isupper() and len(line) > 3 and not re.search(r"\d{3}", line):
-        return Heading(line, 3)
+        return Heading(line, _CAPITALS)
     if opens and count_words(line) <= 6 and not line.endswith(":") and not (below and is_title(below)):
-        return None if re.match(r"\d", line) else Heading(line, 4)
+        return None if re.match(r"\d", line) else Heading(line, _LIKELY)
     return None
 
 

@@ -11,7 +11,7 @@ from lxml.html import HtmlElement
 from knowledge.blocks import Block, Heading
 from knowledge.lines import count_words, has_price, is_question
 from knowledge.readers.decoding import decode, tidy
-from knowledge.readers.footers import footer_facts
+from knowledge.readers.footers import footer_facts, is_fact
 from knowledge.readers.markup import HEADINGS, blocks_of, parse
 
 _CHARSET = re.compile(
@@ -22,8 +22,8 @@ _NEVER_CONTENT = (
     " | //form//label | //dialog | //*[@role='dialog' or @role='alertdialog' or @role='search']"
 )
 _CLUTTER = re.compile(
-    r"(?:^| )(?:skip-(?:link|to)\S*|sr-only|screen-reader-text|visually-hidden|breadcrumbs?|comments|comment-list"
-    r"|pagination|share-buttons|social-(?:links|icons|share))(?: |$)"
+    r"(?:^| )(?:skip-(?:link|to)\S*|sr-only|screen-reader-text|visually-hidden|breadcrumbs?"
+    r"|comments|comment-list|pagination|share-buttons|social-(?:links|icons|share))(?: |$)"
 )
 _CONSENT_NAMES = re.compile(r"cookie|consent|gdpr|lgpd|onetrust|cmplz|cc-(?:window|banner)")
 _CONSENT_WORDS = re.compile(
@@ -34,6 +34,7 @@ _CONSENT_WORDS = re.compile(
 _UNFOLDS = re.compile(r"accordion|collaps|faq|answer|panel|tab|toggle|respo|respu")
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _FOOTER = re.compile(r"(?:^| )(?:(?:site|page|main)[-_]?)?(?:footer|rodape|colophon|top-?bar)(?: |$)")
+_CONTACT_LINK = re.compile(r"^(?:tel|mailto):|//wa\.me/|\bmaps\b")
 _CALL_TO_ACTION = re.compile(
     r"(?:read|learn|see|view) more|(?:saiba|leia|ver) mais|(?:leer|ver) más|back to top|skip to .*|home",
     re.IGNORECASE,
@@ -145,6 +146,12 @@ def _declutter(root: HtmlElement) -> None:
             _drop(element)
         elif re.search(r"line-through", element.get("style", "")):
             element.tag = "del"
+    for link in root.xpath("//footer//a[@href]"):
+        words = _words(link)
+        if is_fact(words) or _CONTACT_LINK.search(link.get("href")):
+            link.tail = f" {link.tail or ''}"
+        else:
+            _drop(link)
     for element in reversed(
         root.xpath("//body//*[self::ul or self::div or self::p or self::td or self::header]")
     ):
@@ -193,7 +200,8 @@ def _is_menu(element: HtmlElement) -> bool:
     at_top = element.tag == "header" or next(element.iterancestors("header"), None) is not None
     if len(links) < (1 if at_top else 3) or element.xpath(".//h1 | .//h2 | .//h3 | .//h4"):
         return False
-    if any(re.search(r"^(?:tel|mailto):|\.pdf$|wa\.me|maps", link.get("href", "")) for link in links):
+    addresses = [link.get("href", "") for link in links]
+    if any(_CONTACT_LINK.search(address) or address.endswith(".pdf") for address in addresses):
         return False
     words = _words(element)
     linked = sum(len(re.findall(r"\w", link.text_content())) for link in links)
