@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from sqlalchemy import select
 
+from bot.channels.health import check_channels, schedule_checks
+from bot.conversations.delivery import deliver, resume_deliveries
 from bot.conversations.ownership import chase_staff
 from bot.desk import Desk
 from bot.workbench import Workbench
@@ -15,6 +17,8 @@ log = logging.getLogger(__name__)
 # Each runs every 15 seconds for each business. It must be quick, and enqueue whatever is slow.
 SWEEPS: list[Callable[[Desk, Business], None]] = [
     chase_staff,
+    resume_deliveries,
+    schedule_checks,
 ]
 
 
@@ -32,4 +36,6 @@ def sweep(desk: Desk) -> None:
 # Stored jobs name these keys, so a key is never renamed.
 HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
     "sweep": lambda bench, _: sweep(bench.desk),
+    "deliver": lambda bench, chat_id: deliver(bench.desk, chat_id),
+    "check_channels": lambda bench, business_id: check_channels(bench.desk, business_id),
 }

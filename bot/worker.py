@@ -4,6 +4,7 @@ import logging
 import signal
 import threading
 
+from bot.channels.pollers import Pollers
 from bot.desk import Desk
 from bot.handlers import HANDLERS
 from bot.jobs.runner import Runner
@@ -27,7 +28,10 @@ def run_worker(desk: Desk, stopping: threading.Event) -> None:
         return
     runner = Runner(desk, lambda name, subject: HANDLERS[name](bench, subject))
     runner.start()
+    pollers = Pollers(desk)
+    pollers.start()
     log.info("Ready to answer")
     stopping.wait()
+    pollers.stop()
     runner.stop()
     bench.close()

@@ -8,6 +8,7 @@ from sqlalchemy import ForeignKey, Index, String, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
+from bot.conversations.files import Attachment
 from bot.desk import Change
 from business.db import Owned
 from business.users import User
@@ -30,6 +31,10 @@ Status = Literal[
     "delivered",
     "read",
     "failed",
+]
+Doubt = Literal[
+    "unknown",  # the last try got no answer, so it may well have gone
+    "unlikely",  # the provider reported an error of its own, perhaps after sending
 ]
 NOT_SEEN: tuple[Status, ...] = ("queued", "held", "failed")
 
@@ -72,8 +77,23 @@ class Message(Owned):
     """What only some messages have: a tap's payload, a mail's headers, a notice's template."""
     turn_id: Mapped[int | None]
 
+    # The delivery of an outbound message.
+    attempts: Mapped[int] = mapped_column(default=0)
+    """Tries in a row that came to nothing."""
+    tried_at: Mapped[datetime | None]
+    due_at: Mapped[datetime | None]
+    """When to try again."""
+    doubt: Mapped[Doubt | None] = mapped_column(String(16))
+    sent_at: Mapped[datetime | None]
+    failure_code: Mapped[str | None]
+    failure_reason: Mapped[str | None]
+    """Why it is failed, held or late, in words for staff."""
+
     chat: Mapped[Chat] = relationship()
     user: Mapped[User | None] = relationship()
+    attachments: Mapped[list[Attachment]] = relationship(
+        order_by=Attachment.id, cascade="all, delete-orphan", passive_deletes=True
+    )
 
     @property
     def choices(self) -> list[Choice]:
@@ -81,11 +101,15 @@ class Message(Owned):
 
     @choices.setter
     def choices(self, choices: list[Choice]) -> None:
-        self.choices_json = [asdict(choice) for choice in choices]
+        self.choices_json = as_json(choices)
 
     def payload(self, index: int) -> str:
         """What a button carries: short enough for any channel, whatever its label."""
         return f"{self.id}:{index}"
+
+
+def as_json(choices: list[Choice]) -> list[dict[str, Any]]:
+    return [asdict(choice) for choice in choices]
 
 
 def append(change: Change, chat: Chat, message: Message) -> Message:
@@ -116,6 +140,11 @@ def history(session: Session, chat_id: int, limit: int) -> list[Message]:
     """The latest messages that went either way, oldest first."""
     latest = select(Message).where(Message.chat_id == chat_id, Message.direction != "internal")
     return list(session.scalars(latest.order_by(Message.id.desc()).limit(limit)))[::-1]
+
+
+def staff_replied_after(session: Session, message: Message) -> bool:
+    replies = select(Message.id).filter_by(chat_id=message.chat_id, direction="out", author="staff")
+    return session.scalar(replies.where(Message.id > message.id).limit(1)) is not None
 
 
 def tapped(session: Session, chat_id: int, payload: str) -> Choice | None:

@@ -1,17 +1,42 @@
 """Accepting a customer's message: store it and enqueue its turn, in one transaction."""
 
-from dataclasses import dataclass, field
-from typing import Any
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Any, Literal
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
 
-from bot.conversations.chats import chat_at
+from bot.conversations.chats import Chat, chat_at, lock_chat
+from bot.conversations.consent import note_opt_in, note_opt_out, note_unblocked
+from bot.conversations.files import MAX_FILE_BYTES, TOO_LARGE, Attachment, new_attachment
+from bot.conversations.flooding import flood_pause, stops_mail_loop, tell_of_pause
+from bot.conversations.held import release_held
 from bot.conversations.messages import InboundKind, Message, append, tapped
 from bot.conversations.ownership import customer_wrote
 from bot.desk import Change, Desk, Job
 from business.businesses import Business
 from business.customers import add_address, find_address
+from business.text import words
+
+MAX_TEXT = 20_000
+MAX_FILES = 30
+ALBUM_SECONDS = 1.5  # an album's photos come one by one, with nothing to mark the last
+EDITS_ANSWERED_FOR = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class IncomingFile:
+    content_type: str
+    name: str = ""
+    source: str | None = None
+    """What the channel needs to download it later."""
+    data: bytes | None = None
+    size: int = 0
+    """As declared, where it is."""
 
 
 @dataclass(frozen=True)
@@ -27,42 +52,151 @@ class Incoming:
     """In E.164, and only where the channel vouches for it."""
     details: dict[str, Any] = field(default_factory=dict)
     """A tap has "payload". "unverified" marks a sender who may be anyone, and so can confirm nothing."""
+    files: Sequence[IncomingFile] = ()
+    language: str = ""
+    """The channel's hint, such as "pt-br". It counts only for a new chat."""
+    sent_at: datetime | None = None
+    """Given for a message that is fetched late."""
+    consent: Literal["stop", "start", ""] = ""
+    """An opt-out or opt-in that the provider has acted on."""
+    answered: bool = False
+    """The provider has replied itself, so there is no turn."""
 
 
 def receive(desk: Desk, business_id: int, incoming: Incoming) -> Message | None:
     """The stored message, or None if it had been stored before."""
+    return _transact(desk, lambda change: _store(change, business_id, incoming))
+
+
+def receive_edit(desk: Desk, business_id: int, incoming: Incoming, edit_id: str) -> Message | None:
+    """`incoming` is a message as it now reads. Returns the new message, if the edit calls for an answer."""
+    return _transact(desk, lambda change: _store_edit(change, business_id, incoming, edit_id))
+
+
+def find_inbound(session: Session, business_id: int, channel: str, external_id: str) -> Message | None:
+    key = _key(channel, external_id)
+    return session.scalar(select(Message).filter_by(business_id=business_id, inbound_key=key))
+
+
+def _transact(desk: Desk, store: Callable[[Change], Message | None]) -> Message | None:
     try:
         with desk.change() as change:
-            return _store(change, business_id, incoming)
+            return store(change)
     except IntegrityError:
         # A twin of this message, or the customer's other first message, won a race. Now it is visible.
         with desk.change() as change:
-            return _store(change, business_id, incoming)
+            return store(change)
 
 
 def _store(change: Change, business_id: int, incoming: Incoming) -> Message | None:
-    session = change.session
-    key = f"{incoming.channel}:{incoming.external_id}"
-    if session.scalar(select(Message.id).filter_by(business_id=business_id, inbound_key=key)):
+    if find_inbound(change.session, business_id, incoming.channel, incoming.external_id):
         return None
-    business = session.get_one(Business, business_id)
-    where = (session, business, incoming.channel, incoming.address)
-    address = find_address(*where) or add_address(
-        *where, name=incoming.name, phone=incoming.phone, now=change.now
-    )
-    chat = chat_at(change, business, address)
+    chat = _chat_for(change, business_id, incoming)
+    before = chat.last_inbound_at
     customer_wrote(change, chat)
+    if incoming.sent_at:  # WhatsApp's window runs from when they wrote, not from when we heard
+        chat.last_inbound_at = min(max(incoming.sent_at, before or incoming.sent_at), change.now)
+    note_unblocked(change, chat)
+    if incoming.consent:
+        (note_opt_out if incoming.consent == "stop" else note_opt_in)(change, chat)
+    release_held(change, chat)
 
-    is_tap = incoming.kind == "tap"
-    button = tapped(session, chat.id, incoming.details.get("payload", "")) if is_tap else None
-    message = Message(
+    pause = 0 if incoming.channel == "web" else flood_pause(change, chat)  # the web chat is staff's own
+    message = append(change, chat, _message(change, chat, incoming))
+    if incoming.answered or (incoming.channel == "email" and stops_mail_loop(change, chat, message)):
+        message.status = "handled"
+    elif pause:
+        _slow_down(change, chat, message, pause)
+    else:
+        burst = chat.business.settings.assistant.burst_seconds
+        wait = max(burst, ALBUM_SECONDS) if "album" in incoming.details else burst
+        change.enqueue(Job("turn", chat.id, "turns", 0 if incoming.kind == "tap" else wait))
+    return message
+
+
+def _chat_for(change: Change, business_id: int, incoming: Incoming) -> Chat:
+    business = change.session.get_one(Business, business_id)
+    where = (change.session, business, incoming.channel, incoming.address)
+    name = " ".join(_clean(incoming.name).split())[:100]
+    address = find_address(*where) or add_address(*where, name=name, phone=incoming.phone, now=change.now)
+    chat = chat_at(change, business, address)
+    if not chat.last_inbound_at:
+        address.customer.name = address.customer.name or name
+        hinted = (each for each in business.settings.languages if each == incoming.language.lower()[:2])
+        chat.language = next(hinted, chat.language)
+    return chat
+
+
+def _message(change: Change, chat: Chat, incoming: Incoming) -> Message:
+    details = {
+        name: _clean(each) if isinstance(each, str) else each for name, each in incoming.details.items()
+    }
+    if len(incoming.text) > MAX_TEXT:
+        details["truncated"] = True
+    button = tapped(change.session, chat.id, details.get("payload", "")) if incoming.kind == "tap" else None
+    return Message(
         direction="in",
         author="customer",
         kind=incoming.kind,
-        text=button.label if button else incoming.text,
+        text=button.label if button else _clean(incoming.text),
         status="received",
-        inbound_key=key,
-        details=incoming.details,
+        inbound_key=_key(incoming.channel, incoming.external_id),
+        details=details,
+        attachments=[_attachment(chat, file) for file in incoming.files[:MAX_FILES]],
     )
-    change.enqueue(Job("turn", chat.id, "turns", 0 if is_tap else business.settings.assistant.burst_seconds))
-    return append(change, chat, message)
+
+
+def _attachment(chat: Chat, file: IncomingFile) -> Attachment:
+    fits = max(file.size, len(file.data or b"")) <= MAX_FILE_BYTES
+    attachment = new_attachment(chat.business_id, file.name, file.content_type, file.data if fits else None)
+    attachment.source = file.source if fits else None
+    attachment.problem = None if fits else TOO_LARGE
+    return attachment
+
+
+def _slow_down(change: Change, chat: Chat, message: Message, pause: float) -> None:
+    """One late turn answers everything that comes in the meantime."""
+    others = (
+        select(Message.details).filter_by(status="received", chat_id=chat.id).where(Message.id != message.id)
+    )
+    last = change.session.scalar(others.order_by(Message.id.desc()).limit(1)) or {}
+    until = last.get("slowed_until", "")
+    if not until or datetime.fromisoformat(until) <= change.now:
+        until = (change.now + timedelta(seconds=pause)).isoformat()
+        change.enqueue(Job("turn", chat.id, "turns", pause))
+        tell_of_pause(change, chat)
+    message.details = message.details | {"slowed_until": until}
+
+
+def _store_edit(change: Change, business_id: int, incoming: Incoming, edit_id: str) -> Message | None:
+    original = find_inbound(change.session, business_id, incoming.channel, incoming.external_id)
+    if not original:  # the edit overtook it, and now makes it a duplicate
+        return _store(change, business_id, incoming)
+    chat = lock_chat(change.session, original.chat_id)
+    change.session.refresh(original)
+    text, seen = _clean(incoming.text), original.details.get("edits", [])
+    before = original.details.get("edited_to", original.text)
+    if not text or text == before or edit_id in seen:
+        return None
+    chat.updated_at = change.now
+    original.details = original.details | {"edits": [*seen, edit_id][-20:], "edited_to": text}
+    if original.status == "received":
+        original.text = text
+        change.enqueue(Job("turn", chat.id, "turns", chat.business.settings.assistant.burst_seconds))
+        return None
+    # What was answered stays as it was. Mended punctuation, or an old message, needs no second answer.
+    if words(text) == words(before) or change.now - original.at > EDITS_ANSWERED_FOR:
+        return None
+    afresh = f"{incoming.external_id}:{edit_id}"
+    edit = replace(incoming, external_id=afresh, kind="text", files=(), details={"edit_of": original.id})
+    return _store(change, business_id, edit)
+
+
+def _key(channel: str, external_id: str) -> str:
+    plain = len(external_id) <= 200 and external_id.isprintable()
+    return f"{channel}:{external_id if plain else hashlib.sha256(ascii(external_id).encode()).hexdigest()}"
+
+
+def _clean(text: str) -> str:
+    """Without NULs or halves of an emoji, which can be neither stored nor shown."""
+    return text[:MAX_TEXT].replace("\0", "").encode(errors="replace").decode()

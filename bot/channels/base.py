@@ -1,0 +1,161 @@
+"""The interface that every channel has."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import ClassVar, Literal, Self
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bot.conversations.files import MAX_FILE_BYTES, TOO_LARGE, Attachment
+from bot.conversations.messages import Message
+from bot.desk import Desk
+from business.businesses import Business
+
+Outlook = Literal[
+    "permanent",  # it would fail again
+    "temporary",  # it did not happen, and may work later
+    "unlikely",  # the provider's own error: as temporary, but look first where that is possible
+    "unknown",  # no answer came
+]
+
+
+class ChannelError(Exception):
+    """A provider said no, or nothing. The reason is for staff, and holds no secret and no message text."""
+
+    def __init__(self, outlook: Outlook, code: str, reason: str, *, retry_after: float = 0) -> None:
+        super().__init__(reason)
+        self.outlook = outlook
+        self.code = code
+        self.reason = reason
+        self.retry_after = retry_after
+
+
+def too_large() -> ChannelError:
+    return ChannelError("permanent", "too_large", TOO_LARGE)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """What one request to the provider carries. A long message is several."""
+
+    key: str
+    """The same on every try, so that a piece that has gone is not sent again."""
+    text: str = ""
+    buttons: bool = False
+    """Whether the message's choices go with it."""
+    files: Sequence[Attachment] = ()
+    extras: dict[str, str] = field(default_factory=dict)
+    """Whatever else the channel noted for itself."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    pieces: Sequence[Piece]
+    hold: str = ""
+    """Why the message itself must wait for the customer. The pieces then only invite them to write."""
+
+
+@dataclass(frozen=True)
+class Sent:
+    provider_id: str
+    as_buttons: bool = False
+    """If it fails later, numbered choices may still get through."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "warning", "fault"]
+    text: str
+    """What is so and, unless all is well, how to fix it."""
+
+
+class Variables:
+    """A business's channel variables. Those without a suffix apply only while it is the only business."""
+
+    def __init__(self, desk: Desk, business: Business) -> None:
+        self._config, self._slug = desk.config, business.slug
+        with desk.read() as session:
+            self.shared = len(session.scalars(select(Business.id).limit(2)).all()) == 1
+
+    def __getitem__(self, name: str) -> str:
+        # Where a provider is, unlike who we are there, is safe to share.
+        return self._config.get(name, self._slug, shared=self.shared or name.endswith("_BASE_URL"))
+
+
+class Channel(ABC):
+    """One business's presence on one channel. Making one is cheap, and calls nobody."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    required: ClassVar[tuple[str, ...]] = ()
+    """The variables without which it is off."""
+    max_file_bytes: ClassVar[int] = MAX_FILE_BYTES
+
+    def __init__(self, desk: Desk, business: Business, variables: Variables) -> None:
+        self.desk = desk
+        self.business = business
+        self.variables = variables
+
+    @classmethod
+    def open(cls, desk: Desk, business: Business) -> Self | None:
+        variables = Variables(desk, business)
+        return cls(desk, business, variables) if all(variables[name] for name in cls.required) else None
+
+    @abstractmethod
+    def plan(self, session: Session, message: Message) -> Plan:
+        """Cut a message to the channel's limits. Runs inside a transaction, so it calls nobody."""
+
+    @abstractmethod
+    def send(self, message: Message, piece: Piece) -> Sent:
+        """Raises ChannelError."""
+
+    def find(self, message: Message, piece: Piece, known: Collection[str]) -> Sent | None:
+        """Whether the try at `message.tried_at` got through after all. `known` are other pieces' ids."""
+        raise ChannelError("permanent", "cannot_look", f"{self.title} cannot say what it has sent.")
+
+    def wait_to_send(self, in_a_row: int) -> None:
+        """Keep the provider's rate limits. `in_a_row` pieces have just gone to this chat."""
+        return
+
+    def download(self, source: str) -> bytes:
+        """A file that a customer sent. Raises ChannelError."""
+        raise ChannelError("permanent", "no_files", f"{self.title} keeps no files.")
+
+    def show_typing(self, inbound: Message) -> None:
+        return
+
+    @classmethod
+    def window_closes_at(cls, last_inbound_at: datetime | None) -> datetime | None:
+        """When free text stops being allowed, on a channel with such a rule."""
+        return None
+
+    @classmethod
+    def refuses_file(cls, content_type: str, size: int) -> str:
+        """Why staff cannot send this file here, if they cannot."""
+        limit = cls.max_file_bytes
+        return f"{cls.title} takes files of up to {limit // 2**20} MB." if size > limit else ""
+
+    @property
+    def polled_as(self) -> str:
+        """The name of the bot or mailbox to poll, or nothing where messages come by webhook."""
+        return ""
+
+    def poll(self, stopping: threading.Event, working: Callable[[], None]) -> None:
+        """Take messages in until stopped, calling `working` after each good round. Raises ChannelError."""
+        return
+
+    def catch_up(self) -> None:
+        """Every few minutes: fetch what a webhook missed, and what changed at the provider."""
+        return
+
+    def check(self) -> list[Finding]:
+        """Ask the provider whether the set-up works, changing nothing there. Raises ChannelError."""
+        return []
+
+    def observations(self) -> list[Finding]:
+        """What stored facts say about the set-up, without calling anyone."""
+        return []

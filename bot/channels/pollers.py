@@ -1,0 +1,102 @@
+"""Polling the bots and mailboxes that have no webhook. A lease keeps each to one worker."""
+
+import logging
+import threading
+import uuid
+from dataclasses import dataclass, field
+
+from sqlalchemy import select
+
+from bot.channels.base import Channel, ChannelError
+from bot.channels.health import note_polling
+from bot.channels.registry import open_channels
+from bot.desk import Desk, Job
+from bot.leases import hold_lease, release_lease
+from business.businesses import Business
+
+log = logging.getLogger(__name__)
+
+LOOK_SECONDS = 4.0
+LEASE_SECONDS = 15
+RETRY_SECONDS = (1, 2, 5, 15, 30, 60)
+
+
+@dataclass
+class _Poller:
+    channel: Channel
+    stopping: threading.Event = field(default_factory=threading.Event)
+    failures: int = 0
+
+    def __post_init__(self) -> None:
+        self.thread = threading.Thread(target=self._run, name=f"poll-{self.channel.name}", daemon=True)
+        self.thread.start()
+
+    def _run(self) -> None:
+        while not self.stopping.is_set():
+            try:
+                self._poll()
+            except Exception as error:  # most likely the database, which will be back
+                log.error("Polling %s failed with %s", self.channel.title, type(error).__name__)
+                log.debug("Its traceback", exc_info=True)
+            self.stopping.wait(RETRY_SECONDS[min(self.failures, len(RETRY_SECONDS) - 1)])
+            self.failures += 1
+
+    def _poll(self) -> None:
+        try:
+            self.channel.poll(self.stopping, self._working)
+        except ChannelError as error:
+            if not self.failures:
+                log.warning("%s of %s: %s", self.channel.title, self.channel.business.slug, error.reason)
+            note_polling(self.channel, error)
+            self.stopping.wait(error.retry_after)
+
+    def _working(self) -> None:
+        self.failures = 0
+        note_polling(self.channel, None)
+
+
+class Pollers:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._id = uuid.uuid4().hex
+        self._running: dict[str, _Poller] = {}
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._supervise, name="pollers", daemon=True)
+
+    def start(self) -> None:
+        # This worker may be starting after an outage, so the channels catch up now.
+        connected = {channel.business.id for channel in self._channels()}
+        with self._desk.change() as change:
+            for business_id in connected:
+                change.enqueue(Job("check_channels", business_id, "chores"))
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join()
+        for poller in self._running.values():
+            poller.stopping.set()
+        for lease, poller in self._running.items():
+            poller.thread.join(timeout=2)
+            release_lease(self._desk, lease, self._id)
+
+    def _channels(self) -> list[Channel]:
+        with self._desk.read() as session:
+            businesses = session.scalars(select(Business).order_by(Business.id.desc())).all()
+        return [channel for business in businesses for channel in open_channels(self._desk, business)]
+
+    def _supervise(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                self._look()
+            except Exception as error:
+                log.warning("Could not see what to poll, and will try again: %s", error)
+            self._stopping.wait(LOOK_SECONDS)
+
+    def _look(self) -> None:
+        wanted = {f"poller:{channel.polled_as}": channel for channel in self._channels() if channel.polled_as}
+        ours = {lease for lease in wanted if hold_lease(self._desk, lease, self._id, LEASE_SECONDS)}
+        for lease in self._running.keys() - ours:
+            self._running.pop(lease).stopping.set()
+        for lease in ours - self._running.keys():
+            self._running[lease] = _Poller(wanted[lease])

@@ -1,0 +1,102 @@
+"""python-telegram-bot from ordinary threads, and its failures in our terms."""
+
+import asyncio
+import os
+import threading
+import warnings
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from datetime import timedelta
+from functools import cache, lru_cache
+from typing import Any, TypeVar
+
+import httpx
+from telegram import Bot, error
+from telegram.request import HTTPXRequest
+
+from bot.channels.base import ChannelError, too_large
+
+TIMEOUT_SECONDS = 15.0
+API_ORIGIN = "https://api.telegram.org"
+
+T = TypeVar("T")
+_starting = threading.Lock()
+
+
+@cache
+def _loop(_process: int) -> asyncio.AbstractEventLoop:
+    """A bot's connections belong to one event loop, and a loop's thread does not survive a fork."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="telegram", daemon=True).start()
+    return loop
+
+
+@lru_cache(maxsize=1024)
+def _bot(_process: int, token: str, origin: str) -> Bot:
+    request = HTTPXRequest(
+        connection_pool_size=32,
+        read_timeout=TIMEOUT_SECONDS,
+        write_timeout=TIMEOUT_SECONDS,
+        pool_timeout=TIMEOUT_SECONDS,
+        media_write_timeout=60,
+    )
+    return Bot(token, f"{origin}/bot", f"{origin}/file/bot", request=request, get_updates_request=request)
+
+
+def bot_for(token: str, base_url: str) -> Bot:
+    return _bot(os.getpid(), token, base_url.rstrip("/") or API_ORIGIN)
+
+
+def bot_id(bot: Bot) -> str:
+    """The public half of the token."""
+    return bot.token.partition(":")[0] if ":" in bot.token else ""
+
+
+def start(request: Coroutine[Any, Any, T]) -> Future[T]:
+    with _starting:
+        loop = _loop(os.getpid())
+    return asyncio.run_coroutine_threadsafe(_translated(request), loop)
+
+
+def call(request: Coroutine[Any, Any, T]) -> T:
+    return start(request).result()
+
+
+async def _translated(request: Coroutine[Any, Any, T]) -> T:
+    try:
+        return await request
+    except error.TelegramError as failure:
+        problem = _translate(failure)
+    except (KeyError, TypeError, AttributeError, ValueError):
+        problem = ChannelError("unknown", "bad_answer", "Telegram's answer could not be read.")
+    raise problem  # out here, so that it is not chained to an error that may hold the token
+
+
+def _translate(failure: error.TelegramError) -> ChannelError:
+    match failure:
+        case error.RetryAfter():
+            with warnings.catch_warnings(action="ignore"):  # the library is moving from seconds to timedelta
+                wait = failure.retry_after
+            seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
+            reason = "Telegram is limiting how fast messages may be sent."
+            return ChannelError("temporary", "rate_limited", reason, retry_after=seconds)
+        case error.InvalidToken():
+            reason = "Telegram refused the token. Copy TELEGRAM_BOT_TOKEN from @BotFather again."
+            return ChannelError("permanent", "bad_token", reason)
+        case error.Forbidden():
+            return ChannelError("permanent", "blocked", "The customer has blocked the bot, or left Telegram.")
+        case error.Conflict():
+            reason = "The bot has a webhook, or another program is polling it."
+            return ChannelError("temporary", "conflict", reason)
+        case error.BadRequest() if "too big" in failure.message:
+            return too_large()
+        case error.BadRequest() | error.ChatMigrated():  # before NetworkError, which BadRequest is too
+            return ChannelError("permanent", "refused", f"Telegram refused it: {failure.message[:200]}.")
+    cause = failure.__cause__
+    if isinstance(
+        cause, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout | httpx.UnsupportedProtocol
+    ):
+        return ChannelError("temporary", "unreachable", "Telegram could not be reached.")
+    if isinstance(failure, error.NetworkError) and not isinstance(cause, httpx.HTTPError):
+        return ChannelError("temporary", "server_error", "Telegram is having trouble.")
+    return ChannelError("unknown", "no_answer", "Telegram did not answer in time.")

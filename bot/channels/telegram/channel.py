@@ -1,0 +1,190 @@
+"""Sending on Telegram, and polling it. Text goes with no parse mode, so that it arrives as written."""
+
+import re
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy.orm import Session
+from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
+
+from bot.channels.base import Channel, ChannelError, Finding, Piece, Plan, Sent
+from bot.channels.pace import keep_pace
+from bot.channels.telegram import api
+from bot.channels.telegram.inbound import COMMANDS, accept_update
+from bot.channels.telegram.updates import WANTED
+from bot.channels.text import numbered, shorten, split, width
+from bot.conversations.files import Attachment, read_file
+from bot.conversations.messages import Message
+from bot.language.voice import Voice
+from bot.secrets import generated_secret
+from business.errors import Mistake
+
+MAX_TEXT = 4096
+MAX_LABEL = 48  # a phone cuts a longer one short
+SIDE_BY_SIDE = 18
+BURST = 3  # Telegram allows a chat about one message a second, and short bursts
+POLL_SECONDS = 25
+DOWNLOAD_WAITS = (0.3, 2.0)
+
+
+class Telegram(Channel):
+    name = "telegram"
+    title = "Telegram"
+    required = ("TELEGRAM_BOT_TOKEN",)
+
+    @property
+    def bot(self) -> Bot:
+        return api.bot_for(self.variables["TELEGRAM_BOT_TOKEN"], self.variables["TELEGRAM_BASE_URL"])
+
+    @property
+    def secret(self) -> str:
+        given = self.variables["TELEGRAM_WEBHOOK_SECRET"]
+        return given or generated_secret(self.desk, f"telegram-webhook:{self.business.id}")
+
+    @property
+    def webhook_url(self) -> str:
+        """Empty where the bot is polled."""
+        public_url = self.desk.config.public_url(self.business.slug)
+        return public_url and f"{public_url}/webhooks/telegram/{self.business.slug}"
+
+    def plan(self, session: Session, message: Message) -> Plan:
+        spelled_out = _has_long_labels(message) or not message.text.strip()
+        texts = split(numbered(message.text, message.choices) if spelled_out else message.text, MAX_TEXT)
+        files = [Piece(f"file{file.id}", files=[file]) for file in message.attachments]
+        return Plan([*files, *(Piece(f"text{n}", text, n == len(texts)) for n, text in enumerate(texts, 1))])
+
+    def wait_to_send(self, in_a_row: int) -> None:
+        if in_a_row >= BURST:
+            time.sleep(1)
+        keep_pace(f"telegram:{api.bot_id(self.bot)}", 30)
+
+    def send(self, message: Message, piece: Piece) -> Sent:
+        to = message.chat.address.address
+        if piece.files:
+            message_id = self._send_file(to, piece.files[0])
+        else:
+            message_id = self.send_text(to, piece.text, _keyboard(message) if piece.buttons else None)
+        return Sent(f"telegram:{api.bot_id(self.bot)}:{to}:{message_id}")
+
+    def send_text(self, chat_id: str | int, text: str, keyboard: InlineKeyboardMarkup | None = None) -> int:
+        """One plain message of up to MAX_TEXT to any chat, now. Returns its id, or raises ChannelError."""
+        no_preview = LinkPreviewOptions(is_disabled=True)
+        sending = self.bot.send_message(chat_id, text, reply_markup=keyboard, link_preview_options=no_preview)
+        return api.call(sending).message_id
+
+    def _send_file(self, chat_id: str, file: Attachment) -> int:
+        data = read_file(self.desk, file.id)
+        if file.content_type in ("image/jpeg", "image/png"):
+            try:
+                return api.call(self.bot.send_photo(chat_id, data, filename=file.name)).message_id
+            except ChannelError as error:
+                if error.code not in ("refused", "too_large"):  # too big or too narrow for a photo
+                    raise
+        return api.call(self.bot.send_document(chat_id, data, filename=file.name)).message_id
+
+    def download(self, source: str) -> bytes:
+        async def fetch() -> bytes:
+            return bytes(await (await self.bot.get_file(source)).download_as_bytearray())
+
+        for pause in DOWNLOAD_WAITS:
+            try:
+                return api.call(fetch())
+            except ChannelError as error:
+                if error.outlook == "permanent":
+                    raise
+                time.sleep(pause)
+        return api.call(fetch())
+
+    def show_typing(self, inbound: Message) -> None:
+        api.call(self.bot.send_chat_action(inbound.chat.address.address, "typing"))
+
+    @property
+    def polled_as(self) -> str:
+        return "" if self.webhook_url else f"telegram:{api.bot_id(self.bot)}"
+
+    def poll(self, stopping: threading.Event, working: Callable[[], None]) -> None:
+        offset, seconds = None, 0  # the first round does not wait, so that its health is known at once
+        while not stopping.is_set():
+            # Raw, because the library's own parser gives up on the whole batch over one odd update.
+            asking = {"offset": offset, "timeout": seconds, "allowed_updates": WANTED}
+            patience = POLL_SECONDS + api.TIMEOUT_SECONDS
+            request = api.start(self.bot._post("getUpdates", asking, read_timeout=patience))
+            while not wait([request], timeout=0.2).done:
+                if stopping.is_set():
+                    request.cancel()
+                    return
+            updates: list[Any] = request.result() or []
+            for update in updates:
+                accept_update(self.desk, self.business, self.bot, update)
+            # Asking past an update confirms it. The offset is not kept, as ids restart after a quiet week.
+            offset = updates[-1]["update_id"] + 1 if updates else None
+            working()
+            if seconds and not updates:
+                stopping.wait(0.1)
+            seconds = POLL_SECONDS
+
+    def connect(self) -> str:
+        """Set the command menu, and the webhook if there is a public address. Returns the bot's name."""
+        if not re.fullmatch(r"[\w-]{1,256}", self.secret, re.ASCII):
+            raise Mistake(
+                "TELEGRAM_WEBHOOK_SECRET may hold only letters, digits, _ and -. Or leave it unset."
+            )
+        username = api.call(self.bot.get_me()).username
+        if self.webhook_url:
+            api.call(self.bot.set_webhook(self.webhook_url, secret_token=self.secret, allowed_updates=WANTED))
+        settings = self.business.settings
+        for language in settings.languages:
+            voice = Voice(settings, language)
+            offered = [name for name in COMMANDS[:-1] if name != "book" or settings.takes_bookings]
+            menu = [(name, voice.say(f"channels.command_{name}")) for name in offered]
+            code = None if language == settings.languages[0] else language
+            api.call(self.bot.set_my_commands(menu, language_code=code))
+        return f"@{username}"
+
+    def registered_webhook(self) -> str:
+        return api.call(self.bot.get_webhook_info()).url
+
+    def remove_webhook(self) -> None:
+        api.call(self.bot.delete_webhook())
+
+    def check(self) -> list[Finding]:
+        name = f"@{api.call(self.bot.get_me()).username}"
+        hook, connect = api.call(self.bot.get_webhook_info()), f"frontdesk connect {self.business.slug}"
+        if hook.url != self.webhook_url:
+            where = f"sends its messages to {_without_secrets(hook.url)}" if hook.url else "has no webhook"
+            fix = f"Run `{connect} --replace`." if hook.url else f"Run `{connect}`."
+            return [Finding("fault", f"{name} {where}. {fix}")]
+        recent = hook.last_error_date and self.desk.clock() - hook.last_error_date < timedelta(minutes=10)
+        if hook.url and recent and hook.pending_update_count:
+            fix = (
+                f"Run `{connect}` again." if "403" in (hook.last_error_message or "") else "Check PUBLIC_URL."
+            )
+            return [
+                Finding("fault", f"Telegram cannot deliver to {hook.url}: {hook.last_error_message}. {fix}")
+            ]
+        return [Finding("ok", f"{name} is connected by {'webhook' if hook.url else 'long polling'}.")]
+
+
+def _without_secrets(url: str) -> str:
+    """Other programs put the token in their webhook's address."""
+    return re.sub(r"\d+(:|%3A)[\w-]{20,}", "…", url.partition("?")[0])
+
+
+def _has_long_labels(message: Message) -> bool:
+    return any(width(choice.label) > MAX_LABEL for choice in message.choices)
+
+
+def _keyboard(message: Message) -> InlineKeyboardMarkup | None:
+    labels = [choice.label for choice in message.choices]
+    if _has_long_labels(message):
+        labels = [shorten(f"{number}. {label}", MAX_LABEL) for number, label in enumerate(labels, 1)]
+    buttons = [
+        InlineKeyboardButton(label, callback_data=message.payload(n)) for n, label in enumerate(labels)
+    ]
+    across = 2 if all(width(label) <= SIDE_BY_SIDE for label in labels) else 1
+    rows = [buttons[start : start + across] for start in range(0, len(buttons), across)]
+    return InlineKeyboardMarkup(rows) if rows else None

@@ -1,0 +1,112 @@
+"""Taking in an update, whether it came by webhook or by polling."""
+
+import logging
+import re
+from dataclasses import replace
+
+from pydantic import ValidationError
+from telegram import Bot
+
+from bot.channels.telegram import api
+from bot.channels.telegram.updates import MembershipChange, Post, Tap, Update
+from bot.conversations.chats import chat_at
+from bot.conversations.consent import note_blocked, note_unblocked
+from bot.conversations.receive import Incoming, IncomingFile, receive, receive_edit
+from bot.desk import Desk
+from business.businesses import Business
+from business.customers import find_address
+
+log = logging.getLogger(__name__)
+
+COMMANDS = ("book", "human", "help", "start")
+_COMMAND = re.compile(rf"/({'|'.join(COMMANDS)})(?:@\w+)?(?:\s.*)?", re.IGNORECASE | re.DOTALL)
+
+
+def accept_update(desk: Desk, business: Business, bot: Bot, payload: object) -> None:
+    """Raises only if the database does, as an update that is refused blocks the ones behind it."""
+    try:
+        update = Update.model_validate(payload)
+    except ValidationError:
+        log.warning("Ignored a Telegram update that could not be read")
+        return
+    if update.callback_query:
+        _accept_tap(desk, business, bot, update.callback_query)
+    elif update.my_chat_member:
+        _accept_membership(desk, business, update.my_chat_member)
+    elif (post := update.message or update.edited_message) and post.chat.type == "private":
+        # Every private message passes here, with its command's arguments and what it replies to.
+        incoming = _read(bot, post)
+        if incoming and update.message:
+            receive(desk, business.id, incoming)
+        elif incoming and incoming.text:
+            receive_edit(desk, business.id, incoming, str(update.update_id))
+
+
+def _accept_tap(desk: Desk, business: Business, bot: Bot, tap: Tap) -> None:
+    api.start(bot.answer_callback_query(tap.id))  # the button spins until then; nothing hangs on the answer
+    if tap.message and tap.message.chat.type != "private":
+        return
+    if chat_id := tap.message.chat.id if tap.message else tap.sender.id:
+        incoming = Incoming(
+            "telegram",
+            str(chat_id),
+            f"tap:{tap.id}",
+            kind="tap",
+            name=tap.sender.name,
+            language=tap.sender.language_code,
+            details={"payload": tap.data[:64]},
+        )
+        receive(desk, business.id, incoming)
+
+
+def _accept_membership(desk: Desk, business: Business, membership: MembershipChange) -> None:
+    with desk.change() as change:
+        if address := find_address(change.session, business, "telegram", str(membership.chat.id)):
+            chat = chat_at(change, change.session.get_one(Business, business.id), address)
+            (note_blocked if membership.new_chat_member.status == "kicked" else note_unblocked)(change, chat)
+
+
+def _read(bot: Bot, post: Post) -> Incoming | None:
+    sender = post.sender or post.chat
+    if sender.is_bot:
+        return None
+    command = _COMMAND.fullmatch(post.text.strip())
+    incoming = Incoming(
+        "telegram",
+        str(post.chat.id),
+        f"{api.bot_id(bot)}:{post.chat.id}:{post.message_id}",  # a new bot counts its messages from 1 again
+        text=f"/{command[1].lower()}" if command else post.text or post.caption,
+        name=sender.name,
+        language=sender.language_code,
+    )
+    if file := _file(post):
+        details = {"album": post.media_group_id} if post.media_group_id else {}
+        return replace(incoming, kind="media", files=[file], details=details)
+    if post.sticker:
+        return replace(incoming, kind="sticker", details={"display": post.sticker.emoji})
+    if post.location:
+        place = [post.venue.title, post.venue.address] if post.venue else []
+        place.append(f"{post.location.latitude}, {post.location.longitude}")
+        return replace(incoming, kind="location", details={"display": " · ".join(filter(None, place))})
+    if post.contact:
+        card = f"{post.contact.name} {post.contact.phone_number}".strip()
+        return replace(incoming, kind="contact", details={"display": card})
+    if incoming.text.strip():
+        return incoming
+    unreadable = (post.poll, post.dice, post.story, post.game, post.checklist, post.paid_media)
+    return replace(incoming, kind="unsupported") if any(each is not None for each in unreadable) else None
+
+
+def _file(post: Post) -> IncomingFile | None:
+    for file, usual_type in (
+        (post.photo[-1] if post.photo else None, "image/jpeg"),  # the sizes come smallest first
+        (post.voice, "audio/ogg"),
+        (post.audio, "audio/mpeg"),
+        (post.video or post.video_note, "video/mp4"),
+        (post.document, ""),
+    ):
+        if file:
+            return IncomingFile(
+                file.mime_type or usual_type, file.file_name, file.file_id, size=file.file_size
+            )
+    return None

@@ -1,0 +1,30 @@
+"""The address that Telegram calls."""
+
+import hmac
+import json
+
+from flask import Blueprint, abort, request
+
+from bot.channels.hooks import called_channel
+from bot.channels.telegram.channel import Telegram
+from bot.channels.telegram.inbound import accept_update
+from bot.desk import Desk
+
+
+def telegram_webhooks(desk: Desk) -> Blueprint:
+    routes = Blueprint("telegram", __name__)
+
+    @routes.post("/webhooks/telegram/<slug>")
+    def update(slug: str) -> str:
+        channel = called_channel(desk, Telegram, slug)
+        given = request.headers.get("X-Telegram-Bot-Api-Secret-Token", "")
+        if not hmac.compare_digest(given.encode(), channel.secret.encode()):
+            abort(403)
+        try:
+            payload = json.loads(request.get_data())
+        except (ValueError, RecursionError):
+            payload = None  # refusing it would only bring it back, ahead of the chat's later messages
+        accept_update(desk, channel.business, channel.bot, payload)
+        return ""
+
+    return routes

@@ -1,0 +1,1 @@
+"""The dashboard's chat page and the terminal chat."""

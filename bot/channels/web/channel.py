@@ -1,0 +1,17 @@
+"""Messages come in through `receive`, and the page reads the replies from their rows."""
+
+from sqlalchemy.orm import Session
+
+from bot.channels.base import Channel, Piece, Plan, Sent
+from bot.conversations.messages import Message
+
+
+class Web(Channel):
+    name = "web"
+    title = "The chat page"
+
+    def plan(self, session: Session, message: Message) -> Plan:
+        return Plan([])
+
+    def send(self, message: Message, piece: Piece) -> Sent:
+        raise AssertionError("A web message has no pieces.")

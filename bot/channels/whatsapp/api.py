@@ -1,0 +1,154 @@
+"""Twilio's SDK with timeouts, and its failures in our terms."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import requests
+from twilio.base.exceptions import TwilioException
+from twilio.http.http_client import TwilioHttpClient
+from twilio.rest import Client
+from urllib3.exceptions import MaxRetryError
+
+from bot.channels.base import ChannelError, Outlook, too_large
+from bot.conversations.files import MAX_FILE_BYTES
+
+TIMEOUT_SECONDS = 15.0
+API_ORIGIN = "https://api.twilio.com"
+MEDIA_WAITS = (0.3, 1.0, 3.0)  # a fresh media address may give 404 for a moment
+MEDIA_SECONDS = 60
+
+REASONS = {
+    "20003": "Twilio refused the credentials. Check TWILIO_ACCOUNT_SID and TWILIO_AUTH_TOKEN.",
+    "21211": "The customer's WhatsApp address is not valid.",
+    "21212": "TWILIO_WHATSAPP_FROM is not a valid sender.",
+    "21610": "The customer has opted out, and Twilio blocks messages to them until they send START.",
+    "21617": "The message is too long for WhatsApp.",
+    "63003": "The customer's number is not on WhatsApp.",
+    "63007": "Twilio has no WhatsApp sender with the number in TWILIO_WHATSAPP_FROM.",
+    "63015": "The customer has not joined Twilio's sandbox, or their three days in it are over.",
+    "63016": "The 24-hour window is closed: WhatsApp takes only templates until the customer writes again.",
+    "63019": "Twilio could not download the file. Check that PUBLIC_URL can be reached from outside.",
+    "63021": "WhatsApp rejected the content of the message.",
+    "63024": "The customer's number is not on WhatsApp.",
+}
+_SLOW_DOWN = ("20429", "63018", "14107", "30001")
+
+
+class _Http(TwilioHttpClient):  # type: ignore[misc]
+    """Sends every Twilio host's requests to TWILIO_BASE_URL, if set, and raises our own errors."""
+
+    def __init__(self, base_url: str) -> None:
+        super().__init__()
+        self.base_url = base_url
+
+    def request(self, method: str, url: str, **options: Any) -> Any:
+        # A client of its own for each request, because the SDK passes the response through an attribute.
+        http = TwilioHttpClient(pool_connections=False, timeout=TIMEOUT_SECONDS)
+        http.session = self.session
+        with _network_errors():
+            response = http.request(method, redirected(url, self.base_url), **options)
+        if response.status_code >= 300:
+            raise _refusal(response.status_code, response.text)
+        return response
+
+
+@lru_cache(maxsize=256)
+def client_for(account_sid: str, token: str, base_url: str) -> Any:
+    return Client(account_sid, token, http_client=_Http(base_url))
+
+
+def redirected(url: str, base_url: str) -> str:
+    return re.sub(r"^https://[\w.-]+\.twilio\.com(?=/)", lambda _: base_url, url) if base_url else url
+
+
+def is_about_the_chat(code: str) -> bool:
+    """Whether the same words would fail in any other form too."""
+    return code in REASONS and code != "63021"
+
+
+def error_for(code: str, otherwise: Outlook) -> ChannelError:
+    if code in _SLOW_DOWN:
+        return ChannelError("temporary", code, "Twilio is limiting how fast messages may be sent.")
+    outlook = "permanent" if is_about_the_chat(code) else otherwise
+    known = REASONS.get(code)
+    return ChannelError(outlook, code, f"{known} (Twilio error {code})" if known else f"Twilio error {code}.")
+
+
+def _refusal(status: int, body: str) -> ChannelError:
+    found = re.search(r'"code":\s*"?(\d{1,6})', body)
+    code = found[1] if found else str(20000 + status)
+    if status >= 500:
+        return ChannelError("unlikely", code, "Twilio is having trouble.")
+    return error_for(code, "temporary" if status in (408, 429) else "permanent")
+
+
+@contextmanager
+def _network_errors() -> Iterator[None]:
+    try:
+        yield
+    except requests.RequestException as error:
+        if isinstance(error, ValueError):
+            reason = "The address is not valid. Check TWILIO_BASE_URL."
+            raise ChannelError("permanent", "bad_address", reason) from None
+        # urllib3 wraps only the failures to connect in this way, and then nothing was sent.
+        if error.args and isinstance(error.args[0], MaxRetryError):
+            raise ChannelError("temporary", "unreachable", "Twilio could not be reached.") from None
+        raise ChannelError("unknown", "no_answer", "Twilio did not answer in time.") from None
+
+
+@contextmanager
+def readable_answer() -> Iterator[None]:
+    """Around a call to the SDK, which fails in many ways on an answer that is not what it expects."""
+    try:
+        yield
+    except (TwilioException, ValueError, KeyError, TypeError, AttributeError):
+        raise ChannelError("unknown", "bad_answer", "Twilio's answer could not be read.") from None
+
+
+def download(url: str, auth: tuple[str, str], base_url: str) -> bytes:
+    url = redirected(url, base_url)
+    is_twilio = url.startswith(f"{base_url}/") if base_url else redirected(url, "-") != url
+    if not is_twilio:
+        raise ChannelError("permanent", "bad_address", "Its address is not one of Twilio's.")
+    for wait in MEDIA_WAITS:
+        try:
+            return _download(url, auth)
+        except ChannelError as error:
+            if error.outlook == "permanent" and error.code != "20404":
+                raise
+            time.sleep(wait)
+    return _download(url, auth)
+
+
+def _download(url: str, auth: tuple[str, str]) -> bytes:
+    first, deadline = urlsplit(url), time.monotonic() + MEDIA_SECONDS
+    for _hop in range(5):
+        with (
+            _network_errors(),
+            requests.get(
+                url,
+                auth=auth if urlsplit(url)[:2] == first[:2] else None,  # the file's own host gets no secret
+                stream=True,
+                allow_redirects=False,
+                timeout=TIMEOUT_SECONDS,
+            ) as response,
+        ):
+            if response.is_redirect:
+                url = urljoin(url, response.headers["Location"])
+                continue
+            if response.status_code != 200:
+                raise _refusal(response.status_code, "")
+            data = bytearray()
+            for chunk in response.iter_content(65536):
+                data += chunk
+                if len(data) > MAX_FILE_BYTES:
+                    raise too_large()
+                if time.monotonic() > deadline:
+                    raise ChannelError("permanent", "too_slow", "The download took too long.")
+            return bytes(data)
+    raise ChannelError("permanent", "redirects", "Its address redirects without end.")

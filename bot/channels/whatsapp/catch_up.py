@@ -1,0 +1,60 @@
+"""Fetching from Twilio's message list whatever the webhook missed."""
+
+import logging
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from bot.channels.facts import recall, remember
+from bot.channels.whatsapp.api import API_ORIGIN, readable_answer
+from bot.channels.whatsapp.inbound import read_message
+from bot.conversations.receive import Incoming, find_inbound, receive
+from bot.desk import Desk, Job
+
+log = logging.getLogger(__name__)
+
+WEBHOOK_TIME = timedelta(seconds=20)  # the webhook says more than the list, so it gets the first chance
+OVERLAP = timedelta(minutes=5)  # the list may lag
+LONGEST_OUTAGE = timedelta(days=7)
+MISSED = "whatsapp:missed"
+
+
+def fetch_missed(desk: Desk, business_id: int, client: Any, number: str) -> None:
+    now, cursor_name = desk.clock(), f"whatsapp:cursor:{number}"
+    cursor = recall(desk, business_id, cursor_name)
+    if not cursor:  # what came before the number was connected is not ours to answer
+        remember(desk, business_id, cursor_name, connected=now.isoformat(), until=now.isoformat())
+        return
+    connected, until = (datetime.fromisoformat(cursor.value[name]) for name in ("connected", "until"))
+    since = max(connected.replace(microsecond=0), until - OVERLAP, now - LONGEST_OUTAGE)
+
+    with readable_answer():
+        listed = client.messages.list(to=number, date_sent_after=since, page_size=1000)
+        inbound = [
+            each for each in listed[::-1] if each.direction == "inbound" and each.date_created >= since
+        ]
+    with desk.read() as session:
+        missed = [each for each in inbound if not find_inbound(session, business_id, "whatsapp", each.sid)]
+    ripe = [each for each in missed if each.date_created <= now - WEBHOOK_TIME]
+    count = sum(
+        bool(receive(desk, business_id, incoming))
+        for each in sorted(ripe, key=lambda each: each.date_created)
+        if (incoming := _read(each))
+    )
+    remember(desk, business_id, cursor_name, connected=connected.isoformat(), until=now.isoformat())
+    if count:
+        log.warning("Fetched %d WhatsApp messages that the webhook missed", count)
+        remember(desk, business_id, MISSED, count=count)
+    if len(ripe) < len(missed):
+        with desk.change() as change:
+            change.enqueue(Job("check_channels", business_id, "chores", WEBHOOK_TIME.total_seconds()))
+
+
+def _read(listed: Any) -> Incoming | None:
+    form = {"MessageSid": listed.sid, "From": listed.from_, "Body": listed.body or ""}
+    with readable_answer():
+        for index, media in enumerate(listed.media.list(limit=10) if int(listed.num_media or 0) else []):
+            form[f"MediaUrl{index}"] = API_ORIGIN + media.uri.removesuffix(".json")
+            form[f"MediaContentType{index}"] = media.content_type
+    incoming = read_message(form)
+    return incoming and replace(incoming, sent_at=listed.date_created)

@@ -1,0 +1,272 @@
+"""Sending on WhatsApp: free text inside the 24-hour window, and approved templates outside it."""
+
+import json
+import logging
+import re
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from urllib.parse import urlsplit
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bot.channels.base import Channel, ChannelError, Finding, Piece, Plan, Sent
+from bot.channels.facts import find_fact, forget, recall, remember
+from bot.channels.pace import keep_pace
+from bot.channels.text import numbered, split, width
+from bot.channels.whatsapp import api, templates
+from bot.channels.whatsapp.buttons import MAX_BODY, Content, as_buttons
+from bot.channels.whatsapp.catch_up import MISSED, fetch_missed
+from bot.channels.whatsapp.media import media_path
+from bot.conversations.held import release_all_held
+from bot.conversations.messages import Message
+from bot.conversations.outbox import voice_for
+from bot.conversations.parts import INVITATION, MessagePart
+
+log = logging.getLogger(__name__)
+
+MAX_TEXT = 1600
+WINDOW = timedelta(hours=24)
+WINDOW_MARGIN = timedelta(minutes=1)  # a message takes a moment to reach WhatsApp
+SANDBOX = "whatsapp:+14155238886"
+BUTTONS_REST = timedelta(minutes=10)  # after the Content API fails, replies do not wait on it for a while
+TEMPLATES_FRESH = timedelta(minutes=15)
+WRONG_ADDRESS = "whatsapp:wrong_address"
+RETRY_FRAGMENT = "#rc=3&rp=all"
+
+_SENDABLE = re.compile(
+    r"image/(jpeg|png)|video/mp4|audio/(ogg|mpeg|mp4|aac|amr)|text/(x-)?vcard|application/(pdf|msword"
+    r"|vnd\.ms-(excel|powerpoint)|vnd\.openxmlformats-officedocument\..+)"
+)
+_MAX_PHOTO_BYTES = 5 * 2**20
+
+
+class WhatsApp(Channel):
+    name = "whatsapp"
+    title = "WhatsApp"
+    required = ("TWILIO_ACCOUNT_SID", "TWILIO_AUTH_TOKEN", "TWILIO_WHATSAPP_FROM")
+    max_file_bytes = 16 * 2**20
+
+    @property
+    def number(self) -> str:
+        """As Twilio writes it, however the owner did."""
+        return "whatsapp:+" + re.sub(r"\D", "", self.variables["TWILIO_WHATSAPP_FROM"])
+
+    @property
+    def credentials(self) -> tuple[str, str]:
+        return self.variables["TWILIO_ACCOUNT_SID"], self.variables["TWILIO_AUTH_TOKEN"]
+
+    @property
+    def base_url(self) -> str:
+        return self.variables["TWILIO_BASE_URL"].rstrip("/")
+
+    @property
+    def client(self) -> Any:
+        return api.client_for(*self.credentials, self.base_url)
+
+    @property
+    def public_url(self) -> str:
+        return self.desk.config.public_url(self.business.slug)
+
+    @property
+    def webhook_url(self) -> str:
+        return f"{self.public_url}/webhooks/twilio/{self.business.slug}"
+
+    @classmethod
+    def window_closes_at(cls, last_inbound_at: datetime | None) -> datetime:
+        return last_inbound_at + WINDOW if last_inbound_at else datetime.fromtimestamp(0, UTC)
+
+    @classmethod
+    def refuses_file(cls, content_type: str, size: int) -> str:
+        if not _SENDABLE.fullmatch(content_type):
+            return "WhatsApp takes JPEG and PNG photos, PDF and Office documents, MP4 video and audio."
+        if content_type.startswith("image/") and size > _MAX_PHOTO_BYTES:
+            return "WhatsApp takes photos of up to 5 MB."
+        return super().refuses_file(content_type, size)
+
+    def plan(self, session: Session, message: Message) -> Plan:
+        # A try that is in doubt must be looked for as it was planned then.
+        in_doubt = message.doubt or message.status == "sending"
+        moment = message.tried_at if in_doubt and message.tried_at else self.desk.clock()
+        if moment >= self.window_closes_at(message.chat.last_inbound_at) - WINDOW_MARGIN:
+            return self._plan_template(session, message)
+        if message.attachments and not self.public_url:
+            raise ChannelError("permanent", "no_public_url", "Sending files on WhatsApp needs PUBLIC_URL.")
+        # Text goes apart from files, as WhatsApp drops the caption of anything but a photo.
+        files = [Piece(f"file{file.id}", files=[file]) for file in message.attachments]
+        texts = split(numbered(message.text, message.choices), MAX_TEXT)
+        is_photo = len(files) == 1 and message.attachments[0].content_type.startswith("image/")
+        if is_photo and len(texts) == 1 and width(texts[0]) <= MAX_BODY:
+            return Plan([Piece("captioned", texts[0], files=message.attachments[:])])
+        buttons = len(texts) == 1 and bool(message.choices) and not message.details.get("numbered")
+        return Plan([*files, *(Piece(f"text{n}", text, buttons) for n, text in enumerate(texts))])
+
+    def _plan_template(self, session: Session, message: Message) -> Plan:
+        chat, settings = message.chat, self.business.settings
+        stored = find_fact(session, self.business.id, self._fact("templates"))
+        states = stored.value if stored else {}
+        languages = [chat.language, *settings.languages]
+        values = {"business": settings.name, "text": message.text, **message.details.get("variables", {})}
+        payloads = [message.payload(index) for index in range(len(message.choices))]
+        purpose = message.details.get("template", "reply")
+
+        whole = templates.approved_template(states, purpose, languages, values, payloads)
+        if whole and not message.attachments:
+            return Plan([Piece("template", extras=whole)])
+        hold = "The customer has not written in the last 24 hours, so it waits until they do."
+        invitation = templates.approved_template(states, "reply_waiting", languages, values, [])
+        if message.kind == "notice" or not invitation or chat.address.opted_out_at:
+            return Plan([], f"{hold} WhatsApp has approved no template that could carry it.")
+        invited = (
+            select(MessagePart.id)
+            .join(Message, Message.id == MessagePart.message_id)
+            .filter_by(chat_id=chat.id)
+        )
+        once = session.scalar(invited.where(Message.status == "held", MessagePart.key == INVITATION).limit(1))
+        pieces = [] if once else [Piece(INVITATION, extras=invitation)]
+        return Plan(pieces, f"{hold} They have been told that a reply is waiting.")
+
+    def wait_to_send(self, in_a_row: int) -> None:
+        in_sandbox = self.number == SANDBOX and not self.base_url
+        keep_pace(self.number, 1 / 3 if in_sandbox else 80)
+
+    def send(self, message: Message, piece: Piece) -> Sent:
+        if piece.buttons and (sent := self._send_buttons(message)):
+            return sent
+        media = [self.public_url + media_path(self.desk, file) for file in piece.files]
+        fields: dict[str, Any] = dict(piece.extras) or {"body": piece.text, "media_url": media}
+        return Sent(self._create(message, **{name: value for name, value in fields.items() if value}))
+
+    def _create(self, message: Message, **fields: Any) -> str:
+        # Twilio refuses the whole message if it dislikes the callback's host.
+        if self.public_url and "_" not in urlsplit(self.public_url).netloc:
+            fields["status_callback"] = f"{self.webhook_url}/status"
+        with api.readable_answer():
+            sent = self.client.messages.create(to=message.chat.address.address, from_=self.number, **fields)
+        return str(sent.sid or "")
+
+    def _send_buttons(self, message: Message) -> Sent | None:
+        """None if numbered choices must do."""
+        content = as_buttons(message, voice_for(message.chat).say("channels.list_button"))
+        if not (content and (sid := self._shape_sid(content))):
+            return None
+        try:
+            variables = json.dumps(content.variables)
+            return Sent(self._create(message, content_sid=sid, content_variables=variables), as_buttons=True)
+        except ChannelError as error:
+            if error.outlook != "permanent" or api.is_about_the_chat(error.code):
+                raise
+            log.warning("Twilio refused buttons (%s), so the choices go as numbers", error.code)
+            forget(self.desk, self.business.id, self._fact(content.shape))  # it may have been deleted
+            return None
+
+    def _shape_sid(self, content: Content) -> str:
+        where = (self.desk, self.business.id)
+        if known := recall(*where, self._fact(content.shape)):
+            return str(known.value["sid"])
+        failed = recall(*where, self._fact("no_buttons"))
+        if failed and self.desk.clock() - failed.at < BUTTONS_REST:
+            return ""
+        try:
+            name, samples = f"frontdesk_choices_{content.shape}", {each: each for each in content.variables}
+            sid = templates.create_content(self.client, name, "en", content.types, samples)
+        except ChannelError as error:
+            log.warning("Twilio's Content API failed (%s), so choices go as numbers", error.code)
+            remember(*where, self._fact("no_buttons"))
+            return ""
+        remember(*where, self._fact(content.shape), sid=sid)
+        return sid
+
+    def find(self, message: Message, piece: Piece, known: Collection[str]) -> Sent | None:
+        since = (message.tried_at or message.at) - timedelta(minutes=1)  # Twilio's clock is not ours
+        bodies = {piece.text, message.text.strip(), ""} if piece.buttons else {piece.text}
+        with api.readable_answer():
+            # Not filtered by date, as a message in Twilio's queue has none yet.
+            for listed in self.client.messages.list(
+                to=message.chat.address.address, from_=self.number, limit=20
+            ):
+                body = (listed.body or "").strip()
+                is_new = listed.sid not in known and listed.date_created >= since
+                if (
+                    is_new
+                    and listed.status not in ("failed", "undelivered")
+                    and (piece.extras or body in bodies)
+                ):
+                    return Sent(listed.sid, as_buttons=piece.buttons and body != piece.text)
+        return None
+
+    def download(self, source: str) -> bytes:
+        return api.download(source, self.credentials, self.base_url)
+
+    def show_typing(self, inbound: Message) -> None:
+        sid = (inbound.inbound_key or "").removeprefix("whatsapp:")
+        with api.readable_answer():
+            self.client.messaging.v2.typing_indicator.create(channel="whatsapp", message_id=sid)
+
+    def catch_up(self) -> None:
+        fetch_missed(self.desk, self.business.id, self.client, self.number)
+        stored = recall(self.desk, self.business.id, self._fact("templates"))
+        if not stored or self.desk.clock() - stored.at >= TEMPLATES_FRESH:
+            self.refresh_templates()
+
+    def refresh_templates(self) -> templates.States:
+        before = recall(self.desk, self.business.id, self._fact("templates"))
+        states = templates.fetch_states(self.client, self.business.settings.languages)
+        remember(self.desk, self.business.id, self._fact("templates"), **states)
+        if states != (before.value if before else {}):
+            release_all_held(self.desk, self.business.id)
+        return states
+
+    def check(self) -> list[Finding]:
+        with api.readable_answer():
+            self.client.messages.list(from_=self.number, limit=1)
+        findings = [
+            Finding("ok", f"Twilio accepts the credentials for {self.number.removeprefix('whatsapp:')}.")
+        ]
+        if self.number == SANDBOX or not self.public_url:
+            return findings
+        try:
+            with api.readable_answer():
+                senders = self.client.messaging.v2.channels_senders.list(channel="whatsapp")
+                hooks = {each.sender_id: (each.webhook or {}).get("callback_url") or "" for each in senders}
+        except ChannelError:
+            return findings  # not every account may list its senders
+        if self.number not in hooks:
+            return [Finding("fault", api.REASONS["63007"])]
+        hook, wanted = hooks[self.number], self.webhook_url + RETRY_FRAGMENT
+        if hook and hook.partition("#")[0] != self.webhook_url:
+            return [
+                Finding("fault", f"Twilio sends messages to {hook}. Set the sender's webhook to {wanted}")
+            ]
+        if hook == self.webhook_url:
+            findings.append(Finding("warning", f"Twilio will not retry a failed webhook. Set it to {wanted}"))
+        return findings
+
+    def observations(self) -> list[Finding]:
+        where, slug, findings = (self.desk, self.business.id), self.business.slug, []
+        if not self.public_url:
+            findings.append(Finding("warning", "PUBLIC_URL is not set, so no delivery reports come back."))
+        wrong = recall(*where, WRONG_ADDRESS)
+        if wrong and wrong.value["origin"] != self.public_url:
+            text = (
+                f"Twilio's signatures fail, because it calls {wrong.value['origin']}. Set PUBLIC_URL to that."
+            )
+            findings.append(Finding("fault", text))
+        missed = recall(*where, MISSED)
+        if missed and self.desk.clock() - missed.at < WINDOW:
+            text = "Messages are fetched late, as they do not come by webhook."
+            findings.append(
+                Finding("warning", f"{text} `frontdesk connect {slug}` shows the address to set.")
+            )
+        stored = recall(*where, self._fact("templates"))
+        wanted = templates.templates_in(self.business.settings.languages)
+        states = [(stored.value if stored else {}).get(each.name, {}).get("status") for each in wanted]
+        if missing := len(wanted) - states.count("approved"):
+            text = f"{missing} of {len(wanted)} templates are not approved, so late messages may be held."
+            findings.append(Finding("warning", f"{text} Run `frontdesk templates {slug} --submit`."))
+        return findings
+
+    def _fact(self, name: str) -> str:
+        """Templates belong to an account, and do not follow a business to another."""
+        return f"whatsapp:{self.credentials[0]}:{name}"

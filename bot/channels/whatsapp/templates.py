@@ -1,0 +1,123 @@
+"""The templates that reach a customer outside the 24-hour window, and their approval by Meta."""
+
+import json
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from string import Formatter
+from types import SimpleNamespace
+from typing import Any
+
+from bot.channels.text import width
+from bot.channels.whatsapp.api import readable_answer
+from bot.channels.whatsapp.buttons import MAX_BODY, fingerprint
+
+NOT_SUBMITTED = "unsubmitted"
+States = dict[str, dict[str, str]]
+"""By a template's name: its "sid", its "status" and, if it was rejected, the "reason"."""
+
+
+@dataclass(frozen=True)
+class Template:
+    purpose: str
+    language: str
+    text: str
+    buttons: Sequence[str]
+    samples: Mapping[str, str]
+
+    @property
+    def fields(self) -> list[str]:
+        return [name for _, name, _, _ in Formatter().parse(self.text) if name]
+
+    @property
+    def types(self) -> dict[str, Any]:
+        slots = ("{{" + str(number) + "}}" for number in range(1, 20))
+        body = self.text.format_map({name: next(slots) for name in self.fields})
+        if not self.buttons:
+            return {"twilio/text": {"body": body}}
+        actions = [{"title": title, "id": next(slots)} for title in self.buttons]
+        return {"twilio/quick-reply": {"body": body, "actions": actions}}
+
+    @property
+    def name(self) -> str:
+        return f"frontdesk_{self.purpose}_{self.language}_{fingerprint(self.types)}"
+
+    def fill(self, values: Mapping[str, str], payloads: Sequence[str]) -> dict[str, str] | None:
+        """The numbered variables, or None if these values do not fit. A variable holds no line break."""
+        flat = {name: " ".join(str(values.get(name, "")).split()) for name in self.fields}
+        if not all(flat.values()) or len(payloads) != len(self.buttons):
+            return None
+        if width(self.text.format_map(flat)) > MAX_BODY:
+            return None
+        return {str(number): value for number, value in enumerate([*flat.values(), *payloads], 1)}
+
+
+@cache
+def _shipped() -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).parent / "templates.toml").read_text(encoding="utf-8"))
+
+
+def templates_in(languages: Sequence[str]) -> list[Template]:
+    return [
+        Template(purpose, language, text, section["buttons"].get(purpose, ()), section["samples"])
+        for language in dict.fromkeys(languages)
+        for section in [_shipped()[language]]
+        for purpose, text in section.items()
+        if isinstance(text, str)
+    ]
+
+
+def approved_template(
+    states: States, purpose: str, languages: Sequence[str], values: Mapping[str, str], payloads: Sequence[str]
+) -> dict[str, str] | None:
+    """What to send Twilio, in the first of the languages that has an approved template."""
+    for template in templates_in(languages):
+        state = states.get(template.name, {}) if template.purpose == purpose else {}
+        if state.get("status") == "approved" and (variables := template.fill(values, payloads)):
+            return {"content_sid": state["sid"], "content_variables": json.dumps(variables)}
+    return None
+
+
+def create_content(
+    client: Any, name: str, language: str, types: dict[str, Any], samples: dict[str, str]
+) -> str:
+    # The SDK's own request classes add a null for every kind of content that is not used.
+    body = {"friendly_name": name, "language": language, "types": types, "variables": samples}
+    with readable_answer():
+        return str(client.content.v1.contents.create(SimpleNamespace(to_dict=lambda: body)).sid)
+
+
+def fetch_states(client: Any, languages: Sequence[str]) -> States:
+    ours = {template.name for template in templates_in(languages)}
+    states: States = {}
+    with readable_answer():
+        for content in client.content.v1.content_and_approvals.stream(page_size=500):
+            approval = content.approval_requests or {}
+            if (
+                content.friendly_name in ours
+                and states.get(content.friendly_name, {}).get("status") != "approved"
+            ):
+                states[content.friendly_name] = {
+                    "sid": content.sid,
+                    "status": approval.get("status") or NOT_SUBMITTED,
+                    "reason": approval.get("rejection_reason") or "",
+                }
+    return states
+
+
+def submit(client: Any, languages: Sequence[str], business_name: str) -> None:
+    """Create and submit whichever templates have not been. Safe to repeat."""
+    states = fetch_states(client, languages)
+    for template in templates_in(languages):
+        state = states.get(template.name, {})
+        if state.get("status", NOT_SUBMITTED) != NOT_SUBMITTED:
+            continue
+        payloads = [f"1:{index}" for index in range(len(template.buttons))]
+        samples = template.fill({**template.samples, "business": business_name}, payloads) or {}
+        language = {"pt": "pt_BR"}.get(template.language, template.language)  # WhatsApp has no plain "pt"
+        sid = state.get("sid") or create_content(client, template.name, language, template.types, samples)
+        request = {"name": template.name, "category": "UTILITY"}
+        with readable_answer():
+            client.content.v1.contents(sid).approval_create.create(SimpleNamespace(to_dict=request.copy))

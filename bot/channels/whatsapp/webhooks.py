@@ -1,0 +1,88 @@
+"""The addresses that Twilio calls."""
+
+import io
+
+from flask import Blueprint, Response, abort, request, send_file
+from twilio.request_validator import RequestValidator, get_signature_algorithm
+from werkzeug.exceptions import Forbidden
+
+from bot.channels.facts import forget, recall, remember
+from bot.channels.hooks import called_channel
+from bot.channels.whatsapp.catch_up import MISSED
+from bot.channels.whatsapp.channel import WRONG_ADDRESS, WhatsApp
+from bot.channels.whatsapp.inbound import accept_report, read_message
+from bot.channels.whatsapp.media import is_signed
+from bot.conversations.files import Attachment, read_file
+from bot.conversations.receive import receive
+from bot.desk import Desk
+
+
+def twilio_webhooks(desk: Desk) -> Blueprint:
+    routes = Blueprint("twilio", __name__)
+
+    @routes.post("/webhooks/twilio/<slug>")
+    def message(slug: str) -> Response:
+        channel = _verified(called_channel(desk, WhatsApp, slug))
+        business_id = channel.business.id
+        if incoming := read_message(request.form):
+            receive(desk, business_id, incoming)
+            forget(desk, business_id, WRONG_ADDRESS, MISSED)
+        else:  # owners do paste this address into the status field
+            accept_report(desk, business_id, request.form)
+        return _nothing_to_say()
+
+    @routes.post("/webhooks/twilio/<slug>/status")
+    def status(slug: str) -> Response:
+        channel = _verified(called_channel(desk, WhatsApp, slug))
+        accept_report(desk, channel.business.id, request.form)
+        return _nothing_to_say()
+
+    @routes.get("/media/<int:attachment_id>/<int:expires>/<signature>/<path:_name>")
+    def media(attachment_id: int, expires: int, signature: str, _name: str) -> Response:
+        if not is_signed(desk, attachment_id, expires, signature):
+            abort(404)
+        with desk.read() as session:
+            file = session.get(Attachment, attachment_id) or abort(404)
+        data = io.BytesIO(read_file(desk, attachment_id))
+        response = send_file(data, file.content_type, as_attachment=True, download_name=file.name)
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        return response
+
+    return routes
+
+
+def _nothing_to_say() -> Response:
+    return Response("<Response/>", mimetype="text/xml")
+
+
+def _verified(channel: WhatsApp) -> WhatsApp:
+    # Behind a proxy the request looks like http to some other host, but Twilio signed what it called.
+    host = request.headers.get("X-Forwarded-Host", request.host).partition(",")[0].strip()
+    apparent = [f"https://{host}", f"http://{host}"]
+    if any(
+        _is_signed_for(channel, origin)
+        for origin in ([channel.public_url] if channel.public_url else apparent)
+    ):
+        return channel
+    # Only a true signature is worth a note, so strangers cannot write to the health page.
+    where = (channel.desk, channel.business.id, WRONG_ADDRESS)
+    for origin in apparent:
+        if _is_signed_for(channel, origin) and not (
+            (noted := recall(*where)) and noted.value["origin"] == origin
+        ):
+            remember(*where, origin=origin)
+    raise Forbidden
+
+
+def _is_signed_for(channel: WhatsApp, origin: str) -> bool:
+    settings = request.headers.get("X-Twilio-Webhooks-Signature-Settings", "")
+    secret = channel.variables["TWILIO_WEBHOOK_KEY"] if "key=" in settings else ""
+    query = request.query_string.decode(errors="replace")
+    url = origin + request.path + (f"?{query}" if query else "")
+    signed = request.get_data(as_text=True) if "bodySHA256" in request.args else request.form
+    signature = request.headers.get("X-Twilio-Signature", "")
+    try:
+        validator = RequestValidator(secret or channel.credentials[1])
+        return bool(validator.validate(url, signed, signature, get_signature_algorithm(settings)))
+    except ValueError:  # a host header that is no host
+        return False

@@ -1,0 +1,207 @@
+"""Sending a chat's queued messages, in order, one piece at a time.
+
+A message is marked "sending" before each request and the outcome is stored after it, so a crash in
+between leaves a trace. Only one `deliver` runs for a chat, so whoever finds that mark knows of a crash.
+"""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.exc import IntegrityError
+
+from bot.channels.base import Channel, ChannelError, Piece, Sent
+from bot.channels.registry import open_channel
+from bot.conversations import parts
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.messages import Message
+from bot.conversations.parts import RETRY_SECONDS, MessagePart
+from bot.desk import Change, Desk, Job
+from business.businesses import Business
+from business.errors import Mistake
+
+log = logging.getLogger(__name__)
+
+STUCK_AFTER = timedelta(seconds=30)
+CLOCK_SLACK = timedelta(seconds=0.5)  # the queue's clock is not ours
+
+
+@dataclass(frozen=True)
+class Step:
+    """One request: sending a piece or, if the last try is in doubt, looking for it."""
+
+    message: Message
+    piece: Piece
+    known: list[str]
+
+
+Outcome = Sent | ChannelError | None
+
+
+def deliver(desk: Desk, chat_id: int) -> None:
+    with desk.read() as session:
+        chat = session.get(Chat, chat_id)
+    if not chat:
+        return
+    channel = open_channel(desk, chat.business, chat.address.channel)
+    step = _advance(desk, chat_id, channel)
+    in_a_row = 0
+    while step and channel:
+        channel.wait_to_send(in_a_row)
+        record = partial(_record, step=step, outcome=_request(channel, step))
+        in_a_row += 1
+        try:
+            step = _advance(desk, chat_id, channel, record)
+        except IntegrityError:  # a status report stored the same part at that moment
+            step = _advance(desk, chat_id, channel, record)
+
+
+def _advance(
+    desk: Desk, chat_id: int, channel: Channel | None, record: Callable[[Change, Chat], None] | None = None
+) -> Step | None:
+    """Store the last request's outcome and claim the next, in one transaction."""
+    with desk.change() as change:
+        chat = lock_chat(change.session, chat_id)
+        if record:
+            record(change, chat)
+        waiting = select(Message).where(Message.status.in_(("queued", "sending")), Message.chat_id == chat_id)
+        for message in sorted(change.session.scalars(waiting), key=lambda message: message.id):
+            if message.due_at and message.due_at > change.now + CLOCK_SLACK:
+                return None  # those behind it wait too
+            chat.updated_at = change.now
+            if step := _claim(change, chat, channel, message):
+                return step
+    return None
+
+
+def _claim(change: Change, chat: Chat, channel: Channel | None, message: Message) -> Step | None:
+    """The message's next request, or None once its fate is settled."""
+    if message.kind == "notice" and chat.address.opted_out_at:
+        parts.give_up(message, "opted_out", "The customer has asked not to get such messages.")
+        return None
+    if not channel:
+        reason = f"The {chat.address.channel} channel is not set up. `frontdesk doctor` says what is missing."
+        parts.fail(change, chat, message, "not_connected", reason)
+        return None
+    try:
+        plan = channel.plan(change.session, message)
+    except ChannelError as error:
+        parts.fail(change, chat, message, error.code, error.reason)
+        return None
+
+    gone = {part.key for part in parts.parts_of(change.session, message)}
+    piece = next((piece for piece in plan.pieces if piece.key not in gone), None)
+    if not piece:
+        if plan.hold:
+            message.status, message.failure_code, message.failure_reason = "held", "window_closed", plan.hold
+        else:
+            parts.settle(change, message)
+        return None
+    if message.status == "sending":
+        message.status, message.doubt = "queued", "unknown"
+        message.attempts += 1
+    if not message.doubt:
+        message.status, message.tried_at, message.due_at = "sending", change.now, None
+    message.chat = chat  # the channel reads it after the session has closed
+    return Step(message, piece, _latest_ids(change, chat) if message.doubt else [])
+
+
+def _latest_ids(change: Change, chat: Chat) -> list[str]:
+    ours = (
+        select(MessagePart.provider_id)
+        .join(Message, Message.id == MessagePart.message_id)
+        .filter_by(chat_id=chat.id)
+    )
+    return [each for each in change.session.scalars(ours.order_by(MessagePart.id.desc()).limit(100)) if each]
+
+
+def _request(channel: Channel, step: Step) -> Outcome:
+    try:
+        if step.message.doubt:
+            return channel.find(step.message, step.piece, step.known)
+        return channel.send(step.message, step.piece)
+    except ChannelError as error:
+        log.warning("%s did not take message %d: %s", channel.title, step.message.id, error.code)
+        return error
+    except Exception as error:  # a fault of ours must not block the messages behind this one
+        log.error("Sending message %d raised %s", step.message.id, type(error).__name__)
+        log.debug("Its traceback", exc_info=True)
+        return ChannelError("unknown", "internal", f"Sending broke off with {type(error).__name__}.")
+
+
+def _record(change: Change, chat: Chat, *, step: Step, outcome: Outcome) -> None:
+    message = change.session.get_one(Message, step.message.id)
+    chat.updated_at = change.now
+    if isinstance(outcome, Sent):
+        parts.record_sent(change, chat, message, step.piece.key, outcome)
+    elif step.message.doubt:
+        _not_found(change, chat, message, step.piece, outcome)
+    elif outcome:
+        _not_sent(change, chat, message, outcome)
+
+
+def _not_sent(change: Change, chat: Chat, message: Message, error: ChannelError) -> None:
+    if error.outlook == "permanent":
+        parts.fail(change, chat, message, error.code, error.reason)
+    elif message.attempts >= len(RETRY_SECONDS):
+        reason = f"{error.reason} It was tried {message.attempts + 1} times."
+        parts.fail(change, chat, message, error.code, reason)
+    else:
+        message.doubt = None if error.outlook == "temporary" else error.outlook
+        parts.try_later(change, chat, message, error)
+
+
+def _not_found(
+    change: Change, chat: Chat, message: Message, piece: Piece, error: ChannelError | None
+) -> None:
+    """Without an error, the provider is sure that it never had the piece."""
+    if error and error.outlook != "permanent" and message.attempts < len(RETRY_SECONDS):
+        parts.try_later(change, chat, message, error)
+    elif not error or message.doubt == "unlikely":
+        message.doubt = None
+    elif message.kind == "reply" and not message.details.get("maybe_duplicate"):
+        message.doubt, message.details = None, message.details | {"maybe_duplicate": True}
+    else:
+        message.details = message.details | {"unconfirmed": True}
+        parts.record_sent(change, chat, message, piece.key, Sent(""))
+        if message.kind == "reply":
+            parts.tell_staff(change, chat, "It was sent twice, and the provider confirmed neither.")
+
+
+def retry(change: Change, chat: Chat, message: Message) -> None:
+    """Staff ask for another try at a failed or held message of a locked chat."""
+    if message.chat_id != chat.id or message.status not in ("failed", "held"):
+        raise Mistake("Only a message that failed or is held can be sent again.")
+    parts.drop_failed_parts(change, message)
+    message.status, message.attempts = "queued", 0
+    message.failure_code = message.failure_reason = message.due_at = None
+    chat.updated_at = change.now
+    change.enqueue(Job("deliver", chat.id, "sends"))
+
+
+def resume_deliveries(desk: Desk, business: Business) -> None:
+    """The sweep: pick up what a crash or a lost job left behind."""
+    now = desk.clock()
+    stuck = select(Message.chat_id).where(
+        Message.status.in_(("queued", "sending")),
+        Message.business_id == business.id,
+        func.coalesce(Message.due_at, Message.tried_at, Message.at) <= now - STUCK_AFTER,
+    )
+    backing_off = select(Message.chat_id).where(Message.status == "queued", Message.due_at > now)
+    # Reports on messages that some other program sent from the same number.
+    strays = (
+        (MessagePart.business_id == business.id)
+        & MessagePart.message_id.is_(None)
+        & (MessagePart.at < now - timedelta(1))
+    )
+    with desk.read() as session:
+        chat_ids = session.scalars(stuck.where(Message.chat_id.not_in(backing_off)).distinct()).all()
+        has_strays = session.scalar(select(MessagePart.id).where(strays).limit(1))
+    if chat_ids or has_strays:
+        with desk.change() as change:
+            change.session.execute(delete(MessagePart).where(strays))
+            for chat_id in chat_ids:
+                change.enqueue(Job("deliver", chat_id, "sends"))

@@ -1,0 +1,58 @@
+"""Slowing a customer who floods, and stopping an exchange with a machine."""
+
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from bot.conversations.chats import Chat
+from bot.conversations.handoffs import hand_off
+from bot.conversations.messages import Message, record_event
+from bot.conversations.outbox import send, voice_for
+from bot.conversations.ownership import assistant_may_speak
+from bot.desk import Change
+
+# So many messages within so long, and the next answer waits so many seconds. Strictest first.
+FLOODS = ((300, timedelta(hours=1), 600), (30, timedelta(minutes=1), 60))
+TELL_AGAIN_AFTER = timedelta(days=1)
+
+# Mails from one sender in a day: in all, in new threads, and with the very same words.
+MAX_MAILS, MAX_NEW_THREADS, MAX_IDENTICAL = 25, 5, 2
+SHORT_ANSWER = 30  # people do repeat "yes"
+
+
+def flood_pause(change: Change, chat: Chat) -> float:
+    """How long the answer to the message now arriving must wait. 0 for anyone who is not flooding."""
+    arrivals = select(Message.at).filter_by(chat_id=chat.id, direction="in").order_by(Message.id.desc())
+    for count, period, pause in FLOODS:
+        earlier = change.session.scalar(arrivals.offset(count - 1).limit(1))
+        if earlier and change.now - earlier < period:
+            return pause
+    return 0
+
+
+def tell_of_pause(change: Change, chat: Chat) -> None:
+    slowed = select(Message.id).filter_by(chat_id=chat.id, kind="event", text="slowed")
+    if change.session.scalar(slowed.where(Message.at > change.now - TELL_AGAIN_AFTER).limit(1)):
+        return
+    record_event(change, chat, "slowed")
+    if assistant_may_speak(chat, change.now):
+        send(change, chat, voice_for(chat).say("channels.slow_down"), author="system")
+
+
+def stops_mail_loop(change: Change, chat: Chat, mail: Message) -> bool:
+    """Some autoresponders carry no marker, and show only in how they go on. A person takes it from there."""
+    today = select(Message).filter_by(chat_id=chat.id, direction="in")
+    today = today.where(Message.at > change.now - timedelta(days=1))
+    mails = change.session.scalars(today.order_by(Message.id.desc()).limit(MAX_MAILS + 1)).all()
+    new_threads = [each for each in mails if not each.details.get("reply_to")]
+    identical = [each for each in mails if each.text == mail.text and len(mail.text) > SHORT_ANSWER]
+    if not (
+        len(mails) > MAX_MAILS
+        or len(identical) > MAX_IDENTICAL
+        or (mail in new_threads and len(new_threads) > MAX_NEW_THREADS)
+    ):
+        return False
+    detail = "This sender may be an autoresponder, so the assistant has stopped answering for today."
+    evidence = {"message": mail.text, "detail": detail}
+    hand_off(change, chat, "assistant_error", summary=detail, evidence=evidence, quiet=False)
+    return True

@@ -1,0 +1,39 @@
+"""Messages that wait for WhatsApp's window to open, or for a template to be approved."""
+
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.messages import Message
+from bot.conversations.parts import give_up
+from bot.desk import Change, Desk, Job
+
+
+def release_held(change: Change, chat: Chat) -> None:
+    """Queue them again. Delivery holds once more any that still cannot go."""
+    for message in change.session.scalars(select(Message).filter_by(status="held", chat_id=chat.id)):
+        if change.now - message.at > _shelf_life(chat, message):
+            give_up(message, "expired", "It was out of date by the time that it could be sent.")
+        else:
+            message.status, message.failure_code, message.failure_reason = "queued", None, None
+            change.enqueue(Job("deliver", chat.id, "sends"))
+        chat.updated_at = change.now
+
+
+def release_all_held(desk: Desk, business_id: int) -> None:
+    with desk.read() as session:
+        held = select(Message.chat_id).filter_by(status="held", business_id=business_id)
+        chat_ids = session.scalars(held.distinct()).all()
+    for chat_id in chat_ids:
+        with desk.change() as change:
+            release_held(change, lock_chat(change.session, chat_id))
+
+
+def _shelf_life(chat: Chat, message: Message) -> timedelta:
+    """A reminder of a past appointment, or an offer that has lapsed, would only confuse."""
+    booking = chat.business.settings.booking
+    return {
+        "reminder": timedelta(hours=booking.reminder_hours or 24),
+        "waitlist_offer": timedelta(minutes=booking.waitlist_offer_minutes),
+    }.get(message.details.get("template", ""), timedelta.max)

@@ -1,0 +1,167 @@
+"""What a provider made of each piece of a message, and what follows for the message and for staff."""
+
+from datetime import datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import ForeignKey, String, UniqueConstraint, delete, select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from bot.channels.base import ChannelError, Sent
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.consent import note_blocked, note_opt_out
+from bot.conversations.handoffs import hand_off
+from bot.conversations.messages import Message
+from bot.desk import Change, Desk, Job
+from business.db import Owned
+
+# Reports come in any order, so a part only ever moves to the right.
+Progress = Literal["sent", "failed", "delivered", "read"]
+_ORDER: tuple[Progress, ...] = ("sent", "failed", "delivered", "read")
+
+RETRY_SECONDS = (2, 5, 15, 30, 60, 120, 300, 600)
+INVITATION = "invitation"
+"""The key of a piece that only asks the customer to write, and says nothing of the message's own fate."""
+
+
+class MessagePart(Owned):
+    __tablename__ = "message_parts"
+    __table_args__ = (UniqueConstraint("business_id", "provider_id"),)
+
+    message_id: Mapped[int | None] = mapped_column(ForeignKey("messages.id", ondelete="CASCADE"), index=True)
+    """None while a report has outrun the answer to the send."""
+    key: Mapped[str] = mapped_column(default="")
+    provider_id: Mapped[str | None]
+    as_buttons: Mapped[bool] = mapped_column(default=False)
+    status: Mapped[Progress] = mapped_column(String(16), default="sent")
+    error: Mapped[dict[str, str]] = mapped_column(default=dict)
+    at: Mapped[datetime]
+
+
+def parts_of(session: Session, message: Message) -> list[MessagePart]:
+    return list(session.scalars(select(MessagePart).filter_by(message_id=message.id)))
+
+
+def record_sent(change: Change, chat: Chat, message: Message, key: str, sent: Sent) -> None:
+    provider_id = sent.provider_id or None
+    part = _locked_part(change.session, chat.business_id, provider_id) if provider_id else None
+    if part and part.message_id:  # an id that the provider has used before tells nothing apart
+        part = provider_id = None
+    part = part or MessagePart(
+        business_id=chat.business_id, provider_id=provider_id, status="sent", at=change.now
+    )
+    part.message_id, part.key, part.as_buttons = message.id, key, sent.as_buttons
+    change.session.add(part)
+    message.status, message.doubt, message.due_at = "queued", None, None
+    message.failure_code = message.failure_reason = None
+    if part.status == "failed":
+        _part_failed(change, chat, message, part)
+
+
+def record_report(
+    desk: Desk, business_id: int, provider_id: str, status: Progress, error: ChannelError | None = None
+) -> None:
+    """A provider's later word on a piece, which may be one that is not stored yet."""
+    fault = {"outlook": error.outlook, "code": error.code, "reason": error.reason} if error else {}
+    for last_try in (False, False, True):
+        try:
+            with desk.change() as change:
+                if _apply_report(change, business_id, provider_id, status, fault):
+                    return
+        except IntegrityError:  # the send, or another report, stored the part first
+            if last_try:
+                raise
+
+
+def _apply_report(
+    change: Change, business_id: int, provider_id: str, status: Progress, error: dict[str, str]
+) -> bool:
+    session = change.session
+    sent_in = select(Message.chat_id).join(MessagePart, MessagePart.message_id == Message.id)
+    chat_id = session.scalar(
+        sent_in.where(MessagePart.business_id == business_id, MessagePart.provider_id == provider_id)
+    )
+    chat = lock_chat(session, chat_id) if chat_id else None
+    part = _locked_part(session, business_id, provider_id)
+    if not part:
+        session.add(
+            MessagePart(
+                business_id=business_id, provider_id=provider_id, status=status, error=error, at=change.now
+            )
+        )
+        return True
+    if part.message_id and not chat:
+        return False  # the send was recorded this instant: start again, locking the chat first
+    if _ORDER.index(status) > _ORDER.index(part.status):
+        part.status, part.error = status, error
+        if chat:
+            message = session.get_one(Message, part.message_id)
+            chat.updated_at = change.now
+            if status == "failed":
+                _part_failed(change, chat, message, part)
+            elif message.sent_at and message.status in _ORDER:
+                settle(change, message)
+    return True
+
+
+def _locked_part(session: Session, business_id: int, provider_id: str) -> MessagePart | None:
+    found = select(MessagePart).filter_by(business_id=business_id, provider_id=provider_id)
+    return session.scalar(found.with_for_update())
+
+
+def _part_failed(change: Change, chat: Chat, message: Message, part: MessagePart) -> None:
+    code, reason = part.error.get("code", "failed"), part.error.get("reason", "It was not delivered.")
+    if part.key == INVITATION:
+        tell_staff(change, chat, f"The customer could not be told that a reply is waiting. {reason}")
+    elif part.error.get("outlook") == "temporary" and message.attempts < len(RETRY_SECONDS):
+        drop_failed_parts(change, message)
+        try_later(change, chat, message, ChannelError("temporary", code, reason))
+    elif part.as_buttons and part.error.get("outlook") != "permanent":
+        drop_failed_parts(change, message)
+        message.details = message.details | {"numbered": True}
+        message.status = "queued"
+        change.enqueue(Job("deliver", chat.id, "sends"))
+    else:
+        fail(change, chat, message, code, reason)
+
+
+def drop_failed_parts(change: Change, message: Message) -> None:
+    """So that those pieces, and no others, are sent again."""
+    change.session.flush()
+    change.session.execute(delete(MessagePart).filter_by(message_id=message.id, status="failed"))
+
+
+def settle(change: Change, message: Message) -> None:
+    """Every piece has gone. The message has got as far as its slowest one."""
+    reached = [part.status for part in parts_of(change.session, message) if part.key != INVITATION]
+    message.status = "failed" if "failed" in reached else min(reached, key=_ORDER.index, default="sent")
+    message.sent_at = message.sent_at or change.now
+    if message.status != "failed":
+        message.failure_code = message.failure_reason = None
+
+
+def try_later(change: Change, chat: Chat, message: Message, error: ChannelError) -> None:
+    delay = max(RETRY_SECONDS[min(message.attempts, len(RETRY_SECONDS) - 1)], error.retry_after)
+    message.status, message.due_at = "queued", change.now + timedelta(seconds=delay)
+    message.failure_code, message.failure_reason = error.code, error.reason
+    message.attempts += 1
+    change.enqueue(Job("deliver", chat.id, "sends", delay))
+
+
+def fail(change: Change, chat: Chat, message: Message, code: str, reason: str) -> None:
+    give_up(message, code, reason)
+    if code == "blocked":
+        note_blocked(change, chat)
+    elif code == "21610":
+        note_opt_out(change, chat)
+    tell_staff(change, chat, reason)
+
+
+def give_up(message: Message, code: str, reason: str) -> None:
+    message.status, message.doubt, message.due_at = "failed", None, None
+    message.failure_code, message.failure_reason = code, reason
+
+
+def tell_staff(change: Change, chat: Chat, reason: str) -> None:
+    summary = f"A message may not have reached the customer. {reason}"
+    hand_off(change, chat, "delivery_failed", summary=summary, evidence={"detail": reason}, quiet=False)

@@ -1,0 +1,101 @@
+"""The business's side of a channel, with the test in the assistant's place."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import selectinload, undefer
+
+from bot.channels.registry import open_channel
+from bot.conversations import outbox
+from bot.conversations.attachments import attach_file, prepare_inbound
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.delivery import deliver, retry
+from bot.conversations.files import Attachment
+from bot.conversations.handoffs import Handoff
+from bot.conversations.messages import Choice, Message, unanswered
+from tests.support import add_business
+
+PUBLIC_URL = "https://desk.example.com"
+WHEN = "Tuesday, March 2 at 3:00 PM"
+
+
+def choices(*labels):
+    return [Choice(label, "say") for label in labels]
+
+
+class Office:
+    def __init__(self, desk, clock):
+        self.desk, self.clock = desk, clock
+        self.business = add_business(desk)
+
+    def channel(self, name):
+        return open_channel(self.desk, self.business, name)
+
+    def rows(self, query):
+        with self.desk.read() as session:
+            return session.scalars(query).all()
+
+    @property
+    def chat(self):
+        """The one that was last written in."""
+        return self.rows(
+            select(Chat).join(Message, Message.chat_id == Chat.id).order_by(Message.id.desc()).limit(1)
+        )[0]
+
+    def messages(self, direction):
+        files = selectinload(Message.attachments).options(undefer(Attachment.data))
+        return self.rows(select(Message).filter_by(direction=direction).options(files).order_by(Message.id))
+
+    @property
+    def inbound(self):
+        return self.messages("in")
+
+    @property
+    def outbound(self):
+        return self.messages("out")
+
+    @property
+    def handoffs(self):
+        return self.rows(select(Handoff).order_by(Handoff.id))
+
+    def jobs(self, name):
+        return [job for job in self.desk.queue.jobs if job.name == name]
+
+    def prepare(self):
+        prepare_inbound(self.desk, self.chat.id)
+        return self.inbound[-1]
+
+    def queue(self, text, options=(), file=None):
+        chat_id = self.chat.id
+        with self.desk.change() as change:
+            for message in unanswered(change.session, chat_id):
+                message.status = "handled"
+            message = outbox.send(change, lock_chat(change.session, chat_id), text, options)
+            if file:
+                attach_file(change, message, *file)
+
+    def reply(self, text, options=(), file=None):
+        self.queue(text, options, file)
+        return self.deliver()
+
+    def notify(self, template="reminder", labels=("Confirm", "Reschedule", "Cancel")):
+        chat_id = self.chat.id
+        with self.desk.change() as change:
+            chat, text = lock_chat(change.session, chat_id), f"Your Cleaning is on {WHEN}."
+            outbox.notify(
+                change, chat, text, choices(*labels), template=template, service="Cleaning", when=WHEN
+            )
+        return self.deliver()
+
+    def retry(self, message):
+        with self.desk.change() as change:
+            chat = lock_chat(change.session, message.chat_id)
+            retry(change, chat, change.session.get_one(Message, message.id))
+        return self.deliver()
+
+    def deliver(self, wait=True):
+        """Run the delivery jobs, moving the clock on to those that are delayed. Returns the last message."""
+        while due := [job for job in self.jobs("deliver") if wait or not job.delay]:
+            job = min(due, key=lambda job: job.delay)
+            self.desk.queue.jobs.remove(job)
+            self.clock.advance(seconds=job.delay)
+            deliver(self.desk, job.subject)
+        return self.outbound[-1] if self.outbound else None
