@@ -5,6 +5,9 @@ from collections.abc import Callable
 
 from sqlalchemy import select
 
+from bot.appointments.offers import offer_freed_times, watch_waitlist
+from bot.appointments.reminders import send_reminders
+from bot.appointments.subscriptions import read_calendar, watch_calendars
 from bot.channels.health import check_channels, schedule_checks
 from bot.conversations.delivery import deliver, resume_deliveries
 from bot.conversations.ownership import chase_staff
@@ -17,6 +20,9 @@ log = logging.getLogger(__name__)
 # Each runs every 15 seconds for each business. It must be quick, and enqueue whatever is slow.
 SWEEPS: list[Callable[[Desk, Business], None]] = [
     chase_staff,
+    send_reminders,
+    watch_waitlist,
+    watch_calendars,
     resume_deliveries,
     schedule_checks,
 ]
@@ -36,6 +42,8 @@ def sweep(desk: Desk) -> None:
 # Stored jobs name these keys, so a key is never renamed.
 HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
     "sweep": lambda bench, _: sweep(bench.desk),
+    "offer_freed_times": lambda bench, business_id: offer_freed_times(bench.desk, business_id),
+    "read_calendar": lambda bench, subscription_id: read_calendar(bench.desk, subscription_id),
     "deliver": lambda bench, chat_id: deliver(bench.desk, chat_id),
     "check_channels": lambda bench, business_id: check_channels(bench.desk, business_id),
 }

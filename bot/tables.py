@@ -3,6 +3,7 @@
 # ruff: noqa: F401
 import bot.agent.trace
 import bot.alerts.preferences
+import bot.appointments.reminders
 import bot.channels.facts
 import bot.conversations.chats
 import bot.conversations.drafts

@@ -1,26 +1,43 @@
 """Customers, and the addresses at which they can be reached."""
 
+import re
 from datetime import datetime
 
 import phonenumbers
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, select
-from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, and_, or_, select
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship, selectinload, validates
 
 from business.businesses import Business
 from business.db import Owned
 from business.errors import Mistake
+from business.text import words
 
 
 class Customer(Owned):
     __tablename__ = "customers"
-    __table_args__ = (Index(None, "business_id", "name"),)
+    __table_args__ = (Index(None, "business_id", "folded_name"),)
 
     name: Mapped[str] = mapped_column(default="")
+    folded_name: Mapped[str] = mapped_column(default="")
+    """The name without case, accents or punctuation, which is how it is searched."""
+    named_by_staff: Mapped[bool] = mapped_column(default=False)
+    """Otherwise the name is only what the customer's profile says, and proves nothing."""
+    note: Mapped[str] = mapped_column(default="")
     created_at: Mapped[datetime]
 
     addresses: Mapped[list["Address"]] = relationship(
         back_populates="customer", order_by="Address.id", passive_deletes="all"
     )
+
+    @validates("name")
+    def _fold_name(self, _column: str, name: str) -> str:
+        self.folded_name = fold_name(name)
+        return name
+
+    @property
+    def label(self) -> str:
+        """What staff know them by."""
+        return self.name or next((address.label for address in self.addresses), f"#{self.id}")
 
 
 class Address(Owned):
@@ -40,6 +57,27 @@ class Address(Owned):
 
     customer: Mapped[Customer] = relationship(back_populates="addresses", lazy="joined", innerjoin=True)
 
+    @property
+    def label(self) -> str:
+        if not self.phone:
+            return self.address.removeprefix("whatsapp:")
+        try:
+            number = phonenumbers.parse(self.phone)
+        except phonenumbers.NumberParseException:
+            return self.phone
+        return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.INTERNATIONAL)
+
+
+class NotAPhone(Mistake):
+    def __init__(self, typed: str) -> None:
+        super().__init__(
+            f'"{typed}" is not a phone number. Give it with its area code, or starting with "+".'
+        )
+
+
+def fold_name(name: str) -> str:
+    return " ".join(words(name))
+
 
 def same_phone(number: str) -> str:
     """One spelling for an E.164 number. WhatsApp keeps older forms of some countries' mobiles."""
@@ -52,14 +90,30 @@ def same_phone(number: str) -> str:
 
 def parse_phone(typed: str, country: str) -> str:
     """A number as staff type it, in E.164."""
+    if re.search(r"\dE\+?\d", typed, re.IGNORECASE):  # a spreadsheet has rounded it
+        raise NotAPhone(typed)
+    possible = []
     for attempt in (typed, f"+{typed}"):  # spreadsheets drop the plus sign
         try:
             number = phonenumbers.parse(attempt, country)
         except phonenumbers.NumberParseException:
             continue
         if phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE:
-            return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
-    raise Mistake(f'"{typed}" is not a phone number. Give it with its area code, or starting with "+".')
+            possible.append(number)
+    # Without its "+", a foreign number is believed only if it is a real one: most are local ones cut short.
+    home = phonenumbers.country_code_for_region(country)
+    likely = [
+        number
+        for number in possible
+        if number.country_code == home
+        or typed.lstrip("( ").startswith(("+", "0"))
+        or (phonenumbers.is_valid_number(number) and len(re.sub(r"\D", "", typed)) > 10)
+    ]
+    if not likely:
+        raise NotAPhone(typed)
+    return phonenumbers.format_number(
+        max(likely, key=phonenumbers.is_valid_number), phonenumbers.PhoneNumberFormat.E164
+    )
 
 
 def find_address(session: Session, business: Business, channel: str, address: str) -> Address | None:
@@ -97,3 +151,64 @@ def add_address(
     session.add(added)
     session.flush()
     return added
+
+
+def whatsapp_address(business: Business, customer: Customer, phone: str) -> Address:
+    """Where a number that staff give is written to, and by which its owner is known when they write."""
+    return Address(
+        business_id=business.id,
+        customer=customer,
+        channel="whatsapp",
+        address=f"whatsapp:{phone}",
+        phone=same_phone(phone),
+    )
+
+
+def add_customer(session: Session, business: Business, name: str, phone: str, now: datetime) -> Customer:
+    """Someone who rang or walked in. A number that is already known gives the customer who has it."""
+    number = parse_phone(phone, business.settings.country) if phone.strip() else ""
+    if not number and not name.strip():
+        raise Mistake("A customer needs a name or a phone number.")
+    customer = customer_with_phone(session, business, number) if number else None
+    if not customer:
+        customer = Customer(business_id=business.id, name="", created_at=now)
+        session.add_all([customer, whatsapp_address(business, customer, number)] if number else [customer])
+    if name.strip() and not customer.named_by_staff:
+        rename(customer, name)
+    session.flush()
+    return customer
+
+
+def rename(customer: Customer, name: str) -> None:
+    customer.name = " ".join(name.split())[:120]
+    customer.named_by_staff = bool(customer.name)
+
+
+def get_customer(session: Session, business: Business, customer_id: int) -> Customer:
+    found = session.get(Customer, customer_id) if 0 < customer_id < 2**31 else None
+    if not found or found.business_id != business.id:
+        raise Mistake("There is no such customer.")
+    return found
+
+
+def find_customers(
+    session: Session, business: Business, typed: str, *, limit: int, offset: int = 0
+) -> list[Customer]:
+    """By the starts of the words of a name, in any order, or by part of a number or an email address."""
+    found = select(Customer).filter_by(business_id=business.id)
+    if typed := typed.strip()[:100]:
+        if re.fullmatch(r"[\d\s+().-]+", typed) and (digits := re.sub(r"\D", "", typed)):
+            part = digits.lstrip("0") or digits  # as dialled, a number may start with zeros
+            by_address = or_(Address.phone.contains(part), Address.address.contains(part))
+        else:
+            by_address = (Address.channel == "email") & Address.address.icontains(typed, autoescape=True)
+        matching: list[ColumnElement[bool]] = [
+            Customer.id.in_(select(Address.customer_id).filter_by(business_id=business.id).where(by_address))
+        ]
+        if starts := [(" " + Customer.folded_name).contains(f" {word}") for word in words(typed)]:
+            matching.append(and_(*starts))
+        found = found.where(or_(*matching))
+    in_order = found.order_by(Customer.folded_name == "", Customer.folded_name, Customer.id)
+    return list(
+        session.scalars(in_order.options(selectinload(Customer.addresses)).limit(limit).offset(offset))
+    )

@@ -6,18 +6,21 @@ A refusal is raised before anything is written, so the caller's transaction can 
 from collections import defaultdict
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, or_, select
+from sqlalchemy import delete, or_, select, update
 from sqlalchemy.orm import Session
 
 from business.businesses import Business, Kind, catalog
 from business.calendar.diary import Diary
 from business.calendar.intervals import Interval, subtract, to_minute, union
-from business.calendar.records import ACTIVE, Appointment, Block, Occupancy, Part
+from business.calendar.records import ACTIVE, Appointment, Block, Occupancy, Part, WaitlistEntry
 from business.calendar.refusals import Refused
 from business.calendar.visits import Placement, Visit
 from business.hours import Days
+from business.text import fold
 
 _FURTHEST = timedelta(days=3650)
+LONGEST_VISIT = timedelta(days=5)
+"""How far back to look for an appointment that is still going on, so that the index on starts serves."""
 
 
 def lock_calendar(session: Session, business: Business) -> None:
@@ -82,7 +85,14 @@ def hold(
 
 
 def release_hold(session: Session, customer_id: int) -> None:
-    session.execute(delete(Occupancy).filter_by(held_for_id=customer_id))
+    releasing = delete(Occupancy).filter_by(held_for_id=customer_id).returning(Occupancy.business_id)
+    for business_id in set(session.scalars(releasing)):
+        wake_waitlist(session, business_id)
+
+
+def wake_waitlist(session: Session, business_id: int) -> None:
+    """Time has come free. The calendar must be locked."""
+    session.execute(update(WaitlistEntry).filter_by(business_id=business_id).values(checked_at=None))
 
 
 def book(session: Session, business: Business, visit: Visit, start: datetime, now: datetime) -> Appointment:
@@ -103,6 +113,7 @@ def book(session: Session, business: Business, visit: Visit, start: datetime, no
         )
     appointment.status = "requested" if visit.needs_approval else "booked"
     place(session, business, appointment, placements, now)
+    _stop_waiting(session, appointment, moved=bool(visit.replaces))
     return appointment
 
 
@@ -152,12 +163,12 @@ def cancel(
     return appointment
 
 
-def approve(session: Session, business: Business, appointment_id: int) -> Appointment:
+def approve(session: Session, business: Business, appointment_id: int, now: datetime) -> Appointment:
     lock_calendar(session, business)
     appointment = get_appointment(session, business, appointment_id, customer_id=None)
-    if appointment.status != "requested":
+    if appointment.status != "requested" or appointment.ends_at <= now:
         raise Refused("not_active")
-    appointment.status = "booked"
+    appointment.status, appointment.placed_at = "booked", now
     return appointment
 
 
@@ -189,6 +200,37 @@ def block_time(
     session.add(block)
     session.flush()
     return block
+
+
+def unblock_time(session: Session, business: Business, block_id: int) -> None:
+    """Busy times from a person's own calendar are removed there, not here."""
+    lock_calendar(session, business)
+    session.execute(delete(Block).filter_by(id=block_id, business_id=business.id, subscription_id=None))
+    wake_waitlist(session, business.id)
+
+
+def appointments_under(session: Session, block: Block) -> list[Appointment]:
+    """Those that staff may now want to move or cancel."""
+    covered = (Part.starts_at < block.ends_at) & (Part.ends_at > block.starts_at)
+    if block.resource_id:
+        covered &= Part.person_id == block.resource_id
+    under = select(Appointment).where(
+        Appointment.business_id == block.business_id,
+        Appointment.starts_at.between(block.starts_at - LONGEST_VISIT, block.ends_at),
+        Appointment.status.in_(ACTIVE),
+        Appointment.parts.any(covered),
+    )
+    return list(session.scalars(under.order_by(Appointment.starts_at)))
+
+
+def _stop_waiting(session: Session, appointment: Appointment, *, moved: bool) -> None:
+    """Someone who has booked a service no longer waits for it."""
+    booked = {part.service_id for part in appointment.parts}
+    own = select(WaitlistEntry).filter_by(customer_id=appointment.customer_id)
+    for entry in session.scalars(own.filter_by(replaces_id=appointment.id if moved else None)).all():
+        wanted = {part["service"] for part in entry.parts}
+        if wanted <= booked and fold(entry.for_name) == fold(appointment.for_name):
+            session.delete(entry)
 
 
 def _claim(
@@ -230,3 +272,4 @@ def _occupy(
 
 def _vacate(session: Session, appointment: Appointment) -> None:
     session.execute(delete(Occupancy).filter_by(appointment_id=appointment.id))
+    wake_waitlist(session, appointment.business_id)

@@ -37,7 +37,8 @@ class Diary:
         self._ids = {key: entry.id for key, entry in catalog(session, business).items()}
         self._on = cache(self._interval_on)
         # A visit may run past midnight, where the next day's hours begin at 00:00.
-        self._covered = list(Days(days.first, days.last + timedelta(days=1)).each())
+        overrun = timedelta(days=1 + visit.minutes // MINUTES_A_DAY)
+        self._covered = list(Days(days.first, days.last + overrun).each())
         self._open = self._intervals((day, self._settings.hours_on(day)) for day in self._covered)
         self._yours = self._own_appointments(session)
         self._busy = self._load_busy(session, business)
@@ -85,7 +86,9 @@ class Diary:
 
     def _check_time(self, minute: int) -> None:
         rules, (earliest, latest) = self._settings.booking, self._bookable()
-        if minute < to_minute(self._now):
+        if self._visit.by_staff:  # a walk-in is written down once they are in the chair
+            earliest = self._whole_day(self._now.astimezone(self._settings.zone).date())[0]
+        if minute < min(earliest, to_minute(self._now)):
             raise Refused("past")
         if contains(union(_clashing(self._attending(), self._visit.minutes)), minute):
             raise Refused("already_yours")

@@ -4,7 +4,7 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any, Literal
 
-from sqlalchemy import JSON, CheckConstraint, ForeignKey, Index, String
+from sqlalchemy import JSON, CheckConstraint, ForeignKey, Index, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from business.businesses import CatalogEntry
@@ -25,6 +25,8 @@ class Appointment(Owned):
     for_name: Mapped[str] = mapped_column(default="")
     """Who is coming, where it is not the customer."""
     answers: Mapped[dict[str, str]] = mapped_column(default=dict)
+    note: Mapped[str] = mapped_column(default="")
+    """For staff only."""
     status: Mapped[Status] = mapped_column(String(16))
     starts_at: Mapped[datetime]
     ends_at: Mapped[datetime]
@@ -99,8 +101,40 @@ class Block(Owned):
     starts_at: Mapped[datetime]
     ends_at: Mapped[datetime]
     note: Mapped[str] = mapped_column(default="")
+    subscription_id: Mapped[int | None] = mapped_column(
+        ForeignKey("calendar_subscriptions.id", ondelete="CASCADE"), index=True
+    )
+    """Set where it is a busy time from the person's own calendar."""
 
     resource: Mapped[CatalogEntry | None] = relationship()
+
+
+class Subscription(Owned):
+    """How reading one of a person's own calendars is going. Its address stays in the settings."""
+
+    __tablename__ = "calendar_subscriptions"
+    __table_args__ = (UniqueConstraint("resource_id", "digest"),)
+
+    resource_id: Mapped[int] = mapped_column(ForeignKey("catalog.id", ondelete="CASCADE"))
+    digest: Mapped[str]
+    host: Mapped[str]
+    due_at: Mapped[datetime]
+    read_at: Mapped[datetime | None]
+    problem: Mapped[str] = mapped_column(default="")
+    """Why the last try failed, if it did."""
+
+    resource: Mapped[CatalogEntry] = relationship(lazy="joined", innerjoin=True)
+
+
+class Feed(Owned):
+    """The secret address at which a person's appointments are published."""
+
+    __tablename__ = "calendar_feeds"
+
+    resource_id: Mapped[int] = mapped_column(ForeignKey("catalog.id", ondelete="CASCADE"), unique=True)
+    token: Mapped[str] = mapped_column(unique=True)
+
+    resource: Mapped[CatalogEntry] = relationship(lazy="joined", innerjoin=True)
 
 
 class WaitlistEntry(Owned):

@@ -76,13 +76,21 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("business_id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("folded_name", sa.Text(), nullable=False),
+        sa.Column("named_by_staff", sa.Boolean(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["business_id"], ["businesses.id"], name=op.f("fk_customers_business_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_customers")),
     )
-    op.create_index(op.f("ix_customers_business_id_name"), "customers", ["business_id", "name"], unique=False)
+    op.create_index(
+        op.f("ix_customers_business_id_folded_name"),
+        "customers",
+        ["business_id", "folded_name"],
+        unique=False,
+    )
     op.create_table(
         "documents",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -219,6 +227,7 @@ def upgrade() -> None:
         sa.Column("customer_id", sa.Integer(), nullable=False),
         sa.Column("for_name", sa.Text(), nullable=False),
         sa.Column("answers", sa.JSON(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
         sa.Column("status", sa.String(length=16), nullable=False),
         sa.Column("starts_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("ends_at", sa.DateTime(timezone=True), nullable=False),
@@ -262,22 +271,48 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_audit_log_business_id_id"), "audit_log", ["business_id", "id"], unique=False)
     op.create_table(
-        "blocks",
+        "calendar_feeds",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("business_id", sa.Integer(), nullable=False),
-        sa.Column("resource_id", sa.Integer(), nullable=True),
-        sa.Column("starts_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("ends_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("resource_id", sa.Integer(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
-            ["business_id"], ["businesses.id"], name=op.f("fk_blocks_business_id"), ondelete="CASCADE"
+            ["business_id"], ["businesses.id"], name=op.f("fk_calendar_feeds_business_id"), ondelete="CASCADE"
         ),
         sa.ForeignKeyConstraint(
-            ["resource_id"], ["catalog.id"], name=op.f("fk_blocks_resource_id"), ondelete="CASCADE"
+            ["resource_id"], ["catalog.id"], name=op.f("fk_calendar_feeds_resource_id"), ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_blocks")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_calendar_feeds")),
+        sa.UniqueConstraint("resource_id", name=op.f("uq_calendar_feeds_resource_id")),
+        sa.UniqueConstraint("token", name=op.f("uq_calendar_feeds_token")),
     )
-    op.create_index(op.f("ix_blocks_business_id_ends_at"), "blocks", ["business_id", "ends_at"], unique=False)
+    op.create_table(
+        "calendar_subscriptions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("business_id", sa.Integer(), nullable=False),
+        sa.Column("resource_id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("read_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("problem", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["business_id"],
+            ["businesses.id"],
+            name=op.f("fk_calendar_subscriptions_business_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["resource_id"],
+            ["catalog.id"],
+            name=op.f("fk_calendar_subscriptions_resource_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_calendar_subscriptions")),
+        sa.UniqueConstraint(
+            "resource_id", "digest", name=op.f("uq_calendar_subscriptions_resource_id_digest")
+        ),
+    )
     op.create_table(
         "passages",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -334,6 +369,31 @@ def upgrade() -> None:
     op.create_index(
         op.f("ix_appointment_parts_appointment_id"), "appointment_parts", ["appointment_id"], unique=False
     )
+    op.create_table(
+        "blocks",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("business_id", sa.Integer(), nullable=False),
+        sa.Column("resource_id", sa.Integer(), nullable=True),
+        sa.Column("starts_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("ends_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("subscription_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["business_id"], ["businesses.id"], name=op.f("fk_blocks_business_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["resource_id"], ["catalog.id"], name=op.f("fk_blocks_resource_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["subscription_id"],
+            ["calendar_subscriptions.id"],
+            name=op.f("fk_blocks_subscription_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_blocks")),
+    )
+    op.create_index(op.f("ix_blocks_business_id_ends_at"), "blocks", ["business_id", "ends_at"], unique=False)
+    op.create_index(op.f("ix_blocks_subscription_id"), "blocks", ["subscription_id"], unique=False)
     op.create_table(
         "chats",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -631,6 +691,32 @@ def upgrade() -> None:
         ),
     )
     op.create_index(op.f("ix_message_parts_message_id"), "message_parts", ["message_id"], unique=False)
+    op.create_table(
+        "reminders",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("business_id", sa.Integer(), nullable=False),
+        sa.Column("appointment_id", sa.Integer(), nullable=False),
+        sa.Column("starts_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("message_id", sa.Integer(), nullable=True),
+        sa.Column("unreachable", sa.String(length=16), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["appointment_id"],
+            ["appointments.id"],
+            name=op.f("fk_reminders_appointment_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["business_id"], ["businesses.id"], name=op.f("fk_reminders_business_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_reminders_message_id"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reminders")),
+        sa.UniqueConstraint(
+            "appointment_id", "starts_at", name=op.f("uq_reminders_appointment_id_starts_at")
+        ),
+    )
+    op.create_index(op.f("ix_reminders_message_id"), "reminders", ["message_id"], unique=False)
     op.create_table(
         "turns",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -1,0 +1,58 @@
+"""Whether, where and when a customer can be told something that they did not ask for."""
+
+from datetime import datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bot.channels.registry import open_channel
+from bot.conversations.chats import Chat, chat_at, lock_chat
+from bot.desk import Change, Desk
+from business.businesses import Business
+from business.customers import Address
+from business.hours import MINUTES_A_DAY, Span
+from business.settings import Settings
+
+Unreachable = Literal["no_address", "not_connected", "opted_out"]
+
+
+def best_address(desk: Desk, session: Session, business: Business, customer_id: int) -> Address | Unreachable:
+    """Among the channels that are set up, where they last wrote. An opt-out there is not got round."""
+    addresses = session.scalars(
+        select(Address)
+        .outerjoin(Chat, Chat.address_id == Address.id)
+        .where(Address.customer_id == customer_id)
+        .order_by(Chat.last_inbound_at.desc().nulls_last(), Address.id)
+    ).all()
+    for address in addresses:
+        if address.opted_out_at:
+            return "opted_out"
+        if open_channel(desk, business, address.channel):
+            return address
+    return "not_connected" if addresses else "no_address"
+
+
+def chat_to_tell(desk: Desk, change: Change, business: Business, customer_id: int) -> Chat | Unreachable:
+    address = best_address(desk, change.session, business, customer_id)
+    return address if isinstance(address, str) else chat_at(change, business, address)
+
+
+def lock_chats(change: Change, *customer_ids: int) -> list[Chat]:
+    """All of these customers' chats. Call it before the calendar is locked."""
+    theirs = select(Chat.id).join(Chat.address).where(Address.customer_id.in_(customer_ids)).order_by(Chat.id)
+    return [lock_chat(change.session, chat_id) for chat_id in change.session.scalars(theirs).all()]
+
+
+def quiet_around(settings: Settings, moment: datetime) -> tuple[datetime, datetime] | None:
+    """The start and end of the quiet hours that a moment falls in, if it does."""
+    start, end = settings.booking.quiet_hours
+    night = Span(start, end if start <= end else end + MINUTES_A_DAY)
+    if night.end - night.start == MINUTES_A_DAY:  # "00:00-00:00" turns them off, as "09:00-09:00" does
+        return None
+    today = moment.astimezone(settings.zone).date()
+    for day in (today - timedelta(days=1), today):
+        begins, ends = night.on(day, settings.zone)
+        if begins <= moment < ends:
+            return begins, ends
+    return None

@@ -1,0 +1,139 @@
+"""Reminding customers of their appointments: once for each time that an appointment is given."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+
+from sqlalchemy import ForeignKey, String, UniqueConstraint, select
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+
+from bot.appointments import cards
+from bot.appointments.reach import Unreachable, chat_to_tell, lock_chats, quiet_around
+from bot.conversations.chats import Chat
+from bot.conversations.messages import Choice, Message
+from bot.conversations.outbox import notify, voice_for
+from bot.conversations.parts import give_up
+from bot.desk import Change, Desk
+from business.businesses import Business
+from business.calendar.booking import lock_calendar
+from business.calendar.records import Appointment
+from business.db import Owned
+from business.settings import Settings
+
+AT_ONCE = 50
+"""The rest wait for the next sweep, so that a morning's reminders do not hold up other chores."""
+_MARGIN = timedelta(minutes=30)
+
+
+class Reminder(Owned):
+    __tablename__ = "reminders"
+    __table_args__ = (UniqueConstraint("appointment_id", "starts_at"),)
+
+    appointment_id: Mapped[int] = mapped_column(ForeignKey("appointments.id", ondelete="CASCADE"))
+    starts_at: Mapped[datetime]
+    """The time that it was about."""
+    message_id: Mapped[int | None] = mapped_column(ForeignKey("messages.id", ondelete="SET NULL"), index=True)
+    unreachable: Mapped[Unreachable | None] = mapped_column(String(16))
+
+    message: Mapped[Message | None] = relationship(lazy="joined")
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.unreachable or (self.message and self.message.status in ("failed", "held")))
+
+
+_FOR_THIS_TIME = (Reminder.appointment_id == Appointment.id) & (Reminder.starts_at == Appointment.starts_at)
+
+
+def reminders_of(session: Session, appointment_ids: Collection[int]) -> dict[int, Reminder]:
+    """By appointment, the reminder of its present time."""
+    current = select(Reminder).join(Appointment, _FOR_THIS_TIME).where(Appointment.id.in_(appointment_ids))
+    return {reminder.appointment_id: reminder for reminder in session.scalars(current)}
+
+
+def send_reminders(desk: Desk, business: Business) -> None:
+    """The sweep."""
+    settings, now = business.settings, desk.clock()
+    with desk.read() as session:
+        outdated = _outdated(session, business.id, now)
+    if outdated:
+        with desk.change() as change:
+            withdraw_outdated(change, business.id)
+    if business.paused or not settings.booking.reminder_hours or quiet_around(settings, now):
+        return
+    # A day further than the reminder time, for those that go early to miss the quiet hours.
+    soon = now + timedelta(hours=settings.booking.reminder_hours, days=1)
+    unreminded = (
+        select(Appointment.id, Appointment.customer_id, Appointment.starts_at, Appointment.placed_at)
+        .outerjoin(Reminder, _FOR_THIS_TIME)
+        .where(Appointment.business_id == business.id, Appointment.starts_at.between(now, soon))
+        .where(Appointment.status == "booked", Reminder.id.is_(None))
+        .order_by(Appointment.starts_at)
+    )
+    with desk.read() as session:
+        due = [row for row in session.execute(unreminded) if _is_due(settings, row[2], row[3], now)]
+    for row in due[:AT_ONCE]:
+        with desk.change() as change:
+            lock_chats(change, row.customer_id)
+            lock_calendar(change.session, business)
+            if change.session.execute(unreminded.where(Appointment.id == row.id)).first() == row:
+                _remind(desk, change, business, change.session.get_one(Appointment, row.id))
+
+
+def withdraw_outdated(change: Change, business_id: int) -> None:
+    """Stop the reminders that have not left yet, and whose appointment has moved, gone or begun."""
+    for reminder in _outdated(change.session, business_id, change.now):
+        assert reminder.message
+        give_up(reminder.message, "expired", "It was out of date by the time that it could be sent.")
+        change.session.delete(reminder)
+
+
+def _outdated(session: Session, business_id: int, now: datetime) -> list[Reminder]:
+    unsent = select(Message.id).where(Message.status.in_(("queued", "held")))
+    stands = _FOR_THIS_TIME & (Appointment.status == "booked") & (Appointment.starts_at > now)
+    waiting = select(Reminder).where(Reminder.message_id.in_(unsent), Reminder.business_id == business_id)
+    return list(session.scalars(waiting.where(~select(Appointment.id).where(stands).exists())))
+
+
+def _is_due(settings: Settings, start: datetime, placed_at: datetime, now: datetime) -> bool:
+    due = usual = start - timedelta(hours=settings.booking.reminder_hours)
+    if quiet := quiet_around(settings, usual):
+        begins, ends = quiet
+        due = ends if ends <= start - _MARGIN else begins - _MARGIN
+    return placed_at <= min(usual, due) and due <= now < start
+
+
+def _remind(desk: Desk, change: Change, business: Business, appointment: Appointment) -> None:
+    reminder = Reminder(
+        business_id=business.id, appointment_id=appointment.id, starts_at=appointment.starts_at
+    )
+    chat = chat_to_tell(desk, change, business, appointment.customer_id)
+    if isinstance(chat, str):
+        reminder.unreachable = chat
+    else:
+        reminder.message = _write(change, chat, appointment)
+    change.session.add(reminder)
+
+
+def _write(change: Change, chat: Chat, appointment: Appointment) -> Message | None:
+    voice = voice_for(chat)
+    paragraphs = [
+        voice.say("reminder.opening"),
+        cards.appointment_details(voice, appointment),
+        cards.preparation(voice, appointment),
+        voice.say("reminder.question"),
+    ]
+    value = {"appointment": appointment.id, "start": appointment.starts_at.isoformat()}
+    choices = [
+        Choice(voice.say("reminder.attend"), "attend", value, means="yes"),
+        Choice(voice.say("reminder.reschedule"), "reschedule", value),
+        Choice(voice.say("reminder.cancel"), "cancel", value, means="no"),
+    ]
+    return notify(
+        change,
+        chat,
+        "\n\n".join(filter(None, paragraphs)),
+        choices,
+        template="reminder",
+        service=appointment.title,
+        when=voice.moment(appointment.starts_at),
+    )

@@ -1,0 +1,161 @@
+"""What staff do to the calendar. Each action is one transaction, in which the customer is told too."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from bot.appointments import cards
+from bot.appointments.reach import Unreachable, chat_to_tell, lock_chats
+from bot.appointments.reminders import withdraw_outdated
+from bot.conversations.handoffs import open_handoffs, settle
+from bot.conversations.outbox import notify, voice_for
+from bot.desk import Change, Desk
+from business.businesses import Business
+from business.calendar import booking
+from business.calendar.records import ACTIVE, Appointment, Block
+from business.calendar.visits import Visit, moved_visit, wanted_parts
+from business.customers import get_customer
+
+News = Literal["booked", "approved", "moved", "cancelled", "declined"]
+_TEMPLATES: dict[News, str] = {
+    "booked": "appointment_booked",
+    "approved": "appointment_booked",
+    "moved": "appointment_changed",
+    "cancelled": "appointment_cancelled",
+    "declined": "appointment_cancelled",
+}
+
+
+@dataclass(frozen=True)
+class Done:
+    appointment: Appointment
+    told: Literal["told", "not_needed"] | Unreachable
+    """Staff should ring a customer who could not be told."""
+
+
+class StaffActions:
+    """Each raises a Mistake, having changed nothing. With `tell` off, the customer gets no message."""
+
+    def __init__(self, desk: Desk, business: Business, *, tell: bool = True) -> None:
+        self._desk = desk
+        self._business = business
+        self._tells = tell
+
+    def create(
+        self,
+        customer_id: int,
+        services: Sequence[str],
+        start: datetime,
+        *,
+        person: str = "",
+        for_name: str = "",
+        answers: dict[str, str] | None = None,
+        note: str = "",
+    ) -> Done:
+        parts = wanted_parts(self._business.settings, services, person)
+        visit = Visit(parts, customer_id, for_name, answers or {}, by_staff=True)
+        with self._desk.change() as change:
+            get_customer(change.session, self._business, customer_id)
+            lock_chats(change, customer_id)
+            appointment = booking.book(change.session, self._business, visit, start, change.now)
+            appointment.note = note
+            return self._tell(change, appointment, "booked")
+
+    def move(self, appointment_id: int, start: datetime, *, person: str = "") -> Done:
+        """Moving a request approves it."""
+        with self._changing(appointment_id) as (change, old):
+            was, requested = old.starts_at, old.status == "requested"
+            before = _standing(old)
+            kept = old.placed_at, old.confirmed_at
+            visit = moved_visit(self._business.settings, old, person, by_staff=True)
+            moved = booking.book(change.session, self._business, visit, start, change.now)
+            if moved.starts_at == was and not requested:  # they are still coming when they said
+                moved.placed_at, moved.confirmed_at = kept
+            if _standing(moved) == before:
+                return Done(moved, "not_needed")
+            return self._tell(
+                change, moved, "approved" if moved.starts_at == was and requested else "moved", was
+            )
+
+    def cancel(self, appointment_id: int, *, message: str = "") -> Done:
+        """Cancelling a request declines it. `message` is added to what the customer is told."""
+        with self._changing(appointment_id) as (change, _):
+            gone = booking.cancel(
+                change.session, self._business, appointment_id, change.now, customer_id=None
+            )
+            return self._tell(
+                change, gone, "declined" if gone.status == "declined" else "cancelled", message=message
+            )
+
+    def approve(self, appointment_id: int) -> Done:
+        with self._changing(appointment_id) as (change, _):
+            approved = booking.approve(change.session, self._business, appointment_id, change.now)
+            return self._tell(change, approved, "approved")
+
+    def mark_no_show(self, appointment_id: int) -> Done:
+        with self._changing(appointment_id) as (change, _):
+            missed = booking.mark_no_show(change.session, self._business, appointment_id, change.now)
+            return Done(missed, "not_needed")
+
+    def block(
+        self, start: datetime, end: datetime, *, person: str = "", note: str = ""
+    ) -> tuple[Block, list[Appointment]]:
+        """The block, and the appointments that it lies over, which stay as they are."""
+        with self._desk.change() as change:
+            block = booking.block_time(change.session, self._business, start, end, person=person, note=note)
+            return block, booking.appointments_under(change.session, block)
+
+    def unblock(self, block_id: int) -> None:
+        with self._desk.change() as change:
+            booking.unblock_time(change.session, self._business, block_id)
+
+    @contextmanager
+    def _changing(self, appointment_id: int) -> Iterator[tuple[Change, Appointment]]:
+        with self._desk.change() as change:
+            session, about = change.session, {"appointment": appointment_id}
+            found = booking.get_appointment(session, self._business, appointment_id, customer_id=None)
+            chats = lock_chats(change, found.customer_id)
+            booking.lock_calendar(session, self._business)
+            yield change, booking.get_appointment(session, self._business, appointment_id, customer_id=None)
+            withdraw_outdated(change, self._business.id)
+            for chat in chats:
+                if any(handoff.reason == "approval" for handoff in open_handoffs(session, chat.id)):
+                    settle(change, chat, "approval", about)
+
+    def _tell(
+        self,
+        change: Change,
+        appointment: Appointment,
+        news: News,
+        was: datetime | None = None,
+        *,
+        message: str = "",
+    ) -> Done:
+        if not self._tells or max(appointment.starts_at, was or appointment.starts_at) < change.now:
+            return Done(appointment, "not_needed")
+        chat = chat_to_tell(self._desk, change, self._business, appointment.customer_id)
+        if isinstance(chat, str):
+            return Done(appointment, chat)
+        voice, stands = voice_for(chat), appointment.status in ACTIVE
+        opening = "changed" if news == "moved" and was == appointment.starts_at else news
+        paragraphs = [
+            voice.say(f"staff_change.{opening}", old=voice.moment(was) if was else ""),
+            cards.appointment_details(voice, appointment),
+            cards.preparation(voice, appointment) if stands else message.strip(),
+            voice.say("staff_change.if_unsuitable" if stands else "staff_change.book_again"),
+        ]
+        notify(
+            change,
+            chat,
+            "\n\n".join(filter(None, paragraphs)),
+            template=_TEMPLATES[news],
+            service=appointment.title,
+            when=voice.moment(appointment.starts_at),
+        )
+        return Done(appointment, "told")
+
+
+def _standing(appointment: Appointment) -> object:
+    return appointment.status, appointment.starts_at, [part.person.id for part in appointment.parts]

@@ -1,0 +1,155 @@
+"""Keeping up with the calendars that staff already use. Their addresses are secrets, and are never logged."""
+
+import hashlib
+import logging
+import re
+from datetime import timedelta
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from bot.desk import Change, Desk, Job
+from business.businesses import Business, catalog
+from business.calendar.booking import lock_calendar, wake_waitlist
+from business.calendar.intervals import Interval, from_minute, to_minute
+from business.calendar.records import Block, Subscription
+from business.errors import Mistake
+from business.hours import Days
+
+log = logging.getLogger(__name__)
+
+READ_EVERY = timedelta(minutes=10)
+MAX_BYTES = 20 * 2**20
+TIMEOUT_SECONDS = 30
+
+
+def subscriptions(session: Session, business: Business) -> list[Subscription]:
+    return list(
+        session.scalars(select(Subscription).filter_by(business_id=business.id).order_by(Subscription.id))
+    )
+
+
+def watch_calendars(desk: Desk, business: Business) -> None:
+    """The sweep: follow the settings, and enqueue the calendars that are due."""
+    now = desk.clock()
+    with desk.read() as session:
+        stored = subscriptions(session, business)
+    listed = {(person.key, _digest(url)) for person in business.settings.people for url in person.calendars}
+    if listed == {(one.resource.key, one.digest) for one in stored} and all(
+        one.due_at > now for one in stored
+    ):
+        return
+    with desk.change() as change:
+        lock_calendar(change.session, business)
+        for subscription in _follow_settings(change, change.session.get_one(Business, business.id)):
+            if subscription.due_at <= change.now:
+                subscription.due_at = change.now + READ_EVERY
+                change.enqueue(Job("read_calendar", subscription.id, "chores"))
+
+
+def read_soon(change: Change, business: Business) -> None:
+    lock_calendar(change.session, business)
+    change.session.execute(update(Subscription).filter_by(business_id=business.id).values(due_at=change.now))
+
+
+def read_calendar(desk: Desk, subscription_id: int) -> None:
+    """A calendar that cannot be read keeps the busy times that it last gave."""
+    # The dashboard imports this module too, and has no use for these.
+    from business.calendar.busy_times import read_busy_times
+    from knowledge.fetching import FetchError, fetch
+
+    with desk.read() as session:
+        if not (subscription := session.get(Subscription, subscription_id)):
+            return
+        business = session.get_one(Business, subscription.business_id)
+        url = _addresses(session, business).get((subscription.resource_id, subscription.digest))
+    if not url:
+        return
+    settings = business.settings
+    today = desk.clock().astimezone(settings.zone).date()
+    # Staff may book beyond the horizon.
+    days = Days(
+        today - timedelta(days=7), today + timedelta(days=max(settings.booking.horizon_days + 7, 366))
+    )
+    busy, problem = None, ""
+    try:
+        fetched = fetch(
+            re.sub(r"(?i)^webcals?://", "https://", url),
+            max_bytes=MAX_BYTES,
+            timeout=TIMEOUT_SECONDS,
+            allow_private=desk.config.flag("FRONTDESK_ALLOW_PRIVATE_URLS"),
+            secret=True,
+        )
+        busy = read_busy_times(fetched.data, settings, days)
+    except FetchError as error:
+        problem = (
+            error.reason[0].upper() + error.reason[1:]
+            if error.reason.startswith(("it", "the"))
+            else error.reason
+        )
+    except Mistake as mistake:
+        problem = str(mistake)
+    if problem:
+        log.warning("Calendar %d of %s could not be read. %s", subscription_id, business.slug, problem)
+
+    with desk.change() as change:
+        lock_calendar(change.session, business)
+        if subscription := change.session.get(Subscription, subscription_id):
+            subscription.problem = problem
+            if busy is not None:
+                subscription.read_at = change.now
+                _store(change.session, subscription, busy)
+
+
+def _store(session: Session, subscription: Subscription, busy: list[Interval]) -> None:
+    blocks = session.scalars(select(Block).filter_by(subscription_id=subscription.id))
+    stored = {(to_minute(block.starts_at), to_minute(block.ends_at)): block for block in blocks}
+    for interval in stored.keys() - set(busy):
+        session.delete(stored[interval])
+    if stored.keys() - set(busy):
+        wake_waitlist(session, subscription.business_id)
+    session.add_all(
+        Block(
+            business_id=subscription.business_id,
+            resource_id=subscription.resource_id,
+            subscription_id=subscription.id,
+            starts_at=from_minute(start),
+            ends_at=from_minute(end),
+        )
+        for start, end in busy
+        if (start, end) not in stored
+    )
+
+
+def _follow_settings(change: Change, business: Business) -> list[Subscription]:
+    session = change.session
+    listed = _addresses(session, business)
+    stored = {(one.resource_id, one.digest): one for one in subscriptions(session, business)}
+    for key in stored.keys() - listed.keys():
+        session.execute(delete(Subscription).filter_by(id=stored.pop(key).id))
+    for (resource_id, digest), url in listed.items():
+        if (resource_id, digest) not in stored:
+            host = re.match(r"\w+://(?:[^/?#]*@)?([^/:?#]+)", url)
+            stored[resource_id, digest] = Subscription(
+                business_id=business.id,
+                resource_id=resource_id,
+                digest=digest,
+                host=host[1] if host else "",
+                due_at=change.now,
+            )
+    session.add_all(stored.values())
+    session.flush()
+    return list(stored.values())
+
+
+def _addresses(session: Session, business: Business) -> dict[tuple[int, str], str]:
+    entries = catalog(session, business)
+    return {
+        (entries["person", person.key].id, _digest(url)): url
+        for person in business.settings.people
+        for url in person.calendars
+    }
+
+
+def _digest(url: str) -> str:
+    return hashlib.sha256(url.encode()).hexdigest()

@@ -1,0 +1,77 @@
+"""A person's appointments as an ICS feed, for the calendar on their phone."""
+
+import secrets
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session, selectinload
+
+from business.businesses import Business, CatalogEntry
+from business.calendar.booking import lock_calendar
+from business.calendar.records import ACTIVE, Appointment, Feed, Part
+from business.customers import Customer
+from business.settings import Settings
+
+HISTORY = timedelta(days=30)
+
+
+def own_mark(settings: Settings) -> str:
+    """How the ids of this business's events end, so that they are known if they come back."""
+    return f"@{settings.slug}.frontdesk"
+
+
+def publish(session: Session, business: Business, person: CatalogEntry) -> Feed:
+    """A new secret address. The person's earlier one stops working."""
+    revoke(session, business, person)
+    feed = Feed(business_id=business.id, resource_id=person.id, token=secrets.token_urlsafe(32))
+    session.add(feed)
+    session.flush()
+    return feed
+
+
+def revoke(session: Session, business: Business, person: CatalogEntry) -> None:
+    lock_calendar(session, business)
+    session.execute(delete(Feed).filter_by(business_id=business.id, resource_id=person.id))
+
+
+def write_feed(session: Session, token: str, now: datetime) -> bytes | None:
+    """None if the address was revoked, or its person has left. Numbers, notes and answers stay out."""
+    from icalendar import Calendar, Event  # slow to import, and rarely needed
+
+    feed = session.scalar(select(Feed).filter_by(token=token))
+    if not feed or feed.resource.archived:
+        return None
+    settings = session.get_one(Business, feed.business_id).settings
+    calendar = Calendar()
+    calendar.add("prodid", "-//Frontdesk//Appointments//EN")
+    calendar.add("version", "2.0")
+    calendar.add("x-wr-calname", " · ".join(dict.fromkeys((feed.resource.name, settings.name))))
+    calendar.add("x-published-ttl", "PT15M")
+    theirs = select(Appointment).where(
+        Appointment.business_id == feed.business_id,
+        Appointment.starts_at > now - HISTORY,
+        Appointment.status.in_(ACTIVE),
+        Appointment.parts.any(Part.person_id == feed.resource_id),
+    )
+    with_names = theirs.options(selectinload(Appointment.customer).selectinload(Customer.addresses))
+    for appointment in session.scalars(with_names.order_by(Appointment.starts_at)):
+        for number, part in enumerate(appointment.parts):
+            if part.person_id != feed.resource_id:
+                continue
+            who = appointment.for_name or appointment.customer.name
+            event = Event()
+            event.add("uid", f"{appointment.id}-{number}{own_mark(settings)}")
+            event.add("dtstamp", appointment.placed_at)
+            event.add(
+                "sequence", max(0, int((appointment.placed_at - appointment.created_at).total_seconds()))
+            )
+            event.add("dtstart", part.starts_at)
+            event.add("dtend", part.ends_at)
+            event.add(
+                "summary", " ".join((f"{part.service.name}: {who}" if who else part.service.name).split())
+            )
+            event.add("status", "TENTATIVE" if appointment.status == "requested" else "CONFIRMED")
+            if place := ", ".join(filter(None, (part.room and part.room.name, settings.address))):
+                event.add("location", place)
+            calendar.add_component(event)
+    return bytes(calendar.to_ical())
