@@ -41,8 +41,12 @@ def read_answer(text: str) -> Answer:
     plain = aligned(text)
     phrases = [_Phrase(*sign.span(), "agreed") for sign in _YES_SIGNS.finditer(text)]
     phrases += [_Phrase(*sign.span(), "no") for sign in _NO_SIGNS.finditer(text)]
+    first_other_word = len(text)
     for clause in CLAUSE.finditer(plain):
-        phrases += _opening_phrases(text, plain, *clause.span())
+        opening = _opening_phrases(text, plain, *clause.span())
+        phrases += opening
+        if without_courtesies(text[opening[-1].end if opening else clause.start() : clause.end()]):
+            first_other_word = min(first_other_word, clause.start())
     phrases.sort()
     verdicts = [phrase for phrase in phrases if phrase.role in _YESES | _NOES]
     roles = {phrase.role for phrase in verdicts}
@@ -55,10 +59,10 @@ def read_answer(text: str) -> Answer:
         return Answer("no", rest)
     # "Ok" before anything else may only mean "I have read that".
     only_acknowledged = bool(rest) and roles == {"acknowledged"}
-    besides = aligned(without(text, (phrase[:2] for phrase in verdicts)))
-    return Answer(
-        "yes", rest, only_acknowledged or _has_reservation(besides) or bool(_DOUBT_SIGNS.search(text))
-    )
+    # Praise that comes after something else may be about that.
+    only_afterwards = "yes" not in roles and verdicts[0].start > first_other_word
+    besides = without(text, (phrase[:2] for phrase in verdicts))
+    return Answer("yes", rest, only_acknowledged or only_afterwards or _has_reservation(besides, text))
 
 
 def _opening_phrases(text: str, plain: str, start: int, end: int) -> list[_Phrase]:
@@ -68,18 +72,15 @@ def _opening_phrases(text: str, plain: str, start: int, end: int) -> list[_Phras
         phrases.append(phrase)
         place = phrase.end
     if not any(letter.isalnum() for letter in plain[place:end]):
-        asks = plain[end : end + 1] == "?"
-        return [phrase for phrase in phrases if not asks or (phrase.role == "yes" and phrase != phrases[-1])]
+        if plain[end : end + 1] == "?":  # "correct?" asks, and "yes ok?" still says yes
+            return [phrase for phrase in phrases[:-1] if phrase.role == "yes"]
+        return phrases
     # The clause goes on: "right now", "good price" and "pode ser às 5" agree to nothing.
     if not pattern(r"\W*<answer.but>").match(plain, place, end):
-        while (
-            phrases
-            and phrases[-1].role not in ("yes", "no", "courtesy")
-            and not _is_sentence(plain, phrases[-1], end)
-        ):
+        while phrases and not _stands_alone(plain, phrases[-1], end):
             last = phrases.pop()
-            if last.role == "declined" and pattern(r"<answer.no> <answer.refusing>").match(plain, last.start):
-                return [*phrases, _Phrase(last.start, last.start, "no")]
+            if no := pattern("<answer.no>").match(plain, last.start, end):
+                phrases.append(_Phrase(*no.span(), "no"))
     if phrases and phrases[-1].role == "no":
         last = phrases[-1]
         # "No puedo el lunes" is a no, but without its "no" the rest would say the opposite.
@@ -90,14 +91,13 @@ def _opening_phrases(text: str, plain: str, start: int, end: int) -> list[_Phras
     return phrases
 
 
-def _is_sentence(plain: str, phrase: _Phrase, end: int) -> bool:
-    """Whether it is complete though no punctuation follows: "that's right what's the address"."""
-    if phrase.role not in ("agreed", "declined") or " " not in plain[phrase.start : phrase.end]:
-        return False
-    starts_whole = pattern(r"that|this|it\b|sounds|looks").match(plain, phrase.start)
-    return bool(
-        starts_whole and pattern(r" (?:<and> )?(?:<question.second>|i\b)").match(plain, phrase.end, end)
-    )
+def _stands_alone(plain: str, phrase: _Phrase, end: int) -> bool:
+    """Whether it is complete though no punctuation follows: "yes at 5", "that's right what's the address"."""
+    if phrase.role in ("yes", "no", "courtesy"):
+        return True
+    is_sentence = pattern(r"<answer.subject>\W+\w|\w+'s ").match(plain, phrase.start, phrase.end)
+    next_starts = pattern(r" <and> | (?:<question.second>|i\b)").match(plain, phrase.end, end)
+    return bool(is_sentence and next_starts)
 
 
 def _phrase_at(text: str, plain: str, place: int, end: int) -> _Phrase | None:
@@ -112,8 +112,9 @@ def _phrase_at(text: str, plain: str, place: int, end: int) -> _Phrase | None:
     return longest
 
 
-def _has_reservation(besides: str) -> bool:
-    if pattern("<answer.condition>").search(besides):
+def _has_reservation(besides: str, text: str) -> bool:
+    besides = aligned(besides)
+    if _DOUBT_SIGNS.search(text) or pattern("<answer.condition>").search(besides):
         return True
     statements = (part for part in re.split(r"(?<=[.!?\n])", besides) if not is_question(part))
     return any(pattern("<answer.negation>").search(statement) for statement in statements)

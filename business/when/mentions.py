@@ -1,31 +1,32 @@
 """What the grammar finds in a sentence, before it is settled which of it the writer wants."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, time
 from typing import NamedTuple
 
 HALF_DAY = 12 * 60
-WHOLE_DAY = 24 * 60
 
 
-@dataclass
+@dataclass(frozen=True)
 class Mention:
     start: int
     end: int
 
 
-@dataclass
+@dataclass(frozen=True)
 class Day(Mention):
     first: date | None  # None: there is no such date
     last: date | None = None
     # Set when only this much was said, so that "next week" or "in March" can still place it.
     weekday: int | None = None
     day_of_month: int | None = None
+    roughly: bool = False  # "in two weeks", which a weekday can still move
 
 
-@dataclass
+@dataclass(frozen=True)
 class Clock(Mention):
     readings: tuple[int, ...]  # minutes after midnight: two for "at 3", none for "25:00"
+    padded: bool = False  # "03:00" is on the 24-hour clock, unless a part of the day says otherwise
 
 
 class Window(NamedTuple):
@@ -34,7 +35,7 @@ class Window(NamedTuple):
     dial_from: int  # a clock time said with it lies in the twelve hours from this one
 
 
-@dataclass
+@dataclass(frozen=True)
 class Part(Mention):
     window: Window
 
@@ -54,3 +55,7 @@ PARTS_OF_DAY = {
     "am": Window(None, 12, dial_from=0),
     "pm": Window(12, None, dial_from=12),
 }
+
+
+def minutes_of(moment: datetime | time) -> int:
+    return moment.hour * 60 + moment.minute

@@ -16,7 +16,7 @@ from business.when.vocabulary import pattern, vocabulary
 # How far the grammar looks to either side of a phrase. The bound keeps long messages linear.
 REACH = 60
 
-_WORD = re.compile(r"\d+|[^\W\d_][\u0300-\u036f]*(?:[^\W\d_][\u0300-\u036f]*|['’´](?=[^\W\d_]))*|\S|\n")
+_WORD = re.compile(r"\d+|[^\W\d_](?:[^\W\d_]|[\u0300-\u036f]|['’´](?=[^\W\d_]))*|\S|\n")
 _ORDINAL_ENDINGS = {"st", "nd", "rd", "th", "o", "°", "ro", "ero", "er"}
 _NOT_DATES = (
     r"(?:https?://|www\.)\S+",
@@ -24,9 +24,15 @@ _NOT_DATES = (
     r"\+\d[\d ().-]{6,18}\d|\(\d{2,3}\) ?\d[\d -]{5,12}\d|\d{5,}(?:-\d+)?",
     r"<start>(?:\d{1,3}[ .-])?\d{3,4}[ .-]\d{3,4}(?:[ .-]\d{2,4})*<end>(?! [ap]m)",
     r"<start>\d{2,3}(?:[ .-]\d\d){3,}<end>",
-    r"<start>\d{1,4} (?:(?!<after_number>|<linking>|[ap]m\b|<oclock>)(?:[a-z]+|ORD\d+) ){1,2}<streets>",
-    r"<street_first>\.? (?:<number> de MONTH\d+|(?:(?!<at>|as |dia )[a-z]+ ){0,4}?[a-z]+,? \d{1,4}<end>(?! h)|\d+)",
+    r"<start>\d{1,4} (?:(?!<after_number>|[ap]m\b|<oclock>)(?:[a-z]+|ORD\d+) ){1,2}<streets>",
+    r"<street_first>\.? (?:<number> de MONTH\d+(?:,? \d+<end>)?|\d+)",
+    r"<street_first>\.?(?: (?!<at>|as |dia )[a-z]+){1,5}?,? \d{1,4}<end>(?! h)",
+    r"<start>\d\d? out of \d+",
     r"<labels>[.:]? ?N?\d+(?:[.,]\d+)?<end>",
+)
+_AFTER_A_WEEKDAY = (
+    r"(?:[.,] )?(?:(?:<at>|<after>|<before>|as) (?:N?\d|NOON)|(?:the )?ORD|\d|MONTH)"
+    r"|(?:<linking> )?[A-Z]*(?:MORNING|NOON|EVENING)|(?:<or>|<to>|-) WEEKDAY|<next> <weeks>|[ap]m\b"
 )
 
 
@@ -39,6 +45,7 @@ class Token(NamedTuple):
 class Sentence:
     def __init__(self, message: str, language: str) -> None:
         self.message = message
+        self.language = language
         self.text = ""
         self._origins: list[Token] = []
         self._used: list[tuple[int, int]] = []
@@ -111,6 +118,8 @@ def _tokens(message: str) -> list[Token]:
     for match in _WORD.finditer(message):
         # With its accent, Portuguese "às" is surely "at"; without, it may be "the", or English.
         text = "AT" if match[0].lower() in ("às", "ás") else fold(match[0]).strip(" ").replace("–", "-")
+        if match[0].isdecimal():  # in any script
+            text = "".join(str(int(digit)) for digit in match[0])
         if text:
             tokens.append(Token(text, *match.span()))
     return tokens
@@ -137,7 +146,7 @@ def _respelled(word: str) -> str:
     known = vocabulary()
     if word.endswith("'s") and (word[:-2],) in known.symbols:
         return word[:-2]
-    if len(word) < 6 or word in known.longest:
+    if word in known.longest or len(word) < 6:
         return word
     close = process.extractOne(word, known.misspelt, scorer=OSA.distance, score_cutoff=1)
     return close[0] if close and close[0][0] == word[0] else word
@@ -191,5 +200,4 @@ def _fits(symbol: str, word: str, left: str, right: str, language: str) -> bool:
     cued = follows(
         r"<on>|<this>|<next>|<or>|<refusing>|<wanting>|\b[ap]m|WEEKDAY\d (?:<to>|-)|<changing> .*to"
     )
-    timed = r"(?:[.,] )?(?:(?:<at>|<after>|<before>|as) (?:N?\d|NOON)|(?:the )?ORD|\d|MONTH|[A-Z]*(?:MORN|NOON|EVEN))"
-    return alone or cued or precedes(timed + r"|(?:<or>|<to>|-) WEEKDAY|<next> <weeks>|[ap]m\b")
+    return alone or cued or precedes(_AFTER_A_WEEKDAY)

@@ -29,7 +29,8 @@ _SERIES = (
     ("weekdays", "WEEKDAY", 0, 1),
     ("months", "MONTH", 1, 1),
 )
-# Parts of the grammar that belong to no language. D, T and P are days, times and parts of the day already read.
+# Parts of the grammar that belong to no language.
+# Runs of D, T and P stand where days, times and parts of the day were already read.
 _SHAPES = {
     "number": r"N?\d{1,2}",
     "start": r"(?<![\w:/])(?<!\d[.,])",
@@ -71,6 +72,10 @@ def vocabulary() -> Vocabulary:
 def pattern(template: str) -> re.Pattern[str]:
     """Compile a rule of the grammar, with each <cue> spelled out in every language."""
     return re.compile(re.sub(r"(?<!\?P)<([a-z_]+)>", lambda name: _spelled_out(name[1]), template))
+
+
+def is_cue(rule: str, words: str) -> bool:
+    return bool(pattern(rule).fullmatch(words))
 
 
 def _spelled_out(name: str) -> str:

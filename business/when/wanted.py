@@ -8,26 +8,25 @@ from business.when.sentence import Sentence
 
 Kind = TypeVar("Kind", bound=Mention)
 
-_LINK = r"(?:<linking> ?){0,3}"
-_BOUND = "(?:<after>|<before>)"
-# Words of the same clause, up to the next thing asked for.
+LINK = r"(?: ?(?:<linking>|dia)){0,3}"
+# Only words about coming may part a refusal from its day: "my car won't start tomorrow" refuses nothing.
+_ATTENDING = r"(?: (?:<attending>|<linking>|<after>|<before>|dia)){0,7}"
 _SAME_CLAUSE = r"(?: (?!<wanting>|<day>|<time>|<part>)[\w']+){0,6}"
 
 
 class Wishes:
     def __init__(self, sentence: Sentence, mentions: Sequence[Mention]) -> None:
         self.sentence = sentence
-        self._refused: list[Mention] = []
-        self._asides: list[Mention] = []
-        self._spared: list[Mention] = []
+        self._refused: set[Mention] = set()
+        self._asides: set[Mention] = set()
+        self._spared: set[Mention] = set()
         for phrase in self._phrases(sorted(mentions, key=lambda mention: mention.start)):
-            if self._is_refused(phrase):
-                self._refused += phrase
-                # "Not Monday morning" says nothing against Monday.
-                if any(not isinstance(mention, Day) for mention in phrase):
-                    self._spared += [mention for mention in phrase if isinstance(mention, Day)]
+            if self._is_refused(phrase[0].start, phrase[-1].end):
+                self._refused.update(phrase)
+                if not all(isinstance(mention, Day) for mention in phrase):
+                    self._spared.update(phrase)
             elif sentence.before(phrase[0].start, "<aside>" + _SAME_CLAUSE):
-                self._asides += phrase
+                self._asides.update(phrase)
 
     def refuses(self, mention: Mention) -> bool:
         return mention in self._refused
@@ -38,6 +37,7 @@ class Wishes:
         return [mention for mention in kept if mention not in self._asides] or kept
 
     def spared(self, days: Sequence[Day]) -> list[Day]:
+        """Those refused only at a certain time: "not Monday morning" says nothing against Monday."""
         return [day for day in days if day in self._spared]
 
     def _phrases(self, mentions: list[Mention]) -> list[list[Mention]]:
@@ -45,26 +45,28 @@ class Wishes:
         phrases: list[list[Mention]] = []
         for mention in mentions:
             last = phrases[-1][-1] if phrases else None
-            gap = rf"(?:<or>|<and>) ?{_LINK}"
+            gap = rf"(?:<or>|<and>){LINK}"
             if type(last) is not type(mention):
-                gap += rf"|{_LINK}{_BOUND}?"
+                gap += rf"|{LINK} ?(?:<after>|<before>)?"
             if last and self.sentence.between(min(last.end, mention.start), mention.start, gap):
                 phrases[-1].append(mention)
             else:
                 phrases.append([mention])
         return phrases
 
-    def _is_refused(self, phrase: list[Mention]) -> bool:
-        before, start, end = self.sentence.before, phrase[0].start, phrase[-1].end
-        if before(start, "<refusing>" + _SAME_CLAUSE) and not before(start, "<harmless>" + _SAME_CLAUSE):
+    def _is_refused(self, start: int, end: int) -> bool:
+        before, after = self.sentence.before, self.sentence.after
+        if before(start, "<refusing>" + _ATTENDING) and not before(start, "<harmless>" + _ATTENDING):
             # In "Monday I can't Friday is fine", the refusal belongs to Monday.
             return not before(start, r"(?:<day>|<time>) <refused>")
-        if before(start, rf"(?:<day>|<time>|<part>)(?:,| <and>) <denying>(?: <linking>){{0,2}}"):
-            return not before(start, r"<day>, no")  # which is also "Tuesday, no Wednesday"
-        refusal = self.sentence.after(end, "<refused>")
-        if not refusal:
-            return False
+        # "El jueves, no el lunes"; without the article it is "Tuesday, no Wednesday", a correction.
+        if before(start, r"(?:<day>|<time>|<part>)(?:,| <and>) (?:<denying>(?: <linking>){1,2}|nao)"):
+            return True
+        refusal = after(end, "<refused>")
         # In "Friday I can't do Monday", it belongs to what follows.
-        return not self.sentence.after(
-            refusal.end(), r"(?:do |make |make it |come )(?:<linking> )*(?:<day>|<time>)"
-        )
+        return refusal is not None and not after(refusal.end(), f"<attending>{_ATTENDING} (?:<day>|<time>)")
+
+
+def is_being_moved(sentence: Sentence, mention: Mention) -> bool:
+    """Whether it is the old day or time of "move it from 3 to 5", and so starts no range."""
+    return bool(sentence.before(mention.start, r"<changing>(?: (?!to\b|<between>)[\w']+){0,7}"))

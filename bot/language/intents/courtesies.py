@@ -29,8 +29,10 @@ def without_courtesies(text: str) -> str:
 def courtesies(text: str) -> list[Courtesy]:
     found, plain = [], aligned(text)
     if named := introduction(text):
-        found.append(Courtesy(named.start, named.end, Intent.GREETING))
-        plain = plain[: named.start] + "," * (named.end - named.start) + plain[named.end :]
+        link = pattern("(?: ?<and>)?").match(plain, named.end)
+        end = link.end() if link else named.end
+        found.append(Courtesy(named.start, end, Intent.GREETING))
+        plain = plain[: named.start] + "," * (end - named.start) + plain[end:]
     for clause in CLAUSE.finditer(plain):
         found += _in_clause(text, plain, *clause.span())
     return found
@@ -54,7 +56,7 @@ def _in_clause(text: str, plain: str, start: int, end: int) -> Iterator[Courtesy
         return
     # "Great" and "test" are small talk alone, but not in "great clips" or "test results".
     for found in opening:
-        if not pattern("<opener>").match(plain, found.start, end) or pattern(" <not_after_opener>").match(
+        if not pattern("<opener>").match(plain, found.start, end) or pattern("[ -]<not_after_opener>").match(
             plain, found.end
         ):
             break

@@ -45,7 +45,7 @@ def introduction(text: str) -> Introduction | None:
 
 def booked_for(text: str) -> str | None:
     """The name of the other person if it is given, or else the word for them: "Mia", "son"."""
-    plain = aligned(text)
+    plain = aligned(text).replace("'s ", "   ")  # "for my son's checkup"
     someone = r"(?:<relative.detail> ){0,3}(?P<who><relative.word>)"
     rules = (
         rf"<relative.for> {someone}",

@@ -57,5 +57,4 @@ def without(text: str, spans: Iterable[tuple[int, int]]) -> str:
     marked = re.sub(r"(^|[\n.!?,;])[ ¡¿]*\0[\0 ,.!?;:…–—-]*", r"\1 ", marked)
     marked = re.sub(r" ?\0[\0 ]*(?=([\n.!?,;]|$)?)", lambda gap: " " if gap[1] is None else "", marked)
     lines = (" ".join(line.split()).strip(" ,;") for line in marked.splitlines())
-    kept = "\n".join(line for line in lines if any(letter.isalnum() for letter in line))
-    return kept
+    return "\n".join(line for line in lines if any(letter.isalnum() for letter in line))

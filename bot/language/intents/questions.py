@@ -1,6 +1,7 @@
 """The shape of a message: whether it asks, how many things, and whether it leans on the last one."""
 
 import re
+from itertools import pairwise
 
 from bot.language.intents.courtesies import without_courtesies
 from bot.language.intents.phrasebook import CLAUSE, aligned, pattern
@@ -73,10 +74,11 @@ def _pieces(text: str) -> list[tuple[int, int]]:
         # "When and where is it?" is one question, and so is "if I cancel, do I pay?"
         start = max(cut for cut in cuts if cut <= match.start())
         first = plain[start : match.start()]
-        if len(first.split()) > 1 and not pattern(r"\W*<question.condition>").match(first):
+        leads_in = pattern(r"\W*(?:<question.condition>.*|<question.lead_in>)").fullmatch(first)
+        if len(first.split()) > 1 and not leads_in:
             cuts.add(match.start())
     ordered = sorted(cuts)
-    return list(zip(ordered, ordered[1:], strict=False))
+    return list(pairwise(ordered))
 
 
 def _only_adds(piece: str) -> bool:

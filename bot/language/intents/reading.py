@@ -48,7 +48,7 @@ def read_intents(text: str) -> frozenset[Intent]:
         if found & {Intent.RESCHEDULE, Intent.BOOK, Intent.OTHER_TIMES} or pattern("<proposing>").search(
             _plain(core)
         ):
-            found = found - {Intent.CANCEL, Intent.BOOK} | {Intent.RESCHEDULE}
+            found = found - {Intent.CANCEL, Intent.BOOK, Intent.OTHER_TIMES} | {Intent.RESCHEDULE}
     return frozenset(found)
 
 

@@ -1,0 +1,77 @@
+"""Making one day, or one range, of the days that a message names."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+
+from business.hours import Days
+from business.when.arithmetic import monday_of, on_or_after
+from business.when.mentions import Day
+from business.when.sentence import Sentence
+from business.when.wanted import LINK, is_being_moved
+
+# "After the 12th" is given this many days to search.
+OPEN_ENDED = timedelta(days=14)
+
+
+def choose_day(sentence: Sentence, days: list[Day], today: date) -> Day | None:
+    """The last day named wins, unless it narrows or extends the one before."""
+    days = [day for day in days if not day.first or (day.last or day.first) >= today] or days
+    if not days:
+        return None
+    chosen = days[0]
+    for day in days[1:]:
+        chosen = _narrowed(sentence, chosen, day) or _extended(sentence, chosen, day) or day
+    return _bounded(sentence, chosen, today)
+
+
+def _narrowed(sentence: Sentence, one: Day, other: Day) -> Day | None:
+    """Two mentions of one day: "Tuesday next week", "in March, on the 5th", "Friday, July 6"."""
+    if sentence.between(one.end, other.start, f",? ?(?:<or>|<to>|<and>){LINK}"):
+        return None
+    close = sentence.between(one.end, other.start, rf"[-,.(]?{LINK}(?: ?(?:<time>|<part>){LINK})?")
+    for part, whole in ((one, other), (other, one)):
+        if not whole.first or part.last:
+            continue
+        both = Day(one.start, other.end, whole.first)
+        if whole.last and part.weekday is not None:
+            # "Monday this week" on a Friday is gone; the coming Monday is the only useful reading.
+            return replace(both, first=on_or_after(whole.first, part.weekday))
+        if whole.last and part.day_of_month:
+            dates = Days(whole.first.replace(day=1), whole.last).each()
+            return replace(
+                both, first=max((day for day in dates if day.day == part.day_of_month), default=None)
+            )
+        if close and part.weekday is not None and whole.roughly:
+            return replace(both, first=monday_of(whole.first) + timedelta(part.weekday))
+        if close and part.weekday is not None and whole.weekday is None:
+            return both
+    return None
+
+
+def _extended(sentence: Sentence, one: Day, other: Day) -> Day | None:
+    """A range: "Tuesday or Wednesday", "from Monday to Thursday"."""
+    times = f"(?:{LINK} ?(?:<time>|<part>))?"
+    either = sentence.between(one.end, other.start, f"{times},? ?(?:<or>|<and>|/){LINK}")
+    through = sentence.between(one.end, other.start, rf"(?:<to>|-|\.\.){LINK}")
+    if not (one.first and other.first and (either or (through and not is_being_moved(sentence, one)))):
+        return None
+    if either and sentence.between(one.end, other.start, ".*<time>.*"):
+        return None  # "Monday at 3 or Friday at 5" are two offers, not the days between
+    if through and other.weekday is not None:
+        other = replace(other, first=on_or_after(one.first, other.weekday))
+    ends = [end for end in (one.first, one.last, other.first, other.last) if end]
+    sentence.use(one.start, other.end)
+    return Day(one.start, other.end, min(ends), max(ends))
+
+
+def _bounded(sentence: Sentence, day: Day, today: date) -> Day:
+    """Open one end: "after the 12th", "from Monday onwards", "before Friday"."""
+    if not day.first or day.last:
+        return day
+    if sentence.before(day.start, "<after_day>(?: <the>)?"):
+        return replace(day, first=day.first + timedelta(1), last=day.first + OPEN_ENDED)
+    if sentence.before(day.start, "<from_day>(?: <the>)?") or sentence.after(day.end, "<onwards>"):
+        return replace(day, last=day.first + OPEN_ENDED)
+    if sentence.before(day.start, "<counted_back>(?: <the>)?") and day.first > today:
+        return replace(day, first=today, last=day.first - timedelta(1))
+    return day

@@ -1,0 +1,130 @@
+"""Whether a number is a time, a day of the month, or neither, going by the words around it."""
+
+import re
+from dataclasses import dataclass
+
+from business.when.sentence import Sentence, value
+from business.when.vocabulary import is_cue
+
+# What may follow a number that counts nothing: "5 please", but not "5 stitches".
+_STANDS_FREE = r"$|(?!-[a-z])[^\w ]|<after_number>|<after>|<before>|<day>|<part>|<refused>|[A-Z]{4}"
+# What may come before a number that answers a question: "maybe 5", but not "I have 5".
+_ANSWERING = r"^|[^\w ]|<at_weak>|<agreeing>|<time>"
+_JOINED = r"(?:-|<to>|<or>|<and>) ?(?:<the> )?"
+
+
+@dataclass
+class Number:
+    sentence: Sentence
+    start: int
+    end: int
+
+    def follows(self, rule: str) -> bool:
+        return bool(self.sentence.before(self.start, rule))
+
+    def precedes(self, rule: str) -> bool:
+        return bool(self.sentence.after(self.end, rule))
+
+    def is_a_day(self, symbol: str, *, expected: bool) -> bool:
+        if not 0 < value(symbol) < 40:
+            return False
+        if self.precedes("<of> (?:<the> )?<day>"):
+            return symbol.startswith("ORD") or not self.follows("<at>|<at_weak>")
+        if symbol.startswith("ORD"):
+            return self._is_an_ordinal_day(symbol, expected)
+        if not self.precedes(_STANDS_FREE) or self.precedes("<plus> (?:<half>|<quarter>)|<minus>"):
+            return False
+        counting = symbol in ("N1", "N2") and self.sentence.text != symbol  # "um corte", "uno de los dos"
+        if counting or self.follows("<on_day>") or (self.follows(r"\bthe") and value(symbol) > 12):
+            return not counting
+        timed = self.follows(r"\d ?(?:-|<to>)|<day>[,;]?(?: ;)?|\b(?:as|las)") or self.precedes(
+            r"(?:in the |<of> )?[A-Z]{4}"
+        )
+        return expected and not timed and self.follows(_ANSWERING + r"|\bthe")
+
+    def _is_an_ordinal_day(self, symbol: str, expected: bool) -> bool:
+        if self.precedes("<counted>|<units>"):
+            return False
+        if self.sentence.quote(self.start, self.end)[0].isdigit():
+            return not self.follows("<owning>")
+        if not self.precedes(_STANDS_FREE):
+            return False
+        # "The first" and "the second" usually pick from a list.
+        return expected or self.follows(r"\bon the" if value(symbol) <= 3 else r"\bthe")
+
+    def is_a_time(self, clock: re.Match[str], *, possible: bool, expected: bool, correcting: bool) -> bool:
+        """`clock` has the groups of the rule for clock times; `possible` is false for "at 25"."""
+        hour, oclock, mark = clock["hour"] or "", (clock["oclock"] or "").strip(" -"), clock["mark"] or ""
+        if clock["half"] or clock["late_half"] or hour in ("NOON", "MIDNIGHT") or ":" in mark or "h" in mark:
+            return True
+        cued = self.follows(r"(?:<at>|<after>|<before>|<between>|\bby)(?: (?:as|las?))?")
+        if oclock:
+            doubtful = is_cue("<hours>", oclock) and hour and not (cued or mark)
+            return not doubtful or self._is_no_length(hour, oclock, possible, expected)
+        if self.precedes(r"(?:<of> |-)?<units>"):
+            return False
+        stands_free = self.precedes(_STANDS_FREE)
+        if clock["packed"]:  # "930"
+            return (
+                possible
+                and stands_free
+                and int(clock["packed"]) % 5 == 0
+                and (expected or self.follows("<at>"))
+            )
+        article = hour == "N1" and not (clock["spoken"] or clock["extra"])  # also "one", "um", "una"
+        if cued:
+            loosely = article or self.follows("<loosely>|<between>")
+            return (
+                (stands_free or not loosely)
+                if possible
+                else (stands_free and not loosely and value(hour) < 30)
+            )
+        if not possible or self._keeps_company(article, stands_free):
+            return possible
+        if not stands_free:
+            return False
+        if article:
+            return self.follows(r"\b(?:as|la)|<correcting>") or (expected and self._is_the_answer())
+        with_minutes = bool(mark or clock["spoken"] or clock["hyphened"] or clock["extra"])
+        return self._is_a_lone_hour(
+            with_minutes and not mark, expected or (correcting and with_minutes), correcting
+        )
+
+    def _is_no_length(self, hour: str, unit: str, possible: bool, expected: bool) -> bool:
+        """Tell "15h" and "amanhã 8 horas" from "dura 2 horas"."""
+        if self.follows(r"\bas"):
+            return True
+        if not possible or self.follows("<lasting>") or self.precedes("<earlier>|<later>|<notice>"):
+            return False
+        if len(unit) <= 2 or unit == "hrs":
+            return unit[:2] != "hr" or value(hour) > 6
+        beside_a_day = self.follows("<day>,?|<part>") or self.precedes("(?:<linking> )?(?:<part>|<day>)")
+        return unit.startswith("hora") and (
+            beside_a_day or expected or self.follows("<at_weak>") or value(hour) > 6
+        )
+
+    def _keeps_company(self, article: bool, stands_free: bool) -> bool:
+        """Beside a part of the day or another time: "3 in the afternoon", "evening 5", "2-4pm"."""
+        if self.precedes(r",? ?(?:<day> )?(?:<linking> ){0,2}<part>"):
+            return not article or self.follows("^|<linking>|<at_weak>") or self.precedes("in the")
+        if self.follows(r"<part>,?(?: <linking>)?|<time> ?" + _JOINED):
+            return stands_free
+        return not article and self.precedes(_JOINED + r"(?:<at> )?<number>(?:[:.]\d\d| ?[ap]m\b| <oclock>)")
+
+    def _is_a_lone_hour(self, spelled_out: bool, expected: bool, correcting: bool) -> bool:
+        if self.follows(r"\b(?:as|las?|das|son|sao)|<correcting>") or self.precedes("instead|<onwards>"):
+            return not self.precedes("<of> <the>")
+        if self.follows("<day>,?(?: ;)?(?: for)?") or (
+            self.precedes("<day>") and self.follows("^|<at_weak>")
+        ):
+            return True
+        if self.follows(r"<changing>(?: \w+){0,4} (?:<to>|<from>|para|pra)"):
+            return True
+        if self.follows("<from>") and self.precedes(_JOINED + "<number>"):
+            return True
+        if expected or spelled_out:
+            return self.follows(_ANSWERING)
+        return correcting and self.follows("<at_weak>,?|<denying>[,.]")
+
+    def _is_the_answer(self) -> bool:
+        return self.follows(_ANSWERING) and self.precedes(r"$|[^\w ]|please|works|is\b")

@@ -1,0 +1,134 @@
+"""Making one time, or one window, of the clock times and parts of the day that a message names."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from typing import Literal, NamedTuple
+
+from business.hours import MINUTES_A_DAY, Span
+from business.when.mentions import HALF_DAY, Clock, Part, minutes_of
+from business.when.sentence import Sentence
+from business.when.wanted import LINK, Wishes, is_being_moved
+
+Hours = Callable[[date], Sequence[Span]]
+
+# Without opening hours to go by, "at 8" is in the morning and "at 7" in the evening.
+USUAL_HOURS = Span(8 * 60, 20 * 60)
+WAKING_HOURS = Span(6 * 60, 22 * 60)
+# A correction this close to the time so far stays in the same half of the day.
+NEARBY_MINUTES = 180
+
+
+class Times(NamedTuple):
+    at: time | None = None
+    after: time | None = None
+    before: time | None = None
+    invalid: str = ""
+
+
+@dataclass
+class Dial:
+    """Settles whether "at 3" is three in the morning or in the afternoon."""
+
+    now: datetime
+    day: date | None
+    hours: Hours | None
+    so_far: time | None
+
+    def read(self, clock: Clock, parts: list[Part]) -> int:
+        if not parts:
+            return max(clock.readings, key=self._likelihood)
+        part = min(parts, key=lambda part: min(abs(part.start - clock.end), abs(clock.start - part.end)))
+        readings = clock.readings
+        if clock.padded:  # "03:00 in the afternoon"
+            readings += (readings[0] + HALF_DAY,)
+        return min(readings, key=lambda minutes: (minutes - part.window.dial_from * 60) % MINUTES_A_DAY)
+
+    def _likelihood(self, minutes: int) -> tuple[bool, ...]:
+        passed = self.day == self.now.date() and minutes < minutes_of(self.now)
+        return (
+            any(span.start <= minutes <= span.end for span in self._spans()),
+            self.so_far is not None and abs(minutes_of(self.so_far) - minutes) <= NEARBY_MINUTES,
+            not passed and WAKING_HOURS.start <= minutes <= WAKING_HOURS.end,
+            USUAL_HOURS.start <= minutes < USUAL_HOURS.end,
+        )
+
+    def _spans(self) -> Sequence[Span]:
+        if not self.hours:
+            return []
+        if self.day and (spans := self.hours(self.day)):
+            return spans
+        return [span for ahead in range(7) for span in self.hours(self.now.date() + timedelta(ahead))]
+
+
+def choose_time(
+    sentence: Sentence, named: list[Clock], parts: list[Part], dial: Dial, wishes: Wishes
+) -> Times:
+    parts = wishes.wanted(parts)
+    # "I can't before 3" is a wish for a time after 3.
+    clocks = wishes.wanted(named) or [clock for clock in named if _bound(sentence, clock)]
+    if not clocks:
+        return _window(sentence, parts) if parts else Times()
+    clock = clocks[-1]
+    if not clock.readings:
+        return Times(invalid=sentence.quote(clock.start, clock.end))
+    if len(clocks) > 1 and clocks[-2].readings and (pair := _pair(sentence, clocks[-2], clock, parts, dial)):
+        return pair
+    minutes, bound = dial.read(clock, parts), _bound(sentence, clock)
+    if not bound:
+        return Times(at=_time(minutes))
+    if (bound == "after") != wishes.refuses(clock):
+        return Times(after=_time(minutes))
+    opens = parts[-1].window.after if parts else None
+    return Times(after=time(opens) if opens and opens * 60 < minutes else None, before=_time(minutes))
+
+
+def _pair(sentence: Sentence, one: Clock, other: Clock, parts: list[Part], dial: Dial) -> Times | None:
+    """A window: "between 2 and 4", "2-4pm", "3 or 4", "after 2 but before 5"."""
+    gap = rf"(?:{LINK} ?<part> )?(?:-|<to>|<and>|<or>){LINK}"
+    joined = sentence.between(one.end, other.start, gap) and not is_being_moved(sentence, one)
+    either = sentence.between(one.end, other.start, f"<or>{LINK}")
+    if joined:
+        sentence.use(one.start, other.end)
+    if either:
+        end = dial.read(other, parts)
+        start, end = sorted((min(one.readings, key=lambda minutes: abs(minutes - end)), end))
+        # A window's end is not included, and the later of the two is wanted too.
+        return Times(after=_time(start), before=_time(end + 1) if end + 1 < MINUTES_A_DAY else None)
+    bounds = (_bound(sentence, one), _bound(sentence, other))
+    if bounds == ("before", "after"):
+        one, other = other, one
+    elif not joined and bounds != ("after", "before"):
+        return None
+    start = dial.read(one, parts)
+    if len(other.readings) == 1:
+        start = max((minutes for minutes in one.readings if minutes < other.readings[0]), default=start)
+    end = min((minutes for minutes in other.readings if minutes > start), default=None)
+    return Times(after=_time(start), before=None if end is None else _time(end))
+
+
+def _window(sentence: Sentence, parts: list[Part]) -> Times:
+    after, before, _ = parts[-1].window
+    if len(parts) > 1 and sentence.between(parts[-2].end, parts[-1].start, f"(?:<or>|<and>|/){LINK}"):
+        other = parts[-2].window
+        after = min(after, other.after) if after and other.after else None
+        before = max(before, other.before) if before and other.before else None
+    return Times(after=time(after) if after else None, before=time(before) if before else None)
+
+
+def _bound(sentence: Sentence, clock: Clock) -> Literal["after", "before"] | None:
+    lead = r"(?: <the>| <at>)?(?: <part>)?"
+    after = sentence.before(clock.start, "<after>" + lead)
+    before = sentence.before(clock.start, "<before>" + lead)
+    # "No later than" ends like "later than", so the longer phrase decides.
+    if before and (not after or before.start() < after.start()):
+        return "before"
+    if after and not (after[0].startswith("from") and is_being_moved(sentence, clock)):
+        return "after"
+    if sentence.after(clock.end, "<onwards>"):
+        return "after"
+    return "before" if sentence.after(clock.end, "<at_latest>") else None
+
+
+def _time(minutes: int) -> time:
+    return time(*divmod(minutes, 60))
