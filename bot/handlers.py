@@ -10,8 +10,10 @@ from bot.appointments.reminders import send_reminders
 from bot.appointments.subscriptions import read_calendar, watch_calendars
 from bot.channels.health import check_channels, schedule_checks
 from bot.conversations.delivery import deliver, resume_deliveries
+from bot.conversations.flooding import end_forgotten_pauses, end_pause
 from bot.conversations.ownership import chase_staff
 from bot.desk import Desk
+from bot.library.loading import index_documents, refresh_websites, watch_websites
 from bot.workbench import Workbench
 from business.businesses import Business
 
@@ -20,10 +22,12 @@ log = logging.getLogger(__name__)
 # Each runs every 15 seconds for each business. It must be quick, and enqueue whatever is slow.
 SWEEPS: list[Callable[[Desk, Business], None]] = [
     chase_staff,
+    watch_websites,
     send_reminders,
     watch_waitlist,
     watch_calendars,
     resume_deliveries,
+    end_forgotten_pauses,
     schedule_checks,
 ]
 
@@ -42,8 +46,13 @@ def sweep(desk: Desk) -> None:
 # Stored jobs name these keys, so a key is never renamed.
 HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
     "sweep": lambda bench, _: sweep(bench.desk),
+    "index_documents": lambda bench, business_id: index_documents(bench.desk, business_id),
+    "refresh_websites": lambda bench, business_id: refresh_websites(
+        bench.desk, business_id, only_if_due=True
+    ),
     "offer_freed_times": lambda bench, business_id: offer_freed_times(bench.desk, business_id),
     "read_calendar": lambda bench, subscription_id: read_calendar(bench.desk, subscription_id),
     "deliver": lambda bench, chat_id: deliver(bench.desk, chat_id),
+    "end_pause": lambda bench, chat_id: end_pause(bench.desk, chat_id),
     "check_channels": lambda bench, business_id: check_channels(bench.desk, business_id),
 }

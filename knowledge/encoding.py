@@ -1,24 +1,31 @@
 """Which words of a passage are embedded, and by which models."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 
 import numpy as np
 
-from knowledge.embedding import ENGLISH, RETRIEVAL, Vectors, load_embedder
+from knowledge.embedding import Vectors, load_embedder
 from knowledge.own_name import without_name
 from knowledge.passages import Passage
+from knowledge.weights import ENGLISH, RETRIEVAL
 
 ENGLISH_WIDTH = 384
 FORMAT = 1
 """Raise it when `views` changes, and every install embeds its passages again."""
 
+_SENTENCE_END = re.compile(r"(?<=\w{3}[.!?])\s+|\n(?=[-•*] |\n)")
+
 
 def views(passage: Passage) -> list[str]:
-    """The whole passage first, then each wording of its question."""
-    lead = passage.questions[0] if passage.questions else passage.heading
-    return [f"{lead} {passage.text}".strip(), *passage.questions]
+    """The whole passage first. Then each wording of its question, or its sentences, or what it is called."""
+    whole = f"{passage.questions[0] if passage.questions else passage.heading} {passage.text}".strip()
+    if passage.questions:
+        return [whole, *passage.questions]
+    sentences = [part for part in _SENTENCE_END.split(passage.text) if len(part.split()) > 2]
+    return [whole, *(sentences if len(sentences) > 1 else [passage.title] if passage.heading else [])]
 
 
 @dataclass(frozen=True)
@@ -41,14 +48,25 @@ class Encoder:
         """A text's vector is the main model's, followed by the English model's."""
         return np.hstack([load_embedder(name).embed(texts) for name in (self.model, ENGLISH)])
 
+    def encode_question(self, text: str, english: bool) -> Vectors:
+        second = load_embedder(ENGLISH).embed_one(text) if english else np.zeros(ENGLISH_WIDTH, np.float32)
+        return np.concatenate([load_embedder(self.model).embed_one(text), second])
+
+    def similarities(self, vectors: Vectors, question: Vectors) -> tuple[Vectors, Vectors]:
+        """Each row's likeness to the question by each model, where 0 is unrelated and 1 is the same."""
+        floor = load_embedder(self.model).floor
+        main = vectors[:, :-ENGLISH_WIDTH] @ question[:-ENGLISH_WIDTH]
+        return (main - floor) / (1 - floor), vectors[:, -ENGLISH_WIDTH:] @ question[-ENGLISH_WIDTH:]
+
 
 def pack(vectors: Vectors) -> bytes:
-    return vectors.astype("<f2").tobytes()
+    """The width in two bytes, then the rows at half precision."""
+    return int(vectors.shape[1]).to_bytes(2, "little") + vectors.astype("<f2").tobytes()
 
 
-def unpack(data: bytes, questions: Sequence[str]) -> Vectors:
-    """One row for each of `views`."""
-    return np.frombuffer(data, "<f2").astype(np.float32).reshape(1 + len(questions), -1)
+def unpack(data: bytes) -> Vectors:
+    width = int.from_bytes(data[:2], "little")
+    return np.frombuffer(data, "<f2", offset=2).astype(np.float32).reshape(-1, width)
 
 
 def index_vector(vectors: Vectors) -> Vectors:

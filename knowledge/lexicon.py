@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import log
-from os.path import commonprefix
 
 import numpy as np
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
-from knowledge.words import ALL_COMMON, singular, words
+from knowledge.words import ALL_COMMON, COMMON, LIGHT, fold, guess_language, lower_words, singular
+
+MAX_TERMS = 60
+LIGHT_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,15 @@ class Term:
     """A word of a question."""
 
     word: str
+    """In lower case, with its accents."""
     weight: float
     """Rare words weigh more."""
     spellings: dict[str, float]
     """The documents' words that may be this one, each with a likeness up to 1."""
+
+    @property
+    def names_subject(self) -> bool:
+        return fold(self.word) not in LIGHT
 
     def found_in(self, held: frozenset[str]) -> float:
         return max((likeness for word, likeness in self.spellings.items() if word in held), default=0.0)
@@ -48,19 +55,24 @@ class Lexicon:
             self._by_initial[term[0]].append(term)
 
     def weight(self, term: str) -> float:
-        return log(1 + (len(self._ids) + 1) / (len(self._postings.get(term, ())) + 1))
+        """1 for a word that no passage holds, and less the more of them do."""
+        size = len(self._ids) + 1
+        return log(1 + size / (len(self._postings.get(term, ())) + 1)) / log(1 + size)
 
     def read(self, question: str) -> list[Term]:
-        typed, found = words(question), {}
-        while typed:
+        typed, found = lower_words(question), {}
+        common = ALL_COMMON | COMMON.get(guess_language(question), frozenset())
+        while typed and len(found) < MAX_TERMS:
             word = typed.pop(0)
             # People write "wi fi", "take out" and "AB 120" for what a document has as one word.
-            if typed and not {word, typed[0]} <= ALL_COMMON and singular(word + typed[0]) in self._postings:
+            pair = [fold(part) for part in (word, *typed[:1])]
+            if typed and not common.issuperset(pair) and singular("".join(pair)) in self._postings:
                 word += typed.pop(0)
-            if word not in ALL_COMMON:
-                spellings = self._spellings(singular(word))
+            if (plain := fold(word)) not in common:
+                spellings = self._spellings(singular(plain))
                 likeliest = max(spellings, key=spellings.__getitem__, default="")
-                found[singular(word)] = Term(word, self.weight(likeliest), spellings)
+                weight = self.weight(likeliest) * (LIGHT_WEIGHT if plain in LIGHT else 1)
+                found[singular(plain)] = Term(word, weight, spellings)
         return list(found.values())
 
     def best(self, terms: Sequence[Term], limit: int) -> list[int]:
@@ -88,7 +100,7 @@ class Lexicon:
             limit=12,
         )
         for word, likeness, _ in near:
-            stem = len(commonprefix([term, word]))
+            stem = Prefix.similarity(term, word)
             same_stem = stem >= 4 and stem >= min(len(term), len(word)) - (0 if stem < 5 else 3)
             mistyped = term not in self._postings and likeness >= 0.75 and max(len(term), len(word)) > 4
             if same_stem or mistyped:

@@ -1,18 +1,35 @@
-"""Ranks the candidates for a question, and says how sure the ranking is."""
+"""The best passages for a question, and whether to answer, offer a choice, or admit to not knowing."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import log
 from typing import Literal
 
-import numpy as np
-
-from knowledge.embedding import Vectors
+from knowledge.embedding import relevance
 from knowledge.encoding import Encoder
-from knowledge.lexicon import Lexicon, Term
+from knowledge.lexicon import Lexicon
+from knowledge.overlap import overlap
 from knowledge.own_name import without_name
 from knowledge.passages import Passage
+from knowledge.ranking import Gather, Ranked, rank
+from knowledge.words import asks_price, words
 
 Verdict = Literal["answer", "choose", "none"]
+
+MAX_QUESTION = 1000
+
+# Thresholds of `_confidence`.
+ANSWER = 1.12
+CHOOSE = 0.66
+BEYOND_DOUBT = 1.6
+
+UNRELATED_SCORE = 0.25
+TIE = 0.04
+NEAR = 0.2
+"""A choice scores within this of the best."""
+SPOKEN_OF = 0.45
+"""A word that overlaps this much counts as mentioned."""
+
+_POINTING = frozenset({"it", "that", "those", "them", "isso", "ele", "ela", "eso", "esa", "ese"})
 
 
 @dataclass(frozen=True)
@@ -27,33 +44,106 @@ class Found:
     """The best five distinct entries, best first, whatever the verdict."""
     verdict: Verdict
     choices: list[Hit]
-    """Up to three of the hits that are worth offering."""
+    """Up to three of the hits that are worth offering. None where the verdict is "none"."""
+    reranked: bool = False
 
 
 @dataclass(frozen=True)
-class Candidate:
-    passage: Passage
-    vectors: Vectors
+class Search:
+    """Over one business's passages, for a customer who writes in `language`."""
+
+    encoder: Encoder
+    lexicon: Lexicon
+    gather: Gather
+    language: str = ""
+
+    def find(self, question: str, previous: str = "") -> Found:
+        question, previous = (
+            without_name(text[:MAX_QUESTION], self.encoder.business_name) for text in (question, previous)
+        )
+        if not previous:
+            return _judge(question, self._rank(question))
+
+        # "Is it free?" narrows the last question, so a passage must speak of both.
+        joined = f"{previous} {question}"
+        both = [one for one in self._rank(joined) if self._speaks_of(one, question, previous)]
+        if (narrowed := _judge(joined, both)).verdict != "none":
+            return narrowed
+
+        # "And whitening?" replaces its subject.
+        if asks_price(previous) and not asks_price(question) and len(words(question)) <= 4:
+            subject = {term.word for term in self.lexicon.read(previous) if term.names_subject}
+            frame = [word for word in previous.lower().split() if word.strip("¿?!.,") not in subject]
+            question = " ".join([*frame, question])
+        alone = _judge(question, self._rank(question))
+        if alone.verdict == "answer" and not _POINTING.isdisjoint(words(question)):
+            named = [term for term in self.lexicon.read(question) if term.names_subject]
+            if len(named) < 2:  # what "it" is was not found, so this may be about something else
+                return Found(alone.hits, "choose", alone.choices, alone.reranked)
+        return alone
+
+    def _rank(self, question: str) -> list[Ranked]:
+        return rank(question, self.language, self.encoder, self.lexicon, self.gather)
+
+    def _speaks_of(self, one: Ranked, *questions: str) -> bool:
+        named = [[term for term in self.lexicon.read(text) if term.names_subject] for text in questions]
+        profile = one.profile
+        return all(
+            overlap(asked, profile.terms, profile.text, "", self.lexicon).best >= SPOKEN_OF
+            for asked in named
+            if asked
+        )
 
 
-Gather = Callable[[Vectors, Sequence[Term]], list[Candidate]]
+def _judge(question: str, ranked: list[Ranked]) -> Found:
+    if not ranked:
+        return Found([], "none", [])
+    price = asks_price(question)
+    # In English the two embedding models already do what the reranker would.
+    reranked = not ranked[0].english and CHOOSE - 0.15 < _confidence(ranked, price) < BEYOND_DOUBT
+    if reranked:
+        ranked = _rerank(question, ranked)
+    best, confidence = ranked[0], _confidence(ranked, price)
+
+    hits = [Hit(one.passage, one.score) for one in ranked[:5]]
+    offered = {
+        (one.passage.title, one.passage.text): Hit(one.passage, one.score)
+        for one in reversed(ranked[:5])
+        if one.score >= best.score - NEAR and _is_plausible(one, price)
+    }
+    choices = sorted(offered.values(), key=hits.index)[:3]
+    if confidence < CHOOSE or not choices:
+        return Found(hits, "none", [], reranked)
+    # Two entries of an FAQ on one topic mostly agree, but two rows of a price list do not.
+    tied = (price or not best.passage.questions) and any(
+        best.score - other.score < TIE and other.passage.text != best.passage.text for other in choices[1:]
+    )
+    sure = confidence >= ANSWER and choices[0] == hits[0] and not tied
+    return Found(hits, "answer" if sure else "choose", choices, reranked)
 
 
-def search(
-    question: str,
-    encoder: Encoder,
-    lexicon: Lexicon,
-    gather: Gather,
-    *,
-    previous: str = "",
-    language: str = "",
-) -> Found:
-    text = without_name(question, encoder.business_name)
-    vector = encoder.encode([text])[0]
-    scored = [
-        Hit(one.passage, float(np.mean(one.vectors @ vector)) / 2)
-        for one in gather(vector, lexicon.read(text))
-    ]
-    hits = sorted(scored, key=lambda hit: -hit.score)[:5]
-    choices = [hit for hit in hits[:3] if hit.score > 0.55]
-    return Found(hits, "none" if not choices else "answer" if hits[0].score > 0.65 else "choose", choices)
+def _confidence(ranked: list[Ranked], price: bool) -> float:
+    """A right passage scores well, and also stands out from the rest."""
+    best = ranked[0]
+    scores = [one.score for one in ranked[:8]]
+    scores += [min(UNRELATED_SCORE, scores[-1])] * (8 - len(scores))
+    above_the_rest = best.score - sum(scores) / len(scores)
+    above_the_next = min(best.score - scores[1], 0.25)
+    # Among many wordings, one is more likely to be close by chance.
+    luck = 0.08 * log(max(1, len(best.passage.questions)))
+    swapped = (0.4 if price else 0.1) * best.overlap.swapped
+    return best.score + 1.5 * above_the_rest + 0.5 * above_the_next - luck - swapped
+
+
+def _is_plausible(one: Ranked, price: bool) -> bool:
+    """Every price is a little like every other, so one is offered only for something that was named."""
+    return not one.another_model and (
+        one.overlap.best >= SPOKEN_OF or one.meaning >= (0.48 if price else 0.33)
+    )
+
+
+def _rerank(question: str, ranked: list[Ranked]) -> list[Ranked]:
+    close = [one for one in ranked[:3] if one.score >= ranked[0].score - NEAR]
+    for one, logit in zip(close, relevance(question, [one.profile.views[0] for one in close]), strict=True):
+        one.score += 0.025 * (max(float(logit), -6) + 2)
+    return sorted(ranked, key=lambda one: -one.score)

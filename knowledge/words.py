@@ -8,7 +8,7 @@ _COMMON = {
     being both but by can cannot cant could d did do does doesn doesnt doing don dont either else for from
     get give go going good got great had has have having he hello her here hey hi him his how i id if im in
     into is isn it its ive just kind kinda know let like ll m may maybe me might mine more much must my need
-    no not of oh ok okay on one or other our out perfect please pls possible re really s shall she should so
+    no not of oh ok okay on one or other our perfect please pls possible re really s shall she should so
     some something sorry sort sounds such sure t tell than thank thanks that thats the their them then there
     theres these they thing think this those to too u uh uhh uhhh um umm ummm up us ve very want wanted was
     we well were what whats when where whether which while who why will with wonder wondering would yeah yes
@@ -17,7 +17,7 @@ _COMMON = {
     das de dela dele dia diga dizer do dos e ela elas ele eles em entao essa esse esta estao este estou eu fazer
     faco favor foi gostaria ha isso isto ja la lhe mais mas me mesmo meu meus minha minhas muito na nao nas no
     nos nossa nossas nosso nossos num numa o obrigada obrigado oi ola onde os ou para pela pelo pode podem
-    poderia por porque posso possivel pra preciso pro quais qual quando quanto quanta quantos quantas que quem
+    poderia por porque posso possivel pra preciso quais qual quando quanto quanta quantos quantas que quem
     queria quero saber sao se ser sera seu seus sim so sobre sou sua suas ta tambem te tem temos tenho ter
     teu tua tudo um uma umas uns vai vc vcs voce voces vou""",
     "es": """a ahi ahora al algo algun alguna algunas alguno algunos alli aqui buenas buenos como con cual
@@ -28,8 +28,142 @@ _COMMON = {
     tenemos tener tengo tiene tienen tienes tu tus ud uds un una unas unos usted ustedes va voy y ya yo""",
 }
 COMMON = {language: frozenset(listed.split()) for language, listed in _COMMON.items()}
-ALL_COMMON = frozenset().union(*COMMON.values())
+# These are common in one language and name a thing in another.
+ALL_COMMON = frozenset().union(*COMMON.values()) - {"ate", "dime", "hay", "sim", "son", "soy"}
 
+# Words that frame a question without naming its subject. "Quanto custa" asks what "Price:" answers.
+PRICE = frozenset(
+    [
+        "cost",
+        "costs",
+        "price",
+        "prices",
+        "priced",
+        "pricing",
+        "charge",
+        "charges",
+        "fee",
+        "fees",
+        "rate",
+        "rates",
+        "expensive",
+        "custa",
+        "custam",
+        "custo",
+        "preco",
+        "precos",
+        "valor",
+        "valores",
+        "cobram",
+        "cobra",
+        "cobrais",
+        "cobran",
+        "cuesta",
+        "cuestan",
+        "coste",
+        "costo",
+        "precio",
+        "precios",
+        "vale",
+        "valen",
+    ]
+)
+LIGHT = PRICE | frozenset(
+    [
+        "able",
+        "allow",
+        "allowed",
+        "ask",
+        "availability",
+        "available",
+        "bring",
+        "come",
+        "confirm",
+        "currently",
+        "facilities",
+        "facility",
+        "find",
+        "first",
+        "happen",
+        "happens",
+        "help",
+        "information",
+        "info",
+        "interested",
+        "last",
+        "look",
+        "looking",
+        "make",
+        "many",
+        "offer",
+        "offered",
+        "offering",
+        "offers",
+        "onsite",
+        "option",
+        "options",
+        "out",
+        "place",
+        "provide",
+        "provided",
+        "provides",
+        "question",
+        "quick",
+        "right",
+        "say",
+        "see",
+        "sell",
+        "service",
+        "services",
+        "site",
+        "take",
+        "thing",
+        "things",
+        "type",
+        "types",
+        "use",
+        "way",
+        "work",
+        "aceita",
+        "aceitam",
+        "acontece",
+        "dar",
+        "dao",
+        "disponivel",
+        "existe",
+        "fazem",
+        "faz",
+        "informacao",
+        "informacoes",
+        "necessario",
+        "oferece",
+        "oferecem",
+        "pergunta",
+        "servico",
+        "servicos",
+        "tipo",
+        "vende",
+        "vendem",
+        "aceptan",
+        "disponible",
+        "haceis",
+        "informacion",
+        "necesario",
+        "ofrece",
+        "ofrecen",
+        "pasa",
+        "pregunta",
+        "servicio",
+        "servicios",
+        "teneis",
+        "venden",
+        "vendeis",
+    ]
+)
+
+_HOW_MUCH = re.compile(
+    r"\bhow much\b(?! (?:time|notice|longer))|\b[qc]uanto (?:e|es|fica|sai|sale|se paga)\b"
+)
 _ACCENTS = re.compile("[\u0300-\u036f]")
 WORD = re.compile(r"[^\W_]+")
 _HYPHENATED = re.compile(r"\b[^\W_]+(?:-[^\W_]+)+")
@@ -61,3 +195,12 @@ def terms(text: str) -> list[str]:
 
 def singular(word: str) -> str:
     return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
+
+
+def lower_words(text: str) -> list[str]:
+    """With their accents, which the models need."""
+    return WORD.findall(unicodedata.normalize("NFC", text.lower()))
+
+
+def asks_price(text: str) -> bool:
+    return bool(_HOW_MUCH.search(fold(text))) or not PRICE.isdisjoint(words(text))

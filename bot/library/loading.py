@@ -3,7 +3,7 @@
 from bot.library.folders import LoadReport, load_folder, overwritten_edits, reindex
 from bot.library.storing import Progress
 from bot.library.uploads import index_documents, put_document, remove_document
-from bot.library.websites import refresh_websites, websites_due
+from bot.library.websites import refresh_websites, watch_websites, websites_due
 
 __all__ = [
     "LoadReport",
@@ -15,5 +15,6 @@ __all__ = [
     "refresh_websites",
     "reindex",
     "remove_document",
+    "watch_websites",
     "websites_due",
 ]

@@ -10,14 +10,15 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.desk import Desk
 from bot.library.shelf import Shelf
-from bot.library.storing import embed_outdated, encoder_of
+from bot.library.storing import embed_outdated, explaining_models, model_of
 from business.businesses import Business
-from knowledge.embedding import Vectors
-from knowledge.encoding import index_vector
+from knowledge.embedding import Vectors, relevance
+from knowledge.encoding import Encoder, index_vector
 from knowledge.index import Index
 from knowledge.lexicon import Term
 from knowledge.passages import Passage
-from knowledge.search import Candidate, Found, search
+from knowledge.ranking import Candidate
+from knowledge.search import Found, Search
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +52,8 @@ class Library:
             by_meaning = shelf.ids_of(self._nearest(business, shelf, index_vector(vector)))
             return shelf.candidates({*by_meaning, *shelf.lexicon.best(terms, BY_WORDS)})
 
-        return search(question, shelf.encoder, shelf.lexicon, gather, previous=previous, language=language)
+        with explaining_models():
+            return Search(shelf.encoder, shelf.lexicon, gather, language).find(question, previous)
 
     def passage(self, business: Business, name: str) -> Passage | None:
         return self._shelf(business).passage(name)
@@ -72,8 +74,10 @@ class Library:
             businesses = session.scalars(
                 select(Business).order_by(Business.id).limit(WARMED_BUSINESSES)
             ).all()
+        with explaining_models():
+            Encoder("", model_of(self._desk)).encode(["Hello"])
+            relevance("Olá", ["Olá"])
         for business in businesses:
-            encoder_of(self._desk, business.id).encode(["hello"])
             self.search(business, "Where can I park?")
 
     def close(self) -> None:

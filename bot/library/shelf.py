@@ -13,7 +13,7 @@ from knowledge.encoding import index_vector, unpack
 from knowledge.index import Section
 from knowledge.lexicon import Lexicon
 from knowledge.passages import Passage
-from knowledge.search import Candidate
+from knowledge.ranking import Candidate
 from knowledge.words import terms
 
 _PASSAGE = (StoredPassage.id, Document.name, StoredPassage.name, StoredPassage.text)
@@ -52,10 +52,10 @@ class Shelf:
         return [self._ids[key] for key in keys if key in self._ids]
 
     def index_vectors(self, keys: Sequence[str]) -> dict[str, Vectors]:
-        wanted = select(StoredPassage.fingerprint, StoredPassage.questions, StoredPassage.vectors)
+        wanted = select(StoredPassage.fingerprint, StoredPassage.vectors)
         with self._desk.read() as session:
             rows = session.execute(wanted.where(StoredPassage.id.in_(self.ids_of(keys))))
-            return {key: index_vector(unpack(vectors, questions)) for key, questions, vectors in rows}
+            return {key: index_vector(unpack(vectors)) for key, vectors in rows}
 
     def candidates(self, ids: Collection[int]) -> list[Candidate]:
         """Read afresh, so that a passage deleted a moment ago is not quoted."""
@@ -65,7 +65,7 @@ class Shelf:
         return [
             Candidate(
                 Passage(self._renamed.get(passage_id, name), file, text, tuple(questions), heading, page),
-                unpack(vectors, questions),
+                unpack(vectors),
             )
             for passage_id, file, name, text, questions, heading, page, vectors in rows
         ]

@@ -1,6 +1,7 @@
 """Turning passages into stored rows. Embedding comes first, outside any write transaction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import insert, select
@@ -15,9 +16,10 @@ from business.documents import (
     list_documents,
     lock_knowledge,
 )
-from knowledge.embedding import RETRIEVAL
+from business.errors import Mistake
 from knowledge.encoding import Encoder, pack
 from knowledge.passages import Passage
+from knowledge.weights import RETRIEVAL, ModelUnavailable
 
 Progress = Callable[[str, float], None]
 """Is told the document in hand, and the share of the whole work that is done, from 0 to 1."""
@@ -26,10 +28,22 @@ Row = dict[str, Any]
 BATCH = 128
 
 
+@contextmanager
+def explaining_models() -> Iterator[None]:
+    try:
+        yield
+    except ModelUnavailable as error:
+        raise Mistake(str(error)) from error
+
+
+def model_of(desk: Desk) -> str:
+    return desk.config.get("FRONTDESK_EMBEDDING_MODEL") or RETRIEVAL
+
+
 def encoder_of(desk: Desk, business_id: int) -> Encoder:
     with desk.read() as session:
         name = session.get_one(Business, business_id).settings.name
-    return Encoder(name, desk.config.get("FRONTDESK_EMBEDDING_MODEL") or RETRIEVAL)
+    return Encoder(name, model_of(desk))
 
 
 def as_passage(stored: StoredPassage, file: str, name: str = "") -> Passage:
@@ -55,9 +69,10 @@ def embed_passages(
             stored = select(StoredPassage.fingerprint, StoredPassage.vectors).where(
                 StoredPassage.business_id == business_id, StoredPassage.fingerprint.in_(fingerprints)
             )
-            packed = {fingerprint: vectors for fingerprint, vectors in session.execute(stored)}
+            packed = dict(session.execute(stored).all())
         if new := {key: own for key, own in zip(fingerprints, texts, strict=True) if key not in packed}:
-            vectors = encoder.encode([text for own in new.values() for text in own])
+            with explaining_models():
+                vectors = encoder.encode([text for own in new.values() for text in own])
             for key, own in new.items():
                 packed[key], vectors = pack(vectors[: len(own)]), vectors[len(own) :]
         rows += [

@@ -1,0 +1,233 @@
+"""How often the right entry is found and answered, beside a plain top-1 cosine search.
+
+    python -m benchmarks.knowledge DATA faq_dstc9|faq_hint3|own
+
+`own` is the small model-labelled businesses in knowledge_sets/, and needs no DATA.
+"""
+
+import argparse
+import csv
+import json
+import tempfile
+import time
+import tomllib
+from collections import defaultdict
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import tomli_w
+
+from bot.config import Config
+from bot.database import connect, migrate
+from bot.desk import Desk
+from bot.jobs.memory import MemoryQueue
+from bot.library import Library
+from bot.library.loading import load_folder
+from business.businesses import save_settings
+from business.settings import Settings
+from knowledge.embedding import load_embedder
+from knowledge.readers import read_file
+from knowledge.weights import ENGLISH, MULTILINGUAL
+
+OWN_SETS = Path(__file__).parent / "knowledge_sets"
+WRONG_ALLOWED = 0.03
+
+
+@dataclass
+class Question:
+    business: str
+    text: str
+    right: set[str]
+    """Empty where the documents hold no answer."""
+    group: str
+    language: str = "en"
+
+
+@dataclass
+class Result:
+    retrieved: list[str]
+    answer: str | None = None
+    choices: list[str] = field(default_factory=list)
+    """Of an answer that came from the settings, `answer` is "", which counts as wrong."""
+    note: str = ""
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def write_public_set(source, target):
+    """Each business as the folder that its owner would load."""
+    entries = defaultdict(list)
+    for entry in read_lines(source / "kb.jsonl"):
+        entries[entry["business"]].append(entry)
+    for slug, own in entries.items():
+        (target / slug / "knowledge").mkdir(parents=True, exist_ok=True)
+        settings = {"slug": slug, "name": own[0].get("business_name", slug), "timezone": "UTC"}
+        (target / slug / "business.toml").write_text(tomli_w.dumps(settings), encoding="utf-8")
+        with (target / slug / "knowledge" / "faq.csv").open("w", newline="", encoding="utf-8") as file:
+            table = csv.writer(file)
+            table.writerow(["id", "question", "answer"])
+            for number, entry in enumerate(own):
+                for wording in (entry["question"], *entry.get("alt_questions", [])):
+                    table.writerow([entry["id"], wording, entry["answer"] or f"Answer {number}."])
+    return [
+        Question(
+            row["business"],
+            row["text"],
+            {*row["answer_ids"], *row.get("same_topic_ids", [])} if row["answer_ids"] else set(),
+            row["business"] if len(entries) < 5 else source.name,
+        )
+        for row in read_lines(source / "queries.jsonl")
+    ]
+
+
+def settings_of(folder):
+    return Settings.model_validate(tomllib.loads((folder / "business.toml").read_text(encoding="utf-8")))
+
+
+def passages_of(folder):
+    files = sorted((folder / "knowledge").iterdir())
+    return [passage for file in files for passage in read_file(file.name, file.read_bytes())]
+
+
+def own_questions():
+    questions = []
+    for folder in sorted(OWN_SETS.glob("*/")):
+        passages, written_in = passages_of(folder), settings_of(folder).languages[0]
+        for line in (folder / "questions.txt").read_text(encoding="utf-8").splitlines():
+            if line.startswith("#"):
+                continue
+            language, text, label = line.split(" | ")
+            right = {one.name for one in passages if one.name == label}
+            right = right or {one.name for one in passages if label in one.text}
+            if not right and label not in ("absent", "off topic"):
+                raise ValueError(f"No passage matches the label of: {line}")
+            group = (
+                "across languages" if language != written_in else "en" if language == "en" else "pt and es"
+            )
+            questions.append(Question(folder.name, text, right, group, language))
+    return questions
+
+
+def open_install(data):
+    config = Config({"FRONTDESK_DATA": str(data)})
+    desk = Desk(config, connect(config.database_url), MemoryQueue())
+    migrate(desk.engine)
+    return desk
+
+
+def through_the_turn(folders, questions):
+    from bot.replay import replay
+
+    conversations = [
+        {"id": str(number), "business": question.business, "turns": [question.text]}
+        for number, question in enumerate(questions)
+    ]
+    for row in replay(folders, conversations, Config({})):
+        turn = row["turns"][0]
+        answer = next(iter(turn["sources"]), "") if turn["outcome"] == "answered" else None
+        choices = turn["sources"] if turn["outcome"] == "clarifying" else []
+        yield Result(turn["retrieved"], answer, choices, f"{turn['outcome']} {row['handoff'] or ''}")
+
+
+def through_the_search(folders, questions, data):
+    desk, businesses, reranked = open_install(data), {}, 0
+    for slug in {question.business for question in questions}:
+        with desk.change() as change:
+            businesses[slug] = save_settings(change.session, settings_of(folders / slug), change.now)
+        if failures := load_folder(desk, businesses[slug].id, folders / slug).failures:
+            raise ValueError(failures)
+    with closing(Library(desk)) as library:
+        for question in questions:
+            found = library.search(businesses[question.business], question.text, language=question.language)
+            names = [hit.passage.name for hit in found.hits]
+            choices = [hit.passage.name for hit in found.choices if found.verdict == "choose"]
+            reranked += found.reranked
+            yield Result(names, names[0] if found.verdict == "answer" else None, choices, found.verdict)
+    print(f"The search reranked {reranked / len(questions):.0%} of the questions.")
+
+
+def plain_cosine(folders, questions, model):
+    """The nearest wording, answered above the threshold that suits these very questions best."""
+    embedder, stored, scored = load_embedder(model), {}, []
+    for question, vector in zip(questions, embedder.embed([one.text for one in questions]), strict=True):
+        if question.business not in stored:
+            passages = passages_of(folders / question.business)
+            rows = [(one.name, text) for one in passages for text in one.questions or [one.text]]
+            stored[question.business] = [name for name, _ in rows], embedder.embed([text for _, text in rows])
+        names, vectors = stored[question.business]
+        cosines = vectors @ vector
+        scored.append((cosines.max(), list(dict.fromkeys(names[at] for at in np.argsort(-cosines)))[:5]))
+    wrong = [
+        score for (score, names), one in zip(scored, questions, strict=True) if names[0] not in one.right
+    ]
+    threshold = sorted(wrong, reverse=True)[int(WRONG_ALLOWED * len(questions))]
+    return [Result(names, names[0] if score > threshold else None) for score, names in scored]
+
+
+def figures(pairs):
+    answerable = [(question.right, result) for question, result in pairs if question.right]
+    absent = [result for question, result in pairs if not question.right]
+    return [
+        np.mean([bool(right & set(result.retrieved[:1])) for right, result in answerable]),
+        np.mean([bool(right & set(result.retrieved)) for right, result in answerable]),
+        np.mean([result.answer in right for right, result in answerable]),
+        np.mean([bool(right & set(result.choices)) for right, result in answerable]),
+        np.mean([result.answer is not None and result.answer not in one.right for one, result in pairs]),
+        np.mean([result.answer is None and not result.choices for result in absent]),
+    ]
+
+
+def print_table(questions, systems):
+    columns = ["first", "in five", "answered", "offered", "wrong", "declined"]
+    for group in dict.fromkeys(question.group for question in questions):
+        own = [question for question in questions if question.group == group]
+        print(f"\n{group}: {len(own)} questions, {sum(bool(one.right) for one in own)} answerable")
+        print(" " * 16 + "".join(f"{column:>10}" for column in columns))
+        for name, results in systems.items():
+            pairs = [pair for pair in zip(questions, results, strict=True) if pair[0].group == group]
+            print(f"{name:16}" + "".join(f"{figure:10.1%}" for figure in figures(pairs)))
+    print("\nfirst, in five, answered, offered: the right entry, as a share of the answerable questions")
+    print("wrong: a wrong direct answer, of all questions; declined: nothing quoted, of the unanswerable")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, nargs="?")
+    parser.add_argument("set", choices=["faq_dstc9", "faq_hint3", "own"])
+    parser.add_argument(
+        "--search", action="store_true", help="score the search alone, as faq_hint3 always is"
+    )
+    parser.add_argument("--keep", type=Path, help="with --search, keep the embedded documents in this folder")
+    parser.add_argument("--faults", action="store_true", help="list the questions that went wrong")
+    arguments = parser.parse_args()
+    if arguments.set != "own" and not arguments.data:
+        parser.error(f"give the folder that holds {arguments.set}")
+
+    started = time.perf_counter()
+    with tempfile.TemporaryDirectory() as scratch:
+        if arguments.set == "own":
+            folders, questions = OWN_SETS, own_questions()
+        else:
+            folders = Path(scratch, "businesses")
+            questions = write_public_set(arguments.data / arguments.set, folders)
+        if arguments.search or arguments.set == "faq_hint3":
+            name = "Frontdesk search"
+            results = list(through_the_search(folders, questions, arguments.keep or Path(scratch, "data")))
+        else:
+            name, results = "Frontdesk turn", list(through_the_turn(folders, questions))
+        baseline = plain_cosine(folders, questions, MULTILINGUAL if arguments.set == "own" else ENGLISH)
+    for question, result in zip(questions, results, strict=True):
+        if arguments.faults and result.answer not in (question.right or {None}):
+            print(
+                f"{result.note:26} {question.text!r}: {result.retrieved[:2]}, not {sorted(question.right)[:2]}"
+            )
+    print_table(questions, {name: results, "top-1 cosine": baseline})
+    print(f"{time.perf_counter() - started:.0f} s")
+
+
+if __name__ == "__main__":
+    main()

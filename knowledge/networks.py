@@ -1,0 +1,109 @@
+"""Runs sentence-transformers models in little memory. Importing this takes seconds."""
+
+from collections.abc import Sequence
+from logging import ERROR, getLogger
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import torch
+from sentence_transformers import CrossEncoder, SentenceTransformer
+from tokenizers import Tokenizer
+from tokenizers.models import WordLevel
+from transformers.utils import logging
+
+from knowledge import weights
+from knowledge.weights import END, PADDING, START, ModelUnavailable, PieceTable, Vectors, piece_ids
+
+MAX_TOKENS = 256
+BATCH_TOKENS = 1024
+LENGTH_STEP = 4
+"""Torch keeps a compiled kernel for every shape that it meets, so lengths are rounded up."""
+
+
+class _FileEmbedding(torch.nn.Module):
+    def __init__(self, table: PieceTable, dtype: torch.dtype) -> None:
+        super().__init__()
+        self._table, self._dtype = table, dtype
+
+    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        rows = torch.from_numpy(self._table.rows(ids.flatten().tolist()))
+        return rows.to(self._dtype).view(*ids.shape, -1)
+
+
+class Network:
+    """One of the default models. Safe to share between threads."""
+
+    def __init__(self, name: str) -> None:
+        _configure()
+        folder = weights.folder_of(name)
+        self._tokenizer = None
+        if name not in weights.SHARING_VOCABULARY:
+            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._tokenizer.no_padding()
+            self._tokenizer.enable_truncation(MAX_TOKENS)
+        kind = CrossEncoder if name == weights.RERANKER else SentenceTransformer
+        no_tokenizer = {"tokenizer_file": "", "vocab_file": "", "tokenizer_object": Tokenizer(WordLevel())}
+        model: Any = kind(str(folder), device="cpu", local_files_only=True, processor_kwargs=no_tokenizer)
+        # Twice as fast and half the size where the processor has it, and far slower where it does not.
+        native = torch.cpu.get_capabilities().get("avx512_bf16")
+        dtype = torch.bfloat16 if native else torch.float32
+        model.transformers_model.set_input_embeddings(_FileEmbedding(weights.piece_table(name), dtype))
+        for tensor in (*model.parameters(), *model.buffers()):  # copies, so that the mapped file is let go
+            tensor.data = tensor.data.to(dtype if tensor.is_floating_point() else tensor.dtype, copy=True)
+        self._model = model.eval()
+        self._limit = min(MAX_TOKENS, model.max_seq_length)
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        if self._tokenizer:
+            return self._run([self._tokenizer.encode(text).ids for text in texts], "sentence_embedding")
+        rows = [[START, *piece_ids(text)[: self._limit - 2], END] for text in texts]
+        return self._run(rows, "sentence_embedding")
+
+    def score(self, question: str, texts: Sequence[str], max_tokens: int) -> Vectors:
+        opening = [START, *piece_ids(question)[: max_tokens // 2], END, END]
+        rows = [[*opening, *piece_ids(text)[: max_tokens - len(opening) - 1], END] for text in texts]
+        return self._run(rows, "scores").ravel()
+
+    def _run(self, rows: list[list[int]], output: str) -> Vectors:
+        waiting = sorted(range(len(rows)), key=lambda at: -len(rows[at]))
+        results: dict[int, Vectors] = {}
+        while waiting:
+            length = -(-len(rows[waiting[0]]) // LENGTH_STEP) * LENGTH_STEP
+            count = BATCH_TOKENS // length
+            batch, waiting = waiting[:count], waiting[count:]
+            ids = torch.tensor([rows[at] + [PADDING] * (length - len(rows[at])) for at in batch])
+            mask = torch.arange(length) < torch.tensor([[len(rows[at])] for at in batch])
+            with torch.inference_mode():
+                found = self._model({"input_ids": ids, "attention_mask": mask.long()})[output]
+            results.update(zip(batch, found.float().numpy(), strict=True))
+        return np.array([results[at] for at in range(len(rows))])
+
+
+class OtherNetwork:
+    """Any sentence-transformers model that an operator names, run as its makers ship it."""
+
+    def __init__(self, name: str) -> None:
+        _configure()
+        self._lock = Lock()  # its tokenizer changes its own settings at each call
+        for offline in (True, False):
+            try:
+                self._model = SentenceTransformer(name, device="cpu", local_files_only=offline)
+                return
+            except Exception as error:  # the hub's client raises many kinds
+                if not offline or Path(name).is_absolute():
+                    raise ModelUnavailable(
+                        f'The model "{name}" could not be loaded. Set FRONTDESK_EMBEDDING_MODEL to the name '
+                        "or folder of a sentence-transformers model, or unset it."
+                    ) from error
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        with self._lock:
+            return np.asarray(self._model.encode(list(texts), show_progress_bar=False), dtype=np.float32)
+
+
+def _configure() -> None:
+    torch.set_num_threads(1)  # the default fights other processes for cores
+    logging.disable_progress_bar()
+    getLogger("sentence_transformers").setLevel(ERROR)

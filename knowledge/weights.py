@@ -1,0 +1,91 @@
+"""A model's files. The multilingual vocabulary is most of a model, so it is kept out of memory."""
+
+import json
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from sentencepiece import SentencePieceProcessor
+
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+RETRIEVAL = "ibm-granite/granite-embedding-107m-multilingual"
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+SHARING_VOCABULARY = (MULTILINGUAL, RETRIEVAL, RERANKER)
+"""These all use XLM-R's 250,000 word pieces."""
+START, PADDING, END, UNKNOWN = range(4)
+
+Vectors = NDArray[np.float32]
+
+
+class ModelUnavailable(Exception):
+    """The message names the model and the fix."""
+
+
+@cache
+def folder_of(name: str) -> Path:
+    """Where one of the models above is. It is downloaded once, and needs no network after that."""
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    files = ["model.safetensors", "config.json", "tokenizer_config.json", "special_tokens_map.json"]
+    files += ["sentencepiece.bpe.model" if name in SHARING_VOCABULARY else "tokenizer.json"]
+    files += (
+        [] if name == RERANKER else ["modules.json", "sentence_bert_config.json", "1_Pooling/config.json"]
+    )
+    cached = [try_to_load_from_cache(name, file) for file in files]
+    if all(isinstance(path, str) for path in cached):
+        return Path(str(cached[0])).parent
+    try:
+        return Path(snapshot_download(name, allow_patterns=files))
+    except Exception as error:  # the hub's client raises many kinds
+        raise ModelUnavailable(
+            f"The model {name} could not be downloaded. Check the network, then run `make install` again."
+        ) from error
+
+
+@cache
+def _vocabulary() -> "SentencePieceProcessor":
+    """50 MB for all three models, where their own tokenizers would take 340 MB each."""
+    from sentencepiece import SentencePieceProcessor
+
+    return SentencePieceProcessor(str(folder_of(RETRIEVAL) / "sentencepiece.bpe.model"))
+
+
+def piece_ids(text: str) -> list[int]:
+    # XLM-R numbers the pieces one higher than SentencePiece does.
+    return [number + 1 if number else UNKNOWN for number in _vocabulary().encode(text)]
+
+
+class PieceTable:
+    """A model's vector for each word piece, read from its safetensors file a row at a time.
+
+    Mapping the file would not do: the kernel counts whole runs of pages against the process.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._file = (folder_of(name) / "model.safetensors").open("rb")
+        length = int.from_bytes(self._file.read(8), "little")
+        tensors = json.loads(self._file.read(length))
+        table = next(found for key, found in tensors.items() if key.endswith("word_embeddings.weight"))
+        self.size, self._width = table["shape"]
+        self._start = 8 + length + table["data_offsets"][0]
+        self._bytes = self._width * {"F32": 4, "BF16": 2}[table["dtype"]]
+
+    def rows(self, ids: Sequence[int]) -> Vectors:
+        file = self._file.fileno()
+        data = bytearray().join(os.pread(file, self._bytes, self._start + row * self._bytes) for row in ids)
+        if self._bytes == self._width * 4:
+            return np.frombuffer(data, "<f4").reshape(-1, self._width)
+        # A bfloat16 is the upper half of a float32.
+        return (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32).reshape(-1, self._width)
+
+
+@cache
+def piece_table(name: str) -> PieceTable:
+    return PieceTable(name)
