@@ -113,7 +113,8 @@ def runs_on(above: str, line: str, full: bool) -> bool:
     """Whether `line` goes on from the line above, which is `full` if it reaches the margin."""
     if not above or not line or opens_entry(line):
         return False
-    if priced_thing(above) and priced_thing(line) and not (full and line[0].islower()):
+    priced = has_price(above[:8]) or has_price(" ".join(above.split()[-2:]))
+    if priced and priced_thing(above) and priced_thing(line) and not (full and line[0].islower()):
         return False
     if line[0].islower() and not ends_sentence(above) and count_words(above) > 3:
         return full or not (above[-1].isdigit() or "@" in line or line.startswith(("www.", "http")))

@@ -8,7 +8,7 @@ import lxml.html
 from lxml.html import HtmlElement
 
 from knowledge.blocks import MINOR, QUESTION, Block, Heading, Item, Paragraph, Row
-from knowledge.lines import count_words, is_question
+from knowledge.lines import count_words, has_price, is_question
 from knowledge.readers.decoding import tidy
 from knowledge.readers.grids import find_tables
 from knowledge.readers.limits import MAX_COLUMNS, check_grid
@@ -127,14 +127,8 @@ class _Walker:
                 return
         elif element.tag == "sup" and re.fullmatch(r"\d\d", inner) and "".join(words[:start])[-1:].isdigit():
             words[start:] = [f".{inner}"]  # raised cents
-        elif element.tag == "span" and element.get("class") and not element.tail:
-            # Style sheets part such spans: <span class="name">Cut</span><span class="price">$30</span>
-            beside = element.getnext()
-            if beside is None or beside.get("class") in (None, element.get("class")):
-                return
-            after = beside.text_content().strip()
-            if len(inner.strip()) > 2 and (len(after) > 2 or after.isdigit()) and after[0] not in ".,":
-                words.append(" ")
+        if not element.tail and _stands_apart(element, inner):
+            words.append(" ")
 
     def inside(self, element: HtmlElement) -> list[Block]:
         walker = _Walker(self.base)
@@ -208,6 +202,18 @@ class _Walker:
         caption = element.find("caption")
         for table in find_tables(rows, has_header=marked):
             self.blocks.append(table if caption is None else replace(table, title=self.text(caption)))
+
+
+def _stands_apart(element: HtmlElement, text: str) -> bool:
+    """Whether a style sheet must be parting it from the next element: <b>Cut</b><span>$30</span>."""
+    beside = element.getnext()
+    if beside is None or len(text.strip()) < 3 or beside.tag == "sup":
+        return False
+    after = beside.text_content().strip()
+    if has_price(after) or has_price(text):
+        return after[:1].isalpha() or has_price(after)
+    classes = {element.get("class"), beside.get("class")}
+    return len(classes - {None}) == 2 and (after[:1].isupper() or after[:1].isdigit()) and text[-1].isalpha()
 
 
 def _span(cell: HtmlElement, name: str) -> int:

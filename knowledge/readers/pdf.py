@@ -111,10 +111,11 @@ def _spans(page: Page) -> list[Span]:
     # Bold is sometimes faked by drawing a word twice.
     once = {(word["text"], round(word["x0"] / 3), round(word["top"] / 3)): word for word in words}
     spans = [_span(word) for word in once.values() if word["upright"] and tidy(word["text"])]
+    spans += _drawn_bullets(page, spans)
     for chart in _charts(page):
-        inside = [span for span in spans if _is_inside(span, chart)]
-        if sum(is_value(span.text) or len(span.text) == 1 for span in inside) > len(inside) / 2:
-            spans = [span for span in spans if span not in inside]
+        labels = [span for span in spans if _is_inside(span, chart)]
+        if sum(is_value(span.text) or len(span.text) == 1 for span in labels) > len(labels) / 2:
+            spans = [span for span in spans if span not in labels]
     strokes = [edge for edge in page.horizontal_edges if edge["width"] < page.width / 3]
     spans = [span for span in spans if not (re.search(r"\d", span.text) and _is_struck_out(span, strokes))]
     for link in page.hyperlinks:
@@ -122,9 +123,9 @@ def _spans(page: Page) -> list[Span]:
         if inside := [at for at, span in enumerate(spans) if _is_inside(span, box)]:
             label = " ".join(spans[at].text for at in inside)
             if (linked := with_address(label, link["uri"] or "")).startswith(label) and "://" not in label:
-                spans[inside[-1]] = replace(
-                    spans[inside[-1]], text=spans[inside[-1]].text + linked[len(label) :]
-                )
+                last = spans[inside[-1]]
+                word = last.text.rstrip(".,;")
+                spans[inside[-1]] = replace(last, text=word + linked[len(label) :] + last.text[len(word) :])
     # A drawing can have thousands of edges, and looking for cells among them takes minutes.
     for table in page.find_tables() if len(page.edges) < 3000 else []:
         rows = _rows(table, spans)
@@ -135,6 +136,18 @@ def _spans(page: Page) -> list[Span]:
             spans = [span for span in spans if not _is_inside(span, table.bbox)]
             spans.append(Span("", left, right, top, bottom, 0, tables=found))
     return spans
+
+
+def _drawn_bullets(page: Page, spans: list[Span]) -> list[Span]:
+    """Browsers draw a list's bullets as shapes."""
+    bullets = []
+    dots = [dot for dot in page.curves if 2 < dot["width"] < 7 and abs(dot["width"] - dot["height"]) < 1]
+    for dot in dots[:200]:
+        level = [span for span in spans if span.top < dot["top"] < dot["bottom"] < span.bottom]
+        near = [span for span in level if span.right > dot["x0"] - 15 and span.left < dot["x1"] + 15]
+        if near and all(span.left > dot["x1"] for span in near):
+            bullets.append(replace(near[0], text="•", left=dot["x0"], right=dot["x1"], bold=""))
+    return bullets
 
 
 def _charts(page: Page) -> set[tuple[float, float, float, float]]:

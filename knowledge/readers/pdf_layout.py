@@ -1,11 +1,16 @@
 """From words placed on a page to lines in reading order."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from statistics import median
 
 from knowledge.blocks import Table
-from knowledge.lines import bullet, count_words, has_price, priced_thing
+from knowledge.columns import is_usual_name
+from knowledge.lines import bullet, count_words, has_price, is_only_price, priced_thing
+
+HEADING_SCALE = 1.12
+"""Text this much larger than the body is a heading."""
 
 
 @dataclass(frozen=True)
@@ -73,20 +78,35 @@ def _joined(words: list[Span]) -> Line:
 
 def columns_of(lines: list[Line]) -> list[list[Line]]:
     """The runs of lines to read one after another, where a page or a part of it is set in columns."""
-    best: tuple[int, int, float] | None = None
-    for gutter in sorted({round(span.left) - 2.0 for line in lines for span in line}):
-        at = 0
-        for crossed, group in groupby(lines, key=lambda line: any(s.left < gutter < s.right for s in line)):
-            count = len(list(group))
-            longer = not crossed and count >= 3 and (best is None or count > best[1] - best[0])
-            if longer and _are_columns(*_sides(lines[at : at + count], gutter)):
-                best = (at, at + count, gutter)
-            at += count
-    if best is None:
-        return [lines] if lines else []
-    start, end, gutter = best
-    parts = [lines[:start], *_sides(lines[start:end], gutter), lines[end:]]
-    return [column for part in parts for column in columns_of(part)]
+    gutters = sorted({round(span.left) - 2.0 for line in lines for span in line})
+    runs = [(start, end, gutter) for gutter in gutters for start, end in _runs(lines, gutter)]
+    for start, end, gutter in sorted(runs, key=lambda run: run[0] - run[1]):
+        if _are_columns(*(sides := _sides(lines[start:end], gutter))):
+            return [column for part in (lines[:start], *sides, lines[end:]) for column in columns_of(part)]
+    return [lines] if lines else []
+
+
+def _runs(lines: list[Line], gutter: float) -> Iterator[tuple[int, int]]:
+    """The start and end of each run of lines that leave the gutter clear."""
+    start = 0
+    for crossed, group in groupby(lines, key=lambda line: _crosses(line, gutter)):
+        run = list(group)
+        end = start + len(run)
+        beside = [at for at, line in enumerate(run) if line[-1].left > gutter]
+        if not crossed and len(run) >= 3 and beside:
+            # A heading below the right-hand column belongs to what follows the columns.
+            usual = median(line[0].size for line in run)
+            heads = (at for at in range(beside[-1] + 1, len(run)) if run[at][0].size > usual * HEADING_SCALE)
+            yield start, start + next(heads, len(run)) if end < len(lines) else end
+        start = end
+
+
+def _crosses(line: Line, gutter: float) -> bool:
+    """A name and its price cross the gutter, though no letter does."""
+    beyond = [span for span in line if span.right > gutter]
+    if beyond and beyond[0].left < gutter:
+        return True
+    return 0 < len(beyond) < len(line) and beyond[0].left > gutter + 20 and is_only_price(beyond[0].text)
 
 
 def _sides(lines: list[Line], gutter: float) -> tuple[list[Line], list[Line]]:
@@ -116,6 +136,10 @@ def _are_columns(left: list[Line], right: list[Line]) -> bool:
             below[0].text[:1].islower() and count_words(above[0].text) > 3 for above, below in pairwise(lines)
         )
 
+    title = right[0][0]
+    titled = any(_level(title, line[0]) and line[0].size == title.size for line in left)
+    if titled and title.size > right[1][0].size * HEADING_SCALE and not is_usual_name(title.text):
+        return not any(is_only_price(line[0].text) for line in right)
     if is_price_list(right):
         return is_price_list(left) or (is_prose(left) and flows(left))
     if is_prose(left) and flows(left):

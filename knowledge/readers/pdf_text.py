@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 from knowledge.blocks import MINOR, Block, Heading, Item, Paragraph, Row, Table
 from knowledge.lines import bullet, count_words, ends_sentence, has_price, is_question, is_title, runs_on
 from knowledge.readers.grids import find_tables, is_value
-from knowledge.readers.pdf_layout import Line, Span, text_of
+from knowledge.readers.pdf_layout import HEADING_SCALE, Line, Span, text_of
 
 # Words that keep their hyphen when a line breaks at it, and Portuguese pronouns that follow one.
 _BEFORE_HYPHEN = re.compile(
@@ -44,7 +45,7 @@ class Typesetting:
             letters[span.size] += len(span.text)
         self.body_size = max(letters, key=letters.__getitem__, default=1000)
         self.heading_sizes = sorted(
-            {round(size) for size in letters if size > self.body_size * 1.12}, reverse=True
+            {round(size) for size in letters if size > self.body_size * HEADING_SCALE}, reverse=True
         )
         self.blocks: list[Block] = []
         self.above: Span | None = None
@@ -154,15 +155,21 @@ def _aligned(lines: list[Line]) -> tuple[list[Row], int]:
         return [], 0
     columns = max(run, key=len)
     rows: list[Row] = []
-    for line in run:
-        cells = [span.text for span in line]
-        if len(line) < len(columns):
-            cells = [""] * len(columns)
-            for span in line:
+    for number, group in enumerate(_by_row(run), 1):
+        cells: list[list[str]] = [[] for _ in columns]
+        for line in group:
+            for at, span in enumerate(line):
                 overlaps = [min(span.right, other.right) - max(span.left, other.left) for other in columns]
-                at = overlaps.index(max(overlaps))
-                cells[at] = f"{cells[at]} {span.text}".strip()
-        if len(line) == 1:
-            cells = [join_lines([upper, lower]) for upper, lower in zip(rows.pop().cells, cells, strict=True)]
-        rows.append(Row.of(len(rows) + 1, cells))
+                cells[at if len(line) == len(columns) else overlaps.index(max(overlaps))].append(span.text)
+        rows.append(Row.of(number, [join_lines(cell) for cell in cells]))
     return rows, len(run)
+
+
+def _by_row(run: list[Line]) -> list[list[Line]]:
+    """A cell that wraps may reach above its row as well as below, so rows part at the widest gap."""
+    full = [at for at, line in enumerate(run) if len(line) > 1]
+    starts = [0]
+    for above, below in pairwise(full):
+        gaps = {at: run[at][0].top - run[at - 1][0].bottom for at in range(above + 1, below + 1)}
+        starts.append(max(at for at, gap in gaps.items() if gap > max(gaps.values()) - 1))
+    return [run[start:end] for start, end in pairwise([*starts, len(run)])]

@@ -111,8 +111,8 @@ def test_every_mistake_is_listed_with_its_key_and_its_fix():
         "business.toml has 10 mistakes:",
         "- step_minutes: there is no such setting. Move it under [booking].",
         '- services[1] "Cleaning".prize: there is no such setting. Did you mean "price"?',
-        '- services[2] "Whitening".currency: there is no such setting. Move it to the top of the file, above the '
-        "first line in brackets.",
+        '- services[2] "Whitening".currency: there is no such setting. Move it to the top of the file, '
+        "above the first line in brackets.",
         '- name: this is missing. Add a line like name = "My Shop".',
         '- timezone: "America/New York" is not a time zone. Did you mean "America/New_York"?',
         '- languages[1]: "fr" will not do. Use "en", "pt" or "es".',

@@ -1,5 +1,6 @@
 import io
 
+import pytest
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.platypus import SimpleDocTemplate, Table
@@ -70,6 +71,46 @@ def test_two_price_lists_side_by_side_stay_apart():
         "Polish: $20",
         "Gel: $35",
         "Wax: $15",
+    ]
+
+
+def test_a_price_list_below_two_columns_is_not_read_as_part_of_them():
+    page = column(60, 150, "You can park for free in the yard", "behind the clinic, or take a bus.")
+    page += column(320, 150, "A missed visit costs $40, or only", "$25 if you tell us on the day.")
+    page += [(60, 200, "Prices", *LARGE), *column(60, 225, "Cut", "Wash"), *column(500, 225, "$30", "$10")]
+    found = texts("a.pdf", pdf(page))
+    assert "costs $40, or only $25 if" in found[0]
+    assert found[1:] == ["Prices\nCut: $30", "Prices\nWash: $10"]
+
+
+def test_addresses_side_by_side_stay_apart():
+    page = [(60, 130, "Downtown", *LARGE), *column(60, 150, "12 Elm Street", "555 0100")]
+    page += [(320, 130, "Riverside", *LARGE), *column(320, 150, "4 Mill Lane", "555 0199")]
+    assert texts("a.pdf", pdf(page)) == [
+        "Downtown\n12 Elm Street\n555 0100",
+        "Riverside\n4 Mill Lane\n555 0199",
+    ]
+
+
+def test_bullets_that_are_drawn_make_a_list():
+    def page(canvas):
+        for y, text in ((600, "Your card"), (585, "Your ID")):
+            canvas.circle(62, y + 4, 2, fill=1)
+            canvas.drawString(72, y, text)
+
+    assert texts("a.pdf", pdf(page)) == ["- Your card\n- Your ID"]
+
+
+@pytest.mark.parametrize("alignment", ["TOP", "MIDDLE", "BOTTOM"])
+def test_a_cell_that_wraps_stays_in_its_row(alignment):
+    rows = [
+        ["Plan", "Details", "Price"],
+        ["Basic", "Two visits\nand one\nX-ray", "$19"],
+        ["Family", "Four\npeople", "$59"],
+    ]
+    assert texts("a.pdf", table_pdf(rows, ("VALIGN", (0, 0), (-1, -1), alignment))) == [
+        "Plan: Basic\nDetails: Two visits and one X-ray\nPrice: $19",
+        "Plan: Family\nDetails: Four people\nPrice: $59",
     ]
 
 

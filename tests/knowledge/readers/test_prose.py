@@ -24,7 +24,8 @@ def test_passages_follow_headings_and_say_what_they_are_about():
 def test_markdown_is_sent_as_plain_text_and_links_keep_their_address():
     source = (
         "---\ntitle: x\n---\n<!-- note -->\nBring **ID** and `forms` ![logo](a.png) "
-        "from [our site](https://a.example/f), or [write](mailto:hi@a.example). Now ~~$120~~ $90:\n\n* one\n* [two](#two)"
+        "from [our site](https://a.example/f), or [write](mailto:hi@a.example). "
+        "Now ~~$120~~ $90:\n\n* one\n* [two](#two)"
     )
     assert texts("a.md", source) == [
         "Bring ID and forms from our site (https://a.example/f), or write (hi@a.example). "

@@ -39,6 +39,8 @@ def test_a_phone_number_in_the_menu_bar_stays():
         ("<p>Cut <del>$40</del> <ins>$30</ins></p>", "Cut $30"),
         ("<p>Cut $29<sup>99</sup></p>", "Cut $29.99"),
         ('<p><span class="name">Cut</span><span class="price">$30</span></p>', "Cut $30"),
+        ("<p><b>Cut</b><span>from $30</span></p>", "Cut from $30"),
+        ("<p><b>$29</b><span>.99</span> a cut</p>", "$29.99 a cut"),
         ("<h3>Cut</h3><h4>$30</h4>", "Cut\n$30"),
         ("<table><tr><td>Cut</td><td>$30</td></tr></table>", "Cut: $30"),
     ],
