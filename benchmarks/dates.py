@@ -7,24 +7,27 @@ Rules are developed against the even rows only, so the odd rows show how well th
 
 import argparse
 import json
+import math
+import re
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
 
-from business.when import read_when
-
 SETS = ("dates_sgd", "dates_recognizers")
+BOUND = re.compile(r"\b(after|before|from|until|than|onwards?)\b", re.IGNORECASE)
 
 
 def ours(text, now, language):
+    from business.when import read_when  # each reader imports its own, to be charged for it in the cold start
+
     when = read_when(text, now, language=language, day_first=language != "en")
-    # The sets label "after 4 pm" with its one clock time, and give a range of days no date.
-    clock = when.at or (None if when.after and when.before else when.after or when.before)
-    if not when.at and not any(letter.isdigit() for letter in text) and (when.after or when.before):
-        clock = clock if clock and clock.hour not in (12, 17, 18) else None
-    return None if when.last_day else when.day, clock
+    # The sets label "after 4 pm" with its one clock time; a range or a part of the day has no label.
+    bounds = [bound for bound in (when.after, when.before) if bound]
+    is_bounded = len(bounds) == 1 and BOUND.search(text)
+    return None if when.last_day else when.day, bounds[0] if is_bounded else when.at
 
 
 def with_dateparser(text, now, language):
@@ -65,24 +68,37 @@ def is_right(row, day, clock, *, strict):
 def measure(name, reader, rows, show_misses):
     stated, strict, seconds = [], [], []
     for number, row in enumerate(rows):
-        started = time.perf_counter()
+        started = time.process_time()
         try:
             found = reader(row["text"], datetime.fromisoformat(row["now"]), row["lang"])
         except Exception:
             if reader is ours:
                 raise
             found = (None, None)
-        seconds.append(time.perf_counter() - started)
+        seconds.append(time.process_time() - started)
         stated.append(is_right(row, *found, strict=False))
         strict.append(is_right(row, *found, strict=True))
         if show_misses and reader is ours and number % 2 == 0 and not strict[-1]:
-            print(
-                f"    {row['text']!r} on {row['now']}: {row['date']} {row['time']}, read {found[0]} {found[1]}"
-            )
+            print(f"    {row['text']!r} on {row['now']}: {row['date']} {row['time']}, read", *found)
     shares = (statistics.mean(each) for each in (stated, strict, strict[::2], strict[1::2]))
     print(
         f"  {name:<18}", *(f"{share:>9.1%}" for share in shares), f"{statistics.median(seconds) * 1000:>9.2f}"
     )
+
+
+def cold_start(reader):
+    """Seconds and megabytes that a fresh process spends on its first message in each language."""
+    status = Path("/proc/self/status")
+
+    def megabytes():
+        return (
+            int(re.search(r"VmRSS:\s*(\d+)", status.read_text())[1]) / 1024 if status.exists() else math.nan
+        )
+
+    before, started = megabytes(), time.process_time()
+    for language, text in (("en", "tomorrow at 3"), ("pt", "amanhã às 3"), ("es", "mañana a las 3")):
+        reader(text, datetime(2027, 3, 3), language)
+    return time.process_time() - started, megabytes() - before
 
 
 def main():
@@ -94,6 +110,10 @@ def main():
     for module, reader in (("dateparser", with_dateparser), ("recognizers_date_time", with_recognizers)):
         if find_spec(module) and not arguments.misses:
             readers[module.removesuffix("_date_time")] = reader
+    print("first message in each language")
+    for title, reader in readers.items():
+        with ProcessPoolExecutor(1) as fresh:
+            print("  {:<18} {:>7.2f} s {:>6.0f} MB".format(title, *fresh.submit(cold_start, reader).result()))
     for name in SETS:
         lines = (arguments.data / name / "dates.jsonl").read_text("utf-8").splitlines()
         rows = [json.loads(line) for line in lines]

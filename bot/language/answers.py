@@ -1,10 +1,14 @@
-"""Reading the reply to a confirmation card. A false yes books something unwanted, so doubt is never a plain yes."""
+"""Reading the reply to a confirmation card.
+
+A false yes books something unwanted, so doubt is never a plain yes.
+"""
 
 import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from bot.language.intents import is_question, without_courtesies
+from bot.language.intents.courtesies import letter_names
 from bot.language.intents.phrasebook import CLAUSE, aligned, pattern, without
 
 _YES_SIGNS = re.compile("[👍👌✅✔☑🆗💯🤝]")
@@ -38,6 +42,8 @@ class _Phrase(NamedTuple):
 
 
 def read_answer(text: str) -> Answer:
+    for start, end, _ in letter_names(text):
+        text = text[:start] + " " * (end - start) + text[end:]
     plain = aligned(text)
     phrases = [_Phrase(*sign.span(), "agreed") for sign in _YES_SIGNS.finditer(text)]
     phrases += [_Phrase(*sign.span(), "no") for sign in _NO_SIGNS.finditer(text)]
@@ -61,8 +67,12 @@ def read_answer(text: str) -> Answer:
     only_acknowledged = bool(rest) and roles == {"acknowledged"}
     # Praise that comes after something else may be about that.
     only_afterwards = "yes" not in roles and verdicts[0].start > first_other_word
+    # "Yes, cancel it" answers a card that cancels; "fine, cancel it" may turn down one that books.
+    gives_up = "yes" not in roles and bool(pattern("<cancel>|forget it").search(aligned(rest)))
     besides = without(text, (phrase[:2] for phrase in verdicts))
-    return Answer("yes", rest, only_acknowledged or only_afterwards or _has_reservation(besides, text))
+    return Answer(
+        "yes", rest, only_acknowledged or only_afterwards or gives_up or _has_reservation(besides, text)
+    )
 
 
 def _opening_phrases(text: str, plain: str, start: int, end: int) -> list[_Phrase]:

@@ -1,4 +1,4 @@
-"""The grammar of times of day. Which half of the day "at 3" means is settled later, with the opening hours."""
+"""The grammar of times of day. Whether "at 3" is 03:00 or 15:00 is settled later."""
 
 import re
 from dataclasses import dataclass, field
@@ -17,10 +17,14 @@ _HOUR = r"(?P<hour><number>|NOON|MIDNIGHT)"
 _HALF = r"(?: ?(?P<half>[ap]m\b|(?<=\d )p\b(?!/)))?"
 
 # Without the "T", "14:00-16:00" is a window and not an offset.
-STAMP = r"<start>\d{4}-\d\d-\d\d (?:t \d\d:\d\d|\d\d:\d\d(?=:))(?::\d\d(?:\.\d+)?)?(?: z\b|[+-]\d\d:?\d\d)?(?![:\d]| [ap]m)"
+STAMP = (
+    r"<start>\d{4}-\d\d-\d\d (?:t \d\d:\d\d|\d\d:\d\d(?=:))(?::\d\d(?:\.\d+)?)?"
+    r"(?: z\b|[+-]\d\d:?\d\d)?(?![:\d]| [ap]m)"
+)
 IN_SO_LONG = rf"<within> {_LENGTH}(?: <plus> (?P<more>N?\d\d?) <minutes>)?(?! <earlier>)"
 FROM_NOW = rf"{_LENGTH} from now"
 SO_MUCH_LATER = rf"{_LENGTH} (?:<later>|(?P<back><earlier>))(?!(?: <of>| das| <the>)* (?:N?\d|NOON|<owning>))"
+PUSHED_BACK = rf"(?:push|move) (?:it|that|me) back (?:by )?{_LENGTH}(?P<back>)"
 PART_OF_DAY = rf"\b(?:{'|'.join(name for name in PARTS_OF_DAY if name.isupper())})\b"
 FRACTION = (
     r"<start>(?:(?:a )?(?P<minutes><quarter>|<half>|HALFHOUR|<number>)(?P<unit> <minutes>)?[ -]"
@@ -28,11 +32,13 @@ FRACTION = (
 )
 CLOCK = (
     rf"<start>(?:(?P<packed>\d{{3,4}})|{_HOUR}"
-    r"(?:(?P<mark> ?: ?|\.| h ?)(?P<minutes>\d\d)(?::\d\d)?(?: min\b| m\b)?"
-    r"|(?: (?P<spoken>N[1-5]\d|(?:oh |o )?N\d|[0-5][05])(?! <units>)|-(?P<hyphened>N[1-5]\d)))?)<end>"
+    r"(?:(?P<mark> ?: ?|[.,]| h ?)(?P<minutes>\d\d)(?::\d\d)?(?: min\b| m\b)?"
+    r"|(?: (?P<spoken>N[1-5]\d|(?:oh |o )N\d|N5|[0-5][05])(?! <units>)"
+    r"|-(?P<hyphened>N[1-5]\d)))?)<end>"
     rf"(?P<oclock>[ -]<oclock>)?{_HALF}"
     # "Y media", "menos diez"; in "entre las 9 y 10" the second number is an hour.
-    r"(?: (?:<plus>|(?P<minus><minus>)) (?P<extra><half>|<quarter>|N?[1-5]?[05]|N?[2-5]\d|<number>(?= <minutes>))"
+    r"(?: (?:<plus>|(?P<minus><minus>)) "
+    r"(?P<extra><half>|<quarter>|N?[1-5]?[05]|N?[2-5]\d|<number>(?= <minutes>))"
     r"<end>(?: <minutes>)?(?! <units>)(?: (?P<late_half>[ap]m)\b)?)?"
 )
 
@@ -54,8 +60,9 @@ class ClockReader:
         for rule in (IN_SO_LONG, FROM_NOW):
             for match in self.sentence.find(rule):
                 self._from_now(match)
-        for match in self.sentence.find(SO_MUCH_LATER):
-            self._shifted(match)
+        for rule in (SO_MUCH_LATER, PUSHED_BACK):
+            for match in self.sentence.find(rule):
+                self._shifted(match)
 
     def read_clocks(self) -> None:
         for match in self.sentence.find(PART_OF_DAY):
@@ -163,7 +170,10 @@ class ClockReader:
             minutes += _minutes(extra) * (-1 if match["minus"] else 1)
         readings = _readings(hour, minutes, half)
         if Number(self.sentence, match.start(), end).is_a_time(
-            match, possible=bool(readings), expected=self.expecting_time, correcting=self.current is not None
+            match,
+            possible=bool(readings),
+            expected=self.expecting_time,
+            correcting=bool(self.current or self.clocks),
         ):
             padded = bool(readings and not half and re.fullmatch("0[1-9]", hour))
             self._add(Clock(match.start(), end, readings, padded))

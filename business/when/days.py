@@ -24,7 +24,8 @@ Match = re.Match[str]
 _DAY = r"(?P<d>(?:ORD|N)?\d{1,2})"
 _MONTH = r"(?P<m>MONTH\d+)"
 _WEEKDAY = r"(?P<w>WEEKDAY\d)"
-_YEAR = r"(?:(?:\.?,? (?:<of> )?|[-/])(?P<y>(?:19|20)\d\d|(?<=/)\d\d|(?<=MONTH\d-)\d\d|(?<=MONTH\d\d-)\d\d)<end>)?"
+_SHORT_YEAR = r"(?:(?<=/)|(?<=MONTH\d-)|(?<=MONTH\d\d-))\d\d"  # "12-Mar-27", but not "April 10-12"
+_YEAR = rf"(?:(?:\.?,? (?:<of> )?|[-/])(?P<y>(?:19|20)\d\d|{_SHORT_YEAR})<end>)?"
 _NOT_A_TIME = r"(?:(?<=ORD\d)|(?<=ORD\d\d)|(?![ -]?(?:[ap]m\b|<oclock>|<units>)))"
 _COUNT = r"<start>(?P<n>N?\d{1,3}|<one>) (?P<unit><days>|<weeks>|<months>|<years>(?! old))"
 _SECTION = (
@@ -41,6 +42,8 @@ FIGURES_WITH_YEAR = r"<start>(?P<a>\d\d?)([-/.])(?P<b>\d\d?)\2(?P<y>\d{4}|\d\d)<
 FIGURES = r"(?:<day_word> )?<start>(?P<a>\d\d?) ?/ ?(?P<b>\d\d?)<end>(?P<y>)" + _NOT_A_TIME
 # "Friday 7.6" and "dia 12.03"; elsewhere a dot makes a time or a price.
 DOTTED = r"(?:(?<=WEEKDAY\d )(?=\d+\.\d\b)|\bdia )(?P<a>\d\d?)\.(?P<b>\d\d?)<end>(?P<y>)"
+# The whole answer to "which day?", as in "12-3".
+FIGURES_ALONE = r"^(?P<a>\d\d?)[-.](?P<b>\d\d?)\.?$(?P<y>)"
 DAY_THEN_MONTH = rf"(?:<day_word> )?<start>{_DAY}(?:(?: day)? <of> |\.? |[-/.]){_MONTH}{_YEAR}"
 MONTH_THEN_DAY = rf"{_MONTH}(?:[.,]? (?:the |dia )?|[-/.]){_DAY}(?![\w%]|[:.]\d){_NOT_A_TIME}{_YEAR}"
 NUMBER_BEFORE_DATE = rf"<start>{_DAY}(?={_JOINED}(?P<date><day>))"
@@ -54,7 +57,10 @@ NTH_WEEKDAY = (
     rf"(?P<nth>ORD[1-4]|<last>) {_WEEKDAY} (?:<of>|in) (?:{_MONTH}|(?:<the> )?{_WHICH}<months>{_WHICH_AFTER})"
 )
 WEEKDAY = _WHICH + _WEEKDAY + _WHICH_AFTER
-COUNTED_FROM_DAY = rf"(?:<within> )?{_COUNT} (?:<counted_from>|(?P<back><counted_back>)) (?:<the> )?<day>"
+COUNTED_FROM_DAY = (
+    rf"(?:<within> )?{_COUNT} (?:<counted_from>|(?P<back><counted_back>)) (?:<the> )?(?P<date><day>)"
+)
+A_WEEK_ON = r"(?P<date><day>) (?P<unit>week)(?P<n>)(?=$|[^\w ]| <at>| <part>)"  # "Monday week"
 SO_MUCH_LATER = rf"{_COUNT} (?:<later>|(?P<back><earlier>))(?! \w+ing\b| <the>| <of>| <owning>)"
 THE_DAY_AFTER = r"the (?P<unit>day|week)(?P<n>) (?:after|(?P<back>before))(?! <next>| <the>| <owning>)"
 THE_NEXT_DAY = (
@@ -82,6 +88,7 @@ class DayReader:
             FIGURES_WITH_YEAR: self._figures,
             FIGURES: self._figures,
             DOTTED: self._figures,
+            FIGURES_ALONE: lambda match: self._figures(match) if self.expecting_day else None,
             DAY_THEN_MONTH: self._day_then_month,
             MONTH_THEN_DAY: self._full_date,
             NUMBER_BEFORE_DATE: self._same_month,
@@ -94,6 +101,7 @@ class DayReader:
             WEEKDAY_AND_NUMBER: self._weekday_and_number,
             WEEKDAY: self._weekday,
             COUNTED_FROM_DAY: self._counted,
+            A_WEEK_ON: self._counted,
             SO_MUCH_LATER: self._shifted,
             THE_DAY_AFTER: self._shifted,
             THE_NEXT_DAY: self._shifted,
@@ -170,8 +178,11 @@ class DayReader:
         return Day(*match.span(), on_or_after(week, value(match["w"])))
 
     def _counted(self, match: Match) -> Day | None:
-        base = self.found.get(match.end())
-        return Day(*match.span(), _moved(base.first, match)) if base and base.first else None
+        base = self.found.get(match.end("date"))
+        if not base or not base.first:
+            return None
+        del self.found[base.end]
+        return Day(*match.span(), _moved(base.first, match))
 
     def _shifted(self, match: Match) -> Day | None:
         if (match["back"] and not self.current) or self.sentence.before(

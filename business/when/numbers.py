@@ -7,7 +7,7 @@ from business.when.sentence import Sentence, value
 from business.when.vocabulary import is_cue
 
 # What may follow a number that counts nothing: "5 please", but not "5 stitches".
-_STANDS_FREE = r"$|(?!-[a-z])[^\w ]|<after_number>|<after>|<before>|<day>|<part>|<refused>|[A-Z]{4}"
+_STANDS_FREE = r"$|(?!-[a-z])[^\w ]|<after_number>|<after>|<before>|<day>|<part>|<refused>|[A-Z]{4}|N1$"
 # What may come before a number that answers a question: "maybe 5", but not "I have 5".
 _ANSWERING = r"^|[^\w ]|<at_weak>|<agreeing>|<time>"
 _JOINED = r"(?:-|<to>|<or>|<and>) ?(?:<the> )?"
@@ -114,7 +114,7 @@ class Number:
     def _is_a_lone_hour(self, spelled_out: bool, expected: bool, correcting: bool) -> bool:
         if self.follows(r"\b(?:as|las?|das|son|sao)|<correcting>") or self.precedes("instead|<onwards>"):
             return not self.precedes("<of> <the>")
-        if self.follows("<day>,?(?: ;)?(?: for)?") or (
+        if self.follows("<day>,?(?: ;)?(?: for| umas)?") or (
             self.precedes("<day>") and self.follows("^|<at_weak>")
         ):
             return True
@@ -123,8 +123,11 @@ class Number:
         if self.follows("<from>") and self.precedes(_JOINED + "<number>"):
             return True
         if expected or spelled_out:
-            return self.follows(_ANSWERING)
-        return correcting and self.follows("<at_weak>,?|<denying>[,.]")
+            return self.follows(_ANSWERING + r"|\bthe")
+        return correcting and (
+            self.follows("<at_weak>,?|<denying>[,.]|(?:<time>|<refused>),")
+            or self.precedes(",? not <number>")
+        )
 
     def _is_the_answer(self) -> bool:
-        return self.follows(_ANSWERING) and self.precedes(r"$|[^\w ]|please|works|is\b")
+        return self.follows(r"^|[^\w ]|<at_weak>") and self.precedes(r"$|[^\w ]|please|works|is\b")

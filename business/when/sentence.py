@@ -1,6 +1,7 @@
 """A message rewritten in symbols, so that one grammar serves every language.
 
-"Thurs at half past four" becomes "WEEKDAY3 at half past N4". Each character remembers its place in the message.
+"Thurs at half past four" becomes "WEEKDAY3 at half past N4". Each character remembers
+its place in the message.
 """
 
 import re

@@ -103,8 +103,8 @@ def _pair(sentence: Sentence, one: Clock, other: Clock, parts: list[Part], dial:
     start = dial.read(one, parts)
     if len(other.readings) == 1:
         start = max((minutes for minutes in one.readings if minutes < other.readings[0]), default=start)
-    end = min((minutes for minutes in other.readings if minutes > start), default=None)
-    return Times(after=_time(start), before=None if end is None else _time(end))
+    ends = [minutes for minutes in other.readings if minutes > start]
+    return Times(after=_time(start), before=_time(min(ends)) if ends else None)
 
 
 def _window(sentence: Sentence, parts: list[Part]) -> Times:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.language.intents.intent import Intent
-from bot.language.intents.people import introduction
+from bot.language.intents.people import introduction, is_a_name
 from bot.language.intents.phrasebook import CLAUSE, aligned, pattern, without
 
 _KINDS = (Intent.GOODBYE, Intent.THANKS, Intent.GREETING, Intent.FILLER)
@@ -13,6 +13,10 @@ _ANY = "|".join(f"(?P<{kind}><courtesy.{kind}>)" for kind in _KINDS)
 _GAP = re.compile(r"[\W_]*")
 _KEY_RUNS = re.compile(r"asdf|sdfg|dfgh|fghj|ghjk|hjkl|qwer|zxcv|xcvb|lkjh|jkjk|asdas|sdsd|[^aeiouy]{7}")
 _ONE_CLAUSE = 200
+_LETTER = (
+    (r"^<courtesy.greeting> (?P<name>[\w. ]{2,30}), *\n", Intent.GREETING),
+    (r"(?:<courtesy.goodbye>|<courtesy.thanks>), *\n+(?P<name>[\w. ]{2,40})\s*$", Intent.GOODBYE),
+)
 
 
 class Courtesy(NamedTuple):
@@ -33,9 +37,19 @@ def courtesies(text: str) -> list[Courtesy]:
         end = link.end() if link else named.end
         found.append(Courtesy(named.start, end, Intent.GREETING))
         plain = plain[: named.start] + "," * (end - named.start) + plain[end:]
+    found += letter_names(text)
     for clause in CLAUSE.finditer(plain):
         found += _in_clause(text, plain, *clause.span())
     return found
+
+
+def letter_names(text: str) -> Iterator[Courtesy]:
+    """The names at the top and the bottom of an email."""
+    plain = aligned(text)
+    for rule, kind in _LETTER:
+        match = pattern(rule).search(plain)
+        if match and is_a_name(text[slice(*match.span("name"))]):
+            yield Courtesy(*match.span("name"), kind)
 
 
 def _in_clause(text: str, plain: str, start: int, end: int) -> Iterator[Courtesy]:

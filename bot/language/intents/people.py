@@ -21,6 +21,11 @@ def own_name(text: str) -> str | None:
     return found.name if found else None
 
 
+def is_a_name(text: str) -> bool:
+    text = text.replace(".", "").strip()
+    return bool(text) and _name_at(text, 0, capitals_only=True)[0] == text
+
+
 def introduction(text: str) -> Introduction | None:
     plain = aligned(text)
     for cue in pattern("(?P<sure><name.stated>):?|<name.hinted>").finditer(plain):

@@ -20,7 +20,7 @@ CLAUSE = re.compile(r"(?:[^\n.,;!?…]|(?<=\d)[.,](?=\d)|(?<=\w)\.(?=[a-z]{2,3}\
 
 @cache
 def entries() -> dict[str, list[str]]:
-    joined = defaultdict(list)
+    joined: dict[str, list[str]] = defaultdict(list)
     for language in LANGUAGES:
         source = files("bot.language.intents") / "phrases" / f"{language}.toml"
         for table, listed in tomllib.loads(source.read_text("utf-8")).items():

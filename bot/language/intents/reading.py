@@ -43,13 +43,20 @@ def read_intents(text: str) -> frozenset[Intent]:
         return frozenset({Intent.OPT_OUT})
     for request in split_requests(core):
         found |= _in_request(request)
+    return frozenset(_reconciled(found, _plain(core)))
+
+
+def _reconciled(found: set[Intent], plain: str) -> set[Intent]:
+    """Read the message as a whole: its first words may only lead up to another proposal."""
+    proposes = bool(found & {Intent.RESCHEDULE, Intent.BOOK, Intent.OTHER_TIMES})
+    # "Never mind, make it Friday" corrects the booking.
+    if proposes or pattern("<when>").search(plain):
+        found = found - {Intent.GIVE_UP}
     # "I can't make it, can we do Friday?" keeps the appointment.
-    if Intent.CANCEL in found and not pattern("<cancel>").search(_plain(core)):
-        if found & {Intent.RESCHEDULE, Intent.BOOK, Intent.OTHER_TIMES} or pattern("<proposing>").search(
-            _plain(core)
-        ):
-            found = found - {Intent.CANCEL, Intent.BOOK, Intent.OTHER_TIMES} | {Intent.RESCHEDULE}
-    return frozenset(found)
+    cannot_come = Intent.CANCEL in found and not pattern("<cancel>").search(plain)
+    if cannot_come and (proposes or pattern("<proposing>").search(plain)):
+        found = found - {Intent.CANCEL, Intent.BOOK, Intent.OTHER_TIMES} | {Intent.RESCHEDULE}
+    return found
 
 
 def _in_request(request: str) -> set[Intent]:

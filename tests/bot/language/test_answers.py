@@ -11,34 +11,46 @@ def each(listed):
     )
 
 
-@each("""y | Yes | yesss!! | yep | 👍 | 👍🏽 | ok | okay thanks | that works | sounds good, thanks | correct | yes please
-    | no problem, go ahead | Thank you, that sounds good. | That's okay now. | ok book it | perfect thank you so much
-    | yes/thanks | sure why not | Yes that works for me | confirm | hi, yes | sim | pode ser | isso mesmo, obrigada
-    | tá bom | pode marcar | sí | si | dale | vale, gracias | me parece bien | claro que sí | sí, por favor""")
+@each("""
+    y | Yes | yesss!! | yep | 👍 | 👍🏽 | ok | okay thanks | that works | sounds good, thanks | correct |
+    yes please | no problem, go ahead | Thank you, that sounds good. | That's okay now. | ok book it |
+    perfect thank you so much | yes/thanks | sure why not | Yes that works for me | confirm | hi, yes |
+    sim | pode ser | isso mesmo, obrigada | tá bom | pode marcar | sí | si | dale | vale, gracias |
+    me parece bien | claro que sí | sí, por favor
+""")
 def test_a_plain_yes(text):
     assert read_answer(text) == Answer("yes", "", qualified=False)
 
 
-@each("""no | n | Nope. | no thanks | 👎 | that's wrong | that doesn't work for me | don't book it | absolutely not | ok no
-    | yes/no wait | yeah no | não | nao, obrigado | melhor não | no, gracias | mejor no | claro que no""")
+@each("""
+    no | n | Nope. | no thanks | 👎 | that's wrong | that doesn't work for me | don't book it |
+    absolutely not | ok no | yes/no wait | yeah no | não | nao, obrigado | melhor não | no, gracias |
+    mejor no | claro que no
+""")
 def test_a_plain_no(text):
     assert read_answer(text) == Answer("no", "")
 
 
-@each("""is that correct? | correct? | ok? | not sure | ok so how much is it? | right, I need to think | maybe | good morning
-    | thanks | right now | good question | yes but at 5 | yes, if Ana is there | yes/wait | sure, let me check with my wife
-    | ok, how much is it? | yes, make it Friday instead | great, I can't come then | pode ser às 5 | sim, mas com a Ana
-    | si tienen a las 5 | sí, pero más tarde | y el sábado? | no, that's fine | I never said yes | 👍 but later | yes?
-    | great, I'll let you know | that's too expensive | vale 50? | claro que não | it is too late | ok 🤔 | I am not sure
-    | sure, can we do 5? | fine, cancel it | yes, for Friday though | hmm | I do not | perfect, no, wait | 
-    | I said 5, right | my tooth hurts a lot. great | how much is it/ok""")
+@each("""
+    is that correct? | correct? | ok? | not sure | ok so how much is it? | right, I need to think |
+    maybe | good morning | thanks | right now | good question | yes but at 5 | yes, if Ana is there |
+    yes/wait | sure, let me check with my wife | ok, how much is it? | yes, make it Friday instead |
+    great, I can't come then | pode ser às 5 | sim, mas com a Ana | si tienen a las 5 |
+    sí, pero más tarde | y el sábado? | no, that's fine | I never said yes | 👍 but later | yes? |
+    great, I'll let you know | that's too expensive | vale 50? | claro que não | it is too late |
+    ok 🤔 | I am not sure | sure, can we do 5? | fine, cancel it | yes, for Friday though | hmm |
+    I do not | perfect, no, wait | I said 5, right | my tooth hurts a lot. great | how much is it/ok
+""")
 def test_doubt_is_never_a_plain_yes(text):
     answer = read_answer(text)
     assert answer.kind != "yes" or answer.qualified
 
 
 @each(
-    "no idea | no sé | não sei | no sábado | no preference | no later than 5 | não tem mais cedo? | not Tuesday"
+    """
+        no idea | no sé | não sei | no sábado | no preference | no later than 5 | não tem mais cedo? |
+        not Tuesday
+    """
 )
 def test_a_no_inside_another_phrase_is_no_answer(text):
     assert read_answer(text) == Answer(None, text)
@@ -53,6 +65,8 @@ def test_a_no_inside_another_phrase_is_no_answer(text):
         ("Sí, ¿dónde están?", Answer("yes", "¿dónde están?")),
         ("yes, but at 5", Answer("yes", "but at 5", qualified=True)),
         ("sounds good but with Inês", Answer("yes", "but with Inês", qualified=True)),
+        ("yes, cancel it", Answer("yes", "cancel it")),
+        ("Hi Ana,\nThat works for me.\nBest regards,\nTom", Answer("yes", "")),
         ("No, make it Friday", Answer("no", "make it Friday")),
         ("no friday", Answer("no", "friday")),
         ("no puedo el lunes", Answer("no", "no puedo el lunes")),

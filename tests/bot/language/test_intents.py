@@ -22,43 +22,80 @@ EXAMPLES = {
     "greeting": "hi | Hello there! | good morning | oi, tudo bem? | bom dia | hola buenas | Hi, I'm Joana",
     "thanks": "thanks! | thank you so much for your help | obrigada | muchas gracias",
     "goodbye": "bye | that's all | see you tomorrow | tchau | hasta luego",
-    "filler": """ok | hmm | quick question | can I ask something | hello? | 🙂 | ??? | asdfghjkl | test | kkkk
-        | tenho uma dúvida | una pregunta |""",
+    "filler": """
+        ok | hmm | quick question | can I ask something | hello? | 🙂 | ??? | asdfghjkl | test | kkkk |
+        tenho uma dúvida | una pregunta
+    """,
     "help": "help | menu | what can you do? | ajuda | ¿qué puedes hacer?",
     "is_bot": "are you a bot? | am I talking to a real person | você é um robô? | eres una persona?",
-    "book": """I'd like to book an appointment | anything free tomorrow? | can I come in | book a cleaning | appointment
-        | i need an apointment | do you have any openings next week | can you fit me in today | is Ana free on Friday?
-        | I need a haircut tomorrow | can I get an appt | Do you have anything at 3? | what's the earliest you have
-        | can I make an appointment for any time | I'd like to book with Ana, when is she free | I need to see a dentist
-        | tem horário amanhã? | quero marcar uma consulta | gostaria de agendar | tem vaga pra sexta?
-        | quiero pedir cita | ¿tienen hueco mañana? | necesito un turno | quisiera reservar para el martes""",
-    "reschedule": """reschedule | can I move my appointment? | I need to change my booking to Friday | rescedule please
-        | I can't make it tomorrow, can we do Friday? | can I change the time | preciso remarcar | mudar meu horário
-        | quiero cambiar mi cita | no puedo ir el lunes, ¿puede ser otro día?""",
-    "cancel": """cancel | Cancel. | I can't make it | please cancel my appointment | cancel tomorrow's cleaning | cancel it
-        | I won't be able to come | cancel my appointment, even if there is a fee | how do I cancel my booking?
-        | cancelar | quero desmarcar | não vou poder ir | quiero cancelar mi cita | no voy a poder ir""",
-    "my_appointments": """when is my appointment? | my bookings | do I have an appointment tomorrow? | am I booked
-        | quando é minha consulta? | meus agendamentos | ¿a qué hora es mi cita? | mis citas""",
-    "late": """I'm 10 minutes late | running a bit late | stuck in traffic | I'll be late for my appointment
-        | vou me atrasar | tô atrasada | voy a llegar 10 minutos tarde""",
+    "book": """
+        I'd like to book an appointment | anything free tomorrow? | can I come in | book a cleaning |
+        appointment | i need an apointment | do you have any openings next week |
+        can you fit me in today | is Ana free on Friday? | I need a haircut tomorrow |
+        can I get a haircut | is tomorrow at 3 free | never mind, book the 13th | can I get an appt |
+        Do you have anything at 3? | what's the earliest you have |
+        can I make an appointment for any time | I'd like to book with Ana, when is she free |
+        I need to see a dentist | tem horário amanhã? | quero marcar uma consulta |
+        gostaria de agendar | tem vaga pra sexta? | quiero pedir cita | ¿tienen hueco mañana? |
+        necesito un turno | quisiera reservar para el martes
+    """,
+    "reschedule": """
+        reschedule | can I move my appointment? | I need to change my booking to Friday |
+        rescedule please | I can't make it tomorrow, can we do Friday? | can I change the time |
+        preciso remarcar | mudar meu horário | quiero cambiar mi cita |
+        no puedo ir el lunes, ¿puede ser otro día?
+    """,
+    "cancel": """
+        cancel | Cancel. | I can't make it | please cancel my appointment |
+        cancel tomorrow's cleaning | cancel it | I won't be able to come |
+        cancel my appointment, even if there is a fee | how do I cancel my booking? | cancelar |
+        quero desmarcar | não vou poder ir | quiero cancelar mi cita | no voy a poder ir
+    """,
+    "my_appointments": """
+        when is my appointment? | my bookings | do I have an appointment tomorrow? | am I booked |
+        quando é minha consulta? | meus agendamentos | ¿a qué hora es mi cita? | mis citas
+    """,
+    "late": """
+        I'm 10 minutes late | running a bit late | stuck in traffic | I'll be late for my appointment |
+        vou me atrasar | tô atrasada | voy a llegar 10 minutos tarde
+    """,
     "give_up": "never mind | nvm | forget it | deixa pra lá | olvídalo",
-    "waitlist": "put me on the waiting list | let me know if someone cancels | me avisa se vagar | lista de espera",
-    "anyone": "anyone | no preference | whoever is free | doesn't matter | tanto faz | qualquer um | me da igual",
+    "waitlist": """
+        put me on the waiting list | let me know if someone cancels | me avisa se vagar |
+        lista de espera
+    """,
+    "anyone": """
+        anyone | no preference | whoever is free | doesn't matter | tanto faz | qualquer um |
+        me da igual
+    """,
     "other_times": "later | another day | anything earlier? | outro dia | mais tarde | otra hora",
     "none_of_these other_times": "none of those | None of these | neither | nenhuma dessas | ninguno",
     "back_to_assistant": "back to the assistant | bot | assistente | asistente | volver al asistente",
-    "opt_out": "STOP | stop please | unsubscribe | stop messaging me | parar | baja | não quero mais receber mensagens",
+    "opt_out": """
+        STOP | stop please | unsubscribe | stop messaging me | parar | baja |
+        não quero mais receber mensagens
+    """,
     "opt_in": "START | unstop | voltar a receber",
-    "ask_hours": """do you open saturdays | what are your opening hours? | what time do you close | are you open today?
-        | opening times | is the clinic open on Sunday | when are you open | que horas vocês abrem? | abre sábado?
-        | qual o horário de funcionamento | ¿a qué hora cierran? | ¿abren los sábados?""",
+    "ask_hours": """
+        do you open saturdays | what are your opening hours? | what time do you close |
+        are you open today? | opening times | is the clinic open on Sunday | when are you open |
+        que horas vocês abrem? | abre sábado? | qual o horário de funcionamento |
+        ¿a qué hora cierran? | ¿abren los sábados?
+    """,
     "ask_price": "how much is a cleaning? | prices | quanto custa o corte? | qual o valor | ¿cuánto cuesta?",
-    "ask_services": "what do you offer? | what services do you have | quais serviços vocês têm | ¿qué servicios ofrecen?",
-    "ask_address": "where are you? | what's your address | onde vocês ficam? | qual o endereço | ¿dónde están ubicados?",
+    "ask_services": """
+        what do you offer? | what services do you have | quais serviços vocês têm |
+        ¿qué servicios ofrecen?
+    """,
+    "ask_address": """
+        where are you? | what's your address | onde vocês ficam? | qual o endereço |
+        ¿dónde están ubicados?
+    """,
     "ask_phone": "what's your phone number? | can I call you | qual o telefone | ¿cuál es su teléfono?",
     "greeting book thanks": "Hi, can I book for Friday? Thanks",
-    "book ask_price": "I want to book a cleaning and how much is it? | how much is a cut? can I book one tomorrow?",
+    "book ask_price": """
+        I want to book a cleaning and how much is it? | how much is a cut? can I book one tomorrow?
+    """,
 }
 
 
@@ -71,15 +108,21 @@ def test_reads_what_is_asked_for(text, names):
 
 @pytest.mark.parametrize(
     "text",
-    listed("""what is your cancellation policy? | is there a fee if I cancel? | do I need to book in advance?
-        | what happens if I'm late? | what should I bring to my appointment? | do I need an appointment? | can I book online?
-        | how much is the cancellation fee? | can I cancel at any time? | don't cancel my appointment | cancel my order
-        | how late can I reschedule? | what time does the pool open? | what are the breakfast hours | when is check-in?
-        | is parking available tomorrow? | is wifi free | what's your email address | how much notice do you need
-        | where is the bus stop | the pain won't stop | can I stop by the pharmacy | is anyone allowed to come with me
-        | I need a receipt for Monday | can I bring a book | do you have a gluten free menu | test results | parking | XK-200
-        | qual a política de cancelamento? | tem multa se eu desmarcar? | precisa marcar antes? | tem vaga de estacionamento?
-        | que horas abre a piscina? | para | ¿qué pasa si llego tarde? | ¿hay que pedir cita? | voy por la tarde"""),
+    listed("""
+        what is your cancellation policy? | is there a fee if I cancel? |
+        do I need to book in advance? | what happens if I'm late? |
+        what should I bring to my appointment? | do I need an appointment? | can I book online? |
+        how much is the cancellation fee? | can I cancel at any time? | don't cancel my appointment |
+        cancel my order | how late can I reschedule? | what time does the pool open? |
+        what are the breakfast hours | when is check-in? | is parking available tomorrow? |
+        is wifi free | what's your email address | how much notice do you need |
+        where is the bus stop | the pain won't stop | can I stop by the pharmacy |
+        is anyone allowed to come with me | I need a receipt for Monday | can I bring a book |
+        do you have a gluten free menu | test results | parking | XK-200 |
+        qual a política de cancelamento? | tem multa se eu desmarcar? | precisa marcar antes? |
+        tem vaga de estacionamento? | que horas abre a piscina? | para | ¿qué pasa si llego tarde? |
+        ¿hay que pedir cita? | voy por la tarde
+    """),
 )
 def test_a_question_for_the_documents_carries_no_intent(text):
     assert read_intents(text) == set()
@@ -98,6 +141,7 @@ def test_only_an_unmistakable_message_opts_out(text):
         ("¡Hola! ¿Abren mañana?", "¿Abren mañana?"),
         ("hi my name is Ana Lima and I need a cleaning please", "I need a cleaning"),
         ("hello is there parking thanks", "is there parking"),
+        ("Hi Ana,\nDo you take Visa?\nBest regards,\nTom Lee", "Do you take Visa?"),
         ("ok thanks, bye 👋", ""),
         ("sdfsdfsdf", ""),
         *(
@@ -141,6 +185,10 @@ def test_a_message_is_split_into_its_requests(parts):
     assert split_requests("".join(parts)) == parts[::2]
 
 
+def test_an_empty_message_is_filler():
+    assert read_intents("") == {Intent.FILLER}
+
+
 def test_small_talk_holds_no_request():
     assert split_requests("hi, thanks") == []
 
@@ -165,7 +213,10 @@ def test_statements_are_not_questions(text):
 @pytest.mark.parametrize(
     "text",
     listed(
-        "and on Saturday? | how much is it? | what about kids | does it hurt? | e para crianças? | ¿y los domingos?"
+        """
+            and on Saturday? | how much is it? | what about kids | does it hurt? | e para crianças? |
+            ¿y los domingos?
+        """
     ),
 )
 def test_a_follow_up_leans_on_the_last_question(text):
@@ -175,7 +226,10 @@ def test_a_follow_up_leans_on_the_last_question(text):
 @pytest.mark.parametrize(
     "text",
     listed(
-        "how much is a cleaning? | is it possible to pay by card? | and do you have parking? | é caro o corte?"
+        """
+            how much is a cleaning? | is it possible to pay by card? | and do you have parking? |
+            é caro o corte?
+        """
     ),
 )
 def test_a_whole_question_is_no_follow_up(text):

@@ -41,6 +41,9 @@ def cases(table):
     Friday next week at noon = Mar 12 12:00
     a week from Friday = Mar 12
     in two weeks = Mar 17
+    Friday in two weeks = Mar 19
+    Monday week = Mar 15
+    first Friday of April = Apr 02
     in half an hour = Mar 03 10:50
     the day after tomorrow = Mar 05
     sat morning = Mar 06 <12:00
@@ -126,6 +129,7 @@ def test_reads_portuguese(text, expected):
     el jueves que viene = Mar 11
     este finde = Mar 06..Mar 07
     lo antes posible = earliest
+    no antes de las 4 = >16:00
     buenas tardes, el viernes después de las 4 = Mar 05 >16:00
     no puedo el lunes, mejor el jueves = Mar 04
     el jueves, no el lunes = Mar 04
@@ -202,63 +206,30 @@ def test_reads_ranges_and_windows(text, expected):
     my tooth is not good can I come tomorrow = Mar 04
     my car won't start and I need it fixed tomorrow = Mar 04
     I'd rather Friday = Mar 05
+    Friday at 3, sorry 4 = Mar 05 16:00
+    3pm doesn't work, 5? = 17:00
+    I get off at 5, is 6 ok? = 18:00
+    Thursday is not a problem = Mar 04
 """)
 def test_the_wanted_day_and_time_win(text, expected):
     assert brief(read_when(text, NOW)) == expected
 
 
+NO_DATES = """
+    good morning; boa tarde; buenas noches; may I ask something; the second one; a segunda opção;
+    la segunda; for 2 people; my 5 year old; my 5-year-old; I'm 10 minutes late; I am late; is it $15?;
+    it costs 12.50; R$ 10,30; 15€; call me at 555-123-4567; +55 11 91234-5678; 06 12 34 56 78;
+    I live at 12 Main Street; Rua 25 de Março; rua Augusta, 15; room 12; ana.may12@example.com;
+    are you open 24/7?; it takes 1/2 hour; my name is April; I sat in the sun; quero ter uma consulta;
+    2 out of 3; llego tarde; um corte; dura 2 horas; I need one; this is my first visit;
+    on the 2nd floor; have a nice weekend; 20% off; as 2 opções; I am 25; can I cancel 24 hours before;
+    posso cancelar 24h antes; twice a week; one moment; uno de los dos; I have 2; looking at 3 options;
+    can I eat an hour before
+"""
+
+
 @pytest.mark.parametrize("context", [{}, {"expecting": "time", "current": SO_FAR}, {"expecting": "day"}])
-@pytest.mark.parametrize(
-    "text",
-    [
-        "good morning",
-        " boa tarde",
-        " buenas noches",
-        " may I ask something",
-        " the second one",
-        " a segunda opção",
-        " la segunda",
-        "\n    for 2 people",
-        " my 5 year old",
-        " my 5-year-old",
-        " I'm 10 minutes late",
-        " I am late",
-        " is it $15?",
-        " it costs 12.50",
-        "\n    R$ 10,30",
-        " 15€",
-        " call me at 555-123-4567",
-        " +55 11 91234-5678",
-        " 06 12 34 56 78",
-        " I live at 12 Main Street",
-        "\n    Rua 25 de Março",
-        " rua Augusta, 15",
-        " room 12",
-        " ana.may12@example.com",
-        " are you open 24/7?",
-        " it takes 1/2 hour",
-        "\n    my name is April",
-        " I sat in the sun",
-        " quero ter uma consulta",
-        " 2 out of 3",
-        " llego tarde",
-        " um corte",
-        " dura 2 horas",
-        "\n    I need one",
-        " this is my first visit",
-        " on the 2nd floor",
-        " have a nice weekend",
-        " 20% off",
-        " as 2 opções",
-        " I am 25",
-        "\n    can I cancel 24 hours before",
-        " posso cancelar 24h antes",
-        " twice a week",
-        " one moment",
-        " uno de los dos",
-        " I have 2",
-    ],
-)
+@pytest.mark.parametrize("text", NO_DATES.split(";"))
 def test_finds_nothing_where_no_date_is_meant(text, context):
     assert read_when(text.strip(), NOW, **context) == When(rest=text.strip())
 
@@ -340,6 +311,9 @@ def test_hours_from_now_are_real_hours_when_the_clocks_change():
         ("the 12", "day", "Mar 12"),
         ("the first", "day", "Apr 01"),
         ("930", "time", "09:30"),
+        ("10,30", "time", "10:30"),
+        ("the 10 one", "time", "10:00"),
+        ("4-12", "day", "Apr 12"),
         ("one", "time", "13:00"),
         ("maybe 4 30", "time", "16:30"),
         ("morning", "time", "<12:00"),
@@ -357,6 +331,9 @@ def test_a_bare_answer_is_read_by_the_question_asked(text, expecting, expected):
     make it 5 = Mar 16 17:00
     no, 4 = Mar 16 16:00
     yes but 5 = Mar 16 17:00
+    not 3, 4 = Mar 16 16:00
+    4 not 3 = Mar 16 16:00
+    push it back an hour = Mar 16 16:00
     am = Mar 16 03:00
     an hour later = Mar 16 16:00
     half an hour earlier = Mar 16 14:30
@@ -396,16 +373,17 @@ def test_the_rest_keeps_its_spelling(text, rest):
     assert read_when(text, NOW).rest == rest
 
 
-PIECES = """at; to; from; not; the; next; week; in; of; half; past; y; media; las; dia; de; 0; 00; 1; 12; 24; 31; 99; 2027; 9999;
-0000; :; /; -; .; ,; h; pm; am; th; T; Z; may; feb; friday; tomorrow; noon; morning; days; months; hours; later; before; or;
-between; twenty; first; ½; ²; ٣; İ; 🙂; '""".replace("\n", " ").split("; ")
+PIECES = """
+    at to from not the next week in of half past y media las dia de 0 00 1 12 24 31 99 2027 9999 0000
+    : / - . , h pm am th T Z may feb friday tomorrow noon morning days months years hours later before
+    or between twenty first ½ ² ٣ İ 🙂 '
+"""
+WORDS = [spaced for piece in PIECES.split() for spaced in (piece, f" {piece} ")]
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(
-    st.one_of(
-        st.text(), st.lists(st.sampled_from([*PIECES, *(f" {piece} " for piece in PIECES)])).map("".join)
-    ),
+    st.one_of(st.text(), st.lists(st.sampled_from(WORDS)).map("".join)),
     st.sampled_from([None, "day", "time"]),
     st.sampled_from([None, SO_FAR]),
     st.sampled_from([0, 0, 0, 0, 0, 0, 0, 0, 0, 4000]),
