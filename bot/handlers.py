@@ -5,6 +5,9 @@ from collections.abc import Callable
 
 from sqlalchemy import select
 
+from bot.agent.copilot import suggest_reply
+from bot.agent.turn import find_overlooked, run_turns
+from bot.alerts.sending import send_alerts
 from bot.appointments.offers import offer_freed_times, watch_waitlist
 from bot.appointments.reminders import send_reminders
 from bot.appointments.subscriptions import read_calendar, watch_calendars
@@ -12,15 +15,26 @@ from bot.channels.health import check_channels, schedule_checks
 from bot.conversations.delivery import deliver, resume_deliveries
 from bot.conversations.flooding import end_forgotten_pauses, end_pause
 from bot.conversations.ownership import chase_staff
-from bot.desk import Desk
-from bot.library.loading import index_documents, refresh_websites, watch_websites
+from bot.desk import Desk, Job
+from bot.library.loading import index_documents, refresh_websites, watch_websites, websites_due
 from bot.workbench import Workbench
 from business.businesses import Business
 
 log = logging.getLogger(__name__)
 
+
+def schedule_websites(desk: Desk, business: Business) -> None:
+    with desk.read() as session:
+        due = websites_due(session, business, desk.clock())
+    if due:
+        with desk.change() as change:
+            change.enqueue(Job("refresh_websites", business.id, "chores"))
+
+
 # Each runs every 15 seconds for each business. It must be quick, and enqueue whatever is slow.
 SWEEPS: list[Callable[[Desk, Business], None]] = [
+    find_overlooked,
+    schedule_websites,
     chase_staff,
     watch_websites,
     send_reminders,
@@ -46,12 +60,17 @@ def sweep(desk: Desk) -> None:
 # Stored jobs name these keys, so a key is never renamed.
 HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
     "sweep": lambda bench, _: sweep(bench.desk),
+    "alert_staff": lambda bench, chat_id: send_alerts(bench.desk, chat_id),
     "index_documents": lambda bench, business_id: index_documents(bench.desk, business_id),
     "refresh_websites": lambda bench, business_id: refresh_websites(
         bench.desk, business_id, only_if_due=True
     ),
     "offer_freed_times": lambda bench, business_id: offer_freed_times(bench.desk, business_id),
     "read_calendar": lambda bench, subscription_id: read_calendar(bench.desk, subscription_id),
+    "turn": run_turns,
+    "suggest_reply": suggest_reply,
+    "index_documents": lambda bench, business_id: index_documents(bench.desk, business_id),
+    "refresh_websites": lambda bench, business_id: refresh_websites(bench.desk, business_id),
     "deliver": lambda bench, chat_id: deliver(bench.desk, chat_id),
     "end_pause": lambda bench, chat_id: end_pause(bench.desk, chat_id),
     "check_channels": lambda bench, business_id: check_channels(bench.desk, business_id),

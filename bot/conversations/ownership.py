@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 
 from bot.conversations.chats import Chat, lock_chat
-from bot.conversations.handoffs import alert_staff, open_handoffs
+from bot.conversations.handoffs import Handoff, alert_staff, open_handoffs, settle
 from bot.conversations.messages import Message, append, record_event
 from bot.conversations.outbox import send, voice_for
 from bot.desk import Change, Desk
@@ -17,7 +17,7 @@ from business.users import User
 class AlreadyClaimed(Mistake):
     def __init__(self, owner: User) -> None:
         super().__init__(f"{owner.label} has already taken this chat.")
-        self.owner = owner
+        self.name = owner.label
 
 
 def assistant_may_speak(chat: Chat, now: datetime) -> bool:
@@ -48,6 +48,49 @@ def staff_reply(change: Change, chat: Chat, user: User, text: str) -> Message:
         claim(change, chat, user)
     chat.waiting_since = None
     return send(change, chat, text, author="staff", user_id=user.id)
+
+
+def reply_once(change: Change, chat: Chat, user: User, text: str, *, key: str) -> Message | None:
+    """As `staff_reply`, for a sender that may repeat itself. None if this key has been sent before."""
+    key = f"staff:{user.id}:{key}"
+    if change.session.scalar(select(Message.id).filter_by(business_id=chat.business_id, inbound_key=key)):
+        return None
+    message = staff_reply(change, chat, user, text)
+    message.inbound_key = key
+    return message
+
+
+def return_to_queue(change: Change, chat: Chat) -> None:
+    chat.state, chat.owner, chat.quiet = "waiting", None, True
+    record_event(change, chat, "returned_to_queue")
+
+
+def release_chats(change: Change, user: User) -> None:
+    """Someone is leaving the team. Customers who are owed a reply go back to the queue."""
+    theirs = select(Chat.id).filter_by(business_id=user.business_id, state="staff", owner_id=user.id)
+    for chat_id in change.session.scalars(theirs.order_by(Chat.id)).all():
+        chat = lock_chat(change.session, chat_id)
+        if chat.owner_id == user.id and chat.waiting_since:
+            return_to_queue(change, chat)
+            alert_staff(change, chat)
+        elif chat.owner_id == user.id:
+            hand_back(change, chat, None)
+
+
+def settle_pause(desk: Desk, business_id: int) -> None:
+    """The pause is over. Customers whom nobody took up are told that the assistant is back."""
+    paused = select(Chat.id).filter_by(business_id=business_id, state="waiting").join(Handoff)
+    with desk.read() as session:
+        chat_ids = set(session.scalars(paused.filter_by(reason="paused", resolved_at=None)))
+    for chat_id in sorted(chat_ids):
+        with desk.change() as change:
+            chat = lock_chat(change.session, chat_id)
+            if chat.state != "waiting" or chat.business.paused:
+                continue
+            settle(change, chat, "paused", {})
+            if not chat.waiting_since:
+                send(change, chat, voice_for(chat).say("handoff.handed_back"))
+                record_event(change, chat, "handed_back")
 
 
 def add_note(change: Change, chat: Chat, user: User, text: str) -> Message:
@@ -131,8 +174,7 @@ def chase_staff(desk: Desk, business: Business) -> None:
 def _alert_again(change: Change, chat: Chat) -> None:
     assert chat.waiting_since and chat.alerted_at
     if chat.state == "staff":
-        chat.state, chat.owner, chat.quiet = "waiting", None, True
-        record_event(change, chat, "returned_to_queue")
+        return_to_queue(change, chat)
     # Each wait is as long as all the ones before it, so an old handoff does not ring all day.
     elif change.now - chat.alerted_at < chat.alerted_at - chat.waiting_since:
         return
