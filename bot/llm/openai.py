@@ -18,7 +18,7 @@ OFFICIAL_URL = "https://api.openai.com/v1"
 REASONING_MODELS = re.compile(r"gpt-[5-9]|o\d")
 EFFORTS = (
     (re.compile(r".*-(chat|pro)\b|o1-(mini|preview)"), None),
-    (re.compile(r"gpt-5\.[4-9]"), "none"),  # on this endpoint they refuse tools at any other effort
+    (re.compile(r"gpt-5\.[2-9]|gpt-6"), "none"),  # on this endpoint they refuse tools at any other effort
     (re.compile(r"gpt-5|o\d|(.*/)?gpt-oss"), "low"),
 )
 STOPS: dict[str | None, Stop] = {"length": "cut_off", "content_filter": "refused", "error": "invalid"}

@@ -44,17 +44,22 @@ anti-?inflamm?ator
 """
 _MEDICINE = re.compile("|".join(rf"\b({names})" for names in _MEDICINES.strip().splitlines()))
 _TAKING = re.compile(
-    r"\b(?:take|taking|try|use|apply|rinse|start|stop|double|skip|recommend|suggest|prescribe|need|helps?|works?|safe|fine|"
-    r"tom[aeo]\w{0,3}|us[ae]r?|apli[cq]\w+|recomend\w+|recomiend\w+|sugiro|sugiero|receit\w+|recet\w+|par[ea]r?|suspend\w+|"
+    r"\b(?:take|taking|try|use|apply|rinse|start|stop|double|skip|recommend|suggest|prescribe|need|"
+    r"helps?|works?|safe|fine|"
+    r"tom[aeo]\w{0,3}|us[ae]r?|apli[cq]\w+|recomend\w+|recomiend\w+|sugiro|sugiero|receit\w+|recet\w+|"
+    r"par[ea]r?|suspend\w+|"
     r"dej[ae]r?|ajudam?|ayudan?|alivia\w*|precisa|necesitas?|prueb[ae]|experimente)\b"
 )
 _DECLINING = re.compile(
-    r"(?:can't|cannot|not able to|unable to|n't able to|nao posso|nao consigo|nao podemos|no puedo|no podemos) |"
-    r"\b(?:whether|if you(?:'re| are)? (?:tak|on\b|us)|(?:se|si) (?:voce |usted )?(?:toma|usa|esta|pode|puede|deve|debe|precisa|necesita)|"
+    r"(?:can't|cannot|not able to|unable to|n't able to|nao posso|nao consigo|nao podemos|no puedo|"
+    r"no podemos) |"
+    r"\b(?:whether|if you(?:'re| are)? (?:tak|on\b|us)|"
+    r"(?:se|si) (?:voce |usted )?(?:toma|usa|esta|pode|puede|deve|debe|precisa|necesita)|"
     r"(?:will|can|to) (?:decide|advise|tell)|only (?:a|the|your) |ask (?:a|the|your) |are you|do you)"
 )
 _CHANGING = re.compile(
-    r"\b(?:stop|double|skip|increase|pare|dobre|aumente|suspenda|deje|deja|duplique)\b.{0,25}\b(?:medica|dos[ei]|remedio)"
+    r"\b(?:stop|double|skip|increase|pare|dobre|aumente|suspenda|deje|deja|duplique)"
+    r"\b.{0,25}\b(?:medica|dos[ei]|remedio)"
 )
 REASON = (
     'No source gives this advice on medicine ("{}"). Give none of your own: '

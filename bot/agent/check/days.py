@@ -30,7 +30,8 @@ _DAY = re.compile(
 )
 _SAME_DAY = re.compile(r"[ ,.(:-]{0,3}(?:(?:is|e|es|the|el|a|on) )?\(?")
 _OFFER = re.compile(
-    r"\b(?:available|availability|free|slots?|openings?|spots?|i have|we have|fit you|book|appointment is|is on|"
+    r"\b(?:available|availability|free|slots?|openings?|spots?|i have|we have|fit you|book|"
+    r"appointment is|is on|"
     r"disponive(?:l|is)|livres?|vagas?|tenho|temos|disponibles?|libres?|huecos?|tengo|tenemos)\b"
 )
 _HOURS = re.compile(rf"\b(?:{HOURS_WORDS}|until|till|ate|hasta|from|desde|partir|now|agora|ahora)\b")
@@ -218,15 +219,21 @@ def _holds(wanted: DayMention, sources: list[list[Day]]) -> bool:
 
 
 _NOT_ON_OFFER = re.compile(
-    r"^[^\0]{0,40}\b(?:(?:isn't|is not|aren't|not|no longer) (?:available|free|open|possible|an option)|unavailable|"
-    r"taken|booked|full|closed|won't work|(?:nao|no) (?:esta|temos|tenho|ha|hay|tengo|tenemos|abrimos|e possivel)|"
+    r"^[^\0]{0,40}\b(?:(?:isn't|is not|aren't|not|no longer) (?:available|free|open|possible|an option)|"
+    r"unavailable|"
+    r"taken|booked|full|closed|won't work|(?:nao|no) "
+    r"(?:esta|temos|tenho|ha|hay|tengo|tenemos|abrimos|e possivel)|"
     r"indisponivel|ocupad[oa]s?|fechad[oa]s?|cerrad[oa]s?)\b"
 )
 _DO_NOT_HAVE = re.compile(
-    r"(?:\bnot|n't|\bnao|\bno es|\bno son|\bem vez de|\ben lugar de|\brather than|\binstead of) (?:e |sao )?$|"
-    r"(?:n't (?:have|see|find|offer|do|open|confirm|accept|match)|\b(?:no|nothing) (?:\w+ ){0,2}(?:at|on|for)|\bnot open|"
-    r"\bclosed|\bfechad[oa]s|\bcerrad[oa]s|\b(?:nao|no) (?:temos|tenho|ha|hay|tengo|tenemos|abrimos|encontr\w+|encuentro|"
-    r"ofere\w+|ofrec\w+|veo|vejo|consigo confirmar|puedo confirmar))\b(?!.*\b(?:until|than|before|after|ate|hasta|antes))"
+    r"(?:\bnot|n't|\bnao|\bno es|\bno son|\bem vez de|\ben lugar de|\brather than|\binstead of) "
+    r"(?:e |sao )?$|"
+    r"(?:n't (?:have|see|find|offer|do|open|confirm|accept|match)|"
+    r"\b(?:no|nothing) (?:\w+ ){0,2}(?:at|on|for)|\bnot open|"
+    r"\bclosed|\bfechad[oa]s|\bcerrad[oa]s|\b(?:nao|no) "
+    r"(?:temos|tenho|ha|hay|tengo|tenemos|abrimos|encontr\w+|encuentro|"
+    r"ofere\w+|ofrec\w+|veo|vejo|consigo confirmar|puedo confirmar))"
+    r"\b(?!.*\b(?:until|than|before|after|ate|hasta|antes))"
 )
 
 

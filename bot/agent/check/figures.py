@@ -24,15 +24,18 @@ ADVICE = {
 LONGEST_RANGE = 62  # days
 
 _LISTED = re.compile(
-    r" (?:\w+ )?(?:options?|choices?|slots?|times(?! a| per| daily)|openings?|spots?|things?|ways?|questions?|steps?|details?|"
-    r"appointments?|of (?:them|these|those)|opc\w+|horarios?|vagas?|huecos?|coisas?|cosas?|formas?|maneiras?|maneras?|"
+    r" (?:\w+ )?(?:options?|choices?|slots?|times(?! a| per| daily)|openings?|spots?|things?|ways?|"
+    r"questions?|steps?|details?|"
+    r"appointments?|of (?:them|these|those)|opc\w+|horarios?|vagas?|huecos?|coisas?|cosas?|formas?|"
+    r"maneiras?|maneras?|"
     r"perguntas?|preguntas?|passos?|pasos?|agendamentos?|citas?|consultas? (?:marc|agend)\w+)\b"
 )
 _CHOOSING = re.compile(
     r"\b(?:reply|type|press|option|step|responda|responde|digite|escribe|opcao|opcion)\b[^.!?]{0,25}$"
 )
 _TOTAL = re.compile(
-    r"\b(?:total\w*|together|both|combined|altogether|in all|juntos?|juntas|amb[oa]s|ao todo|soma\w*|suma\w*)\b"
+    r"\b(?:total\w*|together|both|combined|altogether|in all|juntos?|juntas|amb[oa]s|ao todo|soma\w*|"
+    r"suma\w*)\b"
 )
 _CALL = re.compile(r"\b(?:call|dial|ring|lig\w+|disque|llam\w+|marc\w+|samu|emergenc\w+)\b")
 _OPEN = re.compile(r"\b(?:open|abert[oa]s?|abiert[oa]s?|funciona\w*)\b")
@@ -49,12 +52,18 @@ def figure_problems(case: Case) -> Iterator[Problem]:
             continue
         quote = case.reply.quote(mention)
         if mention.kind not in ("time", "date") and (other := known.written.get(mention.figure)):
-            reason = f'The sources say "{other}", not "{quote}". Use the source\'s own unit and currency, or leave it out.'
+            reason = (
+                f'The sources say "{other}", not "{quote}". Use the source\'s own unit and currency, or '
+                "leave it out."
+            )
             yield Problem("wrong_unit", quote, reason)
         else:
             kind = KINDS.get(mention.kind, "number")
             advice = ADVICE.get(kind, "Use the exact figure from a source, or say that you don't know it.")
-            reason = f'The {kind} "{quote}" is in none of the sources, and the customer\'s word is not one. {advice}'
+            reason = (
+                f'The {kind} "{quote}" is in none of the sources, and the customer\'s word is not one. '
+                f"{advice}"
+            )
             yield Problem(kind, quote, reason)
 
 

@@ -39,7 +39,8 @@ _UNIT = rf"(?:{any_of(map(re.escape, [*UNITS, *CURRENCIES]))}(?![a-z]))"
 _NO_UNIT = rf"(?![:.,]\d| ?[ap]m\b|[ -]?{_UNIT})"
 _PART_OF_DAY = (
     r"(?P<am> ?am\b| in the morning| da manha| de la manana| da madrugada)|"
-    r"(?P<pm> ?pm\b| in the (?:afternoon|evening)| at night| da (?:tarde|noite)| de la (?:tarde|noche)| del mediodia)"
+    r"(?P<pm> ?pm\b| in the (?:afternoon|evening)| at night| da (?:tarde|noite)| de la (?:tarde|noche)|"
+    r" del mediodia)"
 )
 _AT = re.compile(r"\b(?:at|until|till|by|after|before|around|as|das|las?|pelas) $")
 _CLOCK_ONLY = re.compile(r"\b(?:at|as|das|las?|pelas) $")
@@ -57,11 +58,17 @@ _LINK = (
     r"(?<![\w@.-])(?:(?:https?://|www\.)[^\s<>()\[\]\"]+|"
     r"(?:[a-z0-9][a-z0-9-]{0,62}\.){1,6}(?P<ending>[a-z]{2,24})\b(?P<path>[/?][\w#][^\s<>()\[\]\"]*)?)"
 )
-_PHONE = r"(?<![\w$€£,])(?<!\$ )(?:\+ ?)?(?:\d{1,3} )?\(?\d{1,14}\)?(?:[ .-]?\(\d{1,4}\))?(?:(?:[ .-]|(?<=\)))\d{1,10}){0,5}(?![\w:])"
+_PHONE = (
+    r"(?<![\w$€£,])(?<!\$ )(?:\+ ?)?(?:\d{1,3} )?\(?\d{1,14}\)?(?:[ .-]?\(\d{1,4}\))?(?:(?:[ .-]|(?<=\))"
+    r")\d{1,10}){0,5}(?![\w:])"
+)
 _DATES = (
     r"\b(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:t(?=\d)|\b)",
-    rf"(?<![\d:$])\b(?:(?P<first>[0-3]?\d)(?:st|nd|rd|th)?(?: ?- ?| (?:to|and|a|al|e|y|ou|o|or) ))?{_DAY}(?: of | de |[ /-])(?!(?:may|set|out|ago) [a-z]){_MONTH}{_YEAR}",
-    rf"\b(?<!\bto )(?!(?:out|set|ago) ){_MONTH}\.? (?:the )?{_DAY}{_NO_UNIT}(?:(?: ?- ?| (?:to|and|through) )(?P<first>[0-3]?\d)(?:st|nd|rd|th)?\b{_NO_UNIT})?{_YEAR}",
+    r"(?<![\d:$])\b(?:(?P<first>[0-3]?\d)(?:st|nd|rd|th)?(?: ?- ?| (?:to|and|a|al|e|y|ou|o|or) )"
+    rf")?{_DAY}(?: of | de |[ /-])(?!(?:may|set|out|ago) [a-z]){_MONTH}{_YEAR}",
+    rf"\b(?<!\bto )(?!(?:out|set|ago) ){_MONTH}\.? (?:the "
+    rf")?{_DAY}{_NO_UNIT}(?:(?: ?- ?| (?:to|and|through) )(?P<first>[0-3]?\d)"
+    rf"(?:st|nd|rd|th)?\b{_NO_UNIT})?{_YEAR}",
     rf"\b{_MONTH} (?:the )?{_DAY}(?<!out \d)(?<!set \d)(?<!out \d\d){_NO_UNIT}{_YEAR}",
     rf"\b{_DAY}(?: of | de ){_MONTH}{_YEAR}",
     rf"\b{_MONTH},? (?:de |of )?(?P<year>20\d\d)\b",
@@ -104,13 +111,16 @@ class _Finder:
         self.take(r"\b(\d\d?) ?(?:hours?|hrs?|horas?|h),? (?:and |e |y )?(\d\d?) ?min\w*", _hours_and_minutes)
         self.take(r"\b[a-z]{1,12}-?\d[a-z\d-]{0,20}(?<!-)(?![:\d])|\b\d{1,9}[a-z]{1,3}\d{3,9}\b", self.code)
         self.take(
-            r"(?<![\d$€£.])(?<!\$ )(?P<hour>[0-2]?\d)(?:(?P<mark>[:h.])(?P<minute>[0-5]\d)(?::00|min)?(?!\d))?"
-            rf"(?P<h> ?(?:h|hs|hrs?|horas?)\b)?(?P<sharp> o'clock| en punto)?(?:{_PART_OF_DAY})?(?![\d]|[.,]\d)",
+            r"(?<![\d$€£.])(?<!\$ )(?P<hour>[0-2]?\d)(?:(?P<mark>[:h.])(?P<minute>[0-5]\d)"
+            r"(?::00|min)?(?!\d))?"
+            r"(?P<h> ?(?:h|hs|hrs?|horas?)\b)?(?P<sharp> o'clock|"
+            rf" en punto)?(?:{_PART_OF_DAY})?(?![\d]|[.,]\d)",
             self.time,
         )
         symbols = any_of(re.escape(word) for word in CURRENCIES if len(word) <= 3)
         self.take(
-            rf"(?:(?<![a-z])(?P<before>{symbols}) ?\$?)?(?P<amount>{_AMOUNT})(?P<k>k\b)?(?P<nth>(?:st|nd|rd|th|o|a)\b)?"
+            rf"(?:(?<![a-z])(?P<before>{symbols}) ?\$?)?(?P<amount>{_AMOUNT})"
+            r"(?P<k>k\b)?(?P<nth>(?:st|nd|rd|th|o|a)\b)?"
             rf"(?:[ -]?(?:business |working |full |more |calendar )?(?P<unit>{_UNIT}))?",
             self.quantity,
         )
@@ -241,7 +251,7 @@ class _Finder:
         return mentions
 
     def are_hours(self, first: Mention, second: Mention) -> bool:
-        """Whether a range with no sure sign of a clock, like "9 to 6" or "de 9 a 18 horas", is one of hours."""
+        """Whether a bare range, like "9 to 6" or "de 9 a 18 horas", is one of hours."""
         if not all(each.kind in ("number", "time") or each.unit == "h" for each in (first, second)):
             return False
         if any(each.kind != "time" and (each.figure or 0) > 24 for each in (first, second)):
@@ -250,7 +260,10 @@ class _Finder:
         return "time" in (first.kind, second.kind) or bool(_ABOUT_HOURS.search(around))
 
 
-_DAY_NAMES = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun|week|to)(?:days?)?|segunda|sexta|sabados?|lunes|viernes"
+_DAY_NAMES = (
+    r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun|week|to)(?:days?)?|segunda|sexta|sabados?|"
+    r"lunes|viernes"
+)
 _DAY_NEXT = re.compile(rf" (?:{_DAY_NAMES})\b")
 _ABOUT_HOURS = re.compile(rf"\b(?:{HOURS_WORDS}|{_DAY_NAMES}|horario)\b")
 

@@ -18,10 +18,14 @@ _NUMBER_RUN = re.compile(
 _ONES = {"one", "um", "uma", "un", "una", "uno"}
 _ONLY_IN = {"dos": "es", "once": "es", "doce": "es", "ten": "en"}  # elsewhere: "of the", "sweet", "have"
 _LASTING = (
-    r"(?:within|about|around|takes?|lasts?|for|least|in|to|than|every|under|only|just|dura\w*|leva\w*|lleva\w*|"
+    r"(?:within|about|around|takes?|lasts?|for|least|in|to|than|every|under|only|just|dura\w*|leva\w*|"
+    r"lleva\w*|"
     r"toma\w*|tarda\w*|demora\w*|de|por|em|en|ate|hasta|menos|minimo|cada|com|con|durante|aproximadamente)"
 )
-_AHEAD = r"(?:'s|before|ahead|in advance|notice|after|later|of|warranty|guarantee|antes|depois|despues|de (?:ant|gar|aviso))"
+_AHEAD = (
+    r"(?:'s|before|ahead|in advance|notice|after|later|of|warranty|guarantee|antes|depois|despues|"
+    r"de (?:ant|gar|aviso))"
+)
 _ONE = r"(?:an?|one|um|uma|un|una)"
 _SPAN = r"(?:hour|hora|day|dia|week|semana|month|mes|year|ano)"
 _NO_SPAN = (
@@ -44,13 +48,15 @@ _PHRASES: list[tuple[str, str]] = [
     (rf"\b{_ONE}[ -]({_SPAN})(?= ?{_AHEAD})", r"1 \1"),
     (r"\bone[ -](week|month|year)\b", r"1 \1"),
     (
-        r"\b(a la|hasta la|de la|ate a|at|until|till) (?:una|uma|one)\b(?! ?(?:of|time|point|de (?:las|los|nue)|d[ao]s))",
+        r"\b(a la|hasta la|de la|ate a|at|until|till) (?:una|uma|one)"
+        r"\b(?! ?(?:of|time|point|de (?:las|los|nue)|d[ao]s))",
         r"\1 1",
     ),
     (r"\b(?:a|ate) uma(?= da tarde| e meia)", "as 1"),
     (r"\bto one(?= ?(?:[.,;]|$|p\.?m|o'clock|on\b))", "to 1"),
     (
-        r"\b(?:one|um|uma|un|una)(?= (?:pm|o'clock|dollar|dolar|euro|tablet|pill|capsul|comprimido|pastilla))",
+        r"\b(?:one|um|uma|un|una)(?= (?:pm|o'clock|dollar|dolar|euro|tablet|pill|capsul|comprimido|"
+        r"pastilla))",
         "1",
     ),
     (r"\b2a(?=[ -]feira| a [3-6]a)", "segunda"),

@@ -17,27 +17,32 @@ NEAR = 200  # characters
 
 # Words that say nothing about what a figure is for.
 _FILLER = """
-a about actually all also altogether always an and any appointment appointments approximately are around as at be
-been both but by can come comes cost costs could currently d do does dr duration each extra fee fees for from get go
-great have hello here hi how i if in is it its just last lasts ll long m many me much my need normally of offer on one
-only or our per please price priced prices pricing question re regular roughly run runs s service services session so
-standard start starting starts sure t take takes thanks that the their there they this time to total typically us
-usually ve visit was we what whats which will with would yes you your charge charged charges pay free minutes min
-ao aos aproximadamente as atualmente cada cerca claro cobramos com custa custam custo da das de demora do dos dura
-duracao duram e ela ele em essa esse esta fica ficam leva levam mais meu minha na nas no nos nossa nosso o oi ola os ou
-para partir por pra preco precos qual quanto que r sai sao se sem servico sessao seu sim so sua taxa tem tempo um uma
-valor voce voces apenas al con costo cual cuanto cuesta cuestan del desde duracion duran el en es hola la las le lo los
-mi nuestra nuestro precio precios sale servicio sesion si sin solo son su tarda tarifa tiene toma tu un una unos usted
-vale y gratis gratuito gratuita gratuitos gratuitas complimentary graca cargo not nao
+a about actually all also altogether always an and any appointment appointments approximately are around as
+at be been both but by can come comes cost costs could currently d do does dr duration each extra fee fees
+for from get go great have hello here hi how i if in is it its just last lasts ll long m many me much my
+need normally of offer on one only or our per please price priced prices pricing question re regular roughly
+run runs s service services session so standard start starting starts sure t take takes thanks that the
+their there they this time to total typically us usually ve visit was we what whats which will with would
+yes you your charge charged charges pay free minutes min ao aos aproximadamente as atualmente cada cerca
+claro cobramos com custa custam custo da das de demora do dos dura duracao duram e ela ele em essa esse esta
+fica ficam leva levam mais meu minha na nas no nos nossa nosso o oi ola os ou para partir por pra preco
+precos qual quanto que r sai sao se sem servico sessao seu sim so sua taxa tem tempo um uma valor voce voces
+apenas al con costo cual cuanto cuesta cuestan del desde duracion duran el en es hola la las le lo los mi
+nuestra nuestro precio precios sale servicio sesion si sin solo son su tarda tarifa tiene toma tu un una
+unos usted vale y gratis gratuito gratuita gratuitos gratuitas complimentary graca cargo not nao
 """
 FILLER = frozenset(_FILLER.split())
 
 _NO_CHARGE = re.compile(
-    r"\b(?:free of charge|for free|complimentary|on the house|(?:no|without)(?: an?| any)?(?: extra| additional| \w+ation)? "
-    r"(?:charge|cost|fee)s?|costs? nothing|(?:n't|not|never) (?:be )?(?:charged?|cost|pay)|waived|gratis|gratuit\w+|de graca|cortesia|"
+    r"\b(?:free of charge|for free|complimentary|on the house|"
+    r"(?:no|without)(?: an?| any)?(?: extra| additional| \w+ation)? "
+    r"(?:charge|cost|fee)s?|costs? nothing|(?:n't|not|never) (?:be )?(?:charged?|cost|pay)|waived|"
+    r"gratis|gratuit\w+|de graca|cortesia|"
     r"(?:sem|sin)(?: nenhum| ningun| qualquer)? (?:custo|costo|coste|cargo|cobranca|taxa|multa)s?|"
-    r"(?:nao|no) (?:cobramos|se cobra|e cobrad[oa]|paga|(?:tem|ha|tiene|hay) (?:custo|costo|coste|cargo|taxa))|"
-    r"(?<![-\w])(?<!feel )(?<!toll )(?P<bare>free)(?! (?:to|from|of|times?|slots?|spots?|openings?|appointments?|days?|up)\b))\b"
+    r"(?:nao|no) (?:cobramos|se cobra|e cobrad[oa]|paga|"
+    r"(?:tem|ha|tiene|hay) (?:custo|costo|coste|cargo|taxa))|"
+    r"(?<![-\w])(?<!feel )(?<!toll )(?P<bare>free)(?! "
+    r"(?:to|from|of|times?|slots?|spots?|openings?|appointments?|days?|up)\b))\b"
 )
 _INCLUDED = re.compile(r"\b(?:includ|inclu[isy])\w+")
 _ABOUT_A_DIARY = re.compile(
@@ -102,11 +107,19 @@ def subject_problems(case: Case) -> Iterator[Problem]:
             about = _about(case, mention, labels[mention], subjects, stems)
             quote = reply.quote(mention)
             if values == {0} and not _is_free(case, mention, own, about, stems):
-                reason = f'No source says that this is free ("{quote}"). Give its price from a source, or say that you don\'t know.'
+                reason = (
+                    f'No source says that this is free ("{quote}"). Give its price from a source, or say '
+                    "that you "
+                    "don't know."
+                )
                 yield Problem("price", quote, reason)
             elif own and not is_turned_down(case, mention) and _is_anothers(case, about, own, facts, stems):
                 source = own[0].passage.quote(own[0].where)
-                reason = f'"{quote}" belongs to something else: the source says "{source}". Give the figure for the thing that you name, or say that you don\'t know it.'
+                reason = (
+                    f'"{quote}" belongs to something else: the source says "{source}". Give the figure for '
+                    "the thing "
+                    "that you name, or say that you don't know it."
+                )
                 yield Problem("wrong_service", quote, reason)
 
 

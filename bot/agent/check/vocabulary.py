@@ -1,33 +1,39 @@
 """Words for numbers, days, units and money in English, Portuguese and Spanish, folded."""
 
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-
-def _numbered(lines: str, first: int = 0, step: int = 1) -> dict[str, int]:
-    return {word: first + step * at for at, line in enumerate(lines.split(",")) for word in line.split()}
+from business.when.vocabulary import vocabulary
 
 
 def any_of(words: Iterable[str]) -> str:
     return "(?:" + "|".join(sorted(words, key=len, reverse=True)) + ")"
 
 
+def _series(prefix: str, *, shy: bool = False) -> dict[str, int]:
+    """One of the date reader's tables. Shy words usually mean something else: "sat", "ter", "out"."""
+    known = vocabulary()
+    pairs = [(" ".join(phrase), symbol) for phrase, symbol in known.symbols.items()]
+    if shy:
+        pairs = [(word, symbol) for word, symbols in known.shy.items() for symbol in symbols]
+    return {
+        phrase: int(symbol.removeprefix(prefix))
+        for phrase, symbol in pairs
+        if re.fullmatch(rf"{prefix}\d+", symbol)
+        and re.fullmatch("[a-z]+" if prefix != "DAY" else "[a-z ]+", phrase)
+    }
+
+
+def _numbered(lines: str, first: int, step: int) -> dict[str, int]:
+    return {word: first + step * at for at, line in enumerate(lines.split(",")) for word in line.split()}
+
+
+# Dates need no number past fifty, and no floor of a building.
 NUMBERS = (
-    _numbered(
-        """zero cero, one um uma un una uno, two dois duas dos, three tres, four quatro cuatro, five cinco,
-        six seis, seven sete siete, eight oito ocho, nine nove nueve, ten dez diez, eleven onze once,
-        twelve doze doce, thirteen treze trece, fourteen catorze quatorze catorce, fifteen quinze quince,
-        sixteen dezesseis dezasseis dieciseis, seventeen dezessete dezassete diecisiete,
-        eighteen dezoito dieciocho, nineteen dezenove dezanove diecinueve, twenty vinte veinte,
-        veintiuno veintiun, veintidos, veintitres, veinticuatro, veinticinco, veintiseis, veintisiete,
-        veintiocho, veintinueve"""
-    )
-    | _numbered(
-        """thirty trinta treinta, forty quarenta cuarenta, fifty cinquenta cincuenta, sixty sessenta sesenta,
-        seventy setenta, eighty oitenta ochenta, ninety noventa""",
-        30,
-        10,
-    )
+    _series("N")
+    | {"zero": 0, "cero": 0}
+    | _numbered("sixty sessenta sesenta, seventy setenta, eighty oitenta ochenta, ninety noventa", 60, 10)
     | _numbered(
         """hundred cem cento cien ciento, duzentos doscientos, trezentos trescientos,
         quatrocentos cuatrocientos, quinhentos quinientos, seiscentos seiscientos, setecentos setecientos,
@@ -36,30 +42,11 @@ NUMBERS = (
         100,
     )
 )
-ORDINALS = _numbered(
-    """first primeiro primero primer primera, second segundo segunda, third terceiro tercero tercer tercera,
-    fourth quarto cuarto, fifth quinto, sixth sexto, seventh setimo septimo, eighth oitavo octavo,
-    ninth nono noveno, tenth decimo, eleventh, twelfth, thirteenth, fourteenth, fifteenth, sixteenth,
-    seventeenth, eighteenth, nineteenth, twentieth""",
-    1,
-) | {"thirtieth": 30}
-MONTHS = _numbered(
-    """january jan janeiro enero ene, february feb fevereiro fev febrero, march mar marco marzo,
-    april apr abril abr, may maio mai mayo, june jun junho junio, july jul julho julio, august aug agosto ago,
-    september sep sept setembro set septiembre, october oct outubro out octubre,
-    november nov novembro noviembre, december dec dezembro dez diciembre dic""",
-    1,
-)
-WEEKDAYS = _numbered(
-    """monday segunda lunes, tuesday terca martes, wednesday quarta miercoles, thursday quinta jueves,
-    friday sexta viernes, saturday sabado, sunday domingo"""
-)
-SHORT_WEEKDAYS = _numbered(
-    "mon seg lun, tue tues ter mar, wed qua mie, thu thur thurs qui jue, fri sex vie, sat sab, sun dom"
-)
-DAYS_AHEAD = _numbered(
-    "today tonight hoje hoy, tomorrow amanha manana",
-) | {"day after tomorrow": 2, "depois de amanha": 2, "pasado manana": 2}
+ORDINALS = _series("ORD") | _numbered("tercer tercera, quarto cuarto, quinto, sexto", 3, 1)
+MONTHS = _series("MONTH") | _series("MONTH", shy=True)
+WEEKDAYS = _series("WEEKDAY")
+SHORT_WEEKDAYS = _series("WEEKDAY", shy=True)
+DAYS_AHEAD = _series("DAY") | {"tonight": 0}
 
 # Each unit as a kind and a size, so that 2 days and 48 hours are one figure.
 _DAY = 24 * 60

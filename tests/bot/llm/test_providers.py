@@ -1,0 +1,140 @@
+"""What differs between providers, and how one is chosen and paid for."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from decimal import Decimal
+
+import httpx
+import pytest
+
+from bot.config import Config
+from bot.llm.choose import choose_model
+from bot.llm.messages import ModelError, Request, ToolResult, ToolSpec, Usage, UserMessage
+from bot.llm.prices import cost
+from tests.standins.anthropic import KEY, AnthropicStandin, call, garbage, say, stop
+from tests.standins.openai import OpenAIStandin
+
+ASK = Request(
+    "Be brief. " * 300, (UserMessage("Tuesday?"),), (ToolSpec("find", "Finds.", {"type": "object"}),)
+)
+HELLO = {"role": "user", "content": "Hello"}
+USE = {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "find", "input": {}}]}
+MARKED = {"type": "text", "text": "Hello", "cache_control": {"type": "ephemeral"}}
+
+
+@pytest.fixture
+def claude():
+    with AnthropicStandin() as server:
+        yield server
+
+
+def model_at(server, setting=""):
+    return choose_model(Config(server.environment), "aurora", setting)
+
+
+def local_answer(message):
+    with OpenAIStandin(key=None) as server:
+        server.script(garbage({"choices": [{"message": message, "finish_reason": "stop"}]}))
+        return model_at(server, "openai:llama").complete(ASK, 20)
+
+
+def test_thinking_goes_back_unchanged_and_the_loop_reads_its_cache(claude):
+    claude.script(call("find"), say("At 3."))
+    first = model_at(claude).complete(ASK, 20)
+    results = UserMessage(results=(ToolResult(first.message.calls[0].id, "15:00"),))
+    again = replace(ASK, messages=(*ASK.messages, first.message, results))
+    second = model_at(claude).complete(again, 20)
+    assert claude.requests[1]["messages"][1]["content"][0] == first.message.raw[0]
+    assert second.usage.cache_read_tokens == first.usage.cache_write_tokens > 0
+    with pytest.raises(ModelError):
+        model_at(claude).complete(replace(again, system="Another prompt."), 20)
+    assert "different conversation" in claude.refused[0]
+
+
+def test_a_paused_message_is_continued(claude):
+    claude.script(stop("pause_turn", "One moment."), say("At 3."))
+    paused = model_at(claude).complete(ASK, 20)
+    done = model_at(claude).complete(replace(ASK, messages=(*ASK.messages, paused.message)), 20)
+    assert (paused.stop, done.stop) == ("paused", "finished")
+
+
+@pytest.mark.parametrize(("name", "config"), [("sonnet-5-6", {"effort": "low"}), ("haiku-4-5", None)])
+def test_effort_is_low_where_there_is_such_a_setting(claude, name, config):
+    model_at(claude.script(say("Hi")), f"anthropic:claude-{name}").complete(ASK, 20)
+    assert claude.requests[0].get("output_config") == config
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"temperature": 0},
+        {"model": "claude-3-opus"},
+        {"tool_choice": {"type": "any"}},
+        {"system": [MARKED] * 5},
+        {"messages": [{"role": "user", "content": " "}]},
+        {"messages": [HELLO, {"role": "assistant", "content": "Well,"}]},
+        {"messages": [HELLO, USE, HELLO]},
+    ],
+)
+def test_the_stand_in_refuses_what_the_service_does(claude, change):
+    body = {"model": "claude-sonnet-5-6", "max_tokens": 9, "messages": [HELLO]}
+    headers = {"x-api-key": KEY, "anthropic-version": "2026-10-21"}
+    with httpx.Client(base_url=claude.script(say("Hi")).url, headers=headers) as client:
+        assert client.post("/v1/messages", json=body | change).is_client_error
+        assert client.post("/v1/messages", json=body).is_success
+
+
+@pytest.mark.parametrize("text", ["<think>Hm.</think>\nHi", "Hm.</think>Hi", "Hi<think>Hm"])
+def test_a_local_models_thinking_is_not_its_reply(text):
+    assert local_answer({"content": text}).message.text == "Hi"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"content": None, "tool_calls": [{"function": {"name": "find", "arguments": {"day": "tue"}}}]},
+        {"function_call": {"name": "find", "arguments": '{"day": "tue"}'}},
+        {"content": '<tool_call>{"name": "find", "arguments": {"day": "tue"}}</tool_call>'},
+        {"content": '```json\n{"name": "find", "parameters": {"day": "tue"}}\n```'},
+    ],
+)
+def test_a_loosely_written_call_is_read_and_its_usage_estimated(message):
+    response = local_answer(message)
+    (found,) = response.message.calls
+    assert (response.stop, response.message.text, found.arguments) == ("tool_calls", "", {"day": "tue"})
+    assert found.id and response.usage.input_tokens > 500
+
+
+def test_half_a_call_in_the_text_is_never_a_reply():
+    assert local_answer({"content": '<tool_call>{"name": "find", "argu'}).stop == "invalid"
+
+
+@pytest.mark.parametrize("setting", ["", "none", "anthropic:claude-haiku-5-5", "openai:gpt-5"])
+def test_without_a_key_in_the_config_there_is_no_model(setting, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "ambient")
+    monkeypatch.setenv("OPENAI_API_KEY", "ambient")
+    assert choose_model(Config({}), "aurora", setting) is None
+
+
+def test_a_business_uses_its_own_key_and_keeps_its_client(claude, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "Authorization: Bearer ambient")
+    config = Config(claude.environment | {"ANTHROPIC_API_KEY": "shared", "ANTHROPIC_API_KEY__AURORA": KEY})
+    claude.script(say("Hi"))
+    assert choose_model(config, "aurora", "").complete(ASK, 20).message.text == "Hi"
+    assert choose_model(config, "aurora", "") is choose_model(config, "aurora", "")
+    assert choose_model(config, "aurora", "none") is None
+
+
+def test_no_sdk_is_imported_until_it_is_used():
+    code = (
+        "import sys, bot.llm.choose, bot.llm.prices; assert not {'anthropic', 'openai'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_cost_counts_the_cache_and_long_prompts():
+    assert cost("anthropic:claude-sonnet-5-6", Usage(1000, 100, 10_000, 2000)) == Decimal("0.010")
+    assert cost("anthropic:claude-haiku-5-5", Usage(200_000)) == Decimal("0.1")
+    assert cost("anthropic:claude-haiku-4-5-20251001", Usage(1_000_000)) == 1
+    assert cost("openai:llama", Usage(5)) is None
