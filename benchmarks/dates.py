@@ -50,6 +50,8 @@ def with_recognizers(text, now, language):
     for result in recognize_datetime(text, culture, reference=now):
         reading = ((result.resolution or {}).get("values") or [{}])[-1]
         kind, written = reading.get("type"), reading.get("value", "")
+        if ("start" in reading) != ("end" in reading):  # one bound counts as the time, as it does for ours
+            kind, written = kind.removesuffix("range"), reading.get("start") or reading["end"]
         if kind in ("date", "datetime") and written[:1].isdigit():
             day = datetime.fromisoformat(written).date()
         if kind in ("time", "datetime") and written[:1].isdigit():
