@@ -15,26 +15,17 @@ from bot.channels.health import check_channels, schedule_checks
 from bot.conversations.delivery import deliver, resume_deliveries
 from bot.conversations.flooding import end_forgotten_pauses, end_pause
 from bot.conversations.ownership import chase_staff
-from bot.desk import Desk, Job
-from bot.library.loading import index_documents, refresh_websites, watch_websites, websites_due
+from bot.desk import Desk
+from bot.library.loading import index_documents, refresh_websites, watch_websites
 from bot.workbench import Workbench
 from business.businesses import Business
 
 log = logging.getLogger(__name__)
 
 
-def schedule_websites(desk: Desk, business: Business) -> None:
-    with desk.read() as session:
-        due = websites_due(session, business, desk.clock())
-    if due:
-        with desk.change() as change:
-            change.enqueue(Job("refresh_websites", business.id, "chores"))
-
-
 # Each runs every 15 seconds for each business. It must be quick, and enqueue whatever is slow.
 SWEEPS: list[Callable[[Desk, Business], None]] = [
     find_overlooked,
-    schedule_websites,
     chase_staff,
     watch_websites,
     send_reminders,
@@ -69,8 +60,6 @@ HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
     "read_calendar": lambda bench, subscription_id: read_calendar(bench.desk, subscription_id),
     "turn": run_turns,
     "suggest_reply": suggest_reply,
-    "index_documents": lambda bench, business_id: index_documents(bench.desk, business_id),
-    "refresh_websites": lambda bench, business_id: refresh_websites(bench.desk, business_id),
     "deliver": lambda bench, chat_id: deliver(bench.desk, chat_id),
     "end_pause": lambda bench, chat_id: end_pause(bench.desk, chat_id),
     "check_channels": lambda bench, business_id: check_channels(bench.desk, business_id),

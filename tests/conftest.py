@@ -101,3 +101,13 @@ def desk(environment, clock):
     desk = Desk(config, connect(config.database_url), MemoryQueue(), clock)
     yield desk
     desk.engine.dispose()
+
+
+@pytest.fixture
+def bench(desk):
+    """A worker's models and index."""
+    from bot.workbench import Workbench
+
+    bench = Workbench(desk)
+    yield bench
+    bench.close()

@@ -39,3 +39,18 @@ def add_business(desk, **changes):
     """Store the test clinic, with these settings replaced."""
     with desk.change() as change:
         return save_settings(change.session, Settings.model_validate(CLINIC | changes), change.now)
+
+
+def run_jobs(bench, lanes=("turns", "sends", "requests", "chores")):
+    """Be the worker: run what is queued, moving the clock on to the jobs that were delayed."""
+    from bot.handlers import HANDLERS
+
+    desk = bench.desk
+    for _ in range(500):
+        if not (ready := [job for job in desk.queue.jobs if job.lane in lanes]):
+            return
+        job = min(ready, key=lambda job: job.delay)
+        desk.queue.jobs.remove(job)
+        desk.clock.advance(seconds=job.delay)
+        HANDLERS[job.name](bench, job.subject)
+    raise AssertionError("The jobs never end.")

@@ -102,8 +102,8 @@ def find_free_times(context: Context, given: FindFreeTimes) -> Observation:
         visit = Visit(wanted_parts(_settings(context), given.services, given.staff), context.customer_id)
     when = _read(context, given.when)
     if starts := free_times(context.session, context.business, visit, when, context.now, days=3):
-        return Observation(f"Free start times:\n{_by_day(starts)}")
-    return Observation(f"Nothing is free then{_which_days(when)}. {_nearest(context, visit, when)}")
+        return _fact(f"Free start times:\n{_by_day(starts)}")
+    return _fact(f"Nothing is free then{_which_days(when)}. {_nearest(context, visit, when)}")
 
 
 def book_appointment(context: Context, given: BookAppointment) -> BookPlan:
@@ -118,7 +118,7 @@ def book_appointment(context: Context, given: BookAppointment) -> BookPlan:
 def list_my_appointments(context: Context, _given: ListMyAppointments) -> Observation:
     coming = booking.upcoming(context.session, context.customer_id, context.now)
     lines = [describe(_settings(context), appointment) for appointment in coming]
-    return Observation("\n".join(lines) or "The customer has no upcoming appointments.")
+    return _fact("\n".join(lines) or "The customer has no upcoming appointments.")
 
 
 def reschedule_appointment(context: Context, given: RescheduleAppointment) -> BookPlan:
@@ -138,7 +138,7 @@ def join_waitlist(context: Context, given: JoinWaitlist) -> Observation:
     visit = Visit(wanted_parts(_settings(context), given.services, given.staff), context.customer_id)
     when = _read(context, given.when)
     waitlist.join(context.session, context.business, visit, when, context.now)
-    return Observation(f"The customer is on the waitlist{_which_days(when)}. Nothing is booked.")
+    return _fact(f"The customer is on the waitlist{_which_days(when)}. Nothing is booked.")
 
 
 def describe(settings: Settings, appointment: Appointment) -> str:
@@ -150,6 +150,10 @@ def describe(settings: Settings, appointment: Appointment) -> str:
         + (f", for {appointment.for_name}" if appointment.for_name else "")
         + (", awaiting approval by staff" if appointment.status == "requested" else "")
     )
+
+
+def _fact(text: str) -> Observation:
+    return Observation(text, facts=text)
 
 
 def _settings(context: Context) -> Settings:
@@ -179,12 +183,13 @@ def _read(context: Context, words: str) -> When:
 def _plan(context: Context, visit: Visit, when: When) -> BookPlan:
     if not when.day or when.last_day or not when.at:
         raise Mistake('"when" must give one day and one time. Use find_free_times, or ask the customer.')
+    start = datetime.combine(when.day, when.at, _settings(context).zone)
     try:
-        return BookPlan.arranged(context, visit, datetime.combine(when.day, when.at, _settings(context).zone))
+        return BookPlan.arranged(context, visit, start)
     except Refused as refusal:
         if refusal.code not in ABOUT_THE_TIME:
             raise
-        raise Mistake(f"{refusal} {_nearest(context, visit, when)}") from None
+        raise Mistake(f"Not {start:%A %Y-%m-%d %H:%M}. {refusal}\n{_nearest(context, visit, when)}") from None
 
 
 def _nearest(context: Context, visit: Visit, when: When) -> str:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -12,11 +12,13 @@ from sqlalchemy.orm import Session
 
 from business.businesses import Business
 from business.calendar.records import Appointment
+from business.calendar.refusals import Refused
 from business.errors import Mistake
 from business.settings import Language
 from knowledge.search import Found
 
 MAX_RESULT_CHARACTERS = 6000
+_CUT = f"\n[Cut at {MAX_RESULT_CHARACTERS:,} characters. Ask for something narrower to see the rest.]"
 
 Risk = Literal[
     "read",
@@ -59,6 +61,8 @@ class Observation:
     text: str
     is_error: bool = False
     found: Found | None = None
+    facts: str = ""
+    """What in it a reply may rely on. Words that merely echo the model's arguments are left out."""
 
 
 @dataclass(frozen=True)
@@ -100,10 +104,7 @@ class Host:
         """A refusal comes back as an observation that says what to do next."""
         result = self._run(name, arguments)
         if isinstance(result, Observation) and len(result.text) > MAX_RESULT_CHARACTERS:
-            note = f"\n[Cut at {MAX_RESULT_CHARACTERS:,} characters. Ask for something narrower to see the rest.]"
-            return Observation(
-                result.text[: MAX_RESULT_CHARACTERS - len(note)] + note, result.is_error, result.found
-            )
+            return replace(result, text=result.text[: MAX_RESULT_CHARACTERS - len(_CUT)] + _CUT)
         return result
 
     def _run(self, name: str, arguments: dict[str, Any] | None) -> Result:
@@ -121,4 +122,5 @@ class Host:
             with self._open_context(tool.risk) as context:
                 return tool.run(context, checked)
         except Mistake as refusal:
-            return Observation(str(refusal), is_error=True)
+            echoes = isinstance(refusal, Refused) and "name" in refusal.values
+            return Observation(str(refusal), is_error=True, facts="" if echoes else str(refusal))

@@ -101,6 +101,8 @@ def propose(context: Context, plan: Plan, *, hold_minutes: int | None = None) ->
     booking.lock_calendar(context.session, context.business)
     plan.reserve(context, hold_minutes or context.business.settings.booking.hold_minutes)
     if earlier := pending_proposal(context.session, context.customer_id):
+        if earlier.plan == plan:  # the same card again: the first one's buttons stay good
+            return earlier
         earlier.status = "withdrawn"
     if not isinstance(plan, BookPlan):
         booking.release_hold(context.session, context.customer_id)
@@ -133,7 +135,7 @@ def carry_out(context: Context, proposal: Proposal) -> Appointment:
 
 def withdraw(context: Context, status: Literal["declined", "withdrawn"] = "withdrawn") -> None:
     """Drop the customer's open proposal, if there is one, and free the time that it held."""
-    if pending := pending_proposal(context.session, context.customer_id):
-        if (proposal := locked_proposal(context, pending.id)).status == "pending":
-            proposal.status = status
-            booking.release_hold(context.session, context.customer_id)
+    pending = pending_proposal(context.session, context.customer_id)
+    if pending and locked_proposal(context, pending.id).status == "pending":
+        pending.status = status
+        booking.release_hold(context.session, context.customer_id)

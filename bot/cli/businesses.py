@@ -1,5 +1,89 @@
-"""Commands."""
+"""Commands that bring a business in, and take its records out."""
+
+import shutil
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from bot.cli.common import Slug, start, start_for, tell
+from business.errors import Mistake
+
 commands = typer.Typer()
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A business folder.")]
+STARTER = Path(__file__).parents[1] / "starter"
+
+
+class TableOption(StrEnum):
+    messages = "messages"
+    handoffs = "handoffs"
+    appointments = "appointments"
+
+
+class FormatOption(StrEnum):
+    jsonl = "jsonl"
+    csv = "csv"
+
+
+@commands.command()
+def init(folder: Folder) -> None:
+    """Write a commented starter business folder."""
+    import json
+    import re
+
+    from bot.language.detectors import clinic_phrases
+    from business.text import slugify
+
+    names = [path.relative_to(STARTER) for path in sorted(STARTER.rglob("*")) if path.is_file()]
+    if taken := [name for name in names if (folder / name).exists()]:
+        raise Mistake(f"{folder / taken[0]} is there already, and was left alone. Choose another folder.")
+    slug = re.sub(r"[^a-z0-9-]", "", slugify(folder.resolve().name))[:63].strip("-") or "my-business"
+    phrases = "".join(f"    {json.dumps(phrase, ensure_ascii=False)},\n" for phrase in clinic_phrases())
+    settings = (STARTER / "business.toml").read_text(encoding="utf-8")
+    settings = settings.replace('"my-business"', f'"{slug}"').replace(
+        "phrases = []", f"phrases = [\n{phrases}]"
+    )
+    try:
+        shutil.copytree(STARTER, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        (folder / "business.toml").write_text(settings, encoding="utf-8")
+    except OSError as error:
+        raise Mistake(f"Cannot write to {folder}: {error.strerror or error}.") from None
+    tell(f"Edit business.toml and the files in knowledge/, then run: frontdesk load {folder}")
+
+
+@commands.command()
+def load(
+    folder: Folder,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite edits made in the dashboard.")] = False,
+) -> None:
+    """Check a business folder and store it. Safe to repeat, and to run beside a live server."""
+    from bot.business_folder import load_business, read_folder_settings
+    from bot.cli.knowledge import progress_bar
+
+    read_folder_settings(folder)  # a mistake must not leave even an empty database behind
+    with progress_bar() as progress:
+        business, report = load_business(start(migrating=True), folder, force=force, progress=progress)
+    counts = {kind: len(getattr(report, kind)) for kind in ("added", "changed", "unchanged", "removed")}
+    counts["failed"] = len(report.failures)
+    summary = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count) or "none"
+    typer.echo(f"Loaded {business.settings.name} ({business.slug}). Documents: {summary}.")
+    for failure in report.failures.values():
+        tell(failure)
+    raise typer.Exit(1 if report.failures else 0)
+
+
+@commands.command()
+def export(
+    slug: Slug,
+    table: TableOption,
+    file_format: Annotated[FormatOption, typer.Option("--format")] = FormatOption.jsonl,
+) -> None:
+    """Write messages, handoffs or appointments to standard output."""
+    from bot.exporting import write_export
+
+    desk, business = start_for(slug)
+    with desk.read() as session:
+        write_export(session, business, table.value, sys.stdout, as_csv=file_format == FormatOption.csv)

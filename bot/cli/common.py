@@ -5,17 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from bot.config import Config
     from bot.desk import Desk
     from business.businesses import Business
 
 Slug = Annotated[str, typer.Argument(metavar="SLUG", help="The business, as named in its business.toml.")]
 
 
-def start(*, migrating: bool = False) -> "Desk":
+def start(*, migrating: bool = False, config: "Config | None" = None) -> "Desk":
     from bot.config import Config
     from bot.startup import configure_logging, open_desk
 
-    config = Config.from_environment()
+    config = config or Config.from_environment()
     configure_logging(config)
     return open_desk(config, migrating=migrating)
 

@@ -1,5 +1,105 @@
-"""Commands."""
+"""Commands that start the product."""
+
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.cli.common import start, tell
+from business.errors import Mistake
+
+if TYPE_CHECKING:
+    from bot.config import Config
+
 commands = typer.Typer()
+
+Host = Annotated[str, typer.Option(help="Use 0.0.0.0 to accept connections from other machines.")]
+Port = Annotated[int | None, typer.Option(min=0, max=65535, help="Left out, PORT or else 8000.")]
+
+SAMPLE = Path(__file__).parents[1] / "sample"
+DEMO_LOGIN = "owner@aurora.example"
+
+
+@commands.command()
+def demo(host: Host = "127.0.0.1", port: Port = None) -> None:
+    """Try Frontdesk with a fictional dental clinic, in a data folder of its own."""
+    from bot import serving
+    from bot.business_folder import load_business, read_folder_settings
+    from bot.cli.knowledge import progress_bar
+    from bot.config import Config
+    from business.businesses import find_business
+    from business.users import add_user, find_user, set_password
+
+    real = Config.from_environment()
+    data = real.data / "demo" if real.get("FRONTDESK_DATA") else Path("frontdesk-demo").resolve()
+    own = {"FRONTDESK_DATA": str(data), "DATABASE_URL": "", "CHROMA_URL": "", "FRONTDESK_DEMO": "1"}
+    config = Config({**real.variables, **own})
+    listener = serving.listen(host, _port(port, config))
+    desk = start(migrating=True, config=config)
+    with desk.read() as session:
+        business = find_business(session, read_folder_settings(SAMPLE).slug)
+        is_set_up = bool(business and find_user(session, business, DEMO_LOGIN))
+    if not business or not is_set_up:  # later starts keep what was changed in the dashboard
+        tell("Reading the sample business's documents. The first start also downloads the search models.")
+        with progress_bar() as progress:
+            business, _ = load_business(desk, SAMPLE, progress=progress)
+
+    password = secrets.token_urlsafe(9)
+    with desk.change() as change:
+        user = find_user(change.session, business, DEMO_LOGIN)
+        if user and not user.removed_at:
+            set_password(user, password)
+        else:
+            add_user(change.session, business, DEMO_LOGIN, password, "owner", change.now)
+    typer.echo(
+        f"\nThe demo of {business.settings.name}, a fictional clinic, is at {serving.address_of(listener)}\n"
+        f"  Email:    {DEMO_LOGIN}\n  Password: {password}\nStop it with Ctrl+C.\n"
+    )
+    raise typer.Exit(0 if serving.serve(desk, listener) else 1)
+
+
+@commands.command()
+def serve(host: Host = "127.0.0.1", port: Port = None) -> None:
+    """Run the web server and a worker on this machine."""
+    from sqlalchemy import select
+
+    from bot import serving
+    from bot.dashboard.access.joining import first_login_link
+    from business.businesses import Business
+
+    desk = start(migrating=True)
+    listener = serving.listen(host, _port(port, desk.config))
+    address = serving.address_of(listener)
+    typer.echo(f"Frontdesk is at {address}")
+    with desk.read() as session:
+        businesses = session.scalars(select(Business).order_by(Business.slug)).all()
+    if not businesses:
+        tell("There is no business yet. Add one with `frontdesk init DIR` and `frontdesk load DIR`.")
+    for business in businesses:
+        if link := first_login_link(desk, business, desk.config.public_url(business.slug) or address):
+            typer.echo(f"Create the first login for {business.settings.name}, once, at {link}")
+    raise typer.Exit(0 if serving.serve(desk, listener) else 1)
+
+
+@commands.command()
+def worker() -> None:
+    """Run a worker alone: it answers customers, sends replies and does the chores."""
+    from bot.worker import run_worker, stop_on_signals
+
+    stopping = stop_on_signals()
+    run_worker(start(), stopping)
+
+
+@commands.command()
+def migrate() -> None:
+    """Create the database, or bring it up to date."""
+    start(migrating=True)
+    tell("The database is up to date.")
+
+
+def _port(given: int | None, config: "Config") -> int:
+    port = config.get("PORT") or "8000"
+    if given is None and not (port.isdecimal() and int(port) < 65536):
+        raise Mistake(f'PORT is "{port}". Use a number up to 65535.')
+    return int(port) if given is None else given

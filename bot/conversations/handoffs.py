@@ -34,7 +34,7 @@ class Handoff(Owned):
     chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), index=True)
     reason: Mapped[Reason] = mapped_column(String(32))
     evidence: Mapped[dict[str, Any]]
-    """The customer's "message", and what decided it: "score", "phrase", "passages", "appointment", "detail"."""
+    """The customer's "message", and any of "score", "phrase", "passages", "appointment" and "detail"."""
     summary: Mapped[str]
     opened_at: Mapped[datetime]
     claimed_at: Mapped[datetime | None]

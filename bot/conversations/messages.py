@@ -23,6 +23,7 @@ OutboundKind = Literal[
 InternalKind = Literal["note", "event"]
 Status = Literal[
     "received",  # inbound, and waiting for its turn
+    "slowed",  # inbound in a flood, and kept from its turn until `due_at`
     "handled",
     "queued",
     "sending",

@@ -1,0 +1,140 @@
+"""What the model is told: a stable system prompt that can be cached, then a bounded view of the chat."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from string import Template
+
+from bot.agent.situation import Situation
+from bot.appointments.cards import plan_details
+from bot.conversations.messages import Message
+from bot.language.voice import Voice
+from bot.llm.messages import AssistantMessage, UserMessage
+from business.calendar.booking import upcoming
+from business.hours import WEEKDAYS
+from business.settings import Service, Settings
+from knowledge.search import Found
+from tools.appointments import describe
+from tools.help import as_data, passage_text, quote_passages
+from tools.plans import BookPlan, pending_proposal
+
+PROMPTS = Path(__file__).parent / "prompts"
+EARLIER_MESSAGE_CHARACTERS = 1000
+
+
+@dataclass(frozen=True)
+class Briefing:
+    system: str
+    messages: list[UserMessage | AssistantMessage]
+    evidence: list[str]
+    """All in it that a reply may rely on. Nothing that the customer wrote is."""
+
+
+def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
+    settings = situation.settings
+    facts = business_facts(settings)
+    tone = settings.assistant.tone
+    system = Template(_prompt("front_desk")).substitute(
+        business=settings.name,
+        tone=f"\n\nThe owner describes the voice they want: {tone}" if tone else "",
+        appointments=_prompt("booking" if can_book else "no_booking"),
+        facts="\n".join(facts),
+    )
+    state = _state(situation)
+    notice = situation.business.notice_at(situation.now)
+    name = situation.chat.customer.name
+    context = [
+        *state,
+        *([f"The name on the customer's profile: {as_data(name[:60])}"] if name else []),
+        *([f"<notice>{as_data(notice)}</notice>"] if notice else []),
+        quote_passages(found.hits) or "The search found no passages.",
+    ]
+    latest = "<context>\n{}\n</context>\n<customer_message>\n{}\n</customer_message>".format(
+        "\n".join(context), as_data(situation.text)
+    )
+    evidence = [
+        *facts,
+        *state,
+        *([notice] if notice else []),
+        *(passage_text(hit.passage) for hit in found.hits),
+        *(message.text for message in situation.earlier if message.author == "staff"),
+    ]
+    return Briefing(system, [*map(_as_message, situation.earlier), UserMessage(latest)], evidence)
+
+
+def business_facts(settings: Settings) -> list[str]:
+    voice, rules = Voice(settings, "en"), settings.booking
+    facts = [f"Name: {settings.name}"]
+    facts += [f"Address: {settings.address}"] if settings.address else []
+    facts += [f"Phone: {settings.phone}"] if settings.phone else []
+    if settings.hours:
+        facts.append("Opening hours:")
+        for number, day in enumerate(WEEKDAYS):
+            facts.append(
+                f"{voice.weekday(number)}: {', '.join(map(str, settings.hours.get(day, []))) or 'closed'}"
+            )
+    for closed in settings.closed_days:
+        facts.append(f"Closed: {' to '.join(f'{day:%A %Y-%m-%d}' for day in dict.fromkeys(closed))}")
+    if settings.services:
+        facts += ["Services:", *(_service_fact(voice, service) for service in settings.services)]
+    if settings.takes_bookings and rules.cancel_cutoff_hours:
+        facts.append(
+            f"Within {rules.cancel_cutoff_hours:g} hours of an appointment, only staff can move or cancel it."
+        )
+    return facts
+
+
+def _service_fact(voice: Voice, service: Service) -> str:
+    able = [person.name for person in voice.settings.staff if person.offers(service)]
+    details = [
+        f"{service.minutes} minutes",
+        "no listed price"
+        if service.price is None
+        else voice.price(service.price, at_least=service.price_from),
+        f"with {' or '.join(able)}" if able else "",
+    ]
+    notes = [
+        service.description,
+        {"open": "", "request": "Staff approve each booking.", "staff": "Only staff can book it."}[
+            service.access
+        ],
+        f"Before booking, ask: {'; '.join(service.questions)}." if service.questions else "",
+        f"Preparation: {service.preparation}" if service.preparation else "",
+    ]
+    return " ".join(filter(None, [f"{service.name}: {', '.join(filter(None, details))}.", *notes]))
+
+
+def _state(situation: Situation) -> list[str]:
+    """Read fresh each turn, as the history may be out of date."""
+    settings, customer_id = situation.settings, situation.chat.customer.id
+    # The turn's own start, so that a turn resumed after a crash makes the very same request.
+    now = situation.trace.turn.started_at.astimezone(settings.zone)
+    lines = [f"Now: {now:%A %Y-%m-%d %H:%M}" + (" (closed)" if settings.is_closed(now) else "")]
+    if settings.takes_bookings:
+        with situation.desk.read() as session:
+            coming = [as_data(describe(settings, one)) for one in upcoming(session, customer_id, now)]
+            proposal = pending_proposal(session, customer_id)
+        lines += coming or ["The customer has no upcoming appointments."]
+        if proposal and isinstance(plan := proposal.plan, BookPlan) and plan.start > now:
+            details = plan_details(
+                Voice(settings, "en"), plan.model_copy(update={"answers": {}, "for_name": ""})
+            )
+            lines.append(f"A card is open, and not yet confirmed: {'; '.join(details.splitlines())}")
+    if situation.chat.state == "waiting":
+        lines.append("Staff have already been asked to look at this chat. Go on helping with other things.")
+    return lines
+
+
+def _as_message(message: Message) -> UserMessage | AssistantMessage:
+    """Finished turns are kept as plain text: no thinking, and no tool call that could lose its result."""
+    text = message.text[:EARLIER_MESSAGE_CHARACTERS] or f"[{message.kind}]"
+    if message.direction == "in":
+        return UserMessage(as_data(text))
+    if message.choices_json:
+        text += f"\n[Buttons added by the system: {' | '.join(choice.label for choice in message.choices)}]"
+    return AssistantMessage(f"[A member of staff wrote] {text}" if message.author == "staff" else text)
+
+
+@cache
+def _prompt(name: str) -> str:
+    return (PROMPTS / f"{name}.md").read_text(encoding="utf-8").strip()

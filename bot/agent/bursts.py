@@ -1,0 +1,31 @@
+"""People type in fragments. These decide which messages get one reply, and when."""
+
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from bot.conversations.messages import Message
+from bot.language.intents import Intent, read_intents
+
+LONGEST_WAIT = timedelta(seconds=10)
+"""However fast a customer types, they are answered this long after their first fragment."""
+
+
+def next_batch(waiting: list[Message]) -> list[Message]:
+    if _stands_alone(waiting[0]):
+        return waiting[:1]
+    return list(takewhile(lambda message: not _stands_alone(message), waiting))
+
+
+def seconds_to_wait(waiting: list[Message], quiet_seconds: float, now: datetime) -> float:
+    if not quiet_seconds or any(map(_stands_alone, waiting)):
+        return 0
+    quiet = timedelta(seconds=quiet_seconds)
+    due = min(waiting[-1].at + quiet, waiting[0].at + max(LONGEST_WAIT, quiet))
+    return max((due - now).total_seconds(), 0)
+
+
+def _stands_alone(message: Message) -> bool:
+    """Joined to other text, these would lose their meaning."""
+    if message.kind == "tap" or message.text.startswith("/"):
+        return True
+    return len(message.text) < 60 and bool(read_intents(message.text) & {Intent.OPT_OUT, Intent.OPT_IN})

@@ -1,0 +1,116 @@
+"""What each button does. None of them needs a model."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from bot.agent import confirming
+from bot.agent.guided import flow, questions
+from bot.agent.guided.buttons import ask_for_person
+from bot.agent.memory import Booking
+from bot.agent.moves import Act, HandOff, Move, Say, Scene
+from bot.agent.situation import Situation
+from bot.conversations.messages import Choice
+from business.when import When
+
+Value = dict[str, Any]
+
+# A reminder's buttons, and the steps that follow from them, work even while staff have the chat.
+_IN_ANY_STATE = {"attend", "reschedule", "cancel", "slot", "confirm", "decline"}
+
+
+def is_allowed(situation: Situation, choice: Choice) -> bool:
+    if situation.business.paused:
+        return choice.action == "attend"
+    if choice.action == "assistant":
+        return situation.chat.state != "staff"
+    return situation.may_speak or choice.action in _IN_ANY_STATE
+
+
+def act_on(situation: Situation, choice: Choice) -> list[Move]:
+    return ACTIONS.get(choice.action, _stale)(situation, choice.value)
+
+
+def start_booking(situation: Situation, value: Value) -> list[Move]:
+    situation.memory.booking = Booking(services=value.get("services", []))
+    return _advance(situation)
+
+
+def back_to_assistant(_situation: Situation, _value: Value) -> list[Move]:
+    def effect(scene: Scene) -> Say:
+        scene.chat.quiet = False
+        return Say(scene.voice.say("handoff.handed_back"))
+
+    return [Act(effect)]
+
+
+def _change(action: str, situation: Situation, value: Value) -> list[Move]:
+    situation.memory.booking = Booking.model_validate(
+        {"action": action, "appointment_id": value["appointment"]}
+    )
+    return _advance(situation)
+
+
+def _service(situation: Situation, value: Value) -> list[Move]:
+    booking = situation.memory.booking
+    if not booking or booking.action != "book":
+        return start_booking(situation, value)
+    booking.services, booking.stalls = value["services"], 0
+    return _advance(situation)
+
+
+def _which(situation: Situation, value: Value) -> list[Move]:
+    if not (booking := situation.memory.booking) or booking.action == "book":
+        return _stale(situation, value)
+    booking.appointment_id, booking.stalls = value["appointment"], 0
+    return _advance(situation)
+
+
+def _slot(situation: Situation, value: Value) -> list[Move]:
+    if not (booking := situation.memory.booking) or booking.action == "cancel":
+        return _stale(situation, value)
+    start = datetime.fromisoformat(value["start"]).astimezone(situation.settings.zone)
+    booking.when, booking.stalls = When(day=start.date(), at=start.time()), 0
+    booking.person = value.get("person", booking.person)
+    return _advance(situation)
+
+
+def _waitlist(situation: Situation, value: Value) -> list[Move]:
+    if not (booking := situation.memory.booking) or not booking.services:
+        return _stale(situation, value)
+    return [Act(flow.join_waitlist)]
+
+
+def _advance(situation: Situation) -> list[Move]:
+    if not situation.can_book:
+        situation.memory.booking = None
+        return [Say(situation.voice.say("refused.booking_off"), [ask_for_person(situation.voice)])]
+    with situation.talk() as talk:
+        return flow.advance(talk)
+
+
+def _stale(situation: Situation, _value: Value) -> list[Move]:
+    return [Say(situation.voice.say("chat.stale"), outcome="stale")]
+
+
+# Stored buttons name these keys, so a key is never renamed.
+ACTIONS: dict[str, Callable[[Situation, Value], list[Move]]] = {
+    "confirm": lambda _, value: [Act(partial(confirming.confirm, value["proposal"]))],
+    "decline": lambda _, value: [Act(partial(confirming.decline, value["proposal"]))],
+    "attend": lambda _, value: [Act(partial(confirming.attend, value["appointment"], value["start"]))],
+    "book": start_booking,
+    "reschedule": partial(_change, "reschedule"),
+    "cancel": partial(_change, "cancel"),
+    "service": _service,
+    "which": _which,
+    "slot": _slot,
+    "waitlist": _waitlist,
+    "passage": lambda situation, value: questions.chosen_passage(situation, value["name"], value["question"]),
+    "describe": lambda situation, value: questions.chosen_service(situation, value["service"]),
+    "services": lambda situation, _: questions.answer_from_settings(situation, "services"),
+    "hours": lambda situation, _: questions.answer_from_settings(situation, "hours"),
+    "none_of_these": lambda situation, value: [questions.not_found(situation, value["question"])],
+    "person": lambda _, value: [HandOff("customer_request", value)],
+    "assistant": back_to_assistant,
+}

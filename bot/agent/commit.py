@@ -1,0 +1,143 @@
+"""The end of a turn: its effects, its reply and its trace, in one transaction."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from bot.agent import confirming
+from bot.agent.bursts import next_batch
+from bot.agent.handing_off import hand_over, pass_to_staff
+from bot.agent.memory import Memory
+from bot.agent.moves import Act, HandOff, Move, Propose, Say, Scene
+from bot.agent.situation import Situation
+from bot.agent.trace import Turn
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.drafts import AWAITING_APPROVAL, save_draft
+from bot.conversations.messages import Message, as_json, staff_replied_after, unanswered
+from bot.conversations.outbox import send, voice_for
+from bot.conversations.ownership import assistant_may_speak
+from bot.desk import Change, Desk
+from tools.host import Context
+
+# A customer who never stops typing still gets an answer to what they have said so far.
+LONGEST_REDRAFTING = timedelta(seconds=40)
+
+_OUTCOME_RANK = ("handoff", "booked", "moved", "cancelled", "requested", "clarifying", "answered")
+# These leave an earlier card open to a typed yes, unless they ask something themselves.
+_ASIDES = {"answered", "thanked", "handoff"}
+
+
+def commit(situation: Situation, moves: list[Move]) -> bool:
+    """Returns whether the chat still has unanswered messages."""
+    trace = situation.trace
+    with situation.desk.change() as change:
+        chat = lock_chat(change.session, situation.chat.id)
+        waiting = unanswered(change.session, chat.id)
+        answered = [message for message in waiting if message.id <= situation.messages[-1].id]
+        binding = any(map(_is_binding, moves))
+        trace.store(change)
+        if not answered or (not binding and _is_stale(situation, chat, waiting, change)):
+            trace.turn.outcome = "dropped"
+            return bool(waiting)
+        if not binding and staff_replied_after(change.session, answered[-1]):
+            moves = []
+
+        chat.language = situation.voice.language
+        context = replace(situation.context(change.session), business=chat.business)
+        scene = Scene(context, situation.voice, situation.memory, change, chat, situation.text)
+        trace.turn.outcome = _reply(scene, moves, trace.turn, as_draft=not binding)
+        if moves:
+            chat.memory = scene.memory.model_dump(mode="json", exclude_defaults=True)
+        for message in answered:
+            message.status, message.turn_id = "handled", trace.turn.id
+        return len(waiting) > len(answered)
+
+
+def commit_failure(desk: Desk, chat_id: int, message_ids: list[int], error: Exception) -> bool:
+    """A turn that crashed goes to a person, and the chat goes on. Returns as `commit` does."""
+    with desk.change() as change:
+        chat = lock_chat(change.session, chat_id)
+        waiting = unanswered(change.session, chat_id)
+        failed = [message for message in waiting if message.id in message_ids] if message_ids else waiting[:1]
+        if not failed:
+            return bool(waiting)
+        turn = Turn(
+            business_id=chat.business_id, chat_id=chat_id, message_id=failed[-1].id, started_at=change.now
+        )
+        turn.outcome = "handoff"
+        change.session.add(turn)
+        change.session.flush()
+        context = Context(change.session, chat.business, chat.customer.id, change.now, chat.language)
+        text = "\n".join(message.text for message in failed)
+        scene = Scene(context, voice_for(chat), Memory(), change, chat, text)
+        move = HandOff("assistant_error", {"detail": type(error).__name__})
+        if assistant_may_speak(chat, change.now):
+            _reply(scene, [move], turn, as_draft=False)
+        else:
+            pass_to_staff(move, scene)
+        chat.memory = {}  # in case it was the memory that broke the turn
+        for message in failed:
+            message.status, message.turn_id = "handled", turn.id
+        return len(waiting) > len(failed)
+
+
+def _is_binding(move: Move) -> bool:
+    return move.binding if isinstance(move, Act) else isinstance(move, HandOff) and move.reason == "emergency"
+
+
+def _is_stale(situation: Situation, chat: Chat, waiting: list[Message], change: Change) -> bool:
+    if assistant_may_speak(chat, change.now) != situation.may_speak:
+        return True
+    if change.now - situation.messages[0].at > LONGEST_REDRAFTING:
+        return False
+    return [message.text for message in next_batch(waiting)] != [
+        message.text for message in situation.messages
+    ]
+
+
+def _reply(scene: Scene, moves: list[Move], turn: Turn, *, as_draft: bool) -> str:
+    """Apply the moves, queue what they say as one message, and name the outcome."""
+    said = [say for move in moves if (say := _apply(move, scene)) and say.text]
+    if not said:
+        return "silent"
+    chat = scene.chat
+    outcomes = [say.outcome for say in said]
+    outcome = next((known for known in _OUTCOME_RANK if known in outcomes), outcomes[-1])
+    text = "\n\n".join(_paragraphs(scene, said, outcome))
+    choices = next((list(say.choices) for say in reversed(said) if say.choices), [])
+    sources = list({source["name"]: source for say in said for source in say.sources}.values())
+
+    if as_draft and scene.voice.settings.assistant.mode == "drafts":
+        save_draft(scene.change, chat, text, choices_json=as_json(choices), sources=sources, turn_id=turn.id)
+        if outcome != "handoff":
+            pass_to_staff(HandOff("approval", AWAITING_APPROVAL), scene)
+        return "drafted"
+    details = {"aside": True} if _ASIDES.issuperset(outcomes) and "?" not in text and not chat.quiet else {}
+    send(scene.change, chat, text, choices, sources=sources, turn_id=turn.id, details=details)
+    chat.introduced = True
+    return outcome
+
+
+def _apply(move: Move, scene: Scene) -> Say | None:
+    match move:
+        case Say():
+            return move
+        case Propose(plan):
+            return confirming.show_card(plan, scene)
+        case HandOff():
+            return hand_over(move, scene)
+        case Act(effect):
+            return effect(scene)
+
+
+def _paragraphs(scene: Scene, said: list[Say], outcome: str) -> list[str]:
+    paragraphs = list(dict.fromkeys(say.text for say in said))
+    notice = scene.chat.business.notice_at(scene.change.now)
+    if notice and (outcome in ("answered", "greeted") or scene.memory.notice_told != notice):
+        paragraphs.insert(0, scene.voice.say("chat.notice", notice=notice))
+        scene.memory.notice_told = notice
+    if not scene.chat.introduced and scene.chat.state != "staff":
+        if scene.chat.quiet or scene.chat.business.paused:
+            paragraphs.append(scene.voice.say("chat.automated"))  # last: an emergency reply must lead
+        else:
+            paragraphs.insert(0, scene.voice.say("chat.introduction"))
+    return paragraphs

@@ -1,0 +1,132 @@
+"""Cards and receipts. They run inside the commit, so "booked" is only ever said after the fact."""
+
+from datetime import datetime
+
+from bot.agent.guided.offers import refusal_reply
+from bot.agent.handing_off import pass_to_staff
+from bot.agent.memory import Booking
+from bot.agent.moves import HandOff, Say, Scene
+from bot.appointments import cards
+from bot.conversations.handoffs import settle
+from business.calendar.booking import get_appointment, lock_calendar
+from business.calendar.records import ACTIVE, Appointment
+from business.calendar.refusals import Refused
+from business.when import When
+from tools.host import Plan
+from tools.plans import BookPlan, CancelPlan, carry_out, locked_proposal, propose, withdraw
+
+
+def show_card(plan: Plan, scene: Scene) -> Say:
+    _remember(plan, scene)
+    voice = scene.voice
+    try:
+        proposal = propose(scene.context, plan)
+    except Refused as refusal:
+        return _refused(refusal, scene)
+    if isinstance(plan, CancelPlan):
+        text = voice.say(
+            "card.cancel", details=cards.appointment_details(voice, _own(plan.appointment_id, scene))
+        )
+        choices = cards.card_choices(voice, proposal, "button.cancel_it", "button.keep_it")
+        return Say(text, choices, outcome="proposal")
+    assert isinstance(plan, BookPlan)
+    old = _own(plan.replaces, scene) if plan.replaces else None
+    details = cards.plan_details(voice, plan, old)
+    if old:
+        text = voice.say("card.move", old=voice.moment(old.starts_at), details=details)
+    else:
+        text = voice.say("card.book", details=details)
+    if plan.visit(scene.context).needs_approval:
+        text += " " + voice.say("card.needs_approval")
+    return Say(text, cards.card_choices(voice, proposal), outcome="proposal")
+
+
+def confirm(proposal_id: int, scene: Scene) -> Say:
+    proposal = locked_proposal(scene.context, proposal_id)
+    if proposal.status != "pending":
+        return _already_settled(proposal.appointment_id, scene)
+    plan = proposal.plan
+    try:
+        appointment = carry_out(scene.context, proposal)
+    except Refused as refusal:
+        _remember(plan, scene)
+        return _refused(refusal, scene, gone=True)
+    scene.memory.booking, scene.memory.questions = None, []
+    settle(scene.change, scene.chat, "approval", {"appointment": appointment.id})
+    return _receipt(plan, appointment, scene)
+
+
+def decline(proposal_id: int, scene: Scene) -> Say:
+    proposal = locked_proposal(scene.context, proposal_id)
+    if proposal.status != "pending":
+        return _already_settled(proposal.appointment_id, scene)
+    withdraw(scene.context, "declined")
+    booking = scene.memory.booking
+    if not booking or booking.action == "cancel":
+        scene.memory.booking = None
+        return Say(scene.voice.say("booking.unchanged"), outcome="declined")
+    booking.asking, booking.when = "time", When(day=booking.when.day)
+    return Say(scene.voice.say("booking.declined"), outcome="declined")
+
+
+def attend(appointment_id: int, start: str, scene: Scene) -> Say:
+    """A reminder's yes counts only for the time that the reminder named."""
+    lock_calendar(scene.context.session, scene.context.business)
+    appointment = _own(appointment_id, scene)
+    current = appointment.status == "booked" and appointment.ends_at > scene.change.now
+    if not current or appointment.starts_at != datetime.fromisoformat(start):
+        return _already_settled(appointment_id, scene)
+    appointment.confirmed_at = scene.change.now
+    return Say(
+        scene.voice.say("receipt.attending", when=scene.voice.moment(appointment.starts_at)),
+        outcome="confirmed",
+    )
+
+
+def _receipt(plan: Plan, appointment: Appointment, scene: Scene) -> Say:
+    voice = scene.voice
+    moved = isinstance(plan, BookPlan) and plan.replaces
+    outcome = "moved" if moved and appointment.status == "booked" else str(appointment.status)
+    text = voice.say(f"receipt.{outcome}", details=cards.appointment_details(voice, appointment))
+    if appointment.status == "requested":
+        evidence = {"appointment": appointment.id, "detail": cards.appointment_line(voice, appointment)}
+        pass_to_staff(HandOff("approval", evidence), scene)
+    if appointment.status in ACTIVE:
+        scene.memory.just_booked = appointment.id
+        text = f"{text}\n\n{cards.preparation(voice, appointment)}".strip()
+    return Say(text, outcome=outcome)
+
+
+def _already_settled(appointment_id: int | None, scene: Scene) -> Say:
+    """An old button changes nothing, and the customer learns how things stand now."""
+    if not appointment_id:
+        return Say(scene.voice.say("chat.stale_card"), outcome="stale")
+    appointment = _own(appointment_id, scene)
+    standing = "stands" if appointment.status in ACTIVE and appointment.ends_at > scene.change.now else "gone"
+    line = cards.appointment_line(scene.voice, appointment)
+    return Say(scene.voice.say(f"receipt.{standing}", appointment=line), outcome="stale")
+
+
+def _refused(refusal: Refused, scene: Scene, *, gone: bool = False) -> Say:
+    withdraw(scene.context)
+    return refusal_reply(scene, refusal, gone=gone)
+
+
+def _remember(plan: Plan, scene: Scene) -> None:
+    """Whichever responder made the plan, the guided one can carry on from it."""
+    booking = scene.memory.booking or Booking()
+    booking.asking = "card"
+    if isinstance(plan, CancelPlan):
+        booking.action, booking.appointment_id = "cancel", plan.appointment_id
+    elif isinstance(plan, BookPlan):
+        start = plan.start.astimezone(scene.voice.settings.zone)
+        booking.action, booking.appointment_id = "reschedule" if plan.replaces else "book", plan.replaces
+        booking.services, booking.for_name, booking.answers = plan.services, plan.for_name, plan.answers
+        booking.when = When(day=start.date(), at=start.time())
+        booking.person = booking.person if booking.person in plan.people else ""
+    scene.memory.booking = booking
+
+
+def _own(appointment_id: int, scene: Scene) -> Appointment:
+    context = scene.context
+    return get_appointment(context.session, context.business, appointment_id, customer_id=context.customer_id)

@@ -1,0 +1,97 @@
+"""The responder that needs no model: it quotes the sources, and books by short questions and buttons."""
+
+from bot.agent.guided import flow, hearing, questions
+from bot.agent.guided.buttons import ask_for_person
+from bot.agent.moves import HandOff, Move, Say
+from bot.agent.situation import Situation
+from bot.conversations.messages import Choice
+from bot.language.answers import read_answer
+from bot.language.intents import Intent, is_question, read_intents, split_requests, without_courtesies
+
+MOST_REQUESTS = 3
+REMINDERS_OF_A_BOOKING = 3
+"""How many side questions in a row are followed by the booking's own question."""
+
+
+def respond(situation: Situation) -> list[Move]:
+    if hearing.is_an_answer(situation):
+        return hearing.take_answer(situation)
+    requests = split_requests(without_courtesies(situation.text))
+    if situation.memory.booking and not requests and situation.read_when(situation.text):
+        requests = [situation.text]  # a bare "5" is noise, except as the answer to "what time?"
+    about_booking = [request for request in requests if hearing.is_about_booking(situation, request)]
+    asked = [request for request in requests if request not in about_booking and _says_something(request)]
+    if about_booking:
+        # Remarks around a booking need no answer, and must not become handoffs.
+        asked = [request for request in asked if is_question(request)]
+        return [*_answer_all(situation, asked), *hearing.hear(situation, "\n".join(about_booking))]
+    return [*(_answer_all(situation, asked) or [_small_talk(situation)]), *_back_to_booking(situation)]
+
+
+def after_answer(situation: Situation, rest: str) -> list[Move]:
+    """The questions that came with a yes."""
+    return _answer_all(situation, [request for request in split_requests(rest) if is_question(request)])
+
+
+def menu(situation: Situation, text: str, outcome: str = "greeted") -> Say:
+    voice = situation.voice
+    choices = [Choice(voice.say("button.book"), "book")] if situation.can_book else []
+    if situation.settings.services:
+        choices.append(Choice(voice.say("button.services"), "services"))
+    elif situation.settings.hours:
+        choices.append(Choice(voice.say("button.hours"), "hours"))
+    offer = voice.say("chat.can_book" if situation.can_book else "chat.can_answer")
+    return Say(voice.say(text, offer=offer), [*choices, ask_for_person(voice)], outcome=outcome)
+
+
+def _says_something(request: str) -> bool:
+    answer = read_answer(request)
+    return bool(without_courtesies(answer.rest if answer.kind else request))
+
+
+def _answer_all(situation: Situation, requests: list[str]) -> list[Move]:
+    if len(requests) > MOST_REQUESTS:  # one long story, more likely than a list of questions
+        requests = [request for request in requests if is_question(request)][:MOST_REQUESTS] or [
+            " ".join(requests)
+        ]
+    moves = [move for request in requests for move in _answer(situation, request)]
+    # Staff get one handoff for the message, and it comes last, as it says what happens next.
+    unknown = [move for move in moves if isinstance(move, HandOff)]
+    known = [move for move in moves if not isinstance(move, HandOff)]
+    if known and unknown and not any(is_question(move.evidence["message"]) for move in unknown):
+        return list(known)
+    return [*known, *questions.as_one(situation, unknown, partly=bool(known))]
+
+
+def _answer(situation: Situation, request: str) -> list[Move]:
+    intents = read_intents(request)
+    if Intent.IS_BOT in intents:
+        return [Say(situation.voice.say("chat.is_bot"), [ask_for_person(situation.voice)])]
+    if Intent.HELP in intents:
+        return [menu(situation, "chat.help")]
+    return questions.answer(situation, request)
+
+
+def _small_talk(situation: Situation) -> Say:
+    intents, voice = situation.intents, situation.voice
+    declines = read_answer(situation.text).kind == "no" or Intent.GIVE_UP in intents
+    if Intent.THANKS in intents and not declines:
+        return Say(voice.say("chat.welcome"), outcome="thanked")
+    if Intent.GOODBYE in intents:
+        return Say(voice.say("chat.goodbye"), outcome="thanked")
+    if situation.memory.booking:
+        return Say("")
+    if Intent.GREETING in intents or not situation.chat.introduced:
+        return menu(situation, "chat.hello")
+    return Say(voice.say("chat.all_right" if declines else "chat.listening"))
+
+
+def _back_to_booking(situation: Situation) -> list[Move]:
+    booking = situation.memory.booking
+    if not booking or not situation.can_book:
+        return []
+    booking.asides += 1
+    if booking.asides > REMINDERS_OF_A_BOOKING and without_courtesies(situation.text):
+        return []
+    with situation.talk() as talk:
+        return flow.advance(talk)

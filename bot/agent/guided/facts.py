@@ -1,0 +1,94 @@
+"""Hours, services and prices, straight from the settings, so that they cannot go stale."""
+
+from collections.abc import Sequence
+from datetime import date, time, timedelta
+from itertools import groupby
+
+from bot.agent.guided.buttons import MOST_BUTTONS
+from bot.agent.moves import Say, cite_setting
+from bot.conversations.messages import Choice
+from bot.language.voice import Voice
+from business.hours import WEEKDAYS, Days, Span
+from business.settings import Service
+
+CLOSURES_TOLD_AHEAD = timedelta(days=21)
+
+
+def hours(voice: Voice, today: date, days: Days | None = None) -> Say:
+    settings = voice.settings
+    if days and days.last - days.first < timedelta(days=7):
+        lines = [_hours_on(voice, day) for day in days.each()]
+        if not any(map(settings.hours_on, days.each())):
+            lines += ["", *_week(voice, today)]
+    else:
+        lines = _week(voice, today)
+    return _answer("hours", "\n".join(lines))
+
+
+def services(voice: Voice, listed: Sequence[Service], *, can_book: bool) -> Say:
+    bookable = [service for service in listed if can_book and service.access != "staff"]
+    if len(listed) == 1:
+        text = "\n".join(
+            filter(None, [service_line(voice, listed[0]), _who(voice, listed[0]), listed[0].description])
+        )
+    else:
+        text = "\n".join([voice.say("facts.services"), *(f"- {service_line(voice, one)}" for one in listed)])
+    value = {"services": [bookable[0].key]} if len(listed) == len(bookable) == 1 else {}
+    return _answer("services", text, [Choice(voice.say("button.book"), "book", value)] if bookable else [])
+
+
+def service_line(voice: Voice, service: Service) -> str:
+    length = voice.say("facts.minutes", minutes=service.minutes)
+    if service.price is None:
+        return f"{service.name}: {length}"
+    return f"{service.name}: {voice.price(service.price, at_least=service.price_from)} ({length})"
+
+
+def service_choices(listed: Sequence[Service]) -> list[Choice]:
+    return [Choice(service.name, "service", {"services": [service.key]}) for service in listed[:MOST_BUTTONS]]
+
+
+def address(voice: Voice) -> Say:
+    return _answer("address", voice.say("facts.address", address=voice.settings.address))
+
+
+def phone(voice: Voice) -> Say:
+    return _answer("phone", voice.say("facts.phone", phone=voice.settings.phone))
+
+
+def spans(voice: Voice, open_spans: Sequence[Span]) -> str:
+    ends = [[voice.time(time(minutes // 60 % 24, minutes % 60)) for minutes in span] for span in open_spans]
+    return voice.join([voice.say("facts.span", start=start, end=end) for start, end in ends])
+
+
+def _answer(name: str, text: str, choices: Sequence[Choice] = ()) -> Say:
+    return Say(text, choices, [cite_setting(name, text)], "answered")
+
+
+def _who(voice: Voice, service: Service) -> str:
+    able = [person.name for person in voice.settings.staff if person.offers(service)]
+    return voice.say("card.with", people=voice.join(able, "or")) if able else ""
+
+
+def _hours_on(voice: Voice, day: date) -> str:
+    if open_spans := voice.settings.hours_on(day):
+        return voice.say("facts.open_on", day=voice.day(day), hours=spans(voice, open_spans))
+    return voice.say("facts.closed_on", day=voice.day(day))
+
+
+def _week(voice: Voice, today: date) -> list[str]:
+    settings = voice.settings
+    lines = [voice.say("facts.hours")]
+    for open_spans, run in groupby(range(7), key=lambda number: settings.hours.get(WEEKDAYS[number], [])):
+        first, *rest = map(voice.weekday, run)
+        days = voice.say("facts.days", first=first, last=rest[-1]) if rest else first
+        times = spans(voice, open_spans) if open_spans else voice.say("facts.closed")
+        lines.append(f"- {days[0].upper()}{days[1:]}: {times}")
+    for closed in sorted(settings.closed_days):
+        if today <= closed.last and closed.first <= today + CLOSURES_TOLD_AHEAD:
+            first, last = voice.day(closed.first), voice.day(closed.last)
+            one_day = closed.first == closed.last
+            lines.append(
+                voice.say("facts.closed_on" if one_day else "facts.closed_from", day=first, last=last)
+            )
+    return lines

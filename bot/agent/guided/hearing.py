@@ -1,0 +1,201 @@
+"""Taking from a message whatever it says about a booking: all of it at once, and corrections at any point."""
+
+import re
+from dataclasses import replace
+
+from bot.agent.guided import flow
+from bot.agent.guided.names import find_person
+from bot.agent.guided.offers import agrees
+from bot.agent.guided.questions import named_services
+from bot.agent.memory import Booking
+from bot.agent.moves import Act, Move
+from bot.agent.situation import Situation
+from bot.conversations.messages import Choice
+from bot.language.answers import read_answer
+from bot.language.intents import Intent, booked_for, is_question, read_intents, split_requests
+from business.calendar.booking import upcoming
+from business.text import fold, words
+from business.when import When
+from knowledge.words import terms
+from tools.plans import BookPlan, Proposal
+
+_ACTIONS = {
+    Intent.BOOK,
+    Intent.RESCHEDULE,
+    Intent.CANCEL,
+    Intent.MY_APPOINTMENTS,
+    Intent.LATE,
+    Intent.WAITLIST,
+}
+_STEERING = {Intent.GIVE_UP, Intent.ANYONE, Intent.OTHER_TIMES, Intent.NONE_OF_THESE}
+_FACTS = {Intent.ASK_HOURS, Intent.ASK_PRICE, Intent.ASK_SERVICES, Intent.ASK_ADDRESS, Intent.ASK_PHONE}
+_ADDS = re.compile(r"\b(?:also|add|too|as well|plus|tambem|mais uma?|tambien|ademas|anade|agrega)\b")
+_AMENDS = re.compile(
+    r"\b(?:no|actually|instead|sorry|wait|oops|make (?:it|that)|change|rather|better|meant?|"
+    r"nao|na verdade|melhor|mud[ae]r?|troc[ae]r?|desculp[ae]|mejor|perdon|cambi[ae]r?)\b"
+)
+_WANTS = re.compile(r"\b(?:want|need|like|get|quero|queria|preciso|gostaria|quiero|quisiera|necesito)\b")
+
+
+def is_about_booking(situation: Situation, request: str) -> bool:
+    if not situation.can_book:
+        return False
+    intents, booking = read_intents(request), situation.memory.booking
+    if intents & _ACTIONS or (booking and intents & _STEERING):
+        return True
+    if intents & (_FACTS | {Intent.IS_BOT, Intent.HELP}):
+        return False
+    when, named = situation.read_when(request), named_services(situation, request)
+    person = find_person(situation.settings, request)
+    other_words = set(terms(when.rest if when else request)) - set(terms(" ".join(named.words)))
+    other_words -= set(terms(person.name)) if person else set()
+    if booking:
+        if read_answer(request).kind == "no" and not is_question(request):
+            return True
+        if not (when or named or person or booked_for(request)):
+            return False
+        # "How about Saturday?" is about the booking, and "is there parking on Saturday?" is not.
+        if not is_question(request) or not other_words:
+            return True
+        return bool(when or person) and situation.search(request).verdict != "answer"
+    if when and situation.memory.just_booked and _AMENDS.search(fold(request)):
+        return True
+    if when and not named and not person:
+        return not other_words and (bool(when.at) or situation.memory.topic in ("", "services"))
+    wants = bool(_WANTS.search(fold(request))) and not other_words
+    return bool(named or person) and (wants or (bool(when) and (not is_question(request) or not other_words)))
+
+
+def changes_the_booking(situation: Situation, text: str, yes: Choice) -> bool:
+    """Whether a yes comes with a detail that differs from its card, which makes it a correction."""
+    if yes.action != "confirm":
+        return bool(read_intents(text) & {Intent.RESCHEDULE, Intent.CANCEL})
+    with situation.desk.read() as session:
+        plan = session.get_one(Proposal, yes.value["proposal"]).plan
+    if not isinstance(plan, BookPlan):
+        return bool(read_intents(text) & {Intent.RESCHEDULE, Intent.BOOK})
+    start = plan.start.astimezone(situation.settings.zone)
+    for request in split_requests(text):
+        intents = read_intents(request)
+        if intents & _FACTS:
+            continue
+        when, person = situation.read_when(request), find_person(situation.settings, request)
+        for_name = booked_for(request)
+        if (
+            intents & {Intent.CANCEL, Intent.GIVE_UP, Intent.OTHER_TIMES}
+            or (Intent.RESCHEDULE in intents and not when and not plan.replaces)
+            or (when and not agrees(when, start))
+            or (person and person.key not in plan.people)
+            or (for_name and for_name != plan.for_name)
+            or any(service.key not in plan.services for service in named_services(situation, request).sure)
+        ):
+            return True
+    return False
+
+
+def is_an_answer(situation: Situation) -> bool:
+    """Whether the message answers one of the service's own questions, whose answer can be anything."""
+    booking, text = situation.memory.booking, situation.text
+    if not booking or booking.asking != "answer" or not situation.can_book:
+        return False
+    steers = situation.intents & (_ACTIONS | _FACTS | {Intent.GIVE_UP})
+    amends = _AMENDS.search(fold(text)) and situation.read_when(text).has_time
+    return not (steers or amends or text.endswith("?"))
+
+
+def take_answer(situation: Situation) -> list[Move]:
+    booking = situation.memory.booking
+    assert booking
+    booking.answers[booking.question] = " ".join(situation.text.split())[:200]
+    with situation.talk() as talk:
+        return flow.advance(talk)
+
+
+def hear(situation: Situation, text: str) -> list[Move]:
+    intents, memory = read_intents(text), situation.memory
+    with situation.talk() as talk:
+        if Intent.LATE in intents:
+            return [Act(flow.running_late)]
+        if Intent.MY_APPOINTMENTS in intents and not intents & {Intent.CANCEL, Intent.RESCHEDULE}:
+            return [flow.list_appointments(talk)]
+        has_appointments = bool(upcoming(talk.context.session, talk.context.customer_id, situation.now))
+        when = situation.read_when(text)
+        if _gives_up(memory.booking, text, intents, when, has_appointments):
+            return [Act(flow.give_up)]
+
+        before = memory.booking.model_copy(deep=True) if memory.booking else None
+        booking = memory.booking = _booking_meant(situation, text, intents, when, has_appointments)
+        if booking.action != "book" and not booking.appointment_id:
+            booking.appointment_id = flow.appointment_meant(
+                talk, text, when, named_services(situation, text).sure
+            )
+        if booking.action != "cancel":
+            _absorb(situation, booking, text, intents, when)
+        if when.invalid:
+            return [flow.no_such_time(talk, when.invalid)]
+        if Intent.WAITLIST in intents and booking.services:
+            return [Act(flow.join_waitlist)]
+        unchanged = before is not None and before.details() == booking.details()
+        if unchanged and (intents & _STEERING - {Intent.ANYONE} or read_answer(text).kind == "no"):
+            return flow.other_times(talk, text)
+        booking.stalls, booking.asides = booking.stalls + 1 if unchanged else 0, 0
+        return flow.advance(talk)
+
+
+def _gives_up(
+    booking: Booking | None, text: str, intents: frozenset[Intent], when: When, has_any: bool
+) -> bool:
+    if Intent.GIVE_UP in intents and not when:
+        return True
+    if not booking or booking.action != "book" or Intent.CANCEL not in intents or when:
+        return False
+    return not has_any or len(words(text)) <= 2  # "cancel that" is about the booking in hand
+
+
+def _booking_meant(
+    situation: Situation, text: str, intents: frozenset[Intent], when: When, has_appointments: bool
+) -> Booking:
+    memory, current = situation.memory, situation.memory.booking
+    # While a new booking is being made, "change it to 5" and "I can't make Monday" correct it.
+    if current and current.action == "book" and (not has_appointments or (when and "my" not in words(text))):
+        return current
+    known = current.appointment_id if current else None
+    moves = Intent.RESCHEDULE in intents or {Intent.CANCEL, Intent.BOOK} <= intents
+    if moves:
+        return (
+            current
+            if current and current.action == "reschedule"
+            else Booking(action="reschedule", appointment_id=known)
+        )
+    if Intent.CANCEL in intents and not (current and current.action == "reschedule" and when):
+        return Booking(action="cancel", appointment_id=None if when else known)
+    if current and current.action == "cancel" and current.asking == "card":
+        if Intent.BOOK in intents:
+            return Booking()
+        return Booking(action="reschedule", appointment_id=known) if when else current
+    if current:
+        return current
+    if memory.just_booked and when and _AMENDS.search(fold(text)) and not named_services(situation, text):
+        return Booking(action="reschedule", appointment_id=memory.just_booked)
+    return Booking(services=memory.last_services if memory.topic == "services" else [])
+
+
+def _absorb(
+    situation: Situation, booking: Booking, text: str, intents: frozenset[Intent], when: When
+) -> None:
+    if booking.action == "book":
+        named = named_services(situation, text)
+        keys = [service.key for service in named.sure]
+        if keys and _ADDS.search(fold(text)):
+            keys = list(dict.fromkeys([*booking.services, *keys]))
+        if keys or (named.unsure and not any(service.key in booking.services for service in named.unsure)):
+            booking.services = keys
+        booking.candidates = [service.key for service in named.unsure]
+        booking.for_name = booked_for(text) or booking.for_name
+    if person := find_person(situation.settings, text):
+        booking.person = person.key
+    elif Intent.ANYONE in intents:
+        booking.person = ""
+    if when and not when.invalid and booking.asking != "which":
+        booking.when = replace(booking.when.updated(when), rest="")
+        booking.offered, booking.skip = [], []

@@ -1,0 +1,186 @@
+"""Answering one question without a model: from the settings, in a source's own words, or not at all."""
+
+from dataclasses import replace
+from textwrap import shorten
+
+from bot.agent.guided import facts
+from bot.agent.guided.names import NamedServices, find_services
+from bot.agent.guided.vocabulary import word_list
+from bot.agent.moves import HandOff, Move, Say, cite
+from bot.agent.situation import Situation
+from bot.conversations.messages import Choice
+from bot.language.intents import Intent, is_follow_up, is_question, read_intents
+from business.hours import Days
+from business.settings import Service
+from knowledge.passages import Passage
+from knowledge.search import Found
+from knowledge.words import terms
+
+LABEL_LENGTH = 72
+
+
+def answer(situation: Situation, question: str) -> list[Move]:
+    intents, settings = read_intents(question), situation.settings
+    follows = situation.memory.topic if is_follow_up(question) else ""
+    if settings.address and Intent.ASK_ADDRESS in intents:
+        return [facts.address(situation.voice)]
+    if settings.phone and Intent.ASK_PHONE in intents:
+        return [facts.phone(situation.voice)]
+    moves = (
+        _about_hours(situation, question, Intent.ASK_HOURS in intents, follows)
+        or _about_services(situation, question, intents, follows)
+        or _from_documents(situation, question)
+    )
+    if not follows or situation.memory.topic != follows:
+        situation.memory.last_question = question[:300]
+    return moves
+
+
+def answer_from_settings(situation: Situation, topic: str) -> list[Move]:
+    if topic == "hours":
+        return _tell_hours(situation, None)
+    return _tell_services(situation, situation.settings.services)
+
+
+def chosen_passage(situation: Situation, name: str, question: str) -> list[Move]:
+    """Read afresh, as the document may have changed since the choice was offered."""
+    passage = situation.bench.library.passage(situation.business, name)
+    return [_quote(situation, passage)] if passage else _from_documents(situation, question)
+
+
+def chosen_service(situation: Situation, key: str) -> list[Move]:
+    service = situation.settings.service(key)
+    return _tell_services(situation, [service] if service else situation.settings.services)
+
+
+def not_found(situation: Situation, question: str, lead: str = "") -> HandOff:
+    hits = situation.search(question).hits[:3]
+    passages = [cite(hit.passage, hit.score) for hit in hits]
+    score = passages[0]["score"] if passages else None
+    return HandOff("answer_not_found", {"message": question, "score": score, "passages": passages}, lead=lead)
+
+
+def as_one(situation: Situation, unknown: list[HandOff], *, partly: bool) -> list[Move]:
+    """One handoff for all that went unanswered. Beside an answer, it says which question it means."""
+    if not unknown:
+        return []
+    question = " ".join(move.evidence["message"] for move in unknown)
+    lead = (
+        situation.voice.say("chat.as_for", question=shorten(question, 120, placeholder="…")) if partly else ""
+    )
+    return [replace(unknown[0], evidence=unknown[0].evidence | {"message": question}, lead=lead)]
+
+
+def _about_hours(situation: Situation, question: str, asked: bool, follows: str) -> list[Move]:
+    if not situation.settings.hours or not (asked or follows == "hours"):
+        return []
+    when = situation.read_when(question)
+    other_words = _other_words(situation, when.rest if when else question, word_list("about_hours"))
+    if not asked and (other_words or not when):
+        return []
+    if other_words and (found := situation.search(question)).verdict == "answer":
+        return [_best(situation, found)]  # "are you open on public holidays?"
+    return _tell_hours(situation, Days(when.day, when.last_day or when.day) if when.day else None)
+
+
+def _about_services(
+    situation: Situation, question: str, intents: frozenset[Intent], follows: str
+) -> list[Move]:
+    settings, memory = situation.settings, situation.memory
+    if not settings.services:
+        return []
+    asks_price = Intent.ASK_PRICE in intents
+    named = named_services(situation, question)
+    other_words = _other_words(
+        situation, question, word_list("about_services") | set(terms(" ".join(named.words)))
+    )
+    listed = named.sure or named.unsure
+    if not listed and not other_words:
+        # "How much is it?" is about the booking in hand, or whatever was last talked about.
+        keys = (
+            memory.booking.services
+            if memory.booking
+            else memory.last_services
+            if follows == "services"
+            else []
+        )
+        if Intent.ASK_SERVICES in intents:
+            listed = settings.services
+        elif keys and (asks_price or terms(question)):
+            listed = [service for key in keys if (service := settings.service(key))]
+        elif asks_price and follows != "documents":
+            listed = settings.services
+    if asks_price:
+        listed = listed if any(service.price is not None for service in listed) else []
+    if not listed:
+        return []
+    if not other_words:
+        return _tell_services(situation, listed)
+    found = situation.search(question)
+    if found.verdict == "answer" or not (asks_price or Intent.ASK_SERVICES in intents):
+        return []
+    # It names a service, but may mean something else: offer that price, and do not state it.
+    label = "button.price_of" if asks_price else "button.about"
+    offers = [
+        Choice(situation.voice.say(label, service=one.name), "describe", {"service": one.key})
+        for one in listed
+    ]
+    return [_did_you_mean(situation, question, found, offers[:2])]
+
+
+def named_services(situation: Situation, text: str) -> NamedServices:
+    foreign = situation.voice.language != situation.settings.languages[0]
+    return find_services(situation.settings, text, translate=foreign)
+
+
+def _other_words(situation: Situation, question: str, expected: frozenset[str]) -> set[str]:
+    return set(terms(question)) - expected - set(terms(situation.settings.name))
+
+
+def _tell_hours(situation: Situation, days: Days | None) -> list[Move]:
+    situation.memory.topic = "hours"
+    return [facts.hours(situation.voice, situation.now.astimezone(situation.settings.zone).date(), days)]
+
+
+def _tell_services(situation: Situation, listed: list[Service]) -> list[Move]:
+    memory = situation.memory
+    memory.topic = "services"
+    memory.last_services = [service.key for service in listed] if len(listed) == 1 else []
+    return [facts.services(situation.voice, listed, can_book=situation.can_book and not memory.booking)]
+
+
+def _from_documents(situation: Situation, question: str) -> list[Move]:
+    found = situation.search(question)
+    if found.verdict == "answer":
+        return [_best(situation, found)]
+    if situation.memory.booking and not is_question(question):
+        return []  # a remark in the middle of a booking
+    if found.verdict == "choose":
+        return [_did_you_mean(situation, question, found, [])]
+    return [not_found(situation, question)]
+
+
+def _best(situation: Situation, found: Found) -> Say:
+    return _quote(situation, found.hits[0].passage, found.hits[0].score)
+
+
+def _quote(situation: Situation, passage: Passage, score: float | None = None) -> Say:
+    situation.memory.topic = "documents"
+    return Say(passage.text, sources=[cite(passage, score)], outcome="answered")
+
+
+def _did_you_mean(situation: Situation, question: str, found: Found, first: list[Choice]) -> Say:
+    hits = found.choices[: 3 - len(first)] if found.verdict == "choose" else []
+    titles = [hit.passage.title for hit in hits]
+    choices = list(first)
+    for hit, title in zip(hits, titles, strict=True):
+        label = title if titles.count(title) == 1 else hit.passage.text
+        value = {"name": hit.passage.name, "question": question}
+        choices.append(Choice(shorten(label, LABEL_LENGTH, placeholder="…"), "passage", value))
+    if len(choices) == 1:
+        choices = [replace(choices[0], means="yes")]
+    choices.append(
+        Choice(situation.voice.say("button.none"), "none_of_these", {"question": question}, means="no")
+    )
+    sources = [cite(hit.passage, hit.score) for hit in hits]
+    return Say(situation.voice.say("chat.did_you_mean"), choices, sources, "clarifying")

@@ -1,0 +1,57 @@
+"""What the assistant keeps about a chat between turns. Facts about the business are never kept here."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from business.when import When
+
+
+class Booking(BaseModel):
+    """A booking, move or cancellation that is being worked out."""
+
+    action: Literal["book", "reschedule", "cancel"] = "book"
+    appointment_id: int | None = None
+    services: list[str] = []
+    candidates: list[str] = []
+    """The services that the customer's words could mean, while `services` is empty."""
+    person: str = ""
+    when: When = When()
+    for_name: str = ""
+    answers: dict[str, str] = {}
+    asking: Literal["", "which", "service", "day", "time", "answer", "card"] = ""
+    question: str = ""
+    """The service's question that was just put, while `asking` is "answer"."""
+    offered: list[str] = []
+    """The times shown so far."""
+    skip: list[str] = []
+    """Those that were turned down, so that "any others?" gets others."""
+    stalls: int = 0
+    """Messages in a row that were about it, and did not move it on."""
+    asides: int = 0
+    """Messages in a row that were about something else."""
+
+    def details(self) -> tuple[object, ...]:
+        return (
+            self.action,
+            self.appointment_id,
+            self.services,
+            self.candidates,
+            self.person,
+            self.when,
+            self.for_name,
+        )
+
+
+class Memory(BaseModel):
+    booking: Booking | None = None
+    just_booked: int | None = None
+    """The appointment made a moment ago, which "oh, make it 5" refers to."""
+    topic: str = ""
+    """What the last answer was about: "hours", "services" or "documents"."""
+    last_question: str = ""
+    last_services: list[str] = []
+    questions: list[str] = []
+    """The latest few, to notice a customer going round in circles."""
+    frustrations: int = 0
+    notice_told: str = ""

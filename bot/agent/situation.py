@@ -1,0 +1,113 @@
+"""Everything that a turn knows, read once at its start."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from sqlalchemy.orm import Session
+
+from bot.agent.memory import Memory
+from bot.agent.moves import Talk
+from bot.agent.trace import Trace
+from bot.conversations.chats import Chat
+from bot.conversations.messages import Message, history
+from bot.conversations.ownership import assistant_may_speak
+from bot.language.answers import read_answer
+from bot.language.identify import language_of
+from bot.language.intents import Intent, is_follow_up, is_question, read_intents
+from bot.language.voice import Voice
+from bot.workbench import Workbench
+from business.when import When, read_when
+from knowledge.search import Found
+from tools.host import Context, Risk
+
+HISTORY_MESSAGES = 24
+LONGEST_TEXT = 4000
+"""Characters of one turn that are read. Staff still see the whole message."""
+
+
+class Situation:
+    def __init__(self, bench: Workbench, session: Session, chat: Chat, messages: list[Message]) -> None:
+        self.bench = bench
+        self.desk = bench.desk
+        self.now = bench.desk.clock()
+        self.chat = chat
+        self.business = chat.business
+        self.settings = chat.business.settings
+        self.messages = messages
+        self.text = "\n".join(message.text.strip() for message in messages).strip()[:LONGEST_TEXT]
+        self.earlier = [
+            message
+            for message in history(session, chat.id, HISTORY_MESSAGES + len(messages))
+            if message.status != "received"
+        ]
+        self.memory = Memory.model_validate(chat.memory)
+        self.may_speak = assistant_may_speak(chat, self.now)
+        languages = self.settings.languages
+        current = chat.language if chat.language in languages else languages[0]
+        typed = messages[-1].kind != "tap" and not self.text.startswith("/")
+        self.voice = Voice(self.settings, language_of(self.text, languages, current) if typed else current)
+        self.trace = Trace.resume(
+            session, messages[-1].id, business_id=chat.business_id, chat_id=chat.id, started_at=self.now
+        )
+        self._found: dict[str, Found] = {}
+
+    @cached_property
+    def intents(self) -> frozenset[Intent]:
+        return read_intents(self.text)
+
+    @property
+    def can_book(self) -> bool:
+        return self.settings.takes_bookings and self.settings.assistant.mode != "answers"
+
+    @property
+    def amends_booking(self) -> bool:
+        """Whether the message may take back or alter the booking in hand."""
+        undoes = self.intents & {Intent.CANCEL, Intent.GIVE_UP, Intent.RESCHEDULE, Intent.OTHER_TIMES}
+        return bool(
+            undoes or read_answer(self.text).kind or not is_question(self.text) or self.read_when(self.text)
+        )
+
+    def read_when(self, text: str) -> When:
+        """In the light of the booking in hand, so that a bare "5" can be an hour or a day."""
+        booking = self.memory.booking
+        asking = booking.asking if booking else ""
+        return read_when(
+            text,
+            self.now.astimezone(self.settings.zone),
+            language=self.voice.language,
+            day_first=self.settings.day_first,
+            hours=self.settings.hours_on,
+            expecting="day" if asking == "day" else "time" if asking in ("time", "card") else None,
+            current=booking.when if booking else None,
+        )
+
+    def search(self, question: str) -> Found:
+        if question not in self._found:
+            previous = self.memory.last_question if is_follow_up(question) else ""
+            with self.trace.step("retrieve", query=question, previous=previous) as step:
+                found = self._found[question] = self.bench.library.search(
+                    self.business, question, previous=previous, language=self.voice.language
+                )
+                step.detail["verdict"] = found.verdict
+                step.detail["hits"] = [
+                    {"name": hit.passage.name, "score": round(float(hit.score), 3)} for hit in found.hits
+                ]
+        return self._found[question]
+
+    def context(self, session: Session) -> Context:
+        return Context(session, self.business, self.chat.customer.id, self.desk.clock(), self.voice.language)
+
+    @contextmanager
+    def open_context(self, risk: Risk = "read") -> Iterator[Context]:
+        if risk == "write":
+            with self.desk.change() as change:
+                yield self.context(change.session)
+        else:
+            with self.desk.read() as session:
+                yield self.context(session)
+
+    @contextmanager
+    def talk(self) -> Iterator[Talk]:
+        with self.open_context() as context:
+            yield Talk(context, self.voice, self.memory)

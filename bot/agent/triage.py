@@ -1,0 +1,124 @@
+"""What plain code and small local models settle before any paid call."""
+
+from functools import partial
+
+from bot.agent import choices, guided
+from bot.agent.guided.buttons import ask_for_person
+from bot.agent.moves import Act, HandOff, Move, Say, Scene, cite
+from bot.agent.picking import picked_choice
+from bot.agent.situation import Situation
+from bot.conversations.consent import note_opt_in, note_opt_out
+from bot.conversations.ownership import leave_for_staff
+from bot.language import detectors
+from bot.language.intents import Intent, is_question, without_courtesies
+
+FRUSTRATIONS_BEFORE_HANDOFF = 2
+REPEATS_BEFORE_HANDOFF = 2
+QUESTIONS_REMEMBERED = 6
+
+
+def triage(situation: Situation) -> list[Move] | None:
+    """The turn's moves, or None if a responder is needed."""
+    with situation.trace.step("triage", language=situation.voice.language):
+        for settle in (_in_any_state, _with_staff, _without_words, _needs_a_person, _command):
+            if (moves := settle(situation)) is not None:
+                return moves
+        return None
+
+
+def _in_any_state(situation: Situation) -> list[Move] | None:
+    if situation.messages[-1].kind != "tap":
+        phrases = situation.settings.emergency.phrases
+        phrases = detectors.clinic_phrases() if phrases is None else phrases
+        if situation.text and (found := detectors.find_emergency(situation.text, phrases)):
+            return [HandOff("emergency", {"phrase": found.phrase, "score": round(found.score, 3)})]
+        if Intent.OPT_OUT in situation.intents:
+            return [Act(partial(_set_opt_out, True))]
+        if Intent.OPT_IN in situation.intents and situation.chat.address.opted_out_at:
+            return [Act(partial(_set_opt_out, False))]
+    pick = picked_choice(situation)
+    if not pick or not choices.is_allowed(situation, pick.choice):
+        return None
+    moves = choices.act_on(situation, pick.choice)
+    if pick.rest and situation.may_speak:
+        moves += _person_wanted(situation, pick.rest) or guided.after_answer(situation, pick.rest)
+    elif pick.rest:
+        moves.append(_LEAVE_FOR_STAFF)
+    return moves
+
+
+def _with_staff(situation: Situation) -> list[Move] | None:
+    chat = situation.chat
+    if all(message.kind == "reaction" for message in situation.messages):
+        return []
+    if situation.business.paused and chat.state != "staff" and not chat.waiting_since:
+        return [HandOff("paused")]
+    if chat.state == "waiting" and chat.quiet and not situation.business.paused:
+        if Intent.BACK_TO_ASSISTANT in situation.intents:
+            return choices.back_to_assistant(situation, {})
+        # Out of hours it still answers and books, but "hello?" is meant for the person.
+        if not without_courtesies(situation.text) and not situation.memory.booking:
+            return [_LEAVE_FOR_STAFF]
+    return None if situation.may_speak else [_LEAVE_FOR_STAFF]
+
+
+def _without_words(situation: Situation) -> list[Move] | None:
+    if situation.text:
+        return None
+    last, voice = situation.messages[-1], situation.voice
+    what = last.details.get("unreadable") or last.kind
+    if what not in ("photo", "file", "audio", "too_long", "too_large", "location", "contact"):
+        what = "other"
+    return [Say(voice.say(f"unreadable.{what}"), [ask_for_person(voice)], outcome="unreadable")]
+
+
+def _needs_a_person(situation: Situation) -> list[Move] | None:
+    if situation.text == "/human":
+        return [HandOff("customer_request")]
+    return _person_wanted(situation, situation.text) or _going_in_circles(situation)
+
+
+def _person_wanted(situation: Situation, text: str) -> list[Move] | None:
+    signals = detectors.read_signals(text)
+    memory = situation.memory
+    memory.frustrations += signals.mood != "calm"
+    if signals.wants_person:
+        return [HandOff("customer_request", _evidence(situation, signals.person_score))]
+    repeated = signals.mood == "frustrated" and memory.frustrations >= FRUSTRATIONS_BEFORE_HANDOFF
+    if signals.mood == "angry" or repeated:
+        return [HandOff("negative_sentiment", _evidence(situation, signals.anger_score))]
+    return None
+
+
+def _going_in_circles(situation: Situation) -> list[Move] | None:
+    memory, asked = situation.memory, without_courtesies(situation.text)
+    if not asked or (memory.booking and not is_question(asked)) or Intent.OTHER_TIMES in situation.intents:
+        return None
+    repeats = detectors.is_repeat(asked, memory.questions)
+    memory.questions = [*memory.questions, asked[:300]][-QUESTIONS_REMEMBERED:]
+    if repeats >= REPEATS_BEFORE_HANDOFF:
+        return [HandOff("negative_sentiment", {"detail": f"Asked the same thing {repeats + 1} times."})]
+    return None
+
+
+def _command(situation: Situation) -> list[Move] | None:
+    if situation.text == "/book" and situation.can_book:
+        return choices.start_booking(situation, {})
+    if situation.text in ("/start", "/help", "/book"):
+        return [guided.menu(situation, "chat.help")]
+    return None
+
+
+def _evidence(situation: Situation, score: float) -> dict[str, object]:
+    """With the best passages, which often hold what staff are about to be asked."""
+    found = situation.search(situation.text)
+    return {"score": round(score, 3), "passages": [cite(hit.passage, hit.score) for hit in found.choices]}
+
+
+def _set_opt_out(opted_out: bool, scene: Scene) -> Say:
+    (note_opt_out if opted_out else note_opt_in)(scene.change, scene.chat)
+    outcome = "opted_out" if opted_out else "opted_in"
+    return Say(scene.voice.say(f"chat.{outcome}"), outcome=outcome)
+
+
+_LEAVE_FOR_STAFF = Act(lambda scene: leave_for_staff(scene.change, scene.chat), binding=False)

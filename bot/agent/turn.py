@@ -1,0 +1,85 @@
+"""A turn: triage, retrieve and respond, then commit. Start here to follow a message."""
+
+import logging
+from datetime import timedelta
+
+from sqlalchemy import func, select
+from sqlalchemy.exc import OperationalError, TimeoutError
+
+from bot.agent import guided, loop
+from bot.agent.bursts import next_batch, seconds_to_wait
+from bot.agent.commit import commit, commit_failure
+from bot.agent.moves import Move
+from bot.agent.situation import Situation
+from bot.agent.triage import triage
+from bot.conversations.attachments import prepare_inbound
+from bot.conversations.chats import Chat
+from bot.conversations.messages import Message, unanswered
+from bot.desk import Desk, Job
+from bot.llm.choose import choose_model
+from bot.workbench import Workbench
+from business.businesses import Business
+
+log = logging.getLogger(__name__)
+
+OVERLOOKED_AFTER = timedelta(seconds=60)
+
+
+def run_turns(bench: Workbench, chat_id: int, *, patient: bool = True) -> None:
+    """Answer whatever is unanswered in a chat. The queue runs one of these at a time for each chat."""
+    while _run_turn(bench, chat_id, patient):
+        pass
+
+
+def _run_turn(bench: Workbench, chat_id: int, patient: bool) -> bool:
+    """Whether to look for more."""
+    desk = bench.desk
+    batch: list[Message] = []
+    try:
+        prepare_inbound(desk, chat_id)
+        with desk.read() as session:
+            if not (waiting := unanswered(session, chat_id)):
+                return False
+            batch = next_batch(waiting)
+            chat = session.get_one(Chat, chat_id)
+            quiet = chat.business.settings.assistant.burst_seconds if patient else 0
+            wait = seconds_to_wait(waiting, quiet, desk.clock())
+            situation = None if wait else Situation(bench, session, chat, batch)
+        if situation is None:
+            _come_back(desk, chat_id, wait)
+            return False
+        moves = triage(situation)
+        return commit(situation, respond(situation) if moves is None else moves)
+    except (OperationalError, TimeoutError):
+        raise  # the database is away: the message stays unanswered, and the job is tried again
+    except Exception as error:
+        log.exception("The turn failed in chat %s", chat_id)
+        return commit_failure(desk, chat_id, [message.id for message in batch], error)
+
+
+def respond(situation: Situation) -> list[Move]:
+    """The model if there is one, and the guided responder whenever it gives nothing usable."""
+    slug, setting = situation.business.slug, situation.settings.assistant.model
+    model = choose_model(situation.desk.config, slug, setting)
+    if model and (moves := loop.respond(situation, model)):
+        return moves
+    with situation.trace.step("guided"):
+        return guided.respond(situation)
+
+
+def _come_back(desk: Desk, chat_id: int, seconds: float) -> None:
+    with desk.change() as change:
+        change.enqueue(Job("turn", chat_id, "turns", seconds))
+
+
+def find_overlooked(desk: Desk, business: Business) -> None:
+    """The watchdog: a message whose job was lost, as in a long database outage, gets another."""
+    with desk.read() as session:
+        chat_ids = session.scalars(
+            select(Message.chat_id)
+            .filter_by(status="received", business_id=business.id)
+            .group_by(Message.chat_id)
+            .having(func.min(Message.at) < desk.clock() - OVERLOOKED_AFTER)
+        ).all()
+    for chat_id in chat_ids:
+        _come_back(desk, chat_id, 0)

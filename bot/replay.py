@@ -1,0 +1,159 @@
+"""Running scripted conversations through the real turn, in throwaway storage. Nothing is sent."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from sqlalchemy import delete, event, select
+from sqlalchemy.orm import Session
+
+import bot.tables  # noqa: F401
+from bot.agent.trace import Turn
+from bot.business_folder import SETTINGS_FILE, load_business, read_folder_settings
+from bot.config import Config
+from bot.conversations.handoffs import Handoff
+from bot.conversations.messages import Message
+from bot.database import connect, migrate
+from bot.desk import Desk, system_clock
+from bot.jobs.memory import MemoryQueue
+from bot.local_chat import LocalChat
+from bot.workbench import Workbench
+from business.businesses import Business
+from business.calendar.records import Appointment
+from business.customers import Customer
+from business.errors import Mistake
+
+log = logging.getLogger(__name__)
+
+CUSTOMER_NAME = "Test Customer"
+RETRIEVED = 5
+
+
+class Conversation(BaseModel):
+    id: Any = None
+    business: str | None = None
+    now: datetime | None = None
+    turns: list[str]
+
+
+def read_conversations(path: Path) -> list[Conversation]:
+    try:
+        data = path.read_bytes()
+        text = data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise Mistake(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise Mistake(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    conversations = []
+    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), start=1):
+        try:
+            conversations += [Conversation.model_validate(json.loads(line))] if line.strip() else []
+        except ValueError as error:
+            fault = error.errors()[0] if isinstance(error, ValidationError) else None
+            why = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" if fault else "it is not JSON"
+            example = '{"id": "a1", "turns": ["do you have parking?"]}'
+            raise Mistake(
+                f"{path}, line {number}: {why}. Write one conversation a line, like {example}"
+            ) from None
+    return conversations
+
+
+def replay(
+    folder: Path, conversations: Iterable[Conversation | Mapping[str, Any]], config: Config
+) -> Iterator[dict[str, Any]]:
+    """One result for each conversation, in order. `folder` is a business folder, or a folder of them."""
+    folders = _business_folders(folder)
+    scripts = [Conversation.model_validate(conversation) for conversation in conversations]
+    slugs = [_slug_for(script, folders) for script in scripts]
+    with TemporaryDirectory(prefix="frontdesk-replay-") as data:
+        desk = _throwaway_desk(config, data)
+        businesses: dict[str, Business] = {}
+        with closing(Workbench(desk)) as bench:
+            for script, slug in zip(scripts, slugs, strict=True):
+                if slug not in businesses:
+                    businesses[slug], report = load_business(desk, folders[slug])
+                    for failure in report.failures.values():
+                        log.warning("%s", failure)
+                yield _run(bench, businesses[slug], script)
+        desk.engine.dispose()
+
+
+def _business_folders(folder: Path) -> dict[str, Path]:
+    inside = [] if (folder / SETTINGS_FILE).exists() else sorted(folder.glob(f"*/{SETTINGS_FILE}"))
+    folders: dict[str, Path] = {}
+    for one in [path.parent for path in inside] or [folder]:
+        slug = read_folder_settings(one).slug
+        if folders.setdefault(slug, one) != one:
+            raise Mistake(f'{folders[slug]} and {one} both have the slug "{slug}". Give each its own.')
+    return folders
+
+
+def _slug_for(script: Conversation, folders: dict[str, Path]) -> str:
+    slug = script.business or (next(iter(folders)) if len(folders) == 1 else "")
+    if slug not in folders:
+        problem = f'names the business "{slug}", which is not there' if slug else 'needs a "business"'
+        raise Mistake(f"Conversation {script.id} {problem}. Choose from: {', '.join(list(folders)[:20])}.")
+    return slug
+
+
+def _throwaway_desk(config: Config, data: str) -> Desk:
+    config = Config({**config.variables, "FRONTDESK_DATA": data, "DATABASE_URL": "", "CHROMA_URL": ""})
+    engine = connect(config.database_url)
+    event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=OFF"))
+    migrate(engine)
+    return Desk(config, engine, MemoryQueue())
+
+
+def _run(bench: Workbench, business: Business, script: Conversation) -> dict[str, Any]:
+    desk, zone = bench.desk, business.settings.zone
+    now = script.now or system_clock()
+    now = (now if now.tzinfo else now.replace(tzinfo=zone)).astimezone(UTC)
+    desk.clock = lambda: now
+    chat = LocalChat(bench, business, CUSTOMER_NAME)
+    turns = []
+    for text in script.turns:
+        message = chat.say(text)
+        replies = chat.new_replies()
+        with desk.read() as session:
+            turns.append(_turn_result(session, message, replies))
+
+    with desk.change() as change:
+        first_handoff = select(Handoff.reason).order_by(Handoff.id).limit(1)
+        appointments = [
+            {
+                "service": part.service.name,
+                "staff": part.person.name if business.settings.staff else None,
+                "start": part.starts_at.astimezone(zone).isoformat(),
+                "status": appointment.status,
+            }
+            for appointment in change.session.scalars(select(Appointment).order_by(Appointment.id))
+            for part in appointment.parts
+        ]
+        result = {
+            "id": script.id,
+            "handoff": change.session.scalar(first_handoff),
+            "appointments": appointments,
+        }
+        change.session.execute(delete(Customer))  # and all that is theirs, so the next calendar is empty
+    return result | {"turns": turns}
+
+
+def _turn_result(session: Session, message: Message, replies: list[Message]) -> dict[str, Any]:
+    turn = session.scalar(select(Turn).filter_by(message_id=message.id).order_by(Turn.id.desc()).limit(1))
+    steps = turn.steps if turn else []
+    searches = [step.detail["hits"] for step in steps if step.kind == "retrieve" and step.detail.get("hits")]
+    best_first = sorted(searches, key=lambda hits: -hits[0]["score"])
+    return {
+        "outcome": turn.outcome if turn else "silent",
+        "reply": "\n\n".join(reply.text for reply in replies),
+        "choices": [choice.label for reply in replies for choice in reply.choices],
+        "sources": [source["name"] for reply in replies for source in reply.sources],
+        "retrieved": list(dict.fromkeys(hit["name"] for hits in best_first for hit in hits))[:RETRIEVED],
+        "model_calls": sum(step.kind == "model" for step in steps),
+    }
