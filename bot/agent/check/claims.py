@@ -55,7 +55,36 @@ class _Rule:
     pattern: str
 
 
+_CLOCK_AHEAD = r"(?=.{0,50}(?:\d ?(?:[ap]\.?m|h|:\d)|\b(?:at|às|las) \d))"
+
 _RULES = (
+    # A farewell with a time in it tells the customer that they are booked.
+    _Rule(
+        "state",
+        False,
+        r"\b(?:(?<!can )(?<!could )(?<!to )see you|expect you|"
+        rf"(?:te|lhe|le|l[oa]) (?:esper|aguard)(?:amos|o)|(?:esper|aguard)amos você|nos vemos){_CLOCK_AHEAD}",
+    ),
+    _Rule(
+        "change",
+        False,
+        r"\b(?:i|we)(?:'ve| have)? (?:just )?(?:taken|took|removed|deleted|dropped|freed|released|held|"
+        r"saved|secured) (?:up )?(?:you|your|that|it|the)"
+        r"\b.{0,30}\b(?:appointment|booking|slot|spot|calendar|schedule|diary)",
+    ),
+    _Rule(
+        "change",
+        True,
+        rf"\b(?:(?:te|le) (?:l[ao] )?(?:apunto|reservo|agendo|anoto|cancelo|dejo {_DONE})|"
+        rf"j[áa] (?:te )?(?:agendo|marco|reservo|cancelo|deixo {_DONE})|"
+        r"(?:te )?(?:encaixei|coloquei você))\b",
+    ),
+    _Rule(
+        "handoff",
+        True,
+        r"\b(?:(?<!\bun )(?<!\bel )(?<!\bum )(?<!\bo )(?:aviso|llamo|chamo|consulto)|le (?:digo|pido)) "
+        rf"(?:ahora |agora )?(?:a|al|o|con|com) (?:\w+ )?{_PERSON}",
+    ),
     _Rule(
         "change",
         False,
@@ -202,7 +231,7 @@ _RULES = (
     ),
 )
 _CONDITION_BEFORE = re.compile(
-    r"\b(?:if|once|when|after|until|before|unless|whether|as soon as|tell me|let me know|"
+    r"^then\b|\b(?:if|once|when|after|until|before|unless|whether|as soon as|tell me|let me know|"
     r"just (?:say|send|reply)|"
     r"(?:pick|choose|confirm|tap|send|give me)\b.{0,60}\b(?:and|then|so)|should you|make sure|"
     r"se (?:voc|qui|pref|prec|for|n[ãa]o|a |o |sim)\w*|caso|quando|assim que|depois (?:que|de)|ap[óo]s|"
@@ -239,9 +268,11 @@ REASONS = {
 
 
 def claim_problems(case: Case) -> Iterator[Problem]:
+    names = {word for person in case.settings.staff for word in person.name.lower().split() if len(word) > 2}
+    staff = dict.fromkeys(names, "someone" if case.reply.language == "en" else "colega")
     for sentence in case.reply.sentences:
         written = case.reply.plain.quote(sentence.start, min(sentence.end + 1, len(case.reply.text)))
-        for about in _claims(written):
+        for about in _claims(written, staff):
             if about == "state" and _describes_an_appointment(case):
                 continue
             if about == "call" and _is_policy(case, written):
@@ -250,10 +281,11 @@ def claim_problems(case: Case) -> Iterator[Problem]:
             yield Problem("claim", quote, f'Do not say "{quote}". {REASONS.get(about, REASONS["handoff"])}')
 
 
-def _claims(sentence: str) -> Iterator[str]:
+def _claims(sentence: str, staff: dict[str, str]) -> Iterator[str]:
     # Accents stay: "reservé" is a claim, and "reserve" an invitation.
     text = unicodedata.normalize("NFC", sentence.lower().replace("’", "'"))
     text = " ".join(re.sub(r"[*_`~]", "", text).split())
+    text = re.sub(r"\w+", lambda word: staff.get(word[0], word[0]), text)
     for rule in _RULES:
         for match in re.finditer(rule.pattern, text):
             before, after = (

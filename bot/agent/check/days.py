@@ -181,21 +181,22 @@ def day_problems(case: Case) -> Iterator[Problem]:
             reason = f'"{quote}" names two different days: {on} is a {NAMES[on.weekday()]}. Correct it.'
             yield Problem("weekday", quote, reason)
 
-    known: dict[Hashable, list[tuple[Mention, list[Day]]]] = defaultdict(list)
+    known: dict[Hashable, set[tuple[str, frozenset[Day]]]] = defaultdict(set)
     for passage in case.evidence:
         for time, groups in days_of_times(passage, case.today).items():
             given = [day for group in groups for each in group for day in each.days]
+            role = "now" if passage.text.startswith("now:") else time.edge
             for value in time.values("time"):
-                known[value].append((time, given))
+                known[value].add((role, frozenset(given)))
     asked = find_days(case.question, case.today)
     topic = [asked] if len(asked) == 1 and not days and not reply.denies(Part(0, len(reply.text))) else []
     for time, groups in days_of_times(reply, case.today).items():
         sources = [source for value in time.values("time") for source in known[value]]
         if time.kind != "time" or not sources or is_turned_down(case, time):
             continue
-        sources = [given for source, given in sources if _can_back(source, time, reply)]
+        usable = [given for role, given in sources if _can_back(role, time, reply)]
         choices = groups or topic or [[]]
-        if not sources or not any(all(_holds(each, sources) for each in group) for group in choices):
+        if not usable or not any(all(_holds(each, usable) for each in group) for group in choices):
             quote = reply.quote(time)
             yield Problem(
                 "wrong_day",
@@ -205,15 +206,18 @@ def day_problems(case: Case) -> Iterator[Problem]:
             )
 
 
-def _can_back(source: Mention, time: Mention, reply: Passage) -> bool:
-    """Opening hours are not free times, and the hour of opening is not the hour of closing."""
-    words = reply.words(reply.sentence_at(time.start))
-    if source.edge and time.edge:
-        return source.edge == time.edge or bool(_BREAK.search(words))
-    return not source.edge or bool(_HOURS.search(words)) or not _OFFER.search(words)
+def _can_back(role: str, time: Mention, reply: Passage) -> bool:
+    """Opening hours are not free times, opening is not closing, and the present time is neither."""
+    sentence = reply.sentence_at(time.start)
+    words = reply.words(Part(max(sentence.start, time.start - 300), min(sentence.end, time.end + 300)))
+    if role == "now":
+        return bool(re.search(r"\b(?:now|currently|it's|it is|agora|ahora|son|sao)\b", words))
+    if role and time.edge:
+        return role == time.edge or bool(_BREAK.search(words))
+    return not role or bool(_HOURS.search(words)) or not _OFFER.search(words)
 
 
-def _holds(wanted: DayMention, sources: list[list[Day]]) -> bool:
+def _holds(wanted: DayMention, sources: list[frozenset[Day]]) -> bool:
     fitting = [any(not given or any(map(day.fits, given)) for given in sources) for day in wanted.days]
     return any(fitting) if wanted.any_one else all(fitting)
 
@@ -242,7 +246,8 @@ def is_turned_down(case: Case, mention: Mention) -> bool:
     if not any(mention.readings & asked.readings for asked in case.question.mentions):
         return False
     clause = case.reply.clause_at(mention.start)
-    before, after = case.reply.prose[clause.start : mention.start], case.reply.prose[mention.end : clause.end]
+    before = case.reply.prose[max(clause.start, mention.start - 80) : mention.start]
+    after = case.reply.prose[mention.end : min(clause.end, mention.end + 80)]
     is_when = mention.kind in ("time", "date")
     return bool(_DO_NOT_HAVE.search(before) or (is_when and _NOT_ON_OFFER.search(after.replace("\0", ""))))
 

@@ -44,6 +44,7 @@ _NO_CHARGE = re.compile(
     r"(?<![-\w])(?<!feel )(?<!toll )(?P<bare>free)(?! "
     r"(?:to|from|of|times?|slots?|spots?|openings?|appointments?|days?|up)\b))\b"
 )
+_CANCELLING = re.compile(r"cancel|resched|remarc|desmarc|reprogram|notice|anteced|antelac|anticip")
 _INCLUDED = re.compile(r"\b(?:includ|inclu[isy])\w+")
 _ABOUT_A_DIARY = re.compile(
     r"\b(?:you|you're|she|he|she's|he's|i|who|nothing|anything|something|times?|slots?|spots?|next|still|"
@@ -70,6 +71,7 @@ class _Stems:
     """The telling words of a text. All the names of one service become one word."""
 
     def __init__(self, settings: Settings) -> None:
+        self._seen: dict[str, frozenset[str]] = {}
         self._ignored = FILLER | {word for person in settings.people for word in words(person.name)}
         self._names = [
             (name, self._plain(service.name))
@@ -80,6 +82,11 @@ class _Stems:
         self.services = [name for service in settings.services if (name := self._plain(service.name))]
 
     def __call__(self, text: str) -> frozenset[str]:
+        if text not in self._seen:
+            self._seen[text] = self._with_services(text)
+        return self._seen[text]
+
+    def _with_services(self, text: str) -> frozenset[str]:
         stems = self._plain(text)
         named = [(alias, name) for alias, name in self._names if alias <= stems]
         longest = [(alias, name) for alias, name in named if not any(alias < other for other, _ in named)]
@@ -100,11 +107,15 @@ def subject_problems(case: Case) -> Iterator[Problem]:
         if not said:
             continue
         facts = [fact for passage in case.evidence for fact in _facts(passage, kind, stems, case.settings)]
+        facts = list({(fact.values, fact.label, fact.topic): fact for fact in facts}.values())
         subjects = frozenset[str]().union(*(fact.label for fact in facts), *stems.services)
         labels = _labels(reply, [mention for mention, _ in said], stems)
-        for mention, values in said:
+        distinct = {
+            (frozenset(values), labels[each], _about(case, each, labels[each], subjects, stems)): each
+            for each, values in said
+        }
+        for (values, _, about), mention in distinct.items():
             own = [fact for fact in facts if fact.values & values]
-            about = _about(case, mention, labels[mention], subjects, stems)
             quote = reply.quote(mention)
             if values == {0} and not _is_free(case, mention, own, about, stems):
                 reason = (
@@ -137,7 +148,8 @@ def _free(passage: Passage, settings: Settings, *, generous: bool) -> list[Menti
         if match["bare"] and not re.match(
             r" (?:wi-?fi|parking|consult|deliver|cancel|estimate|quote)", after
         ):
-            has_time = any(each.kind in ("time", "date") for each in passage.mentions_in(clause)[:20])
+            near = Part(max(clause.start, match.start() - NEAR), min(clause.end, match.end() + NEAR))
+            has_time = any(each.kind in ("time", "date") for each in passage.mentions_in(near))
             subject = _ABOUT_A_DIARY.search(before) and re.search(
                 r"\b(?:is|are|be|'re|'s|have|nothing|anything)\b", before[-25:]
             )
@@ -217,7 +229,7 @@ def _is_anothers(
     case: Case, about: frozenset[str], own: list[_Fact], facts: list[_Fact], stems: _Stems
 ) -> bool:
     everything = about | stems(case.question.prose)
-    rivals = [(fact.label, fact.topic) for fact in facts if fact not in own[:50]]
+    rivals = [(fact.label, fact.topic) for fact in facts if not fact.values & own[0].values]
     rivals += [(name, name) for name in stems.services if not any(name <= fact.topic for fact in own)]
     for label, topic in rivals:
         matched = about & topic
@@ -264,14 +276,9 @@ def _is_free(case: Case, mention: Mention, own: list[_Fact], about: frozenset[st
             return True
     # "Free with 24 hours' notice" follows from a fee for less notice.
     notice = {value for each in reply.mentions for value in each.values("duration")}
-    return any(
+    return bool(_CANCELLING.search(f"{reply.prose} {case.question.prose}")) and any(
         notice & each.values("duration")
-        and re.search(r"cancel|resched|remarc|desmarc|reprogram", passage.prose)
         for passage in case.evidence
+        if _CANCELLING.search(passage.prose)
         for each in passage.mentions
-    ) and bool(
-        re.search(
-            r"cancel|resched|move|chang|remarc|desmarc|reprogram|cambi|notice|anteced|antelac|anticip",
-            reply.prose,
-        )
     )
