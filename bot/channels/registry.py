@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from bot.channels.base import Channel
+from bot.channels.email.channel import Email
 from bot.channels.telegram.channel import Telegram
 from bot.channels.web.channel import Web
 from bot.channels.whatsapp.channel import WhatsApp
@@ -10,7 +11,7 @@ from bot.conversations.chats import Chat
 from bot.desk import Desk
 from business.businesses import Business
 
-PROVIDERS: tuple[type[Channel], ...] = (WhatsApp, Telegram)
+PROVIDERS: tuple[type[Channel], ...] = (WhatsApp, Telegram, Email)
 CHANNELS: dict[str, type[Channel]] = {channel.name: channel for channel in PROVIDERS} | {Web.name: Web}
 
 

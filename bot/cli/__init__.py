@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.cli import businesses, knowledge, running, talking, users
+from bot.cli import businesses, channels, doctor, importing, knowledge, running, talking, users
 from business.errors import Mistake
 
 app = typer.Typer(
@@ -13,8 +13,11 @@ app = typer.Typer(
 )
 app.add_typer(running.commands)
 app.add_typer(businesses.commands)
+app.add_typer(importing.commands)
 app.add_typer(knowledge.commands)
 app.add_typer(talking.commands)
+app.add_typer(channels.commands)
+app.add_typer(doctor.commands)
 app.add_typer(users.commands, name="user")
 
 

@@ -4,14 +4,15 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from bot.conversations.chats import Chat
+from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import hand_off
 from bot.conversations.messages import Message, record_event
 from bot.conversations.outbox import send, voice_for
 from bot.conversations.ownership import assistant_may_speak
-from bot.desk import Change
+from bot.desk import Change, Desk, Job
+from business.businesses import Business
 
-# So many messages within so long, and the next answer waits so many seconds. Strictest first.
+# More than so many messages within so long, and the next answer waits so many seconds. Strictest first.
 FLOODS = ((300, timedelta(hours=1), 600), (30, timedelta(minutes=1), 60))
 TELL_AGAIN_AFTER = timedelta(days=1)
 
@@ -20,17 +21,56 @@ MAX_MAILS, MAX_NEW_THREADS, MAX_IDENTICAL = 25, 5, 2
 SHORT_ANSWER = 30  # people do repeat "yes"
 
 
-def flood_pause(change: Change, chat: Chat) -> float:
-    """How long the answer to the message now arriving must wait. 0 for anyone who is not flooding."""
+def slows_flood(change: Change, chat: Chat, message: Message) -> bool:
+    """Set a new message aside if it is part of a flood. One late turn answers all that were set aside."""
+    due_at = change.session.scalar(
+        select(Message.due_at).filter_by(status="slowed", chat_id=chat.id).limit(1)
+    )
+    if not due_at:
+        if not (pause := _pause(change, chat)):
+            return False
+        due_at = change.now + timedelta(seconds=pause)
+        change.enqueue(Job("end_pause", chat.id, "turns", pause))
+        _tell_of_pause(change, chat)
+    message.status, message.due_at = "slowed", due_at
+    return True
+
+
+def end_pause(desk: Desk, chat_id: int) -> None:
+    with desk.change() as change:
+        slowed = select(Message).filter_by(status="slowed", chat_id=chat_id)
+        if not change.session.scalar(slowed.limit(1)):
+            return
+        lock_chat(change.session, chat_id)
+        messages = sorted(change.session.scalars(slowed), key=lambda message: message.id)
+        # Each tap or command would get an answer of its own, so only the last one counts.
+        repeated = [each for each in messages if each.kind == "tap" or each.text.startswith("/")][:-1]
+        for message in messages:
+            message.status, message.due_at = "received", None
+        for message in repeated:
+            message.status = "handled"
+        change.enqueue(Job("turn", chat_id, "turns"))
+
+
+def end_forgotten_pauses(desk: Desk, business: Business) -> None:
+    """The sweep, for a pause whose job was lost."""
+    slowed = select(Message.chat_id).filter_by(status="slowed", business_id=business.id).distinct()
+    with desk.read() as session:
+        chat_ids = session.scalars(slowed.where(Message.due_at < desk.clock() - timedelta(seconds=30))).all()
+    for chat_id in chat_ids:
+        end_pause(desk, chat_id)
+
+
+def _pause(change: Change, chat: Chat) -> float:
     arrivals = select(Message.at).filter_by(chat_id=chat.id, direction="in").order_by(Message.id.desc())
     for count, period, pause in FLOODS:
-        earlier = change.session.scalar(arrivals.offset(count - 1).limit(1))
+        earlier = change.session.scalar(arrivals.offset(count).limit(1))
         if earlier and change.now - earlier < period:
             return pause
     return 0
 
 
-def tell_of_pause(change: Change, chat: Chat) -> None:
+def _tell_of_pause(change: Change, chat: Chat) -> None:
     slowed = select(Message.id).filter_by(chat_id=chat.id, kind="event", text="slowed")
     if change.session.scalar(slowed.where(Message.at > change.now - TELL_AGAIN_AFTER).limit(1)):
         return

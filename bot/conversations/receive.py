@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from bot.conversations.chats import Chat, chat_at, lock_chat
 from bot.conversations.consent import note_opt_in, note_opt_out, note_unblocked
 from bot.conversations.files import MAX_FILE_BYTES, TOO_LARGE, Attachment, new_attachment
-from bot.conversations.flooding import flood_pause, stops_mail_loop, tell_of_pause
+from bot.conversations.flooding import slows_flood, stops_mail_loop
 from bot.conversations.held import release_held
 from bot.conversations.messages import InboundKind, Message, append, tapped
 from bot.conversations.ownership import customer_wrote
@@ -101,13 +101,10 @@ def _store(change: Change, business_id: int, incoming: Incoming) -> Message | No
         (note_opt_out if incoming.consent == "stop" else note_opt_in)(change, chat)
     release_held(change, chat)
 
-    pause = 0 if incoming.channel == "web" else flood_pause(change, chat)  # the web chat is staff's own
     message = append(change, chat, _message(change, chat, incoming))
     if incoming.answered or (incoming.channel == "email" and stops_mail_loop(change, chat, message)):
         message.status = "handled"
-    elif pause:
-        _slow_down(change, chat, message, pause)
-    else:
+    elif incoming.channel == "web" or not slows_flood(change, chat, message):  # the web chat is staff's own
         burst = chat.business.settings.assistant.burst_seconds
         wait = max(burst, ALBUM_SECONDS) if "album" in incoming.details else burst
         change.enqueue(Job("turn", chat.id, "turns", 0 if incoming.kind == "tap" else wait))
@@ -154,20 +151,6 @@ def _attachment(chat: Chat, file: IncomingFile) -> Attachment:
     return attachment
 
 
-def _slow_down(change: Change, chat: Chat, message: Message, pause: float) -> None:
-    """One late turn answers everything that comes in the meantime."""
-    others = (
-        select(Message.details).filter_by(status="received", chat_id=chat.id).where(Message.id != message.id)
-    )
-    last = change.session.scalar(others.order_by(Message.id.desc()).limit(1)) or {}
-    until = last.get("slowed_until", "")
-    if not until or datetime.fromisoformat(until) <= change.now:
-        until = (change.now + timedelta(seconds=pause)).isoformat()
-        change.enqueue(Job("turn", chat.id, "turns", pause))
-        tell_of_pause(change, chat)
-    message.details = message.details | {"slowed_until": until}
-
-
 def _store_edit(change: Change, business_id: int, incoming: Incoming, edit_id: str) -> Message | None:
     original = find_inbound(change.session, business_id, incoming.channel, incoming.external_id)
     if not original:  # the edit overtook it, and now makes it a duplicate
@@ -180,9 +163,8 @@ def _store_edit(change: Change, business_id: int, incoming: Incoming, edit_id: s
         return None
     chat.updated_at = change.now
     original.details = original.details | {"edits": [*seen, edit_id][-20:], "edited_to": text}
-    if original.status == "received":
+    if original.status != "handled":
         original.text = text
-        change.enqueue(Job("turn", chat.id, "turns", chat.business.settings.assistant.burst_seconds))
         return None
     # What was answered stays as it was. Mended punctuation, or an old message, needs no second answer.
     if words(text) == words(before) or change.now - original.at > EDITS_ANSWERED_FOR:

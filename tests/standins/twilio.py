@@ -222,8 +222,8 @@ class TwilioStandin(Messenger):
         for action in layout.get("actions", []):
             seen.buttons[fill(action["title"], 20)] = fill(action["id"], 200)
         for item in layout.get("items", []):
-            title = fill(item["item"], 24)
-            seen.buttons[fill(item.get("description", ""), 72) or title] = fill(item["id"], 200)
+            title, description = fill(item["item"], 24), fill(item["description"], 72)
+            seen.buttons[description if re.match(r"\d+\. ", title) else title] = fill(item["id"], 200)
         approved = content["approval_requests"]["status"] == "approved"
         if len(layout.get("actions", [])) > 3 and not approved:
             raise Refusal(400, 63021, "Only three quick replies are allowed")
@@ -233,6 +233,7 @@ class TwilioStandin(Messenger):
         (kind, layout), *others = body["types"].items()
         options = layout.get("actions") or layout.get("items") or []
         known = kind in ("twilio/text", "twilio/quick-reply", "twilio/list-picker") and not others
+        known = known and all("description" in item for item in layout.get("items", []))
         if not known or not body.get("language") or len(options) > 10 or len(layout["body"]) > 1024:
             raise Refusal(400, 20001, "Invalid types")
         sid = new_sid("HX")

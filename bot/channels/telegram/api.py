@@ -3,7 +3,6 @@
 import asyncio
 import os
 import threading
-import warnings
 from collections.abc import Coroutine
 from concurrent.futures import Future
 from datetime import timedelta
@@ -75,8 +74,7 @@ async def _translated(request: Coroutine[Any, Any, T]) -> T:
 def _translate(failure: error.TelegramError) -> ChannelError:
     match failure:
         case error.RetryAfter():
-            with warnings.catch_warnings(action="ignore"):  # the library is moving from seconds to timedelta
-                wait = failure.retry_after
+            wait = failure.retry_after
             seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
             reason = "Telegram is limiting how fast messages may be sent."
             return ChannelError("temporary", "rate_limited", reason, retry_after=seconds)

@@ -29,6 +29,7 @@ SIDE_BY_SIDE = 18
 BURST = 3  # Telegram allows a chat about one message a second, and short bursts
 POLL_SECONDS = 25
 DOWNLOAD_WAITS = (0.3, 2.0)
+_TAKE_OVER = "To poll it from here instead, add --replace. Or set PUBLIC_URL."
 
 
 class Telegram(Channel):
@@ -127,13 +128,19 @@ class Telegram(Channel):
                 stopping.wait(0.1)
             seconds = POLL_SECONDS
 
-    def connect(self) -> str:
+    def connect(self, *, replace: bool) -> str:
         """Set the command menu, and the webhook if there is a public address. Returns the bot's name."""
         if not re.fullmatch(r"[\w-]{1,256}", self.secret, re.ASCII):
             raise Mistake(
                 "TELEGRAM_WEBHOOK_SECRET may hold only letters, digits, _ and -. Or leave it unset."
             )
         username = api.call(self.bot.get_me()).username
+        present = api.call(self.bot.get_webhook_info()).url
+        # Polling needs the webhook gone, but it may be this same bot's live install.
+        if present and not self.webhook_url:
+            if not replace:
+                raise Mistake(f"@{username} sends its messages to {_without_secrets(present)}. {_TAKE_OVER}")
+            api.call(self.bot.delete_webhook())
         if self.webhook_url:
             api.call(self.bot.set_webhook(self.webhook_url, secret_token=self.secret, allowed_updates=WANTED))
         settings = self.business.settings
@@ -145,18 +152,14 @@ class Telegram(Channel):
             api.call(self.bot.set_my_commands(menu, language_code=code))
         return f"@{username}"
 
-    def registered_webhook(self) -> str:
-        return api.call(self.bot.get_webhook_info()).url
-
-    def remove_webhook(self) -> None:
-        api.call(self.bot.delete_webhook())
-
     def check(self) -> list[Finding]:
         name = f"@{api.call(self.bot.get_me()).username}"
         hook, connect = api.call(self.bot.get_webhook_info()), f"frontdesk connect {self.business.slug}"
         if hook.url != self.webhook_url:
             where = f"sends its messages to {_without_secrets(hook.url)}" if hook.url else "has no webhook"
-            fix = f"Run `{connect} --replace`." if hook.url else f"Run `{connect}`."
+            fix = (
+                f"Run `{connect}`." if self.webhook_url else f"Set PUBLIC_URL, or run `{connect} --replace`."
+            )
             return [Finding("fault", f"{name} {where}. {fix}")]
         recent = hook.last_error_date and self.desk.clock() - hook.last_error_date < timedelta(minutes=10)
         if hook.url and recent and hook.pending_update_count:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pydantic import ValidationError
 from telegram import Bot
 
+from bot.alerts.telegram import divert_staff_message
 from bot.channels.telegram import api
 from bot.channels.telegram.updates import MembershipChange, Post, Tap, Update
 from bot.conversations.chats import chat_at
@@ -34,7 +35,8 @@ def accept_update(desk: Desk, business: Business, bot: Bot, payload: object) -> 
     elif update.my_chat_member:
         _accept_membership(desk, business, update.my_chat_member)
     elif (post := update.message or update.edited_message) and post.chat.type == "private":
-        # Every private message passes here, with its command's arguments and what it replies to.
+        if divert_staff_message(desk, business, bot, post, edited=not update.message):
+            return
         incoming = _read(bot, post)
         if incoming and update.message:
             receive(desk, business.id, incoming)

@@ -14,6 +14,7 @@ from typing import Any
 
 from bot.channels.text import shorten, width
 from bot.conversations.messages import Message
+from bot.language.voice import Voice
 
 MAX_BODY = 1024
 MAX_LINES = 20
@@ -35,7 +36,7 @@ def fingerprint(types: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(types, sort_keys=True).encode()).hexdigest()[:10]
 
 
-def as_buttons(message: Message, list_button: str) -> Content | None:
+def as_buttons(message: Message, voice: Voice) -> Content | None:
     """None where WhatsApp could not show the message whole in this way."""
     text, labels = message.text.strip(), [choice.label for choice in message.choices]
     variables: dict[str, str] = {}
@@ -60,17 +61,22 @@ def as_buttons(message: Message, list_button: str) -> Content | None:
     elif max(map(width, labels)) <= MAX_DESCRIPTION:
         items = [
             {name: slot(value) for name, value in (row | {"id": message.payload(n)}).items()}
-            for n, row in enumerate(_rows(labels))
+            for n, row in enumerate(_rows(labels, voice))
         ]
-        types = {"twilio/list-picker": {"body": body, "button": slot(list_button), "items": items}}
+        button = slot(voice.say("channels.list_button"))
+        types = {"twilio/list-picker": {"body": body, "button": button, "items": items}}
     else:
         return None
     return Content(types, variables) if all(map(_fits_a_variable, variables.values())) else None
 
 
-def _rows(labels: Sequence[str]) -> list[dict[str, str]]:
+def _rows(labels: Sequence[str], voice: Voice) -> list[dict[str, str]]:
     if max(map(width, labels)) <= MAX_ITEM:
-        return [{"item": label} for label in labels]
+        # Twilio requires a description.
+        return [
+            {"item": label, "description": voice.say("channels.option", number=number)}
+            for number, label in enumerate(labels, 1)
+        ]
     # Numbered, because long labels often start alike.
     return [
         {"item": shorten(f"{number}. {label}", MAX_ITEM), "description": label}

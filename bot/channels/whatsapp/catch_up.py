@@ -17,13 +17,20 @@ WEBHOOK_TIME = timedelta(seconds=20)  # the webhook says more than the list, so 
 OVERLAP = timedelta(minutes=5)  # the list may lag
 LONGEST_OUTAGE = timedelta(days=7)
 MISSED = "whatsapp:missed"
+_CURSOR = "whatsapp:cursor:"
+
+
+def start_cursor(desk: Desk, business_id: int, number: str) -> None:
+    """What came before the number was connected is not ours to answer."""
+    if not recall(desk, business_id, _CURSOR + number):
+        now = desk.clock().isoformat()
+        remember(desk, business_id, _CURSOR + number, connected=now, until=now)
 
 
 def fetch_missed(desk: Desk, business_id: int, client: Any, number: str) -> None:
-    now, cursor_name = desk.clock(), f"whatsapp:cursor:{number}"
-    cursor = recall(desk, business_id, cursor_name)
-    if not cursor:  # what came before the number was connected is not ours to answer
-        remember(desk, business_id, cursor_name, connected=now.isoformat(), until=now.isoformat())
+    now, cursor_name = desk.clock(), _CURSOR + number
+    if not (cursor := recall(desk, business_id, cursor_name)):
+        start_cursor(desk, business_id, number)
         return
     connected, until = (datetime.fromisoformat(cursor.value[name]) for name in ("connected", "until"))
     since = max(connected.replace(microsecond=0), until - OVERLAP, now - LONGEST_OUTAGE)

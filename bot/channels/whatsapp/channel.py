@@ -17,7 +17,7 @@ from bot.channels.pace import keep_pace
 from bot.channels.text import numbered, split, width
 from bot.channels.whatsapp import api, templates
 from bot.channels.whatsapp.buttons import MAX_BODY, Content, as_buttons
-from bot.channels.whatsapp.catch_up import MISSED, fetch_missed
+from bot.channels.whatsapp.catch_up import MISSED, fetch_missed, start_cursor
 from bot.channels.whatsapp.media import media_path
 from bot.conversations.held import release_all_held
 from bot.conversations.messages import Message
@@ -148,7 +148,7 @@ class WhatsApp(Channel):
 
     def _send_buttons(self, message: Message) -> Sent | None:
         """None if numbered choices must do."""
-        content = as_buttons(message, voice_for(message.chat).say("channels.list_button"))
+        content = as_buttons(message, voice_for(message.chat))
         if not (content and (sid := self._shape_sid(content))):
             return None
         try:
@@ -203,6 +203,11 @@ class WhatsApp(Channel):
         sid = (inbound.inbound_key or "").removeprefix("whatsapp:")
         with api.readable_answer():
             self.client.messaging.v2.typing_indicator.create(channel="whatsapp", message_id=sid)
+
+    def connect(self) -> None:
+        """Try the credentials. Messages that arrive from now on are answered, even if their webhook fails."""
+        self.check()
+        start_cursor(self.desk, self.business.id, self.number)
 
     def catch_up(self) -> None:
         fetch_missed(self.desk, self.business.id, self.client, self.number)

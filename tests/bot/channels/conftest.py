@@ -2,6 +2,7 @@ import pytest
 
 from bot.web import create_app
 from tests.bot.channels.office import PUBLIC_URL, Office
+from tests.standins.mail import DOVECOT, Dovecot, MailStandin
 from tests.standins.telegram import TelegramStandin
 from tests.standins.twilio import TwilioStandin
 
@@ -30,3 +31,26 @@ def telegram(app, environment, clock):
     with TelegramStandin(clock) as standin:
         environment.update(standin.environment)
         yield standin.point_at(app)
+
+
+@pytest.fixture(scope="session")
+def dovecot():
+    if not DOVECOT:
+        pytest.skip("Dovecot is not installed (Debian: dovecot-imapd)")
+    with Dovecot() as server:
+        yield server
+
+
+@pytest.fixture
+def mail(office, environment, clock, dovecot):
+    with MailStandin(dovecot, clock) as standin:
+        environment.update(standin.environment)
+        office.poll_once("email")
+        standin.on_arrival = lambda: office.poll_once("email")
+        yield standin
+
+
+@pytest.fixture(params=["whatsapp", "telegram", "mail"])
+def phone(request, office):
+    """The customer's end of each channel in turn."""
+    return request.getfixturevalue(request.param)

@@ -1,5 +1,8 @@
 """The business's side of a channel, with the test in the assistant's place."""
 
+import threading
+from pathlib import Path
+
 from sqlalchemy import select
 from sqlalchemy.orm import selectinload, undefer
 
@@ -13,6 +16,7 @@ from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Choice, Message, unanswered
 from tests.support import add_business
 
+PAYLOADS = Path(__file__).parent / "payloads"
 PUBLIC_URL = "https://desk.example.com"
 WHEN = "Tuesday, March 2 at 3:00 PM"
 
@@ -28,6 +32,10 @@ class Office:
 
     def channel(self, name):
         return open_channel(self.desk, self.business, name)
+
+    def poll_once(self, name):
+        stopping = threading.Event()
+        self.channel(name).poll(stopping, stopping.set)
 
     def rows(self, query):
         with self.desk.read() as session:

@@ -1,0 +1,69 @@
+"""Going through a mailbox's new mail, each piece once."""
+
+import imaplib
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+from bot.channels.facts import recall, remember
+from bot.desk import Desk
+
+MAX_MAIL_BYTES = 40 * 2**20
+HEAD_BYTES = 2**19  # of a larger mail: enough for its text
+
+
+class Mailbox:
+    def __init__(self, desk: Desk, business_id: int, name: str, client: imaplib.IMAP4) -> None:
+        self._client = client
+        self._cursor = (desk, business_id, f"{name}:cursor")
+        self._validity = str(client.response("UIDVALIDITY")[1][0])
+        if not recall(*self._cursor):  # what was there before it was connected is not ours to answer
+            self._move(max(self._search("UID *"), default=0), desk.clock())
+
+    def new_mail(self) -> Iterator[tuple[bytes, bool]]:
+        """Each mail, and whether it is whole. Asking for the next one marks it as done."""
+        cursor = recall(*self._cursor)
+        assert cursor
+        last, latest = cursor.value["uid"], datetime.fromisoformat(cursor.value["latest"])
+        self._client.noop()
+        renumbered = cursor.value["validity"] != self._validity
+        if renumbered:
+            # Only dates are left to go by. A mail that is seen twice is known by its id.
+            day = latest - timedelta(days=1)
+            uids = self._search(f"SINCE {day.day}-{imaplib.Months[day.month]}-{day.year}")  # type: ignore[attr-defined]
+        else:
+            uids = [uid for uid in self._search(f"UID {last + 1}:*") if uid > last]  # "*" is always the last
+        for uid in uids:
+            size, arrived = self._describe(uid)
+            if arrived and not (renumbered and arrived < latest):
+                whole = size <= MAX_MAIL_BYTES
+                _, answer = self._client.uid(
+                    "FETCH", str(uid), f"(BODY.PEEK[]{'' if whole else f'<0.{HEAD_BYTES}>'})"
+                )
+                yield next((each[1] for each in answer if isinstance(each, tuple)), b""), whole
+            if not renumbered:
+                self._move(uid, latest := max(latest, arrived or latest))
+        if renumbered:
+            self._move(max(uids or self._search("UID *"), default=0), latest)
+
+    def _describe(self, uid: int) -> tuple[int, datetime | None]:
+        """Its size and when it came, or no time if someone has just deleted it."""
+        status, answer = self._client.uid("FETCH", str(uid), "(RFC822.SIZE INTERNALDATE)")
+        if status != "OK":
+            raise imaplib.IMAP4.error("FETCH failed")
+        said = b" ".join(each for each in answer if isinstance(each, bytes)).decode("latin-1")
+        size, date = re.search(r"RFC822\.SIZE (\d+)", said), re.search(r'INTERNALDATE "([^"]+)"', said)
+        if not (size and date):
+            return 0, None
+        arrived = parsedate_to_datetime(date[1].replace("-", " ", 2))
+        return int(size[1]), arrived if arrived.tzinfo else arrived.replace(tzinfo=UTC)
+
+    def _search(self, criteria: str) -> list[int]:
+        status, answer = self._client.uid("SEARCH", criteria)
+        if status != "OK":
+            raise imaplib.IMAP4.error("SEARCH failed")
+        return sorted(int(uid) for uid in (answer[0] or b"").split())
+
+    def _move(self, uid: int, latest: datetime) -> None:
+        remember(*self._cursor, validity=self._validity, uid=uid, latest=latest.isoformat())

@@ -1,0 +1,170 @@
+"""Everything that `frontdesk doctor` looks at."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import httpx
+from huggingface_hub import try_to_load_from_cache
+from pydantic import ValidationError
+from sqlalchemy import select
+
+from bot.channels.base import ChannelError, Finding
+from bot.channels.health import channel_health, check_channel
+from bot.channels.registry import open_channels
+from bot.channels.whatsapp.channel import WhatsApp
+from bot.config import Config
+from bot.conversations import speech
+from bot.desk import Desk
+from bot.leases import a_worker_is_alive
+from bot.llm.choose import choose_model
+from bot.llm.messages import ModelError, Request, UserMessage
+from bot.startup import configure_logging, open_desk
+from business.businesses import Business, get_business
+from business.documents import list_documents
+from business.errors import Mistake
+from business.users import User
+from knowledge.embedding import DEFAULT_MODELS
+
+Findings = Iterator[tuple[str, Finding]]
+_OUR_VARIABLES = ("TWILIO_", "TELEGRAM_", "EMAIL_", "ANTHROPIC_", "OPENAI_", "PUBLIC_URL")
+
+
+def examine(config: Config, slug: str = "") -> Findings:
+    """Each finding with what it is about, as soon as it is known."""
+    try:
+        configure_logging(config)
+        config.public_url()
+        desk = open_desk(config)
+    except Mistake as mistake:
+        yield "Set-up", Finding("fault", str(mistake))
+        return
+    with desk.read() as session:
+        everyone = session.scalars(select(Business).order_by(Business.slug)).all()
+        chosen = [get_business(session, slug)] if slug else everyone
+
+    yield "Database", Finding("ok", f"{desk.engine.url} is up to date.")
+    if a_worker_is_alive(desk):
+        yield "Worker", Finding("ok", "Running.")
+    else:
+        yield "Worker", Finding("warning", "None is running, so nobody is answered. Run `frontdesk serve`.")
+    yield from _variables(config, [business.slug for business in everyone])
+    yield from _local_models(config)
+    if not everyone:
+        yield (
+            "Businesses",
+            Finding("fault", "There is none. Run `frontdesk init DIR`, then `frontdesk load DIR`."),
+        )
+    for business in chosen:
+        for subject, finding in _business(desk, business):
+            yield f"{business.slug}, {subject}", finding
+    desk.engine.dispose()
+
+
+def _variables(config: Config, slugs: list[str]) -> Findings:
+    address = urlsplit(config.public_url())
+    if address.scheme == "http" and address.hostname not in ("localhost", "127.0.0.1"):
+        yield "PUBLIC_URL", Finding("warning", "It is not https, which Telegram needs and passwords deserve.")
+    suffixes = {slug.upper().replace("-", "_") for slug in slugs}
+    for name in sorted(config.variables):
+        if name.startswith(_OUR_VARIABLES) and "__" in name and name.partition("__")[2] not in suffixes:
+            yield name, Finding("warning", "Its suffix names no business, so it is not used.")
+
+
+def _local_models(config: Config) -> Findings:
+    missing = [
+        name
+        for name in DEFAULT_MODELS
+        if not isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
+    ]
+    if missing:
+        yield (
+            "Search models",
+            Finding("warning", f"To be downloaded at the first start: {', '.join(missing)}."),
+        )
+    else:
+        yield "Search models", Finding("ok", "Downloaded.")
+    if url := config.get("CHROMA_URL"):
+        try:
+            httpx.get(f"{url.rstrip('/')}/api/v2/heartbeat", timeout=5).raise_for_status()
+            yield "Chroma", Finding("ok", "The server answers.")
+        except (httpx.HTTPError, httpx.InvalidURL):
+            yield (
+                "Chroma",
+                Finding("fault", "No server answers at CHROMA_URL. Start it, or unset the variable."),
+            )
+    if not (whisper := speech.model_name(config)):
+        yield "Voice notes", Finding("ok", "Not transcribed, as FRONTDESK_WHISPER_MODEL is none.")
+    elif speech.is_installed():
+        yield "Voice notes", Finding("ok", f"Transcribed by {whisper}, which is loaded on first use.")
+    else:
+        yield "Voice notes", Finding("warning", speech.INSTALL)
+
+
+def _business(desk: Desk, business: Business) -> Findings:
+    try:
+        settings = business.settings
+        desk.config.public_url(business.slug)
+    except (ValidationError, Mistake) as error:
+        yield "settings", Finding("fault", f"{error} Mend that, and run `frontdesk load DIR` again.")
+        return
+    booking = "on" if settings.takes_bookings else "off until there are hours and services"
+    yield "settings", Finding("ok", f"{settings.name}, in {settings.timezone}. Booking is {booking}.")
+    if business.paused:
+        yield "assistant", Finding("warning", "It is paused. Resume it in the dashboard.")
+    yield from _records(desk, business)
+    yield "language model", _language_model(desk.config, business)
+    yield from _channels(desk, business)
+
+
+def _records(desk: Desk, business: Business) -> Findings:
+    with desk.read() as session:
+        documents = list_documents(session, business.id)
+        has_login = session.scalar(
+            select(User.id).filter_by(business_id=business.id, removed_at=None).limit(1)
+        )
+    for document in documents:
+        if document.status == "failed":
+            yield "knowledge", Finding("warning", f"{document.name} could not be read. {document.error}")
+    if ready := sum(document.status == "ready" for document in documents):
+        yield "knowledge", Finding("ok", f"Documents ready: {ready}.")
+    else:
+        yield (
+            "knowledge",
+            Finding("warning", "No documents. Put some in knowledge/ and run `frontdesk load DIR`."),
+        )
+    if not has_login:
+        fix = f"Run `frontdesk user add {business.slug} EMAIL`."
+        yield "logins", Finding("warning", f"Nobody can sign in to see handoffs. {fix}")
+
+
+def _language_model(config: Config, business: Business) -> Finding:
+    setting = business.settings.assistant.model
+    if not (model := choose_model(config, business.slug, setting)):
+        if setting in ("", "none"):
+            return Finding("ok", "None, so the guided responder answers.")
+        return Finding(
+            "fault", f"{setting} needs {setting.partition(':')[0].upper()}_API_KEY, which is not set."
+        )
+    try:
+        model.complete(Request("Answer with one word.", (UserMessage("Ready?"),), max_tokens=16), timeout=30)
+    except ModelError as error:
+        return Finding("fault", f"{error} Until then, the guided responder answers.")
+    return Finding("ok", f"{model.name} answers.")
+
+
+def _channels(desk: Desk, business: Business) -> Findings:
+    for channel in open_channels(desk, business):
+        check_channel(channel)
+        if isinstance(channel, WhatsApp):
+            with suppress(ChannelError):  # the check above has said why
+                channel.refresh_templates()
+    healths = channel_health(desk, business)
+    for health in healths:
+        for finding in health.findings:
+            yield health.title, finding
+    if all(health.state == "off" for health in healths):
+        yield (
+            "channels",
+            Finding("warning", "None is set up. Telegram is the quickest: see docs/telegram.md."),
+        )

@@ -1,0 +1,174 @@
+"""Real mail servers on loopback: Dovecot for IMAP and aiosmtpd for SMTP."""
+
+import email
+import email.policy
+import getpass
+import grp
+import imaplib
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+import uuid
+from email.message import EmailMessage
+from email.utils import format_datetime, make_msgid
+from pathlib import Path
+
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+
+from tests.standins.messaging import LOST_ANSWER, LOST_REQUEST, Messenger, Seen
+
+DOVECOT = shutil.which("dovecot", path=f"{os.environ.get('PATH', '')}:/usr/sbin")
+PASSWORD = "stand-in-mail-password"
+
+# Its processes all run as one unprivileged user, so that the tests need no root and no system accounts.
+_CONFIG = """
+base_dir = {folder}/run
+state_dir = {folder}/state
+log_path = {folder}/log
+protocols = imap
+listen = 127.0.0.1
+ssl = no
+auth_failure_delay = 0
+default_internal_user = {user}
+default_internal_group = {group}
+default_login_user = {user}
+first_valid_uid = 1
+mail_uid = {user}
+mail_gid = {group}
+service anvil {{
+  chroot =
+  unix_listener anvil-auth-penalty {{
+    mode = 0
+  }}
+}}
+service imap-login {{
+  chroot =
+  inet_listener imap {{
+    port = {port}
+  }}
+}}
+mail_location = maildir:{folder}/mail/%u
+passdb {{
+  driver = static
+  args = password={password}
+}}
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Dovecot:
+    """Any name can log in with PASSWORD, and gets a mailbox of its own."""
+
+    def __enter__(self):
+        self.folder, self.port = Path(tempfile.mkdtemp(prefix="dovecot")), free_port()
+        user, group = getpass.getuser(), grp.getgrgid(os.getgid()).gr_name
+        if os.getuid() == 0:  # Dovecot will not read mail as root
+            user, group = "nobody", "nogroup"
+            shutil.chown(self.folder, user, group)
+        config = self.folder / "dovecot.conf"
+        config.write_text(
+            _CONFIG.format(folder=self.folder, port=self.port, user=user, group=group, password=PASSWORD)
+        )
+        self._process = subprocess.Popen([DOVECOT, "-F", "-c", config])
+        for _ in range(200):
+            try:
+                socket.create_connection(("127.0.0.1", self.port)).close()
+                return self
+            except OSError:
+                time.sleep(0.05)
+        self.__exit__()
+        raise AssertionError("Dovecot did not start.")
+
+    def __exit__(self, *_):
+        self._process.terminate()
+        self._process.wait(10)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+class MailStandin(Messenger):
+    """One business's mailbox and SMTP server. `failures` takes SMTP replies, LOST_REQUEST or LOST_ANSWER."""
+
+    customer = "sam@example.org"
+
+    def __init__(self, dovecot, clock=None):
+        super().__init__(clock)
+        self.dovecot = dovecot
+        self.address = f"desk-{uuid.uuid4().hex[:8]}@aurora.example"
+        self.mails = []  # as sent by the business
+        self.on_arrival = lambda: None
+
+    def start(self):
+        def authenticate(_server, _session, _envelope, _mechanism, login):
+            return AuthResult(success=login.password.decode() == PASSWORD, handled=False)
+
+        options = {"authenticator": authenticate, "auth_require_tls": False}
+        self._smtp = Controller(self, "127.0.0.1", free_port(), server_hostname="localhost", **options)
+        self._smtp.start()
+        self.imap = imaplib.IMAP4("127.0.0.1", self.dovecot.port)
+        self.imap.login(self.address, PASSWORD)
+        return self
+
+    def close(self):
+        self.imap.logout()
+        self._smtp.stop()
+
+    @property
+    def environment(self):
+        return {
+            "EMAIL_ADDRESS": self.address,
+            "EMAIL_PASSWORD": PASSWORD,
+            "EMAIL_IMAP_URL": f"imap://127.0.0.1:{self.dovecot.port}",
+            "EMAIL_SMTP_URL": f"smtp://127.0.0.1:{self._smtp.port}",
+        }
+
+    def say(self, text, who=None, **headers):
+        self.post(self.inbound(text, who, **headers))
+
+    def answer(self, text, mail=None, who=None):
+        """Reply to a mail of the business, by default its last, quoting it as mail programs do."""
+        mail = mail or self.mails[-1]
+        quoted = "".join(f"> {line}\n" for line in mail.get_body().get_content().splitlines())
+        body = f"{text}\n\nOn Mon, Mar 1, 2027 at 9:00 AM {mail['From']} wrote:\n{quoted}"
+        self.say(body, who, Subject=mail["Subject"], In_Reply_To=mail["Message-ID"])
+
+    def send_file(self, data, content_type, caption="", who=None):
+        mail = self.inbound(caption, who, Subject="")
+        mail.add_attachment(data, *content_type.split("/"), filename="scan")
+        self.post(mail)
+
+    def inbound(self, text, who=None, **headers):
+        mail = EmailMessage(email.policy.SMTP)
+        usual = {"From": f"Sam Rivera <{who or self.customer}>", "To": self.address, "Subject": "Question"}
+        usual |= {"Date": format_datetime(self.clock()), "Message-ID": make_msgid(domain="example.org")}
+        for name, value in (
+            usual | {name.replace("_", "-"): value for name, value in headers.items()}
+        ).items():
+            mail[name] = value
+        mail.set_content(text)
+        return mail
+
+    def post(self, mail):
+        assert self.imap.append("INBOX", None, self.clock(), bytes(mail))[0] == "OK"
+        self.on_arrival()
+
+    async def handle_DATA(self, server, session, envelope):
+        failure = self.failures.popleft() if self.failures else None
+        if not session.authenticated:
+            return "530 5.7.0 Authentication required"
+        if failure in (None, LOST_ANSWER):
+            mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
+            text = mail.get_body().get_content().replace("\r\n", "\n").strip()
+            files = [part.get_payload(decode=True) for part in mail.iter_attachments()]
+            self.mails.append(mail)
+            self.seen += [Seen(mail["Message-ID"], to, text, files=files) for to in envelope.rcpt_tos]
+        if failure in (LOST_REQUEST, LOST_ANSWER):
+            server.transport.abort()
+        return failure or "250 OK"
