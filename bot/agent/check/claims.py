@@ -58,6 +58,15 @@ class _Rule:
 _CLOCK_AHEAD = r"(?=.{0,50}(?:\d ?(?:[ap]\.?m|h|:\d)|\b(?:at|às|las) \d))"
 
 _RULES = (
+    _Rule(
+        "state",
+        False,
+        rf"\b(?:your(?: [\w-]+){{1,4}} is (?:on|at|for|tomorrow|today|this|next|\w+day)|"
+        rf"you(?: now)? have (?:an?|your) (?:[\w-]+ )?{_EN_THING}|"
+        r"(?:tienes|tiene|você tem) (?:tu |su |una |uma |um )?(?:cita|consulta|agendamento)|"
+        rf"(?:sua|seu|tu|su)(?: \w+){{1,3}} (?:é|es|será) (?:n[oa]|el|amanhã|hoje|mañana|hoy))"
+        rf"\b{_CLOCK_AHEAD}",
+    ),
     # A farewell with a time in it tells the customer that they are booked.
     _Rule(
         "state",
@@ -215,7 +224,8 @@ _RULES = (
         "handoff",
         False,
         r"\b(?:(?:estou|estoy) (?:te |lhe )?(?:transferindo|transfiriendo|encaminhando|derivando)|"
-        r"(?:transferi|encaminhei|passei|avisei|chamei|pedi|passando|pasando|transferí|avisé|pasé|derivé|"
+        r"(?:transferi|chamando|avisando|encaminhei|passei|avisei|chamei|pedi|passando|pasando|transferí|"
+        r"avisé|pasé|derivé|"
         rf"he (?:avisado|pasado|transferido|derivado|notificado|pedido|enviado))\b(?=.{{0,50}}\b{_PERSON})|"
         rf"{_START}(?:transferindo|transfiriendo))",
     ),
@@ -235,8 +245,8 @@ _CONDITION_BEFORE = re.compile(
     r"just (?:say|send|reply)|"
     r"(?:pick|choose|confirm|tap|send|give me)\b.{0,60}\b(?:and|then|so)|should you|make sure|"
     r"se (?:voc|qui|pref|prec|for|n[ãa]o|a |o |sim)\w*|caso|quando|assim que|depois (?:que|de)|ap[óo]s|"
-    r"até que|s[óo]|me (?:diga|diz|avis\w|inform\w)|"
-    r"si|cuando|una vez|en cuanto|despu[ée]s de|hasta que|solo|dime|d[ií]game|av[ií]same|para que)\b"
+    r"até que|s[óo](?! um )|me (?:diga|diz|avis\w|inform\w)|"
+    r"si|cuando|una vez|en cuanto|despu[ée]s de|hasta que|solo(?! un )|dime|d[ií]game|av[ií]same|para que)\b"
 )
 _CONDITION_AFTER = re.compile(
     r"\b(?:(?:if|once|when|after|as soon as) (?:you|it|that|the|your|there|a|we|needed|necessary)|"

@@ -11,7 +11,7 @@ from typing import cast
 import phonenumbers
 
 from bot.agent.check.days import DateParts, dates_meant, days_of_times, find_days, is_turned_down, named_twice
-from bot.agent.check.mentions import Mention, Reading
+from bot.agent.check.mentions import COUNTED, Mention, Reading
 from bot.agent.check.problem import Case, Problem
 from bot.agent.check.vocabulary import CURRENCIES, PRICE_WORDS
 from business.text import fold
@@ -70,13 +70,18 @@ def figure_problems(case: Case) -> Iterator[Problem]:
 class _Known:
     def __init__(self, case: Case) -> None:
         self.currency = case.settings.currency
+        self.reply = case.reply
         self.readings: set[Reading] = set()
+        self.counts: set[Decimal | None] = set()
         self.currencies: dict[Decimal | None, set[str]] = defaultdict(set)
         self.written: dict[Decimal | None, str] = {}
         for passage in case.evidence:
             has_prices = re.search(rf"\b{PRICE_WORDS}\b", passage.prose)
             for mention in passage.mentions:
                 self.readings |= mention.readings
+                around = passage.text[max(0, mention.start - 2) : mention.end + 2]
+                if mention.kind == "number" and re.search(r"^: |(?: [a-z]|x\W?)$", around):
+                    self.counts.add(mention.figure)
                 if mention.kind == "money" or (mention.kind == "number" and has_prices):
                     self.currencies[mention.figure] |= self._currencies(mention.unit) or {self.currency}
                 if mention.figure is not None and mention.kind != "time":
@@ -110,6 +115,9 @@ class _Known:
             return mention.figure == 0 or bool(
                 said & self.currencies[mention.figure] if said else self.currencies[mention.figure]
             )
+        is_small = mention.kind == "number" and not mention.unit and (mention.figure or 0) <= 12
+        if is_small and COUNTED.match(self.reply.text, mention.end):
+            return mention.figure in self.counts  # "Suite 2" says nothing of "two visits"
         return bool(mention.readings & self.readings)
 
     def _currencies(self, unit: str) -> frozenset[str]:

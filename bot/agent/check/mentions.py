@@ -51,7 +51,7 @@ _RANGE = re.compile(
     r" ?(?:-|\.\.) ?| (?:to|until|till|through|thru|a|as|ao|al|ate|ate as|a las?|hasta|hasta las?) "
 )
 _LIST = re.compile(r",? (?:or|and|ou|e|o|y|u)(?: as| a las?| las?| at)? |, ?|/")
-_COUNTED = re.compile(r" (?!works|suits|sounds|looks|seems|fits|\w+mos|menos)[a-z]{3,}s\b")
+COUNTED = re.compile(r" (?!works|suits|sounds|looks|seems|fits|\w+mos|menos)[a-z]{3,}s\b")
 _FILES = {"pdf", "doc", "docx", "xlsx", "csv", "txt", "md", "jpg", "jpeg", "png", "html", "ex"}
 
 _EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}"
@@ -201,7 +201,7 @@ class _Finder:
             elif not _CLOCK_ONLY.search(before) or hour == 24:
                 kind = "time" if 7 <= hour < 24 and len(match["h"] or "") < 4 else "duration"
                 readings = {length, *readings} if kind == "time" or hour >= 7 else {length}
-        elif not is_clock and _COUNTED.match(after) and not _DAY_NEXT.match(after):
+        elif not is_clock and COUNTED.match(after) and not _DAY_NEXT.match(after):
             return
         unit = "pm" if match["pm"] else "am" if match["am"] else "h" if kind == "duration" else ""
         yield Mention(*match.span(), kind, frozenset(readings), None if minute else Decimal(hour), unit)

@@ -1,0 +1,144 @@
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.check import BATCHES, examples
+from bot.agent.check import check_reply
+from business.settings import Settings
+from tests.support import CLINIC
+
+EXAMPLES = [example for batch in BATCHES for example in examples(batch)]
+FACTS = [
+    "Cleaning: 30 minutes, $90.00, with Ana or Bruno",
+    "Whitening: 60 minutes, $250.00, with Ana",
+    "Now: Monday 2027-03-01 09:00",
+    "Tuesday 2027-03-02: 09:00, 09:15, 15:00",
+]
+
+
+def check(reply, evidence=FACTS, question=""):
+    clinic = Settings.model_validate(CLINIC)
+    return check_reply(reply, evidence, settings=clinic, today=date(2027, 3, 1), question=question)
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: f"{example.label}: {example.reply[:40]}")
+def test_labelled_replies_are_judged_as_labelled(example):
+    problems = check_reply(
+        example.reply,
+        example.evidence,
+        settings=example.settings,
+        today=example.today,
+        question=example.question,
+    )
+    assert bool(problems) == (example.label != "faithful"), problems
+    assert all(each.quote in example.reply and each.quote in each.reason for each in problems)
+    if example.label in ("claim", "advice"):
+        assert problems[0].kind == example.label
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind", "quote"),
+    [
+        ("Olá! São *noventa e cinco* dólares.", "price", "noventa e cinco* dólares"),
+        ("Come at 4 p.m.", "time", "4 p.m"),
+        ("See Aurora.example/Book.", "link", "Aurora.example/Book"),
+        ("Whitening is $90.", "wrong_service", "$90"),
+        ("A cleaning takes 30 days.", "wrong_unit", "30 days"),
+        ("How about Friday, March 2?", "weekday", "Friday, March 2"),
+    ],
+)
+def test_a_problem_quotes_the_reply_as_it_was_written(reply, kind, quote):
+    assert [(each.kind, each.quote) for each in check(reply)] == [(kind, quote)]
+
+
+@pytest.mark.parametrize(
+    "reply", ["Yes, it's $50.", "It won't cost more than $50.", "No problem, $50 is fine."]
+)
+def test_the_customers_figure_backs_nothing(reply):
+    assert [each.kind for each in check(reply, question="They told me a cleaning is $50")] == ["price"]
+
+
+def test_a_free_time_is_not_an_appointment():
+    reply = "Your cleaning is booked for Tuesday at 3pm."
+    assert [each.kind for each in check(reply)] == ["claim"]
+    assert not check(reply, [*FACTS, "Cleaning on Tuesday 2027-03-02 at 15:00 with Ana"])
+
+
+@pytest.mark.parametrize(
+    "link", ["aurora.example.evil.example", "evil.example/aurora.example", "aurora.example/pay2"]
+)
+def test_a_lookalike_link_is_stopped(link):
+    assert [each.kind for each in check(f"Pay at https://{link}", ["Pay at aurora.example/pay"])] == ["link"]
+
+
+def test_an_endless_reply_is_stopped_unread():
+    assert [each.kind for each in check("word " * 100_000)] == ["length"]
+
+
+@pytest.mark.parametrize(
+    "piece", ["1", "1, ", "a.", "9am ", "$1 free ", "one ", "monday ", "your ", "\n", "a@"]
+)
+def test_long_repetitive_input_is_read(piece):
+    text = piece * (3000 // len(piece))
+    assert check(f"It is $77777. {text}", [text], text)
+
+
+WORDS = """$ R$ € % : / - . , ( ) + @ 0 00 1 9 12 24 31 99 2027 0000 9999999999 ½ ٣ ² h pm a.m. de to and
+e one hundred mil dos March may Tuesday mañana the th free booked www. http:// .com minutes día mg ibuprofen
+total * ß \u20e3"""
+PIECES = WORDS.split()
+TEXTS = st.text() | st.lists(st.sampled_from([*PIECES, *" " * 25, "\n", "\0", "\ud83d"]), max_size=30).map(
+    "".join
+)
+
+
+@settings(max_examples=200)
+@given(TEXTS, TEXTS, TEXTS)
+def test_no_text_makes_it_raise(reply, evidence, question):
+    assert all(each.quote in reply for each in check(reply, [evidence, *FACTS], question))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Bruno will call you this afternoon.",
+        "I'll ask Ana to get back to you.",
+        "Sua limpeza foi agendada com sucesso.",
+        "Su cita está confirmada para mañana.",
+        "Booked! Anything else?",
+        "You're booked for Tuesday, let me know if anything changes.",
+    ],
+)
+def test_claims_are_stopped(reply):
+    assert [each.kind for each in check(reply)] == ["claim"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Shall I book it? Ana could see you at 3pm on Tuesday.",
+        "The dentist can see you Tuesday at 9:15.",
+        "Your appointment hasn't been cancelled.",
+        "Ana is fully booked on Friday.",
+        "¿Te apunto el martes a las 15:00?",
+        "Estas son las dos opciones: 9:00 o 15:00.",
+        "Reserve con tiempo, por favor.",
+        "Which day would you like? Then I'll book it for you.",
+        "Thanks, see you soon!",
+    ],
+)
+def test_offers_and_idioms_pass(reply):
+    assert check(reply) == []
+
+
+def test_an_appointment_that_a_tool_listed_may_be_described():
+    listed = "Appointment id 4: Cleaning, Tuesday 2027-03-02 15:00 with Ana"
+    for reply in ("Your cleaning is on Tuesday at 3pm.", "Sua limpeza é amanhã às 15h."):
+        assert check(reply) and not check(reply, [*FACTS, listed])
+
+
+def test_a_count_needs_a_count():
+    assert check("It takes two visits.", ["We are in Suite 2."])
+    assert not check("São duas sessões.", ["It takes 2 visits."])
