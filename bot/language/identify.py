@@ -21,12 +21,14 @@ LONGEST = 1000
 _NOT_PROSE = re.compile(r"\S*(?:@|://|www\.)\S*|\w*\d\w*")
 _MARKS: dict[Language, re.Pattern[str]] = {
     "pt": re.compile(r"[ãõçâêô]|\bé\b"),
-    "es": re.compile(r"[ñ¿¡]|ión\b"),
+    "es": re.compile(r"[ñ¿¡]|[óá]n\b|ió\b|ía\b|\b(?:qué|más|sí|él)\b"),
 }
 _SPELLINGS: dict[Language, re.Pattern[str]] = {
     "en": re.compile(r".{3}(?:ing|tions?|ly|ness)$"),
-    "pt": re.compile(r"..(?:cao|coes|inh[oa]s?|agem|dade|eir[oa]s?|[^i]mento|[ai]vel|lh[oa]r?|aram|ei)$"),
-    "es": re.compile(r"..(?:cion|ciones|dad|miento|iendo|[ai]ron|[aei]r(?:me|lo|la|les))$"),
+    "pt": re.compile(
+        r"..(?:ao|oes|nh[oa]s?|agem|dade|eir[oa]s?|[^i]mento|[ai]vel|lh[oa]r?|aram|ei|ou|indo)$"
+    ),
+    "es": re.compile(r"^ll|..(?:cion|ciones|dad|miento|iendo|[ai]ron|ill[oa]s?|[aei]r(?:me|lo|la|les))$"),
 }
 
 

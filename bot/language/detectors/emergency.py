@@ -7,17 +7,22 @@ from dataclasses import dataclass
 from functools import lru_cache
 from importlib.resources import files
 
-from bot.language.detectors.features import cues
+import numpy as np
+
+from bot.language.detectors.features import as_embedded, cues
 from bot.language.detectors.spelling import is_slip, sentences
 from bot.language.detectors.statements import spelled, statements, telling
-from bot.language.detectors.weights import detector
+from bot.language.detectors.weights import detector, meaning
 from knowledge.embedding import Vectors, load_embedder
 
-# Embeddings put "my gums bleed a bit" near "bleeding heavily", so nearness alone is not enough: a message
-# that is only related to a phrase must sound dangerous, and a close one must not sound much milder than it.
-CLOSE, MILDER = 0.7, 0.5
-RELATED, DANGEROUS = 0.5, 0.6
-LOOSELY_RELATED, VERY_DANGEROUS = 0.35, 0.9
+# Embeddings put "my gums bleed a bit" near "bleeding heavily", so nearness alone is not enough:
+# the further a message is from a phrase, the more dangerous it must sound.
+COSINES = (0.35, 0.5, 0.8)
+DANGERS = (0.85, 0.45, 0.2)
+# For a phrase that does not sound dangerous itself:
+DANGEROUS = 0.5
+CLOSE = 0.7
+MILDER = 0.5
 
 
 @dataclass(frozen=True)
@@ -67,27 +72,31 @@ def _worth_embedding(text: str, stated: list[str], known: _Phrases) -> list[str]
     untouched = stated == sentences(text)
     suspects = [sentence for sentence in stated if _names_trouble(sentence, known)]
     if stated and not untouched and not suspects:
-        nearest = (known.vectors @ load_embedder().embed_one(text)).max()
-        suspects = [" ".join(stated)] if nearest >= RELATED else []
+        nearest = (known.vectors @ meaning(text)).max()
+        suspects = [" ".join(stated)] if nearest >= COSINES[1] else []
     suspects.sort(key=detector("danger").hunch, reverse=True)
     return ([text] if stated and untouched else []) + suspects[:2]
 
 
 def _paraphrased(text: str, known: _Phrases) -> Emergency | None:
-    cosines = known.vectors @ load_embedder().embed_one(text)
+    cosines = known.vectors @ meaning(text)
     nearest = int(cosines.argmax())
     cosine = float(cosines[nearest])
-    if cosine < LOOSELY_RELATED:
+    if cosine < COSINES[0]:
         return None
     danger = detector("danger").score(text)
-    close = cosine >= CLOSE and danger >= MILDER * known.dangers[nearest]
-    alarming = danger >= (DANGEROUS if cosine >= RELATED else VERY_DANGEROUS) and _names_trouble(text, known)
+    # An owner may fear what the examples don't ("no heating"). Then nearness has to do.
+    feared = known.dangers[nearest]
+    close = feared < DANGEROUS and cosine >= CLOSE and danger >= MILDER * feared
+    alarming = danger >= np.interp(cosine, COSINES, DANGERS) and _names_trouble(text, known)
     return Emergency(known.texts[nearest], cosine) if close or alarming else None
 
 
 def _names_trouble(text: str, known: _Phrases) -> bool:
     """Words that the embedder does not know land anywhere, so a loose match needs one that is known."""
-    return bool(cues(text, "danger") - {"mild", "routine"} or known.vocabulary.intersection(spelled(text)))
+    return bool(
+        cues(text, "danger") - {"mild", "routine", "ache"} or known.vocabulary.intersection(spelled(text))
+    )
 
 
 def _contains(said: list[str], phrase: list[str]) -> bool:
@@ -98,16 +107,21 @@ def _contains(said: list[str], phrase: list[str]) -> bool:
     if len(phrase) == 1:
         return phrase[0] in said
     return any(
-        all(typed == meant or (len(meant) > 3 and is_slip(typed, meant)) for typed, meant in pairs)
+        all(typed == meant or _may_slip(typed, meant) for typed, meant in pairs)
         for pairs in (zip(said[at:], phrase, strict=False) for at in range(len(said) - len(phrase) + 1))
     )
+
+
+def _may_slip(typed: str, meant: str) -> bool:
+    """One letter also parts "can" from "can't", and "conscious" is two from "unconscious"."""
+    return len(meant) > 4 and typed[0] == meant[0] and is_slip(typed, meant)
 
 
 @lru_cache(maxsize=128)
 def _prepare(phrases: tuple[str, ...]) -> _Phrases:
     texts = [phrase for phrase in phrases if phrase.strip()]
     words = [spelled(text) for text in texts]
-    vectors = load_embedder().embed(texts)
+    vectors = load_embedder().embed([as_embedded(text) for text in texts])
     dangers = [detector("danger").score(text, vector) for text, vector in zip(texts, vectors, strict=True)]
     vocabulary = frozenset(word for phrase in words for word in telling(phrase) if len(word) > 4)
     return _Phrases(texts, words, vectors, dangers, vocabulary)

@@ -51,6 +51,11 @@ def _words(spelled: str) -> Features:
     return {name: 1 / math.sqrt(len(names)) for name in names}
 
 
+def as_embedded(text: str) -> str:
+    """The embedder reads capitals as other words, and mostly as angry ones."""
+    return text.lower() if _shouts(text) else text
+
+
 def _shouts(text: str) -> bool:
     letters = [letter for letter in text if letter.isalpha()]
     return len(letters) >= 8 and sum(map(str.isupper, letters)) > 0.6 * len(letters)

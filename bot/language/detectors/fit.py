@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bot.language.detectors.features import Features, features
+from bot.language.detectors.features import Features, as_embedded, features
 from bot.language.detectors.weights import FOLDER, TOPICS, Name
 from knowledge.embedding import MULTILINGUAL, Vectors, load_embedder
 
 EXAMPLES = Path(__file__).with_name("examples")
-LOOSENESS = 8.0  # scikit-learn's C
+LOOSENESS = 30.0  # scikit-learn's C
 SMALLEST_WEIGHT = 0.05
 
 # Which files of examples say yes, and which say no. The others teach that detector nothing.
@@ -58,7 +58,7 @@ def fit(name: Name, vectors: dict[str, Vectors]) -> dict[str, Any]:
     # A pair of words that was seen once only helps to learn that example by heart.
     sparse = columns.fit_transform({f: row[f] for f in row if " " not in f or seen[f] > 1} for row in rows)
     dense = csr_matrix([vectors[text] for text in texts])
-    model = LogisticRegression(C=LOOSENESS, class_weight="balanced", max_iter=1000)
+    model = LogisticRegression(C=LOOSENESS, max_iter=1000)
     fitted = model.fit(hstack([dense, sparse]).tocsr(), answers).coef_[0].tolist()
     width = dense.shape[1]
     weights = zip(columns.feature_names_, fitted[width:], strict=True)
@@ -72,7 +72,7 @@ def fit(name: Name, vectors: dict[str, Vectors]) -> dict[str, Any]:
 
 def main() -> None:
     texts = [example.text for example in read_examples()]
-    vectors = dict(zip(texts, load_embedder().embed(texts), strict=True))
+    vectors = dict(zip(texts, load_embedder().embed([as_embedded(text) for text in texts]), strict=True))
     for name in LESSONS:
         path = FOLDER / f"{name}.json"
         path.write_text(json.dumps(fit(name, vectors), separators=(",", ":")) + "\n", "utf-8")

@@ -16,9 +16,9 @@ SYNONYMS = 0.8
 
 _FILLER = frozenset(
     """
-    a an the i im id me my we you your it its is are am be do does can could would will to of for in on at with and
+    a an the i im id me my we you your it its is are be do does can could would will to of for in on at with and
     or so there any some this that what whats which have has got get take accept offer please hi hello hey ok okay
-    yes no thanks just again still said asked asking ask tell know want need like about already really guys
+    yes no thanks if yet going just again still said asked asking ask tell know want need like about already really guys
     o os as um uma eu meu minha voce voces e de da dos das na em com para por favor que qual tem ha ai pode podem
     posso quero queria gostaria saber sim oi ola obrigado obrigada ja novo falei disse perguntei fica esta aceitam
     el la los las un una yo mi usted ustedes es son del al en con y cual hay tienen tiene puede pueden puedo quiero
@@ -27,11 +27,13 @@ _FILLER = frozenset(
 )
 _SAME_QUESTION = {
     "price": r"how much|prices?|costs?|charge|quanto|cuanto|precos?|precios?|valor|custa|cuesta|sale",
-    "when": r"what time|que horas?|quando|cuando",
+    "refund": r"money back|(?:dinheiro|dinero) de (?:volta|vuelta)|reembolso",
+    "when": r"what time|hours|que horas?|quando|cuando",
     "where": r"address|located|location|onde|endereco|ficam|donde|direccion|ubicados|ubicacion|queda",
 }
 _EXACT = re.compile(
-    r"\d|^(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|morning|afternoon|evening|next|not|dont"
+    r"\d|^(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|morning|afternoon|evening|next|not|dont|pm"
+    r"|january|february|march|april|june|july|august|september|october|november|december|ju[nl][hi]o"
     r"|segunda|terca|quarta|quinta|sexta|sabado|domingo|hoje|amanha|manha|tarde|noite|nao"
     r"|lunes|martes|miercoles|jueves|viernes|hoy|manana|noche"
     r"|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
@@ -74,7 +76,13 @@ def _same_word(one: str, other: str) -> bool:
     if _stem(one) == _stem(other):
         return True
     exact = _EXACT.search(one) and _EXACT.search(other)
-    return not exact and min(len(one), len(other)) >= 5 and is_slip(one, other)
+    namesakes = one[:-1] == other[:-1]  # Maria and Mario
+    return (
+        not exact
+        and not namesakes
+        and max(len(one), len(other)) >= 5
+        and is_slip(*sorted((one, other), key=len))
+    )
 
 
 def _stem(word: str) -> str:

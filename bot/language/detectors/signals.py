@@ -9,10 +9,13 @@ from bot.language.detectors.weights import Detector, detector
 
 Mood = Literal["calm", "frustrated", "angry"]
 
-WANTS_PERSON = 0.6
-ANGRY = 0.6
-FRUSTRATED = 0.6
-WITHOUT_A_CUE = 0.9  # far from the examples the embedding guesses, so alone it must be surer
+WANTS_PERSON = 0.5
+ANGRY = 0.35
+FRUSTRATED = 0.5
+# Far from the examples the embedding guesses, so alone it must be surer.
+ANGRY_WITHOUT_A_CUE = 0.8
+FRUSTRATED_WITHOUT_A_CUE = 0.7
+SHORT_MESSAGE = 12
 LONG_MESSAGE = 50  # words; beyond it, one furious sentence drowns in the embedding of the whole
 
 _ASKING = {
@@ -20,7 +23,9 @@ _ASKING = {
     "talk_to_staff",
     "talk_to_somebody",
     "talk_to_expert",
+    "ends_with_who",
     "want_who",
+    "who_is_there",
     "put_through",
     "call_me",
     "answer_me",
@@ -64,21 +69,25 @@ def read_signals(text: str) -> Signals:
     upset = _best(detector("upset"), text, parts, FRUSTRATED)
     found = cues(text, "mood")
     mood: Mood = "calm"
-    if anger >= (ANGRY if found & _GRIEVANCES else WITHOUT_A_CUE):
+    if anger >= (ANGRY if found & _GRIEVANCES else ANGRY_WITHOUT_A_CUE):
         mood = "angry"
-    elif upset >= (FRUSTRATED if found & (_GRIEVANCES | _WEARINESS) else WITHOUT_A_CUE):
+    elif max(upset, anger) >= (
+        FRUSTRATED if found & (_GRIEVANCES | _WEARINESS) else FRUSTRATED_WITHOUT_A_CUE
+    ):
         mood = "frustrated"
-    asked = any(cues(sentence, "person") & _ASKING for sentence in sentences(text))
-    return Signals(person >= (WANTS_PERSON if asked else WITHOUT_A_CUE), person, mood, anger)
+    return Signals(person >= WANTS_PERSON, person, mood, anger)
 
 
 def _person_score(text: str) -> float:
+    lines = [line.strip() for line in text.splitlines()]
     asking: list[str] = []
     for sentence in sentences(text):
         found = cues(sentence, "person")
         if "declines" in found and asking:  # "Call me. Actually, no need to call."
             text, asking = sentence, []
-        if found & _ASKING:
+        # "Customer service!" asks for nothing at the end of a complaint, but does on a line of its own.
+        aside = "only_who" in found and sentence not in lines and len(text.split()) > SHORT_MESSAGE
+        if found & _ASKING and not aside:
             asking.append(sentence)
     return _best(detector("person"), text, asking, WANTS_PERSON)
 

@@ -28,8 +28,11 @@ _GENERAL = re.compile(
     r"|(?:contato|contacto|saida|salida|numero) de emergencia)\b"
 )
 _LONG_AGO = re.compile(
-    r"\b(?:(?:years?|months?) ago|last year|(?:in|em|en) (?:19|20)\d\d|history of|used to"
-    r"|(?:ha|faz|hace) (?:\w+ )?anos|ano pass?ado|histori(?:co|al) de|antecedentes)\b"
+    r"\b(?:(?:years?|months?) ago|last year|(?:in|em|en) (?:19|20)\d\d|history of|used to|as a (?:child|kid)"
+    r"|(?:ha|faz|hace) (?:\w+ )?anos|ano pass?ado|histori(?:co|al) de|antecedentes|quando crianca|de nin[oa])\b"
+)
+_FIGURE_OF_SPEECH = re.compile(
+    r"\b(?:(?:gave|give|giving) me a heart attack|(?:nearly|almost|quase|casi) .* (?:lol|haha\w*|kk+|jaja\w*))\b"
 )
 # What may stand between a negation and the thing denied. "Can't breathe" and "won't stop" deny nothing.
 _BETWEEN = frozenset(
@@ -76,7 +79,7 @@ def statements(text: str, phrases: Sequence[list[str]]) -> list[str]:
 
 def _is_about_now(clause: str) -> bool:
     words = " ".join(spelled(clause))
-    return not _GENERAL.search(words) and not _LONG_AGO.search(words)
+    return not any(pattern.search(words) for pattern in (_GENERAL, _LONG_AGO, _FIGURE_OF_SPEECH))
 
 
 def _without_denials(clause: str, phrases: Sequence[list[str]]) -> str:
@@ -84,7 +87,9 @@ def _without_denials(clause: str, phrases: Sequence[list[str]]) -> str:
     kept, denying = [], False
     for index, typed in enumerate(_as_typed(clause)):
         if words[index] in _NEGATIONS:
-            continues = denying and words[index] in ("nem", "ni")
+            continues = denying and (
+                words[index] in ("nem", "ni") or words[index - 1] == "dor"
+            )  # "dor no peito"
             denying = continues or _starts_with_trouble(words[index + 1 : index + 12], phrases)
         elif words[index] in _AND and words[index - 1] not in _NEGATIONS:  # "não é" folds to "nao e"
             denying = False

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from bot.language.detectors.features import Features, Topic, features
+from bot.language.detectors.features import Features, Topic, as_embedded, features
 from knowledge.embedding import Vectors, load_embedder
 
 Name = Literal["person", "upset", "angry", "danger"]
@@ -27,12 +27,17 @@ class Detector:
 
     def score(self, text: str, vector: Vectors | None = None) -> float:
         """From 0 to 1. Pass the text's embedding if it is at hand."""
-        vector = load_embedder().embed_one(text) if vector is None else vector
-        return 1 / (1 + math.exp(-(self.bias + float(self.embedding @ vector) + self.hunch(text))))
+        vector = meaning(text) if vector is None else vector
+        log_odds = self.bias + float(self.embedding @ vector) + self.hunch(text)
+        return 1 / (1 + math.exp(-log_odds))
 
     def hunch(self, text: str) -> float:
         """What the words alone add to the log odds: a cheap way to choose what is worth embedding."""
         return sum(self.weights.get(name, 0.0) * size for name, size in features(text, self.topic).items())
+
+
+def meaning(text: str) -> Vectors:
+    return load_embedder().embed_one(as_embedded(text))
 
 
 @cache
