@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index, select
+from sqlalchemy import ForeignKey, Index, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from business.db import Owned
@@ -46,3 +46,8 @@ def preferences_of(session: Session, user: User) -> AlertPreferences:
     return stored or AlertPreferences(
         business_id=user.business_id, user_id=user.id, by_email=True, by_telegram=True, by_sound=True
     )
+
+
+def forget_preferences(session: Session, user: User) -> None:
+    """So that a login that is removed and later restored is not still linked to an old Telegram account."""
+    session.execute(delete(AlertPreferences).filter_by(user_id=user.id))

@@ -12,6 +12,7 @@ from bot.alerts.preferences import AlertPreferences, SentAlert, preferences_of
 from bot.alerts.telegram import reference
 from bot.alerts.wording import Alert, voice_of, word_alert
 from bot.channels.base import ChannelError
+from bot.channels.email.channel import Email
 from bot.channels.telegram.channel import Telegram
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
@@ -78,6 +79,9 @@ def _senders(desk: Desk, session: Session, chat: Chat, user: User) -> dict[str, 
     senders: dict[str, Sender] = {}
     if wants.by_telegram and wants.telegram_id and (telegram := Telegram.open(desk, chat.business)):
         senders["telegram"] = partial(_by_telegram, telegram, wants.telegram_id, voice, alert)
+    email = Email.open(desk, chat.business) if wants.by_email else None
+    if email and not _is_in_conversation(session, chat, user, now):
+        senders["email"] = partial(_by_email, email, user.email, voice, alert)
     return senders
 
 
@@ -91,6 +95,12 @@ def _is_in_conversation(session: Session, chat: Chat, user: User, now: datetime)
 def _by_telegram(telegram: Telegram, to: str, voice: Voice, alert: Alert) -> str:
     text = "\n\n".join([alert.headline, *alert.paragraphs, voice.say("alerts.reply_here")])
     return reference(telegram.bot, to, telegram.send_text(to, text))
+
+
+def _by_email(email: Email, to: str, voice: Voice, alert: Alert) -> str:
+    text = "\n\n".join([alert.headline, *alert.paragraphs, voice.say("alerts.mail_footer")])
+    email.send_plain(to, f"[{voice.settings.name}] {alert.headline}", text)
+    return ""
 
 
 def _unlink(desk: Desk, user_id: int) -> None:

@@ -14,7 +14,7 @@ from bot.channels.telegram import api
 from bot.channels.telegram.updates import Post
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.drafts import discard_draft
-from bot.conversations.ownership import AlreadyClaimed, claim, reply_once
+from bot.conversations.ownership import AlreadyClaimed, claim, mark_sent, staff_reply, was_sent
 from bot.desk import Change, Desk
 from bot.language.voice import Voice
 from business.audit import record
@@ -84,8 +84,8 @@ def _link(desk: Desk, business: Business, telegram_id: str, code: str) -> str:
 
 
 def _linked_user(session: Session, business: Business, telegram_id: str) -> User | None:
-    linked = select(User).join(AlertPreferences).filter_by(business_id=business.id, telegram_id=telegram_id)
-    return session.scalar(linked.where(User.removed_at.is_(None)))
+    linked = select(User).filter_by(business_id=business.id, removed_at=None).join(AlertPreferences)
+    return session.scalar(linked.where(AlertPreferences.telegram_id == telegram_id))
 
 
 def _chat_replied_to(session: Session, user: User, bot: Bot, post: Post) -> int | None:
@@ -109,9 +109,10 @@ def _reply(desk: Desk, voice: Voice, user: User, chat_id: int, text: str, key: s
     try:
         with desk.change() as change:
             chat = lock_chat(change.session, chat_id)
-            if not reply_once(change, chat, user, text, key=f"telegram:{key}"):
+            if was_sent(change, chat, user, key):
                 return ""
-            claim(change, chat, user)  # if a colleague answered the alert first, this undoes the reply
+            claim(change, chat, user)
+            mark_sent(staff_reply(change, chat, user, text), key)
             discard_draft(change, chat)
             return voice.say("alerts.sent", customer=customer_label(voice, chat))
     except AlreadyClaimed as taken:

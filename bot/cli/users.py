@@ -28,13 +28,38 @@ def add(
     password_stdin: PasswordStdin = False,
 ) -> None:
     """Create a login."""
+    from business.audit import record
     from business.users import add_user
 
     desk, business = start_for(slug)
     password = _ask_password(password_stdin)
     with desk.change() as change:
         user = add_user(change.session, business, email, password, role.value, change.now)
+        record(
+            change.session, business.id, None, change.now, "Added a login", email=user.email, role=user.role
+        )
     tell(f"{user.email} can now sign in to {business.settings.name} as {user.role}.")
+
+
+@commands.command()
+def reset(slug: Slug, email: str, password_stdin: PasswordStdin = False) -> None:
+    """Set a new password for a login, and sign it out everywhere."""
+    from business.audit import record
+    from business.errors import Mistake
+    from business.users import User, find_user, set_password
+
+    desk, business = start_for(slug)
+    with desk.read() as session:
+        user = find_user(session, business, email)
+    if not user or user.removed_at:
+        raise Mistake(
+            f"{email} has no login for {slug}. Create one with `frontdesk user add {slug} {email}`."
+        )
+    password = _ask_password(password_stdin)
+    with desk.change() as change:
+        set_password(change.session.get_one(User, user.id), password)
+        record(change.session, business.id, None, change.now, "Reset a password", email=user.email)
+    tell(f"{user.email} has a new password, and is signed out everywhere.")
 
 
 def _ask_password(from_stdin: bool) -> str:

@@ -50,14 +50,14 @@ def staff_reply(change: Change, chat: Chat, user: User, text: str) -> Message:
     return send(change, chat, text, author="staff", user_id=user.id)
 
 
-def reply_once(change: Change, chat: Chat, user: User, text: str, *, key: str) -> Message | None:
-    """As `staff_reply`, for a sender that may repeat itself. None if this key has been sent before."""
-    key = f"staff:{user.id}:{key}"
-    if change.session.scalar(select(Message.id).filter_by(business_id=chat.business_id, inbound_key=key)):
-        return None
-    message = staff_reply(change, chat, user, text)
-    message.inbound_key = key
-    return message
+def was_sent(change: Change, chat: Chat, user: User, key: str) -> bool:
+    """Browsers and Telegram repeat a request whose answer was lost. Its key stops a second reply."""
+    sent = select(Message.id).filter_by(business_id=chat.business_id, inbound_key=f"staff:{user.id}:{key}")
+    return change.session.scalar(sent) is not None
+
+
+def mark_sent(reply: Message, key: str) -> None:
+    reply.inbound_key = f"staff:{reply.user_id}:{key}"
 
 
 def return_to_queue(change: Change, chat: Chat) -> None:
@@ -81,7 +81,9 @@ def settle_pause(desk: Desk, business_id: int) -> None:
     """The pause is over. Customers whom nobody took up are told that the assistant is back."""
     paused = select(Chat.id).filter_by(business_id=business_id, state="waiting").join(Handoff)
     with desk.read() as session:
-        chat_ids = set(session.scalars(paused.filter_by(reason="paused", resolved_at=None)))
+        chat_ids = set(
+            session.scalars(paused.where(Handoff.reason == "paused", Handoff.resolved_at.is_(None)))
+        )
     for chat_id in sorted(chat_ids):
         with desk.change() as change:
             chat = lock_chat(change.session, chat_id)

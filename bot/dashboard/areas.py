@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from flask import Blueprint
 
-from bot.dashboard.access import joining, sign_in
+from bot.dashboard.access import account, joining, sign_in, team
+from bot.dashboard.inbox import actions, replies, switches, trying
 from bot.dashboard.inbox import views as inbox
 from bot.dashboard.languages import N_
 
@@ -12,7 +13,13 @@ from bot.dashboard.languages import N_
 BLUEPRINTS: list[Blueprint] = [
     sign_in.pages,
     joining.pages,
+    account.pages,
+    team.pages,
     inbox.pages,
+    actions.pages,
+    switches.pages,
+    replies.pages,
+    trying.pages,
 ]
 
 
@@ -28,6 +35,9 @@ class Entry:
 
 # Staff see only the entries whose pages they may open. On a phone, the first three are tabs.
 DAILY_WORK: list[Entry] = [
-    Entry("inbox.index", N_("Inbox"), "inbox"),
+    Entry("inbox.index", N_("Inbox"), "inbox", also=("replies",)),
+    Entry("trying.index", N_("Try it"), "phone"),
 ]
-MANAGEMENT: list[Entry] = []
+MANAGEMENT: list[Entry] = [
+    Entry("team.index", N_("Team"), "people"),
+]

@@ -5,14 +5,18 @@ from typing import Any
 
 from flask import Blueprint, Flask, request, url_for
 
+from bot.alerts.preferences import preferences_of
 from bot.dashboard.areas import DAILY_WORK, MANAGEMENT, Entry
 from bot.dashboard.context import access_to, current_business, current_desk, current_user, signed_in
-from bot.dashboard.languages import current_language
+from bot.dashboard.languages import NAMES, current_language
+from bot.dashboard.live import attention, banners, draw
 
 
 def install(app: Flask) -> None:
     app.register_blueprint(Blueprint("assets", __name__, static_folder="static", template_folder="templates"))
-    app.jinja_env.globals.update(asset=_asset, navigation=_navigation, is_current=_is_current)
+    app.jinja_env.globals.update(
+        asset=_asset, navigation=_navigation, is_current=_is_current, frame=_frame, language_names=NAMES
+    )
     app.context_processor(_everywhere)
 
 
@@ -27,6 +31,12 @@ def _everywhere() -> dict[str, Any]:
         "language": current_language(),
         "now": current_desk().clock(),
     }
+
+
+def _frame() -> dict[str, Any]:
+    with current_desk().read() as session:
+        sound = preferences_of(session, current_user()).by_sound
+        return {**attention(session), "sound": sound, "regions": draw(banners())}
 
 
 def _navigation() -> list[list[Entry]]:

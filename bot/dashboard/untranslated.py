@@ -10,7 +10,12 @@ from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 
 from bot.dashboard.languages import LANGUAGES, catalog
 
-SOURCES = [("dashboard/**.py", "python"), ("alerts/**.py", "python"), ("dashboard/**.html", "jinja2")]
+SOURCES = [
+    ("dashboard/**.py", "python"),
+    ("alerts/**.py", "python"),
+    ("cli/users.py", "python"),
+    ("dashboard/**.html", "jinja2"),
+]
 KEYWORDS = {**DEFAULT_KEYWORDS, "lazy_gettext": None, "audit": (2,), "record": (5,)}
 
 

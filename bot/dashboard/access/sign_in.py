@@ -65,7 +65,9 @@ def choose() -> ResponseReturnValue:
 @pages.post("/sign-out")
 def leave() -> ResponseReturnValue:
     session.clear()
-    return redirect(url_for(".form"), 303)
+    response = redirect(url_for(".form"), 303)
+    response.headers["Clear-Site-Data"] = '"storage"'  # half-typed replies
+    return response
 
 
 def guess_limits(email: str) -> dict[str, int]:
@@ -84,4 +86,5 @@ def enter(login: Login) -> Response:
 
 
 def _onward() -> Response:
-    return redirect(local_path(request.args.get("next")) or url_for("inbox.index"), 303)
+    first_page = "trying.index" if current_desk().config.flag("FRONTDESK_DEMO") else "inbox.index"
+    return redirect(local_path(request.args.get("next")) or url_for(first_page), 303)

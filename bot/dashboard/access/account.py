@@ -1,0 +1,107 @@
+"""One's own name, language, password and alerts."""
+
+from contextlib import suppress
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_babel import refresh
+from flask_login import login_user
+
+from bot.alerts.preferences import preferences_of
+from bot.alerts.telegram import new_link_code
+from bot.channels.base import ChannelError
+from bot.channels.registry import open_channel
+from bot.channels.telegram import api
+from bot.channels.telegram.channel import Telegram
+from bot.dashboard.access.joining import new_password
+from bot.dashboard.access.sign_in import guess_limits
+from bot.dashboard.context import Login, audit, current_business, current_desk, current_user
+from bot.dashboard.languages import LANGUAGES
+from bot.throttle import begin_attempt, forgive
+from business.errors import Mistake
+from business.users import MIN_PASSWORD_LENGTH, User, has_password, set_password
+
+pages = Blueprint("account", __name__, url_prefix="/account")
+
+TELEGRAM_SECONDS = 3
+
+
+@pages.get("")
+def index(code: str = "", bot_name: str = "") -> str:
+    desk, business = current_desk(), current_business()
+    with desk.read() as session:
+        alerts = preferences_of(session, current_user())
+    return render_template(
+        "access/account.html",
+        alerts=alerts,
+        has_email=bool(open_channel(desk, business, "email")),
+        has_telegram=bool(open_channel(desk, business, "telegram")),
+        shortest=MIN_PASSWORD_LENGTH,
+        code=code,
+        bot_name=bot_name,
+    )
+
+
+@pages.post("/profile")
+def profile() -> ResponseReturnValue:
+    with current_desk().change() as change:
+        user = change.session.get_one(User, current_user().id)
+        user.name = " ".join(request.form.get("name", "").split())[:80]
+        user.language = next((code for code in LANGUAGES if code == request.form.get("language")), None)
+        user.theme = next((theme for theme in ("light", "dark") if theme == request.form.get("theme")), "")
+    current_user().language = user.language
+    refresh()
+    return _saved(_("Saved."))
+
+
+@pages.post("/password")
+def password() -> ResponseReturnValue:
+    desk, chosen = current_desk(), new_password()
+    if (attempt := begin_attempt(desk, guess_limits(current_user().email))) is None:
+        raise Mistake(_("Too many attempts. Wait 15 minutes and try again."))
+    if not has_password(current_user(), request.form.get("current", "")):
+        raise Mistake(_("That is not your current password."))
+    forgive(desk, attempt)
+    with desk.change() as change:
+        user = change.session.get_one(User, current_user().id)
+        set_password(user, chosen)
+        audit(change, "Changed their password")
+    login_user(Login(user, current_business()))
+    return _saved(_("Your password has changed, and your other devices are signed out."))
+
+
+@pages.post("/alerts")
+def alerts() -> ResponseReturnValue:
+    with current_desk().change() as change:
+        wants = preferences_of(change.session, current_user())
+        wants.by_sound, wants.by_email = "sound" in request.form, "email" in request.form
+        wants.by_telegram = "telegram" in request.form
+        change.session.add(wants)
+    return _saved(_("Saved."))
+
+
+@pages.post("/telegram")
+def link_telegram() -> str:
+    if not (telegram := Telegram.open(current_desk(), current_business())):
+        raise Mistake(_("This channel is not set up."))
+    with current_desk().change() as change:
+        code = new_link_code(change, current_user())
+    bot_name = ""
+    with suppress(ChannelError, TimeoutError):  # the code can still be typed in
+        bot_name = api.start(telegram.bot.get_me()).result(TELEGRAM_SECONDS).username or ""
+    return index(code, bot_name)
+
+
+@pages.post("/telegram/unlink")
+def unlink_telegram() -> ResponseReturnValue:
+    with current_desk().change() as change:
+        wants = preferences_of(change.session, current_user())
+        wants.telegram_id = wants.code_hash = None
+        audit(change, "Unlinked Telegram")
+    return _saved(_("Saved."))
+
+
+def _saved(message: str) -> ResponseReturnValue:
+    flash(message)
+    return redirect(url_for(".index"), 303)

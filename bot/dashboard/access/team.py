@@ -1,0 +1,108 @@
+"""The team and the audit log. Owners only."""
+
+from typing import cast, get_args
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from sqlalchemy import select
+
+from bot.alerts.preferences import forget_preferences
+from bot.conversations.ownership import release_chats
+from bot.dashboard.access.joining import checked_email, join_link
+from bot.dashboard.context import (
+    audit,
+    current_business,
+    current_desk,
+    current_user,
+    flashing_mistakes,
+    owned,
+    owner_only,
+)
+from business.audit import AuditEntry
+from business.errors import Mistake
+from business.invitations import Invitation, invite, pending
+from business.users import Role, User, change_role, find_user, remove_user, team
+
+pages = owner_only(Blueprint("team", __name__, url_prefix="/team"))
+
+ENTRIES_A_PAGE = 50
+
+
+@pages.route("", methods=["GET", "POST"])
+def index() -> str:
+    desk, business, link = current_desk(), current_business(), None
+    if request.method == "POST":
+        with flashing_mistakes():
+            link = join_link(desk.config.public_url(business.slug) or request.url_root, _invite())
+    with desk.read() as session:
+        users, invitations = team(session, business), pending(session, business)
+    return render_template("access/team.html", users=users, invitations=invitations, link=link)
+
+
+def _invite() -> str:
+    email, role = checked_email(request.form.get("email", "")), _role()
+    with current_desk().change() as change:
+        user = find_user(change.session, current_business(), email)
+        if user and not user.removed_at:
+            raise Mistake(_("%(name)s is already on the team.", name=email))
+        audit(change, "Invited someone", email=email, role=role)
+        return invite(change.session, current_business(), email, role, change.now)
+
+
+def _role() -> Role:
+    role = request.form.get("role", "staff")
+    return cast(Role, role) if role in get_args(Role) else abort(400)
+
+
+@pages.post("/invitations/<int:invitation_id>/withdraw")
+def withdraw(invitation_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        invitation = owned(change.session, Invitation, invitation_id)
+        change.session.delete(invitation)
+        audit(change, "Withdrew an invitation", email=invitation.email)
+    flash(_("That link no longer works."))
+    return redirect(url_for(".index"), 303)
+
+
+@pages.post("/<int:user_id>/role")
+def set_role(user_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        user = owned(change.session, User, user_id)
+        change_role(change.session, user, _role())
+        audit(change, "Changed a role", email=user.email, role=user.role)
+    flash(_("Saved."))
+    stepped_down = user.id == current_user().id and user.role != "owner"
+    return redirect(url_for("inbox.index" if stepped_down else ".index"), 303)
+
+
+@pages.post("/<int:user_id>/remove")
+def remove(user_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        user = owned(change.session, User, user_id)
+        remove_user(change.session, user, change.now)
+        release_chats(change, user)
+        forget_preferences(change.session, user)
+        audit(change, "Removed someone from the team", email=user.email)
+    flash(_("%(name)s can no longer sign in.", name=user.label))
+    return redirect(url_for(".index"), 303)
+
+
+@pages.get("/audit")
+def audit_log() -> str:
+    page = min(max(request.args.get("page", 1, type=int), 1), 10**6)
+    person = min(max(request.args.get("person", 0, type=int), 0), 2**31 - 1)
+    query = select(AuditEntry).filter_by(business_id=current_business().id).order_by(AuditEntry.id.desc())
+    if person:
+        query = query.filter_by(user_id=person)
+    with current_desk().read() as session:
+        entries = session.scalars(query.offset((page - 1) * ENTRIES_A_PAGE).limit(ENTRIES_A_PAGE + 1)).all()
+        users = session.scalars(select(User).filter_by(business_id=current_business().id)).all()
+    return render_template(
+        "access/audit.html",
+        entries=entries[:ENTRIES_A_PAGE],
+        has_more=len(entries) > ENTRIES_A_PAGE,
+        page=page,
+        person=person or None,
+        users=users,
+    )

@@ -1,0 +1,174 @@
+"""What staff do to a conversation."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from flask import Blueprint, abort, request
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+
+from bot.conversations import delivery, drafts, ownership
+from bot.conversations.attachments import attach_file
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.handoffs import alert_staff, settle
+from bot.conversations.messages import Message
+from bot.dashboard.context import audit, back, current_desk, current_user, from_script, owned
+from bot.desk import Change
+from business.errors import Mistake
+from business.users import User
+
+pages = Blueprint("chat", __name__, url_prefix="/chats/<int:chat_id>")
+
+MAX_TEXT = 10_000
+MAX_FILES = 10
+
+
+@contextmanager
+def _changing(chat_id: int) -> Iterator[tuple[Change, Chat]]:
+    try:
+        with current_desk().change() as change:
+            yield change, lock_chat(change.session, owned(change.session, Chat, chat_id).id)
+    except ownership.AlreadyClaimed as taken:
+        raise Mistake(_("%(name)s has already taken this chat.", name=taken.name)) from None
+
+
+def done() -> ResponseReturnValue:
+    return ("", 204) if from_script() else back()
+
+
+def typed_text(*, required: bool = True) -> str:
+    text = request.form.get("text", "").replace("\r\n", "\n").strip()
+    if required and not text:
+        raise Mistake(_("Write something first."))
+    if len(text) > MAX_TEXT:
+        raise Mistake(_("That is too long. Keep it under %(count)s characters.", count=MAX_TEXT))
+    return text
+
+
+def _check_owner_was_seen(chat: Chat) -> None:
+    """Anyone may step into a colleague's chat, but not unawares: the form says whose it looked to be."""
+    if chat.owner and chat.owner_id not in (current_user().id, request.form.get("seen_owner", type=int)):
+        raise ownership.AlreadyClaimed(chat.owner)
+
+
+def _draft_as_seen(change: Change, chat: Chat, field: str) -> drafts.Draft | None:
+    draft = drafts.find_draft(change.session, chat.id)
+    return draft if draft and draft.text and draft.created_at.isoformat() == request.form.get(field) else None
+
+
+@pages.post("/reply")
+def reply(chat_id: int) -> ResponseReturnValue:
+    # Read before the transaction, which must not wait for a slow upload.
+    files = [
+        (each.filename, each.mimetype, each.read())
+        for each in request.files.getlist("files")
+        if each.filename
+    ]
+    with _changing(chat_id) as (change, chat):
+        text = typed_text(required=not files)
+        if len(files) > MAX_FILES:
+            raise Mistake(_("Send at most %(count)s files at a time.", count=MAX_FILES))
+        _check_owner_was_seen(chat)
+        key = request.form.get("key", "")[:64] or secrets.token_hex()
+        if not ownership.was_sent(change, chat, current_user(), key):
+            if draft := _draft_as_seen(change, chat, "edited_draft"):
+                message = drafts.send_draft(change, chat, draft, current_user(), text)
+            else:
+                message = ownership.staff_reply(change, chat, current_user(), text)
+                drafts.discard_draft(change, chat)
+            ownership.mark_sent(message, key)
+            for file in files:
+                attach_file(change, message, *file)
+    return done()
+
+
+@pages.post("/note")
+def note(chat_id: int) -> ResponseReturnValue:
+    with _changing(chat_id) as (change, chat):
+        ownership.add_note(change, chat, current_user(), typed_text())
+    return done()
+
+
+@pages.post("/claim")
+def claim(chat_id: int) -> ResponseReturnValue:
+    with _changing(chat_id) as (change, chat):
+        ownership.claim(change, chat, current_user())
+        audit(change, "Took over a chat", chat=chat.id)
+    return done()
+
+
+@pages.post("/assign")
+def assign(chat_id: int) -> ResponseReturnValue:
+    with _changing(chat_id) as (change, chat):
+        user = owned(change.session, User, request.form.get("user", 0, type=int))
+        if user.removed_at:
+            raise Mistake(_("%(name)s is no longer on the team.", name=user.label))
+        _check_owner_was_seen(chat)
+        ownership.assign(change, chat, user, by=current_user())
+        if user.id != current_user().id:
+            alert_staff(change, chat)
+        audit(change, "Assigned a chat", chat=chat.id, to=user.label)
+    return done()
+
+
+@pages.post("/hand-back")
+def hand_back(chat_id: int) -> ResponseReturnValue:
+    with _changing(chat_id) as (change, chat):
+        _check_owner_was_seen(chat)
+        if chat.state in ("waiting", "staff"):
+            ownership.hand_back(change, chat, current_user())
+            drafts.discard_draft(change, chat)
+            audit(change, "Handed a chat back", chat=chat.id)
+    return done()
+
+
+@pages.post("/resolve")
+def resolve(chat_id: int) -> ResponseReturnValue:
+    with _changing(chat_id) as (change, chat):
+        _check_owner_was_seen(chat)
+        seen = request.form.get("seen_inbound")
+        if seen is not None and chat.last_inbound_at and seen != chat.last_inbound_at.isoformat():
+            raise Mistake(_("The customer has just written again. Read that before you resolve."))
+        if chat.state != "resolved":
+            ownership.resolve(change, chat, current_user())
+            drafts.discard_draft(change, chat)
+            audit(change, "Resolved a chat", chat=chat.id)
+    return done()
+
+
+@pages.post("/messages/<int:message_id>/retry")
+def retry(chat_id: int, message_id: int) -> ResponseReturnValue:
+    with _changing(chat_id) as (change, chat):
+        message = owned(change.session, Message, message_id)
+        if message.chat_id != chat.id:
+            abort(404)
+        reason = message.failure_reason
+        delivery.retry(change, chat, message)
+        if chat.state == "waiting":  # if it fails again, it comes back
+            settle(change, chat, "delivery_failed", {"detail": reason})
+    return done()
+
+
+@pages.post("/draft")
+def suggest(chat_id: int) -> ResponseReturnValue:
+    with _changing(chat_id) as (change, chat):
+        drafts.request_draft(change, chat)
+    return done()
+
+
+@pages.post("/draft/send")
+def send_draft(chat_id: int) -> ResponseReturnValue:
+    with _changing(chat_id) as (change, chat):
+        _check_owner_was_seen(chat)
+        if not (draft := _draft_as_seen(change, chat, "seen_draft")):
+            raise Mistake(_("That draft has been sent or replaced. Nothing more was sent."))
+        drafts.send_draft(change, chat, draft, current_user(), draft.text or "")
+    return done()
+
+
+@pages.post("/draft/discard")
+def discard_draft(chat_id: int) -> ResponseReturnValue:
+    with _changing(chat_id) as (change, chat):
+        drafts.discard_draft(change, chat)
+    return done()

@@ -1,0 +1,186 @@
+"""The list of conversations: its filters, its order and its rows."""
+
+import re
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from functools import cache, lru_cache
+from typing import Any, Self
+
+from flask import request
+from sqlalchemy import ColumnElement, Row, Select, case, func, or_, select, union
+from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
+
+from bot.conversations.chats import Chat
+from bot.conversations.messages import Message
+from bot.dashboard.context import current_business, current_user
+from bot.dashboard.inbox import labels
+from bot.dashboard.live import Regions
+from business.customers import Address, Customer
+from business.text import fold
+from business.users import User
+
+PAGE_SIZE = 30
+NEEDS_REPLY = "needs_reply"
+_OPEN = ("waiting", "staff")
+
+
+@dataclass(frozen=True)
+class Filter:
+    view: str = "open"
+    """One of "open", "mine" and "all"."""
+    state: str = ""
+    reason: str = ""
+    channel: str = ""
+    owner: str = ""
+    """A user's id, or "none"."""
+    q: str = ""
+    page: int = 1
+
+    @classmethod
+    def from_request(cls) -> Self:
+        """Whatever makes no sense is left out."""
+
+        def one_of(name: str, *known: str) -> str:
+            return value if (value := request.args.get(name, "")) in known else ""
+
+        owner = request.args.get("owner", "")
+        return cls(
+            view=one_of("view", "mine", "all") or "open",
+            state=one_of("state", NEEDS_REPLY, *labels.STATES),
+            reason=one_of("reason", *labels.REASONS),
+            channel=one_of("channel", *labels.CHANNELS),
+            owner=owner if re.fullmatch(r"none|[0-9]{1,9}", owner) else "",
+            q=" ".join(request.args.get("q", "").replace("\0", "").split())[:100],
+            page=min(max(request.args.get("page", 1, type=int), 1), 10**6),
+        )
+
+    def args(self, **changes: Any) -> dict[str, Any]:
+        """For `url_for`."""
+        usual = asdict(Filter())
+        return {
+            name: value for name, value in asdict(replace(self, **changes)).items() if value != usual[name]
+        }
+
+    @property
+    def narrowed_by(self) -> int:
+        return sum(map(bool, (self.state, self.reason, self.channel, self.owner)))
+
+    @property
+    def only_open(self) -> bool:
+        """A search, or a state that is not open, would find little in the queue, and so looks everywhere."""
+        return self.view != "all" and not self.q and self.state not in ("assistant", "resolved")
+
+
+def list_regions(session: Session, wanted: Filter, selected_id: int | None) -> Regions:
+    find = cache(lambda: _find(session, wanted))
+
+    def load() -> dict[str, Any]:
+        found = find()
+        return {
+            "rows": _rows(session, [chat_id for chat_id, _ in found[:PAGE_SIZE]]),
+            "has_more": len(found) > PAGE_SIZE,
+            "counts": _counts(session),
+            "wanted": wanted,
+            "selected_id": selected_id,
+        }
+
+    # These may read the whole history, which is too much for every poll. They refresh once a minute.
+    is_costly = not wanted.only_open and (wanted.q or wanted.narrowed_by or wanted.page > 10)
+    return Regions(("chats", "tabs"), (_counts(session), None if is_costly else find()), load)
+
+
+def _find(session: Session, wanted: Filter) -> list[tuple[int, datetime]]:
+    query = select(Chat.id, Chat.updated_at).where(Chat.business_id == current_business().id)
+    query = query.where(*_conditions(session, wanted))
+    if wanted.only_open:
+        is_urgent = (Chat.reason == "emergency") & Chat.waiting_since.is_not(None)
+        query = query.order_by(case((is_urgent, 0), else_=1), Chat.waiting_since.asc().nulls_last())
+    query = query.order_by(Chat.updated_at.desc(), Chat.id.desc())
+    page = query.offset((wanted.page - 1) * PAGE_SIZE).limit(PAGE_SIZE + 1)
+    return [(chat_id, updated_at) for chat_id, updated_at in session.execute(page)]
+
+
+def _conditions(session: Session, wanted: Filter) -> list[ColumnElement[bool]]:
+    conditions: list[ColumnElement[bool]] = []
+    # Only an open chat has a reason, an owner or a wait. Saying so lets the index on the state do the work.
+    if wanted.only_open or wanted.reason or wanted.owner.isdecimal() or wanted.state == NEEDS_REPLY:
+        conditions.append(Chat.state.in_(_OPEN))
+    if wanted.view == "mine" and wanted.only_open:
+        conditions.append(Chat.owner_id == current_user().id)
+    if wanted.state == NEEDS_REPLY:
+        conditions.append(Chat.waiting_since.is_not(None))
+    elif wanted.state:
+        conditions.append(Chat.state == wanted.state)
+    if wanted.reason:
+        conditions.append(Chat.reason == wanted.reason)
+    if wanted.owner:
+        conditions.append(Chat.owner_id == (int(wanted.owner) if wanted.owner.isdecimal() else None))
+    if wanted.channel:
+        conditions.append(Chat.address.has(channel=wanted.channel))
+    if wanted.q:
+        conditions.append(Chat.id.in_(union(*_searches(session, wanted.q))))
+    return conditions
+
+
+def _searches(session: Session, text: str) -> list[Select[int]]:
+    digits = re.sub(r"[\s()+.-]", "", text)
+    in_address = digits if digits.isdecimal() else text
+    chat = aliased(Chat)
+    by_customer = select(chat.id).join(Address, Address.id == chat.address_id).join(Customer)
+    return [
+        by_customer.where(
+            Address.business_id == current_business().id,
+            or_(_holds(session, Customer.name, text), Address.address.icontains(in_address, autoescape=True)),
+        ),
+        select(Message.chat_id).where(Message.kind != "event", _holds(session, Message.text, text)),
+    ]
+
+
+def _holds(session: Session, column: InstrumentedAttribute[str], text: str) -> ColumnElement[bool]:
+    """Whatever the case and the accents, which LIKE ignores on neither database."""
+    if session.get_bind().dialect.name == "sqlite":
+        literal = ("[" + _spellings(letter) + "]" if letter not in "^]" else letter for letter in text)
+        return column.op("GLOB", is_comparison=True)("*" + "".join(literal) + "*")
+    return column.regexp_match("".join(f"[{re.escape(_spellings(letter))}]" for letter in text))
+
+
+@lru_cache(maxsize=1024)
+def _spellings(letter: str) -> str:
+    latin = [chr(code) for code in range(ord("A"), 0x180)] if letter.isalpha() else []
+    same = {letter, letter.lower(), letter.upper(), *(each for each in latin if fold(each) == fold(letter))}
+    return "".join(sorted(each for each in same if len(each) == 1))
+
+
+def _counts(session: Session) -> tuple[int, int]:
+    """The open chats, and this user's."""
+    counting = select(func.count(), func.count(case((Chat.owner_id == current_user().id, 1))))
+    found = session.execute(counting.where(Chat.business_id == current_business().id, Chat.state.in_(_OPEN)))
+    everyones, mine = found.one()
+    return everyones, mine
+
+
+def _rows(session: Session, chat_ids: list[int]) -> list[Row[*tuple[Any, ...]]]:
+    # For someone who is waiting, what they said matters more than the assistant's "please wait".
+    shown = aliased(Message)
+    latest = (
+        select(shown.id)
+        .where(shown.chat_id == Chat.id, shown.direction != "internal")
+        .where(or_(Chat.waiting_since.is_(None), Chat.last_inbound_at.is_(None), shown.direction == "in"))
+        .order_by(shown.id.desc())
+        .limit(1)
+        .correlate(Chat)
+        .scalar_subquery()
+    )
+    rows = session.execute(
+        select(Chat.id, Chat.state, Chat.reason, Chat.waiting_since, Chat.updated_at)
+        .add_columns(Address.channel, Address.address, Customer.name)
+        .add_columns(func.coalesce(func.nullif(User.name, ""), User.email).label("owner"))
+        .add_columns(Message.author, Message.kind, func.substr(Message.text, 1, 140).label("preview"))
+        .select_from(Chat)
+        .join(Address, Address.id == Chat.address_id)
+        .join(Customer, Customer.id == Address.customer_id)
+        .outerjoin(User, User.id == Chat.owner_id)
+        .outerjoin(Message, Message.id == latest)
+        .where(Chat.id.in_(chat_ids))
+    )
+    return sorted(rows, key=lambda row: chat_ids.index(row.id))

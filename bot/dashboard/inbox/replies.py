@@ -1,0 +1,47 @@
+"""The page of saved replies, which the whole team shares."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+
+from bot.dashboard.context import audit, current_business, current_desk, flashing_mistakes, owned
+from bot.dashboard.inbox.actions import typed_text
+from business.errors import Mistake
+from business.saved_replies import SavedReply, saved_replies
+
+pages = Blueprint("replies", __name__, url_prefix="/replies")
+
+
+@pages.route("", methods=["GET", "POST"])
+@pages.route("/<int:reply_id>", methods=["GET", "POST"])
+def index(reply_id: int | None = None) -> ResponseReturnValue:
+    if request.method == "POST":
+        with flashing_mistakes():
+            _save(reply_id)
+            flash(_("Saved."))
+            return redirect(url_for(".index"), 303)
+    with current_desk().read() as session:
+        editing = None if reply_id is None else owned(session, SavedReply, reply_id)
+        replies = saved_replies(session, current_business())
+    return render_template("inbox/replies.html", replies=replies, editing=editing)
+
+
+def _save(reply_id: int | None) -> None:
+    title = " ".join(request.form.get("title", "").split())[:60]
+    with current_desk().change() as change:
+        new = SavedReply(business_id=current_business().id)
+        reply = new if reply_id is None else owned(change.session, SavedReply, reply_id)
+        if not title:
+            raise Mistake(_("Give the reply a name to find it by."))
+        reply.title, reply.text = title, typed_text()
+        change.session.add(reply)
+        audit(change, "Saved a reply", name=title)
+
+
+@pages.post("/<int:reply_id>/delete")
+def delete(reply_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        reply = owned(change.session, SavedReply, reply_id)
+        change.session.delete(reply)
+        audit(change, "Deleted a saved reply", name=reply.title)
+    return redirect(url_for(".index"), 303)

@@ -1,0 +1,67 @@
+"""Live updates by polling. A poll holds no thread, and renders only the regions that have changed.
+
+A page shows each region in an element that carries its stamp. static/live.js sends the stamps back.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+from typing import Any
+
+from flask import render_template, request
+from sqlalchemy import case, func, or_, select
+from sqlalchemy.orm import Session
+
+from bot.conversations.chats import Chat
+from bot.dashboard.context import current_business, current_desk, current_user
+
+
+@dataclass(frozen=True)
+class Regions:
+    """Templates in templates/live/ that are drawn from the same data."""
+
+    names: tuple[str, ...]
+    version: object
+    """Cheap to get, and different whenever they would look different."""
+    load: Callable[[], dict[str, Any]]
+
+    @property
+    def stamp(self) -> str:
+        # With the minute, so that waits and countdowns move on.
+        minute = int(current_desk().clock().timestamp() // 60)
+        return sha256(ascii((self.version, minute)).encode()).hexdigest()[:10]
+
+
+def draw(*groups: Regions) -> dict[str, dict[str, str]]:
+    drawn = {}
+    for group in groups:
+        stamp, context = group.stamp, group.load()
+        for name in group.names:
+            drawn[name] = {"stamp": stamp, "html": render_template(f"live/{name}.html", **context)}
+    return drawn
+
+
+def answer_poll(session: Session, groups: Iterable[Regions] = ()) -> dict[str, Any]:
+    changed = [group for group in (banners(), *groups) if request.args.get(group.names[0]) != group.stamp]
+    return {**attention(session), "regions": draw(*changed)}
+
+
+def banners() -> Regions:
+    business = current_business()
+    return Regions(("banners",), (business.paused, business.notice, business.notice_until), dict)
+
+
+def attention(session: Session) -> dict[str, int]:
+    """How many customers this user could be answering, and when one last called for it."""
+    called_at = case((Chat.state == "waiting", Chat.alerted_at), else_=Chat.waiting_since)
+    latest: datetime | None
+    waiting, latest = session.execute(
+        select(func.count(), func.max(called_at)).where(
+            Chat.business_id == current_business().id,
+            Chat.state.in_(("waiting", "staff")),
+            Chat.waiting_since.is_not(None),
+            or_(Chat.state == "waiting", Chat.owner_id == current_user().id),
+        )
+    ).one()
+    return {"waiting": waiting, "called": int(latest.timestamp() * 1000) if latest else 0}
