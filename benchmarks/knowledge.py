@@ -222,9 +222,7 @@ def main():
         baseline = plain_cosine(folders, questions, MULTILINGUAL if arguments.set == "own" else ENGLISH)
     for question, result in zip(questions, results, strict=True):
         if arguments.faults and result.answer not in (question.right or {None}):
-            print(
-                f"{result.note:26} {question.text!r}: {result.retrieved[:2]}, not {sorted(question.right)[:2]}"
-            )
+            print(f"{result.note:26}", repr(question.text), result.retrieved[:2], sorted(question.right)[:2])
     print_table(questions, {name: results, "top-1 cosine": baseline})
     print(f"{time.perf_counter() - started:.0f} s")
 

@@ -11,6 +11,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+import httpx
 from filelock import FileLock, Timeout
 
 from knowledge.embedding import Vectors
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 BATCH = 500
 SHARED_UP_TO = 1000
+SERVER_SECONDS = 5
 Fetch = Callable[[Sequence[str]], dict[str, Vectors]]
 
 
@@ -86,10 +88,16 @@ class Index:
         with self._connecting:
             self._disconnect()
             if not self._url:
+                # If the lock's file went with the folder, another process may hold this number by now.
+                self._release_folder()
                 shutil.rmtree(self._claim_folder(), ignore_errors=True)
 
     def close(self) -> None:
-        self._disconnect()
+        with self._connecting:
+            self._disconnect()
+            self._release_folder()
+
+    def _release_folder(self) -> None:
         if self._lock:
             self._lock.release()
             self._lock = None
@@ -109,17 +117,8 @@ class Index:
             return self._collections[section.collection]
 
     def _connect(self) -> "ClientAPI":
-        import chromadb
-
         if not self._client:
-            settings = chromadb.Settings(anonymized_telemetry=False)
-            if self._url:
-                address = urlsplit(self._url)
-                secure = address.scheme == "https"
-                port = address.port or (443 if secure else 8000)
-                self._client = chromadb.HttpClient(self._url, port, secure, settings=settings)
-            else:
-                self._client = chromadb.PersistentClient(self._claim_folder(), settings)
+            self._client = _reach_server(self._url) if self._url else _open_folder(self._claim_folder())
         return self._client
 
     def _claim_folder(self) -> Path:
@@ -132,3 +131,27 @@ class Index:
                 lock.acquire(blocking=False)
                 self._lock = lock
         return Path(self._lock.lock_file).with_suffix("")
+
+
+def _open_folder(folder: Path) -> "ClientAPI":
+    import chromadb
+    from chromadb.api.shared_system_client import SharedSystemClient
+
+    # Chroma remembers a folder that once failed to open, and would fail on it for ever.
+    SharedSystemClient._identifier_to_system.pop(str(folder), None)
+    SharedSystemClient._identifier_to_refcount.pop(str(folder), None)
+    return chromadb.PersistentClient(folder, chromadb.Settings(anonymized_telemetry=False))
+
+
+def _reach_server(url: str) -> "ClientAPI":
+    """Chroma's client has no time limit of its own, so a server that hangs would hang every turn."""
+    import chromadb
+
+    url = url.rstrip("/") if "://" in url else f"http://{url}"
+    httpx.get(f"{url}/api/v2/heartbeat", timeout=SERVER_SECONDS).raise_for_status()
+    address = urlsplit(url)
+    secure = address.scheme == "https"
+    settings = chromadb.Settings(anonymized_telemetry=False)
+    client = chromadb.HttpClient(url, address.port or (443 if secure else 80), secure, settings=settings)
+    client._server._session.timeout = SERVER_SECONDS  # type: ignore[attr-defined]
+    return client

@@ -16,6 +16,7 @@ from knowledge.words import ALL_COMMON, LIGHT, fold, lower_words, singular
 UNRELATED, SAME = 0.15, 0.75
 
 _NUMBERED = re.compile(r"([^\W\d_]+)([ -]?)(\d+)\b")
+_AMOUNT = re.compile(r"[$€£] ?\d[\d.,]*|\d[\d.,]* ?€")
 _COUNTED = re.compile(r"\b(\d+) ?([^\W\d_]{2,})")
 
 
@@ -70,10 +71,11 @@ def names_another_model(question: str, passage: Passage) -> bool:
     if not re.search(r"\d", asked):
         return False
     text = fold(passage.title if passage.questions else passage.text)
-    numbers = set(re.findall(r"\d+", fold(f"{passage.text} {passage.heading} {passage.questions}")))
+    whole = fold(" ".join([passage.heading, *passage.questions, passage.text]))
+    numbers = set(re.findall(r"\d+", _AMOUNT.sub("", whole)))
     numbered = {word for word, _, _ in _NUMBERED.findall(text)}
     for word, gap, number in _NUMBERED.findall(asked):
-        names_a_thing = not gap or (word not in ALL_COMMON and word not in LIGHT)
+        names_a_thing = gap != " " or (word not in ALL_COMMON and word not in LIGHT)
         if names_a_thing and word in numbered and number not in numbers:
             return True
     counted = (

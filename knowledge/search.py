@@ -20,6 +20,7 @@ MAX_QUESTION = 1000
 # Thresholds of `_confidence`.
 ANSWER = 1.12
 CHOOSE = 0.66
+WORTH_RERANKING = 0.5
 BEYOND_DOUBT = 1.6
 
 UNRELATED_SCORE = 0.25
@@ -99,8 +100,9 @@ def _judge(question: str, ranked: list[Ranked]) -> Found:
     if not ranked:
         return Found([], "none", [])
     price = asks_price(question)
+    first_confidence = _confidence(ranked, price)
     # In English the two embedding models already do what the reranker would.
-    reranked = not ranked[0].english and CHOOSE - 0.15 < _confidence(ranked, price) < BEYOND_DOUBT
+    reranked = not ranked[0].english and WORTH_RERANKING <= first_confidence < BEYOND_DOUBT
     if reranked:
         ranked = _rerank(question, ranked)
     best, confidence = ranked[0], _confidence(ranked, price)
@@ -112,7 +114,8 @@ def _judge(question: str, ranked: list[Ranked]) -> Found:
         if one.score >= best.score - NEAR and _is_plausible(one, price)
     }
     choices = sorted(offered.values(), key=hits.index)[:3]
-    if confidence < CHOOSE or not choices:
+    # The reranker is harsh on chatty messages, so its doubt may stop an answer but not a choice.
+    if max(confidence, first_confidence) < CHOOSE or not choices:
         return Found(hits, "none", [], reranked)
     # Two entries of an FAQ on one topic mostly agree, but two rows of a price list do not.
     tied = (price or not best.passage.questions) and any(

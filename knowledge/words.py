@@ -4,28 +4,29 @@ import re
 import unicodedata
 
 _COMMON = {
-    "en": """a about actually again all also am an and any anyone anything are as at be because been before
-    being both but by can cannot cant could d did do does doesn doesnt doing don dont either else for from
-    get give go going good got great had has have having he hello her here hey hi him his how i id if im in
-    into is isn it its ive just kind kinda know let like ll m may maybe me might mine more much must my need
-    no not of oh ok okay on one or other our perfect please pls possible re really s shall she should so
-    some something sorry sort sounds such sure t tell than thank thanks that thats the their them then there
-    theres these they thing think this those to too u uh uhh uhhh um umm ummm up us ve very want wanted was
-    we well were what whats when where whether which while who why will with wonder wondering would yeah yes
-    yet you your yours""",
-    "pt": """a agora ai ainda algo algum alguma algumas alguns ao aos aqui as ate boa bom com como consigo da
-    das de dela dele dia diga dizer do dos e ela elas ele eles em entao essa esse esta estao este estou eu fazer
-    faco favor foi gostaria ha isso isto ja la lhe mais mas me mesmo meu meus minha minhas muito na nao nas no
-    nos nossa nossas nosso nossos num numa o obrigada obrigado oi ola onde os ou para pela pelo pode podem
-    poderia por porque posso possivel pra preciso quais qual quando quanto quanta quantos quantas que quem
-    queria quero saber sao se ser sera seu seus sim so sobre sou sua suas ta tambem te tem temos tenho ter
-    teu tua tudo um uma umas uns vai vc vcs voce voces vou""",
+    "en": """a about actually again all also am an and any anyone anything are as at be because been
+    before being both but by can cannot cant could d did do does doesn doesnt doing don dont either else
+    for from get give go going good got great had has have having he hello her here hey hi him his how i
+    id if im in into is isn it its ive just kind kinda know let like ll m may maybe me might mine more
+    much must my need no not of oh ok okay on one or other our perfect please pls possible re really s
+    shall she should so some something sorry sort sounds such sure t tell than thank thanks that thats the
+    their them then there theres these they thing think this those to too u uh uhh uhhh um umm ummm up us
+    ve very want wanted was we well were what whats when where whether which while who why will with
+    wonder wondering would yeah yes yet you your yours""",
+    "pt": """a agora ai ainda algo algum alguma algumas alguns ao aos aqui as ate boa bom com como consigo
+    da das de dela dele dia diga dizer do dos e ela elas ele eles em entao essa esse esta estao este estou
+    eu fazer faco favor foi gostaria ha isso isto ja la lhe mais mas me mesmo meu meus minha minhas muito
+    na nao nas no nos nossa nossas nosso nossos num numa o obrigada obrigado oi ola onde os ou para pela
+    pelo pode podem poderia por porque posso possivel pra preciso quais qual quando quanto quanta quantos
+    quantas que quem queria quero saber sao se ser sera seu seus sim so sobre sou sua suas ta tambem te
+    tem temos tenho ter teu tua tudo um uma umas uns vai vc vcs voce voces vou""",
     "es": """a ahi ahora al algo algun alguna algunas alguno algunos alli aqui buenas buenos como con cual
-    cuales cuando cuanta cuantas cuanto cuantos de debo decir del dime donde el ella ellos en entonces es esa
-    ese eso esta estan este esto estoy favor fue gracias gustaria hace hacen hacer hago hay hola la las le les
-    lo los mas me mi mis muy necesito no nos nuestra nuestras nuestro nuestros o para pero podria por porque
-    posible puede pueden puedo que quien quiero quisiera saber se ser si sobre son soy su sus tambien te
-    tenemos tener tengo tiene tienen tienes tu tus ud uds un una unas unos usted ustedes va voy y ya yo""",
+    cuales cuando cuanta cuantas cuanto cuantos de debo decir del dime donde el ella ellos en entonces es
+    esa ese eso esta estan este esto estoy favor fue gracias gustaria hace hacen hacer hago hay hola la
+    las le les lo los mas me mi mis muy necesito no nos nuestra nuestras nuestro nuestros o para pero
+    podria por porque posible puede pueden puedo que quien quiero quisiera saber se ser si sobre son soy
+    su sus tambien te tenemos tener tengo tiene tienen tienes tu tus ud uds un una unas unos usted ustedes
+    va voy y ya yo""",
 }
 COMMON = {language: frozenset(listed.split()) for language, listed in _COMMON.items()}
 # These are common in one language and name a thing in another.

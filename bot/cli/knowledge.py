@@ -57,7 +57,8 @@ def reindex(
         for business in businesses:
             with progress_bar() as progress:
                 failures += loading.reindex(desk, business.id, progress).failures.values()
-            typer.echo(f"{business.slug}: {library.rebuild(business)} passages indexed.")
+            count = library.rebuild(business)
+            typer.echo(f"{business.slug}: {count} {'passage' if count == 1 else 'passages'} indexed.")
     for failure in failures:
         tell(failure)
     if failures:

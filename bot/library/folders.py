@@ -29,7 +29,7 @@ class LoadReport:
     unchanged: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
-    """Each document that could not be read, and a message that names it. Its earlier version, if any, still answers."""
+    """For each document that could not be read, a message that names it. An earlier version stays."""
 
 
 def overwritten_edits(session: Session, business_id: int, folder: Path) -> list[str]:

@@ -15,7 +15,7 @@ def put_document(change: Change, business: Business, name: str, data: bytes) -> 
     name = _file_name(name)
     if len(data) > MAX_FILE_BYTES:
         raise Mistake(
-            f"{name} is over the limit of {MAX_FILE_BYTES // 10**6} MB. Split it into smaller files."
+            f"{name} is over the limit of {MAX_FILE_BYTES // 2**20} MB. Split it into smaller files."
         )
     digest = digest_of(data)
     document = locked_document(change, business.id, name) or Document(business_id=business.id, name=name)
