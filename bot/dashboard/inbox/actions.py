@@ -145,8 +145,9 @@ def retry(chat_id: int, message_id: int) -> ResponseReturnValue:
             abort(404)
         reason = message.failure_reason
         delivery.retry(change, chat, message)
-        if chat.state == "waiting":  # if it fails again, it comes back
-            settle(change, chat, "delivery_failed", {"detail": reason})
+        settle(change, chat, "delivery_failed", {"detail": reason})  # if it fails again, that comes back
+        if chat.owner and message.author == "staff" and (chat.last_inbound_at or message.at) <= message.at:
+            chat.waiting_since = None
     return done()
 
 

@@ -56,7 +56,9 @@ document.addEventListener("click", ({ target }) => {
   if (copier) {
     const field = document.getElementById(copier.dataset.copy);
     field.select();
-    navigator.clipboard?.writeText(field.value);
+    navigator.clipboard?.writeText(field.value).then(() => {
+      if (copier.dataset.done) copier.textContent = copier.dataset.done;
+    });
   }
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (!menu.contains(target)) menu.open = false;

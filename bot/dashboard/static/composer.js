@@ -1,0 +1,116 @@
+// The reply box. It lies outside every live region, and what is typed also survives leaving the page.
+
+export const composer = document.getElementById("reply");
+
+const fields = composer?.elements;
+const saved = document.getElementById("saved");
+const chosen = document.getElementById("chosen");
+const KEPT = ["text", "mode", "edited_draft", "key"];
+
+export function startWriting(mode) {
+  fields.mode.value = mode;
+  changed();
+  fields.text.focus();
+}
+
+function changed() {
+  const { text, mode, files } = fields;
+  text.placeholder = text.dataset[mode.value];
+  text.style.height = "auto";
+  text.style.height = `${text.scrollHeight}px`;
+  chosen.hidden = !files.files.length;
+  chosen.querySelector("span").textContent = [...files.files].map((file) => file.name).join(", ");
+  if (!text.value) fields.edited_draft.value = "";
+
+  const state = JSON.stringify(Object.fromEntries(KEPT.map((name) => [name, fields[name].value])));
+  if (text.value) sessionStorage.setItem(`reply:${composer.dataset.keep}`, state);
+  else sessionStorage.removeItem(`reply:${composer.dataset.keep}`);
+}
+
+/** The server sends one reply for each key, so the same words can be tried again safely. */
+function edited() {
+  fields.key.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  changed();
+}
+
+function offerSavedReplies() {
+  const typed = fields.text.value.match(/^\/(.*)$/)?.[1];
+  const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+  for (const reply of saved.querySelectorAll("[data-saved]")) {
+    reply.hidden = !plain(reply.textContent).includes(plain(typed ?? ""));
+  }
+  saved.open = typed !== undefined;
+  highlight(saved.open ? 0 : -1);
+}
+
+function offered() {
+  return [...saved.querySelectorAll("[data-saved]:not([hidden])")];
+}
+
+function highlight(index) {
+  saved.querySelector(".highlighted")?.classList.remove("highlighted");
+  offered()[index]?.classList.add("highlighted");
+  offered()[index]?.scrollIntoView({ block: "nearest" });
+}
+
+function insert(text) {
+  if (/^\/.*$/.test(fields.text.value)) fields.text.value = "";
+  fields.text.setRangeText(text, fields.text.selectionStart, fields.text.selectionEnd, "end");
+  offerSavedReplies();
+  edited();
+  fields.text.focus();
+}
+
+function onKey(event) {
+  const at = saved.open ? offered().findIndex((reply) => reply.matches(".highlighted")) : -1;
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (event.isComposing) return;
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    composer.requestSubmit(document.getElementById(fields.mode.value === "note" ? "add-note" : "send"));
+  } else if (event.key === "Enter" && at >= 0) {
+    insert(offered()[at].dataset.saved);
+  } else if (step && at >= 0) {
+    highlight((at + step + offered().length) % offered().length);
+  } else if (event.key === "Escape") {
+    if (saved.open) saved.open = false;
+    else fields.text.blur();
+  } else {
+    return;
+  }
+  event.preventDefault();
+}
+
+function onClick({ target }) {
+  const reply = target.closest("[data-saved]");
+  const draft = target.closest("[data-edit-draft]");
+  if (reply) insert(reply.dataset.saved);
+  if (draft) {
+    insert(document.getElementById("draft-text").textContent);
+    fields.edited_draft.value = draft.dataset.editDraft;
+    startWriting("reply");
+  }
+  if (target.closest("#chosen button")) {
+    fields.files.value = "";
+    edited();
+  }
+}
+
+function onSent({ detail: sent }) {
+  // Whatever was typed while it was on its way stays.
+  const { text } = fields;
+  if (text.value.startsWith(sent.get("text"))) text.value = text.value.slice(sent.get("text").length).trimStart();
+  if (sent.get("mode") === "reply") fields.files.value = fields.edited_draft.value = "";
+  edited();
+  composer.parentElement.querySelector(".scroller").scrollTop = 0; // its bottom
+}
+
+if (composer) {
+  const kept = JSON.parse(sessionStorage.getItem(`reply:${composer.dataset.keep}`));
+  for (const name of kept ? KEPT : []) fields[name].value = kept[name];
+  changed();
+  composer.addEventListener("input", edited);
+  composer.addEventListener("sent", onSent);
+  fields.text.addEventListener("input", offerSavedReplies);
+  fields.text.addEventListener("keydown", onKey);
+  document.addEventListener("click", onClick);
+}
