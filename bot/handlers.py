@@ -17,6 +17,8 @@ from bot.conversations.flooding import end_forgotten_pauses, end_pause
 from bot.conversations.ownership import chase_staff
 from bot.desk import Desk
 from bot.library.loading import index_documents, refresh_websites, watch_websites
+from bot.owner.grouping import group_questions, watch_questions
+from bot.owner.rehearsal import try_question
 from bot.workbench import Workbench
 from business.businesses import Business
 
@@ -34,6 +36,7 @@ SWEEPS: list[Callable[[Desk, Business], None]] = [
     resume_deliveries,
     end_forgotten_pauses,
     schedule_checks,
+    watch_questions,
 ]
 
 
@@ -58,6 +61,8 @@ HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
     ),
     "offer_freed_times": lambda bench, business_id: offer_freed_times(bench.desk, business_id),
     "read_calendar": lambda bench, subscription_id: read_calendar(bench.desk, subscription_id),
+    "try_question": try_question,
+    "group_questions": lambda bench, business_id: group_questions(bench.desk, business_id),
     "turn": run_turns,
     "suggest_reply": suggest_reply,
     "deliver": lambda bench, chat_id: deliver(bench.desk, chat_id),

@@ -16,6 +16,7 @@ from bot.conversations.messages import Message, as_json, staff_replied_after, un
 from bot.conversations.outbox import send, voice_for
 from bot.conversations.ownership import assistant_may_speak
 from bot.desk import Change, Desk
+from bot.language.answers import read_answer
 from tools.host import Context
 
 # A customer who never stops typing still gets an answer to what they have said so far.
@@ -111,7 +112,8 @@ def _reply(scene: Scene, moves: list[Move], turn: Turn, *, as_draft: bool) -> st
         if outcome != "handoff":
             pass_to_staff(HandOff("approval", AWAITING_APPROVAL), scene)
         return "drafted"
-    details = {"aside": True} if _ASIDES.issuperset(outcomes) and "?" not in text and not chat.quiet else {}
+    is_aside = _ASIDES.issuperset(outcomes) and "?" not in text and not chat.quiet
+    details = {"aside": True} if is_aside and not read_answer(scene.text).kind else {}
     send(scene.change, chat, text, choices, sources=sources, turn_id=turn.id, details=details)
     chat.introduced = True
     return outcome

@@ -65,7 +65,7 @@ def decline(proposal_id: int, scene: Scene) -> Say:
     if not booking or booking.action == "cancel":
         scene.memory.booking = None
         return Say(scene.voice.say("booking.unchanged"), outcome="declined")
-    booking.asking, booking.when = "time", When(day=booking.when.day)
+    booking.asking = "time"
     return Say(scene.voice.say("booking.declined"), outcome="declined")
 
 

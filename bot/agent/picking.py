@@ -81,6 +81,8 @@ def _by_answer(situation: Situation, offered: list[Choice]) -> Pick | None:
         # "Cancel it" is a no to any other card.
         if Intent.CANCEL in situation.intents and len(said) <= 3 and "?" not in situation.text:
             return Pick(meanings["no" if _NEGATION & set(said) else "yes"])
+    if Intent.GIVE_UP in situation.intents and booking:
+        return None  # more than a no: it ends the booking
     answer = read_answer(situation.text)
     if not answer.kind or answer.qualified or not (choice := meanings.get(answer.kind)):
         return None

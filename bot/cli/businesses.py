@@ -76,6 +76,18 @@ def load(
 
 
 @commands.command()
+def dump(slug: Slug, folder: Folder) -> None:
+    """Write a business, as it is now, to a new folder that `load` reads."""
+    from bot.dumping import write_folder
+
+    desk, business = start_for(slug)
+    with desk.read() as session:
+        for note in write_folder(session, business, folder):
+            tell(note)
+    typer.echo(f"Wrote {business.settings.name} ({business.slug}) to {folder}.")
+
+
+@commands.command()
 def export(
     slug: Slug,
     table: TableOption,

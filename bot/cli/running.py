@@ -66,6 +66,7 @@ def serve(host: Host = "127.0.0.1", port: Port = None) -> None:
 
     from bot import serving
     from bot.dashboard.access.joining import first_login_link
+    from bot.owner.founding import founding_link
     from business.businesses import Business
 
     desk = start(migrating=True)
@@ -74,8 +75,9 @@ def serve(host: Host = "127.0.0.1", port: Port = None) -> None:
     typer.echo(f"Frontdesk is at {address}")
     with desk.read() as session:
         businesses = session.scalars(select(Business).order_by(Business.slug)).all()
-    if not businesses:
-        tell("There is no business yet. Add one with `frontdesk init DIR` and `frontdesk load DIR`.")
+    if link := founding_link(desk, desk.config.public_url() or address):
+        typer.echo(f"There is no business yet. Create it and its owner, once, at {link}")
+        tell("Or add one from a folder, with `frontdesk init DIR` and `frontdesk load DIR`.")
     for business in businesses:
         if link := first_login_link(desk, business, desk.config.public_url(business.slug) or address):
             typer.echo(f"Create the first login for {business.settings.name}, once, at {link}")

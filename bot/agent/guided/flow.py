@@ -1,5 +1,6 @@
 """The next step of a booking: ask only for what is missing, then show the card."""
 
+import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -23,6 +24,9 @@ from business.when import When
 from tools.plans import BookPlan, CancelPlan, withdraw
 
 STALLS_BEFORE_OFFERING_A_PERSON = 2
+
+_LATER = re.compile(r"\b(?:later|too (?:early|soon)|ma[i]?s tarde|(?:muito|muy) (?:cedo|temprano))\b")
+_EARLIER = re.compile(r"\b(?:earlier|sooner|too late|antes|ma[i]?s (?:cedo|temprano)|(?:muito|muy) tarde)\b")
 
 # The details have changed, so the old card must not be confirmed.
 _DROP_CARD = Act(lambda scene: withdraw(scene.context), binding=False)
@@ -157,9 +161,9 @@ def other_times(talk: Talk, text: str) -> list[Move]:
         when = replace(
             when, day=first, last_day=first + timedelta(days=talk.voice.settings.booking.horizon_days)
         )
-    elif said & word_list("later"):
+    elif _LATER.search(fold(text)):
         when = replace(when, after=seen[-1].time(), before=None)
-    elif said & word_list("earlier"):
+    elif _EARLIER.search(fold(text)):
         when = replace(when, after=None, before=seen[0].time())
     booking.when, booking.skip = when, booking.offered
     return advance(talk)

@@ -7,8 +7,9 @@ from bot.agent.guided import flow
 from bot.agent.guided.names import find_person
 from bot.agent.guided.offers import agrees
 from bot.agent.guided.questions import named_services
+from bot.agent.guided.vocabulary import word_list
 from bot.agent.memory import Booking
-from bot.agent.moves import Act, Move
+from bot.agent.moves import Act, Move, Say
 from bot.agent.situation import Situation
 from bot.conversations.messages import Choice
 from bot.language.answers import read_answer
@@ -114,12 +115,12 @@ def take_answer(situation: Situation) -> list[Move]:
 def hear(situation: Situation, text: str) -> list[Move]:
     intents, memory = read_intents(text), situation.memory
     with situation.talk() as talk:
-        if Intent.LATE in intents:
+        when = situation.read_when(text)
+        if Intent.LATE in intents and not (memory.booking and when):  # "that's too late, make it 9"
             return [Act(flow.running_late)]
         if Intent.MY_APPOINTMENTS in intents and not intents & {Intent.CANCEL, Intent.RESCHEDULE}:
             return [flow.list_appointments(talk)]
         has_appointments = bool(upcoming(talk.context.session, talk.context.customer_id, situation.now))
-        when = situation.read_when(text)
         if _gives_up(memory.booking, text, intents, when, has_appointments):
             return [Act(flow.give_up)]
 
@@ -136,10 +137,16 @@ def hear(situation: Situation, text: str) -> list[Move]:
         if Intent.WAITLIST in intents and booking.services:
             return [Act(flow.join_waitlist)]
         unchanged = before is not None and before.details() == booking.details()
-        if unchanged and (intents & _STEERING - {Intent.ANYONE} or read_answer(text).kind == "no"):
+        says_no = unchanged and read_answer(text).kind == "no"
+        # A no to a card may be about anything on it, so the time is kept unless they blame the time.
+        blames_time = booking.asking != "card" or word_list("about_time") & set(words(text))
+        if (unchanged and intents & _STEERING - {Intent.ANYONE}) or (says_no and blames_time):
             return flow.other_times(talk, text)
         booking.stalls, booking.asides = booking.stalls + 1 if unchanged else 0, 0
-        return flow.advance(talk)
+        if says_no and booking.action == "cancel":
+            return [Act(flow.give_up)]
+        lead = [Say(talk.voice.say("booking.what_to_change"))] if says_no else []
+        return [*lead, *flow.advance(talk)]
 
 
 def _gives_up(

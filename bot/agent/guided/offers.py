@@ -160,8 +160,9 @@ def _why_none(voice: Voice, when: When, otherwise: str = "") -> str:
 def _offer(booking: Booking, text: str, choices: list[Choice]) -> Say:
     slots = [choice for choice in choices if choice.action == "slot"]
     booking.offered = [*booking.offered, *(choice.value["start"] for choice in slots)][-40:]
-    if len(slots) == 1:
-        choices = [replace(choice, means="yes") if choice in slots else choice for choice in choices]
+    # A yes picks the only time, or the first after "after 3". Either way a card follows.
+    if len(slots) == 1 or (slots and booking.when.after and not booking.when.before):
+        choices = [replace(choice, means="yes") if choice is slots[0] else choice for choice in choices]
     return Say(text, choices, outcome="asking")
 
 

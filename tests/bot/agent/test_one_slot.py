@@ -1,0 +1,58 @@
+"""Fifty customers confirm one time at once, from several processes."""
+
+import multiprocessing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import bot.tables  # noqa: F401
+from bot.agent.turn import run_turns
+from bot.config import Config
+from bot.database import connect
+from bot.desk import Desk
+from bot.jobs.memory import MemoryQueue
+from bot.workbench import Workbench
+from business.calendar.records import Appointment
+from tests.chatting import Customer
+
+PROCESSES, CUSTOMERS = 5, 50
+
+
+def work(environment, now, chat_ids, all_ready):
+    config = Config(environment)
+    bench = Workbench(Desk(config, connect(config.database_url), MemoryQueue(), lambda: now))
+    together = threading.Barrier(len(chat_ids), action=all_ready.wait)
+
+    def confirm(chat_id):
+        together.wait()
+        run_turns(bench, chat_id)
+
+    with ThreadPoolExecutor(len(chat_ids)) as pool:
+        list(pool.map(confirm, chat_ids))
+
+
+@pytest.mark.on_both_databases
+def test_one_gets_it_and_the_rest_get_other_times(customer_of, bench, environment, clock):
+    business = customer_of(staff=[{"name": "Ana"}], booking={"hold_minutes": 1}).business
+    customers = [Customer(bench, business) for _ in range(CUSTOMERS)]
+    for customer in customers:
+        assert "Nothing is booked yet" in customer.say("book a cleaning on friday at 3pm")
+        clock.advance(minutes=2)  # its hold lapses, so the next customer is shown the same time
+    for customer in customers:
+        customer.send("", kind="tap", details={"payload": customer.payload("Confirm")})
+
+    spawn = multiprocessing.get_context("spawn")
+    all_ready = spawn.Barrier(PROCESSES)
+    shares = [[customer.chat_id for customer in customers[first::PROCESSES]] for first in range(PROCESSES)]
+    workers = [spawn.Process(target=work, args=(environment, clock(), share, all_ready)) for share in shares]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join(120)
+    assert [worker.exitcode for worker in workers] == [0] * PROCESSES
+
+    replies = [customer.last for customer in customers]
+    assert len(customers[0].rows(Appointment)) == 1
+    assert sum("You're booked" in reply.text for reply in replies) == 1
+    assert sum("just gone" in reply.text and len(reply.choices) >= 3 for reply in replies) == CUSTOMERS - 1
