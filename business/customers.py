@@ -69,10 +69,11 @@ class Address(Owned):
 
 
 class NotAPhone(Mistake):
+    template = '"{typed}" is not a phone number. Give it with its area code, or starting with "+".'
+
     def __init__(self, typed: str) -> None:
-        super().__init__(
-            f'"{typed}" is not a phone number. Give it with its area code, or starting with "+".'
-        )
+        self.values = {"typed": typed[:40]}
+        super().__init__(self.template.format(**self.values))
 
 
 def fold_name(name: str) -> str:

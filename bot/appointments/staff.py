@@ -12,11 +12,13 @@ from bot.appointments.reminders import withdraw_outdated
 from bot.conversations.handoffs import open_handoffs, settle
 from bot.conversations.outbox import notify, voice_for
 from bot.desk import Change, Desk
+from business.audit import record
 from business.businesses import Business
 from business.calendar import booking
 from business.calendar.records import ACTIVE, Appointment, Block
 from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.customers import get_customer
+from business.users import User
 
 News = Literal["booked", "approved", "moved", "cancelled", "declined"]
 _TEMPLATES: dict[News, str] = {
@@ -38,9 +40,10 @@ class Done:
 class StaffActions:
     """Each raises a Mistake, having changed nothing. With `tell` off, the customer gets no message."""
 
-    def __init__(self, desk: Desk, business: Business, *, tell: bool = True) -> None:
+    def __init__(self, desk: Desk, business: Business, user: User | None, *, tell: bool = True) -> None:
         self._desk = desk
         self._business = business
+        self._user = user
         self._tells = tell
 
     def create(
@@ -61,11 +64,12 @@ class StaffActions:
             lock_chats(change, customer_id)
             appointment = booking.book(change.session, self._business, visit, start, change.now)
             appointment.note = note
+            self._log(change, "Booked an appointment", appointment=appointment.id)
             return self._tell(change, appointment, "booked")
 
     def move(self, appointment_id: int, start: datetime, *, person: str = "") -> Done:
         """Moving a request approves it."""
-        with self._changing(appointment_id) as (change, old):
+        with self._changing(appointment_id, "Moved an appointment") as (change, old):
             was, requested = old.starts_at, old.status == "requested"
             before = _standing(old)
             kept = old.placed_at, old.confirmed_at
@@ -81,7 +85,7 @@ class StaffActions:
 
     def cancel(self, appointment_id: int, *, message: str = "") -> Done:
         """Cancelling a request declines it. `message` is added to what the customer is told."""
-        with self._changing(appointment_id) as (change, _):
+        with self._changing(appointment_id, "Cancelled an appointment") as (change, _):
             gone = booking.cancel(
                 change.session, self._business, appointment_id, change.now, customer_id=None
             )
@@ -90,12 +94,12 @@ class StaffActions:
             )
 
     def approve(self, appointment_id: int) -> Done:
-        with self._changing(appointment_id) as (change, _):
+        with self._changing(appointment_id, "Approved a request") as (change, _):
             approved = booking.approve(change.session, self._business, appointment_id, change.now)
             return self._tell(change, approved, "approved")
 
     def mark_no_show(self, appointment_id: int) -> Done:
-        with self._changing(appointment_id) as (change, _):
+        with self._changing(appointment_id, "Marked a no-show") as (change, _):
             missed = booking.mark_no_show(change.session, self._business, appointment_id, change.now)
             return Done(missed, "not_needed")
 
@@ -105,20 +109,26 @@ class StaffActions:
         """The block, and the appointments that it lies over, which stay as they are."""
         with self._desk.change() as change:
             block = booking.block_time(change.session, self._business, start, end, person=person, note=note)
+            self._log(change, "Blocked time", start=start.isoformat(), end=end.isoformat(), person=person)
             return block, booking.appointments_under(change.session, block)
 
     def unblock(self, block_id: int) -> None:
         with self._desk.change() as change:
             booking.unblock_time(change.session, self._business, block_id)
+            self._log(change, "Unblocked time", block=block_id)
+
+    def _log(self, change: Change, action: str, **details: object) -> None:
+        record(change.session, self._business.id, self._user, change.now, action, **details)
 
     @contextmanager
-    def _changing(self, appointment_id: int) -> Iterator[tuple[Change, Appointment]]:
+    def _changing(self, appointment_id: int, action: str) -> Iterator[tuple[Change, Appointment]]:
         with self._desk.change() as change:
             session, about = change.session, {"appointment": appointment_id}
             found = booking.get_appointment(session, self._business, appointment_id, customer_id=None)
             chats = lock_chats(change, found.customer_id)
             booking.lock_calendar(session, self._business)
             yield change, booking.get_appointment(session, self._business, appointment_id, customer_id=None)
+            self._log(change, action, **about)
             withdraw_outdated(change, self._business.id)
             for chat in chats:
                 if any(handoff.reason == "approval" for handoff in open_handoffs(session, chat.id)):

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, or_, select, update
 from sqlalchemy.orm import Session
 
-from business.businesses import Business, Kind, catalog
+from business.businesses import Business, CatalogEntry, Kind, catalog
 from business.calendar.diary import Diary
 from business.calendar.intervals import Interval, subtract, to_minute, union
 from business.calendar.records import ACTIVE, Appointment, Block, Occupancy, Part, WaitlistEntry
@@ -128,25 +128,30 @@ def place(
     session: Session, business: Business, appointment: Appointment, placements: list[Placement], now: datetime
 ) -> None:
     """Write an appointment at placements that were checked under the calendar's lock."""
-    entries = catalog(session, business)
     agreed_prices = {part.service.key: part.price for part in appointment.parts}
-    appointment.parts = [
-        Part(
-            business_id=business.id,
-            service=entries["service", placed.service.key],
-            person=entries["person", placed.person.key],
-            room=entries["room", placed.room] if placed.room else None,
-            starts_at=placed.start,
-            ends_at=placed.end,
-            price=agreed_prices.get(placed.service.key, placed.service.price),
-        )
-        for placed in placements
-    ]
+    appointment.parts = parts_at(catalog(session, business), placements)
+    for part in appointment.parts:
+        part.price = agreed_prices.get(part.service.key, part.price)
     appointment.starts_at, appointment.ends_at = placements[0].start, placements[-1].end
     appointment.placed_at, appointment.confirmed_at = now, None
     session.add(appointment)
     session.flush()
     _occupy(session, business, placements, None, appointment_id=appointment.id)
+
+
+def parts_at(entries: dict[tuple[Kind, str], CatalogEntry], placements: list[Placement]) -> list[Part]:
+    return [
+        Part(
+            business_id=entries["service", placed.service.key].business_id,
+            service=entries["service", placed.service.key],
+            person=entries["person", placed.person.key],
+            room=entries["room", placed.room] if placed.room else None,
+            starts_at=placed.start,
+            ends_at=placed.end,
+            price=placed.service.price,
+        )
+        for placed in placements
+    ]
 
 
 def cancel(

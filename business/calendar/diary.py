@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
 from functools import cache
 
-from sqlalchemy import or_, select
+from sqlalchemy import except_, select
 from sqlalchemy.orm import Session
 
 from business.businesses import Business, catalog
@@ -20,7 +20,7 @@ from business.calendar.intervals import (
 )
 from business.calendar.records import ACTIVE, Appointment, Block, Occupancy
 from business.calendar.refusals import Refused
-from business.calendar.visits import Placement, Visit, Wanted
+from business.calendar.visits import Placement, Visit, Wanted, rooms_for
 from business.hours import MINUTES_A_DAY, WEEKDAYS, Days, Span
 from business.settings import Service, Staff
 from business.text import fold
@@ -141,7 +141,7 @@ class Diary:
         return subtract(_fitting(working, service.minutes), _clashing(padded, service.minutes))
 
     def _rooms(self, service: Service) -> list[str]:
-        return [room.key for room in self._settings.rooms if any(map(room.is_called, service.rooms))]
+        return rooms_for(self._settings, service)
 
     def _skills(self, person: Staff) -> int:
         return sum(person in part.people for part in self._visit.parts)
@@ -176,14 +176,21 @@ class Diary:
         margin = max(part.service.buffer_before + part.service.buffer_after for part in parts)
         start = self._whole_day(self._days.first)[0] - margin
         end = self._whole_day(self._days.last)[1] + self._visit.minutes + margin
-        occupied = select(Occupancy.resource_id, Occupancy.start_minute, Occupancy.end_minute).where(
+        # Read from the index alone, less the few rows that do not count, so that the table is not visited.
+        occupied = select(Occupancy.resource_id, Occupancy.start_minute, Occupancy.end_minute)
+        in_window = (
             Occupancy.resource_id.in_(resources),
             Occupancy.end_minute > start,
             Occupancy.start_minute < end,
-            or_(
-                Occupancy.appointment_id.is_not(None) & (Occupancy.appointment_id != self._visit.replaces),
-                (Occupancy.held_until > self._now) & (Occupancy.held_for_id != self._visit.customer_id),
-            ),
+        )
+        ignored = [Occupancy.held_until <= self._now]
+        if self._visit.customer_id:
+            ignored.append(Occupancy.held_for_id == self._visit.customer_id)
+        if self._visit.replaces:
+            ignored.append(Occupancy.appointment_id == self._visit.replaces)
+        session.flush()
+        rows = session.connection().execute(
+            except_(occupied.where(*in_window), *map(occupied.where, ignored))
         )
         blocked = select(Block.resource_id, Block.starts_at, Block.ends_at).where(
             Block.business_id == business.id,
@@ -191,11 +198,11 @@ class Diary:
             Block.starts_at < from_minute(end),
         )
         busy: dict[int | None, list[Interval]] = defaultdict(list)
-        for resource_id, start_minute, end_minute in session.execute(occupied):
+        for resource_id, start_minute, end_minute in rows.all():
             busy[resource_id].append((start_minute, end_minute))
         for blocked_id, starts_at, ends_at in session.execute(blocked):
             busy[blocked_id].append((to_minute(starts_at), to_minute(ends_at)))
-        return busy
+        return defaultdict(list, {resource_id: union(taken) for resource_id, taken in busy.items()})
 
     def _intervals(self, days: Iterable[tuple[date, list[Span]]]) -> list[Interval]:
         return union(self._on(day, span) for day, spans in days for span in spans)

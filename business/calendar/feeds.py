@@ -71,7 +71,7 @@ def write_feed(session: Session, token: str, now: datetime) -> bytes | None:
                 "summary", " ".join((f"{part.service.name}: {who}" if who else part.service.name).split())
             )
             event.add("status", "TENTATIVE" if appointment.status == "requested" else "CONFIRMED")
-            if place := ", ".join(filter(None, (part.room and part.room.name, settings.address))):
+            if place := ", ".join(filter(None, (part.room.name if part.room else "", settings.address))):
                 event.add("location", place)
             calendar.add_component(event)
     return bytes(calendar.to_ical())

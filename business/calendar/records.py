@@ -35,6 +35,8 @@ class Appointment(Owned):
     created_at: Mapped[datetime]
     placed_at: Mapped[datetime]
     """When it was given its present time."""
+    imported_start: Mapped[datetime | None]
+    """Its time in the file that it came from, by which a second import knows it."""
     confirmed_at: Mapped[datetime | None]
     """When the customer answered a reminder to say that they are coming."""
 

@@ -28,7 +28,7 @@ Code = Literal[
     "backwards",
 ]
 
-_REASONS: dict[Code, str] = {
+REASONS: dict[Code, str] = {
     "booking_off": "This business takes no bookings here: it has no opening hours or no services.",
     "unknown_service": 'There is no service "{name}". The services are: {known}.',
     "unknown_person": 'There is nobody called "{name}". The staff are: {known}.',
@@ -59,6 +59,7 @@ ABOUT_THE_TIME: frozenset[Code] = frozenset(
 
 class Refused(Mistake):
     def __init__(self, code: Code, **values: object) -> None:
-        super().__init__(_REASONS[code].format(**values))
+        self.template = REASONS[code]
+        super().__init__(self.template.format(**values))
         self.code = code
         self.values = values

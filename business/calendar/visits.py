@@ -86,6 +86,10 @@ def wanted_parts(settings: Settings, services: Sequence[str], person: str = "") 
     return tuple(parts)
 
 
+def rooms_for(settings: Settings, service: Service) -> list[str]:
+    return [room.key for room in settings.rooms if any(map(room.is_called, service.rooms))]
+
+
 def moved_visit(settings: Settings, appointment: Appointment, person: str = "", *, by_staff: bool) -> Visit:
     """The visit that would take an appointment's place."""
     return Visit(

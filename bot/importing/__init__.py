@@ -1,0 +1,1 @@
+"""Moving in: customers and appointments from a spreadsheet. `run` is the way in."""

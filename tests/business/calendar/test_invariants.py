@@ -1,0 +1,170 @@
+"""Random sequences of changes. Overlaps are worked out from the appointments, not the occupancies."""
+
+from contextlib import suppress
+from datetime import timedelta
+from itertools import combinations, count
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from business.calendar import booking
+from business.calendar.records import ACTIVE, Appointment
+from business.calendar.refusals import Refused
+from business.calendar.visits import moved_visit
+from tests.business.calendar.salon import Salon, refused
+
+# Short days, so that they fill. The clocks go forward at 02:00 on the 14th.
+DAYS = ("03-13", "03-14")
+SETTINGS = {
+    "hours": {"sat": "01:00-04:00", "sun": "01:00-05:00"},
+    "rooms": [{"name": "Basin"}],
+    "services": [
+        {"name": "Cut", "minutes": 30, "buffer_after": 10},
+        {"name": "Colour", "minutes": 50, "buffer_before": 15, "rooms": "Basin"},
+        {"name": "Wash", "minutes": 15, "rooms": "Basin", "access": "request"},
+    ],
+    "staff": [{"name": "Ana", "breaks": "03:00-03:15"}, {"name": "Bruno", "services": ["Cut", "Wash"]}],
+    "booking": {"max_open": 99, "notice_minutes": 20},
+}
+
+days = st.sampled_from(DAYS)
+times = st.builds("{} 0{}:{:02}".format, days, st.integers(1, 4), st.sampled_from([0, 15, 20, 30, 45]))
+services = st.lists(st.sampled_from(["Cut", "Colour", "Wash"]), min_size=1, max_size=2)
+index = st.integers(0, 50)
+
+
+def pick(items, at):
+    return items[at % len(items)]
+
+
+class Calendar(RuleBasedStateMachine):
+    def __init__(self, desk, slug):
+        super().__init__()
+        self.clock = desk.clock
+        self.salon = Salon(desk, slug=slug, **SETTINGS)
+        self.clock.now = self.salon.at("03-13 00:00")
+        self.customers = [self.salon.customer(name) for name in "ABCD"]
+        self.holds = {}
+        self.active = []
+
+    def offered(self, day, visit, at):
+        starts = self.salon.starts(day, visit)
+        return pick(starts, at) if starts else None
+
+    def book(self, visit, start):
+        booked = self.salon.do(booking.book, visit, start, self.clock())
+        self.holds.pop(visit.customer_id, None)
+        return booked
+
+    @rule(day=days, services=services, who=index, at=index, by_staff=st.booleans())
+    def an_offered_time_can_be_booked(self, day, services, who, at, by_staff):
+        visit = self.salon.visit(*services, customer=pick(self.customers, who), by_staff=by_staff)
+        if start := self.offered(day, visit, at):
+            assert self.book(visit, start).starts_at.timestamp() == start.timestamp()
+
+    @rule(when=times, services=services, who=index)
+    def a_time_is_booked_only_if_it_would_be_offered(self, when, services, who):
+        visit = self.salon.visit(*services, customer=pick(self.customers, who))
+        start = self.salon.at(when)
+        offered = start.timestamp() in [one.timestamp() for one in self.salon.starts(when, visit)]
+        try:
+            self.book(visit, start)
+        except Refused:
+            assert not offered
+        else:
+            assert offered
+
+    @precondition(lambda self: self.active)
+    @rule(day=days, which=index, at=index, by_staff=st.booleans())
+    def move_to_an_offered_time(self, day, which, at, by_staff):
+        old = pick(self.active, which)
+        visit = moved_visit(self.salon.business.settings, old, by_staff=by_staff)
+        if start := self.offered(day, visit, at):
+            self.salon.do(booking.hold, visit, start, self.clock(), minutes=10)
+            self.book(visit, start)
+
+    @precondition(lambda self: self.active)
+    @rule(when=times, which=index)
+    def a_refused_move_changes_nothing(self, when, which):
+        old = pick(self.active, which)
+        try:
+            self.book(moved_visit(self.salon.business.settings, old, by_staff=True), self.salon.at(when))
+        except Refused:
+            assert self.salon.rows(Appointment, id=old.id)[0].starts_at == old.starts_at
+
+    @precondition(lambda self: self.active)
+    @rule(which=index)
+    def cancel(self, which):
+        gone = self.salon.cancel(pick(self.active, which))
+        with refused("not_active"):
+            self.salon.cancel(gone)
+
+    @rule(day=days, services=services, who=index, at=index)
+    def hold(self, day, services, who, at):
+        visit = self.salon.visit(*services, customer=pick(self.customers, who))
+        if start := self.offered(day, visit, at):
+            placements = self.salon.do(booking.hold, visit, start, self.clock(), minutes=10)
+            self.holds[visit.customer_id] = (self.clock() + timedelta(minutes=10), placements)
+
+    @rule(minutes=st.sampled_from([1, 9, 10, 25]))
+    def let_holds_expire(self, minutes):
+        self.clock.advance(minutes=minutes)
+
+    @rule(when=times, minutes=st.integers(1, 60), person=st.sampled_from(["Ana", "Bruno", ""]))
+    def block_time(self, when, minutes, person):
+        start = self.salon.at(when)
+        with suppress(Refused):
+            self.salon.block(start, start + timedelta(minutes=minutes), person)
+
+    @rule(away=st.lists(days, max_size=1))
+    def take_time_off(self, away):
+        ana, bruno = SETTINGS["staff"]
+        self.salon.configure(staff=[ana, bruno | {"time_off": [f"2027-{day}" for day in away]}])
+
+    @invariant()
+    def nothing_overlaps(self):
+        business = self.salon.business
+        standing = [
+            one for one in self.salon.rows(Appointment, business_id=business.id) if one.status in ACTIVE
+        ]
+        self.active = [one for one in standing if one.ends_at > self.clock()]
+        uses = [
+            (
+                one.id,
+                part.service.key,
+                {part.person.key, part.room and part.room.key},
+                part.starts_at,
+                part.ends_at,
+            )
+            for one in standing
+            for part in one.parts
+        ] + [
+            (-customer, placed.service.key, {placed.person.key, placed.room}, placed.start, placed.end)
+            for customer, (until, placements) in self.holds.items()
+            for placed in placements
+            if until > self.clock()
+        ]
+        padded = []
+        for owner, key, resources, start, end in uses:
+            service = business.settings.service(key)
+            before, after = timedelta(minutes=service.buffer_before), timedelta(minutes=service.buffer_after)
+            padded.append((owner, resources - {None}, start - before, end + after))
+        for (one, ours, start, end), (other, theirs, other_start, other_end) in combinations(padded, 2):
+            assert one == other or not ours & theirs or end <= other_start or other_end <= start
+
+
+@pytest.mark.on_both_databases
+def test_no_sequence_of_changes_makes_an_overlap_or_offers_a_time_that_cannot_be_booked(desk):
+    numbers = count()
+    run_state_machine_as_test(
+        lambda: Calendar(desk, f"salon-{next(numbers)}"),
+        settings=settings(max_examples=10, stateful_step_count=25),
+    )
