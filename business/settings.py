@@ -123,15 +123,15 @@ class Room(Named):
 
 class Booking(Section):
     step_minutes: int = Field(15, gt=0, le=24 * 60)
-    notice_minutes: int = Field(60, ge=0)
+    notice_minutes: int = Field(60, ge=0, le=365 * 24 * 60)
     horizon_days: int = Field(90, gt=0, le=730)
-    cancel_cutoff_hours: float = Field(0, ge=0)
+    cancel_cutoff_hours: float = Field(0, ge=0, le=365 * 24)
     max_open: int = Field(5, gt=0)
-    hold_minutes: int = Field(10, gt=0)
-    reminder_hours: float = Field(24, ge=0)
+    hold_minutes: int = Field(10, gt=0, le=7 * 24 * 60)
+    reminder_hours: float = Field(24, ge=0, le=365 * 24)
     """0 sends none."""
     quiet_hours: SpanSetting = Span(21 * 60, 8 * 60)
-    waitlist_offer_minutes: int = Field(30, gt=0)
+    waitlist_offer_minutes: int = Field(30, gt=0, le=7 * 24 * 60)
 
 
 class Assistant(Section):
@@ -150,8 +150,8 @@ class Assistant(Section):
 
 
 class Handoff(Section):
-    alert_again_minutes: int = Field(15, gt=0)
-    idle_hours: float = Field(24, gt=0)
+    alert_again_minutes: int = Field(15, gt=0, le=365 * 24 * 60)
+    idle_hours: float = Field(24, gt=0, le=365 * 24)
     """How long a chat that staff own may lie idle before the assistant has it back."""
     quote_in_alerts: bool = True
 
@@ -169,7 +169,7 @@ class Emergency(Section):
 
 class Knowledge(Section):
     websites: Names = []
-    refresh_hours: float = Field(24, ge=1)
+    refresh_hours: float = Field(24, ge=1, le=365 * 24)
 
 
 class Settings(Section):
