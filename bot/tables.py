@@ -11,6 +11,8 @@ import bot.conversations.handoffs
 import bot.conversations.messages
 import bot.conversations.parts
 import bot.leases
+import bot.owner.gaps
+import bot.owner.trials
 import bot.secrets
 import bot.throttle
 import business.audit

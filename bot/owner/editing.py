@@ -1,0 +1,46 @@
+"""Changing a business's stored settings, one owner at a time."""
+
+from collections.abc import Collection
+from itertools import count
+from typing import Any
+
+from sqlalchemy import select
+
+from bot.desk import Change, Job
+from business.businesses import Business, save_settings
+from business.calendar.booking import wake_waitlist
+from business.settings import Settings
+from business.text import slugify
+
+Values = dict[str, Any]
+"""Settings as plain data, which may not be valid yet."""
+
+
+def lock_business(change: Change, business_id: int) -> Business:
+    """As it is now. This is also the calendar's lock, so no booking slips past a change of rules."""
+    locking = select(Business).filter_by(id=business_id).with_for_update(key_share=True)
+    return change.session.scalars(locking.execution_options(populate_existing=True)).one()
+
+
+def values_of(settings: Settings) -> Values:
+    return settings.model_dump(mode="json")
+
+
+def store_settings(change: Change, business: Business, values: Values) -> Settings:
+    """The business must be locked. A `ValidationError` leaves everything as it was."""
+    before, after = business.settings, Settings.model_validate(values | {"slug": business.slug})
+    # Without it, a later load could not tell that this was an edit.
+    business.loaded_json = business.loaded_json or business.settings_json
+    save_settings(change.session, after, change.now)
+    wake_waitlist(change.session, business.id)
+    if after.name != before.name:  # the name is part of how passages are embedded
+        change.enqueue(Job("index_documents", business.id, "chores"))
+    if after.knowledge.websites != before.knowledge.websites:
+        change.enqueue(Job("refresh_websites", business.id, "chores"))
+    return after
+
+
+def free_slug(text: str, taken: Collection[str]) -> str:
+    """A short id made of `text`, with a number after it where that is needed."""
+    stem = slugify(text)[:48].strip("-") or "entry"
+    return next(slug for n in count(1) if (slug := f"{stem}-{n}" if n > 1 else stem) not in taken)

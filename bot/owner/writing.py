@@ -1,0 +1,48 @@
+"""Documents that are written or edited as text in the dashboard."""
+
+from pathlib import PurePosixPath
+
+from bot.desk import Change
+from bot.library.loading import put_document
+from bot.owner.answers import LARGEST_EDITED
+from business.businesses import Business
+from business.documents import Document, find_document, lock_knowledge
+from business.errors import Mistake
+from knowledge.readers.decoding import decode
+from knowledge.readers.limits import Refusal
+
+TEXT_SUFFIXES = (".md", ".markdown", ".txt", ".csv", ".tsv")
+
+
+def text_of(document: Document) -> str | None:
+    """None if it cannot be edited as text."""
+    data = document.content if document.name.lower().endswith(TEXT_SUFFIXES) else None
+    if data is None or len(data) > LARGEST_EDITED:
+        return None
+    try:
+        return decode(data)
+    except Refusal:
+        return None
+
+
+def version_of(document: Document) -> str:
+    return document.upload_digest or document.digest
+
+
+def write_new(change: Change, business: Business, title: str, text: str) -> Document:
+    name = " ".join(title.translate(str.maketrans("/\\:", "---")).split())
+    if not name:
+        raise Mistake("Give the document a name.")
+    name += "" if PurePosixPath(name).suffix.lower() in TEXT_SUFFIXES else ".md"
+    lock_knowledge(change.session, business.id)
+    if (taken := find_document(change.session, business.id, name)) and taken.status != "removed":
+        raise Mistake("There is already a document with that name. Choose another, or edit that one.")
+    return write_text(change, business, name, text)
+
+
+def write_text(change: Change, business: Business, name: str, text: str) -> Document:
+    if not text.strip():
+        raise Mistake("The document is empty. Write something first.")
+    document = put_document(change, business, name, text.replace("\r\n", "\n").encode(errors="replace"))
+    change.session.flush()
+    return document
