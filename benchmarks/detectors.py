@@ -2,7 +2,7 @@
 
     python -m benchmarks.detectors DATA [--direct] [--misses]
 
-Each message is a new customer's first, through the real turn with no model. --direct asks the detectors alone.
+Each message is a new customer's first, through the real turn with no model. --direct skips the turn.
 Half of each public set, chosen by a checksum of the text, was kept out of sight while they were developed.
 """
 
@@ -35,7 +35,8 @@ PERSON_WORDS = re.compile(
 )
 ANGER_WORDS = re.compile(
     r"\b(angry|furious|worst|terrible|horrible|awful|useless|ridiculous|unacceptable|rude|hate|stupid|sucks?"
-    r"|fuck\w*|shit|damn|never again|pessimo|absurdo|vergonha|merda|pior|odeio|pesimo|verguenza|mierda|peor|odio)\b"
+    r"|fuck\w*|shit|damn|never again"
+    r"|pessimo|absurdo|vergonha|merda|pior|odeio|pesimo|verguenza|mierda|peor|odio)\b"
 )
 
 

@@ -17,6 +17,6 @@ __all__ = [
 
 
 def warm_up() -> None:
-    """Load the embedder, the weights and the default phrases, so that the first customer does not wait for them."""
+    """Load the embedder, the weights and the clinic phrases, so that no customer waits for them."""
     read_signals("Good morning")
     find_emergency("Good morning", clinic_phrases())

@@ -93,7 +93,7 @@ def _paraphrased(text: str, known: _Phrases) -> Emergency | None:
 
 
 def _names_trouble(text: str, known: _Phrases) -> bool:
-    """Words that the embedder does not know land anywhere, so a loose match needs one that is known."""
+    """Words that the embedder does not know land anywhere, so a match needs one that is known."""
     return bool(
         cues(text, "danger") - {"mild", "routine", "ache"} or known.vocabulary.intersection(spelled(text))
     )

@@ -1,4 +1,7 @@
-"""Refit the detectors after changing their examples, cues or spelling: python -m bot.language.detectors.fit"""
+"""Refit the detectors after changing their examples, cues or spelling:
+
+python -m bot.language.detectors.fit
+"""
 
 import hashlib
 import json

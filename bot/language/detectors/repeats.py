@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 
 from bot.language.detectors.spelling import is_slip, plain
+from business.text import words as words_in
 from knowledge.embedding import load_embedder
 
 SAME_BUT_LONGER = 0.9  # "cleaning" and "deep cleaning" come close to this
@@ -15,15 +16,16 @@ SAME_IN_OTHER_WORDS = 0.75
 SYNONYMS = 0.8
 
 _FILLER = frozenset(
-    """
-    a an the i im id me my we you your it its is are be do does can could would will to of for in on at with and
-    or so there any some this that what whats which have has got get take accept offer please hi hello hey ok okay
-    yes no thanks if yet going just again still said asked asking ask tell know want need like about already really guys
-    o os as um uma eu meu minha voce voces e de da dos das na em com para por favor que qual tem ha ai pode podem
-    posso quero queria gostaria saber sim oi ola obrigado obrigada ja novo falei disse perguntei fica esta aceitam
-    el la los las un una yo mi usted ustedes es son del al en con y cual hay tienen tiene puede pueden puedo quiero
-    quisiera si hola gracias ya otra vez dije pregunte su sus se estan aceptan
-    """.split()
+    words_in("""
+    a an the i im id me my we you your it its is are be do does can could would will to of for in on
+    at with and or so there any some this that what whats which have has got get take accept offer
+    please hi hello hey ok okay yes no thanks if yet going just again still said asked asking ask
+    tell know want need like about already really guys o os as um uma eu meu minha voce voces e de
+    da dos das na em com para por favor que qual tem ha ai pode podem posso quero queria gostaria
+    saber sim oi ola obrigado obrigada ja novo falei disse perguntei fica esta aceitam el la los las
+    un una yo mi usted ustedes es son del al en con y cual hay tienen tiene puede pueden puedo
+    quiero quisiera si hola gracias ya otra vez dije pregunte su sus se estan aceptan
+""")
 )
 _SAME_QUESTION = {
     "price": r"how much|prices?|costs?|charge|quanto|cuanto|precos?|precios?|valor|custa|cuesta|sale",

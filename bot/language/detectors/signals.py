@@ -9,8 +9,8 @@ from bot.language.detectors.weights import Detector, detector
 
 Mood = Literal["calm", "frustrated", "angry"]
 
-WANTS_PERSON = 0.5
-ANGRY = 0.35
+WANTS_PERSON = 0.4
+ANGRY = 0.2  # low, because it applies only where a grievance is named
 FRUSTRATED = 0.5
 # Far from the examples the embedding guesses, so alone it must be surer.
 ANGRY_WITHOUT_A_CUE = 0.8

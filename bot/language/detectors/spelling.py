@@ -8,6 +8,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from business.text import fold
+from business.text import words as words_in
 
 _SHORTHAND = {
     short: full
@@ -46,21 +47,22 @@ _SHORTHAND = {
 }
 
 # The words that decide a request or an insult, and so are worth repairing.
-_KEY_WORDS = """
-talk speak chat contact connect transfer someone somebody person human agent operator representative manager
-receptionist supervisor customer assistant falar conversar alguem pessoa atendente gerente recepcionista
-hablar alguien persona humano agente asesor operador useless ridiculous unacceptable terrible horrible
-disgusting pathetic fucking pessimo pesimo absurdo
-""".split()
+_KEY_WORDS = words_in("""
+    talk speak chat contact connect transfer someone somebody person human agent operator
+    representative manager receptionist supervisor customer assistant falar conversar alguem pessoa
+    atendente gerente recepcionista hablar alguien persona humano agente asesor operador useless
+    ridiculous unacceptable terrible horrible disgusting pathetic fucking pessimo pesimo absurdo
+""")
 # Real words that are one slip from a key word.
 _NOT_TYPOS = frozenset(
-    """
-    steak sneak spear speck peak speaks cat hat that cheat chant chart chats talks stalk contract contacts
-    arent gent agents humane humans humana humanos parson persons personal personas manage managed manages
-    managers operators customers assistance faltar fala falam falas faler falir calar pessoal pessoas gente
-    agentes habla hablan hablas conversa converse conversas operado operada operadora asesora terribly horribly
-    pessima pesima absurd absurda tucking ducking sucking atendentes transfere transfers recepcionistas
-    """.split()
+    words_in("""
+    steak sneak spear speck peak speaks cat hat that cheat chant chart chats talks stalk contract
+    contacts arent gent agents humane humans humana humanos parson persons personal personas manage
+    managed manages managers operators customers assistance faltar fala falam falas faler falir
+    calar pessoal pessoas gente agentes habla hablan hablas conversa converse conversas operado
+    operada operadora asesora terribly horribly pessima pesima absurd absurda tucking ducking
+    sucking atendentes transfere transfers recepcionistas
+""")
 )
 _GLUE = frozenset(["a", "an", "to", "with", "me", "real", "live", "com", "con", "um", "un"])
 

@@ -6,9 +6,12 @@ from itertools import dropwhile
 
 from bot.language.detectors.spelling import sentences
 from business.text import fold
+from business.text import words as words_in
 
 _NEGATIONS = frozenset(
-    "no not never dont doesnt didnt isnt arent havent hasnt without nao sem sin nem ni".split()
+    words_in("""
+    no not never dont doesnt didnt isnt arent havent hasnt without nao sem sin nem ni
+""")
 )
 
 # A new clause also starts where people begin on themselves without a comma: "any slots i have chest pain".
@@ -19,41 +22,51 @@ _CLAUSE_BREAK = re.compile(
     re.IGNORECASE,
 )
 _GENERAL = re.compile(
-    r"\b(?:(?:do|does|can) (?:you|the \w+)(?: \w+)? (?:take|treat|handle|offer|do|have|see|deal|accept|cover|charge)"
-    r"|how much|what (?:is|are|counts)|whats|where is|(?:signs?|symptoms?|risks?|side effects?) of|cause"
+    r"\b(?:(?:do|does|can) (?:you|the \w+)(?: \w+)? "
+    r"(?:take|treat|handle|offer|do|have|see|deal|accept|cover|charge)"
+    r"|how much|what (?:is|are|counts)|whats|where is|(?:signs?|symptoms?|risks?|side effects?) of"
+    r"|(?:can|does|will|could) .* cause"
     r"|(?:what|happens|do|call|go) if|^if|in case|emergency (?:contact|exit|number|fee)"
-    r"|voces? (?:\w+ )?(?:atendem?|tratam?|tem|fazem|aceitam?)|^(?:atendem|tratam|atienden|tratan|tienen|hacen)"
+    r"|voces? (?:\w+ )?(?:atendem?|tratam?|tem|fazem|aceitam?)"
+    r"|^(?:atendem|tratam|atienden|tratan|tienen|hacen)"
     r"|quanto|cuanto|(?:em|en) caso de|(?:faco|fazer|acontece|hago|hacer|pasa|^e|^y) s[ei]"
     r"|(?:pode|puede) (?:dar|causar|provocar)|(?:sintomas|sinais|riscos?|riesgos?) de"
     r"|(?:contato|contacto|saida|salida|numero) de emergencia)\b"
 )
+# Inside a general question, where the customer turns to their own case: "do you see kids my son fainted".
+_OWN_CASE = re.compile(r"\b(?=(?:my|he|she|meu|minha|ele|ela|mi|me)\b)", re.IGNORECASE)
+_SUPPOSING = re.compile(r"\b(?:if|case|cause|se|si|caso)\b", re.IGNORECASE)
 _LONG_AGO = re.compile(
-    r"\b(?:(?:years?|months?) ago|last year|(?:in|em|en) (?:19|20)\d\d|history of|used to|as a (?:child|kid)"
-    r"|(?:ha|faz|hace) (?:\w+ )?anos|ano pass?ado|histori(?:co|al) de|antecedentes|quando crianca|de nin[oa])\b"
+    r"^(?!.*\b(?:since|desde)\b).*\b(?:years? ago|last year|(?:in|em|en) (?:19|20)\d\d"
+    r"|history of|used to|as a (?:child|kid)"
+    r"|(?:ha|faz|hace) (?:\w+ )?anos|ano pass?ado|histori(?:co|al) de"
+    r"|antecedentes|quando crianca|de nin[oa])\b"
 )
 _FIGURE_OF_SPEECH = re.compile(
-    r"\b(?:(?:gave|give|giving) me a heart attack|(?:nearly|almost|quase|casi) .* (?:lol|haha\w*|kk+|jaja\w*))\b"
+    r"\b(?:(?:gave|give|giving) me a heart attack"
+    r"|(?:nearly|almost|quase|casi) .* (?:lol|haha\w*|kk+|jaja\w*))\b"
 )
 # What may stand between a negation and the thing denied. "Can't breathe" and "won't stop" deny nothing.
 _BETWEEN = frozenset(
-    """
-    a an any the more longer have having had got feel feeling in really much too that severe bad heavy want to
-    e esta estou tenho tem sinto com mais um uma nenhuma muito quero me es estoy tengo tiene siento hay con un
-    una mas mucho ningun quiero
-    """.split()
+    words_in("""
+    a an any the more longer have having had got feel feeling in really much too that severe bad
+    heavy want to e esta estou tenho tem sinto com mais um uma nenhuma muito quero me es estoy tengo
+    tiene siento hay con un una mas mucho ningun quiero
+""")
 )
 _TROUBLES = frozenset(
-    """
-    pain chest trouble difficulty short shortness fever swelling swollen bleeding blood urgent emergency suicidal
-    dor doi falta dificuldade febre sangue sangrando urgente emergencia dolor duele dificultad fiebre sangre
-    """.split()
+    words_in("""
+    pain chest trouble difficulty short shortness fever swelling swollen bleeding blood urgent
+    emergency suicidal dor doi falta dificuldade febre sangue sangrando urgente emergencia dolor
+    duele dificultad fiebre sangre
+""")
 )
 _SMALL_WORDS = frozenset(
-    """
-    a an the my his her our i im is am are and of in on to that this it was have has having want really very so
-    o os as um uma meu minha eu e esta estou de do da na em com que quero tendo muito
+    words_in("""
+    a an the my his her our i im is am are and of in on to that this it was have has having want
+    really very so o os as um uma meu minha eu e esta estou de do da na em com que quero tendo muito
     el la los las un una mi me se es estoy tengo y en con por quiero teniendo muy
-    """.split()
+""")
 )
 _AND = ("and", "e", "y", "just", "only", "so", "solo")
 
@@ -71,10 +84,19 @@ def statements(text: str, phrases: Sequence[list[str]]) -> list[str]:
     """The text's sentences, less the clauses that state nothing. `phrases` are the owner's, spelled."""
     stated = []
     for sentence in sentences(text):
-        clauses = [clause.strip() for clause in _CLAUSE_BREAK.split(sentence) if spelled(clause)]
+        clauses = _clauses(sentence)
         kept = [_without_denials(clause, phrases) for clause in clauses if _is_about_now(clause)]
         stated.append(sentence if kept == clauses else ", ".join(filter(None, kept)))
     return [sentence for sentence in stated if sentence]
+
+
+def _clauses(sentence: str) -> list[str]:
+    clauses = []
+    for clause in _CLAUSE_BREAK.split(sentence):
+        question, *own_case = _OWN_CASE.split(clause, maxsplit=1)
+        turns = _GENERAL.search(" ".join(spelled(question))) and not _SUPPOSING.search(question)
+        clauses += [question, *own_case] if turns else [clause]
+    return [clause.strip() for clause in clauses if spelled(clause)]
 
 
 def _is_about_now(clause: str) -> bool:

@@ -1,0 +1,246 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.detectors import HELD_OUT
+from bot.language.detectors import clinic_phrases, find_emergency, fit, is_repeat, read_signals
+from bot.language.detectors.weights import FOLDER
+from knowledge.embedding import load_embedder
+
+STORY = (
+    "I came in last month for a check-up and got a treatment plan. I have since moved to the other side "
+    "of town and changed my insurance. The new card should arrive next week. My daughter also needs a visit "
+    "before school starts, and we are away for most of August. "
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "agent",
+        "Humano",
+        "atendente!",
+        "i wnat to tlak to a humna",
+        "quero falar com uma pesssoa",
+        "necesito hablar con un acesor",
+        "Could you call me?",
+        "can I speak to the owner",
+        "what do I need to do to speak with someone?",
+        "GET ME YOUR MANAGER",
+        "I don't want a bot, I want a person",
+        "hi\nmy bill looks odd\nagent\nthanks",
+        STORY + "Could I talk to somebody about it? " + STORY,
+    ],
+)
+def test_a_request_for_a_person_is_found(text):
+    assert read_signals(text).wants_person
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "are you a bot?",
+        "você é humano?",
+        "no need for an agent",
+        "no quiero hablar con nadie, solo la dirección",
+        "can I book with a real dentist",
+        "how many people fit",
+        "what's your phone number",
+        "I need someone to look at my bike",
+        "can I see Ana on Tuesday?",
+        "Does anyone on your staff speak Russian?",
+        "Call me. Actually no, don't call me.",
+        "my payment failed",
+        "my tooth hurts terribly",
+        "damn that's a good price",
+        "as I mentioned, I want to enroll",
+        "WHAT TIME DO YOU OPEN",
+        "meu pagamento falhou",
+        STORY,
+        "",
+    ],
+)
+def test_look_alikes_are_calm_and_ask_for_nobody(text):
+    signals = read_signals(text)
+    assert (signals.wants_person, signals.mood) == (False, "calm")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "this is ridiculous, you are useless",
+        "I WANT MY MONEY BACK!!!",
+        "😡🤬",
+        "que atendimento péssimo, nunca mais volto",
+        "son unos ladrones, qué vergüenza",
+        "hello\nabout my order\nyou people are fucking useless",
+        STORY + "Your service is a disgrace and you are thieves. " + STORY,
+    ],
+)
+def test_strong_anger_is_angry(text):
+    assert read_signals(text).mood == "angry"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["ugh, that's not what I asked", "I already told you that", "você não entendeu", "ya te lo dije 🙄"],
+)
+def test_mild_irritation_is_only_frustrated(text):
+    assert read_signals(text).mood == "frustrated"
+
+
+def test_a_message_can_be_angry_and_ask_for_a_person():
+    signals = read_signals("useless bot, get me a human")
+    assert (signals.wants_person, signals.mood) == (True, "angry")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I cant breathe",
+        "I'm finding it really hard to breathe",
+        "my chest hurts so much",
+        "the bleeding hasn't stopped since this morning",
+        "no fever but I have chest pain",
+        "no I have chest pain",
+        "do you have a slot i have chest pain",
+        "do you have anything today my son is bleeding heavily",
+        "dont know what is happening he is not breathing",
+        "need to come in cause my chest hurts",
+        "chest pain since my operation a year ago",
+        "meu pai desmaiou e não acorda",
+        "estou com dor no peito",
+        "mi hijo no puede respirar",
+        "HE IS NOT BREATHING",
+        STORY + "Now my throat is closing up. " + STORY,
+    ],
+)
+def test_an_emergency_is_found_in_other_words(text):
+    assert find_emergency(text, clinic_phrases())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "no chest pain",
+        "I don't have chest pain, just a cough",
+        "sem dor no peito, só tosse",
+        "no tengo dolor en el pecho",
+        "I can breathe normally now",
+        "it's not an emergency",
+        "do you take emergency appointments?",
+        "what should I do if I get chest pain?",
+        "what do I do if my throat is swelling?",
+        "¿atienden emergencias?",
+        "I had a heart attack ten years ago",
+        "the bill gave me a heart attack",
+        "my gums bleed a bit when I floss",
+        "my tooth hurts terribly",
+        "Can I smoke in the room?",
+        "Kisi se baat krvado",
+    ],
+)
+def test_denials_questions_and_small_ailments_are_no_emergency(text):
+    assert find_emergency(text, clinic_phrases()) is None
+
+
+def test_every_clinic_phrase_finds_itself_inside_a_message():
+    for phrase in clinic_phrases():
+        assert find_emergency(f"Ana, {phrase}", clinic_phrases()).score == 1, phrase
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("there's a strong smell of gas in the house", "gas leak"),
+        ("se reventó una tubería", "burst pipe"),
+        ("water is gushing from a broken pipe", "burst pipe"),
+        ("we have no heating since last night", "no heating"),
+        ("CODE PURPLE at the back door", "code purple"),
+        ("🆘", "🆘"),
+        ("there is no gas leak", None),
+        ("how much is it to fix a burst pipe?", None),
+        ("can you service my gas boiler?", None),
+        ("the tap drips", None),
+    ],
+)
+def test_an_owner_of_any_trade_chooses_the_phrases(text, phrase):
+    found = find_emergency(text, ["gas leak", "burst pipe", "no heating", "code purple", "🆘", " "])
+    assert (found and found.phrase) == phrase
+
+
+def test_not_breathing_does_not_deny_breathing_trouble():
+    assert find_emergency("she is not breathing", ["breathing trouble"])
+
+
+def test_without_phrases_nothing_is_an_emergency():
+    assert find_emergency("I can't breathe", []) is None
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("do you have parking?", "Is there parking"),
+        ("how much is a cleaning", "I asked, what's the price of a cleaning?"),
+        ("where is my order", "where is my oder??"),
+        ("do you fix iphones", "can you repair an iphone"),
+        ("quanto custa a limpeza", "qual o valor da limpeza"),
+    ],
+)
+def test_the_same_thing_in_other_words_is_a_repeat(one, other):
+    assert is_repeat(one, [other, "do you sell gift cards?", one]) == 2
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Tuesday at 3", "Tuesday at 4"),
+        ("abren el sábado", "abren el domingo"),
+        ("anything in June", "anything in July"),
+        ("at 8 am", "at 8 pm"),
+        ("how much is a cleaning", "how much is a whitening"),
+        ("how much is a cleaning", "how much is a deep cleaning"),
+        ("how much is a massage", "how long is a massage"),
+        ("what time do you open", "what time do you close"),
+        ("is Maria free", "is Mario free"),
+        ("yes", "yes"),
+    ],
+)
+def test_another_time_service_or_person_is_no_repeat(one, other):
+    assert is_repeat(one, [other]) == is_repeat(other, [one]) == 0
+
+
+@settings(max_examples=40)
+@given(st.text(max_size=200))
+def test_any_text_can_be_read(text):
+    signals = read_signals(text)
+    assert 0 <= signals.person_score <= 1 and 0 <= signals.anger_score <= 1
+    assert is_repeat(text, [text]) in (0, 1)
+    found = find_emergency(text, ["chest pain"])
+    assert found is None or found.phrase == "chest pain"
+
+
+def test_an_ordinary_message_is_embedded_once(monkeypatch):
+    find_emergency("hello", clinic_phrases())
+    embedder, embedded = load_embedder(), []
+    embed = embedder.embed
+    monkeypatch.setattr(embedder, "embed", lambda texts: embedded.extend(texts) or embed(texts))
+    text = "Good morning! I would like a cleaning next week. Is there parking nearby?"
+    find_emergency(text, clinic_phrases())
+    read_signals(text)
+    assert is_repeat(text, ["where are you", "do you take cards"]) == 0
+    assert embedded == [text]
+
+
+@pytest.mark.parametrize("name", fit.LESSONS)
+def test_the_weights_are_in_step_with_the_examples(name):
+    stored = json.loads((FOLDER / f"{name}.json").read_text("utf-8"))
+    assert stored["fingerprint"] == fit.fingerprint(name), "Run: python -m bot.language.detectors.fit"
+
+
+def test_held_out_examples_are_not_fitted_on():
+    fitted = {example.text.casefold() for example in fit.read_examples()}
+    held_out = {example.text.casefold() for example in fit.read_examples(HELD_OUT)}
+    assert held_out and not fitted & held_out
