@@ -109,8 +109,10 @@ def measure(scratch, size, embed):
 
     with closing(Library(desk)) as library:
         building, _ = timed(library.warm_up)
+        cpu = -time.process_time()
         with patch.object(search, "relevance", timed_relevance):
             times, found = zip(*(timed(library.search, business, text) for text in questions), strict=True)
+        cpu += time.process_time()
     by_code = [
         asked[text] in one.hits[0].passage.text
         for text, one in zip(questions, found, strict=True)
@@ -127,6 +129,7 @@ def measure(scratch, size, embed):
         f" top-1 cosine {np.median(plain):.0f} ms\n"
         f"  reranked {len(reranking) / len(questions):.0%}, at {np.median(reranking or [0]):.0f} ms each;"
         f" product codes found first {np.mean(by_code):.0%}\n"
+        f"  {cpu / len(questions) * 1000:.0f} ms of CPU a search, on average\n"
         f"  index built in {building / 1000:.0f} s; peak memory so far {peak:.0f} MB",
         flush=True,
     )

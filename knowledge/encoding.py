@@ -56,7 +56,8 @@ class Encoder:
         """Each row's likeness to the question by each model, where 0 is unrelated and 1 is the same."""
         floor = load_embedder(self.model).floor
         main = vectors[:, :-ENGLISH_WIDTH] @ question[:-ENGLISH_WIDTH]
-        return (main - floor) / (1 - floor), vectors[:, -ENGLISH_WIDTH:] @ question[-ENGLISH_WIDTH:]
+        english = vectors[:, -ENGLISH_WIDTH:] @ question[-ENGLISH_WIDTH:]
+        return np.asarray((main - floor) / (1 - floor), np.float32), np.asarray(english, np.float32)
 
 
 def pack(vectors: Vectors) -> bytes:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import httpx
+import numpy as np
 from filelock import FileLock, Timeout
 
 from knowledge.embedding import Vectors
@@ -75,7 +76,7 @@ class Index:
         for start in range(0, len(missing), BATCH):
             if vectors := fetch(missing[start : start + BATCH]):
                 owners: Any = [section.where] * len(vectors) if section.shared else None
-                collection.upsert([prefix + key for key in vectors], list(vectors.values()), owners)
+                collection.upsert([prefix + key for key in vectors], np.array([*vectors.values()]), owners)
 
     def nearest(self, section: Section, vector: Vectors, limit: int) -> list[str]:
         found = self._collection(section).query(
@@ -140,7 +141,7 @@ def _open_folder(folder: Path) -> "ClientAPI":
     # Chroma remembers a folder that once failed to open, and would fail on it for ever.
     SharedSystemClient._identifier_to_system.pop(str(folder), None)
     SharedSystemClient._identifier_to_refcount.pop(str(folder), None)
-    return chromadb.PersistentClient(folder, chromadb.Settings(anonymized_telemetry=False))
+    return chromadb.PersistentClient(folder, chromadb.config.Settings(anonymized_telemetry=False))
 
 
 def _reach_server(url: str) -> "ClientAPI":
@@ -151,7 +152,7 @@ def _reach_server(url: str) -> "ClientAPI":
     httpx.get(f"{url}/api/v2/heartbeat", timeout=SERVER_SECONDS).raise_for_status()
     address = urlsplit(url)
     secure = address.scheme == "https"
-    settings = chromadb.Settings(anonymized_telemetry=False)
+    settings = chromadb.config.Settings(anonymized_telemetry=False)
     client = chromadb.HttpClient(url, address.port or (443 if secure else 80), secure, settings=settings)
     client._server._session.timeout = SERVER_SECONDS  # type: ignore[attr-defined]
     return client

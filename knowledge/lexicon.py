@@ -60,7 +60,8 @@ class Lexicon:
         return log(1 + size / (len(self._postings.get(term, ())) + 1)) / log(1 + size)
 
     def read(self, question: str) -> list[Term]:
-        typed, found = lower_words(question), {}
+        typed = lower_words(question)
+        found: dict[str, Term] = {}
         common = ALL_COMMON | COMMON.get(guess_language(question), frozenset())
         while typed and len(found) < MAX_TERMS:
             word = typed.pop(0)

@@ -105,5 +105,5 @@ class OtherNetwork:
 
 def _configure() -> None:
     torch.set_num_threads(1)  # the default fights other processes for cores
-    logging.disable_progress_bar()
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     getLogger("sentence_transformers").setLevel(ERROR)

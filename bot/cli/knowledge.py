@@ -51,7 +51,7 @@ def reindex(
     desk = start()
     with desk.read() as session:
         businesses = [get_business(session, slug)] if slug else session.scalars(select(Business)).all()
-    failures = []
+    failures: list[str] = []
     with closing(Library(desk)) as library:
         library.forget_index()
         for business in businesses:

@@ -170,7 +170,8 @@ def _list_files(folder: Path, failures: dict[str, str]) -> dict[str, Path]:
             name = f"{name_of(Path(error.filename))}/"
             failures[name] = f"{name}: it cannot be opened ({error.strerror}). Check its permissions."
 
-    files, visited = {}, set()
+    files: dict[str, Path] = {}
+    visited = set()
     for parent, folders, names in os.walk(root, onerror=note, followlinks=True):
         visited.add(Path(parent).resolve())
         folders[:] = [name for name in folders if Path(parent, name).resolve() not in visited]
