@@ -213,3 +213,12 @@ def find_customers(
     return list(
         session.scalars(in_order.options(selectinload(Customer.addresses)).limit(limit).offset(offset))
     )
+
+
+def add_phone(session: Session, business: Business, customer: Customer, typed: str) -> None:
+    number = parse_phone(typed, business.settings.country)
+    owner = customer_with_phone(session, business, number)
+    if owner and owner.id != customer.id:
+        raise Mistake("Another customer has that number. If they are the same person, join the two records.")
+    if not owner:
+        session.add(whatsapp_address(business, customer, number))

@@ -1,0 +1,1 @@
+"""The calendar: day and week views, appointments, requests, the waitlist and staff calendars."""

@@ -1,0 +1,73 @@
+"""The calendars that staff already use: what is published to them, and what is read from them."""
+
+from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask_babel import gettext as _
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+from werkzeug import Response
+
+from bot.appointments.subscriptions import read_soon, subscriptions
+from bot.dashboard.context import audit, back, current_business, current_desk, owned, owner_only, public
+from business.businesses import CatalogEntry, catalog
+from business.calendar import feeds
+from business.calendar.records import Feed
+
+pages = Blueprint("feeds", __name__, url_prefix="/calendar/feeds")
+
+
+@pages.get("")
+def index() -> str:
+    business = current_business()
+    origin = current_desk().config.public_url(business.slug) or request.host_url.rstrip("/")
+    with current_desk().read() as session:
+        entries = catalog(session, business)
+        published = session.scalars(select(Feed).filter_by(business_id=business.id))
+        return render_template(
+            "calendar/feeds.html",
+            people=[entries["person", person.key] for person in business.settings.people],
+            addresses={feed.resource_id: origin + url_for(".read", token=feed.token) for feed in published},
+            subscriptions=subscriptions(session, business),
+        )
+
+
+@pages.get("/<token>.ics")
+@public
+def read(token: str) -> Response:
+    with current_desk().read() as session:
+        calendar = feeds.write_feed(session, token, current_desk().clock())
+    return Response(calendar, mimetype="text/calendar") if calendar else abort(404)
+
+
+@pages.post("/<int:person_id>/publish")
+@owner_only
+def publish(person_id: int) -> Response:
+    with current_desk().change() as change:
+        person = _person(change.session, person_id)
+        feeds.publish(change.session, current_business(), person)
+        audit(change, "Made a calendar address", person=person.name)
+    flash(_("The address is ready. Add it to their calendar as a subscription."))
+    return back()
+
+
+@pages.post("/<int:person_id>/revoke")
+@owner_only
+def revoke(person_id: int) -> Response:
+    with current_desk().change() as change:
+        person = _person(change.session, person_id)
+        feeds.revoke(change.session, current_business(), person)
+        audit(change, "Revoked a calendar address", person=person.name)
+    flash(_("The address no longer works."))
+    return back()
+
+
+@pages.post("/refresh")
+def refresh() -> Response:
+    with current_desk().change() as change:
+        read_soon(change, current_business())
+    flash(_("The calendars will be read within a minute."))
+    return back()
+
+
+def _person(session: Session, person_id: int) -> CatalogEntry:
+    person = owned(session, CatalogEntry, person_id)
+    return person if person.kind == "person" else abort(404)

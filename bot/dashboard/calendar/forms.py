@@ -1,0 +1,78 @@
+"""What the calendar's pages share: reading days and times, and saying what happened."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import date, datetime, time
+
+from flask import flash, request
+from flask_babel import gettext as _
+
+from bot.appointments.staff import Done, StaffActions
+from bot.dashboard.context import current_business, current_desk, current_user, explain
+from bot.dashboard.formats import local
+from bot.dashboard.languages import N_
+from business.errors import Mistake
+
+UNREACHABLE = {
+    "no_address": N_("They have no phone number or address."),
+    "not_connected": N_("Their channel is not set up."),
+    "opted_out": N_("They have asked not to get messages."),
+}
+# What `StaffActions` writes in the audit log.
+ACTIONS = (
+    N_("Booked an appointment"),
+    N_("Moved an appointment"),
+    N_("Cancelled an appointment"),
+    N_("Approved a request"),
+    N_("Marked a no-show"),
+    N_("Blocked time"),
+    N_("Unblocked time"),
+)
+
+
+def today() -> date:
+    return local(current_desk().clock()).date()
+
+
+def asked_day(name: str = "day", default: date | None = None) -> date:
+    if not (typed := request.values.get(name, "")):
+        return default or today()
+    with suppress(ValueError):
+        if 1990 <= (day := date.fromisoformat(typed)).year <= 2100:
+            return day
+    raise Mistake(N_("That is not a date. Choose one from the calendar."))
+
+
+def asked_moment(day: date, typed: str) -> datetime:
+    try:
+        return datetime.combine(
+            day, time.fromisoformat(typed).replace(second=0, microsecond=0), current_business().settings.zone
+        )
+    except ValueError:
+        raise Mistake(N_("Choose a time.")) from None
+
+
+def staff_actions() -> StaffActions:
+    return StaffActions(current_desk(), current_business(), current_user(), tell="tell" in request.form)
+
+
+def announce(done: Done, news: str) -> None:
+    if done.told in UNREACHABLE:
+        flash(" ".join([news, _("The customer could not be told."), _(UNREACHABLE[done.told])]), "warning")
+    else:
+        flash(" ".join([news, _("The customer is being told.")]) if done.told == "told" else news)
+
+
+def in_words(mistake: Mistake) -> str:
+    """In the user's language, for mistakes that are a template and its values too."""
+    if template := getattr(mistake, "template", ""):
+        return str(_(template)).format(**getattr(mistake, "values", {}))
+    return explain(mistake)
+
+
+@contextmanager
+def flashing_refusals() -> Iterator[None]:
+    try:
+        yield
+    except Mistake as mistake:
+        flash(in_words(mistake), "error")

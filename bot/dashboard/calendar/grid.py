@@ -1,0 +1,166 @@
+"""Laying appointments out in columns, in wall-clock minutes after each column's midnight."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, selectinload
+
+from bot.appointments.reminders import reminders_of
+from business.businesses import Business, CatalogEntry, catalog
+from business.calendar.booking import LONGEST_VISIT
+from business.calendar.intervals import Interval, intersect, subtract
+from business.calendar.records import Appointment, Block, Part
+from business.customers import Customer
+from business.hours import MINUTES_A_DAY, WEEKDAYS, Days, Span
+from business.settings import Settings
+
+SLOT = 30
+
+
+@dataclass
+class Event:
+    start: int
+    end: int
+    appointment: Appointment
+    part: Part
+    reminder_failed: bool
+    lane: int = 0
+    lanes: int = 1
+
+
+@dataclass
+class Column:
+    """One person's day."""
+
+    person: CatalogEntry
+    day: date
+    working: list[Interval]
+    events: list[Event] = field(default_factory=list)
+    blocks: list[tuple[Interval, Block]] = field(default_factory=list)
+
+
+class Grid:
+    def __init__(self, session: Session, business: Business, days: Days, person_key: str = "") -> None:
+        self._settings = settings = business.settings
+        self.days = list(days.each())
+        start = Span(0, MINUTES_A_DAY).on(days.first, settings.zone)[0]
+        end = Span(0, MINUTES_A_DAY).on(days.last, settings.zone)[1]
+        appointments = _appointments(session, business, start, end)
+        shown = [one for one in appointments if one.status not in ("cancelled", "declined")]
+        entries = catalog(session, business)
+        # Someone who has left keeps a column for as long as they have appointments.
+        left = {part.person.key: part.person for one in shown for part in one.parts if part.person.archived}
+        self.everyone = [*(entries["person", person.key] for person in settings.people), *left.values()]
+        self.people = [person for person in self.everyone if person.key == person_key] or self.everyone
+        self._columns = {
+            (person.id, day): Column(person, day, _working(settings, person, day))
+            for person in self.people
+            for day in self.days
+        }
+        self.cancelled = [
+            one
+            for one in appointments
+            if one not in shown and any(part.person in self.people for part in one.parts)
+        ]
+        self._add_events(session, shown)
+        blocks = select(Block).where(
+            Block.business_id == business.id, Block.ends_at > start, Block.starts_at < end
+        )
+        for block in session.scalars(blocks.order_by(Block.starts_at)):
+            for column in self.columns:
+                if block.resource_id in (None, column.person.id) and (span := self._span(block, column.day)):
+                    column.blocks.append((span, block))
+
+    @property
+    def columns(self) -> list[Column]:
+        return list(self._columns.values())
+
+    @property
+    def appointments(self) -> list[Event]:
+        """One event for each."""
+        return list(
+            {event.appointment.id: event for column in self.columns for event in column.events}.values()
+        )
+
+    @property
+    def hours(self) -> range:
+        """Those that anything on show falls in."""
+        spans: list[Interval] = [span for day in self.days for span in self._settings.hours_on(day)]
+        spans += [(event.start, event.end) for column in self.columns for event in column.events]
+        spans = spans or [(9 * 60, 18 * 60)]
+        return range(min(start for start, _ in spans) // 60, -(-max(end for _, end in spans) // 60))
+
+    def time_off(self, column: Column) -> list[Interval]:
+        hours = self.hours
+        return subtract([(hours.start * 60, hours.stop * 60)], column.working)
+
+    def open_slots(self, column: Column, now: datetime) -> list[int]:
+        """The half hours in which a click starts a booking."""
+        if column.day < now.astimezone(self._settings.zone).date():
+            return []
+        busy = [*((event.start, event.end) for event in column.events), *(span for span, _ in column.blocks)]
+        return [
+            max(start, slot)
+            for start, end in subtract(column.working, busy)
+            for slot in range(start - start % SLOT, end, SLOT)
+        ]
+
+    def _add_events(self, session: Session, appointments: list[Appointment]) -> None:
+        reminders = reminders_of(session, [one.id for one in appointments])
+        for appointment in appointments:
+            reminder = reminders.get(appointment.id)
+            failed = bool(reminder and reminder.failed and not appointment.confirmed_at)
+            for part in appointment.parts:
+                for day in self.days:
+                    if (column := self._columns.get((part.person_id, day))) and (
+                        span := self._span(part, day)
+                    ):
+                        column.events.append(Event(*span, appointment, part, failed))
+        for column in self.columns:
+            _share_width(column.events)
+
+    def _span(self, item: Part | Block, day: date) -> Interval | None:
+        start, end = (self._minute(moment, day) for moment in (item.starts_at, item.ends_at))
+        if end <= start:  # the clocks went back in between
+            end = start + (item.ends_at - item.starts_at) // timedelta(minutes=1)
+        return next(iter(intersect([(start, end)], [(0, MINUTES_A_DAY)])), None)
+
+    def _minute(self, moment: datetime, day: date) -> int:
+        local = moment.astimezone(self._settings.zone)
+        return (local.date() - day).days * MINUTES_A_DAY + local.hour * 60 + local.minute
+
+
+def _appointments(session: Session, business: Business, start: datetime, end: datetime) -> list[Appointment]:
+    within = select(Appointment).where(
+        Appointment.business_id == business.id,
+        Appointment.starts_at > start - LONGEST_VISIT,
+        Appointment.starts_at < end,
+        Appointment.ends_at > start,
+    )
+    with_names = within.options(selectinload(Appointment.customer).selectinload(Customer.addresses))
+    return list(session.scalars(with_names.order_by(Appointment.starts_at, Appointment.id)))
+
+
+def _working(settings: Settings, entry: CatalogEntry, day: date) -> list[Interval]:
+    person = next((one for one in settings.people if one.key == entry.key), None)
+    if not person or any(away.covers(day) for away in person.time_off):
+        return []
+    working: list[Interval] = list(settings.hours_on(day))
+    if person.hours is not None:
+        working = intersect(working, list(person.hours.get(WEEKDAYS[day.weekday()], [])))
+    return subtract(working, person.breaks)
+
+
+def _share_width(events: list[Event]) -> None:
+    """Side by side where they overlap, as a no-show and whoever took its place do."""
+    events.sort(key=lambda event: event.start)
+    cluster: list[Event] = []
+    for event in events:
+        if all(earlier.end <= event.start for earlier in cluster):
+            cluster = []
+        used = {earlier.lane for earlier in cluster if earlier.end > event.start}
+        event.lane = min(set(range(len(used) + 1)) - used)
+        cluster.append(event)
+        for member in cluster:
+            member.lanes = max(one.lane for one in cluster) + 1

@@ -1,0 +1,41 @@
+"""Who is waiting: requests to approve, and the waitlist."""
+
+from flask import Blueprint, flash, render_template
+from flask_babel import gettext as _
+from sqlalchemy import select
+from werkzeug import Response
+
+from bot.appointments.offers import remove_entry
+from bot.dashboard.calendar.forms import today
+from bot.dashboard.context import back, current_business, current_desk, owned
+from business.businesses import catalog
+from business.calendar import waitlist
+from business.calendar.records import Appointment, WaitlistEntry
+
+pages = Blueprint("waiting", __name__, url_prefix="/calendar")
+
+
+@pages.get("/waiting")
+def index() -> str:
+    business = current_business()
+    requested = select(Appointment).where(
+        Appointment.business_id == business.id,
+        Appointment.starts_at > current_desk().clock(),
+        Appointment.status == "requested",
+    )
+    with current_desk().read() as session:
+        return render_template(
+            "calendar/waiting.html",
+            requests=session.scalars(requested.order_by(Appointment.starts_at)).all(),
+            entries=waitlist.waiting(session, business, today()),
+            catalog={entry.id: entry for entry in catalog(session, business).values()},
+        )
+
+
+@pages.post("/waitlist/<int:entry_id>/remove")
+def remove(entry_id: int) -> Response:
+    with current_desk().read() as session:
+        owned(session, WaitlistEntry, entry_id)
+    remove_entry(current_desk(), current_business(), entry_id)
+    flash(_("They are off the waitlist."))
+    return back()

@@ -1,0 +1,1 @@
+"""Customers: finding, adding, joining and importing them."""

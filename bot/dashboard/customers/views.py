@@ -1,0 +1,138 @@
+"""The list of customers, and each one's page."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from sqlalchemy import func, select
+from werkzeug import Response
+
+from bot.appointments.customers import join_customers
+from bot.conversations.chats import Chat
+from bot.dashboard.calendar.forms import flashing_refusals
+from bot.dashboard.context import audit, back, current_business, current_desk, owned
+from business.calendar.booking import upcoming
+from business.calendar.records import ACTIVE, Appointment
+from business.customers import Address, Customer, add_customer, add_phone, find_customers, rename
+
+pages = Blueprint("customers", __name__, url_prefix="/customers")
+
+PAGE = 50
+HISTORY = 50
+
+
+@pages.route("", methods=["GET", "POST"])
+def index() -> ResponseReturnValue:
+    business, form = current_business(), request.form
+    if request.method == "POST":
+        with flashing_refusals():
+            with current_desk().change() as change:
+                customer = add_customer(
+                    change.session, business, form.get("name", ""), form.get("phone", ""), change.now
+                )
+            flash(
+                _("Saved.")
+                if customer.created_at == change.now
+                else _("That number belongs to this customer.")
+            )
+            return redirect(url_for(".show", customer_id=customer.id), 303)
+    page = min(max(request.args.get("page", 1, type=int), 1), 10**6)
+    with current_desk().read() as session:
+        found = find_customers(
+            session, business, request.args.get("q", ""), limit=PAGE + 1, offset=(page - 1) * PAGE
+        )
+        coming = select(Appointment.customer_id, func.min(Appointment.starts_at)).where(
+            Appointment.customer_id.in_([customer.id for customer in found]),
+            Appointment.starts_at > current_desk().clock(),
+            Appointment.status.in_(ACTIVE),
+        )
+        return render_template(
+            "customers/index.html",
+            customers=found[:PAGE],
+            next_visits=dict(session.execute(coming.group_by(Appointment.customer_id)).all()),
+            page=page,
+            more=len(found) > PAGE,
+        )
+
+
+@pages.get("/matching")
+def matching() -> str:
+    """For the booking form, as a name or a number is typed."""
+    typed = [text for name in ("phone", "name") if len(text := request.args.get(name, "").strip()) > 1]
+    with current_desk().read() as session:
+        found = [one for text in typed for one in find_customers(session, current_business(), text, limit=5)]
+        return render_template("customers/matching.html", customers=list(dict.fromkeys(found))[:5])
+
+
+@pages.get("/<int:customer_id>")
+def show(customer_id: int) -> str:
+    with current_desk().read() as session:
+        customer = owned(session, Customer, customer_id)
+        coming = upcoming(session, customer.id, current_desk().clock())
+        others = select(Appointment).where(
+            Appointment.customer_id == customer.id, Appointment.id.not_in([one.id for one in coming])
+        )
+        chats = select(Chat.address_id, Chat.id).join(Chat.address).where(Address.customer_id == customer.id)
+        return render_template(
+            "customers/show.html",
+            customer=customer,
+            coming=coming,
+            history=session.scalars(others.order_by(Appointment.starts_at.desc()).limit(HISTORY)).all(),
+            chats=dict(session.execute(chats).all()),
+        )
+
+
+@pages.post("/<int:customer_id>")
+def edit(customer_id: int) -> Response:
+    form = request.form
+    with flashing_refusals():
+        with current_desk().change() as change:
+            customer = owned(change.session, Customer, customer_id)
+            if form.get("name", customer.name) != customer.name:
+                rename(customer, form["name"])
+            customer.note = form.get("note", customer.note).replace("\r\n", "\n").strip()[:5000]
+            if phone := form.get("phone", "").strip():
+                add_phone(change.session, current_business(), customer, phone)
+                audit(change, "Gave a customer a phone number", customer=customer.id)
+        flash(_("Saved."))
+    return back()
+
+
+@pages.post("/<int:customer_id>/addresses/<int:address_id>/remove")
+def remove_address(customer_id: int, address_id: int) -> Response:
+    """For a mistyped number. Any chat would go with its address, so one with a chat is set apart instead."""
+    with current_desk().change() as change:
+        session = change.session
+        owned(session, Customer, customer_id)
+        address = owned(session, Address, address_id)
+        if address.customer_id == customer_id:
+            if session.scalar(select(Chat.id).filter_by(address_id=address.id)):
+                address.customer = Customer(business_id=address.business_id, name="", created_at=change.now)
+                session.add(address.customer)
+            else:
+                session.delete(address)
+            audit(change, "Took an address from a customer", customer=customer_id)
+    flash(_("Saved."))
+    return back()
+
+
+@pages.get("/<int:customer_id>/join")
+def choose_twin(customer_id: int) -> str:
+    with current_desk().read() as session:
+        customer = owned(session, Customer, customer_id)
+        typed = request.args.get("q", customer.name.partition(" ")[0])
+        found = [
+            one for one in find_customers(session, current_business(), typed, limit=20) if one != customer
+        ]
+        return render_template("customers/join.html", customer=customer, typed=typed, found=found)
+
+
+@pages.post("/<int:customer_id>/join")
+def join(customer_id: int) -> Response:
+    other_id = request.form.get("other", 0, type=int)
+    with current_desk().change() as change:
+        for each in (customer_id, other_id):
+            owned(change.session, Customer, each)
+        join_customers(change, current_business(), customer_id, other_id)
+        audit(change, "Joined two customers", kept=customer_id, removed=other_id)
+    flash(_("The two records are now one."))
+    return redirect(url_for(".show", customer_id=customer_id), 303)
