@@ -11,7 +11,12 @@ from bot.conversations.outbox import send
 from bot.conversations.ownership import leave_for_staff
 from bot.conversations.receive import Incoming, receive
 
-PARKING = {"name": "parking", "file": "faq.csv", "text": "There is free parking behind the clinic.", "score": 0.91}
+PARKING = {
+    "name": "parking",
+    "file": "faq.csv",
+    "text": "There is free parking behind the clinic.",
+    "score": 0.91,
+}
 
 
 def customer_says(desk, business, name, text, channel="web", address=None, **fields):
@@ -36,7 +41,14 @@ def assistant_says(desk, chat_id, text, choices=(), **columns):
 def pass_on(desk, chat_id, reason="customer_request", summary="They want a person.", **evidence):
     quiet = reason in ("customer_request", "negative_sentiment", "emergency")
     with desk.change() as change:
-        hand_off(change, lock_chat(change.session, chat_id), reason, summary=summary, evidence=evidence, quiet=quiet)
+        hand_off(
+            change,
+            lock_chat(change.session, chat_id),
+            reason,
+            summary=summary,
+            evidence=evidence,
+            quiet=quiet,
+        )
     return chat_id
 
 
@@ -51,4 +63,6 @@ def stored_chat(desk, chat_id):
 
 def sent_to(desk, chat_id):
     with desk.read() as session:
-        return session.scalars(select(Message).filter_by(chat_id=chat_id, direction="out").order_by(Message.id)).all()
+        return session.scalars(
+            select(Message).filter_by(chat_id=chat_id, direction="out").order_by(Message.id)
+        ).all()

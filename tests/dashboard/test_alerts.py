@@ -1,0 +1,186 @@
+import re
+from types import SimpleNamespace
+
+import pytest
+
+from bot.alerts.sending import send_alerts
+from bot.conversations.ownership import chase_staff
+from bot.handlers import HANDLERS
+from tests.dashboard.chats import customer_says, sent_to, stored_chat, waiting_chat
+from tests.dashboard.support import text_of
+from tests.standins.mail import DOVECOT, Dovecot, MailStandin
+from tests.standins.telegram import TelegramStandin
+from tests.support import add_business
+
+SAM, OLIVIA = 6_000_000_001, 6_000_000_002
+
+
+@pytest.fixture
+def telegram(app, environment, clock):
+    with TelegramStandin(clock) as standin:
+        environment.update(standin.environment)
+        yield standin.point_at(app)
+
+
+@pytest.fixture
+def linked(telegram, owner, staff):
+    for client, who in ((staff, SAM), (owner, OLIVIA)):
+        telegram.say(f"/start {link_code(client)}", who)
+        assert f"Linked to {client.user.name}" in telegram.next_message(who).text
+    return telegram
+
+
+def link_code(client):
+    return re.search(r"t\.me/aurora_standin_bot\?start=([\w-]+)", client.post("/account/telegram").text)[1]
+
+
+def run_alerts(desk):
+    for job in [job for job in desk.queue.jobs if job.name == "alert_staff"]:
+        desk.queue.jobs.remove(job)
+        HANDLERS[job.name](SimpleNamespace(desk=desk), job.subject)
+
+
+def alert_for(desk, telegram, who):
+    run_alerts(desk)
+    return telegram.next_message(who, timeout=2)
+
+
+def answering(alert):
+    return {"reply_to_message": {"message_id": int(alert.id)}}
+
+
+@pytest.mark.on_both_databases
+def test_replying_to_an_alert_answers_the_customer_once(desk, business, staff, linked):
+    chat_id = waiting_chat(desk, business, "Ada Byron", "I was charged twice")
+    alert = alert_for(desk, linked, SAM)
+    assert "Ada Byron asked for a person" in alert.text
+    assert "I was charged twice" in alert.text
+
+    update = linked.inbound("Refunded now.", SAM, **answering(alert))
+    linked.post(update)
+    linked.post(update)
+    assert linked.next_message(SAM).text == "On its way to Ada Byron."
+    linked.edit(update, "Refunded tomorrow.")
+    assert "does not see edits" in linked.next_message(SAM).text
+    linked.say("Hello?", OLIVIA, **answering(linked.next_message(OLIVIA)))
+    assert "Sam Staff has already taken" in linked.next_message(OLIVIA).text
+    assert [(each.text, each.user_id) for each in sent_to(desk, chat_id)] == [
+        ("Refunded now.", staff.user.id)
+    ]
+    assert "Sam Rivera" not in text_of(staff.get("/?view=all"))
+
+
+def test_once_a_chat_is_taken_only_its_owner_hears_of_it(desk, business, staff, linked, clock):
+    chat_id = waiting_chat(desk, business, "Ada")
+    staff.post(f"/chats/{chat_id}/claim")
+    run_alerts(desk)
+    staff.post(f"/chats/{chat_id}/reply", data={"text": "Hello"})
+    clock.advance(minutes=1)
+    customer_says(desk, business, "Ada", "One more thing")
+    alert = alert_for(desk, linked, SAM)
+    assert ("One more thing" in alert.text, "want a person" in alert.text) == (True, False)
+    assert (len(linked.inbox(SAM)), len(linked.inbox(OLIVIA))) == (2, 1)
+
+
+def test_being_assigned_a_waiting_chat_is_an_alert(desk, business, owner, staff, linked):
+    owner.post(f"/chats/{waiting_chat(desk, business, 'Ada')}/assign", data={"user": staff.user.id})
+    assert "Ada is waiting for your reply" in alert_for(desk, linked, SAM).text
+
+
+def test_a_repeated_job_is_silent_but_an_unclaimed_handoff_alerts_again(desk, business, linked, clock):
+    chat_id = waiting_chat(desk, business, "Ada")
+    alert_for(desk, linked, SAM)
+    send_alerts(desk, chat_id)
+    assert len(linked.inbox(SAM)) == 2
+    clock.advance(minutes=16)
+    chase_staff(desk, business)
+    assert "Waiting for 16 min" in alert_for(desk, linked, SAM).text
+
+
+def test_one_failure_holds_up_nobody_else_and_is_tried_again(desk, business, linked):
+    linked.failures.append((502, "Bad Gateway"))
+    waiting_chat(desk, business, "Ada")
+    run_alerts(desk)
+    assert len(linked.seen) == 3
+    run_alerts(desk)
+    assert (len(linked.inbox(SAM)), len(linked.inbox(OLIVIA))) == (2, 2)
+
+
+def test_a_business_can_keep_customers_words_and_names_out(desk, linked, environment):
+    environment["PUBLIC_URL"] = "https://desk.example.com"
+    business = add_business(desk, handoff={"quote_in_alerts": False})
+    chat_id = waiting_chat(desk, business, "Ada Byron", "my secret ailment")
+    text = alert_for(desk, linked, SAM).text
+    assert not re.search("Ada|secret", text)
+    assert f"https://desk.example.com/chats/{chat_id}" in text
+
+
+def test_the_longest_messages_still_fit_an_alert(desk, business, linked, clock):
+    waiting_chat(desk, business, "😀" * 100, "😀" * 5000, address="one")
+    for _ in range(5):
+        clock.advance(seconds=1)
+        customer_says(desk, business, "", "😀" * 5000, address="one")
+    assert "Reply to this message" in alert_for(desk, linked, SAM).text
+
+
+def test_preferences_and_language_are_each_persons_own(desk, business, owner, staff, linked):
+    staff.post("/account/alerts", data={"sound": "on"})
+    owner.post("/account/profile", data={"language": "es"})
+    waiting_chat(desk, business, "Ada")
+    assert "pidió hablar con una persona" in alert_for(desk, linked, OLIVIA).text
+    assert len(linked.inbox(SAM)) == 1
+
+
+def test_a_code_works_once_and_not_for_long(staff, telegram, clock):
+    used = link_code(staff)
+    telegram.say(used.upper(), SAM)
+    assert "Linked" in telegram.next_message(SAM).text
+    telegram.say(used, OLIVIA)
+    old = link_code(staff)
+    clock.advance(minutes=16)
+    telegram.say(old, OLIVIA)
+    assert all("expired or has been used" in telegram.next_message(OLIVIA).text for _ in range(2))
+
+
+def test_only_the_person_alerted_can_answer_and_only_while_on_the_team(desk, business, owner, staff, linked):
+    chat_id = waiting_chat(desk, business, "Ada")
+    alert = alert_for(desk, linked, SAM)
+    linked.say("From a stranger", **answering(alert))
+    owner.post(f"/team/{staff.user.id}/remove")
+    linked.say("From someone who left", SAM, **answering(alert))
+    assert (sent_to(desk, chat_id), stored_chat(desk, chat_id).state) == ([], "waiting")
+
+
+def test_staff_can_try_the_bot_as_a_customer_but_not_by_mistake(desk, business, staff, linked, clock):
+    waiting_chat(desk, business, "Ada")
+    alert_for(desk, linked, SAM)
+    linked.say("Sorry Ada, refunded.", SAM)
+    assert "Not sent to anyone" in linked.next_message(SAM).text
+    clock.advance(hours=1)
+    linked.say("Do you have parking?", SAM)
+    page = text_of(staff.get("/?view=all"))
+    assert ("Do you have parking?" in page, "refunded" in page) == (True, False)
+
+
+def test_blocking_the_bot_unlinks_it(desk, business, staff, linked):
+    linked.blocked.add(str(SAM))
+    waiting_chat(desk, business, "Ada")
+    run_alerts(desk)
+    assert "Link your Telegram first" in text_of(staff.get("/account"))
+
+
+@pytest.mark.skipif(not DOVECOT, reason="Dovecot is not installed (Debian: dovecot-imapd)")
+def test_email_goes_to_those_who_want_it_and_not_for_each_line_of_a_live_chat(
+    desk, business, owner, staff, environment, clock
+):
+    owner.post("/account/alerts", data={"sound": "on"})
+    with Dovecot() as dovecot, MailStandin(dovecot, clock) as mail:
+        environment.update(mail.environment)
+        chat_id = waiting_chat(desk, business, "Ada\r\nBcc: thief@example.com", "I was charged twice")
+        run_alerts(desk)
+        staff.post(f"/chats/{chat_id}/reply", data={"text": "Hello"})
+        clock.advance(minutes=1)
+        customer_says(desk, business, "Ada\r\nBcc: thief@example.com", "Thanks")
+        run_alerts(desk)
+        assert [each.to for each in mail.seen] == ["staff@example.com"]
+        assert "I was charged twice" in mail.seen[0].text

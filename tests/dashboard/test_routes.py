@@ -1,0 +1,207 @@
+"""Every route in the app's URL map, whoever added it."""
+
+import re
+from datetime import timedelta
+
+import pytest
+from lxml import html
+from sqlalchemy import select
+
+from bot.agent.trace import Step, Turn
+from bot.conversations.chats import lock_chat
+from bot.conversations.drafts import save_draft
+from bot.conversations.files import Attachment
+from bot.conversations.receive import IncomingFile
+from bot.dashboard.areas import BLUEPRINTS
+from bot.tables import metadata
+from business.calendar.records import Appointment, Block, Part
+from business.invitations import Invitation, invite
+from business.saved_replies import SavedReply
+from tests.dashboard.chats import assistant_says, customer_says, pass_on, stored_chat
+from tests.dashboard.support import add_login, signed_in_client
+from tests.support import add_business
+
+# Stated here rather than read from the guards, so that a forgotten guard fails.
+WITH_THEIR_OWN_CHECKS = ("/webhooks/", "/healthz", "/readyz", "/static/")
+PUBLIC = {"sign_in.form", "sign_in.check", "sign_in.choose", "joining.join"}
+FOR_STAFF = {"sign_in", "account", "inbox", "chat", "switches", "replies", "trying"}
+OWNERS_ALONE = set()  # endpoints inside those blueprints
+
+PRIVATE = "only-for-aurora"
+TYPED = f"""{PRIVATE}"'></textarea><script>alert(1)</script><img src=x onerror=alert(1)>{{{{7*7}}}}"""
+
+# For each parameter of an address, the table that it is a row of. `filled` puts a row in each.
+ROWS = {
+    "chat_id": "chats",
+    "message_id": "messages",
+    "turn_id": "turns",
+    "attachment_id": "attachments",
+    "reply_id": "saved_replies",
+    "user_id": "users",
+    "invitation_id": "invitations",
+    "customer_id": "customers",
+    "address_id": "addresses",
+    "appointment_id": "appointments",
+    "block_id": "blocks",
+    "handoff_id": "handoffs",
+}
+OTHER_VALUES = {"token": "unknown"}
+
+
+@pytest.fixture
+def filled(desk, business, owner, staff):
+    """The clinic, with hostile text wherever a person can type. Returns the parameters of its addresses."""
+    files = [IncomingFile("text/html", TYPED, data=TYPED.encode())]
+    details = {"subject": TYPED, "display": TYPED}
+    chat_id = customer_says(desk, business, TYPED, TYPED, "email", TYPED, files=files, details=details)
+    source = {"name": TYPED, "file": TYPED, "heading": TYPED, "text": TYPED, "score": 0.5}
+    pass_on(desk, chat_id, "answer_not_found", TYPED, message=TYPED, detail=TYPED, passages=[source])
+    customer_id = stored_chat(desk, chat_id).customer.id
+    with desk.change() as change:
+        ours, soon = {"business_id": business.id}, change.now + timedelta(hours=2)
+        times = {"starts_at": soon, "ends_at": soon + timedelta(minutes=30)}
+        message_id = change.session.scalar(select(Attachment.message_id))
+        step = Step(**ours, kind="retrieve", milliseconds=1, detail={"query": TYPED, "hits": [source]})
+        turn = Turn(**ours, chat_id=chat_id, message_id=message_id, started_at=change.now, steps=[step])
+        appointment = Appointment(
+            **ours, **times, customer_id=customer_id, for_name=TYPED, answers={"Why": TYPED}
+        )
+        appointment.status, appointment.source = "booked", "customer"
+        appointment.created_at = appointment.placed_at = change.now
+        appointment.parts = [Part(**ours, **times, service_id=1, person_id=3)]
+        change.session.add_all([turn, appointment, Block(**ours, **times, note=TYPED)])
+        change.session.add(SavedReply(**ours, title=TYPED, text=TYPED))
+        invite(change.session, business, TYPED, "staff", change.now)
+        save_draft(change, lock_chat(change.session, chat_id), TYPED, sources=[source])
+    assistant_says(desk, chat_id, TYPED, sources=[source], turn_id=turn.id)
+    staff.post(f"/chats/{chat_id}/note", data={"text": TYPED})
+    staff.post("/notice", data={"notice": TYPED, "until": "2027-03-02T09:00"})
+    staff.post("/account/profile", data={"name": TYPED})
+    with desk.read() as session:
+        assert session.scalar(select(Invitation))
+        last = {
+            name: session.scalars(select(metadata.tables[table].c.id)).all()[-1]
+            for name, table in ROWS.items()
+        }
+    return last | OTHER_VALUES
+
+
+@pytest.fixture
+def routes(app, filled):
+    """(rule, method, path) for every dashboard route."""
+    ours = {blueprint.name for blueprint in BLUEPRINTS}
+    return [
+        (
+            rule,
+            method,
+            app.url_map.bind("").build(
+                rule.endpoint, {name: filled[name] for name in rule.arguments}, method
+            ),
+        )
+        for rule in app.url_map.iter_rules()
+        if rule.endpoint.partition(".")[0] in ours
+        for method in sorted(rule.methods - {"HEAD", "OPTIONS"})
+    ]
+
+
+def everything_of(desk, business):
+    with desk.read() as session:
+        return {
+            name: session.execute(
+                select(table).where(table.c.get("business_id", table.c.get("id")) == business.id)
+            ).all()
+            for name, table in metadata.tables.items()
+            if "business_id" in table.c or name == "businesses"
+        }
+
+
+def test_every_route_is_the_dashboards_or_has_a_check_of_its_own(app):
+    ours = {blueprint.name for blueprint in BLUEPRINTS}
+    others = [rule.rule for rule in app.url_map.iter_rules() if rule.endpoint.partition(".")[0] not in ours]
+    assert [path for path in others if not path.startswith(WITH_THEIR_OWN_CHECKS)] == []
+
+
+def test_a_signed_out_visitor_is_refused(app, desk, business, routes):
+    before, visitor = everything_of(desk, business), signed_in_client(app)
+    for rule, method, path in routes:
+        response = visitor.open(path, method=method)
+        assert PRIVATE not in response.text, path
+        if rule.endpoint not in PUBLIC:
+            assert (response.status_code, (response.location or "")[:8]) == (302, "/sign-in"), path
+    assert len(routes) > 30
+    assert everything_of(desk, business) == before
+
+
+def test_staff_are_refused_everything_but_the_daily_work(desk, business, staff, routes):
+    before, refused = everything_of(desk, business), 0
+    for rule, method, path in routes:
+        is_theirs = rule.endpoint.partition(".")[0] in FOR_STAFF and rule.endpoint not in OWNERS_ALONE
+        if not is_theirs and rule.endpoint not in PUBLIC:
+            assert staff.open(path, method=method).status_code == 403, (rule.endpoint, method)
+            refused += 1
+        elif is_theirs and method == "GET":
+            assert staff.get(path).status_code in (200, 303), path
+    assert refused > 5
+    assert everything_of(desk, business) == before
+
+
+@pytest.mark.on_both_databases
+def test_another_businesss_owner_sees_and_changes_nothing(app, desk, business, owner, routes):
+    other = add_business(desk, slug="other", name="Other")
+    outsider, before = add_login(desk, other, "outsider@example.com", "owner"), everything_of(desk, business)
+    for rule, method, path in routes:
+        search = {"q": PRIVATE[:-1], "view": "all"}
+        for query in ({}, search) if method == "GET" else ({},):
+            response = signed_in_client(app, outsider).open(path, method=method, query_string=query)
+            assert PRIVATE.encode() not in response.data, path
+            assert response.status_code < 500, path
+            if rule.arguments & ROWS.keys():
+                assert response.status_code == 404, (path, method)
+    assert everything_of(desk, business) == before
+
+
+def test_those_addresses_do_lead_somewhere_for_the_businesss_own_owner(owner, routes):
+    last = ("remove", "delete", "erase", "withdraw")
+    with_rows = [(method, path) for rule, method, path in routes if rule.arguments & ROWS.keys()]
+    for method, path in sorted(
+        with_rows, key=lambda each: (each[1].endswith(last), each[0], "customers" in each[1])
+    ):
+        assert owner.open(path, method=method).status_code not in (404, 500), (path, method)
+
+
+def test_no_change_is_accepted_without_a_csrf_token(desk, business, owner, routes):
+    before = everything_of(desk, business)
+    del owner.environ_base["HTTP_X_CSRFTOKEN"]
+    for _rule, method, path in routes:
+        if method != "GET":
+            response = owner.open(path, method=method)
+            assert (response.status_code, "has expired" in response.text) == (400, True), path
+    assert everything_of(desk, business) == before
+
+
+@pytest.mark.on_both_databases
+def test_an_absurd_id_is_not_found(owner, routes):
+    for rule, method, path in routes:
+        if rule.arguments & ROWS.keys():
+            assert owner.open(re.sub(r"/\d+", "/" + "9" * 30, path), method=method).status_code == 404, path
+
+
+@pytest.mark.parametrize("language", ["en", "pt", "es"])
+def test_every_page_keeps_typed_text_as_text_and_obeys_the_policy(owner, routes, language):
+    shown = 0
+    for path in (path for _rule, method, path in routes if method == "GET"):
+        response = owner.get(path, headers={"Accept-Language": language})
+        assert "default-src 'none'" in response.headers["Content-Security-Policy"]
+        assert "unsafe" not in response.headers["Content-Security-Policy"]
+        if response.is_json:
+            pages = [region["html"] for region in response.json.get("regions", {}).values()]
+        else:
+            pages = [response.text] if response.mimetype == "text/html" else []
+        for page in pages:
+            tree = html.fromstring(f"<div>{page}</div>")
+            shown += "<script>alert(1)</script>" in tree.text_content()
+            inline = "//script[not(@src)] | //style | //*[@style] | //*[@*[starts-with(name(), 'on')]]"
+            assert tree.xpath(inline) == [], path
+            assert tree.xpath("//*[@src = 'x' or starts-with(@src, 'http')]") == [], path
+            assert "<Macro" not in tree.text_content() + "".join(tree.xpath("//@value")), path
+    assert shown > 10
