@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import ClassVar, Literal, Self
 
 from sqlalchemy import select
@@ -77,13 +78,18 @@ class Variables:
     """A business's channel variables. Those without a suffix apply only while it is the only business."""
 
     def __init__(self, desk: Desk, business: Business) -> None:
-        self._config, self._slug = desk.config, business.slug
-        with desk.read() as session:
-            self.shared = len(session.scalars(select(Business.id).limit(2)).all()) == 1
+        self._desk, self._slug = desk, business.slug
+
+    @cached_property
+    def shared(self) -> bool:
+        with self._desk.read() as session:
+            return len(session.scalars(select(Business.id).limit(2)).all()) == 1
 
     def __getitem__(self, name: str) -> str:
+        own = self._desk.config.get(name, self._slug, shared=False)
+        common = "" if own else self._desk.config.get(name)
         # Where a provider is, unlike who we are there, is safe to share.
-        return self._config.get(name, self._slug, shared=self.shared or name.endswith("_BASE_URL"))
+        return common if common and (name.endswith("_BASE_URL") or self.shared) else own
 
 
 class Channel(ABC):

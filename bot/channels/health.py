@@ -64,25 +64,27 @@ def _half_set_up(channel: Channel, missing: list[str]) -> list[Finding]:
     return [Finding("fault", f"Set {names} too.")] if len(missing) < len(channel.required) else []
 
 
-def check_channel(channel: Channel) -> None:
+def check_channel(channel: Channel) -> bool:
+    """Ask the provider, and store what it says. Returns whether the channel works."""
     try:
         findings = channel.check()
     except ChannelError as error:
         findings = [Finding("fault", error.reason)]
     stored = [asdict(finding) for finding in findings]
     remember(channel.desk, channel.business.id, f"{channel.name}:check", findings=stored)
+    return all(finding.level != "fault" for finding in findings)
 
 
 def check_channels(desk: Desk, business_id: int) -> None:
-    """The job: catch up with each provider, and store its health."""
+    """The job: store each channel's health, and catch up with its provider."""
     with desk.read() as session:
         business = session.get(Business, business_id)
     for channel in open_channels(desk, business) if business else []:
         try:
-            channel.catch_up()
+            if check_channel(channel):  # if its webhook points elsewhere, another install may be answering
+                channel.catch_up()
         except ChannelError as error:
             log.info("Could not catch up with %s: %s", channel.title, error.code)
-        check_channel(channel)
 
 
 def schedule_checks(desk: Desk, business: Business) -> None:

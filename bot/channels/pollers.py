@@ -3,9 +3,11 @@
 import logging
 import threading
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
 
 from bot.channels.base import Channel, ChannelError
 from bot.channels.health import note_polling
@@ -38,6 +40,9 @@ class _Poller:
             except Exception as error:  # most likely the database, which will be back
                 log.error("Polling %s failed with %s", self.channel.title, type(error).__name__)
                 log.debug("Its traceback", exc_info=True)
+                with suppress(SQLAlchemyError):
+                    reason = "Messages are not coming in. The worker's log says why."
+                    note_polling(self.channel, ChannelError("temporary", "internal", reason))
             self.stopping.wait(RETRY_SECONDS[min(self.failures, len(RETRY_SECONDS) - 1)])
             self.failures += 1
 

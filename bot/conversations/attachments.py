@@ -1,6 +1,7 @@
 """Fetching and transcribing what customers send, and attaching what staff send."""
 
 import logging
+import re
 
 from bot.channels.base import Channel, ChannelError
 from bot.channels.registry import CHANNELS, open_channel
@@ -32,28 +33,41 @@ def prepare_inbound(desk: Desk, chat_id: int) -> None:
 
     What could not be turned into text is marked in details["unreadable"]. A bad file raises nothing.
     """
-    with desk.read() as session:
-        chat = session.get(Chat, chat_id)
-        fresh = [each for each in unanswered(session, chat_id) if _is_unprepared(each) and each.attachments]
-    if not (chat and fresh):
-        return
-    channel = open_channel(desk, chat.business, chat.address.channel)
-    for message in fresh:
-        results = [_prepare(desk, chat, channel, attachment) for attachment in message.attachments]
+    while message := _next_unprepared(desk, chat_id):  # more may arrive during a long transcription
+        channel = open_channel(desk, message.chat.business, message.chat.address.channel)
+        results = [_prepare(desk, message.chat, channel, attachment) for attachment in message.attachments]
         transcripts = [transcript for transcript, _ in results if transcript]
+        unreadable = next((why for _, why in results if why), "")
+        details: dict[str, object] = {"prepared": True} | ({"transcribed": True} if transcripts else {})
+        if message.kind == "media" and unreadable:
+            details["unreadable"] = unreadable
+        elif message.kind == "contact":
+            details["display"] = _names_and_numbers(read_file(desk, message.attachments[0].id))
         with desk.change() as change:
             lock_chat(change.session, chat_id).updated_at = change.now
             stored = change.session.get_one(Message, message.id)
             stored.text = "\n".join(filter(None, [stored.text, *transcripts]))
-            stored.details = stored.details | {"prepared": True}
-            if transcripts:
-                stored.details |= {"transcribed": True}
-            if stored.kind == "media" and (unreadable := next((why for _, why in results if why), "")):
-                stored.details |= {"unreadable": unreadable}
+            stored.details = stored.details | details
 
 
-def _is_unprepared(message: Message) -> bool:
-    return message.kind in ("media", "sticker") and not message.details.get("prepared")
+def _next_unprepared(desk: Desk, chat_id: int) -> Message | None:
+    with desk.read() as session:
+        for message in unanswered(session, chat_id):
+            if (
+                message.kind not in ("text", "tap")
+                and not message.details.get("prepared")
+                and message.attachments
+            ):
+                session.refresh(message, ["chat"])
+                return message
+    return None
+
+
+def _names_and_numbers(vcard: bytes) -> str:
+    found = re.findall(
+        r"(?im)^(?:\w+\.)?(?:FN|TEL)\b[^:\n]*:([^\r\n]+)", vcard[:100_000].decode(errors="replace")
+    )
+    return " ".join(found)[:300]
 
 
 def _prepare(desk: Desk, chat: Chat, channel: Channel | None, attachment: Attachment) -> tuple[str, str]:
@@ -86,6 +100,9 @@ def _fetch(desk: Desk, channel: Channel | None, attachment_id: int, source: str)
     except ChannelError as error:
         log.warning("Attachment %d could not be fetched: %s", attachment_id, error.code)
         problem = TOO_LARGE if error.code == "too_large" else f"It could not be fetched. {error.reason}"
+    except Exception as error:  # an address or an answer that the provider's library cannot make sense of
+        log.warning("Fetching attachment %d raised %s", attachment_id, type(error).__name__)
+        problem = "It could not be fetched."
     with desk.change() as change:
         stored = change.session.get_one(Attachment, attachment_id)
         stored.data, stored.size, stored.problem, stored.source = data, len(data or b""), problem, None

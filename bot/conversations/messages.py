@@ -80,7 +80,7 @@ class Message(Owned):
 
     # The delivery of an outbound message.
     attempts: Mapped[int] = mapped_column(default=0)
-    """Tries in a row that came to nothing."""
+    """Tries that came to nothing."""
     tried_at: Mapped[datetime | None]
     due_at: Mapped[datetime | None]
     """When to try again."""
@@ -141,6 +141,11 @@ def history(session: Session, chat_id: int, limit: int) -> list[Message]:
     """The latest messages that went either way, oldest first."""
     latest = select(Message).where(Message.chat_id == chat_id, Message.direction != "internal")
     return list(session.scalars(latest.order_by(Message.id.desc()).limit(limit)))[::-1]
+
+
+def staff_replies(session: Session, chat_id: int, *, before: int, limit: int) -> list[Message]:
+    replies = select(Message).filter_by(chat_id=chat_id, direction="out", author="staff")
+    return list(session.scalars(replies.where(Message.id < before).order_by(Message.id.desc()).limit(limit)))[::-1]
 
 
 def staff_replied_after(session: Session, message: Message) -> bool:

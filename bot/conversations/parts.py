@@ -61,7 +61,7 @@ def record_sent(change: Change, chat: Chat, message: Message, key: str, sent: Se
 def record_report(
     desk: Desk, business_id: int, provider_id: str, status: Progress, error: ChannelError | None = None
 ) -> None:
-    """A provider's later word on a piece, which may be one that is not stored yet."""
+    """A provider's later word on a piece, which may be one that is not stored yet. A failure has an error."""
     fault = {"outlook": error.outlook, "code": error.code, "reason": error.reason} if error else {}
     for last_try in (False, False, True):
         try:
@@ -110,7 +110,7 @@ def _locked_part(session: Session, business_id: int, provider_id: str) -> Messag
 
 
 def _part_failed(change: Change, chat: Chat, message: Message, part: MessagePart) -> None:
-    code, reason = part.error.get("code", "failed"), part.error.get("reason", "It was not delivered.")
+    code, reason = part.error["code"], part.error["reason"]
     if part.key == INVITATION:
         tell_staff(change, chat, f"The customer could not be told that a reply is waiting. {reason}")
     elif part.error.get("outlook") == "temporary" and message.attempts < len(RETRY_SECONDS):
@@ -133,10 +133,12 @@ def drop_failed_parts(change: Change, message: Message) -> None:
 
 def settle(change: Change, message: Message) -> None:
     """Every piece has gone. The message has got as far as its slowest one."""
-    reached = [part.status for part in parts_of(change.session, message) if part.key != INVITATION]
-    message.status = "failed" if "failed" in reached else min(reached, key=_ORDER.index, default="sent")
+    pieces = [part for part in parts_of(change.session, message) if part.key != INVITATION]
     message.sent_at = message.sent_at or change.now
-    if message.status != "failed":
+    if failed := next((part for part in pieces if part.status == "failed"), None):
+        give_up(message, failed.error["code"], failed.error["reason"])
+    else:
+        message.status = min((part.status for part in pieces), key=_ORDER.index, default="sent")
         message.failure_code = message.failure_reason = None
 
 

@@ -120,6 +120,9 @@ def _hear(name: str, samples: "Samples", languages: Sequence[str], likeliest: st
 @cache
 def _load(name: str) -> tuple[Any, Any]:
     from transformers import WhisperForConditionalGeneration, WhisperProcessor
+    from transformers.utils import logging as its_logging
 
+    its_logging.set_verbosity(logging.ERROR)  # it warns about its own defaults on every call
+    its_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     log.info("Loading the speech model %s", name)
     return WhisperProcessor.from_pretrained(name), WhisperForConditionalGeneration.from_pretrained(name)

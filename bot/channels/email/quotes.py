@@ -38,7 +38,7 @@ _SIGNATURE_LINES = 8
 
 
 def new_words(body: str, sender_name: str = "") -> str:
-    lines = _without_history([line.rstrip() for line in body.splitlines()])
+    lines = _without_history([line.rstrip() for line in body.replace("\xa0", " ").splitlines()])
     kept = "\n".join(_without_signature(lines, sender_name))
     return re.sub(r"\n{3,}", "\n\n", kept).strip()
 
@@ -103,7 +103,10 @@ def _without_signature(lines: list[str], sender_name: str) -> list[str]:
     ]
     written = [index for index, line in enumerate(lines) if line.strip()]
     for position, index in enumerate(written[1:], 1):
-        line, below = lines[index].strip(), [lines[each].strip() for each in written[position + 1 :][:20]]
+        line, below = (
+            lines[index].strip(),
+            [lines[each].strip() for each in written[position + 1 : position + 20]],
+        )
         if line == "--":
             return lines[:index]
         if len(below) > _SIGNATURE_LINES or any(_is_prose(each) for each in below):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from email.header import decode_header
 from email.message import Message
 from email.parser import BytesParser
+from email.policy import Compat32
 from email.utils import parseaddr
 
 from bot.channels.email.markup import text_of_html
@@ -18,6 +19,7 @@ from bot.conversations.receive import IncomingFile
 from business.text import words
 
 MAX_BODY = 500_000
+MAX_HEADER = 4_000
 LOGO_BYTES = 30_000  # an embedded picture this small is part of a signature
 
 ADDRESS = re.compile(r"[^\s@<>(),;:\"\\\[\]]{1,64}@[\w.-]{1,180}")
@@ -44,6 +46,14 @@ _SAYS_NOTHING = set(
 )
 
 
+class _ShortHeaders(Compat32):
+    """The library takes minutes over the parameters of a huge header, and the mailbox would wait."""
+
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        name, value = super().header_source_parse(sourcelines)
+        return name, value[:MAX_HEADER]
+
+
 @dataclass(frozen=True)
 class Mail:
     sender: str
@@ -62,12 +72,13 @@ class Mail:
 
 
 def read_mail(raw: bytes) -> Mail:
+    parser = BytesParser(policy=_ShortHeaders())
     try:
-        parsed = BytesParser().parsebytes(raw)
+        parsed = parser.parsebytes(raw)
         body, files = _content(parsed)
     except (RecursionError, AssertionError, ValueError, LookupError, TypeError):
         # Its sender is still owed an answer, and staff can open the original.
-        parsed = BytesParser().parsebytes(raw, headersonly=True)
+        parsed = parser.parsebytes(raw, headersonly=True)
         body, files = "", [IncomingFile("message/rfc822", "original.eml", data=raw)]
     headers = _headers(parsed)
     name, sender = _sender(headers.get("from", ""))
@@ -80,7 +91,7 @@ def read_mail(raw: bytes) -> Mail:
     if adds_words and not (prefix or ancestors or has_history(body)):
         text = f"{subject}\n{text}".strip()
     automatic = _is_automatic(headers, sender, subject)
-    is_bounce = automatic and (re.search(rb"(?im)^action:\s*failed", raw) or "x-failed-recipients" in headers)
+    is_bounce = automatic and (re.search(rb"(?im)^action: *failed", raw) or "x-failed-recipients" in headers)
     return Mail(
         sender=sender,
         name=name,
@@ -88,7 +99,7 @@ def read_mail(raw: bytes) -> Mail:
         message_id=next(iter(_MESSAGE_ID.findall(headers.get("message-id", ""))), ""),
         ancestors=list(dict.fromkeys(reversed(ancestors)))[:20][::-1],
         automatic=automatic,
-        bounced=re.findall(r"(?im)^message-id:\s*(<\S+>)", raw.decode("latin-1")) if is_bounce else [],
+        bounced=re.findall(r"(?im)^message-id:\s{0,9}(<\S+>)", raw.decode("latin-1")) if is_bounce else [],
         text=text,
         files=files,
     )
@@ -207,7 +218,8 @@ def _payload(part: Message) -> bytes:
 
 
 def _body(part: Message, data: bytes) -> str:
-    text = _text(data, part.get_content_charset())[:MAX_BODY].replace("\r\n", "\n").lstrip("\ufeff")
+    text = _text(data, part.get_content_charset())[:MAX_BODY].lstrip("\ufeff")
+    text = re.sub(r"\r\n?", "\n", text)
     if part.get_content_subtype() == "html":
         return text_of_html(text)
     if str(part.get_param("format")).lower() == "flowed":  # a space at its end joins a line to the next

@@ -51,6 +51,13 @@ def _tls() -> ssl.SSLContext:
     return ssl.create_default_context()
 
 
+def _unencrypted(server: Server) -> ChannelError:
+    fix = f"Try {server.protocol.lower()}s:// in EMAIL_{server.protocol}_URL."
+    return ChannelError(
+        "permanent", "no_tls", f"The {server.protocol} server offers no encryption there. {fix}"
+    )
+
+
 def _unreachable(server: Server, error: Exception) -> ChannelError:
     where = f"The {server.protocol} server {server.host}:{server.port}"
     if isinstance(error, ssl.SSLError):
@@ -70,6 +77,8 @@ def inbox(server: Server, folder: str) -> Iterator[imaplib.IMAP4]:
         else:
             client = imaplib.IMAP4(server.host, server.port, timeout=TIMEOUT_SECONDS)
         if server.needs_starttls:
+            if "STARTTLS" not in client.capabilities:
+                raise _unencrypted(server)
             client.starttls(context)
         _log_in(client, server)
         if not folder.isascii() or client.select(f'"{folder}"', readonly=True)[0] != "OK":
@@ -122,8 +131,7 @@ def outgoing(server: Server) -> Iterator[smtplib.SMTP]:
         reason = f"The SMTP server {_BAD_LOGIN}"
         raise ChannelError("temporary" if is_passing else "permanent", "bad_login", reason) from None
     except smtplib.SMTPNotSupportedError:
-        reason = "The SMTP server offers no encryption on that port. Try smtps:// in EMAIL_SMTP_URL."
-        raise ChannelError("permanent", "no_tls", reason) from None
+        raise _unencrypted(server) from None
     except OSError as error:
         raise _unreachable(server, error) from None
     finally:

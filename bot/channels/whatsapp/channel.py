@@ -181,18 +181,15 @@ class WhatsApp(Channel):
     def find(self, message: Message, piece: Piece, known: Collection[str]) -> Sent | None:
         since = (message.tried_at or message.at) - timedelta(minutes=1)  # Twilio's clock is not ours
         bodies = {piece.text, message.text.strip(), ""} if piece.buttons else {piece.text}
+        any_body = piece.extras or message.kind == "notice"  # it may have gone in a template's words
         with api.readable_answer():
             # Not filtered by date, as a message in Twilio's queue has none yet.
-            for listed in self.client.messages.list(
-                to=message.chat.address.address, from_=self.number, limit=20
-            ):
+            latest = self.client.messages.list(to=message.chat.address.address, from_=self.number, limit=20)
+            for listed in latest:
                 body = (listed.body or "").strip()
                 is_new = listed.sid not in known and listed.date_created >= since
-                if (
-                    is_new
-                    and listed.status not in ("failed", "undelivered")
-                    and (piece.extras or body in bodies)
-                ):
+                has_failed = listed.status in ("failed", "undelivered")
+                if is_new and not has_failed and (any_body or body in bodies):
                     return Sent(listed.sid, as_buttons=piece.buttons and body != piece.text)
         return None
 

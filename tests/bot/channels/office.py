@@ -30,6 +30,9 @@ class Office:
         self.desk, self.clock = desk, clock
         self.business = add_business(desk)
 
+    def change_settings(self, **changes):
+        self.business = add_business(self.desk, **changes)
+
     def channel(self, name):
         return open_channel(self.desk, self.business, name)
 
@@ -84,14 +87,14 @@ class Office:
         self.queue(text, options, file)
         return self.deliver()
 
-    def notify(self, template="reminder", labels=("Confirm", "Reschedule", "Cancel")):
+    def notify(self, template="reminder", labels=("Confirm", "Reschedule", "Cancel"), wait=True):
         chat_id = self.chat.id
         with self.desk.change() as change:
             chat, text = lock_chat(change.session, chat_id), f"Your Cleaning is on {WHEN}."
             outbox.notify(
                 change, chat, text, choices(*labels), template=template, service="Cleaning", when=WHEN
             )
-        return self.deliver()
+        return self.deliver(wait)
 
     def retry(self, message):
         with self.desk.change() as change:

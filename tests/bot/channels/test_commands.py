@@ -1,0 +1,97 @@
+"""connect, templates and doctor."""
+
+import os
+
+import pytest
+from typer.testing import CliRunner
+
+from bot.cli import app as frontdesk
+from business.errors import Mistake
+from tests.bot.channels.office import PUBLIC_URL
+
+
+@pytest.fixture
+def run(office, environment, monkeypatch, tmp_path):
+    """Only the test's own variables are set, so that no real service can be called."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith(
+            ("TWILIO", "TELEGRAM", "EMAIL", "ANTHROPIC", "OPENAI", "DATABASE", "PUBLIC", "CHROMA")
+        ):
+            monkeypatch.delenv(name)
+    return lambda *words: CliRunner().invoke(frontdesk, words, env=environment, catch_exceptions=False)
+
+
+def test_connect_registers_telegram_and_prints_twilio_s_addresses(
+    office, run, telegram, whatsapp, environment
+):
+    del environment["TELEGRAM_WEBHOOK_SECRET"]
+    printed = run("connect", "aurora").stdout
+    assert f"{PUBLIC_URL}/webhooks/twilio/aurora#rc=3&rp=all" in printed
+    assert telegram.webhook["url"] == f"{PUBLIC_URL}/webhooks/telegram/aurora"
+    assert [each["command"] for each in telegram.commands["pt"]] == ["book", "human", "help"]
+    assert len(telegram.secret) > 30 and telegram.secret not in printed
+    assert telegram.say("hello").status_code == 200
+
+
+def test_connect_deletes_a_webhook_only_when_asked(run, telegram, environment):
+    del environment["PUBLIC_URL"]
+    telegram.webhook = {"url": "https://live.example.com/hook"}
+    with pytest.raises(Mistake, match="add --replace"):
+        run("connect", "aurora")
+    assert telegram.webhook["url"]
+    assert "is polled" in run("connect", "aurora", "--replace").stdout
+    assert not telegram.webhook["url"]
+
+
+def test_connect_says_what_is_missing(run, environment):
+    with pytest.raises(Mistake, match="No channel is set up"):
+        run("connect", "aurora")
+    environment["EMAIL_ADDRESS"] = "desk@aurora.example"
+    with pytest.raises(Mistake, match="Set EMAIL_PASSWORD, EMAIL_IMAP_URL, EMAIL_SMTP_URL too"):
+        run("connect", "aurora")
+
+
+def test_templates_are_submitted_once_in_three_languages_and_their_state_is_shown(run, whatsapp):
+    assert run("templates", "aurora").stdout.count("unsubmitted") == 21
+    assert run("templates", "aurora", "--submit").stdout.count("pending") == 21
+    whatsapp.review_templates()
+    whatsapp.review_templates("rejected", "INCORRECT_CATEGORY", only="waitlist_offer_pt")
+    shown = run("templates", "aurora", "--submit").stdout
+    assert shown.count("approved") == 20 and "pt  rejected  INCORRECT_CATEGORY" in shown
+    assert len(whatsapp.contents) == 21
+
+
+def test_doctor_passes_a_working_install(run, telegram, whatsapp, mail):
+    run("connect", "aurora")
+    result = run("doctor")
+    assert result.exit_code == 0, result.stdout
+    assert "is connected by webhook" in result.stdout and "can read and send mail" in result.stdout
+    assert "frontdesk templates aurora --submit" in result.stdout
+
+
+def test_doctor_names_each_fault_and_its_fix(office, run, telegram, environment):
+    office.change_settings(assistant={"model": "anthropic:claude-sonnet-5-6"})
+    environment |= {"TELEGRAM_BOT_TOKEN": "1:mistyped", "EMAIL_ADDRESS__AUROA": "desk@aurora.example"}
+    result = run("doctor", "aurora")
+    assert result.exit_code == 1
+    for advice in (
+        "needs ANTHROPIC_API_KEY",
+        "from @BotFather",
+        "AUROA: Its suffix names no business",
+        "user add",
+    ):
+        assert advice in result.stdout
+    assert "mistyped" not in result.output
+
+
+def test_doctor_tries_the_model_s_key(run, telegram, environment):
+    # Any server that answers 401 will do.
+    environment |= {"ANTHROPIC_API_KEY": "wrong", "ANTHROPIC_BASE_URL": telegram.url}
+    assert "answered 401: check ANTHROPIC_API_KEY" in run("doctor").stdout
+
+
+def test_doctor_explains_an_empty_database(run, environment, tmp_path):
+    environment["FRONTDESK_DATA"] = str(tmp_path / "new")
+    result = run("doctor")
+    assert result.exit_code == 1 and "frontdesk migrate" in result.stdout

@@ -1,0 +1,99 @@
+"""The channels with the real assistant behind them."""
+
+import numpy as np
+import pytest
+from sqlalchemy import select
+
+from bot.conversations import speech
+from business.calendar.records import Appointment
+from tests.chatting import PARKING, open_clinic
+from tests.standins.speech import ESPEAK, ogg_opus, spoken
+from tests.support import run_jobs
+
+
+@pytest.fixture
+def answer(office, bench, environment):
+    """`answer(phone)` lets the worker run, and returns the last thing that the customer was told."""
+    environment["FRONTDESK_WHISPER_MODEL"] = "openai/whisper-tiny"
+    open_clinic(office.desk, assistant={"burst_seconds": 1.5})
+
+    def answer(phone, who=None):
+        run_jobs(bench)
+        return phone.texts(who)[-1]
+
+    return answer
+
+
+@pytest.mark.skipif(not ESPEAK, reason="espeak-ng is not installed")
+def test_a_spoken_question_gets_the_right_answer(office, whatsapp, answer):
+    note = spoken("Do you have parking for patients?")
+    whatsapp.send_file(note, "audio/ogg")
+    assert PARKING in answer(whatsapp)
+    (message,) = office.inbound
+    assert "parking" in message.text.lower() and message.details["transcribed"]
+    assert (message.attachments[0].transcript, message.attachments[0].data) == (message.text, note)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "unreadable"),
+    [("damaged", "audio"), ("silent", "audio"), ("long", "too_long"), ("turned off", "audio")],
+)
+def test_a_voice_note_without_a_transcript_is_kept_and_marked(
+    office, whatsapp, environment, monkeypatch, trouble, unreadable
+):
+    monkeypatch.setattr(speech, "MAX_SECONDS", 2)
+    environment["FRONTDESK_WHISPER_MODEL"] = "none" if trouble == "turned off" else "openai/whisper-tiny"
+    seconds = 1 if trouble == "silent" else 3
+    note = b"OggS broken" if trouble == "damaged" else ogg_opus(np.zeros(16_000 * seconds), 16_000)
+    whatsapp.send_file(note, "audio/ogg")
+    message = office.prepare()
+    assert (message.text, message.details["unreadable"], message.attachments[0].data) == (
+        "",
+        unreadable,
+        note,
+    )
+
+
+def test_three_fragments_get_one_reply(phone, answer, clock):
+    for fragment in ("hi", "quick question", "do you open saturdays"):
+        phone.say(fragment)
+        clock.advance(seconds=0.6)
+    assert "Saturday" in answer(phone)
+    assert len(phone.inbox()) == 1
+
+
+def test_a_photo_gets_a_helpful_reply(phone, answer):
+    phone.send_file(b"\xff\xd8 photo", "image/jpeg")
+    assert "photo" in answer(phone)
+
+
+def test_a_sender_with_no_phone_number_can_book_and_a_lone_cancel_is_about_that(office, whatsapp, answer):
+    whatsapp.customer = "whatsapp:US.1234567890123456789"
+    whatsapp.say("Book a cleaning tomorrow at 3pm")
+    answer(whatsapp)
+    whatsapp.tap(next(iter(whatsapp.seen[-1].buttons)))
+    answer(whatsapp)
+    assert office.rows(select(Appointment.status)) == ["booked"]
+
+    whatsapp.say("cancel")
+    assert "Cleaning" in answer(whatsapp) and not office.chat.address.opted_out_at
+
+
+def test_a_booking_by_mail_is_confirmed_only_by_a_reply_to_the_card(office, mail, answer):
+    mail.say("Book a cleaning tomorrow at 3pm", Subject="")
+    answer(mail)
+    mail.say("yes", Subject="")
+    answer(mail)
+    assert not office.rows(select(Appointment))
+
+    mail.answer("Yes\n\nThanks,\nSam")
+    answer(mail)
+    assert office.rows(select(Appointment.status)) == ["booked"]
+
+
+def test_a_flood_costs_few_replies_and_its_last_question_is_answered(telegram, answer):
+    for _ in range(60):
+        telegram.say("hello")
+    telegram.say("Do you have parking?")
+    assert PARKING in answer(telegram)
+    assert len(telegram.inbox()) == 3

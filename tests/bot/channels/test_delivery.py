@@ -1,0 +1,114 @@
+"""Crashes, outages and floods."""
+
+import pytest
+
+from bot.channels.telegram.channel import Telegram
+from bot.channels.whatsapp.channel import WhatsApp
+from bot.conversations.delivery import deliver, resume_deliveries
+from bot.conversations.flooding import end_forgotten_pauses, end_pause
+from bot.conversations.parts import RETRY_SECONDS
+from tests.standins.mail import free_port
+
+
+class Crash(BaseException):
+    pass
+
+
+def crash_while_sending(office, monkeypatch, kind, *, after):
+    def send(channel, message, piece):
+        if after:
+            real(channel, message, piece)
+        raise Crash
+
+    real = kind.send
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(kind, "send", send)
+        deliver(office.desk, office.chat.id)
+    office.desk.queue.jobs.clear()
+
+
+@pytest.mark.on_both_databases
+@pytest.mark.parametrize("after", [False, True])
+def test_after_a_crash_in_mid_send_the_sweep_delivers_exactly_once(
+    office, whatsapp, clock, monkeypatch, after
+):
+    whatsapp.say("hello")
+    office.queue("First.")
+    office.queue("Second.")
+    crash_while_sending(office, monkeypatch, WhatsApp, after=after)
+    clock.advance(seconds=31)
+    resume_deliveries(office.desk, office.business)
+    office.deliver()
+    assert whatsapp.texts() == ["First.", "Second."]
+
+
+def test_after_a_crash_where_nobody_can_look_a_reply_is_marked_as_a_possible_duplicate(
+    office, telegram, monkeypatch
+):
+    telegram.say("hello")
+    office.queue("Hello!")
+    crash_while_sending(office, monkeypatch, Telegram, after=True)
+    deliver(office.desk, office.chat.id)
+    assert office.outbound[0].details["maybe_duplicate"]
+
+
+def test_the_sweep_does_not_hurry_a_message_that_is_backing_off(office, telegram, clock):
+    telegram.say("hello")
+    telegram.failures.append((429, "Too Many Requests", 300))
+    office.queue("First.")
+    office.queue("Second.")
+    office.deliver(wait=False)
+    office.desk.queue.jobs.clear()
+    clock.advance(seconds=60)
+    resume_deliveries(office.desk, office.business)
+    assert not office.jobs("deliver")
+
+
+@pytest.mark.parametrize(
+    ("channel", "variable"), [("whatsapp", "TWILIO_BASE_URL"), ("telegram", "TELEGRAM_BASE_URL")]
+)
+def test_a_provider_that_stays_down_is_tried_with_backoff_and_then_staff_are_told(
+    office, request, environment, clock, channel, variable
+):
+    request.getfixturevalue(channel).say("hello")
+    environment[variable] = f"http://127.0.0.1:{free_port()}"
+    began = clock()
+    message = office.reply("Hello!")
+    assert (message.status, message.failure_code) == ("failed", "unreachable")
+    assert (clock() - began).total_seconds() == sum(RETRY_SECONDS)
+    assert [each.reason for each in office.handoffs] == ["delivery_failed"]
+
+
+def test_a_reply_on_a_channel_that_was_disconnected_reaches_staff(office, telegram, environment):
+    telegram.say("hello")
+    del environment["TELEGRAM_BOT_TOKEN"]
+    assert office.reply("Hello!").failure_code == "not_connected"
+    assert office.handoffs
+
+
+@pytest.mark.on_both_databases
+def test_a_flood_is_slowed_told_once_and_answered_together(office, telegram, clock):
+    for number in range(40):
+        telegram.say(f"/help {number}" if number > 36 else str(number))
+    flooder = office.chat.id
+    office.deliver()
+    assert len(office.jobs("turn")) == 30 and [job.delay for job in office.jobs("end_pause")] == [60]
+    assert len(telegram.texts()) == 1 and "a lot of messages" in telegram.texts()[0]
+
+    telegram.say("Is there parking?", who=42)
+    assert office.jobs("turn")[-1].subject != flooder
+
+    clock.advance(seconds=60)
+    end_pause(office.desk, flooder)
+    assert [each.status for each in office.inbound[30:40]] == ["received"] * 7 + ["handled"] * 2 + [
+        "received"
+    ]
+    assert len(office.jobs("turn")) == 32
+
+
+def test_a_pause_whose_job_was_lost_still_ends(office, telegram, clock):
+    for number in range(31):
+        telegram.say(str(number))
+    clock.advance(minutes=2)
+    end_forgotten_pauses(office.desk, office.business)
+    assert office.inbound[-1].status == "received"

@@ -1,0 +1,256 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.channels.base import ChannelError
+from bot.channels.email import mailbox, servers
+from bot.channels.email.reading import read_mail
+from bot.conversations.messages import Choice
+from tests.bot.channels.office import PAYLOADS, choices
+from tests.standins.mail import MailStandin
+
+CARD = [Choice("Yes", "confirm", means="yes"), Choice("No", "decline", means="no")]
+
+
+def payload(name):
+    return (PAYLOADS / "email" / f"{name}.eml").read_bytes()
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize(
+    ("name", "sender", "text", "files"),
+    [
+        ("gmail_reply", "Sam Rivera sam@example.org", "On Friday at 3, please.", []),
+        ("outlook_html_only", "João Araújo joao@example.org", "Vocês aceitam cartão de crédito & Pix?", []),
+        (
+            "iphone_attachment",
+            "Rivera, Sam sam@example.org",
+            "Do you accept this insurance?\nThe card is attached.",
+            [b"%PDF-1.7"],
+        ),
+        (
+            "thunderbird_inline",
+            "Lucía Gómez lucia@example.org",
+            "El martes, si todavía queda algún hueco por la tarde.\nCon Ana.",
+            [],
+        ),
+    ],
+)
+def test_only_the_new_words_of_a_mail_are_kept(name, sender, text, files, line_end):
+    mail = read_mail(payload(name).replace(b"\n", line_end))
+    assert (f"{mail.name} {mail.sender}", mail.text, [each.data for each in mail.files]) == (
+        sender,
+        text,
+        files,
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "I am free\nFrom: 3pm\nTo: 5pm\nDate: Friday",
+        "Hi,\nThanks\nTuesday at 3 works",
+        "Hi,\nThanks!\nFriday please",
+        "On the form my dentist wrote:\nneeds a crown",
+        "Is there parking?\nThanks,\nSam\nPS: and a ramp",
+        "The name for the booking is\nSam Rivera",
+        "Thanks",
+        "See below\n--- Forwarded message ---\nFrom: Lab <lab@example.org>\nDate: Monday\nIt is ready",
+    ],
+)
+def test_words_that_only_resemble_a_quote_or_a_signature_stay(body):
+    assert read_mail(f"From: Sam Rivera <sam@example.org>\n\n{body}".encode()).text == body
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body", "text"),
+    [
+        ("text/html", "<p>One<p>Two<div class=gmail_signature><p>Sam</div><blockquote>Old", "One\nTwo"),
+        ("text/html", "", ""),
+        ("text/html", "Hello" + "<a " * 100_000, "Hello"),
+        ("text/plain" + ';"' * 200_000, "Hello", "Hello"),
+        ("text/plain; charset=us-ascii", "Olá,\xa0bom dia", "Olá, bom dia"),
+    ],
+    ids=["unclosed tags", "empty", "endless tag", "endless header", "wrong charset"],
+)
+def test_odd_bodies_are_read(content_type, body, text):
+    assert read_mail(f"From: sam@example.org\nContent-Type: {content_type}\n\n{body}".encode()).text == text
+
+
+def test_an_attachment_gets_a_safe_name_and_its_real_type(office, mail):
+    mail.post(payload("iphone_attachment"))
+    (file,) = office.inbound[0].attachments
+    assert (file.name, file.content_type) == ("cartão.pdf", "application/pdf")
+
+
+def test_a_reply_stays_in_the_thread_and_ignores_reply_to(office, mail):
+    headers = {
+        "Message_ID": "<b@example.org>",
+        "References": "<a@example.org>",
+        "Reply_To": "other@example.org",
+    }
+    mail.say("When is my appointment?", Subject="RE: Re: Limpeza de março", **headers)
+    office.reply("Which one?", choices("Cleaning", "Whitening"))
+    (sent,) = mail.mails
+    assert [each.to for each in mail.seen] == [sent["To"]] == ["sam@example.org"]
+    assert (sent["Subject"], sent["In-Reply-To"]) == ("Re: Limpeza de março", "<b@example.org>")
+    assert (sent["References"], sent["Auto-Submitted"]) == ("<a@example.org> <b@example.org>", "auto-replied")
+    assert "1. Cleaning\n2. Whitening" in mail.texts()[0]
+
+
+def test_a_subject_cannot_add_headers_to_the_reply(office, mail):
+    mail.post(b"From: sam@example.org\nSubject: =?utf-8?q?Hi=0D=0ABcc:_other@example.org?=\n\nHello")
+    assert office.reply("Hello!").status == "sent"
+    assert "Bcc" not in mail.mails[0] and len(mail.seen) == 1
+
+
+def test_only_a_reply_to_our_latest_card_from_its_recipient_is_verified(office, mail):
+    def verified():
+        return not office.inbound[-1].details.get("unverified")
+
+    mail.say("Book a cleaning")
+    assert not verified()
+    office.reply("Book Tuesday?", CARD)
+    card = mail.mails[-1]
+    mail.answer("yes")
+    assert verified() and office.inbound[-1].text == "yes"
+
+    office.reply("Cancel Friday?", CARD)
+    mail.answer("yes", card)
+    assert not verified()
+    mail.say("yes", In_Reply_To=f"<{office.outbound[-1].id}.{'0' * 32}@aurora.example>")
+    assert not verified()
+    mail.answer("yes", who="other@example.org")
+    assert not verified()
+
+
+def test_machines_are_never_answered(office, mail):
+    for headers in [
+        {"Auto_Submitted": "auto-replied"},
+        {"Return_Path": "<>"},
+        {"Precedence": "Bulk"},
+        {"List_Id": "<news.example.org>"},
+        {"X_Autoreply": "yes"},
+        {"Subject": "Automatic reply: Your appointment"},
+        {"From": "Shop <no-reply@example.org>"},
+        {"From": "notifications-noreply@example.org"},
+        {"From": mail.address},
+        {"Authentication_Results": "mx.aurora.example; dmarc=fail header.from=example.org"},
+    ]:
+        mail.say("I am away.", **headers)
+    assert not office.inbound
+    mail.say(
+        "Hello", who="bruno.reply@example.org", Auto_Submitted="no", Subject="Out of office hours visit?"
+    )
+    assert len(office.inbound) == 1
+
+
+def test_a_bounce_marks_the_mail_as_failed(office, mail):
+    mail.say("hello")
+    office.reply("Hello!")
+    mail.post(payload("bounce").replace(b"<original>", mail.seen[0].id.encode()))
+    assert (office.outbound[0].failure_code, len(office.inbound), len(office.handoffs)) == ("bounced", 1, 1)
+
+
+@pytest.mark.parametrize("same_thread", [False, True])
+def test_an_exchange_with_an_unmarked_autoresponder_stops_after_a_few_mails(office, mail, same_thread):
+    mail.say("hello")
+    while len(office.jobs("turn")) > len(mail.mails) and len(mail.mails) < 10:
+        office.reply("How can I help?")
+        if same_thread:
+            mail.answer("Thank you for writing. I am away until Monday.")
+        else:
+            mail.say(f"We have opened ticket {len(mail.mails)} for you.")
+    assert len(mail.mails) <= 5
+    assert "autoresponder" in office.handoffs[0].summary
+
+
+def test_old_mail_is_left_alone_and_nothing_is_marked_as_read(office, environment, dovecot, clock):
+    with MailStandin(dovecot, clock) as mail:
+        environment.update(mail.environment)
+        mail.say("From last year")
+        office.channel("email").connect()
+        mail.say("From today")
+        for _ in range(2):
+            office.poll_once("email")
+        assert [each.text for each in office.inbound] == ["From today"]
+        mail.imap.select(readonly=True)
+        assert mail.imap.search(None, "UNSEEN")[1] == [b"1 2"]
+
+
+def test_a_renumbered_mailbox_loses_nothing_and_repeats_nothing(office, mail, environment, clock):
+    def make_folder(*mails):
+        mail.imap.delete("Desk")
+        mail.imap.create("Desk")
+        for each in mails:
+            mail.imap.append("Desk", None, each["Date"].datetime, bytes(each))
+        office.poll_once("email")
+
+    environment["EMAIL_FOLDER"] = "Desk"
+    clock.now = clock.now.replace(year=2024)  # Dovecot takes no arrival date in the future
+    old = mail.inbound("old")
+    clock.advance(hours=1)
+    make_folder(old)
+    first, second = mail.inbound("first"), mail.inbound("second")
+    make_folder(old, first)
+    make_folder(first, second)
+    assert [each.text for each in office.inbound] == ["first", "second"]
+
+
+def test_a_mail_over_the_limit_keeps_its_words(office, mail, monkeypatch):
+    monkeypatch.setattr(mailbox, "MAX_MAIL_BYTES", 1000)
+    mail.send_file(bytes(600_000), "video/mp4", "Here is the noise")
+    message = office.prepare()
+    assert (message.text, message.details["unreadable"]) == ("Here is the noise", "too_large")
+
+
+DAMAGE = st.binary(max_size=12) | st.sampled_from(
+    [
+        b"\0",
+        b"\n\n",
+        b"=?x?b?====?=",
+        b"=?utf-16?q?=00=D8?=",
+        b"; charset=idna",
+        b"; name*=nothing''%FF",
+        b"(" * 3000,
+        b"<![bad",
+        b"\xed\xa0\x80",
+        b"\nContent-Transfer-Encoding: base64\n",
+        b"\nContent-Type: message/rfc822\n\n" * 1200,
+    ]
+)
+
+
+@pytest.mark.on_both_databases
+def test_no_mail_raises_or_blocks_the_next(office, mail, caplog):
+    samples = st.sampled_from(sorted(path.read_bytes() for path in (PAYLOADS / "email").iterdir()))
+    channel, count = office.channel("email"), iter(range(1000))
+
+    @settings(max_examples=40)
+    @given(samples, st.lists(st.tuples(st.floats(0, 1), DAMAGE), max_size=4))
+    def accepted(raw, damage):
+        raw = raw.replace(b"@example.org>", b"%d@example.org>" % next(count))
+        for where, insert in damage:
+            raw = raw[: int(len(raw) * where)] + insert + raw[int(len(raw) * where) :]
+        channel.accept(raw)
+        if office.inbound:
+            office.queue("Thank you.")
+
+    accepted()
+    office.deliver()
+    assert "raised" not in caplog.text
+    mail.say("Still there?")
+    assert office.reply("Yes.").status == "sent"
+
+
+def test_a_plain_mail_can_be_sent_outside_any_chat(office, mail):
+    office.channel("email").send_plain("ana@example.org", "A customer is waiting", "Open the inbox.")
+    assert mail.texts("ana@example.org") == ["Open the inbox."]
+
+
+def test_the_password_goes_unencrypted_to_no_other_machine(office, mail, monkeypatch):
+    monkeypatch.setattr(servers, "_THIS_MACHINE", ())
+    with pytest.raises(ChannelError, match="offers no encryption"):
+        office.channel("email").send_plain("ana@example.org", "Hello", "Hello")
+    with pytest.raises(ChannelError, match="offers no encryption"):
+        office.poll_once("email")
