@@ -1,5 +1,6 @@
 """Puts the candidates for a question in order, by meaning and by words together."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ SOLE_HOLDER = 0.1
 ANOTHER_MODEL = -0.2
 
 TRANSLATION = 0.72
+"""Passages in two languages that are this alike say the same."""
 
 
 @dataclass(frozen=True)
@@ -113,16 +115,23 @@ def _without_translations(ranked: list[Ranked], language: str, encoder: Encoder)
     """One passage in several languages is one entry, shown in the customer's."""
     kept: list[Ranked] = []
     for one in ranked:
-        for at, better in enumerate(kept):
-            if one.language != better.language:
-                likeness, _ = encoder.similarities(one.candidate.vectors[:1], better.candidate.vectors[0])
-                if likeness[0] >= TRANSLATION:
-                    if one.language == language:
-                        one.score, kept[at] = better.score, one
-                    break
-        else:
+        at = next((at for at, better in enumerate(kept) if _translates(one, better, encoder)), None)
+        if at is None:
             kept.append(one)
+        elif one.language == language:
+            one.score, kept[at] = kept[at].score, one
     return kept
+
+
+def _translates(one: Ranked, other: Ranked, encoder: Encoder) -> bool:
+    if one.language == other.language:
+        return False
+    # The language of a short row is a guess, so two prices in one list must not pass for one.
+    figures, other_figures = (re.findall(r"\d+", side.passage.text) for side in (one, other))
+    if one.passage.file == other.passage.file and figures != other_figures:
+        return False
+    likeness, _ = encoder.similarities(one.candidate.vectors[:1], other.candidate.vectors[0])
+    return bool(likeness[0] >= TRANSLATION)
 
 
 @lru_cache(maxsize=2048)

@@ -133,7 +133,7 @@ def _confidence(ranked: list[Ranked], price: bool) -> float:
     above_the_rest = best.score - sum(scores) / len(scores)
     above_the_next = min(best.score - scores[1], 0.25)
     # Among many wordings, one is more likely to be close by chance.
-    luck = 0.08 * log(max(1, len(best.passage.questions)))
+    luck = 0.12 * log(max(1, len(best.passage.questions)))
     swapped = (0.4 if price else 0.1) * best.overlap.swapped
     return best.score + 1.5 * above_the_rest + 0.5 * above_the_next - luck - swapped
 

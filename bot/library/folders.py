@@ -158,7 +158,9 @@ def _forget(desk: Desk, business_id: int, name: str, report: LoadReport) -> None
 
 
 def _list_files(folder: Path, failures: dict[str, str]) -> dict[str, Path]:
-    root = folder / "knowledge"
+    root = max(
+        (path for path in folder.glob("*") if path.name.lower() == "knowledge"), default=folder / "knowledge"
+    )
 
     def name_of(path: Path) -> str:
         # macOS writes accents apart from their letters, and old archives hold names that are not UTF-8.
@@ -174,7 +176,9 @@ def _list_files(folder: Path, failures: dict[str, str]) -> dict[str, Path]:
     visited = set()
     for parent, folders, names in os.walk(root, onerror=note, followlinks=True):
         visited.add(Path(parent).resolve())
-        folders[:] = [name for name in folders if Path(parent, name).resolve() not in visited]
+        folders[:] = [
+            name for name in folders if not is_litter(name) and Path(parent, name).resolve() not in visited
+        ]
         files |= {name_of(Path(parent, name)): Path(parent, name) for name in names}
     return {name: files[name] for name in sorted(files) if not is_litter(name)}
 

@@ -10,7 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.desk import Desk
 from bot.library.shelf import Shelf
-from bot.library.storing import embed_outdated, explaining_models, model_of
+from bot.library.storing import explaining_models, model_of
 from business.businesses import Business
 from knowledge.embedding import Vectors, relevance
 from knowledge.encoding import Encoder, index_vector
@@ -90,7 +90,6 @@ class Library:
         with self._lock_of(business):
             shelf = self._shelves.get(business.id)
             if not shelf or not shelf.is_current(business):
-                embed_outdated(self._desk, business.id)
                 shelf = Shelf(self._desk, business.id)
             with self._guard:
                 self._shelves[business.id] = shelf

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from sqlalchemy import select
 
 from bot.desk import Desk
-from bot.library.storing import encoder_of
+from bot.library.storing import embed_outdated
 from business.businesses import Business
 from business.documents import Document, StoredPassage
 from knowledge.embedding import Vectors
@@ -28,7 +28,7 @@ class Shelf:
         self._renamed: dict[int, str] = {}
         self.indexed_at: int | None = None
         """How often the index had been started again when it last caught up with this shelf."""
-        self.encoder = encoder_of(desk, business_id)
+        self.encoder = embed_outdated(desk, business_id)
         with desk.read() as session:
             business = session.get_one(Business, business_id)
         # Read before the passages, so that a change in between is noticed by the next search.
@@ -43,10 +43,8 @@ class Shelf:
         return self._ids.keys()
 
     def is_current(self, business: Business) -> bool:
-        return (self.version, self.encoder.business_name) == (
-            business.knowledge_version,
-            business.settings.name,
-        )
+        same_name = self.encoder.business_name == business.settings.name
+        return same_name and self.version >= business.knowledge_version
 
     def ids_of(self, keys: Sequence[str]) -> list[int]:
         return [self._ids[key] for key in keys if key in self._ids]

@@ -107,7 +107,7 @@ def replace_passages(change: Change, document: Document, encoder: Encoder, rows:
         change.session.execute(insert(StoredPassage), [row | {"document_id": document.id} for row in rows])
 
 
-def embed_outdated(desk: Desk, business_id: int, progress: Progress | None = None) -> None:
+def embed_outdated(desk: Desk, business_id: int, progress: Progress | None = None) -> Encoder:
     """Embed again whatever was embedded by another model, or under another name of the business."""
     encoder = encoder_of(desk, business_id)
     with desk.read() as session:
@@ -129,6 +129,7 @@ def embed_outdated(desk: Desk, business_id: int, progress: Progress | None = Non
             document = locked_document(change, business_id, seen.name)
             if document and (document.digest, document.recipe) == (seen.digest, seen.recipe):
                 replace_passages(change, document, encoder, rows)
+    return encoder
 
 
 def part_of(progress: Progress | None, name: str, number: int, total: int) -> Callable[[float], None]:

@@ -57,8 +57,8 @@ def index_documents(desk: Desk, business_id: int) -> None:
             continue
         try:
             rows, error = embed_passages(desk, business_id, encoder, read_file(name, data)), ""
-        except UnreadableFile as unreadable:
-            rows, error = [], str(unreadable)
+        except (UnreadableFile, Mistake) as fault:
+            rows, error = [], str(fault)
         with desk.change() as change:
             document = locked_document(change, business_id, name)
             if not document or document.upload_digest != digest_of(data):

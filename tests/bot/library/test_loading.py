@@ -91,6 +91,19 @@ def test_a_failed_file_keeps_its_earlier_version_and_the_others_load(load, quote
     assert statuses() == {"faq.csv": "ready", "parking.txt": "ready"}
 
 
+def test_the_folder_may_be_capitalised(load, folder):
+    load({"parking.txt": FREE})
+    (folder / "knowledge").rename(folder / "Knowledge")
+    assert load().unchanged == ["parking.txt"]
+
+
+def test_an_upload_is_not_left_pending_without_a_model(desk, environment, business, put, statuses, tmp_path):
+    environment["FRONTDESK_EMBEDDING_MODEL"] = str(tmp_path / "no-model")
+    put("parking.txt", FREE)
+    index_documents(desk, business.id)
+    assert statuses() == {"parking.txt": "failed"}
+
+
 def test_progress_rises_to_the_end(load):
     shares = []
     load({"faq.csv": FAQ, "parking.txt": FREE}, progress=lambda name, share: shares.append(share))
