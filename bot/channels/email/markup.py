@@ -56,6 +56,7 @@ class _Reader:
 
 
 def text_of_html(html: str) -> str:
-    parser = etree.HTMLParser(target=_Reader(), encoding="utf-8")
+    # The type stubs ask for every callback, though lxml needs only some.
+    parser = etree.HTMLParser(target=_Reader(), encoding="utf-8")  # type: ignore[call-overload]
     parser.feed(html.replace("\0", "").encode(errors="replace") or b" ")
     return str(parser.close())
