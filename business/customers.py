@@ -93,28 +93,27 @@ def parse_phone(typed: str, country: str) -> str:
     """A number as staff type it, in E.164."""
     if re.search(r"\dE\+?\d", typed, re.IGNORECASE):  # a spreadsheet has rounded it
         raise NotAPhone(typed)
-    possible = []
-    for attempt in (typed, f"+{typed}"):  # spreadsheets drop the plus sign
+    international = typed.lstrip("( ").startswith(("+", "00"))
+    # Spreadsheets drop the plus sign, but a short number without one is a local number cut short.
+    attempts = [typed, f"+{typed}"] if len(re.sub(r"\D", "", typed)) > 10 else [typed]
+    unlisted = ""
+    for attempt in attempts:
         try:
             number = phonenumbers.parse(attempt, country)
         except phonenumbers.NumberParseException:
             continue
-        if phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE:
-            possible.append(number)
-    # Without its "+", a foreign number is believed only if it is a real one: most are local ones cut short.
-    home = phonenumbers.country_code_for_region(country)
-    likely = [
-        number
-        for number in possible
-        if number.country_code == home
-        or typed.lstrip("( ").startswith(("+", "0"))
-        or (phonenumbers.is_valid_number(number) and len(re.sub(r"\D", "", typed)) > 10)
-    ]
-    if not likely:
+        e164 = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+        if phonenumbers.is_valid_number(number):
+            return e164
+        # The library's lists of ranges go out of date, so the right length will do where it is sure.
+        whole = (
+            phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
+        )
+        if whole and (international or number.country_code == 1 or same_phone(e164) != e164):
+            unlisted = unlisted or e164
+    if not unlisted:
         raise NotAPhone(typed)
-    return phonenumbers.format_number(
-        max(likely, key=phonenumbers.is_valid_number), phonenumbers.PhoneNumberFormat.E164
-    )
+    return unlisted
 
 
 def find_address(session: Session, business: Business, channel: str, address: str) -> Address | None:

@@ -11,7 +11,12 @@ from bot.dashboard.customers import importing
 from bot.dashboard.customers import views as customers
 from bot.dashboard.inbox import actions, replies, switches, trying
 from bot.dashboard.inbox import views as inbox
+from bot.dashboard.knowledge import answers, documents, learning, trials, websites
 from bot.dashboard.languages import N_
+from bot.dashboard.reports import views as reports
+from bot.dashboard.settings import catalog
+from bot.dashboard.settings import views as settings
+from bot.dashboard.start import checklist, founding
 
 # Being listed here is what puts a blueprint behind the sign-in and the CSRF check.
 BLUEPRINTS: list[Blueprint] = [
@@ -28,8 +33,19 @@ BLUEPRINTS: list[Blueprint] = [
     appointments.pages,
     waiting.pages,
     feeds.pages,
+    feeds.subscribed,
     customers.pages,
     importing.pages,
+    founding.pages,
+    checklist.pages,
+    documents.pages,
+    answers.pages,
+    websites.pages,
+    trials.pages,
+    learning.pages,
+    settings.pages,
+    catalog.pages,
+    reports.pages,
 ]
 
 
@@ -48,8 +64,13 @@ DAILY_WORK: list[Entry] = [
     Entry("inbox.index", N_("Inbox"), "inbox", also=("replies",)),
     Entry("calendar.index", N_("Calendar"), "calendar", also=("appointments", "waiting", "feeds")),
     Entry("customers.index", N_("Customers"), "person", also=("importing",)),
+    Entry("learning.index", N_("Unanswered"), "question"),
     Entry("trying.index", N_("Try it"), "phone"),
 ]
 MANAGEMENT: list[Entry] = [
+    Entry("start.index", N_("Get started"), "checklist"),
+    Entry("knowledge.index", N_("Knowledge"), "book", also=("answers", "websites", "trials")),
+    Entry("reports.index", N_("Reports"), "chart"),
+    Entry("settings.index", N_("Settings"), "settings", also=("catalog",)),
     Entry("team.index", N_("Team"), "people"),
 ]

@@ -118,11 +118,12 @@ def _guess_zone(name: str, standard: set[str], home: ZoneInfo) -> str:
     if not offset:
         return home.key
     hours = (int(offset[2] or 0) + int(offset[3] or 0) / 60) * (-1 if offset[1] == "-" else 1)
-    said = set(words(name))
+    said = " ".join(words(name[offset.end() :]))
 
     def likeness(windows_name: str, zone: str) -> tuple[bool, bool, bool]:
-        region = set(words(windows_name)) - {"standard", "time"}
-        return set(words(zone.rpartition("/")[2])) <= said, bool(region) and region <= said, zone == home.key
+        city, region = (" ".join(words(one)) for one in (zone.rpartition("/")[2], windows_name))
+        named = bool(region) and said.startswith(region.replace("standard time", "time"))
+        return f" {city} " in f" {said} ", named, zone == home.key
 
     candidates = [
         (likeness(windows_name, zone), zone)

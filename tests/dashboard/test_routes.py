@@ -14,18 +14,20 @@ from bot.conversations.files import Attachment
 from bot.conversations.receive import IncomingFile
 from bot.dashboard.areas import BLUEPRINTS
 from bot.tables import metadata
-from business.calendar.records import Appointment, Block, Part
+from business.calendar.records import Appointment, Block, Part, WaitlistEntry
 from business.invitations import Invitation, invite
 from business.saved_replies import SavedReply
 from tests.dashboard.chats import assistant_says, customer_says, pass_on, stored_chat
+from tests.dashboard.owner.support import fill_knowledge
 from tests.dashboard.support import add_login, signed_in_client
 from tests.support import add_business
 
 # Stated here rather than read from the guards, so that a forgotten guard fails.
 WITH_THEIR_OWN_CHECKS = ("/webhooks/", "/healthz", "/readyz", "/static/")
-PUBLIC = {"sign_in.form", "sign_in.check", "sign_in.choose", "joining.join"}
-FOR_STAFF = {"sign_in", "account", "inbox", "chat", "switches", "replies", "trying"}
-OWNERS_ALONE = set()  # endpoints inside those blueprints
+PUBLIC = {"founding.found", "sign_in.form", "sign_in.check", "sign_in.choose", "joining.join", "feed.read"}
+FOR_STAFF = {"learning", "sign_in", "account", "inbox", "chat", "switches", "replies", "trying"}
+FOR_STAFF |= {"calendar", "appointments", "waiting", "feeds", "customers"}
+OWNERS_ALONE = {"feeds.publish", "feeds.revoke"}  # endpoints inside those blueprints
 
 PRIVATE = "only-for-aurora"
 TYPED = f"""{PRIVATE}"'></textarea><script>alert(1)</script><img src=x onerror=alert(1)>{{{{7*7}}}}"""
@@ -43,7 +45,13 @@ ROWS = {
     "address_id": "addresses",
     "appointment_id": "appointments",
     "block_id": "blocks",
+    "entry_id": "waitlist_entries",
+    "person_id": "catalog",
     "handoff_id": "handoffs",
+    "catalog_id": "catalog",
+    "document_id": "documents",
+    "gap_id": "gaps",
+    "trial_id": "trials",
 }
 OTHER_VALUES = {"token": "unknown"}
 
@@ -70,10 +78,13 @@ def filled(desk, business, owner, staff):
         appointment.created_at = appointment.placed_at = change.now
         appointment.parts = [Part(**ours, **times, service_id=1, person_id=3)]
         change.session.add_all([turn, appointment, Block(**ours, **times, note=TYPED)])
+        wish = {"parts": [{"service": 1, "person": None}], "first_day": soon.date(), "last_day": soon.date()}
+        change.session.add(WaitlistEntry(**ours, **wish, customer_id=customer_id, created_at=change.now))
         change.session.add(SavedReply(**ours, title=TYPED, text=TYPED))
         invite(change.session, business, TYPED, "staff", change.now)
         save_draft(change, lock_chat(change.session, chat_id), TYPED, sources=[source])
     assistant_says(desk, chat_id, TYPED, sources=[source], turn_id=turn.id)
+    fill_knowledge(desk, business, TYPED, source)
     staff.post(f"/chats/{chat_id}/note", data={"text": TYPED})
     staff.post("/notice", data={"notice": TYPED, "until": "2027-03-02T09:00"})
     staff.post("/account/profile", data={"name": TYPED})

@@ -13,6 +13,8 @@ from business.calendar import feeds
 from business.calendar.records import Feed
 
 pages = Blueprint("feeds", __name__, url_prefix="/calendar/feeds")
+subscribed = public(Blueprint("feed", __name__, url_prefix="/calendar/feeds"))
+"""Read by calendar programs, whose only proof is the token."""
 
 
 @pages.get("")
@@ -25,13 +27,14 @@ def index() -> str:
         return render_template(
             "calendar/feeds.html",
             people=[entries["person", person.key] for person in business.settings.people],
-            addresses={feed.resource_id: origin + url_for(".read", token=feed.token) for feed in published},
+            addresses={
+                feed.resource_id: origin + url_for("feed.read", token=feed.token) for feed in published
+            },
             subscriptions=subscriptions(session, business),
         )
 
 
-@pages.get("/<token>.ics")
-@public
+@subscribed.get("/<token>.ics")
 def read(token: str) -> Response:
     with current_desk().read() as session:
         calendar = feeds.write_feed(session, token, current_desk().clock())

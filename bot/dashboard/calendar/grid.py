@@ -43,11 +43,15 @@ class Column:
 class Grid:
     def __init__(self, session: Session, business: Business, days: Days, person_key: str = "") -> None:
         self._settings = settings = business.settings
-        self.days = list(days.each())
         start = Span(0, MINUTES_A_DAY).on(days.first, settings.zone)[0]
         end = Span(0, MINUTES_A_DAY).on(days.last, settings.zone)[1]
         appointments = _appointments(session, business, start, end)
         shown = [one for one in appointments if one.status not in ("cancelled", "declined")]
+        # A week leaves out the days on which the business is closed and nobody is booked.
+        booked = {part.starts_at.astimezone(settings.zone).date() for one in shown for part in one.parts}
+        self.days = [day for day in days.each() if settings.hours_on(day) or day in booked] or list(
+            days.each()
+        )
         entries = catalog(session, business)
         # Someone who has left keeps a column for as long as they have appointments.
         left = {part.person.key: part.person for one in shown for part in one.parts if part.person.archived}

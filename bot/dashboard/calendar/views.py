@@ -61,7 +61,12 @@ def index() -> str:
             day=day,
             today=today(),
             view="week" if weekly else None,
-            week_title=format_interval(days.first, days.last, "yMMMd", locale=current_voice().locale),
+            week_title=format_interval(
+                days.first,
+                days.last,
+                "MMMd" if day.year == today().year else "yMMMd",
+                locale=current_voice().locale,
+            ),
             person=grid.people[0].key if grid.people != grid.everyone else None,
             earlier=day - step,
             later=day + step,

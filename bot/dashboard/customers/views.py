@@ -128,7 +128,7 @@ def choose_twin(customer_id: int) -> str:
 
 @pages.post("/<int:customer_id>/join")
 def join(customer_id: int) -> Response:
-    other_id = request.form.get("other", 0, type=int)
+    other_id = request.form.get("other", customer_id, type=int)
     with current_desk().change() as change:
         for each in (customer_id, other_id):
             owned(change.session, Customer, each)

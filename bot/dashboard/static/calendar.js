@@ -62,6 +62,7 @@ function setUpBoard(board) {
   const wanted = document.getElementById(location.hash.slice(1));
   (wanted ?? board.querySelector(".now:not([hidden])"))?.scrollIntoView({ block: "center", inline: "center" });
   wanted?.focus();
+  if (!wanted) board.querySelector(".rota [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 
   board.addEventListener("keydown", (event) => {
     if (!event.key.startsWith("Arrow") || event.altKey || !event.target.matches(".event")) return;
