@@ -8,6 +8,7 @@ from sqlalchemy import select
 from bot.agent.copilot import suggest_reply
 from bot.agent.turn import find_overlooked, run_turns
 from bot.alerts.sending import send_alerts
+from bot.alerts.warnings import send_warning
 from bot.appointments.offers import offer_freed_times, watch_waitlist
 from bot.appointments.reminders import send_reminders
 from bot.appointments.subscriptions import read_calendar, watch_calendars
@@ -63,6 +64,9 @@ HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
     "read_calendar": lambda bench, subscription_id: read_calendar(bench.desk, subscription_id),
     "try_question": try_question,
     "group_questions": lambda bench, business_id: group_questions(bench.desk, business_id),
+    "warn_of_business_budget": lambda bench, subject: send_warning("business_budget", bench.desk, subject),
+    "warn_of_customer_budget": lambda bench, subject: send_warning("customer_budget", bench.desk, subject),
+    "warn_of_model_down": lambda bench, subject: send_warning("model_down", bench.desk, subject),
     "turn": run_turns,
     "suggest_reply": suggest_reply,
     "deliver": lambda bench, chat_id: deliver(bench.desk, chat_id),

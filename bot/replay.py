@@ -14,6 +14,7 @@ from sqlalchemy import delete, event, select
 from sqlalchemy.orm import Session
 
 import bot.tables  # noqa: F401
+from bot.agent.budgets import Spending
 from bot.agent.trace import Turn
 from bot.business_folder import SETTINGS_FILE, load_business, read_folder_settings
 from bot.config import Config
@@ -42,7 +43,7 @@ class Conversation(BaseModel):
     turns: list[str]
 
 
-def read_conversations(path: Path) -> list[Conversation]:
+def read_text(path: Path) -> str:
     try:
         data = path.read_bytes()
         text = data.decode(json.detect_encoding(data))
@@ -50,8 +51,13 @@ def read_conversations(path: Path) -> list[Conversation]:
         raise Mistake(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise Mistake(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_conversations(path: Path) -> list[Conversation]:
+    text = read_text(path)
     conversations = []
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), start=1):
+    for number, line in enumerate(text.split("\n"), start=1):
         try:
             conversations += [Conversation.model_validate(json.loads(line))] if line.strip() else []
         except ValueError as error:
@@ -68,9 +74,9 @@ def replay(
     folder: Path, conversations: Iterable[Conversation | Mapping[str, Any]], config: Config
 ) -> Iterator[dict[str, Any]]:
     """One result for each conversation, in order. `folder` is a business folder, or a folder of them."""
-    folders = _business_folders(folder)
+    folders = business_folders(folder)
     scripts = [Conversation.model_validate(conversation) for conversation in conversations]
-    slugs = [_slug_for(script, folders) for script in scripts]
+    slugs = [slug_for(script, folders) for script in scripts]
     with TemporaryDirectory(prefix="frontdesk-replay-") as data:
         desk = _throwaway_desk(config, data)
         businesses: dict[str, Business] = {}
@@ -84,7 +90,7 @@ def replay(
         desk.engine.dispose()
 
 
-def _business_folders(folder: Path) -> dict[str, Path]:
+def business_folders(folder: Path) -> dict[str, Path]:
     inside = [] if (folder / SETTINGS_FILE).exists() else sorted(folder.glob(f"*/{SETTINGS_FILE}"))
     folders: dict[str, Path] = {}
     for one in [path.parent for path in inside] or [folder]:
@@ -94,7 +100,7 @@ def _business_folders(folder: Path) -> dict[str, Path]:
     return folders
 
 
-def _slug_for(script: Conversation, folders: dict[str, Path]) -> str:
+def slug_for(script: Conversation, folders: dict[str, Path]) -> str:
     slug = script.business or (next(iter(folders)) if len(folders) == 1 else "")
     if slug not in folders:
         problem = f'names the business "{slug}", which is not there' if slug else 'needs a "business"'
@@ -141,12 +147,15 @@ def _run(bench: Workbench, business: Business, script: Conversation) -> dict[str
             "appointments": appointments,
         }
         change.session.execute(delete(Customer))  # and all that is theirs, so the next calendar is empty
+        change.session.execute(delete(Spending))
+    bench.breakers.clear()
     return result | {"turns": turns}
 
 
 def _turn_result(session: Session, message: Message, replies: list[Message]) -> dict[str, Any]:
     turn = session.scalar(select(Turn).filter_by(message_id=message.id).order_by(Turn.id.desc()).limit(1))
     steps = turn.steps if turn else []
+    kinds = [step.kind for step in steps]
     searches = [step.detail["hits"] for step in steps if step.kind == "retrieve" and step.detail.get("hits")]
     best_first = sorted(searches, key=lambda hits: -hits[0]["score"])
     return {
@@ -155,5 +164,6 @@ def _turn_result(session: Session, message: Message, replies: list[Message]) -> 
         "choices": [choice.label for reply in replies for choice in reply.choices],
         "sources": [source["name"] for reply in replies for source in reply.sources],
         "retrieved": list(dict.fromkeys(hit["name"] for hits in best_first for hit in hits))[:RETRIEVED],
-        "model_calls": sum(step.kind == "model" for step in steps),
+        "model_calls": kinds.count("model"),
+        "fell_back": "guided" in kinds and ("model" in kinds or "skipped" in kinds),
     }

@@ -7,6 +7,7 @@ import sys
 import threading
 
 from bot.desk import Desk
+from bot.jobs.liveness import expire_dead_workers
 from business.errors import Mistake
 
 WEB_THREADS = 16
@@ -32,6 +33,7 @@ def address_of(listener: socket.socket) -> str:
 
 def serve(desk: Desk, listener: socket.socket) -> bool:
     """Runs until told to stop. False if it stopped because the web process died."""
+    expire_dead_workers(desk)
     command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.gunicorn_child"]
     command += ["--bind", f"fd://{listener.fileno()}", "--threads", str(WEB_THREADS), "bot.web:create_app()"]
     web = subprocess.Popen(

@@ -1,6 +1,7 @@
 """Every module that declares tables, so that the metadata is whole."""
 
 # ruff: noqa: F401
+import bot.agent.budgets
 import bot.agent.trace
 import bot.alerts.preferences
 import bot.appointments.reminders

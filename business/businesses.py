@@ -28,11 +28,16 @@ class Business(Base):
     paused: Mapped[bool] = mapped_column(default=False)
     notice: Mapped[str] = mapped_column(default="")
     notice_until: Mapped[datetime | None]
+    warnings: Mapped[dict[str, str]] = mapped_column(default=dict)
+    """What the owners have been warned of, and until when it stands."""
     created_at: Mapped[datetime]
 
     @property
     def settings(self) -> Settings:
         return _parse(self.settings_json)
+
+    def warnings_at(self, now: datetime) -> list[str]:
+        return [name for name, until in self.warnings.items() if now < datetime.fromisoformat(until)]
 
     def notice_at(self, now: datetime) -> str:
         return self.notice if self.notice_until and now < self.notice_until else ""

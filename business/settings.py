@@ -137,16 +137,36 @@ class Booking(Section):
 class Assistant(Section):
     model: str = ""
     """Left out, the default Anthropic model when its key is set."""
+    second_model: str = ""
+    """Used when the first fails."""
     mode: Literal["agent", "answers", "drafts"] = "agent"
     tone: str = ""
     burst_seconds: float = Field(1.5, ge=0, le=30)
 
-    @field_validator("model")
+    @field_validator("model", "second_model")
     @classmethod
     def _names_a_provider(cls, model: str) -> str:
         if not re.fullmatch(r"|none|(anthropic|openai):\S+", model):
             raise ValueError(f'"{model}" is not a model. Write "anthropic:NAME", "openai:NAME" or "none"')
         return model
+
+
+class Budget(Section):
+    calls_per_turn: int = Field(8, gt=0, le=8)
+    seconds_per_turn: float = Field(30, gt=0, le=600)
+    tokens_per_turn: int = Field(100_000, gt=0)
+    dollars_per_customer_per_day: Price = Decimal(1)
+    dollars_per_day: Price = Decimal(25)
+
+
+class ModelPrice(Section):
+    """US dollars for a million tokens. Left out, the cache costs what input does."""
+
+    model: str = Field(pattern=r"^(anthropic|openai):\S+$")
+    input: Decimal = Field(ge=0)
+    output: Decimal = Field(ge=0)
+    cache_read: Decimal | None = Field(None, ge=0)
+    cache_write: Decimal | None = Field(None, ge=0)
 
 
 class Handoff(Section):
@@ -189,6 +209,8 @@ class Settings(Section):
     rooms: list[Room] = []
     booking: Booking = Booking()
     assistant: Assistant = Assistant()
+    budget: Budget = Budget()
+    model_prices: list[ModelPrice] = []
     handoff: Handoff = Handoff()
     emergency: Emergency = Emergency()
     knowledge: Knowledge = Knowledge()

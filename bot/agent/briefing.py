@@ -7,7 +7,7 @@ from string import Template
 
 from bot.agent.situation import Situation
 from bot.appointments.cards import plan_details
-from bot.conversations.messages import Message
+from bot.conversations.messages import Message, staff_replies
 from bot.language.voice import Voice
 from bot.llm.messages import AssistantMessage, UserMessage
 from business.calendar.booking import upcoming
@@ -20,6 +20,7 @@ from tools.plans import BookPlan, pending_proposal
 
 PROMPTS = Path(__file__).parent / "prompts"
 EARLIER_MESSAGE_CHARACTERS = 1000
+OLD_STAFF_REPLIES = 5
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,13 @@ def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
         appointments=_prompt("booking" if can_book else "no_booking"),
         facts="\n".join(facts),
     )
-    state = _state(situation)
+    state = [*_state(situation), *_said_by_staff(situation)]
     notice = situation.business.notice_at(situation.now)
-    name = situation.chat.customer.name
+    name = situation.memory.name or situation.chat.customer.name
     context = [
         *state,
-        *([f"The name on the customer's profile: {as_data(name[:60])}"] if name else []),
+        *_booking_in_hand(situation),
+        *([f"The customer's name: {as_data(name[:60])}"] if name else []),
         *([f"<notice>{as_data(notice)}</notice>"] if notice else []),
         quote_passages(found.hits) or "The search found no passages.",
     ]
@@ -123,6 +125,31 @@ def _state(situation: Situation) -> list[str]:
     if situation.chat.state == "waiting":
         lines.append("Staff have already been asked to look at this chat. Go on helping with other things.")
     return lines
+
+
+def _booking_in_hand(situation: Situation) -> list[str]:
+    """What the buttons and the guided responder have gathered. It is the customer's wish, so no evidence."""
+    booking = situation.memory.booking
+    if not booking or booking.asking == "card":
+        return []
+    known = [*booking.services, booking.person, booking.when.day, booking.when.at, booking.for_name]
+    details = ", ".join(map(str, filter(None, known))) or "no details yet"
+    return [as_data(f"So far the customer wants to {booking.action}: {details}")]
+
+
+def _said_by_staff(situation: Situation) -> list[str]:
+    """What a person promised still holds after it has scrolled out of the history."""
+    if not situation.earlier:
+        return []
+    with situation.desk.read() as session:
+        replies = staff_replies(
+            session, situation.chat.id, before=situation.earlier[0].id, limit=OLD_STAFF_REPLIES
+        )
+    return [
+        f"On {reply.at.astimezone(situation.settings.zone):%Y-%m-%d} a member of staff wrote: "
+        + as_data(reply.text[:EARLIER_MESSAGE_CHARACTERS])
+        for reply in replies
+    ]
 
 
 def _as_message(message: Message) -> UserMessage | AssistantMessage:

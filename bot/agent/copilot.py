@@ -11,7 +11,6 @@ from bot.conversations.drafts import find_draft
 from bot.conversations.messages import Message, history
 from bot.language import detectors
 from bot.language.intents import without_courtesies
-from bot.llm.choose import choose_model
 from bot.workbench import Workbench
 
 
@@ -46,10 +45,7 @@ def _open_question(messages: list[Message]) -> Message | None:
 def _suggest(situation: Situation) -> Say | None:
     situation.memory.booking = None
     situation.earlier = [message for message in situation.earlier if message.id < situation.messages[0].id]
-    model = choose_model(situation.desk.config, situation.business.slug, situation.settings.assistant.model)
-    moves = (model and loop.respond(situation, model, may_act=False)) or questions.answer(
-        situation, situation.text
-    )
+    moves = loop.respond(situation, may_act=False) or questions.answer(situation, situation.text)
     for move in moves:
         if isinstance(move, Say) and move.outcome == "answered":
             return move

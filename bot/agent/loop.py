@@ -1,38 +1,35 @@
 """The agent loop: call the model, run its tools through the host, and check what it wants to say."""
 
 import json
-import time
 from dataclasses import asdict
 
 from bot.agent.briefing import brief
-from bot.agent.calling import ask_model
+from bot.agent.calling import Caller
 from bot.agent.check import Problem, check_reply
 from bot.agent.guided.questions import not_found
 from bot.agent.model_replies import admits_not_knowing, as_plain_text, sources_of
 from bot.agent.moves import Act, HandOff, Move, Propose, Say
 from bot.agent.situation import Situation
-from bot.llm.messages import AssistantMessage, Model, Request, ToolCall, ToolResult, ToolSpec, UserMessage
+from bot.llm.messages import AssistantMessage, Request, ToolCall, ToolResult, ToolSpec, UserMessage
 from tools import appointments
 from tools.help import HAND_OFF, passage_text, search_tool
 from tools.host import HandoffRequest, Host, Observation, Plan, Result
 from tools.plans import withdraw
 
-MOST_MODEL_CALLS = 8
 MOST_REPAIRS = 2
 MOST_TOOL_CALLS_AT_ONCE = 6
-DEADLINE_SECONDS = 30
 
 
-def respond(situation: Situation, model: Model, *, may_act: bool = True) -> list[Move] | None:
-    """None if the model gave nothing that can be used, whatever the cause."""
-    return _Loop(situation, model, can_book=may_act and situation.can_book).run()
+def respond(situation: Situation, *, may_act: bool = True) -> list[Move] | None:
+    """None if there is no model, or it gave nothing that can be used, whatever the cause."""
+    caller = Caller(situation)
+    return _Loop(situation, caller, can_book=may_act and situation.can_book).run() if caller.models else None
 
 
 class _Loop:
-    def __init__(self, situation: Situation, model: Model, *, can_book: bool) -> None:
+    def __init__(self, situation: Situation, caller: Caller, *, can_book: bool) -> None:
         self.situation = situation
-        self.model = model
-        self.deadline = time.monotonic() + DEADLINE_SECONDS
+        self.caller = caller
         tools = [search_tool(situation.search), *(appointments.TOOLS if can_book else ()), HAND_OFF]
         self.host = Host(tools, situation.open_context)
         self.specs = tuple(ToolSpec(tool.name, tool.description, tool.parameters) for tool in tools)
@@ -46,10 +43,8 @@ class _Loop:
         # Only ever appended to: thinking blocks are signed over all that came before them.
         messages = list(self.briefing.messages)
         repairs = 0
-        for _ in range(MOST_MODEL_CALLS):
-            request = Request(self.briefing.system, tuple(messages), self.specs)
-            response = ask_model(self.situation, self.model, request, self.deadline)
-            if response is None or response.stop in ("cut_off", "refused", "invalid"):
+        while response := self.caller.ask(Request(self.briefing.system, tuple(messages), self.specs)):
+            if response.stop in ("cut_off", "refused", "invalid"):
                 return None
             said = response.message
             messages.append(said)

@@ -54,4 +54,6 @@ class Memory(BaseModel):
     questions: list[str] = []
     """The latest few, to notice a customer going round in circles."""
     frustrations: int = 0
+    name: str = ""
+    """What the customer said that they are called."""
     notice_told: str = ""

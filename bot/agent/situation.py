@@ -14,7 +14,7 @@ from bot.conversations.messages import Message, history
 from bot.conversations.ownership import assistant_may_speak
 from bot.language.answers import read_answer
 from bot.language.identify import language_of
-from bot.language.intents import Intent, is_follow_up, is_question, read_intents
+from bot.language.intents import Intent, is_follow_up, is_question, own_name, read_intents
 from bot.language.voice import Voice
 from bot.workbench import Workbench
 from business.when import When, read_when
@@ -42,6 +42,7 @@ class Situation:
             if message.status != "received"
         ]
         self.memory = Memory.model_validate(chat.memory)
+        self.memory.name = own_name(self.text) or self.memory.name
         self.may_speak = assistant_may_speak(chat, self.now)
         languages = self.settings.languages
         current = chat.language if chat.language in languages else languages[0]

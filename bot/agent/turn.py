@@ -16,7 +16,6 @@ from bot.conversations.attachments import prepare_inbound
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, unanswered
 from bot.desk import Desk, Job
-from bot.llm.choose import choose_model
 from bot.workbench import Workbench
 from business.businesses import Business
 
@@ -59,9 +58,7 @@ def _run_turn(bench: Workbench, chat_id: int, patient: bool) -> bool:
 
 def respond(situation: Situation) -> list[Move]:
     """The model if there is one, and the guided responder whenever it gives nothing usable."""
-    slug, setting = situation.business.slug, situation.settings.assistant.model
-    model = choose_model(situation.desk.config, slug, setting)
-    if model and (moves := loop.respond(situation, model)):
+    if moves := loop.respond(situation):
         return moves
     with situation.trace.step("guided"):
         return guided.respond(situation)

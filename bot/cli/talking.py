@@ -4,17 +4,25 @@ import json
 import sys
 import threading
 from contextlib import closing
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli.common import Slug, start_for, tell
+from business.errors import Mistake
 
 if TYPE_CHECKING:
     from bot.local_chat import LocalChat
 
 commands = typer.Typer()
+
+
+class ResponderOption(StrEnum):
+    agent = "agent"
+    guided = "guided"
+    bare = "bare"
 
 
 @commands.command()
@@ -52,16 +60,36 @@ def chat(slug: Slug) -> None:
 @commands.command()
 def replay(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A business folder, or a folder of them.")],
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Conversations, as JSON Lines.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="Conversations as JSON Lines, or tests as YAML.")
+    ],
+    repeat: Annotated[
+        int, typer.Option(min=1, help="Run each test this often. It must pass every time.")
+    ] = 1,
+    responder: Annotated[
+        list[ResponderOption] | None,
+        typer.Option(
+            help="Who answers. Give it more than once to compare. Left out, as the business is set up."
+        ),
+    ] = None,
 ) -> None:
     """Run scripted conversations in throwaway storage, and print what happened. Nothing is sent."""
-    from bot import replay as replaying
     from bot.config import Config
+    from bot.replay import read_conversations
+    from bot.scenarios.reading import read_scenarios
+    from bot.scenarios.report import report
+    from bot.scenarios.responders import run_with
     from bot.startup import configure_logging
 
     config = Config.from_environment()
     configure_logging(config)
-    for result in replaying.replay(folder, replaying.read_conversations(file), config):
+    responders = [one.value for one in responder] if responder else [""]
+    if file.suffix.lower() in (".yaml", ".yml"):
+        passed = report(folder, read_scenarios(file), config, responders, repeat, typer.echo)
+        raise typer.Exit(0 if passed else 1)
+    if repeat > 1 or len(responders) > 1:
+        raise Mistake("Repeating and comparing need tests with expectations, in a .yaml file.")
+    for result in run_with(responders[0], folder, read_conversations(file), config):
         typer.echo(json.dumps(result))
 
 

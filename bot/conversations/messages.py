@@ -145,7 +145,9 @@ def history(session: Session, chat_id: int, limit: int) -> list[Message]:
 
 def staff_replies(session: Session, chat_id: int, *, before: int, limit: int) -> list[Message]:
     replies = select(Message).filter_by(chat_id=chat_id, direction="out", author="staff")
-    return list(session.scalars(replies.where(Message.id < before).order_by(Message.id.desc()).limit(limit)))[::-1]
+    return list(session.scalars(replies.where(Message.id < before).order_by(Message.id.desc()).limit(limit)))[
+        ::-1
+    ]
 
 
 def staff_replied_after(session: Session, message: Message) -> bool:

@@ -13,6 +13,7 @@ from flask import render_template, request
 from sqlalchemy import case, func, or_, select
 from sqlalchemy.orm import Session
 
+from bot.alerts.wording import voice_of
 from bot.conversations.chats import Chat
 from bot.dashboard.context import current_business, current_desk, current_user
 
@@ -49,7 +50,10 @@ def answer_poll(session: Session, groups: Iterable[Regions] = ()) -> dict[str, A
 
 def banners() -> Regions:
     business = current_business()
-    return Regions(("banners",), (business.paused, business.notice, business.notice_until), dict)
+    voice = voice_of(business, current_user())
+    warnings = [voice.say(f"warnings.{name}") for name in business.warnings_at(current_desk().clock())]
+    version = (business.paused, business.notice, business.notice_until, warnings)
+    return Regions(("banners",), version, lambda: {"warnings": warnings})
 
 
 def attention(session: Session) -> dict[str, int]:

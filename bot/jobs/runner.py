@@ -14,6 +14,7 @@ from dbos import DBOS
 from sqlalchemy import select
 
 from bot.desk import Desk, Job, Lane
+from bot.jobs.liveness import expire_dead_workers, sign_of_life
 from bot.jobs.queue import APPLICATION, VERSION, WORKFLOW, DurableQueue
 from bot.leases import WORKER_PREFIX, Lease, hold_lease, release_lease
 
@@ -55,6 +56,8 @@ class Runner:
             }
         )
         sweep = self._register_workflows()
+        expire_dead_workers(self._desk)
+        self._sign_of_life = sign_of_life(self._desk, self.id)
         self._beat(DEAD_AFTER_SECONDS)
         DBOS.launch()
         for lane, (at_once, interval) in LANES.items():

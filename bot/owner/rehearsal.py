@@ -4,12 +4,12 @@ import logging
 from typing import Any
 
 from bot.agent import guided
+from bot.agent.calling import Caller
 from bot.agent.moves import HandOff, Move, Say, cite
 from bot.agent.situation import Situation
 from bot.agent.triage import triage
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.llm.choose import choose_model
 from bot.owner.trials import Trial
 from bot.workbench import Workbench
 from business.businesses import Business
@@ -62,7 +62,6 @@ def _rehearse(situation: Situation) -> dict[str, Any]:
     paragraphs = [_words(situation, move) for move in moves]
     if notice := situation.business.notice_at(situation.now):
         paragraphs.insert(0, situation.voice.say("chat.notice", notice=notice))
-    model = choose_model(situation.desk.config, situation.business.slug, situation.settings.assistant.model)
     return {
         "outcome": next(
             (each for each in ("handoff", "clarifying", "answered") if each in outcomes), "other"
@@ -72,7 +71,7 @@ def _rehearse(situation: Situation) -> dict[str, Any]:
         "choices": [choice.label for say in said for choice in say.choices],
         "sources": [source["name"] for say in said for source in say.sources],
         "passages": [cite(hit.passage, hit.score) for hit in situation.search(situation.text).hits],
-        "model_would_word_it": bool(model) and settled is None,
+        "model_would_word_it": bool(Caller(situation).models) and settled is None,
     }
 
 

@@ -27,6 +27,7 @@ def upgrade() -> None:
         sa.Column("paused", sa.Boolean(), nullable=False),
         sa.Column("notice", sa.Text(), nullable=False),
         sa.Column("notice_until", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("warnings", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_businesses")),
         sa.UniqueConstraint("slug", name=op.f("uq_businesses_slug")),
@@ -361,6 +362,27 @@ def upgrade() -> None:
         op.f("ix_passages_business_id_fingerprint"), "passages", ["business_id", "fingerprint"], unique=False
     )
     op.create_index(op.f("ix_passages_document_id"), "passages", ["document_id"], unique=False)
+    op.create_table(
+        "spending",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("business_id", sa.Integer(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("customer_id", sa.Integer(), nullable=True),
+        sa.Column("micro_dollars", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["business_id"], ["businesses.id"], name=op.f("fk_spending_business_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["customer_id"], ["customers.id"], name=op.f("fk_spending_customer_id"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_spending")),
+    )
+    op.create_index(
+        op.f("ix_spending_business_id_day_customer_id"),
+        "spending",
+        ["business_id", "day", "customer_id"],
+        unique=False,
+    )
     op.create_table(
         "appointment_parts",
         sa.Column("id", sa.Integer(), nullable=False),

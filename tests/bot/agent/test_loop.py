@@ -1,4 +1,4 @@
-"""The agent loop, through the real SDK. The scripted model shows what the code enforces, not what a model would do."""
+"""The agent loop, through the real SDK. A scripted model shows what code enforces, not what a model does."""
 
 import json
 
@@ -184,8 +184,8 @@ def test_a_passing_error_is_tried_once_more_and_a_pause_is_continued(customer, m
     assert FREE_PARKING in customer.say("do you have parking?")
 
 
-def test_a_model_that_hangs_is_left_at_the_deadline(customer, model, monkeypatch):
-    monkeypatch.setattr(loop, "DEADLINE_SECONDS", 0.5)
+def test_a_model_that_hangs_is_left_at_the_deadline(customer_of, model):
+    customer = customer_of(budget={"seconds_per_turn": 0.5})
     model.script(hang(200, then=say("Too late.")))
     assert customer.say("do you have parking?").endswith(PARKING)
 

@@ -1,0 +1,108 @@
+"""What a turn, a customer and a business may spend. Checked before each call, not after."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from math import ceil
+
+from sqlalchemy import BigInteger, ForeignKey, Index, func, select, update
+from sqlalchemy.orm import Mapped, mapped_column
+
+from bot.agent.situation import Situation
+from bot.alerts.warnings import Trouble, warn_owners
+from bot.desk import Change
+from bot.llm.messages import Request, Usage
+from bot.llm.prices import PRICES, Price, cost
+from business.businesses import Business
+from business.db import Owned
+from business.settings import Settings
+
+MICRO = 1_000_000
+BYTES_A_TOKEN = 2
+"""Ordinary text has three or four, so an estimate errs on the high side."""
+
+
+class Spent(Exception):
+    pass
+
+
+class Spending(Owned):
+    """One customer's model costs on one of the business's days, calls in flight included."""
+
+    __tablename__ = "spending"
+    __table_args__ = (Index(None, "business_id", "day", "customer_id"),)
+
+    day: Mapped[date]
+    customer_id: Mapped[int | None] = mapped_column(ForeignKey("customers.id", ondelete="SET NULL"))
+    micro_dollars: Mapped[int] = mapped_column(BigInteger)
+
+
+@dataclass(frozen=True)
+class Reservation:
+    spending_id: int
+    micro_dollars: int
+
+
+def reserve(situation: Situation, model: str, request: Request, seconds_left: float) -> Reservation | None:
+    """Set aside the most that the call can cost, so that calls at the same time cannot overspend together."""
+    budget = situation.settings.budget
+    calls = [step for step in situation.trace.steps if step.kind == "model"]
+    most = Usage(
+        cache_write_tokens=len(repr(request).encode()) // BYTES_A_TOKEN, output_tokens=request.max_tokens
+    )
+    used = sum(step.input_tokens + step.output_tokens for step in calls)
+    if len(calls) >= budget.calls_per_turn:
+        raise Spent("the turn has made as many calls as it may")
+    if seconds_left <= 0:
+        raise Spent("the turn is out of time")
+    if used + most.cache_write_tokens + most.output_tokens > budget.tokens_per_turn:
+        raise Spent("the turn is out of tokens")
+    if not (price := price_of(situation.settings, model, most)):
+        return None
+    with situation.desk.change() as change:
+        outcome = _set_aside(change, situation, price)
+    if isinstance(outcome, Reservation):
+        return outcome
+    warn_owners(situation.desk, situation.business.id, outcome)
+    raise Spent(f"today's {outcome.replace('_', ' ')} is spent")
+
+
+def settle(change: Change, reservation: Reservation | None, price: Decimal | None) -> None:
+    """Replace what was set aside with what the call did cost."""
+    if reservation:
+        corrected = Spending.micro_dollars + ceil((price or 0) * MICRO) - reservation.micro_dollars
+        change.session.execute(
+            update(Spending).filter_by(id=reservation.spending_id).values(micro_dollars=corrected)
+        )
+
+
+def price_of(settings: Settings, model: str, usage: Usage) -> Decimal | None:
+    own = {
+        one.model: Price(
+            one.input,
+            one.output,
+            one.input if one.cache_read is None else one.cache_read,
+            one.input if one.cache_write is None else one.cache_write,
+        )
+        for one in settings.model_prices
+    }
+    return cost(model, usage, PRICES | own)
+
+
+def _set_aside(change: Change, situation: Situation, price: Decimal) -> Reservation | Trouble:
+    session, settings, amount = change.session, situation.settings, ceil(price * MICRO)
+    today = {"business_id": situation.business.id, "day": change.now.astimezone(settings.zone).date()}
+    session.execute(select(Business.id).filter_by(id=situation.business.id).with_for_update(key_share=True))
+    in_all = session.scalar(select(func.sum(Spending.micro_dollars)).filter_by(**today)) or 0
+    whose = today | {"customer_id": situation.chat.customer.id}
+    own = session.scalar(select(Spending).filter_by(**whose).with_for_update()) or Spending(
+        **whose, micro_dollars=0
+    )
+    if in_all + amount > settings.budget.dollars_per_day * MICRO:
+        return "business_budget"
+    if own.micro_dollars + amount > settings.budget.dollars_per_customer_per_day * MICRO:
+        return "customer_budget"
+    own.micro_dollars += amount
+    session.add(own)
+    session.flush()
+    return Reservation(own.id, amount)

@@ -1,0 +1,1 @@
+"""Tests that an owner can read, write and run: conversations with expectations."""

@@ -1,0 +1,114 @@
+"""A second model, resting a model that fails, budgets, and the bounded context."""
+
+import json
+from decimal import Decimal
+
+import pytest
+
+from bot.agent.budgets import Spending
+from bot.agent.trace import Turn
+from bot.conversations.chats import lock_chat
+from bot.conversations.outbox import send
+from bot.conversations.ownership import hand_back, staff_reply
+from bot.web import create_app
+from tests.chatting import PARKING, Customer
+from tests.dashboard.support import add_login, signed_in_client, text_of
+from tests.standins.model import call, fail, hang, say
+from tests.standins.openai import OpenAIStandin
+
+WORDED = "Yes, parking is free behind the building."
+TWO_MODELS = {"second_model": "openai:gpt-5.4-mini", "burst_seconds": 0}
+
+
+@pytest.fixture
+def second(environment):
+    with OpenAIStandin() as standin:
+        environment.update(standin.environment)
+        yield standin.respond_with(lambda _: say(WORDED))
+    assert not standin.refused
+
+
+def owners_page(desk, business):
+    owner = add_login(desk, business, "owner@example.com", "owner")
+    return text_of(signed_in_client(create_app(desk), owner).get("/", follow_redirects=True))
+
+
+@pytest.mark.parametrize("failure", [fail(401), fail(529), hang(200)])
+def test_the_second_model_takes_over_even_in_the_middle_of_a_tool_loop(customer_of, model, second, failure):
+    customer = customer_of(assistant=TWO_MODELS, budget={"seconds_per_turn": 12})
+    model.script(call("search_knowledge", query="car park")).respond_with(lambda _: failure)
+    assert WORDED in customer.say("do you have parking?")
+    assert [message["role"] for message in second.requests[0]["messages"]][-2:] == ["assistant", "tool"]
+
+
+def test_a_model_that_keeps_failing_is_rested_and_then_tried_again(customer, bench, model, clock):
+    def ask():
+        return Customer(bench, customer.business).say("do you have parking?")
+
+    model.respond_with(lambda _: fail(401))
+    assert all(PARKING in ask() for _ in range(5))
+    assert len(model.requests) == 3
+    assert "failed several times" in owners_page(bench.desk, customer.business)
+    model.respond_with(lambda _: say(WORDED))
+    clock.advance(seconds=61)
+    assert WORDED in ask() and WORDED in ask()
+
+
+@pytest.mark.on_both_databases
+@pytest.mark.parametrize(
+    ("limit", "others_get_the_model", "warning"),
+    [
+        ("dollars_per_customer_per_day", True, "A customer has used up"),
+        ("dollars_per_day", False, "Today's budget"),
+    ],
+)
+def test_a_spent_budget_means_the_guided_responder_and_a_warning_until_tomorrow(
+    customer_of, bench, model, clock, limit, others_get_the_model, warning
+):
+    # Output alone is priced: a call may cost $4.10, and does cost a few cents.
+    prices = [{"model": "anthropic:claude-sonnet-5-6", "input": 0, "output": 1000}]
+    budget = {"dollars_per_customer_per_day": 100, "dollars_per_day": 100, limit: "4.10"}
+    customer = customer_of(budget=budget, model_prices=prices)
+    model.respond_with(lambda _: say(WORDED))
+    assert WORDED in customer.say("do you have parking?")
+    assert customer.say("where can I park?") == PARKING
+    assert (WORDED in Customer(bench, customer.business).say("do you have parking?")) == others_get_the_model
+    assert warning in owners_page(bench.desk, customer.business)
+    spent = sum(row.micro_dollars for row in customer.rows(Spending))
+    assert Decimal(spent) / 10**6 == sum(turn.cost or 0 for turn in customer.rows(Turn))
+    clock.advance(days=1)
+    assert WORDED in customer.say("is parking free?")
+
+
+@pytest.mark.parametrize(("budget", "calls"), [({"calls_per_turn": 2}, 2), ({"tokens_per_turn": 1000}, 0)])
+def test_a_turns_budget_is_checked_before_the_call(customer_of, model, budget, calls):
+    model.respond_with(lambda _: call("search_knowledge", query=f"parking {len(model.requests)}"))
+    assert PARKING in customer_of(budget=budget).say("do you have parking?")
+    assert len(model.requests) == calls
+
+
+def test_a_chat_of_2000_messages_costs_what_one_of_50_does_and_keeps_what_matters(customer, desk, model):
+    def chatter(count):
+        with desk.change() as change:
+            chat = lock_chat(change.session, customer.chat_id)
+            for number in range(count):
+                send(change, chat, f"Earlier words, number {number:04}.")
+            change.jobs.clear()
+
+    def sent_for(question):
+        customer.say(question)
+        return json.dumps(model.requests[-1]["messages"])
+
+    model.respond_with(lambda _: say("How can I help?"))
+    customer.say("hi")
+    customer.staff(staff_reply, "Your next cleaning is on us.")
+    customer.staff(hand_back)
+    model.script(call("book_appointment", services=["Cleaning"], when="friday at 3pm"))
+    customer.say("my name is Joana, a cleaning on friday at 3pm please")
+    chatter(50)
+    short = sent_for("is there parking?")
+    chatter(1950)
+    long = sent_for("where do I park?")
+    assert len(long) < len(short) * 1.1
+    for what_matters in ("Joana", "Your next cleaning is on us.", "A card is open"):
+        assert what_matters in long

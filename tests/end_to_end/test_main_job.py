@@ -1,0 +1,175 @@
+"""The main job, in the real processes: ask, book, survive a restart, and reach a person, on both channels."""
+
+import json
+import re
+from datetime import datetime, timedelta
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.chatting import FAQ, PARKING
+from tests.dashboard.conftest import browser  # noqa: F401
+from tests.end_to_end.dashboard import Dashboard
+from tests.end_to_end.install import FRONTDESK, Install, status_of, wait_until
+from tests.end_to_end.try_demo import try_demo
+from tests.standins.anthropic import AnthropicStandin
+from tests.standins.model import call, hang, say
+from tests.standins.telegram import TelegramStandin
+from tests.standins.twilio import TwilioStandin
+from tests.support import NEW_YORK
+
+EMAIL, PASSWORD = "desk@example.com", "correct horse"
+SETTINGS = """
+slug = "aurora"
+name = "Aurora Dental"
+timezone = "America/New_York"
+hours = { mon = "0-24", tue = "0-24", wed = "0-24", thu = "0-24", fri = "0-24", sat = "0-24", sun = "0-24" }
+services = [{ name = "Cleaning", minutes = 30, price = "90.00" }]
+staff = [{ name = "Ana" }]
+assistant = { burst_seconds = 0 }
+"""
+HANDOFFS = {
+    "customer_request": "I want to talk to a person",
+    "negative_sentiment": "This is absolutely ridiculous, you people are useless!!",
+    "answer_not_found": "do you sell electric scooters?",
+}
+DAY = (datetime.now(NEW_YORK) + timedelta(days=5)).date()
+
+
+def scripted_receptionist(request):
+    """It can answer about parking only if the passage was really put in front of it."""
+    latest = json.dumps(request["messages"][-1])
+    asked = latest.rpartition("<customer_message>")[2]
+    if wish := re.search(r"book a cleaning on ([\d :at-]+)", asked):
+        return call("book_appointment", services=["Cleaning"], when=wish[1])
+    if "park" in asked and PARKING in latest:
+        return say(f"Yes! {PARKING}")
+    return call("hand_off", reason="answer_not_found")
+
+
+@pytest.fixture
+def providers():
+    with TwilioStandin() as twilio, TelegramStandin() as telegram, AnthropicStandin() as anthropic:
+        yield twilio, telegram, anthropic.respond_with(scripted_receptionist)
+    assert not anthropic.refused
+
+
+@pytest.fixture
+def install(tmp_path, environment, providers):
+    twilio, telegram, _ = providers
+    install = Install(tmp_path, **environment, **twilio.environment, **telegram.environment)
+    install.variables["PUBLIC_URL"] = install.url
+    (tmp_path / "aurora" / "knowledge").mkdir(parents=True)
+    (tmp_path / "aurora" / "business.toml").write_text(SETTINGS)
+    (tmp_path / "aurora" / "knowledge" / "faq.csv").write_text(FAQ)
+    assert install.run("load", "aurora").returncode == 0
+    assert install.run("user", "add", "aurora", EMAIL, "--password-stdin", stdin=PASSWORD).returncode == 0
+    yield install
+    install.kill()
+
+
+def ask(channel, text, who=None):
+    assert channel.say(text, who).status_code == 200
+    return channel.next_message(who, timeout=90).text
+
+
+def customers_of(channel, count):
+    if isinstance(channel, TwilioStandin):
+        return [f"whatsapp:+1555000200{number}" for number in range(count)]
+    return [6_000_000_000 + number for number in range(count)]
+
+
+@pytest.mark.parametrize(("responder", "database"), [("agent loop", "postgresql"), ("guided", "sqlite")])
+def test_a_customer_asks_books_and_reaches_a_person(responder, install, providers):
+    *channels, anthropic = providers
+    with_model = responder == "agent loop"
+    install.variables |= anthropic.environment if with_model else {}
+    install.start()
+    for channel, hour in zip(channels, (10, 15), strict=True):
+        channel.point_at(install.url)
+        calls_before = len(anthropic.requests)
+        assert PARKING in ask(channel, "do you have parking?")
+        assert len(anthropic.requests) - calls_before == with_model
+        assert "Nothing is booked yet" in ask(channel, f"book a cleaning on {DAY} at {hour}:00")
+
+    # Killed in the middle of both bookings and, with a model, in the middle of a call as well.
+    twilio, telegram = channels
+    interrupted = "whatsapp:US.1234567890123456789"
+    # Not in the middle of a send, though, which on Telegram is rightly made again.
+    wait_until(lambda: all(row["status"] != "sending" for row in install.export("messages")))
+    calls_before = len(anthropic.requests)
+    anthropic.script(*[hang(600)] * with_model)
+    if with_model:
+        twilio.say("can I park there?", interrupted)
+        anthropic.wait_for(lambda: len(anthropic.requests) > calls_before)
+    install.kill()
+    install.start(until="/healthz")
+    if with_model:
+        assert PARKING in twilio.next_message(interrupted, timeout=90).text
+
+    calls_before = len(anthropic.requests)
+    assert "You're booked" in ask(twilio, "yes")
+    telegram.tap("Confirm")
+    assert "You're booked" in telegram.next_message().text
+    assert len(anthropic.requests) == calls_before
+    booked = [(row["channel"], row["start"][:16], row["status"]) for row in install.export("appointments")]
+    assert booked == [("whatsapp", f"{DAY}T10:00", "booked"), ("telegram", f"{DAY}T15:00", "booked")]
+
+    for channel in channels:
+        for who, text in zip(customers_of(channel, 3), HANDOFFS.values(), strict=True):
+            assert "our team" in ask(channel, text, who)
+    logged = [(row["channel"], row["reason"]) for row in install.export("handoffs")]
+    assert logged == [(channel, reason) for channel in ("whatsapp", "telegram") for reason in HANDOFFS]
+
+    dashboard = Dashboard(install.url, EMAIL, PASSWORD)
+    waiting = {
+        re.match(r"/chats/\d+", link)[0]
+        for link in dashboard.page("/").xpath("//a[starts-with(@href, '/chats/')]/@href")
+    }
+    assert len(waiting) == 6
+    for chat in waiting:
+        dashboard.post(f"{chat}/reply", page=chat, text="Hello from the desk")
+    for channel in channels:
+        for who in customers_of(channel, 3):
+            assert channel.next_message(who).text == "Hello from the desk"
+
+    assert install.stop() == 0
+    assert status_of(install.url + "/healthz") is None
+    log = install.log.read_text()
+    assert (
+        "Traceback" not in log
+        and "scooters" not in log
+        and install.variables["TELEGRAM_BOT_TOKEN"] not in log
+    )
+
+
+def test_a_bot_on_a_laptop_long_polls_and_staff_answer_in_a_browser(install, providers, browser):  # noqa: F811
+    _, telegram, _ = providers
+    del install.variables["PUBLIC_URL"]
+    install.start()
+    telegram.say(HANDOFFS["customer_request"])
+    assert "our team" in telegram.next_message(timeout=60).text
+
+    page = browser.new_page(locale="en-US")
+    page.goto(install.url)
+    page.get_by_label("Email").fill(EMAIL)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    page.locator("a[href^='/chats/']").first.click()
+    page.locator("textarea[name=text]").first.fill("Hello from the desk")
+    page.get_by_role("button", name="Send", exact=True).click()
+    assert telegram.next_message().text == "Hello from the desk"
+    telegram.say("thanks, one more thing")
+    expect(page.get_by_text("thanks, one more thing").last).to_be_visible(timeout=30_000)
+    page.get_by_role("button", name="Hand back").click()
+    assert "automated assistant" in telegram.next_message().text
+    telegram.say("do you have parking?")
+    assert PARKING in telegram.next_message().text
+
+    install.server.kill()  # the worker alone: its web process must not live on, holding the port
+    wait_until(lambda: status_of(install.url + "/healthz") is None, 30)
+
+
+def test_the_demo_needs_nothing_else(tmp_path):
+    try_demo(FRONTDESK, tmp_path)
+    assert [path.name for path in tmp_path.iterdir() if path.is_dir()] == ["frontdesk-demo"]
