@@ -21,6 +21,7 @@ from bot.dashboard.inbox.queue import NEEDS_REPLY, Filter, list_regions
 from bot.dashboard.inbox.thread import composer, depth, thread_regions
 from bot.dashboard.live import Regions, answer_poll, draw
 from bot.leases import a_worker_is_alive
+from bot.scenarios.saving import as_test
 from business.users import team
 
 pages = Blueprint("inbox", __name__)
@@ -114,3 +115,12 @@ def file(attachment_id: int) -> Response:
     response.headers["Content-Security-Policy"] = "sandbox; default-src 'none'; frame-ancestors 'none'"
     response.headers["Cache-Control"] = "no-store"
     return response
+
+
+@pages.get("/chats/<int:chat_id>/test.yaml")
+def as_test_file(chat_id: int) -> Response:
+    with current_desk().read() as session:
+        text = as_test(session, owned(session, Chat, chat_id))
+    return send_file(
+        BytesIO(text.encode()), UNKNOWN_TYPE, as_attachment=True, download_name=f"chat-{chat_id}.yaml"
+    )
