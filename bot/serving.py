@@ -8,6 +8,7 @@ import threading
 
 from bot.desk import Desk
 from bot.jobs.liveness import expire_dead_workers
+from bot.signals import stop_on_signals
 from business.errors import Mistake
 
 WEB_THREADS = 16
@@ -33,6 +34,7 @@ def address_of(listener: socket.socket) -> str:
 
 def serve(desk: Desk, listener: socket.socket) -> bool:
     """Runs until told to stop. False if it stopped because the web process died."""
+    stopping = stop_on_signals()
     expire_dead_workers(desk)
     command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.gunicorn_child"]
     command += ["--bind", f"fd://{listener.fileno()}", "--threads", str(WEB_THREADS), "bot.web:create_app()"]
@@ -45,9 +47,8 @@ def serve(desk: Desk, listener: socket.socket) -> bool:
     listener.close()
     try:
         # Only now, so that webhooks are accepted while the worker's libraries and models load.
-        from bot.worker import run_worker, stop_on_signals
+        from bot.worker import run_worker
 
-        stopping = stop_on_signals()
         threading.Thread(target=lambda: _stop_when_ended(web, stopping), daemon=True).start()
         run_worker(desk, stopping)
     finally:

@@ -1,7 +1,6 @@
 """The worker process: it holds the models and the index, and runs the jobs."""
 
 import logging
-import signal
 import threading
 
 from bot.channels.pollers import Pollers
@@ -9,21 +8,19 @@ from bot.desk import Desk
 from bot.handlers import HANDLERS
 from bot.jobs.runner import Runner
 from bot.workbench import Workbench
+from business.errors import Mistake
+from knowledge.weights import ModelUnavailable
 
 log = logging.getLogger(__name__)
-
-
-def stop_on_signals() -> threading.Event:
-    stopping = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopping.set())
-    return stopping
 
 
 def run_worker(desk: Desk, stopping: threading.Event) -> None:
     log.info("Loading the language models")
     bench = Workbench(desk)
-    bench.warm_up()
+    try:
+        bench.warm_up()
+    except ModelUnavailable as error:
+        raise Mistake(str(error)) from None
     if stopping.is_set():
         return
     runner = Runner(desk, lambda name, subject: HANDLERS[name](bench, subject))

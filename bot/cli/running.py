@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.common import start, tell
+from bot.signals import stop_on_signals
 from business.errors import Mistake
 
 if TYPE_CHECKING:
@@ -87,9 +88,9 @@ def serve(host: Host = "127.0.0.1", port: Port = None) -> None:
 @commands.command()
 def worker() -> None:
     """Run a worker alone: it answers customers, sends replies and does the chores."""
-    from bot.worker import run_worker, stop_on_signals
-
     stopping = stop_on_signals()
+    from bot.worker import run_worker
+
     run_worker(start(), stopping)
 
 

@@ -9,6 +9,7 @@ import threading
 import uuid
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from itertools import count
 
 from dbos import DBOS
 from sqlalchemy import select
@@ -31,6 +32,7 @@ HEARTBEAT_SECONDS = 3
 DEAD_AFTER_SECONDS = 15
 DRAIN_SECONDS = 20
 SWEEP_SCHEDULE = "*/15 * * * * *"
+BEATS_BETWEEN_PRUNINGS = 5
 HISTORY_KEPT = timedelta(hours=1)
 
 
@@ -104,15 +106,17 @@ class Runner:
 
     def _keep_watch(self) -> None:
         """A plain thread, because DBOS refuses to recover workflows from inside one."""
-        while not self._stopped.is_set():
+        for beat in count():
             try:
                 self._beat(DEAD_AFTER_SECONDS)
                 self._take_over()
-                self._prune()
+                if beat % BEATS_BETWEEN_PRUNINGS == 0:
+                    self._prune()
             except Exception as error:
                 if self._queue.runs_here:
                     log.warning("The heartbeat failed, and will be tried again: %s", error)
-            self._stopped.wait(HEARTBEAT_SECONDS)
+            if self._stopped.wait(HEARTBEAT_SECONDS):
+                return
 
     def _take_over(self) -> None:
         expired = Lease.name.startswith(WORKER_PREFIX) & (Lease.expires_at <= self._desk.clock())
@@ -127,7 +131,7 @@ class Runner:
     def _prune(self) -> None:
         old = DBOS.list_workflows(
             completed_before=(self._desk.clock() - HISTORY_KEPT).isoformat(),
-            limit=500,
+            limit=2000,
             load_input=False,
             load_output=False,
         )

@@ -67,13 +67,10 @@ def refusal_reply(talk: Talk, refusal: Refused, *, gone: bool = False) -> Say:
             reason = voice.say("booking.gone")
         elif refusal.code == "closed":
             reason = _why_none(voice, booking.when, reason)
-        try:
-            return _alternatives(talk, booking, visit_of(talk, booking), reason)
-        except Refused as other:
-            return refusal_reply(talk, other)
+        return _way_on(talk, booking, reason)
     if booking and booking.person and refusal.code in ("not_offered", "unknown_person"):
         booking.person = ""
-        return _alternatives(talk, booking, visit_of(talk, booking), reason, exact_first=True)
+        return _way_on(talk, booking, reason)
     talk.memory.booking = None
     if refusal.code == "already_yours":
         coming = upcoming(talk.context.session, talk.context.customer_id, talk.context.now)
@@ -107,15 +104,13 @@ def as_offered(talk: Talk, when: When) -> list[str]:
     )
 
 
-def _alternatives(
-    talk: Talk, booking: Booking, visit: Visit, reason: str, *, exact_first: bool = False
-) -> Say:
+def _alternatives(talk: Talk, booking: Booking, visit: Visit, reason: str) -> Say:
     voice, context = talk.voice, talk.context
     starts = nearest_times(context.session, context.business, visit, booking.when, context.now)
     choices = [*_with_someone_else(talk, booking), *(_slot(label(voice, start), start) for start in starts)]
     is_open = not booking.when.day or bool(voice.settings.hours_on(booking.when.day))
     same_day = any(start.date() == booking.when.day for start in starts)
-    if booking.action == "book" and is_open and not same_day and not exact_first:
+    if booking.action == "book" and is_open and not same_day:
         today = context.now.astimezone(voice.settings.zone).date()
         if (booking.when.day or today) >= today:
             choices.append(Choice(voice.say("button.waitlist"), "waitlist"))
@@ -129,6 +124,13 @@ def _alternatives(
     return replace(
         _offer(booking, f"{reason} {voice.say('booking.nearest')}", choices), outcome="alternatives"
     )
+
+
+def _way_on(talk: Talk, booking: Booking, reason: str) -> Say:
+    try:
+        return _alternatives(talk, booking, visit_of(talk, booking), reason)
+    except Refused as refusal:  # no time would do, as when the customer has too many appointments
+        return refusal_reply(talk, refusal)
 
 
 def _with_someone_else(talk: Talk, booking: Booking) -> list[Choice]:

@@ -105,6 +105,12 @@ def test_a_refusal_gives_the_reason_and_times_that_can_be_booked(customer, wish,
     assert len(customer.appointments) == 1
 
 
+def test_one_refusal_behind_another_is_explained_too(customer_of):
+    customer = customer_of(booking={"max_open": 1})
+    customer.say("book a cleaning tomorrow at 3pm", "yes")
+    assert "the most I can book" in customer.say("book whitening with Bruno on friday at 10")
+
+
 def test_a_date_that_does_not_exist_is_not_turned_into_another(customer):
     assert "February 30" in customer.say("book a cleaning on February 30 at 10")
     assert customer.choices == []
