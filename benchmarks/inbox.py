@@ -38,9 +38,10 @@ from tests.support import add_business
 
 SMALL = 100
 MOST_OPEN = 300
-POLL_SECONDS = 3  # as in static/live.js
+POLL_SECONDS, BUSY_SECONDS = 3, 0.6  # as in static/live.js
 WEBHOOKS_A_SECOND = 5
 FIRST_ADDRESS = 5_000_000_000
+NO_REUSE = httpx.Limits(max_keepalive_connections=0)  # or a poll races with gunicorn closing its connection
 LINES = [
     ("in", "customer", "Hello, do you have anything free on Tuesday afternoon?"),
     ("out", "assistant", "There are free times at 2:00 PM, 3:30 PM and 4:15 PM. Which suits you?"),
@@ -120,10 +121,11 @@ def watch(client: httpx.Client, chat_id: int, stopping: threading.Event, polls: 
     pause = random.Random(chat_id).uniform(0, POLL_SECONDS)
     while not stopping.wait(pause):
         response = client.get(f"/live/chats/{chat_id}", params=stamps, headers={"X-Requested-With": "fetch"})
-        regions = response.raise_for_status().json()["regions"]
+        news = response.raise_for_status().json()
+        regions = news["regions"]
         stamps |= {name: region["stamp"] for name, region in regions.items()}
         polls.append(bool(regions))
-        pause = POLL_SECONDS
+        pause = BUSY_SECONDS if news.get("again_soon") else POLL_SECONDS
 
 
 def time_webhooks(
@@ -160,7 +162,7 @@ def measure(variables: dict[str, str], telegram: TelegramStandin, chats: int, da
     add_chats(desk, range(1, SMALL + 1))
     with (
         web_server(variables) as address,
-        httpx.Client(base_url=address, cookies=cookies, timeout=120) as client,
+        httpx.Client(base_url=address, cookies=cookies, timeout=120, limits=NO_REUSE) as client,
     ):
         small = time_pages(client)
         for start in range(SMALL + 1, chats + 1, 10_000):

@@ -30,10 +30,11 @@ def N_(text: str) -> str:
 
 
 def catalog(language: str) -> Catalog:
-    merged = Catalog(locale=language, fuzzy=False)
+    # No locale is given, so that a plural has two forms. Babel would expect a third, for millions.
+    merged = Catalog(fuzzy=False)
     for path in sorted(FOLDER.glob(f"*.{language}.po")):
         with path.open("rb") as file:
-            for message in read_po(file, locale=language, abort_invalid=True):
+            for message in read_po(file, abort_invalid=True):
                 if message.id:
                     merged[message.id] = message
     return merged

@@ -7,15 +7,20 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
+from threading import Lock
 from typing import Any
+from zlib import crc32
 
 from flask import render_template, request
+from flask import session as browser_session
 from sqlalchemy import case, func, or_, select
 from sqlalchemy.orm import Session
 
 from bot.alerts.wording import voice_of
 from bot.conversations.chats import Chat
 from bot.dashboard.context import current_business, current_desk, current_user
+
+_drawing = Lock()
 
 
 @dataclass(frozen=True)
@@ -29,8 +34,9 @@ class Regions:
 
     @property
     def stamp(self) -> str:
-        # With the minute, so that waits and countdowns move on.
-        minute = int(current_desk().clock().timestamp() // 60)
+        # With the minute, so that waits move on. It turns at a different second in each browser.
+        offset = crc32(str(browser_session.get("csrf_token")).encode()) % 60
+        minute = int((current_desk().clock().timestamp() + offset) // 60)
         return sha256(ascii((self.version, minute)).encode()).hexdigest()[:10]
 
 
@@ -45,7 +51,16 @@ def draw(*groups: Regions) -> dict[str, dict[str, str]]:
 
 def answer_poll(session: Session, groups: Iterable[Regions] = ()) -> dict[str, Any]:
     changed = [group for group in (banners(), *groups) if request.args.get(group.names[0]) != group.stamp]
-    return {**attention(session), "regions": draw(*changed)}
+    if not changed:
+        return {**attention(session), "regions": {}}
+    # One change makes every open dashboard redraw. They take turns, and those that must wait do so in
+    # the browser, so that they can never take up the threads that webhooks need.
+    if not _drawing.acquire(timeout=0.05):
+        return {**attention(session), "regions": {}, "again_soon": True}
+    try:
+        return {**attention(session), "regions": draw(*changed)}
+    finally:
+        _drawing.release()
 
 
 def banners() -> Regions:

@@ -10,6 +10,7 @@ from bot.conversations.delivery import deliver
 from bot.conversations.drafts import AWAITING_APPROVAL, find_draft, save_draft
 from bot.conversations.messages import Choice
 from bot.conversations.receive import IncomingFile
+from bot.dashboard import live
 from business.businesses import Business
 from business.saved_replies import SavedReply
 from tests.dashboard.chats import (
@@ -343,3 +344,11 @@ def test_each_person_tries_it_as_their_own_customer(owner, staff):
     staff.post("/try/say", data={"text": "my own test"})
     assert "my own test" in staff.get("/live/try").json["regions"]["phone"]["html"]
     assert "my own test" not in owner.get("/live/try").json["regions"]["phone"]["html"]
+
+
+def test_a_poll_that_finds_another_drawing_is_told_to_come_back(desk, business, staff):
+    waiting_chat(desk, business, "Ada")
+    with live._drawing:
+        news = staff.get("/live/inbox").json
+    assert (news["waiting"], news["regions"], news["again_soon"]) == (1, {}, True)
+    assert "Ada" in staff.get("/live/inbox").json["regions"]["chats"]["html"]

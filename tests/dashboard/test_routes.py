@@ -23,7 +23,7 @@ from tests.dashboard.support import add_login, signed_in_client
 from tests.support import add_business
 
 # Stated here rather than read from the guards, so that a forgotten guard fails.
-WITH_THEIR_OWN_CHECKS = ("/webhooks/", "/healthz", "/readyz", "/static/")
+WITH_THEIR_OWN_CHECKS = ("/webhooks/", "/healthz", "/readyz", "/static/", "/media/")
 PUBLIC = {"founding.found", "sign_in.form", "sign_in.check", "sign_in.choose", "joining.join", "feed.read"}
 FOR_STAFF = {"learning", "sign_in", "account", "inbox", "chat", "switches", "replies", "trying"}
 FOR_STAFF |= {"calendar", "appointments", "waiting", "feeds", "customers"}
@@ -91,8 +91,7 @@ def filled(desk, business, owner, staff):
     with desk.read() as session:
         assert session.scalar(select(Invitation))
         last = {
-            name: session.scalars(select(metadata.tables[table].c.id)).all()[-1]
-            for name, table in ROWS.items()
+            name: max(session.scalars(select(metadata.tables[table].c.id))) for name, table in ROWS.items()
         }
     return last | OTHER_VALUES
 

@@ -1,6 +1,7 @@
 import pytest
 from babel.messages.catalog import Message
 
+from bot.dashboard.languages import translations
 from bot.dashboard.untranslated import untranslated, used_texts
 from tests.dashboard.support import text_of
 
@@ -14,6 +15,11 @@ def texts():
 def test_every_text_is_translated(language, texts):
     assert {"Sign in", "Signed in", "Inbox"} <= {text.id for text in texts}
     assert [(text.locations[0][0], text.id) for text in untranslated(language, texts)] == []
+
+
+def test_plurals_are_translated():
+    forms = [translations("pt").ngettext("%(num)s source", "%(num)s sources", count) for count in (1, 2)]
+    assert forms == ["%(num)s fonte", "%(num)s fontes"]
 
 
 def test_a_text_that_no_file_has_is_noticed():

@@ -3,20 +3,20 @@
 import re
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, Self
 
 from flask import request
-from sqlalchemy import ColumnElement, Row, Select, case, func, or_, select, union
-from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
+from sqlalchemy import ColumnElement, Row, case, func, or_, select
+from sqlalchemy.orm import Session, aliased
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.dashboard.context import current_business, current_user
 from bot.dashboard.inbox import labels
+from bot.dashboard.inbox.search import chats_matching
 from bot.dashboard.live import Regions
 from business.customers import Address, Customer
-from business.text import fold
 from business.users import User
 
 PAGE_SIZE = 30
@@ -72,21 +72,21 @@ class Filter:
 
 
 def list_regions(session: Session, wanted: Filter, selected_id: int | None) -> Regions:
-    find = cache(lambda: _find(session, wanted))
+    find, counts = cache(lambda: _find(session, wanted)), _counts(session)
 
     def load() -> dict[str, Any]:
         found = find()
         return {
             "rows": _rows(session, [chat_id for chat_id, _ in found[:PAGE_SIZE]]),
             "has_more": len(found) > PAGE_SIZE,
-            "counts": _counts(session),
+            "counts": counts,
             "wanted": wanted,
             "selected_id": selected_id,
         }
 
     # These may read the whole history, which is too much for every poll. They refresh once a minute.
     is_costly = not wanted.only_open and (wanted.q or wanted.narrowed_by or wanted.page > 10)
-    return Regions(("chats", "tabs"), (_counts(session), None if is_costly else find()), load)
+    return Regions(("chats", "tabs"), (counts, None if is_costly else find()), load)
 
 
 def _find(session: Session, wanted: Filter) -> list[tuple[int, datetime]]:
@@ -118,37 +118,8 @@ def _conditions(session: Session, wanted: Filter) -> list[ColumnElement[bool]]:
     if wanted.channel:
         conditions.append(Chat.address.has(channel=wanted.channel))
     if wanted.q:
-        conditions.append(Chat.id.in_(union(*_searches(session, wanted.q))))
+        conditions.append(Chat.id.in_(chats_matching(session, current_business().id, wanted.q)))
     return conditions
-
-
-def _searches(session: Session, text: str) -> list[Select[int]]:
-    digits = re.sub(r"[\s()+.-]", "", text)
-    in_address = digits if digits.isdecimal() else text
-    chat = aliased(Chat)
-    by_customer = select(chat.id).join(Address, Address.id == chat.address_id).join(Customer)
-    return [
-        by_customer.where(
-            Address.business_id == current_business().id,
-            or_(_holds(session, Customer.name, text), Address.address.icontains(in_address, autoescape=True)),
-        ),
-        select(Message.chat_id).where(Message.kind != "event", _holds(session, Message.text, text)),
-    ]
-
-
-def _holds(session: Session, column: InstrumentedAttribute[str], text: str) -> ColumnElement[bool]:
-    """Whatever the case and the accents, which LIKE ignores on neither database."""
-    if session.get_bind().dialect.name == "sqlite":
-        literal = ("[" + _spellings(letter) + "]" if letter not in "^]" else letter for letter in text)
-        return column.op("GLOB", is_comparison=True)("*" + "".join(literal) + "*")
-    return column.regexp_match("".join(f"[{re.escape(_spellings(letter))}]" for letter in text))
-
-
-@lru_cache(maxsize=1024)
-def _spellings(letter: str) -> str:
-    latin = [chr(code) for code in range(ord("A"), 0x180)] if letter.isalpha() else []
-    same = {letter, letter.lower(), letter.upper(), *(each for each in latin if fold(each) == fold(letter))}
-    return "".join(sorted(each for each in same if len(each) == 1))
 
 
 def _counts(session: Session) -> tuple[int, int]:
