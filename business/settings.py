@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
@@ -14,9 +13,7 @@ from babel import Locale, UnknownLocaleError
 from babel.core import get_global
 from babel.numbers import get_territory_currencies, is_currency
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     ValidationInfo,
     field_validator,
@@ -24,9 +21,11 @@ from pydantic import (
 )
 
 from business.hours import WEEKDAYS, DaysSetting, Span, SpanSetting, Week
+from business.sections import Language as Language
+from business.sections import Names, as_list, did_you_mean
+from business.sections import Section as Section
 from business.text import fold, slugify
-
-Language = Literal["en", "pt", "es"]
+from business.tool_settings import HttpTool, McpServer, name_clashes
 
 
 def _parse_price(value: Any) -> Any:
@@ -43,35 +42,8 @@ def _parse_price(value: Any) -> Any:
     return f"{digits}.{cents}" if cents else digits
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _hint(value: str, known: Sequence[str]) -> str:
-    close = get_close_matches(value, known, n=1)
-    return f'Did you mean "{close[0]}"?' if close else ""
-
-
 Price = Annotated[Decimal, BeforeValidator(_parse_price), Field(ge=0)]
-Names = Annotated[list[str], BeforeValidator(_listed)]
-DayRanges = Annotated[list[DaysSetting], BeforeValidator(_listed)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _accept_any_case(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        tidy = {re.sub(r"[ -]", "_", key.strip().lower()): value for key, value in given.items()}
-        for key in tidy.keys() - cls.model_fields.keys():
-            known = list(cls.model_fields)
-            raise ValueError(f'"{key}" is not a setting. {_hint(key, known) or "Use: " + ", ".join(known)}')
-        return tidy
+DayRanges = Annotated[list[DaysSetting], BeforeValidator(as_list)]
 
 
 class Named(Section):
@@ -108,7 +80,7 @@ class Staff(Named):
     """Left out, every service."""
     hours: Week | None = None
     """Left out, the business's. Only the part inside the business's hours counts."""
-    breaks: Annotated[list[SpanSetting], BeforeValidator(_listed)] = []
+    breaks: Annotated[list[SpanSetting], BeforeValidator(as_list)] = []
     time_off: DayRanges = []
     calendars: Names = []
     """ICS addresses whose events make the person busy."""
@@ -196,7 +168,7 @@ class Settings(Section):
     slug: str
     name: str = Field(min_length=1)
     timezone: str
-    languages: Annotated[list[Language], BeforeValidator(_listed)] = Field(["en", "pt", "es"], min_length=1)
+    languages: Annotated[list[Language], BeforeValidator(as_list)] = Field(["en", "pt", "es"], min_length=1)
     country: str = Field("", validate_default=True)
     """Decides what "3/4" and a local phone number mean. Left out, the time zone's."""
     currency: str = Field("", validate_default=True)
@@ -214,6 +186,8 @@ class Settings(Section):
     handoff: Handoff = Handoff()
     emergency: Emergency = Emergency()
     knowledge: Knowledge = Knowledge()
+    tools: list[HttpTool] = []
+    mcp_servers: list[McpServer] = []
 
     @field_validator("slug")
     @classmethod
@@ -229,14 +203,14 @@ class Settings(Section):
         try:
             ZoneInfo(name)
         except (ZoneInfoNotFoundError, ValueError, OSError):
-            hint = _hint(name, sorted(available_timezones())) or 'Write it like "America/New_York"'
+            hint = did_you_mean(name, sorted(available_timezones())) or 'Write it like "America/New_York"'
             raise ValueError(f'"{name}" is not a time zone. {hint}') from None
         return name
 
     @field_validator("languages", mode="before")
     @classmethod
     def _drop_regions(cls, given: Any) -> Any:
-        return [re.split("[-_]", str(code).strip().lower())[0] for code in _listed(given)]
+        return [re.split("[-_]", str(code).strip().lower())[0] for code in as_list(given)]
 
     @field_validator("country")
     @classmethod
@@ -274,6 +248,7 @@ class Settings(Section):
             faults += _unknown_names(f'staff "{person.name}", services', person.services or [], self.services)
         for service in self.services:
             faults += _unknown_names(f'services "{service.name}", rooms', service.rooms, self.rooms)
+        faults += name_clashes(self.tools, self.mcp_servers)
         if faults:
             raise ValueError("\n".join(dict.fromkeys(faults)))
         return self
@@ -331,5 +306,5 @@ class Settings(Section):
 def _unknown_names(where: str, names: Sequence[str], known: Sequence[Named]) -> Iterator[str]:
     for name in names:
         if not any(entry.is_called(name) for entry in known):
-            hint = _hint(name, [entry.name for entry in known]) or "Add it, or remove the name"
+            hint = did_you_mean(name, [entry.name for entry in known]) or "Add it, or remove the name"
             yield f'{where}: there is no "{name}". {hint}'

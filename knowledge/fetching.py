@@ -1,4 +1,4 @@
-"""One careful HTTP GET, for addresses that an owner types and a stranger's server answers.
+"""One careful HTTP request, for addresses that an owner types and a stranger's server answers.
 
 It uses `http.client` because the socket must be ours: it goes to the very address that was checked, a timer
 can close it however slowly the server drips, and no proxy or log sees a secret address.
@@ -12,7 +12,7 @@ import ssl
 import threading
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -95,7 +95,7 @@ def fetch(
         shown = target.host if secret else str(target.copy_with(username=None, password=None))
         for _ in range(MAX_REDIRECTS + 1):
             addresses = _addresses(target, resolve, allow_private, deadline)
-            with _get(target, addresses, deadline) as response:
+            with _request(target, addresses, deadline) as response:
                 location = response.getheader("Location")
                 if response.status not in (301, 302, 303, 307, 308) or not location:
                     return _fetched(target, response, max_bytes)
@@ -114,6 +114,41 @@ def fetch(
     failure.args = (f"{shown}: {failure.reason}",)
     failure.__context__ = None
     raise failure
+
+
+def exchange(
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    body: bytes | None,
+    *,
+    max_bytes: int,
+    timeout: float,
+    allow_private: bool,
+    before_sending: Callable[[], None],
+) -> tuple[int, bytes, str]:
+    """The status, body and charset of any answer. It follows no redirect, and no error names the address.
+
+    Until `before_sending` is called, the server has been told nothing.
+    """
+    deadline = time.monotonic() + timeout
+    try:
+        target = _parse(url)
+        addresses = _addresses(target, resolve_host, allow_private, deadline)
+        with _request(target, addresses, deadline, method, headers, body, before_sending) as response:
+            return response.status, _body(response, max_bytes), response.headers.get_content_charset() or ""
+    except (OSError, http.client.HTTPException, zlib.error, UnicodeError) as error:
+        late = isinstance(error, TimeoutError) or time.monotonic() >= deadline
+        reason = f"it took more than {timeout:.2g} seconds." if late else _why(error)
+    raise FetchError(reason)
+
+
+def checked_addresses(url: str, *, timeout: float, allow_private: bool) -> list[str]:
+    """For a client with sockets of its own, which must then connect to these and no others."""
+    try:
+        return _addresses(_parse(url), resolve_host, allow_private, time.monotonic() + timeout)
+    except (OSError, UnicodeError) as error:
+        raise FetchError(_why(error)) from None
 
 
 def _why(error: Exception) -> str:
@@ -179,13 +214,22 @@ def _connect(addresses: list[str], port: int, deadline: float) -> socket.socket:
 
 
 @contextmanager
-def _get(target: httpx.URL, addresses: list[str], deadline: float) -> Iterator[http.client.HTTPResponse]:
+def _request(
+    target: httpx.URL,
+    addresses: list[str],
+    deadline: float,
+    method: str = "GET",
+    own_headers: Mapping[str, str] | None = None,
+    body: bytes | None = None,
+    before_sending: Callable[[], None] = lambda: None,
+) -> Iterator[http.client.HTTPResponse]:
     host = target.raw_host.decode()
     headers = {
         "Host": target.netloc.decode(),
         "User-Agent": AGENT,
         "Accept": "*/*",
         "Accept-Encoding": "gzip",
+        **{name.title(): value for name, value in (own_headers or {}).items()},
     }
     if target.userinfo:
         login = base64.b64encode(f"{target.username}:{target.password}".encode()).decode()
@@ -202,7 +246,8 @@ def _get(target: httpx.URL, addresses: list[str], deadline: float) -> Iterator[h
         try:
             secure = target.scheme == "https"
             connection.sock = _tls().wrap_socket(plain, server_hostname=host) if secure else plain
-            connection.request("GET", target.raw_path.decode(), headers=headers)
+            before_sending()
+            connection.request(method, target.raw_path.decode(), body, headers)
             with connection.getresponse() as response:
                 yield response
         finally:

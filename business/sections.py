@@ -1,0 +1,41 @@
+"""What every section of business.toml is built from."""
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+Language = Literal["en", "pt", "es"]
+
+
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def did_you_mean(value: str, known: Sequence[str]) -> str:
+    close = get_close_matches(value, known, n=1)
+    return f'Did you mean "{close[0]}"?' if close else ""
+
+
+Names = Annotated[list[str], BeforeValidator(as_list)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_any_case(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        tidy = {re.sub(r"[ -]", "_", key.strip().lower()): value for key, value in given.items()}
+        for key in tidy.keys() - cls.model_fields.keys():
+            known = list(cls.model_fields)
+            raise ValueError(
+                f'"{key}" is not a setting. {did_you_mean(key, known) or "Use: " + ", ".join(known)}'
+            )
+        return tidy
