@@ -11,7 +11,7 @@ from datetime import timedelta
 from functools import partial
 
 from sqlalchemy import delete, func, select
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 
 from bot.channels.base import Channel, ChannelError, Piece, Sent
 from bot.channels.registry import open_channel
@@ -90,6 +90,12 @@ def _claim(change: Change, chat: Chat, channel: Channel | None, message: Message
         plan = channel.plan(change.session, message)
     except ChannelError as error:
         parts.fail(change, chat, message, error.code, error.reason)
+        return None
+    except SQLAlchemyError:
+        raise
+    except Exception as error:  # it would fail in the same way for ever, ahead of the chat's other messages
+        log.exception("Message %d could not be prepared", message.id)
+        parts.fail(change, chat, message, "internal", f"Preparing it broke off with {type(error).__name__}.")
         return None
 
     gone = {part.key for part in parts.parts_of(change.session, message)}

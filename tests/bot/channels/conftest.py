@@ -1,6 +1,7 @@
 import pytest
+from flask import Flask
 
-from bot.web import create_app
+from bot.channels.webhooks import webhooks
 from tests.bot.channels.office import PUBLIC_URL, Office
 from tests.standins.mail import DOVECOT, Dovecot, MailStandin
 from tests.standins.telegram import TelegramStandin
@@ -15,7 +16,11 @@ def office(desk, environment, clock):
 
 @pytest.fixture
 def app(office):
-    return create_app(office.desk)
+    """Only the webhooks, as the dashboard's routes take longer to build than most of these tests to run."""
+    app = Flask(__name__)
+    for routes in webhooks(office.desk):
+        app.register_blueprint(routes)
+    return app
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import selectinload, undefer
 
+from bot.channels.health import channel_health
 from bot.channels.registry import open_channel
 from bot.conversations import outbox
 from bot.conversations.attachments import attach_file, prepare_inbound
@@ -35,6 +36,10 @@ class Office:
 
     def channel(self, name):
         return open_channel(self.desk, self.business, name)
+
+    def health(self, name):
+        (health,) = [each for each in channel_health(self.desk, self.business) if each.channel == name]
+        return " ".join(finding.text for finding in health.findings)
 
     def poll_once(self, name):
         stopping = threading.Event()

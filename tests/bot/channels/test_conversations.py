@@ -5,10 +5,16 @@ import pytest
 from sqlalchemy import select
 
 from bot.conversations import speech
+from bot.web import create_app
 from business.calendar.records import Appointment
 from tests.chatting import PARKING, open_clinic
 from tests.standins.speech import ESPEAK, ogg_opus, spoken
 from tests.support import run_jobs
+
+
+@pytest.fixture
+def app(office):
+    return create_app(office.desk)
 
 
 @pytest.fixture

@@ -1,7 +1,10 @@
 """Crashes, outages and floods."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from bot.channels import pace
 from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp.channel import WhatsApp
 from bot.conversations.delivery import deliver, resume_deliveries
@@ -84,6 +87,34 @@ def test_a_reply_on_a_channel_that_was_disconnected_reaches_staff(office, telegr
     del environment["TELEGRAM_BOT_TOKEN"]
     assert office.reply("Hello!").failure_code == "not_connected"
     assert office.handoffs
+
+
+@pytest.mark.parametrize("step", ["plan", "send"])
+def test_a_fault_of_our_own_reaches_staff_and_blocks_nothing(office, telegram, monkeypatch, step):
+    def broken(channel, *arguments):
+        if any(getattr(each, "text", "") == "First." for each in arguments):
+            raise KeyError
+        return real(channel, *arguments)
+
+    real = getattr(Telegram, step)
+    monkeypatch.setattr(Telegram, step, broken)
+    telegram.say("hello")
+    office.queue("First.")
+    office.reply("Second.")
+    assert telegram.texts() == ["Second."] and office.handoffs
+
+
+def test_a_sender_s_messages_are_spaced_to_its_rate(monkeypatch):
+    waits = []
+    monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=lambda: 100.0, sleep=waits.append))
+    for sender in ("one", "one", "one", "another"):
+        pace.keep_pace(sender, per_second=4)
+    assert waits == [0, 0.25, 0.5, 0]
+
+
+def test_text_beyond_the_limit_is_cut_and_marked(office, whatsapp):
+    whatsapp.say("x" * 30_000)
+    assert (len(office.inbound[0].text), office.inbound[0].details) == (20_000, {"truncated": True})
 
 
 @pytest.mark.on_both_databases
