@@ -78,7 +78,8 @@ def add_answer(change: Change, business: Business, answer: Answer) -> None:
         others = answers_in(document) if document else ()
         if others or not document or document.status == "removed":
             named = replace(answer, id=free_slug(answer.questions[0], [other.id for other in others]))
-            return _write(change, business, name, [*others, named])
+            _write(change, business, name, [*others, named])
+            return
 
 
 def replace_answer(change: Change, business: Business, document: Document, old: Answer, new: Answer) -> None:

@@ -84,7 +84,7 @@ class _Centres:
     def __init__(self, session: Session, business_id: int) -> None:
         self._means: dict[int, Vectors] = {}
         self._counts: Counter[int] = Counter()
-        stored = select(Asking.gap_id, Asking.vector).join(Gap).filter_by(business_id=business_id)
+        stored = select(Asking.gap_id, Asking.vector).join(Gap).where(Gap.business_id == business_id)
         latest = stored.where(Gap.state != "answered").order_by(Asking.id.desc()).limit(COMPARED)
         for gap_id, packed in session.execute(latest):
             if packed:

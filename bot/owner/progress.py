@@ -12,7 +12,7 @@ from business.invitations import pending
 from business.users import team
 
 
-def steps_done(desk: Desk, business: Business) -> dict[str, bool]:
+def steps_done(desk: Desk, business: Business) -> set[str]:
     settings = business.settings
     with desk.read() as session:
         has = {
@@ -20,7 +20,7 @@ def steps_done(desk: Desk, business: Business) -> dict[str, bool]:
             for table in (StoredPassage, Trial, Turn)
         }
         has_company = len(team(session, business)) > 1 or bool(pending(session, business))
-    return {
+    steps = {
         "details": bool(settings.address or settings.phone),
         "hours": any(settings.hours.values()),
         "services": bool(settings.services),
@@ -33,3 +33,4 @@ def steps_done(desk: Desk, business: Business) -> dict[str, bool]:
         "tone": bool(settings.assistant.tone),
         "team": has_company,
     }
+    return {step for step, is_done in steps.items() if is_done}

@@ -96,13 +96,17 @@ class _Scope:
     period: Period
     with_tests: bool
 
+    @property
+    def _is_test(self) -> ColumnElement[bool]:
+        return (Address.business_id == self.business_id) & (Address.channel == "web")
+
     def chats(self, chat_id: Moment) -> ColumnElement[bool]:
-        tests = select(Chat.id).join(Address).filter_by(business_id=self.business_id, channel="web")
+        tests = select(Chat.id).join(Address).where(self._is_test)
         return true() if self.with_tests else chat_id.not_in(tests)
 
     @property
     def bookings(self) -> ColumnElement[bool]:
-        testers = select(Address.customer_id).filter_by(business_id=self.business_id, channel="web")
+        testers = select(Address.customer_id).where(self._is_test)
         return (
             (Appointment.business_id == self.business_id)
             & self.period.holds(Appointment.created_at)

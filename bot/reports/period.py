@@ -72,7 +72,7 @@ class Period:
         return (moment >= self._midnight(self.days.first)) & (moment < end)
 
     def day_of(self, moment: Moment) -> ColumnElement[int]:
-        """As `date.toordinal` gives it. SQLite knows no zones, so the changes of the clocks are spelled out."""
+        """As `date.toordinal` gives it. SQLite knows no zones, so each change of the clocks is listed."""
         (_, offset), *changes = self._offsets
         later = [(moment >= since, seconds) for since, seconds in reversed(changes)]
         local = WholeSeconds(moment) + (case(*later, else_=offset) if later else offset)

@@ -1,0 +1,1 @@
+"""What the assistant knows, and what it does not know yet."""

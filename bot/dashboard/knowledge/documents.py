@@ -1,0 +1,157 @@
+"""The documents that the assistant answers from."""
+
+from io import BytesIO
+from pathlib import PurePosixPath
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_babel import ngettext
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from bot.dashboard.context import audit, current_business, current_desk, flashing_mistakes, owned, owner_only
+from bot.leases import a_worker_is_alive
+from bot.library.loading import put_document, remove_document
+from bot.owner.answers import answers_in
+from bot.owner.writing import text_of, version_of, write_new, write_text
+from business.documents import Document, StoredPassage, find_document, list_documents, lock_knowledge
+from business.errors import Mistake
+from knowledge.readers import MAX_FILE_BYTES, SUFFIXES
+
+pages = owner_only(Blueprint("knowledge", __name__, url_prefix="/knowledge"))
+
+PASSAGES_A_PAGE = 50
+
+
+def page_number() -> int:
+    return min(max(request.args.get("page", 1, type=int), 1), 10**6)
+
+
+def present(session: Session, document_id: int) -> Document:
+    document = owned(session, Document, document_id)
+    return document if document.status != "removed" else abort(404)
+
+
+@pages.get("")
+def index() -> str:
+    desk, business_id = current_desk(), current_business().id
+    counted = select(StoredPassage.document_id, func.count()).filter_by(business_id=business_id)
+    with desk.read() as session:
+        documents = [found for found in list_documents(session, business_id) if not found.website]
+        passages = dict(session.execute(counted.group_by(StoredPassage.document_id)).all())
+    return render_template(
+        "knowledge/documents.html",
+        documents=sorted(documents, key=lambda found: (found.status != "failed", found.name.casefold())),
+        passages=passages,
+        suffixes=SUFFIXES,
+        has_worker=a_worker_is_alive(desk),
+    )
+
+
+@pages.post("/upload")
+def upload() -> ResponseReturnValue:
+    if not (files := [file for file in request.files.getlist("files") if file.filename]):
+        raise Mistake(_("Choose a file first."))
+    added = 0
+    for file in files:
+        name = PurePosixPath(str(file.filename).replace("\\", "/")).name
+        with flashing_mistakes():
+            replaced = _store(name, file.read(MAX_FILE_BYTES + 1))
+            added += 1
+            if replaced:
+                flash(_("%(name)s replaces the document of the same name.", name=name), "warning")
+    if added:
+        flash(ngettext("%(num)s file was uploaded.", "%(num)s files were uploaded.", added))
+    return redirect(url_for(".index"), 303)
+
+
+def _store(name: str, data: bytes) -> bool:
+    """Whether it takes the place of another version."""
+    with current_desk().change() as change:
+        before = find_document(change.session, current_business().id, name)
+        version = version_of(before) if before else ""
+        document = put_document(change, current_business(), name, data)
+        audit(change, "Uploaded a document", name=document.name)
+        return version not in ("", version_of(document))
+
+
+@pages.get("/documents/<int:document_id>")
+def show(document_id: int) -> str:
+    page = page_number()
+    with current_desk().read() as session:
+        document = present(session, document_id)
+        own = select(StoredPassage).filter_by(document_id=document.id).order_by(StoredPassage.id)
+        passages = session.scalars(own.offset((page - 1) * PASSAGES_A_PAGE).limit(PASSAGES_A_PAGE + 1)).all()
+        return render_template(
+            "knowledge/document.html",
+            document=document,
+            passages=passages[:PASSAGES_A_PAGE],
+            page=page,
+            has_more=len(passages) > PASSAGES_A_PAGE,
+            is_text=text_of(document) is not None,
+            is_faq=bool(answers_in(document)),
+            has_worker=a_worker_is_alive(current_desk()),
+        )
+
+
+@pages.route("/write", methods=["GET", "POST"])
+def write() -> ResponseReturnValue:
+    title, text = request.form.get("title", ""), request.form.get("text", "")
+    if request.method != "POST":
+        return render_template("knowledge/write.html", title="", text="")
+    with flashing_mistakes(), current_desk().change() as change:
+        document = write_new(change, current_business(), title, text)
+        audit(change, "Wrote a document", name=document.name)
+        return _saved(document)
+    return render_template("knowledge/write.html", title=title, text=text), 422
+
+
+@pages.route("/documents/<int:document_id>/edit", methods=["GET", "POST"])
+def edit(document_id: int) -> ResponseReturnValue:
+    if request.method == "POST":
+        with flashing_mistakes(), current_desk().change() as change:
+            lock_knowledge(change.session, current_business().id)
+            document = present(change.session, document_id)
+            if text_of(document) is None:
+                abort(404)
+            if request.form.get("version") != version_of(document):
+                raise Mistake(_("Someone else has just changed this. Save again to replace their version."))
+            write_text(change, current_business(), document.name, request.form.get("text", ""))
+            audit(change, "Edited a document", name=document.name)
+            return _saved(document)
+    with current_desk().read() as session:
+        document = present(session, document_id)
+        if (stored := text_of(document)) is None:
+            abort(404)
+    text, version = request.form.get("text", stored), version_of(document)
+    page = render_template("knowledge/write.html", document=document, text=text, version=version)
+    return page, 422 if request.method == "POST" else 200
+
+
+def _saved(document: Document) -> ResponseReturnValue:
+    flash(_("Saved."))
+    return redirect(url_for(".show", document_id=document.id), 303)
+
+
+@pages.get("/documents/<int:document_id>/download")
+def download(document_id: int) -> ResponseReturnValue:
+    with current_desk().read() as session:
+        document = present(session, document_id)
+        if (data := document.content) is None:
+            abort(404)
+    name = " ".join(PurePosixPath(document.name).name.split())
+    # Never shown in place: an uploaded page could hold a script.
+    response = send_file(BytesIO(data), "application/octet-stream", as_attachment=True, download_name=name)
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+@pages.post("/documents/<int:document_id>/delete")
+def delete(document_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        name = present(change.session, document_id).name
+        remove_document(change, current_business(), name)
+        audit(change, "Deleted a document", name=name)
+    flash(_("%(name)s was deleted. The assistant no longer uses it.", name=name))
+    return redirect(url_for(".index"), 303)

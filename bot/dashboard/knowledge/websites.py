@@ -1,0 +1,79 @@
+"""The websites that are read into the knowledge."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+
+from bot.dashboard.context import audit, current_business, current_desk, flashing_mistakes, owner_only
+from bot.dashboard.languages import N_
+from bot.dashboard.settings.business_forms import HOURS, number
+from bot.dashboard.settings.forms import Filling, Form, Group
+from bot.leases import a_worker_is_alive
+from bot.owner.editing import lock_business, values_of
+from bot.owner.websites import add_website, read_again, remove_website
+from business.documents import list_documents, list_websites
+
+pages = owner_only(Blueprint("websites", __name__, url_prefix="/knowledge/websites"))
+
+FRESHNESS = Form(
+    "",
+    "",
+    N_("Changed how often websites are read"),
+    [
+        Group(
+            N_("Keeping up to date"), [number("knowledge.refresh_hours", N_("Read them again every"), HOURS)]
+        )
+    ],
+)
+
+
+@pages.route("", methods=["GET", "POST"])
+def index() -> ResponseReturnValue:
+    if request.method != "POST":
+        return _page()
+    with current_desk().change() as change:
+        business = lock_business(change, current_business().id)
+        filling = Filling(FRESHNESS, business.settings, values_of(business.settings))
+        if filling.save(change, business, filling.receive()):
+            return redirect(url_for(".index"), 303)
+    return _page(filling), 422
+
+
+def _page(filling: Filling | None = None) -> str:
+    desk, business = current_desk(), current_business()
+    with desk.read() as session:
+        visits = {visit.url: visit for visit in list_websites(session, business.id)}
+        web_pages = [found for found in list_documents(session, business.id) if found.website]
+    return render_template(
+        "knowledge/websites.html",
+        visits=visits,
+        web_pages=web_pages,
+        filling=filling or Filling(FRESHNESS, business.settings, values_of(business.settings)),
+        has_worker=a_worker_is_alive(desk),
+    )
+
+
+@pages.post("/add")
+def add() -> ResponseReturnValue:
+    with flashing_mistakes(), current_desk().change() as change:
+        url = add_website(change, lock_business(change, current_business().id), request.form.get("url", ""))
+        audit(change, "Added a website", url=url)
+        return redirect(url_for(".index"), 303)
+    return _page(), 422
+
+
+@pages.post("/remove")
+def remove() -> ResponseReturnValue:
+    url = request.form.get("url", "")
+    with current_desk().change() as change:
+        remove_website(change, lock_business(change, current_business().id), url)
+        audit(change, "Removed a website", url=url)
+    flash(_("%(name)s was deleted. The assistant no longer uses it.", name=url))
+    return redirect(url_for(".index"), 303)
+
+
+@pages.post("/refresh")
+def refresh() -> ResponseReturnValue:
+    with current_desk().change() as change:
+        read_again(change, current_business(), request.form.get("url", ""))
+    return redirect(url_for(".index"), 303)

@@ -1,0 +1,1 @@
+"""The business's settings, as forms."""

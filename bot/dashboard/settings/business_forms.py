@@ -1,0 +1,230 @@
+"""The forms for the settings that a business has one of."""
+
+from bot.dashboard.languages import LANGUAGES, N_, NAMES
+from bot.dashboard.settings import options
+from bot.dashboard.settings.fields import Field
+from bot.dashboard.settings.forms import Form, Group
+from bot.language.detectors import clinic_phrases
+from bot.owner.editing import Values
+from business.hours import WEEKDAYS
+from business.settings import Settings
+
+MINUTES, HOURS = N_("minutes"), N_("hours")
+
+
+def week(shown_if: str = "") -> list[Field]:
+    """The labels come from the locale."""
+    return [Field(f"hours.{day}", str(at), "weekday", shown_if=shown_if) for at, day in enumerate(WEEKDAYS)]
+
+
+def number(name: str, label: str, unit: str, hint: str = "") -> Field:
+    return Field(name, label, "number", hint, unit, narrow=True)
+
+
+def _unfold_languages(values: Values, settings: Settings) -> None:
+    values["main_language"] = settings.languages[0]
+
+
+def _fold_languages(values: Values, settings: Settings) -> None:
+    main = values.pop("main_language")
+    values["languages"] = list(dict.fromkeys([main, *values["languages"]]))
+
+
+def _unfold_emergency(values: Values, settings: Settings) -> None:
+    phrases, reply = settings.emergency.phrases, settings.emergency.reply
+    values["phrase_set"] = "clinic" if phrases is None else "own" if phrases else "off"
+    values["emergency"] = {
+        "phrases": phrases or clinic_phrases(),
+        "reply": {settings.languages[0]: reply} if isinstance(reply, str) else dict(reply),
+    }
+
+
+def _fold_emergency(values: Values, settings: Settings) -> None:
+    emergency, chosen = values["emergency"], values.pop("phrase_set")
+    emergency["phrases"] = None if chosen == "clinic" else [] if chosen == "off" else emergency["phrases"]
+    emergency["reply"] = {language: text for language, text in emergency["reply"].items() if text} or ""
+    if emergency["reply"] == {settings.languages[0]: settings.emergency.reply}:
+        emergency["reply"] = settings.emergency.reply
+
+
+BUSINESS_NAME = Field("name", N_("Business name"))
+TIME_ZONE = Field("timezone", N_("Time zone"), "select", options=lambda _: options.zones())
+
+DETAILS = Form(
+    N_("Business"),
+    N_("The assistant gives these details to customers who ask."),
+    N_("Changed the business's details"),
+    [
+        Group(
+            N_("Details"),
+            [BUSINESS_NAME, Field("address", N_("Street address")), Field("phone", N_("Phone"), narrow=True)],
+        ),
+        Group(
+            N_("Region"),
+            [
+                TIME_ZONE,
+                Field("country", N_("Country"), "select", options=options.countries, narrow=True),
+                Field("currency", N_("Currency"), "select", options=options.currencies, narrow=True),
+            ],
+            N_("It decides how dates, phone numbers and prices are read. Prices are not converted."),
+        ),
+        Group(
+            N_("Languages"),
+            [
+                Field("main_language", N_("Main language"), "select", options=options.languages, narrow=True),
+                Field("languages", N_("Reply in"), "checks", options=options.languages),
+            ],
+            N_("Customers are answered in their own language if it is one of these."),
+        ),
+    ],
+    _unfold_languages,
+    _fold_languages,
+)
+
+OPENING_HOURS = Form(
+    N_("Opening hours"),
+    N_("When customers can book, and when they are told to expect a person."),
+    N_("Changed the opening hours"),
+    [
+        Group(N_("Every week"), week()),
+        Group(
+            N_("Holidays"),
+            [
+                Field(
+                    "closed_days",
+                    N_("Closed days"),
+                    "days",
+                    N_("For a single day, leave the last day empty."),
+                )
+            ],
+        ),
+    ],
+)
+
+BOOKING = Form(
+    N_("Booking rules"),
+    N_("What customers may book, move and cancel by themselves."),
+    N_("Changed the booking rules"),
+    [
+        Group(
+            N_("Times on offer"),
+            [
+                number("booking.step_minutes", N_("Start times every"), MINUTES),
+                number("booking.notice_minutes", N_("Shortest notice"), MINUTES),
+                number("booking.horizon_days", N_("Furthest ahead"), N_("days")),
+                number("booking.hold_minutes", N_("Hold a time while confirming"), MINUTES),
+            ],
+        ),
+        Group(
+            N_("Limits"),
+            [
+                number("booking.cancel_cutoff_hours", N_("No changes in the last"), HOURS),
+                number("booking.max_open", N_("Upcoming appointments per customer"), N_("at most")),
+            ],
+        ),
+        Group(
+            N_("Reminders and the waitlist"),
+            [
+                number(
+                    "booking.reminder_hours", N_("Send a reminder"), N_("hours before"), N_("0 sends none.")
+                ),
+                number("booking.waitlist_offer_minutes", N_("A waitlist offer lasts"), MINUTES),
+                Field(
+                    "booking.quiet_hours", N_("Quiet hours"), "span", N_("No reminders or offers are sent.")
+                ),
+            ],
+        ),
+    ],
+)
+
+ASSISTANT = Form(
+    N_("Assistant"),
+    N_("What it may do, and how it sounds."),
+    N_("Changed the assistant's settings"),
+    [
+        Group(N_("Mode"), [Field("assistant.mode", N_("What it may do"), "radios", options=options.modes)]),
+        Group(
+            N_("Manner"),
+            [
+                Field(
+                    "assistant.tone",
+                    N_("Tone"),
+                    "textarea",
+                    N_("For example: warm and brief. Only a language model can follow it."),
+                ),
+                number(
+                    "assistant.burst_seconds",
+                    N_("Wait for more typing"),
+                    N_("seconds"),
+                    N_("Several quick messages get one reply."),
+                ),
+            ],
+        ),
+        Group(
+            N_("Language model"),
+            [
+                Field(
+                    "assistant.model",
+                    N_("Model"),
+                    hint=N_("Leave it empty for the default. The model's API key is set on the server."),
+                    options=options.models,
+                    invalid=N_("Write anthropic:NAME, openai:NAME or none."),
+                )
+            ],
+        ),
+    ],
+)
+
+HANDOFF = Form(
+    N_("Handoff rules"),
+    N_("A chat goes to staff when the customer asks for a person, is upset, or gets no answer."),
+    N_("Changed the handoff rules"),
+    [
+        Group(
+            N_("While a customer waits"),
+            [
+                number("handoff.alert_again_minutes", N_("Alert staff again after"), MINUTES),
+                number("handoff.idle_hours", N_("Return an idle chat to the assistant after"), HOURS),
+            ],
+        ),
+        Group(
+            N_("Privacy"),
+            [
+                Field(
+                    "handoff.quote_in_alerts",
+                    N_("Quote the customer in alerts"),
+                    "switch",
+                    N_("Turn it off to keep customers' words out of staff's email and Telegram."),
+                )
+            ],
+        ),
+    ],
+)
+
+EMERGENCY = Form(
+    N_("Emergencies"),
+    N_("A message that means one of these gets your fixed reply, and staff are alerted at once."),
+    N_("Changed the emergency settings"),
+    [
+        Group(
+            N_("Phrases"),
+            [
+                Field("phrase_set", N_("Watch for"), "radios", options=options.phrase_sets),
+                Field(
+                    "emergency.phrases",
+                    N_("Your phrases"),
+                    "lines",
+                    N_("One a line, in any language. Other wordings of them count too."),
+                    shown_if="phrase_set=own",
+                ),
+            ],
+        ),
+        Group(
+            N_("Fixed reply"),
+            [Field(f"emergency.reply.{language}", NAMES[language], "textarea") for language in LANGUAGES],
+            N_("With none written, customers are told to call their local emergency number."),
+        ),
+    ],
+    _unfold_emergency,
+    _fold_emergency,
+)

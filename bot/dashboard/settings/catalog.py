@@ -1,0 +1,113 @@
+"""Services, staff and rooms."""
+
+from functools import partial
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from sqlalchemy.orm import Session
+
+from bot.appointments.subscriptions import subscriptions
+from bot.dashboard.context import audit, current_business, current_desk, owned, owner_only
+from bot.dashboard.settings.catalog_forms import PERSON, ROOM, SERVICE
+from bot.dashboard.settings.forms import Filling
+from bot.owner.catalog import SECTIONS, find_listed, listed, upcoming_with, with_entry, without_entry
+from bot.owner.editing import Values, lock_business, store_settings
+from business.businesses import Business, CatalogEntry, Kind, catalog
+from business.settings import Named, Room, Service, Staff
+
+pages = owner_only(Blueprint("catalog", __name__, url_prefix="/settings"))
+
+_FORMS = {"service": SERVICE, "person": PERSON, "room": ROOM}
+_BLANKS = {"service": Service(name="-", minutes=30), "person": Staff(name="-"), "room": Room(name="-")}
+
+
+def index(kind: Kind) -> str:
+    business = current_business()
+    with current_desk().read() as session:
+        stored = catalog(session, business)
+    rows = [
+        (entry.id, named)
+        for named in listed(business.settings, kind)
+        if (entry := stored.get((kind, named.key)))
+    ]
+    return render_template(f"settings/{SECTIONS[kind]}.html", rows=rows, kind=kind)
+
+
+@pages.route("/catalog/<int:catalog_id>", methods=["GET", "POST"])
+def edit(catalog_id: int = 0, kind: Kind | None = None) -> ResponseReturnValue:
+    """With a `kind` in place of an id, it adds one."""
+    desk, business = current_desk(), current_business()
+    if request.method == "POST":
+        with desk.change() as change:
+            business = lock_business(change, business.id)
+            kind, old, filling = _filling(change.session, business, catalog_id, kind)
+            new = filling.receive()
+            values = with_entry(change.session, business, kind, old, new)
+            if not old:
+                filling.changed = filling.changed or ["name"]  # a blank form is refused, not taken as saved
+            if filling.save(change, business, values, depth=2, name=new["name"]):
+                return redirect(url_for(f".{kind}"), 303)
+    with desk.read() as session:
+        if request.method != "POST":
+            kind, old, filling = _filling(session, business, catalog_id, kind)
+        calendars = [each for each in subscriptions(session, business) if each.resource_id == catalog_id]
+    page = render_template(
+        "settings/entry.html",
+        filling=filling,
+        kind=kind,
+        named=old,
+        catalog_id=catalog_id,
+        calendars=calendars,
+    )
+    return page, 422 if filling.errors else 200
+
+
+def _filling(
+    session: Session, business: Business, catalog_id: int, kind: Kind | None
+) -> tuple[Kind, Named | None, Filling]:
+    named = None
+    values: Values
+    if kind:
+        values = _BLANKS[kind].model_dump(mode="json") | {"name": ""}
+    else:
+        entry, named = _find(session, business, catalog_id)
+        kind, values = entry.kind, named.model_dump(mode="json")
+    return kind, named, Filling(_FORMS[kind], business.settings, values)
+
+
+def _find(session: Session, business: Business, catalog_id: int) -> tuple[CatalogEntry, Named]:
+    entry = owned(session, CatalogEntry, catalog_id)
+    return entry, find_listed(business.settings, entry) or abort(404)
+
+
+@pages.get("/catalog/<int:catalog_id>/remove")
+def confirm_removal(catalog_id: int) -> str:
+    desk, business = current_desk(), current_business()
+    with desk.read() as session:
+        entry, named = _find(session, business, catalog_id)
+        roomless = [
+            service.name
+            for service in business.settings.services
+            if entry.kind == "room" and service.rooms and all(map(named.is_called, service.rooms))
+        ]
+        upcoming = upcoming_with(session, entry, desk.clock())
+        return render_template(
+            "settings/remove.html", entry=entry, kind=entry.kind, upcoming=upcoming, roomless=roomless
+        )
+
+
+@pages.post("/catalog/<int:catalog_id>/remove")
+def remove(catalog_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        business = lock_business(change, current_business().id)
+        entry, named = _find(change.session, business, catalog_id)
+        store_settings(change, business, without_entry(business.settings, entry.kind, named))
+        audit(change, "Removed from the settings", name=named.name)
+    flash(_("%(name)s was removed. Past and upcoming appointments are kept.", name=named.name))
+    return redirect(url_for(f".{entry.kind}"), 303)
+
+
+for _kind, _section in SECTIONS.items():
+    pages.add_url_rule(f"/{_section}", _kind, partial(index, _kind))
+    pages.add_url_rule(f"/{_section}/new", f"new_{_kind}", partial(edit, kind=_kind), methods=["GET", "POST"])

@@ -1,0 +1,127 @@
+"""A page of settings. Only the fields that were changed are saved, so two owners do not undo each other."""
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from hashlib import sha256
+
+from flask import flash, request
+from flask_babel import gettext as _
+from flask_babel import ngettext
+from pydantic import ValidationError
+
+from bot.dashboard.context import audit
+from bot.dashboard.settings.fields import Field, Typed
+from bot.desk import Change
+from bot.owner.catalog import newly_stranded
+from bot.owner.editing import Values, store_settings
+from business.businesses import Business
+from business.settings import Settings
+
+Rewrite = Callable[[Values, Settings], None]
+
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    fields: Sequence[Field]
+    lead: str = ""
+
+
+@dataclass(frozen=True)
+class Form:
+    title: str
+    lead: str
+    action: str
+    """For the audit log."""
+    groups: Sequence[Group]
+    unfold: Rewrite = lambda values, settings: None
+    """Adds the fields that are no setting of their own, such as "has their own hours"."""
+    fold: Rewrite = lambda values, settings: None
+    """Turns them back into settings."""
+
+    @property
+    def fields(self) -> list[Field]:
+        return [each for group in self.groups for each in group.fields]
+
+
+@dataclass
+class Filling:
+    """A form with its values: the stored ones, and then whatever was sent."""
+
+    form: Form
+    settings: Settings
+    values: Values
+    typed: dict[str, Typed] = field(default_factory=dict)
+    seen: dict[str, str] = field(default_factory=dict)
+    """A mark of each stored value that the person has had in front of them."""
+    errors: dict[str, str] = field(default_factory=dict)
+    changed: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.values = deepcopy(self.values)
+        self.form.unfold(self.values, self.settings)
+        for each in self.form.fields:
+            self.typed[each.name] = each.show(each.value_in(self.values))
+            self.seen[each.name] = _mark(self.typed[each.name])
+
+    def receive(self) -> Values:
+        """The stored values, with what the request changes."""
+        for each in self.form.fields:
+            sent, stored = each.tidy(request.form.getlist(each.name)), self.typed[each.name]
+            seen = request.form.get(f"seen:{each.name}", _mark(stored))
+            if _mark(sent) == seen or sent == stored:
+                continue
+            if seen != _mark(stored):
+                self.errors[each.name] = _(
+                    "Someone else has just changed this to “%(value)s”. Save again to replace that.",
+                    value=", ".join(stored)[:200],
+                )
+            self.typed[each.name] = sent
+            self.changed.append(each.name)
+            each.put(self.values, each.read(sent))
+        self.form.fold(self.values, self.settings)
+        return self.values
+
+    def save(
+        self, change: Change, business: Business, values: Values, *, depth: int = 0, **details: str
+    ) -> bool:
+        """`depth` is how many steps of an error's path lead to this form's values."""
+        try:
+            if self.errors:
+                Settings.model_validate(values)  # to show every fault at once
+                return False
+            if self.changed:
+                store_settings(change, business, values)
+        except ValidationError as invalid:
+            self.blame(invalid, depth)
+            return False
+        if self.changed:
+            audit(change, self.form.action, **details, fields=", ".join(self.changed))
+        flash(_("Saved."))
+        if stranded := newly_stranded(change.session, business, self.settings, change.now):
+            flash(
+                ngettext(
+                    "%(num)s upcoming appointment is now outside working hours. It stays booked.",
+                    "%(num)s upcoming appointments are now outside working hours. They stay booked.",
+                    stranded,
+                ),
+                "warning",
+            )
+        return True
+
+    def blame(self, invalid: ValidationError, depth: int = 0) -> None:
+        for error in invalid.errors():
+            path = ".".join(map(str, error["loc"][depth:])) + "."
+            if at_fault := next(
+                (each for each in self.form.fields if path.startswith(f"{each.name}.")), None
+            ):
+                self.errors.setdefault(at_fault.name, at_fault.explain(error))
+            elif "is there twice" in error["msg"]:
+                self.errors["name"] = _("That name is taken. Choose another.")
+            else:
+                self.errors.setdefault("", error["msg"].removeprefix("Value error, "))
+
+
+def _mark(typed: Typed) -> str:
+    return sha256(repr(typed).encode()).hexdigest()[:12]

@@ -1,0 +1,100 @@
+"""The settings that a business has one of, its channels, and its download."""
+
+from tempfile import TemporaryFile
+from typing import Any
+
+from flask import Blueprint, redirect, render_template, request, send_file
+from flask.typing import ResponseReturnValue
+
+from bot.channels.health import channel_health
+from bot.channels.registry import CHANNELS
+from bot.dashboard.context import audit, current_business, current_desk, owner_only
+from bot.dashboard.formats import current_voice
+from bot.dashboard.settings import business_forms
+from bot.dashboard.settings.forms import Filling, Form
+from bot.dumping import write_zip
+from bot.llm.choose import DEFAULT_MODEL
+from bot.owner.editing import lock_business, values_of
+
+pages = owner_only(Blueprint("settings", __name__, url_prefix="/settings"))
+
+
+@pages.app_template_filter()
+def weekday_name(number: int) -> str:
+    return current_voice().weekday(number).capitalize()
+
+
+@pages.route("", methods=["GET", "POST"])
+def index() -> ResponseReturnValue:
+    return _page(business_forms.DETAILS)
+
+
+@pages.route("/hours", methods=["GET", "POST"])
+def hours() -> ResponseReturnValue:
+    return _page(business_forms.OPENING_HOURS)
+
+
+@pages.route("/booking", methods=["GET", "POST"])
+def booking() -> ResponseReturnValue:
+    return _page(business_forms.BOOKING)
+
+
+@pages.route("/assistant", methods=["GET", "POST"])
+def assistant() -> ResponseReturnValue:
+    business, config = current_business(), current_desk().config
+    model = business.settings.assistant.model or DEFAULT_MODEL
+    # Not `choose_model`, which would import a provider's SDK into the web process.
+    provider = model.partition(":")[0].upper()
+    has_key = config.get(f"{provider}_API_KEY", business.slug) or (
+        provider == "OPENAI" and config.get("OPENAI_BASE_URL", business.slug)
+    )
+    return _page(
+        business_forms.ASSISTANT,
+        "settings/assistant.html",
+        model=model if has_key else None,
+        missing_key=f"{provider}_API_KEY" if model != "none" else None,
+    )
+
+
+@pages.route("/handoff", methods=["GET", "POST"])
+def handoff() -> ResponseReturnValue:
+    return _page(business_forms.HANDOFF)
+
+
+@pages.route("/emergencies", methods=["GET", "POST"])
+def emergencies() -> ResponseReturnValue:
+    return _page(business_forms.EMERGENCY)
+
+
+def _page(form: Form, template: str = "settings/form.html", **extra: Any) -> ResponseReturnValue:
+    business = current_business()
+    if request.method != "POST":
+        filling = Filling(form, business.settings, values_of(business.settings))
+        return render_template(template, filling=filling, **extra)
+    with current_desk().change() as change:
+        business = lock_business(change, business.id)
+        filling = Filling(form, business.settings, values_of(business.settings))
+        if filling.save(change, business, filling.receive()):
+            return redirect(request.path, 303)
+    return render_template(template, filling=filling, **extra), 422
+
+
+@pages.get("/channels")
+def channels() -> str:
+    health = channel_health(current_desk(), current_business())
+    return render_template("settings/channels.html", health=health, kinds=CHANNELS)
+
+
+@pages.route("/download", methods=["GET", "POST"])
+def download() -> ResponseReturnValue:
+    if request.method != "POST":
+        return render_template("settings/download.html")
+    archive = TemporaryFile()  # noqa: SIM115 - it is closed once it has been sent
+    with current_desk().read() as session:
+        write_zip(session, current_business(), archive)
+    with current_desk().change() as change:
+        audit(change, "Downloaded the business")
+    archive.seek(0)
+    response = send_file(archive, as_attachment=True, download_name=f"{current_business().slug}.zip")
+    response.headers["Cache-Control"] = "no-store"
+    return response

@@ -1,0 +1,1 @@
+"""The first run: creating a business, and its checklist."""

@@ -1,0 +1,13 @@
+"""The first-run checklist."""
+
+from flask import Blueprint, render_template
+
+from bot.dashboard.context import current_business, current_desk, owner_only
+from bot.owner.progress import steps_done
+
+pages = owner_only(Blueprint("start", __name__))
+
+
+@pages.get("/start")
+def index() -> str:
+    return render_template("start/checklist.html", done=steps_done(current_desk(), current_business()))

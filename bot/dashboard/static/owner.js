@@ -1,0 +1,77 @@
+// The owner's pages: rows of hours, fields that depend on others, unsaved edits, and work in progress.
+
+import { request } from "./base.js";
+
+const LONGEST_PAUSE = 5000;
+const WORKING_DAYS = ["tue", "wed", "thu", "fri"];
+let hasUnsavedEdits = false;
+
+function addPair(group, values = []) {
+  const pair = group.querySelector("template").content.firstElementChild.cloneNode(true);
+  pair.querySelectorAll("input").forEach((input, at) => (input.value = values[at] ?? ""));
+  group.querySelector(".pairs").append(pair);
+  return pair;
+}
+
+function copyToWorkingDays(monday) {
+  const spans = [...monday.querySelectorAll(".pair")].map((pair) => [...pair.querySelectorAll("input")].map(({ value }) => value));
+  for (const day of WORKING_DAYS) {
+    const group = document.getElementById(`hours.${day}-label`).parentElement;
+    group.querySelectorAll(".pair").forEach((pair) => pair.remove());
+    spans.forEach((span) => addPair(group, span));
+  }
+}
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-pairs] button");
+  if (!button) return;
+  const group = button.closest("[data-pairs]");
+  hasUnsavedEdits = true;
+  if (button.matches("[data-copy-day]")) {
+    copyToWorkingDays(group);
+  } else if (button.matches("[data-add-pair]")) {
+    const opensTheDay = group.matches(".weekday") && !group.querySelector(".pair");
+    addPair(group, opensTheDay ? ["09:00", "17:00"] : []).querySelector("input").focus();
+  } else {
+    button.closest(".pair").remove();
+    group.querySelector("[data-add-pair]").focus();
+  }
+});
+
+function showWhatApplies() {
+  for (const control of document.querySelectorAll("[data-shown-if]")) {
+    const [name, value] = control.dataset.shownIf.split("=");
+    control.hidden = control.closest("form").elements[name].value !== value && !control.querySelector(".fault");
+  }
+}
+
+document.addEventListener("change", showWhatApplies);
+showWhatApplies();
+document.querySelector("[aria-invalid]")?.focus();
+
+document.addEventListener("input", ({ target }) => (hasUnsavedEdits ||= Boolean(target.closest("[data-guard]"))));
+document.addEventListener("submit", () => (hasUnsavedEdits = false));
+addEventListener("beforeunload", (event) => hasUnsavedEdits && event.preventDefault());
+
+const zones = document.querySelector("[data-own-zone]");
+if (zones && !zones.value) zones.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+async function followProgress(pause) {
+  const shown = document.querySelector("#until-done[data-pending]");
+  if (!shown) return;
+  await new Promise((resume) => setTimeout(resume, pause));
+  try {
+    const page = await (await request(location.href)).text();
+    const fresh = new DOMParser().parseFromString(page, "text/html").getElementById("until-done");
+    if (fresh.outerHTML !== shown.outerHTML) shown.replaceWith(fresh);
+  } catch (error) {
+    if (error.status < 500) return; // signed out, or it is gone; anything else may pass
+  }
+  followProgress(Math.min(pause * 1.4, LONGEST_PAUSE));
+}
+
+followProgress(400);
+
+// On a phone the sections are a strip that scrolls sideways.
+const section = document.querySelector(".sections [aria-current]");
+if (section) section.parentElement.scrollLeft = section.offsetLeft - 60;

@@ -1,0 +1,75 @@
+"""Filling in the owner's forms as a browser would."""
+
+from lxml import html
+from sqlalchemy import select
+from werkzeug.datastructures import MultiDict
+
+from bot.conversations.handoffs import Handoff
+from bot.owner.answers import Answer, add_answer
+from bot.owner.gaps import Asking, Gap
+from bot.owner.trials import ask
+from business.businesses import Business, catalog
+from business.documents import list_documents
+
+
+class OpenForm:
+    """A page's form as it was drawn. It can be sent later, as from a tab that was left open."""
+
+    def __init__(self, client, path, response=None):
+        response = response or client.get(path)
+        assert response.status_code in (200, 422), response.status_code
+        tree = html.fromstring(response.text)
+        for template in tree.xpath("//template"):
+            template.drop_tree()
+        form = tree.xpath("//main//form[@data-guard]")[0]
+        self.client, self.path, self.values = client, form.action or path, MultiDict(form.form_values())
+        self.faults = {
+            notes.get("id").removesuffix("-notes"): notes.find_class("fault")[0].text_content().strip()
+            for notes in form.xpath(".//*[@class = 'notes'][p[@class = 'fault']]")
+        }
+
+    def send(self, changes=None, **more):
+        """Returns None if it was saved, and otherwise the form that came back."""
+        for name, value in ((changes or {}) | more).items():
+            self.values.setlist(name, value if isinstance(value, list) else [value])
+        response = self.client.post(self.path, data=self.values)
+        return None if response.status_code == 303 else OpenForm(self.client, self.path, response)
+
+
+def save(client, path, changes=None, **more):
+    refused = OpenForm(client, path).send(changes, **more)
+    assert refused is None, refused.faults
+
+
+def stored(desk, business):
+    with desk.read() as session:
+        return session.get_one(Business, business.id)
+
+
+def entry_path(desk, business, kind, key):
+    with desk.read() as session:
+        return f"/settings/catalog/{catalog(session, business)[kind, key].id}"
+
+
+def documents_of(desk, business):
+    with desk.read() as session:
+        return {document.name: document for document in list_documents(session, business.id)}
+
+
+def fill_knowledge(desk, business, text, source):
+    """An answer, a trial and a gap, with `text` wherever it can be typed. There must be a handoff."""
+    with desk.change() as change:
+        add_answer(change, business, Answer((text,), text))
+        result = {
+            "outcome": "answered",
+            "reply": text,
+            "choices": [text],
+            "sources": [],
+            "passages": [source],
+        }
+        ask(change, business, text).result = result
+        gap = Gap(business_id=business.id)
+        change.session.add(gap)
+        change.session.flush()
+        handoff_id = change.session.scalar(select(Handoff.id))
+        change.session.add(Asking(business_id=business.id, gap_id=gap.id, handoff_id=handoff_id))
