@@ -9,6 +9,7 @@ from bot.conversations.messages import NOT_SEEN, Choice, Message, tapped
 from bot.language.answers import read_answer
 from bot.language.intents import Intent, without_courtesies
 from business.text import words
+from knowledge.words import ALL_COMMON
 
 STALE = Choice("", "stale")
 
@@ -19,6 +20,7 @@ _ORDINALS = (
     "fourth|4th|quarto|cuart[oa]",
 )
 _NUMBER = re.compile(r"(?:(?:option|number|opcao|opcion|numero) )?(\d{1,2})")
+_CANCELS = re.compile("cancel|desmarc|anul")
 _NEGATION = {"no", "not", "don", "dont", "never", "keep", "nao", "manter", "mantener"}
 
 
@@ -45,14 +47,18 @@ def picked_choice(situation: Situation) -> Pick | None:
 
 def _open_choices(earlier: list[Message], reply: Message) -> list[Choice]:
     """Those of the last message that the customer could have seen. A card outlasts a side question."""
-    seen = [
-        one for one in earlier if one.direction == "out" and one.id < reply.id and one.status not in NOT_SEEN
-    ]
+    seen = [message for message in earlier if _went_before(message, reply)]
     for message in reversed(seen):
         if message.choices_json or not message.details.get("aside"):
             is_card = any(choice.action in ("confirm", "attend") for choice in message.choices)
             return message.choices if is_card or message is seen[-1] else []
     return []
+
+
+def _went_before(message: Message, reply: Message) -> bool:
+    """A held message leaves only once the customer writes, so what they wrote is no answer to it."""
+    was_sent = message.direction == "out" and message.status not in NOT_SEEN
+    return was_sent and message.id < reply.id and (message.tried_at or message.at) <= reply.at
 
 
 def _by_name(offered: list[Choice], typed: str) -> Choice | None:
@@ -79,7 +85,8 @@ def _by_answer(situation: Situation, offered: list[Choice]) -> Pick | None:
     if "yes" in meanings and booking and booking.action == "cancel" and booking.asking == "card":
         said = words(situation.text)
         # "Cancel it" is a no to any other card.
-        if Intent.CANCEL in situation.intents and len(said) <= 3 and "?" not in situation.text:
+        names_nothing = all(word in ALL_COMMON | _NEGATION or _CANCELS.match(word) for word in said)
+        if Intent.CANCEL in situation.intents and names_nothing and "?" not in situation.text:
             return Pick(meanings["no" if _NEGATION & set(said) else "yes"])
     if Intent.GIVE_UP in situation.intents and booking:
         return None  # more than a no: it ends the booking

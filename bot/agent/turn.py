@@ -39,6 +39,8 @@ def _run_turn(bench: Workbench, chat_id: int, patient: bool) -> bool:
         with desk.read() as session:
             if not (waiting := unanswered(session, chat_id)):
                 return False
+            if any(message.kind == "media" and _is_unprepared(message) for message in waiting):
+                return True  # it came a moment ago
             batch = next_batch(waiting)
             chat = session.get_one(Chat, chat_id)
             quiet = chat.business.settings.assistant.burst_seconds if patient else 0
@@ -62,6 +64,10 @@ def respond(situation: Situation) -> list[Move]:
         return moves
     with situation.trace.step("guided"):
         return guided.respond(situation)
+
+
+def _is_unprepared(message: Message) -> bool:
+    return bool(message.attachments) and not message.details.get("prepared")
 
 
 def _come_back(desk: Desk, chat_id: int, seconds: float) -> None:

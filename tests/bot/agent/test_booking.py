@@ -1,9 +1,10 @@
 """Booking from chat, with no model. It is Monday 1 March 2027, 09:00 in New York."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 
+from bot.conversations.messages import Message
 from bot.handlers import sweep
 from business.calendar import booking
 from business.calendar.records import Appointment
@@ -168,6 +169,20 @@ def test_a_yes_typed_before_the_card_was_sent_confirms_nothing(customer):
     customer.send("yes")
     assert "Nothing is booked yet" in customer.wait()
     assert customer.appointments == []
+
+
+def test_a_yes_that_released_a_held_card_does_not_confirm_it(customer, desk, clock):
+    customer.say("book a cleaning tomorrow at 3pm")
+    customer.send("ok")
+    with desk.change() as change:
+        change.session.get(Message, customer.last.id).tried_at = change.now + timedelta(seconds=1)
+    customer.wait()
+    assert customer.appointments == []
+
+
+def test_naming_something_to_cancel_is_no_yes_to_the_open_card(customer):
+    customer.say("book a cleaning tomorrow at 3pm", "yes", "cancel", "cancel appointment 2")
+    assert customer.appointments == [TUESDAY_AT_3]
 
 
 def test_a_sender_who_may_be_anyone_confirms_nothing(customer):
