@@ -71,7 +71,7 @@ def public(target: Guarded) -> Guarded:
 
 def access_to(endpoint: str) -> Access:
     blueprint = current_app.blueprints[endpoint.partition(".")[0]]
-    return getattr(current_app.view_functions[endpoint], "access", getattr(blueprint, "access", "staff"))  # type: ignore[return-value]
+    return getattr(current_app.view_functions[endpoint], "access", getattr(blueprint, "access", "staff"))
 
 
 def owned(session: Session, table: type[Row], row_id: int) -> Row:

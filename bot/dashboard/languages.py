@@ -6,7 +6,7 @@ Each area has its own translations/AREA.LANGUAGE.po. They are merged in memory, 
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from typing import cast, get_args
+from typing import get_args
 
 from babel import Locale
 from babel.messages.catalog import Catalog
@@ -59,7 +59,7 @@ def current_language() -> Language:
         return chosen
     for tag in request.accept_languages.values():
         if (code := tag[:2].lower()) in LANGUAGES:
-            return cast(Language, code)
+            return code
     return current_business().settings.languages[0] if signed_in() else "en"
 
 

@@ -8,6 +8,7 @@ from flask import Blueprint, Flask, request, url_for
 from bot.alerts.preferences import preferences_of
 from bot.dashboard.areas import DAILY_WORK, MANAGEMENT, Entry
 from bot.dashboard.context import access_to, current_business, current_desk, current_user, signed_in
+from bot.dashboard.inbox import labels
 from bot.dashboard.languages import NAMES, current_language
 from bot.dashboard.live import attention, banners, draw
 
@@ -15,7 +16,12 @@ from bot.dashboard.live import attention, banners, draw
 def install(app: Flask) -> None:
     app.register_blueprint(Blueprint("assets", __name__, static_folder="static", template_folder="templates"))
     app.jinja_env.globals.update(
-        asset=_asset, navigation=_navigation, is_current=_is_current, frame=_frame, language_names=NAMES
+        asset=_asset,
+        navigation=_navigation,
+        is_current=_is_current,
+        frame=_frame,
+        language_names=NAMES,
+        inbox_labels=labels,
     )
     app.context_processor(_everywhere)
 

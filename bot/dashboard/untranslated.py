@@ -34,7 +34,7 @@ def untranslated(language: str, texts: list[Message]) -> Iterator[Message]:
     known = catalog(language)
     for text in texts:
         found = known.get(text.id, text.context)
-        originals, translated = _forms(text.id), _forms(found and found.string)
+        originals, translated = _forms(text.id), _forms(found.string if found else None)
         if not all(translated) or list(map(_placeholders, originals)) != list(map(_placeholders, translated)):
             yield text
 

@@ -23,7 +23,7 @@ from tests.dashboard.support import add_login, signed_in_client
 from tests.support import add_business
 
 # Stated here rather than read from the guards, so that a forgotten guard fails.
-WITH_THEIR_OWN_CHECKS = ("/webhooks/", "/healthz", "/readyz", "/static/", "/media/")
+WITH_THEIR_OWN_CHECKS = ("/webhooks/", "/healthz", "/readyz", "/metrics", "/static/", "/media/")
 PUBLIC = {"founding.found", "sign_in.form", "sign_in.check", "sign_in.choose", "joining.join", "feed.read"}
 FOR_STAFF = {"learning", "sign_in", "account", "inbox", "chat", "switches", "replies", "trying"}
 FOR_STAFF |= {"calendar", "appointments", "waiting", "feeds", "customers"}

@@ -131,12 +131,13 @@ def _counts(session: Session) -> tuple[int, int]:
 
 
 def _rows(session: Session, chat_ids: list[int]) -> list[Row[*tuple[Any, ...]]]:
-    # For someone who is waiting, what they said matters more than the assistant's "please wait".
+    # What people said tells chats apart better than the assistant's answers do.
     shown = aliased(Message)
+    staff_had_the_last_word = Chat.waiting_since.is_(None) & (shown.author == "staff")
     latest = (
         select(shown.id)
         .where(shown.chat_id == Chat.id, shown.direction != "internal")
-        .where(or_(Chat.waiting_since.is_(None), Chat.last_inbound_at.is_(None), shown.direction == "in"))
+        .where(or_(shown.direction == "in", staff_had_the_last_word, Chat.last_inbound_at.is_(None)))
         .order_by(shown.id.desc())
         .limit(1)
         .correlate(Chat)

@@ -7,7 +7,7 @@ from typing import Any
 from flask import Blueprint, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session, selectinload
 
 from bot.conversations.chats import Chat
@@ -19,7 +19,7 @@ from bot.dashboard.inbox.queue import Filter, list_regions
 from bot.dashboard.inbox.thread import composer, depth, thread_regions
 from bot.dashboard.live import Regions, answer_poll, draw
 from bot.leases import a_worker_is_alive
-from business.customers import find_address
+from business.customers import Address, find_address
 
 pages = Blueprint("trying", __name__)
 
@@ -49,7 +49,7 @@ def poll() -> dict[str, Any]:
 def say() -> ResponseReturnValue:
     # The address never comes from the request, so nobody can speak as another customer.
     address = session.setdefault("test_address", f"test-{secrets.token_hex(6)}")
-    incoming = Incoming("web", address, secrets.token_hex(), name=_("Test Customer"))
+    incoming = Incoming("web", address, secrets.token_hex(), name=_next_name())
     if payload := request.form.get("payload"):
         incoming = replace(incoming, kind="tap", details={"payload": payload[:64]})
     else:
@@ -62,6 +62,13 @@ def say() -> ResponseReturnValue:
 def new_customer() -> ResponseReturnValue:
     session.pop("test_address", None)
     return redirect(url_for(".index"), 303)
+
+
+def _next_name() -> str:
+    """Used only if the message is a new customer's first."""
+    with current_desk().read() as database:
+        earlier = select(func.count(Address.id)).filter_by(business_id=current_business().id, channel="web")
+        return str(_("Test Customer %(number)s", number=database.scalars(earlier).one() + 1))
 
 
 def _chat_id(database: Session) -> int | None:

@@ -25,7 +25,6 @@ from bot.scenarios.saving import as_test
 from business.users import team
 
 pages = Blueprint("inbox", __name__)
-pages.add_app_template_global(labels, "inbox_labels")
 
 # None of these can hold a script. SVG, HTML and PDF can, so they are only ever downloaded.
 _SHOWN_IN_PLACE = re.compile(r"image/(jpeg|png|gif|webp)|audio/[a-z0-9-]+|video/(mp4|webm|3gpp)")

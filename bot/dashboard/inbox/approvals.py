@@ -1,0 +1,73 @@
+"""Staff's say in the calls to a business's own tools."""
+
+from typing import Any
+
+from flask import Blueprint
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from sqlalchemy.orm import object_session
+
+from bot.alerts.wording import voice_of
+from bot.conversations.chats import Chat, lock_chat
+from bot.dashboard.context import audit, current_desk, current_user, owned
+from bot.dashboard.inbox.actions import done
+from bot.desk import Change
+from bot.outside.records import WITH_STAFF, OutsideCall, Status, calls_in
+from bot.outside.staff import clear_up, decide
+from bot.outside.wording import details
+from business.errors import Mistake
+
+pages = Blueprint("approvals", __name__, url_prefix="/calls/<int:call_id>")
+
+
+@pages.app_template_global()
+def calls_for_staff(chat: Chat) -> list[dict[str, Any]]:
+    session, voice = object_session(chat), voice_of(chat.business, current_user())
+    assert session
+    calls = calls_in(session, chat.id, *WITH_STAFF)
+    return [{"call": call, "details": details(voice, call)} for call in calls]
+
+
+def _locked(change: Change, call_id: int, expected: Status) -> tuple[Chat, OutsideCall]:
+    call = owned(change.session, OutsideCall, call_id)
+    chat = lock_chat(change.session, call.chat_id)
+    change.session.refresh(call)
+    if call.status != expected:
+        raise Mistake(_("Someone has already dealt with that request. Nothing more was done."))
+    return chat, call
+
+
+@pages.post("/approve")
+def approve(call_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        chat, call = _locked(change, call_id, "waiting")
+        decide(change, chat, call, approved=True)
+        audit(change, "Approved a tool's call", chat=chat.id, tool=call.tool)
+    return done()
+
+
+@pages.post("/reject")
+def reject(call_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        chat, call = _locked(change, call_id, "waiting")
+        decide(change, chat, call, approved=False)
+        audit(change, "Rejected a tool's call", chat=chat.id, tool=call.tool)
+    return done()
+
+
+@pages.post("/happened")
+def happened(call_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        chat, call = _locked(change, call_id, "unknown")
+        clear_up(change, chat, call, happened=True)
+        audit(change, "Found that a tool's call went through", chat=chat.id, tool=call.tool)
+    return done()
+
+
+@pages.post("/did-not-happen")
+def did_not_happen(call_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        chat, call = _locked(change, call_id, "unknown")
+        clear_up(change, chat, call, happened=False)
+        audit(change, "Found that a tool's call did not go through", chat=chat.id, tool=call.tool)
+    return done()
