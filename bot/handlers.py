@@ -18,8 +18,12 @@ from bot.conversations.flooding import end_forgotten_pauses, end_pause
 from bot.conversations.ownership import chase_staff
 from bot.desk import Desk
 from bot.library.loading import index_documents, refresh_websites, watch_websites
+from bot.outside.listings import refresh_listings, watch_servers
+from bot.outside.sending import send_queued, watch_calls
 from bot.owner.grouping import group_questions, watch_questions
 from bot.owner.rehearsal import try_question
+from bot.records.retention import apply_retention
+from bot.telemetry.exporting import export_traces, watch_exports
 from bot.workbench import Workbench
 from business.businesses import Business
 
@@ -29,6 +33,7 @@ log = logging.getLogger(__name__)
 # Each runs every 15 seconds for each business. It must be quick, and enqueue whatever is slow.
 SWEEPS: list[Callable[[Desk, Business], None]] = [
     find_overlooked,
+    apply_retention,
     chase_staff,
     watch_websites,
     send_reminders,
@@ -38,6 +43,8 @@ SWEEPS: list[Callable[[Desk, Business], None]] = [
     end_forgotten_pauses,
     schedule_checks,
     watch_questions,
+    watch_calls,
+    watch_servers,
 ]
 
 
@@ -50,6 +57,7 @@ def sweep(desk: Desk) -> None:
                 chore(desk, business)
             except Exception:  # one failing chore must not hold up the others
                 log.exception("%s failed for %s", chore.__name__, business.slug)
+    watch_exports(desk)
 
 
 # Stored jobs name these keys, so a key is never renamed.
@@ -67,6 +75,9 @@ HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
     "warn_of_business_budget": lambda bench, subject: send_warning("business_budget", bench.desk, subject),
     "warn_of_customer_budget": lambda bench, subject: send_warning("customer_budget", bench.desk, subject),
     "warn_of_model_down": lambda bench, subject: send_warning("model_down", bench.desk, subject),
+    "export_traces": lambda bench, _: export_traces(bench.desk),
+    "send_outside_call": lambda bench, call_id: send_queued(bench.desk, call_id),
+    "list_mcp_tools": lambda bench, business_id: refresh_listings(bench.desk, business_id),
     "turn": run_turns,
     "suggest_reply": suggest_reply,
     "deliver": lambda bench, chat_id: deliver(bench.desk, chat_id),

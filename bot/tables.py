@@ -12,9 +12,13 @@ import bot.conversations.handoffs
 import bot.conversations.messages
 import bot.conversations.parts
 import bot.leases
+import bot.outside.listings
+import bot.outside.records
 import bot.owner.gaps
 import bot.owner.trials
 import bot.secrets
+import bot.telemetry.counting
+import bot.telemetry.outbox
 import bot.throttle
 import business.audit
 import business.businesses

@@ -16,6 +16,7 @@ from business.calendar.refusals import Refused
 from business.errors import Mistake
 from business.settings import Language
 from knowledge.search import Found
+from tools.outside.schemas import faults_in
 
 MAX_RESULT_CHARACTERS = 6000
 _CUT = f"\n[Cut at {MAX_RESULT_CHARACTERS:,} characters. Ask for something narrower to see the rest.]"
@@ -71,7 +72,22 @@ class HandoffRequest:
     summary: str
 
 
-Result = Observation | Plan | HandoffRequest
+@dataclass(frozen=True)
+class Postponed:
+    """A call to an outside tool that waits for the customer's yes, or for staff."""
+
+    tool: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class InDoubt:
+    """An outside write that may or may not have happened. Staff have been asked."""
+
+    call_id: int
+
+
+Result = Observation | Plan | HandoffRequest | Postponed | InDoubt
 
 
 @dataclass(frozen=True)
@@ -93,9 +109,22 @@ class Tool:
         }
 
 
+@dataclass(frozen=True)
+class OutsideTool:
+    """It waits on a network, so it is given no database session."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON Schema."""
+    run: Callable[[dict[str, Any]], Result]
+
+
 class Host:
     def __init__(
-        self, tools: Sequence[Tool], open_context: Callable[[Risk], AbstractContextManager[Context]]
+        self,
+        tools: Sequence[Tool | OutsideTool],
+        open_context: Callable[[Risk], AbstractContextManager[Context]],
     ) -> None:
         self.tools = {tool.name: tool for tool in tools}
         self._open_context = open_context
@@ -104,7 +133,8 @@ class Host:
         """A refusal comes back as an observation that says what to do next."""
         result = self._run(name, arguments)
         if isinstance(result, Observation) and len(result.text) > MAX_RESULT_CHARACTERS:
-            return replace(result, text=result.text[: MAX_RESULT_CHARACTERS - len(_CUT)] + _CUT)
+            kept = MAX_RESULT_CHARACTERS - len(_CUT)
+            return replace(result, text=result.text[:kept] + _CUT, facts=result.facts[:kept])
         return result
 
     def _run(self, name: str, arguments: dict[str, Any] | None) -> Result:
@@ -112,15 +142,21 @@ class Host:
             return Observation(f"There is no such tool. Use one of: {', '.join(self.tools)}.", is_error=True)
         if arguments is None:
             return Observation("The arguments must be a JSON object. Call the tool again.", is_error=True)
+        given = {key: value for key, value in arguments.items() if value is not None}
+        if isinstance(tool, OutsideTool):
+            given = {key: value.strip() if isinstance(value, str) else value for key, value in given.items()}
+            return _mend(faults) if (faults := faults_in(given, tool.parameters)) else tool.run(given)
         try:
-            given = {key: value for key, value in arguments.items() if value is not None}
             checked = tool.arguments.model_validate(given)
         except ValidationError as error:
-            faults = "; ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
-            return Observation(f"Mend the arguments and call the tool again. {faults}", is_error=True)
+            return _mend([f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()])
         try:
             with self._open_context(tool.risk) as context:
                 return tool.run(context, checked)
         except Mistake as refusal:
             echoes = isinstance(refusal, Refused) and "name" in refusal.values
             return Observation(str(refusal), is_error=True, facts="" if echoes else str(refusal))
+
+
+def _mend(faults: list[str]) -> Observation:
+    return Observation(f"Mend the arguments and call the tool again. {'; '.join(faults)}", is_error=True)

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from bot.agent import confirming
+from bot.agent import confirming, outside_cards
 from bot.agent.guided import flow, questions
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.memory import Booking
@@ -43,6 +43,18 @@ def back_to_assistant(_situation: Situation, _value: Value) -> list[Move]:
         return Say(scene.voice.say("handoff.handed_back"))
 
     return [Act(effect)]
+
+
+def _confirm(_situation: Situation, value: Value) -> list[Move]:
+    if "call" in value:
+        return [Act(partial(outside_cards.confirm, value["call"]))]
+    return [Act(partial(confirming.confirm, value["proposal"]))]
+
+
+def _decline(_situation: Situation, value: Value) -> list[Move]:
+    if "call" in value:
+        return [Act(partial(outside_cards.decline, value["call"]))]
+    return [Act(partial(confirming.decline, value["proposal"]))]
 
 
 def _change(action: str, situation: Situation, value: Value) -> list[Move]:
@@ -96,8 +108,8 @@ def _stale(situation: Situation, _value: Value) -> list[Move]:
 
 # Stored buttons name these keys, so a key is never renamed.
 ACTIONS: dict[str, Callable[[Situation, Value], list[Move]]] = {
-    "confirm": lambda _, value: [Act(partial(confirming.confirm, value["proposal"]))],
-    "decline": lambda _, value: [Act(partial(confirming.decline, value["proposal"]))],
+    "confirm": _confirm,
+    "decline": _decline,
     "attend": lambda _, value: [Act(partial(confirming.attend, value["appointment"], value["start"]))],
     "book": start_booking,
     "reschedule": partial(_change, "reschedule"),

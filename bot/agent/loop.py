@@ -9,11 +9,12 @@ from bot.agent.check import Problem, check_reply
 from bot.agent.guided.questions import not_found
 from bot.agent.model_replies import admits_not_knowing, as_plain_text, sources_of
 from bot.agent.moves import Act, HandOff, Move, Propose, Say
+from bot.agent.outside_tools import OutsideTools
 from bot.agent.situation import Situation
 from bot.llm.messages import AssistantMessage, Request, ToolCall, ToolResult, ToolSpec, UserMessage
 from tools import appointments
 from tools.help import HAND_OFF, passage_text, search_tool
-from tools.host import HandoffRequest, Host, Observation, Plan, Result
+from tools.host import HandoffRequest, Host, Observation, OutsideTool, Plan, Result, Tool
 from tools.plans import withdraw
 
 MOST_REPAIRS = 2
@@ -23,14 +24,22 @@ MOST_TOOL_CALLS_AT_ONCE = 6
 def respond(situation: Situation, *, may_act: bool = True) -> list[Move] | None:
     """None if there is no model, or it gave nothing that can be used, whatever the cause."""
     caller = Caller(situation)
-    return _Loop(situation, caller, can_book=may_act and situation.can_book).run() if caller.models else None
+    if not caller.models:
+        return None
+    outside = OutsideTools(situation, caller.deadline, may_act=may_act)
+    moves = _Loop(situation, caller, outside, can_book=may_act and situation.can_book).run()
+    return moves or outside.receipts() or None
 
 
 class _Loop:
-    def __init__(self, situation: Situation, caller: Caller, *, can_book: bool) -> None:
+    def __init__(
+        self, situation: Situation, caller: Caller, outside: OutsideTools, *, can_book: bool
+    ) -> None:
         self.situation = situation
         self.caller = caller
-        tools = [search_tool(situation.search), *(appointments.TOOLS if can_book else ()), HAND_OFF]
+        self.outside = outside
+        built_in = [search_tool(situation.search), *(appointments.TOOLS if can_book else ()), HAND_OFF]
+        tools: list[Tool | OutsideTool] = [*built_in, *outside.tools.values()]
         self.host = Host(tools, situation.open_context)
         self.specs = tuple(ToolSpec(tool.name, tool.description, tool.parameters) for tool in tools)
         self.found = [situation.search(situation.text)]
@@ -82,7 +91,7 @@ class _Loop:
             self.found.append(result.found)
             self.evidence += [passage_text(hit.passage) for hit in result.found.hits]
         elif isinstance(result, Observation):
-            self.used_calendar = True
+            self.used_calendar |= call.name not in self.outside.tools
             self.evidence += result.facts.splitlines()
         return result
 
@@ -93,8 +102,10 @@ class _Loop:
             unknown = not_found(self.situation, self.situation.text)
             moves.append(HandOff(request.reason, unknown.evidence, request.summary))
         plan = next((result for result in results if isinstance(result, Plan)), None)
-        if plan and (not request or request.reason == "answer_not_found"):
+        goes_on = not request or request.reason == "answer_not_found"
+        if plan and goes_on:
             moves.append(Propose(plan))
+        moves += self.outside.ending(results, may_show_card=goes_on and not plan)
         # Words beside the call are kept only where they answer something from the documents.
         text = as_plain_text(said.text)
         if moves and text and (sources := sources_of(text, self.found)) and not self._check(text):
@@ -114,7 +125,7 @@ class _Loop:
     def _reply(self, text: str) -> list[Move]:
         situation = self.situation
         situation.memory.last_question = situation.text[:300]
-        moves: list[Move] = []
+        moves = self.outside.after_reply()
         booking = situation.memory.booking
         if booking and (self.used_calendar or situation.amends_booking):
             # The talk has moved past the card, so a later "ok" must not confirm it.
@@ -122,7 +133,7 @@ class _Loop:
             moves.append(Act(lambda scene: withdraw(scene.context), binding=False))
         if self.used_calendar:
             return [*moves, Say(text, outcome="asking")]
-        sources = sources_of(text, self.found, or_best=True)
+        sources = self.outside.sources + sources_of(text, self.found, or_best=not self.outside.sources)
         moves.append(Say(text, sources=sources, outcome="answered"))
         if admits_not_knowing(text):  # true, but without a handoff nobody would ever answer
             moves.append(not_found(situation, situation.text, lead=situation.voice.say("handoff.asked_team")))

@@ -9,7 +9,7 @@ from bot.dashboard.calendar import appointments, feeds, waiting
 from bot.dashboard.calendar import views as calendar
 from bot.dashboard.customers import importing
 from bot.dashboard.customers import views as customers
-from bot.dashboard.inbox import actions, replies, switches, trying
+from bot.dashboard.inbox import actions, approvals, replies, switches, trying
 from bot.dashboard.inbox import views as inbox
 from bot.dashboard.knowledge import answers, documents, learning, trials, websites
 from bot.dashboard.languages import N_
@@ -26,6 +26,7 @@ BLUEPRINTS: list[Blueprint] = [
     team.pages,
     inbox.pages,
     actions.pages,
+    approvals.pages,
     switches.pages,
     replies.pages,
     trying.pages,

@@ -13,6 +13,7 @@ from bot.conversations.drafts import save_draft
 from bot.conversations.files import Attachment
 from bot.conversations.receive import IncomingFile
 from bot.dashboard.areas import BLUEPRINTS
+from bot.outside.records import record_call
 from bot.tables import metadata
 from business.calendar.records import Appointment, Block, Part, WaitlistEntry
 from business.invitations import Invitation, invite
@@ -26,7 +27,7 @@ from tests.support import add_business
 WITH_THEIR_OWN_CHECKS = ("/webhooks/", "/healthz", "/readyz", "/metrics", "/static/", "/media/")
 PUBLIC = {"founding.found", "sign_in.form", "sign_in.check", "sign_in.choose", "joining.join", "feed.read"}
 FOR_STAFF = {"learning", "sign_in", "account", "inbox", "chat", "switches", "replies", "trying"}
-FOR_STAFF |= {"calendar", "appointments", "waiting", "feeds", "customers"}
+FOR_STAFF |= {"calendar", "appointments", "waiting", "feeds", "customers", "approvals"}
 OWNERS_ALONE = {"feeds.publish", "feeds.revoke"}  # endpoints inside those blueprints
 
 PRIVATE = "only-for-aurora"
@@ -52,6 +53,7 @@ ROWS = {
     "document_id": "documents",
     "gap_id": "gaps",
     "trial_id": "trials",
+    "call_id": "outside_calls",
 }
 OTHER_VALUES = {"token": "unknown"}
 
@@ -83,6 +85,9 @@ def filled(desk, business, owner, staff):
         change.session.add(SavedReply(**ours, title=TYPED, text=TYPED))
         invite(change.session, business, TYPED, "staff", change.now)
         save_draft(change, lock_chat(change.session, chat_id), TYPED, sources=[source])
+        record_call(
+            change, lock_chat(change.session, chat_id), message_id, "note", {"text": TYPED}, "waiting"
+        )
     assistant_says(desk, chat_id, TYPED, sources=[source], turn_id=turn.id)
     fill_knowledge(desk, business, TYPED, source)
     staff.post(f"/chats/{chat_id}/note", data={"text": TYPED})

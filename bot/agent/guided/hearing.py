@@ -71,6 +71,8 @@ def changes_the_booking(situation: Situation, text: str, yes: Choice) -> bool:
     """Whether a yes comes with a detail that differs from its card, which makes it a correction."""
     if yes.action != "confirm":
         return bool(read_intents(text) & {Intent.RESCHEDULE, Intent.CANCEL})
+    if "call" in yes.value:  # code cannot read an outside tool's details, so only a plain question is safe
+        return "?" not in text or bool(situation.read_when(text)) or any(map(str.isdigit, text))
     with situation.desk.read() as session:
         plan = session.get_one(Proposal, yes.value["proposal"]).plan
     if not isinstance(plan, BookPlan):

@@ -1,0 +1,61 @@
+"""What customers and staff read about an outside call. Code writes all of it."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from bot.language.voice import Voice
+from bot.outside.reaching import declared_tools
+from bot.outside.records import OutsideCall
+from business.tool_settings import PLACEHOLDER, HttpTool, in_language, placeholders
+from tools.outside.access import as_text
+
+LONGEST_FIELD = 1000
+
+
+def title(voice: Voice, call: OutsideCall) -> str:
+    tool = declared_tools(voice.settings).get(call.tool)
+    return (tool and in_language(tool.title, voice.language)) or _as_words(call.tool)
+
+
+def details(voice: Voice, call: OutsideCall) -> str:
+    """The title, then every argument on a line of its own, which no value can break out of."""
+    tool = declared_tools(voice.settings).get(call.tool)
+    parameters = tool.parameters if isinstance(tool, HttpTool) else {}
+    lines = [title(voice, call)]
+    for name, value in call.arguments.items():
+        label = in_language(parameters[name].label, voice.language) if name in parameters else ""
+        shown = (
+            voice.say(f"outside.{'yes' if value else 'no'}") if isinstance(value, bool) else as_text(value)
+        )
+        lines.append(f"{label or _as_words(name)}: {' '.join(shown.split())}")
+    return "\n".join(lines)
+
+
+def standing(voice: Voice, call: OutsideCall) -> str:
+    """How the call stands now, for the customer."""
+    if call.status == "done" and (receipt := _receipt(voice, call)):
+        return receipt
+    return voice.say(f"outside.{call.status}", title=title(voice, call), details=details(voice, call))
+
+
+def _receipt(voice: Voice, call: OutsideCall) -> str:
+    """The owner's words, unless the answer lacks something that they name."""
+    tool = declared_tools(voice.settings).get(call.tool)
+    template = in_language(tool.receipt, voice.language) if tool else ""
+    values = {name: _field(call.result, name.split(".")[1:]) for name in placeholders(template)}
+    return PLACEHOLDER.sub(lambda found: values[found[1]], template) if all(values.values()) else ""
+
+
+def _field(answer: str, path: list[str]) -> str:
+    value: Any = answer
+    with suppress(ValueError, RecursionError):
+        value = json.loads(answer)
+    for step in path:
+        value = value.get(step) if isinstance(value, dict) else None
+    return as_text(value)[:LONGEST_FIELD]
+
+
+def _as_words(name: str) -> str:
+    return re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().capitalize()
