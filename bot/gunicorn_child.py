@@ -6,6 +6,7 @@ import threading
 
 workers = 1
 loglevel = "warning"
+logger_class = "bot.telemetry.gunicorn.Logger"
 graceful_timeout = 5
 control_socket_disable = True
 

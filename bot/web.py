@@ -12,6 +12,7 @@ from bot.config import Config
 from bot.desk import Desk
 from bot.leases import a_worker_is_alive
 from bot.startup import configure_logging, open_desk
+from bot.telemetry.metrics import metrics_route
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ def create_app(desk: Desk | None = None) -> Flask:
         app.wsgi_app = ProxyFix(app.wsgi_app)  # type: ignore[method-assign]
     for routes in webhooks(desk):
         app.register_blueprint(routes)
+    app.register_blueprint(metrics_route(desk))
 
     @app.get("/healthz")
     def healthz() -> str:

@@ -9,7 +9,7 @@ from bot.agent.handing_off import hand_over, pass_to_staff
 from bot.agent.memory import Memory
 from bot.agent.moves import Act, HandOff, Move, Propose, Say, Scene
 from bot.agent.situation import Situation
-from bot.agent.trace import Turn
+from bot.agent.trace import Trace, Turn
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.drafts import AWAITING_APPROVAL, save_draft
 from bot.conversations.messages import Message, as_json, staff_replied_after, unanswered
@@ -17,6 +17,7 @@ from bot.conversations.outbox import send, voice_for
 from bot.conversations.ownership import assistant_may_speak
 from bot.desk import Change, Desk
 from bot.language.answers import read_answer
+from bot.telemetry.feedback import record_feedback
 from tools.host import Context
 
 # A customer who never stops typing still gets an answer to what they have said so far.
@@ -38,7 +39,9 @@ def commit(situation: Situation, moves: list[Move]) -> bool:
         trace.store(change)
         if not answered or (not binding and _is_stale(situation, chat, waiting, change)):
             trace.turn.outcome = "dropped"
+            trace.store(change)
             return bool(waiting)
+        record_feedback(change, situation, moves)
         if not binding and staff_replied_after(change.session, answered[-1]):
             moves = []
 
@@ -50,6 +53,8 @@ def commit(situation: Situation, moves: list[Move]) -> bool:
             chat.memory = scene.memory.model_dump(mode="json", exclude_defaults=True)
         for message in answered:
             message.status, message.turn_id = "handled", trace.turn.id
+        trace.store(change)
+        trace.close_abandoned(situation.desk, change, chat, answered)
         return len(waiting) > len(answered)
 
 
@@ -61,12 +66,12 @@ def commit_failure(desk: Desk, chat_id: int, message_ids: list[int], error: Exce
         failed = [message for message in waiting if message.id in message_ids] if message_ids else waiting[:1]
         if not failed:
             return bool(waiting)
-        turn = Turn(
-            business_id=chat.business_id, chat_id=chat_id, message_id=failed[-1].id, started_at=change.now
-        )
+        trace = Trace.resume(desk, change.session, chat, failed[-1].id, change.now)
+        with trace.step("crash", error=type(error).__name__):
+            turn = trace.turn
         turn.outcome = "handoff"
-        change.session.add(turn)
-        change.session.flush()
+        trace.store(change)
+        trace.close_abandoned(desk, change, chat, failed)
         context = Context(change.session, chat.business, chat.customer.id, change.now, chat.language)
         text = "\n".join(message.text for message in failed)
         scene = Scene(context, voice_for(chat), Memory(), change, chat, text)

@@ -7,7 +7,7 @@ from functools import cached_property
 from sqlalchemy.orm import Session
 
 from bot.agent.memory import Memory
-from bot.agent.moves import Talk
+from bot.agent.moves import Talk, cite
 from bot.agent.trace import Trace
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, history
@@ -24,6 +24,8 @@ from tools.host import Context, Risk
 HISTORY_MESSAGES = 24
 LONGEST_TEXT = 4000
 """Characters of one turn that are read. Staff still see the whole message."""
+TRACED_PASSAGE = 400
+"""Characters of each passage found that the trace keeps."""
 
 
 class Situation:
@@ -48,9 +50,7 @@ class Situation:
         current = chat.language if chat.language in languages else languages[0]
         typed = messages[-1].kind != "tap" and not self.text.startswith("/")
         self.voice = Voice(self.settings, language_of(self.text, languages, current) if typed else current)
-        self.trace = Trace.resume(
-            session, messages[-1].id, business_id=chat.business_id, chat_id=chat.id, started_at=self.now
-        )
+        self.trace = Trace.resume(self.desk, session, chat, messages[-1].id, self.now)
         self._found: dict[str, Found] = {}
 
     @cached_property
@@ -92,7 +92,8 @@ class Situation:
                 )
                 step.detail["verdict"] = found.verdict
                 step.detail["hits"] = [
-                    {"name": hit.passage.name, "score": round(float(hit.score), 3)} for hit in found.hits
+                    cite(hit.passage, hit.score) | {"text": hit.passage.text[:TRACED_PASSAGE]}
+                    for hit in found.hits
                 ]
         return self._found[question]
 

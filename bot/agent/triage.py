@@ -22,6 +22,8 @@ def triage(situation: Situation) -> list[Move] | None:
     with situation.trace.step("triage", language=situation.voice.language):
         for settle in (_in_any_state, _with_staff, _without_words, _needs_a_person, _command):
             if (moves := settle(situation)) is not None:
+                reasons = (move.reason for move in moves if isinstance(move, HandOff))
+                situation.trace.note(settled=True, handoff=next(reasons, None))
                 return moves
         return None
 
@@ -39,6 +41,7 @@ def _in_any_state(situation: Situation) -> list[Move] | None:
     pick = picked_choice(situation)
     if not pick or not choices.is_allowed(situation, pick.choice):
         return None
+    situation.trace.note(picked=pick.choice.action)
     moves = choices.act_on(situation, pick.choice)
     if pick.rest and situation.may_speak:
         moves += _person_wanted(situation, pick.rest) or guided.after_answer(situation, pick.rest)
@@ -80,6 +83,8 @@ def _needs_a_person(situation: Situation) -> list[Move] | None:
 
 def _person_wanted(situation: Situation, text: str) -> list[Move] | None:
     signals = detectors.read_signals(text)
+    scores = {"person_score": round(signals.person_score, 3), "anger_score": round(signals.anger_score, 3)}
+    situation.trace.note(mood=signals.mood, **scores)
     memory = situation.memory
     memory.frustrations += signals.mood != "calm"
     if signals.wants_person:
@@ -95,6 +100,7 @@ def _going_in_circles(situation: Situation) -> list[Move] | None:
     if not asked or (memory.booking and not is_question(asked)) or Intent.OTHER_TIMES in situation.intents:
         return None
     repeats = detectors.is_repeat(asked, memory.questions)
+    situation.trace.note(repeats=repeats)
     memory.questions = [*memory.questions, asked[:300]][-QUESTIONS_REMEMBERED:]
     if repeats >= REPEATS_BEFORE_HANDOFF:
         return [HandOff("negative_sentiment", {"detail": f"Asked the same thing {repeats + 1} times."})]

@@ -1,0 +1,1 @@
+"""What operators see: traces by OpenTelemetry, scores in Langfuse, metrics and logs."""

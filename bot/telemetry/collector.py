@@ -1,0 +1,113 @@
+"""The metrics, read from the database, so that any web process speaks for all processes."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from bot.conversations.chats import Chat
+from bot.conversations.handoffs import REASONS
+from bot.conversations.messages import Message
+from bot.desk import Desk
+from bot.leases import WORKER_PREFIX, Lease
+from bot.telemetry.counting import NANO, TURN_SECONDS, totals_of
+from bot.telemetry.outbox import Export
+from business.businesses import Business
+
+# With their help, and their labels after "business".
+_COUNTERS = {
+    "turns": ("Turns that have ended.", ["outcome"]),
+    "model_calls": ("Calls to a language model, failed ones included.", ["model"]),
+    "model_errors": ("Calls that gave no response.", ["model"]),
+    "model_calls_skipped": ("Calls not made, for a spent budget or a model that is being rested.", []),
+    "model_tokens": ("Tokens, cached ones included.", ["model", "direction"]),
+    "model_cost_dollars": ("In US dollars, for models with a known price.", ["model"]),
+    "tool_calls": ("Tool calls that a model asked for.", ["result"]),
+    "checks": ("Fact checks of a model's reply.", ["result"]),
+    "handoffs": ("Chats passed to a person.", ["reason"]),
+}
+_UNDELIVERED = ("queued", "sending", "held", "failed")
+
+Counts = dict[tuple[str, ...], int]
+
+
+class DeskCollector(Collector):
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    def collect(self) -> Iterator[Metric]:
+        with self._desk.read() as session:
+            slugs = {row.id: row.slug for row in session.execute(select(Business.id, Business.slug))}
+            gauges = list(_gauges(session, slugs, self._desk.clock()))
+        totals = {slug: _with_zeros(totals_of(self._desk, key)) for key, slug in slugs.items()}
+        for name, (text, labels) in _COUNTERS.items():
+            family = CounterMetricFamily(f"frontdesk_{name}", text, labels=["business", *labels])
+            unit = NANO if name == "model_cost_dollars" else 1
+            for slug, counts in totals.items():
+                for key in sorted(key for key in counts if key[0] == name):
+                    family.add_metric([slug, *key[1:]], counts[key] / unit)
+            yield family
+        yield _turn_times(totals)
+        yield from gauges
+
+
+def _with_zeros(counts: Counts) -> Counts:
+    """A counter that first appears at 1 shows no increase, so an alert would miss the first emergency."""
+    zeros: list[tuple[str, ...]] = [("handoffs", reason) for reason in REASONS]
+    zeros += [("model_errors", key[1]) for key in counts if key[0] == "model_calls"]
+    zeros += [("model_calls_skipped",), ("checks", "passed"), ("checks", "failed")]
+    return dict.fromkeys(zeros, 0) | counts
+
+
+def _turn_times(totals: dict[str, Counts]) -> Metric:
+    text = "From the start of a turn to its commit."
+    family = HistogramMetricFamily("frontdesk_turn_seconds", text, labels=["business"])
+    for slug, counts in totals.items():
+        buckets = [(str(float(bound)), counts.get(("turns_within", str(bound)), 0)) for bound in TURN_SECONDS]
+        buckets.append(("+Inf", sum(amount for key, amount in counts.items() if key[0] == "turns")))
+        family.add_metric([slug], buckets, counts.get(("turn_milliseconds",), 0) / 1000)
+    return family
+
+
+def _gauges(session: Session, slugs: dict[int, str], now: datetime) -> Iterator[Metric]:
+    """Each query reads, by an index, only the rows that it counts."""
+
+    def gauge(name: str, text: str, *labels: str) -> GaugeMetricFamily:
+        return GaugeMetricFamily(f"frontdesk_{name}", text, labels=["business", *labels])
+
+    def age(moment: datetime | None) -> float:
+        return max(0, (now - moment).total_seconds()) if moment else 0
+
+    waiting = gauge("waiting_chats", "Chats in which a person owes the customer a reply.")
+    longest = gauge("longest_wait_seconds", "Of those chats.")
+    unanswered = gauge("unanswered_messages", "Customers' messages that no turn has dealt with yet.")
+    oldest = gauge("oldest_unanswered_seconds", "The age of the oldest of those.")
+    undelivered = gauge("undelivered_messages", "Messages that have not reached the customer.", "status")
+    exports = gauge("pending_exports", "Traces and scores that no receiver has taken yet.")
+
+    by_status = select(Message.business_id, Message.status, func.count(), func.min(Message.at))
+    by_status = by_status.where(Message.status.in_(("received", *_UNDELIVERED)))
+    rows = session.execute(by_status.group_by(Message.status, Message.business_id))
+    messages = {(key, str(status)): (amount, at) for key, status, amount, at in rows}
+    by_business = select(Export.business_id, func.count()).group_by(Export.business_id)
+    pending = {key: amount for key, amount in session.execute(by_business)}  # noqa: C416
+    for key, slug in slugs.items():
+        owed = select(func.count(), func.min(Chat.waiting_since)).where(
+            Chat.business_id == key, Chat.state.in_(("waiting", "staff")), Chat.waiting_since.is_not(None)
+        )
+        chats, since = session.execute(owed).one()
+        waiting.add_metric([slug], chats)
+        longest.add_metric([slug], age(since))
+        received, first = messages.get((key, "received"), (0, None))
+        unanswered.add_metric([slug], received)
+        oldest.add_metric([slug], age(first))
+        for status in _UNDELIVERED:
+            undelivered.add_metric([slug, status], messages.get((key, status), (0, None))[0])
+        exports.add_metric([slug], pending.get(key, 0))
+    yield from (waiting, longest, unanswered, oldest, undelivered, exports)
+
+    alive = select(func.count()).where(Lease.name.startswith(WORKER_PREFIX), Lease.expires_at > now)
+    yield GaugeMetricFamily("frontdesk_workers", "Workers that are alive.", session.scalar(alive) or 0)

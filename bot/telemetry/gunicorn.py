@@ -1,0 +1,14 @@
+"""`gunicorn --logger-class bot.telemetry.gunicorn.Logger` gives the master process JSON logs too."""
+
+from gunicorn import glogging
+
+from bot.config import Config
+from bot.telemetry.logs import configure_logging
+
+
+class Logger(glogging.Logger):  # type: ignore[misc]
+    def setup(self, cfg: object) -> None:
+        super().setup(cfg)
+        config = Config.from_environment()
+        if config.get("FRONTDESK_LOG_FORMAT").lower() == "json":
+            configure_logging(config)

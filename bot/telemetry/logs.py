@@ -1,0 +1,126 @@
+"""Logs as text or as JSON, on standard error, with secrets taken out."""
+
+import json
+import logging
+import re
+import sys
+import threading
+import traceback
+from datetime import UTC, datetime
+from types import TracebackType
+from typing import Any
+from urllib.parse import unquote
+
+from bot.config import Config
+from business.errors import Mistake
+
+HIDDEN = "[hidden]"
+SHORTEST_SECRET = 6
+"""Hiding every "1" or "true" would ruin the log, and protect nothing."""
+
+# These log URLs that hold a bot token, or whole requests with the customer's words.
+_TALKATIVE = ("httpx", "httpx2", "httpcore", "telegram", "twilio", "anthropic", "openai", "urllib3")
+_SECRET_NAME = re.compile(r"(?:^|_)(?:KEY|TOKEN|SECRET|PASSWORD)(?:_|$)")
+_SECRET_SHAPES = (
+    r"(?<=:)[^\s:/@]+(?=@[\w.\[-])",  # a password in a URL
+    r"\d{6,}(?::|%3A)[\w-]{30,}",  # a Telegram bot's token
+    r"(?<=Bearer )[\w.~+/=-]{8,}",
+)
+# The path of a request that failed may hold an invitation or a calendar's key, and its query a search.
+_IN_A_REQUEST = re.compile(r"(?<=/)[\w.-]{20,}|(?<=\?)\S+")
+
+
+class TextFormatter(logging.Formatter):
+    def __init__(self, config: Config) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+        known = sorted(_secrets(config), key=len, reverse=True)
+        self._secrets = re.compile("|".join([*map(re.escape, known), *_SECRET_SHAPES]))
+
+    def format(self, record: logging.LogRecord) -> str:
+        return self._secrets.sub(HIDDEN, super().format(record))
+
+
+class JsonFormatter(TextFormatter):
+    def format(self, record: logging.LogRecord) -> str:
+        message = record.getMessage()
+        if record.name.startswith(("gunicorn", "werkzeug", "bot.web")):
+            message = _IN_A_REQUEST.sub(HIDDEN, message)
+        error = record.exc_info[1] if record.exc_info else None
+        if error and len(str(error)) >= SHORTEST_SECRET:
+            message = message.replace(str(error), type(error).__name__)
+        line: dict[str, Any] = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": self._secrets.sub(HIDDEN, message),
+            "process": record.process,
+        }
+        if error:
+            line["errors"] = _chain(error)
+        return json.dumps(line)
+
+
+class _RootOnly(logging.Logger):
+    """Libraries such as transformers give their loggers handlers of their own, which would write text."""
+
+    def callHandlers(self, record: logging.LogRecord) -> None:
+        logging.root.callHandlers(record)
+
+
+def configure_logging(config: Config) -> None:
+    level = config.get("FRONTDESK_LOG_LEVEL").upper() or "INFO"
+    if level not in logging.getLevelNamesMapping():
+        raise Mistake(f'FRONTDESK_LOG_LEVEL is "{level}". Use DEBUG, INFO, WARNING or ERROR.')
+    style = config.get("FRONTDESK_LOG_FORMAT").lower() or "text"
+    if style not in ("text", "json"):
+        raise Mistake(f'FRONTDESK_LOG_FORMAT is "{style}". Use text or json.')
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(JsonFormatter(config) if style == "json" else TextFormatter(config))
+    logging.basicConfig(handlers=[handler], force=style == "json")
+    logging.getLogger("bot").setLevel(level)
+    for name in (*_TALKATIVE, "dbos"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    _adopt(logging.getLogger("dbos"))
+    if style == "json":
+        _adopt_everything()
+
+
+def _adopt(logger: logging.Logger) -> None:
+    # DBOS adds a handler of its own to a logger that has none.
+    logger.handlers, logger.propagate = [logging.NullHandler()], True
+
+
+def _adopt_everything() -> None:
+    for logger in list(logging.root.manager.loggerDict.values()):
+        if isinstance(logger, logging.Logger):
+            _adopt(logger)
+    logging.setLoggerClass(_RootOnly)
+    logging.captureWarnings(True)
+    sys.excepthook = _log_uncaught
+    threading.excepthook = lambda crash: _log_uncaught(crash.exc_type, crash.exc_value, crash.exc_traceback)
+
+
+def _log_uncaught(kind: type[BaseException], error: BaseException | None, _: TracebackType | None) -> None:
+    if not issubclass(kind, SystemExit):
+        logging.getLogger("bot").critical("Uncaught %s", kind.__name__, exc_info=error)
+
+
+def _chain(error: BaseException | None) -> list[dict[str, Any]]:
+    """An error and its causes, by type and place. Its own message may quote a customer, so is left out."""
+    chain: list[dict[str, Any]] = []
+    while error and len(chain) < 10:
+        stack = [
+            f"{frame.f_globals.get('__name__')}:{line} in {frame.f_code.co_name}"
+            for frame, line in traceback.walk_tb(error.__traceback__)
+        ]
+        chain.append({"type": type(error).__name__, "stack": stack})
+        error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+    return chain
+
+
+def _secrets(config: Config) -> set[str]:
+    values = {value.strip() for name, value in config.variables.items() if _SECRET_NAME.search(name)}
+    for name, headers in config.variables.items():
+        if name.startswith("OTEL_") and "HEADERS" in name:
+            values |= {unquote(pair.partition("=")[2]).strip() for pair in headers.split(",")}
+    return {value for value in values if len(value) >= SHORTEST_SECRET}

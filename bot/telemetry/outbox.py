@@ -1,0 +1,42 @@
+"""What is still to be exported. A row is written with its turn, and deleted once a receiver has it."""
+
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import ForeignKey, String
+from sqlalchemy.orm import Mapped, mapped_column
+
+from bot.config import Config
+from bot.desk import Change
+from bot.telemetry import receivers
+from business.businesses import Business
+from business.db import Owned
+
+Kind = Literal[
+    "otlp",  # spans, for any receiver
+    "langfuse",  # spans
+    "checks",  # scores, which only Langfuse takes
+    "feedback",
+]
+
+
+class Export(Owned):
+    __tablename__ = "exports"
+
+    turn_id: Mapped[int] = mapped_column(ForeignKey("turns.id", ondelete="CASCADE"), index=True)
+    kind: Mapped[Kind] = mapped_column(String(16))
+    attempts: Mapped[int] = mapped_column(default=0)
+    created_at: Mapped[datetime]
+    due_at: Mapped[datetime] = mapped_column(index=True)
+
+
+def is_wanted(config: Config, slug: str, kind: Kind) -> bool:
+    return (receivers.uses_otlp if kind == "otlp" else receivers.uses_langfuse)(config, slug)
+
+
+def queue_export(change: Change, config: Config, business: Business, turn_id: int, *kinds: Kind) -> None:
+    change.session.add_all(
+        Export(business_id=business.id, turn_id=turn_id, kind=kind, created_at=change.now, due_at=change.now)
+        for kind in kinds
+        if is_wanted(config, business.slug, kind)
+    )

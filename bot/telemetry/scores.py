@@ -1,0 +1,40 @@
+"""Langfuse's measures of an answer: what the fact check found, and how the customer took it."""
+
+from typing import Any
+
+import httpx
+
+from bot.agent.trace import Turn
+from bot.telemetry.receivers import Receiver
+
+Score = dict[str, Any]
+
+
+def check_scores(turn: Turn) -> list[Score]:
+    checks = [step for step in turn.steps if step.kind == "check"]
+    kinds = sorted({problem["kind"] for step in checks for problem in step.detail.get("problems", ())})
+    failures = sum(step.failed for step in checks)
+    return [
+        _score(turn, "check_passed", "BOOLEAN", int(not failures), ", ".join(kinds)),
+        _score(turn, "replies_blocked", "NUMERIC", failures),
+    ]
+
+
+def feedback_scores(turn: Turn) -> list[Score]:
+    return [
+        _score(turn, "customer_satisfied", "BOOLEAN", int(turn.feedback == "thanked")),
+        _score(turn, "customer_feedback", "CATEGORICAL", turn.feedback),
+    ]
+
+
+def send_scores(receiver: Receiver, scores: list[Score], environment: str) -> None:
+    """Raises httpx.HTTPError."""
+    with httpx.Client(headers=receiver.headers, timeout=receiver.timeout) as client:
+        for score in scores:
+            client.post(receiver.url, json=score | {"environment": environment}).raise_for_status()
+
+
+def _score(turn: Turn, name: str, data_type: str, value: object, comment: str = "") -> Score:
+    # Langfuse keeps one score for an id, so sending it again counts nothing twice.
+    score = {"id": f"{turn.trace_id}-{name}", "traceId": turn.trace_id, "name": name}
+    return score | {"dataType": data_type, "value": value} | ({"comment": comment} if comment else {})

@@ -1,0 +1,134 @@
+"""Spans made from ended turns, and sent by OTLP. Imported only when there is something to send."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from typing import Any
+from urllib.parse import unquote
+
+import requests
+from opentelemetry.context import Context
+from opentelemetry.exporter.otlp.proto.http import Compression
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExportResult
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+from opentelemetry.sdk.trace.id_generator import IdGenerator
+from opentelemetry.sdk.trace.sampling import ALWAYS_ON
+from opentelemetry.trace import SpanKind, StatusCode, set_span_in_context
+from sqlalchemy.orm import Session
+
+from bot.agent.trace import Turn
+from bot.config import Config
+from bot.conversations.chats import Chat
+from bot.telemetry import observations, receivers
+from bot.telemetry.observations import LANGFUSE, Json, Observation
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = 1_000_000
+_OF_THE_PROTOCOL = ("content-type", "content-encoding", "content-length", "user-agent")
+
+
+class _FixedIds(IdGenerator):
+    """The same for a turn on every try, so that a receiver can tell a repeat."""
+
+    def __init__(self, turn: Turn) -> None:
+        self._trace_id = turn.trace_id
+        self._numbers: Iterator[int] = count()
+
+    def generate_trace_id(self) -> int:
+        return int(self._trace_id, 16)
+
+    def generate_span_id(self) -> int:
+        return int(hashlib.sha256(f"{self._trace_id} {next(self._numbers)}".encode()).hexdigest()[:16], 16)
+
+
+def spans_of(config: Config, session: Session, turn: Turn) -> list[ReadableSpan]:
+    chat = session.get_one(Chat, turn.chat_id)
+    with_words = config.flag("FRONTDESK_TRACE_TEXT", chat.business.slug)
+    shared = _on_every_span(config, chat, turn)
+    # Never the global provider: the model SDKs and DBOS would add spans of their own to it.
+    provider = TracerProvider(ALWAYS_ON, _resource(config), False, id_generator=_FixedIds(turn))
+    provider.add_span_processor(SimpleSpanProcessor(made := InMemorySpanExporter()))
+    tracer = provider.get_tracer("frontdesk")
+
+    def add(seen: Observation, parent: Context, start: int, end: int) -> Context:
+        own = {LANGFUSE + "type": seen.type, LANGFUSE + "level": seen.level}
+        values = shared | own | {LANGFUSE + "status_message": seen.status or None} | seen.facts
+        values |= seen.words if with_words else {}
+        attributes = {key: _attribute(value) for key, value in values.items() if value is not None}
+        kind = SpanKind.CLIENT if seen.type == "generation" else SpanKind.INTERNAL
+        span = tracer.start_span(seen.name, parent, kind, attributes, start_time=start)
+        if seen.level == "ERROR":
+            span.set_status(StatusCode.ERROR, seen.status)
+        span.end(end)
+        return set_span_in_context(span, parent)
+
+    began, ended = _nanoseconds(turn.started_at), _nanoseconds(turn.ended_at or turn.started_at)
+    parents = [add(observations.of_turn(turn, turn.messages(session)), Context(), began, ended)]
+    for step in turn.outline():
+        del parents[step.depth + 1 :]
+        start = began + step.offset * _MILLISECOND
+        end = start + step.milliseconds * _MILLISECOND
+        parents.append(add(observations.of_step(step, turn), parents[-1], start, end))
+    return list(made.get_finished_spans())
+
+
+def send_spans(receiver: receivers.Receiver, spans: list[ReadableSpan]) -> bool:
+    def with_own_headers(request: requests.PreparedRequest) -> requests.PreparedRequest:
+        for name in [name for name in request.headers if name.lower() not in _OF_THE_PROTOCOL]:
+            del request.headers[name]
+        request.headers.update(receiver.headers)
+        return request
+
+    session = requests.Session()
+    exporter = OTLPSpanExporter(
+        receiver.url, timeout=receiver.timeout, compression=Compression(receiver.compression), session=session
+    )
+    # The exporter adds the headers and certificates of the process's OTEL_ variables to any request.
+    # Those are one receiver's credentials, which another must not get.
+    session.auth = with_own_headers
+    session.verify = receiver.certificate or True
+    certificate, key = receiver.client_certificate, receiver.client_key
+    session.cert = (certificate, key) if certificate and key else certificate or None
+    try:
+        return exporter.export(spans) is SpanExportResult.SUCCESS
+    finally:
+        exporter.shutdown()  # type: ignore[no-untyped-call]
+
+
+def _on_every_span(config: Config, chat: Chat, turn: Turn) -> Json:
+    slug, channel = chat.business.slug, chat.address.channel
+    metadata = {"business": slug, "channel": channel, "outcome": turn.outcome, "turn": str(turn.id)}
+    if address := config.get("PUBLIC_URL", slug).rstrip("/"):
+        metadata["page"] = f"{address}/turns/{turn.id}"
+    return {
+        "user.id": f"{slug}-customer-{chat.address.customer_id}",
+        "session.id": f"{slug}-chat-{chat.id}",
+        "gen_ai.conversation.id": f"{slug}-chat-{chat.id}",
+        "langfuse.trace.name": "turn",
+        "langfuse.trace.tags": (slug, channel, turn.outcome),
+        "langfuse.environment": receivers.environment(config, slug),
+        "langfuse.release": receivers.release(config),
+    } | {f"langfuse.trace.metadata.{key}": value for key, value in metadata.items()}
+
+
+def _resource(config: Config) -> Resource:
+    pairs = (pair.partition("=") for pair in config.get("OTEL_RESOURCE_ATTRIBUTES").split(","))
+    given = {key.strip(): unquote(value).strip() for key, _, value in pairs if value}
+    name = config.get("OTEL_SERVICE_NAME") or given.get("service.name", "frontdesk")
+    return Resource({"service.version": receivers.release(config), **given, "service.name": name})
+
+
+def _attribute(value: Any) -> Any:
+    """A tuple is an array, and any other structure is JSON. Half an emoji would spoil the whole batch."""
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False)
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def _nanoseconds(moment: datetime) -> int:
+    return (moment - _EPOCH) // timedelta(microseconds=1) * 1000
