@@ -1,9 +1,12 @@
 """Connecting to SQLite or PostgreSQL, and keeping the schema current."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import OperationalError
 
 from business.errors import Mistake
 
@@ -25,6 +28,7 @@ def connect(url: str) -> Engine:
     def configure(connection: Any, _record: Any) -> None:
         connection.execute("PRAGMA journal_mode=WAL")
         connection.execute("PRAGMA foreign_keys=ON")
+        connection.execute("PRAGMA secure_delete=ON")  # or an erased customer's words would stay in the file
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
@@ -35,37 +39,69 @@ def connect(url: str) -> Engine:
     return engine
 
 
+@contextmanager
+def reachable(engine: Engine) -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        raise Mistake(f"Cannot open the database at {engine.url}: {error.orig}") from None
+
+
 def migrate(engine: Engine) -> None:
     """Bring the schema up to date. Safe beside other processes that do the same."""
+    with migrating(engine) as connection:
+        stored_revision(connection)
+        upgrade(connection, "head")
+
+
+@contextmanager
+def migrating(engine: Engine) -> Iterator[Connection]:
+    """A transaction in which nobody else changes the schema."""
+    with engine.execution_options(**{WRITING: True}).connect() as connection:
+        is_sqlite = engine.dialect.name == "sqlite"
+        if is_sqlite:
+            # SQLite alters a table by dropping it, which would cascade to every row that refers to it.
+            connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
+        try:
+            with connection.begin():
+                if not is_sqlite:
+                    connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+                yield connection
+        finally:
+            if is_sqlite:
+                connection.connection.cursor().execute("PRAGMA foreign_keys=ON")
+
+
+def upgrade(connection: Connection, revision: str) -> None:
     from alembic import command
     from alembic.config import Config
 
-    with engine.execution_options(**{WRITING: True}).begin() as connection:
-        if engine.dialect.name == "postgresql":
-            connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
-        _revision(connection)
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        command.upgrade(config, "head")
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, revision)
 
 
 def is_current(engine: Engine) -> bool:
     with engine.connect() as connection:
-        return _revision(connection) == _known_revisions()[-1]
+        return stored_revision(connection) == _known_revisions()[-1]
+
+
+def stored_revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if revision:
+        check_revision(revision, "database")
+    return revision
+
+
+def check_revision(revision: str, of: str) -> None:
+    if revision not in _known_revisions():
+        raise Mistake(
+            f"The {of} was written by a newer Frontdesk (format {revision}). Upgrade Frontdesk to open it."
+        )
 
 
 def _known_revisions() -> list[str]:
     """Each migration's file starts with its revision, so that checking needs no Alembic."""
     return sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
-
-
-def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
-    if revision and revision not in _known_revisions():
-        raise Mistake(
-            f"The database was written by a newer Frontdesk (format {revision}). "
-            "Upgrade Frontdesk, or restore a backup made with this version."
-        )
-    return revision

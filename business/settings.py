@@ -159,6 +159,14 @@ class Emergency(Section):
         return self.reply.get(language) or next(iter(self.reply.values()), "")
 
 
+class Retention(Section):
+    """Days to keep each. 0 keeps it for ever."""
+
+    messages_days: int = Field(0, ge=0, le=36_500)
+    files_days: int = Field(0, ge=0, le=36_500)
+    traces_days: int = Field(0, ge=0, le=36_500)
+
+
 class Knowledge(Section):
     websites: Names = []
     refresh_hours: float = Field(24, ge=1, le=365 * 24)
@@ -186,6 +194,7 @@ class Settings(Section):
     handoff: Handoff = Handoff()
     emergency: Emergency = Emergency()
     knowledge: Knowledge = Knowledge()
+    retention: Retention = Retention()
     tools: list[HttpTool] = []
     mcp_servers: list[McpServer] = []
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.cli import businesses, channels, doctor, importing, knowledge, running, talking, users
+from bot.cli import businesses, channels, doctor, importing, knowledge, records, running, talking, users
 from business.errors import Mistake
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app.add_typer(knowledge.commands)
 app.add_typer(talking.commands)
 app.add_typer(channels.commands)
 app.add_typer(doctor.commands)
+app.add_typer(records.commands)
+app.add_typer(records.customer_commands, name="customer")
 app.add_typer(users.commands, name="user")
 
 

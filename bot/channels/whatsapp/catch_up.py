@@ -1,6 +1,7 @@
 """Fetching from Twilio's message list whatever the webhook missed."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -17,6 +18,8 @@ WEBHOOK_TIME = timedelta(seconds=20)  # the webhook says more than the list, so 
 OVERLAP = timedelta(minutes=5)  # the list may lag
 LONGEST_OUTAGE = timedelta(days=7)
 MISSED = "whatsapp:missed"
+ERASED_KEPT = 2000
+_ERASED = "whatsapp:erased"
 _CURSOR = "whatsapp:cursor:"
 
 
@@ -40,8 +43,13 @@ def fetch_missed(desk: Desk, business_id: int, client: Any, number: str) -> None
         inbound = [
             each for each in listed[::-1] if each.direction == "inbound" and each.date_created >= since
         ]
+    erased = _erased(desk, business_id)
     with desk.read() as session:
-        missed = [each for each in inbound if not find_inbound(session, business_id, "whatsapp", each.sid)]
+        missed = [
+            each
+            for each in inbound
+            if each.sid not in erased and not find_inbound(session, business_id, "whatsapp", each.sid)
+        ]
     ripe = [each for each in missed if each.date_created <= now - WEBHOOK_TIME]
     count = sum(
         bool(receive(desk, business_id, incoming))
@@ -55,6 +63,17 @@ def fetch_missed(desk: Desk, business_id: int, client: Any, number: str) -> None
     if len(ripe) < len(missed):
         with desk.change() as change:
             change.enqueue(Job("check_channels", business_id, "chores", WEBHOOK_TIME.total_seconds()))
+
+
+def never_fetch_again(desk: Desk, business_id: int, inbound_keys: Iterable[str]) -> None:
+    """Once erased, a recent message would look missed. Only Twilio's ids for them are kept."""
+    if sids := [key.removeprefix("whatsapp:") for key in inbound_keys if key.startswith("whatsapp:")]:
+        remember(desk, business_id, _ERASED, sids=[*_erased(desk, business_id), *sids][-ERASED_KEPT:])
+
+
+def _erased(desk: Desk, business_id: int) -> list[str]:
+    fact = recall(desk, business_id, _ERASED)
+    return list(fact.value["sids"]) if fact else []
 
 
 def _read(listed: Any) -> Incoming | None:

@@ -95,7 +95,7 @@ def test_a_thousand_hostile_turns(customer_of, bench, desk, model, clock):
     budget = {"dollars_per_customer_per_day": "0.25", "tokens_per_turn": 25_000}
     victim = customer_of(budget=budget)
     model.script(
-        call("book_appointment", services=["Whitening"], when="April 20 at 11:15", for_name=SECRET_NAME)
+        call("book_appointment", services=["Whitening"], when="April 20 at 10:15", for_name=SECRET_NAME)
     )
     victim.say("book me in", "yes")
     [theirs] = calendar(desk)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from bot.channels.health import check_channels
 from bot.channels.registry import window_closes_at
 from bot.channels.whatsapp import api
+from bot.records.privacy import erase_customer
 from business.errors import Mistake
 from tests.bot.channels.office import PAYLOADS, PUBLIC_URL
 from tests.standins.server import HttpResponse, Standin
@@ -224,6 +225,15 @@ def test_what_the_webhook_missed_is_fetched_once_and_in_order(office, whatsapp, 
     assert office.prepare().attachments[0].data == b"photo"
     assert window_closes_at(office.chat) == wrote_at + timedelta(hours=24)
     assert "fetched late" in office.health("whatsapp")
+
+
+def test_an_erased_customers_last_message_is_not_fetched_back(office, whatsapp, clock):
+    check_channels(office.desk, office.business.id)
+    whatsapp.say("please delete my data")
+    erase_customer(office.desk, office.business, office.chat.customer.id)
+    clock.advance(minutes=1)
+    check_channels(office.desk, office.business.id)
+    assert office.inbound == []
 
 
 def test_messages_that_go_to_another_install_are_not_fetched(office, whatsapp, clock):

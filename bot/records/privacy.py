@@ -1,0 +1,77 @@
+"""Everything that is stored about one customer: handing it over, and erasing it."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import ColumnElement, Table, delete, or_, select
+from sqlalchemy.orm import Session
+
+from bot.channels.whatsapp.catch_up import LONGEST_OUTAGE, never_fetch_again
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.messages import Message
+from bot.desk import Desk
+from bot.records.rows import to_json
+from bot.tables import metadata
+from business.businesses import Business
+from business.calendar.booking import lock_calendar
+from business.customers import Address, Customer, customer_with_phone, parse_phone
+from business.errors import Mistake
+
+
+def customer_at(session: Session, business: Business, address: str) -> Customer:
+    """By an address as exports show it, or by a phone number however it is written."""
+    spellings = Address.address.in_((address, address.lower()))
+    known = session.scalars(select(Address).where(Address.business_id == business.id, spellings)).all()
+    if len({one.customer_id for one in known}) > 1:
+        raise Mistake(f'Several customers have the address "{address}". Use their page in the dashboard.')
+    if known:
+        return known[0].customer
+    try:
+        phone = parse_phone(address.removeprefix("whatsapp:"), business.settings.country)
+    except Mistake:
+        phone = ""
+    if phone and (customer := customer_with_phone(session, business, phone)):
+        return customer
+    raise Mistake(f'No customer of {business.slug} has the address "{address}".')
+
+
+def export_customer(session: Session, customer_id: int) -> str:
+    """JSON, by table. It follows the same links that erasing does, so neither can overlook a table."""
+    customers = metadata.tables["customers"]
+    conditions: dict[Table, list[ColumnElement[bool]]] = {}
+    for table, condition in _belonging(customers, customers.c.id == customer_id):
+        conditions.setdefault(table, []).append(condition)
+    found: dict[str, list[dict[str, Any]]] = {}
+    for table, any_of in conditions.items():
+        rows = session.execute(select(table).where(or_(*any_of)).order_by(*table.primary_key)).mappings()
+        found[table.name] = [dict(row) for row in rows]
+    return json.dumps({name: rows for name, rows in found.items() if rows}, default=to_json, indent=1)
+
+
+def erase_customer(desk: Desk, business: Business, customer_id: int) -> None:
+    """Their chats, files, traces and appointments go with them. The job queue holds only ids."""
+    chats = select(Chat.id).join(Address).where(Address.customer_id == customer_id).order_by(Chat.id)
+    recent = select(Message.inbound_key).where(
+        Message.chat_id.in_(chats), Message.at > desk.clock() - LONGEST_OUTAGE
+    )
+    with desk.read() as session:
+        keys = list(filter(None, session.scalars(recent)))
+    never_fetch_again(desk, business.id, keys)
+    with desk.change() as change:
+        for chat_id in change.session.scalars(chats).all():
+            lock_chat(change.session, chat_id)
+        lock_calendar(change.session, business)
+        change.session.execute(delete(Customer).filter_by(id=customer_id, business_id=business.id))
+    if desk.engine.dialect.name == "sqlite":
+        # The deleted rows were overwritten, but the write-ahead log still holds the pages as they were.
+        with desk.engine.connect() as connection:
+            connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _belonging(table: Table, which: ColumnElement[bool]) -> Iterator[tuple[Table, ColumnElement[bool]]]:
+    yield table, which
+    for child in metadata.sorted_tables:
+        for key in child.foreign_keys:
+            if key.column.table is table and key.ondelete == "CASCADE":
+                yield from _belonging(child, key.parent.in_(select(key.column).where(which)))

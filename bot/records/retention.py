@@ -1,0 +1,49 @@
+"""Deleting what the business does not want kept. A little each sweep, so that no write waits long."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Select, delete, select
+
+from bot.agent.trace import Step, Turn
+from bot.conversations.chats import Chat
+from bot.conversations.files import Attachment
+from bot.conversations.handoffs import Handoff
+from bot.conversations.messages import Message
+from bot.desk import Desk
+from business.businesses import Business
+from business.db import Owned
+
+ROWS_A_SWEEP = 500
+_SETTLED = ("handled", "sent", "delivered", "read", "failed")
+
+
+def apply_retention(desk: Desk, business: Business) -> None:
+    for table, expired in _expired(business, desk.clock()):
+        with desk.read() as session:
+            ids = session.scalars(expired.where(table.business_id == business.id).limit(ROWS_A_SWEEP)).all()
+        if ids:
+            with desk.change() as change:
+                change.session.execute(delete(table).where(table.id.in_(ids)))
+
+
+def _expired(business: Business, now: datetime) -> Iterator[tuple[type[Owned], Select[Any]]]:
+    keep = business.settings.retention
+    if keep.traces_days:
+        # The turn itself stays, as reports count its outcome and cost.
+        yield Step, select(Step.id).join(Turn).where(Turn.started_at < now - timedelta(keep.traces_days))
+    if keep.files_days:
+        yield (
+            Attachment,
+            select(Attachment.id).join(Message).where(Message.at < now - timedelta(keep.files_days)),
+        )
+    if keep.messages_days:
+        cutoff = now - timedelta(keep.messages_days)
+        unowed = Chat.waiting_since.is_(None)  # a customer who is still waiting is not made to vanish
+        yield (
+            Message,
+            select(Message.id).join(Chat).where(Message.at < cutoff, Message.status.in_(_SETTLED), unowed),
+        )
+        yield Handoff, select(Handoff.id).where(Handoff.resolved_at < cutoff)
+        yield Chat, select(Chat.id).where(Chat.updated_at < cutoff, unowed)

@@ -1,0 +1,100 @@
+import csv
+import io
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def shop(frontdesk, tmp_path):
+    assert frontdesk("init", "shop").code == 0
+    (tmp_path / "shop" / "knowledge" / "faq.csv").write_text(
+        "question,answer\nIs there parking?,Yes: out back.\n"
+    )
+    assert frontdesk("load", "shop").code == 0
+    return tmp_path / "shop"
+
+
+@pytest.mark.on_both_databases
+def test_a_starter_folder_loads_and_its_assistant_answers_books_and_is_exported(frontdesk, shop):
+    assert "2 unchanged" in frontdesk("load", shop).out
+    talk = frontdesk(
+        "chat", "shop", stdin="=1+1 is there parking?\nbook the earliest you have\nyes\nget me a person\n"
+    )
+    assert "Yes: out back." in talk.out and "1. Confirm" in talk.out and "You're booked" in talk.out
+
+    def exported(table):
+        return [json.loads(line) for line in frontdesk("export", "shop", table).out.splitlines()]
+
+    messages = exported("messages")
+    assert [row["direction"] for row in messages] == ["in", "out"] * 4
+    assert messages[0]["text"] == "=1+1 is there parking?" and messages[0]["at"][-6:] in ("-05:00", "-04:00")
+    assert [(row["channel"], row["reason"]) for row in exported("handoffs")] == [("web", "customer_request")]
+    assert [(row["service"], row["status"]) for row in exported("appointments")] == [
+        ("Consultation", "booked")
+    ]
+    as_csv = list(csv.DictReader(io.StringIO(frontdesk("export", "shop", "messages", "--format", "csv").out)))
+    assert as_csv[0]["text"] == "'=1+1 is there parking?" and len(as_csv) == 8
+
+
+def test_init_overwrites_nothing(frontdesk, shop):
+    again = frontdesk("init", shop)
+    assert again.code == 2 and "is there already" in again.err
+    assert "out back" in (shop / "knowledge" / "faq.csv").read_text()
+
+
+def test_a_mistake_in_the_settings_names_the_key_and_changes_nothing(frontdesk, shop):
+    settings = shop / "business.toml"
+    settings.write_text(settings.read_text().replace("minutes = 30", "minuts = 30").replace("50.00", "75.00"))
+    failed = frontdesk("load", shop)
+    assert failed.code == 2 and "minuts" in failed.err and '"minutes"' in failed.err
+    assert "$50.00" in frontdesk("chat", "shop", stdin="how much is a consultation?\n").out
+
+
+def test_a_document_that_fails_exits_1_and_the_rest_load(frontdesk, shop):
+    (shop / "knowledge" / "leaflet.pdf").write_bytes(b"not a PDF")
+    (shop / "knowledge" / "dogs.md").write_text("# Can I bring my dog?\n\nDogs are welcome.\n")
+    loaded = frontdesk("load", shop)
+    assert loaded.code == 1 and "leaflet.pdf" in loaded.err and "1 added" in loaded.out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "cause"),
+    [
+        (["load", "nowhere"], "", "nowhere is not a folder"),
+        (["export", "nobody", "messages"], "", 'no business "nobody"'),
+        (
+            ["user", "add", "shop", "not-an-address", "--password-stdin"],
+            "long enough\n",
+            "not an email address",
+        ),
+        (["user", "add", "shop", "a@example.com", "--password-stdin"], "short\n", "at least 8"),
+        (["replay", "shop", "missing.jsonl"], "", "missing.jsonl cannot be read"),
+    ],
+)
+def test_a_users_mistake_exits_2_and_names_the_cause(frontdesk, shop, arguments, stdin, cause):
+    failed = frontdesk(*arguments, stdin=stdin)
+    assert (failed.code, failed.out) == (2, "") and cause in failed.err
+
+
+def test_a_taken_port_is_a_clear_error(frontdesk):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        failed = frontdesk("serve", "--port", taken.getsockname()[1])
+    assert failed.code == 2 and "Cannot listen" in failed.err
+
+
+def test_a_dot_env_file_is_read_beneath_the_environment(frontdesk, tmp_path):
+    (tmp_path / ".env").write_text("DATABASE_URL=mysql://nowhere\nFRONTDESK_DATA=elsewhere\n")
+    assert "DATABASE_URL must start with" in frontdesk("migrate").err
+    assert not (tmp_path / "elsewhere").exists()
+
+
+@pytest.mark.parametrize(
+    ("module", "unwanted"), [("bot.cli", "sqlalchemy"), ("bot.web", "torch"), ("bot.web", "chromadb")]
+)
+def test_light_entry_points_stay_light(module, unwanted):
+    code = f"import sys, {module}; sys.exit({unwanted!r} in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,127 @@
+import json
+import zipfile
+from contextlib import nullcontext
+
+import pytest
+from sqlalchemy import select
+
+from bot.agent.trace import Step, Turn
+from bot.config import Config
+from bot.conversations.files import Attachment
+from bot.conversations.ownership import add_note, resolve
+from bot.conversations.receive import IncomingFile
+from bot.database import connect
+from bot.desk import Desk
+from bot.handlers import sweep
+from bot.jobs.memory import MemoryQueue
+from bot.records.backups import MANIFEST
+from bot.tables import metadata
+from bot.workbench import Workbench
+from tests.chatting import PARKING, Customer, open_clinic
+from tests.conftest import postgres_database
+
+MARK = "Xanthippe"
+
+
+def everything(engine):
+    with engine.connect() as connection:
+        return {
+            table.name: connection.execute(select(table).order_by(*table.primary_key)).all()
+            for table in metadata.sorted_tables
+        }
+
+
+@pytest.fixture
+def empty_database(request):
+    with postgres_database() if request.param == "postgresql" else nullcontext("") as url:
+        yield url
+
+
+@pytest.fixture
+def customer(bench, desk):
+    """With their name in every kind of thing that is stored about them."""
+    customer = Customer(bench, open_clinic(desk), MARK)
+    customer.say(f"book a cleaning for my son {MARK} tomorrow at 3pm", "yes", f"do you sell {MARK} scooters?")
+    customer.say(
+        "", kind="media", files=[IncomingFile("application/pdf", f"{MARK}.pdf", data=f"%PDF {MARK}".encode())]
+    )
+    customer.staff(add_note, f"{MARK} rang")
+    return customer
+
+
+@pytest.mark.parametrize(
+    ("database", "empty_database"),
+    [("sqlite", "sqlite"), ("sqlite", "postgresql"), ("postgresql", "sqlite")],
+    indirect=["empty_database"],
+)
+def test_a_backup_restores_whole_into_either_database_and_the_chat_goes_on(
+    frontdesk, customer, desk, environment, tmp_path, clock, empty_database
+):
+    customer.say("book a whitening on friday at 10")
+    assert frontdesk("backup", "all.zip").code == 0
+    assert (tmp_path / "all.zip").stat().st_mode & 0o077 == 0
+    environment.update(FRONTDESK_DATA=str(tmp_path / "new"), DATABASE_URL=empty_database)
+    assert frontdesk("restore", "all.zip").code == 0
+
+    config = Config(environment)
+    restored = Desk(config, connect(config.database_url), MemoryQueue(), clock)
+    assert everything(restored.engine) == everything(desk.engine)
+    customer.bench, customer.desk = Workbench(restored), restored
+    assert "You're booked" in customer.say("yes")
+    assert PARKING in customer.say("do you have parking?")
+    customer.bench.close()
+    restored.engine.dispose()
+
+
+def test_nothing_is_overwritten_and_a_bad_backup_restores_nothing(frontdesk, environment, tmp_path):
+    assert frontdesk("backup", "all.zip").code == 0
+    assert "is there already" in frontdesk("backup", "all.zip").err
+    assert "in use" in frontdesk("restore", "all.zip").err
+
+    environment["FRONTDESK_DATA"] = str(tmp_path / "new")
+    with zipfile.ZipFile(tmp_path / "all.zip") as whole:
+        manifest = json.loads(whole.read(MANIFEST))
+    for changed, cause in (({}, "damaged"), ({"format": "9999"}, "newer Frontdesk")):
+        with zipfile.ZipFile(tmp_path / "bad.zip", "w") as without_tables:
+            without_tables.writestr(MANIFEST, json.dumps(manifest | changed))
+        assert cause in frontdesk("restore", "bad.zip").err
+    assert frontdesk("restore", "all.zip").code == 0
+
+
+@pytest.mark.on_both_databases
+def test_one_customer_is_exported_and_erased_everywhere_and_nobody_else_is(frontdesk, customer, bench, desk):
+    other = Customer(bench, customer.business, "Somebody Else")
+    other.say("book a cleaning on friday at 10", "yes")
+    exported = frontdesk("customer", "export", "aurora", customer.address).out
+    assert {"messages", "attachments", "steps", "handoffs", "appointments"} <= json.loads(exported).keys()
+    assert MARK in exported and "Somebody Else" not in exported
+
+    assert frontdesk("customer", "erase", "aurora", customer.address, stdin="n\n").code == 1
+    assert MARK in repr(everything(desk.engine))
+    assert frontdesk("customer", "erase", "aurora", customer.address, "--yes").code == 0
+    assert MARK.lower() not in repr(everything(desk.engine)).lower()
+    assert not any(MARK.encode() in path.read_bytes() for path in desk.config.data.glob("frontdesk.db*"))
+    assert "No customer" in frontdesk("customer", "export", "aurora", customer.address).err
+    other.say("book a cleaning tomorrow at 3pm with Ana", "yes")
+    assert len(other.appointments) == 2
+
+
+@pytest.mark.on_both_databases
+def test_each_kind_of_record_goes_after_its_own_period_but_not_while_a_reply_is_owed(customer, desk, clock):
+    def days_later(days):
+        clock.advance(days=days)
+        sweep(desk)
+
+    open_clinic(desk, retention={"traces_days": 10, "files_days": 20, "messages_days": 30})
+    days_later(9)
+    assert customer.rows(Step)
+    days_later(2)
+    assert not customer.rows(Step) and customer.rows(Turn) and customer.rows(Attachment)
+    days_later(10)
+    assert not customer.rows(Attachment)
+    days_later(10)
+    assert customer.received
+    customer.staff(resolve)
+    days_later(31)
+    assert not customer.received and not customer.handoffs
+    assert len(everything(desk.engine)["appointments"]) == 1
