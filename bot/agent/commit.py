@@ -102,7 +102,7 @@ def _is_stale(situation: Situation, chat: Chat, waiting: list[Message], change: 
 
 def _reply(scene: Scene, moves: list[Move], turn: Turn, *, as_draft: bool) -> str:
     """Apply the moves, queue what they say as one message, and name the outcome."""
-    said = [say for move in moves if (say := _apply(move, scene)) and say.text]
+    said = [say for move in moves if (say := _apply(move, scene))]
     if not said:
         return "silent"
     chat = scene.chat

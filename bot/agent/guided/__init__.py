@@ -25,7 +25,8 @@ def respond(situation: Situation) -> list[Move]:
         # Remarks around a booking need no answer, and must not become handoffs.
         asked = [request for request in asked if is_question(request)]
         return [*_answer_all(situation, asked), *hearing.hear(situation, "\n".join(about_booking))]
-    return [*(_answer_all(situation, asked) or [_small_talk(situation)]), *_back_to_booking(situation)]
+    said = _answer_all(situation, asked) or _thanks(situation)
+    return [*said, *_back_to_booking(situation, answered=bool(asked and said))] or [_small_talk(situation)]
 
 
 def after_answer(situation: Situation, rest: str) -> list[Move]:
@@ -72,26 +73,30 @@ def _answer(situation: Situation, request: str) -> list[Move]:
     return questions.answer(situation, request)
 
 
+def _thanks(situation: Situation) -> list[Move]:
+    if Intent.THANKS in situation.intents and not _declines(situation):
+        return [Say(situation.voice.say("chat.welcome"), outcome="thanked")]
+    if Intent.GOODBYE in situation.intents:
+        return [Say(situation.voice.say("chat.goodbye"), outcome="thanked")]
+    return []
+
+
 def _small_talk(situation: Situation) -> Say:
-    intents, voice = situation.intents, situation.voice
-    declines = read_answer(situation.text).kind == "no" or Intent.GIVE_UP in intents
-    if Intent.THANKS in intents and not declines:
-        return Say(voice.say("chat.welcome"), outcome="thanked")
-    if Intent.GOODBYE in intents:
-        return Say(voice.say("chat.goodbye"), outcome="thanked")
-    if situation.memory.booking:
-        return Say("")
-    if Intent.GREETING in intents or not situation.chat.introduced:
+    if Intent.GREETING in situation.intents or not situation.chat.introduced:
         return menu(situation, "chat.hello")
-    return Say(voice.say("chat.all_right" if declines else "chat.listening"))
+    return Say(situation.voice.say("chat.all_right" if _declines(situation) else "chat.listening"))
 
 
-def _back_to_booking(situation: Situation) -> list[Move]:
+def _declines(situation: Situation) -> bool:
+    return read_answer(situation.text).kind == "no" or Intent.GIVE_UP in situation.intents
+
+
+def _back_to_booking(situation: Situation, *, answered: bool) -> list[Move]:
     booking = situation.memory.booking
     if not booking or not situation.can_book:
         return []
     booking.asides += 1
-    if booking.asides > REMINDERS_OF_A_BOOKING and without_courtesies(situation.text):
+    if answered and booking.asides > REMINDERS_OF_A_BOOKING:
         return []
     with situation.talk() as talk:
         return flow.advance(talk)

@@ -70,6 +70,11 @@ def test_a_side_question_is_answered_and_the_booking_goes_on(customer):
     assert customer.appointments == [TUESDAY_AT_3]
 
 
+def test_a_customer_who_keeps_saying_yes_to_an_open_question_is_never_ignored(customer):
+    customer.say("book a cleaning")
+    assert all("When would suit you?" in customer.say("yes") for _ in range(5))
+
+
 def test_giving_up_frees_the_held_time(customer_of, bench):
     first = customer_of(staff=ONLY_ANA)
     second = Customer(bench, first.business)
