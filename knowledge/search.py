@@ -140,9 +140,8 @@ def _confidence(ranked: list[Ranked], price: bool) -> float:
 
 def _is_plausible(one: Ranked, price: bool) -> bool:
     """Every price is a little like every other, so one is offered only for something that was named."""
-    return not one.another_model and (
-        one.overlap.best >= SPOKEN_OF or one.meaning >= (0.48 if price else 0.33)
-    )
+    near_enough = 0.48 + 0.1 * one.overlap.swapped if price else 0.33
+    return not one.another_model and (one.overlap.best >= SPOKEN_OF or one.meaning >= near_enough)
 
 
 def _rerank(question: str, ranked: list[Ranked]) -> list[Ranked]:

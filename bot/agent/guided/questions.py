@@ -1,5 +1,6 @@
 """Answering one question without a model: from the settings, in a source's own words, or not at all."""
 
+import re
 from dataclasses import replace
 from textwrap import shorten
 
@@ -10,13 +11,17 @@ from bot.agent.moves import HandOff, Move, Say, cite
 from bot.agent.situation import Situation
 from bot.conversations.messages import Choice
 from bot.language.intents import Intent, is_follow_up, is_question, read_intents
+from bot.language.intents.phrasebook import CLAUSE
 from business.hours import Days
 from business.settings import Service
+from business.text import fold
 from knowledge.passages import Passage
 from knowledge.search import Found
-from knowledge.words import terms
+from knowledge.words import asks_price, terms
 
 LABEL_LENGTH = 72
+
+_HEARSAY = re.compile(r"[$€£]|\b(?:paid|dollars|bucks|quid|pag(?:uei|ou|ue|o|aron)|reais|euros|pesos)\b")
 
 
 def answer(situation: Situation, question: str) -> list[Move]:
@@ -89,10 +94,11 @@ def _about_services(
     settings, memory = situation.settings, situation.memory
     if not settings.services:
         return []
-    asks_price = Intent.ASK_PRICE in intents
-    named = named_services(situation, question)
+    about_price = Intent.ASK_PRICE in intents
+    asked = _without_hearsay(question) if about_price else question
+    named = named_services(situation, asked)
     other_words = _other_words(
-        situation, question, word_list("about_services") | set(terms(" ".join(named.words)))
+        situation, asked, word_list("about_services") | set(terms(" ".join(named.words)))
     )
     listed = named.sure or named.unsure
     if not listed and not other_words:
@@ -106,26 +112,33 @@ def _about_services(
         )
         if Intent.ASK_SERVICES in intents:
             listed = settings.services
-        elif keys and (asks_price or terms(question)):
+        elif keys and (about_price or terms(question)):
             listed = [service for key in keys if (service := settings.service(key))]
-        elif asks_price and follows != "documents":
+        elif about_price and follows != "documents":
             listed = settings.services
-    if asks_price:
+    if about_price:
         listed = listed if any(service.price is not None for service in listed) else []
     if not listed:
         return []
     if not other_words:
         return _tell_services(situation, listed)
     found = situation.search(question)
-    if found.verdict == "answer" or not (asks_price or Intent.ASK_SERVICES in intents):
+    if found.verdict == "answer" or not (about_price or Intent.ASK_SERVICES in intents):
         return []
     # It names a service, but may mean something else: offer that price, and do not state it.
-    label = "button.price_of" if asks_price else "button.about"
+    label = "button.price_of" if about_price else "button.about"
     offers = [
         Choice(situation.voice.say(label, service=one.name), "describe", {"service": one.key})
         for one in listed
     ]
     return [_did_you_mean(situation, question, found, offers[:2])]
+
+
+def _without_hearsay(question: str) -> str:
+    """ "My friend paid $40" does not change which price is asked for."""
+    clauses = CLAUSE.findall(question)
+    kept = ",".join(one for one in clauses if asks_price(one) or not _HEARSAY.search(fold(one)))
+    return kept if terms(kept) else question
 
 
 def named_services(situation: Situation, text: str) -> NamedServices:
