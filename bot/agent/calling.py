@@ -101,6 +101,7 @@ class Caller:
                 step.output_tokens = usage.output_tokens
                 step.detail["response"] = _RESPONSE.dump_python(response, mode="json")
             if (price := budgets.price_of(situation.settings, model.name, usage)) is not None:
+                step.cost = price
                 trace.turn.cost = (trace.turn.cost or Decimal()) + price
         finally:
             with situation.desk.change() as change:
