@@ -52,14 +52,6 @@ EVENTS = {
     "unblocked": N_("The customer unblocked the bot"),
     "slowed": N_("Too many messages, so answers are slowed down"),
 }
-STEPS = {
-    "triage": N_("Triage"),
-    "retrieve": N_("Knowledge search"),
-    "model": N_("Model call"),
-    "tool": N_("Tool"),
-    "check": N_("Fact check"),
-    "guided": N_("Guided responder"),
-}
 
 _WINDOW_CLOSED = N_("WhatsApp allows free text only for 24 hours after the customer's last message.")
 _NOT_ON_WHATSAPP = N_("The customer's number is not on WhatsApp.")

@@ -1,6 +1,5 @@
 """The inbox's pages."""
 
-import json
 import re
 from io import BytesIO
 from typing import Any
@@ -14,9 +13,8 @@ from bot.agent.trace import Turn
 from bot.channels.health import channel_health
 from bot.conversations.chats import Chat
 from bot.conversations.files import UNKNOWN_TYPE, Attachment
-from bot.conversations.messages import Message
 from bot.dashboard.context import current_business, current_desk, owned
-from bot.dashboard.inbox import labels
+from bot.dashboard.inbox import labels, steps
 from bot.dashboard.inbox.queue import NEEDS_REPLY, Filter, list_regions
 from bot.dashboard.inbox.thread import composer, depth, thread_regions
 from bot.dashboard.live import Regions, answer_poll, draw
@@ -35,11 +33,6 @@ def shown_as(attachment: Attachment) -> str:
     """One of "image", "audio", "video" and "file"."""
     is_safe = _SHOWN_IN_PLACE.fullmatch(attachment.content_type)
     return attachment.content_type.partition("/")[0] if is_safe else "file"
-
-
-@pages.app_template_filter()
-def readable_json(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
 
 
 @pages.get("/")
@@ -95,8 +88,7 @@ def _health() -> dict[str, Any]:
 @pages.get("/turns/<int:turn_id>")
 def turn(turn_id: int) -> str:
     with current_desk().read() as session:
-        turn = owned(session, Turn, turn_id)
-        return render_template("inbox/turn.html", turn=turn, asked=session.get_one(Message, turn.message_id))
+        return steps.page(session, owned(session, Turn, turn_id))
 
 
 @pages.get("/files/<int:attachment_id>")
