@@ -7,12 +7,13 @@ The baseline reads the same month in one query, and tests each start against eac
 """
 
 import argparse
+import gc
 import random
-import statistics
 import tempfile
 import time
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
+from statistics import median
 
 from sqlalchemy import insert, select, text
 from sqlalchemy.orm import Session
@@ -111,13 +112,18 @@ def naive(session, business, service):
 
 
 def measure(search, engine, business, service):
-    spent = []
+    spent, worked = [], []
+    gc.collect()  # of what came before, which is not this search's cost
     for _ in range(15):
-        began = time.perf_counter()
+        began, cpu = time.perf_counter(), time.process_time()
         with Session(engine) as session:
             found = search(session, business, service)
         spent.append((time.perf_counter() - began) * 1000)
-    return found, f"median {statistics.median(spent):6.1f} ms, slowest {max(spent):6.1f} ms"
+        worked.append((time.process_time() - cpu) * 1000)
+    return (
+        found,
+        f"median {median(spent):4.0f} ms, slowest {max(spent):4.0f} ms, median CPU {median(worked):4.0f} ms",
+    )
 
 
 def main():

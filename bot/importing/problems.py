@@ -5,6 +5,7 @@ from business.errors import Mistake
 REASONS = {
     "no_columns": "No column of names, phone numbers or email addresses was found. "
     'Put a header such as "Name" or "Phone" above it.',
+    "no_rows": "The file has a header but no rows. Choose another file.",
     "busy": "Another import is running. Try again when it has finished.",
     "order": 'In row {line}, "{value}" can be read in two ways. Say if the day or the month comes first.',
     "nobody": "It has no name, phone number or email address. Add one.",

@@ -1,14 +1,17 @@
 """Previewing and importing a file. Bad rows are left out, and importing again adds only what is new."""
 
+import time
 import uuid
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
 
 from bot.desk import Change, Desk
-from bot.importing.planning import Addition, Planner
+from bot.importing.planning import Addition, Contact, Planner
 from bot.importing.problems import Problem
 from bot.importing.rows import Booking, Sheet, Who
 from bot.leases import hold_lease, release_lease
@@ -94,6 +97,8 @@ def import_file(
                     raise
                 _plan(desk, business, left)
             hold_lease(*lease, _LEASE_SECONDS)
+            if left and desk.engine.dialect.name == "sqlite":
+                time.sleep(0.1)  # other writers look for the lock only this often, and do not queue
     finally:
         release_lease(*lease)
     return report
@@ -128,6 +133,8 @@ def _read(business: Business, name: str, data: bytes, day_first: bool | None) ->
                 if isinstance(problem, Problem) and problem.code == "order":
                     raise
                 line.problem = problem
+    if not report.lines:
+        raise Problem("no_rows")
     return report
 
 
@@ -153,54 +160,59 @@ def _write(change: Change, business: Business, lines: list[Line]) -> None:
         delete(Occupancy).where(Occupancy.business_id == business.id, Occupancy.held_until <= now)
     )
     entries = catalog(session, business)
-    for line in lines:
-        if not (addition := line.addition) or (line.outcome == "known" and (line.booking or not line.note)):
-            continue
-        customer = _customer(change, business, addition)
-        if not line.booking and line.note not in customer.note:
-            customer.note = f"{customer.note}\n{line.note}".strip()
-        if not line.booking or not addition.placements:
-            continue
-        appointment = Appointment(
+    adding = [(line, line.addition) for line in lines if line.addition]
+    stored = select(Customer).where(Customer.id.in_({one.contact.id for _, one in adding if one.contact.id}))
+    by_id = {customer.id: customer for customer in session.scalars(stored)}
+    customers: dict[Contact, Customer] = {}
+    appointments = []
+    for line, addition in adding:
+        if not (customer := customers.get(addition.contact) or by_id.get(addition.contact.id or 0)):
+            customer = Customer(business_id=business.id, name="", note="", created_at=now)
+            session.add(customer)
+        customers[addition.contact] = customer
+        _fill_in(session, business, customer, addition.who, "" if line.booking else line.note)
+        if line.booking and addition.placements:
+            appointment = _appointment(line.booking, customer, now)
+            appointment.for_name, appointment.note = addition.for_name, line.note
+            appointment.parts = parts_at(entries, addition.placements)
+            session.add(appointment)
+            appointments.append((appointment, addition.occupied))
+    session.flush()
+    session.add_all(
+        Occupancy(
             business_id=business.id,
-            customer_id=customer.id,
-            for_name=addition.for_name,
-            note=line.note,
-            status=line.booking.status,
-            starts_at=line.booking.start,
-            ends_at=line.booking.end,
-            source="import",
-            imported_start=None if line.booking.status == "cancelled" else line.booking.start,
-            created_at=now,
-            placed_at=now,
-            parts=parts_at(entries, addition.placements),
+            appointment_id=appointment.id,
+            resource_id=resource_id,
+            start_minute=start,
+            end_minute=end,
         )
-        session.add(appointment)
-        session.flush()
-        session.add_all(
-            Occupancy(
-                business_id=business.id,
-                appointment_id=appointment.id,
-                resource_id=resource_id,
-                start_minute=start,
-                end_minute=end,
-            )
-            for resource_id, (start, end) in addition.occupied
-        )
+        for appointment, occupied in appointments
+        for resource_id, (start, end) in occupied
+    )
+    for contact, customer in customers.items():
+        contact.id = customer.id
 
 
-def _customer(change: Change, business: Business, addition: Addition) -> Customer:
-    session, contact, who = change.session, addition.contact, addition.who
-    customer = session.get(Customer, contact.id) if contact.id else None
-    customer = customer or Customer(business_id=business.id, name="", note="", created_at=change.now)
-    session.add(customer)
+def _fill_in(session: Session, business: Business, customer: Customer, who: Who, note: str) -> None:
     if who.name:
         rename(customer, who.name)
     if who.phone:
         session.add(whatsapp_address(business, customer, who.phone))
     if who.email:
         session.add(Address(business_id=business.id, customer=customer, channel="email", address=who.email))
-    if not customer.id:
-        session.flush()
-    contact.id = customer.id
-    return customer
+    if note not in customer.note:
+        customer.note = f"{customer.note}\n{note}".strip()
+
+
+def _appointment(booking: Booking, customer: Customer, now: datetime) -> Appointment:
+    return Appointment(
+        business_id=customer.business_id,
+        customer=customer,
+        status=booking.status,
+        starts_at=booking.start,
+        ends_at=booking.end,
+        source="import",
+        imported_start=None if booking.status == "cancelled" else booking.start,
+        created_at=now,
+        placed_at=now,
+    )

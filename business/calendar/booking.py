@@ -52,7 +52,8 @@ def check_changeable(business: Business, appointment: Appointment, now: datetime
         raise Refused("not_active")
     hours = business.settings.booking.cancel_cutoff_hours
     if (
-        not by_staff
+        hours
+        and not by_staff
         and appointment.status == "booked"
         and appointment.starts_at - now < timedelta(hours=hours)
     ):

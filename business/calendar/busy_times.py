@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import warnings
 from datetime import date, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
@@ -20,6 +19,12 @@ from business.text import words
 
 MAX_EVENTS = 50_000
 
+_EVENT = re.compile(r"(?ms)^BEGIN:VEVENT\n(?:(?!BEGIN:VEVENT$)[^\n]*\n)*?END:VEVENT\n")
+_ALARM = re.compile(r"(?ms)^BEGIN:VALARM$.*?(?:^END:VALARM$|\Z)")
+_NEEDED = re.compile(
+    r"(?im)^(?:UID|SEQUENCE|DTSTART|DTEND|DURATION|RRULE|RDATE|EXDATE|RECURRENCE-ID|STATUS|TRANSP"
+    r"|X-MICROSOFT-CDO-BUSYSTATUS)[;:].*\n"
+)
 _ZONE_USED = re.compile(r';TZID=(?:"([^"\n]*)"|([^;:\n]*))')
 _ZONE_DEFINED = re.compile(
     r"^BEGIN:VTIMEZONE$.*?^TZID[^:\n]*:([^\n]*)$.*?^END:VTIMEZONE$", re.MULTILINE | re.DOTALL
@@ -41,10 +46,8 @@ def read_busy_times(data: bytes, settings: Settings, days: Days) -> list[Interva
         raise Mistake("It has an event that repeats every minute or second. Remove that event.")
     window = (_minute(days.first, settings.zone), _minute(days.last + timedelta(days=1), settings.zone))
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # they quote the calendar
-            events = _occurrences(_with_known_zones(text, settings.zone), days)
-            busy = [_interval(event, settings.zone) for event in events if _counts(event, settings)]
+        events = _occurrences(_with_known_zones(_trimmed(text, days), settings.zone), days)
+        busy = [_interval(event, settings.zone) for event in events if _counts(event, settings)]
     except Mistake:
         raise
     except Exception:  # the parsers fail in many ways, and their messages quote private events
@@ -54,12 +57,22 @@ def read_busy_times(data: bytes, settings: Settings, days: Days) -> list[Interva
     return intersect(union(busy), [window])
 
 
+def _trimmed(text: str, days: Days) -> str:
+    """Without past events and what events say. Years of them would take the parser many seconds."""
+    long_ago = f"{days.first - timedelta(days=2):%Y%m%d}"
+
+    def trim(event: re.Match[str]) -> str:
+        lines = "".join(_NEEDED.findall(_ALARM.sub("", event[0])))
+        ends = re.search(r"(?m)^DTEND.*:(\d{8})", lines)
+        is_past = ends and ends[1] < long_ago and not re.search(r"(?m)^R(RULE|DATE|ECURRENCE)", lines)
+        return "" if is_past or "DTSTART" not in lines.upper() else f"BEGIN:VEVENT\n{lines}END:VEVENT\n"
+
+    return _EVENT.sub(trim, text)
+
+
 def _occurrences(text: str, days: Days) -> list[Any]:
     events: list[Any] = []
     for calendar in Calendar.from_ical(text, multiple=True):
-        calendar.subcomponents = [
-            part for part in calendar.subcomponents if part.name != "VEVENT" or "DTSTART" in part
-        ]
         events += recurring_ical_events.of(calendar).between(
             days.first - timedelta(1), days.last + timedelta(2)
         )

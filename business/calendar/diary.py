@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
 from functools import cache
+from itertools import chain
 
 from sqlalchemy import except_, select
 from sqlalchemy.orm import Session
@@ -198,7 +199,8 @@ class Diary:
             Block.starts_at < from_minute(end),
         )
         busy: dict[int | None, list[Interval]] = defaultdict(list)
-        for resource_id, start_minute, end_minute in rows.all():
+        # A few rows at a time: thousands kept alive would set off a full garbage collection.
+        for resource_id, start_minute, end_minute in chain.from_iterable(rows.partitions(200)):
             busy[resource_id].append((start_minute, end_minute))
         for blocked_id, starts_at, ends_at in session.execute(blocked):
             busy[blocked_id].append((to_minute(starts_at), to_minute(ends_at)))

@@ -64,6 +64,15 @@ def test_a_preview_changes_nothing_and_a_second_import_adds_nothing(front):
     assert (len(front.rows(Customer)), len(front.rows(Appointment))) == (2, 2)
 
 
+def test_a_long_file_keeps_one_record_for_a_customer_from_its_first_row_to_its_last(front):
+    rows = [
+        f"P{number % 7},,2027-04-{number // 10 + 1:02},{number % 10 + 9}:00,Cleaning,"
+        for number in range(210)
+    ]
+    assert load(front, HEADER + "\n".join(rows)).appointments == 210 > run.ROWS_AT_ONCE
+    assert (len(front.rows(Customer)), len(front.rows(Appointment))) == (7, 210)
+
+
 def test_an_imported_customer_is_sent_nothing_but_is_reminded_and_known_on_whatsapp(front, desk, environment):
     environment |= {
         "TWILIO_ACCOUNT_SID": "AC1",
@@ -213,6 +222,7 @@ def test_a_time_booked_during_an_import_is_not_booked_twice(front, monkeypatch):
     [
         ("a.csv", b"", "empty"),
         ("a.xls", b"x", "xlsx"),
+        ("a.csv", HEADER, "no rows"),
         ("a.csv", b"Item,Price\nTea,3.00", "No column of names"),
     ],
 )

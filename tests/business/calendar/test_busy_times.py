@@ -62,6 +62,12 @@ def test_free_and_cancelled_events_do_not_count(line):
     ]
 
 
+def test_alarms_and_a_broken_event_of_long_ago_are_passed_over():
+    alarm = ("BEGIN:VALARM", "TRIGGER:-PT30M", "DURATION:PT15M", "UID:alarm", "END:VALARM")
+    broken = event("DTSTART:soon", "DTEND:20110302T150000Z", uid="old")
+    assert busy(broken, event(*HOUR, *alarm)) == ["02 10:00 to 02 11:00"]
+
+
 def test_our_own_events_do_not_count_when_they_come_back_but_another_businesss_do():
     ours = "7-0@aurora.frontdesk"
     assert busy(event(*HOUR, uid=ours), event(*HOUR, uid=f"0400000082{ours.encode().hex().upper()}00")) == []

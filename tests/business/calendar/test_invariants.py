@@ -9,6 +9,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
+    initialize,
     invariant,
     precondition,
     rule,
@@ -51,7 +52,7 @@ class Calendar(RuleBasedStateMachine):
         self.clock = desk.clock
         self.salon = Salon(desk, slug=slug, **SETTINGS)
         self.clock.now = self.salon.at("03-13 00:00")
-        self.customers = [self.salon.customer(name) for name in "ABCD"]
+        self.customers = [self.salon.customer(name) for name in "ABC"]
         self.holds = {}
         self.active = []
 
@@ -69,6 +70,18 @@ class Calendar(RuleBasedStateMachine):
         visit = self.salon.visit(*services, customer=pick(self.customers, who), by_staff=by_staff)
         if start := self.offered(day, visit, at):
             assert self.book(visit, start).starts_at.timestamp() == start.timestamp()
+
+    @initialize(bookings=st.lists(st.tuples(days, services, index, index), min_size=4, max_size=4))
+    def start_busy(self, bookings):
+        for chosen in bookings:
+            self.an_offered_time_can_be_booked(*chosen, by_staff=False)
+
+    @rule(day=days, services=services, who=index)
+    def every_offered_time_would_be_accepted(self, day, services, who):
+        visit = self.salon.visit(*services, customer=pick(self.customers, who))
+        with self.salon.desk.read() as session:
+            for start in self.salon.starts(day, visit):
+                booking.arrange(session, self.salon.business, visit, start, self.clock())
 
     @rule(when=times, services=services, who=index)
     def a_time_is_booked_only_if_it_would_be_offered(self, when, services, who):

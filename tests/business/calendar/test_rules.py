@@ -163,6 +163,13 @@ def test_past_the_cut_off_only_staff_can_move_or_cancel(desk, clock):
         salon.cancel(booked, by_staff=True)
 
 
+def test_with_no_cut_off_a_customer_who_is_late_can_still_move(desk, clock):
+    salon = Salon(desk)
+    booked = salon.book("03-01 10:00")
+    clock.advance(minutes=70)
+    assert salon.move(booked, "03-02 10:00").status == "booked"
+
+
 def test_a_hold_keeps_a_time_for_a_while_and_a_late_yes_books_it_if_free(desk, clock):
     salon = Salon(desk, staff=ANA)
     maria, john = salon.customer(), salon.customer("John")
