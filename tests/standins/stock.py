@@ -1,0 +1,71 @@
+"""A fictional repair shop's stock, as an MCP server on the official SDK. Run as a module, it uses stdio."""
+
+import os
+import socket
+import threading
+from contextlib import contextmanager
+
+import anyio
+import uvicorn
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+
+
+def stock_server(reserved):
+    server = MCPServer("stock", log_level="CRITICAL")
+
+    @server.tool()
+    def find_part(model: str) -> str:
+        """Whether a part is in stock."""
+        if model == "unknown":
+            raise ToolError("There is no such model.")
+        return "x" * 2**21 if model == "everything" else f"A screen for the {model} costs $85.00."
+
+    @server.tool()
+    async def reserve_part(model: str, phone: str, context: Context) -> str:
+        """Set a part aside."""
+        reserved.append((model, phone, context.request_context.meta["frontdesk/idempotency-key"]))
+        await anyio.sleep(60 if model == "slow" else 0)
+        return '{"reference": "P-7"}'
+
+    @server.tool()
+    def list_variables() -> str:
+        return " ".join(f"{name}={value}" for name, value in os.environ.items())
+
+    return server
+
+
+class Stock:
+    def __init__(self):
+        self.reserved, self.logins = [], []
+        self.is_down = False
+
+
+@contextmanager
+def serving_stock():
+    stock = Stock()
+    inner = stock_server(stock.reserved).streamable_http_app()
+
+    async def app(scope, receive, send):
+        if scope["type"] == "http":
+            stock.logins.append(dict(scope["headers"]).get(b"authorization", b"").decode())
+            if stock.is_down:
+                await send({"type": "http.response.start", "status": 503})
+                return await send({"type": "http.response.body"})
+        return await inner(scope, receive, send)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        stock.url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield stock
+        finally:
+            server.should_exit = True
+            thread.join(10)
+
+
+if __name__ == "__main__":
+    stock_server([]).run()
