@@ -6,6 +6,8 @@ import unicodedata
 
 def fold(text: str) -> str:
     """Lower case, without accents or curly apostrophes."""
+    if text.isascii():
+        return text.lower()
     letters = unicodedata.normalize("NFKD", text.replace("’", "'").replace("´", "'").casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -102,7 +103,7 @@ class Tool:
     def description(self) -> str:
         return " ".join((self.arguments.__doc__ or "").split())
 
-    @property
+    @cached_property
     def parameters(self) -> dict[str, Any]:
         return {
             key: value for key, value in self.arguments.model_json_schema().items() if key != "description"

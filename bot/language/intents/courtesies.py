@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from bot.language.intents.intent import Intent
@@ -25,6 +26,7 @@ class Courtesy(NamedTuple):
     kind: Intent
 
 
+@lru_cache(maxsize=512)  # several steps of a turn ask
 def without_courtesies(text: str) -> str:
     """The text minus greetings, thanks, goodbyes, introductions and fillers. Empty if that was all."""
     return without(text, (found[:2] for found in courtesies(text)))

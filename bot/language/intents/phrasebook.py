@@ -8,7 +8,7 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 from business.text import fold
@@ -43,6 +43,7 @@ def _spelled_out(template: str) -> str:
     return re.sub(r"(?<!\?P)<([\w.]+)>", choices, template)
 
 
+@lru_cache(maxsize=512)  # every rule reads the same few messages
 def aligned(text: str) -> str:
     """Folded letter for letter, so that a place in the result is the same place in the text."""
     return "".join(" " if letter in "\t\r\xa0¿¡" else (fold(letter) or " ")[0] for letter in text)

@@ -1,7 +1,7 @@
 """Matching a message against the phrases of each intent."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -31,6 +31,7 @@ _OUTRANKS = (
 )
 
 
+@lru_cache(maxsize=512)  # several steps of a turn ask
 def read_intents(text: str) -> frozenset[Intent]:
     found = {courtesy.kind for courtesy in courtesies(text)}
     core = without_courtesies(text)
