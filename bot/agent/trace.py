@@ -45,13 +45,13 @@ class Turn(Owned):
 
     def outline(self) -> list["Step"]:
         """Its steps in the order that they began, so each comes before those inside it."""
-        ordered: list[Step] = []
+        branches: list[list[Step]] = []
         for step in self.steps:
-            position = len(ordered)
-            while position and ordered[position - 1].depth > step.depth:
-                position -= 1
-            ordered.insert(position, step)
-        return ordered
+            inside: list[Step] = []
+            while branches and branches[-1][0].depth > step.depth:
+                inside = branches.pop() + inside
+            branches.append([step, *inside])
+        return [step for branch in branches for step in branch]
 
     def messages(self, session: Session) -> list[Message]:
         """What it answered, and what it said."""
@@ -93,7 +93,9 @@ class Trace:
         self._config, self._business = desk.config, chat.business
         self._stored = len(self.steps)
         self._open: list[Step] = []
-        self._origin = time.perf_counter() - max(0, (now - turn.started_at).total_seconds())
+        # Another machine may have begun the turn, by a clock that is ahead of ours.
+        ends = [(step.offset + step.milliseconds) / 1000 for step in self.steps]
+        self._origin = time.perf_counter() - max([0, (now - turn.started_at).total_seconds(), *ends])
 
     @classmethod
     def resume(cls, desk: Desk, session: Session, chat: Chat, message_id: int, now: datetime) -> "Trace":
