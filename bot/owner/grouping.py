@@ -17,8 +17,8 @@ from knowledge.embedding import MULTILINGUAL, Vectors, load_embedder
 from knowledge.encoding import pack, unpack
 from knowledge.own_name import without_name
 
-SAME_MEANING = 0.7
-"""The mean cosine to a gap's questions. Set high: a wrong merger hides a question, and a split does not."""
+SAME_MEANING = 0.6
+"""The mean cosine to a gap's questions. Any lower, and gift cards join credit cards."""
 LOOK_BACK = timedelta(days=90)
 BATCH = 128
 COMPARED = 5000

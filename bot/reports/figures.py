@@ -132,6 +132,10 @@ def _conversations(scope: _Scope, now: datetime) -> Select[int, str, int]:
         .limit(1)
         .scalar_subquery()
     )
+    # A model words its own "you're welcome", so there the thanks shows only as feedback on the answer.
+    thanked = case(
+        (Turn.feedback == "thanked", 1), (Turn.outcome != "thanked", 0), (before.in_(HELPFUL), 1), else_=0
+    )
     day = period.day_of(Turn.started_at).label("day")
     talk = (
         select(
@@ -141,9 +145,7 @@ def _conversations(scope: _Scope, now: datetime) -> Select[int, str, int]:
             func.min(Turn.message_id).label("first_message"),
             func.min(Turn.started_at).label("started_at"),
             func.max(Turn.started_at).label("ended_at"),
-            func.max(case((Turn.outcome != "thanked", 0), (before.in_(HELPFUL), 1), else_=0)).label(
-                "thanked"
-            ),
+            func.max(thanked).label("thanked"),
             func.max(case((Turn.outcome.in_(("handoff", "drafted")), 1), else_=0)).label("handed_off"),
             func.max(case((Turn.outcome == "silent", 1), else_=0)).label("went_unanswered"),
         )

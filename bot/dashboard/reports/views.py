@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from io import TextIOWrapper
 from tempfile import TemporaryFile
-from typing import get_args
+from typing import cast, get_args
 
 from babel import dates, numbers, units
 from flask import Blueprint, abort, flash, render_template, request, send_file
@@ -71,14 +71,14 @@ def _period(today: date) -> Period:
 
 @pages.post("/export")
 def export() -> ResponseReturnValue:
-    table: Table = next((one for one in get_args(Table) if one == request.form.get("table")), None) or abort(
-        400
-    )
+    table = request.form.get("table")
+    if table not in get_args(Table):
+        abort(400)
     business = current_business()
     # On disk, so that a slow download holds no database connection. Excel needs the byte-order mark.
     out = TextIOWrapper(TemporaryFile(), encoding="utf-8-sig", newline="")  # noqa: SIM115
     with current_desk().read() as session:
-        write_export(session, business, table, out, as_csv=True)
+        write_export(session, business, cast(Table, table), out, as_csv=True)
     with current_desk().change() as change:
         audit(change, "Exported records", table=table)
     file = out.detach()

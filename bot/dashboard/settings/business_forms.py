@@ -10,6 +10,7 @@ from business.hours import WEEKDAYS
 from business.settings import Settings
 
 MINUTES, HOURS = N_("minutes"), N_("hours")
+NOT_A_MODEL = N_("Write anthropic:NAME, openai:NAME or none.")
 
 
 def week(shown_if: str = "") -> list[Field]:
@@ -168,9 +169,29 @@ ASSISTANT = Form(
                     N_("Model"),
                     hint=N_("Leave it empty for the default. The model's API key is set on the server."),
                     options=options.models,
-                    invalid=N_("Write anthropic:NAME, openai:NAME or none."),
-                )
+                    invalid=NOT_A_MODEL,
+                ),
+                Field(
+                    "assistant.second_model",
+                    N_("Second model"),
+                    hint=N_("Used when the first fails."),
+                    invalid=NOT_A_MODEL,
+                ),
             ],
+        ),
+        Group(
+            N_("Spending limits"),
+            [
+                Field("budget.dollars_per_day", N_("Each day"), "price", unit="USD", narrow=True),
+                Field(
+                    "budget.dollars_per_customer_per_day",
+                    N_("Each day, for one customer"),
+                    "price",
+                    unit="USD",
+                    narrow=True,
+                ),
+            ],
+            N_("Past a limit, the assistant carries on without the model until midnight."),
         ),
     ],
 )
@@ -188,7 +209,7 @@ HANDOFF = Form(
             ],
         ),
         Group(
-            N_("Privacy"),
+            N_("In alerts"),
             [
                 Field(
                     "handoff.quote_in_alerts",
@@ -198,6 +219,23 @@ HANDOFF = Form(
                 )
             ],
         ),
+    ],
+)
+
+PRIVACY = Form(
+    N_("Privacy"),
+    N_("What is older than this is deleted for good. Deleted messages leave the reports too."),
+    N_("Changed how long records are kept"),
+    [
+        Group(
+            N_("How long to keep"),
+            [
+                number("retention.messages_days", N_("Customers' messages"), N_("days")),
+                number("retention.files_days", N_("Customers' files"), N_("days")),
+                number("retention.traces_days", N_("The assistant's steps"), N_("days")),
+            ],
+            N_("0 keeps them for ever."),
+        )
     ],
 )
 

@@ -97,7 +97,7 @@ class Field:
 
     def explain(self, error: ErrorDetails) -> str:
         kind, context = error["type"], error.get("ctx", {})
-        bound = next((f"{context[key]:g}" for key in ("gt", "ge", "le") if key in context), "")
+        bound = next((f"{context[key]:.10g}" for key in ("gt", "ge", "le") if key in context), "")
         messages = {
             "greater_than": _("Make it more than %(number)s.", number=bound),
             "greater_than_equal": _("Make it at least %(number)s.", number=bound),

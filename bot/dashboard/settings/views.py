@@ -66,6 +66,11 @@ def emergencies() -> ResponseReturnValue:
     return _page(business_forms.EMERGENCY)
 
 
+@pages.route("/privacy", methods=["GET", "POST"])
+def privacy() -> ResponseReturnValue:
+    return _page(business_forms.PRIVACY)
+
+
 def _page(form: Form, template: str = "settings/form.html", **extra: Any) -> ResponseReturnValue:
     business = current_business()
     if request.method != "POST":

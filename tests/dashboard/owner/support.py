@@ -1,5 +1,7 @@
 """Filling in the owner's forms as a browser would."""
 
+from io import BytesIO
+
 from lxml import html
 from sqlalchemy import select
 from werkzeug.datastructures import MultiDict
@@ -73,3 +75,7 @@ def fill_knowledge(desk, business, text, source):
         change.session.flush()
         handoff_id = change.session.scalar(select(Handoff.id))
         change.session.add(Asking(business_id=business.id, gap_id=gap.id, handoff_id=handoff_id))
+
+
+def upload(client, name, data):
+    client.post("/knowledge/upload", data={"files": (BytesIO(data), name)})

@@ -1,0 +1,119 @@
+"""An install with no business in it."""
+
+import pytest
+from playwright.sync_api import expect
+from sqlalchemy import select
+
+from bot.owner.founding import founding_link
+from bot.web import create_app
+from business.businesses import Business
+from tests.dashboard.support import DESKTOP, PASSWORD, PHONE, signed_in_client
+from tests.support import add_business, run_jobs
+
+FORM = {"business": "Salão Luz", "timezone": "UTC", "email": "luz@example.com", "password": PASSWORD}
+
+
+@pytest.fixture
+def app(desk):
+    app = create_app(desk)
+    app.testing = True
+    return app
+
+
+def businesses(desk):
+    with desk.read() as session:
+        return session.scalars(select(Business)).all()
+
+
+@pytest.mark.on_both_databases
+def test_only_the_latest_link_works_and_only_once(app, desk):
+    old, link, visitor = founding_link(desk, ""), founding_link(desk, ""), signed_in_client(app)
+    assert visitor.post(old, data=FORM).status_code == 404
+    for fault in ({"password": "short"}, {"timezone": "Mars"}, {"email": "luz"}):
+        assert "Salão Luz" in visitor.post(link, data=FORM | fault).text
+    assert businesses(desk) == []
+    assert visitor.post(link, data=FORM).location == "/start"
+    assert signed_in_client(app).post(link, data=FORM | {"business": "Another"}).status_code == 404
+    assert ([business.slug for business in businesses(desk)], founding_link(desk, "")) == (
+        ["salao-luz"],
+        None,
+    )
+
+
+def test_the_link_ends_with_time_or_once_a_business_is_loaded(app, desk, clock):
+    link = founding_link(desk, "")
+    clock.advance(days=8)
+    assert app.test_client().get(link).status_code == 404
+    link = founding_link(desk, "")
+    assert app.test_client().get(link).status_code == 200
+    add_business(desk)
+    assert app.test_client().get(link).status_code == 404
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_an_owner_goes_from_the_link_to_a_first_answer(open_page, desk, bench, size):
+    page = open_page(None, founding_link(desk, ""), size, timezone_id="Europe/Lisbon")
+
+    def step(name, done):
+        assert page.evaluate("main.scrollWidth <= main.clientWidth")
+        page.goto("/start")
+        expect(page.get_by_text(f"{done} of 6 done")).to_be_visible()
+        page.get_by_role("link", name=f"To do: {name}").click()
+        page.wait_for_load_state()
+
+    def save():
+        page.get_by_role("button", name="Save", exact=True).click()
+
+    page.get_by_label("Business name").fill("Salão Luz")
+    page.get_by_label("Your name").fill("Luz")
+    page.get_by_label("Email").fill("luz@example.com")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/start")
+
+    step("Say where you are", 0)
+    page.get_by_label("Street address").fill("Rua das Flores 1")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+
+    step("Set your opening hours", 1)
+    page.get_by_role("group", name="Monday").get_by_role("button", name="Add").click()
+    page.get_by_role("button", name="Copy to weekdays").click()
+    page.get_by_role("group", name="Wednesday").get_by_role("button", name="Remove").click()
+    closing = page.get_by_role("group", name="Friday").get_by_label("End time")
+    closing.fill("08:00")
+    save()
+    expect(page.get_by_role("group", name="Friday")).to_contain_text("a later end")
+    closing.fill("13:00")
+    save()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+
+    step("Add your services", 2)
+    page.get_by_role("link", name="Add a service").click()
+    page.get_by_label("Name", exact=True).fill("Haircut")
+    page.get_by_role("textbox", name="Price").fill("25")
+    save()
+    expect(page.get_by_role("link", name="Haircut")).to_contain_text("25,00")
+
+    step("Teach the assistant", 3)
+    guide = b"# Parking\n\nThere is free parking in the square behind the salon."
+    page.get_by_label("Choose files").set_input_files(
+        {"name": "guide.md", "mimeType": "text/markdown", "buffer": guide}
+    )
+    expect(page.get_by_text("Being read")).to_be_visible()
+    run_jobs(bench)
+    expect(page.get_by_text("In use")).to_be_visible(timeout=15_000)
+
+    step("Try a question", 4)
+    page.get_by_role("textbox", name="Question").fill("Is there parking?")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Looking for the answer")).to_be_visible()
+    run_jobs(bench)
+    expect(page.locator(".said").last).to_contain_text("free parking in the square", timeout=15_000)
+
+    step("Connect a channel", 5)
+    expect(page.get_by_text("TELEGRAM_BOT_TOKEN")).to_be_visible()
+    settings = businesses(desk)[0].settings
+    hours = {day: str(spans[0]) for day, spans in settings.hours.items()}
+    assert hours == dict.fromkeys(("mon", "tue", "thu"), "09:00-17:00") | {"fri": "09:00-13:00"}
+    assert settings.timezone == "Europe/Lisbon"
