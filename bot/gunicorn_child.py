@@ -3,6 +3,8 @@
 import os
 import signal
 import threading
+import time
+from typing import Any
 
 workers = 1
 loglevel = "warning"
@@ -11,11 +13,13 @@ graceful_timeout = 5
 control_socket_disable = True
 
 
-def when_ready(_server: object) -> None:
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
+def when_ready(server: Any) -> None:
+    threading.Thread(target=_stop_with_parent, args=(server,), daemon=True).start()
 
 
-def _stop_with_parent() -> None:
+def _stop_with_parent(server: Any) -> None:
     """Our input closes if the parent is killed outright. An orphan would keep the port, and answer nobody."""
     os.read(0, 1)
     os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(0.5)  # enough for a webhook; an open dashboard must not keep the port from the next start
+    server.kill_workers(signal.SIGKILL)

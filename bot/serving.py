@@ -1,6 +1,7 @@
 """Web and worker on one machine: this process is the worker, and gunicorn is its child."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -54,7 +55,7 @@ def serve(desk: Desk, listener: socket.socket) -> bool:
     finally:
         web.terminate()
         web.wait()
-    return web.returncode <= 0
+    return web.returncode in (0, -signal.SIGTERM, -signal.SIGINT)
 
 
 def _stop_when_ended(web: "subprocess.Popen[bytes]", stopping: threading.Event) -> None:

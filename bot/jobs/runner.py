@@ -93,7 +93,8 @@ class Runner:
         @DBOS.step(name="start_sweep")
         def start_sweep() -> None:
             with self._desk.change() as change:
-                change.enqueue(Job("sweep", 0, "chores"))
+                # Not among the chores, where a long crawl or a slow export would hold up the watchdog.
+                change.enqueue(Job("sweep", 0, "requests"))
 
         @DBOS.workflow(name="sweep")
         def sweep(_scheduled: datetime, _context: object) -> None:
