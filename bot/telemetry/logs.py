@@ -39,6 +39,11 @@ class TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return self._secrets.sub(HIDDEN, super().format(record))
 
+    def formatException(self, ei: Any) -> str:
+        if logging.getLogger("bot").isEnabledFor(logging.DEBUG):
+            return super().formatException(ei)
+        return "\n".join("\n  at ".join([each["type"], *each["stack"]]) for each in _chain(ei[1]))
+
 
 class JsonFormatter(TextFormatter):
     def format(self, record: logging.LogRecord) -> str:
