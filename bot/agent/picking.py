@@ -58,7 +58,8 @@ def _open_choices(earlier: list[Message], reply: Message) -> list[Choice]:
 def _went_before(message: Message, reply: Message) -> bool:
     """A held message leaves only once the customer writes, so what they wrote is no answer to it."""
     was_sent = message.direction == "out" and message.status not in NOT_SEEN
-    return was_sent and message.id < reply.id and (message.tried_at or message.at) <= reply.at
+    written_at = reply.sent_at or reply.at
+    return was_sent and message.id < reply.id and (message.tried_at or message.at) <= written_at
 
 
 def _by_name(offered: list[Choice], typed: str) -> Choice | None:

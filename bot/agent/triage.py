@@ -4,6 +4,7 @@ from functools import partial
 
 from bot.agent import choices, guided
 from bot.agent.guided.buttons import ask_for_person
+from bot.agent.handing_off import hand_over
 from bot.agent.moves import Act, HandOff, Move, Say, Scene, cite
 from bot.agent.picking import picked_choice
 from bot.agent.situation import Situation
@@ -76,7 +77,7 @@ def _without_words(situation: Situation) -> list[Move] | None:
 
 
 def _needs_a_person(situation: Situation) -> list[Move] | None:
-    if situation.text == "/human":
+    if situation.text.partition(" ")[0] == "/human":
         return [HandOff("customer_request")]
     return _person_wanted(situation, situation.text) or _going_in_circles(situation)
 
@@ -127,4 +128,11 @@ def _set_opt_out(opted_out: bool, scene: Scene) -> Say:
     return Say(scene.voice.say(f"chat.{outcome}"), outcome=outcome)
 
 
-_LEAVE_FOR_STAFF = Act(lambda scene: leave_for_staff(scene.change, scene.chat), binding=False)
+def _leave_for_staff(scene: Scene) -> Say | None:
+    if scene.chat.state in ("assistant", "resolved"):  # in nobody's queue, so it takes a handoff
+        return hand_over(HandOff("paused" if scene.chat.business.paused else "assistant_error"), scene)
+    leave_for_staff(scene.change, scene.chat)
+    return None
+
+
+_LEAVE_FOR_STAFF = Act(_leave_for_staff, binding=False)

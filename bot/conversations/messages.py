@@ -86,6 +86,7 @@ class Message(Owned):
     """When to try again."""
     doubt: Mapped[Doubt | None] = mapped_column(String(16))
     sent_at: Mapped[datetime | None]
+    """Also, of an inbound message that was fetched late, when the customer wrote it."""
     failure_code: Mapped[str | None]
     failure_reason: Mapped[str | None]
     """Why it is failed, held or late, in words for staff."""

@@ -89,9 +89,12 @@ def _transact(desk: Desk, store: Callable[[Change], Message | None]) -> Message 
 
 
 def _store(change: Change, business_id: int, incoming: Incoming) -> Message | None:
-    if find_inbound(change.session, business_id, incoming.channel, incoming.external_id):
+    identity = (change.session, business_id, incoming.channel, incoming.external_id)
+    if find_inbound(*identity):
         return None
     chat = _chat_for(change, business_id, incoming)
+    if find_inbound(*identity):  # its twin had the chat's lock first
+        return None
     before = chat.last_inbound_at
     customer_wrote(change, chat)
     if incoming.sent_at:  # WhatsApp's window runs from when they wrote, not from when we heard
@@ -139,6 +142,7 @@ def _message(change: Change, chat: Chat, incoming: Incoming) -> Message:
         status="received",
         inbound_key=_key(incoming.channel, incoming.external_id),
         details=details,
+        sent_at=incoming.sent_at,
         attachments=[_attachment(chat, file) for file in incoming.files[:MAX_FILES]],
     )
 

@@ -20,7 +20,7 @@ from business.customers import find_address
 log = logging.getLogger(__name__)
 
 COMMANDS = ("book", "human", "help", "start")
-_COMMAND = re.compile(rf"/({'|'.join(COMMANDS)})(?:@\w+)?(?:\s.*)?", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(rf"/({'|'.join(COMMANDS)})(?:@\w+)?(\s.*)?", re.IGNORECASE | re.DOTALL)
 
 
 def accept_update(desk: Desk, business: Business, bot: Bot, payload: object) -> None:
@@ -72,12 +72,11 @@ def _read(bot: Bot, post: Post) -> Incoming | None:
     sender = post.sender or post.chat
     if sender.is_bot:
         return None
-    command = _COMMAND.fullmatch(post.text.strip())
     incoming = Incoming(
         "telegram",
         str(post.chat.id),
         f"{api.bot_id(bot)}:{post.chat.id}:{post.message_id}",  # a new bot counts its messages from 1 again
-        text=f"/{command[1].lower()}" if command else post.text or post.caption,
+        text=_plain_command(post.text) or post.caption,
         name=sender.name,
         language=sender.language_code,
     )
@@ -97,6 +96,14 @@ def _read(bot: Bot, post: Post) -> Incoming | None:
         return incoming
     unreadable = (post.poll, post.dice, post.story, post.game, post.checklist, post.paid_media)
     return replace(incoming, kind="unsupported") if any(each is not None for each in unreadable) else None
+
+
+def _plain_command(text: str) -> str:
+    """What follows /start is a link's code. After any other command come the customer's own words."""
+    if not (command := _COMMAND.fullmatch(text.strip())):
+        return text
+    name = command[1].lower()
+    return "/start" if name == "start" else f"/{name} {(command[2] or '').strip()}".strip()
 
 
 def _file(post: Post) -> IncomingFile | None:

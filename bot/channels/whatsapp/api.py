@@ -82,7 +82,7 @@ def error_for(code: str, otherwise: Outlook) -> ChannelError:
 def _refusal(status: int, body: str) -> ChannelError:
     found = re.search(r'"code":\s*"?(\d{1,6})', body)
     code = found[1] if found else str(20000 + status)
-    if status >= 500:
+    if status >= 500 and status != 501:  # "not implemented" does not pass with time
         return ChannelError("unlikely", code, "Twilio is having trouble.")
     return error_for(code, "temporary" if status in (408, 429) else "permanent")
 
@@ -102,12 +102,12 @@ def _network_errors() -> Iterator[None]:
 
 
 @contextmanager
-def readable_answer() -> Iterator[None]:
+def readable_answer(otherwise: Outlook = "unknown") -> Iterator[None]:
     """Around a call to the SDK, which fails in many ways on an answer that is not what it expects."""
     try:
         yield
     except (TwilioException, ValueError, KeyError, TypeError, AttributeError):
-        raise ChannelError("unknown", "bad_answer", "Twilio's answer could not be read.") from None
+        raise ChannelError(otherwise, "bad_answer", "Twilio's answer could not be read.") from None
 
 
 def download(url: str, auth: tuple[str, str], base_url: str) -> bytes:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
+from bot.channels.base import ChannelError
 from bot.channels.facts import recall, remember
 from bot.channels.whatsapp.api import API_ORIGIN, readable_answer
 from bot.channels.whatsapp.inbound import read_message
@@ -78,9 +79,14 @@ def _erased(desk: Desk, business_id: int) -> list[str]:
 
 def _read(listed: Any) -> Incoming | None:
     form = {"MessageSid": listed.sid, "From": listed.from_, "Body": listed.body or ""}
-    with readable_answer():
-        for index, media in enumerate(listed.media.list(limit=10) if int(listed.num_media or 0) else []):
-            form[f"MediaUrl{index}"] = API_ORIGIN + media.uri.removesuffix(".json")
-            form[f"MediaContentType{index}"] = media.content_type
+    try:
+        with readable_answer("permanent"):
+            for index, media in enumerate(listed.media.list(limit=10) if int(listed.num_media or 0) else []):
+                form[f"MediaUrl{index}"] = API_ORIGIN + media.uri.removesuffix(".json")
+                form[f"MediaContentType{index}"] = media.content_type
+    except ChannelError as error:
+        if error.outlook != "permanent":
+            raise
+        log.warning("A missed message comes without its files: %s", error.code)  # or it would block the rest
     incoming = read_message(form)
     return incoming and replace(incoming, sent_at=listed.date_created)

@@ -182,7 +182,7 @@ class WhatsApp(Channel):
         since = (message.tried_at or message.at) - timedelta(minutes=1)  # Twilio's clock is not ours
         bodies = {piece.text, message.text.strip(), ""} if piece.buttons else {piece.text}
         any_body = piece.extras or message.kind == "notice"  # it may have gone in a template's words
-        with api.readable_answer():
+        with api.readable_answer("permanent"):  # a reply must not wait on a list that makes no sense
             # Not filtered by date, as a message in Twilio's queue has none yet.
             latest = self.client.messages.list(to=message.chat.address.address, from_=self.number, limit=20)
             for listed in latest:

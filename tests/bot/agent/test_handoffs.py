@@ -179,6 +179,18 @@ def test_pausing_sends_chats_to_staff_and_confirms_nothing(customer, desk):
     assert (customer.appointments, customer.reasons) == ([], ["paused"])
 
 
+def test_a_question_beside_a_reminders_yes_reaches_staff_during_a_pause(customer, desk, clock):
+    customer.say("book a cleaning on thursday at 3pm", "yes")
+    clock.advance(days=2, hours=7)
+    sweep(desk)
+    customer.wait()
+    with desk.change() as change:
+        change.session.get(Business, customer.business.id).paused = True
+    reply = customer.say("yes, and do you have parking?")
+    assert (customer.chat.state, customer.reasons) == ("waiting", ["paused"])
+    assert customer.rows(Appointment)[0].confirmed_at and "A person on our team will reply" in reply
+
+
 def test_in_drafts_mode_nothing_leaves_until_staff_approve_it(customer_of):
     customer = customer_of(assistant={"mode": "drafts", "burst_seconds": 0})
     assert customer.say("book a cleaning tomorrow at 3pm") == ""

@@ -1,15 +1,22 @@
 """The channels with the real assistant behind them."""
 
+import logging
+
 import numpy as np
 import pytest
 from sqlalchemy import select
 
+from bot.agent import guided
+from bot.channels.health import check_channels
 from bot.conversations import speech
+from bot.telemetry.logs import TextFormatter
 from bot.web import create_app
 from business.calendar.records import Appointment
 from tests.chatting import PARKING, open_clinic
 from tests.standins.speech import ESPEAK, ogg_opus, spoken
+from tests.standins.twilio import Refusal
 from tests.support import run_jobs
+from tools.plans import Proposal
 
 
 @pytest.fixture
@@ -103,3 +110,82 @@ def test_a_flood_costs_few_replies_and_its_last_question_is_answered(telegram, a
     telegram.say("Do you have parking?")
     assert PARKING in answer(telegram)
     assert len(telegram.inbox()) == 3
+
+
+def test_a_yes_that_is_fetched_late_confirms_no_card_that_came_after_it(office, whatsapp, answer, clock):
+    check_channels(office.desk, office.business.id)
+    whatsapp.inbound("ok")  # its webhook is lost
+    clock.advance(seconds=30)
+    whatsapp.say("Book a cleaning tomorrow at 3pm")
+    answer(whatsapp)
+    clock.advance(minutes=1)
+    check_channels(office.desk, office.business.id)
+    answer(whatsapp)
+    assert len(office.inbound) == 2 and not office.rows(select(Appointment))
+
+
+def test_a_yes_to_a_card_still_books_when_it_is_fetched_late(office, whatsapp, answer, clock):
+    check_channels(office.desk, office.business.id)
+    whatsapp.say("Book a cleaning tomorrow at 3pm")
+    answer(whatsapp)
+    clock.advance(seconds=5)
+    whatsapp.inbound("yes")
+    clock.advance(minutes=1)
+    check_channels(office.desk, office.business.id)
+    assert "You're booked" in answer(whatsapp)
+
+
+@pytest.mark.parametrize(
+    ("text", "told", "reasons"),
+    [
+        ("/help my son can't breathe", "emergency", ["emergency"]),
+        ("/human my last bill is wrong", "our team", ["customer_request"]),
+        ("/book cleaning tomorrow at 3pm", "3:00", []),
+        ("/help do you have parking?", PARKING, []),
+    ],
+)
+def test_the_words_after_a_command_are_kept_and_read(office, telegram, answer, text, told, reasons):
+    telegram.say(text)
+    assert told in answer(telegram)
+    assert (office.inbound[0].text, [each.reason for each in office.handoffs]) == (text, reasons)
+
+
+def test_a_webhook_repeated_during_a_slow_turn_gets_one_reply(office, whatsapp, answer, monkeypatch):
+    def slow(situation):
+        assert whatsapp.post(form).status_code == 200
+        return real(situation)
+
+    real, form = guided.respond, whatsapp.inbound("Book a cleaning tomorrow at 3pm")
+    monkeypatch.setattr(guided, "respond", slow)
+    whatsapp.post(form)
+    answer(whatsapp)
+    assert len(office.inbound) == len(whatsapp.inbox()) == len(office.rows(select(Proposal))) == 1
+
+
+def test_a_missed_message_whose_file_is_gone_holds_up_no_other(office, whatsapp, answer, clock, monkeypatch):
+    def route(request):
+        if request.path.endswith("/Media.json"):
+            raise Refusal(404, 20404)
+        return real(request)
+
+    real = whatsapp._route
+    monkeypatch.setattr(whatsapp, "_route", route)
+    check_channels(office.desk, office.business.id)
+    whatsapp.inbound("", file=(b"photo", "image/jpeg"))
+    whatsapp.inbound("Do you have parking?")
+    clock.advance(minutes=1)
+    check_channels(office.desk, office.business.id)
+    assert len(office.inbound) == 2 and PARKING in answer(whatsapp)
+
+
+def test_an_error_that_quotes_the_customer_is_logged_without_their_words(
+    office, telegram, answer, monkeypatch, caplog
+):
+    monkeypatch.setattr(guided, "respond", lambda situation: int(situation.text))
+    caplog.set_level(logging.INFO, "bot")
+    telegram.say("Do you treat gingivitis?")
+    answer(telegram)
+    (record,) = [each for each in caplog.records if each.exc_info]
+    record.exc_text = None  # as pytest's own formatter left it
+    logged = TextFormatter(office.desk.config).format(record)
+    assert "ValueError" in logged and "_run_turn" in logged and "gingivitis" not in logged

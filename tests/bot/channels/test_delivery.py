@@ -1,5 +1,6 @@
 """Crashes, outages and floods."""
 
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +12,7 @@ from bot.conversations.delivery import deliver, resume_deliveries
 from bot.conversations.flooding import end_forgotten_pauses, end_pause
 from bot.conversations.parts import RETRY_SECONDS
 from tests.standins.mail import free_port
+from tests.standins.server import json_response
 
 
 class Crash(BaseException):
@@ -143,3 +145,24 @@ def test_a_pause_whose_job_was_lost_still_ends(office, telegram, clock):
     clock.advance(minutes=2)
     end_forgotten_pauses(office.desk, office.business)
     assert office.inbound[-1].status == "received"
+
+
+@pytest.mark.parametrize("status", [200, 404, 501])
+def test_a_reply_in_doubt_does_not_wait_for_a_list_that_twilio_cannot_give(
+    office, whatsapp, clock, monkeypatch, status
+):
+    monkeypatch.setattr(whatsapp, "_list_messages", lambda _: json_response({"a": 1, "b": 2}, status))
+    whatsapp.say("hello")
+    whatsapp.failures.append((500, 20500))
+    began = clock()
+    office.reply("Hello!")
+    assert whatsapp.texts() == ["Hello!"] and (clock() - began).total_seconds() == RETRY_SECONDS[0]
+
+
+@pytest.mark.on_both_databases
+def test_a_new_customer_s_first_messages_and_their_twins_are_all_accepted(office, whatsapp):
+    for number in range(5):
+        forms = [whatsapp.inbound(text, f"whatsapp:+1555000222{number}") for text in ("one", "two", "three")]
+        with ThreadPoolExecutor(9) as pool:
+            assert {answer.status_code for answer in pool.map(whatsapp.post, forms * 3)} == {200}
+    assert len(office.inbound) == 15
