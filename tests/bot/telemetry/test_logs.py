@@ -1,0 +1,88 @@
+"""In processes of their own, as the set-up of logging is global."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+from bot.config import Config
+from bot.startup import configure_logging
+from business.errors import Mistake
+
+SECRETS = {"ANTHROPIC_API_KEY__AURORA": "sk-ant-very-secret", "OTEL_EXPORTER_OTLP_HEADERS": "k=header-secret"}
+NOISY = """
+import logging, threading, warnings
+from dbos import DBOS
+from bot.config import Config
+from bot.startup import configure_logging
+
+configure_logging(Config.from_environment())
+DBOS(config={"name": "noisy", "system_database_url": "sqlite:///noisy.db", "log_level": "WARNING"})
+DBOS.logger.warning("from the engine")
+library = logging.getLogger("library")
+library.addHandler(logging.StreamHandler())
+library.propagate = False
+library.warning("two\\nlines")
+log = logging.getLogger("bot.test")
+log.info("sk-ant-very-secret header-secret postgresql://me:url-secret@db/x /bot1234567:%s/", "secret" * 6)
+warnings.warn("a warning")
+words = "my tooth " + "hurts"
+thread = threading.Thread(target=lambda: int(words))
+thread.start()
+thread.join()
+try:
+    int(words)
+except ValueError as error:
+    log.exception("Failed: %s", error)
+    raise KeyError(words)
+"""
+
+
+def run_noisy(folder, style):
+    variables = os.environ | SECRETS | {"FRONTDESK_LOG_FORMAT": style}
+    command = [sys.executable, "-c", NOISY]
+    return subprocess.run(command, env=variables, cwd=folder, capture_output=True, text=True).stderr
+
+
+def test_every_logger_writes_one_json_object_a_line_with_no_secrets_or_words(tmp_path):
+    output = run_noisy(tmp_path, "json")
+    lines = [json.loads(line) for line in output.splitlines()]
+    said = [(line["logger"], line["message"]) for line in lines]
+    assert said.count(("dbos", "from the engine")) == said.count(("library", "two\nlines")) == 1
+    assert "py.warnings" in dict(said) and ("bot", "Uncaught ValueError") in said
+    assert [error["type"] for error in lines[-1]["errors"]] == ["KeyError", "ValueError"]
+    assert "secret" not in output and "tooth" not in output and output.count("[hidden]") == 4
+
+
+def test_text_logs_hide_secrets_too(tmp_path):
+    output = run_noisy(tmp_path, "")
+    assert "INFO bot.test: [hidden] [hidden]" in output and "secret" not in output
+
+
+def test_gunicorns_master_and_workers_write_json(environment, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.gunicorn_child"]
+        command += ["--log-level", "info", "--bind", f"fd://{listener.fileno()}", "bot.web:create_app()"]
+        web = subprocess.Popen(
+            command,
+            env=os.environ | environment | {"FRONTDESK_LOG_FORMAT": "json"},
+            cwd=tmp_path,
+            pass_fds=[listener.fileno()],
+            stdin=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+        try:
+            assert httpx.get(f"http://127.0.0.1:{listener.getsockname()[1]}/healthz", timeout=90).is_success
+        finally:
+            _, output = web.communicate(timeout=60)  # closing its input stops it
+    lines = [json.loads(line) for line in output.splitlines()]
+    assert len({line["process"] for line in lines if line["logger"] == "gunicorn.error"}) == 2
+
+
+def test_an_unknown_format_is_explained():
+    with pytest.raises(Mistake, match="Use text or json"):
+        configure_logging(Config({"FRONTDESK_LOG_FORMAT": "xml"}))
