@@ -11,6 +11,7 @@ from bot.agent.model_replies import admits_not_knowing, as_plain_text, sources_o
 from bot.agent.moves import Act, HandOff, Move, Propose, Say
 from bot.agent.outside_tools import OutsideTools
 from bot.agent.situation import Situation
+from bot.language.intents import Intent, without_courtesies
 from bot.llm.messages import AssistantMessage, Request, ToolCall, ToolResult, ToolSpec, UserMessage
 from tools import appointments
 from tools.help import HAND_OFF, passage_text, search_tool
@@ -133,6 +134,8 @@ class _Loop:
             moves.append(Act(lambda scene: withdraw(scene.context), binding=False))
         if self.used_calendar:
             return [*moves, Say(text, outcome="asking")]
+        if not without_courtesies(situation.text):  # reports count thanks as a sign that it helped
+            return [*moves, Say(text, outcome="thanked" if Intent.THANKS in situation.intents else "replied")]
         sources = self.outside.sources + sources_of(text, self.found, or_best=not self.outside.sources)
         moves.append(Say(text, sources=sources, outcome="answered"))
         if admits_not_knowing(text):  # true, but without a handoff nobody would ever answer

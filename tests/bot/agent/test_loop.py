@@ -153,6 +153,12 @@ def test_admitting_that_it_does_not_know_reaches_staff_even_without_the_tool(cus
     assert customer.reasons == ["answer_not_found"]
 
 
+def test_thanks_are_recorded_as_thanks_and_cite_nothing(customer, model):
+    model.script(say("You're welcome!"))
+    customer.say("thank you")
+    assert (customer.rows(Turn)[0].outcome, customer.sources) == ("thanked", [])
+
+
 def test_triage_spends_no_call(customer, model):
     customer.say("I want to talk to a human")
     assert (customer.reasons, model.requests) == (["customer_request"], [])
