@@ -181,7 +181,7 @@ class OutsideTools:
         typed = " ".join([*(one.text for one in situation.earlier if one.direction == "in"), situation.text])
         for value in map(str, arguments.values()):
             if (code := re.fullmatch(r"(?:[A-Za-z]+-?)?(\d{3,})", value)) and code[1] in typed:
-                yield f"Reference {value} ({code[1]})"
+                yield f"Reference {value}, number {code[1]}"
 
 
 def _phrases(value: Any) -> Iterator[str]:
