@@ -17,7 +17,8 @@ _MIGRATION_LOCK = 0x46524F4E
 
 def connect(url: str) -> Engine:
     # Parameters are customers' words, which must stay out of logged errors.
-    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 20}
+    # The pool can give one to each of a worker's job threads, and some to spare.
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 45}
     if not url.startswith("sqlite"):
         return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 3}, **options)
 

@@ -1,6 +1,7 @@
 """The changes that a customer can confirm, and the stored proposals that wait for their yes."""
 
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, Literal, Self
 
 from sqlalchemy import ForeignKey, String, select
@@ -18,6 +19,7 @@ class BookPlan(Plan):
 
     services: list[str]
     people: list[str]
+    prices: list[Decimal | None]
     start: datetime
     for_name: str = ""
     answers: dict[str, str] = {}
@@ -30,6 +32,7 @@ class BookPlan(Plan):
         return cls(
             services=[placed.service.key for placed in placements],
             people=[placed.person.key for placed in placements],
+            prices=[placed.service.price for placed in placements],
             start=placements[0].start,
             for_name=visit.for_name,
             answers=visit.answers,
@@ -46,7 +49,11 @@ class BookPlan(Plan):
         booking.hold(context.session, context.business, visit, self.start, context.now, minutes=minutes)
 
     def execute(self, context: Context) -> Appointment:
-        return booking.book(context.session, context.business, self.visit(context), self.start, context.now)
+        booked = booking.book(context.session, context.business, self.visit(context), self.start, context.now)
+        if not self.replaces:  # the card's price holds, though the settings may have changed since
+            for part, price in zip(booked.parts, self.prices, strict=True):
+                part.price = price
+        return booked
 
 
 class CancelPlan(Plan):

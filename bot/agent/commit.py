@@ -93,11 +93,11 @@ def _is_binding(move: Move) -> bool:
 def _is_stale(situation: Situation, chat: Chat, waiting: list[Message], change: Change) -> bool:
     if assistant_may_speak(chat, change.now) != situation.may_speak:
         return True
+    drafted_for = [message.text for message in situation.messages]
+    now_says = [message.text for message in next_batch(waiting)]
     if change.now - situation.messages[0].at > LONGEST_REDRAFTING:
-        return False
-    return [message.text for message in next_batch(waiting)] != [
-        message.text for message in situation.messages
-    ]
+        now_says = now_says[: len(drafted_for)]  # newer messages wait, but an edit always counts
+    return now_says != drafted_for
 
 
 def _reply(scene: Scene, moves: list[Move], turn: Turn, *, as_draft: bool) -> str:

@@ -16,7 +16,7 @@ def plan_details(voice: Voice, plan: BookPlan, old: Appointment | None = None) -
     settings = voice.settings
     services = [service for key in plan.services if (service := settings.service(key))]
     people = [person.name for key in plan.people if (person := settings.person(key))]
-    prices = [part.price for part in old.parts] if old else [service.price for service in services]
+    prices = [part.price for part in old.parts] if old else plan.prices
     title = " + ".join(service.name for service in services)
     details = _details(voice, title, plan.start, people, plan.for_name, services, prices)
     answers = (

@@ -161,6 +161,12 @@ def test_a_yes_an_hour_late_books_if_the_time_is_still_free(customer, clock):
     assert customer.appointments == [TUESDAY_AT_3]
 
 
+def test_the_price_on_the_card_holds_though_the_owner_changes_it_before_the_yes(customer, customer_of):
+    customer.say("book a cleaning tomorrow at 3pm")
+    customer_of(services=[CLINIC["services"][0] | {"price": "120.00"}], staff=ONLY_ANA)
+    assert "Price: $90.00" in customer.say("yes")
+
+
 def test_yes_then_thanks_books_once_and_the_receipt_arrives(customer):
     customer.say("book a cleaning tomorrow at 3pm")
     customer.send("yes")
