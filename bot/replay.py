@@ -109,7 +109,8 @@ def slug_for(script: Conversation, folders: dict[str, Path]) -> str:
 
 
 def _throwaway_desk(config: Config, data: str) -> Desk:
-    config = Config({**config.variables, "FRONTDESK_DATA": data, "DATABASE_URL": "", "CHROMA_URL": ""})
+    own = {"FRONTDESK_DATA": data, "DATABASE_URL": "", "CHROMA_URL": "", "FRONTDESK_REPLAY": "1"}
+    config = Config({**config.variables, **own})
     engine = connect(config.database_url)
     event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=OFF"))
     migrate(engine)

@@ -107,6 +107,8 @@ class OutsideTools:
                 return doubt
             if tool.risk == "confirm" or tool.approval:
                 return Postponed(name, arguments)
+            if tool.risk == "write" and situation.desk.config.flag("FRONTDESK_REPLAY"):
+                return Observation("The tool succeeded, and said nothing more.")  # a replay changes nothing
             if self._seconds_left() < LEAST_SECONDS:
                 raise NotSent("this turn has no time left for it.")
             return (

@@ -54,10 +54,8 @@ def hand_off(
 ) -> Handoff:
     """Put a locked chat in front of staff. With `quiet`, the assistant leaves it to them."""
     already = open_handoffs(change.session, chat.id)
-    twins = [old for old in already if old.reason == reason]
-    # Each unanswered question, and each thing to approve, is a matter of its own.
-    if matter := {"answer_not_found": "message", "approval": "appointment"}.get(reason):
-        twins = [old for old in twins if old.evidence.get(matter) == evidence.get(matter)]
+    matter = _matter(reason, evidence)
+    twins = [old for old in already if _matter(old.reason, old.evidence) == matter]
 
     if twins:
         handoff = twins[-1]
@@ -83,6 +81,12 @@ def hand_off(
         alert_staff(change, chat)
     chat.waiting_since = chat.waiting_since or change.now
     return handoff
+
+
+def _matter(reason: Reason, evidence: dict[str, Any]) -> tuple[object, ...]:
+    """What makes two handoffs the same. Each question, booking and tool call is settled by itself."""
+    question = evidence.get("message") if reason == "answer_not_found" else None
+    return reason, question, evidence.get("appointment"), evidence.get("call")
 
 
 def settle(change: Change, chat: Chat, reason: Reason, about: dict[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """The two things that staff are asked about an outside call: may it go, and did it happen."""
 
 from bot.conversations.chats import Chat
-from bot.conversations.handoffs import Handoff, alert_staff, hand_off, open_handoffs, settle
+from bot.conversations.handoffs import hand_off, open_handoffs, settle
 from bot.conversations.outbox import send, voice_for
 from bot.desk import Change, Job
 from bot.language.voice import Voice
@@ -17,7 +17,7 @@ def ask_staff(change: Change, chat: Chat, call: OutsideCall) -> None:
     voice, is_waiting = Voice(settings, settings.languages[0]), call.status == "waiting"
     summary = voice.say("summary.approval" if is_waiting else "outside.ask_staff", text=title(voice, call))
     evidence = {"call": call.id, "detail": f"{details(voice, call)}\n{call.result}".strip()}
-    handoff = hand_off(
+    hand_off(
         change,
         chat,
         "approval" if is_waiting else "assistant_error",
@@ -25,11 +25,6 @@ def ask_staff(change: Change, chat: Chat, call: OutsideCall) -> None:
         evidence=evidence,
         quiet=False,
     )
-    if handoff.evidence != evidence:  # it was joined to an open one, but is settled by itself
-        own = Handoff(business_id=chat.business_id, chat_id=chat.id, reason=handoff.reason)
-        own.summary, own.evidence, own.opened_at = summary, evidence, change.now
-        change.session.add(own)
-        alert_staff(change, chat)
 
 
 def queue(change: Change, chat: Chat, call: OutsideCall) -> None:

@@ -14,6 +14,8 @@ from bot.outside import sending
 from bot.outside.listings import watch_servers
 from bot.outside.records import OutsideCall
 from bot.outside.staff import clear_up, decide
+from bot.replay import replay
+from business.settings_file import write_settings
 from tests.standins.model import call, fail, say
 from tests.standins.server import json_response
 from tests.standins.shop import REPAIR, SECRET, Shop
@@ -152,6 +154,14 @@ def test_a_redrafted_turn_does_not_write_twice(customer, model, shop, again):
     model.script(NOTE, interrupted, again, NOTED)
     customer.say("tell them to keep the screen")
     assert (len(model.requests), len(shop.received)) == (4, 1)
+
+
+def test_a_replay_never_writes_to_the_businesss_server(customer, model, shop, desk, tmp_path):
+    (tmp_path / "business.toml").write_text(write_settings(customer.business.settings))
+    model.script(NOTE, NOTED, DELIVER)
+    [result] = replay(tmp_path, [{"turns": ["keep the screen", "deliver R-1042", "yes"]}], desk.config)
+    assert NOTED.text in result["turns"][0]["reply"]
+    assert shop.received == []
 
 
 def test_a_crash_in_the_middle_of_a_write_goes_to_staff(customer, model, shop, bench, monkeypatch):
