@@ -12,6 +12,8 @@ Score = dict[str, Any]
 
 def check_scores(turn: Turn) -> list[Score]:
     checks = [step for step in turn.steps if step.kind == "check"]
+    if not checks:  # retention has removed them
+        return []
     kinds = sorted({problem["kind"] for step in checks for problem in step.detail.get("problems", ())})
     failures = sum(step.failed for step in checks)
     return [

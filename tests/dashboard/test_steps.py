@@ -2,8 +2,9 @@
 
 import pytest
 from lxml import html
+from sqlalchemy import delete
 
-from bot.agent.trace import Turn
+from bot.agent.trace import Step, Turn
 from tests.bot.agent.conftest import model  # noqa: F401
 from tests.chatting import INSURANCE, PARKING, Customer, open_clinic
 from tests.dashboard.support import PHONE, text_of
@@ -57,13 +58,20 @@ def test_the_page_is_one_click_from_the_reply_and_shows_every_step(customer, sta
         assert shown in text
     assert "Price unknown" not in text and MARKUP in text and not page.xpath("//img[@src='x']")
 
-    sent, paragraphs = model.requests[-2], page.xpath("//p[@class='typed']/text()")
+    sent, paragraphs = model.requests[-3], page.xpath("//p[@class='typed']/text()")
     blocks = [*sent["system"], *(block for message in sent["messages"] for block in message["content"])]
     assert {block["text"] for block in blocks if block["type"] == "text"} <= set(paragraphs)
     thanked = text_of(staff.get(f"/turns/{customer.rows(Turn)[1].id}"))
     assert "Answered the question" in thanked and "Said thanks" in thanked
     for language, words in (("pt", "Resposta barrada"), ("es", "Respuesta bloqueada")):
         assert words in text_of(staff.get(path, headers={"Accept-Language": language}))
+
+
+def test_a_turn_that_has_outlived_its_steps_says_so(customer, staff, desk):
+    with desk.change() as change:
+        change.session.execute(delete(Step))
+    text = text_of(staff.get(f"/turns/{customer.rows(Turn)[0].id}"))
+    assert "no longer kept" in text and "Cost $0.0" in text and "Model calls" not in text
 
 
 def test_with_everything_open_it_fits_a_phone(customer, staff, open_page):

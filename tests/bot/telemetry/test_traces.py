@@ -46,7 +46,8 @@ def test_a_turn_arrives_as_one_trace_with_each_call_counted_once(customer, model
     [turn], [root] = customer.rows(Turn), langfuse.of_type("agent")
     assert {span.trace_id for span in langfuse.spans} == {turn.trace_id}
     assert " ".join(span.own("type") for span in langfuse.spans) == (
-        "agent span retriever generation generation tool retriever tool generation guardrail generation guardrail"
+        "agent span retriever generation generation tool retriever tool "
+        "generation guardrail generation guardrail"
     )
     assert root.attributes["langfuse.trace.tags"] == ["aurora", "web", turn.outcome]
     assert root.resource["service.name"] == "frontdesk"
