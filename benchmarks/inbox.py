@@ -38,7 +38,7 @@ from tests.support import add_business
 
 SMALL = 100
 MOST_OPEN = 300
-POLL_SECONDS, BUSY_SECONDS = 3, 0.6  # as in static/live.js
+POLL_SECONDS = 3  # as in static/live.js
 WEBHOOKS_A_SECOND = 5
 FIRST_ADDRESS = 5_000_000_000
 NO_REUSE = httpx.Limits(max_keepalive_connections=0)  # or a poll races with gunicorn closing its connection
@@ -121,11 +121,10 @@ def watch(client: httpx.Client, chat_id: int, stopping: threading.Event, polls: 
     pause = random.Random(chat_id).uniform(0, POLL_SECONDS)
     while not stopping.wait(pause):
         response = client.get(f"/live/chats/{chat_id}", params=stamps, headers={"X-Requested-With": "fetch"})
-        news = response.raise_for_status().json()
-        regions = news["regions"]
+        regions = response.raise_for_status().json()["regions"]
         stamps |= {name: region["stamp"] for name, region in regions.items()}
         polls.append(bool(regions))
-        pause = BUSY_SECONDS if news.get("again_soon") else POLL_SECONDS
+        pause = POLL_SECONDS
 
 
 def time_webhooks(

@@ -51,12 +51,10 @@ def draw(*groups: Regions) -> dict[str, dict[str, str]]:
 
 def answer_poll(session: Session, groups: Iterable[Regions] = ()) -> dict[str, Any]:
     changed = [group for group in (banners(), *groups) if request.args.get(group.names[0]) != group.stamp]
-    if not changed:
+    # One change makes every open dashboard redraw. They take turns, and one that would wait long is left
+    # for its next poll, so that they cannot take up the threads that webhooks need.
+    if not changed or not _drawing.acquire(timeout=0.2):
         return {**attention(session), "regions": {}}
-    # One change makes every open dashboard redraw. They take turns, and those that must wait do so in
-    # the browser, so that they can never take up the threads that webhooks need.
-    if not _drawing.acquire(timeout=0.05):
-        return {**attention(session), "regions": {}, "again_soon": True}
     try:
         return {**attention(session), "regions": draw(*changed)}
     finally:

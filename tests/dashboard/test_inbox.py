@@ -346,9 +346,9 @@ def test_each_person_tries_it_as_their_own_customer(owner, staff):
     assert "my own test" not in owner.get("/live/try").json["regions"]["phone"]["html"]
 
 
-def test_a_poll_that_finds_another_drawing_is_told_to_come_back(desk, business, staff):
+def test_a_poll_that_finds_another_drawing_catches_up_next_time(desk, business, staff):
     waiting_chat(desk, business, "Ada")
     with live._drawing:
         news = staff.get("/live/inbox").json
-    assert (news["waiting"], news["regions"], news["again_soon"]) == (1, {}, True)
+    assert (news["waiting"], news["regions"]) == (1, {})
     assert "Ada" in staff.get("/live/inbox").json["regions"]["chats"]["html"]

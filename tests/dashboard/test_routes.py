@@ -1,6 +1,8 @@
 """Every route in the app's URL map, whoever added it."""
 
 import re
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -175,13 +177,16 @@ def test_another_businesss_owner_sees_and_changes_nothing(app, desk, business, o
     assert everything_of(desk, business) == before
 
 
-def test_those_addresses_do_lead_somewhere_for_the_businesss_own_owner(owner, routes):
-    last = ("remove", "delete", "erase", "withdraw")
-    with_rows = [(method, path) for rule, method, path in routes if rule.arguments & ROWS.keys()]
-    for method, path in sorted(
-        with_rows, key=lambda each: (each[1].endswith(last), each[0], "customers" in each[1])
+def test_those_addresses_do_lead_somewhere_for_the_businesss_own_owner(desk, owner, routes):
+    with (
+        closing(sqlite3.connect(desk.engine.url.database)) as live,
+        closing(sqlite3.connect(":memory:")) as kept,
     ):
-        assert owner.open(path, method=method).status_code not in (404, 500), (path, method)
+        live.backup(kept)
+        for rule, method, path in routes:
+            if rule.arguments & ROWS.keys():
+                assert owner.open(path, method=method).status_code not in (404, 500), (path, method)
+                kept.backup(live)  # it may have deleted the row that the next one needs
 
 
 def test_no_change_is_accepted_without_a_csrf_token(desk, business, owner, routes):

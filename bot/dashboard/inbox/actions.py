@@ -101,7 +101,7 @@ def claim(chat_id: int) -> ResponseReturnValue:
 @pages.post("/assign")
 def assign(chat_id: int) -> ResponseReturnValue:
     with _changing(chat_id) as (change, chat):
-        user = owned(change.session, User, request.form.get("user", 0, type=int))
+        user = owned(change.session, User, request.form.get("user", type=int) or abort(400))
         if user.removed_at:
             raise Mistake(_("%(name)s is no longer on the team.", name=user.label))
         _check_owner_was_seen(chat)

@@ -55,7 +55,6 @@ export async function poll() {
   const url = new URL(shell.dataset.liveUrl, location.href);
   for (const [name, region] of regions) url.searchParams.set(name, region.dataset.stamp);
   const trouble = document.getElementById("connection");
-  let againSoon = false;
   try {
     const news = await (await request(url, { signal: AbortSignal.timeout(20000) })).json();
     if (thisPoll !== latestPoll) return; // overtaken by a newer one
@@ -68,17 +67,16 @@ export async function poll() {
     if (news.called > lastCall && "sound" in shell.dataset) chime(news.called);
     lastCall = Math.max(lastCall, news.called);
     trouble.hidden = true;
-    againSoon = news.again_soon;
   } catch (error) {
     if (thisPoll !== latestPoll) return;
     trouble.textContent = error.message;
     trouble.hidden = false;
   }
-  pollLater(againSoon || document.querySelector("[data-busy]"));
+  pollLater();
 }
 
-function pollLater(isBusy) {
-  const pace = document.hidden ? "hidden" : isBusy ? "busy" : "watching";
+function pollLater() {
+  const pace = document.hidden ? "hidden" : document.querySelector("[data-busy]") ? "busy" : "watching";
   timer = setTimeout(poll, MILLISECONDS[pace]);
 }
 
@@ -107,4 +105,4 @@ document.addEventListener("visibilitychange", () => document.hidden || poll());
 addEventListener("pagehide", () => latestPoll++);
 addEventListener("pageshow", ({ persisted }) => persisted && poll());
 showWaiting(Number(shell.dataset.waitingNow));
-pollLater(document.querySelector("[data-busy]"));
+pollLater();
