@@ -70,7 +70,7 @@ def _by_name(offered: list[Choice], typed: str) -> Choice | None:
             return choice
     if (number := _NUMBER.fullmatch(typed)) and 1 <= int(number[1]) <= len(offered):
         return offered[int(number[1]) - 1]
-    listed = [choice for choice in offered if not choice.means]
+    listed = [choice for choice in offered if not choice.means or choice.action == "slot"]
     for choice, ordinal in zip(listed, _ORDINALS, strict=False):
         # "The 2nd" is a date, so a numeral counts only as "the 2nd one".
         if re.fullmatch(

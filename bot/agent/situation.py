@@ -13,10 +13,11 @@ from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, history
 from bot.conversations.ownership import assistant_may_speak
 from bot.language.answers import read_answer
-from bot.language.identify import language_of
-from bot.language.intents import Intent, is_follow_up, is_question, own_name, read_intents
+from bot.language.identify import language_of, without_names
+from bot.language.intents import Intent, is_follow_up, is_question, own_name, read_intents, without_companions
 from bot.language.voice import Voice
 from bot.workbench import Workbench
+from business.text import words
 from business.when import When, read_when
 from knowledge.search import Found
 from tools.host import Context, Risk
@@ -49,9 +50,18 @@ class Situation:
         languages = self.settings.languages
         current = chat.language if chat.language in languages else languages[0]
         typed = messages[-1].kind != "tap" and not self.text.startswith("/")
-        self.voice = Voice(self.settings, language_of(self.text, languages, current) if typed else current)
+        self.voice = Voice(
+            self.settings, language_of(self._own_words(), languages, current) if typed else current
+        )
         self.trace = Trace.resume(self.desk, session, chat, messages[-1].id, self.now)
         self._found: dict[str, Found] = {}
+
+    def _own_words(self) -> str:
+        """A button's label or a service's name says nothing about the customer's language."""
+        labels = [choice.label for message in self.earlier for choice in message.choices]
+        if any(words(label) == words(self.text) for label in labels):
+            return ""
+        return without_names(self.text, [service.name for service in self.settings.services])
 
     @cached_property
     def intents(self) -> frozenset[Intent]:
@@ -74,7 +84,7 @@ class Situation:
         booking = self.memory.booking
         asking = booking.asking if booking else ""
         return read_when(
-            text,
+            without_companions(text, [person.name for person in self.settings.staff]),
             self.now.astimezone(self.settings.zone),
             language=self.voice.language,
             day_first=self.settings.day_first,

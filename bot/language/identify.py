@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
+from bot.language.intents.phrasebook import aligned
 from business.settings import Language
 from business.text import fold
 
@@ -41,6 +42,15 @@ def language_of(text: str, allowed: Sequence[Language], current: Language) -> La
     # Portuguese and Spanish share many words, so between them one word that differs is enough.
     lead = TELLING if "en" in (best, current) else HINT
     return best if evidence[best] >= TELLING and evidence[best] - evidence[current] >= lead else current
+
+
+def without_names(text: str, names: Sequence[str]) -> str:
+    """The text less these names, whatever the capitals and accents."""
+    for name in sorted(names, key=len, reverse=True):
+        spans = re.finditer(r"\b" + r"\W+".join(re.findall(r"\w+", fold(name))) + r"\b", aligned(text))
+        for start, end in (match.span() for match in spans):
+            text = text[:start] + " " * (end - start) + text[end:]
+    return text
 
 
 def _telling_words(prose: str) -> list[str]:

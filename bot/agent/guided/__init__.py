@@ -16,6 +16,9 @@ REMINDERS_OF_A_BOOKING = 3
 def respond(situation: Situation) -> list[Move]:
     if hearing.is_an_answer(situation):
         return hearing.take_answer(situation)
+    if situation.memory.booking and Intent.UNDECIDED in situation.intents and not is_question(situation.text):
+        # Without the card, which an "ok" to this would confirm.
+        return [Say(situation.voice.say("booking.take_your_time"), outcome="asking")]
     requests = split_requests(without_courtesies(situation.text))
     if situation.memory.booking and not requests and situation.read_when(situation.text):
         requests = [situation.text]  # a bare "5" is noise, except as the answer to "what time?"
@@ -24,8 +27,15 @@ def respond(situation: Situation) -> list[Move]:
     if about_booking:
         # Remarks around a booking need no answer, and must not become handoffs.
         asked = [request for request in asked if is_question(request)]
-        return [*_answer_all(situation, asked), *hearing.hear(situation, "\n".join(about_booking))]
+        heard = hearing.hear(
+            situation, "\n".join(about_booking)
+        )  # first, so that "how much is it?" has an it
+        return [*_answer_all(situation, asked), *heard]
     said = _answer_all(situation, asked) or _thanks(situation)
+    booking = situation.memory.booking
+    if asked and not said and booking and booking.asking == "card" and booking.action != "cancel":
+        # The same card again, with no word about it, would look as if the remark had been taken in.
+        said = [Say(situation.voice.say("booking.what_to_change"))]
     return [*said, *_back_to_booking(situation, answered=bool(asked and said))] or [_small_talk(situation)]
 
 

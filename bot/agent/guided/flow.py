@@ -146,6 +146,16 @@ def appointment_meant(talk: Talk, text: str, when: When, services: list[Service]
     return candidates[0].id if len(candidates) == 1 else None
 
 
+def keep_the_time(talk: Talk) -> None:
+    """A move to "the same time" on another day."""
+    booking = talk.memory.booking
+    assert booking
+    for old in _upcoming(talk):
+        if old.id == booking.appointment_id:
+            at = old.starts_at.astimezone(talk.voice.settings.zone).time()
+            booking.when = booking.when.updated(When(at=at))
+
+
 def other_times(talk: Talk, text: str) -> list[Move]:
     """The customer turned down what was offered, and gave nothing in its place."""
     booking = talk.memory.booking

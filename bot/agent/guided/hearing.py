@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from bot.agent.guided import flow
-from bot.agent.guided.names import find_person
+from bot.agent.guided.names import as_package, find_person
 from bot.agent.guided.offers import agrees
 from bot.agent.guided.questions import named_services
 from bot.agent.guided.vocabulary import word_list
@@ -30,12 +30,19 @@ _ACTIONS = {
 }
 _STEERING = {Intent.GIVE_UP, Intent.ANYONE, Intent.OTHER_TIMES, Intent.NONE_OF_THESE}
 _FACTS = {Intent.ASK_HOURS, Intent.ASK_PRICE, Intent.ASK_SERVICES, Intent.ASK_ADDRESS, Intent.ASK_PHONE}
-_ADDS = re.compile(r"\b(?:also|add|too|as well|plus|tambem|mais uma?|tambien|ademas|anade|agrega)\b")
+_ADDS = re.compile(
+    r"\b(?:also|add|too|as well|plus|tambem|tbm?|junto|inclui|coloca|mais uma?|tambien|ademas|anade|agrega)\b"
+)
 _AMENDS = re.compile(
     r"\b(?:no|actually|instead|sorry|wait|oops|make (?:it|that)|change|rather|better|meant?|"
     r"nao|na verdade|melhor|mud[ae]r?|troc[ae]r?|desculp[ae]|mejor|perdon|cambi[ae]r?)\b"
 )
-_WANTS = re.compile(r"\b(?:want|need|like|get|quero|queria|preciso|gostaria|quiero|quisiera|necesito)\b")
+_WANTS = re.compile(
+    r"\b(?:want|need|like|get|quero|queria|preciso|gostaria|quiero|quisiera|necesito)\b"
+    r"(?: (?:to|get|have|an?|de|fazer|uma?|o|hacer(?:me)?|una?)\b)* ?(?P<what>\w*)"
+)
+_THEIRS = {"my", "our", "meu", "minha", "mi", "before", "after", "antes", "depois", "despues"}
+_SAME_TIME = re.compile(r"\b(?:same time|m[ei]sm[ao] (?:hora|horario))\b")
 
 
 def is_about_booking(situation: Situation, request: str) -> bool:
@@ -47,13 +54,15 @@ def is_about_booking(situation: Situation, request: str) -> bool:
     if intents & (_FACTS | {Intent.IS_BOT, Intent.HELP}):
         return False
     when, named = situation.read_when(request), named_services(situation, request)
-    person = find_person(situation.settings, request)
+    person = find_person(situation.settings, request) or find_person(
+        situation.settings, request, refused=True
+    )
     other_words = set(terms(when.rest if when else request)) - set(terms(" ".join(named.words)))
     other_words -= set(terms(person.name)) if person else set()
     if booking:
         if read_answer(request).kind == "no" and not is_question(request):
             return True
-        if not (when or named or person or booked_for(request)):
+        if not (when or named or person or booked_for(request) or _SAME_TIME.search(fold(request))):
             return False
         # "How about Saturday?" is about the booking, and "is there parking on Saturday?" is not.
         if not is_question(request) or not other_words:
@@ -63,8 +72,17 @@ def is_about_booking(situation: Situation, request: str) -> bool:
         return True
     if when and not named and not person:
         return not other_words and (bool(when.at) or situation.memory.topic in ("", "services"))
-    wants = bool(_WANTS.search(fold(request))) and not other_words
-    return bool(named or person) and (wants or (bool(when) and (not is_question(request) or not other_words)))
+    today = situation.now.astimezone(situation.settings.zone).date()
+    if not (named or person) or (other_words and (when.last_day or when.day or today) < today):
+        return False  # "I had a cut yesterday and left my glasses"
+    wish = _WANTS.search(fold(request))
+    if not other_words:
+        return bool(wish or when)
+    # "My hair is a mess, I need a cut" asks for one, and "I need a receipt for my cut" does not.
+    if not is_question(request):
+        return bool(when or (wish and wish["what"] in named.words))
+    # "Does Ana work on Saturday?" is best answered with her free times.
+    return bool(when) and not _THEIRS & set(words(request)) and situation.search(request).verdict == "none"
 
 
 def changes_the_booking(situation: Situation, text: str, yes: Choice) -> bool:
@@ -134,6 +152,8 @@ def hear(situation: Situation, text: str) -> list[Move]:
             )
         if booking.action != "cancel":
             _absorb(situation, booking, text, intents, when)
+        if booking.action == "reschedule" and _SAME_TIME.search(fold(text)) and not when.has_time:
+            flow.keep_the_time(talk)
         if when.invalid:
             return [flow.no_such_time(talk, when.invalid)]
         if Intent.WAITLIST in intents and booking.services:
@@ -194,15 +214,24 @@ def _absorb(
 ) -> None:
     if booking.action == "book":
         named = named_services(situation, text)
-        keys = [service.key for service in named.sure]
-        if keys and _ADDS.search(fold(text)):
-            keys = list(dict.fromkeys([*booking.services, *keys]))
+        wanted = named.sure
+        if wanted and _ADDS.search(fold(text)):
+            had = [one for key in booking.services if (one := situation.settings.service(key))]
+            wanted = as_package(situation.settings, [*had, *(one for one in wanted if one not in had)])
+        keys = [service.key for service in wanted]
         if keys or (named.unsure and not any(service.key in booking.services for service in named.unsure)):
             booking.services = keys
-        booking.candidates = [service.key for service in named.unsure]
+        if named:
+            booking.candidates = [service.key for service in named.unsure]
         booking.for_name = booked_for(text) or booking.for_name
     if person := find_person(situation.settings, text):
         booking.person = person.key
+    elif refused := find_person(situation.settings, text, refused=True):
+        services = [one for one in situation.settings.services if one.key in booking.services]
+        able = [
+            one.key for one in situation.settings.staff if one != refused and all(map(one.offers, services))
+        ]
+        booking.person = booking.person if booking.person in able else next(iter(able), "")
     elif Intent.ANYONE in intents:
         booking.person = ""
     if when and not when.invalid and booking.asking != "which":

@@ -7,21 +7,25 @@ from itertools import pairwise
 
 from rapidfuzz.distance import OSA, Prefix
 
-from bot.agent.guided.vocabulary import word_list
+from bot.agent.guided.vocabulary import synonyms, word_list
 from bot.language.intents import booked_for, own_name
+from bot.language.intents.people import INTRODUCED
+from bot.language.intents.phrasebook import aligned
 from business.settings import Service, Settings, Staff
 from business.text import fold, words
 from knowledge.embedding import load_embedder
-from knowledge.words import ALL_COMMON, WORD, singular
+from knowledge.words import ALL_COMMON, WORD, singular, terms
 
 _REJECTED = re.compile(
     r"\b(?:not|instead of|rather than|except|(?:anyone|anybody) but|em vez d[aeo]|ao inves d[aeo]|"
-    r"nao quero|menos|en vez de|en lugar de|no quiero)"
+    r"do ?n[o']?t (?:need|want)|without|nao quero|nao preciso de|sem(?: ser)?|menos|"
+    r"en vez de|en lugar de|no quiero|no necesito|sin|que no sea)"
     r"(?: (?:an?|the|with|for|uma?|o|una?|el|la|com|con|dra?\.?))* $"
 )
-_INTRODUCED = re.compile(r"\b(?:with|see|com|con|dra?\.?|doctor|doutora?|doctora)(?: (?:a|o|la|el))? $")
 _EITHER = {"or", "ou"}
-SAME_MEANING = 0.8
+_PARTING = {"without", "not", "just", "only", "sem", "nao", "so", "sin", "solo"}
+SAME_MEANING = 0.9
+"""High, as words that the embedder does not know land near each other."""
 
 
 @dataclass
@@ -43,23 +47,33 @@ class _Match:
     places: frozenset[int]
     whole: bool
     generic: bool
+    literal: bool = True
+    """By the owner's own words, not by synonyms."""
+
+    @property
+    def fit(self) -> tuple[int, bool, bool]:
+        return len(self.places), self.whole, self.literal
 
 
-def find_services(settings: Settings, text: str, *, translate: bool = False) -> NamedServices:
-    """With `translate`, a service may also be named in another language than the owner's."""
+def find_services(
+    settings: Settings, text: str, *, translate: bool = False, loosely: bool = False
+) -> NamedServices:
+    """With `translate`, also by meaning. `loosely` is for the answer to "which service?": any word counts."""
     folded = fold(text)
     tokens = list(WORD.finditer(folded))
     typed = [token[0] for token in tokens]
     matches = [match for service in settings.services for match in _matches(service, typed)]
-    matches = [match for match in matches if not match.generic] or [match for match in matches if match.whole]
+    matches = [match for match in matches if not match.generic] or [
+        match for match in matches if match.whole or loosely
+    ]
     named = NamedServices()
     wanted: list[_Match] = []
     while matches:
-        best = max(matches, key=lambda match: (len(match.places), match.whole))
+        best = max(matches, key=lambda match: match.fit)
         rivals = {
             match.service.key: match.service
             for match in matches
-            if match.places == best.places and match.whole == best.whole
+            if match.places == best.places and match.fit == best.fit
         }
         matches = [
             match for match in matches if not match.places & best.places and match.service.key not in rivals
@@ -74,18 +88,29 @@ def find_services(settings: Settings, text: str, *, translate: bool = False) -> 
     named.sure = [match.service for match in sorted(wanted, key=lambda match: min(match.places))]
     if len(named.sure) > 1 and _EITHER & set(typed):
         named.sure, named.unsure = [], named.sure
+    # Only the customer knows whether "for my son" means the children's price.
+    for_a_child = len(named.sure) == 1 and word_list("child") & set(map(singular, typed))
+    if for_a_child and (theirs := _for_children(settings, named.sure[0])):
+        named.sure, named.unsure = [], [*theirs, *named.sure]
     return _translated(settings, typed) if translate and not named.words else named
 
 
-def find_person(settings: Settings, text: str) -> Staff | None:
-    folded = fold(text)
+def as_package(settings: Settings, services: list[Service]) -> list[Service]:
+    """The one service that is all of these together, such as "Cut and beard", or else themselves."""
+    found = find_services(settings, " ".join(service.name for service in services)).sure
+    return found if len(found) == 1 and found[0] not in services else services
+
+
+def find_person(settings: Settings, text: str, *, refused: bool = False) -> Staff | None:
+    """The member of staff who is asked for or, with `refused`, the one who is not wanted."""
+    plain = aligned(text)
     others = set(words(f"{own_name(text) or ''} {booked_for(text) or ''}"))
     scores: dict[str, int] = {}
-    for token in WORD.finditer(folded):
-        introduced = bool(_INTRODUCED.search(folded, 0, token.start()))
-        if _REJECTED.search(folded, 0, token.start()) or (token[0] in others and not introduced):
+    for token in WORD.finditer(plain):
+        if bool(_REJECTED.search(plain, 0, token.start())) != refused:
             continue
-        if token[0] in ALL_COMMON | word_list("also_words") and not introduced and len(words(text)) > 1:
+        introduced = bool(INTRODUCED.search(plain, 0, token.start()))
+        if not (introduced or refused) and (token[0] in others or _is_just_a_word(text, token)):
             continue
         for person in settings.staff:
             names = set(words(" ".join([person.name, *person.aliases]))) - word_list("titles")
@@ -95,16 +120,35 @@ def find_person(settings: Settings, text: str) -> Staff | None:
     return settings.person(best[0]) if len(best) == 1 else None
 
 
+def _is_just_a_word(text: str, token: re.Match[str]) -> bool:
+    """An everyday word is a name only alone, or with a capital in the middle of a sentence."""
+    if len(words(text)) == 1:
+        return False
+    capital = text[slice(*token.span())].istitle() and text[: token.start()].rstrip()[-1:].isalpha()
+    return token[0] in word_list("also_dates") or (
+        token[0] in ALL_COMMON | word_list("also_words") and not capital
+    )
+
+
+def _for_children(settings: Settings, service: Service) -> list[Service]:
+    own, childs = set(terms(service.name)), synonyms("kid") | {"kid"}
+    others = [(other, set(terms(other.name))) for other in settings.services]
+    return [other for other, name in others if own < name and name - own <= childs]
+
+
 def _matches(service: Service, typed: list[str]) -> Iterator[_Match]:
-    for label in (service.name, *service.aliases):
+    for label in dict.fromkeys([service.name, service.name.replace("-", ""), *service.aliases]):
         parts = [word for word in words(label) if word not in ALL_COMMON] or words(label)
-        found = {part: places for part in parts if (places := _places(part, typed))}
+        literal = {part: places for part in parts if (places := _places(part, typed))}
+        found = {part: places for part in parts if (places := literal.get(part) or _synonym(part, typed))}
         if joined := (len(parts) > 1 and _places("".join(parts), typed, exactly=True)):
             yield _Match(service, frozenset(joined), whole=True, generic=False)
         elif found:
             generic = all(singular(part) in word_list("generic") or part.isdigit() for part in found)
             used = frozenset(place for places in found.values() for place in places)
-            yield _Match(service, used, len(found) == len(set(parts)), generic)
+            if _PARTING & set(typed[min(used) : max(used)]) - set(words(label)):
+                continue  # "a cut without the beard" is not "Cut and beard"
+            yield _Match(service, used, len(found) == len(set(parts)), generic, found == literal)
 
 
 def _places(part: str, typed: list[str], *, exactly: bool = False) -> list[int]:
@@ -114,6 +158,11 @@ def _places(part: str, typed: list[str], *, exactly: bool = False) -> list[int]:
         if singular("".join(typed[place : place + 2])) == singular(part):  # "hair cut"
             return [place, place + 1]
     return []
+
+
+def _synonym(part: str, typed: list[str]) -> list[int]:
+    others = synonyms(part)
+    return [place for place, word in enumerate(typed) if singular(word) in others][:1]
 
 
 def _is_variant(word: str, part: str) -> bool:

@@ -142,8 +142,12 @@ def _without_hearsay(question: str) -> str:
 
 
 def named_services(situation: Situation, text: str) -> NamedServices:
-    foreign = situation.voice.language != situation.settings.languages[0]
-    return find_services(situation.settings, text, translate=foreign)
+    settings, booking = situation.settings, situation.memory.booking
+    # Nothing says which language the services are named in, unless everyone here writes English.
+    translate = {situation.voice.language, settings.languages[0]} != {"en"}
+    answering = bool(booking and booking.asking == "service") and len(terms(text)) <= 2 and "?" not in text
+    loosely = answering and not situation.read_when(text)
+    return find_services(settings, text, translate=translate, loosely=loosely)
 
 
 def _other_words(situation: Situation, question: str, expected: frozenset[str]) -> set[str]:

@@ -47,6 +47,7 @@ _GRIEVANCES = {
     "furious_emoji",
     "shouts",
 }
+_JUST_ASKING = {"asks", "enquiry", "courtesy"}
 _WEARINESS = {"groan", "unheard", "again", "still", "weary_emoji", "many_marks"}
 
 
@@ -69,6 +70,8 @@ def read_signals(text: str) -> Signals:
     upset = _best(detector("upset"), text, parts, FRUSTRATED)
     found = cues(text, "mood")
     mood: Mood = "calm"
+    if "asks" in found and found <= _JUST_ASKING:
+        return Signals(person >= WANTS_PERSON, person, mood, anger)
     if anger >= (ANGRY if found & _GRIEVANCES else ANGRY_WITHOUT_A_CUE):
         mood = "angry"
     elif max(upset, anger) >= (

@@ -2,7 +2,7 @@
 
 from bot.language.intents.courtesies import without_courtesies
 from bot.language.intents.intent import Intent
-from bot.language.intents.people import booked_for, own_name
+from bot.language.intents.people import booked_for, own_name, without_companions
 from bot.language.intents.questions import is_follow_up, is_question, split_requests
 from bot.language.intents.reading import read_intents
 
@@ -14,5 +14,6 @@ __all__ = [
     "own_name",
     "read_intents",
     "split_requests",
+    "without_companions",
     "without_courtesies",
 ]

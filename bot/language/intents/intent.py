@@ -14,6 +14,7 @@ class Intent(StrEnum):
     MY_APPOINTMENTS = auto()
     LATE = auto()
     GIVE_UP = auto()
+    UNDECIDED = auto()  # "let me check with my wife"
     WAITLIST = auto()
     ANYONE = auto()  # no preference of staff
     OTHER_TIMES = auto()

@@ -7,6 +7,8 @@ from bot.language.intents.phrasebook import aligned, pattern
 
 _NAME_WORD = re.compile(r" {0,3}([^\W\d_]+(?:['’-][^\W\d_]+)*)(?![\w@])")
 _PARTICLES = {"de", "da", "do", "dos", "das", "del", "van", "von", "bin", "al"}
+INTRODUCED = re.compile(r"\b(?:with|see|com|con|c|dra?\.?|doctor|doutora?|doctora)(?: (?:a|o|la|el))? $")
+"""What comes before the name of a member of staff."""
 _LONGEST_NAME = 5
 
 
@@ -70,6 +72,16 @@ def booked_for(text: str) -> str | None:
             name, _ = _name_at(text, lead.end(), capitals_only=True)
         return name or text[slice(*match.span("who"))]
     return None
+
+
+def without_companions(text: str, names: list[str]) -> str:
+    """Less those names where they follow a "with", so that "com o Domingos" is not read as a Sunday."""
+    plain, known = aligned(text), set(aligned(" ".join(names)).split())
+    for word in re.finditer(r"\w+", plain):
+        before = plain[: word.start()]
+        if word[0] in known and (INTRODUCED.search(before) or before.endswith(" o ")):
+            text = text[: word.start()] + " " * len(word[0]) + text[word.end() :]
+    return text
 
 
 def _name_at(text: str, place: int, *, capitals_only: bool) -> tuple[str, int]:

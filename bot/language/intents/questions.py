@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from bot.language.intents.courtesies import without_courtesies
 from bot.language.intents.phrasebook import CLAUSE, aligned, pattern
+from business.text import words
 
 # A stop after a title or an initial ends no sentence.
 _SENTENCE_END = re.compile(
@@ -30,10 +31,9 @@ def split_requests(text: str) -> list[str]:
     waiting = None  # where context began that has no question yet
     for start, end in _pieces(text):
         piece = text[start:end]
-        leans = bool(requests) and waiting is None and _only_adds(piece)
-        if leans:
+        if requests and waiting is None and _only_adds(piece, text[requests[-1][0] : start]):
             requests[-1][1] = end
-        elif is_question(piece) or pattern(_LEAD + "<question.request>").match(aligned(piece)):
+        elif is_question(piece) or _is_an_order(piece, followed=is_question(text[end:])):
             requests.append([start if waiting is None else waiting, end])
             waiting = None
         elif waiting is None:
@@ -81,9 +81,24 @@ def _pieces(text: str) -> list[tuple[int, int]]:
     return list(pairwise(ordered))
 
 
-def _only_adds(piece: str) -> bool:
-    """Whether it is part of the question before it, like "Or Amex?"."""
-    return bool(pattern(r"\W*<question.alternative>").match(aligned(piece)))
+def _only_adds(piece: str, before: str) -> bool:
+    """Whether it is part of the request before it, like "Or Amex?", or has no subject but that one's."""
+    plain = aligned(piece)
+    if pattern(r"\W*(?:<question.alternative>|(?:<and> )?<question.how_to>\W*$)").match(plain):
+        return True
+    # After a booking, "how much is it?" is a question besides.
+    return bool(pattern(r"\W*<question.about_it>\W*$").match(plain)) and not _is_booking_talk(before)
+
+
+def _is_an_order(piece: str, *, followed: bool) -> bool:
+    """Before a question, a wish that is about no appointment only says what the question is about."""
+    wishes = pattern(_LEAD + "<question.request>").match(aligned(piece))
+    return bool(wishes) and (not followed or _is_booking_talk(piece))
+
+
+def _is_booking_talk(text: str) -> bool:
+    plain = " ".join(words(aligned(text).replace("'", "")))
+    return bool(pattern("<when>|<anywhere.book>|<anywhere.reschedule>|<anywhere.cancel>").search(plain))
 
 
 def _lead_length(part: str) -> int:

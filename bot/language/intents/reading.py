@@ -52,7 +52,7 @@ def _reconciled(found: set[Intent], plain: str) -> set[Intent]:
     proposes = bool(found & {Intent.RESCHEDULE, Intent.BOOK, Intent.OTHER_TIMES})
     # "Never mind, make it Friday" corrects the booking.
     if proposes or pattern("<when>").search(plain):
-        found = found - {Intent.GIVE_UP}
+        found = found - {Intent.GIVE_UP, Intent.UNDECIDED}
     # "I can't make it, can we do Friday?" keeps the appointment.
     cannot_come = Intent.CANCEL in found and not pattern("<cancel>").search(plain)
     if cannot_come and (proposes or pattern("<proposing>").search(plain)):

@@ -244,3 +244,31 @@ def test_held_out_examples_are_not_fitted_on():
     fitted = {example.text.casefold() for example in fit.read_examples()}
     held_out = {example.text.casefold() for example in fit.read_examples(HELD_OUT)}
     assert held_out and not fitted & held_out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "quero desmarcar",
+        "acho que vou atrasar um pouco",
+        "quisiera anular lo del martes",
+        "I messed up the time again, can it be 6?",
+        "I want to go to Dr. Silva on Friday",
+        "could you send the contact details",
+        "had a cold drink and my throat is sore now",
+    ],
+)
+def test_ordinary_talk_is_left_to_the_assistant(text):
+    signals = read_signals(text)
+    assert not signals.wants_person and signals.mood != "angry"
+    assert not find_emergency(text, clinic_phrases())
+
+
+def test_the_worst_of_ones_life_is_anger_and_no_emergency():
+    assert read_signals("a pior manicure da minha vida").mood == "angry"
+    assert not find_emergency("a pior manicure da minha vida", clinic_phrases())
+    assert find_emergency("quero acabar com a minha vida", clinic_phrases())
+
+
+def test_a_question_with_no_sign_of_a_grievance_is_calm():
+    assert read_signals("And is there a locked cupboard for my expensive things?").mood == "calm"

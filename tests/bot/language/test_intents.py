@@ -290,3 +290,17 @@ def test_any_text_is_read_without_adding_to_it(text):
     for part in [without_courtesies(text), *split_requests(text), own_name(text), booked_for(text)]:
         letters = iter(text)
         assert all(letter in letters for letter in part or "" if letter.isalnum())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Quero abrir uma padaria, como faço o licenciamento?",
+        "Quero trocar de plano. O que faço?",
+        "Quiero vender mi coche, ¿qué documentos hacen falta?",
+        "I want to cancel my membership. What do I do?",
+        "faz luzes? quanto fica?",
+    ],
+)
+def test_a_question_keeps_the_statement_that_gives_its_subject(text):
+    assert split_requests(text) == [text]
