@@ -2,10 +2,14 @@
 
 from collections import defaultdict
 
+from sqlalchemy import select
+
 from bot.desk import Desk
 from bot.language import detectors
 from bot.library import Library
 from bot.llm.breaker import Breaker
+from bot.llm.choose import choose_model
+from business.businesses import Business
 
 
 class Workbench:
@@ -18,6 +22,10 @@ class Workbench:
     def warm_up(self) -> None:
         self.library.warm_up()
         detectors.warm_up()
+        with self.desk.read() as session:
+            businesses = session.scalars(select(Business)).all()
+        for business in businesses:  # a provider's SDK takes seconds to import
+            choose_model(self.desk.config, business.slug, business.settings.assistant.model)
 
     def close(self) -> None:
         self.library.close()

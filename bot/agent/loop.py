@@ -92,7 +92,7 @@ class _Loop:
             self.found.append(result.found)
             self.evidence += [passage_text(hit.passage) for hit in result.found.hits]
         elif isinstance(result, Observation):
-            self.used_calendar |= call.name not in self.outside.tools
+            self.used_calendar |= any(call.name == tool.name for tool in appointments.TOOLS)
             self.evidence += result.facts.splitlines()
         return result
 

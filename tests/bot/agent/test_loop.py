@@ -117,6 +117,12 @@ def test_an_unbacked_reply_is_sent_back_twice_and_then_the_source_speaks(custome
     assert len(model.requests) == 3 and "was not sent" in last_turn(model.requests[1])
 
 
+def test_an_answer_keeps_its_source_after_a_call_to_a_tool_that_does_not_exist(customer, model):
+    model.script(call("look_it_up"), say(FREE_PARKING))
+    customer.say("do you have parking?")
+    assert customer.sources == ["parking"]
+
+
 def test_a_repaired_reply_is_sent(customer, model):
     model.script(say("A cleaning is $80."), say("A cleaning is **$90**."))
     assert customer.say("how much is a cleaning?").endswith("A cleaning is $90.")
