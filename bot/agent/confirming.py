@@ -7,6 +7,7 @@ from bot.agent.handing_off import pass_to_staff
 from bot.agent.memory import Booking
 from bot.agent.moves import HandOff, Say, Scene
 from bot.appointments import cards
+from bot.appointments.reminders import withdraw_outdated
 from bot.conversations.handoffs import settle
 from business.calendar.booking import get_appointment, lock_calendar
 from business.calendar.records import ACTIVE, Appointment
@@ -52,6 +53,7 @@ def confirm(proposal_id: int, scene: Scene) -> Say:
         _remember(plan, scene)
         return _refused(refusal, scene, gone=True)
     scene.memory.booking, scene.memory.questions = None, []
+    withdraw_outdated(scene.change, scene.chat.business_id)
     settle(scene.change, scene.chat, "approval", {"appointment": appointment.id})
     return _receipt(plan, appointment, scene)
 
