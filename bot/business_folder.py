@@ -30,6 +30,7 @@ def load_business(
     settings = read_folder_settings(folder)
     with desk.change() as change:
         if not force and (stored := find_business(change.session, settings.slug)):
+            change.session.refresh(stored, with_for_update={"key_share": True})  # no edit slips in after this
             edits = [
                 *_edited_settings(stored, settings),
                 *overwritten_edits(change.session, stored.id, folder),
