@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cached_property
 
 from sqlalchemy.orm import Session
@@ -23,6 +24,8 @@ from knowledge.search import Found
 from tools.host import Context, Risk
 
 HISTORY_MESSAGES = 24
+A_MOMENT = timedelta(hours=3)
+"""After a longer silence, "sorry, Friday at 3?" no longer corrects the last booking."""
 LONGEST_TEXT = 4000
 """Characters of one turn that are read. Staff still see the whole message."""
 TRACED_PASSAGE = 400
@@ -46,6 +49,8 @@ class Situation:
         ]
         self.memory = Memory.model_validate(chat.memory)
         self.memory.name = own_name(self.text) or self.memory.name
+        if self.earlier and self.now - max(one.at for one in self.earlier) > A_MOMENT:
+            self.memory.just_booked = None
         self.may_speak = assistant_may_speak(chat, self.now)
         languages = self.settings.languages
         current = chat.language if chat.language in languages else languages[0]

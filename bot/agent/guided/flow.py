@@ -146,6 +146,15 @@ def appointment_meant(talk: Talk, text: str, when: When, services: list[Service]
     return candidates[0].id if len(candidates) == 1 else None
 
 
+def reopen_the_last(talk: Talk) -> None:
+    """Begin to move the appointment that was just made, from the day and time that it has."""
+    for old in _upcoming(talk):
+        if old.id == talk.memory.just_booked:
+            start = old.starts_at.astimezone(talk.voice.settings.zone)
+            when = When(day=start.date(), at=start.time())
+            talk.memory.booking = Booking(action="reschedule", appointment_id=old.id, when=when)
+
+
 def keep_the_time(talk: Talk) -> None:
     """A move to "the same time" on another day."""
     booking = talk.memory.booking

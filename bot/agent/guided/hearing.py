@@ -42,6 +42,8 @@ _WANTS = re.compile(
     r"(?: (?:to|get|have|an?|de|fazer|uma?|o|hacer(?:me)?|una?)\b)* ?(?P<what>\w*)"
 )
 _THEIRS = {"my", "our", "meu", "minha", "mi", "before", "after", "antes", "depois", "despues"}
+_SHIFTS = re.compile(r"\b(?:hours?|min\w*|horas?) (?:later|earlier|ma[i]?s (?:tarde|cedo|temprano))\b")
+_INSTEAD_WITH = re.compile(r"\b(?:it be|make it|ser|melhor|mejor|prefiro|prefiero) (?:with|com|con)\b")
 _SAME_TIME = re.compile(r"\b(?:same time|m[ei]sm[ao] (?:hora|horario))\b")
 
 
@@ -70,6 +72,8 @@ def is_about_booking(situation: Situation, request: str) -> bool:
         return bool(when or person) and situation.search(request).verdict != "answer"
     if when and situation.memory.just_booked and _AMENDS.search(fold(request)):
         return True
+    if _adjusts_the_last(situation, request):
+        return True
     if when and not named and not person:
         return not other_words and (bool(when.at) or situation.memory.topic in ("", "services"))
     today = situation.now.astimezone(situation.settings.zone).date()
@@ -83,6 +87,16 @@ def is_about_booking(situation: Situation, request: str) -> bool:
         return bool(when or (wish and wish["what"] in named.words))
     # "Does Ana work on Saturday?" is best answered with her free times.
     return bool(when) and not _THEIRS & set(words(request)) and situation.search(request).verdict == "none"
+
+
+def _adjusts_the_last(situation: Situation, text: str) -> bool:
+    """ "An hour later" and "could it be with Ana?" lean on the appointment that was just made."""
+    memory, said = situation.memory, fold(text)
+    if memory.booking or not memory.just_booked or read_intents(text) & _ACTIONS - {Intent.RESCHEDULE}:
+        return False
+    if _SHIFTS.search(said):
+        return situation.read_when(text).at is not None
+    return bool(_INSTEAD_WITH.search(said) and find_person(situation.settings, text))
 
 
 def changes_the_booking(situation: Situation, text: str, yes: Choice) -> bool:
@@ -135,6 +149,8 @@ def take_answer(situation: Situation) -> list[Move]:
 def hear(situation: Situation, text: str) -> list[Move]:
     intents, memory = read_intents(text), situation.memory
     with situation.talk() as talk:
+        if _adjusts_the_last(situation, text):
+            flow.reopen_the_last(talk)
         when = situation.read_when(text)
         if Intent.LATE in intents and not (memory.booking and when):  # "that's too late, make it 9"
             return [Act(flow.running_late)]

@@ -52,6 +52,25 @@ def test_not_being_able_to_come_with_another_day_is_a_move(client):
     assert [one[2] for one in client.appointments if one[3] == "booked"] == ["Thu 10:00"]
 
 
+@pytest.mark.parametrize(
+    ("change", "now"),
+    [
+        ("can we do an hour later", ("Domingos", "Tue 11:00")),
+        ("dá pra ser com o Branco?", ("Branco", "Tue 10:00")),
+    ],
+)
+def test_a_change_just_after_booking_starts_from_that_appointment(client, change, now):
+    client.say(CUT, "sim", change, "ok")
+    assert [one[1:3] for one in client.appointments if one[3] == "booked"] == [now]
+
+
+def test_a_day_later_a_new_time_is_a_new_appointment(client, clock):
+    client.say("corte sexta às 10", "sim")
+    clock.advance(days=1)
+    client.say("desculpa, tem horário quinta às 15?", "barba", "sim")
+    assert [one[2:] for one in client.appointments] == [("Fri 10:00", "booked"), ("Thu 15:00", "booked")]
+
+
 def test_an_ok_after_asking_for_time_to_think_books_nothing(client):
     client.say("haircut tomorrow at 10", "let me check with my wife", "ok")
     assert client.appointments == []
