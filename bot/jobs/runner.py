@@ -37,7 +37,7 @@ HISTORY_KEPT = timedelta(hours=1)
 
 
 class Runner:
-    def __init__(self, desk: Desk, handle: Callable[[str, int], None]) -> None:
+    def __init__(self, desk: Desk, handle: Callable[[str, int], object]) -> None:
         assert isinstance(desk.queue, DurableQueue)
         self.id = uuid.uuid4().hex
         self._desk = desk

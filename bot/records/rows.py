@@ -24,5 +24,5 @@ def from_json(column: Column[Any], value: Any) -> Any:
         (LargeBinary, b64decode),
     ):
         if value is not None and isinstance(column.type, stored_as):
-            return read(value)  # type: ignore[operator]
+            return read(value)
     return value

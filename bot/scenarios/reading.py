@@ -11,7 +11,7 @@ from bot.conversations.handoffs import Reason
 from bot.replay import Conversation, read_text
 from business.calendar.records import Status
 from business.errors import Mistake
-from business.settings import Names, Section
+from business.sections import Names, Section
 
 
 class Wording(Section):
