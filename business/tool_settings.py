@@ -18,7 +18,7 @@ FROM_THE_CHAT = ("customer.channel", "customer.address", "customer.phone", "cust
 KEY = "call.key"
 BUILT_IN = (
     *("search_knowledge", "hand_off", "find_free_times", "book_appointment", "list_my_appointments"),
-    *("reschedule_appointment", "cancel_appointment", "join_waitlist"),
+    *("reschedule_appointment", "cancel_appointment", "join_waitlist", "leave_waitlist"),
 )
 
 # No "__": that would name the variable of another business.

@@ -93,6 +93,10 @@ class JoinWaitlist(Arguments):
     staff: Person = ""
 
 
+class LeaveWaitlist(Arguments):
+    """Take the customer off the waitlist. Their appointments are not affected."""
+
+
 def find_free_times(context: Context, given: FindFreeTimes) -> Observation:
     if given.moving_appointment_id:
         visit = moved_visit(
@@ -139,6 +143,13 @@ def join_waitlist(context: Context, given: JoinWaitlist) -> Observation:
     when = _read(context, given.when)
     waitlist.join(context.session, context.business, visit, when, context.now)
     return _fact(f"The customer is on the waitlist{_which_days(when)}. Nothing is booked.")
+
+
+def leave_waitlist(context: Context, _given: LeaveWaitlist) -> Observation:
+    was_on_it = waitlist.leave(context.session, context.customer_id)
+    return _fact(
+        "The customer is off the waitlist." if was_on_it else "The customer was not on the waitlist."
+    )
 
 
 def describe(settings: Settings, appointment: Appointment) -> str:
@@ -218,4 +229,5 @@ TOOLS = (
     Tool("reschedule_appointment", "confirm", RescheduleAppointment, reschedule_appointment),
     Tool("cancel_appointment", "confirm", CancelAppointment, cancel_appointment),
     Tool("join_waitlist", "write", JoinWaitlist, join_waitlist),
+    Tool("leave_waitlist", "write", LeaveWaitlist, leave_waitlist),
 )

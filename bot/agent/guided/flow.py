@@ -227,6 +227,11 @@ def join_waitlist(scene: Scene) -> Say:
     return Say(scene.voice.say("booking.waitlisted"), outcome="waitlisted")
 
 
+def leave_waitlist(scene: Scene) -> Say:
+    waitlist.leave(scene.context.session, scene.context.customer_id)
+    return Say(scene.voice.say("booking.left_waitlist"), outcome="left_waitlist")
+
+
 def running_late(scene: Scene) -> Say:
     """Staff are told, with today's appointment. The assistant promises nothing on their behalf."""
     zone, now, context = scene.voice.settings.zone, scene.change.now, scene.context

@@ -27,6 +27,7 @@ _ACTIONS = {
     Intent.MY_APPOINTMENTS,
     Intent.LATE,
     Intent.WAITLIST,
+    Intent.LEAVE_WAITLIST,
 }
 _STEERING = {Intent.GIVE_UP, Intent.ANYONE, Intent.OTHER_TIMES, Intent.NONE_OF_THESE}
 _FACTS = {Intent.ASK_HOURS, Intent.ASK_PRICE, Intent.ASK_SERVICES, Intent.ASK_ADDRESS, Intent.ASK_PHONE}
@@ -154,6 +155,8 @@ def hear(situation: Situation, text: str) -> list[Move]:
         when = situation.read_when(text)
         if Intent.LATE in intents and not (memory.booking and when):  # "that's too late, make it 9"
             return [Act(flow.running_late)]
+        if Intent.LEAVE_WAITLIST in intents:
+            return [Act(flow.leave_waitlist)]
         if Intent.MY_APPOINTMENTS in intents and not intents & {Intent.CANCEL, Intent.RESCHEDULE}:
             return [flow.list_appointments(talk)]
         has_appointments = bool(upcoming(talk.context.session, talk.context.customer_id, situation.now))

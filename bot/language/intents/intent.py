@@ -16,6 +16,7 @@ class Intent(StrEnum):
     GIVE_UP = auto()
     UNDECIDED = auto()  # "let me check with my wife"
     WAITLIST = auto()
+    LEAVE_WAITLIST = auto()
     ANYONE = auto()  # no preference of staff
     OTHER_TIMES = auto()
     NONE_OF_THESE = auto()

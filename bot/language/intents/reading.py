@@ -20,12 +20,14 @@ _ACTIONS = {
     Intent.LATE,
     Intent.MY_APPOINTMENTS,
     Intent.WAITLIST,
+    Intent.LEAVE_WAITLIST,
 }
 # The first of each pair is the more exact reading of words that fit both.
 _OUTRANKS = (
     (Intent.RESCHEDULE, {Intent.BOOK, Intent.MY_APPOINTMENTS}),
     (Intent.CANCEL, {Intent.MY_APPOINTMENTS}),
     (Intent.LATE, {Intent.MY_APPOINTMENTS, Intent.CANCEL}),
+    (Intent.LEAVE_WAITLIST, {Intent.WAITLIST, Intent.CANCEL}),
     (Intent.WAITLIST, {Intent.CANCEL}),
     (Intent.MY_APPOINTMENTS, {Intent.BOOK}),
 )

@@ -7,7 +7,7 @@ import pytest
 from bot.conversations.messages import Message
 from bot.handlers import sweep
 from business.calendar import booking
-from business.calendar.records import Appointment
+from business.calendar.records import Appointment, WaitlistEntry
 from tests.chatting import PARKING, Customer
 from tests.support import CLINIC, NEW_YORK
 
@@ -319,6 +319,16 @@ def test_a_full_day_offers_the_waitlist_and_a_freed_time_can_be_taken(customer_o
     assert "Tuesday, March 2" in second.wait()
     second.say("yes")
     assert second.appointments == [("Cleaning", "Ana", "Tue 09:00", "booked")]
+
+
+@pytest.mark.parametrize(
+    "text", ["take me off the waitlist", "quero sair da lista de espera", "sácame de la lista de espera"]
+)
+def test_a_customer_can_leave_the_waitlist(customer, text):
+    customer.say("book a cleaning tomorrow", "put me on the waitlist")
+    assert customer.rows(WaitlistEntry)
+    customer.say(text)
+    assert (customer.rows(WaitlistEntry), customer.reasons) == ([], [])
 
 
 def test_a_typed_yes_answers_a_reminder_even_after_a_side_question(customer, desk, clock):
