@@ -11,6 +11,7 @@ from bot.channels.webhooks import webhooks
 from bot.config import Config
 from bot.desk import Desk
 from bot.leases import a_worker_is_alive
+from bot.right_of_way import give_webhooks_right_of_way
 from bot.startup import configure_logging, open_desk
 from bot.telemetry.metrics import metrics_route
 
@@ -25,6 +26,7 @@ def create_app(desk: Desk | None = None) -> Flask:
     app = Flask(__name__, static_folder=None)
     if desk.config.public_url():
         app.wsgi_app = ProxyFix(app.wsgi_app)  # type: ignore[method-assign]
+    give_webhooks_right_of_way(app)
     for routes in webhooks(desk):
         app.register_blueprint(routes)
     app.register_blueprint(metrics_route(desk))

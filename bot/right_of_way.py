@@ -1,0 +1,33 @@
+"""Webhooks go first. Providers give up on a slow one, while nobody notices a poll that is a little late."""
+
+import sys
+from threading import Condition
+
+from flask import Flask, g, request
+
+LONGEST_YIELD_SECONDS = 0.25
+SWITCH_SECONDS = 0.0002
+
+
+def give_webhooks_right_of_way(app: Flask) -> None:
+    # After each query a webhook waits this long for any page that is being drawn. The default is 5 ms.
+    sys.setswitchinterval(SWITCH_SECONDS)
+    changed = Condition()
+    in_flight = 0
+
+    @app.before_request
+    def arrive() -> None:
+        nonlocal in_flight
+        with changed:
+            if request.path.startswith("/webhooks/"):
+                in_flight, g.is_webhook = in_flight + 1, True
+            elif request.path.startswith("/live"):
+                changed.wait_for(lambda: not in_flight, LONGEST_YIELD_SECONDS)
+
+    @app.teardown_request
+    def leave(_error: BaseException | None) -> None:
+        nonlocal in_flight
+        if g.pop("is_webhook", False):
+            with changed:
+                in_flight -= 1
+                changed.notify_all()
