@@ -25,7 +25,9 @@ WINDOW = 30 * RATE  # all that Whisper hears at once
 FORMATS = "ogg,mp3,mov,aac,amr,wav,flac,matroska"
 SILENCE = 0.002  # Whisper makes words up when there are none to hear
 NO_SPEECH = 0.6
-INSTALL = 'Voice notes are not transcribed. To turn that on: pip install "frontdesk-bot[voice]"'
+INSTALL = (
+    "Voice notes are not transcribed. To turn that on, run in Frontdesk's folder: pip install '.[voice]'"
+)
 
 _one_at_a_time = threading.Lock()
 
