@@ -25,9 +25,7 @@ WINDOW = 30 * RATE  # all that Whisper hears at once
 FORMATS = "ogg,mp3,mov,aac,amr,wav,flac,matroska"
 SILENCE = 0.002  # Whisper makes words up when there are none to hear
 NO_SPEECH = 0.6
-INSTALL = (
-    "Voice notes are not transcribed. To turn that on, run in Frontdesk's folder: pip install '.[voice]'"
-)
+INSTALL = "Voice notes are not transcribed. To turn that on, run in the clone: pip install '.[voice]'"
 
 _one_at_a_time = threading.Lock()
 
