@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bot.desk import Desk
 from bot.library.loading import LoadReport, Progress, load_folder, overwritten_edits, refresh_websites
-from business.businesses import Business, find_business, save_settings
+from business.businesses import Business, find_business, lock_business, save_settings
 from business.errors import Mistake
 from business.settings import Settings
 from business.settings_file import read_settings
@@ -30,7 +30,7 @@ def load_business(
     settings = read_folder_settings(folder)
     with desk.change() as change:
         if not force and (stored := find_business(change.session, settings.slug)):
-            change.session.refresh(stored, with_for_update={"key_share": True})  # no edit slips in after this
+            lock_business(change.session, stored.id)  # no edit slips in after this
             edits = [
                 *_edited_settings(stored, settings),
                 *overwritten_edits(change.session, stored.id, folder),

@@ -72,6 +72,12 @@ def get_business(session: Session, slug: str) -> Business:
     raise Mistake(f'There is no business "{slug}". {fix}')
 
 
+def lock_business(session: Session, business_id: int) -> Business:
+    """As it is now. This is also the calendar's lock, so no booking slips past a change of rules."""
+    locking = select(Business).filter_by(id=business_id).with_for_update(key_share=True)
+    return session.scalars(locking.execution_options(populate_existing=True)).one()
+
+
 def catalog(session: Session, business: Business) -> dict[tuple[Kind, str], CatalogEntry]:
     entries = session.scalars(select(CatalogEntry).where(CatalogEntry.business_id == business.id))
     return {(entry.kind, entry.key): entry for entry in entries}

@@ -13,7 +13,7 @@ from bot.alerts.warnings import Trouble, warn_owners
 from bot.desk import Change
 from bot.llm.messages import Request, Usage
 from bot.llm.prices import PRICES, Price, cost
-from business.businesses import Business
+from business.businesses import lock_business
 from business.db import Owned
 from business.settings import Settings
 
@@ -92,7 +92,7 @@ def price_of(settings: Settings, model: str, usage: Usage) -> Decimal | None:
 def _set_aside(change: Change, situation: Situation, price: Decimal) -> Reservation | Trouble:
     session, settings, amount = change.session, situation.settings, ceil(price * MICRO)
     today = {"business_id": situation.business.id, "day": change.now.astimezone(settings.zone).date()}
-    session.execute(select(Business.id).filter_by(id=situation.business.id).with_for_update(key_share=True))
+    lock_business(session, situation.business.id)
     in_all = session.scalar(select(func.sum(Spending.micro_dollars)).filter_by(**today)) or 0
     whose = today | {"customer_id": situation.chat.customer.id}
     own = session.scalar(select(Spending).filter_by(**whose).with_for_update()) or Spending(

@@ -4,15 +4,13 @@ import logging
 from datetime import datetime, time, timedelta
 from typing import Literal
 
-from sqlalchemy import select
-
 from bot.alerts.preferences import preferences_of
 from bot.alerts.wording import voice_of
 from bot.channels.base import ChannelError
 from bot.channels.email.channel import Email
 from bot.channels.telegram.channel import Telegram
 from bot.desk import Desk, Job
-from business.businesses import Business
+from business.businesses import Business, lock_business
 from business.users import team
 
 log = logging.getLogger(__name__)
@@ -24,9 +22,7 @@ MODEL_WARNING_LASTS = timedelta(hours=1)
 def warn_owners(desk: Desk, business_id: int, warning: Trouble) -> None:
     """Does nothing while the same warning stands. One about a budget stands until midnight."""
     with desk.change() as change:
-        business = change.session.scalars(
-            select(Business).filter_by(id=business_id).with_for_update(key_share=True)
-        ).one()
+        business = lock_business(change.session, business_id)
         if warning in business.warnings_at(change.now):
             return
         zone = business.settings.zone

@@ -76,15 +76,3 @@ def chat_at(change: Change, business: Business, address: Address) -> Chat:
     change.session.add(chat)
     change.session.flush()
     return chat
-
-
-def chat_with(change: Change, business: Business, customer: Customer) -> Chat | None:
-    """Where to tell a customer something: the chat they last wrote in, else any address of theirs."""
-    latest = change.session.scalar(
-        select(Address)
-        .outerjoin(Chat, Chat.address_id == Address.id)
-        .where(Address.customer_id == customer.id)
-        .order_by(Chat.last_inbound_at.desc().nulls_last(), Address.id)
-        .limit(1)
-    )
-    return chat_at(change, business, latest) if latest else None

@@ -10,8 +10,7 @@ from sqlalchemy.orm import Mapped, Session
 
 from bot.desk import Desk, Job
 from bot.outside.reaching import access_for
-from bot.owner.editing import lock_business
-from business.businesses import Business
+from business.businesses import Business, lock_business
 from business.db import Owned
 from business.tool_settings import McpServer
 from tools.outside.access import Failure
@@ -86,7 +85,7 @@ def _read(desk: Desk, business: Business, server: McpServer, timeout: float) -> 
     except Failure as failure:
         log.warning("%s gave no list of tools: %s", where, failure)
     with desk.change() as change:
-        lock_business(change, business.id)  # two workers may both be the first
+        lock_business(change.session, business.id)  # two workers may both be the first
         mine = {"business_id": business.id, "server": server.name}
         listing = change.session.scalar(select(Listing).filter_by(**mine)) or Listing(**mine)
         if tools is not None or listing.fingerprint != _fingerprint(server):  # an outage keeps the last list

@@ -4,8 +4,6 @@ from collections.abc import Collection
 from itertools import count
 from typing import Any
 
-from sqlalchemy import select
-
 from bot.desk import Change, Job
 from business.businesses import Business, save_settings
 from business.calendar.booking import wake_waitlist
@@ -14,12 +12,6 @@ from business.text import slugify
 
 Values = dict[str, Any]
 """Settings as plain data, which may not be valid yet."""
-
-
-def lock_business(change: Change, business_id: int) -> Business:
-    """As it is now. This is also the calendar's lock, so no booking slips past a change of rules."""
-    locking = select(Business).filter_by(id=business_id).with_for_update(key_share=True)
-    return change.session.scalars(locking.execution_options(populate_existing=True)).one()
 
 
 def values_of(settings: Settings) -> Values:

@@ -10,9 +10,8 @@ from sqlalchemy.orm import Session
 from bot.conversations.handoffs import Handoff
 from bot.desk import Desk, Job
 from bot.language.intents import without_courtesies
-from bot.owner.editing import lock_business
 from bot.owner.gaps import Asking, Gap, question_of
-from business.businesses import Business
+from business.businesses import Business, lock_business
 from knowledge.embedding import MULTILINGUAL, Vectors, load_embedder
 from knowledge.encoding import pack, unpack
 from knowledge.own_name import without_name
@@ -60,7 +59,7 @@ def _group_some(desk: Desk, business_id: int) -> bool:
     embedded = load_embedder(MULTILINGUAL).embed(texts)
     vectors = dict(zip((handoff.id for handoff in handoffs), embedded, strict=True))
     with desk.change() as change:
-        lock_business(change, business_id)
+        lock_business(change.session, business_id)
         # Some may have been answered, or erased, while the model ran.
         for handoff in change.session.scalars(waiting.where(Handoff.id.in_(vectors))).all():
             vector = vectors[handoff.id]

@@ -11,7 +11,7 @@ from sqlalchemy.types import JSON
 from bot.agent.trace import Step, Turn
 from bot.conversations.handoffs import Handoff
 from bot.desk import Desk
-from business.businesses import Business
+from business.businesses import lock_business
 from business.db import Base
 
 TURN_SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 80)
@@ -50,7 +50,7 @@ def totals_of(desk: Desk, business_id: int) -> dict[tuple[str, ...], int]:
     if not known or (until, dict(shown)) != (known.until, known.shown):
         with desk.change() as change:
             if not known:  # there is no row of its own to lock yet
-                change.session.get(Business, business_id, with_for_update={"key_share": True})
+                lock_business(change.session, business_id)
             row = change.session.get(Totals, business_id, with_for_update=True)
             row = row or Totals(business_id=business_id, until=until, shown={})
             if until >= row.until:

@@ -14,10 +14,10 @@ from bot.dashboard.knowledge.documents import page_number
 from bot.desk import Change
 from bot.leases import a_worker_is_alive
 from bot.owner.answers import add_answer
-from bot.owner.editing import lock_business
 from bot.owner.gaps import Gap, State, count_gaps, ranked_gaps, summarise
 from bot.owner.grouping import has_ungrouped
 from bot.owner.teaching import askers_of, close_gap_of, personal_details, question_before
+from business.businesses import lock_business
 from business.customers import Customer
 
 pages = Blueprint("learning", __name__)
@@ -78,7 +78,7 @@ def answer(gap_id: int) -> ResponseReturnValue:
 def teach(message_id: int) -> ResponseReturnValue:
     if request.method == "POST":
         with flashing_mistakes(), current_desk().change() as change:
-            lock_business(change, current_business().id)
+            lock_business(change.session, current_business().id)
             reply = _staff_reply(change.session, message_id)
             if handoff := question_before(change.session, reply)[1]:
                 close_gap_of(change, handoff)

@@ -9,8 +9,9 @@ from bot.dashboard.languages import N_
 from bot.dashboard.settings.business_forms import HOURS, number
 from bot.dashboard.settings.forms import Filling, Form, Group
 from bot.leases import a_worker_is_alive
-from bot.owner.editing import lock_business, values_of
+from bot.owner.editing import values_of
 from bot.owner.websites import add_website, read_again, remove_website
+from business.businesses import lock_business
 from business.documents import list_documents, list_websites
 
 pages = owner_only(Blueprint("websites", __name__, url_prefix="/knowledge/websites"))
@@ -32,7 +33,7 @@ def index() -> ResponseReturnValue:
     if request.method != "POST":
         return _page()
     with current_desk().change() as change:
-        business = lock_business(change, current_business().id)
+        business = lock_business(change.session, current_business().id)
         filling = Filling(FRESHNESS, business.settings, values_of(business.settings))
         if filling.save(change, business, filling.receive()):
             return redirect(url_for(".index"), 303)
@@ -56,7 +57,9 @@ def _page(filling: Filling | None = None) -> str:
 @pages.post("/add")
 def add() -> ResponseReturnValue:
     with flashing_mistakes(), current_desk().change() as change:
-        url = add_website(change, lock_business(change, current_business().id), request.form.get("url", ""))
+        url = add_website(
+            change, lock_business(change.session, current_business().id), request.form.get("url", "")
+        )
         audit(change, "Added a website", url=url)
         return redirect(url_for(".index"), 303)
     return _page(), 422
@@ -66,7 +69,7 @@ def add() -> ResponseReturnValue:
 def remove() -> ResponseReturnValue:
     url = request.form.get("url", "")
     with current_desk().change() as change:
-        remove_website(change, lock_business(change, current_business().id), url)
+        remove_website(change, lock_business(change.session, current_business().id), url)
         audit(change, "Removed a website", url=url)
     flash(_("%(name)s was deleted. The assistant no longer uses it.", name=url))
     return redirect(url_for(".index"), 303)

@@ -12,8 +12,8 @@ from bot.dashboard.context import audit, current_business, current_desk, owned, 
 from bot.dashboard.settings.catalog_forms import PERSON, ROOM, SERVICE
 from bot.dashboard.settings.forms import Filling
 from bot.owner.catalog import SECTIONS, find_listed, listed, upcoming_with, with_entry, without_entry
-from bot.owner.editing import Values, lock_business, store_settings
-from business.businesses import Business, CatalogEntry, Kind, catalog
+from bot.owner.editing import Values, store_settings
+from business.businesses import Business, CatalogEntry, Kind, catalog, lock_business
 from business.settings import Named, Room, Service, Staff
 
 pages = owner_only(Blueprint("catalog", __name__, url_prefix="/settings"))
@@ -40,7 +40,7 @@ def edit(catalog_id: int = 0, kind: Kind | None = None) -> ResponseReturnValue:
     desk, business = current_desk(), current_business()
     if request.method == "POST":
         with desk.change() as change:
-            business = lock_business(change, business.id)
+            business = lock_business(change.session, business.id)
             kind, old, filling = _filling(change.session, business, catalog_id, kind)
             new = filling.receive()
             values = with_entry(change.session, business, kind, old, new)
@@ -100,7 +100,7 @@ def confirm_removal(catalog_id: int) -> str:
 @pages.post("/catalog/<int:catalog_id>/remove")
 def remove(catalog_id: int) -> ResponseReturnValue:
     with current_desk().change() as change:
-        business = lock_business(change, current_business().id)
+        business = lock_business(change.session, current_business().id)
         entry, named = _find(change.session, business, catalog_id)
         store_settings(change, business, without_entry(business.settings, entry.kind, named))
         audit(change, "Removed from the settings", name=named.name)

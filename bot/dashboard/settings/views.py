@@ -14,7 +14,8 @@ from bot.dashboard.settings import business_forms
 from bot.dashboard.settings.forms import Filling, Form
 from bot.dumping import write_zip
 from bot.llm.choose import DEFAULT_MODEL
-from bot.owner.editing import lock_business, values_of
+from bot.owner.editing import values_of
+from business.businesses import lock_business
 
 pages = owner_only(Blueprint("settings", __name__, url_prefix="/settings"))
 
@@ -77,7 +78,7 @@ def _page(form: Form, template: str = "settings/form.html", **extra: Any) -> Res
         filling = Filling(form, business.settings, values_of(business.settings))
         return render_template(template, filling=filling, **extra)
     with current_desk().change() as change:
-        business = lock_business(change, business.id)
+        business = lock_business(change.session, business.id)
         filling = Filling(form, business.settings, values_of(business.settings))
         if filling.save(change, business, filling.receive()):
             return redirect(request.path, 303)
