@@ -12,7 +12,7 @@ from bot.agent.commit import commit, commit_failure
 from bot.agent.moves import Move
 from bot.agent.situation import Situation
 from bot.agent.triage import triage
-from bot.conversations.attachments import prepare_inbound
+from bot.conversations.attachments import is_unprepared, prepare_inbound
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, unanswered
 from bot.desk import Desk, Job
@@ -39,7 +39,7 @@ def _run_turn(bench: Workbench, chat_id: int, patient: bool) -> bool:
         with desk.read() as session:
             if not (waiting := unanswered(session, chat_id)):
                 return False
-            if any(message.kind == "media" and _is_unprepared(message) for message in waiting):
+            if any(message.kind == "media" and is_unprepared(message) for message in waiting):
                 return True  # it came a moment ago
             batch = next_batch(waiting)
             chat = session.get_one(Chat, chat_id)
@@ -64,10 +64,6 @@ def respond(situation: Situation) -> list[Move]:
         return moves
     with situation.trace.step("guided"):
         return guided.respond(situation)
-
-
-def _is_unprepared(message: Message) -> bool:
-    return bool(message.attachments) and not message.details.get("prepared")
 
 
 def _come_back(desk: Desk, chat_id: int, seconds: float) -> None:

@@ -50,14 +50,15 @@ def prepare_inbound(desk: Desk, chat_id: int) -> None:
             stored.details = stored.details | details
 
 
+def is_unprepared(message: Message) -> bool:
+    may_have_files = message.kind not in ("text", "tap")
+    return may_have_files and not message.details.get("prepared") and bool(message.attachments)
+
+
 def _next_unprepared(desk: Desk, chat_id: int) -> Message | None:
     with desk.read() as session:
         for message in unanswered(session, chat_id):
-            if (
-                message.kind not in ("text", "tap")
-                and not message.details.get("prepared")
-                and message.attachments
-            ):
+            if is_unprepared(message):
                 session.refresh(message, ["chat"])
                 return message
     return None

@@ -13,22 +13,20 @@ from bot.agent.moves import Act, Move, Say
 from bot.agent.situation import Situation
 from bot.conversations.messages import Choice
 from bot.language.answers import read_answer
-from bot.language.intents import Intent, booked_for, is_question, read_intents, split_requests
+from bot.language.intents import (
+    APPOINTMENT_ACTIONS,
+    Intent,
+    booked_for,
+    is_question,
+    read_intents,
+    split_requests,
+)
 from business.calendar.booking import upcoming
 from business.text import fold, words
 from business.when import When
 from knowledge.words import terms
 from tools.plans import BookPlan, Proposal
 
-_ACTIONS = {
-    Intent.BOOK,
-    Intent.RESCHEDULE,
-    Intent.CANCEL,
-    Intent.MY_APPOINTMENTS,
-    Intent.LATE,
-    Intent.WAITLIST,
-    Intent.LEAVE_WAITLIST,
-}
 _STEERING = {Intent.GIVE_UP, Intent.ANYONE, Intent.OTHER_TIMES, Intent.NONE_OF_THESE}
 _FACTS = {Intent.ASK_HOURS, Intent.ASK_PRICE, Intent.ASK_SERVICES, Intent.ASK_ADDRESS, Intent.ASK_PHONE}
 _ADDS = re.compile(
@@ -52,7 +50,7 @@ def is_about_booking(situation: Situation, request: str) -> bool:
     if not situation.can_book:
         return False
     intents, booking = read_intents(request), situation.memory.booking
-    if intents & _ACTIONS or (booking and intents & _STEERING):
+    if intents & APPOINTMENT_ACTIONS or (booking and intents & _STEERING):
         return True
     if intents & (_FACTS | {Intent.IS_BOT, Intent.HELP}):
         return False
@@ -93,7 +91,11 @@ def is_about_booking(situation: Situation, request: str) -> bool:
 def _adjusts_the_last(situation: Situation, text: str) -> bool:
     """ "An hour later" and "could it be with Ana?" lean on the appointment that was just made."""
     memory, said = situation.memory, fold(text)
-    if memory.booking or not memory.just_booked or read_intents(text) & _ACTIONS - {Intent.RESCHEDULE}:
+    if (
+        memory.booking
+        or not memory.just_booked
+        or read_intents(text) & APPOINTMENT_ACTIONS - {Intent.RESCHEDULE}
+    ):
         return False
     if _SHIFTS.search(said):
         return situation.read_when(text).at is not None
@@ -134,7 +136,7 @@ def is_an_answer(situation: Situation) -> bool:
     booking, text = situation.memory.booking, situation.text
     if not booking or booking.asking != "answer" or not situation.can_book:
         return False
-    steers = situation.intents & (_ACTIONS | _FACTS | {Intent.GIVE_UP})
+    steers = situation.intents & (APPOINTMENT_ACTIONS | _FACTS | {Intent.GIVE_UP})
     amends = _AMENDS.search(fold(text)) and situation.read_when(text).has_time
     return not (steers or amends or text.endswith("?"))
 

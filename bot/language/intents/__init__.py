@@ -1,12 +1,13 @@
 """What a short message asks for, read by rules in English, Portuguese and Spanish."""
 
 from bot.language.intents.courtesies import without_courtesies
-from bot.language.intents.intent import Intent
+from bot.language.intents.intent import APPOINTMENT_ACTIONS, Intent
 from bot.language.intents.people import booked_for, own_name, without_companions
 from bot.language.intents.questions import is_follow_up, is_question, split_requests
 from bot.language.intents.reading import read_intents
 
 __all__ = [
+    "APPOINTMENT_ACTIONS",
     "Intent",
     "booked_for",
     "is_follow_up",

@@ -28,3 +28,16 @@ class Intent(StrEnum):
     ASK_SERVICES = auto()
     ASK_ADDRESS = auto()
     ASK_PHONE = auto()
+
+
+APPOINTMENT_ACTIONS = frozenset(
+    {
+        Intent.BOOK,
+        Intent.RESCHEDULE,
+        Intent.CANCEL,
+        Intent.MY_APPOINTMENTS,
+        Intent.LATE,
+        Intent.WAITLIST,
+        Intent.LEAVE_WAITLIST,
+    }
+)

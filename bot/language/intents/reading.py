@@ -7,21 +7,11 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from bot.language.intents.courtesies import courtesies, without_courtesies
-from bot.language.intents.intent import Intent
+from bot.language.intents.intent import APPOINTMENT_ACTIONS, Intent
 from bot.language.intents.phrasebook import CLAUSE, entries, pattern
 from bot.language.intents.questions import split_requests
 from business.text import fold, words
 
-# Asking how these work ("is there a fee if I cancel?") is a question for the documents, not a request.
-_ACTIONS = {
-    Intent.BOOK,
-    Intent.RESCHEDULE,
-    Intent.CANCEL,
-    Intent.LATE,
-    Intent.MY_APPOINTMENTS,
-    Intent.WAITLIST,
-    Intent.LEAVE_WAITLIST,
-}
 # The first of each pair is the more exact reading of words that fit both.
 _OUTRANKS = (
     (Intent.RESCHEDULE, {Intent.BOOK, Intent.MY_APPOINTMENTS}),
@@ -69,10 +59,13 @@ def _in_request(request: str) -> set[Intent]:
     for clause in dict.fromkeys(clauses):
         found |= _matching("alone", clause) | _matching("anywhere", clause)
     found -= _matching("never", plain)
-    if found & _ACTIONS and pattern("<policy>").search(plain):
+    # Asking how one works ("is there a fee if I cancel?") is a question for the documents, not a request.
+    if found & APPOINTMENT_ACTIONS and pattern("<policy>").search(plain):
         # "Cancel it, even if there is a fee" is still an order.
         orders = [clause for clause in clauses if pattern("<ordering>").match(clause)]
-        found -= _ACTIONS - {intent for clause in orders for intent in _matching("anywhere", clause)}
+        found -= APPOINTMENT_ACTIONS - {
+            intent for clause in orders for intent in _matching("anywhere", clause)
+        }
     for stronger, weaker in _OUTRANKS:
         if stronger in found:
             found -= weaker
