@@ -1,0 +1,8 @@
+"""Staff's conversations with the assistant."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

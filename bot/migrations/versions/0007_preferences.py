@@ -1,0 +1,8 @@
+"""What is remembered about a customer."""
+
+revision = "0007"
+down_revision = "0006"
+
+
+def upgrade() -> None:
+    pass
