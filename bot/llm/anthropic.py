@@ -1,6 +1,7 @@
 """Claude, through the Messages API."""
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,10 +12,12 @@ from bot.llm.calling import Tokens, fetch
 from bot.llm.history import Turn, call_ids, fresh_id, sendable, tidy
 from bot.llm.messages import AssistantMessage, Request, Response, Stop, ToolCall, Usage, UserMessage
 from bot.llm.schemas import standard_schema
+from bot.llm.streaming import AnthropicStream
 
 OFFICIAL_URL = "https://api.anthropic.com"
 WITHOUT_EFFORT = re.compile(r"claude-(3|haiku-4|sonnet-4-5|(sonnet|opus)-4(-[01]|-\d{8}|$))")
 CACHED = {"cache_control": {"type": "ephemeral"}}
+STREAMED: dict[str, Any] = {"stream": True}
 STOPS: dict[str | None, Stop] = {
     "end_turn": "finished",
     "stop_sequence": "finished",
@@ -57,13 +60,16 @@ class AnthropicModel:
             open_telemetry=False,  # the turn's trace already counts the call
         )
 
-    def complete(self, request: Request, timeout: float) -> Response:
-        arguments = self._arguments(request)
+    def complete(
+        self, request: Request, timeout: float, on_text: Callable[[str], None] | None = None
+    ) -> Response:
+        arguments = self._arguments(request) | (STREAMED if on_text else {})
         body = fetch(
             lambda: self._client.messages.with_streaming_response.create(**arguments, timeout=timeout),
             _Body,
             self.name,
             timeout,
+            AnthropicStream(self.name, on_text) if on_text else None,
         )
         return _read(body, call_ids(request.messages))
 

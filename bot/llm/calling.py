@@ -5,7 +5,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager
 from typing import Annotated, Any, Protocol, TypeVar
 
@@ -13,8 +13,11 @@ import httpx2
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from bot.llm.messages import ModelError
+from bot.llm.streaming import Stream
 
 MAX_BODY_BYTES = 4_000_000
+FOLLOW_SECONDS = 0.12
+"""How often a stream's text is passed on. Whoever listens may write to the database each time."""
 HINTS = {
     400: "it did not accept the request",
     401: "check {prefix}_API_KEY",
@@ -34,7 +37,11 @@ class Download(Protocol):
 
 
 def fetch(
-    send: Callable[[], AbstractContextManager[Download]], shape: type[Body], model: str, timeout: float
+    send: Callable[[], AbstractContextManager[Download]],
+    shape: type[Body],
+    model: str,
+    timeout: float,
+    stream: Stream | None = None,
 ) -> Body:
     """The body of `send()`'s answer, or a ModelError.
 
@@ -45,13 +52,13 @@ def fetch(
         raise ModelError(f"There was no time left to call {model}.", temporary=True)
     deadline = time.monotonic() + timeout
     outcome: Future[bytes] = Future()
+    body = bytearray()
 
     def download() -> None:
         try:
-            body = bytearray()
             with send() as answer:
                 for chunk in answer.iter_bytes():
-                    body += chunk
+                    body.extend(chunk)
                     if time.monotonic() > deadline:
                         raise TimeoutError
                     if len(body) > MAX_BODY_BYTES:
@@ -61,8 +68,13 @@ def fetch(
             outcome.set_exception(error)
 
     threading.Thread(target=download, name="model-call", daemon=True).start()
+    while stream and time.monotonic() < deadline and wait([outcome], FOLLOW_SECONDS).not_done:
+        stream.follow(bytes(body))
+    if stream:
+        stream.follow(bytes(body))  # here, so that the listener's own error is not taken for the model's
     try:
-        return shape.model_validate_json(outcome.result(timeout))
+        whole = outcome.result(max(0, deadline - time.monotonic()))
+        return shape.model_validate_json(stream.whole(whole) if stream else whole)
     except Exception as error:
         failure = _explain(error, model, timeout)
     raise failure  # unchained: the SDK's own message can quote the key or the customer

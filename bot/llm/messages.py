@@ -1,5 +1,6 @@
 """The vocabulary that the agent loop shares with every model adapter."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -88,5 +89,10 @@ class Model(Protocol):
     name: str
     """As written in the settings, such as "anthropic:claude-sonnet-5-6"."""
 
-    def complete(self, request: Request, timeout: float) -> Response:
-        """One call, never retried and never longer than `timeout` seconds. Raises ModelError."""
+    def complete(
+        self, request: Request, timeout: float, on_text: Callable[[str], None] | None = None
+    ) -> Response:
+        """One call, never retried and never longer than `timeout` seconds. Raises ModelError.
+
+        With `on_text` the answer is streamed: it is given all the text so far, on the caller's own thread.
+        """

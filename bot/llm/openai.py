@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from bot.llm.history import Turn, call_ids, fresh_id, sendable, tidy
 from bot.llm.loose_output import calls_in_text, json_object, without_thinking
 from bot.llm.messages import AssistantMessage, Request, Response, Stop, ToolCall, Usage, UserMessage
 from bot.llm.schemas import standard_schema
+from bot.llm.streaming import OpenAIStream
 
 OFFICIAL_URL = "https://api.openai.com/v1"
 REASONING_MODELS = re.compile(r"gpt-[5-9]|o\d")
@@ -22,6 +24,7 @@ EFFORTS = (
     (re.compile(r"gpt-5|o\d|(.*/)?gpt-oss"), "low"),
 )
 STOPS: dict[str | None, Stop] = {"length": "cut_off", "content_filter": "refused", "error": "invalid"}
+STREAMED: dict[str, Any] = {"stream": True, "stream_options": {"include_usage": True}}
 REASONING_FIELDS = ("reasoning_content", "reasoning_details")
 
 
@@ -85,8 +88,10 @@ class OpenAIModel:
         client.organization = client.project = None
         return client
 
-    def complete(self, request: Request, timeout: float) -> Response:
-        arguments = self._arguments(request)
+    def complete(
+        self, request: Request, timeout: float, on_text: Callable[[str], None] | None = None
+    ) -> Response:
+        arguments = self._arguments(request) | (STREAMED if on_text else {})
         body = fetch(
             lambda: self._client.chat.completions.with_streaming_response.create(
                 **arguments, timeout=timeout
@@ -94,6 +99,7 @@ class OpenAIModel:
             _Body,
             self.name,
             timeout,
+            OpenAIStream(self.name, on_text) if on_text else None,
         )
         message, stop = _read(body.choices[0], request)
         return Response(message, stop, _usage(body, arguments))

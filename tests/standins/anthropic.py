@@ -18,6 +18,7 @@ from tests.standins.model import (
     fail,
     garbage,
     hang,
+    pieces,
     require,
     say,
     stop,
@@ -31,7 +32,7 @@ MODELS = re.compile(
     r"claude-((fable|mythos)-5(-[12])?|opus-(5(-[56])?|4-[5-8])|sonnet-(5(-[56])?|4-6)|haiku-(5-5|4-5(-20251001)?))"
 )
 FIELDS = {"model", "max_tokens", "messages", "system", "tools", "tool_choice", "thinking", "output_config"}
-FIELDS |= {"cache_control", "metadata", "stop_sequences", "service_tier"}
+FIELDS |= {"cache_control", "metadata", "stop_sequences", "service_tier", "stream"}
 NONSTANDARD = re.compile(r"x-.*|nullable|discriminator|example")
 THINKING = ("thinking", "redacted_thinking")
 ERRORS = {
@@ -117,6 +118,23 @@ class AnthropicStandin(ModelStandin):
             "usage": self._input_usage(body["model"], parts) | {"output_tokens": tokens(content)},
         }
 
+    def events(self, message, _body):
+        usage = message["usage"]
+        opening = message | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+        yield {"type": "message_start", "message": opening}
+        yield {"type": "ping"}
+        for index, block in enumerate(message["content"]):
+            empty, deltas = _in_deltas(block)
+            yield {"type": "content_block_start", "index": index, "content_block": block | empty}
+            yield from ({"type": "content_block_delta", "index": index, "delta": each} for each in deltas)
+            yield {"type": "content_block_stop", "index": index}
+        yield {
+            "type": "message_delta",
+            "delta": {"stop_reason": message["stop_reason"], "stop_sequence": None, "stop_details": None},
+            "usage": {"input_tokens": None, "output_tokens": usage["output_tokens"]},
+        }
+        yield {"type": "message_stop"}
+
     def _input_usage(self, model, parts):
         """Reads the longest prefix that was marked before, and writes up to the last marker."""
         prefix, size, read, cached, marked = model, 0, 0, 0, []
@@ -134,6 +152,19 @@ class AnthropicStandin(ModelStandin):
             "cache_read_input_tokens": read,
             "cache_creation_input_tokens": cached - read,
         }
+
+
+def _in_deltas(block):
+    """What the block starts with, and what fills it."""
+    if block["type"] == "thinking":
+        return {"signature": ""}, [{"type": "signature_delta", "signature": block["signature"]}]
+    if block["type"] == "text":
+        return {"text": ""}, [{"type": "text_delta", "text": each} for each in pieces(block["text"])]
+    given = block["input"]
+    written = given if isinstance(given, str) else json.dumps(given) if given else ""
+    return {"input": {}}, [
+        {"type": "input_json_delta", "partial_json": each} for each in ["", *pieces(written)]
+    ]
 
 
 def _check_options(body, is_old):

@@ -21,6 +21,7 @@ class Step:
     body: bytes | None = None
     wait: float = 0
     drop: bool = False
+    halfway: object = None  # when streamed: "cut", "error", or an Event that the second half waits for
 
 
 def say(text):
@@ -56,6 +57,11 @@ def hang(seconds, then=None):
     return Step(**vars(then or Step(drop=True)) | {"wait": seconds})
 
 
+def halfway(step, then):
+    """A streamed step that stops in the middle of its events. See `Step.halfway`."""
+    return Step(**vars(step) | {"halfway": then})
+
+
 def garbage(body=b"<html>Sign in to this network</html>"):
     """A 200 with exactly these bytes, or with this value as JSON."""
     return Step(body=body if isinstance(body, bytes) else json.dumps(body).encode())
@@ -74,6 +80,10 @@ def require(condition, message, status=400):
 
 def tokens(value):
     return len(json.dumps(value, ensure_ascii=False)) // 4 + 1
+
+
+def pieces(text):
+    return [text[at : at + 5] for at in range(0, len(text), 5)]
 
 
 class ModelStandin(Standin):
@@ -123,7 +133,29 @@ class ModelStandin(Standin):
             return HttpResponse(200, step.body)
         if step.status != 200:
             return json_response(self.error(step.status, "A scripted failure"), step.status, step.headers)
+        if body.get("stream"):
+            events = list(self.events(self.answer(step, body), body))
+            return HttpResponse(200, self._stream(events, step.halfway), "text/event-stream")
         return json_response(self.answer(step, body))
+
+    def _stream(self, events, then):
+        for at, event in enumerate(events):
+            if then and at == len(events) // 2:
+                if then == "error":
+                    yield _framed(self.error(529, "Overloaded"))
+                if then in ("cut", "error"):
+                    return
+                while not then.wait(0.02) and not self.closing.is_set():
+                    pass
+            frame = _framed(event)
+            yield from (frame[:-7], frame[-7:])  # a network splits lines, and even letters
 
     def new_id(self, prefix):
         return f"{prefix}_{self.url.rpartition(':')[2]}{next(self._numbers):06}"
+
+
+def _framed(event):
+    if isinstance(event, str):
+        return f"data: {event}\n\n".encode()
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event, ensure_ascii=False)}\n\n".encode()

@@ -15,6 +15,7 @@ from tests.standins.model import (
     fail,
     garbage,
     hang,
+    pieces,
     require,
     say,
     stop,
@@ -24,7 +25,16 @@ from tests.standins.model import (
 __all__ = ["KEY", "OpenAIStandin", "bad_call", "call", "calls", "fail", "garbage", "hang", "say", "stop"]
 
 FIELDS = {"model", "messages", "tools", "tool_choice", "parallel_tool_calls", "reasoning_effort"}
-FIELDS |= {"max_tokens", "max_completion_tokens", "temperature", "top_p", "stop", "user"}
+FIELDS |= {
+    "max_tokens",
+    "max_completion_tokens",
+    "temperature",
+    "top_p",
+    "stop",
+    "user",
+    "stream",
+    "stream_options",
+}
 REASONS = {
     "end_turn": "stop",
     "stop_sequence": "stop",
@@ -55,6 +65,7 @@ class OpenAIStandin(ModelStandin):
 
     def check(self, body):
         require(body.keys() <= FIELDS, f"Unrecognized arguments: {sorted(body.keys() - FIELDS)}")
+        require(body.get("stream") or "stream_options" not in body, "stream_options: only with stream")
         require(body.get("tools") != [], "tools: empty array")
         for tool in body.get("tools", []):
             require(tool["type"] == "function", "tools: unknown type")
@@ -88,6 +99,22 @@ class OpenAIStandin(ModelStandin):
             "choices": [{"index": 0, "message": message, "finish_reason": reason}],
             "usage": usage | {"total_tokens": sum(usage.values())},
         }
+
+    def events(self, completion, body):
+        choice = completion["choices"][0]
+        chunk = completion | {"object": "chat.completion.chunk", "usage": None}
+        deltas = [{"role": "assistant", "content": "", "refusal": None}]
+        deltas += [{"content": each} for each in pieces(choice["message"]["content"] or "")]
+        for index, made in enumerate(choice["message"].get("tool_calls", [])):
+            parts = [made | {"function": made["function"] | {"arguments": ""}}]
+            parts += [{"function": {"arguments": each}} for each in pieces(made["function"]["arguments"])]
+            deltas += [{"tool_calls": [part | {"index": index}]} for part in parts]
+        for delta in deltas:
+            yield chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+        yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}
+        if body.get("stream_options", {}).get("include_usage"):
+            yield chunk | {"choices": [], "usage": completion["usage"]}
+        yield "[DONE]"
 
 
 def _check_model(body):

@@ -1,0 +1,145 @@
+"""Putting an answer that comes as server-sent events together again."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from bot.llm.loose_output import json_object, without_thinking
+from bot.llm.messages import ModelError
+
+_MAYBE_A_CALL = re.compile(r'<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|```|\{\s*(?:"|$)|[<\[][\w/|]*$')
+
+
+class Stream(ABC):
+    def __init__(self, model: str, on_text: Callable[[str], None]) -> None:
+        self._model, self._on_text = model, on_text
+        self._read_to = 0
+        self._shown = ""
+        self._began = self._ended = False
+
+    def follow(self, body: bytes) -> None:
+        """Take in the lines that are new in the body so far, and pass on the text if it has changed."""
+        end = body.rfind(b"\n") + 1
+        lines, self._read_to = body[self._read_to : end].splitlines(), end
+        for data in (line[5:].strip() for line in lines if line.startswith(b"data:")):
+            self._began = True
+            if data == b"[DONE]":
+                self._ended = True
+            elif data:
+                self._take(data)
+        if (text := self._text()) != self._shown:
+            self._shown = text
+            self._on_text(text)
+
+    def whole(self, body: bytes) -> bytes:
+        """The body that the same answer has when it is not streamed."""
+        self.follow(body + b"\n")
+        if not self._began:
+            return body  # some servers ignore the request to stream
+        if not self._ended:
+            raise ModelError(f"{self._model} stopped in the middle of its answer.", temporary=True)
+        return json.dumps(self._body()).encode()
+
+    def _take(self, data: bytes) -> None:
+        try:
+            event = json.loads(data)
+            if event.get("error"):
+                raise ModelError(f"{self._model} failed in the middle of its answer.", temporary=True)
+            self._add(event)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise ModelError(f"{self._model} sent something that is not a reply.", temporary=True) from None
+
+    @abstractmethod
+    def _add(self, event: dict[str, Any]) -> None: ...
+
+    @abstractmethod
+    def _text(self) -> str: ...
+
+    @abstractmethod
+    def _body(self) -> dict[str, Any]: ...
+
+
+class AnthropicStream(Stream):
+    def __init__(self, model: str, on_text: Callable[[str], None]) -> None:
+        super().__init__(model, on_text)
+        self._blocks: dict[int, dict[str, Any]] = {}
+        self._usage: dict[str, Any] = {}
+        self._stop_reason: str | None = None
+
+    def _add(self, event: dict[str, Any]) -> None:
+        match event.get("type"):
+            case "message_start":
+                self._usage = dict(event["message"].get("usage") or {})
+            case "content_block_start":
+                self._blocks[event["index"]] = dict(event["content_block"])
+            case "content_block_delta":
+                block = self._blocks[event["index"]]
+                _append(block, event["delta"], "text", "thinking", "signature", "partial_json")
+            case "message_delta":
+                self._stop_reason = event["delta"].get("stop_reason")
+                self._usage |= {name: count for name, count in (event.get("usage") or {}).items() if count}
+            case "message_stop":
+                self._ended = True
+
+    def _text(self) -> str:
+        return "".join(block.get("text", "") for block in self._blocks.values()).strip()
+
+    def _body(self) -> dict[str, Any]:
+        for block in self._blocks.values():
+            if written := block.pop("partial_json", ""):
+                block["input"] = json_object(written)
+        content = list(self._blocks.values())
+        return {"content": content, "stop_reason": self._stop_reason, "usage": self._usage}
+
+
+class OpenAIStream(Stream):
+    def __init__(self, model: str, on_text: Callable[[str], None]) -> None:
+        super().__init__(model, on_text)
+        self._message: dict[str, Any] = {}
+        self._calls: list[dict[str, Any]] = []
+        self._usage: object = None
+        self._finish_reason: str | None = None
+
+    def _add(self, event: dict[str, Any]) -> None:
+        self._usage = event.get("usage") or self._usage
+        for choice in (event.get("choices") or [])[:1]:
+            delta = choice.get("delta") or {}
+            _append(self._message, delta, "content", "refusal", "reasoning_content")
+            if details := delta.get("reasoning_details"):
+                self._message.setdefault("reasoning_details", []).extend(details)
+            for piece in delta.get("tool_calls") or ():
+                self._add_to_call(piece)
+            if choice.get("finish_reason"):
+                self._finish_reason, self._ended = choice["finish_reason"], True
+
+    def _add_to_call(self, piece: dict[str, Any]) -> None:
+        # Some servers give every call the same index, or none, so a new id also begins a new call.
+        earlier = [call for call in self._calls if call["index"] == piece.get("index")]
+        if earlier and piece.get("id") in (None, "", earlier[-1].get("id")):
+            call = earlier[-1]
+        else:
+            call = {"index": piece.get("index"), "function": {}}
+            self._calls.append(call)
+        call |= {name: piece[name] for name in ("id", "extra_content") if piece.get(name)}
+        function = piece.get("function") or {}
+        if function.get("name"):
+            call["function"]["name"] = function["name"]
+        if isinstance(function.get("arguments"), dict):
+            call["function"]["arguments"] = function["arguments"]
+        _append(call["function"], function, "arguments")
+
+    def _text(self) -> str:
+        """A local model's thinking, and a call that it writes as text, are held back."""
+        return _MAYBE_A_CALL.split(without_thinking(self._message.get("content", "")))[0].strip()
+
+    def _body(self) -> dict[str, Any]:
+        message = self._message | {"tool_calls": self._calls}
+        return {"choices": [{"message": message, "finish_reason": self._finish_reason}], "usage": self._usage}
+
+
+def _append(whole: dict[str, Any], piece: dict[str, Any], *names: str) -> None:
+    for name in names:
+        if isinstance(piece.get(name), str):
+            whole[name] = (whole.get(name) or "") + piece[name]
