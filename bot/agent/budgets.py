@@ -1,5 +1,6 @@
 """What a turn, a customer and a business may spend. Checked before each call, not after."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -8,12 +9,12 @@ from math import ceil
 from sqlalchemy import BigInteger, ForeignKey, Index, func, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
-from bot.agent.situation import Situation
+from bot.agent.trace import Step
 from bot.alerts.warnings import Trouble, warn_owners
-from bot.desk import Change
+from bot.desk import Change, Desk
 from bot.llm.messages import Request, Usage
 from bot.llm.prices import PRICES, Price, cost
-from business.businesses import lock_business
+from business.businesses import Business, lock_business
 from business.db import Owned
 from business.settings import Settings
 
@@ -23,7 +24,9 @@ BYTES_A_TOKEN = 2
 
 
 class Spent(Exception):
-    pass
+    def __init__(self, message: str, *, for_the_day: bool = False) -> None:
+        super().__init__(message)
+        self.for_the_day = for_the_day
 
 
 class Spending(Owned):
@@ -34,6 +37,7 @@ class Spending(Owned):
 
     day: Mapped[date]
     customer_id: Mapped[int | None] = mapped_column(ForeignKey("customers.id", ondelete="SET NULL"))
+    """None for what staff asked, and for a customer who has been erased."""
     micro_dollars: Mapped[int] = mapped_column(BigInteger)
 
 
@@ -43,10 +47,17 @@ class Reservation:
     micro_dollars: int
 
 
-def reserve(situation: Situation, model: str, request: Request, seconds_left: float) -> Reservation | None:
+def reserve(
+    desk: Desk,
+    business: Business,
+    customer_id: int | None,
+    calls: Sequence[Step],
+    model: str,
+    request: Request,
+    seconds_left: float,
+) -> Reservation | None:
     """Set aside the most that the call can cost, so that calls at the same time cannot overspend together."""
-    budget = situation.settings.budget
-    calls = [step for step in situation.trace.steps if step.kind == "model"]
+    budget = business.settings.budget
     most = Usage(
         cache_write_tokens=len(repr(request).encode()) // BYTES_A_TOKEN, output_tokens=request.max_tokens
     )
@@ -57,14 +68,14 @@ def reserve(situation: Situation, model: str, request: Request, seconds_left: fl
         raise Spent("the turn is out of time")
     if used + most.cache_write_tokens + most.output_tokens > budget.tokens_per_turn:
         raise Spent("the turn is out of tokens")
-    if not (price := price_of(situation.settings, model, most)):
+    if not (price := price_of(business.settings, model, most)):
         return None
-    with situation.desk.change() as change:
-        outcome = _set_aside(change, situation, price)
+    with desk.change() as change:
+        outcome = _set_aside(change, business, customer_id, price)
     if isinstance(outcome, Reservation):
         return outcome
-    warn_owners(situation.desk, situation.business.id, outcome)
-    raise Spent(f"today's {outcome.replace('_', ' ')} is spent")
+    warn_owners(desk, business.id, outcome)
+    raise Spent(f"today's {outcome.replace('_', ' ')} is spent", for_the_day=True)
 
 
 def settle(change: Change, reservation: Reservation | None, price: Decimal | None) -> None:
@@ -89,18 +100,20 @@ def price_of(settings: Settings, model: str, usage: Usage) -> Decimal | None:
     return cost(model, usage, PRICES | own)
 
 
-def _set_aside(change: Change, situation: Situation, price: Decimal) -> Reservation | Trouble:
-    session, settings, amount = change.session, situation.settings, ceil(price * MICRO)
-    today = {"business_id": situation.business.id, "day": change.now.astimezone(settings.zone).date()}
-    lock_business(session, situation.business.id)
+def _set_aside(
+    change: Change, business: Business, customer_id: int | None, price: Decimal
+) -> Reservation | Trouble:
+    session, settings, amount = change.session, business.settings, ceil(price * MICRO)
+    today = {"business_id": business.id, "day": change.now.astimezone(settings.zone).date()}
+    lock_business(session, business.id)
     in_all = session.scalar(select(func.sum(Spending.micro_dollars)).filter_by(**today)) or 0
-    whose = today | {"customer_id": situation.chat.customer.id}
+    whose = today | {"customer_id": customer_id}
     own = session.scalar(select(Spending).filter_by(**whose).with_for_update()) or Spending(
         **whose, micro_dollars=0
     )
     if in_all + amount > settings.budget.dollars_per_day * MICRO:
         return "business_budget"
-    if own.micro_dollars + amount > settings.budget.dollars_per_customer_per_day * MICRO:
+    if customer_id and own.micro_dollars + amount > settings.budget.dollars_per_customer_per_day * MICRO:
         return "customer_budget"
     own.micro_dollars += amount
     session.add(own)

@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from bot.agent import loop
+from bot.agent import for_customer
 from bot.agent.guided import questions
 from bot.agent.moves import Say, cite
 from bot.agent.situation import HISTORY_MESSAGES, Situation
@@ -45,7 +45,7 @@ def _open_question(messages: list[Message]) -> Message | None:
 def _suggest(situation: Situation) -> Say | None:
     situation.memory.booking = None
     situation.earlier = [message for message in situation.earlier if message.id < situation.messages[0].id]
-    moves = loop.respond(situation, may_act=False) or questions.answer(situation, situation.text)
+    moves = for_customer.respond(situation, may_act=False) or questions.answer(situation, situation.text)
     for move in moves:
         if isinstance(move, Say) and move.outcome == "answered":
             return move

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -84,30 +85,21 @@ class Step(Owned):
     detail: Mapped[dict[str, Any]]
 
 
-class Trace:
-    """Collects a turn's steps, and stores them in whichever transaction comes next."""
+class Recorder(ABC):
+    """Collects steps, and stores them in whichever transaction comes next."""
 
-    def __init__(self, desk: Desk, chat: Chat, turn: Turn, now: datetime) -> None:
-        self.turn = turn
-        self.steps: list[Step] = list(turn.steps)
-        self._config, self._business = desk.config, chat.business
-        self._stored = len(self.steps)
+    def __init__(self, business_id: int, steps: list[Step], seconds_gone: float = 0) -> None:
+        self.steps = steps
+        self._business_id = business_id
+        self._stored = len(steps)
         self._open: list[Step] = []
-        # Another machine may have begun the turn, by a clock that is ahead of ours.
-        ends = [(step.offset + step.milliseconds) / 1000 for step in self.steps]
-        self._origin = time.perf_counter() - max([0, (now - turn.started_at).total_seconds(), *ends])
-
-    @classmethod
-    def resume(cls, desk: Desk, session: Session, chat: Chat, message_id: int, now: datetime) -> "Trace":
-        """Carry on the turn that a crash cut short, or start one."""
-        turn = session.scalar(select(Turn).filter_by(message_id=message_id, outcome=None)) or Turn(
-            business_id=chat.business_id, chat_id=chat.id, message_id=message_id, started_at=now
-        )
-        return cls(desk, chat, turn, now)
+        # Another machine may have begun the work, by a clock that is ahead of ours.
+        ends = [(step.offset + step.milliseconds) / 1000 for step in steps]
+        self._origin = time.perf_counter() - max([0, seconds_gone, *ends])
 
     @contextmanager
     def step(self, kind: str, **detail: Any) -> Iterator[Step]:
-        step = Step(business_id=self.turn.business_id, kind=kind, detail=detail)
+        step = Step(business_id=self._business_id, kind=kind, detail=detail, input_tokens=0, output_tokens=0)
         step.depth, step.offset = len(self._open), self._elapsed()
         self._open.append(step)
         try:
@@ -124,6 +116,35 @@ class Trace:
     def note(self, **detail: Any) -> None:
         """Add to the step that is running."""
         self._open[-1].detail.update(detail)
+
+    @abstractmethod
+    def add_cost(self, price: Decimal) -> None: ...
+
+    @abstractmethod
+    def store(self, change: Change) -> None: ...
+
+    def _elapsed(self) -> int:
+        return round((time.perf_counter() - self._origin) * 1000)
+
+
+class Trace(Recorder):
+    """The steps of a customer's turn."""
+
+    def __init__(self, desk: Desk, chat: Chat, turn: Turn, now: datetime) -> None:
+        super().__init__(turn.business_id, list(turn.steps), (now - turn.started_at).total_seconds())
+        self.turn = turn
+        self._config, self._business = desk.config, chat.business
+
+    @classmethod
+    def resume(cls, desk: Desk, session: Session, chat: Chat, message_id: int, now: datetime) -> "Trace":
+        """Carry on the turn that a crash cut short, or start one."""
+        turn = session.scalar(select(Turn).filter_by(message_id=message_id, outcome=None)) or Turn(
+            business_id=chat.business_id, chat_id=chat.id, message_id=message_id, started_at=now
+        )
+        return cls(desk, chat, turn, now)
+
+    def add_cost(self, price: Decimal) -> None:
+        self.turn.cost = (self.turn.cost or Decimal()) + price
 
     def store(self, change: Change) -> None:
         """Once the turn has an outcome, this also ends it."""
@@ -147,6 +168,3 @@ class Trace:
         for turn in change.session.scalars(unfinished).all() if overtaken else ():
             turn.outcome = "dropped"
             Trace(desk, chat, turn, change.now).store(change)
-
-    def _elapsed(self) -> int:
-        return round((time.perf_counter() - self._origin) * 1000)

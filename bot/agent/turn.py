@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import func, select
 from sqlalchemy.exc import OperationalError, TimeoutError
 
-from bot.agent import guided, loop
+from bot.agent import for_customer, guided
 from bot.agent.bursts import next_batch, seconds_to_wait
 from bot.agent.commit import commit, commit_failure
 from bot.agent.moves import Move
@@ -60,7 +60,7 @@ def _run_turn(bench: Workbench, chat_id: int, patient: bool) -> bool:
 
 def respond(situation: Situation) -> list[Move]:
     """The model if there is one, and the guided responder whenever it gives nothing usable."""
-    if moves := loop.respond(situation):
+    if moves := for_customer.respond(situation):
         return moves
     with situation.trace.step("guided"):
         return guided.respond(situation)

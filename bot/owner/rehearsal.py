@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from bot.agent import guided
-from bot.agent.calling import Caller
+from bot.agent.calling import models_of
 from bot.agent.moves import HandOff, Move, Say, cite
 from bot.agent.situation import Situation
 from bot.agent.triage import triage
@@ -71,7 +71,7 @@ def _rehearse(situation: Situation) -> dict[str, Any]:
         "choices": [choice.label for say in said for choice in say.choices],
         "sources": [source["name"] for say in said for source in say.sources],
         "passages": [cite(hit.passage, hit.score) for hit in situation.search(situation.text).hits],
-        "model_would_word_it": bool(Caller(situation).models) and settled is None,
+        "model_would_word_it": bool(models_of(situation.desk, situation.business)) and settled is None,
     }
 
 
