@@ -9,6 +9,7 @@ from bot.agent.copilot import suggest_reply
 from bot.agent.turn import find_overlooked, run_turns
 from bot.alerts.sending import send_alerts
 from bot.alerts.warnings import send_warning
+from bot.appointments.absences.offering import watch_absences
 from bot.appointments.offers import offer_freed_times, watch_waitlist
 from bot.appointments.reminders import send_reminders
 from bot.appointments.subscriptions import read_calendar, watch_calendars
@@ -36,6 +37,7 @@ SWEEPS: list[Callable[[Desk, Business], None]] = [
     apply_retention,
     chase_staff,
     watch_websites,
+    watch_absences,
     send_reminders,
     watch_waitlist,
     watch_calendars,

@@ -4,6 +4,7 @@
 import bot.agent.budgets
 import bot.agent.trace
 import bot.alerts.preferences
+import bot.appointments.absences.records
 import bot.appointments.reminders
 import bot.channels.facts
 import bot.conversations.chats

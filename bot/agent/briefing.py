@@ -1,15 +1,21 @@
 """What the model is told: a stable system prompt that can be cached, then a bounded view of the chat."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from string import Template
 
+from sqlalchemy.orm import Session
+
 from bot.agent.situation import Situation
+from bot.appointments.absences.records import open_rebookings
+from bot.appointments.absences.wording import names_of
 from bot.appointments.cards import plan_details
 from bot.conversations.messages import Message, staff_replies
 from bot.language.voice import Voice
 from bot.llm.messages import AssistantMessage, UserMessage
+from business.calendar.away import is_stranded
 from business.calendar.booking import upcoming
 from business.hours import WEEKDAYS
 from business.settings import Service, Settings
@@ -21,6 +27,10 @@ from tools.plans import BookPlan, pending_proposal
 PROMPTS = Path(__file__).parent / "prompts"
 EARLIER_MESSAGE_CHARACTERS = 1000
 OLD_STAFF_REPLIES = 5
+STRANDED = (
+    "It cannot go ahead, as the person is not available. You do not know why, so give no reason. "
+    "The customer may move or cancel it, however late."
+)
 
 
 @dataclass(frozen=True)
@@ -114,7 +124,7 @@ def _state(situation: Situation) -> list[str]:
     lines = [f"Now: {now:%A %Y-%m-%d %H:%M}" + (" (closed)" if settings.is_closed(now) else "")]
     if settings.takes_bookings:
         with situation.desk.read() as session:
-            coming = [as_data(describe(settings, one)) for one in upcoming(session, customer_id, now)]
+            coming = _appointments(session, settings, customer_id, now)
             proposal = pending_proposal(session, customer_id)
         lines += coming or ["The customer has no upcoming appointments."]
         if proposal and isinstance(plan := proposal.plan, BookPlan) and plan.start > now:
@@ -124,6 +134,21 @@ def _state(situation: Situation) -> list[str]:
             lines.append(f"A card is open, and not yet confirmed: {'; '.join(details.splitlines())}")
     if situation.chat.state == "waiting":
         lines.append("Staff have already been asked to look at this chat. Go on helping with other things.")
+    return lines
+
+
+def _appointments(session: Session, settings: Settings, customer_id: int, now: datetime) -> list[str]:
+    offers = {offer.appointment: offer for offer in open_rebookings(session, customer_id)}
+    lines = []
+    for appointment in dict.fromkeys([*upcoming(session, customer_id, now), *offers]):
+        line = as_data(describe(settings, appointment))
+        if is_stranded(appointment):
+            line += f". {STRANDED}"
+        if (offer := offers.get(appointment)) and offer.start and offer.start > now:
+            people = " and ".join(names_of(Voice(settings, "en"), offer.people))
+            line += f" They were offered {offer.start.astimezone(settings.zone):%A %Y-%m-%d %H:%M}"
+            line += f" with {people}." if settings.staff else "."
+        lines.append(line)
     return lines
 
 

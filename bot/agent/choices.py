@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from bot.agent import confirming, outside_cards
+from bot.agent import confirming, outside_cards, rebooking
 from bot.agent.guided import flow, questions
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.memory import Booking
@@ -17,7 +17,7 @@ from business.when import When
 Value = dict[str, Any]
 
 # A reminder's buttons, and the steps that follow from them, work even while staff have the chat.
-_IN_ANY_STATE = {"attend", "reschedule", "cancel", "slot", "confirm", "decline"}
+_IN_ANY_STATE = {"attend", "reschedule", "cancel", "slot", "confirm", "decline", "rebook"}
 
 
 def is_allowed(situation: Situation, choice: Choice) -> bool:
@@ -48,6 +48,8 @@ def back_to_assistant(_situation: Situation, _value: Value) -> list[Move]:
 def _confirm(_situation: Situation, value: Value) -> list[Move]:
     if "call" in value:
         return [Act(partial(outside_cards.confirm, value["call"]))]
+    if "rebooking" in value:
+        return [Act(partial(confirming.accept, value["rebooking"], value["appointment"]))]
     return [Act(partial(confirming.confirm, value["proposal"]))]
 
 
@@ -114,6 +116,7 @@ ACTIONS: dict[str, Callable[[Situation, Value], list[Move]]] = {
     "book": start_booking,
     "reschedule": partial(_change, "reschedule"),
     "cancel": partial(_change, "cancel"),
+    "rebook": lambda _, value: [Act(partial(rebooking.turn_down, value["rebooking"], value["appointment"]))],
     "service": _service,
     "which": _which,
     "slot": _slot,

@@ -2,13 +2,17 @@
 
 from datetime import datetime
 
+from bot.agent import rebooking
 from bot.agent.guided.offers import refusal_reply
 from bot.agent.handing_off import pass_to_staff
 from bot.agent.memory import Booking
 from bot.agent.moves import HandOff, Say, Scene
 from bot.appointments import cards
+from bot.appointments.absences.offering import accept_offer, drop_offer
+from bot.appointments.absences.records import open_rebookings
 from bot.appointments.reminders import withdraw_outdated
 from bot.conversations.handoffs import settle
+from business.calendar.away import is_stranded
 from business.calendar.booking import get_appointment, lock_calendar
 from business.calendar.records import ACTIVE, Appointment
 from business.calendar.refusals import Refused
@@ -52,10 +56,20 @@ def confirm(proposal_id: int, scene: Scene) -> Say:
     except Refused as refusal:
         _remember(plan, scene)
         return _refused(refusal, scene, gone=True)
-    scene.memory.booking, scene.memory.questions = None, []
-    withdraw_outdated(scene.change, scene.chat.business_id)
-    settle(scene.change, scene.chat, "approval", {"appointment": appointment.id})
-    return _receipt(plan, appointment, scene)
+    return _done(appointment, scene, moved=isinstance(plan, BookPlan) and bool(plan.replaces))
+
+
+def accept(rebooking_id: int, appointment_id: int, scene: Scene) -> Say:
+    """A yes to what was offered in place of an appointment whose person is away."""
+    if not (offer := rebooking.locked_rebooking(rebooking_id, scene)):
+        return _already_settled(appointment_id, scene)
+    try:
+        appointment = accept_offer(scene.change, scene.context.business, offer)
+    except Refused:
+        drop_offer(scene.change, offer)
+        return rebooking.other_times(appointment_id, scene, lead=scene.voice.say("booking.gone"))
+    withdraw(scene.context)
+    return _done(appointment, scene, moved=True)
 
 
 def decline(proposal_id: int, scene: Scene) -> Say:
@@ -66,7 +80,7 @@ def decline(proposal_id: int, scene: Scene) -> Say:
     booking = scene.memory.booking
     if not booking or booking.action == "cancel":
         scene.memory.booking = None
-        return Say(scene.voice.say("booking.unchanged"), outcome="declined")
+        return rebooking.with_the_next(Say(scene.voice.say("booking.unchanged"), outcome="declined"), scene)
     booking.asking = "time"
     return Say(scene.voice.say("booking.declined"), outcome="declined")
 
@@ -75,6 +89,8 @@ def attend(appointment_id: int, start: str, scene: Scene) -> Say:
     """A reminder's yes counts only for the time that the reminder named."""
     lock_calendar(scene.context.session, scene.context.business)
     appointment = _own(appointment_id, scene)
+    if is_stranded(appointment):
+        return _cannot_go_ahead(appointment, scene)
     current = appointment.status == "booked" and appointment.ends_at > scene.change.now
     if not current or appointment.starts_at != datetime.fromisoformat(start):
         return _already_settled(appointment_id, scene)
@@ -85,9 +101,24 @@ def attend(appointment_id: int, start: str, scene: Scene) -> Say:
     )
 
 
-def _receipt(plan: Plan, appointment: Appointment, scene: Scene) -> Say:
+def _cannot_go_ahead(appointment: Appointment, scene: Scene) -> Say:
+    for offer in open_rebookings(scene.context.session, scene.context.customer_id):
+        if offer.appointment_id == appointment.id:
+            return rebooking.ask_again(offer, scene)
+    when = scene.voice.moment(appointment.starts_at)
+    lead = scene.voice.say("absence.opening", service=appointment.title, when=when)
+    return rebooking.other_times(appointment.id, scene, lead=lead)
+
+
+def _done(appointment: Appointment, scene: Scene, *, moved: bool) -> Say:
+    scene.memory.booking, scene.memory.questions = None, []
+    withdraw_outdated(scene.change, scene.chat.business_id)
+    settle(scene.change, scene.chat, "approval", {"appointment": appointment.id})
+    return rebooking.with_the_next(_receipt(appointment, scene, moved=moved), scene)
+
+
+def _receipt(appointment: Appointment, scene: Scene, *, moved: bool) -> Say:
     voice = scene.voice
-    moved = isinstance(plan, BookPlan) and plan.replaces
     outcome = "moved" if moved and appointment.status == "booked" else str(appointment.status)
     text = voice.say(f"receipt.{outcome}", details=cards.appointment_details(voice, appointment))
     if appointment.status == "requested":
@@ -104,9 +135,12 @@ def _already_settled(appointment_id: int | None, scene: Scene) -> Say:
     if not appointment_id:
         return Say(scene.voice.say("chat.stale_card"), outcome="stale")
     appointment = _own(appointment_id, scene)
+    if is_stranded(appointment):
+        return _cannot_go_ahead(appointment, scene)
     standing = "stands" if appointment.status in ACTIVE and appointment.ends_at > scene.change.now else "gone"
     line = cards.appointment_line(scene.voice, appointment)
-    return Say(scene.voice.say(f"receipt.{standing}", appointment=line), outcome="stale")
+    said = Say(scene.voice.say(f"receipt.{standing}", appointment=line), outcome="stale")
+    return rebooking.with_the_next(said, scene)
 
 
 def _refused(refusal: Refused, scene: Scene, *, gone: bool = False) -> Say:

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from bot.conversations.messages import Choice
 from bot.language.voice import Voice
+from business.calendar.away import is_stranded
 from business.calendar.records import Appointment
 from business.calendar.refusals import Refused
 from business.settings import Service
@@ -37,6 +38,19 @@ def appointment_details(voice: Voice, appointment: Appointment) -> str:
     )
 
 
+def moved_details(voice: Voice, appointment: Appointment, start: datetime, people: Sequence[str]) -> str:
+    """As it would be at another time, or with the people who have these keys."""
+    return _details(
+        voice,
+        appointment.title,
+        start,
+        [person.name for key in people if (person := voice.settings.person(key))],
+        appointment.for_name,
+        _services(voice, appointment),
+        [part.price for part in appointment.parts],
+    )
+
+
 def appointment_line(voice: Voice, appointment: Appointment) -> str:
     line = f"{appointment.title}, {voice.moment(appointment.starts_at)}"
     if voice.settings.staff:
@@ -46,6 +60,8 @@ def appointment_line(voice: Voice, appointment: Appointment) -> str:
         line += f" ({appointment.for_name})"
     if appointment.status == "requested":
         line += " " + voice.say("card.awaiting_approval")
+    if is_stranded(appointment):
+        line += " " + voice.say("absence.mark")
     return line
 
 

@@ -14,6 +14,7 @@ from bot.conversations.outbox import notify, voice_for
 from bot.conversations.parts import give_up
 from bot.desk import Change, Desk
 from business.businesses import Business
+from business.calendar.away import STRANDED
 from business.calendar.booking import lock_calendar
 from business.calendar.records import Appointment
 from business.db import Owned
@@ -66,7 +67,7 @@ def send_reminders(desk: Desk, business: Business) -> None:
         select(Appointment.id, Appointment.customer_id, Appointment.starts_at, Appointment.placed_at)
         .outerjoin(Reminder, _FOR_THIS_TIME)
         .where(Appointment.business_id == business.id, Appointment.starts_at.between(now, soon))
-        .where(Appointment.status == "booked", Reminder.id.is_(None))
+        .where(Appointment.status == "booked", Reminder.id.is_(None), ~STRANDED)
         .order_by(Appointment.starts_at)
     )
     with desk.read() as session:
@@ -80,7 +81,7 @@ def send_reminders(desk: Desk, business: Business) -> None:
 
 
 def withdraw_outdated(change: Change, business_id: int) -> None:
-    """Stop the reminders that have not left yet, and whose appointment has moved, gone or begun."""
+    """Stop the reminders that have not left yet, and whose appointment is not going ahead as they say."""
     for reminder in _outdated(change.session, business_id, change.now):
         assert reminder.message
         give_up(reminder.message, "expired", "It was out of date by the time that it could be sent.")
@@ -89,7 +90,7 @@ def withdraw_outdated(change: Change, business_id: int) -> None:
 
 def _outdated(session: Session, business_id: int, now: datetime) -> list[Reminder]:
     unsent = select(Message.id).where(Message.status.in_(("queued", "held")))
-    stands = _FOR_THIS_TIME & (Appointment.status == "booked") & (Appointment.starts_at > now)
+    stands = _FOR_THIS_TIME & (Appointment.status == "booked") & (Appointment.starts_at > now) & ~STRANDED
     waiting = select(Reminder).where(Reminder.message_id.in_(unsent), Reminder.business_id == business_id)
     return list(session.scalars(waiting.where(~select(Appointment.id).where(stands).exists())))
 

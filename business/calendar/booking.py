@@ -10,8 +10,9 @@ from sqlalchemy import delete, or_, select, update
 from sqlalchemy.orm import Session
 
 from business.businesses import Business, CatalogEntry, Kind, catalog
+from business.calendar.away import is_stranded
 from business.calendar.diary import Diary
-from business.calendar.intervals import Interval, subtract, to_minute, union
+from business.calendar.intervals import Interval, subtract, union
 from business.calendar.records import ACTIVE, Appointment, Block, Occupancy, Part, WaitlistEntry
 from business.calendar.refusals import Refused
 from business.calendar.visits import Placement, Visit
@@ -48,15 +49,14 @@ def get_appointment(
 
 
 def check_changeable(business: Business, appointment: Appointment, now: datetime, *, by_staff: bool) -> None:
-    if appointment.status not in ACTIVE or (not by_staff and appointment.ends_at <= now):
+    if appointment.status not in ACTIVE:
+        raise Refused("not_active")
+    if by_staff or is_stranded(appointment):  # where the business has failed them, it is never too late
+        return
+    if appointment.ends_at <= now:
         raise Refused("not_active")
     hours = business.settings.booking.cancel_cutoff_hours
-    if (
-        hours
-        and not by_staff
-        and appointment.status == "booked"
-        and appointment.starts_at - now < timedelta(hours=hours)
-    ):
+    if hours and appointment.status == "booked" and appointment.starts_at - now < timedelta(hours=hours):
         raise Refused("cutoff", hours=f"{hours:g}")
 
 
@@ -83,6 +83,22 @@ def hold(
     until = now + timedelta(minutes=minutes)
     _occupy(session, business, placements, visit.replaces, held_for_id=visit.customer_id, held_until=until)
     return placements
+
+
+def hold_for_move(
+    session: Session, business: Business, visit: Visit, start: datetime, now: datetime, *, until: datetime
+) -> None:
+    """Keep a time for the appointment that the visit replaces, whatever else its customer does meanwhile."""
+    assert visit.replaces
+    placements = _claim(session, business, visit, start, now)
+    release_move(session, session.get_one(Appointment, visit.replaces))
+    _occupy(session, business, placements, visit.replaces, appointment_id=visit.replaces, held_until=until)
+
+
+def release_move(session: Session, appointment: Appointment) -> None:
+    held = delete(Occupancy).filter_by(appointment_id=appointment.id).where(Occupancy.held_until.is_not(None))
+    if session.scalars(held.returning(Occupancy.id)).all():
+        wake_waitlist(session, appointment.business_id)
 
 
 def release_hold(session: Session, customer_id: int) -> None:
@@ -258,12 +274,8 @@ def _occupy(
     entries = catalog(session, business)
     needed: dict[int, list[Interval]] = defaultdict(list)
     for placed in placements:
-        start = to_minute(placed.start) - placed.service.buffer_before
-        end = to_minute(placed.end) + placed.service.buffer_after
-        used: dict[Kind, str | None] = {"person": placed.person.key, "room": placed.room}
-        for kind, key in used.items():
-            if key:
-                needed[entries[kind, key].id].append((start, end))
+        for resource in placed.resources:
+            needed[entries[resource].id].append(placed.occupied)
     kept = session.scalars(select(Occupancy).filter_by(appointment_id=beside)).all() if beside else []
     for resource_id, intervals in needed.items():
         covered = [(one.start_minute, one.end_minute) for one in kept if one.resource_id == resource_id]

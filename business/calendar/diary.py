@@ -9,7 +9,7 @@ from itertools import chain
 from sqlalchemy import except_, select
 from sqlalchemy.orm import Session
 
-from business.businesses import Business, catalog
+from business.businesses import Business, Kind, catalog
 from business.calendar.intervals import (
     Interval,
     contains,
@@ -47,6 +47,18 @@ class Diary:
         limit = self._settings.booking.max_open
         if not visit.by_staff and not visit.replaces and len(self._yours) >= limit:
             raise Refused("too_many", count=len(self._yours))
+
+    def suppose_busy(self, kind: Kind, key: str, interval: Interval) -> None:
+        """Count as taken what is only planned, so that several changes can be tried without a write."""
+        resource_id = self._ids[kind, key]
+        self._busy[resource_id] = union([*self._busy[resource_id], interval])
+
+    def suppose_booked(self, placements: list[Placement], customer_id: int, for_name: str) -> None:
+        for placed in placements:
+            for kind, key in placed.resources:
+                self.suppose_busy(kind, key, placed.occupied)
+        if customer_id == self._visit.customer_id:
+            self._yours.append((for_name, (to_minute(placements[0].start), to_minute(placements[-1].end))))
 
     def free_starts(self) -> list[datetime]:
         """Every start on the booking step, in the business's zone."""

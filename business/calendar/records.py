@@ -90,6 +90,7 @@ class Occupancy(Owned):
         ForeignKey("customers.id", ondelete="CASCADE"), index=True
     )
     held_until: Mapped[datetime | None] = mapped_column(index=True)
+    """Beside an appointment and no customer, it marks a time that the appointment may move to."""
 
 
 class Block(Owned):
@@ -109,6 +110,21 @@ class Block(Owned):
     """Set where it is a busy time from the person's own calendar."""
 
     resource: Mapped[CatalogEntry | None] = relationship()
+
+
+class Absence(Owned):
+    """A block under which appointments cannot go ahead. Why the person is away is not stored."""
+
+    __tablename__ = "absences"
+    __table_args__ = (Index(None, "business_id", "ends_at"),)
+
+    person_id: Mapped[int] = mapped_column(ForeignKey("catalog.id", ondelete="CASCADE"))
+    block_id: Mapped[int | None] = mapped_column(ForeignKey("blocks.id", ondelete="SET NULL"), index=True)
+    """None once the time is unblocked, which calls the absence off."""
+    starts_at: Mapped[datetime]
+    ends_at: Mapped[datetime]
+
+    person: Mapped[CatalogEntry] = relationship(lazy="joined", innerjoin=True)
 
 
 class Subscription(Owned):

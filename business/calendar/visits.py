@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
+from business.businesses import Kind
+from business.calendar.intervals import Interval, to_minute
 from business.calendar.records import Appointment
 from business.calendar.refusals import Refused
 from business.settings import Service, Settings, Staff
@@ -64,6 +66,18 @@ class Placement:
     room: str | None
     start: datetime
     end: datetime
+
+    @property
+    def resources(self) -> list[tuple[Kind, str]]:
+        person: tuple[Kind, str] = ("person", self.person.key)
+        return [person, ("room", self.room)] if self.room else [person]
+
+    @property
+    def occupied(self) -> Interval:
+        """With the buffers."""
+        return to_minute(self.start) - self.service.buffer_before, to_minute(
+            self.end
+        ) + self.service.buffer_after
 
 
 def wanted_parts(settings: Settings, services: Sequence[str], person: str = "") -> tuple[Wanted, ...]:

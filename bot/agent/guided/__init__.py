@@ -14,6 +14,7 @@ REMINDERS_OF_A_BOOKING = 3
 
 
 def respond(situation: Situation) -> list[Move]:
+    hearing.take_up_an_offer(situation)
     if hearing.is_an_answer(situation):
         return hearing.take_answer(situation)
     if situation.memory.booking and Intent.UNDECIDED in situation.intents and not is_question(situation.text):

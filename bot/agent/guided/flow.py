@@ -73,7 +73,7 @@ def _next_move(talk: Talk, booking: Booking) -> Move:
 
 def _choose_appointment(talk: Talk, booking: Booking) -> Say | None:
     voice, coming = talk.voice, _upcoming(talk)
-    if not coming:
+    if not coming and not booking.appointment_id:
         talk.memory.booking = None
         return _no_appointments(talk)
     if len(coming) == 1 and not booking.appointment_id:
@@ -88,7 +88,7 @@ def _choose_appointment(talk: Talk, booking: Booking) -> Say | None:
         return Say(
             "\n".join([voice.say(f"booking.which_to_{booking.action}"), *lines]), choices, outcome="asking"
         )
-    old = CancelPlan(appointment_id=booking.appointment_id).check(talk.context)
+    old = offers.appointment_of(talk, booking.appointment_id)
     booking.services = [part.service.key for part in old.parts]
     if booking.when.has_time and not booking.when.day:  # "make it 5" stays on the same day
         booking.when = replace(booking.when, day=old.starts_at.astimezone(voice.settings.zone).date())

@@ -11,6 +11,7 @@ from bot.agent.guided.vocabulary import word_list
 from bot.agent.memory import Booking
 from bot.agent.moves import Act, Move, Say
 from bot.agent.situation import Situation
+from bot.appointments.absences.records import Rebooking, open_rebookings
 from bot.conversations.messages import Choice
 from bot.language.answers import read_answer
 from bot.language.intents import (
@@ -20,11 +21,13 @@ from bot.language.intents import (
     is_question,
     read_intents,
     split_requests,
+    without_courtesies,
 )
 from business.calendar.booking import upcoming
 from business.text import fold, words
 from business.when import When
 from knowledge.words import terms
+from tools.host import Plan
 from tools.plans import BookPlan, Proposal
 
 _STEERING = {Intent.GIVE_UP, Intent.ANYONE, Intent.OTHER_TIMES, Intent.NONE_OF_THESE}
@@ -109,7 +112,10 @@ def changes_the_booking(situation: Situation, text: str, yes: Choice) -> bool:
     if "call" in yes.value:  # code cannot read an outside tool's details, so only a plain question is safe
         return "?" not in text or bool(situation.read_when(text)) or any(map(str.isdigit, text))
     with situation.desk.read() as session:
-        plan = session.get_one(Proposal, yes.value["proposal"]).plan
+        if "rebooking" in yes.value:
+            plan: Plan | None = _on_offer(session.get(Rebooking, yes.value["rebooking"]))
+        else:
+            plan = session.get_one(Proposal, yes.value["proposal"]).plan
     if not isinstance(plan, BookPlan):
         return bool(read_intents(text) & {Intent.RESCHEDULE, Intent.BOOK})
     start = plan.start.astimezone(situation.settings.zone)
@@ -129,6 +135,43 @@ def changes_the_booking(situation: Situation, text: str, yes: Choice) -> bool:
         ):
             return True
     return False
+
+
+def _on_offer(rebooking: Rebooking | None) -> BookPlan | None:
+    if not rebooking or not rebooking.start:
+        return None
+    old = rebooking.appointment
+    return BookPlan(
+        services=[part.service.key for part in old.parts],
+        people=rebooking.people,
+        prices=[part.price for part in old.parts],
+        start=rebooking.start,
+        for_name=old.for_name,
+        replaces=old.id,
+    )
+
+
+def take_up_an_offer(situation: Situation) -> None:
+    """After "we can't keep your appointment", "Friday at 3?" moves that one, and books no second."""
+    said = [message for message in situation.earlier if message.direction == "out"]
+    last = next((message for message in reversed(said) if not message.details.get("aside")), None)
+    value = last.choices[0].value if last and last.choices_json else {}
+    if "rebooking" not in value or not situation.can_book:
+        return
+    with situation.desk.read() as session:
+        waiting = open_rebookings(session, situation.chat.customer.id)
+    if not (offer := next((one for one in waiting if one.id == value["rebooking"]), None)):
+        return
+    start = (offer.start or offer.was_start).astimezone(situation.settings.zone)
+    memory, before = situation.memory, situation.memory.booking
+    memory.booking = Booking(
+        action="reschedule", appointment_id=offer.appointment_id, when=When(day=start.date()), asking="time"
+    )
+    text = without_courtesies(situation.text)
+    if not any(is_about_booking(situation, request) for request in split_requests(text)):
+        memory.booking = before
+    elif not situation.read_when(text) and Intent.CANCEL not in situation.intents:
+        memory.booking.when = When()  # "I'd rather wait for Ana" is about no day in particular
 
 
 def is_an_answer(situation: Situation) -> bool:

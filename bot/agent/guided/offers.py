@@ -12,6 +12,7 @@ from bot.appointments import cards
 from bot.conversations.messages import Choice
 from bot.language.voice import Voice
 from business.calendar.booking import upcoming
+from business.calendar.records import Appointment
 from business.calendar.refusals import ABOUT_THE_TIME, Refused
 from business.calendar.search import free_times, nearest_times, spread
 from business.calendar.visits import Visit, moved_visit, wanted_parts
@@ -22,10 +23,15 @@ from tools.plans import BookPlan, CancelPlan
 TIMES_OFFERED = 4
 
 
+def appointment_of(talk: Talk, appointment_id: int) -> Appointment:
+    """Raises Refused unless the customer may change it."""
+    return CancelPlan(appointment_id=appointment_id).check(talk.context)
+
+
 def visit_of(talk: Talk, booking: Booking) -> Visit:
     settings = talk.voice.settings
     if booking.action == "reschedule" and booking.appointment_id:
-        old = CancelPlan(appointment_id=booking.appointment_id).check(talk.context)
+        old = appointment_of(talk, booking.appointment_id)
         return moved_visit(settings, old, booking.person, by_staff=False)
     parts = wanted_parts(settings, booking.services, booking.person)
     visit = Visit(parts, talk.context.customer_id, booking.for_name)

@@ -1,0 +1,64 @@
+"""A customer's answer when their person is away: a yes, other times, or words of their own."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from bot.agent.guided import offers
+from bot.agent.memory import Booking
+from bot.agent.moves import Say, Scene
+from bot.appointments.absences.offering import drop_offer
+from bot.appointments.absences.records import Rebooking, open_rebookings
+from bot.appointments.absences.wording import offer_choices, offer_text
+from business.calendar.booking import lock_calendar
+from business.calendar.refusals import Refused
+from business.when import When
+from tools.plans import withdraw
+
+DAYS_SHOWN = 30
+
+
+def locked_rebooking(rebooking_id: int, scene: Scene) -> Rebooking | None:
+    """It is the customer's own, and still waits for their answer. Otherwise None."""
+    lock_calendar(scene.context.session, scene.context.business)
+    waiting = open_rebookings(scene.context.session, scene.context.customer_id)
+    return next((one for one in waiting if one.id == rebooking_id), None)
+
+
+def ask_again(rebooking: Rebooking, scene: Scene) -> Say:
+    if rebooking.start and rebooking.start <= scene.change.now:
+        drop_offer(scene.change, rebooking)
+    away = rebooking.absence.person.name
+    text = offer_text(scene.voice, rebooking.appointment, away, rebooking.start, rebooking.people)
+    return Say(text, offer_choices(scene.voice, rebooking), outcome="proposal")
+
+
+def with_the_next(said: Say, scene: Scene) -> Say:
+    """A typed yes answers one message only, so any other appointment is put to them again."""
+    if not (waiting := open_rebookings(scene.context.session, scene.context.customer_id)):
+        return said
+    asked = ask_again(waiting[0], scene)
+    text = "\n\n".join([said.text, scene.voice.say("absence.another"), asked.text])
+    return replace(said, text=text, choices=asked.choices)
+
+
+def other_times(appointment_id: int, scene: Scene, *, lead: str = "") -> Say:
+    """From the appointment's own day onward."""
+    context, zone = scene.context, scene.voice.settings.zone
+    booking = scene.memory.booking = Booking(action="reschedule", appointment_id=appointment_id)
+    withdraw(context)
+    try:
+        visit = offers.visit_of(scene, booking)
+        old = offers.appointment_of(scene, appointment_id)
+        first = max(old.starts_at, context.now).astimezone(zone).date()
+        booking.when = When(day=first, last_day=first + timedelta(DAYS_SHOWN))
+        said = offers.offer_times(scene, booking, visit)
+    except Refused as refusal:
+        said = offers.refusal_reply(scene, refusal)
+    return replace(said, text=f"{lead} {said.text}".strip())
+
+
+def turn_down(rebooking_id: int, appointment_id: int, scene: Scene) -> Say:
+    """The time stays held, as they may yet find that it was the best."""
+    if rebooking := locked_rebooking(rebooking_id, scene):
+        rebooking.answer = "other_times"
+    return other_times(appointment_id, scene)
