@@ -18,6 +18,7 @@ import bot.outside.records
 import bot.owner.gaps
 import bot.owner.trials
 import bot.secrets
+import bot.staff.records
 import bot.telemetry.counting
 import bot.telemetry.outbox
 import bot.throttle
@@ -28,6 +29,7 @@ import business.customers
 import business.documents
 import business.invitations
 import business.saved_replies
+import business.tokens
 import business.users
 import tools.plans
 from business.db import Base

@@ -14,7 +14,7 @@ from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.errors import Mistake
 from business.settings import Settings
 from business.when import When, read_when
-from tools.host import Arguments, Context, Observation, Tool
+from tools.host import Arguments, Context, CustomerTool, Observation, Tool
 from tools.plans import BookPlan, CancelPlan
 
 Services = Annotated[
@@ -106,7 +106,7 @@ def find_free_times(context: Context, given: FindFreeTimes) -> Observation:
         visit = Visit(wanted_parts(_settings(context), given.services, given.staff), context.customer_id)
     when = _read(context, given.when)
     if starts := free_times(context.session, context.business, visit, when, context.now, days=3):
-        return _fact(f"Free start times:\n{_by_day(starts)}")
+        return _fact(f"Free start times:\n{by_day(starts)}")
     return _fact(f"Nothing is free then{_which_days(when)}. {_nearest(context, visit, when)}")
 
 
@@ -207,7 +207,7 @@ def _nearest(context: Context, visit: Visit, when: When) -> str:
     starts = nearest_times(context.session, context.business, visit, when, context.now, count=4)
     if not starts:
         return "No other time is free either. Offer the waitlist, or a person."
-    return f"Offer the nearest free times:\n{_by_day(starts)}"
+    return f"Offer the nearest free times:\n{by_day(starts)}"
 
 
 def _which_days(when: When) -> str:
@@ -215,14 +215,14 @@ def _which_days(when: When) -> str:
     return f" ({' to '.join(days)})" if days else ""
 
 
-def _by_day(starts: list[datetime]) -> str:
+def by_day(starts: list[datetime]) -> str:
     return "\n".join(
         f"{day:%A %Y-%m-%d}: {', '.join(f'{start:%H:%M}' for start in same_day)}"
         for day, same_day in groupby(starts, key=datetime.date)
     )
 
 
-TOOLS = (
+TOOLS: tuple[CustomerTool, ...] = (
     Tool("find_free_times", "read", FindFreeTimes, find_free_times),
     Tool("book_appointment", "confirm", BookAppointment, book_appointment),
     Tool("list_my_appointments", "read", ListMyAppointments, list_my_appointments),

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from knowledge.passages import Passage
 from knowledge.search import Found, Hit
-from tools.host import Arguments, Context, HandoffRequest, Observation, Tool
+from tools.host import Arguments, Context, CustomerTool, HandoffRequest, Observation, Tool
 
 
 class SearchKnowledge(Arguments):
@@ -31,7 +31,7 @@ class HandOff(Arguments):
     summary: Annotated[str, Field(description="One sentence for staff: what the customer needs.")] = ""
 
 
-def search_tool(search: Callable[[str], Found]) -> Tool:
+def search_tool(search: Callable[[str], Found]) -> CustomerTool:
     def run(_context: Context, given: SearchKnowledge) -> Observation:
         found = search(given.query)
         return Observation(quote_passages(found.hits) or "No document mentions that.", found=found)
@@ -52,6 +52,6 @@ def as_data(text: str) -> str:
     return text.replace("<", "‹")
 
 
-HAND_OFF = Tool(
+HAND_OFF: CustomerTool = Tool(
     "hand_off", "read", HandOff, lambda _context, given: HandoffRequest(given.reason, given.summary)
 )

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from sqlalchemy.orm import Session
@@ -25,7 +25,7 @@ _CUT = f"\n[Cut at {MAX_RESULT_CHARACTERS:,} characters. Ask for something narro
 Risk = Literal[
     "read",
     "write",  # reversible, so it runs at once
-    "confirm",  # never runs in the loop: it returns a plan, for the customer to confirm
+    "confirm",  # never runs in the loop: it returns a plan, for a person to confirm
 ]
 
 
@@ -89,15 +89,20 @@ class InDoubt:
 
 
 Result = Observation | Plan | HandoffRequest | Postponed | InDoubt
+"""What the tools of a customer's chat return."""
+
+Caller = TypeVar("Caller")
+"""Who is asking: a `Context` for a customer, and another type for a member of staff."""
+Returned = TypeVar("Returned", covariant=True)
 
 
 @dataclass(frozen=True)
-class Tool:
+class Tool(Generic[Caller, Returned]):
     name: str
     risk: Risk
     arguments: type[Arguments]
     """Its docstring is the tool's description."""
-    run: Callable[[Context, Any], Result]
+    run: Callable[[Caller, Any], Returned]
 
     @property
     def description(self) -> str:
@@ -110,27 +115,30 @@ class Tool:
         }
 
 
+CustomerTool = Tool[Context, Result]
+
+
 @dataclass(frozen=True)
-class OutsideTool:
+class OutsideTool(Generic[Returned]):
     """It waits on a network, so it is given no database session."""
 
     name: str
     description: str
     parameters: dict[str, Any]
     """A JSON Schema."""
-    run: Callable[[dict[str, Any]], Result]
+    run: Callable[[dict[str, Any]], Returned]
 
 
-class Host:
+class Host(Generic[Caller, Returned]):
     def __init__(
         self,
-        tools: Sequence[Tool | OutsideTool],
-        open_context: Callable[[Risk], AbstractContextManager[Context]],
+        tools: Sequence[Tool[Caller, Returned] | OutsideTool[Returned]],
+        open_context: Callable[[Risk], AbstractContextManager[Caller]],
     ) -> None:
         self.tools = {tool.name: tool for tool in tools}
         self._open_context = open_context
 
-    def call(self, name: str, arguments: dict[str, Any] | None) -> Result:
+    def call(self, name: str, arguments: dict[str, Any] | None) -> Returned | Observation:
         """A refusal comes back as an observation that says what to do next."""
         result = self._run(name, arguments)
         if isinstance(result, Observation) and len(result.text) > MAX_RESULT_CHARACTERS:
@@ -138,7 +146,7 @@ class Host:
             return replace(result, text=result.text[:kept] + _CUT, facts=result.facts[:kept])
         return result
 
-    def _run(self, name: str, arguments: dict[str, Any] | None) -> Result:
+    def _run(self, name: str, arguments: dict[str, Any] | None) -> Returned | Observation:
         if not (tool := self.tools.get(name)):
             return Observation(f"There is no such tool. Use one of: {', '.join(self.tools)}.", is_error=True)
         if arguments is None:

@@ -16,7 +16,7 @@ from bot.language.intents import Intent, without_courtesies
 from bot.llm.messages import AssistantMessage, ToolCall
 from tools import appointments
 from tools.help import HAND_OFF, passage_text, search_tool
-from tools.host import HandoffRequest, Host, Observation, OutsideTool, Plan, Result, Tool
+from tools.host import CustomerTool, HandoffRequest, Host, Observation, OutsideTool, Plan, Result
 from tools.plans import withdraw
 
 
@@ -47,7 +47,7 @@ class _CustomersTurn(loop.Task[list[Move]]):
         self.caller = caller
         self.outside = outside
         built_in = [search_tool(situation.search), *(appointments.TOOLS if can_book else ()), HAND_OFF]
-        tools: list[Tool | OutsideTool] = [*built_in, *outside.tools.values()]
+        tools: list[CustomerTool | OutsideTool[Result]] = [*built_in, *outside.tools.values()]
         self.host = Host(tools, situation.open_context)
         self.found = [situation.search(situation.text)]
         briefing = brief(situation, self.found[0], can_book=can_book)

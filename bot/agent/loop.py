@@ -8,7 +8,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from bot.agent.calling import Caller, Silence
 from bot.agent.check import Problem
@@ -36,7 +36,7 @@ class Task(ABC, Generic[Ending]):
     reader: str
     """Who reads the reply, as the model is told when it must write it again."""
     caller: Caller
-    host: Host
+    host: Host[Any, Any]
     system: str
     messages: Sequence[UserMessage | AssistantMessage]
 

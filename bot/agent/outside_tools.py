@@ -65,7 +65,7 @@ class OutsideTools:
         moved_on = self._declared and self._may_act and self._situation.amends_booking
         return [Act(outside_cards.withdraw_cards, binding=False)] if moved_on else []
 
-    def _offer(self) -> Iterator[OutsideTool]:
+    def _offer(self) -> Iterator[OutsideTool[Result]]:
         situation = self._situation
         for declared in situation.settings.tools:
             if self._is_allowed(declared):
@@ -83,7 +83,7 @@ class OutsideTools:
     def _is_allowed(self, tool: Rules) -> bool:
         return self._may_act or (tool.risk == "read" and not tool.approval)
 
-    def _tool(self, name: str, description: str, schema: dict[str, Any]) -> OutsideTool:
+    def _tool(self, name: str, description: str, schema: dict[str, Any]) -> OutsideTool[Result]:
         tool = self._declared[name]
         if tool.risk == "confirm":
             description += (

@@ -1,7 +1,7 @@
 """What staff do to the calendar. Each action is one transaction, in which the customer is told too."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -38,9 +38,21 @@ class Done:
 
 
 class StaffActions:
-    """Each raises a Mistake, having changed nothing. With `tell` off, the customer gets no message."""
+    """Each raises a Mistake, having changed nothing. With `tell` off, the customer gets no message.
 
-    def __init__(self, desk: Desk, business: Business, user: User | None, *, tell: bool = True) -> None:
+    With `within`, the actions join that transaction instead of each having its own.
+    """
+
+    def __init__(
+        self,
+        desk: Desk,
+        business: Business,
+        user: User | None,
+        *,
+        tell: bool = True,
+        within: Change | None = None,
+    ) -> None:
+        self._within = within
         self._desk = desk
         self._business = business
         self._user = user
@@ -53,13 +65,16 @@ class StaffActions:
         start: datetime,
         *,
         person: str = "",
+        people: Sequence[str] = (),
         for_name: str = "",
         answers: dict[str, str] | None = None,
         note: str = "",
     ) -> Done:
+        """`people` are the keys of exactly who does each part, as a card named them."""
         parts = wanted_parts(self._business.settings, services, person)
         visit = Visit(parts, customer_id, for_name, answers or {}, by_staff=True)
-        with self._desk.change() as change:
+        visit = visit.with_people(people) if people else visit
+        with self._change() as change:
             get_customer(change.session, self._business, customer_id)
             lock_chats(change, customer_id)
             appointment = booking.book(change.session, self._business, visit, start, change.now)
@@ -67,13 +82,16 @@ class StaffActions:
             self._log(change, "Booked an appointment", appointment=appointment.id)
             return self._tell(change, appointment, "booked")
 
-    def move(self, appointment_id: int, start: datetime, *, person: str = "") -> Done:
+    def move(
+        self, appointment_id: int, start: datetime, *, person: str = "", people: Sequence[str] = ()
+    ) -> Done:
         """Moving a request approves it."""
         with self._changing(appointment_id, "Moved an appointment") as (change, old):
             was, requested = old.starts_at, old.status == "requested"
             before = _standing(old)
             kept = old.placed_at, old.confirmed_at
             visit = moved_visit(self._business.settings, old, person, by_staff=True)
+            visit = visit.with_people(people) if people else visit
             moved = booking.book(change.session, self._business, visit, start, change.now)
             if moved.starts_at == was and not requested:  # they are still coming when they said
                 moved.placed_at, moved.confirmed_at = kept
@@ -107,22 +125,25 @@ class StaffActions:
         self, start: datetime, end: datetime, *, person: str = "", note: str = ""
     ) -> tuple[Block, list[Appointment]]:
         """The block, and the appointments that it lies over, which stay as they are."""
-        with self._desk.change() as change:
+        with self._change() as change:
             block = booking.block_time(change.session, self._business, start, end, person=person, note=note)
             self._log(change, "Blocked time", start=start.isoformat(), end=end.isoformat(), person=person)
             return block, booking.appointments_under(change.session, block)
 
     def unblock(self, block_id: int) -> None:
-        with self._desk.change() as change:
+        with self._change() as change:
             booking.unblock_time(change.session, self._business, block_id)
             self._log(change, "Unblocked time", block=block_id)
+
+    def _change(self) -> AbstractContextManager[Change]:
+        return nullcontext(self._within) if self._within else self._desk.change()
 
     def _log(self, change: Change, action: str, **details: object) -> None:
         record(change.session, self._business.id, self._user, change.now, action, **details)
 
     @contextmanager
     def _changing(self, appointment_id: int, action: str) -> Iterator[tuple[Change, Appointment]]:
-        with self._desk.change() as change:
+        with self._change() as change:
             session, about = change.session, {"appointment": appointment_id}
             found = booking.get_appointment(session, self._business, appointment_id, customer_id=None)
             chats = lock_chats(change, found.customer_id)

@@ -58,6 +58,8 @@ class Plan:
     pieces: Sequence[Piece]
     hold: str = ""
     """Why the message itself must wait for the customer. The pieces then only invite them to write."""
+    reads: str = ""
+    """What the customer reads, where a template takes the place of the message's own text."""
 
 
 @dataclass(frozen=True)

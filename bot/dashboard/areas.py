@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from flask import Blueprint
 
+from bot.dashboard import cards
 from bot.dashboard.access import account, joining, sign_in, team
 from bot.dashboard.calendar import appointments, feeds, waiting
 from bot.dashboard.calendar import views as calendar
@@ -30,6 +31,7 @@ BLUEPRINTS: list[Blueprint] = [
     switches.pages,
     replies.pages,
     trying.pages,
+    cards.pages,
     calendar.pages,
     appointments.pages,
     waiting.pages,

@@ -14,9 +14,12 @@ SOURCES = [
     ("dashboard/**.py", "python"),
     ("alerts/**.py", "python"),
     ("cli/users.py", "python"),
+    ("cli/tokens.py", "python"),
+    ("staff/**.py", "python"),
     ("dashboard/**.html", "jinja2"),
 ]
 KEYWORDS = {**DEFAULT_KEYWORDS, "lazy_gettext": None, "audit": (2,), "record": (5,)}
+KEYWORDS |= dict.fromkeys(("Effect", "Fact", "CardRefused"), (1,))  # the words of a staff card
 
 
 def used_texts() -> list[Message]:

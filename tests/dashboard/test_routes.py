@@ -16,6 +16,8 @@ from bot.conversations.files import Attachment
 from bot.conversations.receive import IncomingFile
 from bot.dashboard.areas import BLUEPRINTS
 from bot.outside.records import record_call
+from bot.staff.cards import propose
+from bot.staff.plans import BlockTime
 from bot.tables import metadata
 from business.calendar.records import Appointment, Block, Part, WaitlistEntry
 from business.invitations import Invitation, invite
@@ -29,7 +31,7 @@ from tests.support import add_business
 WITH_THEIR_OWN_CHECKS = ("/webhooks/", "/healthz", "/readyz", "/metrics", "/static/", "/media/")
 PUBLIC = {"founding.found", "sign_in.form", "sign_in.check", "sign_in.choose", "joining.join", "feed.read"}
 FOR_STAFF = {"learning", "sign_in", "account", "inbox", "chat", "switches", "replies", "trying"}
-FOR_STAFF |= {"calendar", "appointments", "waiting", "feeds", "customers", "approvals"}
+FOR_STAFF |= {"calendar", "appointments", "waiting", "feeds", "customers", "approvals", "cards"}
 OWNERS_ALONE = {"feeds.publish", "feeds.revoke"}  # endpoints inside those blueprints
 
 PRIVATE = "only-for-aurora"
@@ -56,6 +58,7 @@ ROWS = {
     "gap_id": "gaps",
     "trial_id": "trials",
     "call_id": "outside_calls",
+    "card_id": "staff_cards",
 }
 OTHER_VALUES = {"token": "unknown"}
 
@@ -92,6 +95,9 @@ def filled(desk, business, owner, staff):
         )
     assistant_says(desk, chat_id, TYPED, sources=[source], turn_id=turn.id)
     fill_knowledge(desk, business, TYPED, source)
+    propose(
+        desk, business, staff.user, BlockTime(start=soon, end=times["ends_at"], note=TYPED), "mcp", via=TYPED
+    )
     staff.post(f"/chats/{chat_id}/note", data={"text": TYPED})
     staff.post("/notice", data={"notice": TYPED, "until": "2027-03-02T09:00"})
     staff.post("/account/profile", data={"name": TYPED})

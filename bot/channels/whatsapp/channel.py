@@ -113,7 +113,9 @@ class WhatsApp(Channel):
 
         whole = templates.approved_template(states, purpose, languages, values, payloads)
         if whole and not message.attachments:
-            return Plan([Piece("template", extras=whole)])
+            return Plan(
+                [Piece("template", extras=whole)], reads=templates.spelled_out(states, languages, whole)
+            )
         hold = "The customer has not written in the last 24 hours, so it waits until they do."
         invitation = templates.approved_template(states, "reply_waiting", languages, values, [])
         if message.kind == "notice" or not invitation or chat.address.opted_out_at:

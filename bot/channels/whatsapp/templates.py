@@ -80,6 +80,13 @@ def approved_template(
     return None
 
 
+def spelled_out(states: States, languages: Sequence[str], sent: Mapping[str, str]) -> str:
+    """What the customer reads, given what `approved_template` returned."""
+    by_sid = {states.get(one.name, {}).get("sid"): one for one in templates_in(languages)}
+    template, values = by_sid[sent["content_sid"]], json.loads(sent["content_variables"]).values()
+    return template.text.format_map(dict(zip(template.fields, values, strict=False)))
+
+
 def create_content(
     client: Any, name: str, language: str, types: dict[str, Any], samples: dict[str, str]
 ) -> str:

@@ -1,0 +1,81 @@
+"""The cards that wait for a person: from the panel, a routine or an MCP client."""
+
+from flask import Blueprint, abort, flash, get_template_attribute, render_template
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+
+from bot.dashboard.calendar.forms import UNREACHABLE
+from bot.dashboard.context import back, current_business, current_desk, current_user, from_script, owned
+from bot.staff import cards
+from bot.staff.callers import may
+from bot.staff.records import StaffCard
+
+pages = Blueprint("cards", __name__, url_prefix="/cards")
+
+MOST_WAITING_SHOWN = 100
+MOST_PAST_SHOWN = 20
+
+
+@pages.get("")
+def index() -> str:
+    user, now = current_user(), current_desk().clock()
+    over = (StaffCard.status != "pending") | (StaffCard.expires_at <= now)
+    waiting = cards.waiting_for(user, now).order_by(StaffCard.id).limit(MOST_WAITING_SHOWN)
+    past = cards.visible_to(user).where(over).order_by(StaffCard.id.desc()).limit(MOST_PAST_SHOWN)
+    with current_desk().read() as session:
+        return render_template(
+            "cards/index.html", waiting=session.scalars(waiting).all(), past=session.scalars(past).all()
+        )
+
+
+@pages.get("/<int:card_id>")
+def show(card_id: int) -> str:
+    return render_template("cards/show.html", shown=_allowed(card_id))
+
+
+@pages.post("/<int:card_id>/approve")
+def approve(card_id: int) -> ResponseReturnValue:
+    return _decided(cards.approve(current_desk(), current_business(), current_user(), _allowed(card_id).id))
+
+
+@pages.post("/<int:card_id>/reject")
+def reject(card_id: int) -> ResponseReturnValue:
+    return _decided(cards.reject(current_desk(), current_business(), current_user(), _allowed(card_id).id))
+
+
+@pages.app_template_global()
+def card_outcome(card: StaffCard) -> tuple[str, str]:
+    """Its status now, and a sentence about it in the user's language."""
+    status, name = card.status_at(current_desk().clock()), card.decided_by.label if card.decided_by else ""
+    reason = _(card.refusal["template"]) if card.refusal else ""
+    if values := card.refusal.get("values"):
+        reason = reason.format(**values)
+    return status, {
+        "pending": _("Nothing changes until you approve it."),
+        "done": _("Done. Approved by %(name)s.", name=name),
+        "rejected": _("Rejected by %(name)s. Nothing was changed or sent.", name=name),
+        "refused": " ".join([reason, _("Nothing was changed or sent.")]),
+        "expired": " ".join([_("Nobody approved it in time."), _("Nothing was changed or sent.")]),
+    }[status]
+
+
+@pages.app_template_global()
+def why_untold(reason: str) -> str:
+    return " ".join([_("The customer cannot be told."), _(UNREACHABLE[reason])])
+
+
+def _allowed(card_id: int) -> StaffCard:
+    with current_desk().read() as session:
+        card = owned(session, StaffCard, card_id)
+    if not may(current_user(), card.role):
+        abort(403)
+    return card
+
+
+def _decided(card: StaffCard) -> ResponseReturnValue:
+    """A script gets the card drawn again, to put in place of the one that it has."""
+    status, sentence = card_outcome(card)
+    if from_script():
+        return {"status": status, "html": get_template_attribute("cards/card.html", "card")(card)}
+    flash(sentence, "error" if status in ("refused", "expired") else "message")
+    return back()

@@ -1,0 +1,53 @@
+"""Who is calling a staff tool, and whether they still may."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy.orm import Session
+
+from bot.desk import Desk
+from bot.library import Library
+from business.businesses import Business
+from business.errors import Mistake
+from business.settings import Settings
+from business.users import Role, User
+
+
+class CardRefused(Mistake):
+    """A reason that the dashboard translates before it fills in the values."""
+
+    def __init__(self, template: str, **values: object) -> None:
+        self.template, self.values = template, values
+        super().__init__(template.format(**values))
+
+
+@dataclass(frozen=True)
+class StaffContext:
+    """It comes from a sign-in, a token or a routine's permission, never from a model's arguments."""
+
+    desk: Desk
+    session: Session
+    """For reading only."""
+    business: Business
+    user: User
+    now: datetime
+    library: Library | None = None
+    """Only a worker has one."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.business.settings
+
+
+def may(user: User, role: Role) -> bool:
+    return not user.removed_at and role in ("staff", user.role)
+
+
+def standing_user(session: Session, business_id: int, user_id: int, role: Role = "staff") -> User:
+    """The login as it is now. Raises a Mistake if it is gone, or lacks the role."""
+    user = session.get(User, user_id, populate_existing=True)
+    if not user or user.business_id != business_id or user.removed_at:
+        raise CardRefused("This login has been removed from the team.")
+    if not may(user, role):
+        raise CardRefused("Only an owner can do this.")
+    return user

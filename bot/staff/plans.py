@@ -1,0 +1,142 @@
+"""The changes that staff can approve, each pinned down to ids and exact times."""
+
+from datetime import datetime
+from decimal import Decimal
+
+from bot.appointments.staff import Done
+from bot.staff.acting import Acting, StaffPlan
+from bot.staff.callers import CardRefused
+from bot.staff.previews import UNTOLD, Effect, Fact, appointment_facts
+from business.calendar import booking
+from business.calendar.records import Appointment, Block
+from business.customers import add_customer
+
+
+class Book(StaffPlan):
+    customer_id: int | None = None
+    new_name: str = ""
+    """With `new_phone`, a customer who has no record yet."""
+    new_phone: str = ""
+    services: list[str]
+    people: list[str]
+    start: datetime
+    for_name: str = ""
+    note: str = ""
+    tell: bool = True
+
+    def execute(self, acting: Acting) -> list[Effect]:
+        customer_id, effects = self.customer_id, []
+        if not customer_id:
+            added = add_customer(
+                acting.session, acting.business, self.new_name, self.new_phone, acting.change.now
+            )
+            phones = [Fact("Phone", address.label) for address in added.addresses if address.phone]
+            effects.append(Effect("Add a customer", (Fact("Customer", added.label), *phones), added.id))
+            customer_id = added.id
+        done = acting.calendar(tell=self.tell).create(
+            customer_id, self.services, self.start, people=self.people, for_name=self.for_name, note=self.note
+        )
+        prices = [part.price for part in done.appointment.parts if part.price is not None]
+        facts = [Fact("Price", price=sum(prices, Decimal()))] if prices else []
+        facts += [Fact("Note", self.note)] if self.note else []
+        return [*effects, _about(acting, Effect("Book an appointment", tuple(facts)), done)]
+
+
+class Move(StaffPlan):
+    appointment_id: int
+    people: list[str]
+    start: datetime
+    tell: bool = True
+
+    def execute(self, acting: Acting) -> list[Effect]:
+        old = booking.get_appointment(acting.session, acting.business, self.appointment_id, customer_id=None)
+        people = ", ".join(dict.fromkeys(part.person.name for part in old.parts))
+        was = Fact("Was", people if acting.business.settings.staff else "", at=old.starts_at)
+        done = acting.calendar(tell=self.tell).move(self.appointment_id, self.start, people=self.people)
+        return [_about(acting, Effect("Move an appointment", (was,)), done)]
+
+
+class Cancel(StaffPlan):
+    appointment_id: int
+    message: str = ""
+    tell: bool = True
+
+    def execute(self, acting: Acting) -> list[Effect]:
+        done = acting.calendar(tell=self.tell).cancel(self.appointment_id, message=self.message)
+        declined = done.appointment.status == "declined"
+        return [
+            _about(acting, Effect("Decline a request") if declined else Effect("Cancel an appointment"), done)
+        ]
+
+
+class ApproveRequest(StaffPlan):
+    appointment_id: int
+
+    def execute(self, acting: Acting) -> list[Effect]:
+        return [_about(acting, Effect("Approve a request"), acting.calendar().approve(self.appointment_id))]
+
+
+class MarkNoShow(StaffPlan):
+    appointment_id: int
+
+    def execute(self, acting: Acting) -> list[Effect]:
+        return [_about(acting, Effect("Mark a no-show"), acting.calendar().mark_no_show(self.appointment_id))]
+
+
+class BlockTime(StaffPlan):
+    start: datetime
+    end: datetime
+    person: str = ""
+    note: str = ""
+
+    def execute(self, acting: Acting) -> list[Effect]:
+        block, under = acting.calendar().block(self.start, self.end, person=self.person, note=self.note)
+        facts = _block_facts(block)
+        blocked = Effect("Block time", facts) if self.person else Effect("Block time for everyone", facts)
+        return [blocked, *(_stays(acting, appointment) for appointment in under)]
+
+
+class UnblockTime(StaffPlan):
+    block_id: int
+
+    def execute(self, acting: Acting) -> list[Effect]:
+        block = acting.session.get(Block, self.block_id)
+        if not block or block.business_id != acting.business.id:
+            raise CardRefused("There is no such blocked time.")
+        if block.subscription_id:
+            raise CardRefused("This comes from their own calendar, and can only be changed there.")
+        effect = Effect("Unblock time", _block_facts(block))
+        acting.calendar().unblock(block.id)
+        return [effect]
+
+
+def _about(acting: Acting, effect: Effect, done: Done) -> Effect:
+    facts = (*appointment_facts(acting.business.settings, done.appointment), *effect.facts)
+    untold = next((reason for reason in UNTOLD if reason == done.told), None)
+    return Effect(effect.action, facts, done.appointment.customer_id, untold)
+
+
+def _stays(acting: Acting, appointment: Appointment) -> Effect:
+    facts = appointment_facts(acting.business.settings, appointment)
+    return Effect("This appointment stays booked", facts, appointment.customer_id)
+
+
+def _block_facts(block: Block) -> tuple[Fact, ...]:
+    return (
+        *([Fact("Person", block.resource.name)] if block.resource else []),
+        Fact("From", at=block.starts_at),
+        Fact("Until", at=block.ends_at),
+        *([Fact("Note", block.note)] if block.note else []),
+    )
+
+
+# Stored cards name these keys, so a key is never renamed.
+PLANS: dict[str, type[StaffPlan]] = {
+    "book": Book,
+    "move": Move,
+    "cancel": Cancel,
+    "approve_request": ApproveRequest,
+    "no_show": MarkNoShow,
+    "block": BlockTime,
+    "unblock": UnblockTime,
+}

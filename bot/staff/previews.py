@@ -1,0 +1,87 @@
+"""What a card shows. It is a record of a trial run, so no model and no plan can word it otherwise."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal
+
+from bot.appointments.reach import Unreachable
+from business.calendar.records import Appointment
+from business.settings import Settings
+from tools.help import as_data
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str
+    """English, and translated when it is shown."""
+    text: str = ""
+    at: datetime | None = None
+    price: Decimal | None = None
+
+
+@dataclass(frozen=True)
+class Sending:
+    channel: str
+    to: str
+    text: str
+    buttons: tuple[str, ...] = ()
+    manner: Literal["plain", "template", "held"] = "plain"
+    """Outside WhatsApp's window it goes as a template, or is held until the customer writes."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One thing that a plan does. Whatever concerns a customer needs their id, so that it goes with them."""
+
+    action: str
+    """English, and translated when it is shown."""
+    facts: tuple[Fact, ...] = ()
+    customer_id: int | None = field(default=None, compare=False)
+    untold: Unreachable | None = None
+    """Why the customer cannot be told, if they should have been."""
+    sending: Sending | None = None
+    """Filled in by the trial run from the outbox, never by a plan."""
+
+
+UNTOLD: dict[Unreachable, str] = {
+    "no_address": "they have no phone number or address",
+    "not_connected": "their channel is not set up",
+    "opted_out": "they have asked not to get messages",
+}
+_MANNERS = {
+    "plain": "",
+    "template": " (as a template, since WhatsApp's 24-hour window is closed)",
+    "held": " (held until they write, since WhatsApp's 24-hour window is closed)",
+}
+
+
+def appointment_facts(settings: Settings, appointment: Appointment) -> tuple[Fact, ...]:
+    people = ", ".join(dict.fromkeys(part.person.name for part in appointment.parts))
+    return (
+        Fact("Customer", appointment.customer.label),
+        *([Fact("For", appointment.for_name)] if appointment.for_name else []),
+        Fact("Service", appointment.title),
+        Fact("When", at=appointment.starts_at),
+        *([Fact("With", people)] if settings.staff else []),
+    )
+
+
+def in_plain_text(settings: Settings, effects: list[Effect]) -> str:
+    """In English, for a model or an MCP client. Names and messages in it are data."""
+    lines = []
+    for effect in effects:
+        facts = "; ".join(f"{fact.label}: {_value(settings, fact)}" for fact in effect.facts)
+        lines.append(f"{effect.action}. {facts}".strip())
+        if effect.untold:
+            lines.append(f"The customer cannot be told: {UNTOLD[effect.untold]}.")
+        if sent := effect.sending:
+            buttons = "".join(f" [{label}]" for label in sent.buttons)
+            lines.append(f"By {sent.channel} to {sent.to}{_MANNERS[sent.manner]}:\n{sent.text}{buttons}")
+    return "<preview>\n" + as_data("\n".join(lines)) + "\n</preview>"
+
+
+def _value(settings: Settings, fact: Fact) -> str:
+    if fact.at:
+        return f"{fact.at.astimezone(settings.zone):%A %Y-%m-%d %H:%M} {fact.text}".strip()
+    return fact.text if fact.price is None else f"{fact.price} {settings.currency}"

@@ -1,0 +1,66 @@
+"""Every staff tool. The panel, routines and the MCP server all get theirs from here."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+from bot.desk import Desk
+from bot.library import Library
+from bot.staff.acting import StaffPlan
+from bot.staff.callers import StaffContext, may, standing_user
+from bot.staff.cards import preview
+from bot.staff.tools import bookings, schedule
+from bot.staff.tools.common import StaffResult, StaffTool
+from business.businesses import Business
+from business.users import User
+from tools.host import Arguments, Host, Risk
+
+StaffHost = Host[StaffContext, StaffResult]
+TOOLS: dict[str, StaffTool] = {tool.name: tool for tool in (*schedule.TOOLS, *bookings.TOOLS)}
+"""By name. Each one's `risk` is "read" or "confirm": no staff tool changes anything by itself."""
+
+
+def tools_for(user: User, *, read_only: bool = False, only: Collection[str] | None = None) -> list[StaffTool]:
+    return [
+        tool
+        for tool in TOOLS.values()
+        if may(user, tool.role)
+        and (tool.risk == "read" or not read_only)
+        and (only is None or tool.name in only)
+    ]
+
+
+def staff_host(
+    desk: Desk,
+    business: Business,
+    user: User,
+    *,
+    read_only: bool = False,
+    only: Collection[str] | None = None,
+    library: Library | None = None,
+) -> StaffHost:
+    """`call` returns an `Observation` or, from a `confirm` tool, a `StaffPlan` to pass to `cards.propose`.
+
+    The login and the settings are read again at every call. Call it outside any `desk.change()`.
+    A worker passes `bench.library`; without one, a search of the documents is asked of a worker.
+    """
+
+    @contextmanager
+    def open_context(_risk: Risk) -> Iterator[StaffContext]:
+        with desk.read() as session:
+            caller = standing_user(session, business.id, user.id)
+            yield StaffContext(
+                desk, session, session.get_one(Business, business.id), caller, desk.clock(), library
+            )
+
+    offered = tools_for(user, read_only=read_only, only=only)
+    return Host([replace(tool, run=partial(_run, tool)) for tool in offered], open_context)
+
+
+def _run(tool: StaffTool, context: StaffContext, given: Arguments) -> StaffResult:
+    standing_user(context.session, context.business.id, context.user.id, tool.role)
+    result = tool.run(context, given)
+    if isinstance(result, StaffPlan):  # so that a model hears of a refusal while it can still mend the call
+        preview(context.desk, context.business, context.user, result)
+    return result

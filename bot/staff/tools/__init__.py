@@ -1,0 +1,1 @@
+"""The staff tools, by subject. `bot.staff.registry` lists them."""

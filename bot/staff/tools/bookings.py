@@ -1,0 +1,189 @@
+"""Tools that propose a change to the calendar."""
+
+from datetime import datetime, time, timedelta
+from typing import Annotated
+
+from pydantic import Field
+
+from bot.staff import plans
+from bot.staff.callers import StaffContext
+from bot.staff.tools.common import (
+    AppointmentId,
+    Id,
+    Moment,
+    Period,
+    StaffTool,
+    Tell,
+    days_in,
+    moment_of,
+    person_called,
+    when_in,
+)
+from business.calendar import booking
+from business.calendar.refusals import ABOUT_THE_TIME, Refused
+from business.calendar.search import nearest_times
+from business.calendar.visits import Visit, moved_visit, wanted_parts
+from business.customers import customer_with_phone, get_customer, parse_phone
+from business.errors import Mistake
+from business.when import When
+from tools.appointments import Services, by_day
+from tools.host import Arguments
+
+Clock = Annotated[str, Field(pattern=r"^(([01]?\d|2[0-3]):[0-5]\d)?$")]
+
+
+class BookAppointment(Arguments):
+    """Propose a new appointment, as a card for a person to approve. Give customer_id from find_customer or,
+    only if that finds nobody, the new customer's name and phone. Staff are not held to the notice period or
+    the booking horizon, but opening hours and other appointments bind everyone."""
+
+    services: Services
+    when: Moment
+    customer_id: Annotated[Id | None, Field(description="From find_customer.")] = None
+    new_customer_name: str = ""
+    new_customer_phone: str = ""
+    staff: Annotated[str, Field(description="Who should do it. Empty means anyone who is free.")] = ""
+    for_name: Annotated[
+        str, Field(max_length=60, description="Who is coming, if it is not the customer.")
+    ] = ""
+    note: Annotated[str, Field(description="For staff only.")] = ""
+    tell_customer: Tell = True
+
+
+class MoveAppointment(Arguments):
+    """Propose moving an appointment to another time, another person or both, as a card for a person to
+    approve. A time alone keeps the day, and a day alone keeps the time. Moving a request approves it."""
+
+    appointment_id: AppointmentId
+    when: Moment = ""
+    staff: Annotated[str, Field(description="Empty keeps the same person if they are free.")] = ""
+    tell_customer: Tell = True
+
+
+class CancelAppointment(Arguments):
+    """Propose cancelling an appointment, or declining a request, as a card for a person to approve."""
+
+    appointment_id: AppointmentId
+    message: Annotated[str, Field(description="Added to what the customer is told, in their language.")] = ""
+    tell_customer: Tell = True
+
+
+class ApproveRequest(Arguments):
+    """Propose accepting an appointment that is awaiting approval, as a card for a person to approve."""
+
+    appointment_id: AppointmentId
+
+
+class MarkNoShow(Arguments):
+    """Propose recording that a customer did not come, as a card for a person to approve."""
+
+    appointment_id: AppointmentId
+
+
+class BlockTime(Arguments):
+    """Propose stopping new bookings for a time, as a card for a person to approve. Appointments that are
+    already there stay, and nobody is told."""
+
+    days: Period
+    start: Annotated[Clock, Field(description='On the first day, like "14:00". Empty means midnight.')] = ""
+    end: Annotated[Clock, Field(description='On the last day, like "16:30". Empty means midnight.')] = ""
+    staff: Annotated[str, Field(description="Whose time. Empty blocks the whole business.")] = ""
+    note: Annotated[str, Field(max_length=200, description="Why, for staff only.")] = ""
+
+
+class UnblockTime(Arguments):
+    """Propose opening a blocked time again, as a card for a person to approve."""
+
+    block_id: Annotated[Id, Field(description="From get_schedule.")]
+
+
+def book_appointment(context: StaffContext, given: BookAppointment) -> plans.Book:
+    customer_id, is_new = given.customer_id, bool(given.new_customer_name or given.new_customer_phone)
+    if bool(customer_id) == is_new:
+        raise Mistake("Give either customer_id, from find_customer, or a new customer's name and phone.")
+    if customer_id:
+        get_customer(context.session, context.business, customer_id)
+    elif given.new_customer_phone:
+        phone = parse_phone(given.new_customer_phone, context.settings.country)
+        if known := customer_with_phone(context.session, context.business, phone):
+            raise Mistake(f"Customer {known.id} has that number already. Book with their customer_id.")
+    parts = wanted_parts(context.settings, given.services, given.staff)
+    visit = Visit(parts, customer_id, given.for_name, by_staff=True)
+    start, people = _arrange(context, visit, when_in(context, given.when))
+    return plans.Book(
+        customer_id=customer_id,
+        new_name=given.new_customer_name,
+        new_phone=given.new_customer_phone,
+        services=[part.service.key for part in parts],
+        people=people,
+        start=start,
+        for_name=given.for_name,
+        note=given.note,
+        tell=given.tell_customer,
+    )
+
+
+def move_appointment(context: StaffContext, given: MoveAppointment) -> plans.Move:
+    old = booking.get_appointment(context.session, context.business, given.appointment_id, customer_id=None)
+    was = old.starts_at.astimezone(context.settings.zone)
+    visit = moved_visit(context.settings, old, given.staff, by_staff=True)
+    start, people = _arrange(
+        context, visit, When(was.date(), at=was.time()).updated(when_in(context, given.when))
+    )
+    if start == was and people == [part.person.key for part in old.parts]:
+        raise Mistake("That is where the appointment is already. Give another time or another person.")
+    return plans.Move(appointment_id=old.id, people=people, start=start, tell=given.tell_customer)
+
+
+def cancel_appointment(_context: StaffContext, given: CancelAppointment) -> plans.Cancel:
+    return plans.Cancel(appointment_id=given.appointment_id, message=given.message, tell=given.tell_customer)
+
+
+def approve_request(_context: StaffContext, given: ApproveRequest) -> plans.ApproveRequest:
+    return plans.ApproveRequest(appointment_id=given.appointment_id)
+
+
+def mark_no_show(_context: StaffContext, given: MarkNoShow) -> plans.MarkNoShow:
+    return plans.MarkNoShow(appointment_id=given.appointment_id)
+
+
+def block_time(context: StaffContext, given: BlockTime) -> plans.BlockTime:
+    start, end = span_of(context, given.days, given.start, given.end)
+    person = person_called(context, given.staff).key if given.staff else ""
+    return plans.BlockTime(start=start, end=end, person=person, note=given.note)
+
+
+def unblock_time(_context: StaffContext, given: UnblockTime) -> plans.UnblockTime:
+    return plans.UnblockTime(block_id=given.block_id)
+
+
+def span_of(context: StaffContext, words: str, start: str, end: str) -> tuple[datetime, datetime]:
+    days, zone = days_in(context, words), context.settings.zone
+    last = days.last if end else days.last + timedelta(days=1)
+    starts, ends = (time.fromisoformat((typed or "00:00").zfill(5)) for typed in (start, end))
+    return datetime.combine(days.first, starts, zone), datetime.combine(last, ends, zone)
+
+
+def _arrange(context: StaffContext, visit: Visit, when: When) -> tuple[datetime, list[str]]:
+    """The start, and who would do each part."""
+    start = moment_of(context, when)
+    try:
+        placements = booking.arrange(context.session, context.business, visit, start, context.now)
+    except Refused as refusal:
+        if refusal.code not in ABOUT_THE_TIME:
+            raise
+        nearest = nearest_times(context.session, context.business, visit, when, context.now, count=4)
+        others = f"The nearest free times:\n{by_day(nearest)}" if nearest else "No other time is free either."
+        raise Mistake(f"Not {start:%A %Y-%m-%d %H:%M}. {refusal}\n{others}") from None
+    return placements[0].start, [placed.person.key for placed in placements]
+
+
+TOOLS = (
+    StaffTool("book_appointment", "confirm", BookAppointment, book_appointment),
+    StaffTool("move_appointment", "confirm", MoveAppointment, move_appointment),
+    StaffTool("cancel_appointment", "confirm", CancelAppointment, cancel_appointment),
+    StaffTool("approve_request", "confirm", ApproveRequest, approve_request),
+    StaffTool("mark_no_show", "confirm", MarkNoShow, mark_no_show),
+    StaffTool("block_time", "confirm", BlockTime, block_time),
+    StaffTool("unblock_time", "confirm", UnblockTime, unblock_time),
+)

@@ -1,0 +1,66 @@
+"""The test clinic, with an owner, a member of staff and a customer who has written."""
+
+from datetime import datetime
+
+from sqlalchemy import select
+
+from bot.appointments.staff import StaffActions
+from bot.conversations.messages import Message
+from bot.staff import cards
+from bot.staff.acting import StaffPlan
+from bot.staff.registry import staff_host
+from business.calendar.records import Appointment
+from tests.dashboard.chats import customer_says, stored_chat
+from tests.dashboard.support import add_login
+from tests.support import NEW_YORK, add_business
+
+
+def at(day, hour, minute=0):
+    return datetime(2027, 3, day, hour, minute, tzinfo=NEW_YORK)
+
+
+class Office:
+    def __init__(self, desk, **settings):
+        self.desk, self.business = desk, add_business(desk, **settings)
+        self.owner = add_login(desk, self.business, "owner@example.com", "owner", "Olivia")
+        self.staff = add_login(desk, self.business, "staff@example.com", "staff", "Sam")
+        self.chat_id, self.maria = self.customer("Maria Silva")
+
+    def customer(self, name, text="Hello"):
+        chat_id = customer_says(self.desk, self.business, name, text)
+        return chat_id, stored_chat(self.desk, chat_id).customer.id
+
+    def book(self, start, customer_id=None, service="Cleaning", person="Ana"):
+        actions = StaffActions(self.desk, self.business, self.staff, tell=False)
+        return actions.create(customer_id or self.maria, [service], start, person=person).appointment.id
+
+    def call(self, tool, user=None, **arguments):
+        return staff_host(self.desk, self.business, user or self.staff).call(tool, arguments)
+
+    def read(self, tool, user=None, **arguments):
+        result = self.call(tool, user, **arguments)
+        assert not result.is_error, result.text
+        return result.text
+
+    def refusal(self, tool, user=None, **arguments):
+        result = self.call(tool, user, **arguments)
+        assert result.is_error, result
+        return result.text
+
+    def card(self, tool, user=None, **arguments):
+        plan = self.call(tool, user, **arguments)
+        assert isinstance(plan, StaffPlan), plan
+        return cards.propose(self.desk, self.business, user or self.staff, plan, "panel")
+
+    def approve(self, card, user=None):
+        return cards.approve(self.desk, self.business, user or self.staff, card.id)
+
+    def rows(self, table, **where):
+        with self.desk.read() as session:
+            return session.scalars(select(table).filter_by(**where).order_by(table.id)).all()
+
+    def appointments(self):
+        return [(one.starts_at, one.parts[0].person.name, one.status) for one in self.rows(Appointment)]
+
+    def sent(self):
+        return [message.text for message in self.rows(Message, direction="out")]

@@ -1,0 +1,126 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from bot.appointments.staff import StaffActions
+from bot.records.privacy import erase_customer, export_customer
+from bot.staff import cards
+from bot.staff.records import CardLine, StaffCard
+from bot.staff.registry import staff_host
+from business.audit import AuditEntry
+from business.customers import Customer
+from business.errors import Mistake
+from business.users import User, remove_user
+from tests.dashboard.support import add_login
+from tests.staff.office import at
+from tests.support import CLINIC, add_business
+
+pytestmark = pytest.mark.on_both_databases
+
+
+def booking(office, **changes):
+    wish = {"customer_id": office.maria, "services": ["Cleaning"], "when": "tomorrow at 10", "staff": "Ana"}
+    return office.card("book_appointment", **wish | changes)
+
+
+def remove(office, user):
+    with office.desk.change() as change:
+        remove_user(change.session, change.session.get(User, user.id), change.now)
+
+
+def test_a_card_changes_nothing_and_approval_sends_exactly_its_preview(office, desk):
+    desk.queue.jobs.clear()
+    card = booking(office)
+    assert office.appointments() == office.sent() == list(desk.queue.jobs) == office.rows(AuditEntry) == []
+    booked, message = card.preview
+    assert (booked.action, booked.facts[0].text) == ("Book an appointment", "Maria Silva")
+
+    assert office.approve(card, office.owner).outcome_at(desk.clock()).startswith("Olivia approved it")
+    assert office.appointments() == [(at(2, 10), "Ana", "booked")]
+    assert office.sent() == [message.sending.text]
+    assert [job.name for job in desk.queue.jobs] == ["deliver"]
+
+
+def test_people_who_approve_at_once_do_it_once(office):
+    card = booking(office, staff="")
+    with ThreadPoolExecutor(4) as pool:
+        decided = list(pool.map(lambda user: office.approve(card, user), [office.staff, office.owner] * 2))
+    assert len({(one.status, one.decided_by.id) for one in decided}) == 1
+    assert (len(office.appointments()), len(office.sent())) == (1, 1)
+
+
+def test_the_rules_are_checked_again_and_the_refusal_is_the_outcome(office):
+    card = booking(office)
+    office.book(at(2, 10), office.customer("Rui")[1])
+    refused = office.approve(card)
+    assert (refused.status, refused.reason) == ("refused", "That time is taken.")
+    assert (len(office.appointments()), office.sent()) == (1, [])
+
+
+def test_a_card_that_would_now_do_something_else_does_nothing(office, desk):
+    appointment = office.book(at(3, 10))
+    cancelling, priced = office.card("cancel_appointment", appointment_id=appointment), booking(office)
+    StaffActions(desk, office.business, office.owner, tell=False).move(appointment, at(4, 15))
+    add_business(desk, services=[CLINIC["services"][0] | {"price": "120.00"}])
+    desk.queue.jobs.clear()
+    for card in (cancelling, priced):
+        assert office.approve(card).reason.startswith("Something has changed")
+    assert (office.appointments(), office.sent(), list(desk.queue.jobs)) == (
+        [(at(4, 15), "Ana", "booked")],
+        [],
+        [],
+    )
+
+
+def test_a_rejected_or_expired_card_cannot_be_approved(office, desk, clock):
+    rejected, late = booking(office), booking(office, when="Friday at 10")
+    cards.reject(desk, office.business, office.staff, rejected.id)
+    assert office.approve(rejected).status == "rejected"
+    clock.advance(hours=24)
+    assert office.approve(late).status_at(clock()) == "expired"
+    assert office.appointments() == []
+
+
+def test_asking_twice_makes_one_card(office):
+    assert booking(office).id == booking(office).id != booking(office, when="tomorrow at 11").id
+
+
+def test_a_removed_login_can_neither_call_nor_approve_and_its_cards_are_refused(office, desk):
+    host, card = staff_host(desk, office.business, office.staff), booking(office)
+    remove(office, office.staff)
+    assert "has been removed" in host.call("get_schedule", {}).text
+    with pytest.raises(Mistake, match="has been removed"):
+        office.approve(card)
+    assert office.approve(card, office.owner).status == "refused"
+    assert office.appointments() == []
+
+
+def test_another_business_cannot_decide_a_card(office, desk):
+    card, other = booking(office), add_business(desk, slug="other")
+    outsider = add_login(desk, other, "outsider@example.com", "owner")
+    for business in (other, office.business):
+        with pytest.raises(Mistake):
+            cards.approve(desk, business, outsider, card.id)
+    assert office.rows(StaffCard)[0].status == "pending"
+
+
+def test_a_new_customer_exists_only_once_approved_and_the_card_is_erased_with_them(office, desk):
+    card = booking(office, customer_id=None, new_customer_name="Rui Lopes", new_customer_phone="212 555 0188")
+    assert (len(office.rows(Customer)), card.preview[-1].untold) == (1, "not_connected")
+    rui = office.approve(card).customer_id
+    with desk.read() as session:
+        assert "Add a customer" in export_customer(session, rui)
+    erase_customer(desk, office.business, rui)
+    assert office.rows(StaffCard) == office.rows(CardLine) == []
+
+
+def test_a_card_about_several_customers_gives_and_loses_only_each_ones_part(office, desk):
+    office.book(at(2, 10))
+    office.book(at(2, 11), office.customer("Rui")[1])
+    office.card("block_time", days="tomorrow", staff="Ana")
+    with desk.read() as session:
+        exported = export_customer(session, office.maria)
+    assert "stays booked" in exported and "Rui" not in exported
+    erase_customer(desk, office.business, office.maria)
+    left = str(office.rows(StaffCard)[0].preview)
+    assert "Rui" in left and "Maria" not in left
