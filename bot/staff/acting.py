@@ -50,17 +50,22 @@ class StaffPlan(BaseModel, ABC):
 
 
 def run(acting: Acting, plan: StaffPlan) -> list[Effect]:
-    """The plan's own account, with every message that it queued after the last effect on that customer."""
+    """The plan's own account, and every message that it queued, whether it mentions them or not."""
     with _new_messages(acting.session) as messages:
         effects = plan.execute(acting)
         acting.session.flush()
+    shown = []
+    for effect in effects:
+        shown.append(effect)
+        theirs = next((one for one in messages if one.chat.customer.id == effect.customer_id), None)
+        if theirs and effect.tells:
+            messages.remove(theirs)
+            shown.append(Effect("Send a message", (), effect.customer_id, sending=_sending(acting, theirs)))
     for message in messages:
         customer = message.chat.customer
-        theirs = [at for at, effect in enumerate(effects, 1) if effect.customer_id == customer.id]
-        facts = () if theirs else (Fact("Customer", customer.label),)
-        sent = Effect("Send a message", facts, customer.id, sending=_sending(acting, message))
-        effects.insert(max(theirs, default=len(effects)), sent)
-    return effects
+        facts = (Fact("Customer", customer.label),)
+        shown.append(Effect("Send a message", facts, customer.id, sending=_sending(acting, message)))
+    return shown
 
 
 def try_out(acting: Acting, plan: StaffPlan) -> list[Effect]:
@@ -98,5 +103,6 @@ def _sending(acting: Acting, message: Message) -> Sending:
         raise Mistake(error.reason) from None
     if plan.hold:
         return Sending(channel.title, address.label, message.text, buttons, "held")
-    manner = "template" if plan.reads else "plain"
-    return Sending(channel.title, address.label, plan.reads or message.text, buttons, manner)
+    if plan.reads:
+        return Sending(channel.title, address.label, plan.reads, buttons, "template")
+    return Sending(channel.title, address.label, message.text, buttons)

@@ -172,7 +172,7 @@ def _write_preview(session: Session, card: StaffCard, effects: list[Effect]) -> 
         CardLine(
             business_id=card.business_id,
             customer_id=effect.customer_id if effect.customer_id in known else None,
-            shown=EFFECT.dump_python(effect, mode="json", exclude={"customer_id"}),
+            shown=EFFECT.dump_python(effect, mode="json", exclude={"customer_id", "tells"}),
         )
         for effect in effects
     ]

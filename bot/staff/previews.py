@@ -42,6 +42,8 @@ class Effect:
     """Why the customer cannot be told, if they should have been."""
     sending: Sending | None = None
     """Filled in by the trial run from the outbox, never by a plan."""
+    tells: bool = field(default=True, compare=False)
+    """Whether the customer's next message, if there is one, is shown under this effect."""
 
 
 UNTOLD: dict[Unreachable, str] = {

@@ -10,14 +10,24 @@ from bot.library import Library
 from bot.staff.acting import StaffPlan
 from bot.staff.callers import StaffContext, may, standing_user
 from bot.staff.cards import preview
-from bot.staff.tools import bookings, schedule
+from bot.staff.tools import (
+    absences,
+    bookings,
+    conversations,
+    customers,
+    documents,
+    figures,
+    outcomes,
+    schedule,
+)
 from bot.staff.tools.common import StaffResult, StaffTool
 from business.businesses import Business
 from business.users import User
 from tools.host import Arguments, Host, Risk
 
 StaffHost = Host[StaffContext, StaffResult]
-TOOLS: dict[str, StaffTool] = {tool.name: tool for tool in (*schedule.TOOLS, *bookings.TOOLS)}
+_SUBJECTS = (schedule, bookings, absences, customers, conversations, documents, figures, outcomes)
+TOOLS: dict[str, StaffTool] = {tool.name: tool for subject in _SUBJECTS for tool in subject.TOOLS}
 """By name. Each one's `risk` is "read" or "confirm": no staff tool changes anything by itself."""
 
 

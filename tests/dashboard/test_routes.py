@@ -17,7 +17,7 @@ from bot.conversations.receive import IncomingFile
 from bot.dashboard.areas import BLUEPRINTS
 from bot.outside.records import record_call
 from bot.staff.cards import propose
-from bot.staff.plans import BlockTime
+from bot.staff.plans.calendar import BlockTime
 from bot.tables import metadata
 from business.calendar.records import Appointment, Block, Part, WaitlistEntry
 from business.invitations import Invitation, invite

@@ -9,7 +9,10 @@ from bot.conversations.messages import Message
 from bot.staff import cards
 from bot.staff.acting import StaffPlan
 from bot.staff.registry import staff_host
+from business.calendar import waitlist
 from business.calendar.records import Appointment
+from business.calendar.visits import Visit, wanted_parts
+from business.when import When
 from tests.dashboard.chats import customer_says, stored_chat
 from tests.dashboard.support import add_login
 from tests.support import NEW_YORK, add_business
@@ -30,9 +33,17 @@ class Office:
         chat_id = customer_says(self.desk, self.business, name, text)
         return chat_id, stored_chat(self.desk, chat_id).customer.id
 
-    def book(self, start, customer_id=None, service="Cleaning", person="Ana"):
-        actions = StaffActions(self.desk, self.business, self.staff, tell=False)
-        return actions.create(customer_id or self.maria, [service], start, person=person).appointment.id
+    def book(self, start, customer_id=None, service="Cleaning", person="Ana", status="booked"):
+        with self.desk.change() as change:
+            actions = StaffActions(self.desk, self.business, self.staff, tell=False, within=change)
+            booked = actions.create(customer_id or self.maria, [service], start, person=person).appointment
+            booked.status = status
+        return booked.id
+
+    def join_waitlist(self, day):
+        visit = Visit(wanted_parts(self.business.settings, ["Cleaning"], "Ana"), self.maria)
+        with self.desk.change() as change:
+            waitlist.join(change.session, self.business, visit, When(day), change.now)
 
     def call(self, tool, user=None, **arguments):
         return staff_host(self.desk, self.business, user or self.staff).call(tool, arguments)

@@ -1,24 +1,15 @@
 """Tools that propose a change to the calendar."""
 
-from datetime import datetime, time, timedelta
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
 
-from bot.staff import plans
+from bot.appointments.absences.planning import person_called
 from bot.staff.callers import StaffContext
-from bot.staff.tools.common import (
-    AppointmentId,
-    Id,
-    Moment,
-    Period,
-    StaffTool,
-    Tell,
-    days_in,
-    moment_of,
-    person_called,
-    when_in,
-)
+from bot.staff.plans import calendar as plans
+from bot.staff.tools.common import AppointmentId, Id, StaffTool, Tell
+from bot.staff.tools.days import DaysInWords, End, Moment, Start, moment_of, span_in, when_in
 from business.calendar import booking
 from business.calendar.refusals import ABOUT_THE_TIME, Refused
 from business.calendar.search import nearest_times
@@ -28,8 +19,6 @@ from business.errors import Mistake
 from business.when import When
 from tools.appointments import Services, by_day
 from tools.host import Arguments
-
-Clock = Annotated[str, Field(pattern=r"^(([01]?\d|2[0-3]):[0-5]\d)?$")]
 
 
 class BookAppointment(Arguments):
@@ -82,11 +71,12 @@ class MarkNoShow(Arguments):
 
 class BlockTime(Arguments):
     """Propose stopping new bookings for a time, as a card for a person to approve. Appointments that are
-    already there stay, and nobody is told."""
+    already there stay, and nobody is told. If someone is off and their customers need other times, use
+    report_absence."""
 
-    days: Period
-    start: Annotated[Clock, Field(description='On the first day, like "14:00". Empty means midnight.')] = ""
-    end: Annotated[Clock, Field(description='On the last day, like "16:30". Empty means midnight.')] = ""
+    days: DaysInWords
+    start: Start = ""
+    end: End = ""
     staff: Annotated[str, Field(description="Whose time. Empty blocks the whole business.")] = ""
     note: Annotated[str, Field(max_length=200, description="Why, for staff only.")] = ""
 
@@ -148,20 +138,13 @@ def mark_no_show(_context: StaffContext, given: MarkNoShow) -> plans.MarkNoShow:
 
 
 def block_time(context: StaffContext, given: BlockTime) -> plans.BlockTime:
-    start, end = span_of(context, given.days, given.start, given.end)
-    person = person_called(context, given.staff).key if given.staff else ""
+    start, end = span_in(context, given.days, given.start, given.end)
+    person = person_called(context.business, given.staff).key if given.staff else ""
     return plans.BlockTime(start=start, end=end, person=person, note=given.note)
 
 
 def unblock_time(_context: StaffContext, given: UnblockTime) -> plans.UnblockTime:
     return plans.UnblockTime(block_id=given.block_id)
-
-
-def span_of(context: StaffContext, words: str, start: str, end: str) -> tuple[datetime, datetime]:
-    days, zone = days_in(context, words), context.settings.zone
-    last = days.last if end else days.last + timedelta(days=1)
-    starts, ends = (time.fromisoformat((typed or "00:00").zfill(5)) for typed in (start, end))
-    return datetime.combine(days.first, starts, zone), datetime.combine(last, ends, zone)
 
 
 def _arrange(context: StaffContext, visit: Visit, when: When) -> tuple[datetime, list[str]]:

@@ -1,49 +1,163 @@
 """Reading the calendar."""
 
+from collections import Counter
+from datetime import datetime, time, timedelta
 from typing import Annotated
 
 from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import selectinload
 
-from bot.reports.period import Period as Span
 from bot.staff.callers import StaffContext
 from bot.staff.tools.common import (
-    Period,
+    Id,
+    Skip,
     StaffTool,
     appointment_line,
-    days_in,
-    person_called,
-    spell_days,
+    listed,
+    named,
+    person_id,
+    tally,
     told,
 )
+from bot.staff.tools.days import DaysInWords, period_in, spell_days, stamp, today, when_in
 from business.businesses import catalog
-from business.calendar.records import ACTIVE, Appointment, Part
+from business.calendar import booking, waitlist
+from business.calendar.records import ACTIVE, Appointment, Block, Part
+from business.calendar.search import free_times, nearest_times
+from business.calendar.visits import Visit, moved_visit, wanted_parts
+from business.customers import Customer
+from business.errors import Mistake
+from business.hours import Days
+from tools.appointments import Services, by_day
 from tools.host import Arguments, Observation
+
+LONGEST_SCHEDULE = timedelta(days=93)
+_WITH_CUSTOMERS = selectinload(Appointment.customer).selectinload(Customer.addresses)
 
 
 class GetSchedule(Arguments):
-    """List the appointments of a day or a run of days, in order, with their ids and their totals."""
+    """Who is coming on a day or a run of days: the totals, then any blocked time and each appointment in
+    order, with their ids. Past days can be read too."""
 
-    days: Period = "today"
+    days: DaysInWords = "today"
     staff: Annotated[str, Field(description="Only this person's. Empty means everyone's.")] = ""
+    with_cancelled: Annotated[bool, Field(description="Also list what was cancelled or declined.")] = False
+    skip: Skip = 0
+
+
+class FindFreeTimes(Arguments):
+    """Free start times, on the first three matching days that have any. Give the services for a new
+    appointment, or the id of one that is to be moved."""
+
+    services: Services | None = None
+    moving_appointment_id: Id | None = None
+    when: Annotated[
+        str, Field(description='Like "tomorrow after 3" or "next week". Empty means the earliest.')
+    ] = ""
+    staff: Annotated[str, Field(description="Only this person's. Empty means anyone's.")] = ""
+
+
+class GetRequestsAndWaitlist(Arguments):
+    """The appointments that wait for staff to approve them, and the customers who wait for a time to come
+    free."""
+
+    skip: Skip = 0
 
 
 def get_schedule(context: StaffContext, given: GetSchedule) -> Observation:
-    days = days_in(context, given.days)
+    period = period_in(context, given.days)
+    if period.days.last - period.days.first >= LONGEST_SCHEDULE:
+        raise Mistake("Ask for three months at most.")
+    whose = person_id(context, given.staff) if given.staff else None
     wanted = select(Appointment).filter_by(business_id=context.business.id)
-    wanted = wanted.where(
-        Span(days, context.settings.zone).holds(Appointment.starts_at), Appointment.status.in_(ACTIVE)
-    )
-    if given.staff:
-        person = catalog(context.session, context.business)["person", person_called(context, given.staff).key]
-        wanted = wanted.where(Appointment.parts.any(Part.person_id == person.id))
-    found = context.session.scalars(
-        wanted.options(selectinload(Appointment.customer)).order_by(Appointment.starts_at)
-    ).all()
-    return told(
-        f"{spell_days(days)}. Appointments: {len(found)}.", *(appointment_line(context, one) for one in found)
+    wanted = wanted.where(period.holds(Appointment.starts_at)).order_by(Appointment.starts_at, Appointment.id)
+    if whose:
+        wanted = wanted.where(Appointment.parts.any(Part.person_id == whose))
+    found = context.session.scalars(wanted.options(_WITH_CUSTOMERS)).all()
+    standing = [one for one in found if one.status in ACTIVE]
+    states = Counter(one.status for one in found)
+    people = Counter(name for one in standing for name in {part.person.name for part in one.parts})
+    days = Counter(stamp(context, one.starts_at)[:-6] for one in standing)
+    confirmed = sum(bool(one.confirmed_at) for one in standing)
+    cancelled = states["cancelled"] + states["declined"]
+    totals = [
+        f"{spell_days(period.days)}. Appointments: {len(standing)}, of which awaiting approval: "
+        f"{states['requested']}, and confirmed by the customer: {confirmed}.",
+        f"Not counted in that: no-shows {states['no_show']}, cancelled {cancelled}.",
+        tally("By person", people) if context.settings.staff and not whose else "",
+        tally("By service", Counter(part.service.name for one in standing for part in one.parts)),
+        tally("Busiest days", Counter(dict(days.most_common(7)))) if len(days) > 1 else "",
+        "The business is closed then." if not any(map(context.settings.hours_on, period.days.each())) else "",
+    ]
+    shown = [one for one in found if given.with_cancelled or one.status not in ("cancelled", "declined")]
+    entries = [*_unavailable(context, period.days, whose), *(appointment_line(context, one) for one in shown)]
+    return listed(totals, entries, given.skip)
+
+
+def _unavailable(context: StaffContext, days: Days, whose: int | None) -> list[str]:
+    start, end = (datetime.combine(day, time(), context.settings.zone) for day in days)
+    blocks = select(Block).filter_by(business_id=context.business.id, subscription_id=None)
+    blocks = blocks.where(Block.ends_at > start, Block.starts_at < end + timedelta(days=1))
+    entries = catalog(context.session, context.business)
+    time_off = [
+        f"{person.name} has time off: {spell_days(off)}"
+        for person in context.settings.staff
+        for off in person.time_off
+        if off.first <= days.last
+        and days.first <= off.last
+        and whose in (None, entries["person", person.key].id)
+    ]
+    return time_off + [
+        f"Block {block.id}: {stamp(context, block.starts_at)} until {stamp(context, block.ends_at)}, "
+        + (block.resource.name if block.resource else "everyone")
+        + (f", note: {block.note}" if block.note else "")
+        for block in context.session.scalars(blocks.order_by(Block.starts_at))
+        if not whose or block.resource_id in (None, whose)
+    ]
+
+
+def find_free_times(context: StaffContext, given: FindFreeTimes) -> Observation:
+    session, business = context.session, context.business
+    if given.moving_appointment_id:
+        old = booking.get_appointment(session, business, given.moving_appointment_id, customer_id=None)
+        visit = moved_visit(context.settings, old, given.staff, by_staff=True)
+    elif given.services:
+        visit = Visit(wanted_parts(context.settings, given.services, given.staff), by_staff=True)
+    else:
+        raise Mistake("Give either services or moving_appointment_id.")
+    when = when_in(context, given.when)
+    if when.day and when.day.year >= 2100:
+        raise Mistake("That is too far ahead.")
+    if starts := free_times(session, business, visit, when, context.now, days=3):
+        return told("Free start times:", by_day(starts))
+    nearest = nearest_times(session, business, visit, when, context.now, count=4)
+    return told("Nothing is free then.", f"The nearest free times:\n{by_day(nearest)}" if nearest else "")
+
+
+def get_requests_and_waitlist(context: StaffContext, given: GetRequestsAndWaitlist) -> Observation:
+    asked = select(Appointment).filter_by(business_id=context.business.id, status="requested")
+    asked = asked.where(Appointment.ends_at > context.now).order_by(Appointment.starts_at)
+    requests = context.session.scalars(asked.options(_WITH_CUSTOMERS)).all()
+    waiting = waitlist.waiting(context.session, context.business, today(context))
+    names = {entry.id: entry.name for entry in catalog(context.session, context.business).values()}
+    entries = [appointment_line(context, one) for one in requests]
+    for entry in waiting:
+        parts = " + ".join(
+            names[part["service"]] + (f" with {names[part['person']]}" if part["person"] else "")
+            for part in entry.parts
+        )
+        times = {"at": entry.at, "after": entry.after, "before": entry.before}
+        wish = "".join(f" {word} {at:%H:%M}" for word, at in times.items() if at)
+        days = spell_days(Days(entry.first_day, entry.last_day))
+        entries.append(f"Waitlist: {named(entry.customer)}, {parts}, {days}{wish}")
+    return listed(
+        [f"Requests to approve: {len(requests)}. On the waitlist: {len(waiting)}."], entries, given.skip
     )
 
 
-TOOLS = (StaffTool("get_schedule", "read", GetSchedule, get_schedule),)
+TOOLS = (
+    StaffTool("get_schedule", "read", GetSchedule, get_schedule),
+    StaffTool("find_free_times", "read", FindFreeTimes, find_free_times),
+    StaffTool("get_requests_and_waitlist", "read", GetRequestsAndWaitlist, get_requests_and_waitlist),
+)

@@ -1,4 +1,4 @@
-"""The changes that staff can approve, each pinned down to ids and exact times."""
+"""Plans that change the calendar. Each goes through `StaffActions`, as the dashboard does."""
 
 from datetime import datetime
 from decimal import Decimal
@@ -31,7 +31,9 @@ class Book(StaffPlan):
                 acting.session, acting.business, self.new_name, self.new_phone, acting.change.now
             )
             phones = [Fact("Phone", address.label) for address in added.addresses if address.phone]
-            effects.append(Effect("Add a customer", (Fact("Customer", added.label), *phones), added.id))
+            effects.append(
+                Effect("Add a customer", (Fact("Customer", added.label), *phones), added.id, tells=False)
+            )
             customer_id = added.id
         done = acting.calendar(tell=self.tell).create(
             customer_id, self.services, self.start, people=self.people, for_name=self.for_name, note=self.note
@@ -128,15 +130,3 @@ def _block_facts(block: Block) -> tuple[Fact, ...]:
         Fact("Until", at=block.ends_at),
         *([Fact("Note", block.note)] if block.note else []),
     )
-
-
-# Stored cards name these keys, so a key is never renamed.
-PLANS: dict[str, type[StaffPlan]] = {
-    "book": Book,
-    "move": Move,
-    "cancel": Cancel,
-    "approve_request": ApproveRequest,
-    "no_show": MarkNoShow,
-    "block": BlockTime,
-    "unblock": UnblockTime,
-}

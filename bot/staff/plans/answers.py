@@ -1,0 +1,33 @@
+"""The plan that teaches the assistant an answer."""
+
+from typing import ClassVar
+
+from bot.conversations.handoffs import Handoff
+from bot.owner.answers import add_answer, typed_answer
+from bot.owner.teaching import close_gap_of
+from bot.staff.acting import Acting, StaffPlan
+from bot.staff.callers import CardRefused
+from bot.staff.previews import Effect, Fact
+from business.audit import record
+from business.users import Role
+
+
+class AddAnswer(StaffPlan):
+    role: ClassVar[Role] = "owner"
+
+    question: str
+    answer: str
+    handoff_id: int | None = None
+    """One time that it went unanswered."""
+
+    def execute(self, acting: Acting) -> list[Effect]:
+        change, business, answer = acting.change, acting.business, typed_answer(self.question, self.answer)
+        add_answer(change, business, answer)
+        if self.handoff_id:
+            handoff = acting.session.get(Handoff, self.handoff_id)
+            if not handoff or (handoff.business_id, handoff.reason) != (business.id, "answer_not_found"):
+                raise CardRefused("There is no such unanswered question.")
+            close_gap_of(change, handoff)
+        record(acting.session, business.id, acting.user, change.now, "Taught the assistant an answer")
+        facts = (Fact("Question", "\n".join(answer.questions)), Fact("Answer", answer.text))
+        return [Effect("Give this answer to every customer who asks", facts)]

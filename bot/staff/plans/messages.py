@@ -1,0 +1,78 @@
+"""Plans that write to a customer, or close their conversation."""
+
+from sqlalchemy.orm import Session
+
+from bot.appointments.reach import chat_to_tell, lock_chats
+from bot.conversations import drafts, ownership
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.outbox import send
+from bot.staff.acting import Acting, StaffPlan
+from bot.staff.callers import CardRefused
+from bot.staff.previews import Effect, Fact
+from business.audit import record
+from business.businesses import Business
+from business.customers import get_customer
+
+
+class MessageCustomer(StaffPlan):
+    customer_id: int
+    text: str
+
+    def execute(self, acting: Acting) -> list[Effect]:
+        change, user = acting.change, acting.user
+        customer = get_customer(acting.session, acting.business, self.customer_id)
+        if owed := [chat for chat in lock_chats(change, customer.id) if _is_owed_a_reply(chat)]:
+            chat = max(owed, key=lambda chat: chat.last_message_at)
+            about = _standing(chat), customer.id
+            effect = Effect("Send a reply", *about) if chat.owner else Effect("Reply and take over", *about)
+            ownership.staff_reply(change, chat, user, self.text)
+            drafts.discard_draft(change, chat)
+            return [effect]
+        reached = chat_to_tell(acting.desk, change, acting.business, customer.id)
+        if reached == "opted_out":
+            raise CardRefused("They have asked not to get messages.")
+        if reached == "no_address":
+            raise CardRefused("They have no phone number or address.")
+        if reached == "not_connected":
+            raise CardRefused("Their channel is not set up.")
+        send(change, reached, self.text, author="staff", kind="notice", user_id=user.id)
+        return []
+
+
+class Resolve(StaffPlan):
+    chat_id: int
+
+    def execute(self, acting: Acting) -> list[Effect]:
+        chat = lock_chat(acting.session, get_chat(acting.session, acting.business, self.chat_id).id)
+        if chat.state not in ("waiting", "staff"):
+            raise CardRefused("That conversation is not waiting for staff.")
+        owed = (Fact("Owed a reply since", at=chat.waiting_since),) if chat.waiting_since else ()
+        effect = Effect("Resolve a conversation", (*_standing(chat), *owed), chat.customer.id)
+        ownership.resolve(acting.change, chat, acting.user)
+        drafts.discard_draft(acting.change, chat)
+        record(
+            acting.session, chat.business_id, acting.user, acting.change.now, "Resolved a chat", chat=chat.id
+        )
+        return [effect]
+
+
+def get_chat(session: Session, business: Business, chat_id: int) -> Chat:
+    chat = session.get(Chat, chat_id)
+    if not chat or chat.business_id != business.id:
+        raise CardRefused("There is no such conversation.")
+    return chat
+
+
+def _is_owed_a_reply(chat: Chat) -> bool:
+    """Someone who has opted out is answered only if they have written since."""
+    wrote, opted_out = chat.last_inbound_at, chat.address.opted_out_at
+    return bool(chat.waiting_since and wrote and (not opted_out or wrote > opted_out))
+
+
+def _standing(chat: Chat) -> tuple[Fact, ...]:
+    """On the card, so that it is refused if the customer writes again or a colleague steps in."""
+    return (
+        Fact("Customer", chat.customer.label),
+        *([Fact("Last wrote", at=chat.last_inbound_at)] if chat.last_inbound_at else []),
+        *([Fact("Taken by", chat.owner.label)] if chat.owner else []),
+    )
