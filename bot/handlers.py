@@ -24,6 +24,7 @@ from bot.outside.sending import send_queued, watch_calls
 from bot.owner.grouping import group_questions, watch_questions
 from bot.owner.rehearsal import try_question
 from bot.records.retention import apply_retention
+from bot.routines.running import run_routine, watch_routines
 from bot.telemetry.exporting import export_traces, watch_exports
 from bot.workbench import Workbench
 from business.businesses import Business
@@ -39,6 +40,7 @@ SWEEPS: list[Callable[[Desk, Business], None]] = [
     watch_websites,
     watch_absences,
     send_reminders,
+    watch_routines,
     watch_waitlist,
     watch_calendars,
     resume_deliveries,
@@ -72,6 +74,7 @@ HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
     ),
     "offer_freed_times": lambda bench, business_id: offer_freed_times(bench.desk, business_id),
     "read_calendar": lambda bench, subscription_id: read_calendar(bench.desk, subscription_id),
+    "run_routine": run_routine,
     "try_question": try_question,
     "group_questions": lambda bench, business_id: group_questions(bench.desk, business_id),
     "warn_of_business_budget": lambda bench, subject: send_warning("business_budget", bench.desk, subject),

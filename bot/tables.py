@@ -8,6 +8,7 @@ import bot.appointments.absences.records
 import bot.appointments.reminders
 import bot.channels.facts
 import bot.conversations.chats
+import bot.conversations.consent
 import bot.conversations.drafts
 import bot.conversations.handoffs
 import bot.conversations.messages
@@ -17,6 +18,7 @@ import bot.outside.listings
 import bot.outside.records
 import bot.owner.gaps
 import bot.owner.trials
+import bot.routines.records
 import bot.secrets
 import bot.staff.records
 import bot.telemetry.counting

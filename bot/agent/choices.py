@@ -12,6 +12,8 @@ from bot.agent.memory import Booking
 from bot.agent.moves import Act, HandOff, Move, Say, Scene
 from bot.agent.situation import Situation
 from bot.conversations.messages import Choice
+from bot.routines.agreeing import ASK_CONSENT_IF_BOOKED, answer_consent
+from bot.routines.answers import rate_visit
 from business.when import When
 
 Value = dict[str, Any]
@@ -21,6 +23,8 @@ _IN_ANY_STATE = {"attend", "reschedule", "cancel", "slot", "confirm", "decline",
 
 
 def is_allowed(situation: Situation, choice: Choice) -> bool:
+    if choice.action == "recall_consent":
+        return True
     if situation.business.paused:
         return choice.action == "attend"
     if choice.action == "assistant":
@@ -50,7 +54,7 @@ def _confirm(_situation: Situation, value: Value) -> list[Move]:
         return [Act(partial(outside_cards.confirm, value["call"]))]
     if "rebooking" in value:
         return [Act(partial(confirming.accept, value["rebooking"], value["appointment"]))]
-    return [Act(partial(confirming.confirm, value["proposal"]))]
+    return [Act(partial(confirming.confirm, value["proposal"])), ASK_CONSENT_IF_BOOKED]
 
 
 def _decline(_situation: Situation, value: Value) -> list[Move]:
@@ -126,6 +130,8 @@ ACTIONS: dict[str, Callable[[Situation, Value], list[Move]]] = {
     "services": lambda situation, _: questions.answer_from_settings(situation, "services"),
     "hours": lambda situation, _: questions.answer_from_settings(situation, "hours"),
     "none_of_these": lambda situation, value: [questions.not_found(situation, value["question"])],
+    "rate_visit": rate_visit,
+    "recall_consent": answer_consent,
     "person": lambda _, value: [HandOff("customer_request", value)],
     "assistant": back_to_assistant,
 }

@@ -12,6 +12,8 @@ from bot.conversations.consent import note_opt_in, note_opt_out
 from bot.conversations.ownership import leave_for_staff
 from bot.language import detectors
 from bot.language.intents import Intent, is_question, without_courtesies
+from bot.routines.agreeing import typed_consent
+from bot.routines.answers import typed_opinion
 
 FRUSTRATIONS_BEFORE_HANDOFF = 2
 REPEATS_BEFORE_HANDOFF = 2
@@ -21,7 +23,15 @@ QUESTIONS_REMEMBERED = 6
 def triage(situation: Situation) -> list[Move] | None:
     """The turn's moves, or None if a responder is needed."""
     with situation.trace.step("triage", language=situation.voice.language):
-        for settle in (_in_any_state, _with_staff, _without_words, _needs_a_person, _command):
+        for settle in (
+            _in_any_state,
+            typed_consent,
+            _with_staff,
+            _without_words,
+            typed_opinion,
+            _needs_a_person,
+            _command,
+        ):
             if (moves := settle(situation)) is not None:
                 reasons = (move.reason for move in moves if isinstance(move, HandOff))
                 situation.trace.note(settled=True, handoff=next(reasons, None))

@@ -1,13 +1,83 @@
-"""Opt-outs that a provider reports, rather than ones that the assistant reads."""
+"""What a customer has agreed to be sent: opting out of everything unasked, and agreeing to recalls."""
 
-from sqlalchemy import select
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import ForeignKey, String, select
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, record_event
 from bot.desk import Change
+from business.customers import Customer
+from business.db import Owned
+from business.users import User
+
+Answer = Literal["asked", "given", "declined", "withdrawn"]
+
+
+class RecallConsent(Owned):
+    """Only added to, so that it shows who agreed, how and when. A customer's latest answer counts."""
+
+    __tablename__ = "recall_consents"
+
+    customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"), index=True)
+    answer: Mapped[Answer] = mapped_column(String(16))
+    source: Mapped[str] = mapped_column(String(16))
+    """The channel on which the customer said it, or "staff"."""
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    note: Mapped[str] = mapped_column(default="")
+    """How the customer told staff."""
+    at: Mapped[datetime]
+
+    user: Mapped[User | None] = relationship(lazy="joined")
+
+
+def record_consent(
+    change: Change,
+    customer: Customer,
+    answer: Answer,
+    *,
+    chat: Chat | None = None,
+    user: User | None = None,
+    note: str = "",
+) -> None:
+    """Said in a locked `chat`, or else noted by a `user`."""
+    consent = RecallConsent(business_id=customer.business_id, customer_id=customer.id, answer=answer)
+    consent.source = chat.address.channel if chat else "staff"
+    consent.user_id, consent.note, consent.at = user.id if user else None, note, change.now
+    change.session.add(consent)
+
+
+def consents_of(session: Session, customer_id: int) -> list[RecallConsent]:
+    """Newest first."""
+    theirs = select(RecallConsent).filter_by(customer_id=customer_id)
+    return list(session.scalars(theirs.order_by(RecallConsent.id.desc())))
+
+
+def latest_consent(session: Session, customer_id: int) -> RecallConsent | None:
+    """A question hides no answer, as it could once two records are joined."""
+    consents = consents_of(session, customer_id)
+    return min(consents, key=lambda consent: consent.answer == "asked", default=None)
+
+
+def agrees_to_recalls(session: Session, customer_id: int) -> bool:
+    latest = latest_consent(session, customer_id)
+    return latest is not None and latest.answer == "given"
+
+
+def agreeing_customers(session: Session, business_id: int) -> set[int]:
+    answers = select(RecallConsent.customer_id, RecallConsent.answer).where(
+        RecallConsent.business_id == business_id, RecallConsent.answer != "asked"
+    )
+    latest = dict(session.execute(answers.order_by(RecallConsent.id)).all())
+    return {customer_id for customer_id, answer in latest.items() if answer == "given"}
 
 
 def note_opt_out(change: Change, chat: Chat, event: str = "opted_out") -> None:
+    """STOP also withdraws the consent to recalls, and START does not give it again."""
+    if event == "opted_out" and agrees_to_recalls(change.session, chat.customer.id):
+        record_consent(change, chat.customer, "withdrawn", chat=chat)
     if not chat.address.opted_out_at:
         chat.address.opted_out_at = change.now
         record_event(change, chat, event)

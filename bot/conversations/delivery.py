@@ -20,6 +20,7 @@ from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message
 from bot.conversations.parts import RETRY_SECONDS, MessagePart
 from bot.desk import Change, Desk, Job
+from bot.routines.gate import keeps_back
 from business.businesses import Business
 from business.errors import Mistake
 
@@ -81,6 +82,8 @@ def _claim(change: Change, chat: Chat, channel: Channel | None, message: Message
     """The message's next request, or None once its fate is settled."""
     if message.kind == "notice" and chat.address.opted_out_at:
         parts.give_up(message, "opted_out", "The customer has asked not to get such messages.")
+        return None
+    if keeps_back(change, chat, message):
         return None
     if not channel:
         reason = f"The {chat.address.channel} channel is not set up. `frontdesk doctor` says what is missing."

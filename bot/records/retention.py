@@ -12,6 +12,7 @@ from bot.conversations.files import Attachment
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.desk import Desk
+from bot.routines.retention import expired_history
 from business.businesses import Business
 from business.db import Owned
 
@@ -45,5 +46,6 @@ def _expired(business: Business, now: datetime) -> Iterator[tuple[type[Owned], S
             Message,
             select(Message.id).join(Chat).where(Message.at < cutoff, Message.status.in_(_SETTLED), unowed),
         )
+        yield from expired_history(cutoff, now)
         yield Handoff, select(Handoff.id).where(Handoff.resolved_at < cutoff)
         yield Chat, select(Chat.id).where(Chat.updated_at < cutoff, unowed)

@@ -15,6 +15,8 @@ from bot.channels.whatsapp.api import readable_answer
 from bot.channels.whatsapp.buttons import MAX_BODY, fingerprint
 
 NOT_SUBMITTED = "unsubmitted"
+MARKETING = ("recall",)
+"""These invite a purchase. The rest are about one that was made, which Meta calls utility."""
 States = dict[str, dict[str, str]]
 """By a template's name: its "sid", its "status" and, if it was rejected, the "reason"."""
 
@@ -39,6 +41,10 @@ class Template:
             return {"twilio/text": {"body": body}}
         actions = [{"title": title, "id": next(slots)} for title in self.buttons]
         return {"twilio/quick-reply": {"body": body, "actions": actions}}
+
+    @property
+    def category(self) -> str:
+        return "MARKETING" if self.purpose in MARKETING else "UTILITY"
 
     @property
     def name(self) -> str:
@@ -125,6 +131,6 @@ def submit(client: Any, languages: Sequence[str], business_name: str) -> None:
         samples = template.fill({**template.samples, "business": business_name}, payloads) or {}
         language = {"pt": "pt_BR"}.get(template.language, template.language)  # WhatsApp has no plain "pt"
         sid = state.get("sid") or create_content(client, template.name, language, template.types, samples)
-        request = {"name": template.name, "category": "UTILITY"}
+        request = {"name": template.name, "category": template.category}
         with readable_answer():
             client.content.v1.contents(sid).approval_create.create(SimpleNamespace(to_dict=request.copy))

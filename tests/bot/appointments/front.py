@@ -37,7 +37,7 @@ class Front(Salon):
 
     def sent(self, customer_id, template=None):
         messages = self.rows(Message, chat_id=self.chat(customer_id).id, direction="out")
-        return [message for message in messages if template in (None, message.details["template"])]
+        return [message for message in messages if template in (None, message.details.get("template"))]
 
     def update(self, row, **values):
         with self.desk.change() as change:

@@ -53,13 +53,13 @@ def test_connect_says_what_is_missing(run, environment):
 
 
 def test_templates_are_submitted_once_in_three_languages_and_their_state_is_shown(run, whatsapp):
-    assert run("templates", "aurora").stdout.count("unsubmitted") == 27
-    assert run("templates", "aurora", "--submit").stdout.count("pending") == 27
+    assert run("templates", "aurora").stdout.count("unsubmitted") == 33
+    assert run("templates", "aurora", "--submit").stdout.count("pending") == 33
     whatsapp.review_templates()
     whatsapp.review_templates("rejected", "INCORRECT_CATEGORY", only="waitlist_offer_pt")
     shown = run("templates", "aurora", "--submit").stdout
-    assert shown.count("approved") == 26 and "pt  rejected  INCORRECT_CATEGORY" in shown
-    assert len(whatsapp.contents) == 27
+    assert shown.count("approved") == 32 and "pt  rejected  INCORRECT_CATEGORY" in shown
+    assert len(whatsapp.contents) == 33
 
 
 def test_doctor_passes_a_working_install(run, telegram, whatsapp, mail):

@@ -159,7 +159,7 @@ def test_a_held_reminder_goes_once_its_template_is_approved_and_its_buttons_work
     whatsapp.say("hello")
     clock.advance(days=3)
     assert office.notify().status == "held"
-    assert "27 of 27 templates are not approved" in office.health("whatsapp")
+    assert "33 of 33 templates are not approved" in office.health("whatsapp")
 
     approve_templates(office, whatsapp)
     reminder = office.deliver()

@@ -1,0 +1,93 @@
+"""What a customer answers to a follow-up, as part of their turn."""
+
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from sqlalchemy import select
+
+from bot.agent import guided
+from bot.agent.moves import Act, HandOff, Move, Say, Scene
+from bot.agent.situation import Situation
+from bot.appointments import cards
+from bot.conversations.messages import NOT_SEEN, Message
+from bot.language import detectors
+from bot.language.intents import APPOINTMENT_ACTIONS, is_question
+from bot.language.voice import Voice
+from bot.routines.agreeing import ASK_CONSENT
+from bot.routines.opinions import read_opinion
+from bot.routines.records import Contact, Rating
+from business.calendar.records import Appointment
+
+OPEN_FOR = timedelta(days=3)
+"""After that, typed words are no longer taken for an answer. The buttons still work."""
+
+
+def rate_visit(situation: Situation, value: dict[str, Any]) -> list[Move]:
+    """A follow-up's button."""
+    return _take(situation, value["visit"], value["rating"], may_ask=True)
+
+
+def typed_opinion(situation: Situation) -> list[Move] | None:
+    """None for a message that is about something else, which then takes its usual way."""
+    if not situation.text or situation.memory.booking or not (question := _open_question(situation)):
+        return None
+    since = [one for one in situation.earlier if one.id > question.id and one.direction == "out"]
+    rating = read_opinion(situation.text, just_asked=not since)
+    wants_more = is_question(situation.text) or bool(situation.intents & APPOINTMENT_ACTIONS)
+    if rating != "unhappy" and (rating or not (since or wants_more)):
+        signals = detectors.read_signals(situation.text)  # for sarcasm, and for words that are not listed
+        if signals.wants_person:
+            return None
+        if signals.mood == "angry" or (signals.mood == "frustrated" and not rating):
+            rating = "unhappy"
+    if not rating:
+        return None
+    situation.trace.note(rating=rating)
+    moves = _take(situation, question.choices[0].value["visit"], rating, may_ask=not wants_more)
+    if rating != "unhappy" and situation.intents & APPOINTMENT_ACTIONS:
+        moves += guided.respond(situation)
+    elif rating != "unhappy" and wants_more:
+        moves += guided.after_answer(situation, situation.text)
+    return moves
+
+
+def _open_question(situation: Situation) -> Message | None:
+    first = situation.messages[0]
+    asked = [
+        message
+        for message in situation.earlier
+        if message.details.get("template") == "follow_up"
+        and message.status not in NOT_SEEN
+        and timedelta(0) <= (first.sent_at or first.at) - (message.tried_at or message.at) < OPEN_FOR
+    ]
+    if not asked or any(one.author == "staff" and one.id > asked[-1].id for one in situation.earlier):
+        return None
+    with situation.desk.read() as session:
+        rated = session.scalar(select(Contact.rating).filter_by(message_id=asked[-1].id))
+    # People tap "Great" out of politeness, and then say what was wrong.
+    is_complaint = rated != "unhappy" and read_opinion(situation.text, just_asked=False) == "unhappy"
+    return asked[-1] if not rated or is_complaint else None
+
+
+def _take(situation: Situation, visit_id: int, rating: Rating, *, may_ask: bool) -> list[Move]:
+    voice, settings = situation.voice, situation.settings
+    noted = Act(partial(_note, visit_id, rating), binding=False)
+    if rating != "unhappy":
+        thanks = Say(voice.say(f"follow_up.thanks_{rating}"), outcome="rated")
+        return [noted, thanks, *([ASK_CONSENT] if may_ask and rating == "happy" else [])]
+    for_staff = Voice(settings, settings.languages[0])
+    evidence: dict[str, Any] = {}
+    with situation.desk.read() as session:
+        visit = session.get(Appointment, visit_id)
+        if visit and visit.customer_id == situation.chat.customer.id:
+            about = for_staff.say("follow_up.about", appointment=cards.appointment_line(for_staff, visit))
+            evidence = {"appointment": visit.id, "detail": about}
+    summary = for_staff.say("follow_up.summary", text=" ".join(situation.text.split())[:140])
+    return [noted, HandOff("negative_sentiment", evidence, summary, lead=voice.say("follow_up.sorry"))]
+
+
+def _note(visit_id: int, rating: Rating, scene: Scene) -> None:
+    asked = select(Contact).filter_by(kind="follow_up", outcome="messaged", appointment_id=visit_id)
+    for contact in scene.change.session.scalars(asked.filter_by(customer_id=scene.chat.customer.id)):
+        contact.rating = rating

@@ -1,0 +1,110 @@
+"""Deciding about each customer of a follow-up or a recall, for a run and for a dry run alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from bot.appointments.reach import best_address
+from bot.channels.registry import open_channel
+from bot.conversations.chats import Chat, chat_at
+from bot.conversations.messages import Message
+from bot.conversations.outbox import notify, voice_for
+from bot.desk import Change, Desk
+from bot.routines.follow_up import FollowUp
+from bot.routines.outreach import Candidate, Notice, Outreach
+from bot.routines.recall import Recall
+from bot.routines.records import Contact, Kind, Reason, Routine, Run
+from business.businesses import Business
+from business.calendar.records import Appointment
+from business.customers import Address
+
+OUTREACH: dict[Kind, Outreach] = {"follow_up": FollowUp(), "recall": Recall()}
+IN_CONVERSATION_FOR = timedelta(minutes=30)
+"""A message with buttons would take the place of the card that they are about to answer."""
+
+
+@dataclass(frozen=True)
+class Letter:
+    address: Address
+    notice: Notice
+
+
+def interruption(session: Session, customer_id: int, now: datetime) -> Reason | None:
+    """Whether they are busy with the business, in any of their chats."""
+    theirs = select(Chat.state, Chat.reason, Chat.last_inbound_at).join(Address)
+    chats = session.execute(theirs.where(Address.customer_id == customer_id)).all()
+    # A chat that is in the queue only because a message failed must let staff try that message again.
+    if any(state == "staff" or (state == "waiting" and why != "delivery_failed") for state, why, _ in chats):
+        return "with_staff"
+    return "in_conversation" if any(at and now - at < IN_CONVERSATION_FOR for *_, at in chats) else None
+
+
+def decide(
+    desk: Desk, session: Session, business: Business, kind: Kind, visit: Appointment, now: datetime
+) -> Letter | Reason:
+    """It only reads."""
+    outreach = OUTREACH[kind]
+    if reason := outreach.repeats(session, visit, now) or outreach.objection(session, visit, now):
+        return reason
+    address = best_address(desk, session, business, visit.customer_id)
+    if isinstance(address, str):
+        return address
+    if reason := interruption(session, visit.customer_id, now):
+        return reason
+    chat = session.scalar(select(Chat).filter_by(address_id=address.id))
+    chat = chat or Chat(business=business, address=address, language=business.settings.languages[0])
+    notice = outreach.notice(voice_for(chat), visit)
+    return "window_closed" if _would_be_held(desk, session, chat, kind, notice) else Letter(address, notice)
+
+
+def _would_be_held(desk: Desk, session: Session, chat: Chat, kind: Kind, notice: Notice) -> bool:
+    """Held, it would arrive in answer to whatever they next write. A later run tries again instead."""
+    channel = open_channel(desk, chat.business, chat.address.channel)
+    if not channel or channel.name != "whatsapp":
+        return False
+    trial = Message(chat=chat, kind="notice", text=notice.text, status="queued")
+    trial.choices, trial.details = notice.choices, {"template": kind, "variables": notice.variables}
+    return bool(channel.plan(session, trial).hold)
+
+
+def write_to(desk: Desk, change: Change, business: Business, run: Run, candidate: Candidate) -> Reason | None:
+    """Queue the message and note that, together. The customer's chats and the business must be locked."""
+    session, kind = change.session, run.routine.kind
+    visit = session.get(Appointment, candidate.appointment_id)
+    if not visit or visit.customer_id != candidate.customer_id:
+        return None  # erased, or joined to another record, since the run began
+    if session.scalar(select(Contact.id).filter_by(run_id=run.id, appointment_id=visit.id)):
+        return None
+    queued = select(func.count(Contact.id)).where(Contact.run_id == run.id, Contact.outcome != "skipped")
+    if session.execute(queued).scalar_one() >= run.permission.most_messages:
+        return "over_limit"
+    contact = Contact(business_id=business.id, run=run, kind=kind, at=change.now)
+    contact.customer_id, contact.appointment_id = visit.customer_id, visit.id
+    letter = decide(desk, session, business, kind, visit, change.now)
+    if isinstance(letter, str):
+        contact.outcome, contact.reason = "skipped", letter
+    else:
+        chat, notice = chat_at(change, business, letter.address), letter.notice
+        message = notify(change, chat, notice.text, notice.choices, template=kind, **notice.variables)
+        contact.outcome, contact.message = "messaged" if message else "skipped", message
+        contact.reason = None if message else "opted_out"
+    session.add(contact)
+    return contact.reason
+
+
+def rehearse(
+    desk: Desk, session: Session, business: Business, routine: Routine
+) -> Iterator[tuple[int, Letter | Reason]]:
+    """For each customer's id, what a run would do now."""
+    now, left = desk.clock(), routine.permission.most_messages
+    for candidate in OUTREACH[routine.kind].candidates(session, routine, business.settings, now):
+        if candidate.ruled_out or not left:
+            yield candidate.customer_id, candidate.ruled_out or "over_limit"
+            continue
+        visit = session.get_one(Appointment, candidate.appointment_id)
+        letter = decide(desk, session, business, routine.kind, visit, now)
+        left -= isinstance(letter, Letter)
+        yield candidate.customer_id, letter

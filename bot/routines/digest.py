@@ -1,0 +1,102 @@
+"""The morning digest: the day ahead, and what is waiting for the team."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, selectinload
+
+from bot.conversations.chats import Chat
+from bot.language.voice import Voice
+from bot.routines.permissions import ending_of, routines_of
+from bot.routines.records import Contact, Line
+from business.businesses import Business
+from business.calendar.records import Appointment
+
+SECTIONS = ("waiting", "today", "requests", "unhappy", "lapsing")
+NEWS_FOR = timedelta(days=3)
+WARNED_BEFORE = timedelta(days=7)
+
+
+def gather(session: Session, business: Business, now: datetime) -> Iterator[Line]:
+    """The lines are not added to the session."""
+
+    def line(section: str, customer_id: int | None, **details: Any) -> Line:
+        return Line(business_id=business.id, customer_id=customer_id, section=section, details=details)
+
+    def about(section: str, visit: Appointment) -> Line:
+        return line(
+            section,
+            visit.customer_id,
+            who=visit.for_name or visit.customer.label,
+            at=visit.starts_at.isoformat(),
+            what=visit.title,
+            people=list(dict.fromkeys(part.person.name for part in visit.parts))
+            if business.settings.staff
+            else [],
+            confirmed=bool(visit.confirmed_at),
+        )
+
+    waiting = select(Chat).where(
+        Chat.business_id == business.id, Chat.state.in_(("waiting", "staff")), Chat.waiting_since.is_not(None)
+    )
+    for chat in session.scalars(waiting.order_by(Chat.waiting_since)):
+        assert chat.waiting_since
+        yield line("waiting", chat.customer.id, who=chat.customer.label, at=chat.waiting_since.isoformat())
+
+    zone = business.settings.zone
+    midnight = datetime.combine(now.astimezone(zone).date(), time(), zone)
+    ours = (
+        select(Appointment)
+        .filter_by(business_id=business.id)
+        .options(selectinload(Appointment.customer))
+        .order_by(Appointment.starts_at, Appointment.id)
+    )
+    today = (Appointment.starts_at >= midnight) & (Appointment.starts_at < midnight + timedelta(days=1))
+    unhappy = select(Contact.appointment_id).where(
+        Contact.business_id == business.id, Contact.rating == "unhappy", Contact.at > now - NEWS_FOR
+    )
+    for section, condition in (
+        ("today", today & (Appointment.status == "booked")),
+        ("requests", (Appointment.starts_at > now) & (Appointment.status == "requested")),
+        ("unhappy", Appointment.id.in_(unhappy)),
+    ):
+        for visit in session.scalars(ours.where(condition)).all():
+            yield about(section, visit)
+
+    for routine in routines_of(session, business.id):
+        permission = routine.permission
+        ends = min(permission.ended_at or permission.until, permission.until)
+        if ending_of(permission, now) != "revoked" and abs(ends - now) < WARNED_BEFORE:
+            yield line("lapsing", None, name=routine.name, kind=routine.kind, at=ends.isoformat())
+
+
+def word(voice: Voice, day: date, lines: Sequence[Line], *, with_names: bool, most: int | None = None) -> str:
+    """With `most`, a section lists no more than that, and says how many it leaves out."""
+    paragraphs = [voice.say("digest.opening", day=voice.day(day))]
+    for section in SECTIONS:
+        items = [_item(voice, line, with_names) for line in lines if line.section == section]
+        shown = [f"• {item}" for item in items[:most]]
+        if left_out := len(items) - len(shown):
+            shown.append(voice.say("digest.more", count=left_out))
+        if items:
+            paragraphs.append("\n".join([voice.say(f"digest.{section}", count=len(items)), *shown]))
+        elif section in ("waiting", "today"):
+            paragraphs.append(voice.say(f"digest.none_{section}"))
+    return "\n\n".join(paragraphs)
+
+
+def _item(voice: Voice, line: Line, with_names: bool) -> str:
+    details = line.details
+    at = datetime.fromisoformat(details["at"]).astimezone(voice.settings.zone)
+    when = voice.time(at.time())
+    if line.section != "today":
+        when = f"{voice.short_day(at.date())}, {when}"
+    if line.section == "lapsing":
+        return f"{details['name'] or voice.say('routine.' + details['kind'])} · {when}"
+    who = details["who"] if with_names else voice.say("alerts.customer", number=line.customer_id)
+    facts = [when, " ".join(who.split())[:60], details.get("what"), voice.join(details.get("people", []))]
+    if line.section == "today" and details["confirmed"]:
+        facts.append(voice.say("digest.confirmed"))
+    return " · ".join(filter(None, facts))

@@ -1,0 +1,103 @@
+"""The last look at a routine's message, in the transaction that would let it leave."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bot.appointments.reach import quiet_around
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.messages import Message
+from bot.conversations.parts import give_up, parts_of
+from bot.desk import Change, Desk, Job
+from bot.routines.customers import OUTREACH, interruption
+from bot.routines.permissions import halt_now
+from bot.routines.records import FOR_CUSTOMERS, Contact, Reason
+from business.businesses import Business
+from business.calendar.records import Appointment
+
+SHELF_LIFE = timedelta(days=3)
+POSTPONED = "routine_postponed"
+_WITHDRAWN = ("routine_withdrawn", "The routine may no longer send this. Its history says why.")
+
+
+def keeps_back(change: Change, chat: Chat, message: Message) -> bool:
+    """Withdraw or hold a locked chat's message, if it is a routine's and may not go now."""
+    if message.details.get("template") not in FOR_CUSTOMERS or _may_have_left(change.session, message):
+        return False
+    if _withdraw_if_barred(change, message):
+        return True
+    if must_wait(chat.business, change.now):
+        # Held rather than delayed, as a delayed message keeps the chat's replies waiting behind it.
+        message.status, message.due_at, message.failure_code = "held", None, POSTPONED
+        message.failure_reason = "It waits for the quiet hours, or the assistant's pause, to end."
+        return True
+    return False
+
+
+def must_wait(business: Business, now: datetime) -> bool:
+    return business.paused or bool(quiet_around(business.settings, now))
+
+
+def review_unsent(desk: Desk, business: Business) -> None:
+    """The sweep: withdraw what may no longer go, and let go what was only waiting."""
+    now = desk.clock()
+    held_up = (Message.status == "held") | Message.due_at.is_not(None)
+    unsent = (
+        select(Contact, Message)
+        .join(Message, Message.id == Contact.message_id)
+        .where(Message.status.in_(("queued", "held")), Message.business_id == business.id, held_up)
+    )
+    with desk.read() as session:
+        due = [
+            (message.chat_id, message.id)
+            for contact, message in session.execute(unsent).all()
+            if not _may_have_left(session, message)
+            and (_is_free_to_go(business, message, now) or _bar(session, contact, now))
+        ]
+    for chat_id, message_id in due:
+        with desk.change() as change:
+            chat = lock_chat(change.session, chat_id)
+            message = change.session.get_one(Message, message_id)
+            if message.status not in ("queued", "held") or _may_have_left(change.session, message):
+                continue
+            if not _withdraw_if_barred(change, message) and _is_free_to_go(business, message, change.now):
+                message.status, message.failure_code, message.failure_reason = "queued", None, None
+            chat.updated_at = change.now
+            change.enqueue(Job("deliver", chat_id, "sends"))
+
+
+def _is_free_to_go(business: Business, message: Message, now: datetime) -> bool:
+    return message.failure_code == POSTPONED and not must_wait(business, now)
+
+
+def _may_have_left(session: Session, message: Message) -> bool:
+    """It is one piece, so delivery then only settles it or asks after it, and comes back before it sends."""
+    if message.doubt or message.status == "sending":
+        return True
+    return any(part.status != "failed" for part in parts_of(session, message))
+
+
+def _withdraw_if_barred(change: Change, message: Message) -> bool:
+    session = change.session
+    contact = session.scalar(select(Contact).filter_by(message_id=message.id))
+    reason = _bar(session, contact, change.now) if contact else "revoked"
+    if reason:
+        give_up(message, *_WITHDRAWN)
+    if reason and contact:
+        contact.outcome, contact.reason = "withdrawn", reason
+    return bool(reason)
+
+
+def _bar(session: Session, contact: Contact, now: datetime) -> Reason | None:
+    if contact.outcome == "withdrawn":  # for good, as a later run may have written in its place
+        return contact.reason
+    if not contact.run:
+        return "revoked"
+    visit = session.get_one(Appointment, contact.appointment_id)
+    return (
+        halt_now(session, contact.run, now)
+        or ("stale" if now - contact.at > SHELF_LIFE else None)
+        or OUTREACH[contact.kind].objection(session, visit, now)
+        or interruption(session, contact.customer_id, now)
+    )

@@ -1,0 +1,48 @@
+"""What the routines that write to customers have in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy.orm import Session
+
+from bot.conversations.messages import Choice
+from bot.language.voice import Voice
+from bot.routines.records import Reason, Routine
+from business.calendar.records import Appointment
+from business.settings import Settings
+
+
+@dataclass(frozen=True)
+class Candidate:
+    customer_id: int
+    appointment_id: int
+    ruled_out: Reason | None = None
+    """Found for everyone at once, so that thousands who will get nothing cost no query each."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    choices: list[Choice]
+    variables: dict[str, str] = field(default_factory=dict)
+    """For the WhatsApp template, which has the name of the routine's kind."""
+
+
+class Outreach(ABC):
+    @abstractmethod
+    def candidates(
+        self, session: Session, routine: Routine, settings: Settings, now: datetime
+    ) -> list[Candidate]:
+        """Everyone to consider, in the order in which they get a message."""
+
+    @abstractmethod
+    def repeats(self, session: Session, visit: Appointment, now: datetime) -> Reason | None:
+        """Whether an earlier message rules out another."""
+
+    @abstractmethod
+    def objection(self, session: Session, visit: Appointment, now: datetime) -> Reason | None:
+        """Whether the facts rule it out. Asked before a message is queued, and again before it leaves."""
+
+    @abstractmethod
+    def notice(self, voice: Voice, visit: Appointment) -> Notice: ...

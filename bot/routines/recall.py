@@ -1,0 +1,74 @@
+"""Inviting back the customers who agreed to it: once for each absence."""
+
+from datetime import datetime, time, timedelta
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from bot.conversations.consent import agreeing_customers, agrees_to_recalls
+from bot.conversations.messages import Choice
+from bot.language.voice import Voice
+from bot.routines.outreach import Candidate, Notice, Outreach
+from bot.routines.records import Contact, Reason, Routine
+from business.calendar.booking import upcoming
+from business.calendar.records import Appointment
+from business.settings import Settings
+from business.when.arithmetic import months_on
+
+_RECALLED = (Contact.kind == "recall") & (Contact.outcome == "messaged")
+
+
+class Recall(Outreach):
+    def candidates(
+        self, session: Session, routine: Routine, settings: Settings, now: datetime
+    ) -> list[Candidate]:
+        last_day = months_on(now.astimezone(settings.zone).date(), -routine.months)
+        cutoff = datetime.combine(last_day + timedelta(days=1), time(), settings.zone)
+        place = func.row_number().over(
+            partition_by=Appointment.customer_id, order_by=(Appointment.ends_at.desc(), Appointment.id)
+        )
+        visits = (
+            select(Appointment.customer_id, Appointment.id, Appointment.ends_at, place.label("place"))
+            .where(Appointment.business_id == routine.business_id, Appointment.status == "booked")
+            .where(Appointment.ends_at <= now)
+            .subquery()
+        )
+        recalled = select(Contact.id).where(
+            _RECALLED, Contact.customer_id == visits.c.customer_id, Contact.at > visits.c.ends_at
+        )
+        away = (
+            select(visits.c.customer_id, visits.c.id, recalled.exists())
+            .where(visits.c.place == 1, visits.c.ends_at < cutoff)
+            .order_by(visits.c.ends_at.desc(), visits.c.id)
+        )
+        agreeing = agreeing_customers(session, routine.business_id)
+        return [
+            Candidate(customer_id, visit_id, "already_recalled" if was_recalled else None)
+            if customer_id in agreeing
+            else Candidate(customer_id, visit_id, "no_consent")
+            for customer_id, visit_id, was_recalled in session.execute(away)
+        ]
+
+    def repeats(self, session: Session, visit: Appointment, now: datetime) -> Reason | None:
+        since = select(Contact.id).where(
+            _RECALLED, Contact.customer_id == visit.customer_id, Contact.at > visit.ends_at
+        )
+        return "already_recalled" if session.scalar(since.limit(1)) else None
+
+    def objection(self, session: Session, visit: Appointment, now: datetime) -> Reason | None:
+        if not agrees_to_recalls(session, visit.customer_id):
+            return "no_consent"
+        if upcoming(session, visit.customer_id, now):
+            return "has_appointment"
+        later = select(Appointment.id).filter_by(customer_id=visit.customer_id, status="booked")
+        return "seen_since" if session.scalar(later.where(Appointment.ends_at > visit.ends_at)) else None
+
+    def notice(self, voice: Voice, visit: Appointment) -> Notice:
+        """It names no service: months later, someone else may have the phone."""
+        return Notice(
+            voice.say("recall.invitation"),
+            [
+                Choice(voice.say("button.book"), "book", means="yes"),
+                Choice(voice.say("recall.stop"), "recall_consent", {"agrees": False}),
+            ],
+        )

@@ -1,0 +1,40 @@
+"""When a routine is due, by the business's own clock."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+from bot.appointments.reach import quiet_around
+from bot.routines.records import FOR_CUSTOMERS, Routine
+from business.hours import WEEKDAYS
+from business.settings import Settings
+
+ON_TIME = timedelta(hours=1)
+
+
+def next_time(routine: Routine, settings: Settings, now: datetime) -> datetime:
+    return min(time for time in _times_around(routine, settings, now) if time > now)
+
+
+def owed_time(routine: Routine, settings: Settings, now: datetime) -> datetime | None:
+    """The scheduled time that a run should start for now: the latest, however many were missed."""
+    due = max(time for time in _times_around(routine, settings, now) if time <= now)
+    if due <= routine.settled_until:
+        return None
+    # The team gets its report at the hour that the owner chose, but a late one wakes nobody.
+    minds_quiet = routine.kind in FOR_CUSTOMERS
+    if quiet_around(settings, now) and (minds_quiet or now - due > ON_TIME):
+        return None
+    coming = next_time(routine, settings, now)
+    later_today = coming.astimezone(settings.zone).date() == now.astimezone(settings.zone).date()
+    if later_today and now - due > ON_TIME and not (minds_quiet and quiet_around(settings, coming)):
+        return None  # that run will do for the missed one too
+    return due
+
+
+def _times_around(routine: Routine, settings: Settings, now: datetime) -> Iterator[datetime]:
+    """In UTC. A time that the clocks skip comes an hour later, and one that they repeat comes once."""
+    today = now.astimezone(settings.zone).date()
+    for offset in range(-8, 9):
+        day = today + timedelta(days=offset)
+        if WEEKDAYS[day.weekday()] in routine.days:
+            yield datetime.combine(day, routine.at, settings.zone).astimezone(UTC)

@@ -1,0 +1,102 @@
+"""Getting a run's report to the team, by the ways that each of them chose for alerts."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bot.alerts.preferences import preferences_of
+from bot.alerts.wording import voice_of
+from bot.channels.base import ChannelError
+from bot.channels.email.channel import Email
+from bot.channels.telegram.channel import MAX_TEXT, Telegram
+from bot.channels.text import split
+from bot.desk import Desk
+from bot.language.voice import Voice
+from bot.routines import digest
+from bot.routines.records import Copy, Line, Routine, Run
+from business.businesses import Business
+from business.users import User, team
+
+log = logging.getLogger(__name__)
+
+RETRY_FOR = timedelta(minutes=30)
+LINES_ON_TELEGRAM = 25
+
+
+def audience(session: Session, business: Business, routine: Routine) -> list[User]:
+    everyone = sorted(team(session, business), key=lambda user: user.role != "owner")
+    if routine.audience == "granter":
+        return [user for user in everyone if user.id == routine.permission.granted_by.id]
+    # An instruction runs with an owner's tools, so its report may hold what staff cannot see.
+    owners_only = routine.audience == "owners" or routine.kind == "instruction"
+    return [user for user in everyone if user.role == "owner" or not owners_only]
+
+
+def ways_to(desk: Desk, session: Session, business: Business, user: User) -> dict[str, str]:
+    """By channel, their address there."""
+    wants, ways = preferences_of(session, user), {}
+    if wants.by_telegram and wants.telegram_id and Telegram.open(desk, business):
+        ways["telegram"] = wants.telegram_id
+    if wants.by_email and Email.open(desk, business):
+        ways["email"] = user.email
+    return ways
+
+
+def plan_copies(desk: Desk, session: Session, business: Business, routine: Routine) -> Iterator[Copy]:
+    """They are not added to the session."""
+    left = routine.permission.most_messages
+    for user in audience(session, business, routine):
+        for channel in ways_to(desk, session, business, user) or [""]:
+            copy = Copy(business_id=business.id, user=user, channel=channel, outcome="waiting")
+            if channel and left:
+                left -= 1
+            else:
+                copy.outcome, copy.reason = "skipped", "over_limit" if channel else "alerts_off"
+            yield copy
+
+
+def lines_of(session: Session, run: Run) -> Sequence[Line]:
+    return session.scalars(select(Line).filter_by(run_id=run.id).order_by(Line.id)).all()
+
+
+def send_copy(
+    desk: Desk, business: Business, run: Run, lines: Sequence[Line], copy: Copy, address: str
+) -> ChannelError | None:
+    """One request, outside any transaction."""
+    voice = voice_of(business, copy.user)
+    title = run.routine.name or voice.say(f"routine.{run.routine.kind}")
+    public_url = desk.config.public_url(business.slug)
+    link = f"{public_url}/routines/runs/{run.id}" if public_url else ""
+    try:
+        if copy.channel == "telegram" and (telegram := Telegram.open(desk, business)):
+            text, *rest = split(_text(voice, run, lines, LINES_ON_TELEGRAM), MAX_TEXT - 500)
+            ending = [voice.say("routine.continued") if rest else "", link]
+            telegram.send_text(address, "\n\n".join(filter(None, [title, text, *ending])))
+        elif email := Email.open(desk, business):
+            paragraphs = [_text(voice, run, lines, None), link, voice.say("routine.mail_footer")]
+            email.send_plain(
+                address, f"[{business.settings.name}] {title}", "\n\n".join(filter(None, paragraphs))
+            )
+    except ChannelError as error:
+        log.warning("Run %d did not reach login %d by %s: %s", run.id, copy.user_id, copy.channel, error.code)
+        return error
+    return None
+
+
+def settle_copy(copy: Copy, run: Run, error: ChannelError | None, now: datetime) -> None:
+    """Only what surely did not go is tried again."""
+    if not error:
+        copy.outcome = "sent"
+    elif error.outlook == "temporary" and now - (run.reported_at or now) < RETRY_FOR:
+        copy.outcome = "waiting"
+    elif error.outlook in ("temporary", "permanent"):
+        copy.outcome, copy.reason = "failed", "refused"
+
+
+def _text(voice: Voice, run: Run, lines: Sequence[Line], most: int | None) -> str:
+    with_names = voice.settings.handoff.quote_in_alerts
+    day = (run.reported_at or run.started_at).astimezone(voice.settings.zone).date()
+    return digest.word(voice, day, lines, with_names=with_names, most=most)

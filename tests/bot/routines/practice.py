@@ -1,0 +1,107 @@
+"""A business with an owner, customers who have been to it, and routines."""
+
+from datetime import date, time, timedelta
+from types import SimpleNamespace
+
+from bot.conversations.consent import record_consent
+from bot.conversations.delivery import resume_deliveries
+from bot.conversations.messages import Message
+from bot.handlers import HANDLERS
+from bot.routines import managing
+from bot.routines.records import Contact, Routine, Run
+from bot.routines.running import watch_routines
+from business.businesses import catalog
+from business.calendar.records import Appointment, Part
+from business.customers import Customer
+from business.hours import WEEKDAYS
+from business.users import User, change_role, remove_user
+from tests.bot.appointments.front import Front
+from tests.dashboard.support import add_login
+
+
+class Practice(Front):
+    def __init__(self, desk, **settings):
+        super().__init__(desk, **settings)
+        self.bench = SimpleNamespace(desk=desk)
+        self.owner = add_login(desk, self.business, "first@example.com", "owner", "First Owner")
+        self.partner = add_login(desk, self.business, "second@example.com", "owner", "Second Owner")
+
+    def terms(self, kind, at="10:00", **terms):
+        usual = {"days": WEEKDAYS, "most_messages": 50, "last_day": date(2028, 12, 31)}
+        return managing.Terms(kind, time.fromisoformat(at), **usual | terms)
+
+    def routine(self, kind, at="10:00", **terms):
+        with self.desk.change() as change:
+            return managing.create(change, self.owner, self.terms(kind, at, **terms))
+
+    def manage(self, action, routine, *arguments, by=None):
+        with self.desk.change() as change:
+            return action(change, by or self.partner, change.session.get_one(Routine, routine.id), *arguments)
+
+    def end(self, how, routine):
+        """Each way in which a routine loses the right to act."""
+        if how in ("revoked", "paused"):
+            return self.manage(managing.revoke if how == "revoked" else managing.pause, routine)
+        if how == "expired":
+            return self.update(routine.permission, until=self.desk.clock())
+        with self.desk.change() as change:
+            owner = change.session.get_one(User, self.owner.id)
+            if how == "owner_removed":
+                return remove_user(change.session, owner, change.now)
+            return change_role(change.session, owner, "staff")
+
+    def visited(self, customer_id, status="booked", **ago):
+        """A cleaning that ended so long ago: a day, unless told."""
+        with self.desk.change() as change:
+            ours, end = {"business_id": self.business.id}, change.now - timedelta(**ago or {"days": 1})
+            times = {"starts_at": end - timedelta(minutes=30), "ends_at": end}
+            ids = {key: entry.id for (_, key), entry in catalog(change.session, self.business).items()}
+            visit = Appointment(**ours, **times, customer_id=customer_id, status=status, source="staff")
+            visit.created_at = visit.placed_at = end - timedelta(days=7)
+            visit.parts = [Part(**ours, **times, service_id=ids["cleaning"], person_id=ids["ana"])]
+            change.session.add(visit)
+        return visit
+
+    def visitors(self, count, **where):
+        customers = [self.writer(f"Visitor {number}", **where) for number in range(count)]
+        for customer_id in customers:
+            self.visited(customer_id)
+        return customers
+
+    def lapsed(self, name="Maria", days=200, answer="given", **where):
+        customer_id = self.writer(name, **where)
+        self.visited(customer_id, days=days)
+        if answer:
+            self.consent(customer_id, answer)
+        return customer_id
+
+    def consent(self, customer_id, answer):
+        with self.desk.change() as change:
+            record_consent(change, change.session.get_one(Customer, customer_id), answer, user=self.owner)
+
+    def tick(self, when=None, jobs=("run_routine", "deliver")):
+        """A sweep, and then the jobs with these names that are not delayed."""
+        if when:
+            self.desk.clock.now = self.at(when)
+        watch_routines(self.desk, self.business)
+        resume_deliveries(self.desk, self.business)
+        self.work(*jobs)
+
+    def work(self, *names):
+        queue = self.desk.queue.jobs
+        while job := next((job for job in queue if job.name in names and not job.delay), None):
+            queue.remove(job)
+            HANDLERS[job.name](self.bench, job.subject)
+
+    @property
+    def runs(self):
+        return self.rows(Run)
+
+    @property
+    def delivered(self):
+        return self.rows(Message, direction="out", status="sent")
+
+    def outcomes(self, run=None):
+        """By customer, in the last run: "messaged", or why not."""
+        contacts = self.rows(Contact, run_id=(run or self.runs[-1]).id)
+        return {contact.customer_id: contact.reason or contact.outcome for contact in contacts}

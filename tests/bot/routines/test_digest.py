@@ -1,0 +1,97 @@
+import pytest
+
+from bot.alerts.preferences import preferences_of
+from bot.conversations.chats import lock_chat
+from bot.conversations.handoffs import hand_off
+from bot.routines.records import Copy
+from business.users import User
+from tests.dashboard.support import add_login
+
+
+def link_telegram(practice, telegram, count=2):
+    """Makes the team that large. Returns their Telegram ids."""
+    for number in range(count - 2):
+        add_login(practice.desk, practice.business, f"staff{number}@example.com")
+    ids = []
+    for user in practice.rows(User):
+        ids.append(str(6000 + user.id))
+        telegram.inbound("hello", 6000 + user.id)
+        with practice.desk.change() as change:
+            preferences = preferences_of(change.session, user)
+            preferences.telegram_id = ids[-1]
+            change.session.add(preferences)
+    return ids
+
+
+def outcomes(practice):
+    return [copy.reason or copy.outcome for copy in practice.rows(Copy)]
+
+
+@pytest.mark.on_both_databases
+def test_each_of_the_team_gets_the_day_in_their_own_language(practice, telegram, desk):
+    first, second = link_telegram(practice, telegram)
+    practice.update(practice.partner, language="pt")
+    practice.update(
+        practice.book("03-02 15:00", customer=practice.writer("Maria")), confirmed_at=desk.clock()
+    )
+    practice.cancel(practice.book("03-02 16:00", customer=practice.writer("Gone")), by_staff=True)
+    practice.book("03-03 15:00", customer=practice.writer("Tomorrow"))
+    chat_id = practice.chat(practice.writer("Waiting")).id
+    with desk.change() as change:
+        hand_off(change, lock_chat(change.session, chat_id), "paused", summary="", evidence={}, quiet=False)
+    practice.routine("digest", "07:30")
+    practice.tick("03-02 07:30")
+    assert telegram.texts(first) == [
+        "Morning digest\n\nAurora Dental, Tuesday, March 2\n\n"
+        "Waiting for a reply (1):\n• Mon Mar 1, 9:00 AM · Waiting\n\n"
+        "Today's appointments (1):\n• 3:00 PM · Maria · Cleaning · Ana · confirmed"
+    ]
+    assert "Agendamentos de hoje (1):\n• 15:00 · Maria" in telegram.texts(second)[0]
+
+
+def test_names_stay_out_of_it_where_they_stay_out_of_alerts(practice, telegram):
+    practice.configure(handoff={"quote_in_alerts": False})
+    first, _ = link_telegram(practice, telegram)
+    practice.book("03-01 15:00", customer=practice.writer("Maria"))
+    practice.routine("digest")
+    practice.tick("03-01 10:00")
+    assert "3:00 PM · Customer 1 · Cleaning" in telegram.texts(first)[0]
+
+
+def test_it_keeps_to_its_audience_and_its_number_of_messages(practice, telegram):
+    first, *_ = link_telegram(practice, telegram, 4)
+    practice.routine("digest", audience="owners", most_messages=1)
+    practice.tick("03-01 10:00")
+    assert ([seen.to for seen in telegram.seen], outcomes(practice)) == ([first], ["sent", "over_limit"])
+
+
+def test_a_busy_provider_is_tried_again_and_one_that_refuses_is_not(practice, telegram):
+    first, _ = link_telegram(practice, telegram)
+    telegram.failures.extend([(429, "Too Many Requests", 5), (403, "Forbidden: bot was blocked by the user")])
+    practice.routine("digest")
+    practice.tick("03-01 10:00")
+    practice.tick("03-01 10:02")
+    assert ([seen.to for seen in telegram.seen], outcomes(practice)) == ([first], ["sent", "refused"])
+    assert practice.runs[0].status == "done"
+
+
+@pytest.mark.on_both_databases
+def test_a_digest_whose_owner_is_removed_halfway_goes_no_further(practice, telegram):
+    link_telegram(practice, telegram, 3)
+    routine, handle = practice.routine("digest"), telegram.handle
+
+    def handle_and_remove(request):
+        practice.end("owner_removed", routine)
+        return handle(request)
+
+    telegram.handle = handle_and_remove
+    practice.tick("03-01 10:00")
+    assert (len(telegram.seen), outcomes(practice)) == (1, ["sent", "owner_removed", "owner_removed"])
+
+
+def test_it_warns_of_a_routine_that_has_lost_its_permission(practice, telegram):
+    first, _ = link_telegram(practice, telegram)
+    practice.end("expired", practice.routine("recall"))
+    practice.routine("digest")
+    practice.tick("03-01 10:00")
+    assert "has ended or soon will (1):\n• Recall · Mon Mar 1" in telegram.texts(first)[0]

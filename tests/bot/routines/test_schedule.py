@@ -1,0 +1,113 @@
+from datetime import date, timedelta
+
+import pytest
+
+from bot.handlers import SWEEPS
+from bot.routines import managing
+from bot.routines.running import watch_routines
+from business.errors import Mistake
+from business.users import User
+
+
+def starts(practice):
+    return [
+        f"{run.started_at.astimezone(practice.business.settings.zone):%m-%d %H:%M}" for run in practice.runs
+    ]
+
+
+def test_it_runs_once_at_its_time_on_its_days(practice):
+    practice.routine("digest", "08:30", days=["tue", "thu"])
+    for when in ("03-01 09:01", "03-02 08:29", "03-02 08:30", "03-02 08:31", "03-03 08:30", "03-04 08:30"):
+        practice.tick(when)
+    assert starts(practice) == ["03-02 08:30", "03-04 08:30"]
+    assert watch_routines in SWEEPS
+
+
+@pytest.mark.parametrize(
+    ("first", "at", "expected"),
+    [
+        ("03-13", "08:00", ["03-13 08:00", "03-14 08:00", "03-15 08:00"]),
+        ("03-13", "02:30", ["03-13 02:30", "03-14 03:30", "03-15 02:30"]),  # the clocks skip it
+        ("11-06", "01:30", ["11-06 01:30", "11-07 01:30", "11-08 01:30"]),  # and here they repeat it
+    ],
+)
+def test_it_follows_the_local_clock_through_daylight_saving(practice, clock, first, at, expected):
+    clock.now = practice.at(f"{first} 00:00")
+    practice.routine("digest", at)
+    for _ in range(2 * 60):
+        clock.advance(minutes=30)
+        practice.tick()
+    assert starts(practice) == expected
+
+
+@pytest.mark.parametrize(
+    ("back", "expected"),
+    [
+        ("03-20 14:00", "03-20 14:00"),
+        ("03-20 03:00", "03-20 10:00"),  # the day's own run does for the missed ones
+        ("03-20 22:00", "03-21 10:00"),  # a late one wakes nobody
+    ],
+)
+@pytest.mark.parametrize("kind", ["digest", "recall"])
+def test_after_downtime_it_runs_once(practice, clock, kind, back, expected):
+    practice.routine(kind)
+    practice.tick(back)
+    for _ in range(14):
+        clock.advance(hours=1)
+        practice.tick()
+    assert starts(practice) == [expected]
+
+
+def test_a_pause_is_not_caught_up_on(practice):
+    routine = practice.routine("digest")
+    practice.manage(managing.pause, routine)
+    practice.tick("03-03 12:00")
+    practice.manage(managing.resume, routine)
+    practice.tick("03-03 12:01")
+    practice.tick("03-04 10:00")
+    assert starts(practice) == ["03-04 10:00"]
+
+
+def test_a_permission_lasts_to_the_end_of_its_last_day(practice):
+    practice.routine("digest", "23:30", last_day=date(2027, 3, 2))
+    for day in (1, 2, 3):
+        practice.tick(f"03-0{day} 23:30")
+    assert starts(practice) == ["03-01 23:30", "03-02 23:30"]
+
+
+@pytest.mark.parametrize("how", ["owner_removed", "owner_demoted"])
+def test_a_permission_does_not_come_back_with_its_owner_but_another_can_grant_it(practice, how):
+    routine = practice.routine("digest")
+    practice.end(how, routine)
+    practice.tick()
+    with pytest.raises(Mistake, match="Only an owner"):
+        practice.manage(managing.grant, routine, practice.terms("digest"), by=practice.owner)
+    practice.update(practice.rows(User, id=practice.owner.id)[0], role="owner", removed_at=None)
+    practice.tick("03-02 10:00")
+    assert practice.runs == []
+    practice.manage(managing.grant, routine, practice.terms("digest"))
+    practice.tick("03-03 10:00")
+    assert starts(practice) == ["03-03 10:00"]
+
+
+def test_a_permission_that_lacks_a_tool_lets_nothing_run(practice):
+    practice.visitors(1)
+    practice.update(practice.routine("follow_up").permission, tools=["read_calendar"])
+    practice.tick("03-01 10:00")
+    assert practice.runs == []
+
+
+@pytest.mark.parametrize(
+    ("terms", "cause"),
+    [
+        ({"days": []}, "day of the week"),
+        ({"at": "23:00"}, "quiet hours"),
+        ({"most_messages": 0}, "number of messages"),
+        ({"months": 0}, "number of months"),
+        ({"last_day": date(2027, 2, 28)}, "last day"),
+        ({"last_day": date(2027, 3, 1) + timedelta(days=800)}, "last day"),
+    ],
+)
+def test_bad_terms_are_refused_with_the_cause(practice, terms, cause):
+    with pytest.raises(Mistake, match=cause):
+        practice.routine("recall", **terms)

@@ -1,0 +1,240 @@
+"""A run that loses its permission, its worker or its turn."""
+
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from bot.channels.health import check_channels
+from bot.channels.registry import open_channel
+from bot.channels.whatsapp import templates
+from bot.conversations import outbox
+from bot.conversations.chats import lock_chat
+from bot.conversations.delivery import retry
+from bot.conversations.messages import Message
+from bot.conversations.receive import Incoming, receive
+from bot.routines import managing, running
+from bot.routines.records import Copy
+from bot.routines.running import run_routine, watch_routines
+from business.customers import Address
+from tests.bot.routines.test_digest import link_telegram
+from tests.standins.twilio import TwilioStandin
+
+ENDINGS = ["revoked", "paused", "owner_removed", "owner_demoted", "expired"]
+
+
+def on_telegram(practice, telegram, count):
+    customers = practice.visitors(count, channel="telegram")
+    for customer_id in customers:
+        practice.update(practice.rows(Address, customer_id=customer_id)[0], address=str(7000 + customer_id))
+        telegram.inbound("hello", 7000 + customer_id)
+    return customers
+
+
+@pytest.mark.on_both_databases
+@pytest.mark.parametrize("how", ENDINGS)
+def test_a_run_that_loses_its_permission_halfway_sends_nothing_more(practice, desk, how):
+    customers, routine = practice.visitors(6), practice.routine("follow_up")
+    steps = []
+
+    def between_customers(lane):
+        """The desk calls it after each commit that queued a message."""
+        if lane == "sends" and len(steps) < 3:
+            steps.append(lane)
+            if len(steps) < 3:
+                practice.work("deliver")
+            else:  # the third is queued, and has not left
+                practice.end(how, routine)
+
+    desk.queue.wake = between_customers
+    practice.tick("03-01 10:00")
+    assert practice.outcomes() == dict(zip(customers, ["messaged", "messaged", how], strict=False))
+    assert [(run.status, run.reason) for run in practice.runs] == [("stopped", how)]
+    practice.tick("03-02 10:00")
+    assert len(practice.delivered) == 2
+
+
+@pytest.mark.on_both_databases
+@pytest.mark.parametrize("how", ["revoked", "owner_removed"])
+def test_a_message_that_waits_for_a_retry_is_withdrawn_and_staff_cannot_send_it(
+    practice, telegram, desk, how
+):
+    [maria], routine = on_telegram(practice, telegram, 1), practice.routine("follow_up")
+    telegram.failures.append((429, "Too Many Requests", 60))
+    practice.tick("03-01 10:00")
+    assert practice.sent(maria)[0].due_at
+    practice.end(how, routine)
+    practice.tick("03-01 10:05")
+    [message] = practice.sent(maria)
+    with desk.change() as change:
+        retry(change, lock_chat(change.session, message.chat_id), change.session.get(Message, message.id))
+    practice.work("deliver")
+    assert (telegram.seen, practice.outcomes()) == ([], {maria: how})
+
+
+@pytest.mark.parametrize("how", [None, "revoked", "deleted"])
+def test_a_message_caught_by_the_quiet_hours_waits_for_the_morning_and_for_its_permission(
+    practice, desk, how
+):
+    [maria], routine = practice.visitors(1), practice.routine("follow_up", "20:59")
+    practice.tick("03-01 20:59", jobs=["run_routine"])
+    practice.tick("03-01 21:01")
+    chat_id = practice.chat(maria).id
+    with desk.change() as change:
+        outbox.send(change, lock_chat(change.session, chat_id), "A reply does not wait behind it.")
+    practice.tick("03-02 07:59")
+    assert [message.status for message in practice.sent(maria)] == ["held", "sent"]
+    if how:
+        practice.manage(managing.revoke if how == "revoked" else managing.delete, routine)
+    practice.tick("03-02 08:00")
+    assert practice.sent(maria)[0].status == ("failed" if how else "sent")
+
+
+def test_a_run_waits_while_the_assistant_is_paused(practice):
+    practice.visitors(1)
+    practice.routine("follow_up")
+    practice.tick("03-01 10:00", jobs=[])
+    practice.business = practice.update(practice.business, paused=True)
+    practice.tick("03-01 10:05")
+    assert (practice.runs[0].status, practice.delivered) == ("running", [])
+    practice.business = practice.update(practice.business, paused=False)
+    practice.tick("03-01 10:10")
+    assert (practice.runs[0].status, len(practice.delivered)) == ("done", 1)
+
+
+def test_the_facts_are_looked_at_again_before_a_message_leaves(practice):
+    absent, withdrew, booked = practice.writer(), practice.lapsed(), practice.lapsed()
+    visit = practice.visited(absent)
+    practice.routine("follow_up")
+    practice.routine("recall")
+    practice.tick("03-01 10:00", jobs=["run_routine"])
+    practice.update(visit, status="no_show")
+    practice.consent(withdrew, "withdrawn")
+    practice.book("03-05 10:00", customer=booked)
+    practice.work("deliver")
+    assert practice.delivered == []
+    assert practice.outcomes(practice.runs[0]) == {absent: "no_show"}
+    assert practice.outcomes(practice.runs[1]) == {withdrew: "no_consent", booked: "has_appointment"}
+
+
+@pytest.fixture
+def whatsapp(environment, clock):
+    with TwilioStandin(clock) as standin:
+        environment.update(standin.environment)
+        yield standin
+
+
+def writes(practice, whatsapp):
+    form = whatsapp.inbound("hello")
+    incoming = Incoming("whatsapp", whatsapp.customer, form["MessageSid"], "hello", answered=True)
+    receive(practice.desk, practice.business.id, incoming)
+    return practice.rows(Address)[0].customer_id
+
+
+def approve_templates(practice, whatsapp):
+    templates.submit(open_channel(practice.desk, practice.business, "whatsapp").client, ["en"], "Aurora")
+    whatsapp.review_templates()
+    practice.desk.clock.advance(minutes=20)
+    check_channels(practice.desk, practice.business.id)
+
+
+def test_outside_whatsapps_window_it_takes_an_approved_template(practice, whatsapp):
+    maria = writes(practice, whatsapp)
+    practice.visited(maria, days=200)
+    practice.consent(maria, "given")
+    practice.routine("recall")
+    practice.tick("03-03 10:00")
+    assert (practice.outcomes(), practice.sent(maria)) == ({maria: "window_closed"}, [])
+    approve_templates(practice, whatsapp)
+    practice.tick("03-04 10:00")
+    [seen] = whatsapp.seen
+    assert list(seen.buttons) == ["Book an appointment", "Don't remind me"]
+    assert whatsapp.contents[seen.template]["approval_requests"]["category"] == "MARKETING"
+
+
+@pytest.mark.parametrize("revoked", [False, True])
+def test_a_message_held_for_whatsapps_window_still_needs_its_permission(practice, whatsapp, revoked):
+    practice.visited(writes(practice, whatsapp))
+    routine = practice.routine("follow_up", "08:30", days=["tue"])
+    practice.tick("03-02 08:30", jobs=["run_routine"])
+    practice.tick("03-02 09:30")
+    assert len(practice.rows(Message, status="held")) == 1
+    if revoked:
+        practice.end("revoked", routine)
+    approve_templates(practice, whatsapp)
+    practice.work("deliver")
+    assert len(whatsapp.seen) == (0 if revoked else 1)
+
+
+def start_worker(environment, clock, dies_at=0):
+    command = [sys.executable, "-m", "tests.bot.routines.dying_worker", clock().isoformat(), str(dies_at)]
+    kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+    return subprocess.Popen(command, env=kept | environment)
+
+
+def kill_at_the_second_message(environment, clock, telegram):
+    """Once Telegram has taken it, and before the worker hears so."""
+    worker, handle = start_worker(environment, clock), telegram.handle
+
+    def handle_and_kill(request):
+        response = handle(request)
+        if len(telegram.seen) == 2 and worker.poll() is None:
+            worker.kill()
+        return response
+
+    telegram.handle = handle_and_kill
+    assert worker.wait(120) == -signal.SIGKILL
+
+
+@pytest.mark.on_both_databases
+def test_a_run_that_is_killed_resumes_and_messages_nobody_twice(practice, telegram, environment, clock):
+    customers = on_telegram(practice, telegram, 6)
+    practice.routine("follow_up")
+    practice.tick("03-01 10:00", jobs=[])
+    practice.desk.queue.jobs.clear()
+    assert start_worker(environment, clock, dies_at=4).wait(120) == -signal.SIGKILL
+    assert (practice.runs[0].status, len(practice.outcomes())) == ("running", 3)
+
+    clock.advance(minutes=3)
+    kill_at_the_second_message(environment, clock, telegram)
+    practice.tick("03-01 10:06")
+    assert [run.status for run in practice.runs] == ["done"]
+    assert sorted(seen.to for seen in telegram.seen) == [str(7000 + one) for one in customers]
+
+
+def test_a_digest_that_is_killed_reaches_the_rest_and_nobody_twice(practice, telegram, environment, clock):
+    team = link_telegram(practice, telegram, 4)
+    practice.routine("digest")
+    practice.tick("03-01 10:00", jobs=[])
+    kill_at_the_second_message(environment, clock, telegram)
+    practice.tick("03-01 10:03")
+    assert [seen.to for seen in telegram.seen] == team
+    assert [copy.outcome for copy in practice.rows(Copy)] == ["sent", "unconfirmed", "sent", "sent"]
+
+
+@pytest.mark.on_both_databases
+@pytest.mark.parametrize("leases_hold", [True, False])
+def test_workers_that_race_make_one_run_and_one_message_each(
+    practice, telegram, clock, monkeypatch, leases_hold
+):
+    if not leases_hold:  # as when a worker stalls for longer than its lease, and then carries on
+        monkeypatch.setattr(running, "hold_lease", lambda *_: True)
+    team, _ = link_telegram(practice, telegram, 3), practice.visitors(8)
+    practice.routine("follow_up", most_messages=6)
+    practice.routine("digest")
+    clock.now = practice.at("03-01 10:00")
+
+    def work(_):
+        watch_routines(practice.desk, practice.business)
+        for run in practice.runs:
+            run_routine(practice.bench, run.id)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
+    practice.work("deliver")
+    assert [run.status for run in practice.runs] == ["done", "done"]
+    assert len({message.chat_id for message in practice.delivered}) == len(practice.delivered) == 6
+    assert sorted(seen.to for seen in telegram.seen) == team
