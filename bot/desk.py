@@ -13,7 +13,7 @@ from bot.config import Config
 from bot.database import WRITING
 
 Clock = Callable[[], datetime]
-Lane = Literal["turns", "sends", "requests", "chores"]
+Lane = Literal["turns", "sends", "requests", "chores", "staff"]
 
 
 def system_clock() -> datetime:

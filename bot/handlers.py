@@ -25,6 +25,7 @@ from bot.owner.grouping import group_questions, watch_questions
 from bot.owner.rehearsal import try_question
 from bot.records.retention import apply_retention
 from bot.routines.running import run_routine, watch_routines
+from bot.staff.assistant.answering import answer_question
 from bot.telemetry.exporting import export_traces, watch_exports
 from bot.workbench import Workbench
 from business.businesses import Business
@@ -83,6 +84,7 @@ HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
     "export_traces": lambda bench, _: export_traces(bench.desk),
     "send_outside_call": lambda bench, call_id: send_queued(bench.desk, call_id),
     "list_mcp_tools": lambda bench, business_id: refresh_listings(bench.desk, business_id),
+    "answer_staff": answer_question,
     "turn": run_turns,
     "suggest_reply": suggest_reply,
     "deliver": lambda bench, chat_id: deliver(bench.desk, chat_id),

@@ -20,6 +20,7 @@ import bot.owner.gaps
 import bot.owner.trials
 import bot.routines.records
 import bot.secrets
+import bot.staff.assistant.records
 import bot.staff.records
 import bot.telemetry.counting
 import bot.telemetry.outbox

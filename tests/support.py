@@ -41,7 +41,7 @@ def add_business(desk, **changes):
         return save_settings(change.session, Settings.model_validate(CLINIC | changes), change.now)
 
 
-def run_jobs(bench, lanes=("turns", "sends", "requests", "chores")):
+def run_jobs(bench, lanes=("turns", "sends", "requests", "chores", "staff")):
     """Be the worker: run what is queued, moving the clock on to the jobs that were delayed."""
     from bot.handlers import HANDLERS
 

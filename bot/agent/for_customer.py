@@ -37,7 +37,7 @@ def respond(situation: Situation, *, may_act: bool = True) -> list[Move] | None:
     return (outside.receipts() or None) if isinstance(ending, loop.GaveUp) else ending
 
 
-class _CustomersTurn(loop.Task[list[Move]]):
+class _CustomersTurn(loop.Task[Result, list[Move]]):
     reader = "the customer"
 
     def __init__(

@@ -14,11 +14,13 @@ from bot.agent.calling import Caller, Silence
 from bot.agent.check import Problem
 from bot.agent.model_replies import as_plain_text
 from bot.llm.messages import AssistantMessage, Request, ToolCall, ToolResult, ToolSpec, UserMessage
-from tools.host import Host, Observation, Result
+from tools.host import Host, Observation
 
 MOST_REPAIRS = 2
 MOST_TOOL_CALLS_AT_ONCE = 6
 
+Returned = TypeVar("Returned")
+"""What a tool gives where it gives no observation, such as a plan."""
 Ending = TypeVar("Ending")
 
 
@@ -30,22 +32,22 @@ class GaveUp:
     problems: Sequence[Problem] = ()
 
 
-class Task(ABC, Generic[Ending]):
+class Task(ABC, Generic[Returned, Ending]):
     """Whom the loop works for: what the model is told, what it may call, and how the work ends."""
 
     reader: str
     """Who reads the reply, as the model is told when it must write it again."""
     caller: Caller
-    host: Host[Any, Any]
+    host: Host[Any, Returned | Observation]
     system: str
     messages: Sequence[UserMessage | AssistantMessage]
 
     @abstractmethod
-    def use_tool(self, call: ToolCall) -> Result:
+    def use_tool(self, call: ToolCall) -> Returned | Observation:
         """Call `run_tool`, and keep what a reply may rely on."""
 
     @abstractmethod
-    def end_on(self, said: AssistantMessage, results: list[Result]) -> Ending | None:
+    def end_on(self, said: AssistantMessage, results: list[Returned | Observation]) -> Ending | None:
         """A card or a handoff ends the work, with no further call. None if all results are observations."""
 
     @abstractmethod
@@ -56,7 +58,7 @@ class Task(ABC, Generic[Ending]):
     def reply(self, text: str) -> Ending:
         """End on a reply that passed the check."""
 
-    def run_tool(self, call: ToolCall) -> Result:
+    def run_tool(self, call: ToolCall) -> Returned | Observation:
         with self.caller.trace.step("tool", name=call.name, arguments=call.arguments) as step:
             result = self.host.call(call.name, call.arguments)
             step.detail["result"] = result.text if isinstance(result, Observation) else repr(result)
@@ -64,7 +66,7 @@ class Task(ABC, Generic[Ending]):
         return result
 
 
-def run(task: Task[Ending]) -> Ending | GaveUp:
+def run(task: Task[Returned, Ending]) -> Ending | GaveUp:
     specs = tuple(ToolSpec(tool.name, tool.description, tool.parameters) for tool in task.host.tools.values())
     # Only ever appended to: thinking blocks are signed over all that came before them.
     messages = list(task.messages)
@@ -95,13 +97,13 @@ def run(task: Task[Ending]) -> Ending | GaveUp:
     return GaveUp(task.caller.silence)
 
 
-def _result_of(task: Task[Ending], call: ToolCall, position: int) -> Result:
+def _result_of(task: Task[Returned, Ending], call: ToolCall, position: int) -> Returned | Observation:
     if position >= MOST_TOOL_CALLS_AT_ONCE:
         return Observation("Too many calls at once. This one was not run.", is_error=True)
     return task.use_tool(call)
 
 
-def _observed(call: ToolCall, result: Result) -> ToolResult:
+def _observed(call: ToolCall, result: object) -> ToolResult:
     assert isinstance(result, Observation)
     return ToolResult(call.id, result.text, result.is_error)
 

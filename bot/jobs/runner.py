@@ -27,6 +27,7 @@ LANES: dict[Lane, tuple[int, float]] = {
     "sends": (16, 0.5),
     "requests": (4, 0.4),
     "chores": (3, 2.0),
+    "staff": (4, 0.5),  # a model's long answer holds up neither customers nor the sweep
 }
 HEARTBEAT_SECONDS = 3
 DEAD_AFTER_SECONDS = 15

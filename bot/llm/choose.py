@@ -10,6 +10,16 @@ DEFAULT_MODEL = "anthropic:claude-sonnet-5-6"
 
 def choose_model(config: Config, slug: str, setting: str) -> Model | None:
     """The model that `assistant.model` names. None if it says "none", or if the model's key is not set."""
+    access = _access(config, slug, setting)
+    return _model(*access) if access else None
+
+
+def is_set_up(config: Config, slug: str, setting: str) -> bool:
+    """For the web process, which imports no provider's SDK."""
+    return _access(config, slug, setting) is not None
+
+
+def _access(config: Config, slug: str, setting: str) -> tuple[str, str, str, str] | None:
     provider, _, model_id = (setting or DEFAULT_MODEL).partition(":")
     if provider not in ("anthropic", "openai"):
         return None
@@ -17,7 +27,7 @@ def choose_model(config: Config, slug: str, setting: str) -> Model | None:
     base_url = config.get(f"{provider.upper()}_BASE_URL", slug).rstrip("/")
     if not key and not (provider == "openai" and base_url):
         return None
-    return _model(provider, model_id, key, base_url)
+    return provider, model_id, key, base_url
 
 
 @lru_cache(maxsize=256)  # a model keeps its connections open

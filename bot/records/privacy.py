@@ -12,6 +12,7 @@ from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message
 from bot.desk import Desk
 from bot.records.rows import to_json
+from bot.staff.assistant.history import forget_everything
 from bot.tables import metadata
 from business.businesses import Business
 from business.calendar.booking import lock_calendar
@@ -63,6 +64,7 @@ def erase_customer(desk: Desk, business: Business, customer_id: int) -> None:
             lock_chat(change.session, chat_id)
         lock_calendar(change.session, business)
         change.session.execute(delete(Customer).filter_by(id=customer_id, business_id=business.id))
+        forget_everything(change.session, business.id)
     if desk.engine.dialect.name == "sqlite":
         # The deleted rows were overwritten, but the write-ahead log still holds the pages as they were.
         with desk.engine.connect() as connection:

@@ -13,6 +13,7 @@ from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.desk import Desk
 from bot.routines.retention import expired_history
+from bot.staff.assistant.records import StaffEvent
 from business.businesses import Business
 from business.db import Owned
 
@@ -34,6 +35,9 @@ def _expired(business: Business, now: datetime) -> Iterator[tuple[type[Owned], S
     if keep.traces_days:
         # The turn itself stays, as reports count its outcome and cost.
         yield Step, select(Step.id).join(Turn).where(Turn.started_at < now - timedelta(keep.traces_days))
+    if days := min(filter(None, (keep.traces_days, keep.messages_days)), default=0):
+        # Staff's talks with the assistant quote messages, and hold tool results as traces do.
+        yield StaffEvent, select(StaffEvent.id).where(StaffEvent.at < now - timedelta(days))
     if keep.files_days:
         yield (
             Attachment,

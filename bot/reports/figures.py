@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, Float, Row, Select, case, cast, exists, func, select, true
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
 from bot.agent.trace import Turn
 from bot.conversations.chats import Chat
@@ -15,6 +15,7 @@ from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import NOT_SEEN, Message
 from bot.owner.gaps import first_staff_reply
 from bot.reports.period import Moment, Period, seconds_between
+from bot.staff.assistant.records import StaffQuestion
 from business.businesses import CatalogEntry
 from business.calendar.records import ACTIVE, Appointment, Part
 from business.customers import Address
@@ -61,6 +62,8 @@ class Report:
     booking_states: Counter[str] = field(default_factory=Counter)
     services: Counter[str] = field(default_factory=Counter)
     costs: dict[date, Decimal] = field(default_factory=dict)
+    staff_cost: Decimal = Decimal(0)
+    """The part of the costs that is for what staff and routines asked."""
 
     @property
     def cost(self) -> Decimal:
@@ -86,7 +89,10 @@ def build_report(
     booked = select(CatalogEntry.name).join(Part, Part.service_id == CatalogEntry.id).join(Appointment)
     for name, count in _tally(session, booked.where(scope.bookings, Appointment.status.in_(ACTIVE))):
         report.services[name] = count
-    report.costs = _costs(session, scope)
+    report.costs = _costs(session, scope, Turn, Turn.started_at)
+    for paid_on, cost in _costs(session, scope, StaffQuestion, StaffQuestion.asked_at).items():
+        report.costs[paid_on] = report.costs.get(paid_on, 0) + cost
+        report.staff_cost += cost
     return report
 
 
@@ -194,13 +200,15 @@ def _handoffs(scope: _Scope) -> Select[str, int]:
     )
 
 
-def _costs(session: Session, scope: _Scope) -> dict[date, Decimal]:
+def _costs(
+    session: Session, scope: _Scope, table: type[Turn | StaffQuestion], at: InstrumentedAttribute[datetime]
+) -> dict[date, Decimal]:
     """Of test chats too, as they are paid for. Summed in whole numbers, since SQLite has no decimals."""
-    parts = cast(func.round(cast(Turn.cost, Float) * _PARTS_OF_A_DOLLAR), BigInteger)
+    parts = cast(func.round(cast(table.cost, Float) * _PARTS_OF_A_DOLLAR), BigInteger)
     daily = (
-        select(scope.period.day_of(Turn.started_at).label("day"), func.sum(parts))
-        .where(Turn.business_id == scope.business_id, scope.period.holds(Turn.started_at))
-        .where(Turn.cost.is_not(None))
+        select(scope.period.day_of(at).label("day"), func.sum(parts))
+        .where(table.business_id == scope.business_id, scope.period.holds(at))
+        .where(table.cost.is_not(None))
         .group_by("day")
     )
     return {

@@ -1,0 +1,100 @@
+"""A login's conversation with the assistant: adding to it, reading it and forgetting it."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy.orm import Session, selectinload
+
+from bot.desk import Change, Job
+from bot.staff.assistant.records import Outcome, StaffEvent, StaffQuestion, add_event, lock_question
+from bot.staff.callers import CardRefused
+from bot.staff.records import StaffCard
+from business.users import User
+
+LONGEST_QUESTION = 4000
+
+
+@dataclass(frozen=True)
+class Screen:
+    """What the page shows, as the server has checked it."""
+
+    for_model: str = ""
+    label: str = ""
+
+
+def ask(change: Change, user: User, text: str, screen: Screen) -> StaffQuestion:
+    """Store a question from the panel, for a worker to answer. Raises a Mistake."""
+    session = change.session
+    if not (text := text.strip()):
+        raise CardRefused("Type a question first.")
+    if len(text) > LONGEST_QUESTION:
+        raise CardRefused("That is too long. Ask it in fewer words.")
+    session.execute(select(User.id).filter_by(id=user.id).with_for_update(key_share=True))
+    if any(not one.outcome_at(change.now) for one in conversation(session, user.id, 1)):
+        raise CardRefused("The assistant is still working on your last question. Wait for it, or stop it.")
+    question = open_question(change, user, text, screen)
+    change.enqueue(Job("answer_staff", question.id, "staff"))
+    return question
+
+
+def open_question(
+    change: Change, user: User, text: str, screen: Screen, key: str | None = None
+) -> StaffQuestion:
+    question = StaffQuestion(business_id=user.business_id, user_id=user.id, key=key, asked_at=change.now)
+    change.session.add(question)
+    change.session.flush()
+    add_event(change.session, question, "asked", text=text, screen=screen.for_model, about=screen.label)
+    return question
+
+
+def conversation(
+    session: Session, user_id: int, most: int, *, before: int | None = None
+) -> list[StaffQuestion]:
+    """The latest questions in the panel that still have their words, oldest first."""
+    latest = (
+        select(StaffQuestion)
+        .filter_by(user_id=user_id, key=None)
+        .where(StaffQuestion.events.any(kind="asked"))
+        .options(selectinload(StaffQuestion.events))
+        .order_by(StaffQuestion.id.desc())
+    )
+    if before:
+        latest = latest.where(StaffQuestion.id < before)
+    return list(session.scalars(latest.limit(most)))[::-1]
+
+
+def cards_of(session: Session, question: StaffQuestion) -> list[StaffCard]:
+    ids = [detail["id"] for detail in question.details("card")]
+    found = select(StaffCard).where(StaffCard.id.in_(ids)).order_by(StaffCard.id)
+    return list(session.scalars(found)) if ids else []
+
+
+def close(session: Session, question_id: int, outcome: Outcome) -> bool:
+    """End a question, and drop what was only needed while it ran. False if it had ended already."""
+    question = lock_question(session, question_id)
+    if question.outcome:
+        return False
+    question.outcome = outcome
+    session.execute(
+        delete(StaffEvent).filter_by(question_id=question_id).where(StaffEvent.kind.in_(("text", "model")))
+    )
+    return True
+
+
+def start_afresh(session: Session, user: User) -> None:
+    _forget(session, (StaffQuestion.user_id == user.id) & StaffQuestion.key.is_(None))
+
+
+def forget_everything(session: Session, business_id: int) -> None:
+    """For erasing a customer. Staff and models name people freely, so nobody can tell where they appear."""
+    _forget(session, StaffQuestion.business_id == business_id)
+
+
+def _forget(session: Session, which: ColumnElement[bool]) -> None:
+    # A worker that is still answering finds its question closed, and stores no more words.
+    session.execute(
+        update(StaffQuestion).where(which, StaffQuestion.outcome.is_(None)).values(outcome="stopped")
+    )
+    session.execute(
+        delete(StaffEvent).where(StaffEvent.question_id.in_(select(StaffQuestion.id).where(which)))
+    )
