@@ -6,6 +6,7 @@ from flask import Blueprint
 
 from bot.dashboard import cards
 from bot.dashboard.access import account, joining, sign_in, team
+from bot.dashboard.assistant import views as assistant
 from bot.dashboard.calendar import appointments, feeds, waiting
 from bot.dashboard.calendar import views as calendar
 from bot.dashboard.customers import importing
@@ -49,6 +50,7 @@ BLUEPRINTS: list[Blueprint] = [
     settings.pages,
     catalog.pages,
     reports.pages,
+    assistant.pages,
 ]
 
 

@@ -32,6 +32,7 @@ WITH_THEIR_OWN_CHECKS = ("/webhooks/", "/healthz", "/readyz", "/metrics", "/stat
 PUBLIC = {"founding.found", "sign_in.form", "sign_in.check", "sign_in.choose", "joining.join", "feed.read"}
 FOR_STAFF = {"learning", "sign_in", "account", "inbox", "chat", "switches", "replies", "trying"}
 FOR_STAFF |= {"calendar", "appointments", "waiting", "feeds", "customers", "approvals", "cards"}
+FOR_STAFF |= {"assistant"}
 OWNERS_ALONE = {"feeds.publish", "feeds.revoke"}  # endpoints inside those blueprints
 
 PRIVATE = "only-for-aurora"

@@ -79,7 +79,7 @@ function setUpBoard(board) {
   });
   jump.addEventListener("change", () => Date.now() - typedAt > TYPING_MILLISECONDS && jump.form.requestSubmit());
 
-  setInterval(async () => {
+  const refresh = async () => {
     if (document.hidden || document.querySelector("dialog[open]")) return;
     const page = await request(location.href).then(parse, () => null);
     const fresh = page?.getElementById("board");
@@ -92,7 +92,9 @@ function setUpBoard(board) {
     place(board);
     board.scrollTo(scrollLeft, scrollTop);
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-  }, REFRESH_MILLISECONDS);
+  };
+  setInterval(refresh, REFRESH_MILLISECONDS);
+  document.addEventListener("changed-elsewhere", refresh); // as by a card in the assistant's panel
 }
 
 function setUpBooking(form) {

@@ -1,0 +1,1 @@
+"""The assistant's panel, which every page has."""

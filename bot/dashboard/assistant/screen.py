@@ -1,0 +1,57 @@
+"""What is on the user's screen. The page sends only its address, and the rest is looked up here."""
+
+from datetime import date, timedelta
+from urllib.parse import parse_qsl, urlsplit
+
+from flask import current_app
+from flask_babel import gettext as _
+from sqlalchemy.orm import Session
+from werkzeug.exceptions import HTTPException
+
+from bot.conversations.chats import Chat
+from bot.dashboard import formats
+from bot.dashboard.calendar.forms import today
+from bot.dashboard.context import current_business, local_path, owned
+from bot.staff.assistant.history import Screen
+from bot.staff.tools.common import quoted
+from business.calendar.records import Appointment
+from business.customers import Customer
+
+
+def screen_at(session: Session, address: str) -> Screen:
+    """Nothing, for an address that is not a page of this business."""
+    try:
+        parts = urlsplit(local_path(address) or "/")
+        endpoint, ids = current_app.url_map.bind("").match(parts.path, "GET")
+        if endpoint == "calendar.index":
+            return _calendar(dict(parse_qsl(parts.query)))
+        if "chat_id" in ids:
+            chat = owned(session, Chat, ids["chat_id"])
+            label = _("the conversation with %(name)s", name=chat.customer.label)
+            return Screen(f"conversation {chat.id}, with {_named(chat.customer)}", label)
+        if "appointment_id" in ids:
+            shown = owned(session, Appointment, ids["appointment_id"])
+            when = f"{formats.local(shown.starts_at):%A %Y-%m-%d %H:%M}"
+            label = f"{shown.customer.label}, {formats.moment(shown.starts_at)}"
+            return Screen(f"appointment {shown.id}, on {when}, of {_named(shown.customer)}", label)
+        if "customer_id" in ids:
+            customer = owned(session, Customer, ids["customer_id"])
+            return Screen(f"the page of {_named(customer)}", customer.label)
+    except (HTTPException, ValueError, OverflowError):
+        pass
+    return Screen()
+
+
+def _named(customer: Customer) -> str:
+    return f"customer {customer.id} {quoted(customer.label, 60)}"
+
+
+def _calendar(query: dict[str, str]) -> Screen:
+    day = date.fromisoformat(query["day"]) if query.get("day") else today()
+    person = next((one for one in current_business().settings.staff if one.key == query.get("person")), None)
+    whose, name = (f"{person.name}'s calendar", f" · {person.name}") if person else ("the calendar", "")
+    if query.get("view") != "week":
+        return Screen(f"{whose} for {day:%A %Y-%m-%d}", formats.day(day) + name)
+    first = day - timedelta(days=(day.weekday() - formats.current_voice().locale.first_week_day) % 7)
+    label = _("the week of %(day)s", day=formats.short_day(first)) + name
+    return Screen(f"{whose} for the week {first}..{first + timedelta(days=6)}", label)

@@ -1,0 +1,86 @@
+"""Asking, following and stopping. The model runs in a worker, and cards are decided in `cards.py`."""
+
+from typing import Any
+
+from flask import Blueprint, Response, render_template, request, stream_with_context
+
+from bot.dashboard.assistant.screen import screen_at
+from bot.dashboard.assistant.stream import follow
+from bot.dashboard.assistant.wording import NO_WORKER, TROUBLES, step_label
+from bot.dashboard.context import current_business, current_desk, current_user
+from bot.leases import a_worker_is_alive
+from bot.llm.choose import is_set_up
+from bot.staff.assistant import history
+from bot.staff.registry import TOOLS
+from business.errors import Mistake
+
+pages = Blueprint("assistant", __name__)
+
+MOST_SHOWN = 30
+
+
+@pages.get("/assistant")
+def conversation() -> dict[str, Any]:
+    with current_desk().read() as session:
+        questions = history.conversation(session, current_user().id, MOST_SHOWN)
+        html = render_template(
+            "assistant/conversation.html",
+            exchanges=[(question, history.cards_of(session, question)) for question in questions],
+            troubles=TROUBLES,
+            has_model=_has_model(),
+        )
+        return {"html": html, "about": screen_at(session, request.args.get("page", "")).label}
+
+
+@pages.post("/assistant/ask")
+def ask() -> dict[str, int]:
+    desk = current_desk()
+    if not _has_model():
+        raise Mistake(TROUBLES["no_model"])
+    if not a_worker_is_alive(desk):
+        raise Mistake(NO_WORKER)
+    with desk.read() as session:
+        screen = screen_at(session, request.form.get("page", ""))
+    with desk.change() as change:
+        return {"id": history.ask(change, current_user(), request.form.get("text", ""), screen).id}
+
+
+@pages.get("/live/assistant")
+def events() -> Response:
+    after = _number(request.headers.get("Last-Event-ID") or request.args.get("after", ""))
+    frames = follow(current_desk(), current_user().id, _number(request.args.get("question", "")), after)
+    unbuffered = {"X-Accel-Buffering": "no"}  # nginx would hold the events back
+    return Response(stream_with_context(frames), mimetype="text/event-stream", headers=unbuffered)
+
+
+@pages.post("/assistant/stop")
+def stop() -> dict[str, Any]:
+    with current_desk().change() as change:
+        for question in history.conversation(change.session, current_user().id, 1):
+            history.close(change.session, question.id, "stopped")
+    return {}
+
+
+@pages.post("/assistant/new")
+def start_afresh() -> dict[str, Any]:
+    with current_desk().change() as change:
+        history.start_afresh(change.session, current_user())
+    return {}
+
+
+@pages.app_template_global()
+def assistant_step(name: str) -> str:
+    return step_label(name, name in TOOLS and TOOLS[name].risk == "confirm")
+
+
+def _has_model() -> bool:
+    business = current_business()
+    assistant = business.settings.assistant
+    return assistant.model != "none" and any(
+        is_set_up(current_desk().config, business.slug, name)
+        for name in (assistant.model, assistant.second_model or "none")
+    )
+
+
+def _number(typed: str) -> int:
+    return int(typed) if typed.isascii() and typed.isdigit() and len(typed) < 10 else 0

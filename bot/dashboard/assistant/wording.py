@@ -1,0 +1,35 @@
+"""The panel's own words: what each step was, and why an answer ended badly."""
+
+from flask_babel import gettext as _
+
+from bot.dashboard.languages import N_
+from bot.staff.assistant.records import Outcome
+
+NO_WORKER = N_("No worker is running, and the assistant needs one. Start it with “frontdesk worker”.")
+TROUBLES: dict[Outcome, str] = {
+    "no_model": N_(
+        "The assistant needs a language model. Set ANTHROPIC_API_KEY on the server, or choose another model "
+        "in the settings and set its key. The rest of the dashboard works without one."
+    ),
+    "model_down": N_("The language model did not answer. Try again in a minute."),
+    "budget_spent": N_(
+        "Today's spending limit for the model is reached. It starts afresh at midnight, or an owner can "
+        "raise it in the settings."
+    ),
+    "limit_reached": N_("That took more than one answer may use. Ask for a smaller part of it."),
+    "unusable": N_("The model gave no usable answer. Try asking in other words."),
+    "repeating": N_("The model went round in circles, so it was stopped. Try asking in other words."),
+    "not_allowed": N_("This login has been removed from the team."),
+    "stopped": N_("Stopped. Nothing was changed or sent."),
+    "overdue": N_("No worker answered this in time. Ask again."),
+    "failed": N_("Something went wrong on our side. Try again in a moment."),
+}
+STEPS = {
+    "get_schedule": N_("Read the calendar"),
+}
+
+
+def step_label(name: str, is_proposal: bool) -> str:
+    if is_proposal:
+        return str(_("Prepare a card"))
+    return str(_(STEPS[name])) if name in STEPS else name.replace("_", " ").capitalize()[:60]
