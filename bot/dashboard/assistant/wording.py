@@ -26,6 +26,18 @@ TROUBLES: dict[Outcome, str] = {
 }
 STEPS = {
     "get_schedule": N_("Read the calendar"),
+    "find_free_times": N_("Look for free times"),
+    "get_requests_and_waitlist": N_("Read the requests and the waitlist"),
+    "get_absences": N_("Read the absences"),
+    "find_customer": N_("Look for a customer"),
+    "get_customer": N_("Read a customer's record"),
+    "get_queue": N_("Read the queue"),
+    "read_conversation": N_("Read a conversation"),
+    "get_business": N_("Read the hours and services"),
+    "search_documents": N_("Search the documents"),
+    "get_unanswered_questions": N_("Read the unanswered questions"),
+    "get_figures": N_("Read the reports"),
+    "get_card": N_("Check a card"),
 }
 
 

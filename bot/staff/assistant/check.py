@@ -1,5 +1,6 @@
 """The parts of the reply check that fit an answer to staff: its figures, and claims that a card is done."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -12,24 +13,38 @@ from bot.agent.check.problem import Case, Problem
 from business.settings import Settings
 
 NO_TOOL_GAVE = "No tool result gives this. Use a tool's own figure, or leave it out."
-NOT_DONE = "A card is still waiting, so this has not happened. Only its Approve button does it."
+NOT_DONE = "This has not happened. A change needs a card, and only the card's Approve button makes it."
+_ID = re.compile(
+    r"\b(appointment|customer|conversation|card|block|message) #?\d{1,9}\b(?![:.,/-]\d)", re.IGNORECASE
+)
+"""Appointment 7 is no sign of 7 appointments."""
 
 
 def check_answer(
-    text: str, evidence: Sequence[str], *, settings: Settings, today: date, question: str, a_card_waits: bool
+    text: str,
+    evidence: Sequence[str],
+    *,
+    settings: Settings,
+    today: date,
+    question: str,
+    may_report_change: bool,
 ) -> list[Problem]:
     if len(text) > LONGEST_REPLY:
         return [Problem("length", text[:80], "The answer is far too long. Give the main points.")]
     usual = settings.languages[0]
     asked = Passage(question[-LONGEST_QUESTION:], usual, None, generous=True)
     # Not through `read_evidence`, whose cache would keep an erased customer's words.
-    known = [Passage(line, usual, settings.day_first, generous=True) for line in dict.fromkeys(evidence)]
-    case = Case(Passage(text, asked.language, None, generous=False), known, asked, settings, today)
+    known = [
+        Passage(_ID.sub(r"\1", line), usual, settings.day_first, generous=True)
+        for line in dict.fromkeys(evidence)
+    ]
+    said = Passage(_ID.sub(r"\1", text), asked.language, None, generous=False)
+    case = Case(said, known, asked, settings, today)
     counts = list(_count_problems(case))
     # Staff's own word backs a day, a time or a price that the answer repeats, though never a count.
     others = [one for one in figure_problems(replace(case, evidence=[*known, asked])) if one.kind != "number"]
     problems = [replace(problem, reason=NO_TOOL_GAVE) for problem in [*counts, *others]]
-    if a_card_waits:
+    if not may_report_change:
         claims = [problem for problem in claim_problems(case) if REASONS["change"] in problem.reason]
         problems += [replace(problem, reason=NOT_DONE) for problem in claims]
     return list({problem.quote: problem for problem in problems}.values())[:MOST_PROBLEMS]
