@@ -13,6 +13,7 @@ from business.businesses import Business
 from business.db import Owned
 from business.errors import Mistake
 from business.settings import Language
+from business.tokens import revoke_tokens
 
 Role = Literal["owner", "staff"]
 MIN_PASSWORD_LENGTH = 8
@@ -106,6 +107,7 @@ def change_role(session: Session, user: User, role: Role) -> None:
 def remove_user(session: Session, user: User, now: datetime) -> None:
     _check_another_owner(session, user)
     user.removed_at = now
+    revoke_tokens(session, user)  # or they would come back if the address were given a login again
 
 
 def _check_another_owner(session: Session, user: User) -> None:

@@ -2,7 +2,19 @@
 
 import typer
 
-from bot.cli import businesses, channels, doctor, importing, knowledge, records, running, talking, users
+from bot.cli import (
+    businesses,
+    channels,
+    doctor,
+    importing,
+    knowledge,
+    mcp,
+    records,
+    running,
+    talking,
+    tokens,
+    users,
+)
 from business.errors import Mistake
 
 app = typer.Typer(
@@ -21,6 +33,8 @@ app.add_typer(doctor.commands)
 app.add_typer(records.commands)
 app.add_typer(records.customer_commands, name="customer")
 app.add_typer(users.commands, name="user")
+app.add_typer(tokens.commands, name="token")
+app.add_typer(mcp.commands)
 
 
 def main() -> None:

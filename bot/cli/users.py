@@ -43,9 +43,10 @@ def add(
 
 @commands.command()
 def reset(slug: Slug, email: str, password_stdin: PasswordStdin = False) -> None:
-    """Set a new password for a login, and sign it out everywhere."""
+    """Set a new password for a login, sign it out everywhere, and revoke its tokens."""
     from business.audit import record
     from business.errors import Mistake
+    from business.tokens import revoke_tokens
     from business.users import User, find_user, set_password
 
     desk, business = start_for(slug)
@@ -58,8 +59,9 @@ def reset(slug: Slug, email: str, password_stdin: PasswordStdin = False) -> None
     password = _ask_password(password_stdin)
     with desk.change() as change:
         set_password(change.session.get_one(User, user.id), password)
+        revoke_tokens(change.session, user)
         record(change.session, business.id, None, change.now, "Reset a password", email=user.email)
-    tell(f"{user.email} has a new password, and is signed out everywhere.")
+    tell(f"{user.email} has a new password, and is signed out everywhere. Any tokens are revoked.")
 
 
 def _ask_password(from_stdin: bool) -> str:

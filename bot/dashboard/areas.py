@@ -69,6 +69,7 @@ DAILY_WORK: list[Entry] = [
     Entry("inbox.index", N_("Inbox"), "inbox", also=("replies",)),
     Entry("calendar.index", N_("Calendar"), "calendar", also=("appointments", "waiting", "feeds")),
     Entry("customers.index", N_("Customers"), "person", also=("importing",)),
+    Entry("cards.index", N_("To approve"), "checks"),
     Entry("learning.index", N_("Unanswered"), "question"),
     Entry("trying.index", N_("Try it"), "phone"),
 ]

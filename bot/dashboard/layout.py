@@ -42,7 +42,7 @@ def _everywhere() -> dict[str, Any]:
 def _frame() -> dict[str, Any]:
     with current_desk().read() as session:
         sound = preferences_of(session, current_user()).by_sound
-        return {**attention(session), "sound": sound, "regions": draw(banners())}
+        return {**attention(session), "sound": sound, "regions": draw(banners(session))}
 
 
 def _navigation() -> list[list[Entry]]:

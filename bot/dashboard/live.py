@@ -19,6 +19,8 @@ from sqlalchemy.orm import Session
 from bot.alerts.wording import voice_of
 from bot.conversations.chats import Chat
 from bot.dashboard.context import current_business, current_desk, current_user
+from bot.staff.cards import waiting_for
+from bot.staff.records import StaffCard
 
 _drawing = Lock()
 
@@ -50,7 +52,9 @@ def draw(*groups: Regions) -> dict[str, dict[str, str]]:
 
 
 def answer_poll(session: Session, groups: Iterable[Regions] = ()) -> dict[str, Any]:
-    changed = [group for group in (banners(), *groups) if request.args.get(group.names[0]) != group.stamp]
+    changed = [
+        group for group in (banners(session), *groups) if request.args.get(group.names[0]) != group.stamp
+    ]
     # One change makes every open dashboard redraw. They take turns, and one that would wait long is left
     # for its next poll, so that they cannot take up the threads that webhooks need.
     if not changed or not _drawing.acquire(timeout=0.2):
@@ -61,12 +65,15 @@ def answer_poll(session: Session, groups: Iterable[Regions] = ()) -> dict[str, A
         _drawing.release()
 
 
-def banners() -> Regions:
+def banners(session: Session) -> Regions:
     business = current_business()
     voice = voice_of(business, current_user())
     warnings = [voice.say(f"warnings.{name}") for name in business.warnings_at(current_desk().clock())]
-    version = (business.paused, business.notice, business.notice_until, warnings)
-    return Regions(("banners",), version, lambda: {"warnings": warnings})
+    # Whoever asks in the panel has the card in front of them.
+    unseen = waiting_for(current_user(), current_desk().clock()).where(StaffCard.origin != "panel")
+    cards = session.scalar(unseen.with_only_columns(func.count(StaffCard.id)))
+    version = (business.paused, business.notice, business.notice_until, warnings, cards)
+    return Regions(("banners",), version, lambda: {"warnings": warnings, "cards_waiting": cards})
 
 
 def attention(session: Session) -> dict[str, int]:

@@ -14,10 +14,12 @@ from bot.conversations.messages import Message
 from bot.desk import Desk
 from bot.routines.retention import expired_history
 from bot.staff.assistant.records import StaffEvent
+from bot.staff.records import StaffCard
 from business.businesses import Business
 from business.db import Owned
 
 ROWS_A_SWEEP = 500
+CARDS_DAYS = 30
 _SETTLED = ("handled", "sent", "delivered", "read", "failed")
 
 
@@ -32,6 +34,9 @@ def apply_retention(desk: Desk, business: Business) -> None:
 
 def _expired(business: Business, now: datetime) -> Iterator[tuple[type[Owned], Select[Any]]]:
     keep = business.settings.retention
+    # A card quotes messages, and may name someone who never became a customer. The audit log stays.
+    cards_days = min(CARDS_DAYS, keep.messages_days or CARDS_DAYS)
+    yield StaffCard, select(StaffCard.id).where(StaffCard.expires_at < now - timedelta(cards_days))
     if keep.traces_days:
         # The turn itself stays, as reports count its outcome and cost.
         yield Step, select(Step.id).join(Turn).where(Turn.started_at < now - timedelta(keep.traces_days))

@@ -28,6 +28,8 @@ class Sending:
     buttons: tuple[str, ...] = ()
     manner: Literal["plain", "template", "held"] = "plain"
     """Outside WhatsApp's window it goes as a template, or is held until the customer writes."""
+    meanwhile: str = ""
+    """What they get at once, if anything, while it is held."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ def in_plain_text(settings: Settings, effects: list[Effect]) -> str:
         if sent := effect.sending:
             buttons = "".join(f" [{label}]" for label in sent.buttons)
             lines.append(f"By {sent.channel} to {sent.to}{_MANNERS[sent.manner]}:\n{sent.text}{buttons}")
+            lines += [f"Meanwhile they get: {sent.meanwhile}"] if sent.meanwhile else []
     return "<preview>\n" + as_data("\n".join(lines)) + "\n</preview>"
 
 

@@ -60,6 +60,7 @@ ROWS = {
     "trial_id": "trials",
     "call_id": "outside_calls",
     "card_id": "staff_cards",
+    "token_id": "tokens",
 }
 OTHER_VALUES = {"token": "unknown"}
 
@@ -100,6 +101,7 @@ def filled(desk, business, owner, staff):
         desk, business, staff.user, BlockTime(start=soon, end=times["ends_at"], note=TYPED), "mcp", via=TYPED
     )
     staff.post(f"/chats/{chat_id}/note", data={"text": TYPED})
+    owner.post("/account/tokens", data={"name": TYPED})
     staff.post("/notice", data={"notice": TYPED, "until": "2027-03-02T09:00"})
     staff.post("/account/profile", data={"name": TYPED})
     with desk.read() as session:

@@ -12,6 +12,7 @@ from bot.staff.registry import staff_host
 from business.calendar import waitlist
 from business.calendar.records import Appointment
 from business.calendar.visits import Visit, wanted_parts
+from business.tokens import add_token, revoke_tokens
 from business.when import When
 from tests.dashboard.chats import customer_says, stored_chat
 from tests.dashboard.support import add_login
@@ -65,6 +66,14 @@ class Office:
 
     def approve(self, card, user=None):
         return cards.approve(self.desk, self.business, user or self.staff, card.id)
+
+    def token(self, user, **options):
+        with self.desk.change() as change:
+            return add_token(change.session, user, change.now, **options)[1]
+
+    def revoke_tokens(self, user):
+        with self.desk.change() as change:
+            revoke_tokens(change.session, user)
 
     def rows(self, table, **where):
         with self.desk.read() as session:

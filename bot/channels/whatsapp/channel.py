@@ -127,7 +127,8 @@ class WhatsApp(Channel):
         )
         once = session.scalar(invited.where(Message.status == "held", MessagePart.key == INVITATION).limit(1))
         pieces = [] if once else [Piece(INVITATION, extras=invitation)]
-        return Plan(pieces, f"{hold} They have been told that a reply is waiting.")
+        reads = "" if once else templates.spelled_out(states, languages, invitation)
+        return Plan(pieces, f"{hold} They have been told that a reply is waiting.", reads)
 
     def wait_to_send(self, in_a_row: int) -> None:
         in_sandbox = self.number == SANDBOX and not self.base_url

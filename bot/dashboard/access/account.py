@@ -1,8 +1,8 @@
-"""One's own name, language, password and alerts."""
+"""One's own name, language, password, alerts and tokens."""
 
 from contextlib import suppress
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_babel import refresh
@@ -16,10 +16,11 @@ from bot.channels.telegram import api
 from bot.channels.telegram.channel import Telegram
 from bot.dashboard.access.joining import new_password
 from bot.dashboard.access.sign_in import guess_limits
-from bot.dashboard.context import Login, audit, current_business, current_desk, current_user
+from bot.dashboard.context import Login, audit, current_business, current_desk, current_user, owned
 from bot.dashboard.languages import LANGUAGES
 from bot.throttle import begin_attempt, forgive
 from business.errors import Mistake
+from business.tokens import Token, add_token, tokens_of
 from business.users import MIN_PASSWORD_LENGTH, User, has_password, set_password
 
 pages = Blueprint("account", __name__, url_prefix="/account")
@@ -28,10 +29,11 @@ TELEGRAM_SECONDS = 3
 
 
 @pages.get("")
-def index(code: str = "", bot_name: str = "") -> str:
+def index(code: str = "", bot_name: str = "", secret: str = "") -> str:
     desk, business = current_desk(), current_business()
     with desk.read() as session:
         alerts = preferences_of(session, current_user())
+        tokens = tokens_of(session, current_user())
     return render_template(
         "access/account.html",
         alerts=alerts,
@@ -40,6 +42,8 @@ def index(code: str = "", bot_name: str = "") -> str:
         shortest=MIN_PASSWORD_LENGTH,
         code=code,
         bot_name=bot_name,
+        tokens=tokens,
+        secret=secret,
     )
 
 
@@ -100,6 +104,27 @@ def unlink_telegram() -> ResponseReturnValue:
         wants.telegram_id = wants.code_hash = None
         audit(change, "Unlinked Telegram")
     return _saved(_("Saved."))
+
+
+@pages.post("/tokens")
+def make_token() -> str:
+    """The secret is in this response alone: a redirect would have to carry it in the session's cookie."""
+    name, read_only = request.form.get("name", ""), "read_only" in request.form
+    with current_desk().change() as change:
+        token, secret = add_token(change.session, current_user(), change.now, name=name, read_only=read_only)
+        audit(change, "Made a token", token=token.label)
+    return index(secret=secret)
+
+
+@pages.post("/tokens/<int:token_id>/revoke")
+def revoke_token(token_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        token = owned(change.session, Token, token_id)
+        if token.user_id != current_user().id:
+            abort(404)
+        change.session.delete(token)
+        audit(change, "Revoked a token", token=token.label)
+    return _saved(_("The token is revoked."))
 
 
 def _saved(message: str) -> ResponseReturnValue:

@@ -1,0 +1,87 @@
+"""Commands for the tokens that MCP clients sign in with."""
+
+from typing import Annotated
+
+import typer
+
+from bot.cli.common import Slug, start_for, tell
+from business.errors import Mistake
+
+commands = typer.Typer(help="Manage the tokens of MCP clients.", no_args_is_help=True)
+
+
+@commands.command()
+def add(
+    slug: Slug,
+    email: str,
+    read_only: Annotated[bool, typer.Option("--read-only", help="It can look, but propose nothing.")] = False,
+    name: Annotated[str, typer.Option(help="What it is for. Cards that it makes show this.")] = "",
+) -> None:
+    """Print a new token for a login. It cannot be shown again."""
+    from business.audit import record
+    from business.tokens import add_token
+    from business.users import find_user
+
+    desk, business = start_for(slug)
+    with desk.change() as change:
+        user = find_user(change.session, business, email)
+        if not user or user.removed_at:
+            raise Mistake(
+                f"{email} has no login for {slug}. Create one with `frontdesk user add {slug} {email}`."
+            )
+        token, secret = add_token(change.session, user, change.now, name=name, read_only=read_only)
+        record(
+            change.session, business.id, None, change.now, "Made a token", email=user.email, token=token.label
+        )
+    typer.echo(secret)
+    tell(f"Token {token.id} acts as {user.email}. Keep it now: it cannot be shown again.")
+
+
+@commands.command("list")
+def list_tokens(slug: Slug) -> None:
+    """List a business's tokens: id, login, access, last use, ending and name, separated by tabs."""
+    from sqlalchemy import select
+
+    from business.tokens import Token
+
+    desk, business = start_for(slug)
+    with desk.read() as session:
+        tokens = session.scalars(select(Token).filter_by(business_id=business.id).order_by(Token.id)).all()
+    for token in tokens:
+        used = (
+            f"{token.used_at.astimezone(business.settings.zone):%Y-%m-%d %H:%M}" if token.used_at else "never"
+        )
+        access = "read-only" if token.read_only else "read-write"
+        typer.echo("\t".join([str(token.id), token.user.email, access, used, token.ending, token.name]))
+    if not tokens:
+        tell(f"{slug} has no tokens. Make one with `frontdesk token add {slug} EMAIL`.")
+
+
+@commands.command()
+def revoke(
+    slug: Slug,
+    which: Annotated[
+        str, typer.Argument(metavar="ID", help="From `token list`. The token itself will do too.")
+    ],
+) -> None:
+    """Revoke a token. A client that is connected is refused from its next call."""
+    from business.audit import record
+    from business.tokens import Token, find_token
+
+    desk, business = start_for(slug)
+    with desk.change() as change:
+        session, is_id = change.session, which.isdecimal() and len(which) < 10
+        token = session.get(Token, int(which)) if is_id else find_token(session, which)
+        if not token or token.business_id != business.id:
+            raise Mistake(f"{slug} has no such token. `frontdesk token list {slug}` shows the ids.")
+        session.delete(token)
+        record(
+            session,
+            business.id,
+            None,
+            change.now,
+            "Revoked a token",
+            email=token.user.email,
+            token=token.label,
+        )
+    tell(f"Token {token.id} of {token.user.email} is revoked.")

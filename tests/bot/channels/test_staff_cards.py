@@ -1,0 +1,36 @@
+"""A card's preview against what really reaches a phone."""
+
+import pytest
+
+from bot.staff import cards
+from bot.staff.plans.messages import MessageCustomer
+from tests.bot.channels.test_whatsapp_sending import approve_templates
+from tests.dashboard.chats import pass_on
+from tests.dashboard.support import add_login
+
+
+@pytest.mark.parametrize(
+    ("days", "templates", "text", "manner"),
+    [
+        (0, False, "Your crown is ready.", "plain"),
+        (2, True, "Your crown is ready.\nCome any day.", "template"),
+        (2, False, "Your crown is ready.", "held"),
+        (2, True, "Ready. " * 200, "held"),
+    ],
+    ids=["in the window", "by template", "with no template", "too long for one"],
+)
+def test_the_preview_is_what_whatsapp_delivers(office, whatsapp, desk, clock, days, templates, text, manner):
+    whatsapp.say("hello")
+    if templates:
+        approve_templates(office, whatsapp)
+    pass_on(desk, office.chat.id)
+    clock.advance(days=days)
+    user = add_login(desk, office.business, "staff@example.com")
+    plan = MessageCustomer(customer_id=office.chat.customer.id, text=text)
+    card = cards.propose(desk, office.business, user, plan, "panel")
+    assert cards.approve(desk, office.business, user, card.id).status == "done"
+    office.deliver()
+    shown = card.preview[-1].sending
+    at_once = shown.meanwhile if manner == "held" else shown.text
+    assert (shown.manner, whatsapp.texts()) == (manner, [at_once] if at_once else [])
+    assert bool(at_once) == (templates or not days)

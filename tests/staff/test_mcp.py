@@ -1,0 +1,141 @@
+"""The official client against `frontdesk mcp` in a process of its own."""
+
+import subprocess
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+
+import anyio
+import httpx2
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+from bot.jobs.queue import migrate_engine
+from bot.staff.records import StaffCard
+from bot.staff.registry import TOOLS
+from business.hours import WEEKDAYS
+from business.tokens import Token
+from tests.dashboard.support import add_login
+from tests.end_to_end.install import FRONTDESK, clean_environment
+from tests.staff.office import Office
+from tests.support import add_business
+
+
+@pytest.fixture
+def office(desk, clock):
+    clock.now = datetime.now(UTC)  # the server has the real clock
+    migrate_engine(desk.config.database_url)
+    return Office(desk, hours={day: ["09:00-18:00"] for day in WEEKDAYS})
+
+
+@pytest.fixture
+def variables(environment):
+    return clean_environment() | environment | {"PUBLIC_URL": "https://desk.example.com"}
+
+
+@pytest.fixture
+def site(office, variables, tmp_path):
+    command = [FRONTDESK, "mcp", "--http", "--port", "0"]
+    with subprocess.Popen(command, env=variables, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[-1].removesuffix("aurora")
+        finally:
+            server.terminate()
+    assert server.returncode == 0
+
+
+@asynccontextmanager
+async def over_http(url, secret, **options):
+    async with (
+        httpx2.AsyncClient(
+            headers={"Authorization": f"Bearer {secret}"}, trust_env=False, timeout=60
+        ) as http,
+        Client(streamable_http_client(url, http_client=http), cache=None, **options) as client,
+    ):
+        yield client
+
+
+async def said(client, name, **arguments):
+    result = await client.call_tool(name, arguments)
+    return result.is_error, result.content[0].text
+
+
+async def works_as_staff(client, office):
+    """Lists, reads and proposes. The booking happens only once a person approves it."""
+    tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+    assert tools.keys() == {name for name, tool in TOOLS.items() if tool.role == "staff"}
+    assert [tools[name].annotations.read_only_hint for name in ("get_queue", "block_time")] == [True, False]
+    assert "Maria Silva" in (await said(client, "find_customer", query="maria"))[1]
+    assert await said(client, "get_figures") == (True, "Only an owner can do this.")
+    assert (await said(client, "approve_card", card_id=1))[0]
+
+    wish = {"customer_id": office.maria, "services": ["Cleaning"], "when": "in 3 days at 10am"}
+    made = (await client.call_tool("book_appointment", wish)).structured_content
+    assert f"https://desk.example.com/cards/{made['card_id']}" in made["text"]
+    assert (made["status"], office.appointments(), office.sent()) == ("pending", [], [])
+    [card] = office.rows(StaffCard)
+    assert (card.origin, card.via) == ("mcp", "Laptop")
+    office.approve(card, office.owner)
+    assert "done. Olivia approved it" in (await said(client, "get_card", card_id=card.id))[1]
+    assert len(office.appointments()) == 1 and office.sent()[0] in made["text"]
+
+
+def test_over_stdio_until_the_token_is_revoked(office, variables, tmp_path):
+    variables["FRONTDESK_TOKEN"] = office.token(office.staff, name="Laptop")
+    process = StdioServerParameters(command=str(FRONTDESK), args=["mcp"], env=variables, cwd=tmp_path)
+    strays = []
+
+    async def note(message):  # a line on standard output that is no message arrives as an exception
+        strays.extend([message] if isinstance(message, Exception) else [])
+
+    async def talk():
+        async with Client(process, cache=None, message_handler=note) as client:
+            await works_as_staff(client, office)
+            assert office.rows(Token)[0].used_at
+            office.revoke_tokens(office.staff)
+            refused, reason = await said(client, "get_queue")
+            assert refused and "has been revoked" in reason
+            with pytest.raises(MCPError, match="has been revoked"):
+                await client.list_tools()
+
+    anyio.run(talk)
+    assert strays == []
+
+
+@pytest.mark.on_both_databases
+def test_over_http_for_each_token_as_far_as_it_goes(office, desk, site):
+    full, reading = office.token(office.staff, name="Laptop"), office.token(office.owner, read_only=True)
+    other = add_business(desk, slug="other")
+    outsiders = office.token(add_login(desk, other, "outsider@example.com", "owner"))
+
+    async def talk():
+        async with over_http(f"{site}aurora", full) as client:
+            await works_as_staff(client, office)
+            office.revoke_tokens(office.staff)
+            with pytest.raises(MCPError, match="has been revoked"):
+                await client.call_tool("get_queue", {})
+
+        async with over_http(f"{site}aurora", reading, mode="legacy") as client:
+            assert {tool.annotations.read_only_hint for tool in (await client.list_tools()).tools} == {True}
+            assert not (await said(client, "get_figures"))[0]
+            refusal = "This token is read-only, so it cannot use block_time."
+            assert await said(client, "block_time", days="tomorrow") == (True, refusal)
+            assert len(office.rows(StaffCard)) == 1
+
+        async with over_http(f"{site}other", outsiders) as client:
+            assert await said(client, "find_customer", query="maria") == (False, "Matches: 0.")
+        with pytest.RaisesGroup(pytest.RaisesExc(MCPError, match="another business"), flatten_subgroups=True):
+            async with over_http(f"{site}aurora", outsiders) as client:
+                await client.list_tools()
+
+    anyio.run(talk)
+
+    def status(secret=reading, **headers):
+        headers |= {"Accept": "application/json, text/event-stream"}
+        headers |= {"Authorization": f"Bearer {secret}"} if secret else {}
+        ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+        return httpx2.post(f"{site}aurora", json=ping, headers=headers, trust_env=False).status_code
+
+    assert (status(), status(Host="desk.example.com")) == (200, 200)
+    assert (status(""), status(full), status(outsiders)) == (401, 401, 403)
+    assert (status(Host="rebound.example"), status(Origin="http://rebound.example")) == (421, 403)
