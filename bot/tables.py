@@ -31,6 +31,7 @@ import business.calendar.records
 import business.customers
 import business.documents
 import business.invitations
+import business.preferences
 import business.saved_replies
 import business.tokens
 import business.users

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from business.db import Base, Owned
 from business.errors import Mistake
+from business.preferences import forget_everyone
 from business.settings import Named, Settings
 from business.text import fold
 
@@ -89,6 +90,8 @@ def save_settings(session: Session, settings: Settings, now: datetime) -> Busine
     business.settings_json = settings.model_dump_json()
     session.add(business)
     session.flush()
+    if not settings.memory.enabled:
+        forget_everyone(session, business.id)
     stored = catalog(session, business).values()
     lists: dict[Kind, Sequence[Named]] = {
         "service": settings.services,

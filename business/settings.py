@@ -167,6 +167,11 @@ class Retention(Section):
     traces_days: int = Field(0, ge=0, le=36_500)
 
 
+class CustomerMemory(Section):
+    enabled: bool = True
+    """Turning it off deletes what has been remembered."""
+
+
 class Knowledge(Section):
     websites: Names = []
     refresh_hours: float = Field(24, ge=1, le=365 * 24)
@@ -195,6 +200,7 @@ class Settings(Section):
     emergency: Emergency = Emergency()
     knowledge: Knowledge = Knowledge()
     retention: Retention = Retention()
+    memory: CustomerMemory = CustomerMemory()
     tools: list[HttpTool] = []
     mcp_servers: list[McpServer] = []
 

@@ -14,6 +14,7 @@ from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.errors import Mistake
 from business.settings import Settings
 from business.when import When, read_when
+from tools import usual
 from tools.host import Arguments, Context, CustomerTool, Observation, Tool
 from tools.plans import BookPlan, CancelPlan
 
@@ -106,7 +107,9 @@ def find_free_times(context: Context, given: FindFreeTimes) -> Observation:
         visit = Visit(wanted_parts(_settings(context), given.services, given.staff), context.customer_id)
     when = _read(context, given.when)
     if starts := free_times(context.session, context.business, visit, when, context.now, days=3):
-        return _fact(f"Free start times:\n{by_day(starts)}")
+        return _fact(
+            f"{_as_usual(context, visit, given.staff, when, starts)}Free start times:\n{by_day(starts)}"
+        )
     return _fact(f"Nothing is free then{_which_days(when)}. {_nearest(context, visit, when)}")
 
 
@@ -114,6 +117,7 @@ def book_appointment(context: Context, given: BookAppointment) -> BookPlan:
     parts = wanted_parts(_settings(context), given.services, given.staff)
     answers = dict(zip(Visit(parts).questions, given.answers, strict=False))
     visit = Visit(parts, context.customer_id, " ".join(given.for_name.split())[:60], answers)
+    visit = visit if given.staff else usual.preferring(context, visit)
     plan = _plan(context, visit, _read(context, given.when))
     booking.check_answers(visit)
     return plan
@@ -201,6 +205,19 @@ def _plan(context: Context, visit: Visit, when: When) -> BookPlan:
         if refusal.code not in ABOUT_THE_TIME:
             raise
         raise Mistake(f"Not {start:%A %Y-%m-%d %H:%M}. {refusal}\n{_nearest(context, visit, when)}") from None
+
+
+def _as_usual(context: Context, visit: Visit, staff: str, when: When, starts: list[datetime]) -> str:
+    visit = visit if staff else usual.preferring(context, visit)
+    theirs = usual.with_their_person(context, visit, when, starts)
+    liked = usual.at_their_time_of_day(context, visit, when, theirs or starts)
+    person = _settings(context).person(visit.prefer) if theirs else None
+    habits = [f"with {person.name}" if person else "", "at their time of day" if liked else ""]
+    return (
+        f"As usual for them, {' and '.join(filter(None, habits))}:\n{by_day(liked or theirs)}\n"
+        if any(habits)
+        else ""
+    )
 
 
 def _nearest(context: Context, visit: Visit, when: When) -> str:

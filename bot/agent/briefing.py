@@ -53,10 +53,11 @@ def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
     )
     state = [*_state(situation), *_said_by_staff(situation)]
     notice = situation.business.notice_at(situation.now)
-    name = situation.memory.name or situation.chat.customer.name
+    name = situation.memory.name or situation.usual.name or situation.chat.customer.name
     context = [
         *state,
         *_booking_in_hand(situation),
+        *_remembered(situation, can_book=can_book),
         *([f"The customer's name: {as_data(name[:60])}"] if name else []),
         *([f"<notice>{as_data(notice)}</notice>"] if notice else []),
         quote_passages(found.hits) or "The search found no passages.",
@@ -160,6 +161,19 @@ def _booking_in_hand(situation: Situation) -> list[str]:
     known = [*booking.services, booking.person, booking.when.day, booking.when.at, booking.for_name]
     details = ", ".join(map(str, filter(None, known))) or "no details yet"
     return [as_data(f"So far the customer wants to {booking.action}: {details}")]
+
+
+def _remembered(situation: Situation, *, can_book: bool) -> list[str]:
+    """Habits, and so no evidence that a time is free."""
+    usual = situation.usual
+    known = [
+        f"writes in {Voice(situation.settings, 'en').locale.languages[usual.language]}"
+        if usual.language
+        else "",
+        f"usually sees {usual.person.name}" if usual.person and can_book else "",
+        f"prefers the {usual.time_of_day}" if usual.time_of_day and can_book else "",
+    ]
+    return [f"Remembered about the customer: {'; '.join(filter(None, known))}."] if any(known) else []
 
 
 def _said_by_staff(situation: Situation) -> list[str]:

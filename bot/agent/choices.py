@@ -5,8 +5,8 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from bot.agent import confirming, outside_cards, rebooking
-from bot.agent.guided import flow, questions
+from bot.agent import confirming, outside_cards, remembering
+from bot.agent.guided import flow, questions, rebooking
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.memory import Booking
 from bot.agent.moves import Act, HandOff, Move, Say, Scene
@@ -90,7 +90,15 @@ def _slot(situation: Situation, value: Value) -> list[Move]:
         return _stale(situation, value)
     start = datetime.fromisoformat(value["start"]).astimezone(situation.settings.zone)
     booking.when, booking.stalls = When(day=start.date(), at=start.time()), 0
-    booking.person = value.get("person", booking.person)
+    if "person" in value:  # a colleague, in place of the one who was asked for
+        booking.person, booking.anyone = value["person"], True
+    return _advance(situation)
+
+
+def _anyone(situation: Situation, value: Value) -> list[Move]:
+    if not (booking := situation.memory.booking) or booking.action != "book":
+        return _stale(situation, value)
+    booking.person, booking.anyone, booking.stalls = "", True, 0
     return _advance(situation)
 
 
@@ -125,6 +133,8 @@ ACTIONS: dict[str, Callable[[Situation, Value], list[Move]]] = {
     "which": _which,
     "slot": _slot,
     "waitlist": _waitlist,
+    "anyone": _anyone,
+    "forget": lambda _, value: [Act(partial(remembering.forget_me, value["kinds"], value["for_good"]))],
     "passage": lambda situation, value: questions.chosen_passage(situation, value["name"], value["question"]),
     "describe": lambda situation, value: questions.chosen_service(situation, value["service"]),
     "services": lambda situation, _: questions.answer_from_settings(situation, "services"),

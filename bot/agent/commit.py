@@ -6,6 +6,7 @@ from datetime import timedelta
 from bot.agent import confirming
 from bot.agent.bursts import next_batch
 from bot.agent.handing_off import hand_over, pass_to_staff
+from bot.agent.learning import learn_from_words
 from bot.agent.memory import Memory
 from bot.agent.moves import Act, HandOff, Move, Propose, Say, Scene
 from bot.agent.situation import Situation
@@ -50,6 +51,7 @@ def commit(situation: Situation, moves: list[Move]) -> bool:
         scene = Scene(context, situation.voice, situation.memory, change, chat, situation.text)
         trace.turn.outcome = _reply(scene, moves, trace.turn, as_draft=not binding)
         if moves:
+            learn_from_words(situation, scene)
             chat.memory = scene.memory.model_dump(mode="json", exclude_defaults=True)
         for message in answered:
             message.status, message.turn_id = "handled", trace.turn.id

@@ -2,9 +2,11 @@
 
 from datetime import datetime
 
-from bot.agent import rebooking
+from bot.agent.guided import rebooking
+from bot.agent.guided.names import find_person
 from bot.agent.guided.offers import refusal_reply
 from bot.agent.handing_off import pass_to_staff
+from bot.agent.learning import learn_from_booking
 from bot.agent.memory import Booking
 from bot.agent.moves import HandOff, Say, Scene
 from bot.appointments import cards
@@ -56,6 +58,8 @@ def confirm(proposal_id: int, scene: Scene) -> Say:
     except Refused as refusal:
         _remember(plan, scene)
         return _refused(refusal, scene, gone=True)
+    if isinstance(plan, BookPlan) and not plan.replaces:
+        learn_from_booking(appointment, scene)
     return _done(appointment, scene, moved=isinstance(plan, BookPlan) and bool(plan.replaces))
 
 
@@ -159,7 +163,9 @@ def _remember(plan: Plan, scene: Scene) -> None:
         booking.action, booking.appointment_id = "reschedule" if plan.replaces else "book", plan.replaces
         booking.services, booking.for_name, booking.answers = plan.services, plan.for_name, plan.answers
         booking.when = When(day=start.date(), at=start.time())
-        booking.person = booking.person if booking.person in plan.people else ""
+        named = find_person(scene.voice.settings, scene.text) if scene.text else None
+        person = booking.person or (named.key if named else "")
+        booking.person = person if person in plan.people else ""
     scene.memory.booking = booking
 
 

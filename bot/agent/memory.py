@@ -16,6 +16,10 @@ class Booking(BaseModel):
     candidates: list[str] = []
     """The services that the customer's words could mean, while `services` is empty."""
     person: str = ""
+    anyone: bool = False
+    """They said that they want nobody in particular, so their usual person is not suggested."""
+    suggested: str = ""
+    """Their usual person, once "with Ana again?" has been put to them."""
     when: When = When()
     for_name: str = ""
     answers: dict[str, str] = {}
@@ -38,6 +42,7 @@ class Booking(BaseModel):
             self.services,
             self.candidates,
             self.person,
+            self.anyone,
             self.when,
             self.for_name,
         )

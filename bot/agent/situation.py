@@ -18,6 +18,7 @@ from bot.language.identify import language_of, without_names
 from bot.language.intents import Intent, is_follow_up, is_question, own_name, read_intents, without_companions
 from bot.language.voice import Voice
 from bot.workbench import Workbench
+from business.preferences import usual_for
 from business.text import words
 from business.when import When, read_when
 from knowledge.search import Found
@@ -54,10 +55,14 @@ class Situation:
         self.may_speak = assistant_may_speak(chat, self.now)
         languages = self.settings.languages
         current = chat.language if chat.language in languages else languages[0]
+        self.usual = usual_for(session, self.settings, chat.customer.id, self.now)
+        if not chat.introduced:  # a new chat, as on another channel
+            current = self.usual.language or current
         typed = messages[-1].kind != "tap" and not self.text.startswith("/")
         self.voice = Voice(
             self.settings, language_of(self._own_words(), languages, current) if typed else current
         )
+        self.switched_language = self.voice.language != current
         self.trace = Trace.resume(self.desk, session, chat, messages[-1].id, self.now)
         self._found: dict[str, Found] = {}
 

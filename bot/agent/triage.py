@@ -7,6 +7,7 @@ from bot.agent.guided.buttons import ask_for_person
 from bot.agent.handing_off import hand_over
 from bot.agent.moves import Act, HandOff, Move, Say, Scene, cite
 from bot.agent.picking import picked_choice
+from bot.agent.remembering import about_memory
 from bot.agent.situation import Situation
 from bot.conversations.consent import note_opt_in, note_opt_out
 from bot.conversations.ownership import leave_for_staff
@@ -28,6 +29,7 @@ def triage(situation: Situation) -> list[Move] | None:
             typed_consent,
             _with_staff,
             _without_words,
+            about_memory,
             typed_opinion,
             _needs_a_person,
             _command,

@@ -7,9 +7,9 @@ from flask import Blueprint
 from bot.dashboard import cards
 from bot.dashboard.access import account, joining, sign_in, team
 from bot.dashboard.assistant import views as assistant
-from bot.dashboard.calendar import appointments, feeds, waiting
+from bot.dashboard.calendar import absences, appointments, feeds, waiting
 from bot.dashboard.calendar import views as calendar
-from bot.dashboard.customers import importing
+from bot.dashboard.customers import importing, privacy
 from bot.dashboard.customers import views as customers
 from bot.dashboard.inbox import actions, approvals, replies, switches, trying
 from bot.dashboard.inbox import views as inbox
@@ -36,10 +36,12 @@ BLUEPRINTS: list[Blueprint] = [
     calendar.pages,
     appointments.pages,
     waiting.pages,
+    absences.pages,
     feeds.pages,
     feeds.subscribed,
     customers.pages,
     importing.pages,
+    privacy.pages,
     founding.pages,
     checklist.pages,
     answers.pages,
@@ -67,8 +69,10 @@ class Entry:
 # Staff see only the entries whose pages they may open. On a phone, the first three are tabs.
 DAILY_WORK: list[Entry] = [
     Entry("inbox.index", N_("Inbox"), "inbox", also=("replies",)),
-    Entry("calendar.index", N_("Calendar"), "calendar", also=("appointments", "waiting", "feeds")),
-    Entry("customers.index", N_("Customers"), "person", also=("importing",)),
+    Entry(
+        "calendar.index", N_("Calendar"), "calendar", also=("appointments", "waiting", "feeds", "absences")
+    ),
+    Entry("customers.index", N_("Customers"), "person", also=("importing", "privacy")),
     Entry("cards.index", N_("To approve"), "checks"),
     Entry("learning.index", N_("Unanswered"), "question"),
     Entry("trying.index", N_("Try it"), "phone"),

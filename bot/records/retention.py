@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Select, delete, select
+from sqlalchemy import Select, delete, select, true
 
 from bot.agent.trace import Step, Turn
 from bot.conversations.chats import Chat
@@ -17,6 +17,7 @@ from bot.staff.assistant.records import StaffEvent
 from bot.staff.records import StaffCard
 from business.businesses import Business
 from business.db import Owned
+from business.preferences import Preference
 
 ROWS_A_SWEEP = 500
 CARDS_DAYS = 30
@@ -37,6 +38,9 @@ def _expired(business: Business, now: datetime) -> Iterator[tuple[type[Owned], S
     # A card quotes messages, and may name someone who never became a customer. The audit log stays.
     cards_days = min(CARDS_DAYS, keep.messages_days or CARDS_DAYS)
     yield StaffCard, select(StaffCard.id).where(StaffCard.expires_at < now - timedelta(cards_days))
+    # With memory off, also any that a turn learned while it was being switched.
+    lapsed = Preference.expires_at <= now if business.settings.memory.enabled else true()
+    yield Preference, select(Preference.id).where(lapsed)
     if keep.traces_days:
         # The turn itself stays, as reports count its outcome and cost.
         yield Step, select(Step.id).join(Turn).where(Turn.started_at < now - timedelta(keep.traces_days))

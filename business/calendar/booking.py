@@ -66,7 +66,7 @@ def arrange(
     """Who would do each part, and where. Writes nothing."""
     if abs(start - now) > _FURTHEST:  # keeps absurd years out of the arithmetic
         raise Refused("past" if start < now else "too_far", days=business.settings.booking.horizon_days)
-    prefer = ""
+    prefer = visit.prefer
     if visit.replaces:
         old = get_appointment(session, business, visit.replaces, customer_id=visit.customer_id)
         check_changeable(business, old, now, by_staff=visit.by_staff)

@@ -29,6 +29,8 @@ class Visit:
     """Staff are not held to notice, horizon, step, cap, cut-off or access. Hours and overlaps bind all."""
     replaces: int | None = None
     """The appointment being moved, whose own time counts as free."""
+    prefer: str = ""
+    """The key of the person who gets it if they are free. It rules out no time."""
 
     @property
     def minutes(self) -> int:

@@ -10,6 +10,7 @@ from lxml import html
 from sqlalchemy import select
 
 from bot.agent.trace import Step, Turn
+from bot.appointments.absences.records import Rebooking
 from bot.conversations.chats import lock_chat
 from bot.conversations.drafts import save_draft
 from bot.conversations.files import Attachment
@@ -19,7 +20,7 @@ from bot.outside.records import record_call
 from bot.staff.cards import propose
 from bot.staff.plans.calendar import BlockTime
 from bot.tables import metadata
-from business.calendar.records import Appointment, Block, Part, WaitlistEntry
+from business.calendar.records import Absence, Appointment, Block, Part, WaitlistEntry
 from business.invitations import Invitation, invite
 from business.saved_replies import SavedReply
 from tests.dashboard.chats import assistant_says, customer_says, pass_on, stored_chat
@@ -34,6 +35,8 @@ FOR_STAFF = {"learning", "sign_in", "account", "inbox", "chat", "switches", "rep
 FOR_STAFF |= {"calendar", "appointments", "waiting", "feeds", "customers", "approvals", "cards"}
 FOR_STAFF |= {"assistant"}
 OWNERS_ALONE = {"feeds.publish", "feeds.revoke"}  # endpoints inside those blueprints
+FOR_STAFF |= {"absences", "privacy"}
+OWNERS_ALONE |= {"privacy.download", "privacy.erase"}
 
 PRIVATE = "only-for-aurora"
 TYPED = f"""{PRIVATE}"'></textarea><script>alert(1)</script><img src=x onerror=alert(1)>{{{{7*7}}}}"""
@@ -51,6 +54,8 @@ ROWS = {
     "address_id": "addresses",
     "appointment_id": "appointments",
     "block_id": "blocks",
+    "absence_id": "absences",
+    "rebooking_id": "rebookings",
     "entry_id": "waitlist_entries",
     "person_id": "catalog",
     "handoff_id": "handoffs",
@@ -87,6 +92,11 @@ def filled(desk, business, owner, staff):
         appointment.created_at = appointment.placed_at = change.now
         appointment.parts = [Part(**ours, **times, service_id=1, person_id=3)]
         change.session.add_all([turn, appointment, Block(**ours, **times, note=TYPED)])
+        change.session.flush()
+        absence = Absence(**ours, **times, person_id=3, block_id=change.session.scalar(select(Block.id)))
+        decided = {"was_start": soon, "created_at": change.now, "left_out": True}
+        change.session.add(Rebooking(**ours, **decided, absence=absence, appointment=appointment))
+        change.session.add(Block(**ours, **times, note=TYPED))
         wish = {"parts": [{"service": 1, "person": None}], "first_day": soon.date(), "last_day": soon.date()}
         change.session.add(WaitlistEntry(**ours, **wish, customer_id=customer_id, created_at=change.now))
         change.session.add(SavedReply(**ours, title=TYPED, text=TYPED))

@@ -1,12 +1,13 @@
 """The responder that needs no model: it quotes the sources, and books by short questions and buttons."""
 
-from bot.agent.guided import flow, hearing, questions
+from bot.agent.guided import flow, hearing, questions, rebooking
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.moves import HandOff, Move, Say
 from bot.agent.situation import Situation
 from bot.conversations.messages import Choice
 from bot.language.answers import read_answer
 from bot.language.intents import Intent, is_question, read_intents, split_requests, without_courtesies
+from bot.language.intents.habits import read_habits
 
 MOST_REQUESTS = 3
 REMINDERS_OF_A_BOOKING = 3
@@ -26,6 +27,7 @@ def respond(situation: Situation) -> list[Move]:
     about_booking = [request for request in requests if hearing.is_about_booking(situation, request)]
     asked = [request for request in requests if request not in about_booking and _says_something(request)]
     if about_booking:
+        about_booking = [one for one in requests if one in about_booking or read_habits(one)]
         # Remarks around a booking need no answer, and must not become handoffs.
         asked = [request for request in asked if is_question(request)]
         heard = hearing.hear(
@@ -37,7 +39,8 @@ def respond(situation: Situation) -> list[Move]:
     if asked and not said and booking and booking.asking == "card" and booking.action != "cancel":
         # The same card again, with no word about it, would look as if the remark had been taken in.
         said = [Say(situation.voice.say("booking.what_to_change"))]
-    return [*said, *_back_to_booking(situation, answered=bool(asked and said))] or [_small_talk(situation)]
+    moves = [*said, *_back_to_booking(situation, answered=bool(asked and said))]
+    return moves or [rebooking.in_place_of(_small_talk(situation), situation)]
 
 
 def after_answer(situation: Situation, rest: str) -> list[Move]:
@@ -53,7 +56,13 @@ def menu(situation: Situation, text: str, outcome: str = "greeted") -> Say:
     elif situation.settings.hours:
         choices.append(Choice(voice.say("button.hours"), "hours"))
     offer = voice.say("chat.can_book" if situation.can_book else "chat.can_answer")
-    return Say(voice.say(text, offer=offer), [*choices, ask_for_person(voice)], outcome=outcome)
+    name = situation.usual.name if situation.memory.name in ("", situation.usual.name) else ""
+    text = "memory.hello" if name and text == "chat.hello" else text
+    return Say(
+        voice.say(text, offer=offer, name=name.partition(" ")[0]),
+        [*choices, ask_for_person(voice)],
+        outcome=outcome,
+    )
 
 
 def _says_something(request: str) -> bool:

@@ -41,12 +41,25 @@ def advance(talk: Talk) -> list[Move]:
     except Refused as refusal:
         move = offers.refusal_reply(talk, refusal)
     if not isinstance(move, Say):
-        return [move]
+        return [*_about_their_person(talk, booking, move), move]
     if booking.stalls >= STALLS_BEFORE_OFFERING_A_PERSON and not any(
         one.action == "person" for one in move.choices
     ):
         move = replace(move, choices=[*move.choices[: MOST_BUTTONS - 1], ask_for_person(talk.voice)])
     return [_DROP_CARD, move] if had_card else [move]
+
+
+def _about_their_person(talk: Talk, booking: Booking, move: Move) -> list[Say]:
+    """Above a card: that memory chose the person, or that it could not."""
+    if not isinstance(move, Propose) or not isinstance(move.plan, BookPlan) or booking.action != "book":
+        return []
+    key = offers.visit_of(talk, booking).prefer
+    if not key or not (person := talk.voice.settings.person(key)):
+        return []
+    if person.key not in move.plan.people:
+        return [Say(talk.voice.say("memory.usual_busy", person=person.name))]
+    told, booking.suggested = booking.suggested == person.key, person.key
+    return [] if told else [Say(talk.voice.say("memory.as_usual", person=person.name))]
 
 
 def _next_move(talk: Talk, booking: Booking) -> Move:

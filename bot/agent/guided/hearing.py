@@ -24,13 +24,14 @@ from bot.language.intents import (
     without_courtesies,
 )
 from business.calendar.booking import upcoming
+from business.settings import Staff
 from business.text import fold, words
 from business.when import When
 from knowledge.words import terms
 from tools.host import Plan
 from tools.plans import BookPlan, Proposal
 
-_STEERING = {Intent.GIVE_UP, Intent.ANYONE, Intent.OTHER_TIMES, Intent.NONE_OF_THESE}
+_STEERING = {Intent.GIVE_UP, Intent.ANYONE, Intent.SOMEONE_ELSE, Intent.OTHER_TIMES, Intent.NONE_OF_THESE}
 _FACTS = {Intent.ASK_HOURS, Intent.ASK_PRICE, Intent.ASK_SERVICES, Intent.ASK_ADDRESS, Intent.ASK_PHONE}
 _ADDS = re.compile(
     r"\b(?:also|add|too|as well|plus|tambem|tbm?|junto|inclui|coloca|mais uma?|tambien|ademas|anade|agrega)\b"
@@ -46,6 +47,7 @@ _WANTS = re.compile(
 _THEIRS = {"my", "our", "meu", "minha", "mi", "before", "after", "antes", "depois", "despues"}
 _SHIFTS = re.compile(r"\b(?:hours?|min\w*|horas?) (?:later|earlier|ma[i]?s (?:tarde|cedo|temprano))\b")
 _INSTEAD_WITH = re.compile(r"\b(?:it be|make it|ser|melhor|mejor|prefiro|prefiero) (?:with|com|con)\b")
+_DISMAY = re.compile(r"^\W*(?:oh|ah|ay|ai),? (?:no|n[aã]o)\b\W*", re.IGNORECASE)
 _SAME_TIME = re.compile(r"\b(?:same time|m[ei]sm[ao] (?:hora|horario))\b")
 
 
@@ -126,7 +128,7 @@ def changes_the_booking(situation: Situation, text: str, yes: Choice) -> bool:
         when, person = situation.read_when(request), find_person(situation.settings, request)
         for_name = booked_for(request)
         if (
-            intents & {Intent.CANCEL, Intent.GIVE_UP, Intent.OTHER_TIMES}
+            intents & {Intent.CANCEL, Intent.GIVE_UP, Intent.OTHER_TIMES, Intent.SOMEONE_ELSE}
             or (Intent.RESCHEDULE in intents and not when and not plan.replaces)
             or (when and not agrees(when, start))
             or (person and person.key not in plan.people)
@@ -167,11 +169,15 @@ def take_up_an_offer(situation: Situation) -> None:
     memory.booking = Booking(
         action="reschedule", appointment_id=offer.appointment_id, when=When(day=start.date()), asking="time"
     )
-    text = without_courtesies(situation.text)
-    if not any(is_about_booking(situation, request) for request in split_requests(text)):
+    text = without_courtesies(_DISMAY.sub("", situation.text))
+    requests = split_requests(text)
+    if not any(is_about_booking(situation, request) for request in requests):
         memory.booking = before
-    elif not situation.read_when(text) and Intent.CANCEL not in situation.intents:
-        memory.booking.when = When()  # "I'd rather wait for Ana" is about no day in particular
+    elif not situation.read_when(text):
+        person = find_person(situation.settings, text)
+        # "Bruno is fine" is about the offer, and "I'd rather wait for Ana" about no day in particular.
+        is_offered = person and person.key in offer.people and read_answer(text).kind != "no"
+        memory.booking.when = When(day=start.date(), at=start.time()) if is_offered else When()
 
 
 def is_an_answer(situation: Situation) -> bool:
@@ -226,7 +232,9 @@ def hear(situation: Situation, text: str) -> list[Move]:
         says_no = unchanged and read_answer(text).kind == "no"
         # A no to a card may be about anything on it, so the time is kept unless they blame the time.
         blames_time = booking.asking != "card" or word_list("about_time") & set(words(text))
-        if (unchanged and intents & _STEERING - {Intent.ANYONE}) or (says_no and blames_time):
+        if (unchanged and intents & _STEERING - {Intent.ANYONE, Intent.SOMEONE_ELSE}) or (
+            says_no and blames_time
+        ):
             return flow.other_times(talk, text)
         booking.stalls, booking.asides = booking.stalls + 1 if unchanged else 0, 0
         if says_no and booking.action == "cancel":
@@ -273,6 +281,13 @@ def _booking_meant(
     return Booking(services=memory.last_services if memory.topic == "services" else [])
 
 
+def _turned_down(situation: Situation, intents: frozenset[Intent]) -> Staff | None:
+    """Whom "someone else" is not."""
+    booking = situation.memory.booking
+    key = booking.person or booking.suggested if booking and Intent.SOMEONE_ELSE in intents else ""
+    return situation.settings.person(key) if key else None
+
+
 def _absorb(
     situation: Situation, booking: Booking, text: str, intents: frozenset[Intent], when: When
 ) -> None:
@@ -289,15 +304,16 @@ def _absorb(
             booking.candidates = [service.key for service in named.unsure]
         booking.for_name = booked_for(text) or booking.for_name
     if person := find_person(situation.settings, text):
-        booking.person = person.key
-    elif refused := find_person(situation.settings, text, refused=True):
+        booking.person, booking.anyone = person.key, False
+    elif refused := find_person(situation.settings, text, refused=True) or _turned_down(situation, intents):
         services = [one for one in situation.settings.services if one.key in booking.services]
         able = [
             one.key for one in situation.settings.staff if one != refused and all(map(one.offers, services))
         ]
         booking.person = booking.person if booking.person in able else next(iter(able), "")
+        booking.anyone = True  # whoever takes the place was not asked for
     elif Intent.ANYONE in intents:
-        booking.person = ""
+        booking.person, booking.anyone = "", True
     if when and not when.invalid and booking.asking != "which":
         booking.when = replace(booking.when.updated(when), rest="")
         booking.offered, booking.skip = [], []

@@ -17,6 +17,7 @@ from business.calendar.refusals import ABOUT_THE_TIME, Refused
 from business.calendar.search import free_times, nearest_times, spread
 from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.when import When
+from tools import usual
 from tools.plans import BookPlan, CancelPlan
 
 # Few enough that a typed "5" or "10" is an hour, not the number of a choice.
@@ -35,6 +36,8 @@ def visit_of(talk: Talk, booking: Booking) -> Visit:
         return moved_visit(settings, old, booking.person, by_staff=False)
     parts = wanted_parts(settings, booking.services, booking.person)
     visit = Visit(parts, talk.context.customer_id, booking.for_name)
+    if not booking.person and not booking.anyone:
+        visit = usual.preferring(talk.context, visit)
     return replace(
         visit,
         answers={asked: booking.answers[asked] for asked in visit.questions if asked in booking.answers},
@@ -48,20 +51,45 @@ def offer_times(talk: Talk, booking: Booking, visit: Visit) -> Say:
     if not starts:
         return _alternatives(talk, booking, visit, _why_none(voice, when))
 
-    days = [list(same_day) for _, same_day in groupby(starts, key=datetime.date)]
-    if when.day and not when.last_day:
-        booking.asking = "time"
-        shown = spread(starts, TIMES_OFFERED)
-        text = voice.say(
-            "booking.times_on" if len(starts) > len(shown) else "booking.only_times_on",
-            day=voice.day(when.day),
+    lead, extra = "", []
+    theirs = usual.with_their_person(talk.context, visit, when, starts)
+    if theirs and (person := voice.settings.person(visit.prefer)):
+        is_first = booking.suggested != person.key
+        lead = voice.say("memory.again" if is_first else "memory.with_usual", person=person.name) + " "
+        extra = [Choice(voice.say("memory.anyone"), "anyone", means="no" if is_first else "")]
+        starts, booking.suggested = theirs, person.key
+    one_day = when.day if not when.last_day else None
+    shown = _to_show(
+        starts, usual.at_their_time_of_day(talk.context, visit, when, starts), TIMES_OFFERED - len(extra)
+    )
+    booking.asking = "time" if one_day else "day"
+    if one_day:
+        key = "booking.times_on" if len(starts) > len(shown) else "booking.only_times_on"
+        text = voice.say(key, day=voice.day(one_day))
+    else:
+        text = (
+            voice.say("booking.which_day", time=voice.time(when.at)) if when.at else voice.say("booking.when")
         )
-        return _offer(booking, text, [_slot(voice.time(start.time()), start) for start in shown])
+    slots = [_slot(voice.time(start.time()) if one_day else label(voice, start), start) for start in shown]
+    return _offer(booking, lead + text, [*slots, *extra])
+
+
+def offer_these(talk: Talk, booking: Booking, starts: list[datetime]) -> Say:
     booking.asking = "day"
-    each_day = 2 if len(days) > 1 else TIMES_OFFERED
-    shown = [start for day in days for start in spread(day, each_day)][:TIMES_OFFERED]
-    text = voice.say("booking.which_day", time=voice.time(when.at)) if when.at else voice.say("booking.when")
-    return _offer(booking, text, [_slot(label(voice, start), start) for start in shown])
+    slots = [_slot(label(talk.voice, start), start) for start in starts[:TIMES_OFFERED]]
+    return _offer(booking, talk.voice.say("booking.when"), slots)
+
+
+def _to_show(starts: list[datetime], liked: list[datetime], count: int) -> list[datetime]:
+    """Those at their usual time of day come first, and leave room for one that is not."""
+    others = [start for start in starts if start not in liked]
+    first = _across_days(liked, count - bool(others))
+    return [*first, *_across_days(others, count - len(first))]
+
+
+def _across_days(starts: list[datetime], count: int) -> list[datetime]:
+    days = [list(same_day) for _, same_day in groupby(starts, key=datetime.date)]
+    return [start for day in days for start in spread(day, 2 if len(days) > 1 else count)][:count]
 
 
 def refusal_reply(talk: Talk, refusal: Refused, *, gone: bool = False) -> Say:

@@ -113,6 +113,32 @@ def accept_offer(change: Change, business: Business, rebooking: Rebooking) -> Ap
     return moved
 
 
+def accept_for_customer(desk: Desk, business: Business, rebooking_id: int, user: User | None) -> Appointment:
+    """They said yes to staff, as on the phone. Raises Refused."""
+    with desk.change() as change:
+        rebooking = change.session.scalar(
+            select(Rebooking).filter_by(id=rebooking_id, business_id=business.id)
+        )
+        if not rebooking:
+            raise Refused("not_found")
+        lock_chats(change, rebooking.appointment.customer_id)
+        booking.lock_calendar(change.session, business)
+        change.session.expire_all()
+        moved = accept_offer(change, business, rebooking)
+        record(change.session, business.id, user, change.now, "Moved an appointment", appointment=moved.id)
+        return moved
+
+
+def call_off(desk: Desk, business: Business, absence_id: int, user: User | None) -> None:
+    """The person can come after all. What has been moved or cancelled stays so."""
+    with desk.change() as change:
+        blocked = select(Absence.block_id).filter_by(id=absence_id, business_id=business.id)
+        if block_id := change.session.scalar(blocked):
+            booking.unblock_time(change.session, business, block_id)
+            record(change.session, business.id, user, change.now, "Called off an absence", absence=absence_id)
+    watch_absences(desk, business)
+
+
 def drop_offer(change: Change, rebooking: Rebooking) -> None:
     """The time can no longer be had. The appointment still needs another."""
     rebooking.start, rebooking.people = None, []
@@ -138,7 +164,7 @@ def watch_absences(desk: Desk, business: Business) -> None:
                 _tidy(desk, change, business, change.session.get_one(Rebooking, rebooking_id))
 
 
-def _in_need_of_tidying(business: Business, now: datetime) -> Select[tuple[int, int]]:
+def _in_need_of_tidying(business: Business, now: datetime) -> Select[int, int]:
     too_late = Message.status.in_(_UNSENT) & (func.coalesce(Rebooking.start, Appointment.ends_at) <= now)
     return (
         select(Rebooking.id, Appointment.customer_id)

@@ -146,7 +146,8 @@ class Telegram(Channel):
         settings = self.business.settings
         for language in settings.languages:
             voice = Voice(settings, language)
-            offered = [name for name in COMMANDS[:-1] if name != "book" or settings.takes_bookings]
+            is_on = {"book": settings.takes_bookings, "memory": settings.memory.enabled}
+            offered = [name for name in COMMANDS[:-1] if is_on.get(name, True)]
             menu = [(name, voice.say(f"channels.command_{name}")) for name in offered]
             code = None if language == settings.languages[0] else language
             api.call(self.bot.set_my_commands(menu, language_code=code))

@@ -19,7 +19,7 @@ from business.customers import find_address
 
 log = logging.getLogger(__name__)
 
-COMMANDS = ("book", "human", "help", "start")
+COMMANDS = ("book", "human", "memory", "help", "start")
 _COMMAND = re.compile(rf"/({'|'.join(COMMANDS)})(?:@\w+)?(\s.*)?", re.IGNORECASE | re.DOTALL)
 
 

@@ -27,7 +27,8 @@ from bot.dashboard.calendar.forms import (
 from bot.dashboard.context import back, current_business, current_desk, owned
 from bot.dashboard.formats import local
 from business.calendar import booking
-from business.calendar.records import Appointment
+from business.calendar.away import UNDER_ABSENCE
+from business.calendar.records import Absence, Appointment
 from business.calendar.search import free_times
 from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.customers import Address, Customer, add_customer
@@ -44,12 +45,14 @@ def show(appointment_id: int) -> str:
     with current_desk().read() as session:
         appointment = owned(session, Appointment, appointment_id)
         chats = select(Chat.id).join(Chat.address).where(Address.customer_id == appointment.customer_id)
+        over = select(Absence).join(Appointment, UNDER_ABSENCE)
         address = best_address(current_desk(), session, current_business(), appointment.customer_id)
         return render_template(
             "calendar/appointment.html",
             appointment=appointment,
             reminder=reminders_of(session, [appointment.id]).get(appointment.id),
             chat_id=session.scalar(chats.order_by(Chat.last_message_at.desc()).limit(1)),
+            absence=session.scalar(over.where(Appointment.id == appointment.id).limit(1)),
             unreachable=address if isinstance(address, str) else None,
         )
 

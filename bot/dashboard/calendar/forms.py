@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 from flask import flash, request
 from flask_babel import gettext as _
@@ -50,6 +50,14 @@ def asked_moment(day: date, typed: str) -> datetime:
         )
     except ValueError:
         raise Mistake(N_("Choose a time.")) from None
+
+
+def asked_span() -> tuple[datetime, datetime]:
+    """From the fields of `span_fields` in calendar/parts.html."""
+    form, first = request.form, asked_day()
+    last = asked_day("last_day", first)
+    end = asked_moment(last, form["end"]) if form.get("end") else asked_moment(last + timedelta(1), "00:00")
+    return asked_moment(first, form.get("start") or "00:00"), end
 
 
 def staff_actions() -> StaffActions:

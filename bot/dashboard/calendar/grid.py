@@ -8,9 +8,10 @@ from sqlalchemy.orm import Session, selectinload
 
 from bot.appointments.reminders import reminders_of
 from business.businesses import Business, CatalogEntry, catalog
+from business.calendar.away import STRANDED
 from business.calendar.booking import LONGEST_VISIT
 from business.calendar.intervals import Interval, intersect, subtract
-from business.calendar.records import Appointment, Block, Part
+from business.calendar.records import Absence, Appointment, Block, Part
 from business.customers import Customer
 from business.hours import MINUTES_A_DAY, WEEKDAYS, Days, Span
 from business.settings import Settings
@@ -68,6 +69,13 @@ class Grid:
             if one not in shown and any(part.person in self.people for part in one.parts)
         ]
         self._add_events(session, shown)
+        away = select(Absence.block_id).where(
+            Absence.business_id == business.id, Absence.ends_at > start, Absence.starts_at < end
+        )
+        self.absences = set(session.scalars(away))
+        """The ids of their blocks."""
+        stranded = select(Appointment.id).where(Appointment.id.in_([one.id for one in shown]), STRANDED)
+        self.stranded = set(session.scalars(stranded)) if self.absences else set()
         blocks = select(Block).where(
             Block.business_id == business.id, Block.ends_at > start, Block.starts_at < end
         )

@@ -12,7 +12,7 @@ from bot.appointments.subscriptions import subscriptions
 from bot.dashboard.calendar.forms import (
     UNREACHABLE,
     asked_day,
-    asked_moment,
+    asked_span,
     flashing_refusals,
     staff_actions,
     today,
@@ -21,7 +21,7 @@ from bot.dashboard.calendar.grid import Grid
 from bot.dashboard.context import current_business, current_desk, owned
 from bot.dashboard.formats import current_voice, local
 from business.calendar.booking import appointments_under
-from business.calendar.records import Appointment, Block
+from business.calendar.records import Absence, Appointment, Block
 from business.hours import Days
 
 pages = Blueprint("calendar", __name__, url_prefix="/calendar")
@@ -78,27 +78,22 @@ def index() -> str:
 def new_block() -> ResponseReturnValue:
     if request.method == "POST":
         with flashing_refusals():
-            form, first = request.form, asked_day()
-            last = asked_day("last_day", first)
-            start = asked_moment(first, form.get("start") or "00:00")
-            end = (
-                asked_moment(last, form["end"])
-                if form.get("end")
-                else asked_moment(last + timedelta(1), "00:00")
-            )
+            form, (start, end) = request.form, asked_span()
             note = form.get("note", "").strip()[:200]
             made, under = staff_actions().block(start, end, person=form.get("person", ""), note=note)
             flash(_("The time is blocked."))
             return redirect(
-                url_for(".block", block_id=made.id) if under else url_for(".index", day=first), 303
+                url_for(".block", block_id=made.id) if under else url_for(".index", day=start.date()), 303
             )
     return render_template("calendar/new_block.html", today=today())
 
 
 @pages.get("/blocks/<int:block_id>")
-def block(block_id: int) -> str:
+def block(block_id: int) -> ResponseReturnValue:
     with current_desk().read() as session:
         found = owned(session, Block, block_id)
+        if absence_id := session.scalar(select(Absence.id).filter_by(block_id=block_id)):
+            return redirect(url_for("absences.show", absence_id=absence_id), 303)
         return render_template("calendar/block.html", block=found, under=appointments_under(session, found))
 
 

@@ -10,9 +10,12 @@ from bot.appointments.customers import join_customers
 from bot.conversations.chats import Chat
 from bot.dashboard.calendar.forms import flashing_refusals
 from bot.dashboard.context import audit, back, current_business, current_desk, owned
+from bot.dashboard.formats import current_voice
+from bot.language.preferences import described
 from business.calendar.booking import upcoming
 from business.calendar.records import ACTIVE, Appointment
 from business.customers import Address, Customer, add_customer, add_phone, find_customers, rename
+from business.preferences import has_declined
 
 pages = Blueprint("customers", __name__, url_prefix="/customers")
 
@@ -76,6 +79,10 @@ def show(customer_id: int) -> str:
             "customers/show.html",
             customer=customer,
             coming=coming,
+            remembered=described(
+                session, current_business(), current_voice(), customer.id, current_desk().clock()
+            ),
+            declined_memory=has_declined(session, customer.id),
             history=session.scalars(others.order_by(Appointment.starts_at.desc()).limit(HISTORY)).all(),
             chats=dict(session.execute(chats).all()),
         )

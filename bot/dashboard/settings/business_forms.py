@@ -235,7 +235,18 @@ PRIVACY = Form(
                 number("retention.traces_days", N_("The assistant's steps"), N_("days")),
             ],
             N_("0 keeps them for ever."),
-        )
+        ),
+        Group(
+            N_("Customer memory"),
+            [
+                Field(
+                    "memory.enabled",
+                    N_("Remember customers' preferences"),
+                    "switch",
+                    N_("A name, language, usual person and time of day. Turning it off deletes them all."),
+                )
+            ],
+        ),
     ],
 )
 

@@ -1,8 +1,9 @@
-// The calendar's board, the booking form and the import's preview.
+// The calendar's board, the booking form, the import's preview and an absence's pages.
 
 import { flash, request } from "./base.js";
 
 const REFRESH_MILLISECONDS = 30_000;
+const ANSWERS_MILLISECONDS = 10_000;
 const TYPING_MILLISECONDS = 250;
 
 const numbers = (text) => text.split(" ").map(Number);
@@ -157,7 +158,35 @@ function setUpImport(form) {
   });
 }
 
-for (const [id, setUp] of Object.entries({ board: setUpBoard, booking: setUpBooking, import: setUpImport })) {
+function setUpOffers(form) {
+  const preview = latest(
+    () => request(form.action, { method: "POST", body: new FormData(form) }).then(parse),
+    (page) => {
+      const fresh = page.getElementById("offers");
+      if (!fresh) return location.reload();
+      const focused = document.activeElement.id;
+      form.replaceChildren(...fresh.children);
+      if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    },
+  );
+  form.addEventListener("change", ({ target }) => target.name.startsWith("offer-") && preview());
+  form.addEventListener("submit", (event) => {
+    if (event.submitter?.name !== "preview") return;
+    event.preventDefault();
+    preview();
+  });
+}
+
+function setUpAnswers(answers) {
+  setInterval(async () => {
+    if (document.hidden) return;
+    const fresh = (await request(location.href).then(parse, () => null))?.getElementById("answers");
+    if (fresh && fresh.textContent !== answers.textContent) answers.replaceChildren(...fresh.children);
+  }, ANSWERS_MILLISECONDS);
+}
+
+const parts = { board: setUpBoard, booking: setUpBooking, import: setUpImport, offers: setUpOffers, answers: setUpAnswers };
+for (const [id, setUp] of Object.entries(parts)) {
   const element = document.getElementById(id);
   if (element) setUp(element);
 }

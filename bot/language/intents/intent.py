@@ -21,6 +21,11 @@ class Intent(StrEnum):
     OTHER_TIMES = auto()
     NONE_OF_THESE = auto()
     BACK_TO_ASSISTANT = auto()
+    SOMEONE_ELSE = auto()  # than the person who was suggested
+    SHOW_MEMORY = auto()
+    FORGET_ME = auto()
+    NEVER_REMEMBER = auto()
+    REMEMBER_ME = auto()
     OPT_OUT = auto()
     OPT_IN = auto()
     ASK_HOURS = auto()  # of the business itself, not of its pool

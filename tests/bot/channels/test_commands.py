@@ -29,7 +29,7 @@ def test_connect_registers_telegram_and_prints_twilio_s_addresses(
     printed = run("connect", "aurora").stdout
     assert f"{PUBLIC_URL}/webhooks/twilio/aurora#rc=3&rp=all" in printed
     assert telegram.webhook["url"] == f"{PUBLIC_URL}/webhooks/telegram/aurora"
-    assert [each["command"] for each in telegram.commands["pt"]] == ["book", "human", "help"]
+    assert [each["command"] for each in telegram.commands["pt"]] == ["book", "human", "memory", "help"]
     assert len(telegram.secret) > 30 and telegram.secret not in printed
     assert telegram.say("hello").status_code == 200
 

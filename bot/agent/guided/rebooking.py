@@ -1,16 +1,19 @@
-"""A customer's answer when their person is away: a yes, other times, or words of their own."""
+"""A customer's answer when their person is away: other times, and putting the offer again."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
+from itertools import groupby
 
 from bot.agent.guided import offers
 from bot.agent.memory import Booking
-from bot.agent.moves import Say, Scene
+from bot.agent.moves import Act, Move, Say, Scene
+from bot.agent.situation import Situation
 from bot.appointments.absences.offering import drop_offer
 from bot.appointments.absences.records import Rebooking, open_rebookings
 from bot.appointments.absences.wording import offer_choices, offer_text
 from business.calendar.booking import lock_calendar
 from business.calendar.refusals import Refused
+from business.calendar.search import free_times
 from business.when import When
 from tools.plans import withdraw
 
@@ -26,6 +29,7 @@ def locked_rebooking(rebooking_id: int, scene: Scene) -> Rebooking | None:
 
 def ask_again(rebooking: Rebooking, scene: Scene) -> Say:
     if rebooking.start and rebooking.start <= scene.change.now:
+        lock_calendar(scene.context.session, scene.context.business)
         drop_offer(scene.change, rebooking)
     away = rebooking.absence.person.name
     text = offer_text(scene.voice, rebooking.appointment, away, rebooking.start, rebooking.people)
@@ -41,17 +45,25 @@ def with_the_next(said: Say, scene: Scene) -> Say:
     return replace(said, text=text, choices=asked.choices)
 
 
-def other_times(appointment_id: int, scene: Scene, *, lead: str = "") -> Say:
-    """From the appointment's own day onward."""
+def other_times(appointment_id: int, scene: Scene, *, lead: str = "", but: datetime | None = None) -> Say:
+    """Around the hour that they had chosen, from the appointment's own day onward."""
     context, zone = scene.context, scene.voice.settings.zone
     booking = scene.memory.booking = Booking(action="reschedule", appointment_id=appointment_id)
     withdraw(context)
     try:
         visit = offers.visit_of(scene, booking)
-        old = offers.appointment_of(scene, appointment_id)
-        first = max(old.starts_at, context.now).astimezone(zone).date()
+        old = offers.appointment_of(scene, appointment_id).starts_at.astimezone(zone)
+        first = max(old, context.now).astimezone(zone).date()
         booking.when = When(day=first, last_day=first + timedelta(DAYS_SHOWN))
-        said = offers.offer_times(scene, booking, visit)
+        free = free_times(context.session, context.business, visit, booking.when, context.now)
+        days = [list(starts) for _, starts in groupby((one for one in free if one != but), key=datetime.date)]
+        nearest = [
+            min(day, key=lambda start: abs(start - datetime.combine(start.date(), old.time(), zone)))
+            for day in days
+        ]
+        said = (
+            offers.offer_these(scene, booking, nearest) if days else offers.offer_times(scene, booking, visit)
+        )
     except Refused as refusal:
         said = offers.refusal_reply(scene, refusal)
     return replace(said, text=f"{lead} {said.text}".strip())
@@ -61,4 +73,17 @@ def turn_down(rebooking_id: int, appointment_id: int, scene: Scene) -> Say:
     """The time stays held, as they may yet find that it was the best."""
     if rebooking := locked_rebooking(rebooking_id, scene):
         rebooking.answer = "other_times"
-    return other_times(appointment_id, scene)
+    return other_times(appointment_id, scene, but=rebooking.start if rebooking else None)
+
+
+def in_place_of(small_talk: Say, situation: Situation) -> Move:
+    """While an appointment of theirs cannot go ahead, a "hello" or an "oh no" gets the offer again."""
+    with situation.desk.read() as session:
+        if not open_rebookings(session, situation.chat.customer.id):
+            return small_talk
+
+    def effect(scene: Scene) -> Say:
+        waiting = open_rebookings(scene.context.session, scene.context.customer_id)
+        return ask_again(waiting[0], scene) if waiting else small_talk
+
+    return Act(effect, binding=False)

@@ -1,0 +1,106 @@
+"""A customer sees, adds to and deletes what is remembered about them. No model takes part."""
+
+from functools import partial
+
+from babel.dates import format_date
+
+from bot.agent import guided
+from bot.agent.guided.buttons import ask_for_person
+from bot.agent.learning import ABOUT_MEMORY, said_of_themselves
+from bot.agent.moves import Act, Move, Say, Scene
+from bot.agent.situation import Situation
+from bot.conversations.messages import Choice
+from bot.language.intents import Intent, read_intents, split_requests
+from bot.language.intents.habits import kinds_named, read_habits
+from bot.language.preferences import described
+from business.preferences import KINDS, Kind, allow_again, forget, has_declined
+
+
+def about_memory(situation: Situation) -> list[Move] | None:
+    """A step of triage."""
+    command, intents = situation.text.lower().partition(" ")[0], situation.intents
+    if Intent.NEVER_REMEMBER in intents:
+        effect = partial(forget_me, list(KINDS), True)
+    elif command == "/forget" or Intent.FORGET_ME in intents:
+        asked = (one for one in split_requests(situation.text) if Intent.FORGET_ME in read_intents(one))
+        effect = partial(forget_me, kinds_named(next(asked, situation.text)), False)
+    elif command == "/memory" or intents & ABOUT_MEMORY:
+        effect = partial(_show, Intent.REMEMBER_ME in intents and "?" not in situation.text)
+    else:
+        return _noted(situation)
+    others = [one for one in split_requests(situation.text) if not read_intents(one) & ABOUT_MEMORY]
+    return [*guided.after_answer(situation, "" if command[0] == "/" else "\n".join(others)), Act(effect)]
+
+
+def forget_me(kinds: list[Kind], for_good: bool, scene: Scene) -> Say:
+    context, voice = scene.context, scene.voice
+    forget(context.session, context.business.id, context.customer_id, context.now, kinds, for_good=for_good)
+    if "name" in kinds:
+        scene.memory.name = ""
+    if len(kinds) < len(KINDS):
+        return Say(voice.say("memory.forgotten_one"), outcome="forgotten")
+    if not voice.settings.memory.enabled:
+        return _with_nothing(scene, "off")
+    if has_declined(context.session, context.customer_id):
+        return _with_nothing(scene, "declined")
+    never = Choice(voice.say("memory.never"), "forget", {"kinds": list(KINDS), "for_good": True})
+    text = f"{voice.say('memory.forgotten')} {voice.say('memory.apart')}"
+    return Say(text, [never, ask_for_person(voice)], outcome="forgotten")
+
+
+def _show(allows: bool, scene: Scene) -> Say:
+    context, voice = scene.context, scene.voice
+    if not voice.settings.memory.enabled:
+        return _with_nothing(scene, "off")
+    if has_declined(context.session, context.customer_id):
+        if not allows:
+            return _with_nothing(scene, "declined")
+        allow_again(context.session, context.customer_id, context.now)
+        return Say(voice.say("memory.allowed"))
+    if not (known := described(context.session, context.business, voice, context.customer_id, context.now)):
+        return _with_nothing(scene, "nothing")
+    lines = [
+        voice.say(
+            "memory.line",
+            kind=voice.say(f"memory.{preference.kind}"),
+            value=value,
+            source=voice.say(f"memory.{preference.source}"),
+            until=format_date(preference.expires_at.astimezone(voice.settings.zone), "long", voice.locale),
+        )
+        for preference, value in known
+    ]
+    singly = [preference.kind for preference, _ in known] if len(known) > 1 else []
+    buttons = {"all": list(KINDS)} | {kind: [kind] for kind in singly}
+    choices = [
+        Choice(voice.say(f"memory.forget_{name}"), "forget", {"kinds": kinds, "for_good": False})
+        for name, kinds in buttons.items()
+    ]
+    return Say("\n".join([voice.say("memory.list"), *lines, "", voice.say("memory.apart")]), choices)
+
+
+def _with_nothing(scene: Scene, why: str) -> Say:
+    voice = scene.voice
+    return Say(f"{voice.say(f'memory.{why}')} {voice.say('memory.apart')}", [ask_for_person(voice)])
+
+
+def _noted(situation: Situation) -> list[Move] | None:
+    """A habit, and no more. In a booking, or beside other words, it is for a responder to hear."""
+    said, voice = said_of_themselves(situation), situation.voice
+    if situation.memory.booking or not situation.can_book or not said.keys() - {"name"}:
+        return None
+    if read_habits(situation.text).rest:
+        return None
+    person = situation.settings.person(said["person"]) if "person" in said else None
+    what = [voice.say("card.with_inline", people=person.name)] if person else []
+    what += [voice.say(f"memory.{said['time_of_day']}")] if "time_of_day" in said else []
+
+    def answer(scene: Scene) -> Say:
+        if not scene.voice.settings.memory.enabled:
+            text = voice.say("memory.off")
+        elif has_declined(scene.context.session, scene.context.customer_id):
+            text = voice.say("memory.declined")
+        else:
+            text = voice.say("memory.noted", what=", ".join(what))
+        return Say(text, [Choice(voice.say("button.book"), "book")])
+
+    return [Act(answer)]

@@ -1,0 +1,208 @@
+"""Someone is away: block them, approve what their customers are offered, and follow the answers."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_babel import ngettext
+from pydantic import ValidationError
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+from werkzeug import Response
+
+from bot.appointments.absences import AbsencePlan, Slot, Wish, carry_out_absence, plan_absence, standings
+from bot.appointments.absences.offering import accept_for_customer, call_off
+from bot.appointments.absences.planning import Decision, Unfit
+from bot.appointments.absences.progress import SETTLED, TO_RING
+from bot.appointments.absences.records import Rebooking
+from bot.dashboard.calendar.forms import (
+    asked_day,
+    asked_moment,
+    asked_span,
+    flashing_refusals,
+    in_words,
+    today,
+)
+from bot.dashboard.context import back, current_business, current_desk, current_user, owned
+from bot.dashboard.formats import clock, current_voice, local, short_day
+from bot.dashboard.languages import N_
+from business.calendar.away import UNDER_ABSENCE
+from business.calendar.records import Absence, Appointment
+from business.errors import Mistake
+
+pages = Blueprint("absences", __name__, url_prefix="/calendar/absences")
+
+LISTED_FOR = timedelta(days=14)
+# What `bot.appointments.absences` writes in the audit log, and its one refusal of its own.
+TEXTS = (
+    N_("Recorded an absence"),
+    N_("Offered new times"),
+    N_("Called off an absence"),
+    N_("An absence can last three months at most. For longer, give the person time off."),
+)
+
+
+@pages.app_template_global()
+def stranded_count() -> int:
+    """Appointments still to come whose person is away."""
+    now, business_id = current_desk().clock(), current_business().id
+    counting = (
+        select(func.count(Appointment.id.distinct())).select_from(Absence).join(Appointment, UNDER_ABSENCE)
+    )
+    counting = counting.where(Absence.business_id == business_id, Absence.ends_at > now)
+    with current_desk().read() as session:
+        ahead = Appointment.business_id == business_id, Appointment.starts_at > now
+        return session.scalar(counting.where(*ahead)) or 0
+
+
+@pages.app_template_filter()
+def absence_span(absence: Absence) -> str:
+    start, end = local(absence.starts_at), local(absence.ends_at)
+    last = (end - timedelta(minutes=1)).date()
+    first = f"{short_day(start)}, {clock(start)}" if start.hour or start.minute else short_day(start)
+    if end.hour or end.minute:
+        return (
+            f"{first} – {clock(end)}" if last == start.date() else f"{first} – {short_day(end)}, {clock(end)}"
+        )
+    return first if last == start.date() else f"{first} – {short_day(last)}"
+
+
+@pages.app_template_filter()
+def slot_label(slot: Slot | Rebooking) -> str:
+    assert slot.start
+    voice = current_voice()
+    names = dict.fromkeys(person.name for key in slot.people if (person := voice.settings.person(key)))
+    when = f"{short_day(slot.start)}, {clock(slot.start)}"
+    return f"{when} · {', '.join(names)}" if voice.settings.staff else when
+
+
+@pages.route("", methods=["GET", "POST"])
+def index() -> ResponseReturnValue:
+    desk, business = current_desk(), current_business()
+    if request.method == "POST":
+        with flashing_refusals():
+            person, (start, end) = request.form.get("person", ""), asked_span()
+            if not person and business.settings.staff:
+                raise Mistake(N_("Choose who is away."))
+            # Blocked at once, so that nobody books them while staff go through the offers.
+            absence = _carry_out(AbsencePlan(person=person, person_name="", start=start, end=end, offers=[]))
+            flash(_("The time is blocked."))
+            return redirect(url_for(".offers", absence_id=absence.id), 303)
+    recent = select(Absence).where(
+        Absence.business_id == business.id, Absence.ends_at > desk.clock() - LISTED_FOR
+    )
+    with desk.read() as session:
+        listed = [
+            (absence, sum(one.state not in SETTLED for one in standings(session, absence)))
+            for absence in session.scalars(recent.order_by(Absence.starts_at.desc(), Absence.id.desc())).all()
+        ]
+        return render_template("calendar/absences.html", listed=listed, today=today())
+
+
+@pages.route("/<int:absence_id>/offers", methods=["GET", "POST"])
+def offers(absence_id: int) -> ResponseReturnValue:
+    answers = redirect(url_for(".show", absence_id=absence_id), 303)
+    with current_desk().read() as session:
+        absence = owned(session, Absence, absence_id)
+        if not absence.block_id or absence.ends_at <= current_desk().clock() or absence.person.archived:
+            return answers
+        plan, problems = _plan(session, absence)
+    if not plan.offers:
+        return answers
+    if "send" in request.form and not problems:
+        with flashing_refusals():
+            # One that was booked or moved here since the page was drawn has not been seen by staff.
+            seen = [offer for offer in plan.offers if f"offer-{offer.appointment_id}" in request.form]
+            _carry_out(plan.model_copy(update={"offers": seen}))
+            if told := sum(not offer.left_out and not offer.unreachable for offer in seen):
+                flash(ngettext("%(num)s message is on its way.", "%(num)s messages are on their way.", told))
+            return answers
+    if "send" in request.form and problems:
+        flash(_("Nothing was sent. Check the appointments that are marked."), "error")
+    return render_template("calendar/absence_offers.html", absence=absence, plan=plan, problems=problems)
+
+
+@pages.get("/<int:absence_id>")
+def show(absence_id: int) -> str:
+    with current_desk().read() as session:
+        absence = owned(session, Absence, absence_id)
+        found = standings(session, absence)
+        return render_template(
+            "calendar/absence.html", absence=absence, standings=found, to_ring=TO_RING, settled=SETTLED
+        )
+
+
+@pages.post("/<int:absence_id>/call-off")
+def end(absence_id: int) -> Response:
+    with current_desk().read() as session:
+        owned(session, Absence, absence_id)
+    call_off(current_desk(), current_business(), absence_id, current_user())
+    flash(_("The time is free again."))
+    return redirect(url_for(".show", absence_id=absence_id), 303)
+
+
+@pages.post("/offers/<int:rebooking_id>/accept")
+def accept(rebooking_id: int) -> Response:
+    with current_desk().read() as session:
+        owned(session, Rebooking, rebooking_id)
+    with flashing_refusals():
+        accept_for_customer(current_desk(), current_business(), rebooking_id, current_user())
+        flash(_("The appointment is moved."))
+    return back()
+
+
+def _carry_out(plan: AbsencePlan) -> Absence:
+    try:
+        with current_desk().change() as change:
+            return carry_out_absence(current_desk(), change, current_business(), plan, current_user())
+    except Unfit as unfit:
+        raise unfit.refusal from None
+
+
+def _plan(session: Session, absence: Absence) -> tuple[AbsencePlan, Mapping[int, str]]:
+    """With what the form says. A choice that will not do gives way to a proposal, and its reason is kept."""
+    decisions: dict[int, Decision] = {}
+    problems = {}
+    for standing in standings(session, absence):
+        appointment = standing.appointment
+        try:
+            if decision := _decision(appointment) or (standing.state == "left_out" and "leave_out"):
+                decisions[appointment.id] = decision
+        except Mistake as mistake:
+            problems[appointment.id] = in_words(mistake)
+    span = absence.person.key, absence.starts_at, absence.ends_at
+    while True:
+        try:
+            plan = plan_absence(
+                current_desk(),
+                session,
+                current_business(),
+                *span,
+                decisions=decisions,
+                with_alternatives=True,
+            )
+        except Unfit as unfit:
+            problems[unfit.appointment_id] = in_words(unfit.refusal)
+            del decisions[unfit.appointment_id]
+        else:
+            return plan, problems
+
+
+def _decision(appointment: Appointment) -> Decision | None:
+    form, key = request.form, appointment.id
+    if form.get(f"time-{key}"):
+        day = asked_day(f"day-{key}", local(appointment.starts_at).date())
+        return Wish(asked_moment(day, form[f"time-{key}"]), form.get(f"person-{key}", ""))
+    match chosen := form.get(f"offer-{key}", ""):
+        case "":
+            return None
+        case "ask":
+            return "ask"
+        case "leave_out":
+            return "leave_out"
+    try:
+        return Slot.model_validate_json(chosen)
+    except ValidationError:
+        raise Mistake(N_("Choose a time.")) from None
