@@ -24,7 +24,8 @@ from bot.outside.sending import send_queued, watch_calls
 from bot.owner.grouping import group_questions, watch_questions
 from bot.owner.rehearsal import try_question
 from bot.records.retention import apply_retention
-from bot.routines.running import run_routine, watch_routines
+from bot.routines.running import run_routine
+from bot.routines.sweep import watch_routines
 from bot.staff.assistant.answering import answer_question
 from bot.telemetry.exporting import export_traces, watch_exports
 from bot.workbench import Workbench

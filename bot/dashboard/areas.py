@@ -16,6 +16,8 @@ from bot.dashboard.inbox import views as inbox
 from bot.dashboard.knowledge import answers, documents, learning, trials, websites
 from bot.dashboard.languages import N_
 from bot.dashboard.reports import views as reports
+from bot.dashboard.routines import consent, runs
+from bot.dashboard.routines import views as routines
 from bot.dashboard.settings import catalog
 from bot.dashboard.settings import views as settings
 from bot.dashboard.start import checklist, founding
@@ -52,6 +54,9 @@ BLUEPRINTS: list[Blueprint] = [
     settings.pages,
     catalog.pages,
     reports.pages,
+    routines.pages,
+    runs.pages,
+    consent.pages,
     assistant.pages,
 ]
 
@@ -80,6 +85,7 @@ DAILY_WORK: list[Entry] = [
 MANAGEMENT: list[Entry] = [
     Entry("start.index", N_("Get started"), "checklist"),
     Entry("knowledge.index", N_("Knowledge"), "book", also=("answers", "websites", "trials")),
+    Entry("routines.index", N_("Routines"), "clock", also=("runs",)),
     Entry("reports.index", N_("Reports"), "chart"),
     Entry("settings.index", N_("Settings"), "settings", also=("catalog",)),
     Entry("team.index", N_("Team"), "people"),

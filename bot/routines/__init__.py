@@ -1,1 +1,1 @@
-"""Work that runs on a schedule, under a permission that an owner gave. Start at `running.py`."""
+"""Work that runs on a schedule, under a permission that an owner gave. Start at `sweep.py`."""

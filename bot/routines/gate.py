@@ -12,7 +12,7 @@ from bot.conversations.parts import give_up, parts_of
 from bot.desk import Change, Desk, Job
 from bot.routines.customers import OUTREACH, interruption
 from bot.routines.permissions import halt_now
-from bot.routines.records import FOR_CUSTOMERS, Contact, Reason
+from bot.routines.records import FOR_CUSTOMERS, Contact, Reason, Routine
 from business.businesses import Business
 from business.calendar.records import Appointment
 
@@ -37,6 +37,10 @@ def keeps_back(change: Change, chat: Chat, message: Message) -> bool:
 
 def must_wait(business: Business, now: datetime) -> bool:
     return business.paused or bool(quiet_around(business.settings, now))
+
+
+def waits(routine: Routine, business: Business, now: datetime) -> bool:
+    return routine.kind in FOR_CUSTOMERS and must_wait(business, now)
 
 
 def review_unsent(desk: Desk, business: Business) -> None:

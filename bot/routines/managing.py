@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from bot.appointments.reach import quiet_around
 from bot.desk import Change, Job
 from bot.routines.permissions import NEEDS, ending_of, halt_of
-from bot.routines.records import FOR_CUSTOMERS, Audience, Ending, Kind, Permission, Routine, Run
+from bot.routines.records import FOR_CUSTOMERS, Audience, Ending, Kind, Line, Permission, Routine, Run
+from bot.staff.cards import LASTS
+from bot.staff.records import StaffCard
+from bot.staff.registry import TOOLS
 from business.audit import record
 from business.businesses import Business, lock_business
 from business.errors import Mistake
@@ -47,12 +50,13 @@ def draft(business: Business, user: User, terms: Terms, now: datetime) -> Routin
     return routine
 
 
-def create(change: Change, user: User, terms: Terms) -> Routine:
+def create(change: Change, user: User, terms: Terms, *, paused: bool = False) -> Routine:
     business, owner = _as_owner(change, user)
     count = select(func.count(Routine.id)).filter_by(business_id=business.id)
     if change.session.execute(count).scalar_one() >= MOST_ROUTINES:
         raise Mistake("A business can have 20 routines. Delete one first.")
     routine = draft(business, owner, terms, change.now)
+    routine.paused = paused
     change.session.add(routine)
     change.session.flush()
     _audit_grant(change, owner, routine)
@@ -82,6 +86,7 @@ def pause(change: Change, user: User, routine: Routine) -> None:
     change.session.refresh(routine)
     if not routine.paused:
         routine.paused = True
+        withdraw_cards(change, routine.permission)
         _audit(change, user, "Paused a routine", routine)
 
 
@@ -97,18 +102,22 @@ def delete(change: Change, user: User, routine: Routine) -> None:
     """With its history. Who has been written to is still known, so a new routine does not write again."""
     _as_owner(change, user)
     _audit(change, user, "Deleted a routine", routine)
+    withdraw_cards(change, routine.permission)
     change.session.delete(routine)
 
 
-def run_now(change: Change, user: User, routine: Routine) -> Run:
+def run_now(change: Change, user: User, routine: Routine, *, dry: bool = False) -> Run:
+    """A dry run needs a permission too, as it reads with it, but it may try a routine that is paused."""
     _as_owner(change, user)
     change.session.refresh(routine)
-    if halt_of(routine, routine.permission, change.now):
+    assert routine.kind == "instruction" or not dry, "The other kinds are rehearsed without a run."
+    halt = halt_of(routine, routine.permission, change.now)
+    if halt and not (dry and halt == "paused"):
         raise Mistake("This routine is paused or has no permission, so it cannot run.")
     if not (run := start_run(change, routine, change.now)):
         raise Mistake("This routine is running already.")
-    run.asked_by_id = user.id
-    _audit(change, user, "Ran a routine", routine)
+    run.asked_by_id, run.is_dry = user.id, dry
+    _audit(change, user, "Tried a routine out" if dry else "Ran a routine", routine)
     return run
 
 
@@ -118,7 +127,7 @@ def start_run(change: Change, routine: Routine, due_at: datetime) -> Run | None:
     if change.session.scalar(select(Run.id).where(Run.routine_id == routine.id, clash).limit(1)):
         return None
     run = Run(business_id=routine.business_id, routine=routine, permission=routine.permission, due_at=due_at)
-    run.started_at = run.enqueued_at = routine.settled_until = change.now
+    run.started_at = run.enqueued_at = change.now
     change.session.add(run)
     change.session.flush()
     change.enqueue(Job("run_routine", run.id, "chores"))
@@ -129,13 +138,23 @@ def end(change: Change, permission: Permission, ending: Ending) -> None:
     """For good: it does not come back with an owner who is restored."""
     if not permission.ending:
         permission.ending, permission.ended_at = ending_of(permission, change.now) or ending, change.now
+        withdraw_cards(change, permission)
+
+
+def withdraw_cards(change: Change, permission: Permission) -> None:
+    """What an instruction proposed can no longer be approved."""
+    made = select(Line.details).join(Run).where(Run.permission_id == permission.id, Line.section == "card")
+    recent = made.where(Run.started_at > change.now - 2 * LASTS)
+    ids = [details["id"] for details in change.session.scalars(recent)]
+    waiting = update(StaffCard).where(StaffCard.id.in_(ids), StaffCard.expires_at > change.now)
+    change.session.execute(waiting.filter_by(status="pending").values(expires_at=change.now))
 
 
 def _as_owner(change: Change, user: User) -> tuple[Business, User]:
     business = lock_business(change.session, user.business_id)
     owner = change.session.get_one(User, user.id, populate_existing=True)
     if owner.removed_at or owner.role != "owner":
-        raise Mistake("Only an owner can do that.")
+        raise Mistake("Only an owner can do this.")
     return business, owner
 
 
@@ -177,8 +196,8 @@ def _check(business: Business, terms: Terms, now: datetime) -> None:
     if terms.kind == "instruction":
         if not 0 < len(terms.instruction.strip()) <= LONGEST_INSTRUCTION:
             raise Mistake("Write the instruction, in up to 2,000 characters.")
-        if not terms.tools:
-            raise Mistake("Choose at least one tool.")
+        if not terms.tools or not set(terms.tools) <= TOOLS.keys():
+            raise Mistake("Choose at least one of the listed tools.")
 
 
 def _audit_grant(change: Change, owner: User, routine: Routine) -> None:

@@ -44,8 +44,9 @@ def halt_now(session: Session, run: Run, now: datetime) -> Halt | None:
         Routine.id == Permission.routine_id,
         User.id == Permission.granted_by_id,
     )
-    routine, permission, _ = session.execute(fresh.execution_options(populate_existing=True)).one()
-    return halt_of(routine, permission, now)
+    found = session.execute(fresh.execution_options(populate_existing=True)).one_or_none()
+    halt = halt_of(found[0], found[1], now) if found else "revoked"
+    return None if halt == "paused" and run.is_dry else halt
 
 
 def routines_of(session: Session, business_id: int) -> list[Routine]:

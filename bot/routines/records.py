@@ -1,7 +1,8 @@
 """The tables of routines, their permissions and their runs."""
 
-from datetime import datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import ForeignKey, Index, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -40,7 +41,6 @@ Reason = Literal[
     "refused",
     "no_model",
     "no_answer",
-    "interrupted",
 ]
 """Why someone got no message, or a run did not reach its end."""
 
@@ -90,6 +90,9 @@ class Permission(Owned):
     ending: Mapped[Ending | None] = mapped_column(String(16))
 
     granted_by: Mapped[User] = relationship(lazy="joined", innerjoin=True)
+
+    def last_day(self, zone: ZoneInfo) -> date:
+        return (self.until - timedelta(seconds=1)).astimezone(zone).date()
 
 
 class Run(Owned):

@@ -1,4 +1,4 @@
-"""Starting the runs that are due, and carrying one out.
+"""Carrying out a run.
 
 A run is many short transactions. Each takes the business's lock, looks at the permission afresh and deals
 with one recipient. So a run can be stopped, killed or repeated between any two, and nobody is messaged twice.
@@ -13,73 +13,20 @@ from datetime import timedelta
 from sqlalchemy import select, update
 
 from bot.appointments.reach import lock_chats
-from bot.desk import Change, Desk, Job
+from bot.desk import Change, Desk
 from bot.leases import hold_lease, release_lease
-from bot.routines import digest, team
+from bot.routines import digest, instruction, team
 from bot.routines.customers import OUTREACH, write_to
-from bot.routines.gate import must_wait, review_unsent
-from bot.routines.managing import end, start_run
-from bot.routines.permissions import ending_of, halt_now, halt_of, routines_of
-from bot.routines.records import FOR_CUSTOMERS, Contact, Copy, Line, Reason, Routine, Run
-from bot.routines.schedule import owed_time
+from bot.routines.gate import waits
+from bot.routines.managing import withdraw_cards
+from bot.routines.permissions import halt_now, halt_of
+from bot.routines.records import FOR_CUSTOMERS, Contact, Copy, Line, Reason, Run
 from bot.workbench import Workbench
-from business.audit import record
 from business.businesses import Business, lock_business
 
 LEASE = timedelta(minutes=2)
 """How long a run that shows no sign of life is left to the worker that had it."""
-NUDGE_EVERY = timedelta(minutes=1)
 REPORT_STALE_AFTER = timedelta(hours=6)
-
-
-def watch_routines(desk: Desk, business: Business) -> None:
-    """The sweep."""
-    now = desk.clock()
-    with desk.read() as session:
-        routines = routines_of(session, business.id)
-        running = select(Run).filter_by(business_id=business.id, status="running")
-        idle = [
-            run.id
-            for run in session.scalars(running.where(Run.enqueued_at <= now - NUDGE_EVERY)).all()
-            if halt_of(run.routine, run.permission, now) or not _waits(run.routine, business, desk)
-        ]
-    for routine in routines:
-        has_lapsed = not routine.permission.ending and ending_of(routine.permission, now)
-        if has_lapsed or _is_due(routine, business, desk):
-            _start_or_end(desk, business.id, routine.id)
-    if idle:  # their worker died, or they were waiting for the morning or for another try
-        with desk.change() as change:
-            change.session.execute(update(Run).where(Run.id.in_(idle)).values(enqueued_at=change.now))
-            for run_id in idle:
-                change.enqueue(Job("run_routine", run_id, "chores"))
-    review_unsent(desk, business)
-
-
-def _waits(routine: Routine, business: Business, desk: Desk) -> bool:
-    return routine.kind in FOR_CUSTOMERS and must_wait(business, desk.clock())
-
-
-def _is_due(routine: Routine, business: Business, desk: Desk) -> bool:
-    if halt_of(routine, routine.permission, desk.clock()) or _waits(routine, business, desk):
-        return False
-    return owed_time(routine, business.settings, desk.clock()) is not None
-
-
-def _start_or_end(desk: Desk, business_id: int, routine_id: int) -> None:
-    with desk.change() as change:
-        business = lock_business(change.session, business_id)
-        if not (routine := change.session.get(Routine, routine_id)):
-            return
-        permission = routine.permission
-        if not permission.ending and (ending := ending_of(permission, change.now)):
-            end(change, permission, ending)
-            details = {"routine": routine.id, "name": routine.name or routine.kind, "why": ending}
-            by = permission.granted_by
-            record(
-                change.session, business_id, by, change.now, "Their routine lost its permission", **details
-            )
-        elif _is_due(routine, business, desk) and (due := owed_time(routine, business.settings, change.now)):
-            start_run(change, routine, due)
 
 
 def run_routine(bench: Workbench, run_id: int) -> None:
@@ -93,9 +40,12 @@ def run_routine(bench: Workbench, run_id: int) -> None:
     try:
         if kind in FOR_CUSTOMERS:
             worker.write_to_customers()
-        else:
+            return
+        if kind == "digest":
             worker.write_digest()
-            worker.tell_team()
+        else:
+            worker.follow_instruction(bench)
+        worker.tell_team()
     except _Over:
         pass
     finally:
@@ -112,9 +62,9 @@ class _Worker:
         self._lease = (f"routine_run:{run.id}", uuid.uuid4().hex)
         self._renew_at = desk.clock()
 
-    def keep_hold(self) -> None:
-        if (now := self.desk.clock()) >= self._renew_at:
-            if not hold_lease(self.desk, *self._lease, LEASE.total_seconds()):
+    def keep_hold(self, longer: timedelta = timedelta()) -> None:
+        if (now := self.desk.clock()) >= self._renew_at or longer:
+            if not hold_lease(self.desk, *self._lease, (LEASE + longer).total_seconds()):
                 raise _Over
             self._renew_at = now + LEASE / 4
 
@@ -133,7 +83,7 @@ class _Worker:
                 raise _Over
             if reason := halt_now(change.session, run, change.now) or _staleness(run, change):
                 _finish(change, run, reason)
-            elif not _waits(run.routine, business, self.desk):
+            elif not waits(run.routine, business, change.now):
                 yield change, business, run
                 return
         raise _Over  # out here, so that the end of the run is committed
@@ -163,13 +113,30 @@ class _Worker:
             business = session.get_one(Business, self.business_id)
             lines = list(digest.gather(session, business, self.desk.clock()))
         with self.step() as (change, business, run):
-            if not run.reported_at:
-                run.reported_at = change.now
-                copies = team.plan_copies(self.desk, change.session, business, run.routine)
-                rows: list[Line | Copy] = [*lines, *copies]
-                for row in rows:
-                    row.run_id = run.id
-                change.session.add_all(rows)
+            self._report(change, business, run, lines)
+
+    def follow_instruction(self, bench: Workbench) -> None:
+        with self.step() as (change, business, run):
+            if run.reported_at:
+                return
+            copies = team.plan_copies(self.desk, change.session, business, run.routine)
+            left = run.permission.most_messages - sum(copy.outcome == "waiting" for copy in copies)
+        self.keep_hold(longer=instruction.longest_answer(business))
+        trouble = instruction.carry_out(bench, business, run, left)
+        with self.step() as (change, business, run):
+            if trouble or run.is_dry:
+                _finish(change, run, trouble)
+            else:
+                self._report(change, business, run, [])
+
+    def _report(self, change: Change, business: Business, run: Run, lines: list[Line]) -> None:
+        if not run.reported_at:
+            run.reported_at = change.now
+            copies = team.plan_copies(self.desk, change.session, business, run.routine)
+            rows: list[Line | Copy] = [*lines, *copies]
+            for row in rows:
+                row.run_id = run.id
+            change.session.add_all(rows)
 
     def tell_team(self) -> None:
         waiting = select(Copy.id).filter_by(run_id=self.run_id, outcome="waiting").order_by(Copy.id)
@@ -191,8 +158,8 @@ class _Worker:
             if not address or copy.user not in team.audience(session, business, run.routine):
                 copy.outcome, copy.reason = "skipped", "alerts_off"
                 return
-            copy.outcome, lines = "unconfirmed", team.lines_of(session, run)
-        error = team.send_copy(self.desk, business, run, lines, copy, address)
+            copy.outcome, text = "unconfirmed", team.word_report(session, business, run, copy)
+        error = team.send_copy(self.desk, business, run, copy, address, text)
         with self.desk.change() as change:
             if stored := change.session.get(Copy, copy_id):
                 team.settle_copy(stored, run, error, change.now)
@@ -206,5 +173,7 @@ def _staleness(run: Run, change: Change) -> Reason | None:
 
 def _finish(change: Change, run: Run, reason: Reason | None = None) -> None:
     run.status, run.reason, run.finished_at = "stopped" if reason else "done", reason, change.now
+    if halt_of(run.routine, run.permission, change.now):  # cards may have been made as it ended
+        withdraw_cards(change, run.permission)
     unsent = update(Copy).filter_by(run_id=run.id, outcome="waiting")
     change.session.execute(unsent.values(outcome="skipped", reason=reason))

@@ -14,8 +14,7 @@ from bot.channels.email.channel import Email
 from bot.channels.telegram.channel import MAX_TEXT, Telegram
 from bot.channels.text import split
 from bot.desk import Desk
-from bot.language.voice import Voice
-from bot.routines import digest
+from bot.routines import digest, instruction
 from bot.routines.records import Copy, Line, Routine, Run
 from business.businesses import Business
 from business.users import User, team
@@ -62,8 +61,17 @@ def lines_of(session: Session, run: Run) -> Sequence[Line]:
     return session.scalars(select(Line).filter_by(run_id=run.id).order_by(Line.id)).all()
 
 
+def word_report(session: Session, business: Business, run: Run, copy: Copy) -> str:
+    voice, lines = voice_of(business, copy.user), lines_of(session, run)
+    if run.routine.kind == "instruction":
+        return instruction.word(voice, instruction.question_of(session, run), lines)
+    day = run.started_at.astimezone(voice.settings.zone).date()
+    most = LINES_ON_TELEGRAM if copy.channel == "telegram" else None
+    return digest.word(voice, day, lines, with_names=voice.settings.handoff.quote_in_alerts, most=most)
+
+
 def send_copy(
-    desk: Desk, business: Business, run: Run, lines: Sequence[Line], copy: Copy, address: str
+    desk: Desk, business: Business, run: Run, copy: Copy, address: str, text: str
 ) -> ChannelError | None:
     """One request, outside any transaction."""
     voice = voice_of(business, copy.user)
@@ -72,11 +80,11 @@ def send_copy(
     link = f"{public_url}/routines/runs/{run.id}" if public_url else ""
     try:
         if copy.channel == "telegram" and (telegram := Telegram.open(desk, business)):
-            text, *rest = split(_text(voice, run, lines, LINES_ON_TELEGRAM), MAX_TEXT - 500)
+            text, *rest = split(text, MAX_TEXT - 500)
             ending = [voice.say("routine.continued") if rest else "", link]
             telegram.send_text(address, "\n\n".join(filter(None, [title, text, *ending])))
         elif email := Email.open(desk, business):
-            paragraphs = [_text(voice, run, lines, None), link, voice.say("routine.mail_footer")]
+            paragraphs = [text, link, voice.say("routine.mail_footer")]
             email.send_plain(
                 address, f"[{business.settings.name}] {title}", "\n\n".join(filter(None, paragraphs))
             )
@@ -94,9 +102,3 @@ def settle_copy(copy: Copy, run: Run, error: ChannelError | None, now: datetime)
         copy.outcome = "waiting"
     elif error.outlook in ("temporary", "permanent"):
         copy.outcome, copy.reason = "failed", "refused"
-
-
-def _text(voice: Voice, run: Run, lines: Sequence[Line], most: int | None) -> str:
-    with_names = voice.settings.handoff.quote_in_alerts
-    day = (run.reported_at or run.started_at).astimezone(voice.settings.zone).date()
-    return digest.word(voice, day, lines, with_names=with_names, most=most)

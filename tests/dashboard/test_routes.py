@@ -4,6 +4,7 @@ import re
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from lxml import html
@@ -17,6 +18,7 @@ from bot.conversations.files import Attachment
 from bot.conversations.receive import IncomingFile
 from bot.dashboard.areas import BLUEPRINTS
 from bot.outside.records import record_call
+from bot.routines.running import run_routine
 from bot.staff.cards import propose
 from bot.staff.plans.calendar import BlockTime
 from bot.tables import metadata
@@ -34,9 +36,11 @@ PUBLIC = {"founding.found", "sign_in.form", "sign_in.check", "sign_in.choose", "
 FOR_STAFF = {"learning", "sign_in", "account", "inbox", "chat", "switches", "replies", "trying"}
 FOR_STAFF |= {"calendar", "appointments", "waiting", "feeds", "customers", "approvals", "cards"}
 FOR_STAFF |= {"assistant"}
+FOR_STAFF |= {"routines", "runs", "consent"}
 OWNERS_ALONE = {"feeds.publish", "feeds.revoke"}  # endpoints inside those blueprints
 FOR_STAFF |= {"absences", "privacy"}
 OWNERS_ALONE |= {"privacy.download", "privacy.erase"}
+OWNERS_ALONE |= {f"routines.{name}" for name in ("new", "edit", "run_now", "resume", "revoke", "delete")}
 
 PRIVATE = "only-for-aurora"
 TYPED = f"""{PRIVATE}"'></textarea><script>alert(1)</script><img src=x onerror=alert(1)>{{{{7*7}}}}"""
@@ -63,6 +67,8 @@ ROWS = {
     "document_id": "documents",
     "gap_id": "gaps",
     "trial_id": "trials",
+    "routine_id": "routines",
+    "run_id": "routine_runs",
     "call_id": "outside_calls",
     "card_id": "staff_cards",
     "token_id": "tokens",
@@ -112,6 +118,10 @@ def filled(desk, business, owner, staff):
     )
     staff.post(f"/chats/{chat_id}/note", data={"text": TYPED})
     owner.post("/account/tokens", data={"name": TYPED})
+    terms = {"name": TYPED, "at": "08:00", "days": "mon", "most_messages": 5, "last_day": "2027-12-31"}
+    run = owner.post(owner.post("/routines/new?kind=digest", data=terms).location + "/run").location
+    run_routine(SimpleNamespace(desk=desk), int(run.rpartition("/")[2]))
+    staff.post(f"/customers/{customer_id}/recalls/agree", data={"how": TYPED})
     staff.post("/notice", data={"notice": TYPED, "until": "2027-03-02T09:00"})
     staff.post("/account/profile", data={"name": TYPED})
     with desk.read() as session:

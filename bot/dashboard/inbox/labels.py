@@ -71,5 +71,7 @@ FAILURES = {
     "blocked": N_("The customer has blocked the bot, or left Telegram."),
     "not_connected": N_("This channel is not set up."),
     "unreachable": N_("The provider could not be reached."),
+    "routine_withdrawn": N_("The routine may no longer send this. Its history says why."),
+    "routine_postponed": N_("It waits for the quiet hours, or the assistant's pause, to end."),
     "expired": N_("It was out of date by the time that it could be sent."),
 }

@@ -9,7 +9,7 @@ from bot.conversations.messages import Message
 from bot.handlers import HANDLERS
 from bot.routines import managing
 from bot.routines.records import Contact, Routine, Run
-from bot.routines.running import watch_routines
+from bot.routines.sweep import watch_routines
 from business.businesses import catalog
 from business.calendar.records import Appointment, Part
 from business.customers import Customer

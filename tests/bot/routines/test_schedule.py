@@ -4,7 +4,7 @@ import pytest
 
 from bot.handlers import SWEEPS
 from bot.routines import managing
-from bot.routines.running import watch_routines
+from bot.routines.sweep import watch_routines
 from business.errors import Mistake
 from business.users import User
 

@@ -18,7 +18,8 @@ from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
 from bot.routines import managing, running
 from bot.routines.records import Copy
-from bot.routines.running import run_routine, watch_routines
+from bot.routines.running import run_routine
+from bot.routines.sweep import watch_routines
 from business.customers import Address
 from tests.bot.routines.test_digest import link_telegram
 from tests.standins.twilio import TwilioStandin

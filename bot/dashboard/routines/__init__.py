@@ -1,0 +1,1 @@
+"""Routines: setting them up, trying them out and reading what they did."""

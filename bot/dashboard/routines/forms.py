@@ -1,0 +1,79 @@
+"""A routine's form: what it starts with, and reading it back."""
+
+from datetime import date, time, timedelta
+from typing import cast, get_args
+
+from flask_babel import gettext as _
+from werkzeug.datastructures import MultiDict
+
+from bot.dashboard.context import current_business, current_desk
+from bot.dashboard.formats import local
+from bot.routines.managing import Terms
+from bot.routines.records import Audience, Kind, Routine
+from bot.staff.registry import TOOLS
+from business.errors import Mistake
+from business.hours import WEEKDAYS
+
+Values = MultiDict[str, str]
+
+USUAL_PERMISSION = timedelta(days=365)
+_USUAL: dict[Kind, Values] = {
+    "digest": MultiDict({"at": "08:00", "days": WEEKDAYS[:5], "most_messages": "20"}),
+    "follow_up": MultiDict({"at": "10:00", "days": WEEKDAYS, "most_messages": "50"}),
+    "recall": MultiDict({"at": "11:00", "days": "tue", "most_messages": "30", "months": "6"}),
+    "instruction": MultiDict({"at": "08:00", "days": "mon", "most_messages": "10", "audience": "granter"}),
+}
+
+
+def usual_values(kind: Kind) -> Values:
+    values = _USUAL[kind].copy()
+    values["last_day"] = _usual_last_day().isoformat()
+    values.setlist("tools", [name for name, tool in TOOLS.items() if tool.risk == "read"])
+    return values
+
+
+def values_of(routine: Routine) -> Values:
+    permission = routine.permission
+    has_run_out = permission.until <= current_desk().clock()
+    values: Values = MultiDict()
+    values.update(
+        {
+            "name": routine.name,
+            "at": f"{routine.at:%H:%M}",
+            "months": str(routine.months),
+            "audience": routine.audience,
+            "instruction": routine.instruction,
+            "most_messages": str(permission.most_messages),
+            "last_day": str(
+                _usual_last_day() if has_run_out else permission.last_day(current_business().settings.zone)
+            ),
+        }
+    )
+    values.setlist("days", routine.days)
+    values.setlist("tools", permission.tools)
+    return values
+
+
+def read_terms(kind: Kind, form: Values) -> Terms:
+    """A number that cannot be read becomes 0, which is refused with the range that is allowed."""
+    try:
+        at = time.fromisoformat(form.get("at", ""))
+    except ValueError:
+        raise Mistake(_("Give the time of day, such as 10:00.")) from None
+    audience = form.get("audience", "")
+    return Terms(
+        kind,
+        time(at.hour, at.minute),
+        form.getlist("days"),
+        form.get("most_messages", 0, type=int),
+        form.get("last_day", date.min, type=date.fromisoformat),
+        name=form.get("name", ""),
+        months=form.get("months", 0, type=int) if kind == "recall" else Terms.months,
+        audience=cast(Audience, audience) if audience in get_args(Audience) else "granter",
+        instruction=form.get("instruction", "").replace("\r\n", "\n"),
+        tools=list(dict.fromkeys(form.getlist("tools"))),
+    )
+
+
+def _usual_last_day() -> date:
+    return local(current_desk().clock()).date() + USUAL_PERMISSION

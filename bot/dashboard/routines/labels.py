@@ -1,0 +1,134 @@
+"""What the routines' pages call things. Each text is translated where it is shown."""
+
+from bot.dashboard.calendar.forms import UNREACHABLE
+from bot.dashboard.languages import N_
+
+# With their icon, and what they do.
+KINDS = {
+    "digest": (
+        N_("Morning digest"),
+        "list",
+        N_("Sends the team the day's appointments and who is waiting, where they get their alerts."),
+    ),
+    "follow_up": (
+        N_("Visit follow-up"),
+        "chat",
+        N_("Asks customers how their visit went. An unhappy answer comes to the inbox."),
+    ),
+    "recall": (
+        N_("Recall"),
+        "refresh",
+        N_("Invites back customers who have not come for months, if they agreed to it."),
+    ),
+    "instruction": (
+        N_("Your own instruction"),
+        "spark",
+        N_(
+            "The assistant does what you write and reports back. Any change waits for a person to approve it."
+        ),
+    ),
+}
+AUDIENCES = {
+    "team": N_("The whole team"),
+    "owners": N_("The owners"),
+    "granter": N_("Whoever gave the permission"),
+}
+TOOLS = {
+    "read_calendar": N_("Read the calendar"),
+    "read_inbox": N_("See who is waiting"),
+    "message_team": N_("Message the team"),
+    "message_customers": N_("Message customers"),
+    "get_schedule": N_("Read the calendar"),
+    "find_free_times": N_("Find free times"),
+    "get_requests_and_waitlist": N_("Read the requests and the waitlist"),
+    "get_absences": N_("Read the absences"),
+    "find_customer": N_("Find a customer"),
+    "get_customer": N_("Read a customer's record"),
+    "get_queue": N_("See who is waiting"),
+    "read_conversation": N_("Read a conversation"),
+    "get_business": N_("Read the hours and services"),
+    "search_documents": N_("Search the documents"),
+    "get_unanswered_questions": N_("Read the unanswered questions"),
+    "get_figures": N_("Read the reports"),
+    "get_card": N_("Look up a card"),
+    "book_appointment": N_("Book an appointment"),
+    "move_appointment": N_("Move an appointment"),
+    "cancel_appointment": N_("Cancel an appointment"),
+    "approve_request": N_("Approve a request"),
+    "mark_no_show": N_("Mark a no-show"),
+    "block_time": N_("Block time"),
+    "unblock_time": N_("Unblock time"),
+    "report_absence": N_("Report an absence"),
+    "message_customer": N_("Send a message"),
+    "resolve_conversation": N_("Resolve a conversation"),
+    "add_answer": N_("Add an answer"),
+}
+REASONS = UNREACHABLE | {
+    "revoked": N_("The permission was revoked."),
+    "replaced": N_("The routine was changed, which ended its old permission."),
+    "expired": N_("The permission has expired."),
+    "owner_removed": N_("Whoever gave the permission has left the team."),
+    "owner_demoted": N_("Whoever gave the permission is no longer an owner."),
+    "paused": N_("The routine was paused."),
+    "not_permitted": N_("The permission lacks a tool that the routine needs."),
+    "stale": N_("It was out of date by the time that it could be sent."),
+    "over_limit": N_("The run had reached its number of messages."),
+    "window_closed": N_("WhatsApp's 24-hour window is closed, and this template is not approved."),
+    "with_staff": N_("Their chat is with the team, or waiting for it."),
+    "in_conversation": N_("They were in the middle of a conversation."),
+    "cancelled": N_("The visit was cancelled."),
+    "no_show": N_("They did not come."),
+    "already_asked": N_("They have been asked about this visit."),
+    "asked_recently": N_("They were asked about another visit this week."),
+    "no_consent": N_("They have not agreed to recalls."),
+    "has_appointment": N_("They have an appointment coming up."),
+    "seen_since": N_("They have come since."),
+    "already_recalled": N_("They have been invited back since their last visit."),
+    "alerts_off": N_("They get no alerts by email or Telegram."),
+    "refused": N_("The provider did not take the message."),
+    "no_model": N_("This routine needs a language model, and none is set up."),
+    "no_answer": N_("The assistant gave no answer."),
+}
+# With the colour of their badge.
+RATINGS = {
+    "happy": (N_("Happy"), "success"),
+    "neutral": (N_("So-so"), ""),
+    "unhappy": (N_("Unhappy"), "danger"),
+}
+COPIES = {
+    "waiting": (N_("Sending"), ""),
+    "unconfirmed": (N_("Not confirmed"), "warning"),
+    "sent": (N_("Sent"), "success"),
+    "skipped": (N_("Skipped"), ""),
+    "failed": (N_("Not delivered"), "danger"),
+}
+CONSENTS = {
+    "asked": N_("Was asked"),
+    "given": N_("Agreed"),
+    "declined": N_("Said no"),
+    "withdrawn": N_("Withdrew"),
+}
+# What `bot.routines` raises, and what it writes in the audit log.
+_TRANSLATED_TOO = (
+    N_("A business can have 20 routines. Delete one first."),
+    N_("This routine is paused or has no permission, so it cannot run."),
+    N_("This routine is running already."),
+    N_("Only an owner can do this."),
+    N_("Choose at least one day of the week."),
+    N_("That time is in your quiet hours, when customers get no messages. Choose another."),
+    N_("The number of messages must be from 1 to 1,000."),
+    N_("The permission's last day must be from today to two years ahead."),
+    N_("The number of months must be from 1 to 60."),
+    N_("Write the instruction, in up to 2,000 characters."),
+    N_("Choose at least one of the listed tools."),
+    N_("It would send more messages than the routine's permission allows."),
+    N_("The routine is paused, or its permission has ended."),
+    N_("Gave a routine permission"),
+    N_("Revoked a routine"),
+    N_("Paused a routine"),
+    N_("Resumed a routine"),
+    N_("Deleted a routine"),
+    N_("Ran a routine"),
+    N_("Tried a routine out"),
+    N_("Their routine lost its permission"),
+)

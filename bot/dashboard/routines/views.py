@@ -1,0 +1,200 @@
+"""The list of routines, and each one's page. Staff may look and pause; the rest is for owners."""
+
+from collections.abc import Callable
+from typing import Any, cast, get_args
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from sqlalchemy import func, select
+from werkzeug import Response
+
+from bot.dashboard.context import (
+    back,
+    current_business,
+    current_desk,
+    current_user,
+    flashing_mistakes,
+    owned,
+    owner_only,
+)
+from bot.dashboard.formats import current_voice
+from bot.dashboard.routines import forms, labels
+from bot.dashboard.routines.outcomes import rehearsal, tallies
+from bot.desk import Change
+from bot.llm.choose import is_set_up
+from bot.routines import managing
+from bot.routines.permissions import NEEDS, halt_of, routines_of
+from bot.routines.records import Kind, Routine, Run
+from bot.routines.schedule import next_time
+from bot.staff.registry import TOOLS
+from business.errors import Mistake
+from business.hours import WEEKDAYS
+from business.users import User
+
+pages = Blueprint("routines", __name__, url_prefix="/routines")
+
+RUNS_A_PAGE = 20
+
+
+@pages.context_processor
+def _for_every_page() -> dict[str, Any]:
+    settings, now = current_business().settings, current_desk().clock()
+    short_days = current_voice().locale.days["format"]["abbreviated"]
+    return {
+        "labels": labels,
+        "has_model": _has_model(),
+        "weekdays": {day: short_days[number].rstrip(".") for number, day in enumerate(WEEKDAYS)},
+        "halt_of": lambda routine: halt_of(routine, routine.permission, now),
+        "next_time": lambda routine: next_time(routine, settings, now),
+    }
+
+
+@pages.get("")
+def index() -> str:
+    business_id = current_business().id
+    latest = (
+        select(func.max(Run.id)).filter_by(business_id=business_id, is_dry=False).group_by(Run.routine_id)
+    )
+    with current_desk().read() as session:
+        last_runs = {run.routine_id: run for run in session.scalars(select(Run).where(Run.id.in_(latest)))}
+        return render_template(
+            "routines/index.html", routines=routines_of(session, business_id), last_runs=last_runs
+        )
+
+
+@pages.get("/<int:routine_id>")
+def show(routine_id: int) -> str:
+    page = min(max(request.args.get("page", 1, type=int), 1), 10**6)
+    newest = select(Run).order_by(Run.id.desc()).offset((page - 1) * RUNS_A_PAGE).limit(RUNS_A_PAGE + 1)
+    with current_desk().read() as session:
+        routine = owned(session, Routine, routine_id)
+        runs = session.scalars(newest.filter_by(routine_id=routine.id)).all()
+        return render_template(
+            "routines/show.html",
+            routine=routine,
+            runs=runs[:RUNS_A_PAGE],
+            tallies=tallies(session, runs),
+            page=page,
+            more=len(runs) > RUNS_A_PAGE,
+        )
+
+
+@pages.route("/new", methods=["GET", "POST"])
+@owner_only
+def new() -> ResponseReturnValue:
+    if (asked := request.args.get("kind", "digest")) not in get_args(Kind):
+        abort(404)
+    kind = cast(Kind, asked)
+    if request.method == "GET":
+        return _form(kind, forms.usual_values(kind))
+    with flashing_mistakes():
+        terms = forms.read_terms(kind, request.form)
+        if kind == "instruction" and not _has_model():
+            raise Mistake(labels.REASONS["no_model"])
+        if "dry" in request.form and kind != "instruction":
+            return _try_form(terms)
+        with current_desk().change() as change:
+            routine = managing.create(change, current_user(), terms, paused="dry" in request.form)
+            run = managing.run_now(change, current_user(), routine, dry=True) if routine.paused else None
+        if run:
+            flash(_("Saved, and paused until you resume it."))
+            return redirect(url_for("runs.show", run_id=run.id), 303)
+        flash(_("Saved."))
+        return redirect(url_for(".show", routine_id=routine.id), 303)
+    return _form(kind, request.form)
+
+
+@pages.route("/<int:routine_id>/edit", methods=["GET", "POST"])
+@owner_only
+def edit(routine_id: int) -> ResponseReturnValue:
+    with current_desk().read() as session:
+        routine = owned(session, Routine, routine_id)
+    if request.method == "GET":
+        return _form(routine.kind, forms.values_of(routine), routine)
+    with flashing_mistakes():
+        terms = forms.read_terms(routine.kind, request.form)
+        if "dry" in request.form and routine.kind != "instruction":
+            return _try_form(terms, routine)
+        with current_desk().change() as change:
+            managing.grant(change, current_user(), owned(change.session, Routine, routine_id), terms)
+        flash(_("Saved."))
+        return redirect(url_for(".show", routine_id=routine_id), 303)
+    return _form(routine.kind, request.form, routine)
+
+
+@pages.get("/<int:routine_id>/dry-run")
+def dry_run(routine_id: int) -> ResponseReturnValue:
+    with current_desk().read() as session:
+        routine = owned(session, Routine, routine_id)
+        if routine.kind == "instruction":  # it costs a model's calls, so only a button starts it
+            return redirect(url_for(".show", routine_id=routine_id), 303)
+        return render_template("routines/dry_run.html", routine=routine, tried=rehearsal(session, routine))
+
+
+@pages.post("/<int:routine_id>/run")
+@owner_only
+def run_now(routine_id: int) -> Response:
+    with current_desk().change() as change:
+        routine = owned(change.session, Routine, routine_id)
+        if (dry := "dry" in request.form) and routine.kind != "instruction":
+            return redirect(url_for(".dry_run", routine_id=routine_id), 303)
+        run = managing.run_now(change, current_user(), routine, dry=dry)
+    return redirect(url_for("runs.show", run_id=run.id), 303)
+
+
+@pages.post("/<int:routine_id>/pause")
+def pause(routine_id: int) -> Response:
+    _manage(managing.pause, routine_id, _("Paused. What it has not sent yet will not be sent."))
+    return back()
+
+
+@pages.post("/<int:routine_id>/resume")
+@owner_only
+def resume(routine_id: int) -> Response:
+    _manage(managing.resume, routine_id, _("Resumed."))
+    return back()
+
+
+@pages.post("/<int:routine_id>/revoke")
+@owner_only
+def revoke(routine_id: int) -> Response:
+    _manage(managing.revoke, routine_id, _("Revoked. What it has not sent yet will not be sent."))
+    return back()
+
+
+@pages.post("/<int:routine_id>/delete")
+@owner_only
+def delete(routine_id: int) -> Response:
+    _manage(managing.delete, routine_id, _("The routine is deleted."))
+    return redirect(url_for(".index"), 303)
+
+
+def _manage(action: Callable[[Change, User, Routine], None], routine_id: int, news: str) -> None:
+    with current_desk().change() as change:
+        action(change, current_user(), owned(change.session, Routine, routine_id))
+    flash(news)
+
+
+def _has_model() -> bool:
+    business = current_business()
+    return is_set_up(current_desk().config, business.slug, business.settings.assistant.model)
+
+
+def _form(kind: Kind, values: forms.Values, routine: Routine | None = None, **more: Any) -> str:
+    return render_template(
+        "routines/form.html",
+        kind=kind,
+        values=values,
+        routine=routine,
+        needs=NEEDS[kind],
+        tools=TOOLS,
+        **more,
+    )
+
+
+def _try_form(terms: managing.Terms, routine: Routine | None = None) -> str:
+    """The form again, under what it would do as typed."""
+    draft = managing.draft(current_business(), current_user(), terms, current_desk().clock())
+    with current_desk().read() as session:
+        return _form(terms.kind, request.form, routine, tried=rehearsal(session, draft))

@@ -1,0 +1,119 @@
+"""The owner's own instruction: one answer of the staff assistant, held to the routine's permission."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, selectinload
+
+from bot.alerts.wording import voice_of
+from bot.desk import Change, Desk
+from bot.language.voice import Voice
+from bot.routines.permissions import halt_now
+from bot.routines.records import Line, Reason, Run
+from bot.staff import cards
+from bot.staff.acting import Acting, StaffPlan, try_out
+from bot.staff.assistant.answering import run_instruction
+from bot.staff.assistant.history import close
+from bot.staff.assistant.records import StaffQuestion
+from bot.staff.assistant.task import PATIENCE
+from bot.staff.callers import StaffContext
+from bot.staff.records import EFFECT, StaffCard
+from bot.staff.registry import staff_host
+from bot.staff.tools.common import StaffResult
+from bot.workbench import Workbench
+from business.businesses import Business
+from business.customers import Customer
+from business.errors import Mistake
+from tools.host import Arguments, Tool
+
+OVER_LIMIT = "It would send more messages than the routine's permission allows."
+NOT_PERMITTED = "The routine is paused, or its permission has ended."
+
+
+def longest_answer(business: Business) -> timedelta:
+    return timedelta(seconds=business.settings.budget.seconds_per_turn * PATIENCE)
+
+
+def question_of(session: Session, run: Run) -> StaffQuestion | None:
+    """It holds the model's words, where erasing and retention already look for them."""
+    found = select(StaffQuestion).filter_by(business_id=run.business_id, key=_key(run))
+    return session.scalar(found.options(selectinload(StaffQuestion.events)))
+
+
+def carry_out(bench: Workbench, business: Business, run: Run, messages_left: int) -> Reason | None:
+    """Why it gave nothing, if so. Called again after a crash, it neither pays nor proposes twice."""
+    desk, routine, user = bench.desk, run.routine, run.permission.granted_by
+    host = staff_host(desk, business, user, only=run.permission.tools, library=bench.library)
+    host.tools = {
+        name: replace(tool, run=partial(_if_permitted, desk, run, tool.run))
+        for name, tool in host.tools.items()
+        if isinstance(tool, Tool)
+    }
+    via = routine.name or voice_of(business, user).say("routine.instruction")
+
+    def make_card(change: Change, plan: StaffPlan) -> StaffCard | None:
+        nonlocal messages_left
+        session = change.session
+        effects = try_out(Acting(desk, change, session.get_one(Business, business.id), user), plan)
+        if (messages := sum(bool(effect.sending) for effect in effects)) > messages_left:
+            raise Mistake(OVER_LIMIT)
+        if halt_now(session, run, change.now):
+            raise Mistake(NOT_PERMITTED)
+        messages_left -= messages
+        line = partial(Line, business_id=business.id, run_id=run.id)
+        if run.is_dry:
+            for effect in effects:
+                shown = EFFECT.dump_python(effect, mode="json", exclude={"customer_id"})
+                # A customer that the plan would add was undone with the trial.
+                known = effect.customer_id and session.get(Customer, effect.customer_id)
+                session.add(line(customer_id=known.id if known else None, section="effect", details=shown))
+            return None
+        lasts = min(cards.LASTS, run.permission.until - change.now)
+        card = cards.propose(desk, business, user, plan, "routine", via=via, lasts=lasts, within=change)
+        session.add(line(section="card", details={"id": card.id}))
+        return card
+
+    answer = run_instruction(
+        bench, business, user, routine.instruction, host, key=_key(run), make_card=make_card
+    )
+    if answer.outcome in ("answered", "proposed", "unbacked"):
+        return None
+    return "no_model" if answer.outcome == "no_model" else "no_answer"
+
+
+def word(voice: Voice, question: StaffQuestion | None, lines: Sequence[Line]) -> str:
+    """The report for the team. A model names customers freely, so it goes only where alerts may quote."""
+    answer = question.detail("answer") if question else {}
+    paragraphs = []
+    if voice.settings.handoff.quote_in_alerts and answer.get("text"):
+        paragraphs.append(answer["text"])
+        if answer["doubts"]:
+            paragraphs.append(voice.say("routine.doubts", figures=", ".join(answer["doubts"])))
+    if count := sum(line.section == "card" for line in lines):
+        paragraphs.append(voice.say("routine.cards", count=count))
+    if refusals := answer.get("refusals"):
+        paragraphs.append(voice.say("routine.refusals", count=len(refusals)))
+    return "\n\n".join(paragraphs) or voice.say("routine.ready")
+
+
+def _if_permitted(
+    desk: Desk,
+    run: Run,
+    call: Callable[[StaffContext, Arguments], StaffResult],
+    context: StaffContext,
+    given: Arguments,
+) -> StaffResult:
+    if not halt_now(context.session, run, context.now):
+        return call(context, given)
+    with desk.change() as change:  # so that the loop pays for no further call
+        if question := question_of(change.session, run):
+            close(change.session, question.id, "not_allowed")
+    raise Mistake(NOT_PERMITTED)
+
+
+def _key(run: Run) -> str:
+    """With the time, as SQLite gives a deleted run's id to the next."""
+    return f"routine:{run.id}:{run.started_at.timestamp()}"

@@ -1,0 +1,62 @@
+"""Starting the runs that are due, and picking up those that nobody is working on."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import select, update
+
+from bot.desk import Desk, Job
+from bot.routines.gate import review_unsent, waits
+from bot.routines.managing import end, start_run
+from bot.routines.permissions import ending_of, halt_of, routines_of
+from bot.routines.records import Routine, Run
+from bot.routines.schedule import owed_time
+from business.audit import record
+from business.businesses import Business, lock_business
+
+NUDGE_EVERY = timedelta(minutes=1)
+
+
+def watch_routines(desk: Desk, business: Business) -> None:
+    """The sweep."""
+    now = desk.clock()
+    with desk.read() as session:
+        routines = routines_of(session, business.id)
+        running = select(Run).filter_by(business_id=business.id, status="running")
+        idle = [
+            run.id
+            for run in session.scalars(running.where(Run.enqueued_at <= now - NUDGE_EVERY)).all()
+            if halt_of(run.routine, run.permission, now) or not waits(run.routine, business, now)
+        ]
+    for routine in routines:
+        has_lapsed = not routine.permission.ending and ending_of(routine.permission, now)
+        if has_lapsed or _due_time(routine, business, now):
+            _start_or_end(desk, business.id, routine.id)
+    if idle:  # their worker died, or they were waiting for the morning or for another try
+        with desk.change() as change:
+            change.session.execute(update(Run).where(Run.id.in_(idle)).values(enqueued_at=change.now))
+            for run_id in idle:
+                change.enqueue(Job("run_routine", run_id, "chores"))
+    review_unsent(desk, business)
+
+
+def _due_time(routine: Routine, business: Business, now: datetime) -> datetime | None:
+    if halt_of(routine, routine.permission, now) or waits(routine, business, now):
+        return None
+    return owed_time(routine, business.settings, now)
+
+
+def _start_or_end(desk: Desk, business_id: int, routine_id: int) -> None:
+    with desk.change() as change:
+        business = lock_business(change.session, business_id)
+        if not (routine := change.session.get(Routine, routine_id)):
+            return
+        permission = routine.permission
+        if not permission.ending and (ending := ending_of(permission, change.now)):
+            end(change, permission, ending)
+            details = {"routine": routine.id, "name": routine.name or routine.kind, "why": ending}
+            by = permission.granted_by
+            record(
+                change.session, business_id, by, change.now, "Their routine lost its permission", **details
+            )
+        elif (due := _due_time(routine, business, change.now)) and start_run(change, routine, due):
+            routine.settled_until = change.now
