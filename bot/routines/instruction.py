@@ -1,9 +1,9 @@
 """The owner's own instruction: one answer of the staff assistant, held to the routine's permission."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
@@ -19,15 +19,14 @@ from bot.staff.assistant.answering import run_instruction
 from bot.staff.assistant.history import close
 from bot.staff.assistant.records import StaffQuestion
 from bot.staff.assistant.task import PATIENCE
-from bot.staff.callers import StaffContext
 from bot.staff.records import EFFECT, StaffCard
-from bot.staff.registry import staff_host
+from bot.staff.registry import StaffHost, staff_host
 from bot.staff.tools.common import StaffResult
 from bot.workbench import Workbench
 from business.businesses import Business
 from business.customers import Customer
 from business.errors import Mistake
-from tools.host import Arguments, Tool
+from tools.host import Observation
 
 OVER_LIMIT = "It would send more messages than the routine's permission allows."
 NOT_PERMITTED = "The routine is paused, or its permission has ended."
@@ -46,12 +45,9 @@ def question_of(session: Session, run: Run) -> StaffQuestion | None:
 def carry_out(bench: Workbench, business: Business, run: Run, messages_left: int) -> Reason | None:
     """Why it gave nothing, if so. Called again after a crash, it neither pays nor proposes twice."""
     desk, routine, user = bench.desk, run.routine, run.permission.granted_by
-    host = staff_host(desk, business, user, only=run.permission.tools, library=bench.library)
-    host.tools = {
-        name: replace(tool, run=partial(_if_permitted, desk, run, tool.run))
-        for name, tool in host.tools.items()
-        if isinstance(tool, Tool)
-    }
+    host = _Permitted(
+        desk, run, staff_host(desk, business, user, only=run.permission.tools, library=bench.library)
+    )
     via = routine.name or voice_of(business, user).say("routine.instruction")
 
     def make_card(change: Change, plan: StaffPlan) -> StaffCard | None:
@@ -99,19 +95,22 @@ def word(voice: Voice, question: StaffQuestion | None, lines: Sequence[Line]) ->
     return "\n\n".join(paragraphs) or voice.say("routine.ready")
 
 
-def _if_permitted(
-    desk: Desk,
-    run: Run,
-    call: Callable[[StaffContext, Arguments], StaffResult],
-    context: StaffContext,
-    given: Arguments,
-) -> StaffResult:
-    if not halt_now(context.session, run, context.now):
-        return call(context, given)
-    with desk.change() as change:  # so that the loop pays for no further call
-        if question := question_of(change.session, run):
-            close(change.session, question.id, "not_allowed")
-    raise Mistake(NOT_PERMITTED)
+class _Permitted(StaffHost):
+    """Reads the permission again before every call."""
+
+    def __init__(self, desk: Desk, run: Run, host: StaffHost) -> None:
+        self.tools = host.tools
+        self._desk, self._of_run, self._host = desk, run, host
+
+    def call(self, name: str, arguments: dict[str, Any] | None) -> StaffResult:
+        with self._desk.read() as session:
+            halt = halt_now(session, self._of_run, self._desk.clock())
+        if not halt:
+            return self._host.call(name, arguments)
+        with self._desk.change() as change:  # so that the loop pays for no further call
+            if question := question_of(change.session, self._of_run):
+                close(change.session, question.id, "not_allowed")
+        return Observation(NOT_PERMITTED, is_error=True)
 
 
 def _key(run: Run) -> str:

@@ -17,16 +17,16 @@ from business.hours import WEEKDAYS
 Values = MultiDict[str, str]
 
 USUAL_PERMISSION = timedelta(days=365)
-_USUAL: dict[Kind, Values] = {
-    "digest": MultiDict({"at": "08:00", "days": WEEKDAYS[:5], "most_messages": "20"}),
-    "follow_up": MultiDict({"at": "10:00", "days": WEEKDAYS, "most_messages": "50"}),
-    "recall": MultiDict({"at": "11:00", "days": "tue", "most_messages": "30", "months": "6"}),
-    "instruction": MultiDict({"at": "08:00", "days": "mon", "most_messages": "10", "audience": "granter"}),
+_USUAL: dict[Kind, dict[str, str | tuple[str, ...]]] = {
+    "digest": {"at": "08:00", "days": WEEKDAYS[:5], "most_messages": "20"},
+    "follow_up": {"at": "10:00", "days": WEEKDAYS, "most_messages": "50"},
+    "recall": {"at": "11:00", "days": "tue", "most_messages": "30", "months": "6"},
+    "instruction": {"at": "08:00", "days": "mon", "most_messages": "10", "audience": "granter"},
 }
 
 
 def usual_values(kind: Kind) -> Values:
-    values = _USUAL[kind].copy()
+    values: Values = MultiDict(_USUAL[kind])
     values["last_day"] = _usual_last_day().isoformat()
     values.setlist("tools", [name for name, tool in TOOLS.items() if tool.risk == "read"])
     return values

@@ -1,5 +1,6 @@
 """What the routines' pages call things. Each text is translated where it is shown."""
 
+from bot.dashboard.assistant.wording import STEPS
 from bot.dashboard.calendar.forms import UNREACHABLE
 from bot.dashboard.languages import N_
 
@@ -33,24 +34,11 @@ AUDIENCES = {
     "owners": N_("The owners"),
     "granter": N_("Whoever gave the permission"),
 }
-TOOLS = {
+TOOLS = STEPS | {
     "read_calendar": N_("Read the calendar"),
     "read_inbox": N_("See who is waiting"),
     "message_team": N_("Message the team"),
     "message_customers": N_("Message customers"),
-    "get_schedule": N_("Read the calendar"),
-    "find_free_times": N_("Find free times"),
-    "get_requests_and_waitlist": N_("Read the requests and the waitlist"),
-    "get_absences": N_("Read the absences"),
-    "find_customer": N_("Find a customer"),
-    "get_customer": N_("Read a customer's record"),
-    "get_queue": N_("See who is waiting"),
-    "read_conversation": N_("Read a conversation"),
-    "get_business": N_("Read the hours and services"),
-    "search_documents": N_("Search the documents"),
-    "get_unanswered_questions": N_("Read the unanswered questions"),
-    "get_figures": N_("Read the reports"),
-    "get_card": N_("Look up a card"),
     "book_appointment": N_("Book an appointment"),
     "move_appointment": N_("Move an appointment"),
     "cancel_appointment": N_("Cancel an appointment"),

@@ -54,5 +54,6 @@ def tallies(session: Session, runs: Sequence[Run]) -> dict[int, Counter[str]]:
     for table in (Contact, Copy):
         counts = select(table.run_id, table.outcome, func.count()).where(table.run_id.in_(found))
         for run_id, outcome, count in session.execute(counts.group_by(table.run_id, table.outcome)):
+            assert run_id
             found[run_id]["skipped" if outcome in ("skipped", "withdrawn", "failed") else "messages"] += count
     return found
