@@ -1,5 +1,12 @@
 """What every process does first."""
 
+import logging
+import time
+from itertools import count
+from pathlib import Path
+
+from sqlalchemy import Engine
+
 import bot.tables  # noqa: F401
 from bot.config import Config
 from bot.database import connect, is_current, migrate, reachable
@@ -8,15 +15,37 @@ from bot.jobs.queue import DurableQueue, migrate_engine
 from bot.telemetry.logs import configure_logging
 from business.errors import Mistake
 
-__all__ = ["configure_logging", "open_desk"]
+__all__ = ["configure_logging", "open_desk", "under_honcho"]
+
+log = logging.getLogger(__name__)
 
 
 def open_desk(config: Config, *, migrating: bool = False) -> Desk:
     engine = connect(config.database_url)
     with reachable(engine):
         if migrating:
-            migrate(engine)
+            is_current(engine)  # refuses newer data before anything is changed
             migrate_engine(config.database_url)
+            migrate(engine)  # last, as other processes take our format to mean that all is ready
+        elif under_honcho(config):
+            _wait_for_release(engine)
         elif not is_current(engine):
             raise Mistake("The database is empty or out of date. Run `frontdesk migrate`.")
     return Desk(config, engine, DurableQueue(engine))
+
+
+def under_honcho(config: Config) -> bool:
+    """Honcho has no release phase. It starts the whole Procfile at once, and stops it when any line ends."""
+    return bool(config.get("HONCHO_PROCESS_NAME"))
+
+
+def _wait_for_release(engine: Engine) -> None:
+    """With no limit: if the release fails, honcho stops us."""
+    # SQLite refuses one of two processes that set up a new file at the same moment.
+    file = Path(engine.url.database or "") if engine.dialect.name == "sqlite" else None
+    for waited in count():
+        if (not file or (file.exists() and file.stat().st_size)) and is_current(engine):
+            return
+        if waited % 20 == 0:
+            log.info("Waiting for `frontdesk migrate`")
+        time.sleep(0.5)

@@ -1,6 +1,8 @@
 """Commands that start the product."""
 
+import os
 import secrets
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -97,8 +99,14 @@ def worker() -> None:
 @commands.command()
 def migrate() -> None:
     """Create the database, or bring it up to date."""
-    start(migrating=True)
+    from bot.startup import under_honcho
+
+    desk = start(migrating=True)
     tell("The database is up to date.")
+    if under_honcho(desk.config):
+        tell("Staying until stopped, because honcho ends every process when one exits.")
+        desk.engine.dispose()
+        os.execv(sys.executable, [sys.executable, "-S", "-c", "import signal; signal.pause()"])
 
 
 def _port(given: int | None, config: "Config") -> int:
