@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import OperationalError
 
+from bot.postgres import CONNECT_ARGUMENTS, limit_waiting
 from business.errors import Mistake
 
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -20,7 +21,9 @@ def connect(url: str) -> Engine:
     # The pool can give one to each of a worker's job threads, and some to spare.
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 45}
     if not url.startswith("sqlite"):
-        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 3}, **options)
+        engine = create_engine(url, pool_pre_ping=True, connect_args=CONNECT_ARGUMENTS, **options)
+        limit_waiting(engine)
+        return engine
 
     Path(make_url(url).database or "").parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     engine = create_engine(url, connect_args={"timeout": 10, "isolation_level": None}, **options)

@@ -1,9 +1,9 @@
 """The web process: webhooks, health checks and the dashboard. It loads no model and opens no index."""
 
 import logging
+import time
 
-from flask import Flask
-from sqlalchemy.exc import OperationalError, TimeoutError
+from flask import Flask, g, request
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from bot import dashboard
@@ -11,11 +11,17 @@ from bot.channels.webhooks import webhooks
 from bot.config import Config
 from bot.desk import Desk
 from bot.leases import a_worker_is_alive
+from bot.outages import DATABASE_AWAY
+from bot.postgres import answer_within
 from bot.right_of_way import give_webhooks_right_of_way
 from bot.startup import configure_logging, open_desk
 from bot.telemetry.metrics import metrics_route
 
 log = logging.getLogger(__name__)
+
+WEBHOOK_PATIENCE_SECONDS = 4
+REFUSING_SECONDS = 1
+AWAY = ("The database is not available. Try again shortly.\n", 503)
 
 
 def create_app(desk: Desk | None = None) -> Flask:
@@ -26,6 +32,7 @@ def create_app(desk: Desk | None = None) -> Flask:
     app = Flask(__name__, static_folder=None)
     if desk.config.public_url():
         app.wsgi_app = ProxyFix(app.wsgi_app)  # type: ignore[method-assign]
+    _fail_quickly(app)
     give_webhooks_right_of_way(app)
     for routes in webhooks(desk):
         app.register_blueprint(routes)
@@ -39,11 +46,32 @@ def create_app(desk: Desk | None = None) -> Flask:
     def readyz() -> tuple[str, int]:
         return ("ready\n", 200) if a_worker_is_alive(desk) else ("no worker is running yet\n", 503)
 
-    @app.errorhandler(OperationalError)
-    @app.errorhandler(TimeoutError)
-    def database_away(error: Exception) -> tuple[str, int]:
-        log.error("The database is not available: %s", error)
-        return "The database is not available. Try again shortly.\n", 503
-
     dashboard.register(app, desk)
     return app
+
+
+def _fail_quickly(app: Flask) -> None:
+    """Providers try a webhook again after a 503, but one that hangs holds up all those behind it."""
+    refusing_until = 0.0
+
+    @app.before_request
+    def limit_waiting() -> tuple[str, int] | None:
+        g.arrived = time.monotonic()
+        hurried = request.path.startswith(("/webhooks/", "/readyz"))
+        answer_within.set(WEBHOOK_PATIENCE_SECONDS if hurried else None)
+        return AWAY if hurried and g.arrived < refusing_until else None
+
+    @app.teardown_request
+    def lift_limit(_error: BaseException | None) -> None:
+        answer_within.set(None)
+
+    def database_away(error: Exception) -> tuple[str, int]:
+        nonlocal refusing_until
+        log.error("The database is not available: %s", error)
+        # Where finding out is slow, the requests that queued up meanwhile need not each do it again.
+        if time.monotonic() - g.get("arrived", 0) > REFUSING_SECONDS:
+            refusing_until = time.monotonic() + REFUSING_SECONDS
+        return AWAY
+
+    for kind in DATABASE_AWAY:
+        app.register_error_handler(kind, database_away)
