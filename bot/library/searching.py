@@ -1,6 +1,7 @@
 """A worker's search over every business's knowledge. It follows the database by version."""
 
 import logging
+import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Sequence
 from threading import Lock, RLock
@@ -27,6 +28,8 @@ BY_WORDS = 15
 PASSAGES_IN_MEMORY = 100_000
 """Past this, the businesses that were searched longest ago are read again when next needed."""
 WARMED_BUSINESSES = 20
+SERVER_REST_SECONDS = 30
+"""After a Chroma server has failed twice in a row, turns do not each wait for it."""
 
 
 class Library:
@@ -39,6 +42,7 @@ class Library:
         self._guard = Lock()
         self._healing = Lock()
         self._faults = 0
+        self._resting_until = 0.0
         # One for each business, so that a long catch-up holds up nobody else's customers.
         self._catching_up: defaultdict[int, RLock] = defaultdict(RLock)
 
@@ -105,10 +109,12 @@ class Library:
 
     def _nearest(self, business: Business, shelf: Shelf, vector: Vectors) -> list[str]:
         """Nothing, if the index fails twice: the search then goes by words alone."""
-        for _attempt in range(2):
+        for attempt in range(2):
             faults = self._faults
             try:
                 with self._lock_of(business):
+                    if time.monotonic() < self._resting_until:
+                        return []
                     if shelf.indexed_at != faults:
                         self._index.sync(shelf.section, shelf.keys, shelf.index_vectors)
                         shelf.indexed_at = faults
@@ -120,6 +126,8 @@ class Library:
                 raise
             except Exception as error:  # Chroma reports a damaged folder in many ways
                 log.warning("The search index failed, and is being rebuilt: %s", error)
+                if attempt and self._desk.config.get("CHROMA_URL"):
+                    self._resting_until = time.monotonic() + SERVER_REST_SECONDS
                 self._heal(faults)
         return []
 

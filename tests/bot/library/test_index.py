@@ -2,22 +2,19 @@
 
 import shutil
 import signal
-import socket
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
+from types import SimpleNamespace
 
-import httpx
 import pytest
 
-from bot.library import Library
+from bot.library import Library, searching
 from bot.library.loading import index_documents, put_document
 from business.errors import Mistake
 from knowledge import index
 from knowledge.weights import MULTILINGUAL
+from tests.end_to_end.servers import Chroma
 from tests.support import add_business
 
 FAQ = "id,question,answer\nparking,Is there parking?,Behind the building.\npets,Are dogs allowed?,No.\n"
@@ -110,30 +107,41 @@ def test_a_renamed_business_keeps_its_knowledge(desk, load, library, business):
 
 @pytest.fixture
 def chroma(tmp_path, environment):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [Path(sys.executable).with_name("chroma"), "run", "--host", "127.0.0.1", "--port", str(port)]
-    url = environment["CHROMA_URL"] = f"http://127.0.0.1:{port}"
-    with subprocess.Popen([*command, "--path", tmp_path / "chroma"], stdout=subprocess.DEVNULL) as server:
-        try:
-            while server.poll() is None:
-                try:
-                    httpx.get(f"{url}/api/v2/heartbeat", trust_env=False)
-                    break
-                except httpx.TransportError:
-                    time.sleep(0.2)
-            yield server
-        finally:
-            server.kill()
+    with Chroma(tmp_path / "chroma") as server:
+        environment["CHROMA_URL"] = server.url
+        yield server
 
 
 def test_workers_share_a_server_and_go_by_words_while_it_hangs(chroma, desk, load, business, monkeypatch):
-    monkeypatch.setattr(index, "SERVER_SECONDS", 2)
+    monkeypatch.setattr(index, "SERVER_SECONDS", 1)
     load({"faq.csv": FAQ})
     with closing(Library(desk)) as one, closing(Library(desk)) as other:
         assert best(one, business) == best(other, business) == "parking"
         assert not (desk.config.data / "index").exists()
-        chroma.send_signal(signal.SIGSTOP)
+        chroma.process.send_signal(signal.SIGSTOP)
         assert best(one, business, "is there parking?") == "parking"
-        chroma.send_signal(signal.SIGCONT)
+        with monkeypatch.context() as patch:  # the next customers do not wait for it again
+            patch.setattr(index, "_reach_server", lambda _url: pytest.fail("It was asked again."))
+            assert best(one, business, "any parking?") == "parking"
+        chroma.process.send_signal(signal.SIGCONT)
+        later = time.monotonic() + searching.SERVER_REST_SECONDS
+        monkeypatch.setattr(searching, "time", SimpleNamespace(monotonic=lambda: later))
         assert best(one, business) == "parking"
+
+
+def test_workers_outlive_a_server_that_is_restarted_emptied_or_away(
+    chroma, desk, load, business, monkeypatch
+):
+    monkeypatch.setattr(searching, "SERVER_REST_SECONDS", 0)
+    load({"faq.csv": FAQ})
+    with closing(Library(desk)) as one, closing(Library(desk)) as other:
+        assert best(one, business) == best(other, business) == "parking"
+        with chroma.stopped(emptied=True):
+            pass
+        assert best(one, business) == best(other, business) == "parking"
+
+        with chroma.stopped(), closing(Library(desk)) as newcomer:
+            newcomer.warm_up()
+            load({"faq.csv": FAQ + "card,Can I pay by card?,Yes.\n"})
+            assert best(one, business, "can I pay by card?") == best(newcomer, business, "by card?") == "card"
+        assert best(one, business, "aceitam cartão?") == best(other, business, "aceitam cartão?") == "card"
