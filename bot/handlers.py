@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Callable
+from datetime import datetime
 
 from sqlalchemy import select
 
 from bot.agent.copilot import suggest_reply
-from bot.agent.turn import find_overlooked, run_turns
+from bot.agent.turn import find_overlooked, give_up_turn, run_turns
 from bot.alerts.sending import send_alerts
 from bot.alerts.warnings import send_warning
 from bot.appointments.absences.offering import watch_absences
@@ -14,11 +15,12 @@ from bot.appointments.offers import offer_freed_times, watch_waitlist
 from bot.appointments.reminders import send_reminders
 from bot.appointments.subscriptions import read_calendar, watch_calendars
 from bot.channels.health import check_channels, schedule_checks
-from bot.conversations.delivery import deliver, resume_deliveries
+from bot.conversations.delivery import deliver, give_up_delivery, resume_deliveries
 from bot.conversations.flooding import end_forgotten_pauses, end_pause
 from bot.conversations.ownership import chase_staff
 from bot.desk import Desk
 from bot.library.loading import index_documents, refresh_websites, watch_websites
+from bot.library.uploads import give_up_upload
 from bot.outside.listings import refresh_listings, watch_servers
 from bot.outside.sending import send_queued, watch_calls
 from bot.owner.grouping import group_questions, watch_questions
@@ -65,6 +67,13 @@ def sweep(desk: Desk) -> None:
                 log.exception("%s failed for %s", chore.__name__, business.slug)
     watch_exports(desk)
 
+
+# What to put aside when a job keeps killing its worker. Any other job is rested: see `bot.jobs.crashes`.
+GIVE_UPS: dict[str, Callable[[Desk, int, datetime], object]] = {
+    "turn": give_up_turn,
+    "deliver": lambda desk, chat_id, _: give_up_delivery(desk, chat_id),
+    "index_documents": lambda desk, business_id, _: give_up_upload(desk, business_id),
+}
 
 # Stored jobs name these keys, so a key is never renamed.
 HANDLERS: dict[str, Callable[[Workbench, int], object]] = {

@@ -13,6 +13,7 @@ import bot.conversations.drafts
 import bot.conversations.handoffs
 import bot.conversations.messages
 import bot.conversations.parts
+import bot.jobs.crashes
 import bot.leases
 import bot.outside.listings
 import bot.outside.records

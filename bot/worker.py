@@ -1,12 +1,15 @@
 """The worker process: it holds the models and the index, and runs the jobs."""
 
 import logging
+import os
 import threading
+from contextlib import suppress
 
 from bot.channels.pollers import Pollers
 from bot.desk import Desk
-from bot.handlers import HANDLERS
+from bot.handlers import GIVE_UPS, HANDLERS
 from bot.jobs.runner import Runner
+from bot.outages import DATABASE_AWAY
 from bot.workbench import Workbench
 from business.errors import Mistake
 from knowledge.weights import ModelUnavailable
@@ -15,20 +18,34 @@ log = logging.getLogger(__name__)
 
 
 def run_worker(desk: Desk, stopping: threading.Event) -> None:
+    """If jobs outlast the drain, this ends the process."""
     log.info("Loading the language models")
     bench = Workbench(desk)
-    try:
-        bench.warm_up()
-    except ModelUnavailable as error:
-        raise Mistake(str(error)) from None
+    _warm_up(bench, stopping)
     if stopping.is_set():
         return
-    runner = Runner(desk, lambda name, subject: HANDLERS[name](bench, subject))
+    runner = Runner(desk, lambda name, subject: HANDLERS[name](bench, subject), GIVE_UPS)
     runner.start()
     pollers = Pollers(desk)
     pollers.start()
-    log.info("Ready to answer")
+    log.info("Ready to answer, as worker %s", runner.id)
     stopping.wait()
-    pollers.stop()
-    runner.stop()
+    with suppress(*DATABASE_AWAY):  # their leases then run out by themselves
+        pollers.stop()
+    if not runner.stop():
+        # Python would wait for their threads, which would go on beside whoever takes the jobs over.
+        log.warning("Some jobs did not finish in time, and are left to the next worker")
+        os._exit(0)
     bench.close()
+
+
+def _warm_up(bench: Workbench, stopping: threading.Event) -> None:
+    while not stopping.is_set():
+        try:
+            bench.warm_up()
+            return
+        except ModelUnavailable as error:
+            raise Mistake(str(error)) from None
+        except DATABASE_AWAY as error:
+            log.warning("Waiting for the database: %s", error)
+            stopping.wait(3)

@@ -3,6 +3,9 @@
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from sqlalchemy import event
+from sqlalchemy.exc import OperationalError
+
 from business.businesses import save_settings
 from business.settings import Settings
 
@@ -39,6 +42,17 @@ def add_business(desk, **changes):
     """Store the test clinic, with these settings replaced."""
     with desk.change() as change:
         return save_settings(change.session, Settings.model_validate(CLINIC | changes), change.now)
+
+
+def refuse_next_commit(desk):
+    """As a full disk does."""
+    refusals = [OperationalError("COMMIT", None, Exception("database or disk is full"))]
+
+    @event.listens_for(desk.engine, "commit")
+    def refuse(connection):
+        if refusals:
+            connection.connection.rollback()
+            raise refusals.pop()
 
 
 def run_jobs(bench, lanes=("turns", "sends", "requests", "chores", "staff")):

@@ -1,27 +1,32 @@
 """A turn: triage, retrieve and respond, then commit. Start here to follow a message."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
-from sqlalchemy.exc import OperationalError, TimeoutError
 
 from bot.agent import for_customer, guided
 from bot.agent.bursts import next_batch, seconds_to_wait
 from bot.agent.commit import commit, commit_failure
 from bot.agent.moves import Move
+from bot.agent.salvage import salvaging
 from bot.agent.situation import Situation
 from bot.agent.triage import triage
 from bot.conversations.attachments import is_unprepared, prepare_inbound
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, unanswered
 from bot.desk import Desk, Job
+from bot.outages import DATABASE_AWAY
 from bot.workbench import Workbench
 from business.businesses import Business
 
 log = logging.getLogger(__name__)
 
 OVERLOOKED_AFTER = timedelta(seconds=60)
+
+
+class WorkerCrashed(Exception):
+    """Never raised: its name is what staff are shown as the cause."""
 
 
 def run_turns(bench: Workbench, chat_id: int, *, patient: bool = True) -> None:
@@ -49,9 +54,10 @@ def _run_turn(bench: Workbench, chat_id: int, patient: bool) -> bool:
         if situation is None:
             _come_back(desk, chat_id, wait)
             return False
-        moves = triage(situation)
-        return commit(situation, respond(situation) if moves is None else moves)
-    except (OperationalError, TimeoutError):
+        with salvaging(situation.trace):
+            moves = triage(situation)
+            return commit(situation, respond(situation) if moves is None else moves)
+    except DATABASE_AWAY:
         raise  # the database is away: the message stays unanswered, and the job is tried again
     except Exception as error:
         log.exception("The turn failed in chat %s", chat_id)
@@ -64,6 +70,18 @@ def respond(situation: Situation) -> list[Move]:
         return moves
     with situation.trace.step("guided"):
         return guided.respond(situation)
+
+
+def give_up_turn(desk: Desk, chat_id: int, first_crash: datetime) -> None:
+    """The turn keeps killing its worker. A person gets its messages, and those written since get a turn."""
+    with desk.read() as session:
+        waiting = unanswered(session, chat_id)
+        waiting = [message for message in waiting if message.at <= first_crash] or waiting[:1]
+        # Files are read first, so if one is still unread, the turn never got further.
+        culprits = [message for message in waiting if is_unprepared(message)][:1]
+    if waiting:
+        ids = [message.id for message in culprits or next_batch(waiting)]
+        commit_failure(desk, chat_id, ids, WorkerCrashed())
 
 
 def _come_back(desk: Desk, chat_id: int, seconds: float) -> None:

@@ -20,6 +20,7 @@ from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message
 from bot.conversations.parts import RETRY_SECONDS, MessagePart
 from bot.desk import Change, Desk, Job
+from bot.outages import when_possible
 from bot.routines.gate import keeps_back
 from business.businesses import Business
 from business.errors import Mistake
@@ -54,20 +55,21 @@ def deliver(desk: Desk, chat_id: int) -> None:
         channel.wait_to_send(in_a_row)
         record = partial(_record, step=step, outcome=_request(channel, step))
         in_a_row += 1
+        advance = partial(_advance, desk, chat_id, channel, record)
         try:
-            step = _advance(desk, chat_id, channel, record)
+            step = when_possible(advance)
         except IntegrityError:  # a status report stored the same part at that moment
-            step = _advance(desk, chat_id, channel, record)
+            step = when_possible(advance)
 
 
 def _advance(
-    desk: Desk, chat_id: int, channel: Channel | None, record: Callable[[Change, Chat], None] | None = None
+    desk: Desk, chat_id: int, channel: Channel | None, record: Callable[[Change, Chat], bool] | None = None
 ) -> Step | None:
     """Store the last request's outcome and claim the next, in one transaction."""
     with desk.change() as change:
         chat = lock_chat(change.session, chat_id)
-        if record:
-            record(change, chat)
+        if record and not record(change, chat):
+            return None
         waiting = select(Message).where(Message.status.in_(("queued", "sending")), Message.chat_id == chat_id)
         for message in sorted(change.session.scalars(waiting), key=lambda message: message.id):
             if message.due_at and message.due_at > change.now + CLOCK_SLACK:
@@ -141,15 +143,29 @@ def _request(channel: Channel, step: Step) -> Outcome:
         return ChannelError("unknown", "internal", f"Sending broke off with {type(error).__name__}.")
 
 
-def _record(change: Change, chat: Chat, *, step: Step, outcome: Outcome) -> None:
+def _record(change: Change, chat: Chat, *, step: Step, outcome: Outcome) -> bool:
+    """False if this worker was taken for dead meanwhile, and another has gone on with the chat."""
     message = change.session.get_one(Message, step.message.id)
     chat.updated_at = change.now
+    if not step.message.doubt and _was_taken_over(change, message, step):
+        if isinstance(outcome, Sent):
+            message.details = message.details | {"maybe_duplicate": True}
+        return False
     if isinstance(outcome, Sent):
         parts.record_sent(change, chat, message, step.piece.key, outcome)
     elif step.message.doubt:
         _not_found(change, chat, message, step.piece, outcome)
     elif outcome:
         _not_sent(change, chat, message, outcome)
+    return True
+
+
+def _was_taken_over(change: Change, message: Message, step: Step) -> bool:
+    """Whoever finds the mark of a send counts an attempt, but so does a report of an earlier piece."""
+    if message.attempts == step.message.attempts:
+        return False
+    has_gone = any(part.key == step.piece.key for part in parts.parts_of(change.session, message))
+    return has_gone or bool(message.doubt) or message.tried_at != step.message.tried_at
 
 
 def _not_sent(change: Change, chat: Chat, message: Message, error: ChannelError) -> None:
@@ -178,6 +194,15 @@ def _not_found(
         parts.record_sent(change, chat, message, piece.key, Sent(""))
         if message.kind == "reply":
             parts.tell_staff(change, chat, "It was sent twice, and the provider confirmed neither.")
+
+
+def give_up_delivery(desk: Desk, chat_id: int) -> None:
+    """Sending the chat's next message keeps killing the worker."""
+    with desk.change() as change:
+        chat = lock_chat(change.session, chat_id)
+        waiting = select(Message).where(Message.status.in_(("queued", "sending")), Message.chat_id == chat_id)
+        if message := min(change.session.scalars(waiting), key=lambda message: message.id, default=None):
+            parts.fail(change, chat, message, "internal", "The worker crashed each time that it was sent.")
 
 
 def retry(change: Change, chat: Chat, message: Message) -> None:

@@ -6,18 +6,22 @@ so a job is a single step, and its history holds nothing but a name and an id.
 
 import logging
 import threading
+import time
 import uuid
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from itertools import count
+from typing import cast
 
-from dbos import DBOS
-from sqlalchemy import select
+from dbos import DBOS, WorkflowStatus
 
 from bot.desk import Desk, Job, Lane
-from bot.jobs.liveness import expire_dead_workers, sign_of_life
+from bot.jobs.crashes import GiveUp, Suspects
+from bot.jobs.liveness import DEAD_AFTER_SECONDS, HEARTBEAT_SECONDS, Heartbeat
 from bot.jobs.queue import APPLICATION, VERSION, WORKFLOW, DurableQueue
-from bot.leases import WORKER_PREFIX, Lease, hold_lease, release_lease
+from bot.leases import WORKER_PREFIX, release_lease
+from bot.outages import DATABASE_AWAY
+from bot.postgres import CONNECT_ARGUMENTS
 
 log = logging.getLogger(__name__)
 
@@ -29,39 +33,56 @@ LANES: dict[Lane, tuple[int, float]] = {
     "chores": (3, 2.0),
     "staff": (4, 0.5),  # a model's long answer holds up neither customers nor the sweep
 }
-HEARTBEAT_SECONDS = 3
-DEAD_AFTER_SECONDS = 15
+RETRY_SECONDS = (1, 2, 4)
 DRAIN_SECONDS = 20
 SWEEP_SCHEDULE = "*/15 * * * * *"
-BEATS_BETWEEN_PRUNINGS = 5
+ROUNDS_BETWEEN_PRUNINGS = 5
 HISTORY_KEPT = timedelta(hours=1)
+PRUNED_AT_ONCE = 500
+"""Few enough that SQLite's write lock is soon free again."""
+MOST_PRUNED = 5000
+"""In one go, which is over 300 jobs a second. A turn and its reply are two or three."""
 
 
 class Runner:
-    def __init__(self, desk: Desk, handle: Callable[[str, int], object]) -> None:
+    def __init__(
+        self, desk: Desk, handle: Callable[[str, int], object], give_ups: dict[str, GiveUp] | None = None
+    ) -> None:
         assert isinstance(desk.queue, DurableQueue)
         self.id = uuid.uuid4().hex
         self._desk = desk
         self._queue = desk.queue
         self._handle = handle
+        self._heartbeat = Heartbeat(desk, self.id)
+        self._suspects = Suspects(desk, give_ups or {})
         self._stopped = threading.Event()
+        self._watch = threading.Thread(target=self._keep_watch, name="watch", daemon=True)
+        # Ids of workflows: those whose handler is running, those that were ours and idle at the last
+        # look, and those that were then put back as new jobs.
+        self._guard = threading.Lock()
+        self._running: set[str] = set()
+        self._idle: set[str] = set()
+        self._replaced: set[str] = set()
 
     def start(self) -> None:
-        DBOS(
+        on_postgres = self._desk.engine.dialect.name == "postgresql"
+        dbos = DBOS(
             config={
                 "name": APPLICATION,
                 # Not our engine: DBOS would deadlock on SQLite's write lock.
                 "system_database_url": self._desk.config.database_url,
+                "db_engine_kwargs": {"connect_args": dict(CONNECT_ARGUMENTS) if on_postgres else {}},
                 "application_version": VERSION,
                 "executor_id": self.id,
+                "sys_db_idle_transaction_timeout_sec": DEAD_AFTER_SECONDS,  # a lost worker's locks
                 "use_listen_notify": False,
                 "log_level": "WARNING",
             }
         )
+        logging.getLogger("dbos").addFilter(_NoRepeats())
         sweep = self._register_workflows()
-        expire_dead_workers(self._desk)
-        self._sign_of_life = sign_of_life(self._desk, self.id)
-        self._beat(DEAD_AFTER_SECONDS)
+        self._heartbeat.start()
+        self._suspects.refresh()
         DBOS.launch()
         for lane, (at_once, interval) in LANES.items():
             DBOS.register_queue(
@@ -72,20 +93,38 @@ class Runner:
                 on_conflict="always_update",
             )
         DBOS.apply_schedules([{"schedule_name": "sweep", "workflow_fn": sweep, "schedule": SWEEP_SCHEDULE}])
+        # Its own retries back off to 90 seconds, and would idle that long after an outage. Without them
+        # it simply polls again, and `_replace_stranded` picks up what it dropped.
+        dbos._sys_db._retry_connection_errors = False
         self._queue.runs_here = True
-        threading.Thread(target=self._keep_watch, name="heartbeat", daemon=True).start()
+        self._watch.start()
 
-    def stop(self) -> None:
-        """Let running jobs finish. Any that do not are taken over by the next worker."""
+    def stop(self) -> bool:
+        """Let running jobs finish. False if some did not: end the process, as another worker takes them."""
         self._queue.runs_here = False
-        DBOS.destroy(workflow_completion_timeout_sec=DRAIN_SECONDS)
         self._stopped.set()
-        self._beat(0)
+        self._watch.join(HEARTBEAT_SECONDS)
+        DBOS.destroy(workflow_completion_timeout_sec=DRAIN_SECONDS)
+        try:
+            self._heartbeat.stop()
+        except DATABASE_AWAY:
+            log.warning("The database is away, so this worker's lease is left to run out")
+        return not self._running
 
     def _register_workflows(self) -> Callable[[datetime, object], None]:
-        @DBOS.step(name="handle", retries_allowed=True, max_attempts=4)
+        @DBOS.step(name="handle")
         def handle(name: str, subject: int) -> None:
-            self._handle(name, subject)
+            workflow_id = str(DBOS.workflow_id)
+            with self._guard:
+                if workflow_id in self._replaced:
+                    return
+                self._running.add(workflow_id)
+            try:
+                self._run(name, subject)
+            finally:
+                with self._guard:
+                    self._running.discard(workflow_id)
+                    self._idle.discard(workflow_id)
 
         @DBOS.workflow(name=WORKFLOW)
         def job(name: str, subject: int) -> None:
@@ -103,39 +142,95 @@ class Runner:
 
         return sweep
 
-    def _beat(self, seconds: float) -> None:
-        hold_lease(self._desk, WORKER_PREFIX + self.id, self.id, seconds)
+    def _run(self, name: str, subject: int) -> None:
+        """An outage, however long, uses up only one try."""
+        for pause in RETRY_SECONDS:
+            try:
+                return self._suspects.run(name, subject, self._handle)
+            except DATABASE_AWAY:
+                log.warning("The job %s on %d waits for the database", name, subject)
+                self._heartbeat.wait_for_database()
+            except Exception as error:
+                log.warning("The job %s on %d raised %s", name, subject, type(error).__name__)
+                time.sleep(pause)
+        return self._suspects.run(name, subject, self._handle)
 
     def _keep_watch(self) -> None:
         """A plain thread, because DBOS refuses to recover workflows from inside one."""
-        for beat in count():
+        for round_ in count():
             try:
-                self._beat(DEAD_AFTER_SECONDS)
+                self._suspects.refresh()
                 self._take_over()
-                if beat % BEATS_BETWEEN_PRUNINGS == 0:
+                self._replace_stranded()
+                if round_ % ROUNDS_BETWEEN_PRUNINGS == 0:
                     self._prune()
             except Exception as error:
-                if self._queue.runs_here:
-                    log.warning("The heartbeat failed, and will be tried again: %s", error)
+                if not self._stopped.is_set():
+                    log.warning("Looking after the jobs failed, and will be tried again: %s", error)
             if self._stopped.wait(HEARTBEAT_SECONDS):
                 return
 
     def _take_over(self) -> None:
-        expired = Lease.name.startswith(WORKER_PREFIX) & (Lease.expires_at <= self._desk.clock())
-        with self._desk.read() as session:
-            dead = session.scalars(select(Lease.holder).where(expired, Lease.holder != self.id)).all()
-        for worker_id in dead:
-            DBOS.recover_workflows([worker_id])
+        for worker_id in self._heartbeat.dead_workers():
+            if unfinished := _claimed_by(worker_id):
+                log.warning("Taking over %d jobs from worker %s", len(unfinished), worker_id)
+                jobs = [_job_of(workflow) for workflow in unfinished if workflow.name == WORKFLOW]
+                self._suspects.note_crash(worker_id, [(job.name, job.subject) for job in jobs])
+                DBOS.recover_workflows([worker_id])
             # Recovery swallows its errors, so the lease stays until nothing names that worker.
-            if not DBOS.list_workflows(executor_id=worker_id, status="PENDING", limit=1):
+            if not _claimed_by(worker_id):
                 release_lease(self._desk, WORKER_PREFIX + worker_id, worker_id)
 
+    def _replace_stranded(self) -> None:
+        """If the engine cannot store a job's start or end, it stays ours and blocks its chat for good."""
+        claimed = {workflow.workflow_id: workflow for workflow in _claimed_by(self.id)}
+        with self._guard:
+            idle = claimed.keys() - self._running
+            stranded, self._idle = idle & self._idle, idle
+            self._replaced |= stranded
+        if not stranded:
+            return
+        log.warning("Starting %d jobs again whose progress could not be stored", len(stranded))
+        with self._desk.change() as change:
+            for workflow_id in stranded:
+                if claimed[workflow_id].name == WORKFLOW:
+                    change.enqueue(_job_of(claimed[workflow_id]))
+        DBOS.cancel_workflows(list(stranded))
+
     def _prune(self) -> None:
-        old = DBOS.list_workflows(
-            completed_before=(self._desk.clock() - HISTORY_KEPT).isoformat(),
-            limit=2000,
-            load_input=False,
-            load_output=False,
-        )
-        if old:
-            DBOS.delete_workflows([workflow.workflow_id for workflow in old])
+        before = (self._desk.clock() - HISTORY_KEPT).isoformat()
+        for _batch in range(MOST_PRUNED // PRUNED_AT_ONCE):
+            old = DBOS.list_workflows(
+                completed_before=before, limit=PRUNED_AT_ONCE, load_input=False, load_output=False
+            )
+            if old:
+                DBOS.delete_workflows([workflow.workflow_id for workflow in old])
+            if len(old) < PRUNED_AT_ONCE or self._stopped.wait(0.1):
+                return
+
+
+def _claimed_by(worker_id: str) -> list[WorkflowStatus]:
+    return DBOS.list_workflows(executor_id=worker_id, status="PENDING", load_output=False)
+
+
+def _job_of(workflow: WorkflowStatus) -> Job:
+    assert workflow.input
+    name, subject = workflow.input["args"]
+    return Job(name, subject, cast(Lane, workflow.queue_name))
+
+
+class _NoRepeats(logging.Filter):
+    """In an outage the engine would complain of every poll, a dozen times a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said_at: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno != logging.WARNING:
+            return True
+        line = (record.pathname, record.lineno)
+        if record.created - self._said_at.get(line, 0) < 10:
+            return False
+        self._said_at[line] = record.created
+        return True

@@ -71,6 +71,19 @@ def index_documents(desk: Desk, business_id: int) -> None:
     embed_outdated(desk, business_id)
 
 
+def give_up_upload(desk: Desk, business_id: int) -> None:
+    """Reading the first pending upload keeps killing the worker."""
+    with desk.change() as change:
+        pending = (
+            found for found in list_documents(change.session, business_id) if found.status == "pending"
+        )
+        if (first := next(pending, None)) and (document := locked_document(change, business_id, first.name)):
+            document.status = "failed"
+            document.error = (
+                "Reading it crashed the server each time. Split it, or save it in another format."
+            )
+
+
 def _file_name(given: str) -> str:
     """A business can be written out as a folder, so the name must be a path that stays inside one."""
     name = unicodedata.normalize("NFC", given.strip().replace("\\", "/"))

@@ -21,8 +21,8 @@ from business.errors import Mistake
 
 MANIFEST = "frontdesk-backup.json"
 BATCH_BYTES = 2**22
-# Leases belong to running processes. Jobs are left out too: the sweep finds what they were for.
-_LEFT_OUT = {"leases"}
+# Leases and crashes belong to processes. Jobs are left out too: the sweep finds what they were for.
+_LEFT_OUT = {"leases", "crashes"}
 
 
 def write_backup(engine: Engine, path: Path) -> int:

@@ -11,8 +11,10 @@ from bot.channels.whatsapp.channel import WhatsApp
 from bot.conversations.delivery import deliver, resume_deliveries
 from bot.conversations.flooding import end_forgotten_pauses, end_pause
 from bot.conversations.parts import RETRY_SECONDS
+from bot.handlers import GIVE_UPS
 from tests.standins.mail import free_port
 from tests.standins.server import json_response
+from tests.support import refuse_next_commit
 
 
 class Crash(BaseException):
@@ -55,6 +57,47 @@ def test_after_a_crash_where_nobody_can_look_a_reply_is_marked_as_a_possible_dup
     crash_while_sending(office, monkeypatch, Telegram, after=True)
     deliver(office.desk, office.chat.id)
     assert office.outbound[0].details["maybe_duplicate"]
+
+
+def test_a_worker_that_was_taken_for_dead_in_mid_send_counts_its_copy_and_stops(
+    office, whatsapp, monkeypatch
+):
+    def send_late(channel, message, piece):
+        monkeypatch.setattr(WhatsApp, "send", real)
+        deliver(office.desk, office.chat.id)  # whoever took over finds nothing at Twilio, and sends
+        office.queue("Second.")
+        return real(channel, message, piece)
+
+    whatsapp.say("hello")
+    office.queue("First.")
+    real = WhatsApp.send
+    monkeypatch.setattr(WhatsApp, "send", send_late)
+    deliver(office.desk, office.chat.id)
+    assert whatsapp.texts() == ["First.", "First."]
+    first, second = office.outbound
+    assert (first.status, first.details["maybe_duplicate"], second.status) == ("sent", True, "queued")
+
+
+def test_a_send_that_ends_during_an_outage_is_not_made_again(office, telegram, monkeypatch):
+    def send(channel, message, piece):
+        refuse_next_commit(office.desk)
+        return real(channel, message, piece)
+
+    telegram.say("hello")
+    real = Telegram.send
+    monkeypatch.setattr(Telegram, "send", send)
+    assert office.reply("Hello!").status == "sent"
+    assert telegram.texts() == ["Hello!"]
+
+
+def test_a_message_that_kills_its_worker_goes_to_staff_and_the_next_is_sent(office, telegram):
+    telegram.say("hello")
+    office.queue("Poison.")
+    office.queue("Second.")
+    GIVE_UPS["deliver"](office.desk, office.chat.id, office.clock())
+    office.deliver()
+    assert telegram.texts() == ["Second."]
+    assert [handoff.reason for handoff in office.handoffs] == ["delivery_failed"]
 
 
 def test_the_sweep_does_not_hurry_a_message_that_is_backing_off(office, telegram, clock):

@@ -1,0 +1,153 @@
+"""Telling a job that kills its worker from those that were only running beside it.
+
+Whoever takes over a dead worker's jobs counts a crash for each, so a job that ends well writes nothing.
+One that has been through two is a suspect. A worker tries its suspects one at a time, so the innocent
+finish and are forgotten, and only the one on trial is blamed for the next crash.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import BigInteger, Executable, delete, select, update
+from sqlalchemy.orm import Mapped, mapped_column
+
+from bot.desk import Desk
+from bot.outages import when_possible
+from business.db import Base
+
+log = logging.getLogger(__name__)
+
+SUSPECT_AFTER = 2
+TRIALS = 3
+LONGEST_QUEUE_SECONDS = 60
+"""Behind a long trial, such as that of a crawl, a suspect runs without one."""
+FIRST_REST = timedelta(hours=1)
+FORGOTTEN_AFTER = timedelta(days=90)
+
+GiveUp = Callable[[Desk, int, datetime], object]
+"""Puts aside the row that a job cannot get past. It is given the subject, and the time of the first crash."""
+
+
+class Crash(Base):
+    """A job that was running when its worker died, and has not finished since. It is no business's."""
+
+    __tablename__ = "crashes"
+
+    job: Mapped[str] = mapped_column(primary_key=True)
+    subject: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    count: Mapped[int]
+    trials: Mapped[int]
+    worker: Mapped[str]
+    """The last to die, so that two who take over from it count once."""
+    first_at: Mapped[datetime]
+    last_at: Mapped[datetime]
+    resting_until: Mapped[datetime | None]
+
+
+class Suspects:
+    def __init__(self, desk: Desk, give_ups: dict[str, GiveUp]) -> None:
+        self._desk = desk
+        self._give_ups = give_ups
+        self._known: set[tuple[str, int]] = set()
+        self._changed = threading.Condition()
+        self._queue: list[int] = []
+        self._trying = False
+
+    def refresh(self) -> None:
+        """Kept in memory, so that an ordinary job costs no query."""
+        with self._desk.read() as session:
+            self._known = {
+                (job, subject) for job, subject in session.execute(select(Crash.job, Crash.subject))
+            }
+
+    def note_crash(self, worker: str, jobs: Iterable[tuple[str, int]]) -> None:
+        with self._desk.change() as change:
+            change.session.execute(delete(Crash).where(Crash.last_at < change.now - FORGOTTEN_AFTER))
+            for name, subject in sorted(set(jobs)):
+                crash = change.session.get(Crash, (name, subject), with_for_update=True)
+                crash = crash or Crash(job=name, subject=subject, count=0, trials=0, first_at=change.now)
+                crash.count += crash.worker != worker
+                crash.worker, crash.last_at = worker, change.now
+                change.session.add(crash)
+        self.refresh()
+
+    def run(self, name: str, subject: int, handle: Callable[[str, int], object]) -> None:
+        crash = self._find(name, subject)
+        if not crash:
+            handle(name, subject)
+            return
+        if crash.resting_until and crash.resting_until > self._desk.clock():
+            return
+        if crash.trials >= TRIALS and not crash.resting_until:
+            if self._give_up(crash):
+                handle(name, subject)  # for whatever waited behind the culprit
+            return
+        with self._trial(crash):
+            try:
+                handle(name, subject)
+            except Exception:  # an error is not a crash
+                self._forget(crash)
+                raise
+            self._forget(crash)
+
+    def _find(self, name: str, subject: int) -> Crash | None:
+        if (name, subject) not in self._known:
+            return None
+        with self._desk.read() as session:
+            return session.get(Crash, (name, subject))
+
+    @contextmanager
+    def _trial(self, crash: Crash) -> Iterator[None]:
+        """The least suspect goes first, so that it is not caught up in the culprit's next crash."""
+        if crash.count < SUSPECT_AFTER:
+            yield
+            return
+        with self._changed:
+            self._queue.append(crash.trials)
+            on_trial = self._changed.wait_for(
+                lambda: not self._trying and crash.trials == min(self._queue), LONGEST_QUEUE_SECONDS
+            )
+            self._queue.remove(crash.trials)
+            self._trying |= on_trial
+        try:
+            if on_trial:
+                self._update(crash, trials=crash.trials + 1, resting_until=None)
+            yield
+        finally:
+            with self._changed:
+                self._trying &= not on_trial
+                self._changed.notify_all()
+
+    def _give_up(self, crash: Crash) -> bool:
+        """Whether the cause is out of the way. If not, the job rests, twice as long each time."""
+        rest = FIRST_REST * 2 ** min(crash.trials - TRIALS, 10)
+        log.error("The job %s on %d has killed its worker %d times", crash.job, crash.subject, crash.count)
+        # Stored first, in case giving up kills the worker as well.
+        self._update(crash, resting_until=self._desk.clock() + rest)
+        if not (give_up := self._give_ups.get(crash.job)):
+            log.error("It will not be run for %s hours", rest // timedelta(hours=1))
+            return False
+        try:
+            give_up(self._desk, crash.subject, crash.first_at)
+        except Exception:
+            self._update(crash, resting_until=None)
+            raise
+        self._forget(crash)
+        return True
+
+    def _update(self, crash: Crash, **values: Any) -> None:
+        self._write(update(Crash).filter_by(job=crash.job, subject=crash.subject).values(values))
+
+    def _forget(self, crash: Crash) -> None:
+        self._write(delete(Crash).filter_by(job=crash.job, subject=crash.subject))
+
+    def _write(self, statement: Executable) -> None:
+        def transaction() -> None:
+            with self._desk.change() as change:
+                change.session.execute(statement)
+
+        when_possible(transaction)
