@@ -5,8 +5,8 @@ from lxml import html
 
 
 class Dashboard:
-    def __init__(self, url, email, password):
-        self.client = httpx.Client(base_url=url, follow_redirects=True, timeout=60)
+    def __init__(self, url, email, password, transport=None):
+        self.client = httpx.Client(base_url=url, follow_redirects=True, timeout=60, transport=transport)
         self.first_page = self.post("/sign-in", page="/sign-in", email=email, password=password)
 
     def post(self, path, page="/", **form):
