@@ -1,0 +1,1 @@
+"""The chaos run: python -m benchmarks.chaos --help"""

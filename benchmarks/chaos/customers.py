@@ -1,0 +1,88 @@
+"""Customers who ask, compete for the same few appointments, and sometimes want a person."""
+
+import itertools
+import random
+import string
+import time
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from benchmarks.chaos.clinic import ANSWERS
+
+PERSON = "I want to talk to a person"
+PATIENCE_SECONDS = 40
+
+
+@dataclass
+class Written:
+    text: str
+    tag: str
+    key: str
+    acknowledged: bool
+
+
+class Customer:
+    def __init__(self, number, provider, plan, gate):
+        self.provider, self.address = provider, provider.address(number)
+        self.written = []
+        self._number, self._plan, self._gate = number, plan, gate
+        self._random = random.Random(f"{plan.seed} {number}")
+        self._questions = itertools.cycle(self._random.sample(list(ANSWERS), len(ANSWERS)))
+        self._left = len(range(number, plan.messages, plan.chats))
+
+    def talk(self):
+        wants_person_at = self._random.randint(1, self._left) if self._number % 3 == 0 else 0
+        while self._left and not self.provider.closing.is_set():
+            if self._left <= wants_person_at:
+                wants_person_at = 0
+                self._ask_for_person()
+            elif self._random.random() < 0.3:
+                self._book()
+            else:
+                self._send(next(self._questions), tagged=True, waiting=self._random.random() < 0.75)
+
+    def _ask_for_person(self):
+        reply = self._send(PERSON)
+        self._send(next(self._questions), tagged=True, waiting=False)  # left for staff, in silence
+        if reply and "Back to assistant" in reply.buttons:
+            self._send("Back to assistant", button=reply)
+        else:
+            self._send("back to assistant")
+
+    def _book(self):
+        # About two wishes for each appointment that fits, on starts that overlap their neighbours.
+        quarter = self._random.randrange(max(4, self._plan.messages // 12))
+        day = date.today() + timedelta(days=5 + quarter // 32)
+        wish = f"book a cleaning on {day} at {9 + quarter % 32 // 4}:{quarter % 4 * 15:02}"
+        card = self._send(wish, tagged=True)
+        if card and "Confirm" in card.buttons:
+            twice = self._random.random() < 0.3
+            if twice or self._random.random() < 0.5:
+                self._send("Confirm", button=card, waiting=not twice)
+            else:
+                self._send("yes")
+            if twice:
+                self._send("Confirm", button=card)
+
+    def _send(self, text, *, tagged=False, button=None, waiting=True):
+        """Returns the last thing on the phone, once something new has come."""
+        if not self._left:
+            return None
+        self._left -= 1
+        self._gate.pass_through()
+        tag = _letters(self._left * self._plan.chats + self._number) if tagged else ""
+        text = f"{text} (ref {tag})" if tag else text
+        before = len(self.provider.inbox(self.address))
+        payload, key = self.provider.message(self.address, text, button)
+        self.written.append(Written(text, tag, key, self.provider.hand_over(payload)))
+        deadline = time.monotonic() + (PATIENCE_SECONDS if waiting and self.written[-1].acknowledged else 0)
+        while not self.provider.closing.wait(0.3) and time.monotonic() < deadline:
+            if new := self.provider.inbox(self.address)[before:]:
+                return new[-1]
+        return None
+
+
+def _letters(number):
+    """Consonants only: digits would be read as a time or a price, and words as a language."""
+    consonants = [letter for letter in string.ascii_lowercase if letter not in "aeiouy"]
+    return "q" + "".join(consonants[number // 20**place % 20] for place in range(4))

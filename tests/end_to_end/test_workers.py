@@ -1,0 +1,198 @@
+"""What happens to work in flight when real processes are stopped, crash, or cannot write."""
+
+import os
+import signal
+import sys
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from sqlalchemy import select, text, update
+
+from benchmarks.chaos import clinic
+from bot.config import Config
+from bot.conversations.handoffs import Handoff
+from bot.conversations.messages import Message
+from bot.conversations.receive import Incoming, receive
+from bot.jobs.crashes import SUSPECT_AFTER, Crash
+from bot.startup import open_desk
+from business.businesses import get_business
+from business.calendar.booking import book
+from business.calendar.records import Appointment
+from business.calendar.visits import Visit, wanted_parts
+from business.customers import Address
+from tests.end_to_end.cluster import Cluster
+from tests.end_to_end.install import wait_until
+from tests.standins.anthropic import AnthropicStandin
+from tests.standins.model import hang
+from tests.standins.telegram import TelegramStandin
+
+QUESTION, ANSWER = next(iter(clinic.ANSWERS.items()))
+
+
+@pytest.fixture
+def telegram():
+    with TelegramStandin() as standin:
+        yield standin
+
+
+@pytest.fixture
+def model():
+    with AnthropicStandin() as standin:
+        yield standin.respond_with(clinic.receptionist)
+
+
+@pytest.fixture
+def cluster(tmp_path, telegram, model):
+    """On SQLite, with a bot that is polled."""
+    with Cluster(tmp_path, telegram.environment | model.environment) as cluster:
+        cluster.run("load", clinic.write_folder(tmp_path / "aurora"))
+        yield cluster
+
+
+@pytest.fixture
+def desk(cluster):
+    desk = open_desk(Config({"FRONTDESK_DATA": str(cluster.folder / "data")}))
+    yield desk
+    desk.engine.dispose()
+
+
+def rows(desk, query):
+    with desk.read() as session:
+        return session.scalars(query).all()
+
+
+def book_for_reminding(desk, who):
+    with desk.change() as change:
+        business = get_business(change.session, "aurora")
+        address = change.session.scalars(select(Address).filter_by(address=str(who))).one()
+        visit = Visit(wanted_parts(business.settings, ["Cleaning"]), address.customer_id)
+        start = (change.now + timedelta(hours=5)).replace(minute=0, second=0, microsecond=0)
+        book(change.session, business, visit, start, change.now)
+        change.session.execute(update(Appointment).values(placed_at=change.now - timedelta(days=3)))
+
+
+def add_history(desk, count, age):
+    """Copies of a finished job, in every table that the engine writes for one."""
+    ended = int((datetime.now(UTC) - age).timestamp() * 1000)
+    with desk.change() as change:
+        run = change.session.connection().exec_driver_sql
+        finished = "SELECT workflow_uuid FROM workflow_status WHERE status = 'SUCCESS' AND name = 'job'"
+        original = run(finished).scalar()
+        for table in ("workflow_status", "workflow_input", "workflow_output", "operation_outputs"):
+            row = dict(run(f"SELECT * FROM {table} WHERE workflow_uuid = ?", (original,)).mappings().one())
+            row |= {"completed_at": ended} if table == "workflow_status" else {}
+            copies = [tuple((row | {"workflow_uuid": f"{age}-{n}"}).values()) for n in range(count)]
+            run(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", copies)
+
+
+def history(desk, age):
+    tables = ("workflow_status", "workflow_input", "workflow_output", "operation_outputs")
+    counts = (text(f"SELECT count(*) FROM {table} WHERE workflow_uuid LIKE '{age}-%'") for table in tables)
+    return {rows(desk, count)[0] for count in counts}
+
+
+def test_a_deploy_drains_what_it_can_strands_nothing_and_prunes_old_history(cluster, desk, telegram, model):
+    quick, slow, reminded = 1, 2, 3
+    cluster.constants = {
+        "bot.jobs.runner.DRAIN_SECONDS": 6,
+        "bot.jobs.runner.SWEEP_SCHEDULE": "*/2 * * * * *",
+    }
+    old = cluster.start_worker()
+    telegram.say(QUESTION, reminded)
+    assert ANSWER in telegram.next_message(reminded, timeout=120).text
+
+    telegram.failures.append((429, "Too Many Requests", 10))
+    book_for_reminding(desk, reminded)
+    wait_until(lambda: rows(desk, select(Message).filter_by(kind="notice", failure_code="rate_limited")))
+
+    def answer_after_sigterm(request):
+        old.terminate()
+        return hang(1.5, clinic.receptionist(request))
+
+    model.script(hang(600), answer_after_sigterm)
+    telegram.say(QUESTION, slow)
+    model.wait_for(lambda: len(model.requests) == 2)
+    telegram.say(QUESTION, quick)
+    assert old.wait() == 0
+    assert "left to the next worker" in old.output
+    inbound = select(Message.status).filter_by(direction="in").order_by(Message.id)
+    assert rows(desk, inbound) == ["handled", "received", "handled"]
+
+    # Two and a half times what 15 turns a second, of three jobs each, leave between two prunings.
+    stale, recent = timedelta(minutes=61), timedelta(minutes=50)
+    add_history(desk, 1700, stale)
+    add_history(desk, 10, recent)
+    cluster.constants = {"bot.jobs.runner.ROUNDS_BETWEEN_PRUNINGS": 10**6}  # so it prunes only once
+    new = cluster.start_worker()
+    for who in (quick, slow):
+        assert ANSWER in telegram.next_message(who, timeout=120).text
+    assert "Cleaning" in telegram.next_message(reminded, timeout=60).text
+    wait_until(lambda: history(desk, stale) == {0})
+    assert history(desk, recent) == {10}
+
+    new.terminate()
+    assert new.wait() == 0
+    assert (len(telegram.seen), len(model.requests)) == (4, 4)  # only the call that hung was made again
+    assert "Traceback" not in old.output + new.output
+
+
+def test_a_message_that_kills_every_worker_goes_to_staff_and_harms_nobody_else(cluster, desk, model):
+    def write(who, words):
+        return receive(desk, business_id, Incoming("web", who, f"{who} {words}", words)).chat_id
+
+    def replies(chat_id):
+        return rows(desk, select(Message.text).filter_by(chat_id=chat_id, direction="out").order_by("id"))
+
+    def receptionist(request):
+        words, _ = clinic.asked_in(request)
+        early = len(workers) <= SUSPECT_AFTER
+        if "qqq" in words:
+            if early:  # not before the others are in flight beside it
+                wait_until(lambda: len(model.requests) == 3 * len(workers))
+            os.kill(workers[-1].pid, signal.SIGKILL)
+        return hang(600) if early else clinic.receptionist(request)
+
+    cluster.constants = {"bot.jobs.crashes.TRIALS": 1}  # each costs a worker's start
+    model.respond_with(receptionist)
+    with desk.read() as session:
+        business_id = get_business(session, "aurora").id
+    culprit = write("culprit", f"{QUESTION} (ref qqq)")
+    bystanders = [write(who, QUESTION) for who in ("one", "other")]
+
+    workers = [cluster.start_worker()]
+    while not rows(desk, select(Handoff)):
+        assert len(workers) <= SUSPECT_AFTER + 2
+        if workers[-1].exit_code is not None:
+            workers.append(cluster.start_worker())
+        time.sleep(0.1)
+
+    write("culprit", QUESTION)
+    wait_until(lambda: len(replies(culprit)) == 2 and all(map(replies, bystanders)))
+    assert "something went wrong" in replies(culprit)[0]
+    assert all(ANSWER in replies(chat_id)[-1] for chat_id in (culprit, *bystanders))
+    assert [(each.chat_id, each.reason) for each in rows(desk, select(Handoff))] == [
+        (culprit, "assistant_error")
+    ]
+    assert [each.exit_code for each in workers] == [-signal.SIGKILL] * (SUSPECT_AFTER + 1) + [None]
+    wait_until(lambda: not rows(desk, select(Crash).filter_by(job="turn")))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit a running process")
+def test_after_a_full_disk_the_poller_the_engine_and_the_turn_in_flight_resume(
+    cluster, desk, telegram, model
+):
+    cluster.constants = {"bot.jobs.runner.RETRY_SECONDS": ()}  # so the engine has an outcome to store
+    worker = cluster.start_worker()
+    model.script(lambda request: hang(1, clinic.receptionist(request)))
+    telegram.say(QUESTION, 1)
+    model.wait_for(lambda: model.requests, 120)
+    with cluster.disk_full():
+        telegram.say(QUESTION, 2)
+        time.sleep(3)
+        assert not telegram.seen and telegram.pending
+    # Sooner than the watchdog, whose job would wait behind the stranded one anyway.
+    for who in (1, 2):
+        assert ANSWER in telegram.next_message(who, timeout=50).text
+    assert len(model.requests) == 2
+    assert "whose progress could not be stored" in worker.output
