@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -244,7 +244,7 @@ class WhatsApp(Channel):
             return [
                 Finding("fault", f"Twilio sends messages to {hook}. Set the sender's webhook to {wanted}")
             ]
-        if hook == self.webhook_url:
+        if hook and not _retries_errors(hook):
             findings.append(Finding("warning", f"Twilio will not retry a failed webhook. Set it to {wanted}"))
         return findings
 
@@ -275,3 +275,9 @@ class WhatsApp(Channel):
     def _fact(self, name: str) -> str:
         """Templates belong to an account, and do not follow a business to another."""
         return f"whatsapp:{self.credentials[0]}:{name}"
+
+
+def _retries_errors(hook: str) -> bool:
+    """By default Twilio tries again only if it could not connect, and an outage is answered with a 503."""
+    overrides = dict(parse_qsl(urlsplit(hook).fragment))
+    return overrides.get("rc") != "0" and bool({"all", "5xx"} & set(overrides.get("rp", "").split(",")))

@@ -80,7 +80,10 @@ def test_a_wrong_public_url_is_named_until_it_is_mended(office, whatsapp, enviro
 
 @pytest.mark.parametrize(
     ("hook", "said"),
-    [("https://old.example.com/bot", "sends messages to https://old"), (HOOK, "will not retry")],
+    [
+        ("https://old.example.com/bot", "sends messages to https://old"),
+        *((HOOK + ending, "will not retry") for ending in ("", "#rc=3", "#rc=0&rp=all", "#rp=ct,rt")),
+    ],
 )
 def test_health_names_a_webhook_that_is_set_wrongly(office, whatsapp, hook, said):
     whatsapp.webhook = hook
