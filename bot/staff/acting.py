@@ -102,7 +102,7 @@ def _sending(acting: Acting, message: Message) -> Sending:
     except ChannelError as error:
         raise Mistake(error.reason) from None
     if plan.hold:
-        return Sending(channel.title, address.label, message.text, buttons, "held", meanwhile=plan.reads)
+        return Sending(channel.name, address.label, message.text, buttons, "held", meanwhile=plan.reads)
     if plan.reads:
-        return Sending(channel.title, address.label, plan.reads, buttons, "template")
-    return Sending(channel.title, address.label, message.text, buttons)
+        return Sending(channel.name, address.label, plan.reads, buttons, "template")
+    return Sending(channel.name, address.label, message.text, buttons)

@@ -1,7 +1,7 @@
 """What a card shows. It is a record of a trial run, so no model and no plan can word it otherwise."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Literal
 
@@ -17,6 +17,7 @@ class Fact:
     """English, and translated when it is shown."""
     text: str = ""
     at: datetime | None = None
+    day: date | None = None
     price: Decimal | None = None
 
 
@@ -71,6 +72,17 @@ def appointment_facts(settings: Settings, appointment: Appointment) -> tuple[Fac
     )
 
 
+def span_facts(settings: Settings, start: datetime, end: datetime) -> tuple[Fact, ...]:
+    """Whole days are named as days, since "until Saturday, 12:00 AM" reads as if it took in Saturday."""
+    start, end = start.astimezone(settings.zone), end.astimezone(settings.zone)
+    if start.time() != time() or end.time() != time():
+        return Fact("From", at=start), Fact("Until", at=end)
+    first, last = start.date(), end.date() - timedelta(days=1)
+    if first == last:
+        return (Fact("All day", day=first),)
+    return Fact("First day", day=first), Fact("Last day", day=last)
+
+
 def in_plain_text(settings: Settings, effects: list[Effect]) -> str:
     """In English, for a model or an MCP client. Names and messages in it are data."""
     lines = []
@@ -87,6 +99,8 @@ def in_plain_text(settings: Settings, effects: list[Effect]) -> str:
 
 
 def _value(settings: Settings, fact: Fact) -> str:
+    if fact.day:
+        return f"{fact.day:%A %Y-%m-%d}"
     if fact.at:
         return f"{fact.at.astimezone(settings.zone):%A %Y-%m-%d %H:%M} {fact.text}".strip()
     return fact.text if fact.price is None else f"{fact.price} {settings.currency}"

@@ -92,6 +92,8 @@ def test_over_stdio_until_the_token_is_revoked(office, variables, tmp_path):
         async with Client(process, cache=None, message_handler=note) as client:
             await works_as_staff(client, office)
             assert office.rows(Token)[0].used_at
+            wish = {"new_customer_phone": "212 555 0188", "services": "Cleaning", "when": "in 4 days at 10am"}
+            assert "started without its variables" in (await said(client, "book_appointment", **wish))[1]
             office.revoke_tokens(office.staff)
             refused, reason = await said(client, "get_queue")
             assert refused and "has been revoked" in reason

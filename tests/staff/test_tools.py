@@ -214,7 +214,12 @@ def test_the_waitlist_is_listed(office):
 
 
 def test_time_is_blocked_and_unblocked(office):
-    office.approve(office.card("block_time", days="tomorrow"))
+    card = office.approve(office.card("block_time", days="tomorrow"))
+    assert "for everyone. All day: Tuesday 2027-03-02\n" in office.read("get_card", card_id=card.id)
+    longer = office.card("block_time", days="Wednesday to Friday")
+    assert "First day: Wednesday 2027-03-03; Last day: Friday 2027-03-05" in office.read(
+        "get_card", card_id=longer.id
+    )
     assert "Nothing is free" in office.read("find_free_times", services="Cleaning", when="tomorrow")
     office.approve(office.card("unblock_time", block_id=office.rows(Block)[0].id))
     assert "09:00" in office.read("find_free_times", services="Cleaning", when="tomorrow")
@@ -290,6 +295,7 @@ def test_figures_are_summed_by_code(office, clock):
     for start in (at(2, 10), at(2, 11)):
         office.book(start, person="Bruno")
     office.approve(office.card("cancel_appointment", appointment_id=office.book(at(2, 15))))
+    assert "430.00 USD" in office.read("get_figures", office.owner, days="tomorrow")
     clock.advance(days=3)
     figures = office.read("get_figures", office.owner, days="this week")
     assert "period: 4. By state: booked 3, cancelled 1." in figures

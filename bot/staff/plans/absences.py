@@ -5,7 +5,7 @@ from typing import Literal
 
 from bot.appointments.absences import Offer, Slot, carry_out_absence, plan_absence
 from bot.staff.acting import Acting, StaffPlan
-from bot.staff.previews import Effect, Fact, appointment_facts
+from bot.staff.previews import Effect, Fact, appointment_facts, span_facts
 from business.calendar.records import Appointment
 
 
@@ -22,7 +22,7 @@ class ReportAbsence(StaffPlan):
             desk, acting.session, business, self.person, self.start, self.end, decisions=self.decisions
         )
         carry_out_absence(desk, acting.change, business, plan, acting.user)
-        away = (Fact("Person", plan.person_name), Fact("From", at=self.start), Fact("Until", at=self.end))
+        away = (Fact("Person", plan.person_name), *span_facts(business.settings, self.start, self.end))
         return [
             Effect("Block time for an absence", away),
             *(_offered(acting, offer) for offer in plan.offers),

@@ -6,7 +6,7 @@ from decimal import Decimal
 from bot.appointments.staff import Done
 from bot.staff.acting import Acting, StaffPlan
 from bot.staff.callers import CardRefused
-from bot.staff.previews import UNTOLD, Effect, Fact, appointment_facts
+from bot.staff.previews import UNTOLD, Effect, Fact, appointment_facts, span_facts
 from business.calendar import booking
 from business.calendar.records import Appointment, Block
 from business.customers import add_customer
@@ -93,7 +93,7 @@ class BlockTime(StaffPlan):
 
     def execute(self, acting: Acting) -> list[Effect]:
         block, under = acting.calendar().block(self.start, self.end, person=self.person, note=self.note)
-        facts = _block_facts(block)
+        facts = _block_facts(acting, block)
         blocked = Effect("Block time", facts) if self.person else Effect("Block time for everyone", facts)
         return [blocked, *(_stays(acting, appointment) for appointment in under)]
 
@@ -107,7 +107,7 @@ class UnblockTime(StaffPlan):
             raise CardRefused("There is no such blocked time.")
         if block.subscription_id:
             raise CardRefused("This comes from their own calendar, and can only be changed there.")
-        effect = Effect("Unblock time", _block_facts(block))
+        effect = Effect("Unblock time", _block_facts(acting, block))
         acting.calendar().unblock(block.id)
         return [effect]
 
@@ -123,10 +123,9 @@ def _stays(acting: Acting, appointment: Appointment) -> Effect:
     return Effect("This appointment stays booked", facts, appointment.customer_id)
 
 
-def _block_facts(block: Block) -> tuple[Fact, ...]:
+def _block_facts(acting: Acting, block: Block) -> tuple[Fact, ...]:
     return (
         *([Fact("Person", block.resource.name)] if block.resource else []),
-        Fact("From", at=block.starts_at),
-        Fact("Until", at=block.ends_at),
+        *span_facts(acting.business.settings, block.starts_at, block.ends_at),
         *([Fact("Note", block.note)] if block.note else []),
     )

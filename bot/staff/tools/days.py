@@ -85,16 +85,21 @@ def period_in(context: StaffContext, words: str) -> Period:
     return Period(_days(context, " ".join(fold(words).split())), context.settings.zone)
 
 
-def past_period_in(context: StaffContext, words: str) -> Period:
-    """As figures are read: "this week" began on Monday."""
+def period_so_far(context: StaffContext, words: str) -> Period:
+    """As figures are read: "this week" began on Monday, and ends today."""
+    if not (this := _THIS.fullmatch(fold(words))):
+        return period_in(context, words)
     last = today(context)
-    if this := _THIS.fullmatch(fold(words)):
-        start = last - timedelta(days=last.weekday()) if this[1] else last.replace(day=1)
-        return Period(
-            Days(start if this[1] or this[2] else start.replace(month=1), last), context.settings.zone
-        )
-    period = period_in(context, words)
-    if period.days.first > last:
+    if this[1]:
+        first = last - timedelta(days=last.weekday())
+    else:
+        first = last.replace(day=1) if this[2] else last.replace(month=1, day=1)
+    return Period(Days(first, last), context.settings.zone)
+
+
+def past_period_in(context: StaffContext, words: str) -> Period:
+    period = period_so_far(context, words)
+    if period.days.first > today(context):
         raise Mistake(
             f'{spell_days(period.days)} is still to come. Write "last Monday", or a date with its year.'
         )

@@ -9,7 +9,7 @@ from bot.reports.figures import Waits, build_report
 from bot.reports.period import Period
 from bot.staff.callers import StaffContext
 from bot.staff.tools.common import StaffTool, tally, told
-from bot.staff.tools.days import DaysInWords, past_period_in, spell_days
+from bot.staff.tools.days import DaysInWords, period_so_far, spell_days
 from business.businesses import CatalogEntry
 from business.calendar.records import Appointment, Part
 from tools.host import Arguments, Observation
@@ -25,13 +25,13 @@ _ENDINGS = {
 class GetFigures(Arguments):
     """Counts and sums for a period: conversations and how they ended, handoffs, waits, bookings made, the
     appointments that fell in it with their listed prices, and what the model cost. Quote these figures, and
-    do not work out others from lists."""
+    do not work out others from lists. Days to come give what is booked for them so far."""
 
     days: DaysInWords = "last 30 days"
 
 
 def get_figures(context: StaffContext, given: GetFigures) -> Observation:
-    period = past_period_in(context, given.days)
+    period = period_so_far(context, given.days)
     with_tests = context.desk.config.flag("FRONTDESK_DEMO")  # as on the reports page
     report = build_report(context.session, context.business.id, period, context.now, with_tests=with_tests)
     talked = report.conversations.total()
