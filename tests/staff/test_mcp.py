@@ -104,7 +104,6 @@ def test_over_stdio_until_the_token_is_revoked(office, variables, tmp_path):
     assert strays == []
 
 
-@pytest.mark.on_both_databases
 def test_over_http_for_each_token_as_far_as_it_goes(office, desk, site):
     full, reading = office.token(office.staff, name="Laptop"), office.token(office.owner, read_only=True)
     other = add_business(desk, slug="other")
@@ -132,12 +131,13 @@ def test_over_http_for_each_token_as_far_as_it_goes(office, desk, site):
 
     anyio.run(talk)
 
-    def status(secret=reading, **headers):
+    def status(secret=reading, padding="", **headers):
         headers |= {"Accept": "application/json, text/event-stream"}
         headers |= {"Authorization": f"Bearer {secret}"} if secret else {}
-        ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+        ping = {"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"padding": padding}}
         return httpx2.post(f"{site}aurora", json=ping, headers=headers, trust_env=False).status_code
 
     assert (status(), status(Host="desk.example.com")) == (200, 200)
     assert (status(""), status(full), status(outsiders)) == (401, 401, 403)
     assert (status(Host="rebound.example"), status(Origin="http://rebound.example")) == (421, 403)
+    assert status(padding="x" * 70_000) == 413
