@@ -5,7 +5,7 @@ from bot.mcp_server.holders import BadToken, holder_of
 from bot.records.retention import apply_retention
 from bot.staff.cards import propose
 from bot.staff.plans.answers import AddAnswer
-from bot.staff.plans.calendar import Book
+from bot.staff.plans.calendar import BlockTime, Book
 from business.tokens import MOST_TOKENS
 from tests.dashboard.support import text_of
 from tests.staff.office import at
@@ -79,3 +79,8 @@ def test_a_login_has_only_so_many_tokens(staff):
     for _ in range(MOST_TOKENS):
         staff.post("/account/tokens")
     assert f"can have {MOST_TOKENS} tokens" in staff.post("/account/tokens", follow_redirects=True).text
+
+
+def test_a_whole_day_is_shown_as_a_day(desk, business, owner):
+    propose(desk, business, owner.user, BlockTime(start=at(5, 0), end=at(6, 0)), "mcp")
+    assert "Block time for everyone All day Fri Mar 5 " in text_of(owner.get("/cards"))
