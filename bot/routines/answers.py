@@ -7,15 +7,16 @@ from typing import Any
 from sqlalchemy import select
 
 from bot.agent import guided
+from bot.agent.guided import questions
 from bot.agent.moves import Act, HandOff, Move, Say, Scene
 from bot.agent.situation import Situation
 from bot.appointments import cards
 from bot.conversations.messages import NOT_SEEN, Message
 from bot.language import detectors
-from bot.language.intents import APPOINTMENT_ACTIONS, is_question
+from bot.language.intents import APPOINTMENT_ACTIONS
 from bot.language.voice import Voice
 from bot.routines.agreeing import ASK_CONSENT
-from bot.routines.opinions import read_opinion
+from bot.routines.opinions import read_opinion, requests_in
 from bot.routines.records import Contact, Rating
 from business.calendar.records import Appointment
 
@@ -34,7 +35,8 @@ def typed_opinion(situation: Situation) -> list[Move] | None:
         return None
     since = [one for one in situation.earlier if one.id > question.id and one.direction == "out"]
     rating = read_opinion(situation.text, just_asked=not since)
-    wants_more = is_question(situation.text) or bool(situation.intents & APPOINTMENT_ACTIONS)
+    requests = requests_in(situation.text)
+    wants_more = bool(requests or situation.intents & APPOINTMENT_ACTIONS)
     if rating != "unhappy" and (rating or not (since or wants_more)):
         signals = detectors.read_signals(situation.text)  # for sarcasm, and for words that are not listed
         if signals.wants_person:
@@ -47,8 +49,8 @@ def typed_opinion(situation: Situation) -> list[Move] | None:
     moves = _take(situation, question.choices[0].value["visit"], rating, may_ask=not wants_more)
     if rating != "unhappy" and situation.intents & APPOINTMENT_ACTIONS:
         moves += guided.respond(situation)
-    elif rating != "unhappy" and wants_more:
-        moves += guided.after_answer(situation, situation.text)
+    elif rating != "unhappy" and requests:
+        moves += questions.answer(situation, " ".join(requests))
     return moves
 
 

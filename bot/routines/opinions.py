@@ -5,7 +5,7 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from bot.language.intents import is_question
+from bot.language.intents import is_question, without_courtesies
 from bot.routines.records import Rating
 from business.text import fold, words
 
@@ -20,7 +20,15 @@ NEGATION_REACHES = 4  # words
 
 def read_opinion(text: str, *, just_asked: bool = True) -> Rating | None:
     """None if it says nothing of the visit. Unless the question was just asked, it must name the visit."""
-    found = {_of_clause(clause, just_asked) for clause in _statements(text)}
+    found: set[Rating | None] = set()
+    for statement in _statements(text):
+        first, *objections = _phrases("contrast").split(statement)
+        found.add(_of_clause(first, just_asked))
+        for objection in objections:
+            # Whatever follows "great, but" is a reservation, even in words that are not listed.
+            is_reservation = found & {"happy", "neutral"} and not _phrases("wish").search(objection)
+            unlisted: Rating | None = "unhappy" if is_reservation and not _is_bare(objection) else None
+            found.add(_of_clause(objection, just_asked) or unlisted)
     if just_asked:
         found.add(_of_score(fold(text)))
         only_signs = not is_question(text) and _is_bare(" ".join(words(text)))
@@ -29,13 +37,32 @@ def read_opinion(text: str, *, just_asked: bool = True) -> Rating | None:
     return next((rating for rating in _WORST_FIRST if rating in found), None)
 
 
+def requests_in(text: str) -> list[str]:
+    """What it asks for besides, which thanks alone would leave unanswered."""
+    return [
+        clause
+        for clause in _clauses(text)
+        if is_question(clause) or (_phrases("wish").search(_plain(clause)) and not _is_farewell(clause))
+    ]
+
+
+def _is_farewell(clause: str) -> bool:
+    return not without_courtesies(clause) or bool(_phrases("greeting").search(_plain(clause)))
+
+
+def _clauses(text: str) -> list[str]:
+    return [clause.strip() for clause in re.findall(r"[^\n.,;!?…]+\??", text)]
+
+
+def _plain(clause: str) -> str:
+    return " ".join(words(re.sub("['’]", "", clause)))
+
+
 def _statements(text: str) -> list[str]:
-    statements = []
-    for clause in re.findall(r"[^\n.,;!?…]+\??", text):
-        if not is_question(clause):
-            plain = " ".join(words(re.sub("['’]", "", clause)))
-            statements += _phrases("contrast").split(_phrases("greeting").sub("", plain))
-    return statements
+    said = [_plain(clause) for clause in _clauses(text) if not is_question(clause)]
+    if len(words(text)) > 1:
+        said = [_phrases("interjection").sub("", clause) for clause in said]
+    return [_phrases("greeting").sub("", clause) for clause in said]
 
 
 def _of_clause(clause: str, just_asked: bool) -> Rating | None:
@@ -45,6 +72,8 @@ def _of_clause(clause: str, just_asked: bool) -> Rating | None:
     clause, praises = _phrases("praise").subn("", clause)
     if any(not _is_negated(clause, match) for match in _phrases("complaint").finditer(clause)):
         return "unhappy"
+    if _phrases("wish").search(clause):
+        return None
     found: set[Rating] = {"happy"} if praises and names_visit | _is_bare(clause) else set()
     if names_visit or _is_bare(clause):
         meanings: dict[str, tuple[Rating, Rating]] = {

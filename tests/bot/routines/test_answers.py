@@ -15,6 +15,10 @@ OPINIONS = {
         "It went really well, Ana was lovely",
         "no complaints",
         "it didn't hurt at all, great job",
+        "Ana was great",
+        "no it was great",
+        "Nothing to complain about",
+        "Great, but I need to move my next visit",
         "10/10",
         "👍",
         "Foi ótimo, obrigada",
@@ -29,6 +33,8 @@ OPINIONS = {
         "Ana was lovely but I waited an hour",
         "my tooth still hurts",
         "the receptionist was rude",
+        "Great, but the filling fell out",
+        "Bruno was rough with me",
         "2 stars",
         "👎",
         "Não gostei",
@@ -43,6 +49,9 @@ OPINIONS = {
         "Friday is no good for me",
         "I need a good time next week",
         "can I come on 3/10?",
+        "Well, I need to reschedule",
+        "I'd like a good time for my next visit",
+        "Sorry I was late",
         "thanks",
         "I'm running late",
         "book a cleaning for my son as well",
@@ -91,6 +100,11 @@ def test_a_happy_answer_is_thanked_and_its_question_answered_but_a_later_complai
     assert (asked.handoffs, asked.rows(Contact)[0].rating) == ([], "happy")
     asked.say("actually it was quite painful")
     assert (asked.reasons, asked.rows(Contact)[0].rating) == (["negative_sentiment"], "unhappy")
+
+
+def test_a_request_beside_the_praise_is_not_swallowed(asked):
+    assert "good to hear" in asked.say("Great, see you next time. Please send me the invoice")
+    assert [one.evidence["message"] for one in asked.handoffs] == ["Please send me the invoice"]
 
 
 def test_an_unrelated_message_is_an_ordinary_one(asked):

@@ -6,6 +6,7 @@ from bot.conversations.handoffs import hand_off
 from bot.routines.records import Copy
 from business.users import User
 from tests.dashboard.support import add_login
+from tests.standins.mail import DOVECOT, Dovecot, MailStandin
 
 
 def link_telegram(practice, telegram, count=2):
@@ -47,6 +48,17 @@ def test_each_of_the_team_gets_the_day_in_their_own_language(practice, telegram,
         "Today's appointments (1):\n• 3:00 PM · Maria · Cleaning · Ana · confirmed"
     ]
     assert "Agendamentos de hoje (1):\n• 15:00 · Maria" in telegram.texts(second)[0]
+
+
+@pytest.mark.skipif(not DOVECOT, reason="Dovecot is not installed (Debian: dovecot-imapd)")
+def test_it_goes_by_email_with_a_link_to_its_run(practice, environment, clock):
+    with Dovecot() as dovecot, MailStandin(dovecot, clock) as mail:
+        environment.update(mail.environment, PUBLIC_URL="https://desk.example.com")
+        practice.routine("digest", audience="granter")
+        practice.tick("03-01 10:00")
+        [seen] = mail.seen
+    assert seen.to == practice.owner.email and "There are no appointments today." in seen.text
+    assert f"https://desk.example.com/routines/runs/{practice.runs[0].id}" in seen.text
 
 
 def test_names_stay_out_of_it_where_they_stay_out_of_alerts(practice, telegram):
