@@ -55,20 +55,17 @@ def test_an_owner_tries_a_recall_allows_it_reads_its_run_and_revokes_it(practice
     assert actions(practice) == ["Gave a routine permission", "Revoked a routine"]
 
 
-@pytest.mark.parametrize(
-    ("typed", "cause"),
-    [
+def test_a_bad_form_names_the_cause_and_keeps_what_was_typed(practice, owner):
+    for typed, cause in (
         ({"at": "noon"}, "Give the time of day"),
         ({"at": "22:00"}, "quiet hours"),
         ({"most_messages": "9" * 30}, "from 1 to 1,000"),
         ({"months": "six"}, "from 1 to 60"),
         ({"last_day": "9999-12-31"}, "two years ahead"),
         ({"last_day": ""}, "two years ahead"),
-    ],
-)
-def test_a_bad_form_names_the_cause_and_keeps_what_was_typed(practice, owner, typed, cause):
-    response = owner.post("/routines/new?kind=recall", data=RECALL | {"name": "Half-year"} | typed)
-    assert cause in text_of(response) and 'value="Half-year"' in response.text
+    ):
+        response = owner.post("/routines/new?kind=recall", data=RECALL | {"name": "Half-year"} | typed)
+        assert cause in text_of(response) and 'value="Half-year"' in response.text, typed
     assert practice.rows(Routine) == []
 
 

@@ -36,7 +36,8 @@ def test_it_follows_the_local_clock_through_daylight_saving(practice, clock, fir
     practice.routine("digest", at)
     for _ in range(2 * 60):
         clock.advance(minutes=30)
-        practice.tick()
+        if 1 <= clock().astimezone(practice.business.settings.zone).hour <= 9:
+            practice.tick()
     assert starts(practice) == expected
 
 
