@@ -10,6 +10,7 @@ from bot.conversations.messages import Choice
 from bot.language.voice import Voice
 from bot.routines.outreach import Candidate, Notice, Outreach
 from bot.routines.records import Contact, Rating, Reason, Routine
+from business.calendar.away import STRANDED
 from business.calendar.records import Appointment
 from business.settings import Settings
 
@@ -34,6 +35,7 @@ class FollowUp(Outreach):
             Appointment.starts_at.between(now - STALE_AFTER - timedelta(days=1), now),  # for the index
             Appointment.ends_at.between(now - STALE_AFTER, now - NOT_BEFORE),
             Appointment.status.in_(("booked", *_NOT_A_VISIT)),
+            ~STRANDED,  # its person was away, so it never took place
         )
         found: dict[int, Candidate] = {}
         for customer_id, visit_id, status, was_asked in session.execute(

@@ -32,7 +32,7 @@ def booked(front):
 
 def test_a_sick_day_from_the_calendar_on_a_phone(front, booked, staff, open_page):
     page = open_page(staff, "/calendar?day=2027-03-02", PHONE)
-    page.get_by_label("Someone is away").click()
+    page.get_by_role("link", name="Absences").click()
     page.get_by_label("Person").select_option("Ana")
     page.get_by_role("button", name="Block and find new times").click()
     maria, tom, rita = (page.locator("#offers section").nth(number) for number in range(3))
@@ -77,11 +77,15 @@ def test_nothing_is_sent_if_a_time_has_gone_and_nobody_unseen_is_written_to(fron
 
 
 def test_the_calendar_marks_what_needs_a_time_until_the_absence_is_called_off(front, booked, staff):
-    path, _ = offers_form(staff)
-    assert text_of(staff.get("/calendar?day=2027-03-02")).count("Needs a new time") == 3
+    path, form = offers_form(staff)
+    staff.post(path, data=form)
+    day = text_of(staff.get("/calendar?day=2027-03-02"))
+    assert "Needs a new time: 3" in day and "Offered to Maria" in day
+    assert "Needs a new time" in text_of(staff.get(f"/customers/{booked[0].customer_id}"))
     assert "Ana is away" in text_of(staff.get(f"/appointments/{booked[0].id}"))
     staff.post(path.replace("offers", "call-off"))
-    assert "Needs a new time" not in text_of(staff.get("/calendar?day=2027-03-02"))
+    day = text_of(staff.get("/calendar?day=2027-03-02"))
+    assert "Needs a new time" not in day and "Offered to" not in day
     assert not front.rows(Block)
 
 

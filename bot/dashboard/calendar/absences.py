@@ -28,11 +28,12 @@ from bot.dashboard.calendar.forms import (
 from bot.dashboard.context import back, current_business, current_desk, current_user, owned
 from bot.dashboard.formats import clock, current_voice, local, short_day
 from bot.dashboard.languages import N_
-from business.calendar.away import UNDER_ABSENCE
+from business.calendar.away import UNDER_ABSENCE, is_stranded
 from business.calendar.records import Absence, Appointment
 from business.errors import Mistake
 
 pages = Blueprint("absences", __name__, url_prefix="/calendar/absences")
+pages.add_app_template_test(is_stranded, "stranded")
 
 LISTED_FOR = timedelta(days=14)
 # What `bot.appointments.absences` writes in the audit log, and its one refusal of its own.

@@ -10,8 +10,8 @@ from bot.appointments.reminders import reminders_of
 from business.businesses import Business, CatalogEntry, catalog
 from business.calendar.away import STRANDED
 from business.calendar.booking import LONGEST_VISIT
-from business.calendar.intervals import Interval, intersect, subtract
-from business.calendar.records import Absence, Appointment, Block, Part
+from business.calendar.intervals import Interval, from_minute, intersect, subtract
+from business.calendar.records import Absence, Appointment, Block, Occupancy, Part
 from business.customers import Customer
 from business.hours import MINUTES_A_DAY, WEEKDAYS, Days, Span
 from business.settings import Settings
@@ -39,6 +39,8 @@ class Column:
     working: list[Interval]
     events: list[Event] = field(default_factory=list)
     blocks: list[tuple[Interval, Block]] = field(default_factory=list)
+    offered: list[tuple[Interval, Appointment]] = field(default_factory=list)
+    """Time that is held for an appointment to move to."""
 
 
 class Grid:
@@ -103,6 +105,15 @@ class Grid:
         spans = spans or [(9 * 60, 18 * 60)]
         return range(min(start for start, _ in spans) // 60, -(-max(end for _, end in spans) // 60))
 
+    def show_offers(self, session: Session, now: datetime) -> None:
+        held = select(Occupancy, Appointment).join(Appointment).where(Occupancy.held_until > now)
+        ours = Occupancy.resource_id.in_([person.id for person in self.people])
+        for hold, appointment in session.execute(held.where(ours)):
+            times = Block(starts_at=from_minute(hold.start_minute), ends_at=from_minute(hold.end_minute))
+            for day in self.days:
+                if span := self._span(times, day):
+                    self._columns[hold.resource_id, day].offered.append((span, appointment))
+
     def time_off(self, column: Column) -> list[Interval]:
         hours = self.hours
         return subtract([(hours.start * 60, hours.stop * 60)], column.working)
@@ -112,6 +123,7 @@ class Grid:
         if column.day < now.astimezone(self._settings.zone).date():
             return []
         busy = [*((event.start, event.end) for event in column.events), *(span for span, _ in column.blocks)]
+        busy += (span for span, _ in column.offered)
         return [
             max(start, slot)
             for start, end in subtract(column.working, busy)

@@ -55,6 +55,7 @@ def index() -> str:
     step = timedelta(days=7 if weekly else 1)
     with current_desk().read() as session:
         grid = Grid(session, business, days, request.args.get("person", ""))
+        grid.show_offers(session, current_desk().clock())
         return render_template(
             "calendar/index.html",
             grid=grid,

@@ -1,4 +1,6 @@
 import json
+import random
+from contextlib import suppress
 
 import pytest
 
@@ -49,8 +51,8 @@ def states(front, absence):
         return [one.state for one in standings(session, session.get(Absence, absence.id))]
 
 
-def accept_all(front):
-    for row in front.rows(Rebooking):
+def accept_all(front, order=list):
+    for row in order(front.rows(Rebooking)):
         with front.desk.change() as change:
             accept_offer(change, front.business, change.session.get(Rebooking, row.id))
 
@@ -123,6 +125,29 @@ def test_rooms_and_buffers_bind_offers_and_other_parts_keep_their_person(front):
     assert slots(front, planned) == [f"03-02 09:00 {polisher}+carla", "03-04 10:15 ana"]
     carry_out(front, planned)
     accept_all(front)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_on_a_crowded_calendar_every_offer_can_be_accepted_in_any_order(front, seed):
+    chance = random.Random(seed)
+    front.configure(
+        rooms=[{"name": "One"}, {"name": "Two"}],
+        services=[
+            {"name": "Cleaning", "minutes": 30, "buffer_before": 5},
+            {"name": "Whitening", "minutes": 60, "rooms": ["One", "Two"], "buffer_after": 15},
+        ],
+        staff=[*TEAM, {"name": "Carla"}, {"name": "Dora", "hours": {"wed": ["09:00-12:00"]}}],
+    )
+    customers = [front.writer() for _ in range(8)]
+    for _ in range(40):
+        when = f"03-0{chance.choice('223')} {chance.choice([9, 10, 11, 13, 14]):02}:{chance.choice('03')}0"
+        services = chance.sample(["Cleaning", "Whitening"], chance.choice([1, 1, 2]))
+        with suppress(Mistake):
+            person = chance.choice(["Ana", "Ana", "Bruno", "Carla"])
+            front.book(when, *services, person=person, customer=chance.choice(customers))
+    absence = carry_out(front, plan(front))
+    accept_all(front, lambda rows: chance.sample(rows, len(rows)))
+    assert set(states(front, absence)) == {"accepted"}
 
 
 def test_staff_overrule_offers_and_are_told_why_a_time_will_not_do(front):
