@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.appointments.absences import AbsencePlan, carry_out_absence
 from bot.channels.whatsapp.templates import templates_in
 from bot.conversations.chats import lock_chat
 from bot.conversations.consent import RecallConsent, note_opt_in, note_opt_out
@@ -188,3 +189,17 @@ def test_the_templates_say_what_the_messages_say_and_a_recall_is_marketing(pract
         assert list(template.buttons) == [choice.label for choice in notice.choices]
         assert max(map(len, template.buttons)) <= 20
         assert template.category == category
+
+
+def test_nobody_is_asked_about_a_visit_whose_person_was_away(practice, clock):
+    came, let_down = practice.writer("Came"), practice.writer("Let Down")
+    practice.visited(came, days=2)
+    missed = practice.visited(let_down)
+    plan = AbsencePlan(person="ana", person_name="", start=missed.starts_at, end=missed.ends_at, offers=[])
+    now, clock.now = clock.now, missed.starts_at
+    with practice.desk.change() as change:
+        carry_out_absence(practice.desk, change, practice.business, plan, None)
+    clock.now = now
+    practice.routine("follow_up")
+    practice.tick("03-01 10:00")
+    assert practice.outcomes() == {came: "messaged"}
