@@ -24,7 +24,6 @@ def figures(run, evidence):
     missed = [chat.row_of(each) for chat, each in written if not each.acknowledged]
     copies = [pair for chat in chats for pair in checks.copies_on_phone(chat).values()]
     refused = [each.ended - each.began for each in checks.webhooks_in_outages(evidence) if each.status == 503]
-    takeovers = evidence.takeovers or [0]
     wishes = sum(each.text.startswith("book") for _, each in written)
     return {
         "Run": f"{len(written)} messages in {len(chats)} chats, {run.plan.database}, {run.seconds:.0f} s",
@@ -42,9 +41,15 @@ def figures(run, evidence):
         "Duplicate sends": "{} received, {} counted as possible".format(*map(sum, zip(*copies, strict=True))),
         "Model calls": len(evidence.model_calls),
         "Repeated calls": checks.repeated_calls(evidence),
-        "Takeovers": f"{len(evidence.takeovers)}: median {statistics.median(takeovers):.1f} s, "
-        f"slowest {max(takeovers):.1f} s",
+        "Takeovers": _spread(evidence.takeovers),
+        "Until all ran again": _spread(run.restarts),
     }
+
+
+def _spread(seconds):
+    if not seconds:
+        return "none"
+    return f"{len(seconds)}: median {statistics.median(seconds):.1f} s, slowest {max(seconds):.1f} s"
 
 
 def main():

@@ -10,7 +10,6 @@ from datetime import date, timedelta
 from benchmarks.chaos.clinic import ANSWERS
 
 PERSON = "I want to talk to a person"
-PATIENCE_SECONDS = 40
 
 
 @dataclass
@@ -24,7 +23,7 @@ class Written:
 class Customer:
     def __init__(self, number, provider, plan, gate):
         self.provider, self.address = provider, provider.address(number)
-        self.written = []
+        self.written, self._confirmed = [], None
         self._number, self._plan, self._gate = number, plan, gate
         self._random = random.Random(f"{plan.seed} {number}")
         self._questions = itertools.cycle(self._random.sample(list(ANSWERS), len(ANSWERS)))
@@ -33,7 +32,10 @@ class Customer:
     def talk(self):
         wants_person_at = self._random.randint(1, self._left) if self._number % 3 == 0 else 0
         while self._left and not self.provider.closing.is_set():
-            if self._left <= wants_person_at:
+            phone = self.provider.inbox(self.address)
+            if phone and "Confirm" in phone[-1].buttons and phone[-1] is not self._confirmed:
+                self._confirm(phone[-1])
+            elif self._left <= wants_person_at:
                 wants_person_at = 0
                 self._ask_for_person()
             elif self._random.random() < 0.3:
@@ -54,15 +56,16 @@ class Customer:
         quarter = self._random.randrange(max(4, self._plan.messages // 12))
         day = date.today() + timedelta(days=5 + quarter // 32)
         wish = f"book a cleaning on {day} at {9 + quarter % 32 // 4}:{quarter % 4 * 15:02}"
-        card = self._send(wish, tagged=True)
-        if card and "Confirm" in card.buttons:
-            twice = self._random.random() < 0.3
-            if twice or self._random.random() < 0.5:
-                self._send("Confirm", button=card, waiting=not twice)
-            else:
-                self._send("yes")
-            if twice:
-                self._send("Confirm", button=card)
+        self._send(wish, tagged=True)
+
+    def _confirm(self, card):
+        self._confirmed, twice = card, self._random.random() < 0.3
+        if twice:
+            self._send("Confirm", button=card, waiting=False)
+        if twice or self._random.random() < 0.5:
+            self._send("Confirm", button=card)
+        else:
+            self._send("yes")
 
     def _send(self, text, *, tagged=False, button=None, waiting=True):
         """Returns the last thing on the phone, once something new has come."""
@@ -75,7 +78,8 @@ class Customer:
         before = len(self.provider.inbox(self.address))
         payload, key = self.provider.message(self.address, text, button)
         self.written.append(Written(text, tag, key, self.provider.hand_over(payload)))
-        deadline = time.monotonic() + (PATIENCE_SECONDS if waiting and self.written[-1].acknowledged else 0)
+        patience = 8 * self._plan.timeout_seconds
+        deadline = time.monotonic() + (patience if waiting and self.written[-1].acknowledged else 0)
         while not self.provider.closing.wait(0.3) and time.monotonic() < deadline:
             if new := self.provider.inbox(self.address)[before:]:
                 return new[-1]

@@ -65,6 +65,8 @@ class Run:
     def __init__(self, plan, folder, tell=lambda line: None):
         self.plan, self.folder, self._tell = plan, folder, tell
         self.events = Counter()
+        self.restarts = []
+        """Seconds from a kill until all its jobs ran again, which includes their wait for a free worker."""
         self.interrupted = Counter()
         """Jobs and webhooks that were in flight in a process when it was killed."""
         self._random, self._gate = random.Random(plan.seed), Gate()
@@ -234,12 +236,14 @@ class Run:
         return self._query_jobs("status = 'PENDING' AND executor_id = :id", bindparam("id", _id_of(worker)))
 
     def _time_takeover(self, worker_id, jobs, killed_at):
-        """Until another worker has started every one of the jobs."""
-        left = "workflow_uuid IN :jobs AND executor_id = :id AND status IN ('PENDING', 'ENQUEUED')"
+        """Until the jobs are back in the queue for any worker, and until the last one has left it again."""
+        left = "workflow_uuid IN :jobs AND executor_id = :id AND status = 'PENDING'"
         parameters = bindparam("jobs", jobs, expanding=True), bindparam("id", worker_id)
-        with suppress(AssertionError):
-            wait_until(lambda: not self._query_jobs(left, *parameters), 2 * checks.TAKEOVER_SECONDS)
-        self._takeovers.append(time.monotonic() - killed_at)
+        queued = left.replace("= 'PENDING'", "IN ('PENDING', 'ENQUEUED')")
+        for condition, times in ((left, self._takeovers), (queued, self.restarts)):
+            with suppress(AssertionError):
+                wait_until(lambda condition=condition: not self._query_jobs(condition, *parameters))
+            times.append(time.monotonic() - killed_at)
 
     def _is_settled(self):
         unsettled = select(Message.id).where(Message.status.in_(("received", "slowed", "queued", "sending")))

@@ -1,18 +1,18 @@
 """Telling a job that kills its worker from those that were only running beside it.
 
 Whoever takes over a dead worker's jobs counts a crash for each, so a job that ends well writes nothing.
-One that has been through two is a suspect. A worker tries its suspects one at a time, so the innocent
+One that has been through three is a suspect. A worker tries its suspects one at a time, so the innocent
 finish and are forgotten, and only the one on trial is blamed for the next crash.
 """
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import BigInteger, Executable, delete, select, update
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Mapped, mapped_column
 
 from bot.desk import Desk
@@ -21,9 +21,9 @@ from business.db import Base
 
 log = logging.getLogger(__name__)
 
-SUSPECT_AFTER = 2
-TRIALS = 3
-LONGEST_QUEUE_SECONDS = 60
+SUSPECT_AFTER = 3
+TRIALS = 2
+LONG_TRIAL = timedelta(seconds=60)
 """Behind a long trial, such as that of a crawl, a suspect runs without one."""
 FIRST_REST = timedelta(hours=1)
 FORGOTTEN_AFTER = timedelta(days=90)
@@ -53,9 +53,8 @@ class Suspects:
         self._desk = desk
         self._give_ups = give_ups
         self._known: set[tuple[str, int]] = set()
-        self._changed = threading.Condition()
-        self._queue: list[int] = []
-        self._trying = False
+        self._on_trial = threading.Lock()
+        self._trial_began: datetime | None = None
 
     def refresh(self) -> None:
         """Kept in memory, so that an ordinary job costs no query."""
@@ -65,34 +64,36 @@ class Suspects:
             }
 
     def note_crash(self, worker: str, jobs: Iterable[tuple[str, int]]) -> None:
-        with self._desk.change() as change:
-            change.session.execute(delete(Crash).where(Crash.last_at < change.now - FORGOTTEN_AFTER))
-            for name, subject in sorted(set(jobs)):
-                crash = change.session.get(Crash, (name, subject), with_for_update=True)
-                crash = crash or Crash(job=name, subject=subject, count=0, trials=0, first_at=change.now)
-                crash.count += crash.worker != worker
-                crash.worker, crash.last_at = worker, change.now
-                change.session.add(crash)
+        now = self._desk.clock()
+        first = {"count": 1, "trials": 0, "worker": worker, "first_at": now, "last_at": now}
+        if rows := [first | {"job": name, "subject": subject} for name, subject in sorted(set(jobs))]:
+            insert = sqlite.insert if self._desk.engine.dialect.name == "sqlite" else postgresql.insert
+            again = {"count": Crash.count + 1, "worker": worker, "last_at": now}
+            counting = insert(Crash).values(rows)
+            with self._desk.change() as change:
+                change.session.execute(delete(Crash).where(Crash.last_at < now - FORGOTTEN_AFTER))
+                change.session.execute(
+                    counting.on_conflict_do_update(
+                        index_elements=["job", "subject"], set_=again, where=Crash.worker != worker
+                    )
+                )
         self.refresh()
 
-    def run(self, name: str, subject: int, handle: Callable[[str, int], object]) -> None:
+    def run(self, name: str, subject: int, handle: Callable[[str, int], object]) -> bool:
+        """False if it must come again later. Waiting here for its trial would hold up its lane."""
         crash = self._find(name, subject)
         if not crash:
             handle(name, subject)
-            return
-        if crash.resting_until and crash.resting_until > self._desk.clock():
-            return
-        if crash.trials >= TRIALS and not crash.resting_until:
+        elif crash.resting_until and crash.resting_until > self._desk.clock():
+            pass
+        elif crash.trials >= TRIALS and not crash.resting_until:
             if self._give_up(crash):
                 handle(name, subject)  # for whatever waited behind the culprit
-            return
-        with self._trial(crash):
-            try:
-                handle(name, subject)
-            except Exception:  # an error is not a crash
-                self._forget(crash)
-                raise
-            self._forget(crash)
+        elif crash.count < SUSPECT_AFTER:
+            self._acquit(crash, handle)
+        else:
+            return self._try(crash, handle)
+        return True
 
     def _find(self, name: str, subject: int) -> Crash | None:
         if (name, subject) not in self._known:
@@ -100,27 +101,29 @@ class Suspects:
         with self._desk.read() as session:
             return session.get(Crash, (name, subject))
 
-    @contextmanager
-    def _trial(self, crash: Crash) -> Iterator[None]:
-        """The least suspect goes first, so that it is not caught up in the culprit's next crash."""
-        if crash.count < SUSPECT_AFTER:
-            yield
-            return
-        with self._changed:
-            self._queue.append(crash.trials)
-            on_trial = self._changed.wait_for(
-                lambda: not self._trying and crash.trials == min(self._queue), LONGEST_QUEUE_SECONDS
-            )
-            self._queue.remove(crash.trials)
-            self._trying |= on_trial
-        try:
-            if on_trial:
+    def _try(self, crash: Crash, handle: Callable[[str, int], object]) -> bool:
+        if self._on_trial.acquire(blocking=False):
+            try:
+                self._trial_began = self._desk.clock()
                 self._update(crash, trials=crash.trials + 1, resting_until=None)
-            yield
-        finally:
-            with self._changed:
-                self._trying &= not on_trial
-                self._changed.notify_all()
+                self._acquit(crash, handle)
+            finally:
+                self._trial_began = None
+                self._on_trial.release()
+            return True
+        if (began := self._trial_began) and self._desk.clock() - began > LONG_TRIAL:
+            self._acquit(crash, handle)
+            return True
+        return False
+
+    def _acquit(self, crash: Crash, handle: Callable[[str, int], object]) -> None:
+        """Run it, and forget its crashes if the worker lives."""
+        try:
+            handle(crash.job, crash.subject)
+        except Exception:  # an error is not a crash
+            self._forget(crash)
+            raise
+        self._forget(crash)
 
     def _give_up(self, crash: Crash) -> bool:
         """Whether the cause is out of the way. If not, the job rests, twice as long each time."""

@@ -9,6 +9,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import count
 from typing import cast
@@ -34,6 +35,7 @@ LANES: dict[Lane, tuple[int, float]] = {
     "staff": (4, 0.5),  # a model's long answer holds up neither customers nor the sweep
 }
 RETRY_SECONDS = (1, 2, 4)
+TRIAL_RETRY_SECONDS = 2
 DRAIN_SECONDS = 20
 SWEEP_SCHEDULE = "*/15 * * * * *"
 ROUNDS_BETWEEN_PRUNINGS = 5
@@ -146,14 +148,20 @@ class Runner:
         """An outage, however long, uses up only one try."""
         for pause in RETRY_SECONDS:
             try:
-                return self._suspects.run(name, subject, self._handle)
+                return self._attempt(name, subject)
             except DATABASE_AWAY:
                 log.warning("The job %s on %d waits for the database", name, subject)
                 self._heartbeat.wait_for_database()
             except Exception as error:
                 log.warning("The job %s on %d raised %s", name, subject, type(error).__name__)
                 time.sleep(pause)
-        return self._suspects.run(name, subject, self._handle)
+        return self._attempt(name, subject)
+
+    def _attempt(self, name: str, subject: int) -> None:
+        if not self._suspects.run(name, subject, self._handle):
+            (workflow,) = DBOS.list_workflows(workflow_ids=[str(DBOS.workflow_id)], load_output=False)
+            with self._desk.change() as change:
+                change.enqueue(replace(_job_of(workflow), delay=TRIAL_RETRY_SECONDS))
 
     def _keep_watch(self) -> None:
         """A plain thread, because DBOS refuses to recover workflows from inside one."""

@@ -14,7 +14,7 @@ from bot.config import Config
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
-from bot.jobs.crashes import SUSPECT_AFTER, Crash
+from bot.jobs.crashes import Crash
 from bot.startup import open_desk
 from business.businesses import get_business
 from business.calendar.booking import book
@@ -28,6 +28,7 @@ from tests.standins.model import hang
 from tests.standins.telegram import TelegramStandin
 
 QUESTION, ANSWER = next(iter(clinic.ANSWERS.items()))
+SUSPECT_AFTER = 1  # fewer than it really takes, as each death costs a worker's start
 
 
 @pytest.fixture
@@ -153,7 +154,7 @@ def test_a_message_that_kills_every_worker_goes_to_staff_and_harms_nobody_else(c
             os.kill(workers[-1].pid, signal.SIGKILL)
         return hang(600) if early else clinic.receptionist(request)
 
-    cluster.constants = {"bot.jobs.crashes.TRIALS": 1}  # each costs a worker's start
+    cluster.constants = {"bot.jobs.crashes.TRIALS": 1, "bot.jobs.crashes.SUSPECT_AFTER": SUSPECT_AFTER}
     model.respond_with(receptionist)
     with desk.read() as session:
         business_id = get_business(session, "aurora").id

@@ -1,8 +1,6 @@
 """Jobs that kill their worker. Here a death is an exception that nothing catches."""
 
-import threading
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import event, select
@@ -83,20 +81,21 @@ def test_giving_up_is_not_tried_for_ever_if_that_kills_too(desk, monkeypatch):
     assert deaths_until_it_ends(desk, "turn", 1, die) == FATAL + 1
 
 
-def test_only_the_suspect_on_trial_is_blamed_and_other_jobs_are_not_held_up(desk):
+def test_only_the_suspect_on_trial_is_blamed_and_other_jobs_are_not_held_up(desk, clock):
+    def meanwhile(*_):
+        assert not worker.run("turn", 2, note)
+        assert worker.run("turn", 3, note)
+        assert {crash.subject: crash.trials for crash in crashes(desk)} == {1: 1, 2: 0}
+        clock.advance(minutes=2)  # as in a long crawl
+        assert worker.run("turn", 2, note)
+
+    def note(_name, subject):
+        ran.append(subject)
+
     for worker_id in range(SUSPECT_AFTER):
         new_worker(desk).note_crash(str(worker_id), [("turn", 1), ("turn", 2)])
     worker, ran = new_worker(desk), []
-    on_trial, acquitted = threading.Event(), threading.Event()
-    with ThreadPoolExecutor() as pool:
-        pool.submit(worker.run, "turn", 1, lambda *_: (on_trial.set(), acquitted.wait(30)))
-        on_trial.wait(30)
-        waiting = pool.submit(worker.run, "turn", 2, lambda _, subject: ran.append(subject))
-        worker.run("turn", 3, lambda _, subject: ran.append(subject))
-        with pytest.raises(TimeoutError):
-            waiting.result(0.3)
-        assert {crash.subject: crash.trials for crash in crashes(desk)} == {1: 1, 2: 0}
-        acquitted.set()
+    worker.run("turn", 1, meanwhile)
     assert (ran, crashes(desk)) == ([3, 2], [])
 
 
