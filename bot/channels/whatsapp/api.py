@@ -95,7 +95,9 @@ def _network_errors() -> Iterator[None]:
         if isinstance(error, ValueError):
             reason = "The address is not valid. Check TWILIO_BASE_URL."
             raise ChannelError("permanent", "bad_address", reason) from None
-        # urllib3 wraps only the failures to connect in this way, and then nothing was sent.
+        if isinstance(error, requests.exceptions.SSLError):  # in the handshake, or after the request has gone
+            raise ChannelError("unlikely", "bad_tls", "The secure connection to Twilio failed.") from None
+        # Of the rest, urllib3 wraps only the failures to connect in this way, and then nothing was sent.
         if error.args and isinstance(error.args[0], MaxRetryError):
             raise ChannelError("temporary", "unreachable", "Twilio could not be reached.") from None
         raise ChannelError("unknown", "no_answer", "Twilio did not answer in time.") from None

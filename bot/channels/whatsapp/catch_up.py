@@ -1,6 +1,7 @@
 """Fetching from Twilio's message list whatever the webhook missed."""
 
 import logging
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -79,6 +80,8 @@ def _erased(desk: Desk, business_id: int) -> list[str]:
 
 def _read(listed: Any) -> Incoming | None:
     form = {"MessageSid": listed.sid, "From": listed.from_, "Body": listed.body or ""}
+    if re.fullmatch(r"[0-9]{1,9}:[0-9]", form["Body"]):  # of a tap on a list, only the item's id is listed
+        form["ListId"] = form["Body"]
     try:
         with readable_answer("permanent"):
             for index, media in enumerate(listed.media.list(limit=10) if int(listed.num_media or 0) else []):

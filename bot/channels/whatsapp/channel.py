@@ -144,7 +144,7 @@ class WhatsApp(Channel):
     def _create(self, message: Message, **fields: Any) -> str:
         # Twilio refuses the whole message if it dislikes the callback's host.
         if self.public_url and "_" not in urlsplit(self.public_url).netloc:
-            fields["status_callback"] = f"{self.webhook_url}/status"
+            fields["status_callback"] = f"{self.webhook_url}/status{RETRY_FRAGMENT}"
         with api.readable_answer():
             sent = self.client.messages.create(to=message.chat.address.address, from_=self.number, **fields)
         return str(sent.sid or "")

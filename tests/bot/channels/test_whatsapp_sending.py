@@ -1,7 +1,9 @@
 import json
+import ssl
 from datetime import timedelta
 
 import pytest
+import urllib3
 
 from bot.channels.presence import show_typing
 from bot.channels.registry import window_closes_at
@@ -213,3 +215,34 @@ def test_typing_is_shown_on_the_customer_s_message(office, whatsapp):
     whatsapp.post(form)
     show_typing(office.desk, office.chat.id)
     assert whatsapp.wait_for(lambda: whatsapp.typing) == [form["MessageSid"]]
+
+
+def test_a_send_whose_encryption_breaks_before_the_answer_is_not_repeated(office, whatsapp, monkeypatch):
+    def break_once(connection):
+        monkeypatch.setattr(urllib3.connection.HTTPConnection, "getresponse", read_answer)
+        read_answer(connection)
+        raise ssl.SSLError("bad record mac")
+
+    whatsapp.say("hello")
+    read_answer = urllib3.connection.HTTPConnection.getresponse
+    monkeypatch.setattr(urllib3.connection.HTTPConnection, "getresponse", break_once)
+    assert office.reply("Yes.").status == "sent"
+    assert whatsapp.texts() == ["Yes."]
+
+
+def test_twilio_is_asked_to_repeat_a_report_that_meets_an_outage(office, whatsapp):
+    whatsapp.say("hello")
+    office.reply("Yes.")
+    assert whatsapp.received[-1].form()["StatusCallback"].endswith("/aurora/status#rc=3&rp=all")
+
+
+def test_a_tap_on_a_list_that_the_webhook_missed_is_still_a_tap(office, whatsapp, clock):
+    office.channel("whatsapp").connect()
+    whatsapp.say("hello")
+    office.reply("Which day?", choices("Monday", "Tuesday", "Thursday", "Friday"))
+    clock.advance(minutes=1)
+    whatsapp.inbound(whatsapp.button("Tuesday")[1])
+    whatsapp.inbound("10:30")
+    clock.advance(minutes=1)
+    office.channel("whatsapp").catch_up()
+    assert [(each.kind, each.text) for each in office.inbound[1:]] == [("tap", "Tuesday"), ("text", "10:30")]
