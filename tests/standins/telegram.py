@@ -42,6 +42,7 @@ class TelegramStandin(Messenger):
         self.typing = []
         self.commands = {}
         self.files = {}
+        self.lost_downloads = 0  # how many of the next ones get a 404
         self._known_chats = set()
         self._ids = itertools.count(1)
         self._polls = 0
@@ -123,6 +124,9 @@ class TelegramStandin(Messenger):
         try:
             if not found or found[2] != TOKEN:
                 raise Refusal(401, "Unauthorized")
+            if found[1] and self.lost_downloads:
+                self.lost_downloads -= 1
+                raise Refusal(404, "Not Found")
             if found[1]:
                 return HttpResponse(
                     200, self.files[found[3].removeprefix("files/")], "application/octet-stream"

@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import re
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache, lru_cache
 from typing import Any, TypeVar
@@ -61,6 +63,14 @@ def call(request: Coroutine[Any, Any, T]) -> T:
     return start(request).result()
 
 
+async def download(bot: Bot, file_id: str) -> bytes:
+    file = await bot.get_file(file_id)
+    with suppress(error.InvalidToken):  # the library's word for any 404, though the token has just worked
+        if file.file_path:
+            return bytes(await file.download_as_bytearray())
+    raise ChannelError("temporary", "no_file", "Telegram did not hand over the file.")
+
+
 async def _translated(request: Coroutine[Any, Any, T]) -> T:
     try:
         return await request
@@ -86,7 +96,7 @@ def _translate(failure: error.TelegramError) -> ChannelError:
         case error.Conflict():
             reason = "The bot has a webhook, or another program is polling it."
             return ChannelError("temporary", "conflict", reason)
-        case error.BadRequest() if "too big" in failure.message:
+        case error.NetworkError() if re.search("too big|Entity Too Large", failure.message):  # 400 or 413
             return too_large()
         case error.BadRequest() | error.ChatMigrated():  # before NetworkError, which BadRequest is too
             return ChannelError("permanent", "refused", f"Telegram refused it: {failure.message[:200]}.")

@@ -88,17 +88,14 @@ class Telegram(Channel):
         return api.call(self.bot.send_document(chat_id, data, filename=file.name)).message_id
 
     def download(self, source: str) -> bytes:
-        async def fetch() -> bytes:
-            return bytes(await (await self.bot.get_file(source)).download_as_bytearray())
-
         for pause in DOWNLOAD_WAITS:
             try:
-                return api.call(fetch())
+                return api.call(api.download(self.bot, source))
             except ChannelError as error:
                 if error.outlook == "permanent":
                     raise
                 time.sleep(pause)
-        return api.call(fetch())
+        return api.call(api.download(self.bot, source))
 
     def show_typing(self, inbound: Message) -> None:
         api.call(self.bot.send_chat_action(inbound.chat.address.address, "typing"))

@@ -249,3 +249,16 @@ def test_polling_leaves_a_webhook_alone_and_says_so(office, telegram, start_work
     telegram.wait_for(lambda: health(office).state == "fault")
     assert "has a webhook" in health(office).text
     assert telegram.webhook["url"]
+
+
+def test_a_photo_that_gets_413_goes_as_a_file(office, telegram):
+    telegram.say("hello")
+    telegram.failures.append((413, "Request Entity Too Large"))
+    office.reply("", file=("scan.png", "image/png", b"\x89PNG"))
+    assert telegram.received[-1].path.endswith("/sendDocument") and len(telegram.inbox()) == 1
+
+
+def test_a_file_that_gives_404_once_is_asked_for_again(office, telegram):
+    telegram.lost_downloads = 1
+    telegram.send_file(b"%PDF-1.7", "application/pdf")
+    assert [each.data for each in office.prepare().attachments] == [b"%PDF-1.7"]
