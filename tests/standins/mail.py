@@ -165,6 +165,9 @@ class MailStandin(Messenger):
             return "530 5.7.0 Authentication required"
         if failure in (None, LOST_ANSWER):
             mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
+            # This parser decodes ids that were wrongly encoded. Mail programs do not, and lose the thread.
+            if any("=?" in ids for name, ids in mail.raw_items() if name in ("In-Reply-To", "References")):
+                return "550 5.6.0 A message id may not be an encoded word"
             text = mail.get_body().get_content().replace("\r\n", "\n").strip()
             files = [part.get_payload(decode=True) for part in mail.iter_attachments()]
             self.mails.append(mail)

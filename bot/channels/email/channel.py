@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 5.0
 _OUR_ID = re.compile(r"<(\d{1,9})\.[0-9a-f]{32}@")
-_SEVEN_BIT = SMTP.clone(cte_type="7bit")  # which every server takes
+_SEVEN_BIT = SMTP.clone(cte_type="7bit", refold_source="none")  # which every server takes
 
 
 class Email(Channel):
@@ -96,9 +96,13 @@ class Email(Channel):
         mail["Date"] = format_datetime(self.desk.clock())
         mail["X-Auto-Response-Suppress"] = "All"
         for header, value in headers.items():
-            # The library would decode "=?...?=" in a customer's subject, line breaks and all.
-            if value := " ".join(value.split()).replace("=?", "= ?"):
-                mail[header] = value
+            if not (words := value.split()):
+                continue
+            if header in ("In-Reply-To", "References"):
+                # The library would encode an id that is longer than a line, as Outlook's are.
+                mail.set_raw(header, "\n ".join(words))
+            else:  # it would decode "=?...?=" in a customer's subject, line breaks and all
+                mail[header] = " ".join(words).replace("=?", "= ?")
         mail.set_content(text)
         return mail
 

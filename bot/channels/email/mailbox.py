@@ -1,14 +1,19 @@
 """Going through a mailbox's new mail, each piece once."""
 
 import imaplib
+import logging
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 from bot.channels.facts import recall, remember
 from bot.desk import Desk
 
+log = logging.getLogger(__name__)
+
+PASS_OVER_AFTER = timedelta(minutes=10)
 MAX_MAIL_BYTES = 40 * 2**20
 HEAD_BYTES = 2**19  # of a larger mail: enough for its text
 
@@ -38,20 +43,30 @@ class Mailbox:
             size, arrived = self._describe(uid)
             if arrived and not (renumbered and arrived < latest):
                 whole = size <= MAX_MAIL_BYTES
-                _, answer = self._client.uid(
-                    "FETCH", str(uid), f"(BODY.PEEK[]{'' if whole else f'<0.{HEAD_BYTES}>'})"
-                )
-                yield next((each[1] for each in answer if isinstance(each, tuple)), b""), whole
+                yield self._fetch(uid, "" if whole else f"<0.{HEAD_BYTES}>"), whole
             if not renumbered:
                 self._move(uid, latest := max(latest, arrived or latest))
         if renumbered:
             self._move(max(uids or self._search("UID *"), default=0), latest)
 
+    def _fetch(self, uid: int, part: str) -> bytes:
+        """A refusal mostly passes. One that lasts is a damaged mail, which must not block the rest."""
+        status, answer = self._client.uid("FETCH", str(uid), f"(BODY.PEEK[]{part})")
+        if status == "OK":
+            return next((each[1] for each in answer if isinstance(each, tuple)), b"")
+        desk, business_id, name = self._cursor
+        where = (desk, business_id, f"{name}:refused")
+        refused = recall(*where)
+        if not refused or refused.value["uid"] < uid or refused.value["validity"] != self._validity:
+            remember(*where, validity=self._validity, uid=uid)
+        elif desk.clock() - refused.at > PASS_OVER_AFTER or refused.value["uid"] > uid:
+            log.error("Left mail %d in the mailbox, as the server keeps refusing to hand it over", uid)
+            return b""
+        raise imaplib.IMAP4.error("FETCH failed")
+
     def _describe(self, uid: int) -> tuple[int, datetime | None]:
         """Its size and when it came, or no time if someone has just deleted it."""
-        status, answer = self._client.uid("FETCH", str(uid), "(RFC822.SIZE INTERNALDATE)")
-        if status != "OK":
-            raise imaplib.IMAP4.error("FETCH failed")
+        answer = self._ask("FETCH", str(uid), "(RFC822.SIZE INTERNALDATE)")
         said = b" ".join(each for each in answer if isinstance(each, bytes)).decode("latin-1")
         size, date = re.search(r"RFC822\.SIZE (\d+)", said), re.search(r'INTERNALDATE "([^"]+)"', said)
         if not (size and date):
@@ -60,10 +75,13 @@ class Mailbox:
         return int(size[1]), arrived if arrived.tzinfo else arrived.replace(tzinfo=UTC)
 
     def _search(self, criteria: str) -> list[int]:
-        status, answer = self._client.uid("SEARCH", criteria)
+        return sorted(int(uid) for uid in (self._ask("SEARCH", criteria)[0] or b"").split())
+
+    def _ask(self, command: str, *arguments: str) -> list[Any]:
+        status, answer = self._client.uid(command, *arguments)
         if status != "OK":
-            raise imaplib.IMAP4.error("SEARCH failed")
-        return sorted(int(uid) for uid in (answer[0] or b"").split())
+            raise imaplib.IMAP4.error(f"{command} failed")
+        return answer
 
     def _move(self, uid: int, latest: datetime) -> None:
         remember(*self._cursor, validity=self._validity, uid=uid, latest=latest.isoformat())

@@ -1,3 +1,5 @@
+import imaplib
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -254,3 +256,29 @@ def test_the_password_goes_unencrypted_to_no_other_machine(office, mail, monkeyp
         office.channel("email").send_plain("ana@example.org", "Hello", "Hello")
     with pytest.raises(ChannelError, match="offers no encryption"):
         office.poll_once("email")
+
+
+def test_a_reply_to_an_id_longer_than_a_line_stays_in_the_thread(office, mail):
+    long_id = f"<{'AM6PR05MB5544' * 4}@AM6PR05MB5544.eurprd05.prod.example.org>"
+    mail.post(f"From: sam@example.org\nMessage-ID: {long_id}\nReferences: <a@b>\n\nHello".encode())
+    assert office.reply("Hello!", file=("map.pdf", "application/pdf", b"%PDF")).status == "sent"
+    assert (mail.mails[0]["In-Reply-To"], mail.mails[0]["References"]) == (long_id, f"<a@b> {long_id}")
+
+
+@pytest.mark.parametrize(("lasts", "read"), [(False, ["First", "Second"]), (True, ["Second"])])
+def test_a_mail_that_the_server_refuses_is_asked_for_again_and_blocks_no_other_for_long(
+    office, mail, clock, monkeypatch, lasts, read
+):
+    def refuse_the_first(client, *words):
+        return ("NO", [b"System Error"]) if words[1:] == ("1", "(BODY.PEEK[])") else ask(client, *words)
+
+    ask = imaplib.IMAP4.uid
+    monkeypatch.setattr(imaplib.IMAP4, "uid", refuse_the_first)
+    for text in ("First", "Second"):
+        with pytest.raises(ChannelError):
+            mail.say(text)
+    if not lasts:
+        monkeypatch.setattr(imaplib.IMAP4, "uid", ask)
+    clock.advance(minutes=11)
+    office.poll_once("email")
+    assert [each.text for each in office.inbound] == read
