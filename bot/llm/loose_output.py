@@ -7,6 +7,13 @@ from typing import Any
 from pydantic_core import from_json
 
 
+def plain_content(content: str | list[dict[str, Any]] | None) -> str:
+    """Some servers send a list of parts, with their thinking among them."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if isinstance(part.get("text"), str))
+    return content or ""
+
+
 def without_thinking(text: str) -> str:
     """The opening tag may be missing (the template wrote it), and so may the closing one (cut off)."""
     text = re.sub(r"(?is)<(think|thinking)>.*?(</\1>|\Z)", "", text)

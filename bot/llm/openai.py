@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from bot.llm.calling import Tokens, fetch
 from bot.llm.history import Turn, call_ids, fresh_id, sendable, tidy
-from bot.llm.loose_output import calls_in_text, json_object, without_thinking
+from bot.llm.loose_output import calls_in_text, json_object, plain_content, without_thinking
 from bot.llm.messages import AssistantMessage, Request, Response, Stop, ToolCall, Usage, UserMessage
 from bot.llm.schemas import standard_schema
 from bot.llm.streaming import OpenAIStream
@@ -171,10 +171,8 @@ def _wire(turn: Turn) -> list[dict[str, Any]]:
 
 def _read(choice: _Choice, request: Request) -> tuple[AssistantMessage, Stop]:
     given = choice.message
-    content = given.content or ""
-    if isinstance(content, list):
-        content = "".join(part["text"] for part in content if isinstance(part.get("text"), str))
-    text, written = calls_in_text(without_thinking(content), {tool.name for tool in request.tools})
+    content = without_thinking(plain_content(given.content))
+    text, written = calls_in_text(content, {tool.name for tool in request.tools})
     proposed = (
         given.tool_calls
         or ([_Call(function=given.function_call)] if given.function_call else [])

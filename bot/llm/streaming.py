@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from bot.llm.loose_output import json_object, without_thinking
+from bot.llm.loose_output import json_object, plain_content, without_thinking
 from bot.llm.messages import ModelError
 
 _MAYBE_A_CALL = re.compile(r'<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|```|\{\s*(?:"|$)|[<\[][\w/|]*$')
@@ -76,7 +76,9 @@ class AnthropicStream(Stream):
                 self._blocks[event["index"]] = dict(event["content_block"])
             case "content_block_delta":
                 block = self._blocks[event["index"]]
-                _append(block, event["delta"], "text", "thinking", "signature", "partial_json")
+                _append(block, event["delta"], "text", "thinking", "partial_json")
+                if signature := event["delta"].get("signature"):  # it comes whole
+                    block["signature"] = signature
             case "message_delta":
                 self._stop_reason = event["delta"].get("stop_reason")
                 self._usage |= {name: count for name, count in (event.get("usage") or {}).items() if count}
@@ -106,7 +108,10 @@ class OpenAIStream(Stream):
         self._usage = event.get("usage") or self._usage
         for choice in (event.get("choices") or [])[:1]:
             delta = choice.get("delta") or {}
+            delta["content"] = plain_content(delta.get("content"))
             _append(self._message, delta, "content", "refusal", "reasoning_content")
+            if older_call := delta.get("function_call"):
+                self._add_to_call({"function": older_call})
             if details := delta.get("reasoning_details"):
                 self._message.setdefault("reasoning_details", []).extend(details)
             for piece in delta.get("tool_calls") or ():

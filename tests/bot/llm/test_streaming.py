@@ -106,3 +106,38 @@ def test_the_sdks_own_readers_accept_what_the_stand_ins_stream():
         '{"day": "tue"}',
         "{}",
     ]
+
+
+def events(*sent):
+    return garbage("".join(f"data: {json.dumps(each)}\n\n" for each in sent).encode())
+
+
+def test_text_in_parts_and_the_older_kind_of_call_are_read_from_a_stream_too():
+    deltas = [
+        {"content": [{"type": "thinking", "thinking": []}, {"type": "text", "text": "Let me "}]},
+        {"content": "see."},
+        {"function_call": {"name": "find", "arguments": '{"day": '}},
+        {"function_call": {"arguments": '"tue"}'}},
+    ]
+    end = {"choices": [{"finish_reason": "function_call"}]}
+    with OpenAIStandin(key=None) as server:
+        server.script(events(*({"choices": [{"delta": each}]} for each in deltas), end))
+        model = choose_model(Config(server.environment), "", "openai:llama")
+        message = model.complete(ASK, 20, [].append).message
+    assert (message.text, [each.arguments for each in message.calls]) == ("Let me see.", [{"day": "tue"}])
+
+
+def test_a_thinking_block_keeps_only_its_last_signature_as_in_the_sdk():
+    block = {"type": "thinking", "thinking": "", "signature": "first"}
+    step = events(
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {
+            "type": "content_block_delta",
+            "index": 0,
+            "delta": {"type": "signature_delta", "signature": "last"},
+        },
+        {"type": "message_stop"},
+    )
+    with AnthropicStandin().script(step) as server:
+        model = choose_model(Config(server.environment), "", "")
+        assert model.complete(ASK, 20, [].append).message.raw == (block | {"signature": "last"},)
