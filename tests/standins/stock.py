@@ -40,6 +40,7 @@ class Stock:
     def __init__(self):
         self.reserved, self.logins = [], []
         self.is_down = False
+        self.refuses_calls = None  # a gateway's status for each tools/call
 
 
 @contextmanager
@@ -49,9 +50,11 @@ def serving_stock():
 
     async def app(scope, receive, send):
         if scope["type"] == "http":
-            stock.logins.append(dict(scope["headers"]).get(b"authorization", b"").decode())
-            if stock.is_down:
-                await send({"type": "http.response.start", "status": 503})
+            headers = dict(scope["headers"])
+            stock.logins.append(headers.get(b"authorization", b"").decode())
+            refusal = stock.refuses_calls if headers.get(b"mcp-method") == b"tools/call" else None
+            if status := 503 if stock.is_down else refusal:
+                await send({"type": "http.response.start", "status": status})
                 return await send({"type": "http.response.body"})
         return await inner(scope, receive, send)
 

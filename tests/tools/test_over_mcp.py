@@ -80,3 +80,16 @@ def test_a_command_needs_the_operators_leave_and_sees_none_of_the_installs_keys(
         call_mcp(server, "list_variables", {}, access(), 60)
     seen = call_mcp(server, "list_variables", {}, access(allow_commands=True), 120)
     assert "STOCK_KEY=[secret]" in seen and "the-installs-own" not in seen
+
+
+@pytest.mark.parametrize(("status", "failure"), [(403, TurnedDown), (429, TurnedDown), (502, NoAnswer)])
+def test_a_write_that_a_gateway_refuses_is_known_not_to_be_done(stock, monkeypatch, status, failure):
+    monkeypatch.setattr(stock, "refuses_calls", status)
+    with pytest.raises(failure):
+        call_mcp(at(stock.url), "reserve_part", {"model": "A1"}, access(key="k-3"), 30)
+
+
+def test_a_refused_login_is_named():
+    with Shop() as shop, pytest.raises(Unreachable, match="it answered 401"):
+        shop.answer = lambda _: json_response({"error": "invalid_token"}, 401)
+        list_tools(at(f"{shop.url}/mcp"), access(), 30)

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from business.tool_settings import KEY, PLACEHOLDER
 
 MAX_ANSWER_BYTES = 2**20
+LONGEST_REFUSAL = 1000
 
 
 class Failure(Exception):

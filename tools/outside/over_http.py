@@ -9,11 +9,17 @@ from urllib.parse import quote, urlsplit, urlunsplit
 
 from business.tool_settings import PLACEHOLDER, HttpTool, placeholders
 from knowledge.fetching import FetchError, exchange
-from tools.outside.access import MAX_ANSWER_BYTES, Access, NoAnswer, NotSent, TurnedDown, Unreachable
+from tools.outside.access import (
+    LONGEST_REFUSAL,
+    MAX_ANSWER_BYTES,
+    Access,
+    NoAnswer,
+    NotSent,
+    TurnedDown,
+    Unreachable,
+)
 
 Given = Mapping[str, Any]
-
-LONGEST_REFUSAL = 1000
 
 
 def call_http(tool: HttpTool, arguments: Given, access: Access, timeout: float) -> str:

@@ -18,13 +18,21 @@ from mcp.types import INVALID_PARAMS, METHOD_NOT_FOUND, CallToolResult, RequestP
 
 from business.tool_settings import McpServer
 from knowledge.fetching import FetchError, checked_addresses
-from tools.outside.access import MAX_ANSWER_BYTES, Access, Failure, NoAnswer, NotSent, TurnedDown, Unreachable
+from tools.outside.access import (
+    LONGEST_REFUSAL,
+    MAX_ANSWER_BYTES,
+    Access,
+    Failure,
+    NoAnswer,
+    NotSent,
+    TurnedDown,
+    Unreachable,
+)
 
 T = TypeVar("T")
 
 KEY_FIELD = "frontdesk/idempotency-key"
 MOST_PAGES = 20
-LONGEST_REFUSAL = 1000
 
 
 def list_tools(server: McpServer, access: Access, timeout: float) -> dict[str, Any]:
@@ -144,6 +152,9 @@ class _Pinned(httpx2.AsyncHTTPTransport):
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         response = await self._send(request)
+        if response.is_client_error and response.status_code not in (400, 404):  # those are MCP's own
+            await response.aclose()
+            return _as_refusal(response.status_code)
         if 300 <= response.status_code < 400:
             why = f"it answered {response.status_code}, a redirect, which is never followed."
         elif response.headers.get("Content-Encoding", "identity") != "identity":
@@ -171,6 +182,12 @@ class _Pinned(httpx2.AsyncHTTPTransport):
                 if len(self._addresses) == 1:
                     raise
                 del self._addresses[0]
+
+
+def _as_refusal(status: int) -> httpx2.Response:
+    """The SDK reports a 401 or a 429 like a 500: with no status, and as if the tool may have run."""
+    error = {"code": INVALID_PARAMS, "message": f"it answered {status}."}
+    return httpx2.Response(status, json={"jsonrpc": "2.0", "id": None, "error": error})
 
 
 class _Bounded(httpx2.AsyncByteStream):
