@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import httpx
@@ -19,15 +20,32 @@ from bot.desk import Desk
 from bot.leases import a_worker_is_alive
 from bot.llm.choose import choose_model
 from bot.llm.messages import ModelError, Request, UserMessage
+from bot.outside.listings import LISTING_SECONDS
+from bot.outside.reaching import access_for
 from bot.startup import configure_logging, open_desk
+from bot.telemetry import receivers
 from business.businesses import Business, get_business
 from business.documents import list_documents
 from business.errors import Mistake
+from business.tool_settings import SECRET_PREFIX, HttpTool, McpServer, placeholders
 from business.users import User
 from knowledge.embedding import DEFAULT_MODELS
+from knowledge.fetching import FetchError, checked_addresses
+from tools.outside.access import Access, Failure
+from tools.outside.schemas import is_usable
 
 Findings = Iterator[tuple[str, Finding]]
-_OUR_VARIABLES = ("TWILIO_", "TELEGRAM_", "EMAIL_", "ANTHROPIC_", "OPENAI_", "PUBLIC_URL")
+_OUR_VARIABLES = (
+    "TWILIO_",
+    "TELEGRAM_",
+    "EMAIL_",
+    "ANTHROPIC_",
+    "OPENAI_",
+    "PUBLIC_URL",
+    "LANGFUSE_",
+    "OTEL_",
+    SECRET_PREFIX,
+)
 
 
 def examine(config: Config, slug: str = "") -> Findings:
@@ -115,6 +133,8 @@ def _business(desk: Desk, business: Business) -> Findings:
     yield from _records(desk, business)
     yield "language model", _language_model(desk.config, business)
     yield from _channels(desk, business)
+    yield from _tools(desk, business)
+    yield from _receivers(desk.config, business.slug)
 
 
 def _records(desk: Desk, business: Business) -> Findings:
@@ -168,3 +188,58 @@ def _channels(desk: Desk, business: Business) -> Findings:
             "channels",
             Finding("warning", "None is set up. Telegram is the quickest: see docs/telegram.md."),
         )
+
+
+def _tools(desk: Desk, business: Business) -> Findings:
+    """No tool is ever called: even a read may cost money, or be taken for a customer's."""
+    access = access_for(desk, business)
+    for tool in business.settings.tools:
+        yield f"tool {tool.name}", _http_tool(tool, access)
+    for server in business.settings.mcp_servers:
+        yield f"MCP server {server.name}", _mcp_server(server, access)
+
+
+def _http_tool(tool: HttpTool, access: Access) -> Finding:
+    address = urlsplit(tool.url)
+    try:
+        for name in placeholders(*tool.templates):
+            if name.startswith("env."):
+                access.value(name, {})
+        origin = f"{address.scheme}://{address.netloc}"
+        checked_addresses(origin, timeout=tool.timeout_seconds, allow_private=access.allow_private)
+    except Failure as failure:
+        return Finding("fault", f"It cannot be called: {failure}")
+    except FetchError as error:
+        return Finding("fault", f"It cannot be called: {error.reason}")
+    return Finding("ok", "Its variables are set and its host has an address. It was not called.")
+
+
+def _mcp_server(server: McpServer, access: Access) -> Finding:
+    from tools.outside.over_mcp import list_tools
+
+    try:
+        listed = list_tools(server, access, LISTING_SECONDS)
+    except Failure as failure:
+        return Finding("fault", f"It gave no list of tools: {failure}")
+    usable = {name for name, tool in listed.items() if is_usable(tool["schema"])}
+    if lacking := {tool.calls or name for name, tool in server.tools.items()} - usable:
+        names = " or ".join(sorted(lacking))
+        return Finding("fault", f"It has no usable tool called {names}. Check the name in business.toml.")
+    return Finding("ok", f"It offers {', '.join(sorted(usable))}.")
+
+
+def _receivers(config: Config, slug: str) -> Findings:
+    """An export of no spans tries the address and the keys, and stores nothing."""
+    for title, kind, is_used in (
+        ("Langfuse", "langfuse", receivers.uses_langfuse),
+        ("OpenTelemetry", "otlp", receivers.uses_otlp),
+    ):
+        if not is_used(config, slug):
+            continue
+        from bot.telemetry.spans import send_spans
+
+        try:
+            send_spans(replace(receivers.for_spans(config, slug, kind), timeout=5), [])
+            yield title, Finding("ok", "It takes traces.")
+        except (Mistake, receivers.NotTaken) as error:
+            yield title, Finding("fault", str(error))

@@ -11,6 +11,7 @@ from bot.agent.trace import Turn
 from bot.desk import Desk, Job
 from bot.telemetry import receivers, scores
 from bot.telemetry.outbox import Export, Kind, is_wanted
+from bot.telemetry.receivers import NotTaken
 from business.businesses import Business
 from business.errors import Mistake
 
@@ -23,10 +24,6 @@ SECONDS_FOR_EACH = 5
 """Then the next receiver has its go, and the rest waits for the next sweep."""
 RETRY_AFTER = timedelta(minutes=1)
 GIVE_UP_AFTER = timedelta(days=3)
-
-
-class _NotTaken(Exception):
-    pass
 
 
 def watch_exports(desk: Desk) -> None:
@@ -72,7 +69,7 @@ def _export_some(desk: Desk, business_id: int, slug: str, kind: Kind) -> bool:
         if is_wanted(desk.config, slug, kind):
             _send(desk, slug, kind, [row.turn_id for row in batch])
     except Exception as error:
-        if isinstance(error, Mistake | _NotTaken):
+        if isinstance(error, Mistake | NotTaken):
             log.warning("The %s export of %s failed, and will be tried again: %s", kind, slug, error)
         else:
             log.exception("The %s export of %s failed, and will be tried again", kind, slug)
@@ -95,16 +92,15 @@ def _send(desk: Desk, slug: str, kind: Kind, turn_ids: list[int]) -> None:
         try:
             scores.send_scores(receiver, found, receivers.environment(config, slug))
         except httpx.HTTPStatusError as error:
-            raise _NotTaken(f"Langfuse answered {error.response.status_code}.") from None
+            raise NotTaken(f"Langfuse answered {error.response.status_code}.") from None
         except httpx.HTTPError as error:
-            raise _NotTaken(f"Langfuse could not be reached ({type(error).__name__}).") from None
+            raise NotTaken(f"Langfuse could not be reached ({type(error).__name__}).") from None
         return
 
     from bot.telemetry.spans import send_spans, spans_of
 
-    is_otlp = kind == "otlp"
-    receiver = receivers.otlp(config, slug) if is_otlp else receivers.langfuse(config, slug, "otel/v1/traces")
+    receiver = receivers.for_spans(config, slug, kind)
     with desk.read() as session:
         spans = [span for turn in session.scalars(turns).all() for span in spans_of(config, session, turn)]
-    if spans and not send_spans(receiver, spans):
-        raise _NotTaken("The receiver did not take the spans. Check its address and its keys.")
+    if spans:
+        send_spans(receiver, spans)

@@ -25,6 +25,10 @@ class Receiver:
     client_key: str = ""
 
 
+class NotTaken(Exception):
+    """A receiver refused an export, or could not be reached."""
+
+
 def uses_any(config: Config) -> bool:
     """For any business at all."""
     return any(name.startswith(_LANGFUSE_KEYS + _OTLP_ENDPOINTS) for name in config.variables)
@@ -72,16 +76,26 @@ def otlp(config: Config, slug: str) -> Receiver:
         raise Mistake("OTEL_EXPORTER_OTLP_TIMEOUT must be a number of seconds.") from None
     # The shared headers hold the shared receiver's key, which a business's own receiver must not get.
     has_own = bool(_first(config, slug, *_OTLP_ENDPOINTS, shared=False)[1])
-    pairs = (pair.partition("=") for pair in option("HEADERS", shared=not has_own).split(","))
+    headers = pairs_in(option("HEADERS", shared=not has_own))
     return Receiver(
         _address(name, url if name == _OTLP_ENDPOINTS[0] else url.rstrip("/") + "/v1/traces"),
-        {key.strip().lower(): unquote(value).strip() for key, _, value in pairs if value},
+        {key.lower(): value for key, value in headers.items()},
         min(timeout, 60),  # other languages' SDKs count this variable in milliseconds
         compression,
         option("CERTIFICATE"),
         option("CLIENT_CERTIFICATE"),
         option("CLIENT_KEY"),
     )
+
+
+def for_spans(config: Config, slug: str, kind: str) -> Receiver:
+    return otlp(config, slug) if kind == "otlp" else langfuse(config, slug, "otel/v1/traces")
+
+
+def pairs_in(text: str) -> dict[str, str]:
+    """From OpenTelemetry's "key=value,key=value"."""
+    pairs = (pair.partition("=") for pair in text.split(","))
+    return {key.strip(): unquote(value).strip() for key, _, value in pairs if value}
 
 
 def environment(config: Config, slug: str) -> str:

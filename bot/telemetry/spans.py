@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import Any
-from urllib.parse import unquote
 
 import requests
 from opentelemetry.context import Context
@@ -14,7 +13,7 @@ from opentelemetry.exporter.otlp.proto.http import Compression
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExportResult
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.sdk.trace.id_generator import IdGenerator
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
@@ -77,14 +76,19 @@ def spans_of(config: Config, session: Session, turn: Turn) -> list[ReadableSpan]
     return list(made.get_finished_spans())
 
 
-def send_spans(receiver: receivers.Receiver, spans: list[ReadableSpan]) -> bool:
+def send_spans(receiver: receivers.Receiver, spans: list[ReadableSpan]) -> None:
+    """Raises NotTaken."""
+
     def with_own_headers(request: requests.PreparedRequest) -> requests.PreparedRequest:
         for name in [name for name in request.headers if name.lower() not in _OF_THE_PROTOCOL]:
             del request.headers[name]
         request.headers.update(receiver.headers)
         return request
 
+    # The exporter takes a redirect for success, and does not follow it. So the status decides.
+    statuses: list[int] = []
     session = requests.Session()
+    session.hooks["response"].append(lambda response, **_: statuses.append(response.status_code))
     exporter = OTLPSpanExporter(
         receiver.url, timeout=receiver.timeout, compression=Compression(receiver.compression), session=session
     )
@@ -95,9 +99,13 @@ def send_spans(receiver: receivers.Receiver, spans: list[ReadableSpan]) -> bool:
     certificate, key = receiver.client_certificate, receiver.client_key
     session.cert = (certificate, key) if certificate and key else certificate or None
     try:
-        return exporter.export(spans) is SpanExportResult.SUCCESS
+        exporter.export(spans)
     finally:
         exporter.shutdown()  # type: ignore[no-untyped-call]
+    if not statuses:
+        raise receivers.NotTaken("The receiver could not be reached. Check its address.")
+    if statuses[-1] >= 300:
+        raise receivers.NotTaken(f"The receiver answered {statuses[-1]}. Check its address and its keys.")
 
 
 def _on_every_span(config: Config, chat: Chat, turn: Turn) -> Json:
@@ -117,8 +125,7 @@ def _on_every_span(config: Config, chat: Chat, turn: Turn) -> Json:
 
 
 def _resource(config: Config) -> Resource:
-    pairs = (pair.partition("=") for pair in config.get("OTEL_RESOURCE_ATTRIBUTES").split(","))
-    given = {key.strip(): unquote(value).strip() for key, _, value in pairs if value}
+    given = receivers.pairs_in(config.get("OTEL_RESOURCE_ATTRIBUTES"))
     name = config.get("OTEL_SERVICE_NAME") or given.get("service.name", "frontdesk")
     return Resource({"service.version": receivers.release(config), **given, "service.name": name})
 

@@ -1,6 +1,7 @@
 """connect, templates and doctor."""
 
 import os
+import re
 
 import pytest
 from typer.testing import CliRunner
@@ -8,6 +9,9 @@ from typer.testing import CliRunner
 from bot.cli import app as frontdesk
 from business.errors import Mistake
 from tests.bot.channels.office import PUBLIC_URL
+from tests.standins.otlp import OtlpStandin
+from tests.standins.shop import SECRET, Shop
+from tests.standins.stock import serving_stock
 
 
 @pytest.fixture
@@ -15,9 +19,7 @@ def run(office, environment, monkeypatch, tmp_path):
     """Only the test's own variables are set, so that no real service can be called."""
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):
-        if name.startswith(
-            ("TWILIO", "TELEGRAM", "EMAIL", "ANTHROPIC", "OPENAI", "DATABASE", "PUBLIC", "CHROMA")
-        ):
+        if re.match("TWILIO|TELEGRAM|EMAIL|ANTHROPIC|OPENAI|DATABASE|PUBLIC|CHROMA|LANGFUSE|OTEL", name):
             monkeypatch.delenv(name)
     return lambda *words: CliRunner().invoke(frontdesk, words, env=environment, catch_exceptions=False)
 
@@ -95,3 +97,42 @@ def test_doctor_explains_an_empty_database(run, environment, tmp_path):
     environment["FRONTDESK_DATA"] = str(tmp_path / "new")
     result = run("doctor")
     assert result.exit_code == 1 and "frontdesk migrate" in result.stdout
+
+
+def test_doctor_checks_a_business_s_own_tools_and_calls_none(office, run, environment):
+    login = {"Authorization": "{env.FRONTDESK_TOOL_KEY}"}
+    with Shop() as shop, serving_stock() as stock:
+        served = {"url": stock.url, "headers": login}
+        office.change_settings(
+            tools=[{"name": "status", "description": "-", "risk": "read", "url": shop.url, "headers": login}],
+            mcp_servers=[
+                served | {"name": "stock", "tools": {"reserve_part": "write"}},
+                served | {"name": "typo", "tools": {"find_prat": "read"}},
+            ],
+        )
+        assert run("doctor").stdout.count("FRONTDESK_TOOL_KEY is not set") == 3
+        environment["FRONTDESK_TOOL_KEY"] = SECRET
+        assert run("doctor").stdout.count("is a private address") == 3
+        environment["FRONTDESK_ALLOW_PRIVATE_URLS"] = "1"
+        result = run("doctor")
+    assert "status: Its variables are set" in result.stdout and "It offers reserve_part." in result.stdout
+    assert "no usable tool called find_prat" in result.stdout and "1 to fix" in result.output
+    assert (shop.connections, stock.reserved) == (0, []) and SECRET not in result.output
+
+
+def test_doctor_tries_langfuse_s_keys_and_stores_nothing_there(run, environment):
+    with OtlpStandin("pk", "sk") as langfuse:
+        environment |= {"LANGFUSE_HOST": langfuse.url, "LANGFUSE_PUBLIC_KEY": "pk"}
+        assert "Langfuse: LANGFUSE_SECRET_KEY is not set" in run("doctor").stdout
+        environment["LANGFUSE_SECRET_KEY"] = "wrong"
+        assert "Langfuse: The receiver answered 401" in run("doctor").stdout
+        environment["LANGFUSE_SECRET_KEY"] = "sk"
+        assert "Langfuse: It takes traces" in run("doctor").stdout
+    assert not langfuse.spans
+
+
+def test_a_receiver_that_redirects_has_not_taken_the_traces(run, environment):
+    with OtlpStandin() as collector:
+        collector.fails = lambda body: 308
+        environment["OTEL_EXPORTER_OTLP_ENDPOINT"] = collector.url
+        assert "OpenTelemetry: The receiver answered 308" in run("doctor").stdout
