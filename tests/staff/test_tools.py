@@ -78,6 +78,11 @@ def test_a_long_list_comes_in_whole_parts_under_the_full_count(office):
     ("words", "first", "last"),
     [
         ("this week", "2027-03-01", "2027-03-03"),
+        ("this week so far", "2027-03-01", "2027-03-03"),
+        ("since 2027-02-20", "2027-02-20", "2027-03-03"),
+        ("desde ayer", "2027-03-02", "2027-03-03"),
+        ("until Friday", "2027-03-03", "2027-03-05"),
+        ("até sexta-feira", "2027-03-03", "2027-03-05"),
         ("Este mês", "2027-03-01", "2027-03-03"),
         ("this year", "2027-01-01", "2027-03-03"),
         ("last 7 days", "2027-02-25", "2027-03-03"),
@@ -96,6 +101,14 @@ def test_a_past_period_is_read_by_code(office, clock, words, first, last):
     ("tool", "arguments", "reason"),
     [
         ("block_time", {"days": "Friday morning"}, "whole days"),
+        ("block_time", {"days": "next week except Friday"}, "whole days"),
+        ("block_time", {"days": "every Friday"}, "whole days"),
+        ("block_time", {"days": "from Friday"}, "first day and the last"),
+        (
+            "book_appointment",
+            {"services": "Cleaning", "when": "9999-12-31 23:00", "customer_id": 1},
+            "too far",
+        ),
         ("block_time", {"days": "Thursday and Saturday"}, "whole days"),
         ("block_time", {"days": "Friday", "start": "15:00", "end": "9:00"}, "end must come after"),
         ("block_time", {"days": "Friday", "start": "25:00"}, "Mend the arguments"),

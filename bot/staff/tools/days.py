@@ -35,8 +35,14 @@ End = Annotated[Clock, Field(description='On the last day, like "16:30". Empty m
 _COUNTED = re.compile(
     r"(?:the |os |los |nos )?(?:(last|past|ultimos)|next|proximos) ([1-9]\d{0,3}) (?:days|dias)"
 )
-_RANGE = re.compile(r"(?:from |del? )?(.+?)(?:\.\.| (?:to|until|through|a|al|ate|hasta) )(.+)")
-_THIS = re.compile(r"(?:this|n?est[ae]|n?ess[ae]) (?:(week|semana)|(month|mes)|year|ano)")
+_RANGE = re.compile(r"(?:from |since |desde |del? )?(.+?)(?:\.\.| (?:to|until|through|a|al|ate|hasta) )(.+)")
+_THIS = re.compile(
+    r"(?:so far |during |durante |the current )?(?:(?:this|n?est[ae]|n?ess[ae]) )?"
+    r"(?:(week|semana)|(month|mes)|year|ano)(?: so far| to date| ate agora| hasta ahora)?"
+)
+_UNTIL = re.compile(r"(?:until|till|through|up to|ate|hasta) (.+)")
+_SINCE = re.compile(r"(?:(since|desde)|from|a partir d\w+) (.+)")
+_FILLERS = re.compile(r"(?:\W|\b(?:all|day|whole|the|on|for|of|in|[nd]?[oa]s?|e[lmn]|de|la|dia|todo)\b)*")
 
 
 def today(context: StaffContext) -> date:
@@ -53,6 +59,13 @@ def spell_days(days: Days) -> str:
 
 def when_in(context: StaffContext, words: str) -> When:
     """A wish for a time. Empty words give an empty wish."""
+    when = _read(context, words)
+    if when.day and not 2000 <= when.day.year < 2100:
+        raise Mistake("That date is too far off.")
+    return when
+
+
+def _read(context: StaffContext, words: str) -> When:
     settings = context.settings
     if re.match(r"\d{4}-\d\d-\d\d[T ]\d\d:", words):  # exact, so 05:00 is never taken for 5 pm
         with suppress(ValueError, OverflowError):
@@ -118,13 +131,21 @@ def _days(context: StaffContext, words: str) -> Days:
     if counted := _COUNTED.fullmatch(words):
         others = timedelta(days=int(counted[2]) - 1)
         return Days(now - others, now) if counted[1] else Days(now, now + others)
+    if until := _UNTIL.fullmatch(words):
+        return Days(now, _days(context, until[1]).last)
+    if (since := _SINCE.fullmatch(words)) and not _RANGE.fullmatch(since[2]):
+        if not since[1] or (began := _days(context, since[2]).first) > now:
+            raise Mistake(
+                'Give the first day and the last, like "last Monday to today" or "Friday to Monday".'
+            )
+        return Days(began, now)
     when = when_in(context, words)
     if not when.last_day and (ends := _RANGE.fullmatch(words)):
         first, last = when_in(context, ends[1]), when_in(context, ends[2])
         if first.day and last.day and not first.has_time and not last.has_time:
             return Days(first.day, last.last_day or last.day)
-    # Whatever was not understood could be half of what was meant, as in "Friday morning".
+    # Whatever was not understood could be half of what was meant, as in "next week except Friday".
     several = re.search(r" (?:and|or|e|ou|y|o) ", words) and not words.startswith(("between ", "entre "))
-    if not when.day or when.has_time or several or re.search(r"\d", when.rest):
+    if not when.day or when.has_time or several or not _FILLERS.fullmatch(when.rest):
         raise Mistake('Give one run of whole days and no times, like "Friday" or "2027-03-01 to 2027-03-07".')
     return Days(when.day, when.last_day or when.day)

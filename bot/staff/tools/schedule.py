@@ -127,8 +127,6 @@ def find_free_times(context: StaffContext, given: FindFreeTimes) -> Observation:
     else:
         raise Mistake("Give either services or moving_appointment_id.")
     when = when_in(context, given.when)
-    if when.day and when.day.year >= 2100:
-        raise Mistake("That is too far ahead.")
     if starts := free_times(session, business, visit, when, context.now, days=3):
         return told("Free start times:", by_day(starts))
     nearest = nearest_times(session, business, visit, when, context.now, count=4)
