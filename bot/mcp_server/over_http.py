@@ -38,6 +38,7 @@ def create_app(desk: Desk, hosts: Sequence[str] = ()) -> Starlette:
     )
     return Starlette(
         routes=[Route("/mcp/{slug}", _Door(desk, manager, rebinding), methods=["POST"])],
+        exception_handlers={404: _wrong_address},
         lifespan=lambda _app: manager.run(),
     )
 
@@ -82,7 +83,11 @@ def _bearer(request: Request) -> str:
     return secret if scheme.lower() == "bearer" else ""
 
 
-def _refusal(status: int, reason: str, challenge: str) -> Response:
+def _wrong_address(_request: Request, _error: Exception) -> Response:
+    return _refusal(404, "The address must end in /mcp/SLUG, with the slug of your business.")
+
+
+def _refusal(status: int, reason: str, challenge: str = "") -> Response:
     """As a JSON-RPC error, which a client shows to its user."""
     body = {"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": reason}}
-    return JSONResponse(body, status, {"WWW-Authenticate": f"Bearer {challenge}"})
+    return JSONResponse(body, status, {"WWW-Authenticate": f"Bearer {challenge}"} if challenge else None)

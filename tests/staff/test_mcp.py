@@ -11,6 +11,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from bot.jobs.queue import migrate_engine
+from bot.mcp_server.over_http import create_app
 from bot.staff.records import StaffCard
 from bot.staff.registry import TOOLS
 from business.hours import WEEKDAYS
@@ -141,3 +142,12 @@ def test_over_http_for_each_token_as_far_as_it_goes(office, desk, site):
     assert (status(""), status(full), status(outsiders)) == (401, 401, 403)
     assert (status(Host="rebound.example"), status(Origin="http://rebound.example")) == (421, 403)
     assert status(padding="x" * 70_000) == 413
+
+
+def test_an_address_without_the_slug_is_told_what_it_lacks(desk):
+    async def post():
+        async with httpx2.AsyncClient(transport=httpx2.ASGITransport(create_app(desk))) as http:
+            return await http.post("http://localhost/mcp", json={})
+
+    answer = anyio.run(post)
+    assert answer.status_code == 404 and "/mcp/SLUG" in answer.json()["error"]["message"]
