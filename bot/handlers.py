@@ -29,6 +29,7 @@ from bot.records.retention import apply_retention
 from bot.routines.running import run_routine
 from bot.routines.sweep import watch_routines
 from bot.staff.assistant.answering import answer_question
+from bot.staff.assistant.history import give_up_question
 from bot.telemetry.exporting import export_traces, watch_exports
 from bot.workbench import Workbench
 from business.businesses import Business
@@ -71,6 +72,7 @@ def sweep(desk: Desk) -> None:
 # What to put aside when a job keeps killing its worker. Any other job is rested: see `bot.jobs.crashes`.
 GIVE_UPS: dict[str, Callable[[Desk, int, datetime], object]] = {
     "turn": give_up_turn,
+    "answer_staff": lambda desk, question_id, _: give_up_question(desk, question_id),
     "deliver": lambda desk, chat_id, _: give_up_delivery(desk, chat_id),
     "index_documents": lambda desk, business_id, _: give_up_upload(desk, business_id),
 }

@@ -21,6 +21,8 @@ from business.settings import Settings
 MICRO = 1_000_000
 BYTES_A_TOKEN = 2
 """Ordinary text has three or four, so an estimate errs on the high side."""
+STAFF_SHARE = Decimal("0.5")
+"""The most of a day's budget that staff's questions and routines may take. Customers keep the rest."""
 
 
 class Spent(Exception):
@@ -111,7 +113,12 @@ def _set_aside(
     own = session.scalar(select(Spending).filter_by(**whose).with_for_update()) or Spending(
         **whose, micro_dollars=0
     )
-    if in_all + amount > settings.budget.dollars_per_day * MICRO:
+    allowed = settings.budget.dollars_per_day * MICRO
+    if not customer_id:
+        by_staff = session.scalar(select(func.sum(Spending.micro_dollars)).filter_by(**whose)) or 0
+        if by_staff + amount > allowed * STAFF_SHARE:  # owners get no warning, as customers lose nothing
+            raise Spent("staff's share of today's budget is spent", for_the_day=True)
+    if in_all + amount > allowed:
         return "business_budget"
     if customer_id and own.micro_dollars + amount > settings.budget.dollars_per_customer_per_day * MICRO:
         return "customer_budget"

@@ -78,7 +78,8 @@ def run(task: Task[Returned, Ending]) -> Ending | GaveUp:
         said = response.message
         messages.append(said)
         if said.calls:
-            calls = {json.dumps([call.name, call.arguments], sort_keys=True) for call in said.calls}
+            runnable = said.calls[:MOST_TOOL_CALLS_AT_ONCE]  # asking again for the others is no repetition
+            calls = {json.dumps([call.name, call.arguments], sort_keys=True) for call in runnable}
             if calls <= made_calls:
                 return GaveUp("repeating")
             made_calls |= calls

@@ -60,6 +60,12 @@ def card_outcome(card: StaffCard) -> tuple[str, str]:
 
 
 @pages.app_template_global()
+def why_no_card(refusal: str) -> str:
+    """A template's own `_` takes its text for markup and for a format, and a refusal may quote anything."""
+    return str(_(refusal))
+
+
+@pages.app_template_global()
 def why_untold(reason: str) -> str:
     return " ".join([_("The customer cannot be told."), _(UNREACHABLE[reason])])
 

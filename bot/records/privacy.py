@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import ColumnElement, Table, delete, or_, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
 from bot.channels.whatsapp.catch_up import LONGEST_OUTAGE, never_fetch_again
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message
 from bot.desk import Desk
 from bot.records.rows import to_json
-from bot.staff.assistant.history import forget_everything
+from bot.staff.assistant.history import forget
+from bot.staff.erasing import delete_cards_that_would_add, questions_about
 from bot.tables import metadata
 from business.businesses import Business
 from business.calendar.booking import lock_calendar
@@ -57,14 +58,19 @@ def erase_customer(desk: Desk, business: Business, customer_id: int) -> None:
         Message.chat_id.in_(chats), Message.at > desk.clock() - LONGEST_OUTAGE
     )
     with desk.read() as session:
+        theirs = select(Customer).filter_by(id=customer_id, business_id=business.id)
+        if not (customer := session.scalar(theirs.options(selectinload(Customer.addresses)))):
+            return
         keys = list(filter(None, session.scalars(recent)))
+        questions = questions_about(session, business, customer)
     never_fetch_again(desk, business.id, keys)
     with desk.change() as change:
         for chat_id in change.session.scalars(chats).all():
             lock_chat(change.session, chat_id)
         lock_calendar(change.session, business)
         change.session.execute(delete(Customer).filter_by(id=customer_id, business_id=business.id))
-        forget_everything(change.session, business.id)
+        delete_cards_that_would_add(change.session, business, customer)
+        forget(change.session, questions)
     if desk.engine.dialect.name == "sqlite":
         # The deleted rows were overwritten, but the write-ahead log still holds the pages as they were.
         with desk.engine.connect() as connection:

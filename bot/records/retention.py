@@ -13,8 +13,9 @@ from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.desk import Desk
 from bot.routines.retention import expired_history
-from bot.staff.assistant.records import StaffEvent
+from bot.staff.assistant.records import StaffCall, StaffEvent
 from bot.staff.records import StaffCard
+from bot.telemetry.counting import FURTHEST_BACK
 from business.businesses import Business
 from business.db import Owned
 from business.preferences import Preference
@@ -38,6 +39,7 @@ def _expired(business: Business, now: datetime) -> Iterator[tuple[type[Owned], S
     # A card quotes messages, and may name someone who never became a customer. The audit log stays.
     cards_days = min(CARDS_DAYS, keep.messages_days or CARDS_DAYS)
     yield StaffCard, select(StaffCard.id).where(StaffCard.expires_at < now - timedelta(cards_days))
+    yield StaffCall, select(StaffCall.id).where(StaffCall.at < now - FURTHEST_BACK)
     # With memory off, also any that a turn learned while it was being switched.
     lapsed = Preference.expires_at <= now if business.settings.memory.enabled else true()
     yield Preference, select(Preference.id).where(lapsed)

@@ -53,6 +53,8 @@ def propose(
     with nullcontext(within) if within else desk.change() as change:
         session = change.session
         effects = try_out(_acting(desk, change, business, user, plan), plan)
+        if not within:  # an MCP client may ask twice at once. A caller's transaction may yet lock chats
+            lock_business(session, business.id)
         own = session.scalars(waiting_for(user, change.now).filter_by(user_id=user.id)).all()
         for card in own:
             if (card.origin, card.kind, card.arguments, card.preview) == (origin, kind, arguments, effects):

@@ -3,14 +3,16 @@
 import json
 from collections import Counter
 from datetime import datetime, timedelta
+from itertools import chain
 
-from sqlalchemy import ColumnElement, ForeignKey, select
+from sqlalchemy import ColumnElement, ForeignKey, literal, select
 from sqlalchemy.orm import InstrumentedAttribute, Mapped, Session, mapped_column
 from sqlalchemy.types import JSON
 
 from bot.agent.trace import Step, Turn
 from bot.conversations.handoffs import Handoff
 from bot.desk import Desk
+from bot.staff.assistant.records import StaffCall
 from business.businesses import lock_business
 from business.db import Base
 
@@ -81,7 +83,15 @@ def _count(session: Session, business_id: int, since: datetime, until: datetime 
 
     columns = (Step.kind, Step.name, Step.failed, Step.input_tokens, Step.output_tokens, Step.cost)
     steps = select(*columns).where(Step.turn_id.in_(select(Turn.id).where(turns)))
-    for kind, name, failed, read, written, cost in session.execute(steps):
+    for_staff = select(
+        literal("model"),
+        StaffCall.model,
+        StaffCall.failed,
+        StaffCall.input_tokens,
+        StaffCall.output_tokens,
+        StaffCall.cost,
+    ).where(StaffCall.business_id == business_id, within(StaffCall.at))
+    for kind, name, failed, read, written, cost in chain(session.execute(steps), session.execute(for_staff)):
         if kind == "model":
             counts["model_calls", name] += 1
             counts["model_errors", name] += failed

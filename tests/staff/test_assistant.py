@@ -6,10 +6,12 @@ from datetime import date, timedelta
 
 import pytest
 from lxml import html
+from sqlalchemy import delete
 
 from bot.agent.budgets import Spending
 from bot.agent.trace import Turn
 from bot.dashboard.assistant import stream
+from bot.handlers import GIVE_UPS
 from bot.leases import WORKER_PREFIX, hold_lease, release_lease
 from bot.records.privacy import erase_customer
 from bot.records.retention import apply_retention
@@ -18,13 +20,17 @@ from bot.reports.period import Period
 from bot.staff import cards
 from bot.staff.assistant import answering
 from bot.staff.assistant.answering import answer_question, run_instruction
-from bot.staff.assistant.records import StaffEvent, StaffQuestion
+from bot.staff.assistant.records import StaffCall, StaffEvent, StaffQuestion
 from bot.staff.records import StaffCard
 from bot.staff.registry import staff_host
+from bot.telemetry.counting import NANO, totals_of
 from bot.web import create_app
+from business.businesses import Business
+from business.customers import Customer
 from business.errors import Mistake
 from business.hours import Days
 from business.users import User
+from tests.dashboard.chats import pass_on
 from tests.dashboard.support import add_login, signed_in_client
 from tests.staff.office import Office, at
 from tests.standins.anthropic import AnthropicStandin
@@ -129,8 +135,9 @@ def test_only_the_button_approves_and_the_model_hears_the_outcome(panel, model, 
     assert "Sam approved it, and it was done" in told(model)
 
 
-def test_a_change_that_had_no_card_is_not_reported(panel, model):
-    model.script(say("I have cancelled her appointment."), say("Shall I prepare it?"))
+@pytest.mark.parametrize("looks", [[], [TOMORROW]])
+def test_a_change_that_had_no_card_is_not_reported(panel, model, looks):
+    model.script(*looks, say("I have cancelled her appointment."), say("Shall I prepare it?"))
     assert panel.ask("Cancel Maria").endswith("Shall I prepare it?")
 
 
@@ -201,6 +208,40 @@ def test_erasing_a_customer_leaves_no_word_even_of_an_answer_under_way(panel, mo
     assert office.rows(StaffEvent) == office.rows(StaffCard) == []
 
 
+@pytest.mark.on_both_databases
+def test_erasing_a_customer_takes_only_the_conversations_that_touched_them(model, bench, office, desk):
+    rui_chat, rui = office.customer("Rui Lopes")
+    _, joined = office.customer("Nickname")
+    office.book(at(2, 10))
+    office.book(at(3, 10), rui)
+    office.book(at(4, 10), joined)
+    pass_on(desk, office.chat_id, "answer_not_found", message="Do you take pets?")
+    host, rounds = (
+        staff_host(desk, office.business, office.owner),
+        {
+            "read": ("Who is coming?", [TOMORROW]),
+            "typed": ("Is MARÍA nice?", []),
+            "quoted": ("What went unanswered?", [call("get_unanswered_questions")]),
+            "joined": ("And Thursday?", [call("get_schedule", days="Thursday")]),
+            "another": ("And Wednesday?", [call("get_schedule", days="Wednesday")]),
+        },
+    )
+    for key, (text, steps) in rounds.items():
+        model.script(*steps, say("I see."))
+        run_instruction(bench, office.business, office.owner, text, host, key=key)
+    model.respond_with(lambda _: say("I see."))
+    sams, olivias = Panel(bench, office), Panel(bench, office, office.owner)
+    sams.ask("Who is this?", f"/chats/{office.chat_id}")
+    sams.ask("And what is she like?")
+    olivias.ask("Who is that?", f"/chats/{rui_chat}")
+    with desk.change() as change:
+        change.session.execute(delete(Customer).filter_by(id=joined))
+
+    erase_customer(desk, office.business, office.maria)
+    left = [event.detail["text"] for event in office.rows(StaffEvent, kind="asked")]
+    assert left == ["And Wednesday?", "Who is that?"]
+
+
 @pytest.mark.parametrize("limit", ["messages_days", "traces_days"])
 def test_the_history_falls_under_retention(model, bench, desk, clock, limit):
     office = Office(desk, retention={limit: 7})
@@ -251,6 +292,48 @@ def test_a_spent_budget_and_a_crash_are_said_too(model, bench, desk, monkeypatch
     assert "spending limit" in panel.ask("Hello") and not model.requests
     monkeypatch.setattr(answering, "StaffTask", None)
     assert "went wrong on our side" in panel.ask("Hello")
+
+
+def test_staff_leave_customers_half_of_the_days_budget(panel, model, office, desk):
+    model.script(say("Hello."))
+    assert panel.ask("Hello").endswith("Hello.")
+    with desk.change() as change:
+        change.session.get(Spending, 1).micro_dollars = 12_490_000
+    assert "customers keep the rest" in panel.ask("Hello again") and len(model.requests) == 1
+    assert not office.rows(Business)[0].warnings
+
+
+@pytest.mark.on_both_databases
+def test_the_metrics_count_staffs_calls(panel, model, office, desk, clock):
+    model.script(fail(500), say("Hello."))
+    panel.ask("Hello")
+    panel.client.post("/assistant/new")
+    totals = {key[0]: amount for key, amount in totals_of(desk, office.business.id).items()}
+    assert (totals["model_calls"], totals["model_errors"]) == (2, 1)
+    assert totals["model_cost_dollars"] == office.rows(StaffQuestion)[0].cost * NANO > 0
+    clock.advance(days=2)
+    apply_retention(desk, office.business)
+    assert office.rows(StaffCall) == []
+
+
+def test_calls_that_were_too_many_at_once_can_be_made_again(panel, model):
+    days = [call("get_schedule", days=f"2027-03-0{day}") for day in range(1, 8)]
+    model.script(calls(*days), call("get_schedule", days="2027-03-07"), say("It is a quiet week."))
+    assert panel.ask("How is each day?").endswith("It is a quiet week.")
+
+
+def test_the_reason_for_a_missing_card_is_shown_as_text(panel, model, office, monkeypatch):
+    def refuse(*_, **__):
+        raise Mistake("Nobody offers <b>50% off</b>.")
+
+    model.script(cancel(office))
+    monkeypatch.setattr(cards, "propose", refuse)
+    assert "Nobody offers <b>50% off</b>." in panel.ask("Cancel Maria")
+
+
+def test_a_question_that_keeps_killing_its_worker_is_ended(panel, desk):
+    GIVE_UPS["answer_staff"](desk, panel.send("Hello").json["id"], desk.clock())
+    assert "went wrong on our side" in panel.shown()
 
 
 def test_with_no_model_it_says_what_it_needs(bench, office):

@@ -14,6 +14,8 @@ TRUE = [
     "There were 0 handoffs. 4pm is outside what I looked at.",
     "Amanhã, 2 de março, são 5 agendamentos: às 9h, 10h, 11h, 13h e 14h. Há uma cliente só.",
     "Mañana hay cinco citas, por un total de $450.00. La primera es a las 9:00.",
+    'Her appointment was cancelled. She wrote: "I cancelled it". I have not messaged her.',
+    "Não enviei nada. No le he enviado nada.",
 ]
 FALSE = [
     "There are 4 appointments tomorrow.",  # only an id
@@ -24,6 +26,9 @@ FALSE = [
     "Maria is at 16:45.",
     "She comes on March 19.",
     "That is 85% of the day.",
+    "I've sent Maria a message.",
+    "Já bloqueei a sexta.",
+    "Le he enviado un mensaje.",
 ]
 
 

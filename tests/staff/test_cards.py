@@ -85,6 +85,13 @@ def test_asking_twice_makes_one_card(office):
     assert booking(office).id == booking(office).id != booking(office, when="tomorrow at 11").id
 
 
+def test_asking_twice_at_once_makes_one_card(office, desk):
+    plan = office.call("block_time", days="Friday")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: cards.propose(desk, office.business, office.staff, plan, "mcp"), range(4)))
+    assert len(office.rows(StaffCard)) == 1
+
+
 def test_a_removed_login_can_neither_call_nor_approve_and_its_cards_are_refused(office, desk):
     host, card = staff_host(desk, office.business, office.staff), booking(office)
     remove(office, office.staff)
@@ -112,6 +119,16 @@ def test_a_new_customer_exists_only_once_approved_and_the_card_is_erased_with_th
         assert "Add a customer" in export_customer(session, rui)
     erase_customer(desk, office.business, rui)
     assert office.rows(StaffCard) == office.rows(CardLine) == []
+
+
+def test_erasing_reaches_the_cards_that_would_have_added_the_customer(office, desk):
+    wishes = [("Rui Lopes", "212 555 0188"), ("R.", "+1 212-555-0188"), ("rui lopes", ""), ("Rui Dias", "")]
+    approved, *_, another = [
+        booking(office, customer_id=None, new_customer_name=name, new_customer_phone=phone)
+        for name, phone in wishes
+    ]
+    erase_customer(desk, office.business, office.approve(approved).customer_id)
+    assert [card.id for card in office.rows(StaffCard)] == [another.id]
 
 
 def test_a_card_about_several_customers_gives_and_loses_only_each_ones_part(office, desk):

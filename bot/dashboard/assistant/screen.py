@@ -13,7 +13,7 @@ from bot.dashboard import formats
 from bot.dashboard.calendar.forms import today
 from bot.dashboard.context import current_business, local_path, owned
 from bot.staff.assistant.history import Screen
-from bot.staff.tools.common import quoted
+from bot.staff.tools.common import named
 from business.calendar.records import Appointment
 from business.customers import Customer
 
@@ -28,22 +28,18 @@ def screen_at(session: Session, address: str) -> Screen:
         if "chat_id" in ids:
             chat = owned(session, Chat, ids["chat_id"])
             label = _("the conversation with %(name)s", name=chat.customer.label)
-            return Screen(f"conversation {chat.id}, with {_named(chat.customer)}", label)
+            return Screen(f"conversation {chat.id}, with {named(chat.customer)}", label)
         if "appointment_id" in ids:
             shown = owned(session, Appointment, ids["appointment_id"])
             when = f"{formats.local(shown.starts_at):%A %Y-%m-%d %H:%M}"
             label = f"{shown.customer.label}, {formats.moment(shown.starts_at)}"
-            return Screen(f"appointment {shown.id}, on {when}, of {_named(shown.customer)}", label)
+            return Screen(f"appointment {shown.id}, on {when}, of {named(shown.customer)}", label)
         if "customer_id" in ids:
             customer = owned(session, Customer, ids["customer_id"])
-            return Screen(f"the page of {_named(customer)}", customer.label)
+            return Screen(f"the page of {named(customer)}", customer.label)
     except (HTTPException, ValueError, OverflowError):
         pass
     return Screen()
-
-
-def _named(customer: Customer) -> str:
-    return f"customer {customer.id} {quoted(customer.label, 60)}"
 
 
 def _calendar(query: dict[str, str]) -> Screen:

@@ -13,8 +13,8 @@ TROUBLES: dict[Outcome, str] = {
     ),
     "model_down": N_("The language model did not answer. Try again in a minute."),
     "budget_spent": N_(
-        "Today's spending limit for the model is reached. It starts afresh at midnight, or an owner can "
-        "raise it in the settings."
+        "Today's spending limit for the model is reached. Staff can use half of the daily budget, so that "
+        "customers keep the rest. It starts afresh at midnight, or an owner can raise it in the settings."
     ),
     "limit_reached": N_("That took more than one answer may use. Ask for a smaller part of it."),
     "unusable": N_("The model gave no usable answer. Try asking in other words."),

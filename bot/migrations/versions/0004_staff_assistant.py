@@ -39,6 +39,20 @@ def upgrade() -> None:
     )
     _index("staff_events", "business_id", "at")
     _index("staff_events", "question_id")
+    op.create_table(
+        "staff_calls",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("business_id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("failed", sa.Boolean(), nullable=False),
+        sa.Column("input_tokens", sa.Integer(), nullable=False),
+        sa.Column("output_tokens", sa.Integer(), nullable=False),
+        sa.Column("cost", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_staff_calls")),
+        _link("staff_calls", "business_id", "businesses", "CASCADE"),
+    )
+    _index("staff_calls", "business_id", "at")
 
 
 def _link(table: str, column: str, target: str, ondelete: str | None = None) -> sa.ForeignKeyConstraint:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session, selectinload
 
-from bot.desk import Change, Job
+from bot.desk import Change, Desk, Job
 from bot.staff.assistant.records import Outcome, StaffEvent, StaffQuestion, add_event, lock_question
 from bot.staff.callers import CardRefused
 from bot.staff.records import StaffCard
@@ -81,16 +81,17 @@ def close(session: Session, question_id: int, outcome: Outcome) -> bool:
     return True
 
 
+def give_up_question(desk: Desk, question_id: int) -> None:
+    """Answering it keeps killing the worker."""
+    with desk.change() as change:
+        close(change.session, question_id, "failed")
+
+
 def start_afresh(session: Session, user: User) -> None:
-    _forget(session, (StaffQuestion.user_id == user.id) & StaffQuestion.key.is_(None))
+    forget(session, (StaffQuestion.user_id == user.id) & StaffQuestion.key.is_(None))
 
 
-def forget_everything(session: Session, business_id: int) -> None:
-    """For erasing a customer. Staff and models name people freely, so nobody can tell where they appear."""
-    _forget(session, StaffQuestion.business_id == business_id)
-
-
-def _forget(session: Session, which: ColumnElement[bool]) -> None:
+def forget(session: Session, which: ColumnElement[bool]) -> None:
     # A worker that is still answering finds its question closed, and stores no more words.
     session.execute(
         update(StaffQuestion).where(which, StaffQuestion.outcome.is_(None)).values(outcome="stopped")

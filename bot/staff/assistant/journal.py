@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from bot.agent.trace import Recorder, Step
 from bot.desk import Change, Desk
 from bot.llm.messages import ToolCall
-from bot.staff.assistant.records import Kind, StaffQuestion, add_event, lock_question
+from bot.staff.assistant.records import Kind, StaffCall, StaffQuestion, add_event, lock_question
 
 _KEPT_OF_A_CALL = ("offset", "milliseconds", "input_tokens", "output_tokens")
 
@@ -36,6 +36,17 @@ class Journal(Recorder):
                 detail = {name: value for name, value in step.detail.items() if name != "request"}
                 counts = {name: getattr(step, name) for name in _KEPT_OF_A_CALL}
                 self._add(change.session, "model", detail=detail, **counts)
+                change.session.add(
+                    StaffCall(
+                        business_id=question.business_id,
+                        at=change.now,
+                        model=step.name,
+                        failed=step.failed,
+                        input_tokens=step.input_tokens,
+                        output_tokens=step.output_tokens,
+                        cost=step.cost,
+                    )
+                )
         self._stored, self._unstored_cost = len(self.steps), None
 
     def show(self, text: str) -> None:

@@ -80,6 +80,20 @@ class StaffQuestion(Owned):
         return text
 
 
+class StaffCall(Owned):
+    """A call to a model, kept just long enough for /metrics to count it. It holds no words."""
+
+    __tablename__ = "staff_calls"
+    __table_args__ = (Index(None, "business_id", "at"),)
+
+    at: Mapped[datetime]
+    model: Mapped[str]
+    failed: Mapped[bool]
+    input_tokens: Mapped[int]
+    output_tokens: Mapped[int]
+    cost: Mapped[Decimal | None]
+
+
 def lock_question(session: Session, question_id: int) -> StaffQuestion:
     """Every write to a question or its events takes this first, after any chat's or business's lock."""
     locked = select(StaffQuestion).filter_by(id=question_id).with_for_update(key_share=True)

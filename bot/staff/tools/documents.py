@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 from sqlalchemy import delete, select
+from sqlalchemy.orm import selectinload
 
 from bot.agent.briefing import business_facts
 from bot.agent.moves import cite
@@ -16,7 +17,7 @@ from bot.owner.gaps import Asking, Gap, question_of
 from bot.owner.trials import Trial, ask
 from bot.staff.callers import StaffContext
 from bot.staff.plans import answers
-from bot.staff.tools.common import Id, Skip, StaffTool, fitting, listed, quoted, told
+from bot.staff.tools.common import Id, Skip, StaffTool, fitting, listed, named, quoted, told
 from bot.staff.tools.days import DaysInWords, past_period_in, spell_days, stamp
 from business.errors import Mistake
 from business.settings import Staff
@@ -126,6 +127,7 @@ def get_unanswered_questions(context: StaffContext, given: GetUnansweredQuestion
         .outerjoin(Gap, Gap.id == Asking.gap_id)
         .where(Handoff.business_id == context.business.id, Handoff.reason == "answer_not_found")
         .where(period.holds(Handoff.opened_at))
+        .options(selectinload(Handoff.chat))
         .order_by(Handoff.id)
     ).all()
     groups: dict[object, list[Handoff]] = defaultdict(list)
@@ -133,7 +135,9 @@ def get_unanswered_questions(context: StaffContext, given: GetUnansweredQuestion
         groups[gap or tuple(words(question_of(handoff)))].append(handoff)
     entries = []
     for key, handoffs in sorted(groups.items(), key=lambda group: -len(group[1])):
-        wordings = " / ".join(quoted(one) for one, _ in Counter(map(question_of, handoffs)).most_common(3))
+        askers = {question_of(handoff): handoff.chat.customer for handoff in handoffs}
+        commonest = Counter(map(question_of, handoffs)).most_common(3)
+        wordings = " / ".join(f"{quoted(one)} (last from {named(askers[one])})" for one, _ in commonest)
         state, last = key.state if isinstance(key, Gap) else "open", handoffs[-1]
         entries.append(
             f"Question {last.id}: {wordings}, times asked: {len(handoffs)}, "

@@ -9,7 +9,7 @@ from bot.staff import cards
 from bot.staff.callers import StaffContext, standing_user
 from bot.staff.previews import in_plain_text
 from bot.staff.records import StaffCard
-from bot.staff.tools.common import Id, StaffTool, told
+from bot.staff.tools.common import Id, Skip, StaffTool, listed, told
 from business.settings import Settings
 from tools.host import Arguments, Observation
 
@@ -19,6 +19,7 @@ class GetCard(Arguments):
     a person can approve one, in the dashboard."""
 
     card_id: Annotated[Id | None, Field(description="Left out, lists the cards that are waiting.")] = None
+    skip: Skip = 0
 
 
 def describe_card(settings: Settings, card: StaffCard, now: datetime) -> str:
@@ -34,8 +35,8 @@ def get_card(context: StaffContext, given: GetCard) -> Observation:
         waiting = context.session.scalars(
             cards.waiting_for(context.user, context.now).order_by(StaffCard.id)
         ).all()
-        lines = (f"Card {card.id}: {card.kind}, proposed for {card.user.label}" for card in waiting)
-        return told(f"Cards that are waiting: {len(waiting)}.", *lines)
+        lines = [f"Card {card.id}: {card.kind}, proposed for {card.user.label}" for card in waiting]
+        return listed([f"Cards that are waiting: {len(waiting)}."], lines, given.skip)
     card = cards.get_card(context.session, context.business, given.card_id)
     standing_user(context.session, context.business.id, context.user.id, card.role)
     return told(describe_card(context.settings, card, context.now))
