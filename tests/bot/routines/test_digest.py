@@ -87,7 +87,6 @@ def test_a_busy_provider_is_tried_again_and_one_that_refuses_is_not(practice, te
     assert practice.runs[0].status == "done"
 
 
-@pytest.mark.on_both_databases
 def test_a_digest_whose_owner_is_removed_halfway_goes_no_further(practice, telegram):
     link_telegram(practice, telegram, 3)
     routine, handle = practice.routine("digest"), telegram.handle

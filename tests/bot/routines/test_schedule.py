@@ -1,12 +1,17 @@
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 import pytest
 
 from bot.handlers import SWEEPS
 from bot.routines import managing
+from bot.routines.records import Routine
+from bot.routines.schedule import owed_time
 from bot.routines.sweep import watch_routines
 from business.errors import Mistake
+from business.hours import WEEKDAYS
+from business.settings import Settings
 from business.users import User
+from tests.support import CLINIC, NEW_YORK
 
 
 def starts(practice):
@@ -20,7 +25,26 @@ def test_it_runs_once_at_its_time_on_its_days(practice):
     for when in ("03-01 09:01", "03-02 08:29", "03-02 08:30", "03-02 08:31", "03-03 08:30", "03-04 08:30"):
         practice.tick(when)
     assert starts(practice) == ["03-02 08:30", "03-04 08:30"]
+    for when in ("03-26 14:00", "03-26 14:01"):  # after three weeks of downtime
+        practice.tick(when)
+    assert starts(practice)[2:] == ["03-26 14:00"]
     assert watch_routines in SWEEPS
+
+
+def walk(kind, at, since, back, hours):
+    """When runs start, if the sweep comes every quarter of an hour from `back` on."""
+    settings, found = Settings.model_validate(CLINIC), []
+    settled, now = (
+        datetime.fromisoformat(f"2027-{one}").replace(tzinfo=NEW_YORK).astimezone(UTC)
+        for one in (since, back)
+    )
+    routine = Routine(kind=kind, at=time.fromisoformat(at), days=WEEKDAYS, settled_until=settled)
+    for _ in range(4 * hours):
+        if owed_time(routine, settings, now):
+            routine.settled_until = now
+            found.append(f"{now.astimezone(NEW_YORK):%m-%d %H:%M}")
+        now += timedelta(minutes=15)
+    return found
 
 
 @pytest.mark.parametrize(
@@ -31,14 +55,8 @@ def test_it_runs_once_at_its_time_on_its_days(practice):
         ("11-06", "01:30", ["11-06 01:30", "11-07 01:30", "11-08 01:30"]),  # and here they repeat it
     ],
 )
-def test_it_follows_the_local_clock_through_daylight_saving(practice, clock, first, at, expected):
-    clock.now = practice.at(f"{first} 00:00")
-    practice.routine("digest", at)
-    for _ in range(2 * 60):
-        clock.advance(minutes=30)
-        if 1 <= clock().astimezone(practice.business.settings.zone).hour <= 9:
-            practice.tick()
-    assert starts(practice) == expected
+def test_it_follows_the_local_clock_through_daylight_saving(first, at, expected):
+    assert walk("digest", at, f"{first} 00:00", f"{first} 00:00", hours=60) == expected
 
 
 @pytest.mark.parametrize(
@@ -50,13 +68,8 @@ def test_it_follows_the_local_clock_through_daylight_saving(practice, clock, fir
     ],
 )
 @pytest.mark.parametrize("kind", ["digest", "recall"])
-def test_after_downtime_it_runs_once(practice, clock, kind, back, expected):
-    practice.routine(kind)
-    practice.tick(back)
-    for _ in range(14):
-        clock.advance(hours=1)
-        practice.tick()
-    assert starts(practice) == [expected]
+def test_the_times_missed_in_downtime_are_owed_one_run(kind, back, expected):
+    assert walk(kind, "10:00", "03-01 09:00", back, hours=15) == [expected]
 
 
 def test_a_pause_is_not_caught_up_on(practice):
@@ -98,17 +111,14 @@ def test_a_permission_that_lacks_a_tool_lets_nothing_run(practice):
     assert practice.runs == []
 
 
-@pytest.mark.parametrize(
-    ("terms", "cause"),
-    [
+def test_bad_terms_are_refused_with_the_cause(practice):
+    for terms, cause in (
         ({"days": []}, "day of the week"),
         ({"at": "23:00"}, "quiet hours"),
         ({"most_messages": 0}, "number of messages"),
         ({"months": 0}, "number of months"),
         ({"last_day": date(2027, 2, 28)}, "last day"),
         ({"last_day": date(2027, 3, 1) + timedelta(days=800)}, "last day"),
-    ],
-)
-def test_bad_terms_are_refused_with_the_cause(practice, terms, cause):
-    with pytest.raises(Mistake, match=cause):
-        practice.routine("recall", **terms)
+    ):
+        with pytest.raises(Mistake, match=cause):
+            practice.routine("recall", **terms)
