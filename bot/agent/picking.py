@@ -47,7 +47,7 @@ def picked_choice(situation: Situation) -> Pick | None:
 
 def _open_choices(earlier: list[Message], reply: Message) -> list[Choice]:
     """Those of the last message that the customer could have seen. A card outlasts a side question."""
-    seen = [message for message in earlier if _went_before(message, reply)]
+    seen = [message for message in earlier if went_before(message, reply)]
     for message in reversed(seen):
         if message.choices_json or not message.details.get("aside"):
             is_card = any(choice.action in ("confirm", "attend") for choice in message.choices)
@@ -55,7 +55,7 @@ def _open_choices(earlier: list[Message], reply: Message) -> list[Choice]:
     return []
 
 
-def _went_before(message: Message, reply: Message) -> bool:
+def went_before(message: Message, reply: Message) -> bool:
     """A held message leaves only once the customer writes, so what they wrote is no answer to it."""
     was_sent = message.direction == "out" and message.status not in NOT_SEEN
     written_at = reply.sent_at or reply.at
@@ -83,7 +83,9 @@ def _by_name(offered: list[Choice], typed: str) -> Choice | None:
 def _by_answer(situation: Situation, offered: list[Choice]) -> Pick | None:
     meanings = {choice.means: choice for choice in offered if choice.means}
     booking = situation.memory.booking
-    if "yes" in meanings and booking and booking.action == "cancel" and booking.asking == "card":
+    # A reminder or an offer may have come since the card, and "cancel it" is no yes to those.
+    is_proposal = "yes" in meanings and "proposal" in meanings["yes"].value
+    if is_proposal and booking and booking.action == "cancel" and booking.asking == "card":
         said = words(situation.text)
         # "Cancel it" is a no to any other card.
         names_nothing = all(word in ALL_COMMON | _NEGATION or _CANCELS.match(word) for word in said)

@@ -1,6 +1,6 @@
 """A chat: one customer address, who owns it, and what the assistant remembers of it."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from sqlalchemy import ForeignKey, Index, String, select
@@ -51,6 +51,9 @@ class Chat(Owned):
     @property
     def customer(self) -> Customer:
         return self.address.customer
+
+    def is_idle(self, now: datetime) -> bool:
+        return now - self.last_message_at >= timedelta(hours=self.business.settings.handoff.idle_hours)
 
 
 def lock_chat(session: Session, chat_id: int) -> Chat:

@@ -39,5 +39,7 @@ def notify(
     """
     if chat.address.opted_out_at:
         return None
+    if chat.is_idle(change.now):
+        chat.memory = {}  # this message ends the silence, and must not revive a booking that they gave up
     details = {"template": template, "variables": variables}
     return send(change, chat, text, choices, kind="notice", details=details)

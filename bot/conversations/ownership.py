@@ -127,7 +127,7 @@ def customer_wrote(change: Change, chat: Chat) -> None:
     """Called before each inbound message is stored."""
     if chat.state == "resolved":
         chat.state = "assistant"
-    elif _is_idle(chat, change.now):
+    elif chat.is_idle(change.now):
         if chat.state == "staff" and not chat.waiting_since:
             hand_back(change, chat, None)
         # Nobody came. The handoff stays open, but the customer is not ignored for ever.
@@ -141,10 +141,6 @@ def leave_for_staff(change: Change, chat: Chat) -> None:
     if not chat.waiting_since:
         chat.waiting_since = change.now
         alert_staff(change, chat)
-
-
-def _is_idle(chat: Chat, now: datetime) -> bool:
-    return now - chat.last_message_at >= timedelta(hours=chat.business.settings.handoff.idle_hours)
 
 
 def chase_staff(desk: Desk, business: Business) -> None:

@@ -6,13 +6,15 @@ from functools import partial
 from typing import Any
 
 from bot.agent.moves import Act, Move, Say, Scene
+from bot.agent.picking import went_before
 from bot.agent.situation import Situation
+from bot.appointments.absences.records import open_rebookings
 from bot.conversations.consent import Answer, agrees_to_recalls, latest_consent, record_consent
 from bot.conversations.messages import NOT_SEEN, Choice
 from bot.language.intents import without_courtesies
 from bot.routines.permissions import is_in_force
 from business.calendar.records import Appointment
-from business.text import words
+from business.text import fold, words
 
 ASK_AGAIN_AFTER = timedelta(days=365)
 """Of someone who let the question pass. Whoever said no is not asked again."""
@@ -25,6 +27,8 @@ _WHEN_DUE = (
     r"|de (?:voltar|agendar de novo)|quando for (?:a )?hora(?: \w+){0,4}"
     r"|(?:que )?(?:volver|vuelva)|cuando (?:me toque|sea hora)(?: \w+){0,4})"
 )
+_OF_RECALLS = re.compile("remind|recall|lembr|avis|recuerd")
+"""Spares an ordinary message the dearer reading."""
 _ASKS_FOR_THEM = re.compile(rf"(?:remind me|me (?:lembre|avise)|recuerdame|avisame) {_WHEN_DUE}")
 _ASKS_TO_STOP = re.compile(
     rf"(?:(?:stop|don ?t|do not) remind(?:ing)? me|nao me (?:lembre|avise)(?: mais)?|pare de me lembrar"
@@ -39,8 +43,10 @@ def answer_consent(_situation: Situation, value: dict[str, Any]) -> list[Move]:
 
 def typed_consent(situation: Situation) -> list[Move] | None:
     """A plain yes or no to the question, or asking for recalls to start or stop at any time."""
-    said = [" ".join(words(text)) for text in (situation.text, without_courtesies(situation.text))]
     just_asked = _was_just_asked(situation)
+    if not (just_asked or _OF_RECALLS.search(fold(situation.text))):
+        return None
+    said = [" ".join(words(text)) for text in (situation.text, without_courtesies(situation.text))]
     if any(_ASKS_TO_STOP.fullmatch(text) or (just_asked and _NO.fullmatch(text)) for text in said):
         return [Act(partial(_record, False))]
     if not situation.may_speak or any(message.details.get("unverified") for message in situation.messages):
@@ -56,7 +62,7 @@ def typed_consent(situation: Situation) -> list[Move] | None:
 
 def _was_just_asked(situation: Situation) -> bool:
     seen = [one for one in situation.earlier if one.direction == "out" and one.status not in NOT_SEEN]
-    if not seen or seen[-1].id > situation.messages[0].id:
+    if not seen or not went_before(seen[-1], situation.messages[0]):
         return False
     return any(choice.action == "recall_consent" and choice.value["agrees"] for choice in seen[-1].choices)
 
@@ -79,6 +85,8 @@ def _ask(scene: Scene) -> Say | None:
         return None
     last = latest_consent(change.session, chat.customer.id)
     if last and (last.answer != "asked" or change.now - last.at < ASK_AGAIN_AFTER):
+        return None
+    if open_rebookings(change.session, chat.customer.id):  # the next yes is for that offer
         return None
     record_consent(change, chat.customer, "asked", chat=chat)
     choices = [

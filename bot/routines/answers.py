@@ -1,13 +1,13 @@
 """What a customer answers to a follow-up, as part of their turn."""
 
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 from sqlalchemy import select
 
 from bot.agent import guided
 from bot.agent.guided import questions
+from bot.agent.handing_off import pass_to_staff
 from bot.agent.moves import Act, HandOff, Move, Say, Scene
 from bot.agent.situation import Situation
 from bot.appointments import cards
@@ -16,7 +16,7 @@ from bot.language import detectors
 from bot.language.intents import APPOINTMENT_ACTIONS
 from bot.language.voice import Voice
 from bot.routines.agreeing import ASK_CONSENT
-from bot.routines.opinions import read_opinion, requests_in
+from bot.routines.opinions import read_opinion, remarks_in, requests_in
 from bot.routines.records import Contact, Rating
 from business.calendar.records import Appointment
 
@@ -26,32 +26,41 @@ OPEN_FOR = timedelta(days=3)
 
 def rate_visit(situation: Situation, value: dict[str, Any]) -> list[Move]:
     """A follow-up's button."""
-    return _take(situation, value["visit"], value["rating"], may_ask=True)
+    if value["rating"] == "unhappy":
+        return _apologise(situation, value["visit"])
+    return _thank(situation, value["visit"], value["rating"], may_ask=True)
 
 
 def typed_opinion(situation: Situation) -> list[Move] | None:
     """None for a message that is about something else, which then takes its usual way."""
-    if not situation.text or situation.memory.booking or not (question := _open_question(situation)):
+    if not situation.text or not (question := _open_question(situation)):
         return None
     since = [one for one in situation.earlier if one.id > question.id and one.direction == "out"]
+    if since and situation.memory.booking:
+        return None
     rating = read_opinion(situation.text, just_asked=not since)
+    books = bool(situation.intents & APPOINTMENT_ACTIONS)
     requests = requests_in(situation.text)
-    wants_more = bool(requests or situation.intents & APPOINTMENT_ACTIONS)
-    if rating != "unhappy" and (rating or not (since or wants_more)):
+    remarks = remarks_in(situation.text) if rating and not books else []
+    if rating != "unhappy" and (rating or not (since or books or requests)):
         signals = detectors.read_signals(situation.text)  # for sarcasm, and for words that are not listed
         if signals.wants_person:
             return None
-        if signals.mood == "angry" or (signals.mood == "frustrated" and not rating):
+        if signals.mood == "angry" or (signals.mood == "frustrated" and (remarks or not rating)):
             rating = "unhappy"
     if not rating:
         return None
     situation.trace.note(rating=rating)
-    moves = _take(situation, question.choices[0].value["visit"], rating, may_ask=not wants_more)
-    if rating != "unhappy" and situation.intents & APPOINTMENT_ACTIONS:
-        moves += guided.respond(situation)
-    elif rating != "unhappy" and requests:
-        moves += questions.answer(situation, " ".join(requests))
-    return moves
+    visit_id = question.choices[0].value["visit"]
+    if rating == "unhappy":
+        return _apologise(situation, visit_id)
+    if remarks:
+        moves = [_noted(visit_id, rating), Act(_pass_on, binding=False)]
+    else:
+        moves = _thank(situation, visit_id, rating, may_ask=not (books or requests))
+    if books:
+        return [*moves, *guided.respond(situation)]
+    return [*moves, *questions.answer(situation, " ".join(requests))] if requests else moves
 
 
 def _open_question(situation: Situation) -> Message | None:
@@ -72,12 +81,21 @@ def _open_question(situation: Situation) -> Message | None:
     return asked[-1] if not rated or is_complaint else None
 
 
-def _take(situation: Situation, visit_id: int, rating: Rating, *, may_ask: bool) -> list[Move]:
+def _thank(situation: Situation, visit_id: int, rating: Rating, *, may_ask: bool) -> list[Move]:
+    thanks = Say(situation.voice.say(f"follow_up.thanks_{rating}"), outcome="rated")
+    return [_noted(visit_id, rating), thanks, *([ASK_CONSENT] if may_ask and rating == "happy" else [])]
+
+
+def _pass_on(scene: Scene) -> Say:
+    """Words that may be a complaint are for a person to read. The assistant goes on helping."""
+    settings = scene.voice.settings
+    summary = Voice(settings, settings.languages[0]).say("follow_up.remark", text=_brief(scene.text))
+    pass_to_staff(HandOff("answer_not_found", summary=summary), scene)
+    return Say(scene.voice.say("follow_up.passed_on"), outcome="handoff")
+
+
+def _apologise(situation: Situation, visit_id: int) -> list[Move]:
     voice, settings = situation.voice, situation.settings
-    noted = Act(partial(_note, visit_id, rating), binding=False)
-    if rating != "unhappy":
-        thanks = Say(voice.say(f"follow_up.thanks_{rating}"), outcome="rated")
-        return [noted, thanks, *([ASK_CONSENT] if may_ask and rating == "happy" else [])]
     for_staff = Voice(settings, settings.languages[0])
     evidence: dict[str, Any] = {}
     with situation.desk.read() as session:
@@ -85,11 +103,19 @@ def _take(situation: Situation, visit_id: int, rating: Rating, *, may_ask: bool)
         if visit and visit.customer_id == situation.chat.customer.id:
             about = for_staff.say("follow_up.about", appointment=cards.appointment_line(for_staff, visit))
             evidence = {"appointment": visit.id, "detail": about}
-    summary = for_staff.say("follow_up.summary", text=" ".join(situation.text.split())[:140])
-    return [noted, HandOff("negative_sentiment", evidence, summary, lead=voice.say("follow_up.sorry"))]
+    summary = for_staff.say("follow_up.summary", text=_brief(situation.text))
+    sorry = HandOff("negative_sentiment", evidence, summary, lead=voice.say("follow_up.sorry"))
+    return [_noted(visit_id, "unhappy"), sorry]
 
 
-def _note(visit_id: int, rating: Rating, scene: Scene) -> None:
-    asked = select(Contact).filter_by(kind="follow_up", outcome="messaged", appointment_id=visit_id)
-    for contact in scene.change.session.scalars(asked.filter_by(customer_id=scene.chat.customer.id)):
-        contact.rating = rating
+def _brief(text: str) -> str:
+    return " ".join(text.split())[:140]
+
+
+def _noted(visit_id: int, rating: Rating) -> Move:
+    def note(scene: Scene) -> None:
+        asked = select(Contact).filter_by(kind="follow_up", outcome="messaged", appointment_id=visit_id)
+        for contact in scene.change.session.scalars(asked.filter_by(customer_id=scene.chat.customer.id)):
+            contact.rating = rating
+
+    return Act(note, binding=False)

@@ -10,20 +10,21 @@ from sqlalchemy.orm import Session
 from bot.appointments.reach import best_address
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat, chat_at
-from bot.conversations.messages import Message
+from bot.conversations.messages import Message, history
 from bot.conversations.outbox import notify, voice_for
 from bot.desk import Change, Desk
 from bot.routines.follow_up import FollowUp
 from bot.routines.outreach import Candidate, Notice, Outreach
 from bot.routines.recall import Recall
-from bot.routines.records import Contact, Kind, Reason, Routine, Run
+from bot.routines.records import FOR_CUSTOMERS, Contact, Kind, Reason, Routine, Run
 from business.businesses import Business
 from business.calendar.records import Appointment
 from business.customers import Address
 
 OUTREACH: dict[Kind, Outreach] = {"follow_up": FollowUp(), "recall": Recall()}
 IN_CONVERSATION_FOR = timedelta(minutes=30)
-"""A message with buttons would take the place of the card that they are about to answer."""
+CARD_WAITS_FOR = timedelta(hours=24)
+"""A message with buttons would take the card's place, and their "ok" would rate a visit instead."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,31 @@ class Letter:
 
 def interruption(session: Session, customer_id: int, now: datetime) -> Reason | None:
     """Whether they are busy with the business, in any of their chats."""
-    theirs = select(Chat.state, Chat.reason, Chat.last_inbound_at).join(Address)
+    theirs = select(Chat.id, Chat.state, Chat.reason, Chat.last_inbound_at).join(Address)
     chats = session.execute(theirs.where(Address.customer_id == customer_id)).all()
     # A chat that is in the queue only because a message failed must let staff try that message again.
-    if any(state == "staff" or (state == "waiting" and why != "delivery_failed") for state, why, _ in chats):
+    if any(
+        state == "staff" or (state == "waiting" and why != "delivery_failed") for _, state, why, _ in chats
+    ):
         return "with_staff"
-    return "in_conversation" if any(at and now - at < IN_CONVERSATION_FOR for *_, at in chats) else None
+    is_talking = any(
+        chat.last_inbound_at and now - chat.last_inbound_at < IN_CONVERSATION_FOR for chat in chats
+    )
+    return (
+        "in_conversation" if is_talking or any(_has_card(session, chat.id, now) for chat in chats) else None
+    )
+
+
+def _has_card(session: Session, chat_id: int, now: datetime) -> bool:
+    """Whether a booking card, a reminder or an offer still waits for their answer."""
+    for message in reversed(history(session, chat_id, 10)):
+        is_routines = message.details.get("template") in FOR_CUSTOMERS
+        if message.direction != "out" or message.status == "failed" or is_routines:
+            continue
+        if message.choices_json or not message.details.get("aside"):
+            is_card = any(choice.action in ("confirm", "attend", "rebook") for choice in message.choices)
+            return is_card and now - message.at < CARD_WAITS_FOR
+    return False
 
 
 def decide(

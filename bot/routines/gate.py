@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
 from bot.appointments.reach import quiet_around
 from bot.conversations.chats import Chat, lock_chat
@@ -11,7 +11,7 @@ from bot.conversations.messages import Message
 from bot.conversations.parts import give_up, parts_of
 from bot.desk import Change, Desk, Job
 from bot.routines.customers import OUTREACH, interruption
-from bot.routines.permissions import halt_now
+from bot.routines.permissions import halt_now, halt_of
 from bot.routines.records import FOR_CUSTOMERS, Contact, Reason, Routine
 from business.businesses import Business
 from business.calendar.records import Appointment
@@ -55,9 +55,9 @@ def review_unsent(desk: Desk, business: Business) -> None:
     with desk.read() as session:
         due = [
             (message.chat_id, message.id)
-            for contact, message in session.execute(unsent).all()
-            if not _may_have_left(session, message)
-            and (_is_free_to_go(business, message, now) or _bar(session, contact, now))
+            for contact, message in session.execute(unsent.options(selectinload(Contact.run))).all()
+            if (_is_free_to_go(business, message, now) or _has_lapsed(session, contact, message, now))
+            and not _may_have_left(session, message)
         ]
     for chat_id, message_id in due:
         with desk.change() as change:
@@ -73,6 +73,13 @@ def review_unsent(desk: Desk, business: Business) -> None:
 
 def _is_free_to_go(business: Business, message: Message, now: datetime) -> bool:
     return message.failure_code == POSTPONED and not must_wait(business, now)
+
+
+def _has_lapsed(session: Session, contact: Contact, message: Message, now: datetime) -> bool:
+    """Hundreds may be held all night, so the facts about those are checked only as they leave."""
+    if message.status != "held" or not (run := contact.run):
+        return bool(_bar(session, contact, now))  # a delayed one keeps the chat's replies waiting
+    return bool(halt_of(run.routine, run.permission, now)) or now - contact.at > SHELF_LIFE
 
 
 def _may_have_left(session: Session, message: Message) -> bool:

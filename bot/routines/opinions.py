@@ -12,6 +12,8 @@ from business.text import fold, words
 _SCORE = re.compile(
     r"(?<![\d/])(?:(\d{1,2}) ?(?:/|out of|de) ?(5|10)|(\d) (?:stars?|estrel+as?)|nota (\d{1,2}))(?![\d/])"
 )
+# From the start of its sentence, as "if I come on Friday," is part of the question.
+_QUESTION = re.compile(r"(?<![^\n.!?])[^\n.!?]*\?")
 _HAPPY_SIGNS = re.compile("[👍👌😀😃😄😁😊🙂😍🥰❤💚💙👏🙌]")
 _UNHAPPY_SIGNS = re.compile("[👎😞😟😠😡🤬😢😭🙁☹😒😤]")
 _WORST_FIRST: tuple[Rating, ...] = ("unhappy", "happy", "neutral")
@@ -39,15 +41,28 @@ def read_opinion(text: str, *, just_asked: bool = True) -> Rating | None:
 
 def requests_in(text: str) -> list[str]:
     """What it asks for besides, which thanks alone would leave unanswered."""
-    return [
-        clause
-        for clause in _clauses(text)
-        if is_question(clause) or (_phrases("wish").search(_plain(clause)) and not _is_farewell(clause))
-    ]
+    return [clause for clause in _clauses(text) if _asks(clause) and without_courtesies(clause)]
 
 
-def _is_farewell(clause: str) -> bool:
-    return not without_courtesies(clause) or bool(_phrases("greeting").search(_plain(clause)))
+def remarks_in(text: str) -> list[str]:
+    """What it says that is neither a verdict nor a request. "The filling fell out" is in no list."""
+    told = _QUESTION.sub("", text)
+    for request in requests_in(told):
+        told = told.replace(request, "")
+    return [clause for clause in _clauses(without_courtesies(told)) if not _is_understood(clause)]
+
+
+def _asks(clause: str) -> bool:
+    return is_question(clause) or bool(_phrases("wish").search(_phrases("greeting").sub("", _plain(clause))))
+
+
+def _is_understood(clause: str) -> bool:
+    said = _phrases("greeting").sub("", _plain(clause))
+    is_name = clause.istitle() and len(clause.split()) <= 3
+    if is_name or len(said.split()) < 2 or _is_bare(said) or read_opinion(clause):
+        return True
+    praises = any(not _is_negated(said, match) for match in _phrases("good").finditer(said))
+    return praises or any(_is_negated(said, match) for match in _phrases("complaint").finditer(said))
 
 
 def _clauses(text: str) -> list[str]:

@@ -156,8 +156,9 @@ def _lock(change: Change, business: Business, user: User, card_id: int) -> tuple
 
 
 def _carry_out(acting: Acting, card: StaffCard) -> list[Effect]:
+    role = "owner" if card.origin == "routine" else card.role  # only an owner's permission runs a routine
     try:
-        standing_user(acting.session, card.business_id, card.user_id, card.role)
+        standing_user(acting.session, card.business_id, card.user_id, role)
     except Mistake:
         raise CardRefused("Whoever asked for this may no longer do it.") from None
     effects = run(acting, PLANS[card.kind].model_validate(card.arguments))

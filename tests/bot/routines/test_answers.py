@@ -2,11 +2,13 @@
 
 import pytest
 
+from bot.appointments.absences import carry_out_absence, plan_absence
 from bot.conversations.consent import RecallConsent
 from bot.conversations.ownership import claim
-from bot.routines.opinions import read_opinion
+from bot.routines.opinions import read_opinion, remarks_in, requests_in
 from bot.routines.records import Contact
 from tests.chatting import PARKING, Customer, open_clinic
+from tests.support import run_jobs
 
 OPINIONS = {
     "happy": [
@@ -64,61 +66,91 @@ def test_typed_opinions():
     assert {text: read_opinion(text) for text in expected} == expected
 
 
-@pytest.fixture
-def customer(bench, practice):
-    customer = Customer(bench, open_clinic(bench.desk))
-    customer.send("hello", answered=True)
-    return customer
+def test_what_is_said_beside_the_praise():
+    for text, requests, remarks in (
+        ("Great. The filling fell out this morning.", [], ["The filling fell out this morning"]),
+        ("Foi ótimo. Esqueci meu casaco aí", [], ["Esqueci meu casaco aí"]),
+        ("Great, see you next time. Please send me the invoice", ["Please send me the invoice"], []),
+        ("It was great. If I drive there, is there parking?", ["is there parking?"], []),
+        ("Oi, tudo bem? Foi ótimo, obrigada", [], []),
+        ("Great service, I recommend you to everyone. Thanks, Maria Silva", [], []),
+        *((text, [], []) for text in OPINIONS["happy"] + OPINIONS["neutral"] if not requests_in(text)),
+    ):
+        assert (requests_in(text), remarks_in(text)) == (requests, remarks), text
 
 
 @pytest.fixture
-def asked(customer, practice):
-    customer.visit = practice.visited(customer.chat.customer.id)
+def greeted(bench, practice):
+    """Makes customers of one clinic, as opening it is most of what a test here costs."""
+    clinic = open_clinic(bench.desk)
+
+    def greeted(count):
+        customers = [Customer(bench, clinic) for _ in range(count)]
+        for customer in customers:
+            customer.send("hello", answered=True)
+        return customers
+
+    return greeted
+
+
+def ask(practice, customers):
+    for customer in customers:
+        customer.visit = practice.visited(customer.chat.customer.id)
     practice.routine("follow_up")
     practice.tick("03-01 10:00")
-    assert "How was your visit?" in customer.wait()
-    return customer
+    assert all("How was your visit?" in customer.wait() for customer in customers)
+    return customers
+
+
+def rating(customer):
+    return customer.rows(Contact, customer_id=customer.chat.customer.id)[0].rating
 
 
 def consents(customer):
-    return [(one.answer, one.source) for one in customer.rows(RecallConsent)]
+    return [one.answer for one in customer.rows(RecallConsent, customer_id=customer.chat.customer.id)]
 
 
-@pytest.mark.parametrize("said", ["Not good", "It was rushed, and my tooth still hurts"])
-def test_an_unhappy_answer_opens_a_handoff_with_its_evidence(asked, said):
-    reply = asked.tap(said) if said == "Not good" else asked.say(said)
-    assert "I'm sorry that it didn't go well" in reply
-    [handoff] = asked.handoffs
-    assert (handoff.reason, handoff.summary) == ("negative_sentiment", f'Unhappy with their visit: "{said}"')
-    assert (handoff.evidence["message"], handoff.evidence["appointment"]) == (said, asked.visit.id)
-    assert asked.rows(Contact)[0].rating == "unhappy"
+def test_an_unhappy_answer_opens_a_handoff_with_its_evidence(greeted, practice):
+    taps, types = greeted(2)
+    types.say("book a cleaning")  # and gives up, which must not swallow the answer
+    ask(practice, [taps, types])
+    for customer, said in ((taps, "Not good"), (types, "It was rushed, and my tooth still hurts")):
+        reply = customer.tap(said) if customer is taps else customer.say(said)
+        assert "I'm sorry that it didn't go well" in reply
+        [handoff] = customer.handoffs
+        assert (handoff.reason, handoff.summary) == (
+            "negative_sentiment",
+            f'Unhappy with their visit: "{said}"',
+        )
+        assert (handoff.evidence["message"], handoff.evidence["appointment"]) == (said, customer.visit.id)
+        assert rating(customer) == "unhappy"
 
 
-def test_a_happy_answer_is_thanked_and_its_question_answered_but_a_later_complaint_counts(asked):
-    reply = asked.say("It was great, thanks! Do you have parking?")
+def test_nothing_that_is_said_beside_the_praise_or_in_its_place_is_swallowed(greeted, practice):
+    asks, requests, remarks, books, unrelated = ask(practice, greeted(5))
+    reply = asks.say("It was great, thanks! Do you have parking?")
     assert "good to hear" in reply and PARKING in reply
-    assert (asked.handoffs, asked.rows(Contact)[0].rating) == ([], "happy")
-    asked.say("actually it was quite painful")
-    assert (asked.reasons, asked.rows(Contact)[0].rating) == (["negative_sentiment"], "unhappy")
+    assert (asks.handoffs, rating(asks)) == ([], "happy")
+    asks.say("actually it was quite painful")
+    assert (asks.reasons, rating(asks)) == (["negative_sentiment"], "unhappy")
 
+    assert "good to hear" in requests.say("Great, see you next time. Please send me the invoice")
+    assert [one.evidence["message"] for one in requests.handoffs] == ["Please send me the invoice"]
 
-def test_a_request_beside_the_praise_is_not_swallowed(asked):
-    assert "good to hear" in asked.say("Great, see you next time. Please send me the invoice")
-    assert [one.evidence["message"] for one in asked.handoffs] == ["Please send me the invoice"]
+    said = "It was great. The filling came out this morning."
+    assert "passed your message on" in remarks.say(said)
+    assert [one.summary for one in remarks.handoffs] == [f'Said about their visit: "{said}"']
 
-
-def test_an_unrelated_message_is_an_ordinary_one(asked):
-    assert PARKING in asked.say("Good morning, do you have parking?")
-    assert "good to hear" not in asked.say("great")
-    assert (asked.handoffs, asked.rows(Contact)[0].rating) == ([], None)
-
-
-def test_praise_with_a_booking_goes_on_to_book(asked):
-    reply = asked.say("It was great! Can I book a cleaning on Friday at 3pm?")
+    reply = books.say("It was great! Can I book a cleaning on Friday at 3pm?")
     assert "good to hear" in reply and "Shall I book it?" in reply
 
+    assert PARKING in unrelated.say("Good morning, do you have parking?")
+    assert "good to hear" not in unrelated.say("great")
+    assert (unrelated.handoffs, rating(unrelated)) == ([], None)
 
-def test_a_happy_customer_is_asked_about_recalls_once_and_can_change_their_mind(asked, practice):
+
+def test_a_happy_customer_is_asked_about_recalls_once_and_can_change_their_mind(greeted, practice):
+    [asked] = ask(practice, greeted(1))
     practice.routine("recall")
     question = asked.last
     assert "may Aurora Dental message you" in asked.tap("Great")
@@ -126,22 +158,56 @@ def test_a_happy_customer_is_asked_about_recalls_once_and_can_change_their_mind(
     assert "may Aurora Dental" not in asked.tap("Great", question)
     asked.staff(claim)
     assert "we won't invite you" in asked.say("Please stop reminding me to book")
-    assert consents(asked) == [("asked", "web"), ("given", "web"), ("withdrawn", "web")]
+    assert consents(asked) == ["asked", "given", "withdrawn"]
 
 
-@pytest.mark.parametrize(("said", "answers"), [("yes please", ["given"]), ("no", ["declined"]), ("ok", [])])
-def test_a_booking_is_followed_by_the_question_and_only_a_plain_yes_agrees(customer, practice, said, answers):
-    assert "may Aurora" not in customer.say("book a cleaning tomorrow at 3pm", "yes")
+def test_a_booking_is_followed_by_the_question_and_only_a_plain_yes_to_it_agrees(greeted, practice, bench):
+    early, agrees, declines, nods, repeats = greeted(5)
+    assert "may Aurora" not in early.say("book a cleaning tomorrow at 3pm", "yes")
     practice.routine("recall")
-    practice.desk.clock.advance(minutes=5)
-    receipt = customer.say("book a whitening on Friday at 3pm", "yes")
-    assert receipt.startswith("You're booked!") and "may Aurora Dental message you" in receipt
-    customer.say(said)
-    assert [answer for answer, _ in consents(customer)] == ["asked", *answers]
-    assert [status for *_, status in customer.appointments] == ["booked", "booked"]
+    for hour, customer, said, answers in (
+        (2, agrees, "yes please", ["asked", "given"]),
+        (3, declines, "no", ["asked", "declined"]),
+        (4, nods, "ok", ["asked"]),
+    ):
+        receipt = customer.say(f"book a cleaning on Friday at {hour}pm", "yes")
+        assert receipt.startswith("You're booked!") and "may Aurora Dental message you" in receipt
+        customer.say(said)
+        assert (consents(customer), [status for *_, status in customer.appointments]) == (answers, ["booked"])
+
+    repeats.say("book a cleaning on Friday at 5pm")
+    repeats.send("yes")
+    run_jobs(bench, ["turns"])
+    repeats.send("yes")
+    bench.desk.clock.advance(seconds=5)  # the receipt is slow, so they have not seen its question
+    practice.update(repeats.last, status="sent", tried_at=bench.desk.clock())
+    repeats.wait()
+    assert consents(repeats) == ["asked"]
 
 
-def test_a_recalls_buttons_book_and_withdraw(customer, practice):
+def test_an_answer_to_an_absences_offer_is_not_taken_for_another(greeted, practice, desk):
+    books, cancels = greeted(2)
+    for hour, customer in ((10, books), (11, cancels)):
+        customer.say(f"book a cleaning on Wednesday at {hour}am with Ana", "yes")
+    cancels.say("cancel my appointment")
+    assert cancels.last.choices[0].action == "confirm"
+    with desk.change() as change:
+        day = practice.at("03-03 00:00"), practice.at("03-04 00:00")
+        plan = plan_absence(desk, change.session, books.business, "Ana", *day)
+        carry_out_absence(desk, change, books.business, plan, None)
+    books.wait()
+    cancels.say("cancel it")
+    assert cancels.appointments == [("Cleaning", "Ana", "Wed 11:00", "booked")]
+
+    practice.routine("recall")
+    books.say("/book", "whitening", "Friday at 3pm")
+    assert "still needs your answer" in books.say("yes")
+    books.say("yes")
+    assert (books.appointments[0], consents(books)) == (("Cleaning", "Bruno", "Wed 10:00", "booked"), [])
+
+
+def test_a_recalls_buttons_book_and_withdraw(greeted, practice):
+    [customer] = greeted(1)
     practice.visited(customer.chat.customer.id, days=200)
     practice.routine("recall")
     assert "Noted" in customer.say("Remind me when I'm due for another visit")
@@ -150,4 +216,5 @@ def test_a_recalls_buttons_book_and_withdraw(customer, practice):
     recall = customer.last
     assert "Which service" in customer.tap("Book an appointment")
     customer.tap("Don't remind me", recall)
-    assert consents(customer) == [("given", "web"), ("withdrawn", "web")]
+    answers = [(one.answer, one.source) for one in customer.rows(RecallConsent)]
+    assert answers == [("given", "web"), ("withdrawn", "web")]

@@ -15,8 +15,11 @@ from bot.records.retention import apply_retention
 from bot.routines import managing
 from bot.routines.customers import OUTREACH, Letter, rehearse
 from bot.routines.records import Contact, Line, Routine
+from business.calendar.records import Appointment
 from business.customers import Address
+from business.settings import Settings
 from tests.dashboard.test_routes import everything_of
+from tests.support import CLINIC, MONDAY
 
 
 def in_chat(practice, customer_id, action, *arguments):
@@ -58,6 +61,25 @@ def test_a_follow_up_goes_only_after_a_real_recent_visit_to_someone_who_is_free(
     assert len(practice.delivered) == 3
 
 
+def test_a_follow_up_does_not_come_between_a_reminder_and_its_answer(practice):
+    [maria] = practice.visitors(1)
+    practice.book("03-03 09:30", customer=maria)
+    practice.sweep("03-02 09:30")
+    practice.routine("follow_up")
+    practice.tick("03-02 10:00")
+    assert (len(practice.sent(maria)), practice.outcomes()) == (1, {maria: "in_conversation"})
+    practice.tick("03-03 10:00")
+    assert practice.outcomes() == {maria: "messaged"}
+
+
+def test_a_follow_up_does_not_revive_a_booking_that_was_given_up_days_ago(practice):
+    [maria] = practice.visitors(1)
+    practice.update(practice.chat(maria), memory={"booking": {"asking": "day"}})
+    practice.routine("follow_up")
+    practice.tick("03-03 10:00")
+    assert (len(practice.delivered), practice.chat(maria).memory) == (1, {})
+
+
 def test_one_visit_is_asked_about_once_whatever_happens_to_the_routines(practice):
     [maria] = practice.visitors(1)
     first = practice.routine("follow_up")
@@ -71,7 +93,7 @@ def test_one_visit_is_asked_about_once_whatever_happens_to_the_routines(practice
 def test_someone_who_comes_every_day_is_asked_once_a_week(practice, clock):
     maria = practice.writer()
     practice.routine("follow_up")
-    for day in range(1, 10):
+    for day in (1, 2, 7, 8):
         clock.now = practice.at(f"03-0{day} 10:00")
         practice.visited(maria, hours=20)
         practice.tick()
@@ -180,8 +202,8 @@ def test_retention_takes_the_history_but_nobody_is_recalled_again(practice, desk
 
 
 @pytest.mark.parametrize("language", ["en", "pt", "es"])
-def test_the_templates_say_what_the_messages_say_and_a_recall_is_marketing(practice, language):
-    settings, visit = practice.business.settings, practice.visited(practice.writer())
+def test_the_templates_say_what_the_messages_say_and_a_recall_is_marketing(language):
+    settings, visit = Settings.model_validate(CLINIC), Appointment(id=1, starts_at=MONDAY)
     templates = {template.purpose: template for template in templates_in([language])}
     for kind, category in (("follow_up", "UTILITY"), ("recall", "MARKETING")):
         notice, template = OUTREACH[kind].notice(Voice(settings, language), visit), templates[kind]

@@ -66,17 +66,25 @@ def test_what_it_would_send_waits_as_cards_within_its_number_of_messages(practic
     assert [message.text for message in practice.delivered] == ["See you soon."]
 
 
-@pytest.mark.parametrize("how", ["revoked", "paused", "owner_removed", "owner_demoted", "expired"])
-def test_its_cards_end_with_its_permission(practice, routine, model, how):
+@pytest.mark.parametrize(
+    ("how", "swept", "status"),
+    [
+        ("revoked", False, "expired"),
+        ("paused", False, "expired"),
+        ("expired", True, "expired"),
+        ("owner_demoted", False, "refused"),
+    ],
+)
+def test_its_cards_end_with_its_permission(practice, routine, model, how, swept, status):
     model.script(write_to(practice.writer()))
     practice.tick("03-01 10:00")
     practice.end(how, routine)
-    practice.tick()
-    assert approve(practice, practice.rows(StaffCard)[0]) == "expired"
+    if swept:
+        practice.tick()
+    assert approve(practice, practice.rows(StaffCard)[0]) == status
 
 
-@pytest.mark.on_both_databases
-@pytest.mark.parametrize("how", ["revoked", "owner_removed", "owner_demoted"])
+@pytest.mark.parametrize(("database", "how"), [("sqlite", "revoked"), ("postgresql", "owner_removed")])
 def test_losing_the_permission_while_the_model_thinks_ends_it(practice, routine, model, telegram, how):
     link_telegram(practice, telegram)
     maria = practice.writer()

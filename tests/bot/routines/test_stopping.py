@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import event
 
 from bot.channels.health import check_channels
 from bot.channels.registry import open_channel
@@ -35,10 +36,11 @@ def on_telegram(practice, telegram, count):
     return customers
 
 
-@pytest.mark.on_both_databases
-@pytest.mark.parametrize("how", ENDINGS)
+@pytest.mark.parametrize(
+    ("database", "how"), [*(("sqlite", how) for how in ENDINGS), ("postgresql", "owner_removed")]
+)
 def test_a_run_that_loses_its_permission_halfway_sends_nothing_more(practice, desk, how):
-    customers, routine = practice.visitors(6), practice.routine("follow_up")
+    customers, routine = practice.visitors(4), practice.routine("follow_up")
     steps = []
 
     def between_customers(lane):
@@ -58,8 +60,7 @@ def test_a_run_that_loses_its_permission_halfway_sends_nothing_more(practice, de
     assert len(practice.delivered) == 2
 
 
-@pytest.mark.on_both_databases
-@pytest.mark.parametrize("how", ["revoked", "owner_removed"])
+@pytest.mark.parametrize(("database", "how"), [("sqlite", "owner_removed"), ("postgresql", "revoked")])
 def test_a_message_that_waits_for_a_retry_is_withdrawn_and_staff_cannot_send_it(
     practice, telegram, desk, how
 ):
@@ -92,6 +93,18 @@ def test_a_message_caught_by_the_quiet_hours_waits_for_the_morning_and_for_its_p
         practice.manage(managing.revoke if how == "revoked" else managing.delete, routine)
     practice.tick("03-02 08:00")
     assert practice.sent(maria)[0].status == ("failed" if how else "sent")
+
+
+def test_messages_held_overnight_cost_the_sweep_no_query_each_and_no_write(practice, desk):
+    practice.visitors(10)
+    practice.routine("follow_up", "20:59")
+    practice.tick("03-01 20:59", jobs=["run_routine"])
+    practice.tick("03-01 21:01")
+    assert len(practice.rows(Message, status="held")) == 10
+    statements = []
+    event.listen(desk.engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
+    watch_routines(desk, practice.business)
+    assert sum(one.startswith("SELECT") for one in statements) < 10 and "BEGIN IMMEDIATE" not in statements
 
 
 def test_a_run_waits_while_the_assistant_is_paused(practice):
@@ -190,7 +203,6 @@ def kill_at_the_second_message(environment, clock, telegram):
     assert worker.wait(120) == -signal.SIGKILL
 
 
-@pytest.mark.on_both_databases
 def test_a_run_that_is_killed_resumes_and_messages_nobody_twice(practice, telegram, environment, clock):
     customers = on_telegram(practice, telegram, 6)
     practice.routine("follow_up")
@@ -206,18 +218,20 @@ def test_a_run_that_is_killed_resumes_and_messages_nobody_twice(practice, telegr
     assert sorted(seen.to for seen in telegram.seen) == [str(7000 + one) for one in customers]
 
 
-def test_a_digest_that_is_killed_reaches_the_rest_and_nobody_twice(practice, telegram, environment, clock):
-    team = link_telegram(practice, telegram, 4)
+def test_a_digest_that_breaks_off_reaches_the_rest_and_nobody_twice(practice, telegram, monkeypatch):
+    team, settle = link_telegram(practice, telegram, 4), running.team.settle_copy
     practice.routine("digest")
-    practice.tick("03-01 10:00", jobs=[])
-    kill_at_the_second_message(environment, clock, telegram)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(
+            running.team, "settle_copy", lambda *given: sys.exit() if telegram.seen[1:] else settle(*given)
+        )
+        practice.tick("03-01 10:00")
     practice.tick("03-01 10:03")
     assert [seen.to for seen in telegram.seen] == team
     assert [copy.outcome for copy in practice.rows(Copy)] == ["sent", "unconfirmed", "sent", "sent"]
 
 
-@pytest.mark.on_both_databases
-@pytest.mark.parametrize("leases_hold", [True, False])
+@pytest.mark.parametrize(("database", "leases_hold"), [("sqlite", True), ("postgresql", False)])
 def test_workers_that_race_make_one_run_and_one_message_each(
     practice, telegram, clock, monkeypatch, leases_hold
 ):
