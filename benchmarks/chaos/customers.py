@@ -43,6 +43,10 @@ class Customer:
             else:
                 self._send(next(self._questions), tagged=True, waiting=self._random.random() < 0.75)
 
+    def drop_in(self):
+        self._left = 1
+        self._send(next(self._questions), waiting=False)
+
     def _ask_for_person(self):
         reply = self._send(PERSON)
         self._send(next(self._questions), tagged=True, waiting=False)  # left for staff, in silence

@@ -55,7 +55,7 @@ class Gate:
 
     def open_up_to(self, limit):
         with self._changed:
-            self._limit = limit
+            self._limit = max(self._limit, limit)
             self._changed.notify_all()
 
 
@@ -76,10 +76,14 @@ class Run:
     def perform(self):
         plan = self.plan
         with ExitStack() as stack:
-            self._pool = stack.enter_context(ThreadPoolExecutor(plan.chats + plan.worker_kills))
+            self._pool = stack.enter_context(ThreadPoolExecutor(plan.chats + plan.worker_kills + 1))
             stack.callback(self._gate.open_up_to, plan.messages)
             self._set_up(stack)
             customers = [Customer(n, self.channels[n % 2], plan, self._gate) for n in range(plan.chats)]
+            # One more writes in each outage, in case the others are all waiting for their answers then.
+            always_open = Gate()
+            always_open.open_up_to(plan.messages)
+            self._passer_by = Customer(plan.chats, self.channels[0], plan, always_open)
             began = time.monotonic()
             self._talking = [self._pool.submit(customer.talk) for customer in customers]
             self._wreak_havoc()
@@ -90,7 +94,7 @@ class Run:
             with suppress(AssertionError):  # the checks then say what is left
                 wait_until(self._is_settled, SETTLING_SECONDS)
             self.seconds = time.monotonic() - began
-            return self._gather(customers)
+            return self._gather([*customers, self._passer_by])
 
     def _set_up(self, stack):
         plan = self.plan
@@ -153,10 +157,14 @@ class Run:
 
     def _catch_at_work(self, is_at_work):
         self._let_in()
-        deadline = time.monotonic() + 10
-        while not (found := is_at_work()) and time.monotonic() < deadline:
-            time.sleep(0.005)
-        return found
+        for _second in range(10):
+            deadline = time.monotonic() + 1
+            while time.monotonic() < deadline:
+                if found := is_at_work():
+                    return found
+                time.sleep(0.005)
+            self._gate.open_up_to(self._gate.passed + 2)  # those who were let in have had their answers
+        return None
 
     # The events.
 
@@ -165,7 +173,8 @@ class Run:
         pause = self._random.uniform(0, 1.5)
         self._catch_at_work(self.model.is_busy)
         time.sleep(pause)
-        victim = self._catch_at_work(lambda: next(filter(self._jobs_of, workers), None)) or workers[0]
+        self._catch_at_work(self.model.is_busy)
+        victim = max(workers, key=lambda worker: len(self._jobs_of(worker)))
         victim.kill()
         self._kills.append(time.monotonic())
         jobs, worker_id = self._jobs_of(victim), _id_of(victim)
@@ -217,8 +226,10 @@ class Run:
         began = time.monotonic()
         with away:
             self._gate.open_up_to(self._gate.passed + max(4, self.plan.chats // 2))
+            writing = self._pool.submit(self._passer_by.drop_in)
             time.sleep(seconds)
         self._outages.append((began, time.monotonic()))
+        writing.result()
 
     def _empty_chroma(self):
         with self._chroma.stopped(emptied=True):

@@ -1,21 +1,27 @@
 """Proof that the checks can fail: each fault is planted in a copy of a run's evidence, and must be found."""
 
 from copy import deepcopy
-from dataclasses import replace
+from datetime import UTC, datetime
 
 from benchmarks.chaos import checks
-from benchmarks.chaos.clinic import TAG
+from benchmarks.chaos.providers import ModelCall
+
+_APPOINTMENT = {
+    "person": 1,
+    "start": datetime(2000, 1, 1, tzinfo=UTC),
+    "end": datetime(2000, 1, 2, tzinfo=UTC),
+}
 
 
 def _answered(evidence):
-    """A chat with no trouble in delivery, a message that got its own answer there, and that answer."""
+    """A chat with no trouble in delivery, a message that was answered there, and the answer."""
     for chat in evidence.chats:
+        if any(row["details"].get("maybe_duplicate") or row["attempts"] for row in chat.outbound):
+            continue
         for written in chat.written:
-            replies = [text for text in chat.phone if written.tag in TAG.findall(text)]
-            untroubled = not any(row["details"].get("maybe_duplicate") for row in chat.outbound)
-            if written.acknowledged and replies and untroubled and not chat.handoffs:
-                return chat, written, replies[0]
-    raise AssertionError("No question was answered.")
+            if written.acknowledged and checks.fate_of(chat, written) == "answered":
+                return chat, written, chat.replies_to(chat.row_of(written))[0]["text"]
+    raise AssertionError("No message was answered.")
 
 
 def _lose_a_message(evidence):
@@ -25,7 +31,7 @@ def _lose_a_message(evidence):
 
 def _lose_a_reply(evidence):
     chat, _, reply = _answered(evidence)
-    chat.phone.remove(reply)
+    chat.phone = [text for text in chat.phone if not text.startswith(reply)]
 
 
 def _reverse_a_chat(evidence):
@@ -34,26 +40,25 @@ def _reverse_a_chat(evidence):
 
 def _send_twice(evidence):
     chat, _, reply = _answered(evidence)
-    chat.phone.insert(chat.phone.index(reply), reply)
+    chat.phone.append(reply)
 
 
 def _book_twice(evidence):
-    chat = next(chat for chat in evidence.chats if chat.appointments)
-    chat.appointments.append(chat.appointments[0] | {"person": -1})
+    evidence.chats[0].appointments.append(_APPOINTMENT)
 
 
 def _double_book(evidence):
-    one, other = [each for chat in evidence.chats for each in chat.appointments][:2]
-    other.update(one)
+    for chat in (evidence.chats[0], evidence.chats[-1]):
+        chat.appointments.append(_APPOINTMENT)
+        chat.outbound.append({"text": checks.RECEIPT})  # so that only the overlap is wrong
 
 
 def _pay_twice(evidence):
-    call = next(each for each in evidence.model_calls if each.key)
-    evidence.model_calls += [replace(call, key=("twice",), began=at, ended=at, fault=None) for at in (-9, -8)]
+    evidence.model_calls += [ModelCall(("twice",), at, at, None) for at in (-99, -98)]
 
 
 def _store_twice(evidence):
-    evidence.stored_answers[next(iter(evidence.stored_answers))] += 1
+    evidence.stored_answers["twice"] = 2
 
 
 def _take_over_late(evidence):
