@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import Select, delete, func, or_, select
+from sqlalchemy import ColumnElement, Select, delete, func, or_, select
 from sqlalchemy.orm import Session
 
 from bot.appointments import cards
@@ -34,6 +34,8 @@ from business.users import User
 
 LONGEST_HOLD = timedelta(hours=24)
 """After it, a yes still takes the time if nobody else has."""
+ASKED_FOR = timedelta(days=7)
+"""After its times have passed, an unanswered offer is put to the customer for so long, and not for ever."""
 _UNSENT = ("queued", "held")
 
 
@@ -171,12 +173,20 @@ def _in_need_of_tidying(business: Business, now: datetime) -> Select[int, int]:
         .join(Rebooking.appointment)
         .outerjoin(Rebooking.message)
         .where(Rebooking.business_id == business.id, Rebooking.closed_at.is_(None))
-        .where(or_(~STILL_NEEDED, too_late))
+        .where(or_(~STILL_NEEDED, too_late, _lapsed(now)))
     )
 
 
+def _lapsed(now: datetime) -> ColumnElement[bool]:
+    long_ago = now - ASKED_FOR
+    return (Rebooking.was_start < long_ago) & (func.coalesce(Rebooking.start, Rebooking.was_start) < long_ago)
+
+
 def _tidy(desk: Desk, change: Change, business: Business, rebooking: Rebooking) -> None:
-    if is_open(change.session, rebooking):
+    has_lapsed = change.session.scalar(
+        select(Rebooking.id).filter_by(id=rebooking.id).where(_lapsed(change.now))
+    )
+    if is_open(change.session, rebooking) and not has_lapsed:
         _unsend(rebooking)
         return
     appointment, message = rebooking.appointment, rebooking.message

@@ -33,7 +33,7 @@ class Rebooking(Owned):
     answer: Mapped[Literal["accepted", "other_times"] | None] = mapped_column(String(16))
     created_at: Mapped[datetime]
     closed_at: Mapped[datetime | None]
-    """When the appointment was found to be no longer under the absence."""
+    """When the appointment was found to be no longer under the absence, or long past."""
 
     absence: Mapped[Absence] = relationship()
     appointment: Mapped[Appointment] = relationship()

@@ -6,7 +6,8 @@ import pytest
 
 from bot.appointments.absences import AbsencePlan, Wish, carry_out_absence, plan_absence, standings
 from bot.appointments.absences.offering import accept_offer, watch_absences
-from bot.appointments.absences.records import Rebooking
+from bot.appointments.absences.progress import SETTLED
+from bot.appointments.absences.records import Rebooking, open_rebookings
 from bot.conversations.messages import Message
 from bot.records.privacy import erase_customer, export_customer
 from business.calendar.records import Absence, Appointment, Block
@@ -238,6 +239,17 @@ def test_a_held_message_is_stopped_once_its_offer_has_passed(front):
     watch_absences(front.desk, front.business)
     assert front.sent(booked.customer_id)[0].status == "failed"
     assert states(front, absence) == ["unreachable"]
+
+
+def test_an_offer_that_is_never_answered_is_not_put_to_them_for_ever(front, desk):
+    customer_id = with_ana(front, "03-02 10:00").customer_id
+    absence = carry_out(front, plan(front))
+    for when, still_open in (("03-09 09:00", 1), ("03-09 11:00", 0)):
+        desk.clock.now = front.at(when)
+        watch_absences(desk, front.business)
+        with desk.read() as session:
+            assert len(open_rebookings(session, customer_id)) == still_open
+    assert len(front.sent(customer_id)) == 1 and states(front, absence)[0] not in SETTLED
 
 
 def test_offers_are_exported_and_erased_with_the_customer(front):
