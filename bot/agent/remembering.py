@@ -1,5 +1,6 @@
 """A customer sees, adds to and deletes what is remembered about them. No model takes part."""
 
+import re
 from functools import partial
 
 from babel.dates import format_date
@@ -10,10 +11,12 @@ from bot.agent.learning import ABOUT_MEMORY, said_of_themselves
 from bot.agent.moves import Act, Move, Say, Scene
 from bot.agent.situation import Situation
 from bot.conversations.messages import Choice
-from bot.language.intents import Intent, read_intents, split_requests
+from bot.language.intents import Intent, read_intents
 from bot.language.intents.habits import kinds_named, read_habits
 from bot.language.preferences import described
 from business.preferences import KINDS, Kind, allow_again, forget, has_declined
+
+_CLAUSE_END = re.compile(r"(?<=[\n.,;!?])(?=\s|\w)")
 
 
 def about_memory(situation: Situation) -> list[Move] | None:
@@ -22,14 +25,22 @@ def about_memory(situation: Situation) -> list[Move] | None:
     if Intent.NEVER_REMEMBER in intents:
         effect = partial(forget_me, list(KINDS), True)
     elif command == "/forget" or Intent.FORGET_ME in intents:
-        asked = (one for one in split_requests(situation.text) if Intent.FORGET_ME in read_intents(one))
-        effect = partial(forget_me, kinds_named(next(asked, situation.text)), False)
+        effect = partial(forget_me, _kinds_to_forget(situation.text), False)
     elif command == "/memory" or intents & ABOUT_MEMORY:
         effect = partial(_show, Intent.REMEMBER_ME in intents and "?" not in situation.text)
     else:
         return _noted(situation)
-    others = [one for one in split_requests(situation.text) if not read_intents(one) & ABOUT_MEMORY]
-    return [*guided.after_answer(situation, "" if command[0] == "/" else "\n".join(others)), Act(effect)]
+    rest = "".join(one for one in _CLAUSE_END.split(situation.text) if not read_intents(one) & ABOUT_MEMORY)
+    return [
+        *guided.after_answer(situation, "" if command[0] == "/" or rest == situation.text else rest.strip()),
+        Act(effect),
+    ]
+
+
+def _kinds_to_forget(text: str) -> list[Kind]:
+    """ "Forget me, it's a waste of time" names no kind, but "forget my name, and my language" names two."""
+    asking = [one for one in _CLAUSE_END.split(text) if Intent.FORGET_ME in read_intents(one)]
+    return list(KINDS) if list(KINDS) in map(kinds_named, asking) else kinds_named(text)
 
 
 def forget_me(kinds: list[Kind], for_good: bool, scene: Scene) -> Say:

@@ -18,7 +18,7 @@ from bot.language.identify import language_of, without_names
 from bot.language.intents import Intent, is_follow_up, is_question, own_name, read_intents, without_companions
 from bot.language.voice import Voice
 from bot.workbench import Workbench
-from business.preferences import usual_for
+from business.preferences import Usual, usual_for
 from business.text import words
 from business.when import When, read_when
 from knowledge.search import Found
@@ -55,8 +55,8 @@ class Situation:
         self.may_speak = assistant_may_speak(chat, self.now)
         languages = self.settings.languages
         current = chat.language if chat.language in languages else languages[0]
-        self.usual = usual_for(session, self.settings, chat.customer.id, self.now)
         if not chat.introduced:  # a new chat, as on another channel
+            self.usual = usual_for(session, self.settings, chat.customer.id, self.now)
             current = self.usual.language or current
         typed = messages[-1].kind != "tap" and not self.text.startswith("/")
         self.voice = Voice(
@@ -72,6 +72,12 @@ class Situation:
         if any(words(label) == words(self.text) for label in labels):
             return ""
         return without_names(self.text, [service.name for service in self.settings.services])
+
+    @cached_property
+    def usual(self) -> Usual:
+        """Read when it is needed, which for a plain question without a model is never."""
+        with self.desk.read() as session:
+            return usual_for(session, self.settings, self.chat.customer.id, self.now)
 
     @cached_property
     def intents(self) -> frozenset[Intent]:

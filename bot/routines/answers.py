@@ -55,7 +55,7 @@ def typed_opinion(situation: Situation) -> list[Move] | None:
     if rating == "unhappy":
         return _apologise(situation, visit_id)
     if remarks:
-        moves = [_noted(visit_id, rating), Act(_pass_on, binding=False)]
+        moves: list[Move] = [_noted(visit_id, rating), Act(_pass_on, binding=False)]
     else:
         moves = _thank(situation, visit_id, rating, may_ask=not (books or requests))
     if books:

@@ -20,7 +20,7 @@ from business.audit import record
 from business.businesses import Business, lock_business
 from business.customers import Customer
 from business.errors import Mistake
-from business.users import User
+from business.users import Role, User
 
 LASTS = timedelta(hours=24)
 MOST_WAITING = 100
@@ -156,7 +156,7 @@ def _lock(change: Change, business: Business, user: User, card_id: int) -> tuple
 
 
 def _carry_out(acting: Acting, card: StaffCard) -> list[Effect]:
-    role = "owner" if card.origin == "routine" else card.role  # only an owner's permission runs a routine
+    role: Role = "owner" if card.origin == "routine" else card.role  # routines run as an owner
     try:
         standing_user(acting.session, card.business_id, card.user_id, role)
     except Mistake:

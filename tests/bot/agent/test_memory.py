@@ -10,7 +10,7 @@ from bot.appointments.staff import StaffActions
 from bot.records.privacy import erase_customer, export_customer
 from bot.records.retention import apply_retention
 from business.preferences import Forgetting, Learner, Preference
-from tests.chatting import Customer
+from tests.chatting import PARKING, Customer
 from tests.standins.model import call, say
 from tests.support import MONDAY, add_business
 
@@ -103,6 +103,14 @@ def test_they_see_and_delete_it_in_the_chat_with_no_model_call(
     assert shown in customer.say(habit, asking)
     customer.say(forgetting, asking)
     assert (remembered(customer), model.requests, customer.reasons) == ({}, [], [])
+
+
+def test_words_beside_forget_me_do_not_narrow_it_and_a_question_among_them_is_answered(customer):
+    knows(customer, name="Maria", person="ana", time_of_day="morning")
+    assert PARKING in customer.say("Forget my name. Do you have parking?")
+    assert remembered(customer).keys() == {"person", "time_of_day"}
+    customer.say("Forget me, this was my last time")
+    assert remembered(customer) == {}
 
 
 def test_what_was_deleted_is_not_learned_again_from_old_bookings(customer):
