@@ -1,0 +1,68 @@
+"""200 chats at once, each writing again as soon as it is answered."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import median, quantiles
+
+from benchmarks.speed.outside import Exchange, Outside
+from benchmarks.speed.questions import Questions
+from benchmarks.speed.systems import System
+
+CHATS = 200
+JOINING_SECONDS = 5
+"""The chats join within this time, which is faster than they can be answered."""
+
+
+@dataclass(frozen=True)
+class Load:
+    exchanges: list[Exchange]
+    model_calls: int
+    cpu_seconds: float
+
+    @property
+    def turns_a_second(self) -> float:
+        """From the first message to the last reply."""
+        replied = [one.replied_at for one in self.exchanges if one.reply]
+        return len(replied) / (max(replied) - min(one.sent_at for one in self.exchanges))
+
+    @property
+    def lost(self) -> int:
+        return sum(one.status != 200 or not one.reply for one in self.exchanges)
+
+    def row(self) -> list[str]:
+        waits = [(one.acknowledged_at - one.sent_at) * 1000 for one in self.exchanges]
+        return [
+            f"{len(self.exchanges):,}",
+            f"{self.turns_a_second:.1f}",
+            f"{median(waits):.0f} / {quantiles(waits, n=100)[98]:.0f} ms",
+            str(self.lost),
+            f"{self.model_calls / len(self.exchanges):.2f}",
+            f"{self.cpu_seconds / len(self.exchanges) * 1000:.0f} ms",
+        ]
+
+
+HEADINGS = ["Turns", "A second", "Webhook, median / 99th", "Lost", "Model calls a turn", "CPU a turn"]
+
+
+def run_load(
+    system: System, outside: Outside, turns: int, after_turn: Callable[[int], None] = lambda _: None
+) -> Load:
+    questions, exchanges = Questions(), []
+    tickets = iter(range(turns))
+
+    def chat(number: int) -> None:
+        time.sleep(JOINING_SECONDS * number / CHATS)
+        customer = outside.customer(number)
+        for _, question in zip(tickets, questions.of_customer(number), strict=False):
+            exchanges.append(customer.ask(question))
+            after_turn(len(exchanges))
+
+    calls, cpu_seconds = len(outside.model.input_tokens), system.cpu_seconds()
+    chats = [threading.Thread(target=chat, args=(number,)) for number in range(CHATS)]
+    for one in chats:
+        one.start()
+    for one in chats:
+        one.join()
+    return Load(exchanges, len(outside.model.input_tokens) - calls, system.cpu_seconds() - cpu_seconds)

@@ -1,0 +1,106 @@
+"""Frontdesk and the baseline, each in real processes, with the sample business."""
+
+import shutil
+import site
+import subprocess
+import sys
+import tempfile
+import tomllib
+import venv
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import tomli_w
+
+import bot
+from benchmarks.speed.outside import Outside
+from tests.end_to_end.install import FRONTDESK, Install, wait_until
+
+SAMPLE = Path(bot.__file__).with_name("sample")
+HERE = Path(__file__).parent
+BASELINE_ENVIRONMENT = HERE.parents[1] / "build" / "baseline"
+# The only departure from the defaults. A day's budget would otherwise be spent within minutes.
+NO_BUDGET = {"dollars_per_day": "100000", "dollars_per_customer_per_day": "1000"}
+
+
+class System(Install):
+    command: tuple = (FRONTDESK, "serve")
+
+    def __init__(self, folder: Path, outside: Outside, **variables: str) -> None:
+        super().__init__(folder, FRONTDESK_DATA=str(folder / "data"), **outside.environment, **variables)
+        self.variables["PUBLIC_URL"] = self.url
+        self._workers: list[subprocess.Popen] = []
+        outside.point_at(self.url)
+
+    def start(self, until: str = "/readyz") -> None:
+        super().start(*self.command, until=until)
+
+    def add_worker(self) -> None:
+        log = self.folder / f"worker-{len(self._workers)}.log"
+        with log.open("w") as written:
+            self._workers.append(
+                subprocess.Popen([FRONTDESK, "worker"], env=self.variables, cwd=self.folder, stderr=written)
+            )
+        wait_until(lambda: "Ready to answer" in log.read_text())
+
+    def processes(self) -> list[psutil.Process]:
+        """The first worker, then gunicorn's two, then any other workers."""
+        server = psutil.Process(self.server.pid)
+        return [server, *server.children(recursive=True), *(psutil.Process(one.pid) for one in self._workers)]
+
+    def cpu_seconds(self) -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in self.processes())
+
+    def kill(self) -> None:
+        super().kill()
+        while self._workers:
+            worker = self._workers.pop()
+            worker.kill()
+            worker.wait()
+
+
+@contextmanager
+def frontdesk(outside: Outside, *, burst_seconds: float | None = None, **variables: str) -> Iterator[System]:
+    """Loaded, but not yet started."""
+    with _system(outside, **variables) as system:
+        folder = shutil.copytree(SAMPLE, system.folder / "aurora")
+        settings = tomllib.loads((folder / "business.toml").read_text()) | {"budget": NO_BUDGET}
+        if burst_seconds is not None:
+            settings["assistant"]["burst_seconds"] = burst_seconds
+        (folder / "business.toml").write_text(tomli_w.dumps(settings))
+        loaded = system.run("load", folder)
+        assert loaded.returncode == 0, loaded.stderr
+        yield system
+
+
+@contextmanager
+def baseline(outside: Outside, *, retrieve_first: bool) -> Iterator[System]:
+    with _system(outside, RETRIEVE_FIRST="1" * retrieve_first, PYTHONPATH=str(HERE.parents[1])) as system:
+        system.command = (_baseline_python(), "-m", "gunicorn", "--threads", "16", "--timeout", "120")
+        system.command += ("--bind", f"127.0.0.1:{system.port}", "benchmarks.speed.baseline_app:app")
+        yield system
+
+
+@contextmanager
+def _system(outside: Outside, **variables: str) -> Iterator[System]:
+    with tempfile.TemporaryDirectory() as folder:
+        system = System(Path(folder), outside, **variables)
+        try:
+            yield system
+        finally:
+            system.kill()
+
+
+def _baseline_python() -> Path:
+    """An environment of its own, which sees the product's packages but adds nothing to them."""
+    python, done = BASELINE_ENVIRONMENT / "bin" / "python", BASELINE_ENVIRONMENT / "installed"
+    requirements = HERE / "baseline-requirements.txt"
+    if not done.exists() or done.read_text() != requirements.read_text():
+        venv.create(BASELINE_ENVIRONMENT, with_pip=True, clear=True, symlinks=True)
+        (packages,) = BASELINE_ENVIRONMENT.glob("lib/*/site-packages")
+        (packages / "product.pth").write_text("\n".join(site.getsitepackages()))
+        subprocess.run([python, "-m", "pip", "install", "-qr", requirements], check=True, stdout=sys.stderr)
+        done.write_text(requirements.read_text())
+    return python
