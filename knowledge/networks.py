@@ -14,10 +14,13 @@ from tokenizers.models import WordLevel
 from transformers.utils import logging
 
 from knowledge import weights
+from knowledge.batching import Batcher, Rows
 from knowledge.weights import END, PADDING, START, ModelUnavailable, PieceTable, Vectors, piece_ids
 
 MAX_TOKENS = 256
 BATCH_TOKENS = 1024
+FEW_ROWS = 3
+"""A turn asks for no more. Documents come in larger lots, and must not hold up the turns' thread."""
 LENGTH_STEP = 4
 """Torch keeps a compiled kernel for every shape that it meets, so lengths are rounded up."""
 
@@ -54,19 +57,24 @@ class Network:
             tensor.data = tensor.data.to(dtype if tensor.is_floating_point() else tensor.dtype, copy=True)
         self._model = model.eval()
         self._limit = min(MAX_TOKENS, model.max_seq_length)
+        self._output = "scores" if name == weights.RERANKER else "sentence_embedding"
+        self._batcher = Batcher(self._forward)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         if self._tokenizer:
-            return self._run([self._tokenizer.encode(text).ids for text in texts], "sentence_embedding")
+            return self._run([self._tokenizer.encode(text).ids for text in texts])
         rows = [[START, *piece_ids(text)[: self._limit - 2], END] for text in texts]
-        return self._run(rows, "sentence_embedding")
+        return self._run(rows)
 
     def score(self, question: str, texts: Sequence[str], max_tokens: int) -> Vectors:
         opening = [START, *piece_ids(question)[: max_tokens // 2], END, END]
         rows = [[*opening, *piece_ids(text)[: max_tokens - len(opening) - 1], END] for text in texts]
-        return self._run(rows, "scores").ravel()
+        return self._run(rows).ravel()
 
-    def _run(self, rows: list[list[int]], output: str) -> Vectors:
+    def _run(self, rows: Rows) -> Vectors:
+        return self._batcher.run(rows) if len(rows) <= FEW_ROWS else self._forward(rows)
+
+    def _forward(self, rows: Rows) -> Vectors:
         waiting = sorted(range(len(rows)), key=lambda at: -len(rows[at]))
         results: dict[int, Vectors] = {}
         while waiting:
@@ -76,7 +84,7 @@ class Network:
             ids = torch.tensor([rows[at] + [PADDING] * (length - len(rows[at])) for at in batch])
             mask = torch.arange(length) < torch.tensor([[len(rows[at])] for at in batch])
             with torch.inference_mode():
-                found = self._model({"input_ids": ids, "attention_mask": mask.long()})[output]
+                found = self._model({"input_ids": ids, "attention_mask": mask.long()})[self._output]
             results.update(zip(batch, found.float().numpy(), strict=True))
         return np.array([results[at] for at in range(len(rows))])
 
