@@ -5,7 +5,7 @@ from collections import defaultdict
 from sqlalchemy import select
 
 from bot.desk import Desk
-from bot.language import detectors
+from bot.language import detectors, intents
 from bot.library import Library
 from bot.llm.breaker import Breaker
 from bot.llm.choose import choose_model
@@ -22,6 +22,7 @@ class Workbench:
     def warm_up(self) -> None:
         self.library.warm_up()
         detectors.warm_up()
+        intents.warm_up()
         with self.desk.read() as session:
             businesses = session.scalars(select(Business)).all()
         for business in businesses:  # a provider's SDK takes seconds to import

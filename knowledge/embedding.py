@@ -39,8 +39,8 @@ class Embedder:
         self._network: Network | OtherNetwork = (
             Network(name) if name in DEFAULT_MODELS else OtherNetwork(name)
         )
-        # Several steps of a turn look at the same message.
-        self.embed_one = lru_cache(maxsize=256)(self._embed_one)
+        # Several steps of a turn look at the same message, and the chat's next turns look back at it.
+        self.embed_one = lru_cache(maxsize=2048)(self._embed_one)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row of length 1 for each text."""

@@ -55,6 +55,9 @@ class Network:
         model.transformers_model.set_input_embeddings(_FileEmbedding(weights.piece_table(name), dtype))
         for tensor in (*model.parameters(), *model.buffers()):  # copies, so that the mapped file is let go
             tensor.data = tensor.data.to(dtype if tensor.is_floating_point() else tensor.dtype, copy=True)
+        for layer in model.modules():
+            if isinstance(layer, torch.nn.Linear) and not native:  # stored by columns, a fifth faster
+                layer.weight.data = layer.weight.data.T.contiguous().T
         self._model = model.eval()
         self._limit = min(MAX_TOKENS, model.max_seq_length)
         self._output = "scores" if name == weights.RERANKER else "sentence_embedding"

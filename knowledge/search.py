@@ -57,18 +57,20 @@ class Search:
     lexicon: Lexicon
     gather: Gather
     language: str = ""
+    rerank: bool = True
+    """Needless where a language model is going to read all five hits, and the dearest part of a search."""
 
     def find(self, question: str, previous: str = "") -> Found:
         question, previous = (
             without_name(text[:MAX_QUESTION], self.encoder.business_name) for text in (question, previous)
         )
         if not previous:
-            return _judge(question, self._rank(question))
+            return _judge(question, self._rank(question), self.rerank)
 
         # "Is it free?" narrows the last question, so a passage must speak of both.
         joined = f"{previous} {question}"
         both = [one for one in self._rank(joined) if self._speaks_of(one, question, previous)]
-        if (narrowed := _judge(joined, both)).verdict != "none":
+        if (narrowed := _judge(joined, both, self.rerank)).verdict != "none":
             return narrowed
 
         # "And whitening?" replaces its subject.
@@ -76,7 +78,7 @@ class Search:
             subject = {term.word for term in self.lexicon.read(previous) if term.names_subject}
             frame = [word for word in previous.lower().split() if word.strip("¿?!.,") not in subject]
             question = " ".join([*frame, question])
-        alone = _judge(question, self._rank(question))
+        alone = _judge(question, self._rank(question), self.rerank)
         if alone.verdict == "answer" and not _POINTING.isdisjoint(words(question)):
             named = [term for term in self.lexicon.read(question) if term.names_subject]
             if len(named) < 2:  # what "it" is was not found, so this may be about something else
@@ -96,13 +98,13 @@ class Search:
         )
 
 
-def _judge(question: str, ranked: list[Ranked]) -> Found:
+def _judge(question: str, ranked: list[Ranked], rerank: bool) -> Found:
     if not ranked:
         return Found([], "none", [])
     price = asks_price(question)
     first_confidence = _confidence(ranked, price)
     # In English the two embedding models already do what the reranker would.
-    reranked = not ranked[0].english and WORTH_RERANKING <= first_confidence < BEYOND_DOUBT
+    reranked = rerank and not ranked[0].english and WORTH_RERANKING <= first_confidence < BEYOND_DOUBT
     if reranked:
         ranked = _rerank(question, ranked)
     best, confidence = ranked[0], _confidence(ranked, price)

@@ -65,7 +65,17 @@ LEADS = {
 ENDINGS = {
     "en": ["", " Thanks", " Thank you", " Cheers", " Many thanks", " Thanks a lot", " 🙂", " Thx", " Ta"],
     "pt": ["", " Obrigado", " Obrigada", " Valeu", " Grato", " Muito obrigada", " 🙂", " Obg", " Grata"],
-    "es": ["", " Gracias", " Muchas gracias", " Saludos", " Mil gracias", " Un saludo", " 🙂", " Grax", " 🙏"],
+    "es": [
+        "",
+        " Gracias",
+        " Muchas gracias",
+        " Saludos",
+        " Mil gracias",
+        " Un saludo",
+        " 🙂",
+        " Grax",
+        " 🙏",
+    ],
 }
 LANGUAGES = tuple(TOPICS)
 

@@ -178,7 +178,7 @@ def _remembered(situation: Situation, *, can_book: bool) -> list[str]:
 
 def _said_by_staff(situation: Situation) -> list[str]:
     """What a person promised still holds after it has scrolled out of the history."""
-    if not situation.earlier:
+    if not (situation.earlier and situation.has_older):
         return []
     with situation.desk.read() as session:
         replies = staff_replies(

@@ -1,6 +1,7 @@
 """The agent loop in a customer's turn: what the model may use, and the moves that come of it."""
 
 from dataclasses import asdict
+from functools import partial
 
 from bot.agent import loop
 from bot.agent.briefing import brief
@@ -28,7 +29,7 @@ def respond(situation: Situation, *, may_act: bool = True) -> list[Move] | None:
         situation.trace,
         seconds=situation.settings.budget.seconds_per_turn,
         customer_id=situation.chat.customer.id,
-        on_first_call=lambda: show_typing(situation.desk, situation.chat.id),
+        on_first_call=lambda: show_typing(situation.desk, situation.chat, situation.messages[-1]),
     )
     if not caller.models:
         return None
@@ -46,10 +47,11 @@ class _CustomersTurn(loop.Task[Result, list[Move]]):
         self.situation = situation
         self.caller = caller
         self.outside = outside
-        built_in = [search_tool(situation.search), *(appointments.TOOLS if can_book else ()), HAND_OFF]
+        search = partial(situation.search, rerank=False)
+        built_in = [search_tool(search), *(appointments.TOOLS if can_book else ()), HAND_OFF]
         tools: list[CustomerTool | OutsideTool[Result]] = [*built_in, *outside.tools.values()]
         self.host = Host(tools, situation.open_context)
-        self.found = [situation.search(situation.text)]
+        self.found = [search(situation.text)]
         briefing = brief(situation, self.found[0], can_book=can_book)
         self.system, self.messages, self.evidence = briefing.system, briefing.messages, briefing.evidence
         self.used_calendar = False

@@ -43,11 +43,10 @@ class Situation:
         self.settings = chat.business.settings
         self.messages = messages
         self.text = "\n".join(message.text.strip() for message in messages).strip()[:LONGEST_TEXT]
-        self.earlier = [
-            message
-            for message in history(session, chat.id, HISTORY_MESSAGES + len(messages))
-            if message.status != "received"
-        ]
+        latest = history(session, chat.id, HISTORY_MESSAGES + len(messages))
+        self.earlier = [message for message in latest if message.status != "received"]
+        self.has_older = len(latest) == HISTORY_MESSAGES + len(messages)
+        """Whether the chat may reach back further than `earlier`."""
         self.memory = Memory.model_validate(chat.memory)
         self.memory.name = own_name(self.text) or self.memory.name
         if self.earlier and self.now - max(one.at for one in self.earlier) > A_MOMENT:
@@ -64,7 +63,7 @@ class Situation:
         )
         self.switched_language = self.voice.language != current
         self.trace = Trace.resume(self.desk, session, chat, messages[-1].id, self.now)
-        self._found: dict[str, Found] = {}
+        self._found: dict[tuple[str, bool], Found] = {}
 
     def _own_words(self) -> str:
         """A button's label or a service's name says nothing about the customer's language."""
@@ -109,19 +108,20 @@ class Situation:
             current=booking.when if booking else None,
         )
 
-    def search(self, question: str) -> Found:
-        if question not in self._found:
+    def search(self, question: str, *, rerank: bool = True) -> Found:
+        found = self._found.get((question, True)) or self._found.get((question, rerank))
+        if not found:
             previous = self.memory.last_question if is_follow_up(question) else ""
             with self.trace.step("retrieve", query=question, previous=previous) as step:
-                found = self._found[question] = self.bench.library.search(
-                    self.business, question, previous=previous, language=self.voice.language
+                found = self._found[question, rerank] = self.bench.library.search(
+                    self.business, question, previous=previous, language=self.voice.language, rerank=rerank
                 )
                 step.detail["verdict"] = found.verdict
                 step.detail["hits"] = [
                     cite(hit.passage, hit.score) | {"text": hit.passage.text[:TRACED_PASSAGE]}
                     for hit in found.hits
                 ]
-        return self._found[question]
+        return found
 
     def context(self, session: Session) -> Context:
         return Context(session, self.business, self.chat.customer.id, self.desk.clock(), self.voice.language)

@@ -23,6 +23,8 @@ Outlook = Literal[
     "unknown",  # no answer came
 ]
 
+_TWO_BUSINESSES = select(Business.id).limit(2)
+
 
 class ChannelError(Exception):
     """A provider said no, or nothing. The reason is for staff, and holds no secret and no message text."""
@@ -85,7 +87,7 @@ class Variables:
     @cached_property
     def shared(self) -> bool:
         with self._desk.read() as session:
-            return len(session.scalars(select(Business.id).limit(2)).all()) == 1
+            return len(session.connection().execute(_TWO_BUSINESSES).all()) == 1
 
     def __getitem__(self, name: str) -> str:
         own = self._desk.config.get(name, self._slug, shared=False)
@@ -133,7 +135,7 @@ class Channel(ABC):
         """A file that a customer sent. Raises ChannelError."""
         raise ChannelError("permanent", "no_files", f"{self.title} keeps no files.")
 
-    def show_typing(self, inbound: Message) -> None:
+    def show_typing(self, address: str, inbound: Message) -> None:
         return
 
     @classmethod

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import ForeignKey, Index, String, select
+from sqlalchemy import ForeignKey, Index, String, bindparam, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.desk import Change
@@ -56,11 +56,19 @@ class Chat(Owned):
         return now - self.last_message_at >= timedelta(hours=self.business.settings.handoff.idle_hours)
 
 
+# Built once: building a statement costs more than running it, and a turn takes this lock five times.
+_LOCKING = (
+    select(Chat)
+    .filter_by(id=bindparam("chat_id"))
+    .with_for_update(of=Chat, key_share=True)
+    .execution_options(populate_existing=True)
+)
+
+
 def lock_chat(session: Session, chat_id: int) -> Chat:
     """Every change to a chat starts here. Where the calendar is locked too, the chat comes first."""
     session.flush()
-    locking = select(Chat).filter_by(id=chat_id).with_for_update(of=Chat, key_share=True)
-    return session.scalars(locking.execution_options(populate_existing=True)).one()
+    return session.scalars(_LOCKING, {"chat_id": chat_id}).one()
 
 
 def chat_at(change: Change, business: Business, address: Address) -> Chat:

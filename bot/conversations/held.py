@@ -5,14 +5,14 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.conversations.chats import Chat, lock_chat
-from bot.conversations.messages import Message
+from bot.conversations.messages import Message, in_status
 from bot.conversations.parts import give_up
 from bot.desk import Change, Desk, Job
 
 
 def release_held(change: Change, chat: Chat) -> None:
     """Queue them again. Delivery holds once more any that still cannot go."""
-    for message in change.session.scalars(select(Message).filter_by(status="held", chat_id=chat.id)):
+    for message in in_status(change.session, chat.id, "held"):
         if change.now - message.at > _shelf_life(chat, message):
             give_up(message, "expired", "It was out of date by the time that it could be sent.")
         else:

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ForeignKey, Index, String, UniqueConstraint, select
+from sqlalchemy import ForeignKey, Index, String, UniqueConstraint, bindparam, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
@@ -132,10 +132,17 @@ def record_event(change: Change, chat: Chat, name: str, user: User | None = None
     append(change, chat, event)
 
 
-def unanswered(session: Session, chat_id: int) -> list[Message]:
-    waiting = session.scalars(select(Message).filter_by(status="received", chat_id=chat_id))
+_IN_STATUS = select(Message).filter_by(status=bindparam("status"), chat_id=bindparam("chat_id"))
+
+
+def in_status(session: Session, chat_id: int, status: Status) -> list[Message]:
+    found = session.scalars(_IN_STATUS, {"status": status, "chat_id": chat_id})
     # Sorted here: ORDER BY would tempt the planner to walk the chat's whole history.
-    return sorted(waiting, key=lambda message: message.id)
+    return sorted(found, key=lambda message: message.id)
+
+
+def unanswered(session: Session, chat_id: int) -> list[Message]:
+    return in_status(session, chat_id, "received")
 
 
 def history(session: Session, chat_id: int, limit: int) -> list[Message]:

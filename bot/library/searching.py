@@ -46,7 +46,15 @@ class Library:
         # One for each business, so that a long catch-up holds up nobody else's customers.
         self._catching_up: defaultdict[int, RLock] = defaultdict(RLock)
 
-    def search(self, business: Business, question: str, *, previous: str = "", language: str = "") -> Found:
+    def search(
+        self,
+        business: Business,
+        question: str,
+        *,
+        previous: str = "",
+        language: str = "",
+        rerank: bool = True,
+    ) -> Found:
         """`previous` is the question that this one may follow up, and `language` the customer's."""
         shelf = self._shelf(business)
         if not shelf.keys:
@@ -57,7 +65,7 @@ class Library:
             return shelf.candidates({*by_meaning, *shelf.lexicon.best(terms, BY_WORDS)})
 
         with explaining_models():
-            return Search(shelf.encoder, shelf.lexicon, gather, language).find(question, previous)
+            return Search(shelf.encoder, shelf.lexicon, gather, language, rerank).find(question, previous)
 
     def passage(self, business: Business, name: str) -> Passage | None:
         return self._shelf(business).passage(name)

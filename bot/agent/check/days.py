@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import cast
 
 from bot.agent.check.mentions import Mention
@@ -118,6 +119,7 @@ def named_twice(passage: Passage, days: list[DayMention]) -> Iterator[tuple[DayM
             yield first, second
 
 
+@lru_cache(maxsize=512)  # as `read_evidence` keeps the passages
 def days_of_times(passage: Passage, today: date) -> dict[Mention, list[list[DayMention]]]:
     """For each time, the groups of days that it may be given for. None, where the text does not say."""
     by_clause = defaultdict(list)

@@ -97,8 +97,8 @@ class Telegram(Channel):
                 time.sleep(pause)
         return api.call(api.download(self.bot, source))
 
-    def show_typing(self, inbound: Message) -> None:
-        api.call(self.bot.send_chat_action(inbound.chat.address.address, "typing"))
+    def show_typing(self, address: str, inbound: Message) -> None:
+        api.call(self.bot.send_chat_action(address, "typing"))
 
     @property
     def polled_as(self) -> str:

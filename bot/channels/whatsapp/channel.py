@@ -199,7 +199,7 @@ class WhatsApp(Channel):
     def download(self, source: str) -> bytes:
         return api.download(source, self.credentials, self.base_url)
 
-    def show_typing(self, inbound: Message) -> None:
+    def show_typing(self, address: str, inbound: Message) -> None:
         sid = (inbound.inbound_key or "").removeprefix("whatsapp:")
         with api.readable_answer():
             self.client.messaging.v2.typing_indicator.create(channel="whatsapp", message_id=sid)

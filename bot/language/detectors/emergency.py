@@ -4,7 +4,7 @@ import tomllib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import numpy as np
@@ -41,6 +41,7 @@ class _Phrases:
     vocabulary: frozenset[str]
 
 
+@cache
 def clinic_phrases() -> list[str]:
     """A starting set for clinics, in English, Portuguese and Spanish."""
     lists = tomllib.loads(files(__package__).joinpath("clinic_phrases.toml").read_text("utf-8"))
@@ -106,9 +107,10 @@ def _contains(said: list[str], phrase: list[str]) -> bool:
     # One word has no neighbours to vouch for a slip: "blood" is not "flood".
     if len(phrase) == 1:
         return phrase[0] in said
+    starts = [at for at in range(len(said) - len(phrase) + 1) if said[at][0] == phrase[0][0]]
     return any(
         all(typed == meant or _may_slip(typed, meant) for typed, meant in pairs)
-        for pairs in (zip(said[at:], phrase, strict=False) for at in range(len(said) - len(phrase) + 1))
+        for pairs in (zip(said[at:], phrase, strict=False) for at in starts)
     )
 
 

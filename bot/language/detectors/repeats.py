@@ -6,6 +6,7 @@ and the embedder only judges whether the ones that differ are synonyms.
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from bot.language.detectors.spelling import is_slip, plain
 from business.text import words as words_in
@@ -63,6 +64,7 @@ def _same(one: str, other: str) -> bool:
     )
 
 
+@lru_cache(maxsize=2048)  # a chat's earlier questions come back with every turn
 def _content(text: str) -> list[str]:
     spelled = plain(text)
     for word, wordings in _SAME_QUESTION.items():
@@ -77,16 +79,14 @@ def _missing(words: list[str], among: list[str]) -> list[str]:
 def _same_word(one: str, other: str) -> bool:
     if _stem(one) == _stem(other):
         return True
+    if max(len(one), len(other)) < 5 or not is_slip(*sorted((one, other), key=len)):
+        return False
     exact = _EXACT.search(one) and _EXACT.search(other)
     namesakes = one[:-1] == other[:-1]  # Maria and Mario
-    return (
-        not exact
-        and not namesakes
-        and max(len(one), len(other)) >= 5
-        and is_slip(*sorted((one, other), key=len))
-    )
+    return not exact and not namesakes
 
 
+@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
     return re.sub(r"(?<=[a-z]{3})(?:ing|ed|es|s|e)$", "", word)
 

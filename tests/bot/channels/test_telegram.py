@@ -191,7 +191,7 @@ def test_a_reply_whose_answer_was_lost_is_sent_once_more_and_no_oftener(office, 
 
 def test_typing_is_shown(office, telegram):
     telegram.say("hello")
-    show_typing(office.desk, office.chat.id)
+    show_typing(office.desk, office.chat, office.inbound[-1])
     assert telegram.wait_for(lambda: telegram.typing) == [str(telegram.customer)]
 
 

@@ -213,7 +213,7 @@ def test_cancel_is_about_the_appointment_and_staff_hear_if_twilio_blocks_the_ans
 def test_typing_is_shown_on_the_customer_s_message(office, whatsapp):
     form = whatsapp.inbound("hello")
     whatsapp.post(form)
-    show_typing(office.desk, office.chat.id)
+    show_typing(office.desk, office.chat, office.inbound[-1])
     assert whatsapp.wait_for(lambda: whatsapp.typing) == [form["MessageSid"]]
 
 
