@@ -8,25 +8,32 @@ from typing import Any
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import OperationalError
 
+from bot import sqlite
 from bot.postgres import CONNECT_ARGUMENTS, limit_waiting
 from business.errors import Mistake
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 WRITING = "frontdesk_writing"
+CONNECTIONS = 55
+"""One for each of a worker's job threads, and some to spare."""
+KEPT_ON_A_SERVER = 16
 _MIGRATION_LOCK = 0x46524F4E
 
 
 def connect(url: str) -> Engine:
     # Parameters are customers' words, which must stay out of logged errors.
-    # The pool can give one to each of a worker's job threads, and some to spare.
-    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 45}
+    options: dict[str, Any] = {"hide_parameters": True, "pool_use_lifo": True}
     if not url.startswith("sqlite"):
+        # A server has only so many to give, so those beyond the usual need are closed after use.
+        options |= {"pool_size": KEPT_ON_A_SERVER, "max_overflow": CONNECTIONS - KEPT_ON_A_SERVER}
         engine = create_engine(url, pool_pre_ping=True, connect_args=CONNECT_ARGUMENTS, **options)
         limit_waiting(engine)
         return engine
 
     Path(make_url(url).database or "").parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    engine = create_engine(url, connect_args={"timeout": 10, "isolation_level": None}, **options)
+    arguments = {"timeout": sqlite.WAIT_SECONDS, "isolation_level": None, "factory": sqlite.Connection}
+    # All are kept, as a new one reads the whole schema.
+    engine = create_engine(url, connect_args=arguments, pool_size=CONNECTIONS, **options)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _record: Any) -> None:

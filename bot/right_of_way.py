@@ -1,17 +1,13 @@
 """Webhooks go first. Providers give up on a slow one, while nobody notices a poll that is a little late."""
 
-import sys
 from threading import Condition
 
 from flask import Flask, g, request
 
 LONGEST_YIELD_SECONDS = 0.25
-SWITCH_SECONDS = 0.0002
 
 
 def give_webhooks_right_of_way(app: Flask) -> None:
-    # After each query a webhook waits this long for any page that is being drawn. The default is 5 ms.
-    sys.setswitchinterval(SWITCH_SECONDS)
     changed = Condition()
     in_flight = 0
 

@@ -3,14 +3,12 @@
 import gc
 import sys
 
-SWITCH_SECONDS = 0.0005
 
-
-def tune_interpreter() -> None:
+def tune_interpreter(*, switch_seconds: float) -> None:
     """Call it once everything is loaded."""
     # After each query a thread waits this long for any other that is computing, often while it holds a
     # database lock. The default is 5 ms.
-    sys.setswitchinterval(SWITCH_SECONDS)
+    sys.setswitchinterval(switch_seconds)
     # Or each full collection would stop every thread to walk a million objects that stay for good.
     gc.collect()
     gc.freeze()

@@ -16,6 +16,7 @@ from bot.postgres import answer_within
 from bot.right_of_way import give_webhooks_right_of_way
 from bot.startup import configure_logging, open_desk
 from bot.telemetry.metrics import metrics_route
+from bot.tuning import tune_interpreter
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ def create_app(desk: Desk | None = None) -> Flask:
         config = Config.from_environment()
         configure_logging(config)
         desk = open_desk(config)
+        tune_interpreter(switch_seconds=0.0002)  # a webhook must not wait for a page being drawn
     app = Flask(__name__, static_folder=None)
     if desk.config.public_url():
         app.wsgi_app = ProxyFix(app.wsgi_app)  # type: ignore[method-assign]

@@ -10,6 +10,7 @@ from bot.desk import Desk
 from bot.handlers import GIVE_UPS, HANDLERS
 from bot.jobs.runner import Runner
 from bot.outages import DATABASE_AWAY
+from bot.tuning import tune_interpreter
 from bot.workbench import Workbench
 from business.errors import Mistake
 from knowledge.weights import ModelUnavailable
@@ -24,6 +25,7 @@ def run_worker(desk: Desk, stopping: threading.Event) -> None:
     _warm_up(bench, stopping)
     if stopping.is_set():
         return
+    tune_interpreter(switch_seconds=float(os.environ.get("SW", 0.002)))
     runner = Runner(desk, lambda name, subject: HANDLERS[name](bench, subject), GIVE_UPS)
     runner.start()
     pollers = Pollers(desk)

@@ -15,6 +15,7 @@ from transformers.utils import logging
 
 from knowledge import weights
 from knowledge.batching import Batcher, Rows
+from knowledge.fused import FusedEncoder
 from knowledge.weights import END, PADDING, START, ModelUnavailable, PieceTable, Vectors, piece_ids
 
 MAX_TOKENS = 256
@@ -53,11 +54,13 @@ class Network:
         native = torch.cpu.get_capabilities().get("avx512_bf16")
         dtype = torch.bfloat16 if native else torch.float32
         model.transformers_model.set_input_embeddings(_FileEmbedding(weights.piece_table(name), dtype))
+        body = model.transformers_model.base_model
+        body.encoder = FusedEncoder(body)
         for tensor in (*model.parameters(), *model.buffers()):  # copies, so that the mapped file is let go
             tensor.data = tensor.data.to(dtype if tensor.is_floating_point() else tensor.dtype, copy=True)
-        for layer in model.modules():
-            if isinstance(layer, torch.nn.Linear) and not native:  # stored by columns, a fifth faster
-                layer.weight.data = layer.weight.data.T.contiguous().T
+        for matrix in body.encoder.parameters():
+            if matrix.dim() == 2 and not native:  # stored by columns, a short text runs a fifth faster
+                matrix.data = matrix.data.T.contiguous().T
         self._model = model.eval()
         self._limit = min(MAX_TOKENS, model.max_seq_length)
         self._output = "scores" if name == weights.RERANKER else "sentence_embedding"

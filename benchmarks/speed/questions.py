@@ -55,9 +55,11 @@ GREETINGS = {
 }
 LEADS = {
     "en": "|quick question, |one more thing, |just wondering, |I was curious, |just checking, "
-    "|before I forget, |by the way, |small question, |out of interest, |my sister wonders, |a friend wonders, ",
+    "|before I forget, |by the way, |small question, |out of interest, |my sister wonders, "
+    "|a friend wonders, ",
     "pt": "|uma dúvida, |mais uma coisa, |só por curiosidade, |uma pergunta, |só para saber, "
-    "|antes que eu esqueça, |aliás, |pergunta rápida, |outra dúvida, |minha irmã pergunta, |um amigo pergunta, ",
+    "|antes que eu esqueça, |aliás, |pergunta rápida, |outra dúvida, |minha irmã pergunta, "
+    "|um amigo pergunta, ",
     "es": "|una duda, |una cosa más, |solo por curiosidad, |una pregunta, |solo para saber, "
     "|antes de que se me olvide, |por cierto, |pregunta rápida, |otra duda, |mi hermana pregunta, "
     "|un amigo pregunta, ",

@@ -1,9 +1,10 @@
 """Running jobs on DBOS, and taking over those of a worker that died.
 
 The engine gives exclusion, delays and recovery. Order and progress come from our own rows,
-so a job is a single step, and its history holds nothing but a name and an id.
+so a job has no checkpoints, and its history holds nothing but a name and an id.
 """
 
+import contextvars
 import logging
 import threading
 import time
@@ -16,6 +17,7 @@ from typing import cast
 
 from dbos import DBOS, WorkflowStatus
 
+from bot import sqlite
 from bot.desk import Desk, Job, Lane
 from bot.jobs.crashes import GiveUp, Suspects
 from bot.jobs.liveness import DEAD_AFTER_SECONDS, HEARTBEAT_SECONDS, Heartbeat
@@ -68,12 +70,13 @@ class Runner:
 
     def start(self) -> None:
         on_postgres = self._desk.engine.dialect.name == "postgresql"
+        connect_args = dict(CONNECT_ARGUMENTS) if on_postgres else {"factory": sqlite.Connection}
         dbos = DBOS(
             config={
                 "name": APPLICATION,
                 # Not our engine: DBOS would deadlock on SQLite's write lock.
                 "system_database_url": self._desk.config.database_url,
-                "db_engine_kwargs": {"connect_args": dict(CONNECT_ARGUMENTS) if on_postgres else {}},
+                "db_engine_kwargs": {"connect_args": connect_args, "pool_use_lifo": True},
                 "application_version": VERSION,
                 "executor_id": self.id,
                 "sys_db_idle_transaction_timeout_sec": DEAD_AFTER_SECONDS,  # a lost worker's locks
@@ -114,23 +117,20 @@ class Runner:
         return not self._running
 
     def _register_workflows(self) -> Callable[[datetime, object], None]:
-        @DBOS.step(name="handle")
-        def handle(name: str, subject: int) -> None:
+        @DBOS.workflow(name=WORKFLOW)
+        def job(name: str, subject: int) -> None:
             workflow_id = str(DBOS.workflow_id)
             with self._guard:
                 if workflow_id in self._replaced:
                     return
                 self._running.add(workflow_id)
             try:
-                self._run(name, subject)
+                # Outside the engine's context, where only a step may enqueue. A step costs another write.
+                contextvars.Context().run(self._run, name, subject)
             finally:
                 with self._guard:
                     self._running.discard(workflow_id)
                     self._idle.discard(workflow_id)
-
-        @DBOS.workflow(name=WORKFLOW)
-        def job(name: str, subject: int) -> None:
-            handle(name, subject)
 
         @DBOS.step(name="start_sweep")
         def start_sweep() -> None:

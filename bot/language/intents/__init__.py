@@ -23,7 +23,7 @@ __all__ = [
 def warm_up() -> None:
     """Compile the phrases, which takes seconds, so that no customer waits for it."""
     for text in (
-        "Hi, I am Sam. Can I move my appointment, and what does it cost?",
+        "Hi, I am Sam. Can I move it, and what does it cost?",
         "And on Saturday? Thanks",
     ):
         for read in (read_intents, is_question, is_follow_up, own_name):
