@@ -6,13 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median, quantiles
 
-from benchmarks.speed.outside import Exchange, Outside
+from benchmarks.speed.outside import Exchange, Outside, outside_world
 from benchmarks.speed.questions import Questions
-from benchmarks.speed.systems import System
+from benchmarks.speed.systems import System, database, frontdesk
+from benchmarks.speed.tables import print_heading, print_row
 
 CHATS = 200
+PATIENCE_SECONDS = 180
 JOINING_SECONDS = 5
 """The chats join within this time, which is faster than they can be answered."""
+HEADINGS = ["Turns", "A second", "Webhook, median / 99th", "Lost", "Model calls a turn", "CPU a turn"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,9 @@ class Load:
     def lost(self) -> int:
         return sum(one.status != 200 or not one.reply for one in self.exchanges)
 
+    def describe(self) -> str:
+        return "; ".join(f"{heading}: {cell}" for heading, cell in zip(HEADINGS, self.row(), strict=True))
+
     def row(self) -> list[str]:
         waits = [(one.acknowledged_at - one.sent_at) * 1000 for one in self.exchanges]
         return [
@@ -43,21 +49,42 @@ class Load:
         ]
 
 
-HEADINGS = ["Turns", "A second", "Webhook, median / 99th", "Lost", "Model calls a turn", "CPU a turn"]
+def measure(turns: int) -> None:
+    print_heading(f"{CHATS} chats at once", "", *HEADINGS)
+    for name in ("SQLite", "PostgreSQL"):
+        for workers in (1, 2):
+            with (
+                outside_world(1.0) as outside,
+                database(name) as variables,
+                frontdesk(outside, **variables) as system,
+            ):
+                system.start()
+                if workers == 2:
+                    system.add_worker()
+                print_row(
+                    [
+                        f"{name}, {workers} worker{'s' * (workers > 1)}",
+                        *run_load(system, outside, turns).row(),
+                    ]
+                )
 
 
 def run_load(
     system: System, outside: Outside, turns: int, after_turn: Callable[[int], None] = lambda _: None
 ) -> Load:
     questions, exchanges = Questions(), []
-    tickets = iter(range(turns))
+    tickets, counting = iter(range(turns)), threading.Lock()
 
     def chat(number: int) -> None:
         time.sleep(JOINING_SECONDS * number / CHATS)
         customer = outside.customer(number)
         for _, question in zip(tickets, questions.of_customer(number), strict=False):
-            exchanges.append(customer.ask(question))
-            after_turn(len(exchanges))
+            exchange = customer.ask(question, PATIENCE_SECONDS)
+            with counting:
+                exchanges.append(exchange)
+                after_turn(len(exchanges))
+            if not exchange.reply:
+                return
 
     calls, cpu_seconds = len(outside.model.input_tokens), system.cpu_seconds()
     chats = [threading.Thread(target=chat, args=(number,)) for number in range(CHATS)]

@@ -17,6 +17,7 @@ import tomli_w
 import bot
 from benchmarks.speed.outside import Outside
 from tests.end_to_end.install import FRONTDESK, Install, wait_until
+from tests.end_to_end.servers import Postgres
 
 SAMPLE = Path(bot.__file__).with_name("sample")
 HERE = Path(__file__).parent
@@ -59,6 +60,16 @@ class System(Install):
             worker = self._workers.pop()
             worker.kill()
             worker.wait()
+
+
+@contextmanager
+def database(name: str) -> Iterator[dict[str, str]]:
+    """The variables that name it. PostgreSQL runs on the same cores, with its default durability."""
+    if name == "SQLite":
+        yield {}
+        return
+    with Postgres() as server:
+        yield {"DATABASE_URL": server.url}
 
 
 @contextmanager
