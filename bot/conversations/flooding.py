@@ -10,7 +10,10 @@ from bot.conversations.messages import Message, record_event
 from bot.conversations.outbox import send, voice_for
 from bot.conversations.ownership import assistant_may_speak
 from bot.desk import Change, Desk, Job
+from bot.language.detectors import clinic_phrases
+from bot.language.intents import Intent, read_intents
 from business.businesses import Business
+from business.text import words
 
 # More than so many messages within so long, and the next answer waits so many seconds. Strictest first.
 FLOODS = ((300, timedelta(hours=1), 600), (30, timedelta(minutes=1), 60))
@@ -26,9 +29,10 @@ def slows_flood(change: Change, chat: Chat, message: Message) -> bool:
     due_at = change.session.scalar(
         select(Message.due_at).filter_by(status="slowed", chat_id=chat.id).limit(1)
     )
+    pause = 0 if due_at else _pause(change, chat)
+    if not (due_at or pause) or _cannot_wait(chat, message.text):
+        return False
     if not due_at:
-        if not (pause := _pause(change, chat)):
-            return False
         due_at = change.now + timedelta(seconds=pause)
         change.enqueue(Job("end_pause", chat.id, "turns", pause))
         _tell_of_pause(change, chat)
@@ -68,6 +72,18 @@ def _pause(change: Change, chat: Chat) -> float:
         if earlier and change.now - earlier < period:
             return pause
     return 0
+
+
+def _cannot_wait(chat: Chat, text: str) -> bool:
+    """A first STOP, or a first emergency in the very words of a phrase. Paraphrases need the models."""
+    if not chat.address.opted_out_at and len(text) < 60 and Intent.OPT_OUT in read_intents(text):
+        return True
+    phrases = chat.business.settings.emergency.phrases
+    said = f" {' '.join(words(text))} "
+    return chat.reason != "emergency" and any(
+        f" {' '.join(words(phrase))} " in said if words(phrase) else phrase.strip() and phrase in text
+        for phrase in (clinic_phrases() if phrases is None else phrases)
+    )
 
 
 def _tell_of_pause(change: Change, chat: Chat) -> None:

@@ -158,7 +158,8 @@ def chase_staff(desk: Desk, business: Business) -> None:
     )
     with_staff = select(Chat.id).where(Chat.business_id == business.id, Chat.state.in_(("waiting", "staff")))
     with desk.read() as session:
-        chat_ids = session.scalars(with_staff.where(overdue | forgotten)).all()
+        found = session.scalars(select(Chat).where(Chat.id.in_(with_staff.where(overdue | forgotten))))
+        chat_ids = [chat.id for chat in found if not _is_backing_off(chat, now)]
 
     for chat_id in chat_ids:
         with desk.change() as change:
@@ -170,10 +171,15 @@ def chase_staff(desk: Desk, business: Business) -> None:
 
 
 def _alert_again(change: Change, chat: Chat) -> None:
-    assert chat.waiting_since and chat.alerted_at
+    if _is_backing_off(chat, change.now):
+        return
     if chat.state == "staff":
         return_to_queue(change, chat)
-    # Each wait is as long as all the ones before it, so an old handoff does not ring all day.
-    elif change.now - chat.alerted_at < chat.alerted_at - chat.waiting_since:
-        return
     alert_staff(change, chat)
+
+
+def _is_backing_off(chat: Chat, now: datetime) -> bool:
+    """Each wait is as long as all the ones before it, so an old handoff does not ring all day."""
+    if chat.state == "staff" or not (chat.waiting_since and chat.alerted_at):
+        return False
+    return now - chat.alerted_at < chat.alerted_at - chat.waiting_since

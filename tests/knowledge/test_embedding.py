@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -15,6 +17,16 @@ def test_the_lean_models_give_the_vectors_of_the_originals(name):
     original = OtherNetwork(name).embed(TEXTS)
     cosines = (load_embedder(name).embed(TEXTS) * original).sum(axis=1) / np.linalg.norm(original, axis=1)
     assert cosines.min() > 0.999
+
+
+def test_texts_from_many_threads_at_once_each_get_their_own_vector():
+    texts = [f"{text} {number}" for number in range(6) for text in TEXTS]
+    embedder = load_embedder()
+    with ThreadPoolExecutor(len(texts)) as threads:
+        together = np.vstack(list(threads.map(lambda text: embedder.embed([text]), texts)))
+    cosines = together @ embedder.embed(texts).T
+    assert cosines.diagonal().min() > 0.999
+    assert list(cosines.argmax(axis=1) % len(TEXTS)) == [0, 1, 2] * 6
 
 
 def test_nothing_and_half_an_emoji_can_be_embedded():

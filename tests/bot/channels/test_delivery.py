@@ -182,6 +182,13 @@ def test_a_flood_is_slowed_told_once_and_answered_together(office, telegram, clo
     assert len(office.jobs("turn")) == 32
 
 
+def test_an_emergency_or_a_stop_does_not_wait_out_a_flood(office, telegram):
+    for text in [*map(str, range(32)), "I can't breathe!", "hello?", "STOP"]:
+        telegram.say(text)
+    assert [each.status for each in office.inbound[-4:]] == ["slowed", "received", "slowed", "received"]
+    assert len(office.jobs("turn")) == 32
+
+
 def test_a_pause_whose_job_was_lost_still_ends(office, telegram, clock):
     for number in range(31):
         telegram.say(str(number))
