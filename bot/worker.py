@@ -5,6 +5,7 @@ import os
 import threading
 from contextlib import suppress
 
+from bot import sqlite
 from bot.channels.pollers import Pollers
 from bot.desk import Desk
 from bot.handlers import GIVE_UPS, HANDLERS
@@ -26,6 +27,7 @@ def run_worker(desk: Desk, stopping: threading.Event) -> None:
     if stopping.is_set():
         return
     tune_interpreter(switch_seconds=float(os.environ.get("SW", 0.002)))
+    sqlite.Line.gives_way = True
     runner = Runner(desk, lambda name, subject: HANDLERS[name](bench, subject), GIVE_UPS)
     runner.start()
     pollers = Pollers(desk)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from string import Template
 
@@ -43,7 +43,7 @@ class Briefing:
 
 def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
     settings = situation.settings
-    facts = business_facts(settings)
+    facts = _facts_of(situation.business.settings_json)
     tone = settings.assistant.tone
     system = Template(_prompt("front_desk")).substitute(
         business=settings.name,
@@ -73,6 +73,11 @@ def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
         *(message.text for message in situation.earlier if message.author == "staff"),
     ]
     return Briefing(system, [*map(_as_message, situation.earlier), UserMessage(latest)], evidence)
+
+
+@lru_cache(maxsize=512)
+def _facts_of(settings_json: str) -> list[str]:
+    return business_facts(Settings.model_validate_json(settings_json))
 
 
 def business_facts(settings: Settings) -> list[str]:

@@ -40,17 +40,18 @@ def _run_turn(bench: Workbench, chat_id: int, patient: bool) -> bool:
     desk = bench.desk
     batch: list[Message] = []
     try:
-        prepare_inbound(desk, chat_id)
         with desk.read() as session:
             if not (waiting := unanswered(session, chat_id)):
                 return False
-            if any(message.kind == "media" and is_unprepared(message) for message in waiting):
-                return True  # it came a moment ago
+            has_files = any(map(is_unprepared, waiting))
             batch = next_batch(waiting)
             chat = session.get_one(Chat, chat_id)
             quiet = chat.business.settings.assistant.burst_seconds if patient else 0
             wait = seconds_to_wait(waiting, quiet, desk.clock())
-            situation = None if wait else Situation(bench, session, chat, batch)
+            situation = None if has_files or wait else Situation(bench, session, chat, batch)
+        if has_files:
+            prepare_inbound(desk, chat_id)
+            return True
         if situation is None:
             _come_back(desk, chat_id, wait)
             return False

@@ -38,6 +38,8 @@ class Step:
     message: Message
     piece: Piece
     known: list[str]
+    is_whole: bool
+    """The piece is all there is to the message, as it mostly is."""
 
 
 Outcome = Sent | ChannelError | None
@@ -116,8 +118,9 @@ def _claim(change: Change, chat: Chat, channel: Channel | None, message: Message
         message.attempts += 1
     if not message.doubt:
         message.status, message.tried_at, message.due_at = "sending", change.now, None
+    is_whole = len(plan.pieces) == 1 and not plan.hold
     message.chat = chat  # the channel reads it after the session has closed
-    return Step(message, piece, _latest_ids(change, chat) if message.doubt else [])
+    return Step(message, piece, _latest_ids(change, chat) if message.doubt else [], is_whole)
 
 
 def _latest_ids(change: Change, chat: Chat) -> list[str]:
@@ -152,7 +155,7 @@ def _record(change: Change, chat: Chat, *, step: Step, outcome: Outcome) -> bool
             message.details = message.details | {"maybe_duplicate": True}
         return False
     if isinstance(outcome, Sent):
-        parts.record_sent(change, chat, message, step.piece.key, outcome)
+        parts.record_sent(change, chat, message, step.piece.key, outcome, is_whole=step.is_whole)
     elif step.message.doubt:
         _not_found(change, chat, message, step.piece, outcome)
     elif outcome:

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import hand_off
@@ -23,12 +23,20 @@ TELL_AGAIN_AFTER = timedelta(days=1)
 MAX_MAILS, MAX_NEW_THREADS, MAX_IDENTICAL = 25, 5, 2
 SHORT_ANSWER = 30  # people do repeat "yes"
 
+# Built once, as every webhook runs them.
+_PAUSED_UNTIL = select(Message.due_at).filter_by(status="slowed", chat_id=bindparam("chat_id")).limit(1)
+_ARRIVAL = (
+    select(Message.at)
+    .filter_by(chat_id=bindparam("chat_id"), direction="in")
+    .order_by(Message.id.desc())
+    .offset(bindparam("back"))
+    .limit(1)
+)
+
 
 def slows_flood(change: Change, chat: Chat, message: Message) -> bool:
     """Set a new message aside if it is part of a flood. One late turn answers all that were set aside."""
-    due_at = change.session.scalar(
-        select(Message.due_at).filter_by(status="slowed", chat_id=chat.id).limit(1)
-    )
+    due_at = change.session.scalar(_PAUSED_UNTIL, {"chat_id": chat.id})
     pause = 0 if due_at else _pause(change, chat)
     if not (due_at or pause) or _cannot_wait(chat, message.text):
         return False
@@ -66,9 +74,8 @@ def end_forgotten_pauses(desk: Desk, business: Business) -> None:
 
 
 def _pause(change: Change, chat: Chat) -> float:
-    arrivals = select(Message.at).filter_by(chat_id=chat.id, direction="in").order_by(Message.id.desc())
     for count, period, pause in FLOODS:
-        earlier = change.session.scalar(arrivals.offset(count).limit(1))
+        earlier = change.session.scalar(_ARRIVAL, {"chat_id": chat.id, "back": count})
         if earlier and change.now - earlier < period:
             return pause
     return 0

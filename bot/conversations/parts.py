@@ -42,7 +42,9 @@ def parts_of(session: Session, message: Message) -> list[MessagePart]:
     return list(session.scalars(select(MessagePart).filter_by(message_id=message.id)))
 
 
-def record_sent(change: Change, chat: Chat, message: Message, key: str, sent: Sent) -> None:
+def record_sent(
+    change: Change, chat: Chat, message: Message, key: str, sent: Sent, *, is_whole: bool = False
+) -> None:
     provider_id = sent.provider_id or None
     part = _locked_part(change.session, chat.business_id, provider_id) if provider_id else None
     if part and part.message_id:  # an id that the provider has used before tells nothing apart
@@ -56,6 +58,8 @@ def record_sent(change: Change, chat: Chat, message: Message, key: str, sent: Se
     message.failure_code = message.failure_reason = None
     if part.status == "failed":
         _part_failed(change, chat, message, part)
+    elif is_whole:
+        message.status, message.sent_at = part.status, message.sent_at or change.now
 
 
 def record_report(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -26,6 +26,8 @@ MAX_TEXT = 20_000
 MAX_FILES = 30
 ALBUM_SECONDS = 1.5  # an album's photos come one by one, with nothing to mark the last
 EDITS_ANSWERED_FOR = timedelta(hours=1)
+
+_INBOUND = select(Message).filter_by(business_id=bindparam("business_id"), inbound_key=bindparam("key"))
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def receive_edit(desk: Desk, business_id: int, incoming: Incoming, edit_id: str)
 
 def find_inbound(session: Session, business_id: int, channel: str, external_id: str) -> Message | None:
     key = _key(channel, external_id)
-    return session.scalar(select(Message).filter_by(business_id=business_id, inbound_key=key))
+    return session.scalar(_INBOUND, {"business_id": business_id, "key": key})
 
 
 def _transact(desk: Desk, store: Callable[[Change], Message | None]) -> Message | None:
