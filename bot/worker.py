@@ -26,7 +26,7 @@ def run_worker(desk: Desk, stopping: threading.Event) -> None:
     _warm_up(bench, stopping)
     if stopping.is_set():
         return
-    tune_interpreter(switch_seconds=float(os.environ.get("SW", 0.002)))
+    tune_interpreter(switch_seconds=0.002)
     sqlite.Line.gives_way = True
     runner = Runner(desk, lambda name, subject: HANDLERS[name](bench, subject), GIVE_UPS)
     runner.start()

@@ -8,7 +8,7 @@ from statistics import median, quantiles
 
 from benchmarks.speed.outside import Exchange, Outside, outside_world
 from benchmarks.speed.questions import Questions
-from benchmarks.speed.systems import System, database, frontdesk
+from benchmarks.speed.systems import System, baseline, database, frontdesk
 from benchmarks.speed.tables import print_heading, print_row
 
 CHATS = 200
@@ -52,21 +52,23 @@ class Load:
 def measure(turns: int) -> None:
     print_heading(f"{CHATS} chats at once", "", *HEADINGS)
     for name in ("SQLite", "PostgreSQL"):
-        for workers in (1, 2):
-            with (
-                outside_world(1.0) as outside,
-                database(name) as variables,
-                frontdesk(outside, **variables) as system,
-            ):
-                system.start()
-                if workers == 2:
-                    system.add_worker()
-                print_row(
-                    [
-                        f"{name}, {workers} worker{'s' * (workers > 1)}",
-                        *run_load(system, outside, turns).row(),
-                    ]
-                )
+        print_row([f"{name}, one worker", *_on_frontdesk(name, turns, second_worker=False).row()])
+        print_row([f"{name}, two workers", *_on_frontdesk(name, turns, second_worker=True).row()])
+    with outside_world(1.0, with_whatsapp=False) as outside, baseline(outside, retrieve_first=True) as system:
+        system.start()
+        print_row(["LangGraph, search ahead of the call", *run_load(system, outside, turns).row()])
+
+
+def _on_frontdesk(database_name: str, turns: int, *, second_worker: bool) -> Load:
+    with (
+        outside_world(1.0) as outside,
+        database(database_name) as variables,
+        frontdesk(outside, **variables) as system,
+    ):
+        system.start()
+        if second_worker:
+            system.add_worker()
+        return run_load(system, outside, turns)
 
 
 def run_load(

@@ -129,6 +129,7 @@ class Outside:
     telegram: Telegram
     whatsapp: WhatsApp
     model: Model
+    with_whatsapp: bool = True
 
     @property
     def environment(self) -> dict[str, str]:
@@ -140,11 +141,11 @@ class Outside:
 
     def customer(self, number: int) -> Customer:
         """Every other one is on WhatsApp."""
-        return Customer(self.whatsapp if number % 2 else self.telegram, number)
+        return Customer(self.whatsapp if number % 2 and self.with_whatsapp else self.telegram, number)
 
 
 @contextmanager
-def outside_world(model_seconds: float) -> Iterator[Outside]:
+def outside_world(model_seconds: float, *, with_whatsapp: bool = True) -> Iterator[Outside]:
     with Telegram() as telegram, WhatsApp() as whatsapp, Model(model_seconds) as model:
-        yield Outside(telegram, whatsapp, model)
+        yield Outside(telegram, whatsapp, model, with_whatsapp)
     assert not model.refused, json.dumps(model.refused[:3])

@@ -11,7 +11,7 @@ from bot.agent.trace import Step, Trace
 from bot.outages import DATABASE_AWAY
 
 _salvaged: dict[int, tuple[int, datetime, list[dict[str, Any]]]] = {}
-"""By chat: the turn's last message, its start (which is part of each request), and its unstored calls."""
+"""By chat: the turn's last message, its start (which is part of each request), and its unstored steps."""
 
 _KEPT = [column.key for column in inspect(Step).column_attrs if column.key not in ("id", "turn_id")]
 
@@ -32,7 +32,8 @@ def salvaging(trace: Trace) -> Iterator[None]:
     try:
         yield
     except DATABASE_AWAY:
-        unstored = [step for step in trace.steps if not inspect(step).has_identity and step.kind == "model"]
+        needed = [step for step in trace.steps if step.kind in ("model", "retrieve")]
+        unstored = [step for step in needed if not inspect(step).has_identity]
         calls = [
             {name: value for name in _KEPT if (value := getattr(step, name)) is not None} for step in unstored
         ]

@@ -21,7 +21,7 @@ from bot.workbench import Workbench
 from business.preferences import Usual, usual_for
 from business.text import words
 from business.when import When, read_when
-from knowledge.search import Found
+from knowledge.search import Found, Hit
 from tools.host import Context, Risk
 
 HISTORY_MESSAGES = 24
@@ -110,6 +110,8 @@ class Situation:
 
     def search(self, question: str, *, rerank: bool = True) -> Found:
         found = self._found.get((question, True)) or self._found.get((question, rerank))
+        if not (found or rerank):
+            found = self._shown_before_a_crash(question)
         if not found:
             previous = self.memory.last_question if is_follow_up(question) else ""
             with self.trace.step("retrieve", query=question, previous=previous) as step:
@@ -117,11 +119,26 @@ class Situation:
                     self.business, question, previous=previous, language=self.voice.language, rerank=rerank
                 )
                 step.detail["verdict"] = found.verdict
+                step.detail["choices"] = [found.hits.index(choice) for choice in found.choices]
                 step.detail["hits"] = [
                     cite(hit.passage, hit.score) | {"text": hit.passage.text[:TRACED_PASSAGE]}
                     for hit in found.hits
                 ]
         return found
+
+    def _shown_before_a_crash(self, question: str) -> Found | None:
+        """Another worker's search may differ a little, and a stored answer would be paid for again."""
+        for step in self.trace.steps:
+            if step.kind == "retrieve" and step.detail["query"] == question and "choices" in step.detail:
+                library, cited = self.bench.library, step.detail["hits"]
+                hits = [
+                    Hit(passage, one["score"])
+                    for one in cited
+                    if (passage := library.passage(self.business, one["name"]))
+                ]
+                if len(hits) == len(cited):
+                    return Found(hits, step.detail["verdict"], [hits[at] for at in step.detail["choices"]])
+        return None
 
     def context(self, session: Session) -> Context:
         return Context(session, self.business, self.chat.customer.id, self.desk.clock(), self.voice.language)

@@ -289,6 +289,22 @@ def test_after_a_crash_between_a_tool_call_and_its_result_no_call_is_paid_for_tw
     assert len(model.requests) == 2
 
 
+def test_a_resumed_turn_shows_the_model_the_same_passages_though_the_search_now_differs(
+    customer, model, bench, monkeypatch
+):
+    def die(*_):
+        raise Killed
+
+    model.script(say(FREE_PARKING))
+    customer.send("do you have parking?")
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr("knowledge.index.Index.nearest", lambda *_: [])  # it goes by words alone
+        patch.setattr(turn, "commit", die)
+        turn.run_turns(bench, customer.chat_id)
+    assert FREE_PARKING in customer.wait()
+    assert len(model.requests) == 1 and customer.sources == ["parking"]
+
+
 def test_the_prefix_is_the_same_for_every_customer_and_the_history_is_bounded(customer, bench, model, clock):
     model.respond_with(lambda _: say("How can I help?"))
     customer.say(*["hi"] * 20)
