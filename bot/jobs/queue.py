@@ -8,7 +8,7 @@ from bot.desk import Job, Lane
 
 APPLICATION = "frontdesk"
 VERSION = "1"
-"""Fixed, or a deploy would strand the work in flight. Safe, as every job is one step that may repeat."""
+"""Fixed, or a deploy would strand the work in flight. Safe, as a job has no checkpoints and may repeat."""
 WORKFLOW = "job"
 
 

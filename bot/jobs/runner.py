@@ -126,7 +126,7 @@ class Runner:
                 self._running.add(workflow_id)
             try:
                 # Outside the engine's context, where only a step may enqueue. A step costs another write.
-                contextvars.Context().run(self._run, name, subject)
+                contextvars.Context().run(self._run, workflow_id, name, subject)
             finally:
                 with self._guard:
                     self._running.discard(workflow_id)
@@ -144,22 +144,22 @@ class Runner:
 
         return sweep
 
-    def _run(self, name: str, subject: int) -> None:
+    def _run(self, workflow_id: str, name: str, subject: int) -> None:
         """An outage, however long, uses up only one try."""
         for pause in RETRY_SECONDS:
             try:
-                return self._attempt(name, subject)
+                return self._attempt(workflow_id, name, subject)
             except DATABASE_AWAY:
                 log.warning("The job %s on %d waits for the database", name, subject)
                 self._heartbeat.wait_for_database()
             except Exception as error:
                 log.warning("The job %s on %d raised %s", name, subject, type(error).__name__)
                 time.sleep(pause)
-        return self._attempt(name, subject)
+        return self._attempt(workflow_id, name, subject)
 
-    def _attempt(self, name: str, subject: int) -> None:
+    def _attempt(self, workflow_id: str, name: str, subject: int) -> None:
         if not self._suspects.run(name, subject, self._handle):
-            (workflow,) = DBOS.list_workflows(workflow_ids=[str(DBOS.workflow_id)], load_output=False)
+            (workflow,) = DBOS.list_workflows(workflow_ids=[workflow_id], load_output=False)
             with self._desk.change() as change:
                 change.enqueue(replace(_job_of(workflow), delay=TRIAL_RETRY_SECONDS))
 
