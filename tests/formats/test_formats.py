@@ -20,24 +20,42 @@ from bot.config import Config
 from bot.conversations.chats import Chat
 from bot.database import connect
 from bot.handlers import HANDLERS
+from bot.jobs.crashes import Crash
 from bot.jobs.memory import MemoryQueue
 from bot.jobs.queue import APPLICATION, VERSION, WORKFLOW
+from bot.mcp_server.holders import BadToken, holder_of
 from bot.records.backups import restore_backup, write_backup
+from bot.routines.records import Routine, Run
+from bot.routines.sweep import watch_routines
+from bot.staff.records import StaffCard
 from bot.startup import open_desk
 from bot.web import create_app
 from bot.workbench import Workbench
 from business.businesses import get_business
-from business.calendar.records import Occupancy
+from business.calendar.records import Appointment, Occupancy
 from business.customers import Address
+from business.preferences import Preference
 from tests.chatting import INSURANCE, PARKING, Customer
 from tests.conftest import postgres_database
 from tests.end_to_end.dashboard import Dashboard
 from tests.formats.make import exports
+from tests.staff.office import at
 from tests.support import Clock
 
-pytestmark = pytest.mark.parametrize(
-    "fixture", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda folder: folder.name
-)
+FIXTURES = sorted(Path(__file__).parent.glob("[0-9]*"))
+
+
+def facts_of(fixture):
+    return json.loads((fixture / "facts.json").read_text(encoding="utf-8"))
+
+
+def formats_with(fact):
+    having = [fixture for fixture in FIXTURES if fact in facts_of(fixture)]
+    assert having, fact
+    return pytest.mark.parametrize("fixture", having, ids=lambda folder: folder.name)
+
+
+every_format = formats_with("now")
 
 
 def unpack_database(fixture, folder):
@@ -61,8 +79,13 @@ def assert_kept(old, new):
         ] == rows
 
 
+@pytest.fixture
+def facts(fixture):
+    return facts_of(fixture)
+
+
 @pytest.fixture(params=["database", "backup into sqlite", "backup into postgresql"])
-def opened(request, fixture, tmp_path):
+def opened(request, fixture, facts, tmp_path):
     with postgres_database() if "postgresql" in request.param else nullcontext("") as url:
         config = Config({"FRONTDESK_DATA": str(tmp_path / "data"), "DATABASE_URL": url})
         if request.param == "database":
@@ -71,22 +94,33 @@ def opened(request, fixture, tmp_path):
             restore_backup(engine := connect(config.database_url), fixture / "backup.zip")
             engine.dispose()
         desk = open_desk(config, migrating=True)
-        desk.queue = MemoryQueue()
+        desk.queue, desk.clock = MemoryQueue(), Clock(datetime.fromisoformat(facts["now"]))
         yield desk
         desk.engine.dispose()
 
 
-def customer_at(bench, business, address):
-    customer = Customer(bench, business)
+@pytest.fixture
+def worker(opened):
+    with closing(Workbench(opened)) as bench:
+        yield bench
+
+
+def sign_in(desk, facts):
+    return Dashboard("http://localhost", *facts["login"], httpx.WSGITransport(create_app(desk)))
+
+
+def customer_at(bench, address):
     with bench.desk.read() as session:
+        customer = Customer(bench, get_business(session, "aurora"))
         customer.chat_id = session.scalar(select(Chat.id).join(Address).where(Address.address == address))
     customer.address = address
+    customer.wait()  # so that only what comes from now on is new
     return customer
 
 
-def test_stored_data_opens_whole_and_the_work_goes_on(fixture, opened, tmp_path):
-    facts, desk = json.loads((fixture / "facts.json").read_text(encoding="utf-8")), opened
-    desk.clock = Clock(datetime.fromisoformat(facts["now"]))
+@every_format
+def test_stored_data_opens_whole_and_the_work_goes_on(fixture, facts, opened, tmp_path):
+    desk = opened
     with desk.read() as session:
         business = get_business(session, "aurora")
         taken = session.scalars(select(Occupancy).where(Occupancy.appointment_id.is_not(None))).first()
@@ -100,17 +134,80 @@ def test_stored_data_opens_whole_and_the_work_goes_on(fixture, opened, tmp_path)
         change.session.add(Occupancy(**place, start_minute=taken.start_minute + 1))
 
     with closing(Workbench(desk)) as bench:
-        deciding = customer_at(bench, business, facts["deciding"])
+        deciding = customer_at(bench, facts["deciding"])
         assert "You're booked" in deciding.tap("Confirm")
         assert deciding.appointments == [("Whitening", "Ana", "Wed 10:00", "booked")]
+        waiting = customer_at(bench, facts["waiting"])
         desk.clock.advance(minutes=2)
         find_overlooked(desk, business)
-        assert INSURANCE in customer_at(bench, business, facts["waiting"]).wait()
+        assert INSURANCE in waiting.wait()
 
-    dashboard = Dashboard("http://localhost", *facts["login"], httpx.WSGITransport(create_app(desk)))
-    assert "Zoë" in dashboard.page("/customers").text_content()
+    assert "Zoë" in sign_in(desk, facts).page("/customers").text_content()
 
 
+@formats_with("token")
+def test_a_token_still_signs_in_and_a_revoked_one_does_not(facts, opened):
+    token = holder_of(opened, facts["token"], "aurora").token
+    assert (token.user.email, token.name, token.read_only) == ("desk@aurora.example", "Laptop", False)
+    with pytest.raises(BadToken):
+        holder_of(opened, facts["revoked_token"], "aurora")
+
+
+@formats_with("card")
+def test_a_pending_card_can_still_be_approved_and_the_assistant_still_has_its_conversation(facts, opened):
+    dashboard = sign_in(opened, facts)
+    assert "Ana is off on Friday" in dashboard.client.get("/assistant").text
+    dashboard.post(f"/cards/{facts['card']}/approve", page="/cards")
+    with opened.read() as session:
+        card = session.get_one(StaffCard, facts["card"])
+        assert card.status == "done", card.refusal
+        visit = session.scalars(select(Appointment).filter_by(customer_id=card.customer_id)).one()
+        assert (visit.customer.name, visit.starts_at, visit.status) == ("Rui Lopes", at(2, 11), "booked")
+
+
+@formats_with("unasked")
+def test_routines_still_run_with_their_permissions_and_remember_whom_they_asked(facts, worker):
+    asked, unasked = (customer_at(worker, facts[who]) for who in ("asked", "unasked"))
+    before = len(asked.rows(Run))
+    worker.desk.clock.now = at(2, 10)
+    watch_routines(worker.desk, asked.business)
+    assert "How was your visit?" in unasked.wait()
+    assert asked.wait() == ""
+    # The recall is due too, but its permission was revoked.
+    kinds = {routine.id: routine.kind for routine in asked.rows(Routine)}
+    ran = [(kinds[run.routine_id], run.status) for run in asked.rows(Run)[before:]]
+    assert ran == [("follow_up", "done"), ("digest", "done")]
+
+
+@formats_with("offered")
+def test_the_offer_of_an_absence_can_still_be_accepted(facts, worker):
+    offered = customer_at(worker, facts["offered"])
+    assert offered.appointments == [("Cleaning", "Ana", "Fri 14:00", "booked")]
+    offered.tap("Yes, that works")
+    assert offered.appointments == [("Cleaning", "Bruno", "Fri 14:00", "booked")]
+
+
+@formats_with("regular")
+def test_a_preference_is_still_used_and_a_refusal_to_be_remembered_still_holds(facts, worker):
+    regular, private = (customer_at(worker, facts[who]) for who in ("regular", "private"))
+    assert "With Bruno again?" in regular.say("book a cleaning on wednesday")
+    regular.say("3pm", "yes")
+    assert regular.appointments == [("Cleaning", "Bruno", "Wed 15:00", "booked")]
+    assert "won't remember" in private.say("I prefer mornings")
+    assert private.rows(Preference, customer_id=private.chat.customer.id) == []
+
+
+@formats_with("crashed")
+def test_the_database_still_counts_a_crash(fixture, facts, tmp_path):
+    """A backup leaves crashes out, so comparing backups says nothing of them."""
+    path = unpack_database(fixture, tmp_path / "data")
+    desk = open_desk(Config({"FRONTDESK_DATA": str(path.parent)}), migrating=True)
+    with desk.read() as session:
+        assert session.get_one(Crash, tuple(facts["crashed"])).count == 1
+    desk.engine.dispose()
+
+
+@every_format
 def test_a_job_that_was_queued_is_still_one_that_a_worker_takes(fixture, tmp_path):
     path = unpack_database(fixture, tmp_path / "data")
     open_desk(Config({"FRONTDESK_DATA": str(path.parent)}), migrating=True).engine.dispose()
@@ -123,6 +220,7 @@ def test_a_job_that_was_queued_is_still_one_that_a_worker_takes(fixture, tmp_pat
         assert database.execute("PRAGMA foreign_key_check").fetchall() == []
 
 
+@every_format
 def test_the_business_folder_loads_and_answers(fixture, desk, bench):
     business, _ = load_business(desk, fixture / "business")
     customer = Customer(bench, business)
