@@ -24,7 +24,7 @@ def main() -> None:
     }
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
-    parser.add_argument("--turns", type=int, default=1200, help="for each row of the load")
+    parser.add_argument("--turns", type=int, default=800, help="for each row of the load")
     parser.add_argument("--growth-turns", type=int, default=20_000)
     given = parser.parse_args()
     chosen = given.parts or list(parts)

@@ -32,8 +32,11 @@ def salvaging(trace: Trace) -> Iterator[None]:
     try:
         yield
     except DATABASE_AWAY:
-        needed = [step for step in trace.steps if step.kind in ("model", "retrieve")]
-        unstored = [step for step in needed if not inspect(step).has_identity]
+        unstored = [
+            step
+            for step in trace.steps
+            if not inspect(step).has_identity and step.kind in ("model", "retrieve")
+        ]
         calls = [
             {name: value for name in _KEPT if (value := getattr(step, name)) is not None} for step in unstored
         ]

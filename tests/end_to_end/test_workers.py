@@ -73,6 +73,9 @@ def book_for_reminding(desk, who):
         change.session.execute(update(Appointment).values(placed_at=change.now - timedelta(days=3)))
 
 
+ENGINE_TABLES = ("workflow_status", "workflow_input", "workflow_output")
+
+
 def add_history(desk, count, age):
     """Copies of a finished job, in every table that the engine writes for one."""
     ended = int((datetime.now(UTC) - age).timestamp() * 1000)
@@ -80,7 +83,7 @@ def add_history(desk, count, age):
         run = change.session.connection().exec_driver_sql
         finished = "SELECT workflow_uuid FROM workflow_status WHERE status = 'SUCCESS' AND name = 'job'"
         original = run(finished).scalar()
-        for table in ("workflow_status", "workflow_input", "workflow_output", "operation_outputs"):
+        for table in ENGINE_TABLES:
             row = dict(run(f"SELECT * FROM {table} WHERE workflow_uuid = ?", (original,)).mappings().one())
             row |= {"completed_at": ended} if table == "workflow_status" else {}
             copies = [tuple((row | {"workflow_uuid": f"{age}-{n}"}).values()) for n in range(count)]
@@ -88,8 +91,9 @@ def add_history(desk, count, age):
 
 
 def history(desk, age):
-    tables = ("workflow_status", "workflow_input", "workflow_output", "operation_outputs")
-    counts = (text(f"SELECT count(*) FROM {table} WHERE workflow_uuid LIKE '{age}-%'") for table in tables)
+    counts = (
+        text(f"SELECT count(*) FROM {table} WHERE workflow_uuid LIKE '{age}-%'") for table in ENGINE_TABLES
+    )
     return {rows(desk, count)[0] for count in counts}
 
 
