@@ -16,7 +16,7 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 WRITING = "frontdesk_writing"
 CONNECTIONS = 55
 """One for each of a worker's job threads, and some to spare."""
-KEPT_ON_A_SERVER = 16
+KEPT_ON_A_SERVER = 32
 _MIGRATION_LOCK = 0x46524F4E
 
 

@@ -18,10 +18,14 @@ from knowledge.weights import ModelUnavailable
 
 log = logging.getLogger(__name__)
 
+NICENESS = 7
+"""On a busy machine webhooks come first: providers give up on a slow one, while a turn can wait."""
+
 
 def run_worker(desk: Desk, stopping: threading.Event) -> None:
     """If jobs outlast the drain, this ends the process."""
     log.info("Loading the language models")
+    os.nice(NICENESS)
     bench = Workbench(desk)
     _warm_up(bench, stopping)
     if stopping.is_set():

@@ -24,6 +24,7 @@ class Customer:
     def __init__(self, number, provider, plan, gate):
         self.provider, self.address = provider, provider.address(number)
         self.written, self._confirmed = [], None
+        self._is_with_staff = False
         self._number, self._plan, self._gate = number, plan, gate
         self._random = random.Random(f"{plan.seed} {number}")
         self._questions = itertools.cycle(self._random.sample(list(ANSWERS), len(ANSWERS)))
@@ -82,11 +83,14 @@ class Customer:
         before = len(self.provider.inbox(self.address))
         payload, key = self.provider.message(self.address, text, button)
         self.written.append(Written(text, tag, key, self.provider.hand_over(payload)))
-        patience = 8 * self._plan.timeout_seconds
+        patience = self._plan.timeout_seconds / 5 if self._is_with_staff else 8 * self._plan.timeout_seconds
         deadline = time.monotonic() + (patience if waiting and self.written[-1].acknowledged else 0)
         while not self.provider.closing.wait(0.3) and time.monotonic() < deadline:
             if new := self.provider.inbox(self.address)[before:]:
+                self._is_with_staff = False
                 return new[-1]
+        # As when "back to assistant" is fetched late and out of order. The checks tell that from a loss.
+        self._is_with_staff |= waiting and self.written[-1].acknowledged
         return None
 
 

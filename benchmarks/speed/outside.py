@@ -45,6 +45,8 @@ class _Lean:
         try:
             connection.request(method, path, body, headers or {})
             return connection.getresponse().status
+        except OSError:  # such as no answer within Twilio's 15 seconds
+            return 0
         finally:
             connection.close()
 
