@@ -6,7 +6,7 @@ import queue
 import re
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -77,16 +77,14 @@ def _texts(content: str | list) -> Iterator[str]:
 class Model(AnthropicStandin):
     def __init__(self, seconds: float) -> None:
         super().__init__()
-        self.seconds = seconds
-        self.script_of: Callable[[dict], Step] = quote_a_passage
         self.input_tokens: list[int] = []
         """Of each call, counted as a quarter of its characters."""
         self.received, self.requests = deque(maxlen=5), deque(maxlen=5)
-        self.respond_with(self._step)
+        self.respond_with(lambda request: hang(seconds, quote_a_passage(request)))
 
-    def _step(self, request: dict) -> Step:
-        self.input_tokens.append(tokens([request.get(part) for part in ("tools", "system", "messages")]))
-        return hang(self.seconds, self.script_of(request))
+    def check(self, body: dict) -> None:
+        super().check(body)
+        self.input_tokens.append(tokens([body.get(part) for part in ("tools", "system", "messages")]))
 
 
 @dataclass(frozen=True)
