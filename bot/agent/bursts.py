@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 
 from bot.conversations.messages import Message
-from bot.language.intents import Intent, read_intents
+from bot.language.intents import opting
 
 LONGEST_WAIT = timedelta(seconds=10)
 """However fast a customer types, they are answered this long after their first fragment."""
@@ -28,4 +28,4 @@ def _stands_alone(message: Message) -> bool:
     """Joined to other text, these would lose their meaning."""
     if message.kind == "tap" or message.text.startswith("/"):
         return True
-    return len(message.text) < 60 and bool(read_intents(message.text) & {Intent.OPT_OUT, Intent.OPT_IN})
+    return bool(opting(message.text))

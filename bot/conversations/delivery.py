@@ -72,14 +72,18 @@ def _advance(
         chat = lock_chat(change.session, chat_id)
         if record and not record(change, chat):
             return None
-        waiting = select(Message).where(Message.status.in_(("queued", "sending")), Message.chat_id == chat_id)
-        for message in sorted(change.session.scalars(waiting), key=lambda message: message.id):
+        for message in _unsent(change, chat):
             if message.due_at and message.due_at > change.now + CLOCK_SLACK:
                 return None  # those behind it wait too
             chat.updated_at = change.now
             if step := _claim(change, chat, channel, message):
                 return step
     return None
+
+
+def _unsent(change: Change, chat: Chat) -> list[Message]:
+    waiting = select(Message).where(Message.status.in_(("queued", "sending")), Message.chat_id == chat.id)
+    return sorted(change.session.scalars(waiting), key=lambda message: message.id)
 
 
 def _claim(change: Change, chat: Chat, channel: Channel | None, message: Message) -> Step | None:
@@ -203,9 +207,8 @@ def give_up_delivery(desk: Desk, chat_id: int) -> None:
     """Sending the chat's next message keeps killing the worker."""
     with desk.change() as change:
         chat = lock_chat(change.session, chat_id)
-        waiting = select(Message).where(Message.status.in_(("queued", "sending")), Message.chat_id == chat_id)
-        if message := min(change.session.scalars(waiting), key=lambda message: message.id, default=None):
-            parts.fail(change, chat, message, "internal", "The worker crashed each time that it was sent.")
+        if unsent := _unsent(change, chat):
+            parts.fail(change, chat, unsent[0], "internal", "The worker crashed each time that it was sent.")
 
 
 def retry(change: Change, chat: Chat, message: Message) -> None:

@@ -11,7 +11,7 @@ from bot.conversations.outbox import send, voice_for
 from bot.conversations.ownership import assistant_may_speak
 from bot.desk import Change, Desk, Job
 from bot.language.detectors import clinic_phrases
-from bot.language.intents import Intent, read_intents
+from bot.language.intents import Intent, opting
 from business.businesses import Business
 from business.text import words
 
@@ -83,7 +83,7 @@ def _pause(change: Change, chat: Chat) -> float:
 
 def _cannot_wait(chat: Chat, text: str) -> bool:
     """A first STOP, or a first emergency in the very words of a phrase. Paraphrases need the models."""
-    if not chat.address.opted_out_at and len(text) < 60 and Intent.OPT_OUT in read_intents(text):
+    if not chat.address.opted_out_at and Intent.OPT_OUT in opting(text):
         return True
     phrases = chat.business.settings.emergency.phrases
     said = f" {' '.join(words(text))} "

@@ -37,7 +37,7 @@ def halt_of(routine: Routine, permission: Permission, now: datetime) -> Halt | N
 
 
 def halt_now(session: Session, run: Run, now: datetime) -> Halt | None:
-    """From the rows as they are, not as this session first saw them."""
+    """From the rows as they are, not as they were first loaded."""
     session.flush()
     fresh = select(Routine, Permission, User).where(
         Permission.id == run.permission_id,

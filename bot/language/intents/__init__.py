@@ -4,7 +4,7 @@ from bot.language.intents.courtesies import without_courtesies
 from bot.language.intents.intent import APPOINTMENT_ACTIONS, Intent
 from bot.language.intents.people import booked_for, own_name, without_companions
 from bot.language.intents.questions import is_follow_up, is_question, split_requests
-from bot.language.intents.reading import read_intents
+from bot.language.intents.reading import opting, read_intents
 
 __all__ = [
     "APPOINTMENT_ACTIONS",
@@ -12,6 +12,7 @@ __all__ = [
     "booked_for",
     "is_follow_up",
     "is_question",
+    "opting",
     "own_name",
     "read_intents",
     "split_requests",

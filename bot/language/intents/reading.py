@@ -39,6 +39,11 @@ def read_intents(text: str) -> frozenset[Intent]:
     return frozenset(_reconciled(found, _plain(core)))
 
 
+def opting(text: str) -> frozenset[Intent]:
+    """The opt-out or opt-in of a message that is short enough to be only that."""
+    return read_intents(text) & {Intent.OPT_OUT, Intent.OPT_IN} if len(text) < 60 else frozenset()
+
+
 def _reconciled(found: set[Intent], plain: str) -> set[Intent]:
     """Read the message as a whole: its first words may only lead up to another proposal."""
     proposes = bool(found & {Intent.RESCHEDULE, Intent.BOOK, Intent.OTHER_TIMES})
