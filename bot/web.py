@@ -7,7 +7,8 @@ from flask import Flask, g, request
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from bot import dashboard
-from bot.channels.webhooks import webhooks
+from bot.channels.telegram.webhooks import telegram_webhooks
+from bot.channels.whatsapp.webhooks import twilio_webhooks
 from bot.config import Config
 from bot.desk import Desk
 from bot.leases import a_worker_is_alive
@@ -36,9 +37,8 @@ def create_app(desk: Desk | None = None) -> Flask:
         app.wsgi_app = ProxyFix(app.wsgi_app)  # type: ignore[method-assign]
     _fail_quickly(app)
     give_webhooks_right_of_way(app)
-    for routes in webhooks(desk):
-        app.register_blueprint(routes)
-    app.register_blueprint(metrics_route(desk))
+    for routes in (twilio_webhooks, telegram_webhooks, metrics_route):
+        app.register_blueprint(routes(desk))
 
     @app.get("/healthz")
     def healthz() -> str:

@@ -11,6 +11,9 @@ from bot.config import Config
 from bot.database import connect, migrate
 from bot.desk import Desk
 from bot.jobs.memory import MemoryQueue
+from tests.standins.anthropic import AnthropicStandin
+from tests.standins.telegram import TelegramStandin
+from tests.standins.twilio import TwilioStandin
 from tests.support import Clock
 
 settings.register_profile(
@@ -111,3 +114,25 @@ def bench(desk):
     bench = Workbench(desk)
     yield bench
     bench.close()
+
+
+@pytest.fixture
+def model(environment):
+    with AnthropicStandin() as standin:
+        environment.update(standin.environment)
+        yield standin
+    assert not standin.refused
+
+
+@pytest.fixture
+def telegram(environment, clock):
+    with TelegramStandin(clock) as standin:
+        environment.update(standin.environment)
+        yield standin
+
+
+@pytest.fixture
+def whatsapp(environment, clock):
+    with TwilioStandin(clock) as standin:
+        environment.update(standin.environment)
+        yield standin

@@ -1,1 +1,1 @@
-"""The ways in and out: one folder for each channel, behind the interface in `base`."""
+"""The ways in and out: each channel behind the interface in `base`."""

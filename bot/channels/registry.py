@@ -5,7 +5,7 @@ from datetime import datetime
 from bot.channels.base import Channel
 from bot.channels.email.channel import Email
 from bot.channels.telegram.channel import Telegram
-from bot.channels.web.channel import Web
+from bot.channels.web import Web
 from bot.channels.whatsapp.channel import WhatsApp
 from bot.conversations.chats import Chat
 from bot.desk import Desk

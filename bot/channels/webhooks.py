@@ -1,11 +1,21 @@
-"""The routes that providers call. They are verified by signature, and need no sign-in or CSRF token."""
+"""What every webhook does first. Each is verified by signature, and needs no sign-in or CSRF token."""
 
-from flask import Blueprint
+from typing import TypeVar
 
-from bot.channels.telegram.webhooks import telegram_webhooks
-from bot.channels.whatsapp.webhooks import twilio_webhooks
+from flask import abort, request
+
+from bot.channels.base import Channel
 from bot.desk import Desk
+from business.businesses import find_business
+
+MAX_BODY_BYTES = 1024 * 1024
+
+C = TypeVar("C", bound=Channel)
 
 
-def webhooks(desk: Desk) -> list[Blueprint]:
-    return [twilio_webhooks(desk), telegram_webhooks(desk)]
+def called_channel(desk: Desk, kind: type[C], slug: str) -> C:
+    """With no credentials there is nothing to verify against, so nothing is accepted."""
+    request.max_content_length = request.max_form_memory_size = MAX_BODY_BYTES
+    with desk.read() as session:
+        business = find_business(session, slug) or abort(404)
+    return kind.open(desk, business) or abort(403)

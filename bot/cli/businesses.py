@@ -78,7 +78,7 @@ def load(
 @commands.command()
 def dump(slug: Slug, folder: Folder) -> None:
     """Write a business, as it is now, to a new folder that `load` reads."""
-    from bot.dumping import write_folder
+    from bot.records.dumping import write_folder
 
     desk, business = start_for(slug)
     with desk.read() as session:
@@ -94,7 +94,7 @@ def export(
     file_format: Annotated[FormatOption, typer.Option("--format")] = FormatOption.jsonl,
 ) -> None:
     """Write messages, handoffs or appointments to standard output."""
-    from bot.exporting import write_export
+    from bot.records.exporting import write_export
 
     desk, business = start_for(slug)
     with desk.read() as session:

@@ -16,7 +16,7 @@ def doctor(
     slug: Annotated[str, typer.Argument(metavar="[SLUG]", help="One business. Left out, all of them.")] = "",
 ) -> None:
     """Check settings, credentials, webhooks and models, and say how to fix each fault. Exits 1 on a fault."""
-    from bot.checkup import examine
+    from bot.cli.checkup import examine
     from bot.config import Config
 
     faults = 0

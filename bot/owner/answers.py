@@ -8,9 +8,9 @@ from itertools import count
 from sqlalchemy.orm import Session
 
 from bot.desk import Change
-from bot.exporting import write_csv
 from bot.library.loading import put_document, remove_document
 from bot.owner.editing import free_slug
+from bot.records.exporting import write_csv
 from business.businesses import Business
 from business.documents import Document, digest_of, find_document, list_documents, lock_knowledge
 from business.errors import Mistake

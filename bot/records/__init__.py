@@ -1,1 +1,1 @@
-"""The stored data as a whole: backups, one customer's data, and how long it is kept."""
+"""The stored data as a whole: backups, exports, one customer's data, and how long it is kept."""

@@ -9,21 +9,12 @@ from bot.dashboard.assistant import stream
 from bot.leases import WORKER_PREFIX, hold_lease
 from bot.staff.assistant.answering import answer_question
 from bot.web import create_app
+from tests.bot.staff.office import Office, at
 from tests.dashboard.support import PHONE, signed_in_client
-from tests.staff.office import Office, at
-from tests.standins.anthropic import AnthropicStandin
 from tests.standins.model import call, calls, halfway, say
 
 ANSWER = "Tomorrow there are 2 appointments:\n- Maria Silva at 10:00\n- <b>Leo</b> at 11:00, the last one"
 expect.set_options(timeout=20_000)
-
-
-@pytest.fixture
-def model(environment):
-    with AnthropicStandin() as standin:
-        environment.update(standin.environment)
-        yield standin
-    assert not standin.refused
 
 
 @pytest.fixture

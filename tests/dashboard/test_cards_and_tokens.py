@@ -7,8 +7,8 @@ from bot.staff.cards import propose
 from bot.staff.plans.answers import AddAnswer
 from bot.staff.plans.calendar import BlockTime, Book
 from business.tokens import MOST_TOKENS
+from tests.bot.staff.office import at
 from tests.dashboard.support import text_of
-from tests.staff.office import at
 
 WAITING = "waiting for approval."
 

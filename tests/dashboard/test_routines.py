@@ -10,7 +10,7 @@ from bot.routines.records import Permission, Reason, Routine
 from bot.staff.registry import TOOLS
 from business.audit import AuditEntry
 from tests.bot.routines.practice import Practice
-from tests.bot.routines.test_instruction import model, write_to  # noqa: F401
+from tests.bot.routines.test_instruction import write_to
 from tests.dashboard.support import PHONE, text_of
 
 RECALL = {"at": "11:00", "days": ["tue"], "months": 6, "most_messages": 30, "last_day": "2027-12-31"}
@@ -109,7 +109,7 @@ def test_an_instruction_needs_a_model(practice, owner):
     assert practice.rows(Routine) == []
 
 
-def test_an_instruction_is_tried_paused_then_run_and_only_owners_read_it(practice, owner, staff, model):  # noqa: F811
+def test_an_instruction_is_tried_paused_then_run_and_only_owners_read_it(practice, owner, staff, model):
     practice.bench.library, practice.bench.breakers = None, defaultdict(Breaker)
     model.script(*[write_to(practice.writer())] * 2)
     tried = owner.post("/routines/new?kind=instruction", data=INSTRUCTION | {"dry": "on"}).location

@@ -19,11 +19,11 @@ from sqlalchemy import func, select
 from bot.business_folder import load_business
 from bot.config import Config
 from bot.database import stored_revision
-from bot.exporting import write_export
 from bot.handlers import GIVE_UPS
 from bot.jobs.crashes import Suspects
 from bot.jobs.memory import MemoryQueue
 from bot.records.backups import write_backup
+from bot.records.exporting import write_export
 from bot.startup import open_desk
 from bot.tables import metadata
 from bot.workbench import Workbench

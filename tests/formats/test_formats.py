@@ -35,11 +35,11 @@ from business.businesses import get_business
 from business.calendar.records import Appointment, Occupancy
 from business.customers import Address
 from business.preferences import Preference
+from tests.bot.staff.office import at
 from tests.chatting import INSURANCE, PARKING, Customer
 from tests.conftest import postgres_database
 from tests.end_to_end.dashboard import Dashboard
 from tests.formats.make import exports
-from tests.staff.office import at
 from tests.support import Clock
 
 FIXTURES = sorted(Path(__file__).parent.glob("[0-9]*"))

@@ -5,9 +5,9 @@ import json
 
 from flask import Blueprint, abort, request
 
-from bot.channels.hooks import called_channel
 from bot.channels.telegram.channel import Telegram
 from bot.channels.telegram.inbound import accept_update
+from bot.channels.webhooks import called_channel
 from bot.desk import Desk
 
 

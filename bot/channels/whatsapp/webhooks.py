@@ -7,7 +7,7 @@ from twilio.request_validator import RequestValidator, get_signature_algorithm
 from werkzeug.exceptions import Forbidden
 
 from bot.channels.facts import forget, recall, remember
-from bot.channels.hooks import called_channel
+from bot.channels.webhooks import called_channel
 from bot.channels.whatsapp.catch_up import MISSED
 from bot.channels.whatsapp.channel import WRONG_ADDRESS, WhatsApp
 from bot.channels.whatsapp.inbound import accept_report, read_message

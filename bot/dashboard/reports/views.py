@@ -15,7 +15,7 @@ from flask_babel import gettext as _
 from bot.conversations.handoffs import CUSTOMER_REASONS, REASONS
 from bot.dashboard.context import audit, current_business, current_desk, owner_only
 from bot.dashboard.reports.charts import in_bands, timeline
-from bot.exporting import Table, write_export
+from bot.records.exporting import Table, write_export
 from bot.reports.figures import build_report
 from bot.reports.period import Period
 from business.errors import Mistake

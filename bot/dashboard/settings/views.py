@@ -12,9 +12,9 @@ from bot.dashboard.context import audit, current_business, current_desk, owner_o
 from bot.dashboard.formats import current_voice
 from bot.dashboard.settings import business_forms
 from bot.dashboard.settings.forms import Filling, Form
-from bot.dumping import write_zip
 from bot.llm.choose import DEFAULT_MODEL
 from bot.owner.editing import values_of
+from bot.records.dumping import write_zip
 from business.businesses import lock_business
 
 pages = owner_only(Blueprint("settings", __name__, url_prefix="/settings"))

@@ -1,8 +1,6 @@
 import pytest
 
 from tests.chatting import Customer, open_clinic
-from tests.standins.anthropic import AnthropicStandin
-from tests.standins.model import KEY
 
 
 @pytest.fixture
@@ -19,11 +17,3 @@ def customer(bench, clinic):
 def customer_of(bench):
     """`customer_of(booking={...})` is a customer of the clinic with those settings replaced."""
     return lambda **settings: Customer(bench, open_clinic(bench.desk, **settings))
-
-
-@pytest.fixture
-def model(environment):
-    with AnthropicStandin() as standin:
-        environment.update(ANTHROPIC_API_KEY=KEY, ANTHROPIC_BASE_URL=standin.url)
-        yield standin
-    assert not standin.refused

@@ -1,11 +1,10 @@
 import pytest
 from flask import Flask
 
-from bot.channels.webhooks import webhooks
+from bot.channels.telegram.webhooks import telegram_webhooks
+from bot.channels.whatsapp.webhooks import twilio_webhooks
 from tests.bot.channels.office import PUBLIC_URL, Office
 from tests.standins.mail import DOVECOT, Dovecot, MailStandin
-from tests.standins.telegram import TelegramStandin
-from tests.standins.twilio import TwilioStandin
 
 
 @pytest.fixture
@@ -18,24 +17,20 @@ def office(desk, environment, clock):
 def app(office):
     """Only the webhooks, as the dashboard's routes take longer to build than most of these tests to run."""
     app = Flask(__name__)
-    for routes in webhooks(office.desk):
-        app.register_blueprint(routes)
+    for routes in (twilio_webhooks, telegram_webhooks):
+        app.register_blueprint(routes(office.desk))
     return app
 
 
 @pytest.fixture
-def whatsapp(app, environment, clock):
-    with TwilioStandin(clock) as standin:
-        environment.update(standin.environment)
-        standin.public_url = PUBLIC_URL
-        yield standin.point_at(app)
+def whatsapp(app, whatsapp):
+    whatsapp.public_url = PUBLIC_URL
+    return whatsapp.point_at(app)
 
 
 @pytest.fixture
-def telegram(app, environment, clock):
-    with TelegramStandin(clock) as standin:
-        environment.update(standin.environment)
-        yield standin.point_at(app)
+def telegram(app, telegram):
+    return telegram.point_at(app)
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@ import pytest
 
 from business.tokens import Token, find_token
 from business.users import User, add_user, remove_user
-from tests.staff.office import Office
+from tests.bot.staff.office import Office
 from tests.support import add_business
 
 

@@ -10,18 +10,9 @@ from bot.routines.records import Copy, Line
 from bot.staff import cards
 from bot.staff.records import StaffCard
 from tests.bot.routines.test_digest import link_telegram
-from tests.standins.anthropic import AnthropicStandin
-from tests.standins.model import KEY, call, calls, say
+from tests.standins.model import call, calls, say
 
 SCHEDULE = call("get_schedule", days="today")
-
-
-@pytest.fixture
-def model(environment):
-    with AnthropicStandin() as standin:
-        environment.update(ANTHROPIC_API_KEY=KEY, ANTHROPIC_BASE_URL=standin.url)
-        yield standin
-    assert not standin.refused
 
 
 @pytest.fixture

@@ -23,7 +23,6 @@ from bot.routines.running import run_routine
 from bot.routines.sweep import watch_routines
 from business.customers import Address
 from tests.bot.routines.test_digest import link_telegram
-from tests.standins.twilio import TwilioStandin
 
 ENDINGS = ["revoked", "paused", "owner_removed", "owner_demoted", "expired"]
 
@@ -132,13 +131,6 @@ def test_the_facts_are_looked_at_again_before_a_message_leaves(practice):
     assert practice.delivered == []
     assert practice.outcomes(practice.runs[0]) == {absent: "no_show"}
     assert practice.outcomes(practice.runs[1]) == {withdrew: "no_consent", booked: "has_appointment"}
-
-
-@pytest.fixture
-def whatsapp(environment, clock):
-    with TwilioStandin(clock) as standin:
-        environment.update(standin.environment)
-        yield standin
 
 
 def writes(practice, whatsapp):

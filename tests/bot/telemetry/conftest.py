@@ -1,6 +1,6 @@
 import pytest
 
-from tests.bot.agent.conftest import clinic, customer, model  # noqa: F401
+from tests.bot.agent.conftest import clinic, customer  # noqa: F401
 from tests.standins.otlp import OtlpStandin
 
 

@@ -11,8 +11,8 @@ from business.audit import AuditEntry
 from business.customers import Customer
 from business.errors import Mistake
 from business.users import User, remove_user
+from tests.bot.staff.office import at
 from tests.dashboard.support import add_login
-from tests.staff.office import at
 from tests.support import CLINIC, add_business
 
 pytestmark = pytest.mark.on_both_databases

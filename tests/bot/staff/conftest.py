@@ -1,6 +1,6 @@
 import pytest
 
-from tests.staff.office import Office
+from tests.bot.staff.office import Office
 
 
 @pytest.fixture

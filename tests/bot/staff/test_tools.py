@@ -16,9 +16,9 @@ from bot.staff.tools import documents
 from business.calendar.records import Block
 from business.errors import Mistake
 from business.users import User
+from tests.bot.staff.office import at
 from tests.dashboard.chats import assistant_says, customer_says, pass_on
 from tests.dashboard.support import add_login
-from tests.staff.office import at
 from tests.support import add_business, run_jobs
 
 

@@ -1,4 +1,4 @@
-"""Messages come in through `receive`, and the page reads the replies from their rows."""
+"""The dashboard's chat page and the terminal chat, which read the replies from their rows."""
 
 from sqlalchemy.orm import Session
 

@@ -4,7 +4,7 @@ from datetime import date
 
 from bot.agent.briefing import business_facts
 from bot.staff.assistant.check import check_answer
-from tests.staff.office import at
+from tests.bot.staff.office import at
 
 TRUE = [
     "Tomorrow, Tuesday March 2, there are 5 appointments. The first is Maria Silva at 9:00 am with Ana.",

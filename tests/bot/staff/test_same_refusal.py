@@ -9,19 +9,11 @@ from mcp import Client
 from bot.mcp_server.server import build_server
 from bot.staff.records import StaffCard
 from business.calendar.refusals import REASONS
+from tests.bot.staff.office import at
+from tests.bot.staff.test_assistant import Panel
 from tests.chatting import Customer
 from tests.dashboard.support import text_of
-from tests.staff.office import at
-from tests.staff.test_assistant import Panel
-from tests.standins.anthropic import AnthropicStandin
 from tests.standins.model import call, say
-
-
-@pytest.fixture
-def model(environment):
-    with AnthropicStandin() as standin:
-        environment.update(standin.environment)
-        yield standin
 
 
 def refusal_heard_by(model):

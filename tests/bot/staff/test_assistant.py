@@ -30,10 +30,9 @@ from business.customers import Customer
 from business.errors import Mistake
 from business.hours import Days
 from business.users import User
+from tests.bot.staff.office import Office, at
 from tests.dashboard.chats import pass_on
 from tests.dashboard.support import add_login, signed_in_client
-from tests.staff.office import Office, at
-from tests.standins.anthropic import AnthropicStandin
 from tests.standins.model import call, calls, fail, halfway, say, stop
 from tests.support import NEW_YORK, add_business, run_jobs
 from tools.host import Host
@@ -71,14 +70,6 @@ class Killed(BaseException):
 
 def die(*_, **__):
     raise Killed
-
-
-@pytest.fixture
-def model(environment):
-    with AnthropicStandin() as standin:
-        environment.update(standin.environment)
-        yield standin
-    assert not standin.refused
 
 
 @pytest.fixture

@@ -16,9 +16,9 @@ from bot.staff.records import StaffCard
 from bot.staff.registry import TOOLS
 from business.hours import WEEKDAYS
 from business.tokens import Token
+from tests.bot.staff.office import Office
 from tests.dashboard.support import add_login
 from tests.end_to_end.install import FRONTDESK, clean_environment
-from tests.staff.office import Office
 from tests.support import add_business
 
 

@@ -1,1 +1,0 @@
-"""The dashboard's chat page and the terminal chat."""
