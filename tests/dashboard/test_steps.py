@@ -5,7 +5,6 @@ from lxml import html
 from sqlalchemy import delete
 
 from bot.agent.trace import Step, Turn
-from tests.bot.agent.conftest import model  # noqa: F401
 from tests.chatting import INSURANCE, PARKING, Customer, open_clinic
 from tests.dashboard.support import PHONE, text_of
 from tests.standins.model import bad_call, call, calls, fail, say
@@ -19,7 +18,7 @@ def business(desk):
 
 
 @pytest.fixture
-def customer(bench, business, model):  # noqa: F811
+def customer(bench, business, model):
     model.script(
         fail(500),
         calls(call("search_knowledge", query=f"parking {MARKUP}"), call(MARKUP), bad_call("hand_off", [1])),
@@ -33,7 +32,7 @@ def customer(bench, business, model):  # noqa: F811
     return customer
 
 
-def test_the_page_is_one_click_from_the_reply_and_shows_every_step(customer, staff, model):  # noqa: F811
+def test_the_page_is_one_click_from_the_reply_and_shows_every_step(customer, staff, model):
     turn = customer.rows(Turn)[0]
     path = f"/turns/{turn.id}"
     assert f'href="{path}"' in staff.get(f"/chats/{customer.chat_id}").text
