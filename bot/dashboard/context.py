@@ -82,13 +82,21 @@ def owned(session: Session, table: type[Row], row_id: int) -> Row:
     return row
 
 
+def check_owned(table: type[Owned], row_id: int) -> None:
+    """Before an action that opens its own transaction."""
+    with current_desk().read() as session:
+        owned(session, table, row_id)
+
+
 def audit(change: Change, action: str, /, **details: object) -> None:
     """Log what the user did, in the transaction that does it. `action` is a phrase to translate."""
     record(change.session, current_business().id, current_user(), change.now, action, **details)
 
 
 def explain(mistake: Mistake) -> str:
-    """The message, in the user's language if a translation has it."""
+    """The message, in the user's language if a translation has it. Some are a template and its values."""
+    if template := getattr(mistake, "template", ""):
+        return str(gettext(template)).format(**getattr(mistake, "values", {}))
     return str(gettext(str(mistake)))
 
 
@@ -99,6 +107,10 @@ def flashing_mistakes() -> Iterator[None]:
         yield
     except Mistake as mistake:
         flash(explain(mistake), "error")
+
+
+def page_number() -> int:
+    return min(max(request.args.get("page", 1, type=int), 1), 10**6)
 
 
 def from_script() -> bool:

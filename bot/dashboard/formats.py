@@ -34,7 +34,7 @@ def clock(at: datetime | time) -> str:
 def day(when: date) -> str:
     """As in "Tuesday, March 2", with the year unless it is this one."""
     when = _date(when)
-    if when.year != _today().year:
+    if when.year != today().year:
         return dates.format_date(when, "full", locale=current_voice().locale)
     return current_voice().day(when)
 
@@ -42,7 +42,7 @@ def day(when: date) -> str:
 def short_day(when: date) -> str:
     """As in "Tue Mar 2", with the year unless it is this one."""
     when = _date(when)
-    if when.year != _today().year:
+    if when.year != today().year:
         return dates.format_date(when, "medium", locale=current_voice().locale)
     return current_voice().short_day(when)
 
@@ -53,7 +53,7 @@ def moment(at: datetime) -> str:
 
 def recently(at: datetime) -> str:
     """The time if it was today, and otherwise the day."""
-    return clock(at) if _date(at) == _today() else short_day(at)
+    return clock(at) if _date(at) == today() else short_day(at)
 
 
 def duration(length: timedelta) -> str:
@@ -83,7 +83,7 @@ def _date(when: date) -> date:
     return local(when).date() if isinstance(when, datetime) else when
 
 
-def _today() -> date:
+def today() -> date:
     return _date(current_desk().clock())
 
 

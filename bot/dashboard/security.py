@@ -67,6 +67,8 @@ def install(app: Flask, desk: Desk, blueprints: Sequence[Blueprint]) -> None:
     def add_headers(response: Response) -> Response:
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
+        if request.blueprint in guarded:  # `send_file` would let a browser keep a download
+            response.headers["Cache-Control"] = "no-store"
         if https:
             response.headers.setdefault("Strict-Transport-Security", "max-age=15552000")
         return response

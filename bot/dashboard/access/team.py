@@ -18,6 +18,7 @@ from bot.dashboard.context import (
     flashing_mistakes,
     owned,
     owner_only,
+    page_number,
 )
 from business.audit import AuditEntry
 from business.errors import Mistake
@@ -90,7 +91,7 @@ def remove(user_id: int) -> ResponseReturnValue:
 
 @pages.get("/audit")
 def audit_log() -> str:
-    page = min(max(request.args.get("page", 1, type=int), 1), 10**6)
+    page = page_number()
     person = min(max(request.args.get("person", 0, type=int), 0), 2**31 - 1)
     query = select(AuditEntry).filter_by(business_id=current_business().id).order_by(AuditEntry.id.desc())
     if person:

@@ -1,6 +1,6 @@
 """What is on the user's screen. The page sends only its address, and the rest is looked up here."""
 
-from datetime import date, timedelta
+from datetime import date
 from urllib.parse import parse_qsl, urlsplit
 
 from flask import current_app
@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from bot.conversations.chats import Chat
 from bot.dashboard import formats
-from bot.dashboard.calendar.forms import today
+from bot.dashboard.calendar.forms import week_of
 from bot.dashboard.context import current_business, local_path, owned
 from bot.staff.assistant.history import Screen
 from bot.staff.tools.common import named
@@ -43,11 +43,11 @@ def screen_at(session: Session, address: str) -> Screen:
 
 
 def _calendar(query: dict[str, str]) -> Screen:
-    day = date.fromisoformat(query["day"]) if query.get("day") else today()
+    day = date.fromisoformat(query["day"]) if query.get("day") else formats.today()
     person = next((one for one in current_business().settings.staff if one.key == query.get("person")), None)
     whose, name = (f"{person.name}'s calendar", f" · {person.name}") if person else ("the calendar", "")
     if query.get("view") != "week":
         return Screen(f"{whose} for {day:%A %Y-%m-%d}", formats.day(day) + name)
-    first = day - timedelta(days=(day.weekday() - formats.current_voice().locale.first_week_day) % 7)
+    first, last = week_of(day)
     label = _("the week of %(day)s", day=formats.short_day(first)) + name
-    return Screen(f"{whose} for the week {first}..{first + timedelta(days=6)}", label)
+    return Screen(f"{whose} for the week {first}..{last}", label)

@@ -21,12 +21,18 @@ from bot.dashboard.calendar.forms import (
     asked_day,
     asked_moment,
     asked_span,
-    flashing_refusals,
-    in_words,
-    today,
 )
-from bot.dashboard.context import back, current_business, current_desk, current_user, owned
-from bot.dashboard.formats import clock, current_voice, local, short_day
+from bot.dashboard.context import (
+    back,
+    check_owned,
+    current_business,
+    current_desk,
+    current_user,
+    explain,
+    flashing_mistakes,
+    owned,
+)
+from bot.dashboard.formats import clock, current_voice, local, short_day, today
 from bot.dashboard.languages import N_
 from business.calendar.away import UNDER_ABSENCE, is_stranded
 from business.calendar.records import Absence, Appointment
@@ -83,7 +89,7 @@ def slot_label(slot: Slot | Rebooking) -> str:
 def index() -> ResponseReturnValue:
     desk, business = current_desk(), current_business()
     if request.method == "POST":
-        with flashing_refusals():
+        with flashing_mistakes():
             person, (start, end) = request.form.get("person", ""), asked_span()
             if not person and business.settings.staff:
                 raise Mistake(N_("Choose who is away."))
@@ -113,7 +119,7 @@ def offers(absence_id: int) -> ResponseReturnValue:
     if not plan.offers:
         return answers
     if "send" in request.form and not problems:
-        with flashing_refusals():
+        with flashing_mistakes():
             # One that was booked or moved here since the page was drawn has not been seen by staff.
             seen = [offer for offer in plan.offers if f"offer-{offer.appointment_id}" in request.form]
             _carry_out(plan.model_copy(update={"offers": seen}))
@@ -137,8 +143,7 @@ def show(absence_id: int) -> str:
 
 @pages.post("/<int:absence_id>/call-off")
 def end(absence_id: int) -> Response:
-    with current_desk().read() as session:
-        owned(session, Absence, absence_id)
+    check_owned(Absence, absence_id)
     call_off(current_desk(), current_business(), absence_id, current_user())
     flash(_("The time is free again."))
     return redirect(url_for(".show", absence_id=absence_id), 303)
@@ -146,11 +151,9 @@ def end(absence_id: int) -> Response:
 
 @pages.post("/offers/<int:rebooking_id>/accept")
 def accept(rebooking_id: int) -> Response:
-    with current_desk().read() as session:
-        owned(session, Rebooking, rebooking_id)
-    with flashing_refusals():
-        accept_for_customer(current_desk(), current_business(), rebooking_id, current_user())
-        flash(_("The appointment is moved."))
+    check_owned(Rebooking, rebooking_id)
+    accept_for_customer(current_desk(), current_business(), rebooking_id, current_user())
+    flash(_("The appointment is moved."))
     return back()
 
 
@@ -172,7 +175,7 @@ def _plan(session: Session, absence: Absence) -> tuple[AbsencePlan, Mapping[int,
             if decision := _decision(appointment) or (standing.state == "left_out" and "leave_out"):
                 decisions[appointment.id] = decision
         except Mistake as mistake:
-            problems[appointment.id] = in_words(mistake)
+            problems[appointment.id] = explain(mistake)
     span = absence.person.key, absence.starts_at, absence.ends_at
     while True:
         try:
@@ -185,7 +188,7 @@ def _plan(session: Session, absence: Absence) -> tuple[AbsencePlan, Mapping[int,
                 with_alternatives=True,
             )
         except Unfit as unfit:
-            problems[unfit.appointment_id] = in_words(unfit.refusal)
+            problems[unfit.appointment_id] = explain(unfit.refusal)
             del decisions[unfit.appointment_id]
         else:
             return plan, problems

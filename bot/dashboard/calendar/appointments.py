@@ -19,13 +19,18 @@ from bot.dashboard.calendar.forms import (
     announce,
     asked_day,
     asked_moment,
-    flashing_refusals,
-    in_words,
     staff_actions,
-    today,
 )
-from bot.dashboard.context import back, current_business, current_desk, owned
-from bot.dashboard.formats import local
+from bot.dashboard.context import (
+    back,
+    check_owned,
+    current_business,
+    current_desk,
+    explain,
+    flashing_mistakes,
+    owned,
+)
+from bot.dashboard.formats import local, today
 from business.calendar import booking
 from business.calendar.away import UNDER_ABSENCE
 from business.calendar.records import Absence, Appointment
@@ -61,11 +66,10 @@ def show(appointment_id: int) -> str:
 def new() -> ResponseReturnValue:
     settings, customer_id = current_business().settings, request.values.get("customer", type=int)
     questions = list(dict.fromkeys(question for one in settings.services for question in one.questions))
-    with current_desk().read() as session:
-        if customer_id:
-            owned(session, Customer, customer_id)
+    if customer_id:
+        check_owned(Customer, customer_id)
     if request.method == "POST":
-        with flashing_refusals():
+        with flashing_mistakes():
             form, start, visit = request.form, _asked_start(), _new_visit()
             customer_id = customer_id or _add_customer(visit, start)
             typed = {question: form.get(f"answer-{at}", "").strip() for at, question in enumerate(questions)}
@@ -95,8 +99,8 @@ def new() -> ResponseReturnValue:
 def move(appointment_id: int) -> ResponseReturnValue:
     person = request.values.get("person", "")
     if request.method == "POST":
-        _check_owned(appointment_id)
-        with flashing_refusals():
+        check_owned(Appointment, appointment_id)
+        with flashing_mistakes():
             done = staff_actions().move(appointment_id, _asked_start(), person=person)
             announce(done, _("The appointment is moved."))
             return _to_its_day(done)
@@ -115,33 +119,25 @@ def move(appointment_id: int) -> ResponseReturnValue:
 
 @pages.post("/<int:appointment_id>/cancel")
 def cancel(appointment_id: int) -> Response:
-    _check_owned(appointment_id)
-    with flashing_refusals():
-        done = staff_actions().cancel(appointment_id, message=request.form.get("message", "")[:500])
-        declined = done.appointment.status == "declined"
-        announce(done, _("The request is declined.") if declined else _("The appointment is cancelled."))
+    check_owned(Appointment, appointment_id)
+    done = staff_actions().cancel(appointment_id, message=request.form.get("message", "")[:500])
+    declined = done.appointment.status == "declined"
+    announce(done, _("The request is declined.") if declined else _("The appointment is cancelled."))
     return back()
 
 
 @pages.post("/<int:appointment_id>/approve")
 def approve(appointment_id: int) -> Response:
-    _check_owned(appointment_id)
-    with flashing_refusals():
-        announce(staff_actions().approve(appointment_id), _("The request is approved."))
+    check_owned(Appointment, appointment_id)
+    announce(staff_actions().approve(appointment_id), _("The request is approved."))
     return back()
 
 
 @pages.post("/<int:appointment_id>/no-show")
 def no_show(appointment_id: int) -> Response:
-    _check_owned(appointment_id)
-    with flashing_refusals():
-        announce(staff_actions().mark_no_show(appointment_id), _("It is marked as a no-show."))
+    check_owned(Appointment, appointment_id)
+    announce(staff_actions().mark_no_show(appointment_id), _("It is marked as a no-show."))
     return back()
-
-
-def _check_owned(appointment_id: int) -> None:
-    with current_desk().read() as session:
-        owned(session, Appointment, appointment_id)
 
 
 def _asked_services() -> list[str]:
@@ -164,12 +160,10 @@ def _new_visit() -> Visit:
 def _add_customer(visit: Visit, start: datetime) -> int:
     business, form = current_business(), request.form
     with current_desk().change() as change:
-        booking.arrange(
-            change.session, business, visit, start, change.now
-        )  # a refusal leaves no stray record
-        return add_customer(
-            change.session, business, form.get("name", ""), form.get("phone", ""), change.now
-        ).id
+        # First, so that a refusal leaves no stray customer.
+        booking.arrange(change.session, business, visit, start, change.now)
+        name, phone = form.get("name", ""), form.get("phone", "")
+        return add_customer(change.session, business, name, phone, change.now).id
 
 
 def _free_times(session: Session, make_visit: Callable[[], Visit], usual_day: date) -> dict[str, Any]:
@@ -181,7 +175,7 @@ def _free_times(session: Session, make_visit: Callable[[], Visit], usual_day: da
         ahead = When(day, max(day, today()) + timedelta(days=60))
         later = [] if starts else free_times(session, business, visit, ahead, now, days=3)
     except Mistake as mistake:
-        return {"day": day, "starts": [], "later_days": [], "refusal": in_words(mistake)}
+        return {"day": day, "starts": [], "later_days": [], "refusal": explain(mistake)}
     return {"day": day, "starts": starts, "later_days": sorted({start.date() for start in later})}
 
 

@@ -1,17 +1,17 @@
 """What the calendar's pages share: reading days and times, and saying what happened."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
 from flask import flash, request
 from flask_babel import gettext as _
 
 from bot.appointments.staff import Done, StaffActions
-from bot.dashboard.context import current_business, current_desk, current_user, explain
-from bot.dashboard.formats import local
+from bot.dashboard.context import current_business, current_desk, current_user
+from bot.dashboard.formats import current_voice, today
 from bot.dashboard.languages import N_
 from business.errors import Mistake
+from business.hours import Days
 
 UNREACHABLE = {
     "no_address": N_("They have no phone number or address."),
@@ -30,8 +30,9 @@ ACTIONS = (
 )
 
 
-def today() -> date:
-    return local(current_desk().clock()).date()
+def week_of(day: date) -> Days:
+    first = day - timedelta(days=(day.weekday() - current_voice().locale.first_week_day) % 7)
+    return Days(first, first + timedelta(days=6))
 
 
 def asked_day(name: str = "day", default: date | None = None) -> date:
@@ -69,18 +70,3 @@ def announce(done: Done, news: str) -> None:
         flash(" ".join([news, _("The customer could not be told."), _(UNREACHABLE[done.told])]), "warning")
     else:
         flash(" ".join([news, _("The customer is being told.")]) if done.told == "told" else news)
-
-
-def in_words(mistake: Mistake) -> str:
-    """In the user's language, for mistakes that are a template and its values too."""
-    if template := getattr(mistake, "template", ""):
-        return str(_(template)).format(**getattr(mistake, "values", {}))
-    return explain(mistake)
-
-
-@contextmanager
-def flashing_refusals() -> Iterator[None]:
-    try:
-        yield
-    except Mistake as mistake:
-        flash(in_words(mistake), "error")

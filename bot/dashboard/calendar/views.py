@@ -1,6 +1,6 @@
 """The day and week views, and blocking time."""
 
-from datetime import date, time, timedelta
+from datetime import time, timedelta
 
 from babel.dates import format_interval
 from flask import Blueprint, flash, redirect, render_template, request, url_for
@@ -13,13 +13,12 @@ from bot.dashboard.calendar.forms import (
     UNREACHABLE,
     asked_day,
     asked_span,
-    flashing_refusals,
     staff_actions,
-    today,
+    week_of,
 )
 from bot.dashboard.calendar.grid import Grid
-from bot.dashboard.context import current_business, current_desk, owned
-from bot.dashboard.formats import current_voice, local
+from bot.dashboard.context import current_business, current_desk, flashing_mistakes, owned
+from bot.dashboard.formats import current_voice, local, today
 from business.calendar.booking import appointments_under
 from business.calendar.records import Absence, Appointment, Block
 from business.hours import Days
@@ -51,7 +50,7 @@ def open_requests() -> int:
 @pages.get("")
 def index() -> str:
     day, weekly, business = asked_day(), request.args.get("view") == "week", current_business()
-    days = _week_of(day) if weekly else Days(day, day)
+    days = week_of(day) if weekly else Days(day, day)
     step = timedelta(days=7 if weekly else 1)
     with current_desk().read() as session:
         grid = Grid(session, business, days, request.args.get("person", ""))
@@ -78,7 +77,7 @@ def index() -> str:
 @pages.route("/blocks/new", methods=["GET", "POST"])
 def new_block() -> ResponseReturnValue:
     if request.method == "POST":
-        with flashing_refusals():
+        with flashing_mistakes():
             form, (start, end) = request.form, asked_span()
             note = form.get("note", "").strip()[:200]
             made, under = staff_actions().block(start, end, person=form.get("person", ""), note=note)
@@ -108,8 +107,3 @@ def remove_block(block_id: int) -> ResponseReturnValue:
         staff_actions().unblock(block_id)
         flash(_("The time is free again."))
     return redirect(url_for(".index", day=local(found.starts_at).date()), 303)
-
-
-def _week_of(day: date) -> Days:
-    first = day - timedelta(days=(day.weekday() - current_voice().locale.first_week_day) % 7)
-    return Days(first, first + timedelta(days=6))

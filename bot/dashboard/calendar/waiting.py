@@ -6,8 +6,13 @@ from sqlalchemy import select
 from werkzeug import Response
 
 from bot.appointments.offers import remove_entry
-from bot.dashboard.calendar.forms import today
-from bot.dashboard.context import back, current_business, current_desk, owned
+from bot.dashboard.context import (
+    back,
+    check_owned,
+    current_business,
+    current_desk,
+)
+from bot.dashboard.formats import today
 from business.businesses import catalog
 from business.calendar import waitlist
 from business.calendar.records import Appointment, WaitlistEntry
@@ -34,8 +39,7 @@ def index() -> str:
 
 @pages.post("/waitlist/<int:entry_id>/remove")
 def remove(entry_id: int) -> Response:
-    with current_desk().read() as session:
-        owned(session, WaitlistEntry, entry_id)
+    check_owned(WaitlistEntry, entry_id)
     remove_entry(current_desk(), current_business(), entry_id)
     flash(_("They are off the waitlist."))
     return back()

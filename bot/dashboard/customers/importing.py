@@ -2,8 +2,13 @@
 
 from flask import Blueprint, render_template, request
 
-from bot.dashboard.calendar.forms import in_words
-from bot.dashboard.context import audit, current_business, current_desk, owner_only
+from bot.dashboard.context import (
+    audit,
+    current_business,
+    current_desk,
+    explain,
+    owner_only,
+)
 from bot.dashboard.languages import N_
 from business.errors import Mistake
 
@@ -28,7 +33,7 @@ def index() -> str:
             )
         except Mistake as mistake:
             asks = isinstance(mistake, Problem) and mistake.code == "order"
-            question, refusal = (in_words(mistake), None) if asks else (None, in_words(mistake))
+            question, refusal = (explain(mistake), None) if asks else (None, explain(mistake))
     if report and importing:
         with current_desk().change() as change:
             audit(change, "Imported a file", customers=report.customers, appointments=report.appointments)
@@ -38,5 +43,5 @@ def index() -> str:
         question=question,
         refusal=refusal,
         imported=report and importing,
-        in_words=in_words,
+        explain=explain,
     )

@@ -8,8 +8,15 @@ from werkzeug import Response
 
 from bot.appointments.customers import join_customers
 from bot.conversations.chats import Chat
-from bot.dashboard.calendar.forms import flashing_refusals
-from bot.dashboard.context import audit, back, current_business, current_desk, owned
+from bot.dashboard.context import (
+    audit,
+    back,
+    current_business,
+    current_desk,
+    flashing_mistakes,
+    owned,
+    page_number,
+)
 from bot.dashboard.formats import current_voice
 from bot.language.preferences import described
 from business.calendar.booking import upcoming
@@ -27,7 +34,7 @@ HISTORY = 50
 def index() -> ResponseReturnValue:
     business, form = current_business(), request.form
     if request.method == "POST":
-        with flashing_refusals():
+        with flashing_mistakes():
             with current_desk().change() as change:
                 customer = add_customer(
                     change.session, business, form.get("name", ""), form.get("phone", ""), change.now
@@ -38,7 +45,7 @@ def index() -> ResponseReturnValue:
                 else _("That number belongs to this customer.")
             )
             return redirect(url_for(".show", customer_id=customer.id), 303)
-    page = min(max(request.args.get("page", 1, type=int), 1), 10**6)
+    page = page_number()
     with current_desk().read() as session:
         found = find_customers(
             session, business, request.args.get("q", ""), limit=PAGE + 1, offset=(page - 1) * PAGE
@@ -91,7 +98,7 @@ def show(customer_id: int) -> str:
 @pages.post("/<int:customer_id>")
 def edit(customer_id: int) -> Response:
     form = request.form
-    with flashing_refusals():
+    with flashing_mistakes():
         with current_desk().change() as change:
             customer = owned(change.session, Customer, customer_id)
             if form.get("name", customer.name) != customer.name:

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session, aliased
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.dashboard.context import current_business, current_user
+from bot.dashboard.context import current_business, current_user, page_number
 from bot.dashboard.inbox import labels
 from bot.dashboard.inbox.search import chats_matching
 from bot.dashboard.live import Regions
@@ -51,7 +51,7 @@ class Filter:
             channel=one_of("channel", *labels.CHANNELS),
             owner=owner if re.fullmatch(r"none|[0-9]{1,9}", owner) else "",
             q=" ".join(request.args.get("q", "").replace("\0", "").split())[:100],
-            page=min(max(request.args.get("page", 1, type=int), 1), 10**6),
+            page=page_number(),
         )
 
     def args(self, **changes: Any) -> dict[str, Any]:

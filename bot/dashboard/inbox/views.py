@@ -104,7 +104,6 @@ def file(attachment_id: int) -> Response:
         download_name=attachment.name,
     )
     response.headers["Content-Security-Policy"] = "sandbox; default-src 'none'; frame-ancestors 'none'"
-    response.headers["Cache-Control"] = "no-store"
     return response
 
 

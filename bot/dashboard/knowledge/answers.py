@@ -5,8 +5,15 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy.orm import Session
 
-from bot.dashboard.context import audit, current_business, current_desk, flashing_mistakes, owner_only
-from bot.dashboard.knowledge.documents import page_number, present
+from bot.dashboard.context import (
+    audit,
+    current_business,
+    current_desk,
+    flashing_mistakes,
+    owner_only,
+    page_number,
+)
+from bot.dashboard.knowledge.documents import present
 from bot.owner.answers import (
     Answer,
     add_answer,

@@ -10,7 +10,15 @@ from flask_babel import ngettext
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from bot.dashboard.context import audit, current_business, current_desk, flashing_mistakes, owned, owner_only
+from bot.dashboard.context import (
+    audit,
+    current_business,
+    current_desk,
+    flashing_mistakes,
+    owned,
+    owner_only,
+    page_number,
+)
 from bot.leases import a_worker_is_alive
 from bot.library.loading import put_document, remove_document
 from bot.owner.answers import answers_in
@@ -22,10 +30,6 @@ from knowledge.readers import MAX_FILE_BYTES, SUFFIXES
 pages = owner_only(Blueprint("knowledge", __name__, url_prefix="/knowledge"))
 
 PASSAGES_A_PAGE = 50
-
-
-def page_number() -> int:
-    return min(max(request.args.get("page", 1, type=int), 1), 10**6)
 
 
 def present(session: Session, document_id: int) -> Document:
@@ -142,9 +146,7 @@ def download(document_id: int) -> ResponseReturnValue:
             abort(404)
     name = " ".join(PurePosixPath(document.name).name.split())
     # Never shown in place: an uploaded page could hold a script.
-    response = send_file(BytesIO(data), "application/octet-stream", as_attachment=True, download_name=name)
-    response.headers["Cache-Control"] = "no-store"
-    return response
+    return send_file(BytesIO(data), "application/octet-stream", as_attachment=True, download_name=name)
 
 
 @pages.post("/documents/<int:document_id>/delete")

@@ -8,9 +8,16 @@ from flask_babel import gettext as _
 from sqlalchemy.orm import Session
 
 from bot.conversations.messages import Message
-from bot.dashboard.context import audit, back, current_business, current_desk, flashing_mistakes, owned
+from bot.dashboard.context import (
+    audit,
+    back,
+    current_business,
+    current_desk,
+    flashing_mistakes,
+    owned,
+    page_number,
+)
 from bot.dashboard.knowledge.answers import sent_answer
-from bot.dashboard.knowledge.documents import page_number
 from bot.desk import Change
 from bot.leases import a_worker_is_alive
 from bot.owner.answers import add_answer

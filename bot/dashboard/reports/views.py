@@ -13,6 +13,7 @@ from flask_babel import get_locale
 from flask_babel import gettext as _
 
 from bot.conversations.handoffs import CUSTOMER_REASONS, REASONS
+from bot.dashboard import formats
 from bot.dashboard.context import audit, current_business, current_desk, owner_only
 from bot.dashboard.reports.charts import in_bands, timeline
 from bot.records.exporting import Table, write_export
@@ -32,7 +33,7 @@ STAFF_BANDS = (5 * 60, 15 * 60, 3600, 4 * 3600, 24 * 3600)
 @pages.get("")
 def index() -> str:
     desk, business = current_desk(), current_business()
-    today = desk.clock().astimezone(business.settings.zone).date()
+    today = formats.today()
     period = _period(today)
     # In the demo, test chats are all that there is.
     with_tests = "1" in (request.args.getlist("tests") or ["1" if desk.config.flag("FRONTDESK_DEMO") else ""])
@@ -83,9 +84,7 @@ def export() -> ResponseReturnValue:
         audit(change, "Exported records", table=table)
     file = out.detach()
     file.seek(0)
-    response = send_file(file, "text/csv", as_attachment=True, download_name=f"{business.slug}-{table}.csv")
-    response.headers["Cache-Control"] = "no-store"
-    return response
+    return send_file(file, "text/csv", as_attachment=True, download_name=f"{business.slug}-{table}.csv")
 
 
 @pages.app_template_filter()

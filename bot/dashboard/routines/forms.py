@@ -7,7 +7,7 @@ from flask_babel import gettext as _
 from werkzeug.datastructures import MultiDict
 
 from bot.dashboard.context import current_business, current_desk
-from bot.dashboard.formats import local
+from bot.dashboard.formats import today
 from bot.routines.managing import Terms
 from bot.routines.records import Audience, Kind, Routine
 from bot.staff.registry import TOOLS
@@ -76,4 +76,4 @@ def read_terms(kind: Kind, form: Values) -> Terms:
 
 
 def _usual_last_day() -> date:
-    return local(current_desk().clock()).date() + USUAL_PERMISSION
+    return today() + USUAL_PERMISSION

@@ -17,6 +17,7 @@ from bot.dashboard.context import (
     flashing_mistakes,
     owned,
     owner_only,
+    page_number,
 )
 from bot.dashboard.formats import current_voice
 from bot.dashboard.routines import forms, labels
@@ -65,7 +66,7 @@ def index() -> str:
 
 @pages.get("/<int:routine_id>")
 def show(routine_id: int) -> str:
-    page = min(max(request.args.get("page", 1, type=int), 1), 10**6)
+    page = page_number()
     newest = select(Run).order_by(Run.id.desc()).offset((page - 1) * RUNS_A_PAGE).limit(RUNS_A_PAGE + 1)
     with current_desk().read() as session:
         routine = owned(session, Routine, routine_id)

@@ -12,7 +12,7 @@ from bot.dashboard.context import audit, current_business, current_desk, owner_o
 from bot.dashboard.formats import current_voice
 from bot.dashboard.settings import business_forms
 from bot.dashboard.settings.forms import Filling, Form
-from bot.llm.choose import DEFAULT_MODEL
+from bot.llm.choose import DEFAULT_MODEL, is_set_up
 from bot.owner.editing import values_of
 from bot.records.dumping import write_zip
 from business.businesses import lock_business
@@ -42,18 +42,13 @@ def booking() -> ResponseReturnValue:
 
 @pages.route("/assistant", methods=["GET", "POST"])
 def assistant() -> ResponseReturnValue:
-    business, config = current_business(), current_desk().config
+    business = current_business()
     model = business.settings.assistant.model or DEFAULT_MODEL
-    # Not `choose_model`, which would import a provider's SDK into the web process.
-    provider = model.partition(":")[0].upper()
-    has_key = config.get(f"{provider}_API_KEY", business.slug) or (
-        provider == "OPENAI" and config.get("OPENAI_BASE_URL", business.slug)
-    )
     return _page(
         business_forms.ASSISTANT,
         "settings/assistant.html",
-        model=model if has_key else None,
-        missing_key=f"{provider}_API_KEY" if model != "none" else None,
+        model=model if is_set_up(current_desk().config, business.slug, model) else None,
+        missing_key=f"{model.partition(':')[0].upper()}_API_KEY" if model != "none" else None,
     )
 
 
@@ -101,6 +96,4 @@ def download() -> ResponseReturnValue:
     with current_desk().change() as change:
         audit(change, "Downloaded the business")
     archive.seek(0)
-    response = send_file(archive, as_attachment=True, download_name=f"{current_business().slug}.zip")
-    response.headers["Cache-Control"] = "no-store"
-    return response
+    return send_file(archive, as_attachment=True, download_name=f"{current_business().slug}.zip")
