@@ -1,7 +1,4 @@
-"""The dashboard in English, Portuguese and Spanish.
-
-Each area has its own translations/AREA.LANGUAGE.po. They are merged in memory, so nothing is compiled.
-"""
+"""The dashboard in English, Portuguese and Spanish. The .po files are compiled in memory."""
 
 from functools import cache
 from io import BytesIO
@@ -30,14 +27,11 @@ def N_(text: str) -> str:
 
 
 def catalog(language: str) -> Catalog:
+    if language == "en":
+        return Catalog()
     # No locale is given, so that a plural has two forms. Babel would expect a third, for millions.
-    merged = Catalog(fuzzy=False)
-    for path in sorted(FOLDER.glob(f"*.{language}.po")):
-        with path.open("rb") as file:
-            for message in read_po(file, abort_invalid=True):
-                if message.id:
-                    merged[message.id] = message
-    return merged
+    with (FOLDER / f"{language}.po").open("rb") as file:
+        return read_po(file, abort_invalid=True)
 
 
 @cache
@@ -47,7 +41,7 @@ def translations(language: str) -> Translations:
     return Translations(BytesIO(compiled.getvalue()))
 
 
-class _MergedDomain(Domain):  # type: ignore[misc]
+class _InMemory(Domain):  # type: ignore[misc]
     def get_translations(self) -> Translations:
         locale = get_locale()
         return translations(locale.language if locale else "en")
@@ -74,7 +68,7 @@ def install(app: Flask) -> None:
         locale_selector=_locale,
         timezone_selector=lambda: current_business().settings.zone if signed_in() else None,
     )
-    babel.domain_instance = _MergedDomain()
+    babel.domain_instance = _InMemory()
     app.jinja_env.policies["ext.i18n.trimmed"] = True
     for language in LANGUAGES:
         translations(language)

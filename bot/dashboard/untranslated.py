@@ -1,8 +1,10 @@
-"""`python -m bot.dashboard.untranslated` prints what the .po files lack, ready to fill in."""
+"""`python -m bot.dashboard.untranslated` prints what the .po files lack, and what they no longer need."""
 
+import ast
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from babel.messages.catalog import Message
@@ -10,6 +12,7 @@ from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 
 from bot.dashboard.languages import LANGUAGES, catalog
 
+ROOT = Path(__file__).parents[2]
 SOURCES = [
     ("dashboard/**.py", "python"),
     ("alerts/**.py", "python"),
@@ -24,7 +27,7 @@ KEYWORDS |= dict.fromkeys(("Effect", "Fact", "CardRefused"), (1,))  # the words 
 
 def used_texts() -> list[Message]:
     options = {"dashboard/**.html": {"trimmed": "true", "silent": "false"}}
-    found = extract_from_dir(Path(__file__).parents[1], SOURCES, options, KEYWORDS)
+    found = extract_from_dir(ROOT / "bot", SOURCES, options, KEYWORDS)
     texts = {
         (text, context): Message(text, locations=[(path, line)], context=context)
         for path, line, text, _comments, context in found
@@ -42,6 +45,19 @@ def untranslated(language: str, texts: list[Message]) -> Iterator[Message]:
             yield text
 
 
+def left_over(language: str, texts: list[Message]) -> list[Message]:
+    """Translations that nothing asks for. Any string in the code may be a `Mistake`'s, so it counts."""
+    used = {(text.id, text.context) for text in texts} | {(string, None) for string in _strings()}
+    return [text for text in catalog(language) if text.id and (text.id, text.context) not in used]
+
+
+@cache
+def _strings() -> set[object]:
+    paths = (path for package in ("bot", "business") for path in (ROOT / package).rglob("*.py"))
+    nodes = (node for path in paths for node in ast.walk(ast.parse(path.read_bytes())))
+    return {node.value for node in nodes if isinstance(node, ast.Constant)}
+
+
 def _forms(text: str | tuple[str, ...] | list[str] | None) -> list[str]:
     return list(text) if isinstance(text, tuple | list) else [text or ""]
 
@@ -53,6 +69,8 @@ def _placeholders(text: str) -> set[str]:
 def main() -> None:
     texts = used_texts()
     for language in LANGUAGES[1:]:
+        for text in left_over(language, texts):
+            print(f"# {language}: no longer used: {text.id}")
         for text in untranslated(language, texts):
             singular, *plural = (json.dumps(form, ensure_ascii=False) for form in _forms(text.id))
             print(f"# {language}: {text.locations[0][0]}")

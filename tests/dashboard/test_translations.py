@@ -2,7 +2,7 @@ import pytest
 from babel.messages.catalog import Message
 
 from bot.dashboard.languages import translations
-from bot.dashboard.untranslated import untranslated, used_texts
+from bot.dashboard.untranslated import left_over, untranslated, used_texts
 from tests.dashboard.support import text_of
 
 
@@ -15,6 +15,11 @@ def texts():
 def test_every_text_is_translated(language, texts):
     assert {"Sign in", "Signed in", "Inbox"} <= {text.id for text in texts}
     assert [(text.locations[0][0], text.id) for text in untranslated(language, texts)] == []
+
+
+@pytest.mark.parametrize("language", ["pt", "es"])
+def test_no_translation_is_left_over_from_a_text_that_was_reworded(language, texts):
+    assert [text.id for text in left_over(language, texts)] == []
 
 
 def test_plurals_are_translated():
