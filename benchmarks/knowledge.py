@@ -24,7 +24,7 @@ from bot.database import connect, migrate
 from bot.desk import Desk
 from bot.jobs.memory import MemoryQueue
 from bot.library import Library
-from bot.library.loading import load_folder
+from bot.library.folders import load_folder
 from business.businesses import save_settings
 from business.settings import Settings
 from knowledge.embedding import load_embedder

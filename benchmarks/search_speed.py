@@ -22,7 +22,7 @@ import numpy as np
 
 from benchmarks.knowledge import open_install
 from bot.library import Library
-from bot.library.loading import load_folder
+from bot.library.folders import load_folder
 from business.businesses import save_settings
 from business.settings import Settings
 from knowledge import search

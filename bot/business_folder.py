@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from bot.desk import Desk
-from bot.library.loading import LoadReport, Progress, load_folder, overwritten_edits, refresh_websites
+from bot.library.folders import load_folder, overwritten_edits
+from bot.library.storing import LoadReport, Progress
+from bot.library.websites import refresh_websites
 from business.businesses import Business, find_business, lock_business, save_settings
 from business.errors import Mistake
 from business.settings import Settings

@@ -10,17 +10,17 @@ from bot.agent.copilot import suggest_reply
 from bot.agent.turn import find_overlooked, give_up_turn, run_turns
 from bot.alerts.sending import send_alerts
 from bot.alerts.warnings import send_warning
-from bot.appointments.absences.offering import watch_absences
-from bot.appointments.offers import offer_freed_times, watch_waitlist
+from bot.appointments.absences.settling import watch_absences
 from bot.appointments.reminders import send_reminders
 from bot.appointments.subscriptions import read_calendar, watch_calendars
+from bot.appointments.waitlist_offers import offer_freed_times, watch_waitlist
 from bot.channels.health import check_channels, schedule_checks
 from bot.conversations.delivery import deliver, give_up_delivery, resume_deliveries
 from bot.conversations.flooding import end_forgotten_pauses, end_pause
 from bot.conversations.ownership import chase_staff
 from bot.desk import Desk
-from bot.library.loading import index_documents, refresh_websites, watch_websites
-from bot.library.uploads import give_up_upload
+from bot.library.uploads import give_up_upload, index_documents
+from bot.library.websites import refresh_websites, watch_websites
 from bot.outside.listings import refresh_listings, watch_servers
 from bot.outside.sending import send_queued, watch_calls
 from bot.owner.grouping import group_questions, watch_questions

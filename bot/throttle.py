@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from bot.desk import Desk
 from business.db import Base
-from business.invitations import digest
+from business.tokens import digest
 
 WINDOW = timedelta(minutes=15)
 

@@ -74,7 +74,7 @@ def get_business(session: Session, slug: str) -> Business:
 
 
 def lock_business(session: Session, business_id: int) -> Business:
-    """As it is now. This is also the calendar's lock, so no booking slips past a change of rules."""
+    """One writer at a time for its settings and its calendar, so that what was checked stays so."""
     locking = select(Business).filter_by(id=business_id).with_for_update(key_share=True)
     return session.scalars(locking.execution_options(populate_existing=True)).one()
 

@@ -2,13 +2,13 @@
 
 import secrets
 from datetime import datetime, timedelta
-from hashlib import sha256
 
 from sqlalchemy import String, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from business.businesses import Business
 from business.db import Owned
+from business.tokens import digest
 from business.users import Role, User, add_user, team
 
 LIFETIME = timedelta(days=7)
@@ -24,11 +24,6 @@ class Invitation(Owned):
     expires_at: Mapped[datetime]
 
     business: Mapped[Business] = relationship(lazy="joined", innerjoin=True)
-
-
-def digest(token: str) -> str:
-    """What is stored of a random token, so that a copy of the database opens nothing."""
-    return sha256(token.encode(errors="replace")).hexdigest()
 
 
 def invite(session: Session, business: Business, email: str, role: Role, now: datetime) -> str:

@@ -20,6 +20,11 @@ def did_you_mean(value: str, known: Sequence[str]) -> str:
 
 
 Names = Annotated[list[str], BeforeValidator(as_list)]
+Wording = dict[Language, str] | str
+
+
+def in_language(wording: Wording, language: Language) -> str:
+    return wording if isinstance(wording, str) else wording.get(language) or next(iter(wording.values()), "")
 
 
 class Section(BaseModel):

@@ -22,8 +22,7 @@ from pydantic import (
 
 from business.hours import WEEKDAYS, DaysSetting, Span, SpanSetting, Week
 from business.sections import Language as Language
-from business.sections import Names, as_list, did_you_mean
-from business.sections import Section as Section
+from business.sections import Names, Section, Wording, as_list, did_you_mean, in_language
 from business.text import fold, slugify
 from business.tool_settings import HttpTool, McpServer, name_clashes
 
@@ -151,12 +150,10 @@ class Handoff(Section):
 class Emergency(Section):
     phrases: Names | None = None
     """Left out, the set for clinics. An empty list turns emergencies off."""
-    reply: dict[Language, str] | str = ""
+    reply: Wording = ""
 
     def reply_in(self, language: Language) -> str:
-        if isinstance(self.reply, str):
-            return self.reply
-        return self.reply.get(language) or next(iter(self.reply.values()), "")
+        return in_language(self.reply, language)
 
 
 class Retention(Section):

@@ -13,7 +13,8 @@ from pydantic_core import ErrorDetails
 
 from business.errors import Mistake
 from business.hours import WEEKDAYS
-from business.settings import Section, Settings
+from business.sections import Section
+from business.settings import Settings
 
 FILE = "business.toml"
 MAX_BYTES = 1024 * 1024

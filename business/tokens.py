@@ -51,7 +51,7 @@ def add_token(
         business_id=user.business_id,
         user_id=user.id,
         name=" ".join(name.split())[:60],
-        digest=_digest(secret),
+        digest=digest(secret),
         ending=secret[-4:],
         read_only=read_only,
         created_at=now,
@@ -71,10 +71,10 @@ def revoke_tokens(session: Session, user: "User") -> None:
 
 def find_token(session: Session, secret: str) -> Token | None:
     """None unless it is good now."""
-    token = session.scalar(select(Token).filter_by(digest=_digest(secret.strip())))
+    token = session.scalar(select(Token).filter_by(digest=digest(secret.strip())))
     return token if token and not token.user.removed_at else None
 
 
-def _digest(secret: str) -> str:
-    # 256 random bits cannot be guessed, so a slow hash would add nothing.
+def digest(secret: str) -> str:
+    """What is stored of a random secret. It cannot be guessed, so a slow hash would add nothing."""
     return sha256(secret.encode(errors="replace")).hexdigest()

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from business.sections import Language, Names, Section, did_you_mean
+from business.sections import Names, Section, Wording, did_you_mean
 
 PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
 SECRET_PREFIX = "FRONTDESK_TOOL_"
@@ -43,11 +43,6 @@ def _or_just(setting: str) -> BeforeValidator:
 
 Name = Annotated[str, AfterValidator(_plain_name)]
 Templates = Annotated[dict[str, str], AfterValidator(_plain_keys)]
-Wording = dict[Language, str] | str
-
-
-def in_language(wording: Wording, language: Language) -> str:
-    return wording if isinstance(wording, str) else wording.get(language) or next(iter(wording.values()), "")
 
 
 def placeholders(*templates: str) -> list[str]:

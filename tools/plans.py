@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from sqlalchemy import ForeignKey, String, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from business.businesses import lock_business
 from business.calendar import booking
 from business.calendar.records import Appointment
 from business.calendar.visits import Visit, wanted_parts
@@ -105,7 +106,7 @@ def pending_proposal(session: Session, customer_id: int) -> Proposal | None:
 
 def propose(context: Context, plan: Plan, *, hold_minutes: int | None = None) -> Proposal:
     """Store a plan in place of any other that the customer has open. Raises Refused."""
-    booking.lock_calendar(context.session, context.business)
+    lock_business(context.session, context.business.id)
     plan.reserve(context, hold_minutes or context.business.settings.booking.hold_minutes)
     if earlier := pending_proposal(context.session, context.customer_id):
         if earlier.plan == plan:  # the same card again: the first one's buttons stay good
@@ -127,7 +128,7 @@ def propose(context: Context, plan: Plan, *, hold_minutes: int | None = None) ->
 
 
 def locked_proposal(context: Context, proposal_id: int) -> Proposal:
-    booking.lock_calendar(context.session, context.business)
+    lock_business(context.session, context.business.id)
     own = select(Proposal).filter_by(id=proposal_id, customer_id=context.customer_id)
     return context.session.scalars(own.execution_options(populate_existing=True)).one()
 

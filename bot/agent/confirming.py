@@ -10,12 +10,13 @@ from bot.agent.learning import learn_from_booking
 from bot.agent.memory import Booking
 from bot.agent.moves import HandOff, Say, Scene
 from bot.appointments import cards
-from bot.appointments.absences.offering import accept_offer, drop_offer
 from bot.appointments.absences.records import open_rebookings
+from bot.appointments.absences.settling import accept_offer, drop_offer
 from bot.appointments.reminders import withdraw_outdated
 from bot.conversations.handoffs import settle
+from business.businesses import lock_business
 from business.calendar.away import is_stranded
-from business.calendar.booking import get_appointment, lock_calendar
+from business.calendar.booking import get_appointment
 from business.calendar.records import ACTIVE, Appointment
 from business.calendar.refusals import Refused
 from business.when import When
@@ -91,7 +92,7 @@ def decline(proposal_id: int, scene: Scene) -> Say:
 
 def attend(appointment_id: int, start: str, scene: Scene) -> Say:
     """A reminder's yes counts only for the time that the reminder named."""
-    lock_calendar(scene.context.session, scene.context.business)
+    lock_business(scene.context.session, scene.context.business.id)
     appointment = _own(appointment_id, scene)
     if is_stranded(appointment):
         return _cannot_go_ahead(appointment, scene)

@@ -20,7 +20,7 @@ from bot.language.voice import Voice
 from business.audit import record
 from business.businesses import Business
 from business.customers import Address
-from business.invitations import digest
+from business.tokens import digest
 from business.users import User
 
 CODE_LIFETIME = timedelta(minutes=15)

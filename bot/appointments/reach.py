@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat, chat_at, lock_chat
 from bot.desk import Change, Desk
-from business.businesses import Business
+from business.businesses import Business, lock_business
 from business.customers import Address
 from business.hours import MINUTES_A_DAY, Span
 from business.settings import Settings
@@ -42,6 +42,14 @@ def lock_chats(change: Change, *customer_ids: int) -> list[Chat]:
     """All of these customers' chats. Call it before the calendar is locked."""
     theirs = select(Chat.id).join(Chat.address).where(Address.customer_id.in_(customer_ids)).order_by(Chat.id)
     return [lock_chat(change.session, chat_id) for chat_id in change.session.scalars(theirs).all()]
+
+
+def lock_bookings(change: Change, business: Business, *customer_ids: int) -> list[Chat]:
+    """These customers' chats, and then the calendar. What was read before the wait is read again."""
+    chats = lock_chats(change, *customer_ids)
+    lock_business(change.session, business.id)
+    change.session.expire_all()
+    return chats
 
 
 def quiet_around(settings: Settings, moment: datetime) -> tuple[datetime, datetime] | None:

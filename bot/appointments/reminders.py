@@ -7,7 +7,7 @@ from sqlalchemy import ForeignKey, String, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.appointments import cards
-from bot.appointments.reach import Unreachable, chat_to_tell, lock_chats, quiet_around
+from bot.appointments.reach import Unreachable, chat_to_tell, lock_bookings, quiet_around
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Choice, Message
 from bot.conversations.outbox import notify, voice_for
@@ -15,7 +15,6 @@ from bot.conversations.parts import give_up
 from bot.desk import Change, Desk
 from business.businesses import Business
 from business.calendar.away import STRANDED
-from business.calendar.booking import lock_calendar
 from business.calendar.records import Appointment
 from business.db import Owned
 from business.settings import Settings
@@ -74,8 +73,7 @@ def send_reminders(desk: Desk, business: Business) -> None:
         due = [row for row in session.execute(unreminded) if _is_due(settings, row[2], row[3], now)]
     for row in due[:AT_ONCE]:
         with desk.change() as change:
-            lock_chats(change, row.customer_id)
-            lock_calendar(change.session, business)
+            lock_bookings(change, business, row.customer_id)
             if change.session.execute(unreminded.where(Appointment.id == row.id)).first() == row:
                 _remind(desk, change, business, change.session.get_one(Appointment, row.id))
 

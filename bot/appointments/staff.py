@@ -13,7 +13,7 @@ from bot.conversations.handoffs import open_handoffs, settle
 from bot.conversations.outbox import notify, voice_for
 from bot.desk import Change, Desk
 from business.audit import record
-from business.businesses import Business
+from business.businesses import Business, lock_business
 from business.calendar import booking
 from business.calendar.records import ACTIVE, Appointment, Block
 from business.calendar.visits import Visit, moved_visit, wanted_parts
@@ -147,7 +147,7 @@ class StaffActions:
             session, about = change.session, {"appointment": appointment_id}
             found = booking.get_appointment(session, self._business, appointment_id, customer_id=None)
             chats = lock_chats(change, found.customer_id)
-            booking.lock_calendar(session, self._business)
+            lock_business(session, self._business.id)
             yield change, booking.get_appointment(session, self._business, appointment_id, customer_id=None)
             self._log(change, action, **about)
             withdraw_outdated(change, self._business.id)

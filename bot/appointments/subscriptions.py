@@ -9,8 +9,8 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from bot.desk import Change, Desk, Job
-from business.businesses import Business, catalog
-from business.calendar.booking import lock_calendar, wake_waitlist
+from business.businesses import Business, catalog, lock_business
+from business.calendar.booking import wake_waitlist
 from business.calendar.intervals import Interval, from_minute, to_minute
 from business.calendar.records import Block, Subscription
 from business.errors import Mistake
@@ -40,7 +40,7 @@ def watch_calendars(desk: Desk, business: Business) -> None:
     ):
         return
     with desk.change() as change:
-        lock_calendar(change.session, business)
+        lock_business(change.session, business.id)
         for subscription in _follow_settings(change, change.session.get_one(Business, business.id)):
             if subscription.due_at <= change.now:
                 subscription.due_at = change.now + READ_EVERY
@@ -48,7 +48,7 @@ def watch_calendars(desk: Desk, business: Business) -> None:
 
 
 def read_soon(change: Change, business: Business) -> None:
-    lock_calendar(change.session, business)
+    lock_business(change.session, business.id)
     change.session.execute(update(Subscription).filter_by(business_id=business.id).values(due_at=change.now))
 
 
@@ -93,7 +93,7 @@ def read_calendar(desk: Desk, subscription_id: int) -> None:
         log.warning("Calendar %d of %s could not be read. %s", subscription_id, business.slug, problem)
 
     with desk.change() as change:
-        lock_calendar(change.session, business)
+        lock_business(change.session, business.id)
         if subscription := change.session.get(Subscription, subscription_id):
             subscription.problem = problem
             if busy is not None:

@@ -45,7 +45,8 @@ def reindex(
     """Read the stored documents again and rebuild the search index."""
     from sqlalchemy import select
 
-    from bot.library import Library, loading
+    from bot.library import Library
+    from bot.library.reindexing import read_again
     from business.businesses import Business, get_business
 
     desk = start()
@@ -56,7 +57,7 @@ def reindex(
         library.forget_index()
         for business in businesses:
             with progress_bar() as progress:
-                failures += loading.reindex(desk, business.id, progress).failures.values()
+                failures += read_again(desk, business.id, progress).failures.values()
             count = library.rebuild(business)
             typer.echo(f"{business.slug}: {count} {'passage' if count == 1 else 'passages'} indexed.")
     for failure in failures:

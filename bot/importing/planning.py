@@ -13,7 +13,8 @@ from business.businesses import Business, catalog
 from business.calendar.intervals import Interval, from_minute, to_minute
 from business.calendar.records import Appointment, Occupancy, Part
 from business.calendar.visits import Placement, rooms_for
-from business.customers import Address, Customer, fold_name, same_phone
+from business.customers import Address, Customer, fold_name
+from business.phones import same_phone
 from business.settings import Service
 
 Key = tuple[datetime, str, int, bool]

@@ -10,7 +10,8 @@ from bot.importing.columns import read_header
 from bot.importing.moments import Clock, has_date, order_shown, read_clocks, read_day, read_length
 from bot.importing.problems import Problem
 from business.calendar.records import Status
-from business.customers import NotAPhone, fold_name, parse_phone
+from business.customers import fold_name
+from business.phones import NotAPhone, parse_phone
 from business.settings import Named, Service, Settings, Staff
 from knowledge.blocks import Row, Table
 

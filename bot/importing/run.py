@@ -15,11 +15,12 @@ from bot.importing.planning import Addition, Contact, Planner
 from bot.importing.problems import Problem
 from bot.importing.rows import Booking, Sheet, Who
 from bot.leases import hold_lease, release_lease
-from business.businesses import Business, catalog
-from business.calendar.booking import lock_calendar, parts_at
+from business.businesses import Business, catalog, lock_business
+from business.calendar.booking import parts_at
 from business.calendar.records import Appointment, Occupancy
-from business.customers import Address, Customer, NotAPhone, rename, whatsapp_address
+from business.customers import Address, Customer, rename, whatsapp_address
 from business.errors import Mistake
+from business.phones import NotAPhone
 from knowledge.readers import UnreadableFile, read_tables
 
 ROWS_AT_ONCE = 200
@@ -155,7 +156,7 @@ def _plan(desk: Desk, business: Business, lines: list[Line]) -> None:
 
 def _write(change: Change, business: Business, lines: list[Line]) -> None:
     session, now = change.session, change.now
-    lock_calendar(session, business)
+    lock_business(session, business.id)
     session.execute(
         delete(Occupancy).where(Occupancy.business_id == business.id, Occupancy.held_until <= now)
     )

@@ -2,13 +2,13 @@
 
 import os
 import unicodedata
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy.orm import Session
 
 from bot.desk import Desk
 from bot.library.storing import (
+    LoadReport,
     Progress,
     embed_outdated,
     embed_passages,
@@ -17,19 +17,9 @@ from bot.library.storing import (
     part_of,
     replace_passages,
 )
-from business.documents import Document, digest_of, find_document, list_documents
+from business.documents import Document, digest_of, list_documents
 from business.errors import Mistake
 from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, is_litter, read_file
-
-
-@dataclass
-class LoadReport:
-    added: list[str] = field(default_factory=list)
-    changed: list[str] = field(default_factory=list)
-    unchanged: list[str] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
-    failures: dict[str, str] = field(default_factory=dict)
-    """For each document that could not be read, a message that names it. An earlier version stays."""
 
 
 def overwritten_edits(session: Session, business_id: int, folder: Path) -> list[str]:
@@ -97,36 +87,6 @@ def load_folder(
         was_in_folder = before.origin == "folder" or before.folder_digest
         if was_in_folder and name not in files and not name.startswith(unlisted):
             _forget(desk, business_id, name, report)
-    embed_outdated(desk, business_id, progress)
-    return report
-
-
-def reindex(desk: Desk, business_id: int, progress: Progress | None = None) -> LoadReport:
-    """Read every stored file again, as a newer Frontdesk may read it better. Workers then catch up."""
-    report = LoadReport()
-    encoder = encoder_of(desk, business_id)
-    with desk.read() as session:
-        files = [
-            found for found in list_documents(session, business_id) if found.digest and not found.website
-        ]
-    for number, seen in enumerate(files):
-        with desk.read() as session:
-            document = find_document(session, business_id, seen.name)
-            data = document.data if document else None
-        if data is None:
-            continue
-        try:
-            passages = read_file(seen.name, data)
-        except UnreadableFile as error:
-            report.failures[seen.name] = str(error)
-            continue
-        advance = part_of(progress, seen.name, number, len(files))
-        rows = embed_passages(desk, business_id, encoder, passages, advance)
-        with desk.change() as change:
-            document = locked_document(change, business_id, seen.name)
-            if document and document.digest == digest_of(data):
-                replace_passages(change, document, encoder, rows)
-                report.changed.append(seen.name)
     embed_outdated(desk, business_id, progress)
     return report
 

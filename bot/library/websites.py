@@ -6,8 +6,7 @@ from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from bot.desk import Desk, Job
-from bot.library.folders import LoadReport
-from bot.library.storing import embed_passages, encoder_of, locked_document, replace_passages
+from bot.library.storing import LoadReport, embed_passages, encoder_of, locked_document, replace_passages
 from business.businesses import Business
 from business.documents import Document, Website, digest_of, list_documents, list_websites, lock_knowledge
 from knowledge.readers import UnreadableFile

@@ -8,7 +8,8 @@ from typing import Any
 from bot.language.voice import Voice
 from bot.outside.reaching import declared_tools
 from bot.outside.records import OutsideCall
-from business.tool_settings import PLACEHOLDER, HttpTool, in_language, placeholders
+from business.sections import in_language
+from business.tool_settings import PLACEHOLDER, HttpTool, placeholders
 from tools.outside.access import as_text
 
 LONGEST_FIELD = 1000

@@ -8,7 +8,7 @@ from itertools import count
 from sqlalchemy.orm import Session
 
 from bot.desk import Change
-from bot.library.loading import put_document, remove_document
+from bot.library.uploads import put_document, remove_document
 from bot.owner.editing import free_slug
 from bot.records.exporting import write_csv
 from business.businesses import Business

@@ -12,9 +12,10 @@ from bot.desk import Change, Desk
 from bot.owner.editing import Values
 from bot.secrets import Secret
 from business.businesses import Business, save_settings
-from business.invitations import LIFETIME, digest
+from business.invitations import LIFETIME
 from business.settings import Settings
 from business.text import slugify
+from business.tokens import digest
 
 _SECRET = "founding"
 

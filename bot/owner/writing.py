@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 
 from bot.desk import Change
-from bot.library.loading import put_document
+from bot.library.uploads import put_document
 from bot.owner.answers import LARGEST_EDITED
 from business.businesses import Business
 from business.documents import Document, find_document, lock_knowledge

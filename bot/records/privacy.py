@@ -15,10 +15,10 @@ from bot.records.rows import to_json
 from bot.staff.assistant.history import forget
 from bot.staff.erasing import delete_cards_that_would_add, questions_about
 from bot.tables import metadata
-from business.businesses import Business
-from business.calendar.booking import lock_calendar
-from business.customers import Address, Customer, customer_with_phone, parse_phone
+from business.businesses import Business, lock_business
+from business.customers import Address, Customer, customer_with_phone
 from business.errors import Mistake
+from business.phones import parse_phone
 
 
 def customer_at(session: Session, business: Business, address: str) -> Customer:
@@ -67,7 +67,7 @@ def erase_customer(desk: Desk, business: Business, customer_id: int) -> None:
     with desk.change() as change:
         for chat_id in change.session.scalars(chats).all():
             lock_chat(change.session, chat_id)
-        lock_calendar(change.session, business)
+        lock_business(change.session, business.id)
         change.session.execute(delete(Customer).filter_by(id=customer_id, business_id=business.id))
         delete_cards_that_would_add(change.session, business, customer)
         forget(change.session, questions)

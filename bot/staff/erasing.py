@@ -10,8 +10,9 @@ from sqlalchemy.orm import Session
 from bot.staff.assistant.records import StaffEvent, StaffQuestion
 from bot.staff.records import CardLine, StaffCard
 from business.businesses import Business
-from business.customers import Customer, fold_name, parse_phone, same_phone
+from business.customers import Customer, fold_name
 from business.errors import Mistake
+from business.phones import parse_phone, same_phone
 from business.text import fold
 
 _REFERENCE = re.compile(r"\b(customer|card) (\d+)\b")

@@ -9,25 +9,19 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, or_, select, update
 from sqlalchemy.orm import Session
 
-from business.businesses import Business, CatalogEntry, Kind, catalog
+from business.businesses import Business, CatalogEntry, Kind, catalog, lock_business
 from business.calendar.away import is_stranded
 from business.calendar.diary import Diary
 from business.calendar.intervals import Interval, subtract, union
 from business.calendar.records import ACTIVE, Appointment, Block, Occupancy, Part, WaitlistEntry
 from business.calendar.refusals import Refused
-from business.calendar.visits import Placement, Visit
+from business.calendar.visits import Placement, Visit, person_called
 from business.hours import Days
 from business.text import fold
 
 _FURTHEST = timedelta(days=3650)
 LONGEST_VISIT = timedelta(days=5)
 """How far back to look for an appointment that is still going on, so that the index on starts serves."""
-
-
-def lock_calendar(session: Session, business: Business) -> None:
-    """One writer at a time for each business, so that what was checked is still so when written."""
-    session.flush()
-    session.execute(select(Business.id).filter_by(id=business.id).with_for_update(key_share=True))
 
 
 def upcoming(session: Session, customer_id: int, now: datetime) -> list[Appointment]:
@@ -175,7 +169,7 @@ def cancel(
     session: Session, business: Business, appointment_id: int, now: datetime, *, customer_id: int | None
 ) -> Appointment:
     """Without a customer, it is staff who cancel, and a request is thereby declined."""
-    lock_calendar(session, business)
+    lock_business(session, business.id)
     appointment = get_appointment(session, business, appointment_id, customer_id=customer_id)
     check_changeable(business, appointment, now, by_staff=customer_id is None)
     appointment.status = (
@@ -186,7 +180,7 @@ def cancel(
 
 
 def approve(session: Session, business: Business, appointment_id: int, now: datetime) -> Appointment:
-    lock_calendar(session, business)
+    lock_business(session, business.id)
     appointment = get_appointment(session, business, appointment_id, customer_id=None)
     if appointment.status != "requested" or appointment.ends_at <= now:
         raise Refused("not_active")
@@ -195,7 +189,7 @@ def approve(session: Session, business: Business, appointment_id: int, now: date
 
 
 def mark_no_show(session: Session, business: Business, appointment_id: int, now: datetime) -> Appointment:
-    lock_calendar(session, business)
+    lock_business(session, business.id)
     appointment = get_appointment(session, business, appointment_id, customer_id=None)
     if appointment.status != "booked":
         raise Refused("not_active")
@@ -214,11 +208,10 @@ def block_time(
         raise Refused("backwards")
     block = Block(business_id=business.id, starts_at=start, ends_at=end, note=note)
     if person:
-        if not (named := business.settings.person(person)):
-            known = ", ".join(one.name for one in business.settings.people)
-            raise Refused("unknown_person", name=person, known=known)
-        block.resource_id = catalog(session, business)["person", named.key].id
-    lock_calendar(session, business)
+        block.resource_id = catalog(session, business)[
+            "person", person_called(business.settings, person).key
+        ].id
+    lock_business(session, business.id)
     session.add(block)
     session.flush()
     return block
@@ -226,7 +219,7 @@ def block_time(
 
 def unblock_time(session: Session, business: Business, block_id: int) -> None:
     """Busy times from a person's own calendar are removed there, not here."""
-    lock_calendar(session, business)
+    lock_business(session, business.id)
     session.execute(delete(Block).filter_by(id=block_id, business_id=business.id, subscription_id=None))
     wake_waitlist(session, business.id)
 
@@ -259,7 +252,7 @@ def _claim(
     session: Session, business: Business, visit: Visit, start: datetime, now: datetime
 ) -> list[Placement]:
     assert visit.customer_id is not None
-    lock_calendar(session, business)
+    lock_business(session, business.id)
     placements = arrange(session, business, visit, start, now)
     stale = or_(Occupancy.held_until <= now, Occupancy.held_for_id == visit.customer_id)
     clearing = delete(Occupancy).where(Occupancy.business_id == business.id, stale)

@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, selectinload
 
-from business.businesses import Business, CatalogEntry
-from business.calendar.booking import lock_calendar
+from business.businesses import Business, CatalogEntry, lock_business
 from business.calendar.records import ACTIVE, Appointment, Feed, Part
 from business.customers import Customer
 from business.settings import Settings
@@ -30,7 +29,7 @@ def publish(session: Session, business: Business, person: CatalogEntry) -> Feed:
 
 
 def revoke(session: Session, business: Business, person: CatalogEntry) -> None:
-    lock_calendar(session, business)
+    lock_business(session, business.id)
     session.execute(delete(Feed).filter_by(business_id=business.id, resource_id=person.id))
 
 

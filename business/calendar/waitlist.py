@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from business.businesses import Business, catalog
-from business.calendar.booking import get_appointment, lock_calendar
+from business.businesses import Business, catalog, lock_business
+from business.calendar.booking import get_appointment
 from business.calendar.records import WaitlistEntry
 from business.calendar.refusals import Refused
 from business.calendar.visits import Visit, wanted_parts
@@ -28,7 +28,7 @@ def join(session: Session, business: Business, visit: Visit, when: When, now: da
         raise Refused("past")
     if first > horizon:
         raise Refused("too_far", days=settings.booking.horizon_days)
-    lock_calendar(session, business)
+    lock_business(session, business.id)
     if visit.replaces:
         get_appointment(session, business, visit.replaces, customer_id=visit.customer_id)
 

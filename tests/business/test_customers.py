@@ -1,7 +1,8 @@
 import pytest
 
-from business.customers import Customer, NotAPhone, find_customers, parse_phone
+from business.customers import Customer, find_customers
 from business.errors import Mistake
+from business.phones import NotAPhone, parse_phone
 from tests.business.calendar.salon import Salon
 
 

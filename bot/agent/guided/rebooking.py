@@ -8,10 +8,10 @@ from bot.agent.guided import offers
 from bot.agent.memory import Booking
 from bot.agent.moves import Act, Move, Say, Scene
 from bot.agent.situation import Situation
-from bot.appointments.absences.offering import drop_offer
 from bot.appointments.absences.records import Rebooking, open_rebookings
+from bot.appointments.absences.settling import drop_offer
 from bot.appointments.absences.wording import offer_choices, offer_text
-from business.calendar.booking import lock_calendar
+from business.businesses import lock_business
 from business.calendar.refusals import Refused
 from business.calendar.search import free_times
 from business.when import When
@@ -22,14 +22,14 @@ DAYS_SHOWN = 30
 
 def locked_rebooking(rebooking_id: int, scene: Scene) -> Rebooking | None:
     """It is the customer's own, and still waits for their answer. Otherwise None."""
-    lock_calendar(scene.context.session, scene.context.business)
+    lock_business(scene.context.session, scene.context.business.id)
     waiting = open_rebookings(scene.context.session, scene.context.customer_id)
     return next((one for one in waiting if one.id == rebooking_id), None)
 
 
 def ask_again(rebooking: Rebooking, scene: Scene) -> Say:
     if rebooking.start and rebooking.start <= scene.change.now:
-        lock_calendar(scene.context.session, scene.context.business)
+        lock_business(scene.context.session, scene.context.business.id)
         drop_offer(scene.change, rebooking)
     away = rebooking.absence.person.name
     text = offer_text(scene.voice, rebooking.appointment, away, rebooking.start, rebooking.people)

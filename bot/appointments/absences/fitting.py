@@ -16,6 +16,7 @@ from business.calendar.records import Appointment
 from business.calendar.refusals import Refused
 from business.calendar.visits import Placement, Visit, Wanted, moved_visit
 from business.hours import Days
+from business.settings import Settings
 
 DAYS_SEARCHED = 14
 """After the absence ends."""
@@ -25,6 +26,10 @@ class Slot(BaseModel, frozen=True):
     start: AwareDatetime
     people: tuple[str, ...]
     """The key of the person for each part of the visit."""
+
+    def visit(self, settings: Settings, appointment: Appointment) -> Visit:
+        """By staff, as it is they who offer it: no notice or cut-off stands in the way of the yes."""
+        return moved_visit(settings, appointment, by_staff=True).with_people(self.people)
 
 
 class Fitting:

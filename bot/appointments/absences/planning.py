@@ -21,6 +21,7 @@ from business.businesses import Business, catalog
 from business.calendar.booking import appointments_under
 from business.calendar.records import Absence, Appointment, Block
 from business.calendar.refusals import Refused
+from business.calendar.visits import person_called
 from business.errors import Mistake
 from business.settings import Staff
 
@@ -95,7 +96,7 @@ def plan_absence(
     so are customers who have been written to already. Raises a Mistake that says what is wrong.
     """
     now, decisions = desk.clock(), decisions or {}
-    away = person_called(business, person)
+    away = person_called(business.settings, person)
     start = start_from_now(start, end, now)
     appointments = untold_appointments(session, business, away, start, end)
     fitting = Fitting(session, business, away.key, start, end, now)
@@ -123,14 +124,6 @@ def plan_absence(
             )
         )
     return AbsencePlan(person=away.key, person_name=away.name, start=start, end=end, offers=offers)
-
-
-def person_called(business: Business, person: str) -> Staff:
-    people = business.settings.people
-    found = business.settings.person(person) if person or len(people) > 1 else people[0]
-    if not found:
-        raise Refused("unknown_person", name=person, known=", ".join(one.name for one in people))
-    return found
 
 
 def start_from_now(start: datetime, end: datetime, now: datetime) -> datetime:

@@ -12,11 +12,12 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
-from bot.appointments.absences import AbsencePlan, Slot, Wish, carry_out_absence, plan_absence, standings
-from bot.appointments.absences.offering import accept_for_customer, call_off
-from bot.appointments.absences.planning import Decision, Unfit
-from bot.appointments.absences.progress import SETTLED, TO_RING
+from bot.appointments.absences.fitting import Slot
+from bot.appointments.absences.offering import carry_out_absence
+from bot.appointments.absences.planning import AbsencePlan, Decision, Unfit, Wish, plan_absence
+from bot.appointments.absences.progress import SETTLED, TO_RING, standings
 from bot.appointments.absences.records import Rebooking
+from bot.appointments.absences.settling import accept_for_customer, call_off
 from bot.dashboard.calendar.forms import (
     asked_day,
     asked_moment,

@@ -5,7 +5,7 @@ from flask_babel import gettext as _
 from sqlalchemy import select
 from werkzeug import Response
 
-from bot.appointments.offers import remove_entry
+from bot.appointments.waitlist_offers import remove_entry
 from bot.dashboard.context import (
     back,
     check_owned,

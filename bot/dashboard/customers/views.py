@@ -6,7 +6,7 @@ from flask_babel import gettext as _
 from sqlalchemy import func, select
 from werkzeug import Response
 
-from bot.appointments.customers import join_customers
+from bot.appointments.joining import join_customers
 from bot.conversations.chats import Chat
 from bot.dashboard.context import (
     audit,

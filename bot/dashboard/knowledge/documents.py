@@ -20,7 +20,7 @@ from bot.dashboard.context import (
     page_number,
 )
 from bot.leases import a_worker_is_alive
-from bot.library.loading import put_document, remove_document
+from bot.library.uploads import put_document, remove_document
 from bot.owner.answers import answers_in
 from bot.owner.writing import text_of, version_of, write_new, write_text
 from business.documents import Document, StoredPassage, find_document, list_documents, lock_knowledge

@@ -3,7 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from bot.appointments.absences import Offer, Slot, carry_out_absence, plan_absence
+from bot.appointments.absences.fitting import Slot
+from bot.appointments.absences.offering import carry_out_absence
+from bot.appointments.absences.planning import Offer, plan_absence
 from bot.staff.acting import Acting, StaffPlan
 from bot.staff.previews import Effect, Fact, appointment_facts, span_facts
 from business.calendar.records import Appointment

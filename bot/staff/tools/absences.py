@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import Field
 from sqlalchemy import select
 
-from bot.appointments.absences import plan_absence, standings
-from bot.appointments.absences.progress import State
+from bot.appointments.absences.planning import plan_absence
+from bot.appointments.absences.progress import State, standings
 from bot.staff.callers import StaffContext
 from bot.staff.plans import absences
 from bot.staff.tools.common import Id, Skip, StaffTool, appointment_line, listed, tally

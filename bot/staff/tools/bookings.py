@@ -5,7 +5,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from bot.appointments.absences.planning import person_called
 from bot.staff.callers import StaffContext
 from bot.staff.plans import calendar as plans
 from bot.staff.tools.common import AppointmentId, Id, StaffTool, Tell
@@ -13,9 +12,10 @@ from bot.staff.tools.days import DaysInWords, End, Moment, Start, moment_of, spa
 from business.calendar import booking
 from business.calendar.refusals import ABOUT_THE_TIME, Refused
 from business.calendar.search import nearest_times
-from business.calendar.visits import Visit, moved_visit, wanted_parts
-from business.customers import customer_with_phone, get_customer, parse_phone
+from business.calendar.visits import Visit, moved_visit, person_called, wanted_parts
+from business.customers import customer_with_phone, get_customer
 from business.errors import Mistake
+from business.phones import parse_phone
 from business.when import When
 from tools.appointments import Services, by_day
 from tools.host import Arguments
@@ -139,7 +139,7 @@ def mark_no_show(_context: StaffContext, given: MarkNoShow) -> plans.MarkNoShow:
 
 def block_time(context: StaffContext, given: BlockTime) -> plans.BlockTime:
     start, end = span_in(context, given.days, given.start, given.end)
-    person = person_called(context.business, given.staff).key if given.staff else ""
+    person = person_called(context.settings, given.staff).key if given.staff else ""
     return plans.BlockTime(start=start, end=end, person=person, note=given.note)
 
 

@@ -7,12 +7,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from bot.appointments.absences.planning import person_called
 from bot.staff.acting import StaffPlan
 from bot.staff.callers import StaffContext
 from bot.staff.tools.days import stamp
 from business.businesses import catalog
 from business.calendar.records import Appointment
+from business.calendar.visits import person_called
 from business.customers import Customer
 from business.users import Role
 from tools.help import as_data
@@ -75,7 +75,7 @@ def named(customer: Customer) -> str:
 
 
 def person_id(context: StaffContext, name: str) -> int:
-    return catalog(context.session, context.business)["person", person_called(context.business, name).key].id
+    return catalog(context.session, context.business)["person", person_called(context.settings, name).key].id
 
 
 def appointment_line(context: StaffContext, appointment: Appointment) -> str:

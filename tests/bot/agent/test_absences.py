@@ -5,7 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from bot.appointments.absences import carry_out_absence, plan_absence, standings
+from bot.appointments.absences.offering import carry_out_absence
+from bot.appointments.absences.planning import plan_absence
+from bot.appointments.absences.progress import standings
 from bot.appointments.reminders import send_reminders
 from bot.appointments.staff import StaffActions
 from business.calendar.records import Absence

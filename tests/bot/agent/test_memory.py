@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.appointments.customers import join_customers
+from bot.appointments.joining import join_customers
 from bot.appointments.staff import StaffActions
 from bot.records.privacy import erase_customer, export_customer
 from bot.records.retention import apply_retention

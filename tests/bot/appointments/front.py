@@ -2,10 +2,10 @@
 
 from itertools import count
 
-from bot.appointments.offers import offer_freed_times, watch_waitlist
 from bot.appointments.reminders import send_reminders
 from bot.appointments.staff import StaffActions
 from bot.appointments.subscriptions import read_calendar, watch_calendars
+from bot.appointments.waitlist_offers import offer_freed_times, watch_waitlist
 from bot.conversations.chats import Chat, chat_at
 from bot.conversations.messages import Message
 from business.customers import add_address

@@ -4,10 +4,11 @@ from contextlib import suppress
 
 import pytest
 
-from bot.appointments.absences import AbsencePlan, Wish, carry_out_absence, plan_absence, standings
-from bot.appointments.absences.offering import accept_offer, watch_absences
-from bot.appointments.absences.progress import SETTLED
+from bot.appointments.absences.offering import carry_out_absence
+from bot.appointments.absences.planning import AbsencePlan, Wish, plan_absence
+from bot.appointments.absences.progress import SETTLED, standings
 from bot.appointments.absences.records import Rebooking, open_rebookings
+from bot.appointments.absences.settling import accept_offer, watch_absences
 from bot.conversations.messages import Message
 from bot.records.privacy import erase_customer, export_customer
 from business.calendar.records import Absence, Appointment, Block

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.appointments.customers import join_customers
+from bot.appointments.joining import join_customers
 from bot.appointments.staff import StaffActions
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import Handoff, hand_off

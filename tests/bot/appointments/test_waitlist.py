@@ -2,7 +2,7 @@ from datetime import date, time
 
 import pytest
 
-from bot.appointments.offers import remove_entry
+from bot.appointments.waitlist_offers import remove_entry
 from business.calendar import waitlist
 from business.calendar.records import Appointment, WaitlistEntry
 from tests.business.calendar.salon import refused

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from bot.library import Library
-from bot.library.loading import load_folder
+from bot.library.folders import load_folder
 from tests.support import add_business
 
 

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from bot.library import Library, searching
-from bot.library.loading import index_documents, put_document
+from bot.library.uploads import index_documents, put_document
 from business.errors import Mistake
 from knowledge import index
 from knowledge.weights import MULTILINGUAL

@@ -4,7 +4,9 @@ import sys
 import pytest
 
 from bot.desk import Job
-from bot.library.loading import index_documents, overwritten_edits, put_document, reindex, remove_document
+from bot.library.folders import overwritten_edits
+from bot.library.reindexing import read_again
+from bot.library.uploads import index_documents, put_document, remove_document
 from business.documents import find_document, list_documents
 from business.errors import Mistake
 from knowledge.encoding import Encoder
@@ -68,7 +70,7 @@ import sys, pathlib
 from bot.config import Config
 from bot.database import connect
 from bot.desk import Desk
-from bot.library.loading import load_folder
+from bot.library.folders import load_folder
 desk = Desk(Config({{}}), connect({desk.config.database_url!r}), None)
 print(load_folder(desk, {business.id}, pathlib.Path({str(folder)!r})).unchanged)
 print(sorted({{"torch", "chromadb"}} & set(sys.modules)))
@@ -193,5 +195,5 @@ def test_a_folder_that_holds_the_edits_needs_no_force(load, put, remove, quoted,
 def test_reindex_reads_the_stored_files_again(desk, business, load, folder, quoted):
     load({"parking.txt": FREE})
     (folder / "knowledge" / "parking.txt").unlink()
-    assert reindex(desk, business.id).changed == ["parking.txt"]
+    assert read_again(desk, business.id).changed == ["parking.txt"]
     assert quoted("parking?") == [FREE]

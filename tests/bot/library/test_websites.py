@@ -1,7 +1,7 @@
 import pytest
 
 from bot.desk import Job
-from bot.library.loading import refresh_websites, watch_websites, websites_due
+from bot.library.websites import refresh_websites, watch_websites, websites_due
 from business.documents import list_websites
 from tests.standins.server import HttpResponse, Standin
 from tests.support import add_business

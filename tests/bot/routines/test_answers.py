@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.appointments.absences import carry_out_absence, plan_absence
+from bot.appointments.absences.offering import carry_out_absence
+from bot.appointments.absences.planning import plan_absence
 from bot.conversations.consent import RecallConsent
 from bot.conversations.ownership import claim
 from bot.routines.opinions import read_opinion, remarks_in, requests_in

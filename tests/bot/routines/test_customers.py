@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from bot.appointments.absences import AbsencePlan, carry_out_absence
+from bot.appointments.absences.offering import carry_out_absence
+from bot.appointments.absences.planning import AbsencePlan
 from bot.channels.whatsapp.templates import templates_in
 from bot.conversations.chats import lock_chat
 from bot.conversations.consent import RecallConsent, note_opt_in, note_opt_out

@@ -5,11 +5,11 @@ from datetime import date, datetime, timedelta
 from sqlalchemy import or_, select, update
 
 from bot.appointments import cards
-from bot.appointments.reach import best_address, chat_to_tell, lock_chats, quiet_around
+from bot.appointments.reach import best_address, chat_to_tell, lock_bookings, quiet_around
 from bot.conversations.chats import Chat
 from bot.conversations.outbox import notify, voice_for
 from bot.desk import Change, Desk, Job
-from business.businesses import Business
+from business.businesses import Business, lock_business
 from business.calendar import booking, waitlist
 from business.calendar.intervals import Interval, to_minute
 from business.calendar.records import ACTIVE, Appointment, WaitlistEntry
@@ -61,8 +61,7 @@ def offer_freed_times(desk: Desk, business_id: int) -> None:
         if any(start < end and begin < start + visit.minutes for begin, end in kept):
             continue
         with desk.change() as change:
-            lock_chats(change, entry.customer_id)
-            booking.lock_calendar(change.session, business)
+            lock_bookings(change, business, entry.customer_id)
             current = change.session.get(WaitlistEntry, entry.id)
             if not current or current.proposal_id:
                 continue
@@ -74,7 +73,7 @@ def offer_freed_times(desk: Desk, business_id: int) -> None:
                 _offer(desk, change, business, current, visit, starts)
     if kept:
         with desk.change() as change:
-            booking.lock_calendar(change.session, business)
+            lock_business(change.session, business.id)
             booking.wake_waitlist(change.session, business.id)
 
 
@@ -82,7 +81,7 @@ def remove_entry(desk: Desk, business: Business, entry_id: int) -> None:
     """Staff take someone off the list. A time that they were being offered is free for the next."""
     with desk.change() as change:
         session = change.session
-        booking.lock_calendar(session, business)
+        lock_business(session, business.id)
         if not (
             entry := session.scalar(select(WaitlistEntry).filter_by(id=entry_id, business_id=business.id))
         ):
@@ -102,7 +101,7 @@ def _may_write(business: Business, now: datetime) -> bool:
 def _tidy(change: Change, business: Business) -> list[WaitlistEntry]:
     """Close the offers that are over, and drop spent entries. Returns those that await an offer."""
     session, now = change.session, change.now
-    booking.lock_calendar(session, business)
+    lock_business(session, business.id)
     today = now.astimezone(business.settings.zone).date()
     awaiting = []
     for entry in waitlist.waiting(session, business, date.min):

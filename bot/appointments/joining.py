@@ -2,10 +2,9 @@
 
 from sqlalchemy import update
 
-from bot.appointments.reach import lock_chats
+from bot.appointments.reach import lock_bookings
 from bot.desk import Change
 from business.businesses import Business
-from business.calendar.booking import lock_calendar
 from business.customers import Customer, get_customer, rename
 from business.db import Base
 from business.errors import Mistake
@@ -20,9 +19,7 @@ def join_customers(change: Change, business: Business, kept_id: int, other_id: i
     session = change.session
     for customer_id in (kept_id, other_id):
         get_customer(session, business, customer_id)
-    chats = lock_chats(change, kept_id, other_id)
-    lock_calendar(session, business)
-    session.expire_all()  # someone else may have joined them while this waited
+    chats = lock_bookings(change, business, kept_id, other_id)
     kept, other = get_customer(session, business, kept_id), get_customer(session, business, other_id)
     # A customer has one open card at most.
     withdraw(Context(session, business, other.id, change.now, business.settings.languages[0]))
