@@ -22,7 +22,7 @@ SOURCES = [
     ("dashboard/**.html", "jinja2"),
 ]
 KEYWORDS = {**DEFAULT_KEYWORDS, "lazy_gettext": None, "audit": (2,), "record": (5,)}
-KEYWORDS |= dict.fromkeys(("Effect", "Fact", "CardRefused"), (1,))  # the words of a staff card
+KEYWORDS |= dict.fromkeys(("Effect", "Fact", "StaffRefusal"), (1,))  # the words of a staff card
 
 
 def used_texts() -> list[Message]:

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from bot.alerts.wording import voice_of
-from bot.desk import Change, Desk
+from bot.desk import Desk
 from bot.language.voice import Voice
 from bot.routines.permissions import halt_now
 from bot.routines.records import Line, Reason, Run
@@ -50,13 +50,12 @@ def carry_out(bench: Workbench, business: Business, run: Run, messages_left: int
     )
     via = routine.name or voice_of(business, user).say("routine.instruction")
 
-    def make_card(change: Change, plan: StaffPlan) -> StaffCard | None:
+    def make_card(acting: Acting, plan: StaffPlan) -> StaffCard | None:
         nonlocal messages_left
-        session = change.session
-        effects = try_out(Acting(desk, change, session.get_one(Business, business.id), user), plan)
+        session, now, effects = acting.session, acting.change.now, try_out(acting, plan)
         if (messages := sum(bool(effect.sending) for effect in effects)) > messages_left:
             raise Mistake(OVER_LIMIT)
-        if halt_now(session, run, change.now):
+        if halt_now(session, run, now):
             raise Mistake(NOT_PERMITTED)
         messages_left -= messages
         line = partial(Line, business_id=business.id, run_id=run.id)
@@ -67,17 +66,15 @@ def carry_out(bench: Workbench, business: Business, run: Run, messages_left: int
                 known = effect.customer_id and session.get(Customer, effect.customer_id)
                 session.add(line(customer_id=known.id if known else None, section="effect", details=shown))
             return None
-        lasts = min(cards.LASTS, run.permission.until - change.now)
-        card = cards.propose(desk, business, user, plan, "routine", via=via, lasts=lasts, within=change)
+        lasts = min(cards.LASTS, run.permission.until - now)
+        card = cards.add_card(acting, plan, "routine", via=via, lasts=lasts)
         session.add(line(section="card", details={"id": card.id}))
         return card
 
-    answer = run_instruction(
-        bench, business, user, routine.instruction, host, key=_key(run), make_card=make_card
-    )
-    if answer.outcome in ("answered", "proposed", "unbacked"):
+    outcome = run_instruction(bench, user, routine.instruction, host, _key(run), make_card)
+    if outcome in ("answered", "proposed", "unbacked"):
         return None
-    return "no_model" if answer.outcome == "no_model" else "no_answer"
+    return "no_model" if outcome == "no_model" else "no_answer"
 
 
 def word(voice: Voice, question: StaffQuestion | None, lines: Sequence[Line]) -> str:

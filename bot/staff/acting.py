@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from pydantic import BaseModel
@@ -15,6 +15,7 @@ from bot.channels.base import ChannelError
 from bot.channels.registry import open_channel
 from bot.conversations.messages import Message
 from bot.desk import Change, Desk
+from bot.staff.callers import standing_user
 from bot.staff.previews import Effect, Fact, Sending
 from business.businesses import Business
 from business.errors import Mistake
@@ -70,10 +71,11 @@ def run(acting: Acting, plan: StaffPlan) -> list[Effect]:
 
 def try_out(acting: Acting, plan: StaffPlan) -> list[Effect]:
     """Run it and undo it, so that a preview meets the same rules and words as the real thing."""
+    standing_user(acting.session, acting.business.id, acting.user.id, plan.role)
     trial = acting.session.begin_nested()
     try:
         apart = Change(acting.session, acting.change.now)  # its jobs are dropped
-        return run(Acting(acting.desk, apart, acting.business, acting.user), plan)
+        return run(replace(acting, change=apart), plan)
     finally:
         trial.rollback()
 

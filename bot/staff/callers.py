@@ -13,12 +13,12 @@ from business.settings import Settings
 from business.users import Role, User
 
 
-class CardRefused(Mistake):
-    """A reason that the dashboard translates before it fills in the values."""
+class StaffRefusal(Mistake):
+    """A fixed sentence, which the dashboard translates."""
 
-    def __init__(self, template: str, **values: object) -> None:
-        self.template, self.values = template, values
-        super().__init__(template.format(**values))
+    @property
+    def template(self) -> str:
+        return str(self)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def standing_user(session: Session, business_id: int, user_id: int, role: Role =
     """The login as it is now. Raises a Mistake if it is gone, or lacks the role."""
     user = session.get(User, user_id, populate_existing=True)
     if not user or user.business_id != business_id or user.removed_at:
-        raise CardRefused("This login has been removed from the team.")
+        raise StaffRefusal("This login has been removed from the team.")
     if not may(user, role):
-        raise CardRefused("Only an owner can do this.")
+        raise StaffRefusal("Only an owner can do this.")
     return user

@@ -3,7 +3,8 @@
 A card that is returned has its preview and its people loaded, and stays readable without a session.
 """
 
-from contextlib import nullcontext
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from sqlalchemy import Select, select
@@ -12,7 +13,7 @@ from sqlalchemy.orm import Session
 from bot.appointments.reach import lock_chats
 from bot.desk import Change, Desk
 from bot.staff.acting import Acting, StaffPlan, run, try_out
-from bot.staff.callers import CardRefused, standing_user
+from bot.staff.callers import StaffRefusal, standing_user
 from bot.staff.plans import PLANS
 from bot.staff.previews import Effect
 from bot.staff.records import EFFECT, CardLine, Origin, StaffCard
@@ -30,52 +31,66 @@ MOST_WAITING = 100
 def preview(desk: Desk, business: Business, user: User, plan: StaffPlan) -> list[Effect]:
     """What the plan would do and send now. Stores nothing. Raises a Mistake."""
     with desk.change() as change:
-        return try_out(_acting(desk, change, business, user, plan), plan)
+        return try_out(_acting(desk, change, business, user), plan)
 
 
 def propose(
-    desk: Desk,
-    business: Business,
-    user: User,
-    plan: StaffPlan,
-    origin: Origin,
-    *,
-    via: str = "",
-    lasts: timedelta = LASTS,
-    within: Change | None = None,
+    desk: Desk, business: Business, user: User, plan: StaffPlan, origin: Origin, *, via: str = ""
+) -> StaffCard:
+    """`add_card`, in a transaction of its own."""
+    with desk.change() as change:
+        return add_card(lock_for(desk, change, business, user, [plan]), plan, origin, via=via)
+
+
+def lock_for(
+    desk: Desk, change: Change, business: Business, user: User, plans: Sequence[StaffPlan]
+) -> Acting:
+    """Take every lock that these plans' cards need, in the usual order.
+
+    A trial gives its locks back, but a stored card holds its customer's row. So a second trial that asked for
+    them again would deadlock with erasing or joining that customer.
+    """
+    acting, effects = _acting(desk, change, business, user), []
+    for plan in plans:
+        with suppress(Mistake):
+            effects += try_out(acting, plan)
+    lock_chats(change, *filter(None, (effect.customer_id for effect in effects)))
+    lock_business(change.session, business.id)
+    change.session.expire_all()
+    return acting
+
+
+def add_card(
+    acting: Acting, plan: StaffPlan, origin: Origin, *, via: str = "", lasts: timedelta = LASTS
 ) -> StaffCard:
     """Store a card, or return the same one if it is waiting already. Raises a Mistake if the rules say no.
 
-    `via` names the token or routine. With `within`, it joins that transaction.
+    `acting` comes from `lock_for`, and `via` names the token or routine.
     """
+    session, user, now = acting.session, acting.user, acting.change.now
     kind = next(kind for kind, plan_type in PLANS.items() if type(plan) is plan_type)
-    arguments = plan.model_dump(mode="json")
-    with nullcontext(within) if within else desk.change() as change:
-        session = change.session
-        effects = try_out(_acting(desk, change, business, user, plan), plan)
-        if not within:  # an MCP client may ask twice at once. A caller's transaction may yet lock chats
-            lock_business(session, business.id)
-        own = session.scalars(waiting_for(user, change.now).filter_by(user_id=user.id)).all()
-        for card in own:
-            if (card.origin, card.kind, card.arguments, card.preview) == (origin, kind, arguments, effects):
-                return card
-        if len(own) >= MOST_WAITING:
-            raise Mistake(f"{MOST_WAITING} of your cards are waiting. Approve or reject some first.")
-        card = StaffCard(
-            business_id=business.id,
-            user_id=user.id,
-            origin=origin,
-            via=via,
-            role=plan.role,
-            kind=kind,
-            arguments=arguments,
-            status="pending",
-            created_at=change.now,
-            expires_at=change.now + lasts,
-        )
-        _write_preview(session, card, effects)
-        session.add(card)
-        return _loaded(session, card)
+    arguments, effects = plan.model_dump(mode="json"), try_out(acting, plan)
+    own = session.scalars(waiting_for(user, now).filter_by(user_id=user.id)).all()
+    for card in own:
+        if (card.origin, card.kind, card.arguments, card.preview) == (origin, kind, arguments, effects):
+            return card
+    if len(own) >= MOST_WAITING:
+        raise Mistake(f"{MOST_WAITING} of your cards are waiting. Approve or reject some first.")
+    card = StaffCard(
+        business_id=user.business_id,
+        user_id=user.id,
+        origin=origin,
+        via=via,
+        role=plan.role,
+        kind=kind,
+        arguments=arguments,
+        status="pending",
+        created_at=now,
+        expires_at=now + lasts,
+    )
+    _write_preview(session, card, effects)
+    session.add(card)
+    return _loaded(session, card)
 
 
 def approve(desk: Desk, business: Business, user: User, card_id: int) -> StaffCard:
@@ -86,7 +101,7 @@ def approve(desk: Desk, business: Business, user: User, card_id: int) -> StaffCa
     """
     with desk.change() as change:
         session = change.session
-        card, current, user = _lock(change, business, user, card_id)
+        card, current, user = _lock_card(change, business, user, card_id)
         if card.status_at(change.now) != "pending":
             return card
         attempt = Change(session, change.now)
@@ -112,7 +127,7 @@ def approve(desk: Desk, business: Business, user: User, card_id: int) -> StaffCa
 def reject(desk: Desk, business: Business, user: User, card_id: int) -> StaffCard:
     """A card that is no longer pending comes back as it was."""
     with desk.change() as change:
-        card, _, user = _lock(change, business, user, card_id)
+        card, _, user = _lock_card(change, business, user, card_id)
         if card.status_at(change.now) == "pending":
             card.status, card.decided_at, card.decided_by_id = "rejected", change.now, user.id
             record(change.session, business.id, user, change.now, "Rejected a card", card=card.id)
@@ -122,7 +137,7 @@ def reject(desk: Desk, business: Business, user: User, card_id: int) -> StaffCar
 def get_card(session: Session, business: Business, card_id: int) -> StaffCard:
     card = session.get(StaffCard, card_id, populate_existing=True) if 0 < card_id < 2**31 else None
     if not card or card.business_id != business.id:
-        raise CardRefused("There is no such card.")
+        raise StaffRefusal("There is no such card.")
     return card
 
 
@@ -139,12 +154,14 @@ def waiting_for(user: User, now: datetime) -> Select[StaffCard]:
     return visible_to(user).where(StaffCard.status == "pending", StaffCard.expires_at > now)
 
 
-def _acting(desk: Desk, change: Change, business: Business, user: User, plan: StaffPlan) -> Acting:
-    caller = standing_user(change.session, business.id, user.id, plan.role)
-    return Acting(desk, change, change.session.get_one(Business, business.id), caller)
+def _acting(desk: Desk, change: Change, business: Business, user: User) -> Acting:
+    session = change.session
+    return Acting(desk, change, session.get_one(Business, business.id), session.get_one(User, user.id))
 
 
-def _lock(change: Change, business: Business, user: User, card_id: int) -> tuple[StaffCard, Business, User]:
+def _lock_card(
+    change: Change, business: Business, user: User, card_id: int
+) -> tuple[StaffCard, Business, User]:
     """The business's lock is also each card's, and the chats that a card writes to come before it."""
     session = change.session
     lock_chats(
@@ -160,10 +177,10 @@ def _carry_out(acting: Acting, card: StaffCard) -> list[Effect]:
     try:
         standing_user(acting.session, card.business_id, card.user_id, role)
     except Mistake:
-        raise CardRefused("Whoever asked for this may no longer do it.") from None
+        raise StaffRefusal("Whoever asked for this may no longer do it.") from None
     effects = run(acting, PLANS[card.kind].model_validate(card.arguments))
     if effects != card.preview:
-        raise CardRefused("Something has changed since this card was made. Ask again for a new one.")
+        raise StaffRefusal("Something has changed since this card was made. Ask again for a new one.")
     return effects
 
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from bot.desk import Change, Desk, Job
 from bot.staff.assistant.records import Outcome, StaffEvent, StaffQuestion, add_event, lock_question
-from bot.staff.callers import CardRefused
+from bot.staff.callers import StaffRefusal
 from bot.staff.records import StaffCard
 from business.users import User
 
@@ -26,12 +26,12 @@ def ask(change: Change, user: User, text: str, screen: Screen) -> StaffQuestion:
     """Store a question from the panel, for a worker to answer. Raises a Mistake."""
     session = change.session
     if not (text := text.strip()):
-        raise CardRefused("Type a question first.")
+        raise StaffRefusal("Type a question first.")
     if len(text) > LONGEST_QUESTION:
-        raise CardRefused("That is too long. Ask it in fewer words.")
+        raise StaffRefusal("That is too long. Ask it in fewer words.")
     session.execute(select(User.id).filter_by(id=user.id).with_for_update(key_share=True))
     if any(not one.outcome_at(change.now) for one in conversation(session, user.id, 1)):
-        raise CardRefused("The assistant is still working on your last question. Wait for it, or stop it.")
+        raise StaffRefusal("The assistant is still working on your last question. Wait for it, or stop it.")
     question = open_question(change, user, text, screen)
     change.enqueue(Job("answer_staff", question.id, "staff"))
     return question

@@ -54,7 +54,7 @@ class StaffQuestion(Owned):
 
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
     key: Mapped[str | None]
-    """How a caller of `run_instruction` finds it again. None for what was asked in the panel."""
+    """How a routine's run finds it again. None for what was asked in the panel."""
     asked_at: Mapped[datetime]
     outcome: Mapped[Outcome | None] = mapped_column(String(16))
     cost: Mapped[Decimal | None]

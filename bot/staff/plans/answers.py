@@ -6,7 +6,7 @@ from bot.conversations.handoffs import Handoff
 from bot.owner.answers import add_answer, typed_answer
 from bot.owner.teaching import close_gap_of
 from bot.staff.acting import Acting, StaffPlan
-from bot.staff.callers import CardRefused
+from bot.staff.callers import StaffRefusal
 from bot.staff.previews import Effect, Fact
 from business.audit import record
 from business.users import Role
@@ -26,7 +26,7 @@ class AddAnswer(StaffPlan):
         if self.handoff_id:
             handoff = acting.session.get(Handoff, self.handoff_id)
             if not handoff or (handoff.business_id, handoff.reason) != (business.id, "answer_not_found"):
-                raise CardRefused("There is no such unanswered question.")
+                raise StaffRefusal("There is no such unanswered question.")
             close_gap_of(change, handoff)
         record(acting.session, business.id, acting.user, change.now, "Taught the assistant an answer")
         facts = (Fact("Question", "\n".join(answer.questions)), Fact("Answer", answer.text))

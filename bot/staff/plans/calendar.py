@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from bot.appointments.staff import Done
 from bot.staff.acting import Acting, StaffPlan
-from bot.staff.callers import CardRefused
+from bot.staff.callers import StaffRefusal
 from bot.staff.previews import UNTOLD, Effect, Fact, appointment_facts, span_facts
 from business.calendar import booking
 from business.calendar.records import Appointment, Block
@@ -104,9 +104,9 @@ class UnblockTime(StaffPlan):
     def execute(self, acting: Acting) -> list[Effect]:
         block = acting.session.get(Block, self.block_id)
         if not block or block.business_id != acting.business.id:
-            raise CardRefused("There is no such blocked time.")
+            raise StaffRefusal("There is no such blocked time.")
         if block.subscription_id:
-            raise CardRefused("This comes from their own calendar, and can only be changed there.")
+            raise StaffRefusal("This comes from their own calendar, and can only be changed there.")
         effect = Effect("Unblock time", _block_facts(acting, block))
         acting.calendar().unblock(block.id)
         return [effect]

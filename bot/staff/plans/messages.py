@@ -7,7 +7,7 @@ from bot.conversations import drafts, ownership
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.outbox import send
 from bot.staff.acting import Acting, StaffPlan
-from bot.staff.callers import CardRefused
+from bot.staff.callers import StaffRefusal
 from bot.staff.previews import Effect, Fact
 from business.audit import record
 from business.businesses import Business
@@ -30,11 +30,11 @@ class MessageCustomer(StaffPlan):
             return [effect]
         reached = chat_to_tell(acting.desk, change, acting.business, customer.id)
         if reached == "opted_out":
-            raise CardRefused("They have asked not to get messages.")
+            raise StaffRefusal("They have asked not to get messages.")
         if reached == "no_address":
-            raise CardRefused("They have no phone number or address.")
+            raise StaffRefusal("They have no phone number or address.")
         if reached == "not_connected":
-            raise CardRefused("Their channel is not set up.")
+            raise StaffRefusal("Their channel is not set up.")
         send(change, reached, self.text, author="staff", kind="notice", user_id=user.id)
         return []
 
@@ -45,7 +45,7 @@ class Resolve(StaffPlan):
     def execute(self, acting: Acting) -> list[Effect]:
         chat = lock_chat(acting.session, get_chat(acting.session, acting.business, self.chat_id).id)
         if chat.state not in ("waiting", "staff"):
-            raise CardRefused("That conversation is not waiting for staff.")
+            raise StaffRefusal("That conversation is not waiting for staff.")
         owed = (Fact("Owed a reply since", at=chat.waiting_since),) if chat.waiting_since else ()
         effect = Effect("Resolve a conversation", (*_standing(chat), *owed), chat.customer.id)
         ownership.resolve(acting.change, chat, acting.user)
@@ -59,7 +59,7 @@ class Resolve(StaffPlan):
 def get_chat(session: Session, business: Business, chat_id: int) -> Chat:
     chat = session.get(Chat, chat_id)
     if not chat or chat.business_id != business.id:
-        raise CardRefused("There is no such conversation.")
+        raise StaffRefusal("There is no such conversation.")
     return chat
 
 

@@ -8,6 +8,7 @@ from bot.llm.breaker import Breaker
 from bot.routines import instruction, managing
 from bot.routines.records import Copy, Line
 from bot.staff import cards
+from bot.staff.assistant.history import conversation
 from bot.staff.records import StaffCard
 from tests.bot.routines.test_digest import link_telegram
 from tests.standins.model import call, calls, say
@@ -42,6 +43,8 @@ def test_it_has_only_the_granted_tools_and_reports_to_its_owner(practice, routin
     assert "Look after today's people." in str(model.requests[0]["messages"])
     assert [(seen.to, seen.text) for seen in telegram.seen] == [(first, "Today\n\nMaria at 15:00.")]
     assert (practice.runs[0].status, practice.rows(StaffCard)) == ("done", [])
+    with practice.desk.read() as session:
+        assert conversation(session, practice.owner.id, 1) == []  # it is not in their panel
 
 
 @pytest.mark.on_both_databases

@@ -2,11 +2,14 @@
 
 import json
 import threading
-from datetime import date, timedelta
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 
 import pytest
 from lxml import html
 from sqlalchemy import delete
+from sqlalchemy import text as sql
+from sqlalchemy.event import listen
 
 from bot.agent.budgets import Spending
 from bot.agent.trace import Turn
@@ -199,6 +202,28 @@ def test_erasing_a_customer_leaves_no_word_even_of_an_answer_under_way(panel, mo
     assert office.rows(StaffEvent) == office.rows(StaffCard) == []
 
 
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_erasing_a_customer_waits_for_an_answer_that_is_making_cards_for_them(panel, model, office, desk):
+    def someone_waits_for_a_lock():
+        ours = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()"
+        waiting = f"{ours} AND wait_event_type = 'Lock'"
+        with desk.read() as session:
+            return session.scalar(sql(waiting))
+
+    def erase_after_the_first_card(*_):
+        erasing.append(pool.submit(erase_customer, desk, office.business, office.maria))
+        model.wait_for(someone_waits_for_a_lock)
+
+    model.script(calls(cancel(office), call("message_customer", customer_id=office.maria, text="Sorry.")))
+    erasing = []
+    listen(StaffCard, "after_insert", erase_after_the_first_card, once=True)
+    with ThreadPoolExecutor(1) as pool:
+        panel.ask("Cancel Maria, and say sorry")
+    erasing[0].result()
+    assert office.rows(StaffQuestion)[0].outcome == "proposed"
+    assert office.rows(Customer) == office.rows(StaffCard) == office.rows(StaffEvent) == []
+
+
 @pytest.mark.on_both_databases
 def test_erasing_a_customer_takes_only_the_conversations_that_touched_them(model, bench, office, desk):
     rui_chat, rui = office.customer("Rui Lopes")
@@ -217,9 +242,9 @@ def test_erasing_a_customer_takes_only_the_conversations_that_touched_them(model
             "another": ("And Wednesday?", [call("get_schedule", days="Wednesday")]),
         },
     )
-    for key, (text, steps) in rounds.items():
+    for key, (asked, steps) in rounds.items():
         model.script(*steps, say("I see."))
-        run_instruction(bench, office.business, office.owner, text, host, key=key)
+        run_instruction(bench, office.owner, asked, host, key, make_card=None)
     model.respond_with(lambda _: say("I see."))
     sams, olivias = Panel(bench, office), Panel(bench, office, office.owner)
     sams.ask("Who is this?", f"/chats/{office.chat_id}")
@@ -318,7 +343,7 @@ def test_the_reason_for_a_missing_card_is_shown_as_text(panel, model, office, mo
         raise Mistake("Nobody offers <b>50% off</b>.")
 
     model.script(cancel(office))
-    monkeypatch.setattr(cards, "propose", refuse)
+    monkeypatch.setattr(cards, "add_card", refuse)
     assert "Nobody offers <b>50% off</b>." in panel.ask("Cancel Maria")
 
 
@@ -386,35 +411,3 @@ def test_streams_are_bounded_and_resume_by_the_last_id(panel, model, office):
     go_on.set()
     assert "event: end" in staying.text
     worker.join()
-
-
-def test_an_instruction_runs_once_for_its_key_with_the_tools_that_it_is_given(panel, model, office, desk):
-    host = staff_host(desk, office.business, office.owner, only={"get_schedule", "cancel_appointment"})
-    model.script(TOMORROW, calls(say("Maria is the only one."), cancel(office)))
-    first, again = (
-        run_instruction(
-            panel.bench, office.business, office.owner, "Clear tomorrow", host, key="a", via="Nightly"
-        )
-        for _ in range(2)
-    )
-    assert (first.outcome, first.text) == ("proposed", "Maria is the only one.")
-    assert [step["name"] for step in first.steps] == ["get_schedule", "cancel_appointment"]
-    assert [(card.id, card.origin, card.via) for card in first.cards + again.cards] == [
-        (1, "routine", "Nightly")
-    ] * 2
-    assert len(model.requests) == len(model.requests[0]["tools"]) == 2
-    assert "Clear tomorrow" not in Panel(panel.bench, office, office.owner).shown()
-
-
-def test_whoever_gives_an_instruction_can_refuse_its_cards(panel, model, office, desk):
-    def make_card(change, plan):
-        if office.visit != getattr(plan, "appointment_id", None):
-            raise Mistake("The routine was revoked.")
-        return cards.propose(
-            desk, office.business, office.owner, plan, "routine", lasts=timedelta(1), within=change
-        )
-
-    model.script(calls(cancel(office), call("block_time", days="Friday")))
-    host = staff_host(desk, office.business, office.owner)
-    answer = run_instruction(panel.bench, office.business, office.owner, "Go", host, make_card=make_card)
-    assert (len(answer.cards), answer.refusals) == (1, ["The routine was revoked."])
