@@ -11,7 +11,7 @@ from bot.agent.memory import Memory
 from bot.agent.moves import Talk, cite
 from bot.agent.trace import Trace
 from bot.conversations.chats import Chat
-from bot.conversations.messages import Message, history
+from bot.conversations.messages import Message, dealt_with
 from bot.conversations.ownership import assistant_may_speak
 from bot.language.answers import read_answer
 from bot.language.identify import language_of, without_names
@@ -43,9 +43,8 @@ class Situation:
         self.settings = chat.business.settings
         self.messages = messages
         self.text = "\n".join(message.text.strip() for message in messages).strip()[:LONGEST_TEXT]
-        latest = history(session, chat.id, HISTORY_MESSAGES + len(messages))
-        self.earlier = [message for message in latest if message.status != "received"]
-        self.has_older = len(latest) == HISTORY_MESSAGES + len(messages)
+        self.earlier = dealt_with(session, chat.id, HISTORY_MESSAGES)
+        self.has_older = len(self.earlier) == HISTORY_MESSAGES
         """Whether the chat may reach back further than `earlier`."""
         self.memory = Memory.model_validate(chat.memory)
         self.memory.name = own_name(self.text) or self.memory.name

@@ -132,7 +132,13 @@ def record_event(change: Change, chat: Chat, name: str, user: User | None = None
     append(change, chat, event)
 
 
-_IN_STATUS = select(Message).filter_by(status=bindparam("status"), chat_id=bindparam("chat_id"))
+# Built once, as every turn runs them.
+_OF_CHAT = select(Message).filter_by(chat_id=bindparam("chat_id"))
+_IN_STATUS = _OF_CHAT.filter_by(status=bindparam("status"))
+_LATEST = (
+    _OF_CHAT.where(Message.direction != "internal").order_by(Message.id.desc()).limit(bindparam("limit"))
+)
+_LATEST_DEALT_WITH = _LATEST.where(Message.status != "received", Message.status != "slowed")
 
 
 def in_status(session: Session, chat_id: int, status: Status) -> list[Message]:
@@ -147,8 +153,12 @@ def unanswered(session: Session, chat_id: int) -> list[Message]:
 
 def history(session: Session, chat_id: int, limit: int) -> list[Message]:
     """The latest messages that went either way, oldest first."""
-    latest = select(Message).where(Message.chat_id == chat_id, Message.direction != "internal")
-    return list(session.scalars(latest.order_by(Message.id.desc()).limit(limit)))[::-1]
+    return list(session.scalars(_LATEST, {"chat_id": chat_id, "limit": limit}))[::-1]
+
+
+def dealt_with(session: Session, chat_id: int, limit: int) -> list[Message]:
+    """As `history`, without what awaits a turn. So a new message does not alter what a model is shown."""
+    return list(session.scalars(_LATEST_DEALT_WITH, {"chat_id": chat_id, "limit": limit}))[::-1]
 
 
 def staff_replies(session: Session, chat_id: int, *, before: int, limit: int) -> list[Message]:

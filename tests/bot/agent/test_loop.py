@@ -305,6 +305,22 @@ def test_a_resumed_turn_shows_the_model_the_same_passages_though_the_search_now_
     assert len(model.requests) == 1 and customer.sources == ["parking"]
 
 
+def test_a_resumed_turn_in_a_long_chat_is_not_paid_for_again_when_a_command_waits_behind_it(
+    customer, model, bench, monkeypatch
+):
+    def die(*_):
+        raise Killed
+
+    model.respond_with(lambda _: say("How can I help?"))
+    customer.say(*["hi"] * 13)
+    customer.send("do you have parking?")
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(turn, "commit", die)
+        turn.run_turns(bench, customer.chat_id)
+    customer.say("/help")
+    assert len(model.requests) == 14
+
+
 def test_the_prefix_is_the_same_for_every_customer_and_the_history_is_bounded(customer, bench, model, clock):
     model.respond_with(lambda _: say("How can I help?"))
     customer.say(*["hi"] * 20)
