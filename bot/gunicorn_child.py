@@ -6,6 +6,8 @@ import threading
 import time
 from typing import Any
 
+from bot.tuning import collect_seldom
+
 workers = 1
 loglevel = "warning"
 logger_class = "bot.telemetry.gunicorn.Logger"
@@ -14,6 +16,7 @@ control_socket_disable = True
 
 
 def when_ready(server: Any) -> None:
+    collect_seldom()
     threading.Thread(target=_stop_with_parent, args=(server,), daemon=True).start()
 
 

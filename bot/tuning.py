@@ -4,6 +4,11 @@ import gc
 import sys
 
 
+def collect_seldom() -> None:
+    """Call it before the slow imports, a quarter of whose time would go to looking for garbage in them."""
+    gc.set_threshold(200_000)
+
+
 def tune_interpreter(*, switch_seconds: float) -> None:
     """Call it once everything is loaded."""
     # After each query a thread waits this long for any other that is computing, often while it holds a

@@ -11,6 +11,7 @@ from bot.config import Config
 from bot.database import connect, migrate
 from bot.desk import Desk
 from bot.jobs.memory import MemoryQueue
+from bot.tuning import collect_seldom
 from tests.standins.anthropic import AnthropicStandin
 from tests.standins.telegram import TelegramStandin
 from tests.standins.twilio import TwilioStandin
@@ -72,6 +73,7 @@ def database():
 
 
 def pytest_configure(config):
+    collect_seldom()
     config.addinivalue_line("markers", "on_both_databases: run on SQLite and on PostgreSQL")
 
 

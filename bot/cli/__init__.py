@@ -15,6 +15,7 @@ from bot.cli import (
     tokens,
     users,
 )
+from bot.tuning import collect_seldom
 from business.errors import Mistake
 
 app = typer.Typer(
@@ -38,6 +39,7 @@ app.add_typer(mcp.commands)
 
 
 def main() -> None:
+    collect_seldom()
     try:
         app(prog_name="frontdesk")
     except Mistake as mistake:
