@@ -11,7 +11,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from business.db import Base, Owned
 from business.errors import Mistake
 from business.preferences import forget_everyone
-from business.settings import Named, Settings
+from business.settings import OWN_CALENDAR, Named, Settings
 from business.text import fold
 
 Kind = Literal["service", "person", "room"]
@@ -99,18 +99,28 @@ def save_settings(session: Session, settings: Settings, now: datetime) -> Busine
         "room": settings.rooms,
     }
     for kind, listed in lists.items():
-        keys = {named.key for named in listed}
-        by_key = {entry.key: entry for entry in stored if entry.kind == kind}
-        # An owner may give an id to something that had none, or name the only person at last.
-        gone = {fold(entry.name): entry for entry in by_key.values() if entry.key not in keys}
-        for entry in by_key.values():
-            entry.archived = True
-        for named in listed:
-            found = by_key.get(named.key) or gone.pop(fold(named.name), None)
-            if not found and kind == "person" and by_key.keys() == {"business"}:
-                found = by_key.pop("business")
+        unclaimed = {entry.key: entry for entry in stored if entry.kind == kind}
+        for named, found in zip(listed, _claim(unclaimed, listed), strict=True):
             entry = found or CatalogEntry(business_id=business.id, kind=kind)
             entry.key, entry.name, entry.archived = named.key, named.name, False
             session.add(entry)
+        for entry in unclaimed.values():
+            entry.archived = True
     session.flush()
     return business
+
+
+def _claim(unclaimed: dict[str, CatalogEntry], listed: Sequence[Named]) -> list[CatalogEntry | None]:
+    """Take out the stored entry of each, if it has one."""
+    found = [unclaimed.pop(named.key, None) for named in listed]
+    # An owner may give an id to something that had none.
+    keys = {fold(entry.name): key for key, entry in unclaimed.items()}
+    found = [
+        entry or unclaimed.pop(keys.get(fold(named.name), ""), None)
+        for named, entry in zip(listed, found, strict=True)
+    ]
+    # The calendar of a business with no staff passes to the first new person.
+    own = unclaimed.get(OWN_CALENDAR)
+    if own and own.kind == "person" and not own.archived and None in found:
+        found[found.index(None)] = unclaimed.pop(OWN_CALENDAR)
+    return found

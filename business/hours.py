@@ -12,6 +12,7 @@ from business.text import fold
 
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 MINUTES_A_DAY = 24 * 60
+_NOON = 12 * 60
 
 _DAY_NAMES = (
     ("monday", "segunda-feira", "lunes"),
@@ -23,7 +24,7 @@ _DAY_NAMES = (
     ("sunday", "domingo"),
 )
 _CLOCK = r"(\d{1,2})(?:[:h.](\d{2})?)?\s*([ap]m)?"
-_SPAN = re.compile(rf"{_CLOCK}\s*(?:-|–|—|to)\s*{_CLOCK}", re.IGNORECASE)
+_SPAN = re.compile(rf"{_CLOCK}\s*(?:[-–—]|to|[aà]s?|até)\s*{_CLOCK}", re.IGNORECASE)
 
 
 class Span(NamedTuple):
@@ -61,6 +62,15 @@ def parse_span(value: Any) -> Span:
     if not match:
         raise ValueError(f'"{value}" is not a span of time. Write it like "09:00-18:00"')
     start, end = (_minutes(*match.groups()[at : at + 3]) for at in (0, 3))
+    # No shop opens in the small hours unless it says so, as with "02:00", "2h" or "2am".
+    if re.match(r"[1-5](?:[:.]\d\d)?\s*[-–—t]", match[0]) and start < end:
+        if not match[6] and end < _NOON:
+            later = Span(start + _NOON, end + _NOON)
+            raise ValueError(
+                f'"{value}" can be read in two ways. Write it like "{later}" or "{Span(start, end)}"'
+            )
+        if match[6] and start + _NOON < end:  # "2-6pm"
+            start += _NOON
     return Span(start, end or MINUTES_A_DAY)
 
 

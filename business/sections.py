@@ -14,6 +14,10 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def setting_name(written: str) -> str:
+    return re.sub(r"[ -]", "_", written.strip().lower())
+
+
 def did_you_mean(value: str, known: Sequence[str]) -> str:
     close = get_close_matches(value, known, n=1)
     return f'Did you mean "{close[0]}"?' if close else ""
@@ -37,7 +41,7 @@ class Section(BaseModel):
     def _accept_any_case(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        tidy = {re.sub(r"[ -]", "_", key.strip().lower()): value for key, value in given.items()}
+        tidy = {setting_name(key): value for key, value in given.items()}
         for key in tidy.keys() - cls.model_fields.keys():
             known = list(cls.model_fields)
             raise ValueError(

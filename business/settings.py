@@ -20,18 +20,23 @@ from pydantic import (
     model_validator,
 )
 
-from business.hours import WEEKDAYS, DaysSetting, Span, SpanSetting, Week
+from business.hours import WEEKDAYS, Days, DaysSetting, Span, SpanSetting, Week
 from business.sections import Language as Language
 from business.sections import Names, Section, Wording, as_list, did_you_mean, in_language
 from business.text import fold, slugify
 from business.tool_settings import HttpTool, McpServer, name_clashes
 
+OWN_CALENDAR = "business"
+"""The key of the only person of a business that lists no staff."""
+
 
 def _parse_price(value: Any) -> Any:
-    """Read "90", "$90.00", "90,00" and "1.250,00", but never guess at "1.250"."""
+    """Read "90", "$90.00", "90,00" and "1.250,00", but never guess at "1.250" or "$.50"."""
     if not isinstance(value, str):
         return value
-    match = re.fullmatch(r"[^\d-]{0,4}(\d{1,3}(?:[., ']\d{3})+|\d+)(?:[.,](\d{1,2}))?\D{0,4}", value.strip())
+    match = re.fullmatch(
+        r"(?![^\w]*[.,]\d)[^\d-]{0,4}(\d{1,3}(?:[., ']\d{3})+|\d+)(?:[.,](\d{1,2}))?\D{0,4}", value.strip()
+    )
     if not match:
         raise ValueError(f'"{value}" is not a price. Write it like "90.00"')
     whole, cents = match.groups()
@@ -282,7 +287,7 @@ class Settings(Section):
     @cached_property
     def people(self) -> list[Staff]:
         """Whose calendars there are. Without staff, the business has one of its own."""
-        return self.staff or [Staff(name=self.name, id="business")]
+        return self.staff or [Staff(name=self.name, id=OWN_CALENDAR)]
 
     def locale(self, language: Language) -> Locale:
         try:
@@ -296,6 +301,14 @@ class Settings(Section):
     def person(self, name: str) -> Staff | None:
         return next((person for person in self.people if person.is_called(name)), None)
 
+    def day_of(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
+
+    def bookable_days(self, now: datetime) -> Days:
+        """From today to the horizon."""
+        today = self.day_of(now)
+        return Days(today, today + timedelta(days=self.booking.horizon_days))
+
     def hours_on(self, day: date) -> list[Span]:
         if any(closed.covers(day) for closed in self.closed_days):
             return []
@@ -303,7 +316,7 @@ class Settings(Section):
 
     def next_open(self, now: datetime) -> datetime | None:
         """`now` itself while open, and None where no hours are set."""
-        today = now.astimezone(self.zone).date()
+        today = self.day_of(now)
         for day in (today + timedelta(days=ahead) for ahead in range(366)):
             for span in self.hours_on(day):
                 opens, closes = span.on(day, self.zone)

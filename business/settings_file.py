@@ -1,23 +1,17 @@
-"""Reading and writing business.toml."""
+"""Reading business.toml. Every wrong setting is told with its key and its fix."""
 
-import codecs
 import re
-import tomllib
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any, get_args
 
-import tomli_w
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from business.errors import Mistake
-from business.hours import WEEKDAYS
-from business.sections import Section
+from business.sections import Section, setting_name
 from business.settings import Settings
-
-FILE = "business.toml"
-MAX_BYTES = 1024 * 1024
+from business.settings_syntax import listing, parse_toml
+from business.settings_writing import toml_value
 
 _EXAMPLES = {"slug": '"my-shop"', "name": '"Cleaning"', "timezone": '"America/New_York"', "minutes": "30"}
 _FIXES = {
@@ -30,21 +24,11 @@ _FIXES = {
     "list": 'write a list, like ["one", "two"]',
 }
 _BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
-_SYNTAX_FIXES = {
-    "Cannot overwrite|Duplicate|Cannot mutate": "this is set twice. Keep one of them",
-    "Cannot declare|Cannot redefine": "this section is there twice. Join the two; each service, member of "
-    "staff or room starts with double brackets, like [[services]]",
-    "Unescaped|Invalid hex": "write each backslash twice, or use / instead",
-    "Illegal character|Unterminated|Expected ['\"]{3}": "a quotation mark is not closed. Add it",
-    "Unclosed array": 'a list lacks a comma or its "]", here or just above. Write it like ["one", "two"]',
-    "Expected '='|Invalid statement": 'write a setting like name = "value", or start a comment with #',
-    r"Expected '\]": "a section's name is one word in brackets, like [hours] or [[services]]",
-}
 
 
 def read_settings(data: bytes) -> Settings:
     """Raises a `Mistake` that lists everything that is wrong."""
-    given = _parse(_decode(data))
+    given = parse_toml(data)
     mistakes: list[str] = []
     known = _known(given, Settings, "", mistakes)
     try:
@@ -54,129 +38,7 @@ def read_settings(data: bytes) -> Settings:
     else:
         if not mistakes:
             return settings
-    raise _mistake(list(dict.fromkeys(mistakes)))
-
-
-def write_settings(settings: Settings) -> str:
-    """TOML that reads back equal, without the settings that are at their defaults."""
-    values = settings.model_dump(mode="json", exclude_defaults=True)
-    for key in ("country", "currency"):  # their defaults follow from the settings before them
-        if Settings.model_validate(values | {key: ""}) == settings:
-            del values[key]
-    sections = {key: value for key, value in values.items() if isinstance(value, dict) or _are_tables(value)}
-    parts = [_lines({key: value for key, value in values.items() if key not in sections})]
-    for key, value in sections.items():
-        if isinstance(value, dict):
-            parts.append(f"[{key}]\n{_lines(value)}")
-        else:
-            parts += (f"[[{key}]]\n{_lines(entry)}" for entry in value)
-    return "\n".join(parts)
-
-
-def _are_tables(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
-
-
-def _lines(values: dict[str, Any], prefix: str = "") -> str:
-    keys = sorted(values, key=WEEKDAYS.index) if set(values) <= set(WEEKDAYS) else list(values)
-    return "".join(
-        _lines(values[key], f"{prefix}{key}.")
-        if isinstance(values[key], dict) and values[key]
-        else f"{prefix}{key} = {_value(values[key])}\n"
-        for key in keys
-    )
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{}"
-    if isinstance(value, list):
-        items = [_value(item) for item in value]
-        if sum(map(len, items)) > 80:
-            return "[\n" + "".join(f"    {item},\n" for item in items) + "]"
-        return f"[{', '.join(items)}]"
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
-
-
-def _mistake(mistakes: list[str]) -> Mistake:
-    if len(mistakes) == 1:
-        return Mistake(f"{FILE}: {mistakes[0]}")
-    return Mistake("\n- ".join([f"{FILE} has {len(mistakes)} mistakes:", *mistakes]))
-
-
-def _decode(data: bytes) -> str:
-    if len(data) > MAX_BYTES:
-        raise _mistake(["it is over the limit of 1 MB. Move long texts into the knowledge folder."])
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    elif b"\0" in data[:2]:
-        text = data.decode("utf-16-le" if data[0] else "utf-16-be", errors="replace")
-    else:
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            readings = [data.decode(encoding, errors="replace") for encoding in ("cp1252", "mac_roman")]
-            text = max(readings, key=lambda text: len(re.findall("[áàâãçéêíñóôõúü“”€£]", text)))
-    if text.startswith("{\\rtf"):
-        raise _mistake(["it was saved as rich text. In TextEdit choose Format > Make Plain Text, and save."])
-    return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a\0"))
-
-
-def _parse(text: str) -> dict[str, Any]:
-    """Mend only the lines that TOML refuses, so that curly quotes inside a good value stay."""
-    lines = re.sub(r"\A\s*?```\w*$|^```\s*\Z", "", text, flags=re.MULTILINE).split("\n")  # pasted from a chat
-    mistakes: list[str] = []
-    while True:
-        try:
-            # As text, so that a price of 1.250 is not quietly taken for 1.25.
-            given = tomllib.loads("\n".join(lines), parse_float=lambda number: number.replace("_", ""))
-            break
-        except RecursionError:
-            raise _mistake(["its brackets are nested too deeply. Close the ones left open."]) from None
-        except tomllib.TOMLDecodeError as error:
-            place = re.search(r"at line (\d+)", str(error))
-            at = int(place[1]) - 1 if place else len("\n".join(lines).rstrip().split("\n")) - 1
-            if (straight := _straighten(lines[at])) != lines[at]:
-                lines[at] = straight
-                continue
-            mistakes.append(
-                f"line {at + 1}, `{lines[at].strip()[:60]}`: {_syntax_fix(str(error), lines[at])}."
-            )
-            # Past a broken heading or list, further errors would only be echoes of this one.
-            if len(mistakes) == 20 or not re.fullmatch(r"[^\[\]]+=(?:[^\[]*|.*\].*)", lines[at]) or not place:
-                raise _mistake(mistakes) from None
-            if "Unclosed" in str(error) and "[" not in lines[at]:
-                raise _mistake(mistakes) from None
-            lines[at] = ""
-    if mistakes:
-        raise _mistake(mistakes)
-    if not given:
-        raise _mistake(["it is empty. It needs at least a slug, a name and a timezone."])
-    return given
-
-
-def _straighten(line: str) -> str:
-    """Undo what an editor does to typed quotes and spaces."""
-    line = re.sub("[\u00a0\u2007\u2009\u202f\u3000]", " ", re.sub("[\u200b\ufeff]", "", line))
-    line = re.sub(r"([=\[,]\s*|^\s*)[“”„]{3}|[“”]{3}(?=\s*$)", r'\1"""', line)
-    line = re.sub(
-        r"([=\[,{]\s*|^\s*)[“”„\"](.*?)[“”\"](?=\s*(?:[\]}#=]|,\s*(?:[“”„\"\]#]|\w+\s*=|$)|$))",
-        r'\1"\2"',
-        line,
-    )
-    return re.sub(r"([=\[,]\s*|^\s*)[‘’]([^\"]*?)[‘’](?=\s*(?:[\],#]|$))", r'\1"\2"', line)
-
-
-def _syntax_fix(error: str, line: str) -> str:
-    for cause, fix in _SYNTAX_FIXES.items():
-        if re.match(cause, error):
-            return fix
-    key, _, value = (part.strip() for part in line.partition("="))
-    if value and not re.search(r"[\"'\[]", value):
-        return f'put the value in quotation marks, like {key} = "{value.partition(" #")[0].strip()}"'
-    return 'give it one value, with text in quotation marks, like name = "Ana" or mon = ["09:00-18:00"]'
+    raise listing(list(dict.fromkeys(mistakes)))
 
 
 def _section_of(model: type[BaseModel], key: str) -> type[Section] | None:
@@ -193,7 +55,7 @@ def _known(given: Any, model: type[Section], path: str, mistakes: list[str]) -> 
         return given
     known: dict[str, Any] = {}
     for written, value in given.items():
-        key = re.sub(r"[ -]", "_", written.strip().lower())
+        key = setting_name(written)
         where = f"{path}.{written}".lstrip(".")
         if key in known:
             mistakes.append(f"{where}: this is set twice. Keep one of them.")
@@ -266,5 +128,5 @@ def _problem(error: ErrorDetails) -> str:
         fix = f"make it {_BOUNDS[bound]} {context[bound]}"
     else:
         fix = _FIXES.get(kind.partition("_")[0], "check it against the starter file")
-    shown = "this" if isinstance(value, dict | list) else _value(value)[:60]
+    shown = "this" if isinstance(value, dict | list) else toml_value(value)[:60]
     return f"{shown} will not do. {fix[0].upper()}{fix[1:]}"

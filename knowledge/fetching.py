@@ -195,8 +195,8 @@ def _addresses(target: httpx.URL, resolve: Resolver, allow_private: bool, deadli
         raise socket.gaierror
     if not allow_private and not all(map(is_public, addresses)):
         raise FetchError(
-            f"{target.host} is a private address. Use a public one, or ask whoever runs this server to "
-            "allow private addresses."
+            f"the host {target.host} is a private address. Use a public one, or ask whoever runs this "
+            "server to allow private addresses."
         )
     return addresses
 

@@ -10,8 +10,7 @@ from sqlalchemy.orm import Session
 
 from bot.agent.situation import Situation
 from bot.appointments.absences.records import open_rebookings
-from bot.appointments.absences.wording import names_of
-from bot.appointments.cards import plan_details
+from bot.appointments.cards import names_of, plan_details
 from bot.conversations.messages import Message, staff_replies
 from bot.language.voice import Voice
 from bot.llm.messages import AssistantMessage, UserMessage

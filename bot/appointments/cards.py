@@ -16,7 +16,7 @@ from tools.plans import BookPlan, Proposal
 def plan_details(voice: Voice, plan: BookPlan, old: Appointment | None = None) -> str:
     settings = voice.settings
     services = [service for key in plan.services if (service := settings.service(key))]
-    people = [person.name for key in plan.people if (person := settings.person(key))]
+    people = names_of(voice, plan.people)
     prices = [part.price for part in old.parts] if old else plan.prices
     title = " + ".join(service.name for service in services)
     details = _details(voice, title, plan.start, people, plan.for_name, services, prices)
@@ -44,7 +44,7 @@ def moved_details(voice: Voice, appointment: Appointment, start: datetime, peopl
         voice,
         appointment.title,
         start,
-        [person.name for key in people if (person := voice.settings.person(key))],
+        names_of(voice, people),
         appointment.for_name,
         _services(voice, appointment),
         [part.price for part in appointment.parts],
@@ -63,6 +63,10 @@ def appointment_line(voice: Voice, appointment: Appointment) -> str:
     if is_stranded(appointment):
         line += " " + voice.say("absence.mark")
     return line
+
+
+def names_of(voice: Voice, keys: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(person.name for key in keys if (person := voice.settings.person(key))))
 
 
 def preparation(voice: Voice, appointment: Appointment) -> str:

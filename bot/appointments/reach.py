@@ -58,7 +58,7 @@ def quiet_around(settings: Settings, moment: datetime) -> tuple[datetime, dateti
     night = Span(start, end if start <= end else end + MINUTES_A_DAY)
     if night.end - night.start == MINUTES_A_DAY:  # "00:00-00:00" turns them off, as "09:00-09:00" does
         return None
-    today = moment.astimezone(settings.zone).date()
+    today = settings.day_of(moment)
     for day in (today - timedelta(days=1), today):
         begins, ends = night.on(day, settings.zone)
         if begins <= moment < ends:

@@ -70,7 +70,8 @@ def send_reminders(desk: Desk, business: Business) -> None:
         .order_by(Appointment.starts_at)
     )
     with desk.read() as session:
-        due = [row for row in session.execute(unreminded) if _is_due(settings, row[2], row[3], now)]
+        rows = session.execute(unreminded).all()
+    due = [row for row in rows if _is_due(settings, row.starts_at, row.placed_at, now)]
     for row in due[:AT_ONCE]:
         with desk.change() as change:
             lock_bookings(change, business, row.customer_id)

@@ -1,6 +1,5 @@
 """Keeping up with the calendars that staff already use. Their addresses are secrets, and are never logged."""
 
-import hashlib
 import logging
 import re
 from datetime import timedelta
@@ -15,6 +14,7 @@ from business.calendar.intervals import Interval, from_minute, to_minute
 from business.calendar.records import Block, Subscription
 from business.errors import Mistake
 from business.hours import Days
+from business.tokens import digest
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +34,12 @@ def watch_calendars(desk: Desk, business: Business) -> None:
     now = desk.clock()
     with desk.read() as session:
         stored = subscriptions(session, business)
-    listed = {(person.key, _digest(url)) for person in business.settings.people for url in person.calendars}
-    if listed == {(one.resource.key, one.digest) for one in stored} and all(
-        one.due_at > now for one in stored
-    ):
+    listed = {(person.key, digest(url)) for person in business.settings.people for url in person.calendars}
+    in_step = listed == {(one.resource.key, one.digest) for one in stored}
+    if in_step and all(one.due_at > now for one in stored):
         return
     with desk.change() as change:
-        lock_business(change.session, business.id)
-        for subscription in _follow_settings(change, change.session.get_one(Business, business.id)):
+        for subscription in _follow_settings(change, lock_business(change.session, business.id)):
             if subscription.due_at <= change.now:
                 subscription.due_at = change.now + READ_EVERY
                 change.enqueue(Job("read_calendar", subscription.id, "chores"))
@@ -66,7 +64,7 @@ def read_calendar(desk: Desk, subscription_id: int) -> None:
     if not url:
         return
     settings = business.settings
-    today = desk.clock().astimezone(settings.zone).date()
+    today = settings.day_of(desk.clock())
     # Staff may book beyond the horizon.
     days = Days(
         today - timedelta(days=7), today + timedelta(days=max(settings.booking.horizon_days + 7, 366))
@@ -77,16 +75,12 @@ def read_calendar(desk: Desk, subscription_id: int) -> None:
             re.sub(r"(?i)^webcals?://", "https://", url),
             max_bytes=MAX_BYTES,
             timeout=TIMEOUT_SECONDS,
-            allow_private=desk.config.flag("FRONTDESK_ALLOW_PRIVATE_URLS"),
+            allow_private=desk.config.flag("FRONTDESK_ALLOW_PRIVATE_URLS", business.slug),
             secret=True,
         )
         busy = read_busy_times(fetched.data, settings, days)
     except FetchError as error:
-        problem = (
-            error.reason[0].upper() + error.reason[1:]
-            if error.reason.startswith(("it", "the"))
-            else error.reason
-        )
+        problem = error.reason[0].upper() + error.reason[1:]
     except Mistake as mistake:
         problem = str(mistake)
     if problem:
@@ -104,9 +98,10 @@ def read_calendar(desk: Desk, subscription_id: int) -> None:
 def _store(session: Session, subscription: Subscription, busy: list[Interval]) -> None:
     blocks = session.scalars(select(Block).filter_by(subscription_id=subscription.id))
     stored = {(to_minute(block.starts_at), to_minute(block.ends_at)): block for block in blocks}
-    for interval in stored.keys() - set(busy):
+    freed = stored.keys() - set(busy)
+    for interval in freed:
         session.delete(stored[interval])
-    if stored.keys() - set(busy):
+    if freed:
         wake_waitlist(session, subscription.business_id)
     session.add_all(
         Block(
@@ -127,13 +122,13 @@ def _follow_settings(change: Change, business: Business) -> list[Subscription]:
     stored = {(one.resource_id, one.digest): one for one in subscriptions(session, business)}
     for key in stored.keys() - listed.keys():
         session.execute(delete(Subscription).filter_by(id=stored.pop(key).id))
-    for (resource_id, digest), url in listed.items():
-        if (resource_id, digest) not in stored:
+    for key, url in listed.items():
+        if key not in stored:
             host = re.match(r"\w+://(?:[^/?#]*@)?([^/:?#]+)", url)
-            stored[resource_id, digest] = Subscription(
+            stored[key] = Subscription(
                 business_id=business.id,
-                resource_id=resource_id,
-                digest=digest,
+                resource_id=key[0],
+                digest=digest(url),
                 host=host[1] if host else "",
                 due_at=change.now,
             )
@@ -145,11 +140,7 @@ def _follow_settings(change: Change, business: Business) -> list[Subscription]:
 def _addresses(session: Session, business: Business) -> dict[tuple[int, str], str]:
     entries = catalog(session, business)
     return {
-        (entries["person", person.key].id, _digest(url)): url
+        (entries["person", person.key].id, digest(url)): url
         for person in business.settings.people
         for url in person.calendars
     }
-
-
-def _digest(url: str) -> str:
-    return hashlib.sha256(url.encode()).hexdigest()

@@ -82,9 +82,8 @@ def remove_entry(desk: Desk, business: Business, entry_id: int) -> None:
     with desk.change() as change:
         session = change.session
         lock_business(session, business.id)
-        if not (
-            entry := session.scalar(select(WaitlistEntry).filter_by(id=entry_id, business_id=business.id))
-        ):
+        entry = session.scalar(select(WaitlistEntry).filter_by(id=entry_id, business_id=business.id))
+        if not entry:
             return
         pending = pending_proposal(session, entry.customer_id)
         if pending and pending.id == entry.proposal_id:
@@ -102,7 +101,7 @@ def _tidy(change: Change, business: Business) -> list[WaitlistEntry]:
     """Close the offers that are over, and drop spent entries. Returns those that await an offer."""
     session, now = change.session, change.now
     lock_business(session, business.id)
-    today = now.astimezone(business.settings.zone).date()
+    today = business.settings.day_of(now)
     awaiting = []
     for entry in waitlist.waiting(session, business, date.min):
         proposal = session.get(Proposal, entry.proposal_id) if entry.proposal_id else None
@@ -162,18 +161,17 @@ def _offer(
         return
     rules = business.settings.booking
     # A yes is held to the notice too, so the offer ends when that would refuse it.
-    minutes = min(
-        rules.waitlist_offer_minutes, to_minute(starts[0]) - rules.notice_minutes - to_minute(change.now)
-    )
+    left = to_minute(starts[0]) - rules.notice_minutes - to_minute(change.now)
+    minutes = max(1, min(rules.waitlist_offer_minutes, left))
     context = Context(change.session, business, entry.customer_id, change.now, chat.language)
     try:
         plan = BookPlan.arranged(context, visit, starts[0])
-        proposal = propose(context, plan, hold_minutes=max(minutes, 1))
+        proposal = propose(context, plan, hold_minutes=minutes)
     except Refused as refusal:
         if refusal.code in ABOUT_THE_TIME:  # it went this instant, but another may do
             entry.checked_at = None
         return
-    entry.proposal_id, entry.offer_until = proposal.id, change.now + timedelta(minutes=max(minutes, 1))
+    entry.proposal_id, entry.offer_until = proposal.id, change.now + timedelta(minutes=minutes)
     entry.offers += 1
     entry.passed = [*entry.passed, *map(to_minute, starts)]  # a no to 10:00 is not answered with 10:15
     _write(change, chat, plan, proposal, entry.offer_until)

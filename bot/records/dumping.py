@@ -12,7 +12,8 @@ from sqlalchemy.orm import Session
 from business.businesses import Business
 from business.documents import list_documents
 from business.errors import Mistake
-from business.settings_file import FILE, write_settings
+from business.settings_syntax import FILE
+from business.settings_writing import write_settings
 
 KNOWLEDGE = "knowledge"
 EARLIER = "earlier-versions"

@@ -65,7 +65,7 @@ def arrange(
         old = get_appointment(session, business, visit.replaces, customer_id=visit.customer_id)
         check_changeable(business, old, now, by_staff=visit.by_staff)
         prefer = old.parts[0].person.key
-    day = start.astimezone(business.settings.zone).date()
+    day = business.settings.day_of(start)
     return Diary(session, business, visit, Days(day, day), now).arrange(start, prefer)
 
 
@@ -123,7 +123,7 @@ def book(session: Session, business: Business, visit: Visit, start: datetime, no
             created_at=now,
         )
     appointment.status = "requested" if visit.needs_approval else "booked"
-    place(session, business, appointment, placements, now)
+    _place(session, business, appointment, placements, now)
     _stop_waiting(session, appointment, moved=bool(visit.replaces))
     return appointment
 
@@ -135,7 +135,7 @@ def check_answers(visit: Visit) -> None:
                 raise Refused("unanswered", question=question)
 
 
-def place(
+def _place(
     session: Session, business: Business, appointment: Appointment, placements: list[Placement], now: datetime
 ) -> None:
     """Write an appointment at placements that were checked under the calendar's lock."""
@@ -208,9 +208,8 @@ def block_time(
         raise Refused("backwards")
     block = Block(business_id=business.id, starts_at=start, ends_at=end, note=note)
     if person:
-        block.resource_id = catalog(session, business)[
-            "person", person_called(business.settings, person).key
-        ].id
+        key = person_called(business.settings, person).key
+        block.resource_id = catalog(session, business)["person", key].id
     lock_business(session, business.id)
     session.add(block)
     session.flush()

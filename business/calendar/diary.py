@@ -100,7 +100,7 @@ class Diary:
     def _check_time(self, minute: int) -> None:
         rules, (earliest, latest) = self._settings.booking, self._bookable()
         if self._visit.by_staff:  # a walk-in is written down once they are in the chair
-            earliest = self._whole_day(self._now.astimezone(self._settings.zone).date())[0]
+            earliest = self._whole_day(self._settings.day_of(self._now))[0]
         if minute < min(earliest, to_minute(self._now)):
             raise Refused("past")
         if contains(union(_clashing(self._attending(), self._visit.minutes)), minute):
@@ -118,7 +118,7 @@ class Diary:
         rules, now = self._settings.booking, to_minute(self._now)
         if self._visit.by_staff:
             return now, self._whole_day(self._days.last)[1]
-        last_day = self._now.astimezone(self._settings.zone).date() + timedelta(days=rules.horizon_days)
+        last_day = self._settings.bookable_days(self._now).last
         return now + rules.notice_minutes, self._whole_day(last_day)[1]
 
     def _steps(self) -> Iterator[int]:
@@ -160,7 +160,7 @@ class Diary:
         return sum(person in part.people for part in self._visit.parts)
 
     def _load(self, person: Staff, minute: int) -> int:
-        day = [self._whole_day(from_minute(minute).astimezone(self._settings.zone).date())]
+        day = [self._whole_day(self._settings.day_of(from_minute(minute)))]
         busy = intersect(day, union(self._busy[self._ids["person", person.key]]))
         return sum(end - start for start, end in busy)
 

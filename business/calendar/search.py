@@ -34,8 +34,7 @@ def nearest_times(
     session: Session, business: Business, visit: Visit, when: When, now: datetime, *, count: int = 3
 ) -> list[datetime]:
     """What to offer when the wish cannot be met: that day if it has room, else the next that does."""
-    today = now.astimezone(business.settings.zone).date()
-    horizon = today + timedelta(days=business.settings.booking.horizon_days)
+    horizon = business.settings.bookable_days(now).last
     wanted = when.at or when.after or when.before
     first = when.day if not when.day or when.day <= horizon else horizon - timedelta(days=6)
     found: list[datetime] = []
@@ -64,8 +63,7 @@ def _free_days(
     session: Session, business: Business, visit: Visit, first: date | None, last: date | None, now: datetime
 ) -> Iterator[list[datetime]]:
     """Each day's free starts, reading the calendar only as far as the caller goes on asking."""
-    today = now.astimezone(business.settings.zone).date()
-    horizon = today + timedelta(days=business.settings.booking.horizon_days)
+    today, horizon = business.settings.bookable_days(now)
     first, last = max(first or today, today), last or horizon
     if not visit.by_staff:
         last = min(last, horizon)

@@ -77,9 +77,16 @@ class Placement:
     @property
     def occupied(self) -> Interval:
         """With the buffers."""
-        return to_minute(self.start) - self.service.buffer_before, to_minute(
-            self.end
-        ) + self.service.buffer_after
+        start, end = to_minute(self.start), to_minute(self.end)
+        return start - self.service.buffer_before, end + self.service.buffer_after
+
+
+def person_called(settings: Settings, name: str) -> Staff:
+    """By name or id. Where there is only one person, no name is needed."""
+    found = settings.person(name) if name or len(settings.people) > 1 else settings.people[0]
+    if not found:
+        raise Refused("unknown_person", name=name, known=_names(settings.people))
+    return found
 
 
 def person_called(settings: Settings, name: str) -> Staff:

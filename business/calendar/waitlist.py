@@ -1,6 +1,6 @@
 """Who is waiting for a time to come free."""
 
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -21,8 +21,7 @@ def join(session: Session, business: Business, visit: Visit, when: When, now: da
     assert visit.customer_id is not None
     visit.check_access()
     settings = business.settings
-    today = now.astimezone(settings.zone).date()
-    horizon = today + timedelta(days=settings.booking.horizon_days)
+    today, horizon = settings.bookable_days(now)
     first, last = max(when.day or today, today), min(when.last_day or when.day or horizon, horizon)
     if last < today:
         raise Refused("past")

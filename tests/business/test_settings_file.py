@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from business.errors import Mistake
 from business.settings import Settings
-from business.settings_file import read_settings, write_settings
+from business.settings_file import read_settings
+from business.settings_writing import write_settings
 
 TOP = 'slug = "aurora"\nname = "Clínica São João"\ntimezone = "America/New_York"\n'
 WHOLE = f"""{TOP}languages = ["pt", "en"]
@@ -89,6 +90,23 @@ def test_curly_quotes_inside_a_value_stay(quotes):
     assert read_settings(f"{TOP}address = {quotes[0]}{address}{quotes[1]}".encode()).address == address
 
 
+@pytest.mark.parametrize(
+    ("typed", "span"),
+    [
+        ("2-6pm", "14:00-18:00"),
+        ("9-5pm", "09:00-17:00"),
+        ("9-10pm", "09:00-22:00"),
+        ("11:30-1pm", "11:30-13:00"),
+        ("9am-10pm", "09:00-22:00"),
+        ("09:00-10pm", "09:00-22:00"),
+        ("9h às 18h30", "09:00-18:30"),
+        ("9 a 18", "09:00-18:00"),
+    ],
+)
+def test_hours_are_read_as_a_sign_gives_them(typed, span):
+    assert str(read_settings(f'{TOP}[hours]\nmon = "{typed}"'.encode()).hours["mon"][0]) == span
+
+
 def test_every_mistake_is_listed_with_its_key_and_its_fix():
     text = """
         slug = "aurora"
@@ -142,6 +160,9 @@ def test_every_mistake_is_listed_with_its_key_and_its_fix():
         ('[[staff]]\nname = "Ana"\nservices = ["Cut"]', 'there is no "Cut"'),
         ('[[services]]\nname = "Cut"\nminutes = true', "will not do. Write a whole number"),
         ('[[services]]\nname = "Cut"\nminutes = 30\nprice = 1.250', "can be read in two ways"),
+        ('[[services]]\nname = "Cut"\nminutes = 30\nprice = "$.50"', "is not a price"),
+        ('[hours]\nmon = "9-12, 2-6"', 'two ways. Write it like "14:00-18:00"'),
+        ('[[staff]]\nname = "Ana"\nbreaks = "1:00-2:00"', "two ways"),
         ("[emergency.reply]\nfr = 'Non'", 'Use "en", "pt" or "es"'),
     ],
 )

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from business.errors import Mistake
-from business.settings_file import read_settings, write_settings
+from business.settings_file import read_settings
+from business.settings_writing import write_settings
 from business.tool_settings import BUILT_IN
 from tools import appointments
 from tools.help import HAND_OFF, search_tool

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import groupby
 
 from pydantic import AwareDatetime, BaseModel
@@ -63,10 +63,8 @@ class Fitting:
     def other_times(self, appointment: Appointment, *, each_day: int = 1) -> Iterator[Slot]:
         """The nearest in time of day: on the same day, then on later days, and last on earlier ones."""
         settings, old = self._business.settings, appointment.starts_at
-        today, day = self._day(self._now), self._day(old)
-        last = min(
-            self._day(self._end) + timedelta(DAYS_SEARCHED), today + timedelta(settings.booking.horizon_days)
-        )
+        (today, horizon), day = settings.bookable_days(self._now), settings.day_of(old)
+        last = min(settings.day_of(self._end) + timedelta(DAYS_SEARCHED), horizon)
         soonest = self._now + timedelta(minutes=settings.booking.notice_minutes)
         wanted = old.astimezone(settings.zone).time()
         later, earlier = Days(max(day, today), last), Days(max(today, day - timedelta(7)), day - timedelta(1))
@@ -96,7 +94,7 @@ class Fitting:
             visit = self._visit(appointment).with_people(people)
         else:
             raise Refused("not_working")
-        day = self._day(start)
+        day = self._business.settings.day_of(start)
         if not people and start == appointment.starts_at:
             with suppress(Refused):
                 staying = self._with_those_who_stay(appointment, visit)
@@ -123,9 +121,6 @@ class Fitting:
             if other is not appointment:
                 diary.suppose_booked(placements, other.customer_id, other.for_name)
         return diary
-
-    def _day(self, moment: datetime) -> date:
-        return moment.astimezone(self._business.settings.zone).date()
 
 
 def _slot(placements: list[Placement]) -> Slot:

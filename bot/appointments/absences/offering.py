@@ -7,7 +7,8 @@ from sqlalchemy import delete, select
 from bot.appointments.absences.fitting import Fitting
 from bot.appointments.absences.planning import AbsencePlan, Unfit, start_from_now, untold_appointments
 from bot.appointments.absences.records import Rebooking
-from bot.appointments.absences.wording import names_of, offer_choices, offer_text
+from bot.appointments.absences.wording import offer_choices, offer_text
+from bot.appointments.cards import names_of
 from bot.appointments.reach import chat_to_tell, lock_bookings
 from bot.appointments.reminders import withdraw_outdated
 from bot.conversations.outbox import notify, voice_for

@@ -35,7 +35,3 @@ def offer_choices(voice: Voice, rebooking: Rebooking) -> list[Choice]:
         Choice(voice.say("absence.others"), "rebook", value, means="no"),
         cancel,
     ]
-
-
-def names_of(voice: Voice, people: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(person.name for key in people if (person := voice.settings.person(key))))

@@ -15,7 +15,7 @@ from bot.outside.listings import watch_servers
 from bot.outside.records import OutsideCall
 from bot.outside.staff import clear_up, decide
 from bot.replay import replay
-from business.settings_file import write_settings
+from business.settings_writing import write_settings
 from tests.standins.model import call, fail, say
 from tests.standins.server import json_response
 from tests.standins.shop import REPAIR, SECRET, Shop

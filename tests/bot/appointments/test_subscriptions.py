@@ -60,6 +60,10 @@ def test_a_private_address_is_read_only_if_that_is_allowed(front, server, enviro
     front.sweep()
     assert ["private address" in one.problem for one in front.rows(Subscription)] == [True, True]
     assert server.connections == 0
+    environment["FRONTDESK_ALLOW_PRIVATE_URLS__AURORA"] = "1"
+    front.configure(staff=[{"name": "Ana", "calendars": server.url}])
+    front.sweep("03-01 09:10")
+    assert [one.problem for one in front.rows(Subscription)] == [""]
 
 
 def test_an_appointment_that_comes_back_through_a_calendar_does_not_block_its_own_time(front, server, desk):

@@ -6,7 +6,7 @@ from bot.cli.running import SAMPLE
 from bot.scenarios.reading import read_scenarios
 from bot.web import create_app
 from business.settings import Settings
-from business.settings_file import write_settings
+from business.settings_writing import write_settings
 from tests.chatting import FAQ, PARKING, Customer, open_clinic
 from tests.dashboard.support import add_login, signed_in_client
 from tests.standins.anthropic import AnthropicStandin

@@ -54,10 +54,20 @@ def test_what_is_removed_is_archived_and_can_come_back(desk):
     assert "10:00" not in salon.free("03-02", "Whitening")
 
 
-def test_the_businesss_own_calendar_passes_to_the_first_person_named(desk):
-    salon = Salon(desk, staff=[])
+@pytest.mark.parametrize("long_ago", [[], [{"name": "Carla"}]])
+def test_the_businesss_own_calendar_passes_to_the_first_person_named(desk, long_ago):
+    salon = Salon(desk, staff=long_ago)
+    salon.configure(staff=[])
     salon.book("03-02 10:00")
     with refused("taken"):
         salon.book("03-02 10:00")
     salon.configure(staff=[{"name": "Ana"}, {"name": "Bruno"}])
+    assert salon.book("03-02 10:00").parts[0].person.name == "Bruno"
+
+
+@pytest.mark.parametrize("team", [["Ana", "Bruno"], ["Bruno", "Ana"]])
+def test_a_business_named_after_its_owner_passes_its_calendar_to_her(desk, team):
+    salon = Salon(desk, name="Ana", staff=[])
+    salon.book("03-02 10:00")
+    salon.configure(staff=[{"name": name} for name in team])
     assert salon.book("03-02 10:00").parts[0].person.name == "Bruno"
