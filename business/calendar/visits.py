@@ -89,14 +89,6 @@ def person_called(settings: Settings, name: str) -> Staff:
     return found
 
 
-def person_called(settings: Settings, name: str) -> Staff:
-    """By name or id. Where there is only one person, no name is needed."""
-    found = settings.person(name) if name or len(settings.people) > 1 else settings.people[0]
-    if not found:
-        raise Refused("unknown_person", name=name, known=_names(settings.people))
-    return found
-
-
 def wanted_parts(settings: Settings, services: Sequence[str], person: str = "") -> tuple[Wanted, ...]:
     """From names or ids. A named person does each part that they can, and anyone does the rest."""
     if not settings.takes_bookings:

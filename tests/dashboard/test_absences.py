@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 from bot.appointments.absences.records import Rebooking
 from bot.conversations.messages import Message
+from bot.staff.cards import propose
+from bot.staff.plans.absences import ReportAbsence
 from business.audit import AuditEntry
 from business.calendar.records import Appointment, Block
 from business.customers import Customer
@@ -62,6 +64,18 @@ def offers_form(staff, **span):
     response = staff.post("/calendar/absences", data={"person": "ana", "day": "2027-03-02"} | span)
     form = html.fromstring(staff.get(response.location).text).get_element_by_id("offers")
     return response.location, dict(form.form_values()) | {"send": ""}
+
+
+def test_staff_are_warned_before_they_send_in_quiet_hours(front, booked, staff, desk, clock):
+    path, _ = offers_form(staff)
+    assert "quiet hours" not in text_of(staff.get(path))
+    clock.now = front.at("03-01 21:30")
+    plan = ReportAbsence(
+        person="ana", start=front.at("03-02 00:00"), end=front.at("03-03 00:00"), decisions={}
+    )
+    propose(desk, front.business, staff.user, plan, "mcp")
+    for page in (path, "/cards"):
+        assert "quiet hours" in text_of(staff.get(page))
 
 
 def test_nothing_is_sent_if_a_time_has_gone_and_nobody_unseen_is_written_to(front, booked, staff):

@@ -18,6 +18,7 @@ from bot.appointments.absences.planning import AbsencePlan, Decision, Unfit, Wis
 from bot.appointments.absences.progress import SETTLED, TO_RING, standings
 from bot.appointments.absences.records import Rebooking
 from bot.appointments.absences.settling import accept_for_customer, call_off
+from bot.appointments.reach import quiet_around
 from bot.dashboard.calendar.forms import (
     asked_day,
     asked_moment,
@@ -63,6 +64,11 @@ def stranded_count() -> int:
     with current_desk().read() as session:
         ahead = Appointment.business_id == business_id, Appointment.starts_at > now
         return session.scalar(counting.where(*ahead)) or 0
+
+
+@pages.app_template_global()
+def in_quiet_hours() -> bool:
+    return bool(quiet_around(current_business().settings, current_desk().clock()))
 
 
 @pages.app_template_filter()
