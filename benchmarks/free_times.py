@@ -19,7 +19,8 @@ from sqlalchemy import insert, select, text
 from sqlalchemy.orm import Session
 
 from bot.config import Config
-from bot.database import connect, migrate
+from bot.database import connect
+from bot.database.schema import migrate
 from business.businesses import catalog, save_settings
 from business.calendar.intervals import to_minute
 from business.calendar.records import Appointment, Occupancy, Part

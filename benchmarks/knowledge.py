@@ -20,7 +20,8 @@ import numpy as np
 import tomli_w
 
 from bot.config import Config
-from bot.database import connect, migrate
+from bot.database import connect
+from bot.database.schema import migrate
 from bot.desk import Desk
 from bot.jobs.memory import MemoryQueue
 from bot.library import Library

@@ -15,9 +15,9 @@ from bot.appointments.reminders import send_reminders
 from bot.appointments.subscriptions import read_calendar, watch_calendars
 from bot.appointments.waitlist_offers import offer_freed_times, watch_waitlist
 from bot.channels.health import check_channels, schedule_checks
+from bot.conversations.chasing import chase_staff
 from bot.conversations.delivery import deliver, give_up_delivery, resume_deliveries
 from bot.conversations.flooding import end_forgotten_pauses, end_pause
-from bot.conversations.ownership import chase_staff
 from bot.desk import Desk
 from bot.library.uploads import give_up_upload, index_documents
 from bot.library.websites import refresh_websites, watch_websites

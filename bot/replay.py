@@ -20,7 +20,8 @@ from bot.business_folder import SETTINGS_FILE, load_business, read_folder_settin
 from bot.config import Config
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
-from bot.database import connect, migrate
+from bot.database import connect
+from bot.database.schema import migrate
 from bot.desk import Desk, system_clock
 from bot.jobs.memory import MemoryQueue
 from bot.local_chat import LocalChat

@@ -9,7 +9,8 @@ from sqlalchemy import Engine
 
 import bot.tables  # noqa: F401
 from bot.config import Config
-from bot.database import connect, is_current, migrate, reachable
+from bot.database import connect, reachable
+from bot.database.schema import is_current, migrate
 from bot.desk import Desk
 from bot.jobs.queue import DurableQueue, migrate_engine
 from bot.telemetry.logs import configure_logging

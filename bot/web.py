@@ -10,14 +10,14 @@ from bot import dashboard
 from bot.channels.telegram.webhooks import telegram_webhooks
 from bot.channels.whatsapp.webhooks import twilio_webhooks
 from bot.config import Config
+from bot.database.outages import DATABASE_AWAY
+from bot.database.postgres import answer_within
 from bot.desk import Desk
 from bot.leases import a_worker_is_alive
-from bot.outages import DATABASE_AWAY
-from bot.postgres import answer_within
-from bot.right_of_way import give_webhooks_right_of_way
+from bot.process.right_of_way import give_webhooks_right_of_way
+from bot.process.tuning import tune_interpreter
 from bot.startup import configure_logging, open_desk
 from bot.telemetry.metrics import metrics_route
-from bot.tuning import tune_interpreter
 
 log = logging.getLogger(__name__)
 

@@ -5,13 +5,13 @@ import os
 import threading
 from contextlib import suppress
 
-from bot import sqlite
 from bot.channels.pollers import Pollers
+from bot.database import sqlite
+from bot.database.outages import DATABASE_AWAY
 from bot.desk import Desk
 from bot.handlers import GIVE_UPS, HANDLERS
 from bot.jobs.runner import Runner
-from bot.outages import DATABASE_AWAY
-from bot.tuning import tune_interpreter
+from bot.process.tuning import tune_interpreter
 from bot.workbench import Workbench
 from business.errors import Mistake
 from knowledge.weights import ModelUnavailable

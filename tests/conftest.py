@@ -8,10 +8,11 @@ from hypothesis import HealthCheck, settings
 from sqlalchemy import create_engine, make_url
 
 from bot.config import Config
-from bot.database import connect, migrate
+from bot.database import connect
+from bot.database.schema import migrate
 from bot.desk import Desk
 from bot.jobs.memory import MemoryQueue
-from bot.tuning import collect_seldom
+from bot.process.tuning import collect_seldom
 from tests.standins.anthropic import AnthropicStandin
 from tests.standins.telegram import TelegramStandin
 from tests.standins.twilio import TwilioStandin

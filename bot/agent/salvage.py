@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import inspect
 
 from bot.agent.trace import Step, Trace
-from bot.outages import DATABASE_AWAY
+from bot.database.outages import DATABASE_AWAY
 
 _salvaged: dict[int, tuple[int, datetime, list[dict[str, Any]]]] = {}
 """By chat: the turn's last message, its start (which is part of each request), and its unstored steps."""

@@ -15,8 +15,8 @@ from bot.agent.triage import triage
 from bot.conversations.attachments import is_unprepared, prepare_inbound
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, unanswered
+from bot.database.outages import DATABASE_AWAY
 from bot.desk import Desk, Job
-from bot.outages import DATABASE_AWAY
 from bot.workbench import Workbench
 from business.businesses import Business
 

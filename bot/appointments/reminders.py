@@ -9,9 +9,9 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 from bot.appointments import cards
 from bot.appointments.reach import Unreachable, chat_to_tell, lock_bookings, quiet_around
 from bot.conversations.chats import Chat
+from bot.conversations.failures import give_up
 from bot.conversations.messages import Choice, Message
 from bot.conversations.outbox import notify, voice_for
-from bot.conversations.parts import give_up
 from bot.desk import Change, Desk
 from business.businesses import Business
 from business.calendar.away import STRANDED

@@ -15,7 +15,7 @@ from bot.cli import (
     tokens,
     users,
 )
-from bot.tuning import collect_seldom
+from bot.process.tuning import collect_seldom
 from business.errors import Mistake
 
 app = typer.Typer(

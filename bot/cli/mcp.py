@@ -59,7 +59,7 @@ def _over_http(host: str, port: int, allowed: list[str]) -> None:
 
     from sqlalchemy import select
 
-    from bot import serving
+    from bot.process import serving
     from business.businesses import Business
 
     for name in allowed:

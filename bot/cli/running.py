@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.common import start, tell
-from bot.signals import stop_on_signals
+from bot.process.signals import stop_on_signals
 from business.errors import Mistake
 
 if TYPE_CHECKING:
@@ -27,10 +27,10 @@ DEMO_LOGIN = "owner@aurora.example"
 @commands.command()
 def demo(host: Host = "127.0.0.1", port: Port = None) -> None:
     """Try Frontdesk with a fictional dental clinic, in a data folder of its own."""
-    from bot import serving
     from bot.business_folder import load_business, read_folder_settings
     from bot.cli.knowledge import progress_bar
     from bot.config import Config
+    from bot.process import serving
     from business.businesses import find_business
     from business.users import add_user, find_user, set_password
 
@@ -67,9 +67,9 @@ def serve(host: Host = "127.0.0.1", port: Port = None) -> None:
     """Run the web server and a worker on this machine."""
     from sqlalchemy import select
 
-    from bot import serving
     from bot.dashboard.access.joining import first_login_link
     from bot.owner.founding import founding_link
+    from bot.process import serving
     from business.businesses import Business
 
     desk = start(migrating=True)

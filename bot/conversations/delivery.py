@@ -15,12 +15,13 @@ from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 
 from bot.channels.base import Channel, ChannelError, Piece, Sent
 from bot.channels.registry import open_channel
-from bot.conversations import parts
+from bot.conversations import failures, parts
 from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.failures import RETRY_SECONDS
 from bot.conversations.messages import Message
-from bot.conversations.parts import RETRY_SECONDS, MessagePart
+from bot.conversations.parts import MessagePart
+from bot.database.outages import when_possible
 from bot.desk import Change, Desk, Job
-from bot.outages import when_possible
 from bot.routines.gate import keeps_back
 from business.businesses import Business
 from business.errors import Mistake
@@ -32,7 +33,7 @@ CLOCK_SLACK = timedelta(seconds=0.5)  # the queue's clock is not ours
 
 
 @dataclass(frozen=True)
-class Step:
+class Attempt:
     """One request: sending a piece or, if the last try is in doubt, looking for it."""
 
     message: Message
@@ -51,22 +52,22 @@ def deliver(desk: Desk, chat_id: int) -> None:
     if not chat:
         return
     channel = open_channel(desk, chat.business, chat.address.channel)
-    step = _advance(desk, chat_id, channel)
+    attempt = _advance(desk, chat_id, channel)
     in_a_row = 0
-    while step and channel:
+    while attempt and channel:
         channel.wait_to_send(in_a_row)
-        record = partial(_record, step=step, outcome=_request(channel, step))
+        record = partial(_record, attempt=attempt, outcome=_request(channel, attempt))
         in_a_row += 1
         advance = partial(_advance, desk, chat_id, channel, record)
         try:
-            step = when_possible(advance)
+            attempt = when_possible(advance)
         except IntegrityError:  # a status report stored the same part at that moment
-            step = when_possible(advance)
+            attempt = when_possible(advance)
 
 
 def _advance(
     desk: Desk, chat_id: int, channel: Channel | None, record: Callable[[Change, Chat], bool] | None = None
-) -> Step | None:
+) -> Attempt | None:
     """Store the last request's outcome and claim the next, in one transaction."""
     with desk.change() as change:
         chat = lock_chat(change.session, chat_id)
@@ -76,8 +77,8 @@ def _advance(
             if message.due_at and message.due_at > change.now + CLOCK_SLACK:
                 return None  # those behind it wait too
             chat.updated_at = change.now
-            if step := _claim(change, chat, channel, message):
-                return step
+            if attempt := _claim(change, chat, channel, message):
+                return attempt
     return None
 
 
@@ -86,27 +87,28 @@ def _unsent(change: Change, chat: Chat) -> list[Message]:
     return sorted(change.session.scalars(waiting), key=lambda message: message.id)
 
 
-def _claim(change: Change, chat: Chat, channel: Channel | None, message: Message) -> Step | None:
+def _claim(change: Change, chat: Chat, channel: Channel | None, message: Message) -> Attempt | None:
     """The message's next request, or None once its fate is settled."""
     if message.kind == "notice" and chat.address.opted_out_at:
-        parts.give_up(message, "opted_out", "The customer has asked not to get such messages.")
+        failures.give_up(message, "opted_out", "The customer has asked not to get such messages.")
         return None
     if keeps_back(change, chat, message):
         return None
     if not channel:
         reason = f"The {chat.address.channel} channel is not set up. `frontdesk doctor` says what is missing."
-        parts.fail(change, chat, message, "not_connected", reason)
+        failures.fail(change, chat, message, "not_connected", reason)
         return None
     try:
         plan = channel.plan(change.session, message)
     except ChannelError as error:
-        parts.fail(change, chat, message, error.code, error.reason)
+        failures.fail(change, chat, message, error.code, error.reason)
         return None
     except SQLAlchemyError:
         raise
     except Exception as error:  # it would fail in the same way for ever, ahead of the chat's other messages
         log.exception("Message %d could not be prepared", message.id)
-        parts.fail(change, chat, message, "internal", f"Preparing it broke off with {type(error).__name__}.")
+        reason = f"Preparing it broke off with {type(error).__name__}."
+        failures.fail(change, chat, message, "internal", reason)
         return None
 
     gone = {part.key for part in parts.parts_of(change.session, message)}
@@ -124,7 +126,7 @@ def _claim(change: Change, chat: Chat, channel: Channel | None, message: Message
         message.status, message.tried_at, message.due_at = "sending", change.now, None
     is_whole = len(plan.pieces) == 1 and not plan.hold
     message.chat = chat  # the channel reads it after the session has closed
-    return Step(message, piece, _latest_ids(change, chat) if message.doubt else [], is_whole)
+    return Attempt(message, piece, _latest_ids(change, chat) if message.doubt else [], is_whole)
 
 
 def _latest_ids(change: Change, chat: Chat) -> list[str]:
@@ -136,54 +138,54 @@ def _latest_ids(change: Change, chat: Chat) -> list[str]:
     return [each for each in change.session.scalars(ours.order_by(MessagePart.id.desc()).limit(100)) if each]
 
 
-def _request(channel: Channel, step: Step) -> Outcome:
+def _request(channel: Channel, attempt: Attempt) -> Outcome:
     try:
-        if step.message.doubt:
-            return channel.find(step.message, step.piece, step.known)
-        return channel.send(step.message, step.piece)
+        if attempt.message.doubt:
+            return channel.find(attempt.message, attempt.piece, attempt.known)
+        return channel.send(attempt.message, attempt.piece)
     except ChannelError as error:
-        log.warning("%s did not take message %d: %s", channel.title, step.message.id, error.code)
+        log.warning("%s did not take message %d: %s", channel.title, attempt.message.id, error.code)
         return error
     except Exception as error:  # a fault of ours must not block the messages behind this one
-        log.error("Sending message %d raised %s", step.message.id, type(error).__name__)
+        log.error("Sending message %d raised %s", attempt.message.id, type(error).__name__)
         log.debug("Its traceback", exc_info=True)
         return ChannelError("unknown", "internal", f"Sending broke off with {type(error).__name__}.")
 
 
-def _record(change: Change, chat: Chat, *, step: Step, outcome: Outcome) -> bool:
+def _record(change: Change, chat: Chat, *, attempt: Attempt, outcome: Outcome) -> bool:
     """False if this worker was taken for dead meanwhile, and another has gone on with the chat."""
-    message = change.session.get_one(Message, step.message.id)
+    message = change.session.get_one(Message, attempt.message.id)
     chat.updated_at = change.now
-    if not step.message.doubt and _was_taken_over(change, message, step):
+    if not attempt.message.doubt and _was_taken_over(change, message, attempt):
         if isinstance(outcome, Sent):
             message.details = message.details | {"maybe_duplicate": True}
         return False
     if isinstance(outcome, Sent):
-        parts.record_sent(change, chat, message, step.piece.key, outcome, is_whole=step.is_whole)
-    elif step.message.doubt:
-        _not_found(change, chat, message, step.piece, outcome)
+        parts.record_sent(change, chat, message, attempt.piece.key, outcome, is_whole=attempt.is_whole)
+    elif attempt.message.doubt:
+        _not_found(change, chat, message, attempt.piece, outcome)
     elif outcome:
         _not_sent(change, chat, message, outcome)
     return True
 
 
-def _was_taken_over(change: Change, message: Message, step: Step) -> bool:
+def _was_taken_over(change: Change, message: Message, attempt: Attempt) -> bool:
     """Whoever finds the mark of a send counts an attempt, but so does a report of an earlier piece."""
-    if message.attempts == step.message.attempts:
+    if message.attempts == attempt.message.attempts:
         return False
-    has_gone = any(part.key == step.piece.key for part in parts.parts_of(change.session, message))
-    return has_gone or bool(message.doubt) or message.tried_at != step.message.tried_at
+    has_gone = any(part.key == attempt.piece.key for part in parts.parts_of(change.session, message))
+    return has_gone or bool(message.doubt) or message.tried_at != attempt.message.tried_at
 
 
 def _not_sent(change: Change, chat: Chat, message: Message, error: ChannelError) -> None:
     if error.outlook == "permanent":
-        parts.fail(change, chat, message, error.code, error.reason)
+        failures.fail(change, chat, message, error.code, error.reason)
     elif message.attempts >= len(RETRY_SECONDS):
         reason = f"{error.reason} It was tried {message.attempts + 1} times."
-        parts.fail(change, chat, message, error.code, reason)
+        failures.fail(change, chat, message, error.code, reason)
     else:
         message.doubt = None if error.outlook == "temporary" else error.outlook
-        parts.try_later(change, chat, message, error)
+        failures.try_later(change, chat, message, error)
 
 
 def _not_found(
@@ -191,7 +193,7 @@ def _not_found(
 ) -> None:
     """Without an error, the provider is sure that it never had the piece."""
     if error and error.outlook != "permanent" and message.attempts < len(RETRY_SECONDS):
-        parts.try_later(change, chat, message, error)
+        failures.try_later(change, chat, message, error)
     elif not error or message.doubt == "unlikely":
         message.doubt = None
     elif message.kind == "reply" and not message.details.get("maybe_duplicate"):
@@ -200,7 +202,7 @@ def _not_found(
         message.details = message.details | {"unconfirmed": True}
         parts.record_sent(change, chat, message, piece.key, Sent(""))
         if message.kind == "reply":
-            parts.tell_staff(change, chat, "It was sent twice, and the provider confirmed neither.")
+            failures.tell_staff(change, chat, "It was sent twice, and the provider confirmed neither.")
 
 
 def give_up_delivery(desk: Desk, chat_id: int) -> None:
@@ -208,7 +210,8 @@ def give_up_delivery(desk: Desk, chat_id: int) -> None:
     with desk.change() as change:
         chat = lock_chat(change.session, chat_id)
         if unsent := _unsent(change, chat):
-            parts.fail(change, chat, unsent[0], "internal", "The worker crashed each time that it was sent.")
+            reason = "The worker crashed each time that it was sent."
+            failures.fail(change, chat, unsent[0], "internal", reason)
 
 
 def retry(change: Change, chat: Chat, message: Message) -> None:

@@ -5,8 +5,8 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.failures import give_up
 from bot.conversations.messages import Message, in_status
-from bot.conversations.parts import give_up
 from bot.desk import Change, Desk, Job
 
 

@@ -1,6 +1,6 @@
 """What a provider made of each piece of a message, and what follows for the message and for staff."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import ForeignKey, String, UniqueConstraint, delete, select
@@ -9,8 +9,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot.channels.base import ChannelError, Sent
 from bot.conversations.chats import Chat, lock_chat
-from bot.conversations.consent import note_blocked, note_opt_out
-from bot.conversations.handoffs import hand_off
+from bot.conversations.failures import RETRY_SECONDS, fail, give_up, tell_staff, try_later
 from bot.conversations.messages import Message
 from bot.desk import Change, Desk, Job
 from business.db import Owned
@@ -19,7 +18,6 @@ from business.db import Owned
 Progress = Literal["sent", "failed", "delivered", "read"]
 _ORDER: tuple[Progress, ...] = ("sent", "failed", "delivered", "read")
 
-RETRY_SECONDS = (2, 5, 15, 30, 60, 120, 300, 600)
 INVITATION = "invitation"
 """The key of a piece that only asks the customer to write, and says nothing of the message's own fate."""
 
@@ -144,30 +142,3 @@ def settle(change: Change, message: Message) -> None:
     else:
         message.status = min((part.status for part in pieces), key=_ORDER.index, default="sent")
         message.failure_code = message.failure_reason = None
-
-
-def try_later(change: Change, chat: Chat, message: Message, error: ChannelError) -> None:
-    delay = max(RETRY_SECONDS[min(message.attempts, len(RETRY_SECONDS) - 1)], error.retry_after)
-    message.status, message.due_at = "queued", change.now + timedelta(seconds=delay)
-    message.failure_code, message.failure_reason = error.code, error.reason
-    message.attempts += 1
-    change.enqueue(Job("deliver", chat.id, "sends", delay))
-
-
-def fail(change: Change, chat: Chat, message: Message, code: str, reason: str) -> None:
-    give_up(message, code, reason)
-    if code == "blocked":
-        note_blocked(change, chat)
-    elif code == "21610":
-        note_opt_out(change, chat)
-    tell_staff(change, chat, reason)
-
-
-def give_up(message: Message, code: str, reason: str) -> None:
-    message.status, message.doubt, message.due_at = "failed", None, None
-    message.failure_code, message.failure_reason = code, reason
-
-
-def tell_staff(change: Change, chat: Chat, reason: str) -> None:
-    summary = f"A message may not have reached the customer. {reason}"
-    hand_off(change, chat, "delivery_failed", summary=summary, evidence={"detail": reason}, quiet=False)

@@ -15,8 +15,8 @@ from sqlalchemy import BigInteger, Executable, delete, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Mapped, mapped_column
 
+from bot.database.outages import when_possible
 from bot.desk import Desk
-from bot.outages import when_possible
 from business.db import Base
 
 log = logging.getLogger(__name__)

@@ -17,14 +17,14 @@ from typing import cast
 
 from dbos import DBOS, WorkflowStatus
 
-from bot import sqlite
+from bot.database import sqlite
+from bot.database.outages import DATABASE_AWAY
+from bot.database.postgres import CONNECT_ARGUMENTS
 from bot.desk import Desk, Job, Lane
 from bot.jobs.crashes import GiveUp, Suspects
 from bot.jobs.liveness import DEAD_AFTER_SECONDS, HEARTBEAT_SECONDS, Heartbeat
 from bot.jobs.queue import APPLICATION, VERSION, WORKFLOW, DurableQueue
 from bot.leases import WORKER_PREFIX, release_lease
-from bot.outages import DATABASE_AWAY
-from bot.postgres import CONNECT_ARGUMENTS
 
 log = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""Run by Alembic, on the connection that `bot.database.migrate` hands it."""
+"""Run by Alembic, on the connection that `bot.database.schema.migrate` hands it."""
 
 from alembic import context
 

@@ -14,7 +14,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from sqlalchemy import Connection, Engine, Integer, MetaData, Table, func, inspect, select
 
-from bot.database import check_revision, migrating, stored_revision, upgrade
+from bot.database.schema import check_revision, migrating, stored_revision, upgrade
 from bot.records.rows import from_json, to_json
 from bot.tables import metadata
 from business.errors import Mistake

@@ -7,8 +7,9 @@ from sqlalchemy.orm import Session, selectinload
 
 from bot.appointments.reach import quiet_around
 from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.failures import give_up
 from bot.conversations.messages import Message
-from bot.conversations.parts import give_up, parts_of
+from bot.conversations.parts import parts_of
 from bot.desk import Change, Desk, Job
 from bot.routines.customers import OUTREACH, interruption
 from bot.routines.permissions import halt_now, halt_of

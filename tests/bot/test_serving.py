@@ -4,7 +4,7 @@ import socket
 import subprocess
 import sys
 
-from bot.serving import address_of, listen
+from bot.process.serving import address_of, listen
 from tests.end_to_end.install import clean_environment, status_of, wait_until
 
 SLOW_APP = """
@@ -23,7 +23,14 @@ def test_after_a_crash_an_open_request_does_not_keep_the_port_from_the_next_star
     (tmp_path / "slow.py").write_text(SLOW_APP)
     with listen("127.0.0.1", 0) as listener:
         url, address = address_of(listener), listener.getsockname()
-        command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.gunicorn_child", "slow:app"]
+        command = [
+            sys.executable,
+            "-m",
+            "gunicorn",
+            "--config",
+            "python:bot.process.gunicorn_child",
+            "slow:app",
+        ]
         command += ["--bind", f"fd://{listener.fileno()}", "--threads", "2", "--graceful-timeout", "30"]
         web = subprocess.Popen(
             command,

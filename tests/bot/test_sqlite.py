@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import event, text
 from sqlalchemy.exc import IntegrityError, OperationalError
 
-from bot import sqlite
+from bot.database import sqlite
 from business.businesses import Business, lock_business
 from tests.support import add_business
 

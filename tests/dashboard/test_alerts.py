@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from bot.alerts.sending import send_alerts
-from bot.conversations.ownership import chase_staff
+from bot.conversations.chasing import chase_staff
 from bot.handlers import HANDLERS
 from tests.dashboard.chats import customer_says, sent_to, stored_chat, waiting_chat
 from tests.dashboard.support import text_of

@@ -18,7 +18,7 @@ from sqlalchemy import func, select
 
 from bot.business_folder import load_business
 from bot.config import Config
-from bot.database import stored_revision
+from bot.database.schema import stored_revision
 from bot.handlers import GIVE_UPS
 from bot.jobs.crashes import Suspects
 from bot.jobs.memory import MemoryQueue

@@ -9,9 +9,9 @@ from bot.appointments import cards
 from bot.appointments.absences.fitting import Slot
 from bot.appointments.absences.records import STILL_NEEDED, Rebooking
 from bot.appointments.reach import chat_to_tell, lock_bookings
+from bot.conversations.failures import give_up
 from bot.conversations.messages import NOT_SEEN, Message
 from bot.conversations.outbox import notify, voice_for
-from bot.conversations.parts import give_up
 from bot.desk import Change, Desk
 from business.audit import record
 from business.businesses import Business

@@ -7,8 +7,8 @@ from functools import partial
 from sqlalchemy import select
 from sqlalchemy.orm import selectinload
 
+from bot.database.outages import DATABASE_AWAY
 from bot.desk import Desk
-from bot.outages import DATABASE_AWAY
 from bot.staff import cards
 from bot.staff.acting import Acting, StaffPlan
 from bot.staff.assistant.history import Screen, close, open_question

@@ -9,8 +9,8 @@ from bot.channels import pace
 from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp.channel import WhatsApp
 from bot.conversations.delivery import deliver, resume_deliveries
+from bot.conversations.failures import RETRY_SECONDS
 from bot.conversations.flooding import end_forgotten_pauses, end_pause
-from bot.conversations.parts import RETRY_SECONDS
 from bot.handlers import GIVE_UPS
 from tests.standins.mail import free_port
 from tests.standins.server import json_response

@@ -65,7 +65,7 @@ def test_text_logs_hide_secrets_too(tmp_path):
 
 def test_gunicorns_master_and_workers_write_json(environment, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.gunicorn_child"]
+        command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.process.gunicorn_child"]
         command += ["--log-level", "info", "--bind", f"fd://{listener.fileno()}", "bot.web:create_app()"]
         web = subprocess.Popen(
             command,

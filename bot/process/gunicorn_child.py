@@ -6,7 +6,7 @@ import threading
 import time
 from typing import Any
 
-from bot.tuning import collect_seldom
+from bot.process.tuning import collect_seldom
 
 workers = 1
 loglevel = "warning"

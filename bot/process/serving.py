@@ -9,7 +9,7 @@ import threading
 
 from bot.desk import Desk
 from bot.jobs.liveness import expire_dead_workers
-from bot.signals import stop_on_signals
+from bot.process.signals import stop_on_signals
 from business.errors import Mistake
 
 WEB_THREADS = 16
@@ -37,7 +37,7 @@ def serve(desk: Desk, listener: socket.socket) -> bool:
     """Runs until told to stop. False if it stopped because the web process died."""
     stopping = stop_on_signals()
     expire_dead_workers(desk)
-    command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.gunicorn_child"]
+    command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.process.gunicorn_child"]
     command += ["--bind", f"fd://{listener.fileno()}", "--threads", str(WEB_THREADS), "bot.web:create_app()"]
     web = subprocess.Popen(
         command,

@@ -1,0 +1,40 @@
+"""What becomes of a message that did not go: another try, or a word to staff."""
+
+from datetime import timedelta
+
+from bot.channels.base import ChannelError
+from bot.conversations.chats import Chat
+from bot.conversations.consent import note_blocked, note_opt_out
+from bot.conversations.handoffs import hand_off
+from bot.conversations.messages import Message
+from bot.desk import Change, Job
+
+RETRY_SECONDS = (2, 5, 15, 30, 60, 120, 300, 600)
+TWILIO_OPT_OUT = "21610"
+
+
+def try_later(change: Change, chat: Chat, message: Message, error: ChannelError) -> None:
+    delay = max(RETRY_SECONDS[min(message.attempts, len(RETRY_SECONDS) - 1)], error.retry_after)
+    message.status, message.due_at = "queued", change.now + timedelta(seconds=delay)
+    message.failure_code, message.failure_reason = error.code, error.reason
+    message.attempts += 1
+    change.enqueue(Job("deliver", chat.id, "sends", delay))
+
+
+def fail(change: Change, chat: Chat, message: Message, code: str, reason: str) -> None:
+    give_up(message, code, reason)
+    if code == "blocked":
+        note_blocked(change, chat)
+    elif code == TWILIO_OPT_OUT:
+        note_opt_out(change, chat)
+    tell_staff(change, chat, reason)
+
+
+def give_up(message: Message, code: str, reason: str) -> None:
+    message.status, message.doubt, message.due_at = "failed", None, None
+    message.failure_code, message.failure_reason = code, reason
+
+
+def tell_staff(change: Change, chat: Chat, reason: str) -> None:
+    summary = f"A message may not have reached the customer. {reason}"
+    hand_off(change, chat, "delivery_failed", summary=summary, evidence={"detail": reason}, quiet=False)

@@ -1,0 +1,1 @@
+"""How a process starts, shares the machine and stops. Nothing here knows of chats."""
