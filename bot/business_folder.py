@@ -46,7 +46,7 @@ def load_business(
         business = save_settings(change.session, settings, change.now)
         business.loaded_json = business.settings_json
     report = load_folder(desk, business.id, folder, force=force, progress=progress)
-    report.failures |= refresh_websites(desk, business.id, only_if_due=True).failures
+    report.failures |= refresh_websites(desk, business.id).failures
     return business, report
 
 

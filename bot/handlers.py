@@ -82,9 +82,7 @@ HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
     "sweep": lambda bench, _: sweep(bench.desk),
     "alert_staff": lambda bench, chat_id: send_alerts(bench.desk, chat_id),
     "index_documents": lambda bench, business_id: index_documents(bench.desk, business_id),
-    "refresh_websites": lambda bench, business_id: refresh_websites(
-        bench.desk, business_id, only_if_due=True
-    ),
+    "refresh_websites": lambda bench, business_id: refresh_websites(bench.desk, business_id),
     "offer_freed_times": lambda bench, business_id: offer_freed_times(bench.desk, business_id),
     "read_calendar": lambda bench, subscription_id: read_calendar(bench.desk, subscription_id),
     "run_routine": run_routine,

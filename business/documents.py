@@ -26,6 +26,7 @@ class Document(Owned):
     status: Mapped[Status] = mapped_column(String(16))
     """A folder's file that is deleted in the dashboard stays as "removed", so that a load can warn."""
     error: Mapped[str] = mapped_column(default="")
+    """Why it failed. Of one that is ready, the part that could not be read."""
     data: Mapped[bytes | None] = mapped_column(LargeBinary, deferred=True)
     """The version that customers are answered from. Web pages keep only their passages."""
     digest: Mapped[str] = mapped_column(default="")

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from knowledge.lines import fold
+from knowledge.words import bare
 
 _QUALIFIER = re.compile(
     r"\b(?:faqs?|customers?|clients?|clientes?|frequently asked|frequentes?|frecuentes?"
@@ -32,13 +32,13 @@ def role(name: str) -> str:
     """One of the keys of `_ROLES`, or "" for any other column."""
     if len(name) > 40:
         return ""
-    bare = " ".join(_QUALIFIER.sub("", fold(re.sub(r"\(.*\)", "", name))).split())
-    return next((role for role, names in _ROLES.items() if re.fullmatch(names, bare)), "")
+    core = " ".join(_QUALIFIER.sub("", bare(re.sub(r"\(.*\)", "", name))).split())
+    return next((role for role, names in _ROLES.items() if re.fullmatch(names, core)), "")
 
 
 def is_usual_name(cell: str) -> bool:
     """Whether columns are often called this."""
-    return len(cell) < 40 and bool(role(cell) or _OTHER_NAMES.search(fold(cell)))
+    return len(cell) < 40 and bool(role(cell) or _OTHER_NAMES.search(bare(cell)))
 
 
 def names_faq(cells: list[str]) -> bool:

@@ -25,8 +25,7 @@ MAX_REDIRECTS = 5
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _CHUNK = 64 * 1024
-
-Resolver = Callable[[str, int], list[str]]
+_FAILURES = (OSError, http.client.HTTPException, zlib.error, UnicodeError)
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,6 @@ def fetch(
     timeout: float,
     allow_private: bool = False,
     secret: bool = False,
-    resolve: Resolver = resolve_host,
     check_redirect: Callable[[str], None] | None = None,
 ) -> Fetched:
     """`max_bytes` bounds the body once decompressed, and `timeout` the whole call, in seconds.
@@ -94,7 +92,7 @@ def fetch(
         target = _parse(url.strip())
         shown = target.host if secret else str(target.copy_with(username=None, password=None))
         for _ in range(MAX_REDIRECTS + 1):
-            addresses = _addresses(target, resolve, allow_private, deadline)
+            addresses = _addresses(target, allow_private, deadline)
             with _request(target, addresses, deadline) as response:
                 location = response.getheader("Location")
                 if response.status not in (301, 302, 303, 307, 308) or not location:
@@ -105,11 +103,8 @@ def fetch(
         raise FetchError(f"it redirects more than {MAX_REDIRECTS} times. Check the address in a browser.")
     except FetchError as error:
         failure = error
-    except (OSError, http.client.HTTPException, zlib.error, UnicodeError) as error:
-        late = isinstance(error, TimeoutError) or time.monotonic() >= deadline
-        failure = FetchError(
-            f"it took more than {timeout:g} seconds. Try again later." if late else _why(error)
-        )
+    except _FAILURES as error:
+        failure = FetchError(_why(error, deadline, timeout))
     # Raised out here, so that no earlier error with the address in it is chained to this one.
     failure.args = (f"{shown}: {failure.reason}",)
     failure.__context__ = None
@@ -134,24 +129,26 @@ def exchange(
     deadline = time.monotonic() + timeout
     try:
         target = _parse(url)
-        addresses = _addresses(target, resolve_host, allow_private, deadline)
+        addresses = _addresses(target, allow_private, deadline)
         with _request(target, addresses, deadline, method, headers, body, before_sending) as response:
             return response.status, _body(response, max_bytes), response.headers.get_content_charset() or ""
-    except (OSError, http.client.HTTPException, zlib.error, UnicodeError) as error:
-        late = isinstance(error, TimeoutError) or time.monotonic() >= deadline
-        reason = f"it took more than {timeout:.2g} seconds." if late else _why(error)
+    except _FAILURES as error:
+        reason = _why(error, deadline, timeout)
     raise FetchError(reason)
 
 
 def checked_addresses(url: str, *, timeout: float, allow_private: bool) -> list[str]:
     """For a client with sockets of its own, which must then connect to these and no others."""
+    deadline = time.monotonic() + timeout
     try:
-        return _addresses(_parse(url), resolve_host, allow_private, time.monotonic() + timeout)
-    except (OSError, UnicodeError) as error:
-        raise FetchError(_why(error)) from None
+        return _addresses(_parse(url), allow_private, deadline)
+    except _FAILURES as error:
+        raise FetchError(_why(error, deadline, timeout)) from None
 
 
-def _why(error: Exception) -> str:
+def _why(error: Exception, deadline: float, timeout: float) -> str:
+    if isinstance(error, TimeoutError) or time.monotonic() >= deadline:
+        return f"it took more than {timeout:.2g} seconds. Try again later."
     if isinstance(error, socket.gaierror | UnicodeError):
         return "there is no server of that name. Check its spelling."
     if isinstance(error, ssl.SSLCertVerificationError):
@@ -180,12 +177,12 @@ def _left(deadline: float) -> float:
     return left
 
 
-def _addresses(target: httpx.URL, resolve: Resolver, allow_private: bool, deadline: float) -> list[str]:
+def _addresses(target: httpx.URL, allow_private: bool, deadline: float) -> list[str]:
     answer: Future[list[str]] = Future()
 
     def look_up() -> None:
         try:
-            answer.set_result(resolve(target.raw_host.decode(), _port(target)))
+            answer.set_result(resolve_host(target.raw_host.decode(), _port(target)))
         except Exception as error:
             answer.set_exception(error)
 
@@ -195,8 +192,8 @@ def _addresses(target: httpx.URL, resolve: Resolver, allow_private: bool, deadli
         raise socket.gaierror
     if not allow_private and not all(map(is_public, addresses)):
         raise FetchError(
-            f"the host {target.host} is a private address. Use a public one, or ask whoever runs this "
-            "server to allow private addresses."
+            f"the host {target.host} is a private address. Use a public one, or set "
+            "FRONTDESK_ALLOW_PRIVATE_URLS=1 on the server."
         )
     return addresses
 

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
@@ -66,9 +67,8 @@ class Index:
         collection = self._collection(section)
         prefix = f"{section.owner}:"
         held: set[str] = set()
-        while page := collection.get(where=section.where, include=[], offset=len(held), limit=20 * BATCH)[
-            "ids"
-        ]:
+        read = partial(collection.get, where=section.where, include=[], limit=20 * BATCH)
+        while page := read(offset=len(held))["ids"]:
             held.update(key.removeprefix(prefix) for key in page)
         gone, missing = sorted(held.difference(keys)), sorted(keys if afresh else set(keys) - held)
         for start in range(0, len(gone), BATCH):

@@ -1,8 +1,9 @@
 """What a line of text looks like: a price, a point of a list, a question, the rest of a sentence."""
 
 import re
-import unicodedata
 from itertools import pairwise
+
+from knowledge.words import words
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|\b(?:USD|EUR|GBP|BRL|MXN|ARS|COP|CLP|CAD|AUD|CHF)\b)"
 _NUMBER = r"\d(?:[\d.,]{0,14}\d)?"
@@ -27,14 +28,11 @@ DAY = re.compile(
     r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?\b|\b(?:segunda|terca|quarta|quinta|sexta"
     r"|sabado|domingo|lunes|martes|miercoles|jueves|viernes|seg|ter|qua|qui|sex|sab|dom|lun|mie|jue|vie)s?\b"
 )
-"""A weekday, in folded text."""
+"""A weekday, in `bare` text."""
+_QUESTION_END = re.compile(
+    r'\?[!"”) \u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]*$'
+)  # an emoji may follow
 _LABELLED = re.compile(r"[^\s:.]+(?: [^\s:.]+){0,3}: \S")
-
-
-def fold(text: str) -> str:
-    """Lower-case words without accents or punctuation."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return " ".join(re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", letters)))
 
 
 def count_words(text: str) -> int:
@@ -46,7 +44,7 @@ def ends_sentence(text: str) -> bool:
 
 
 def is_question(text: str) -> bool:
-    return text.rstrip('!"”) ').endswith("?") and "\n" not in text and count_words(text) <= 35
+    return bool(_QUESTION_END.search(text[-20:])) and "\n" not in text and count_words(text) <= 35
 
 
 def is_title(text: str) -> bool:
@@ -66,7 +64,7 @@ def has_price(text: str) -> bool:
 def is_only_price(text: str) -> bool:
     rest = _PRICE_AT_END.sub("", _MONEY.sub("", text)) if len(text) < 40 else text
     fillers = {"from", "only", "each", "a", "partir", "de", "desde", "price", "preco", "precio", "to"}
-    return rest != text and set(fold(rest).split()) <= fillers
+    return rest != text and fillers.issuperset(words(rest))
 
 
 def priced_thing(text: str) -> str:

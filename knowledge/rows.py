@@ -7,10 +7,12 @@ from itertools import groupby
 
 from knowledge.blocks import Row, Table
 from knowledge.columns import names_faq, role
-from knowledge.lines import DAY, count_words, ends_sentence, fold, has_price, is_question
+from knowledge.lines import DAY, count_words, ends_sentence, has_price, is_question
 from knowledge.passages import Passage
+from knowledge.words import bare
 
 _CODE = re.compile(r"[A-Z]*[-_]?\d[\w-]*")
+_TICK = re.compile(r"yes|no|sim|n[aã]o|s[ií]|included|[-–—x✓✔✗✘✅❌]", re.IGNORECASE)
 
 
 class AmbiguousTable(Exception):
@@ -41,7 +43,7 @@ def table_passages(table: Table, headings: list[str], lead: str) -> list[Passage
             for number, (question, answer) in enumerate(pairs)
             for entry in _entries(table, question, answer, named=number == 0)
         ]
-    found = _week(table) or _row_texts(table)
+    found = _whole(table) or _row_texts(table)
     return [
         Passage(
             "",
@@ -133,11 +135,21 @@ def _wordings(row: Row, roles: list[str], question_at: int) -> list[str]:
     return [" ".join(wording.split()) for wording in found if wording.strip()]
 
 
-def _week(table: Table) -> list[tuple[str, str, str]]:
-    """Opening hours are asked for as a whole, so a short table of weekdays stays one passage."""
-    if not 1 < len(table.rows) <= 8 or len(table.header) > 4:
-        return []
-    if sum(bool(DAY.match(fold(row.cells[0]))) for row in table.rows) < max(2, len(table.rows) - 1):
+def _is_week(table: Table) -> bool:
+    days = sum(bool(DAY.match(bare(row.cells[0]))) for row in table.rows)
+    return len(table.rows) <= 8 and days >= max(2, len(table.rows) - 1)
+
+
+def _compares(table: Table) -> bool:
+    """Whether it ticks off what each of several plans includes."""
+    cells = [cell for row in table.rows for cell in row.cells[1:] if cell]
+    ticked = sum(bool(_TICK.fullmatch(cell)) for cell in cells) > len(cells) / 2
+    return ticked and len(table.header) > 2 and not role(table.header[0]) and all(table.header[1:])
+
+
+def _whole(table: Table) -> list[tuple[str, str, str]]:
+    """Opening hours and comparisons are asked for as a whole, so a short table of them stays one passage."""
+    if not 1 < len(table.rows) <= 12 or len(table.header) > 4 or not (_is_week(table) or _compares(table)):
         return []
     lines = []
     for row in table.rows:
@@ -159,7 +171,7 @@ def _row_texts(table: Table) -> list[tuple[str, str, str]]:
             if heads and below and sum(map(bool, below.cells)) > 1:
                 # It may be a service whose price was left blank, so only its look makes it a section.
                 if _opens_section(table, row, section):
-                    section = cells[0]
+                    section = cells[0].rstrip(":")
                     continue
             elif not heads:
                 found.append(("", "", cells[0]))

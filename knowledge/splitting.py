@@ -7,12 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from knowledge.blocks import MINOR, Block, Heading, Item, Paragraph, Prose, Row, Table
-from knowledge.lines import (
-    count_words,
-    ends_sentence,
-    is_question,
-    without_leaders,
-)
+from knowledge.lines import count_words, ends_sentence, is_question, without_leaders
 from knowledge.passages import Passage
 from knowledge.price_lists import Offer, take_offers
 from knowledge.questions import mark_questions

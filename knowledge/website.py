@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlencode
 import httpx
 from protego import Protego
 
-from knowledge.fetching import AGENT, Fetched, FetchError, Resolver, TooLarge, fetch, in_bytes, resolve_host
+from knowledge.fetching import AGENT, Fetched, FetchError, TooLarge, fetch, in_bytes
 from knowledge.passages import Passage
 from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, naming, read_file, webpage
 from knowledge.readers.limits import MEGABYTE, Refusal
@@ -30,6 +30,7 @@ _NOT_A_PAGE = re.compile(
     r"|docx?|xlsx?|pptx?)$|/(?:wp-admin|wp-json|wp-login\.php|cdn-cgi|feed|cart|checkout|log-?(?:in|out))(?:/|$)",
     re.IGNORECASE,
 )
+_LOCATION = re.compile(r"<loc>\s*(?:<!\[CDATA\[)?([^<\]\s]+)")
 _TRACKING = re.compile(r"utm_.*|fbclid|gclid|msclkid|mc_[ce]id|ref|phpsessid|replytocom|share", re.IGNORECASE)
 
 
@@ -63,22 +64,14 @@ class Crawl:
         return not self.stopped and all(failure.gone for failure in self.failures)
 
 
-def crawl(
-    url: str,
-    *,
-    allow_private: bool = False,
-    max_pages: int = MAX_PAGES,
-    max_bytes: int = MAX_BYTES,
-    max_seconds: float = MAX_SECONDS,
-    resolve: Resolver = resolve_host,
-) -> Crawl:
+def crawl(url: str, *, allow_private: bool = False) -> Crawl:
     """The pages of one site, nearest to `url` first. What goes wrong is in the result, and never raised."""
     url = url.strip()
     start = _normal(url if "://" in url else f"https://{url}")
     if start is None:
         reason = "it is not a web address. Write it like https://example.com."
         return Crawl(failures=[Failure(url, reason, gone=False)])
-    return _Crawler(start, allow_private, resolve, max_pages, max_bytes, max_seconds).run()
+    return _Crawler(start, allow_private).run()
 
 
 def read_page(page: Page) -> list[Passage]:
@@ -114,18 +107,9 @@ def _identity(url: httpx.URL) -> tuple[str, bytes]:
 
 
 class _Crawler:
-    def __init__(
-        self,
-        start: httpx.URL,
-        allow_private: bool,
-        resolve: Resolver,
-        max_pages: int,
-        max_bytes: int,
-        max_seconds: float,
-    ) -> None:
-        self.start, self.allow_private, self.resolve = start, allow_private, resolve
-        self.max_pages, self.max_bytes, self.max_seconds = max_pages, max_bytes, max_seconds
-        self.deadline = time.monotonic() + max_seconds
+    def __init__(self, start: httpx.URL, allow_private: bool) -> None:
+        self.start, self.allow_private = start, allow_private
+        self.deadline = time.monotonic() + MAX_SECONDS
         self.result = Crawl()
         self.queue = deque([start])
         self.queued = {_identity(start)}
@@ -154,12 +138,12 @@ class _Crawler:
 
     def limit_reached(self) -> str:
         # Broken links and repeats are not pages, but there may be no end of them.
-        if len(self.result.pages) >= self.max_pages or self.requests >= self.max_pages * 3:
-            return f"it has more than the limit of {self.max_pages} pages"
-        if self.bytes >= self.max_bytes:
-            return f"it is over the limit of {in_bytes(self.max_bytes)}"
+        if len(self.result.pages) >= MAX_PAGES or self.requests >= MAX_PAGES * 3:
+            return f"it has more than the limit of {MAX_PAGES} pages"
+        if self.bytes >= MAX_BYTES:
+            return f"it is over the limit of {in_bytes(MAX_BYTES)}"
         if max(time.monotonic(), self.not_before) >= self.deadline:
-            return f"reading it took more than the limit of {self.max_seconds:g} seconds"
+            return f"reading it took more than the limit of {MAX_SECONDS:g} seconds"
         return ""
 
     def get(self, url: httpx.URL | str, max_bytes: int, checked: bool = True) -> Fetched:
@@ -168,7 +152,6 @@ class _Crawler:
             max_bytes=max_bytes,
             timeout=PAGE_SECONDS,
             allow_private=self.allow_private,
-            resolve=self.resolve,
             check_redirect=self.check if checked else None,
         )
 
@@ -196,7 +179,7 @@ class _Crawler:
             raise FetchError(f"the site's robots.txt forbids reading it. {advice}", gone=True)
 
     def visit(self, url: httpx.URL) -> None:
-        room = self.max_bytes - self.bytes
+        room = MAX_BYTES - self.bytes
         try:
             self.check(str(url))
             time.sleep(max(0.0, self.not_before - time.monotonic()))
@@ -207,8 +190,8 @@ class _Crawler:
             with naming(str(url)):
                 self.take(fetched)
         except FetchError as error:
-            if isinstance(error, TooLarge) and room < min(self.max_bytes, MAX_FILE_BYTES):
-                self.result.stopped = f"it is over the limit of {in_bytes(self.max_bytes)}"
+            if isinstance(error, TooLarge) and room < min(MAX_BYTES, MAX_FILE_BYTES):
+                self.result.stopped = f"it is over the limit of {in_bytes(MAX_BYTES)}"
             else:
                 self.result.failures.append(Failure(str(url), error.reason, error.gone))
         except UnreadableFile as error:
@@ -224,14 +207,15 @@ class _Crawler:
         suffix = ".pdf" if data.startswith(b"%PDF-") else _KINDS.get(fetched.content_type or "text/html")
         if suffix is None or not data.strip():
             return
+        own = data
         if suffix == ".html":
             if len(data) > MAX_HTML_BYTES:
                 raise Refusal(f"it is over the limit of {MAX_HTML_BYTES // MEGABYTE} MB for a web page.")
             visited = webpage.visit(data, str(url), fetched.charset, self.surroundings)
             for link in visited.links:
                 self.offer(link)
-            data = visited.content
-        digest = hashlib.sha256(visited.own_text.encode() if suffix == ".html" else data).digest()
+            data, own = visited.content, visited.own_text.encode()
+        digest = hashlib.sha256(own).digest()
         if data and digest not in self.contents:
             self.result.pages.append(Page(str(url), (PurePosixPath(url.path).stem or "index") + suffix, data))
         self.contents.add(digest)
@@ -254,9 +238,7 @@ class _Crawler:
                 return
             with suppress(FetchError, httpx.InvalidURL):
                 self.check(address := maps.popleft())
-                data = self.get(address, min(self.max_bytes - self.bytes, MAX_HTML_BYTES)).data
+                data = self.get(address, min(MAX_BYTES - self.bytes, MAX_HTML_BYTES)).data
                 self.bytes += len(data)
-                for found in re.findall(
-                    r"<loc>\s*(?:<!\[CDATA\[)?([^<\]\s]+)", data.decode(errors="replace")
-                ):
+                for found in _LOCATION.findall(data.decode(errors="replace")):
                     (maps.append if b"<sitemapindex" in data else self.offer)(html.unescape(found))

@@ -66,6 +66,11 @@ def words(text: str) -> list[str]:
     return WORD.findall(fold(text))
 
 
+def bare(text: str) -> str:
+    """Folded, and without punctuation."""
+    return " ".join(words(text))
+
+
 def guess_language(text: str) -> str:
     """The language whose common words the text uses most, or "" when none leads."""
     found = words(text)

@@ -10,16 +10,15 @@ from bot.desk import Desk
 from bot.library.storing import (
     LoadReport,
     Progress,
+    embed_file,
     embed_outdated,
-    embed_passages,
-    encoder_of,
     locked_document,
     part_of,
     replace_passages,
 )
 from business.documents import Document, digest_of, list_documents
 from business.errors import Mistake
-from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, is_litter, read_file
+from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, is_litter
 
 
 def overwritten_edits(session: Session, business_id: int, folder: Path) -> list[str]:
@@ -55,15 +54,10 @@ def load_folder(
         try:
             data = _read(name, path)
             digest = digest_of(data)
-            if before and before.digest == digest:
+            if before and _is_loaded(before, digest):
                 report.unchanged.append(name)
-                if (before.origin, before.status, before.folder_digest) == ("folder", "ready", digest):
-                    continue
-                rows = None
-            else:
-                encoder = encoder_of(desk, business_id)
-                advance = part_of(progress, name, number, len(files))
-                rows = embed_passages(desk, business_id, encoder, read_file(name, data), advance)
+                continue
+            embedded = embed_file(desk, business_id, name, data, part_of(progress, name, number, len(files)))
         except UnreadableFile as error:
             report.failures[name] = str(error)
             _note_failure(desk, business_id, name, str(error))
@@ -75,12 +69,12 @@ def load_folder(
             if not force and _is_edit(document, digest):
                 report.failures[name] = f"{name}: it was changed in the dashboard meanwhile. Load again."
                 continue
-            document.origin, document.status, document.error = "folder", "ready", ""
+            document.origin, document.status, document.error = "folder", "ready", embedded.warning
             document.upload, document.upload_digest, document.folder_digest = None, "", digest
-            if rows is not None:
-                document.data, document.digest, document.updated_at = data, digest, change.now
-                replace_passages(change, document, encoder, rows)
-                (report.changed if before and before.digest else report.added).append(name)
+            document.data, document.digest, document.updated_at = data, digest, change.now
+            replace_passages(change, document, embedded)
+        was = before.digest if before else ""
+        (report.unchanged if was == digest else report.changed if was else report.added).append(name)
 
     # Last, so that a renamed file finds its vectors still stored.
     for name, before in stored.items():
@@ -89,6 +83,11 @@ def load_folder(
             _forget(desk, business_id, name, report)
     embed_outdated(desk, business_id, progress)
     return report
+
+
+def _is_loaded(document: Document, digest: str) -> bool:
+    in_use = (document.origin, document.status) == ("folder", "ready")
+    return in_use and document.digest == document.folder_digest == digest
 
 
 def _is_edit(document: Document, digest: str) -> bool:

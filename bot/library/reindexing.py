@@ -4,21 +4,19 @@ from bot.desk import Desk
 from bot.library.storing import (
     LoadReport,
     Progress,
+    embed_file,
     embed_outdated,
-    embed_passages,
-    encoder_of,
     locked_document,
     part_of,
     replace_passages,
 )
 from business.documents import digest_of, find_document, list_documents
-from knowledge.readers import UnreadableFile, read_file
+from knowledge.readers import UnreadableFile
 
 
 def read_again(desk: Desk, business_id: int, progress: Progress | None = None) -> LoadReport:
     """Workers then catch up by themselves."""
     report = LoadReport()
-    encoder = encoder_of(desk, business_id)
     with desk.read() as session:
         files = [
             found for found in list_documents(session, business_id) if found.digest and not found.website
@@ -29,17 +27,18 @@ def read_again(desk: Desk, business_id: int, progress: Progress | None = None) -
             data = document.data if document else None
         if data is None:
             continue
+        advance = part_of(progress, seen.name, number, len(files))
         try:
-            passages = read_file(seen.name, data)
+            embedded = embed_file(desk, business_id, seen.name, data, advance)
         except UnreadableFile as error:
             report.failures[seen.name] = str(error)
             continue
-        advance = part_of(progress, seen.name, number, len(files))
-        rows = embed_passages(desk, business_id, encoder, passages, advance)
         with desk.change() as change:
             document = locked_document(change, business_id, seen.name)
             if document and document.digest == digest_of(data):
-                replace_passages(change, document, encoder, rows)
+                replace_passages(change, document, embedded)
+                if document.status == "ready":
+                    document.error = embedded.warning
                 report.changed.append(seen.name)
     embed_outdated(desk, business_id, progress)
     return report

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import insert, select
@@ -20,11 +20,13 @@ from business.documents import (
 from business.errors import Mistake
 from knowledge.encoding import Encoder, pack
 from knowledge.passages import Passage
+from knowledge.readers import read_file
 from knowledge.weights import RETRIEVAL, ModelUnavailable
 
 Progress = Callable[[str, float], None]
 """Is told the document in hand, and the share of the whole work that is done, from 0 to 1."""
-Row = dict[str, Any]
+Advance = Callable[[float], None]
+"""The same, for one document."""
 
 BATCH = 128
 
@@ -37,6 +39,16 @@ class LoadReport:
     removed: list[str] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
     """For each document that could not be read, a message that names it. An earlier version stays."""
+
+
+@dataclass
+class Embedded:
+    """A document's passages, ready to be stored."""
+
+    recipe: str
+    rows: list[dict[str, Any]]
+    warning: str = ""
+    """Of a part that could not be read."""
 
 
 @contextmanager
@@ -57,21 +69,21 @@ def encoder_of(desk: Desk, business_id: int) -> Encoder:
     return Encoder(name, model_of(desk))
 
 
-def as_passage(stored: StoredPassage, file: str, name: str = "") -> Passage:
-    return Passage(
-        name or stored.name, file, stored.text, tuple(stored.questions), stored.heading, stored.page
-    )
+def embed_file(
+    desk: Desk, business_id: int, name: str, data: bytes, advance: Advance | None = None
+) -> Embedded:
+    """Raises UnreadableFile."""
+    warnings: list[str] = []
+    embedded = embed_passages(desk, business_id, read_file(name, data, warnings.append), advance)
+    return replace(embedded, warning=" ".join(f"{name}: {warning}" for warning in warnings))
 
 
 def embed_passages(
-    desk: Desk,
-    business_id: int,
-    encoder: Encoder,
-    passages: Sequence[Passage],
-    advance: Callable[[float], None] | None = None,
-) -> list[Row]:
+    desk: Desk, business_id: int, passages: Sequence[Passage], advance: Advance | None = None
+) -> Embedded:
     """Words that are stored already keep their vectors, so editing one row of a long list is cheap."""
-    rows: list[Row] = []
+    encoder = encoder_of(desk, business_id)
+    rows: list[dict[str, Any]] = []
     for start in range(0, len(passages), BATCH):
         batch = passages[start : start + BATCH]
         texts = [encoder.views(passage) for passage in batch]
@@ -101,7 +113,7 @@ def embed_passages(
         ]
         if advance:
             advance(len(rows) / len(passages))
-    return rows
+    return Embedded(encoder.recipe, rows)
 
 
 def locked_document(change: Change, business_id: int, name: str) -> Document | None:
@@ -109,13 +121,13 @@ def locked_document(change: Change, business_id: int, name: str) -> Document | N
     return find_document(change.session, business_id, name)
 
 
-def replace_passages(change: Change, document: Document, encoder: Encoder, rows: Sequence[Row]) -> None:
-    document.recipe = encoder.recipe
+def replace_passages(change: Change, document: Document, embedded: Embedded) -> None:
+    document.recipe = embedded.recipe
     change.session.add(document)
     change.session.flush()
     clear_passages(change.session, document)
-    if rows:
-        change.session.execute(insert(StoredPassage), [row | {"document_id": document.id} for row in rows])
+    if rows := [row | {"document_id": document.id} for row in embedded.rows]:
+        change.session.execute(insert(StoredPassage), rows)
 
 
 def embed_outdated(desk: Desk, business_id: int, progress: Progress | None = None) -> Encoder:
@@ -132,18 +144,21 @@ def embed_outdated(desk: Desk, business_id: int, progress: Progress | None = Non
             stored = (
                 select(StoredPassage).where(StoredPassage.document_id == seen.id).order_by(StoredPassage.id)
             )
-            passages = [as_passage(passage, seen.name) for passage in session.scalars(stored)]
-        rows = embed_passages(
-            desk, business_id, encoder, passages, part_of(progress, seen.name, number, len(outdated))
+            passages = [
+                Passage(one.name, seen.name, one.text, tuple(one.questions), one.heading, one.page)
+                for one in session.scalars(stored)
+            ]
+        embedded = embed_passages(
+            desk, business_id, passages, part_of(progress, seen.name, number, len(outdated))
         )
         with desk.change() as change:
             document = locked_document(change, business_id, seen.name)
             if document and (document.digest, document.recipe) == (seen.digest, seen.recipe):
-                replace_passages(change, document, encoder, rows)
+                replace_passages(change, document, embedded)
     return encoder
 
 
-def part_of(progress: Progress | None, name: str, number: int, total: int) -> Callable[[float], None]:
+def part_of(progress: Progress | None, name: str, number: int, total: int) -> Advance:
     """Reports one document's own progress as a share of the whole."""
 
     def advance(share: float) -> None:

@@ -3,11 +3,16 @@
 import unicodedata
 
 from bot.desk import Change, Desk, Job
-from bot.library.storing import embed_outdated, embed_passages, encoder_of, locked_document, replace_passages
+from bot.library.storing import (
+    embed_file,
+    embed_outdated,
+    locked_document,
+    replace_passages,
+)
 from business.businesses import Business
 from business.documents import Document, clear_passages, digest_of, find_document, list_documents
 from business.errors import Mistake
-from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, is_litter, read_file
+from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, is_litter
 
 
 def put_document(change: Change, business: Business, name: str, data: bytes) -> Document:
@@ -46,7 +51,6 @@ def remove_document(change: Change, business: Business, name: str) -> None:
 
 def index_documents(desk: Desk, business_id: int) -> None:
     """The job that reads every pending upload."""
-    encoder = encoder_of(desk, business_id)
     with desk.read() as session:
         pending = [found.name for found in list_documents(session, business_id) if found.status == "pending"]
     for name in pending:
@@ -56,18 +60,19 @@ def index_documents(desk: Desk, business_id: int) -> None:
         if data is None:
             continue
         try:
-            rows, error = embed_passages(desk, business_id, encoder, read_file(name, data)), ""
+            embedded = embed_file(desk, business_id, name, data)
+            error = embedded.warning
         except (UnreadableFile, Mistake) as fault:
-            rows, error = [], str(fault)
+            embedded, error = None, str(fault)
         with desk.change() as change:
             document = locked_document(change, business_id, name)
             if not document or document.upload_digest != digest_of(data):
                 continue  # replaced meanwhile, and the newer version has a job of its own
-            document.status, document.error = "failed" if error else "ready", error
-            if not error:
+            document.status, document.error = "ready" if embedded else "failed", error
+            if embedded:
                 document.data, document.digest = data, document.upload_digest
                 document.upload, document.upload_digest = None, ""
-                replace_passages(change, document, encoder, rows)
+                replace_passages(change, document, embedded)
     embed_outdated(desk, business_id)
 
 

@@ -1,11 +1,11 @@
 """An owner's files as passages, or as tables. A format's library is imported when it is first needed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import PurePosixPath
 
-from knowledge.blocks import Block, Row, Table
+from knowledge.blocks import Table
 from knowledge.passages import Passage
 from knowledge.readers.limits import MAX_FILE_BYTES, Refusal, UnreadableFile, check_size
 from knowledge.rows import AmbiguousTable, table_passages
@@ -15,8 +15,6 @@ __all__ = [
     "MAX_FILE_BYTES",
     "SUFFIXES",
     "TABLE_SUFFIXES",
-    "Row",
-    "Table",
     "UnreadableFile",
     "is_litter",
     "read_file",
@@ -55,8 +53,11 @@ def is_litter(name: str) -> bool:
     return last in ("thumbs.db", "desktop.ini", "icon\r") or last.endswith(("~", ".tmp", ".swp", ".bak"))
 
 
-def read_file(name: str, data: bytes) -> list[Passage]:
-    """The passages of one file, of which there is at least one. `name` is its path under `knowledge/`."""
+def read_file(name: str, data: bytes, warn: Callable[[str], None] = lambda _: None) -> list[Passage]:
+    """The passages of one file, of which there is at least one. `name` is its path under `knowledge/`.
+
+    `warn` is told of a part that could not be read.
+    """
     with naming(name):
         suffix = _suffix(name, SUFFIXES)
         check_size(data)
@@ -72,8 +73,8 @@ def read_file(name: str, data: bytes) -> list[Passage]:
                 ],
             )
         else:
-            blocks: list[Block] = import_module(f"{__name__}.{_DOCUMENT_READERS[suffix]}").read(data)
-            passages = split(name, blocks)
+            read = import_module(f"{__name__}.{_DOCUMENT_READERS[suffix]}").read
+            passages = split(name, read(data, warn) if suffix == ".pdf" else read(data))
         if not passages:
             raise Refusal(
                 "it is empty, or holds only headings or pictures. Add some text, or remove the file."

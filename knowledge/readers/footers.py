@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from knowledge.blocks import Block, Heading, Item, Paragraph, Table
-from knowledge.lines import DAY, fold, is_title
+from knowledge.lines import DAY, is_title
+from knowledge.words import bare
 
 _SMALL_PRINT = re.compile(
     r"(?:copyright|©|\(c\))[ ©]*(?:\d{4}(?: ?[-–] ?\d{4})?)?[^.|·•\d]*\.?"
@@ -13,6 +14,7 @@ _SMALL_PRINT = re.compile(
     re.IGNORECASE,
 )
 _ADDRESS = re.compile(r" ?\(https?://(?!wa\.me/)[^)]*\)")
+_BARE_EMAIL = re.compile(r"^[\w.+-]+@[\w.-]+$")
 _FACT = re.compile(r"\d\D{0,3}\d|\d ?[ap]m|\dh|\d+,? [A-Z]\w+|\w, \d|\w@\w")
 
 
@@ -27,6 +29,7 @@ def footer_facts(blocks: list[Block]) -> list[Block]:
         if isinstance(block, Paragraph | Item):
             parts = re.split(r" [|·•] |\n", block.text)
             parts = [_SMALL_PRINT.sub("", part).strip(" |·•-–") for part in parts]
+            parts = [_BARE_EMAIL.sub(r"Email: \g<0>", part) for part in parts]  # or no question finds it
             text = "\n".join(part for part in parts if part and (is_fact(part) or not _ADDRESS.search(part)))
             if not is_fact(text):
                 title = text if is_title(text) and isinstance(block, Paragraph) and block.bold else title
@@ -41,4 +44,4 @@ def footer_facts(blocks: list[Block]) -> list[Block]:
 
 def is_fact(text: str) -> bool:
     text = _ADDRESS.sub("", text)
-    return not text.strip().isdigit() and bool(_FACT.search(text) or DAY.search(fold(text)))
+    return not text.strip().isdigit() and bool(_FACT.search(text) or DAY.search(bare(text)))

@@ -133,7 +133,7 @@ def _table(rows: list[Row], sheet: str, has_header: bool | None) -> Table:
     title = ", ".join(line for line in above if line not in notes) or sheet
     first, body = rows[start], rows[start + 1 :]
     if has_header is None:
-        has_header = _could_be_header(first) and not _are_pairs(first, body)
+        has_header = (_could_be_header(first) and not _are_pairs(first, body)) or _heads_prices(first, body)
     if not has_header and not names_faq(first.cells):
         return Table(title, [""] * len(first.cells), [first, *body], sheet, notes)
     header = [" ".join(cell.split()) for cell in first.cells]
@@ -149,6 +149,17 @@ def _are_pairs(first: Row, body: list[Row]) -> bool:
     if len(first.cells) > 2 or any(map(is_usual_name, first.cells)):
         return False
     return sum(is_value(row.cells[-1]) for row in body) <= len(body) / 2
+
+
+def _heads_prices(first: Row, body: list[Row]) -> bool:
+    """Whether it names columns of prices by lengths of time, as "30 min" and "60 min" do."""
+    if len(first.cells) < 3 or any(map(has_price, first.cells)):
+        return False
+    values = [at for at, cell in enumerate(first.cells) if is_value(cell)]
+    return bool(values) and all(
+        re.match(r"\d.*[a-z]", first.cells[at]) and any(has_price(row.cells[at]) for row in body[:2])
+        for at in values
+    )
 
 
 def _completes(header: Row, second: Row, third: Row) -> bool:

@@ -4,7 +4,7 @@ import io
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -17,36 +17,43 @@ from pdfplumber.page import Page
 from pdfplumber.pdf import PDF
 from pdfplumber.utils.exceptions import PdfminerException
 
-from knowledge.blocks import Block, Row
-from knowledge.lines import count_words, has_price
+from knowledge.blocks import Block
+from knowledge.lines import has_price
 from knowledge.readers.decoding import tidy
 from knowledge.readers.footers import footer_facts
-from knowledge.readers.grids import find_tables, is_value
+from knowledge.readers.grids import is_value
 from knowledge.readers.limits import MAX_PAGES, MAX_UNPACKED_PDF_BYTES, MEGABYTE, Refusal
 from knowledge.readers.markup import with_address
-from knowledge.readers.pdf_layout import Line, Span, columns_of, lines_of, text_of
-from knowledge.readers.pdf_text import Typesetting, join_lines
+from knowledge.readers.pdf_layout import Line, Span, columns_of, is_inside, lines_of, text_of
+from knowledge.readers.pdf_tables import with_ruled_tables
+from knowledge.readers.pdf_text import Typesetting
 
 _BOLD = re.compile(r"bold|black|heavy|demi", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"(?:page|p[aá]g(?:ina|\.)?|p\.) ?\d+(?: ?(?:of|de|/) ?\d+)?", re.IGNORECASE)
 _BARE_NUMBER = re.compile(r"[-–—\s]*(\d{1,3})(?: ?(?:of|de|/) ?\d+)?[-–—\s]*")
+_ADVICE = "Use the document that it was made from, or run it through text recognition (OCR)."
 _MARGIN = 0.12
 """The share of a page's height, at its top and its foot, where running headers stand."""
 
 
-def read(data: bytes) -> list[Block]:
+def read(data: bytes, warn: Callable[[str], None]) -> list[Block]:
     _check_unpacked_size(data)
     pages: list[tuple[list[Line], float]] = []
-    scans = 0
+    scans: list[int] = []
     with _open(data) as pdf:
         if sum(1 for _ in islice(PDFPage.create_pages(pdf.doc), MAX_PAGES + 1)) > MAX_PAGES:
             raise Refusal(f"it is over the limit of {MAX_PAGES} pages. Split it.")
         for page in pdf.pages:
             lines = lines_of(_spans(page))
-            scans += _is_scan(page)
+            if _is_scan(page):
+                scans.append(page.page_number)
             pages.append((lines, float(page.height)))
             page.close()
-    _check_text(pages, scans)
+    _check_text(pages, len(scans))
+    if scans:
+        listed = ", ".join(map(str, scans[:20])) + ", …" * (len(scans) > 20)
+        which = f"pages {listed} are pictures" if scans[1:] else f"page {listed} is a picture"
+        warn(f"{which}, so any text there was not read. {_ADVICE}")
     bodies, running = _without_running_lines(pages)
     typesetting = Typesetting([line for lines in bodies for line in lines])
     for number, lines in enumerate(bodies, 1):
@@ -96,13 +103,12 @@ def _is_scan(page: Page) -> bool:
 
 
 def _check_text(pages: list[tuple[list[Line], float]], scans: int) -> None:
-    advice = "Use the document that it was made from, or run it through text recognition (OCR)."
     if scans > len(pages) / 2:
         which = "its pages are" if scans == len(pages) else f"{scans} of its {len(pages)} pages are"
-        raise Refusal(f"it is scanned: {which} pictures, with no text to read. {advice}")
+        raise Refusal(f"it is scanned: {which} pictures, with no text to read. {_ADVICE}")
     text = " ".join(text_of(line) for lines, _ in pages for line in lines)
     if text.count("\ufffd") > len(text) / 10:
-        raise Refusal(f"its fonts do not say which letters they draw, so it has no text to read. {advice}")
+        raise Refusal(f"its fonts do not say which letters they draw, so it has no text to read. {_ADVICE}")
 
 
 def _spans(page: Page) -> list[Span]:
@@ -113,29 +119,20 @@ def _spans(page: Page) -> list[Span]:
     spans = [_span(word) for word in once.values() if word["upright"] and tidy(word["text"])]
     spans += _drawn_bullets(page, spans)
     for chart in _charts(page):
-        labels = [span for span in spans if _is_inside(span, chart)]
+        labels = [span for span in spans if is_inside(span, chart)]
         if sum(is_value(span.text) or len(span.text) == 1 for span in labels) > len(labels) / 2:
             spans = [span for span in spans if span not in labels]
     strokes = [edge for edge in page.horizontal_edges if edge["width"] < page.width / 3]
     spans = [span for span in spans if not (re.search(r"\d", span.text) and _is_struck_out(span, strokes))]
     for link in page.hyperlinks:
         box = (link["x0"], link["top"], link["x1"], link["bottom"])
-        if inside := [at for at, span in enumerate(spans) if _is_inside(span, box)]:
+        if inside := [at for at, span in enumerate(spans) if is_inside(span, box)]:
             label = " ".join(spans[at].text for at in inside)
             if (linked := with_address(label, link["uri"] or "")).startswith(label) and "://" not in label:
                 last = spans[inside[-1]]
                 word = last.text.rstrip(".,;")
                 spans[inside[-1]] = replace(last, text=word + linked[len(label) :] + last.text[len(word) :])
-    # A drawing can have thousands of edges, and looking for cells among them takes minutes.
-    for table in page.find_tables() if len(page.edges) < 3000 else []:
-        rows = _rows(table, spans)
-        wordiest = max((count_words(cell) for row in rows for cell in row.cells), default=0)
-        if sum(sum(map(bool, row.cells)) > 1 for row in rows) > 1 and wordiest < 150:
-            left, top, right, bottom = table.bbox
-            found = tuple(find_tables(rows))
-            spans = [span for span in spans if not _is_inside(span, table.bbox)]
-            spans.append(Span("", left, right, top, bottom, 0, tables=found))
-    return spans
+    return with_ruled_tables(page, spans)
 
 
 def _drawn_bullets(page: Page, spans: list[Span]) -> list[Span]:
@@ -176,29 +173,6 @@ def _is_struck_out(span: Span, strokes: list[dict[str, Any]]) -> bool:
         low < edge["top"] < high and abs(edge["x0"] - span.left) < 12 and abs(edge["x1"] - span.right) < 12
         for edge in strokes
     )
-
-
-def _is_inside(span: Span, box: tuple[float, float, float, float]) -> bool:
-    left, top, right, bottom = box
-    return left <= (span.left + span.right) / 2 < right and top <= (span.top + span.bottom) / 2 < bottom
-
-
-def _rows(table: Any, spans: list[Span]) -> list[Row]:
-    rows: list[Row] = []
-    above: dict[int, tuple[str, float]] = {}
-    """By column, the last cell's text and its lower edge, which a merged cell has in a later row."""
-    for number, row in enumerate(table.rows, 1):
-        cells = []
-        for at, box in enumerate(row.cells):
-            if box:
-                lines = lines_of([span for span in spans if not span.tables and _is_inside(span, box)])
-                if sum(is_value(line[-1].text) for line in lines) > 1:
-                    return []  # one frame around many rows, which their positions tell apart
-                above[at] = (join_lines([text_of(line) for line in lines]), box[3])
-            text, bottom = above.get(at, ("", 0))
-            cells.append(text if bottom > row.bbox[1] + 1 else "")
-        rows.append(Row.of(number, cells))
-    return rows
 
 
 def _without_running_lines(pages: list[tuple[list[Line], float]]) -> tuple[list[list[Line]], list[Line]]:

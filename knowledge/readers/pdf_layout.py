@@ -1,5 +1,6 @@
 """From words placed on a page to lines in reading order."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -11,6 +12,13 @@ from knowledge.lines import bullet, count_words, has_price, is_only_price, price
 
 HEADING_SCALE = 1.12
 """Text this much larger than the body is a heading."""
+_MARKERS = ("$", "R$", "€", "£", "Q:", "A:", "P:", "R:")
+# Words that keep their hyphen when a line breaks at it, and Portuguese pronouns that follow one.
+_BEFORE_HYPHEN = re.compile(
+    r"\b(?:e|x|self|non|well|check|follow|walk|drop|pick|pré|pós|segunda|terça|quarta|quinta|sexta)-$",
+    re.IGNORECASE,
+)
+_AFTER_HYPHEN = re.compile(r"(?:up|in|off|free|lhes?|feira)\b")
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,24 @@ def text_of(line: Line) -> str:
     return " ".join(span.text for span in line)
 
 
+def join_lines(lines: list[str]) -> str:
+    """One line, with the words that were hyphenated at the margin made whole."""
+    text = ""
+    for line in lines:
+        if not re.search(r"\w-$", text[-2:]):
+            text += f" {line}"
+        elif line[:1].islower() and text[-2].isalpha() and not _keeps_hyphen(text, line):
+            text = text[:-1] + line
+        else:
+            text += line
+    return text.strip()
+
+
+def _keeps_hyphen(above: str, line: str) -> bool:
+    word = above.rpartition(" ")[2]
+    return bool(_BEFORE_HYPHEN.search(word) or _AFTER_HYPHEN.match(line) or re.search(r"[-/@].", word))
+
+
 def lines_of(words: list[Span]) -> list[Line]:
     """From the top down, each line cut at its wide gaps."""
     lines: list[Line] = []
@@ -44,29 +70,42 @@ def lines_of(words: list[Span]) -> list[Line]:
             lines[-1].append(word)
         else:
             lines.append([word])
-    return [_joined(sorted(line, key=lambda word: word.left)) for line in lines]
+    lines = [sorted(line, key=lambda word: word.left) for line in lines]
+    joined = [_joined(line, widest_gap=1) for line in lines]
+    # Cells that fill their columns stand closer than that, so the rows beside them show where to cut.
+    for at, line in enumerate(lines):
+        for beside in joined[max(0, at - 1) : at + 2]:
+            if len(beside) > max(2, len(joined[at])) and lines_up(finer := _joined(line, 0.4), beside):
+                joined[at] = finer
+    return joined
+
+
+def lines_up(line: Line, other: Line) -> bool:
+    """Whether each span stands over or under the other's."""
+    return len(line) == len(other) and all(shared_width(*pair) > 0 for pair in zip(line, other, strict=True))
+
+
+def shared_width(one: Span, other: Span) -> float:
+    return min(one.right, other.right) - max(one.left, other.left)
+
+
+def is_inside(span: Span, box: tuple[float, float, float, float]) -> bool:
+    left, top, right, bottom = box
+    return left <= (span.left + span.right) / 2 < right and top <= (span.top + span.bottom) / 2 < bottom
 
 
 def _level(one: Span, other: Span) -> bool:
     return min(one.bottom, other.bottom) - max(one.top, other.top) > min(one.size, other.size) * 0.55
 
 
-def _joined(words: list[Span]) -> Line:
+def _joined(words: list[Span], widest_gap: float) -> Line:
+    """`widest_gap` is in font sizes."""
     line = words[:1]
     for word in words[1:]:
         last = line[-1]
         gap = word.left - last.right
-        is_marker = bullet(f"{last.text} x")[1] == "x" or last.text in (
-            "$",
-            "R$",
-            "€",
-            "£",
-            "Q:",
-            "A:",
-            "P:",
-            "R:",
-        )
-        if gap > min(last.size, word.size) * (4 if is_marker else 1):
+        is_marker = bullet(f"{last.text} x")[1] == "x" or last.text in _MARKERS
+        if gap > min(last.size, word.size) * (4 if is_marker else widest_gap):
             line.append(word)
             continue
         text = last.text + (" " if gap > word.size * 0.12 else "") + word.text

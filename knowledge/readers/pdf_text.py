@@ -3,37 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import pairwise
 
-from knowledge.blocks import MINOR, Block, Heading, Item, Paragraph, Row, Table
+from knowledge.blocks import MINOR, Block, Heading, Item, Paragraph, Table
 from knowledge.lines import bullet, count_words, ends_sentence, has_price, is_question, is_title, runs_on
 from knowledge.readers.grids import find_tables, is_value
-from knowledge.readers.pdf_layout import HEADING_SCALE, Line, Span, text_of
-
-# Words that keep their hyphen when a line breaks at it, and Portuguese pronouns that follow one.
-_BEFORE_HYPHEN = re.compile(
-    r"\b(?:e|x|self|non|well|check|follow|walk|drop|pick|pré|pós|segunda|terça|quarta|quinta|sexta)-$",
-    re.IGNORECASE,
-)
-_AFTER_HYPHEN = re.compile(r"(?:up|in|off|free|lhes?|feira)\b")
-
-
-def join_lines(lines: list[str]) -> str:
-    """One line, with the words that were hyphenated at the margin made whole."""
-    text = ""
-    for line in lines:
-        if not re.search(r"\w-$", text[-2:]):
-            text += f" {line}"
-        elif line[:1].islower() and text[-2].isalpha() and not _keeps_hyphen(text, line):
-            text = text[:-1] + line
-        else:
-            text += line
-    return text.strip()
-
-
-def _keeps_hyphen(above: str, line: str) -> bool:
-    word = above.rpartition(" ")[2]
-    return bool(_BEFORE_HYPHEN.search(word) or _AFTER_HYPHEN.match(line) or re.search(r"[-/@].", word))
+from knowledge.readers.pdf_layout import HEADING_SCALE, Line, Span, join_lines, text_of
+from knowledge.readers.pdf_tables import aligned_rows
 
 
 class Typesetting:
@@ -57,7 +32,7 @@ class Typesetting:
         at = 0
         while at < len(lines):
             line = lines[at]
-            rows, used = _aligned(lines[at:])
+            rows, used = aligned_rows(lines[at:])
             tables = list(line[0].tables) or find_tables(rows)
             for table in tables:
                 self.table(replace(table, page=page))
@@ -136,40 +111,3 @@ def _as_one(line: Line) -> Span:
     if len(line) == 2 and is_value(last.text) and not first.text.endswith((":", ".")):
         text = f"{first.text}: {last.text}"
     return replace(first, text=text, right=last.right)
-
-
-def _aligned(lines: list[Line]) -> tuple[list[Row], int]:
-    """The table without rules that the lines open with, if any, and how many lines it takes."""
-    run: list[Line] = []
-    for line in lines:
-        close = bool(run) and line[0].top - run[-1][0].bottom < line[0].size * 2.5
-        wraps = (
-            close and not line[0].tables and (line[0].text[:1].islower() or line[0].left >= run[0][0].right)
-        )
-        if not (wraps or (len(line) > 1 and (close or not run))):
-            break
-        if len(run) == 1 and line[0].size < run[0][0].size * 0.8:  # a title, and not the table's header
-            break
-        run.append(line)
-    if sum(len(line) > 1 for line in run) < 2:
-        return [], 0
-    columns = max(run, key=len)
-    rows: list[Row] = []
-    for number, group in enumerate(_by_row(run), 1):
-        cells: list[list[str]] = [[] for _ in columns]
-        for line in group:
-            for at, span in enumerate(line):
-                overlaps = [min(span.right, other.right) - max(span.left, other.left) for other in columns]
-                cells[at if len(line) == len(columns) else overlaps.index(max(overlaps))].append(span.text)
-        rows.append(Row.of(number, [join_lines(cell) for cell in cells]))
-    return rows, len(run)
-
-
-def _by_row(run: list[Line]) -> list[list[Line]]:
-    """A cell that wraps may reach above its row as well as below, so rows part at the widest gap."""
-    full = [at for at, line in enumerate(run) if len(line) > 1]
-    starts = [0]
-    for above, below in pairwise(full):
-        gaps = {at: run[at][0].top - run[at - 1][0].bottom for at in range(above + 1, below + 1)}
-        starts.append(max(at for at, gap in gaps.items() if gap > max(gaps.values()) - 1))
-    return [run[start:end] for start, end in pairwise([*starts, len(run)])]

@@ -14,11 +14,15 @@ _CAPITALS, _LIKELY = 3, 4
 """The levels of headings that show only by their look."""
 _RULE = re.compile(r"[-=_*~]{3,}")
 _HASHES = re.compile(r"(#{1,6}) (.+?)[ #]*")
+_STRUCK = re.compile(r"(?<!\S)~(?=\S)[^~\n]{1,80}(?<=\S)~(?![\w~]) ?")
+_EMPHASIS = re.compile(r"(?<!\S)(\*\*?|_)(?=[^\s*_])([^\n*_]{1,300})(?<=\S)\1(?![\w*])")
 _GAP = re.compile(r"\t+| {3,}")
 
 
 def read(data: bytes) -> list[Block]:
-    lines = decode(data).replace("\f", "\n\n").split("\n")
+    # Text that was written for WhatsApp has its marks: *bold*, _italic_ and ~an old price~.
+    text = _EMPHASIS.sub(r"\2", _STRUCK.sub("", decode(data)))
+    lines = text.replace("\f", "\n\n").split("\n")
     groups = [list(group) for blank, group in groupby(lines, key=lambda line: not line.strip()) if not blank]
     blocks: list[Block] = []
     for at, group in enumerate(groups):
@@ -66,13 +70,16 @@ def _marked_heading(line: str, below: str) -> Heading | None:
 
 
 def _likely_heading(line: str, below: str, opens: bool) -> Heading | None:
-    if not is_title(line) or line.endswith(("?", "!")) or bullet(line)[0] or line[0].islower():
+    if not is_title(line) or is_question(line) or line.endswith("!") or bullet(line)[0]:
+        return None
+    if line[0].islower() and (count_words(line) > 3 or not below):
         return None
     if ASKS.match(line) or ANSWERS.match(line) or runs_on(line, below, full=False):
         return None
     if line.isupper() and len(line) > 3 and not re.search(r"\d{3}", line):
         return Heading(line, _CAPITALS)
-    if opens and count_words(line) <= 6 and not line.endswith(":") and not (below and is_title(below)):
+    listed = is_title(below) and count_words(below) <= 6  # like the lines of an address
+    if opens and count_words(line) <= 6 and not line.endswith(":") and not listed:
         return None if re.match(r"\d", line) else Heading(line, _LIKELY)
     return None
 

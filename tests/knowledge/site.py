@@ -5,6 +5,8 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from knowledge import fetching
+
 PUBLIC = "93.184.216.34"
 """Never dialled: `serving` sends every connection to its own server."""
 
@@ -17,9 +19,6 @@ class Site:
         self.dialled = []
         self.addresses = {}
         self.headers = None
-
-    def resolve(self, host, port):
-        return self.addresses.get(host, [PUBLIC])
 
     def redirect(self, path, location):
         self.routes[path] = (302, {"Location": location}, b"")
@@ -61,6 +60,7 @@ def serving(monkeypatch, tls=None):
         return connect(server.server_address, timeout)
 
     monkeypatch.setattr(socket, "create_connection", dial)
+    monkeypatch.setattr(fetching, "resolve_host", lambda host, port: site.addresses.get(host, [PUBLIC]))
     threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
     try:
         yield site

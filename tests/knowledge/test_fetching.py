@@ -16,21 +16,15 @@ from knowledge.fetching import Fetched, FetchError, fetch
 from tests.knowledge.site import PUBLIC, serving
 
 
-@pytest.fixture
-def site(monkeypatch):
-    with serving(monkeypatch) as site:
-        yield site
-
-
-def get(site, url="http://shop.example/", **options):
-    return fetch(url, **{"max_bytes": 1000, "timeout": 20, "resolve": site.resolve} | options)
+def get(url="http://shop.example/", **options):
+    return fetch(url, **{"max_bytes": 1000, "timeout": 20} | options)
 
 
 def test_it_follows_redirects_and_dials_the_address_that_it_checked(site):
     site.redirect("/", "/preços?a=1".encode().decode("latin-1"))
     headers = {"Content-Type": "Text/Plain; charset=utf-8", "Content-Encoding": "gzip"}
     site.routes["/pre%C3%A7os?a=1"] = (200, headers, gzip.compress(b"hello"))
-    assert get(site) == Fetched("http://shop.example/pre%C3%A7os?a=1", "text/plain", b"hello", "utf-8")
+    assert get() == Fetched("http://shop.example/pre%C3%A7os?a=1", "text/plain", b"hello", "utf-8")
     assert site.dialled == [(PUBLIC, 80)] * 2
     assert site.requests[0] == "shop.example/"
 
@@ -38,33 +32,15 @@ def test_it_follows_redirects_and_dials_the_address_that_it_checked(site):
 @pytest.mark.parametrize(
     "address",
     [
-        *(
-            "127.0.0.1",
-            "10.0.0.7",
-            "172.16.0.7",
-            "192.168.0.7",
-            "169.254.0.7",
-            "100.64.0.7",
-            "0.0.0.0",
-            "224.0.0.7",
-        ),
-        *(
-            "::1",
-            "::",
-            "fe80::7",
-            "fd00::7",
-            "fec0::7",
-            "::ffff:10.0.0.7",
-            "64:ff9b::a00:7",
-            "2002:a00:7::",
-            "::a00:7",
-        ),
+        *("127.0.0.1", "10.0.0.7", "172.16.0.7", "192.168.0.7", "169.254.0.7", "100.64.0.7", "0.0.0.0"),
+        *("224.0.0.7", "::1", "::", "fe80::7", "fd00::7", "fec0::7", "::ffff:10.0.0.7", "64:ff9b::a00:7"),
+        *("2002:a00:7::", "::a00:7"),
     ],
 )
 def test_an_address_that_is_not_public_is_never_dialled(site, address):
     site.addresses["shop.example"] = [PUBLIC, address]
     with pytest.raises(FetchError, match="private address"):
-        get(site)
+        get()
     assert site.dialled == []
 
 
@@ -73,9 +49,9 @@ def test_a_redirect_to_a_private_address_is_refused_unless_allowed(site):
     site.redirect("/", "http://inside.example/a")
     site.routes["/a"] = "inside"
     with pytest.raises(FetchError, match=r"inside\.example is a private address"):
-        get(site)
+        get()
     assert site.dialled == [(PUBLIC, 80)]
-    assert get(site, allow_private=True).data == b"inside"
+    assert get(allow_private=True).data == b"inside"
 
 
 @pytest.mark.parametrize(
@@ -83,7 +59,7 @@ def test_a_redirect_to_a_private_address_is_refused_unless_allowed(site):
 )
 def test_only_web_addresses_are_fetched(site, url):
     with pytest.raises(FetchError, match="not a web address"):
-        get(site, url)
+        get(url)
     assert site.dialled == []
 
 
@@ -106,7 +82,7 @@ def test_a_failure_gives_its_cause_and_keeps_a_secret_address(site, route, said,
     path = "/s3cret?k=s3cret"
     site.routes[path] = route
     with pytest.raises(FetchError, match=said) as caught:
-        get(site, f"http://shop.example{path}", secret=True)
+        get(f"http://shop.example{path}", secret=True)
     assert caught.value.gone == gone
     assert str(caught.value).startswith("shop.example: ")
     assert "s3cret" not in "".join(traceback.format_exception(caught.value))
@@ -114,10 +90,10 @@ def test_a_failure_gives_its_cause_and_keeps_a_secret_address(site, route, said,
 
 def test_a_login_is_not_passed_on_to_another_host(site):
     site.routes["/a"] = "hello"
-    get(site, "http://ana:pw@shop.example/a")
+    get("http://ana:pw@shop.example/a")
     assert site.headers["Authorization"] == "Basic YW5hOnB3"
     site.redirect("/", "http://other.example/a")
-    get(site, "http://ana:pw@shop.example/")
+    get("http://ana:pw@shop.example/")
     assert "Authorization" not in site.headers
 
 
@@ -131,20 +107,22 @@ def test_a_server_that_drips_without_end_is_cut_off(site, opening):
 
     site.routes["/"] = drip
     with pytest.raises(FetchError, match=r"more than 0\.2 seconds"):
-        get(site, timeout=0.2)
+        get(timeout=0.2)
 
 
-def test_a_resolver_that_hangs_or_fails_is_reported(site):
+def test_a_resolver_that_hangs_or_fails_is_reported(monkeypatch):
     released = threading.Event()
+    monkeypatch.setattr(fetching, "resolve_host", lambda host, port: released.wait())
     with pytest.raises(FetchError, match="seconds"):
-        get(site, timeout=0.05, resolve=lambda host, port: released.wait())
+        get(timeout=0.05)
     released.set()
 
     def unknown(host, port):
         raise socket.gaierror
 
+    monkeypatch.setattr(fetching, "resolve_host", unknown)
     with pytest.raises(FetchError, match="no server of that name"):
-        get(site, resolve=unknown)
+        get()
 
 
 def test_a_certificate_is_checked_against_the_host_s_name(monkeypatch, tmp_path):
@@ -164,8 +142,8 @@ def test_a_certificate_is_checked_against_the_host_s_name(monkeypatch, tmp_path)
     with serving(monkeypatch, tls) as site:
         site.routes["/"] = "hello"
         with pytest.raises(FetchError, match="certificate"):
-            get(site, "https://shop.example/")
+            get("https://shop.example/")
         monkeypatch.setattr(fetching, "_tls", lambda: ssl.create_default_context(cafile=pem))
-        assert get(site, "https://shop.example/").data == b"hello"
+        assert get("https://shop.example/").data == b"hello"
         with pytest.raises(FetchError, match="certificate"):
-            get(site, "https://other.example/")
+            get("https://other.example/")

@@ -112,9 +112,9 @@ def test_a_file_that_kills_its_turn_goes_to_staff_and_the_text_beside_it_is_answ
 
 
 def test_an_upload_that_kills_its_reader_fails_and_the_others_are_read(desk, monkeypatch):
-    read_file, business = uploads.read_file, add_business(desk)
+    embed_file, business = uploads.embed_file, add_business(desk)
     monkeypatch.setattr(
-        uploads, "read_file", lambda name, data: die() if name == "m.csv" else read_file(name, data)
+        uploads, "embed_file", lambda *given: die() if "m.csv" in given else embed_file(*given)
     )
     with desk.change() as change:
         for name in ("z.csv", "m.csv", "a.csv"):

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.desk import Job
-from bot.library.websites import refresh_websites, watch_websites, websites_due
+from bot.library.websites import refresh_websites, watch_websites
 from business.documents import list_websites
 from tests.standins.server import HttpResponse, Standin
 from tests.support import add_business
@@ -33,54 +33,64 @@ def business(desk, site):
     return add_business(desk, knowledge={"websites": [site.url]})
 
 
+@pytest.fixture
+def refresh(desk, business, clock):
+    def a_day_later():
+        clock.advance(days=1)
+        return refresh_websites(desk, business.id)
+
+    return a_day_later
+
+
 @pytest.mark.on_both_databases
-def test_pages_follow_the_site(desk, business, site, quoted, load):
+def test_pages_follow_the_site(refresh, site, quoted, load):
     page = f"{site.url}/parking"
-    assert page in refresh_websites(desk, business.id).added
+    assert page in refresh().added
     load()
     assert quoted("parking?")[0] == "Parking is free."
     site.pages["/parking"] = "Parking costs $5."
-    assert refresh_websites(desk, business.id).changed == [page]
+    assert refresh().changed == [page]
     assert quoted("parking?")[0] == "Parking costs $5."
     del site.pages["/parking"]
-    assert refresh_websites(desk, business.id).removed == [page]
+    assert refresh().removed == [page]
     assert not any("Parking" in text for text in quoted("parking?"))
 
 
 @pytest.mark.parametrize("path", ["/", "/parking"])
-def test_a_failed_crawl_keeps_the_old_pages(desk, business, site, quoted, path):
-    refresh_websites(desk, business.id)
+def test_a_failed_crawl_keeps_the_old_pages(refresh, site, quoted, path):
+    refresh()
     site.pages[path] = 503
-    assert refresh_websites(desk, business.id).failures
+    assert refresh().failures
     assert quoted("parking?")[0] == "Parking is free."
 
 
-def test_a_website_taken_out_of_the_settings_is_forgotten(desk, business, quoted):
-    refresh_websites(desk, business.id)
+def test_a_website_taken_out_of_the_settings_is_forgotten(refresh, desk, business, quoted):
+    refresh()
     watch_websites(desk, add_business(desk))
     assert list(desk.queue.jobs) == [Job("refresh_websites", business.id, "chores")]
-    refresh_websites(desk, business.id, only_if_due=True)
+    refresh()
     assert quoted("parking?") == []
 
 
-def test_a_private_address_needs_the_operators_leave(desk, environment, business, site):
+def test_a_private_address_needs_the_operators_leave(refresh, desk, environment, business, site):
     del environment["FRONTDESK_ALLOW_PRIVATE_URLS"]
-    refresh_websites(desk, business.id)
+    refresh()
     with desk.read() as session:
         assert "private" in list_websites(session, business.id)[0].error
     assert site.received == []
 
 
-@pytest.mark.parametrize(("status", "hours"), [(None, 24), (503, 1)])
-def test_a_website_is_due_daily_or_an_hour_after_a_failure(desk, clock, business, site, status, hours):
-    def due():
-        with desk.read() as session:
-            return websites_due(session, business, clock())
+def test_a_website_is_read_daily_and_one_that_failed_hourly(desk, clock, site):
+    site.pages["/down"] = 503
+    business = add_business(desk, knowledge={"websites": [site.url, f"{site.url}/down"]})
 
-    site.pages["/"] = status or site.pages["/"]
-    assert due()
-    refresh_websites(desk, business.id)
-    clock.advance(hours=hours, minutes=-1)
-    assert not due()
-    clock.advance(minutes=1)
-    assert due()
+    def asked_for(**later):
+        clock.advance(**later)
+        site.received.clear()
+        refresh_websites(desk, business.id)
+        return {request.path for request in site.received} & {"/", "/down"}
+
+    assert asked_for() == {"/", "/down"}
+    assert asked_for(minutes=59) == set()
+    assert asked_for(minutes=1) == {"/down"}
+    assert asked_for(hours=23) == {"/", "/down"}

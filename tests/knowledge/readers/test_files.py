@@ -95,40 +95,10 @@ def test_a_csv_file_loads_no_other_format_s_library():
 
 
 FRAGMENTS = [
-    *(
-        "\n",
-        "\n\n",
-        " ",
-        ",",
-        ";",
-        '"',
-        "\t",
-        "|",
-        "# ",
-        "- ",
-        "1. ",
-        "**",
-        "Q: ",
-        "A: ",
-        "?",
-        ":",
-        "....",
-        "---",
-    ),
-    *("$90", "Cut", "PRICES", "question", "answer", "id", "Monday", "some words here."),
-    *(
-        "<table>",
-        "<tr>",
-        "<td>",
-        "<th colspan=2>",
-        "<li>",
-        "<dl><dt>",
-        "<dd>",
-        "<details><summary>",
-        "<b>",
-        "<br>",
-    ),
-    *("<footer>", "<h2>", "<a href='//['>", "<button>", "</div>", "<div hidden>"),
+    *("\n", "\n\n", " ", ",", ";", '"', "\t", "|", "# ", "- ", "1. ", "**", "Q: ", "A: ", "?", ":", "...."),
+    *("---", "*", "~", "$90", "Cut", "PRICES", "question", "answer", "id", "Monday", "some words here."),
+    *("<table>", "<tr>", "<td>", "<th colspan=2>", "<li>", "<dl><dt>", "<dd>", "<details><summary>", "<b>"),
+    *("<br>", "<footer>", "<h2>", "<a href='//['>", "<button>", "</div>", "<div hidden>"),
 ]
 
 

@@ -6,6 +6,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.platypus import SimpleDocTemplate, Table
 
 from knowledge.readers import pdf as pdf_reader
+from knowledge.readers import read_file
 from tests.knowledge.readers.files import column, entries, pdf, read, refusal, texts
 
 BOLD = ("Helvetica-Bold", 11)
@@ -132,6 +133,43 @@ def test_a_table_s_rows_keep_their_column_names_with_or_without_rules():
         ]
 
 
+NAMES, CUT, WASH = ["Service", "Short hair", "Long hair"], ["Cut", "$30", "$40"], ["Wash", "$10", "$15"]
+WRAPPED = [name.replace(" ", "\n") for name in NAMES]
+RULED_BODY = ("GRID", (0, 1), (-1, -1), 1, "black")
+
+
+@pytest.mark.parametrize(
+    ("names", "style"),
+    [
+        (WRAPPED, []),
+        (WRAPPED, [("VALIGN", (0, 0), (-1, -1), "TOP")]),
+        (NAMES, [("FONT", (0, 0), (-1, 0), "Helvetica-Bold", 14)]),
+        (NAMES, [("LEFTPADDING", (1, 0), (1, -1), 75)]),  # close to the next name
+        (NAMES, [RULED_BODY]),
+        (NAMES, [RULED_BODY, ("BACKGROUND", (0, 0), (-1, 0), "grey")]),
+    ],
+)
+def test_column_names_may_wrap_be_large_stand_close_or_lie_outside_the_rules(names, style):
+    assert texts("a.pdf", table_pdf([names, CUT, WASH], *style)) == [
+        "Service: Cut\nShort hair: $30\nLong hair: $40",
+        "Service: Wash\nShort hair: $10\nLong hair: $15",
+    ]
+
+
+def test_column_names_hold_below_the_titles_within_a_table():
+    assert texts("a.pdf", table_pdf([NAMES, CUT, ["Children", "", ""], WASH])) == [
+        "Service: Cut\nShort hair: $30\nLong hair: $40",
+        "Children\nService: Wash\nShort hair: $10\nLong hair: $15",
+    ]
+
+
+def test_a_title_with_a_date_beside_it_is_not_the_header():
+    page = [(20, 135, "Rates"), (500, 135, "Spring")]
+    for x, *cells in zip((100, 200, 300), NAMES, CUT, strict=True):
+        page += column(x, 150, *cells)
+    assert texts("a.pdf", pdf(page))[-1] == "Service: Cut\nShort hair: $30\nLong hair: $40"
+
+
 def test_a_table_keeps_its_column_names_on_the_next_page():
     rows = [["Service", "Price"], *([f"Repair {n}", f"${n}"] for n in range(50))]
     passages = read("a.pdf", table_pdf(rows))
@@ -177,10 +215,13 @@ def picture(canvas):
     canvas.drawImage(ImageReader(Image.new("L", (10, 10))), 0, 0, 600, 800)
 
 
-def test_a_scan_is_refused_but_a_picture_on_the_cover_is_not():
+def test_a_scan_is_refused_but_a_few_scanned_pages_are_only_warned_of():
     assert "scanned" in refusal("a.pdf", pdf(picture))
     assert "2 of its 3 pages" in refusal("a.pdf", pdf(picture, picture, [(60, 300, "Hello there.")]))
-    assert texts("a.pdf", pdf(picture, [(60, 300, "Hello there.")])) == ["Hello there."]
+    warnings = []
+    [passage] = read_file("a.pdf", pdf([(60, 300, "Hello there.")], picture), warnings.append)
+    assert passage.text == "Hello there."
+    assert [warning.partition(",")[0] for warning in warnings] == ["page 2 is a picture"]
 
 
 def test_a_locked_file_is_refused():

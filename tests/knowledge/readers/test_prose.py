@@ -82,6 +82,7 @@ def test_each_part_of_a_long_list_keeps_its_introduction():
         ("a.txt", "Pregunta: {}\nRespuesta: {}\n\n"),
         ("a.txt", "{}\n{}\n\n"),
         ("a.txt", "{}\n\n{}\n\n"),
+        ("a.txt", "*{}*\n{}\n\n"),
         ("a.txt", "1. {}\n{}\n\n"),
         ("a.html", "<dl><dt>{}</dt><dd>{}</dd></dl>"),
         ("a.html", "<p><strong>{}</strong><br>{}</p>"),
@@ -165,6 +166,21 @@ def test_plain_text_has_headings():
     assert [passage.heading for passage in read("a.txt", source)] == [
         "Aurora > Parking",
         "Aurora > CANCELLATIONS",
+    ]
+
+
+def test_notes_typed_in_haste_have_headings_too():
+    notes = [
+        "late pickup\nwe keep bikes 14 days, then its £2 a day",
+        "Students\n10% off labour with a valid card",
+    ]
+    assert texts("a.txt", "\n\n".join(notes)) == notes
+
+
+def test_whatsapp_s_marks_go_with_the_price_that_they_strike_out():
+    source = "*Parking?* 🚗\n_Only_ ~$9~ $5 for 2*3 hours, ~10 or ~15 min away. Ask a_b_c@a.example"
+    assert entries("a.txt", source) == [
+        (("Parking? 🚗",), "Only $5 for 2*3 hours, ~10 or ~15 min away. Ask a_b_c@a.example")
     ]
 
 

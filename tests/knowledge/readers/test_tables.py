@@ -136,6 +136,11 @@ def test_an_ambiguous_table_is_refused_with_its_line(content, said):
         ("Consultation,Free\nCut,$30", ["Consultation: Free", "Cut: $30"]),
         ("Parking,Behind the shop\nWifi,Ask us", ["Parking: Behind the shop", "Wifi: Ask us"]),
         ("Service,Price\n,$\nCut,30", ["Service: Cut\nPrice ($): 30"]),
+        ("Massage,30 min,1h\nDeep,$45,$80", ["Massage: Deep\n30 min: $45\n1h: $80"]),
+        (
+            ",Basic,Full\nPrice,$45,$95\nBrakes,yes,yes\nCables,no,yes",
+            ["- Price: Basic $45, Full $95\n- Brakes: Basic yes, Full yes\n- Cables: Basic no, Full yes"],
+        ),
         (",Short,Long\nCut,$30,$40", ["Cut\nShort: $30\nLong: $40"]),
         ("Service,Price,\n,Short,Long\nCut,30,40", ["Service: Cut\nPrice (Short): 30\nPrice (Long): 40"]),
         (

@@ -23,6 +23,10 @@ def test_menus_and_banners_go_but_the_footer_s_address_and_hours_stay():
     ]
 
 
+def test_a_footer_s_email_address_says_what_it_is():
+    assert texts("a.html", "<footer>© 2027 Aurora | hi@a.example</footer>") == ["Email: hi@a.example"]
+
+
 def test_a_bakery_s_menu_and_cookies_are_content():
     source = '<ul class="menu"><li class="cookies">Cookies: $3</li><li><a href="/pie">Pie: $5</a></li></ul>'
     assert texts("a.html", source) == ["Cookies: $3", "Pie: $5"]
