@@ -1,6 +1,7 @@
 """What a line of text looks like: a price, a point of a list, a question, the rest of a sentence."""
 
 import re
+from decimal import Decimal
 from itertools import pairwise
 
 from knowledge.words import words
@@ -59,6 +60,15 @@ def is_title(text: str) -> bool:
 
 def has_price(text: str) -> bool:
     return bool(_MONEY.search(text) or _PRICE_AT_END.search(text[-40:]))
+
+
+def listed_price(text: str) -> Decimal | None:
+    """The one price of an item in a list. None where there are several, or it is only part of a sentence."""
+    found = [(price, line) for line in text.splitlines() for price in _MONEY.findall(line)]
+    if len(found) != 1 or ends_sentence(found[0][1]):
+        return None
+    whole, cents, *_ = *re.split(r"[.,](?=\d\d?$)", re.findall(_NUMBER, found[0][0])[0]), "0"
+    return Decimal(re.sub(r"\D", "", whole) + "." + cents)
 
 
 def is_only_price(text: str) -> bool:

@@ -7,11 +7,12 @@ from typing import Literal
 from knowledge.embedding import relevance
 from knowledge.encoding import Encoder
 from knowledge.lexicon import Lexicon
+from knowledge.lines import listed_price
 from knowledge.overlap import overlap
 from knowledge.own_name import without_name
 from knowledge.passages import Passage
 from knowledge.ranking import Gather, Ranked, rank
-from knowledge.words import asks_price, words
+from knowledge.words import asks_price, bare, words
 
 Verdict = Literal["answer", "choose", "none"]
 
@@ -124,7 +125,17 @@ def _judge(question: str, ranked: list[Ranked], rerank: bool) -> Found:
         best.score - other.score < TIE and other.passage.text != best.passage.text for other in choices[1:]
     )
     sure = confidence >= ANSWER and choices[0] == hits[0] and not tied
+    sure = sure and not any(_contradicts(other, best) for other in ranked[1:5])
     return Found(hits, "answer" if sure else "choose", choices, reranked)
+
+
+def _contradicts(other: Ranked, best: Ranked) -> bool:
+    """Whether another file, such as last year's list, gives what was asked about another price."""
+    ours, theirs = best.passage, other.passage
+    if ours.file == theirs.file or bare(ours.title) != bare(theirs.title):
+        return False
+    prices = listed_price(ours.text), listed_price(theirs.text)
+    return None not in prices and prices[0] != prices[1] and other.overlap.asked > best.overlap.asked - 0.1
 
 
 def _confidence(ranked: list[Ranked], price: bool) -> float:

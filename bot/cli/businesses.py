@@ -62,16 +62,19 @@ def load(
     """Check a business folder and store it. Safe to repeat, and to run beside a live server."""
     from bot.business_folder import load_business, read_folder_settings
     from bot.cli.knowledge import progress_bar
+    from bot.library.warnings import warnings_about
 
     read_folder_settings(folder)  # a mistake must not leave even an empty database behind
+    desk = start(migrating=True)
     with progress_bar() as progress:
-        business, report = load_business(start(migrating=True), folder, force=force, progress=progress)
+        business, report = load_business(desk, folder, force=force, progress=progress)
     counts = {kind: len(getattr(report, kind)) for kind in ("added", "changed", "unchanged", "removed")}
     counts["failed"] = len(report.failures)
     summary = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count) or "none"
     typer.echo(f"Loaded {business.settings.name} ({business.slug}). Documents: {summary}.")
-    for failure in report.failures.values():
-        tell(failure)
+    with desk.read() as session:
+        for message in (*report.failures.values(), *warnings_about(session, business)):
+            tell(message)
     raise typer.Exit(1 if report.failures else 0)
 
 

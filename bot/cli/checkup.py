@@ -18,6 +18,7 @@ from bot.config import Config
 from bot.conversations import speech
 from bot.desk import Desk
 from bot.leases import a_worker_is_alive
+from bot.library.warnings import warnings_about
 from bot.llm.choose import choose_model
 from bot.llm.messages import ModelError, Request, UserMessage
 from bot.outside.listings import LISTING_SECONDS
@@ -139,13 +140,14 @@ def _business(desk: Desk, business: Business) -> Findings:
 
 def _records(desk: Desk, business: Business) -> Findings:
     with desk.read() as session:
-        documents = list_documents(session, business.id)
+        documents, warnings = list_documents(session, business.id), warnings_about(session, business)
         has_login = session.scalar(
             select(User.id).filter_by(business_id=business.id, removed_at=None).limit(1)
         )
     for document in documents:
         if document.status == "failed":
             yield "knowledge", Finding("warning", f"{document.name} could not be read. {document.error}")
+    yield from (("knowledge", Finding("warning", warning)) for warning in warnings)
     if ready := sum(document.status == "ready" for document in documents):
         yield "knowledge", Finding("ok", f"Documents ready: {ready}.")
     else:

@@ -3,8 +3,10 @@
 import re
 
 from business.text import words
+from knowledge.blocks import Table
 
-_CUSTOMER = "customer|client|patient|guest|contact|cliente|paciente|contato|contacto"
+_CONTACT = "contact|contato|contacto"
+_CUSTOMER = f"customer|client|patient|guest|cliente|paciente|{_CONTACT}"
 _STAFF = (
     "staff|staff member|team member|employee|provider|professional|practitioner|stylist|therapist|barber"
     "|doctor|dentist|technician|with|profissional|funcionari[oa]|colaborador|atendente|medic[oa]|dentista"
@@ -52,19 +54,35 @@ _KINDS = {
     "time": _only(f"{_TIME}|{_START}", _VISIT),
     "note": _only("notes?|comments?|remarks|obs|observac\\w+|notas?|comentarios?", _CUSTOMER, _VISIT),
 }
+# Only a mobile has WhatsApp, "Estado" beside "Status" is a region, and "Type" beside "Service" is anything.
+_LIKELIER = {
+    "phone": "whats|mob|cel|movil|movel",
+    "status": "status|situacao",
+    "service": "servi|treat|trat|proced",
+    "name": "name|nome|nombre",
+}
+_SEVERAL = ("phone", "email", "note", "day", "end")
 
 
-def read_header(header: list[str]) -> dict[str, list[int]]:
-    """The columns of each kind, the likeliest first."""
+def read_header(table: Table) -> dict[str, list[int]]:
+    """The columns of each kind, the likeliest first. Most kinds have only one."""
     columns: dict[str, list[int]] = {}
-    for at, title in enumerate(header):
+    for at, title in enumerate(table.header):
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z]{3})", " ", re.sub(r"\(.*?\)|\[.*?\]", "", title))
         plain = " ".join(word for word in words(spaced) if word not in _FILLER)
-        if kind := next(
-            (kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, plain[:80])), None
-        ):
+        kind = next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, plain[:80])), "")
+        if re.fullmatch(_CONTACT, plain):
+            kind = _kind_of_contact([row.cells[at] for row in table.rows[:50]])
+        if kind:
             columns.setdefault(kind, []).append(at)
-    # Only a mobile has WhatsApp, and "Estado" beside "Status" is a region.
-    for kind, better in (("phone", "whats|mob|cel|movil|movel"), ("status", "status|situacao")):
-        columns.get(kind, []).sort(key=lambda at: not re.search(better, "".join(words(header[at]))))
-    return columns
+    for kind, better in _LIKELIER.items():
+        columns.get(kind, []).sort(key=lambda at: not re.search(better, "".join(words(table.header[at]))))
+    return {kind: found if kind in _SEVERAL else found[:1] for kind, found in columns.items()}
+
+
+def _kind_of_contact(cells: list[str]) -> str:
+    """A column called only "Contact" may hold any of these."""
+    kinds = [
+        "email" if "@" in cell else "phone" if re.search(r"\d{3}", cell) else "name" for cell in cells if cell
+    ]
+    return max(("name", "phone", "email"), key=kinds.count)

@@ -32,6 +32,16 @@ class Clock:
     """Not so for "2:30", which may be in the afternoon."""
 
 
+def spell_out(moment: date | time) -> str:
+    """A workbook's own date or time, whatever format it is shown in."""
+    if isinstance(moment, datetime):
+        moment += timedelta(seconds=1)  # stored as a fraction, 14:00 may be 13:59:59.999
+        if moment.year < 1905:  # a time alone lies on the first day of Excel's calendar
+            return f"{moment:%H:%M}"
+        return f"{moment:%Y-%m-%d %H:%M}" if moment.hour or moment.minute else f"{moment:%Y-%m-%d}"
+    return f"{moment:%H:%M}" if isinstance(moment, time) else moment.isoformat()
+
+
 def order_shown(text: str) -> bool | None:
     """True if this date can only have its day first, False if only its month."""
     if not (found := _NUMERIC.search(text)) or _YEAR_FIRST.search(text):
@@ -101,6 +111,9 @@ def read_clocks(text: str) -> list[Clock]:
         hour = int(found[1]) % 12 + 12 * (found[3] == "p") if found[3] else int(found[1]) % 24
         certain = bool(found[3]) or found[1].startswith("0") or "h" in piece or not 0 < hour < 12
         clocks.append(Clock(time(hour, int(found[2] or 0)), certain))
+    first, last = clocks[0], clocks[-1]
+    if not first.certain and "p" in plain and (later := first.at.replace(first.at.hour + 12)) < last.at:
+        clocks[0] = Clock(later)  # "8:00 - 8:30 PM"
     return clocks
 
 

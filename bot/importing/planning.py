@@ -8,7 +8,7 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from bot.importing.problems import Problem
-from bot.importing.rows import Booking, Who
+from bot.importing.rows import Booking, Who, same_name
 from business.businesses import Business, catalog
 from business.calendar.intervals import Interval, from_minute, to_minute
 from business.calendar.records import Appointment, Occupancy, Part
@@ -66,7 +66,7 @@ class Planner:
         known = self._find(who, booking)
         contact = known or Contact()
         # A parent's number often stands beside a child's name.
-        same = not contact.name or not who.name or _alike(contact.name, who.name)
+        same = not contact.name or not fold_name(who.name) or same_name(contact.name, who.name)
         addition = Addition(contact, not known, self._news(contact, who), "" if same else who.name)
         if booking and (key := self._key(booking, addition.for_name)) not in contact.starts:
             self._place(booking, addition)
@@ -140,11 +140,8 @@ class Planner:
 
     def _placement(self, booking: Booking, service: Service, when: Interval, occupies: bool) -> Placement:
         everyone = self._settings.people
-        people = (
-            [booking.person]
-            if booking.person
-            else [one for one in everyone if one.offers(service)] or everyone
-        )
+        able = [one for one in everyone if one.offers(service)] or everyone
+        people = [booking.person] if booking.person else able
         rooms = rooms_for(self._settings, service)
         if occupies:
             people = [
@@ -156,10 +153,7 @@ class Planner:
         return Placement(service, people[0], next(iter(rooms), None), *map(from_minute, when))
 
     def _resources(self, placed: Placement) -> list[int]:
-        return [
-            self._ids["person", placed.person.key],
-            *([self._ids["room", placed.room]] if placed.room else []),
-        ]
+        return [self._ids[resource] for resource in placed.resources]
 
     def _occupy(self, addition: Addition, resource: int, interval: Interval) -> None:
         if interval[0] < interval[1]:
@@ -206,8 +200,3 @@ class Planner:
             starts.add((start, fold_name(for_name), service_id, status in ("cancelled", "declined")))
             if imported_start:  # one that has been moved or cancelled since must not come back
                 starts.add((imported_start, fold_name(for_name), service_id, False))
-
-
-def _alike(one: str, other: str) -> bool:
-    ours, theirs = set(fold_name(one).split()), set(fold_name(other).split())
-    return ours <= theirs or theirs <= ours

@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import TypeVar
 
 from bot.importing.columns import read_header
-from bot.importing.moments import Clock, has_date, order_shown, read_clocks, read_day, read_length
+from bot.importing.moments import Clock, has_date, order_shown, read_clocks, read_day, read_length, spell_out
 from bot.importing.problems import Problem
 from business.calendar.records import Status
 from business.customers import fold_name
 from business.phones import NotAPhone, parse_phone
 from business.settings import Named, Service, Settings, Staff
+from business.text import words
 from knowledge.blocks import Row, Table
 
 Entry = TypeVar("Entry", bound=Named)
 
 _ABOUT_CUSTOMERS = ("name", "last_name", "phone", "email", "note")
-_SEVERAL = ("phone", "note", "day")
+_TITLES = {"dr", "dra", "mr", "mrs", "ms", "sr", "sra"}
 _BLANK = re.compile(r"[-–—?.\s]*|#?n/[ad]|null|none", re.IGNORECASE)
 _REMARK = re.compile(
     r"#|(?:grand |sub)?total\b|(?:exported|generated|gerado|generado|exportado) ", re.IGNORECASE
@@ -56,7 +58,7 @@ class Sheet:
     def __init__(self, table: Table, settings: Settings) -> None:
         self.table = table
         self._settings = settings
-        self._columns = read_header(table.header)
+        self._columns = read_header(table)
         kinds = self._columns.keys()
         self.has_customers = bool(kinds & {"name", "phone", "email"})
         # A list of customers may well have a "Date" of some other meaning.
@@ -66,9 +68,7 @@ class Sheet:
 
     @property
     def unused(self) -> list[str]:
-        used = {
-            at for kind, found in self._columns.items() for at in (found if kind in _SEVERAL else found[:1])
-        }
+        used = {at for found in self._columns.values() for at in found}
         return [title for at, title in enumerate(self.table.header) if title and at not in used]
 
     def orders_shown(self) -> set[bool | None]:
@@ -100,9 +100,11 @@ class Sheet:
         day, clocks = self._day_and_clocks(row, day_first)
         start = self._moment(day, clocks[0])
         services = self._services(self._cell(row, "service"))
-        ending = self._cell(row, "end")
-        if has_date(ending):
-            day, ending = read_day(ending, self._settings.zone, day_first, row.line)
+        ending = ""
+        for cell in self._cells(row, "end"):  # its date and its time may each have a column
+            if has_date(cell):
+                day, cell = read_day(cell, self._settings.zone, day_first, row.line)
+            ending = ending or cell
         if ends := (read_clocks(ending) if ending else clocks[1:]):
             end = self._moment(day, ends[0], after=start)
         elif length := self._cell(row, "length"):
@@ -119,23 +121,10 @@ class Sheet:
         return any(":" in self._cell(row, "day") for row in self.table.rows[:20])
 
     def _cells(self, row: Row, kind: str) -> list[str]:
-        """A workbook's own dates and times are spelled out, whatever format it shows them in."""
         cells = []
         for at in self._columns.get(kind, []):
-            moment = row.moments[at] if kind in ("day", "time", "end") else None
-            if isinstance(moment, datetime):
-                moment += timedelta(seconds=1)  # stored as a fraction, 14:00 may be 13:59:59.999
-                moment = (
-                    moment.time()
-                    if moment.year < 1905
-                    else moment
-                    if moment.hour or moment.minute
-                    else moment.date()
-                )
-            if isinstance(moment, datetime):
-                cells.append(f"{moment:%Y-%m-%d %H:%M}")
-            elif moment is not None:
-                cells.append(f"{moment:%H:%M}" if isinstance(moment, time) else moment.isoformat())
+            if kind in ("day", "time", "end") and (moment := row.moments[at]) is not None:
+                cells.append(spell_out(moment))
             elif not _BLANK.fullmatch(row.cells[at]):
                 cells.append(row.cells[at].strip())
         return cells
@@ -148,12 +137,9 @@ class Sheet:
         cells = self._cells(row, "phone")
         for cell in cells:
             for typed in (cell, *re.split(r"[/;,|\n]| ou | or | o ", cell)):
-                try:
-                    return parse_phone(
-                        re.sub(r"(?<=\d{7})[.,]0+$", "", typed.strip()), self._settings.country
-                    )
-                except NotAPhone:
-                    continue
+                number = re.sub(r"(?<=\d{7})[.,]0+$", "", typed.strip())  # stored as a decimal
+                with suppress(NotAPhone):
+                    return parse_phone(number, self._settings.country)
         if cells:
             raise NotAPhone(cells[0])
         return ""
@@ -196,12 +182,7 @@ class Sheet:
         staff = self._settings.staff
         if not staff or fold_name(cell) in ("", "any", "anyone", "qualquer", "cualquiera"):
             return None
-        said = _without_title(cell)
-        alike = [
-            one
-            for one in staff
-            if said and (own := _without_title(one.name)) and (own <= said or said <= own)
-        ]
+        alike = [one for one in staff if same_name(cell, one.name)]
         if person := _named(staff, cell) or (alike[0] if len(alike) == 1 else None):
             return person
         raise Problem("person", value=cell, known=_names(staff))
@@ -221,8 +202,10 @@ def _named(entries: Sequence[Entry], name: str) -> Entry | None:
     return (next(by_name, None) or next(by_alias, None)) if wanted else None
 
 
-def _without_title(name: str) -> set[str]:
-    return set(fold_name(name).split()) - {"dr", "dra", "mr", "mrs", "ms", "sr", "sra"}
+def same_name(one: str, other: str) -> bool:
+    """Whether one is the other with words left out, as "Ana" is of "Dr. Ana Lima"."""
+    ours, theirs = (set(words(name)) - _TITLES for name in (one, other))
+    return bool(ours and theirs) and (ours <= theirs or theirs <= ours)
 
 
 def _names(entries: Sequence[Named]) -> str:

@@ -91,15 +91,14 @@ def import_file(
                 with desk.change() as change:
                     _write(change, business, left[:ROWS_AT_ONCE])
                 left = left[ROWS_AT_ONCE:]
-            except (
-                IntegrityError
-            ):  # someone has just booked one of these times, or written for the first time
+            except IntegrityError:
+                # Someone has just booked one of these times, or written for the first time.
                 if not (retries := retries - 1):
                     raise
                 _plan(desk, business, left)
             hold_lease(*lease, _LEASE_SECONDS)
             if left and desk.engine.dialect.name == "sqlite":
-                time.sleep(0.1)  # other writers look for the lock only this often, and do not queue
+                time.sleep(0.1)  # or the web process, which polls for the lock, would never get it
     finally:
         release_lease(*lease)
     return report

@@ -49,10 +49,9 @@ def _due(session: Session, business: Business, now: datetime) -> list[str]:
     until = {visit.url: visit.crawled_at + (RETRY if visit.error else fresh_for) for visit in visits}
     with_pages = select(Document.website).filter_by(business_id=business.id, origin="website").distinct()
     removed = {*until, *session.scalars(with_pages)}.difference(knowledge.websites)
-    return [
-        *sorted(removed),
-        *(url for url in dict.fromkeys(knowledge.websites) if now >= until.get(url, now)),
-    ]
+    # A page that goes with one website may belong to another too.
+    stale = [url for url in dict.fromkeys(knowledge.websites) if removed or now >= until.get(url, now)]
+    return [*sorted(removed), *stale]
 
 
 def _refresh(desk: Desk, business: Business, url: str, report: LoadReport) -> None:

@@ -12,6 +12,7 @@ from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
 from bot.importing import run
 from bot.importing.problems import Problem
+from bot.importing.rows import Who
 from business.calendar.records import Appointment
 from business.customers import Address, Customer
 from business.errors import Mistake
@@ -157,6 +158,31 @@ def test_headers_are_known_in_three_languages_and_others_are_reported(front, hea
     assert (appointment.status, appointment.parts[0].person.name) == ("cancelled", "Bruno")
     assert [one.address for one in front.rows(Address)] == ["whatsapp:+12125550101", "m@example.com"]
     assert front.rows(Customer)[0].name == "Maria Silva"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Date,Time,Service\nA,2027-03-16,8:00 - 8:45 PM,Cleaning",
+        "Name,Start Date,Start Time,End Date,End Time,Service\nA,3/16/27,8:00 PM,3/16/27,8:45 PM,Cleaning",
+        "Nome,Estado,Data,Hora,Tipo,Serviço,Status\nA,SP,2027-03-16,20h-20h45,Retorno,Cleaning,",
+    ],
+)
+def test_cells_and_columns_that_belong_together_are_read_together(front, text):
+    assert times(load(front, text, run.preview)) == ["03-16 20:00-20:45"]
+
+
+@pytest.mark.parametrize(
+    ("text", "who"),
+    [
+        ("Contacto,Nome\n212 555 0101,Ana", Who("Ana", "+12125550101", "")),
+        ("Name,Contact\nAna,a@b.example", Who("Ana", "", "a@b.example")),
+        ("Contact,Phone\nAna,212 555 0101", Who("Ana", "+12125550101", "")),
+        ("Client,Name\n1042,Ana", Who("Ana", "", "")),
+    ],
+)
+def test_a_vague_header_is_known_by_what_is_under_or_beside_it(front, text, who):
+    assert load(front, text, run.preview).lines[0].who == who
 
 
 def test_a_workbook_may_list_appointments_by_the_names_on_another_sheet(front):

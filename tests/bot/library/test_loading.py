@@ -7,10 +7,12 @@ from bot.desk import Job
 from bot.library.folders import overwritten_edits
 from bot.library.reindexing import read_again
 from bot.library.uploads import index_documents, put_document, remove_document
+from bot.library.warnings import warnings_about
 from business.documents import find_document, list_documents
 from business.errors import Mistake
 from knowledge.encoding import Encoder
 from knowledge.readers import MAX_FILE_BYTES
+from tests.knowledge.readers.files import pdf, picture
 
 FREE, PAID = "Parking is free behind the building.", "Parking costs $5 an hour."
 FAQ = "id,question,answer\npets,Can I bring my dog?,Guide dogs only.\nwifi,Is there wifi?,Yes.\n"
@@ -91,6 +93,23 @@ def test_a_failed_file_keeps_its_earlier_version_and_the_others_load(load, quote
     (folder / "knowledge" / "link.md").unlink()
     assert not load({"parking.txt": FREE}).failures
     assert statuses() == {"faq.csv": "ready", "parking.txt": "ready"}
+
+
+def test_scanned_pages_and_prices_that_disagree_are_warned_of(desk, business, load, folder):
+    (folder / "knowledge" / "guide.pdf").write_bytes(pdf([(60, 300, "Hello there.")], picture))
+    load(
+        {
+            "new.csv": "Item;Price\nCleaning;90,00 €\nWhitening;$260\nCrown;$1,250\nFloss;$3\nFloss;$5",
+            "old.md": "- crown: $1.100,5\n- Floss: $5\n# Cleaning\nA missed one costs $40.",
+        }
+    )
+    load()
+    with desk.read() as session:
+        assert [warning.rsplit(". ", 1)[0] for warning in warnings_about(session, business)] == [
+            "guide.pdf: page 2 is a picture, so any text there was not read",
+            '"Whitening" has different prices: 250.00 in business.toml, 260.00 in new.csv',
+            '"Crown" has different prices: 1250.00 in new.csv, 1100.50 in old.md',
+        ]
 
 
 def test_the_folder_may_be_capitalised(load, folder):

@@ -77,6 +77,15 @@ def test_two_prices_that_fit_equally_are_offered(ask):
     assert {hit.passage.title for hit in found.choices} == {"Small mouthguard", "Large mouthguard"}
 
 
+def test_a_price_that_another_file_contradicts_is_not_stated_as_sure(ask, load):
+    load({"old.csv": "Item,Price\nWhitening,$200\nCleaning,$90.00"})
+    found = ask("how much is whitening?")
+    assert (found.verdict, {hit.passage.file for hit in found.choices}) == (
+        "choose",
+        {"old.csv", "prices.csv"},
+    )
+
+
 def test_a_follow_up_narrows_or_replaces_the_subject(ask):
     assert "Parking is free" in answer(ask("is it free?", previous="do you have parking?"))
     assert "$250" in answer(ask("and whitening?", previous="how much is a cleaning?"))

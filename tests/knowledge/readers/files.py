@@ -5,6 +5,8 @@ import zipfile
 
 import pytest
 from openpyxl import Workbook
+from PIL import Image
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from knowledge.readers import UnreadableFile, read_file
@@ -68,3 +70,7 @@ def pdf(*pages, **options):
 
 def column(x, y, *lines):
     return [(x, y + 14 * at, line) for at, line in enumerate(lines)]
+
+
+def picture(canvas):
+    canvas.drawImage(ImageReader(Image.new("L", (10, 10))), 0, 0, 600, 800)

@@ -1,13 +1,11 @@
 import io
 
 import pytest
-from PIL import Image
-from reportlab.lib.utils import ImageReader
 from reportlab.platypus import SimpleDocTemplate, Table
 
 from knowledge.readers import pdf as pdf_reader
 from knowledge.readers import read_file
-from tests.knowledge.readers.files import column, entries, pdf, read, refusal, texts
+from tests.knowledge.readers.files import column, entries, pdf, picture, read, refusal, texts
 
 BOLD = ("Helvetica-Bold", 11)
 LARGE = ("Helvetica", 16)
@@ -209,10 +207,6 @@ def test_the_numbers_on_a_chart_s_axis_are_not_taken_for_prices():
             canvas.drawString(305, y, tick)
 
     assert texts("a.pdf", pdf(page)) == ["Cut: $30", "Wash: $10"]
-
-
-def picture(canvas):
-    canvas.drawImage(ImageReader(Image.new("L", (10, 10))), 0, 0, 600, 800)
 
 
 def test_a_scan_is_refused_but_a_few_scanned_pages_are_only_warned_of():
