@@ -1,4 +1,4 @@
-"""The parts of the reply check that fit an answer to staff: its figures, and claims that a card is done."""
+"""The parts of the reply check that fit an answer to staff: its figures, and its claims."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,31 +6,18 @@ from dataclasses import replace
 from datetime import date
 
 from bot.agent.check import LONGEST_QUESTION, LONGEST_REPLY, MOST_PROBLEMS
-from bot.agent.check.claims import REASONS, claim_problems
 from bot.agent.check.figures import figure_problems
 from bot.agent.check.passage import Passage
 from bot.agent.check.problem import Case, Problem
+from bot.staff.assistant.claims import own_deeds, unshown_changes
 from business.settings import Settings
 
 NO_TOOL_GAVE = "No tool result gives this. Use a tool's own figure, or leave it out."
-NOT_DONE = "This has not happened. A change needs a card, and only the card's Approve button makes it."
-NOT_BY_YOU = "You change and send nothing yourself. Make a card for it, or say whose approval did it."
 _ID = re.compile(
     r"\b(appointment|customer|conversation|card|block|message|question) #?\d{1,9}\b(?![:.,/-]\d)",
     re.IGNORECASE,
 )
 """Appointment 7 is no sign of 7 appointments."""
-_STEMS = r"(?:re)?agend|reserv|cancel|(?:des)?bloque|apro[bv]|envi|avis|reprogram"
-_NOT_DENIED = r"(?<!\bno )(?<!\bno l[aeo] )"
-_OWN_DEED = re.compile(
-    r"\bI(?:['’]ve| have)? (?:(?:just|now|already|also|successfully|gone ahead and) )*"
-    r"(?:(?:re)?booked|(?:re)?scheduled|moved|cancell?ed|declined|approved|(?:un)?blocked|resolved|"
-    r"sent|messaged|texted|emailed|notified|replied)\b"
-    rf"|(?<!não ){_NOT_DENIED}\b(?:{_STEMS}|(?:re|des)marqu)(?:ei|é)\b"
-    rf"|{_NOT_DENIED}\bhe (?:{_STEMS})ado\b",
-    re.IGNORECASE,
-)
-_QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|«[^»]*»')
 
 
 def check_answer(
@@ -40,7 +27,7 @@ def check_answer(
     settings: Settings,
     today: date,
     question: str,
-    may_report_change: bool,
+    follows_a_done_card: bool,
 ) -> list[Problem]:
     if len(text) > LONGEST_REPLY:
         return [Problem("length", text[:80], "The answer is far too long. Give the main points.")]
@@ -57,11 +44,9 @@ def check_answer(
     # Staff's own word backs a day, a time or a price that the answer repeats, though never a count.
     others = [one for one in figure_problems(replace(case, evidence=[*known, asked])) if one.kind != "number"]
     problems = [replace(problem, reason=NO_TOOL_GAVE) for problem in [*counts, *others]]
-    # A tool's result can show that an appointment was cancelled, but never that the model did it.
-    problems += [Problem("claim", deed, NOT_BY_YOU) for deed in _OWN_DEED.findall(_QUOTATION.sub("", text))]
-    if not may_report_change:
-        claims = [problem for problem in claim_problems(case) if REASONS["change"] in problem.reason]
-        problems += [replace(problem, reason=NOT_DONE) for problem in claims]
+    problems += own_deeds(text)
+    if not follows_a_done_card:
+        problems += unshown_changes(_ID.sub(r"\1", text), case, evidence)
     return list({problem.quote: problem for problem in problems}.values())[:MOST_PROBLEMS]
 
 

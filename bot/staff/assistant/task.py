@@ -56,7 +56,7 @@ class StaffTask(loop.Task[StaffPlan, Ending]):
             earlier = reversed(earlier_questions(session, question))
             last_cards = next(filter(None, (cards_of(session, one) for one in earlier)), [])
         self.system, self.messages, self._evidence = briefing.system, briefing.messages, briefing.evidence
-        self._last_cards = {card.status_at(now) for card in last_cards}
+        self._follows_a_done_card = any(card.status == "done" for card in last_cards)
 
     def run(self) -> Ending:
         if not self.caller.models:
@@ -85,7 +85,7 @@ class StaffTask(loop.Task[StaffPlan, Ending]):
             return Ending("stopped")
         if not (plans := [result for result in results if isinstance(result, StaffPlan)]):
             return None
-        self._last_cards = {"pending"}
+        self._follows_a_done_card = False
         text = as_plain_text(said.text)
         is_partial = any(isinstance(result, Observation) and result.is_error for result in results)
         return Ending("proposed", "" if self.check(text) else text, plans=plans, is_partial=is_partial)
@@ -99,13 +99,8 @@ class StaffTask(loop.Task[StaffPlan, Ending]):
             settings=self._settings,
             today=self._question.asked_at.astimezone(self._settings.zone).date(),
             question=self._question.detail("asked")["text"],
-            may_report_change=self._may_report_change(),
+            follows_a_done_card=self._follows_a_done_card,
         )
-
-    def _may_report_change(self) -> bool:
-        """After a card that was done, or from what a tool read, unless a card that waits could be meant."""
-        has_read = any(step["facts"] and not step["refused"] for step in self._journal.tool_steps)
-        return "done" in self._last_cards or (has_read and "pending" not in self._last_cards)
 
     def reply(self, text: str) -> Ending:
         return Ending("answered", text)

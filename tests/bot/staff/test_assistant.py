@@ -129,9 +129,9 @@ def test_only_the_button_approves_and_the_model_hears_the_outcome(panel, model, 
     assert "Sam approved it, and it was done" in told(model)
 
 
-@pytest.mark.parametrize("looks", [[], [TOMORROW]])
-def test_a_change_that_had_no_card_is_not_reported(panel, model, looks):
-    model.script(*looks, say("I have cancelled her appointment."), say("Shall I prepare it?"))
+@pytest.mark.parametrize("claim", ["I have cancelled her appointment.", "It has been cancelled."])
+def test_a_change_that_had_no_card_is_not_reported(panel, model, claim):
+    model.script(TOMORROW, say(claim), say("Shall I prepare it?"))
     assert panel.ask("Cancel Maria").endswith("Shall I prepare it?")
 
 
