@@ -4,9 +4,9 @@ import csv
 import json
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from typing import Any, Literal, TextIO
+from typing import Any, Literal, TextIO, TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session, selectinload
 
 from bot.conversations.chats import Chat
@@ -18,6 +18,7 @@ from business.customers import Address, Customer
 
 Table = Literal["messages", "handoffs", "appointments"]
 Row = tuple[Any, ...]
+InChat = TypeVar("InChat", Message, Handoff)
 
 _BATCH = 500
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
@@ -53,20 +54,26 @@ def _plain(value: Any, business: Business) -> Any:
     return value
 
 
-def _messages(session: Session, business: Business) -> Iterator[Row]:
+def _of_chats(
+    session: Session, business: Business, table: type[InChat], *conditions: ColumnElement[bool]
+) -> Iterable[tuple[InChat, str, str]]:
+    """Each row with its chat's channel and address."""
     query = (
-        select(Message, Address.channel, Address.address)
-        .join(Chat, Message.chat_id == Chat.id)
+        select(table, Address.channel, Address.address)
+        .join(Chat, table.chat_id == Chat.id)
         .join(Address, Chat.address_id == Address.id)
-        .where(Message.business_id == business.id, Message.direction != "internal")
-        .order_by(Message.id)
+        .where(table.business_id == business.id, *conditions)
+        .order_by(table.id)
     )
-    for one, channel, address in session.execute(query.execution_options(yield_per=_BATCH)):
+    return session.execute(query.execution_options(yield_per=_BATCH))
+
+
+def _messages(session: Session, business: Business) -> Iterator[Row]:
+    for one, *where in _of_chats(session, business, Message, Message.direction != "internal"):
         sources = [source["name"] for source in one.sources]
         yield (
             one.id,
-            channel,
-            address,
+            *where,
             one.direction,
             one.author,
             one.text,
@@ -78,25 +85,9 @@ def _messages(session: Session, business: Business) -> Iterator[Row]:
 
 
 def _handoffs(session: Session, business: Business) -> Iterator[Row]:
-    query = (
-        select(Handoff, Address.channel, Address.address)
-        .join(Chat, Handoff.chat_id == Chat.id)
-        .join(Address, Chat.address_id == Address.id)
-        .where(Handoff.business_id == business.id)
-        .order_by(Handoff.id)
-    )
-    for one, channel, address in session.execute(query.execution_options(yield_per=_BATCH)):
-        yield (
-            one.id,
-            channel,
-            address,
-            one.reason,
-            one.opened_at,
-            one.claimed_at,
-            one.resolved_at,
-            one.summary,
-            one.evidence,
-        )
+    for one, *where in _of_chats(session, business, Handoff):
+        times = one.opened_at, one.claimed_at, one.resolved_at
+        yield one.id, *where, one.reason, *times, one.summary, one.evidence
 
 
 def _appointments(session: Session, business: Business) -> Iterator[Row]:
@@ -107,16 +98,20 @@ def _appointments(session: Session, business: Business) -> Iterator[Row]:
         .order_by(Appointment.starts_at, Appointment.id)
     )
     for one in session.scalars(query.execution_options(yield_per=_BATCH)):
-        reach = next(((known.channel, known.address) for known in one.customer.addresses), (None, None))
+        reach = [{"channel": known.channel, "address": known.address} for known in one.customer.addresses]
+        first = reach[0].values() if reach else (None, None)
         for part in one.parts:
             staff = part.person.name if part.person.key != "business" else None
             price = None if part.price is None else str(part.price)
             what = (part.service.name, staff, part.starts_at, part.ends_at, one.status, price)
-            yield one.id, *reach, one.customer.name, one.for_name, *what
+            yield one.id, *first, one.customer.name, one.for_name, *what, reach
 
 
 _TABLES: dict[Table, tuple[str, Callable[[Session, Business], Iterator[Row]]]] = {
     "messages": ("id channel address direction author text status at sources failure", _messages),
     "handoffs": ("id channel address reason at claimed_at resolved_at summary evidence", _handoffs),
-    "appointments": ("id channel address customer for service staff start end status price", _appointments),
+    "appointments": (
+        "id channel address customer for service staff start end status price addresses",
+        _appointments,
+    ),
 }

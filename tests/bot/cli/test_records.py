@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from bot.agent.trace import Step, Turn
+from bot.appointments.joining import join_customers
 from bot.config import Config
 from bot.conversations.files import Attachment
 from bot.conversations.ownership import add_note, resolve
@@ -17,6 +18,8 @@ from bot.jobs.memory import MemoryQueue
 from bot.records.backups import MANIFEST
 from bot.tables import metadata
 from bot.workbench import Workbench
+from business.customers import Address
+from tests.bot.staff.office import Office, at
 from tests.chatting import PARKING, Customer, open_clinic
 from tests.conftest import postgres_database
 
@@ -125,3 +128,14 @@ def test_each_kind_of_record_goes_after_its_own_period_but_not_while_a_reply_is_
     days_later(31)
     assert not customer.received and not customer.handoffs
     assert len(everything(desk.engine)["appointments"]) == 1
+
+
+def test_an_exported_appointment_has_every_address_of_a_joined_customer(frontdesk, desk):
+    office = Office(desk)
+    _, other = office.customer("Maria at work")
+    office.book(at(2, 10), other)
+    with desk.change() as change:
+        join_customers(change, office.business, office.maria, other)
+    row = json.loads(frontdesk("export", "aurora", "appointments").out)
+    both = [{"channel": one.channel, "address": one.address} for one in office.rows(Address)]
+    assert len(both) == 2 and row["addresses"] == both and row["address"] == both[0]["address"]
