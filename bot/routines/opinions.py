@@ -53,11 +53,11 @@ def remarks_in(text: str) -> list[str]:
 
 
 def _asks(clause: str) -> bool:
-    return is_question(clause) or bool(_phrases("wish").search(_phrases("greeting").sub("", _plain(clause))))
+    return is_question(clause) or bool(_phrases("wish").search(_plain(clause)))
 
 
 def _is_understood(clause: str) -> bool:
-    said = _phrases("greeting").sub("", _plain(clause))
+    said = _plain(clause)
     is_name = clause.istitle() and len(clause.split()) <= 3
     if is_name or len(said.split()) < 2 or _is_bare(said) or read_opinion(clause):
         return True
@@ -70,14 +70,16 @@ def _clauses(text: str) -> list[str]:
 
 
 def _plain(clause: str) -> str:
-    return " ".join(words(re.sub("['’]", "", clause)))
+    """Its words, but for those that say nothing of the visit."""
+    said = " ".join(words(re.sub("['’]", "", clause)))
+    return " ".join(_phrases("aside").sub("", _phrases("greeting").sub("", said)).split())
 
 
 def _statements(text: str) -> list[str]:
     said = [_plain(clause) for clause in _clauses(text) if not is_question(clause)]
     if len(words(text)) > 1:
         said = [_phrases("interjection").sub("", clause) for clause in said]
-    return [_phrases("greeting").sub("", clause) for clause in said]
+    return said
 
 
 def _of_clause(clause: str, just_asked: bool) -> Rating | None:
@@ -104,7 +106,7 @@ def _of_clause(clause: str, just_asked: bool) -> Rating | None:
 
 
 def _is_bare(clause: str) -> bool:
-    for name in ("middling", "good", "bad", "negation", "padding"):
+    for name in ("middling", "good", "bad", "negation", "contrast", "padding"):
         clause = _phrases(name).sub("", clause)
     return not clause.strip()
 

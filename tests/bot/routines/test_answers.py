@@ -22,6 +22,13 @@ OPINIONS = {
         "no it was great",
         "Nothing to complain about",
         "Great, but I need to move my next visit",
+        "great, though traffic was bad",
+        "It was lovely but the weather was awful",
+        "All good, shame about the rain",
+        "Despite the traffic it went well",
+        "Great, but I was a bit late",
+        "Foi ótimo, mas o trânsito estava horrível",
+        "Muy bien, aunque el tráfico estaba fatal",
         "10/10",
         "👍",
         "Foi ótimo, obrigada",
@@ -38,6 +45,9 @@ OPINIONS = {
         "the receptionist was rude",
         "Great, but the filling fell out",
         "Bruno was rough with me",
+        "Great, but traffic was bad and the dentist was rough",
+        "Good, but you left me outside in the rain",
+        "Great, but I was late because you gave me the wrong address",
         "2 stars",
         "👎",
         "Não gostei",
@@ -55,6 +65,7 @@ OPINIONS = {
         "Well, I need to reschedule",
         "I'd like a good time for my next visit",
         "Sorry I was late",
+        "Traffic was bad",
         "thanks",
         "I'm running late",
         "book a cleaning for my son as well",
@@ -129,7 +140,7 @@ def test_an_unhappy_answer_opens_a_handoff_with_its_evidence(greeted, practice):
 
 def test_nothing_that_is_said_beside_the_praise_or_in_its_place_is_swallowed(greeted, practice):
     asks, requests, remarks, books, unrelated = ask(practice, greeted(5))
-    reply = asks.say("It was great, thanks! Do you have parking?")
+    reply = asks.say("It was great, though traffic was bad. Do you have parking?")
     assert "good to hear" in reply and PARKING in reply
     assert (asks.handoffs, rating(asks)) == ([], "happy")
     asks.say("actually it was quite painful")
