@@ -12,9 +12,10 @@ from bot.language.voice import Voice
 from bot.routines.permissions import ending_of, routines_of
 from bot.routines.records import Contact, Line
 from business.businesses import Business
+from business.calendar.away import STRANDED
 from business.calendar.records import Appointment
 
-SECTIONS = ("waiting", "today", "requests", "unhappy", "lapsing")
+SECTIONS = ("waiting", "today", "stranded", "requests", "unhappy", "lapsing")
 NEWS_FOR = timedelta(days=3)
 WARNED_BEFORE = timedelta(days=7)
 
@@ -32,9 +33,7 @@ def gather(session: Session, business: Business, now: datetime) -> Iterator[Line
             who=visit.for_name or visit.customer.label,
             at=visit.starts_at.isoformat(),
             what=visit.title,
-            people=list(dict.fromkeys(part.person.name for part in visit.parts))
-            if business.settings.staff
-            else [],
+            people=visit.people if business.settings.staff else [],
             confirmed=bool(visit.confirmed_at),
         )
 
@@ -58,8 +57,12 @@ def gather(session: Session, business: Business, now: datetime) -> Iterator[Line
         Contact.business_id == business.id, Contact.rating == "unhappy", Contact.at > now - NEWS_FOR
     )
     for section, condition in (
-        ("today", today & (Appointment.status == "booked")),
-        ("requests", (Appointment.starts_at > now) & (Appointment.status == "requested")),
+        ("today", today & (Appointment.status == "booked") & ~STRANDED),
+        ("stranded", today & STRANDED),
+        (
+            "requests",
+            (Appointment.starts_at > now) & (Appointment.status == "requested") & ~(today & STRANDED),
+        ),
         ("unhappy", Appointment.id.in_(unhappy)),
     ):
         for visit in session.scalars(ours.where(condition)).all():
@@ -91,7 +94,7 @@ def _item(voice: Voice, line: Line, with_names: bool) -> str:
     details = line.details
     at = datetime.fromisoformat(details["at"]).astimezone(voice.settings.zone)
     when = voice.time(at.time())
-    if line.section != "today":
+    if line.section not in ("today", "stranded"):
         when = f"{voice.short_day(at.date())}, {when}"
     if line.section == "lapsing":
         return f"{details['name'] or voice.say('routine.' + details['kind'])} · {when}"

@@ -1,4 +1,4 @@
-"""Inviting back the customers who agreed to it: once for each absence."""
+"""Inviting back the customers who agreed to it: once for each long gap."""
 
 from datetime import datetime, time, timedelta
 
@@ -10,12 +10,15 @@ from bot.conversations.messages import Choice
 from bot.language.voice import Voice
 from bot.routines.outreach import Candidate, Notice, Outreach
 from bot.routines.records import Contact, Reason, Routine
+from business.calendar.away import STRANDED
 from business.calendar.booking import upcoming
 from business.calendar.records import Appointment
 from business.settings import Settings
 from business.when.arithmetic import months_on
 
 _RECALLED = (Contact.kind == "recall") & (Contact.outcome == "messaged")
+_VISIT = (Appointment.status == "booked") & ~STRANDED
+"""One whose person was away never took place."""
 
 
 class Recall(Outreach):
@@ -29,8 +32,7 @@ class Recall(Outreach):
         )
         visits = (
             select(Appointment.customer_id, Appointment.id, Appointment.ends_at, place.label("place"))
-            .where(Appointment.business_id == routine.business_id, Appointment.status == "booked")
-            .where(Appointment.ends_at <= now)
+            .where(Appointment.business_id == routine.business_id, _VISIT, Appointment.ends_at <= now)
             .subquery()
         )
         recalled = select(Contact.id).where(
@@ -58,9 +60,9 @@ class Recall(Outreach):
     def objection(self, session: Session, visit: Appointment, now: datetime) -> Reason | None:
         if not agrees_to_recalls(session, visit.customer_id):
             return "no_consent"
-        if upcoming(session, visit.customer_id, now):
+        if upcoming(session, visit.customer_id, now):  # also under an absence, as another time is on offer
             return "has_appointment"
-        later = select(Appointment.id).filter_by(customer_id=visit.customer_id, status="booked")
+        later = select(Appointment.id).where(Appointment.customer_id == visit.customer_id, _VISIT)
         return "seen_since" if session.scalar(later.where(Appointment.ends_at > visit.ends_at)) else None
 
     def notice(self, voice: Voice, visit: Appointment) -> Notice:

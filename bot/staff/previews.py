@@ -62,13 +62,12 @@ _MANNERS = {
 
 
 def appointment_facts(settings: Settings, appointment: Appointment) -> tuple[Fact, ...]:
-    people = ", ".join(dict.fromkeys(part.person.name for part in appointment.parts))
     return (
         Fact("Customer", appointment.customer.label),
         *([Fact("For", appointment.for_name)] if appointment.for_name else []),
         Fact("Service", appointment.title),
         Fact("When", at=appointment.starts_at),
-        *([Fact("With", people)] if settings.staff else []),
+        *([Fact("With", ", ".join(appointment.people))] if settings.staff else []),
     )
 
 

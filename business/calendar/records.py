@@ -49,6 +49,11 @@ class Appointment(Owned):
     def title(self) -> str:
         return " + ".join(part.service.name for part in self.parts)
 
+    @property
+    def people(self) -> list[str]:
+        """The names of who does it, each once."""
+        return list(dict.fromkeys(part.person.name for part in self.parts))
+
 
 class Part(Owned):
     __tablename__ = "appointment_parts"

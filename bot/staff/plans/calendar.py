@@ -52,8 +52,7 @@ class Move(StaffPlan):
 
     def execute(self, acting: Acting) -> list[Effect]:
         old = booking.get_appointment(acting.session, acting.business, self.appointment_id, customer_id=None)
-        people = ", ".join(dict.fromkeys(part.person.name for part in old.parts))
-        was = Fact("Was", people if acting.business.settings.staff else "", at=old.starts_at)
+        was = Fact("Was", ", ".join(old.people) if acting.business.settings.staff else "", at=old.starts_at)
         done = acting.calendar(tell=self.tell).move(self.appointment_id, self.start, people=self.people)
         return [_about(acting, Effect("Move an appointment", (was,)), done)]
 

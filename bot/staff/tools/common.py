@@ -79,7 +79,7 @@ def person_id(context: StaffContext, name: str) -> int:
 
 
 def appointment_line(context: StaffContext, appointment: Appointment) -> str:
-    people = " and ".join(dict.fromkeys(part.person.name for part in appointment.parts))
+    people = " and ".join(appointment.people)
     states = {"requested": "awaiting approval", "no_show": "no-show", "booked": ""}
     end = appointment.ends_at.astimezone(context.settings.zone)
     details = [

@@ -11,6 +11,7 @@ from bot.staff.callers import StaffContext
 from bot.staff.tools.common import StaffTool, tally, told
 from bot.staff.tools.days import DaysInWords, period_so_far, spell_days
 from business.businesses import CatalogEntry
+from business.calendar.away import STRANDED
 from business.calendar.records import Appointment, Part
 from tools.host import Arguments, Observation
 
@@ -65,9 +66,12 @@ def _appointments(context: StaffContext, period: Period) -> list[str]:
     within = (Appointment.business_id == context.business.id) & period.holds(Appointment.starts_at)
     by_status = select(Appointment.status, func.count()).where(within).group_by(Appointment.status)
     states: Counter[str] = Counter(dict(context.session.execute(by_status).all()))
+    under_absence = select(func.count(Appointment.id)).where(within, Appointment.status == "booked", STRANDED)
+    stranded = context.session.scalar(under_absence) or 0
+    states = states - Counter(booked=stranded) + Counter({"under an absence": stranded})
     # Counted by price and summed here, since SQLite has no decimals.
     priced = select(CatalogEntry.name, Part.price, func.count()).join(Part, Part.person_id == CatalogEntry.id)
-    priced = priced.join(Appointment).where(within, Appointment.status == "booked")
+    priced = priced.join(Appointment).where(within, Appointment.status == "booked", ~STRANDED)
     sums: dict[str, Decimal] = {}
     unpriced = 0
     for person, price, count in context.session.execute(priced.group_by(CatalogEntry.name, Part.price)):

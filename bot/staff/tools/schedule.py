@@ -23,6 +23,7 @@ from bot.staff.tools.common import (
 from bot.staff.tools.days import DaysInWords, period_in, spell_days, stamp, today, when_in
 from business.businesses import catalog
 from business.calendar import booking, waitlist
+from business.calendar.away import STRANDED
 from business.calendar.records import ACTIVE, Appointment, Block, Part
 from business.calendar.search import free_times, nearest_times
 from business.calendar.visits import Visit, moved_visit, wanted_parts
@@ -75,9 +76,10 @@ def get_schedule(context: StaffContext, given: GetSchedule) -> Observation:
     if whose:
         wanted = wanted.where(Appointment.parts.any(Part.person_id == whose))
     found = context.session.scalars(wanted.options(_WITH_CUSTOMERS)).all()
-    standing = [one for one in found if one.status in ACTIVE]
-    states = Counter(one.status for one in found)
-    people = Counter(name for one in standing for name in {part.person.name for part in one.parts})
+    stranded = set(context.session.scalars(wanted.where(STRANDED)))
+    standing = [one for one in found if one.status in ACTIVE and one not in stranded]
+    states = Counter(one.status for one in found if one not in stranded)
+    people = Counter(name for one in standing for name in one.people)
     days = Counter(stamp(context, one.starts_at)[:-6] for one in standing)
     confirmed = sum(bool(one.confirmed_at) for one in standing)
     cancelled = states["cancelled"] + states["declined"]
@@ -85,14 +87,17 @@ def get_schedule(context: StaffContext, given: GetSchedule) -> Observation:
         f"{spell_days(period.days)}. Appointments: {len(standing)}, of which awaiting approval: "
         f"{states['requested']}, and confirmed by the customer: {confirmed}.",
         f"Not counted in that: no-shows {states['no_show']}, cancelled {cancelled}.",
+        f"Nor these, which cannot go ahead as their person is away: {len(stranded)}." if stranded else "",
         tally("By person", people) if context.settings.staff and not whose else "",
         tally("By service", Counter(part.service.name for one in standing for part in one.parts)),
         tally("Busiest days", Counter(dict(days.most_common(7)))) if len(days) > 1 else "",
         "The business is closed then." if not any(map(context.settings.hours_on, period.days.each())) else "",
     ]
     shown = [one for one in found if given.with_cancelled or one.status not in ("cancelled", "declined")]
-    entries = [*_unavailable(context, period.days, whose), *(appointment_line(context, one) for one in shown)]
-    return listed(totals, entries, given.skip)
+    lines = [
+        appointment_line(context, one) + (", its person is away" if one in stranded else "") for one in shown
+    ]
+    return listed(totals, [*_unavailable(context, period.days, whose), *lines], given.skip)
 
 
 def _unavailable(context: StaffContext, days: Days, whose: int | None) -> list[str]:

@@ -3,6 +3,8 @@
 from datetime import date, time, timedelta
 from types import SimpleNamespace
 
+from bot.appointments.absences.offering import carry_out_absence
+from bot.appointments.absences.planning import AbsencePlan
 from bot.conversations.consent import record_consent
 from bot.conversations.delivery import resume_deliveries
 from bot.conversations.messages import Message
@@ -61,6 +63,14 @@ class Practice(Front):
             visit.parts = [Part(**ours, **times, service_id=ids["cleaning"], person_id=ids["ana"])]
             change.session.add(visit)
         return visit
+
+    def away_during(self, visit):
+        """Its person is reported absent, just as it starts."""
+        plan = AbsencePlan(person="ana", person_name="", start=visit.starts_at, end=visit.ends_at, offers=[])
+        now, self.desk.clock.now = self.desk.clock.now, visit.starts_at
+        with self.desk.change() as change:
+            carry_out_absence(self.desk, change, self.business, plan, None)
+        self.desk.clock.now = now
 
     def visitors(self, count, **where):
         customers = [self.writer(f"Visitor {number}", **where) for number in range(count)]

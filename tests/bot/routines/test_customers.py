@@ -4,8 +4,6 @@ import json
 
 import pytest
 
-from bot.appointments.absences.offering import carry_out_absence
-from bot.appointments.absences.planning import AbsencePlan
 from bot.channels.whatsapp.templates import templates_in
 from bot.conversations.chats import lock_chat
 from bot.conversations.consent import RecallConsent, note_opt_in, note_opt_out
@@ -214,15 +212,14 @@ def test_the_templates_say_what_the_messages_say_and_a_recall_is_marketing(langu
         assert template.category == category
 
 
-def test_nobody_is_asked_about_a_visit_whose_person_was_away(practice, clock):
-    came, let_down = practice.writer("Came"), practice.writer("Let Down")
+@pytest.mark.on_both_databases
+def test_an_appointment_whose_person_was_away_is_no_visit(practice):
+    came, let_down, never_came = practice.lapsed(), practice.lapsed(), practice.writer()
+    practice.consent(never_came, "given")
     practice.visited(came, days=2)
-    missed = practice.visited(let_down)
-    plan = AbsencePlan(person="ana", person_name="", start=missed.starts_at, end=missed.ends_at, offers=[])
-    now, clock.now = clock.now, missed.starts_at
-    with practice.desk.change() as change:
-        carry_out_absence(practice.desk, change, practice.business, plan, None)
-    clock.now = now
+    practice.away_during(practice.visited(let_down))
+    practice.away_during(practice.visited(never_came, days=300))
     practice.routine("follow_up")
+    practice.routine("recall")
     practice.tick("03-01 10:00")
-    assert practice.outcomes() == {came: "messaged"}
+    assert [practice.outcomes(run) for run in practice.runs] == [{came: "messaged"}, {let_down: "messaged"}]

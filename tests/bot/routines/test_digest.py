@@ -37,6 +37,7 @@ def test_each_of_the_team_gets_the_day_in_their_own_language(practice, telegram,
     )
     practice.cancel(practice.book("03-02 16:00", customer=practice.writer("Gone")), by_staff=True)
     practice.book("03-03 15:00", customer=practice.writer("Tomorrow"))
+    practice.away_during(practice.book("03-02 17:00", customer=practice.writer("Let Down")))
     chat_id = practice.chat(practice.writer("Waiting")).id
     with desk.change() as change:
         hand_off(change, lock_chat(change.session, chat_id), "paused", summary="", evidence={}, quiet=False)
@@ -45,7 +46,8 @@ def test_each_of_the_team_gets_the_day_in_their_own_language(practice, telegram,
     assert telegram.texts(first) == [
         "Morning digest\n\nAurora Dental, Tuesday, March 2\n\n"
         "Waiting for a reply (1):\n• Mon Mar 1, 9:00 AM · Waiting\n\n"
-        "Today's appointments (1):\n• 3:00 PM · Maria · Cleaning · Ana · confirmed"
+        "Today's appointments (1):\n• 3:00 PM · Maria · Cleaning · Ana · confirmed\n\n"
+        "Cannot go ahead today, as their person is away (1):\n• 5:00 PM · Let Down · Cleaning · Ana"
     ]
     assert "Agendamentos de hoje (1):\n• 15:00 · Maria" in telegram.texts(second)[0]
 

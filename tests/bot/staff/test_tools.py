@@ -336,6 +336,12 @@ def test_a_sick_day_is_one_card_that_asks_each_customer(office):
     assert office.sent() == [effect.sending.text for effect in card.preview if effect.sending]
     assert "Bruno" in office.sent()[0] and len(office.rows(Block)) == 1
     assert "Appointments: 3. Of those: no answer yet 2, left out 1." in office.read("get_absences")
+    friday = office.read("get_schedule", days="Friday")
+    assert (
+        "Appointments: 0," in friday and "is away: 3." in friday and friday.count("its person is away") == 3
+    )
+    figures = office.read("get_figures", office.owner, days="Friday")
+    assert "By state: under an absence 3." in figures and "received: 0.00" in figures
 
 
 def test_a_sick_day_card_is_refused_once_it_would_miss_someone(office):
