@@ -5,42 +5,69 @@ from functools import partial
 
 from babel.dates import format_date
 
-from bot.agent import guided
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.learning import ABOUT_MEMORY, said_of_themselves
 from bot.agent.moves import Act, Move, Say, Scene
 from bot.agent.situation import Situation
 from bot.conversations.messages import Choice
-from bot.language.intents import Intent, read_intents
+from bot.language.intents import Intent, read_intents, without_courtesies
 from bot.language.intents.habits import kinds_named, read_habits
 from bot.language.preferences import described
 from business.preferences import KINDS, Kind, allow_again, forget, has_declined
 
-_CLAUSE_END = re.compile(r"(?<=[\n.,;!?])(?=\s|\w)")
+_CLAUSE_END = re.compile(r"(?<=[\n.,;!?])(?=\s|\w)|(?= (?:and|e|y) )", re.IGNORECASE)
+_JOINT = re.compile(r"\W*(?:(?:and|e|y)\b)?\s*", re.IGNORECASE)
 
 
 def about_memory(situation: Situation) -> list[Move] | None:
     """A step of triage."""
     command, intents = situation.text.lower().partition(" ")[0], situation.intents
     if Intent.NEVER_REMEMBER in intents:
-        effect = partial(forget_me, list(KINDS), True)
+        kinds, for_good = list(KINDS), True
     elif command == "/forget" or Intent.FORGET_ME in intents:
-        effect = partial(forget_me, _kinds_to_forget(situation.text), False)
+        kinds, for_good = _kinds_to_forget(situation.text), False
     elif command == "/memory" or intents & ABOUT_MEMORY:
-        effect = partial(_show, Intent.REMEMBER_ME in intents and "?" not in situation.text)
+        return [Act(partial(_show, Intent.REMEMBER_ME in intents and "?" not in situation.text))]
     else:
         return _noted(situation)
-    rest = "".join(one for one in _CLAUSE_END.split(situation.text) if not read_intents(one) & ABOUT_MEMORY)
-    return [
-        *guided.after_answer(situation, "" if command[0] == "/" or rest == situation.text else rest.strip()),
-        Act(effect),
-    ]
+    if said_besides(situation.text):  # it is answered before the commit, and must not use what they took back
+        with situation.open_context("write") as context:
+            forget(
+                context.session,
+                context.business.id,
+                context.customer_id,
+                context.now,
+                kinds,
+                for_good=for_good,
+            )
+    return [Act(partial(forget_me, kinds, for_good))]
+
+
+def said_besides(text: str) -> str:
+    """What a message that is about memory says on anything else."""
+    command, _, after = text.partition(" ")
+    is_command = command.lower() in ("/forget", "/memory")
+    clauses = _CLAUSE_END.split(after if is_command else text)
+    others = [one for one in clauses if not read_intents(_unjoined(one)) & ABOUT_MEMORY]
+    if not is_command and others == clauses:
+        return ""
+    rest = "".join(one for one in others if not _only_names_a_kind(_unjoined(one)))
+    return _unjoined(rest) if without_courtesies(_unjoined(rest)) else ""
+
+
+def _unjoined(clause: str) -> str:
+    return _JOINT.sub("", clause, count=1).strip()
+
+
+def _only_names_a_kind(clause: str) -> bool:
+    return len(clause.split()) <= 4 and kinds_named(clause) != list(KINDS) and not read_intents(clause)
 
 
 def _kinds_to_forget(text: str) -> list[Kind]:
     """ "Forget me, it's a waste of time" names no kind, but "forget my name, and my language" names two."""
-    asking = [one for one in _CLAUSE_END.split(text) if Intent.FORGET_ME in read_intents(one)]
-    return list(KINDS) if list(KINDS) in map(kinds_named, asking) else kinds_named(text)
+    asking = [one for one in _CLAUSE_END.split(text) if Intent.FORGET_ME in read_intents(_unjoined(one))]
+    about_it = text.replace(said_besides(text), "")
+    return list(KINDS) if list(KINDS) in map(kinds_named, asking) else kinds_named(about_it)
 
 
 def forget_me(kinds: list[Kind], for_good: bool, scene: Scene) -> Say:

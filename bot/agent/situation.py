@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from datetime import timedelta
 from functools import cached_property
+from typing import Self
 
 from sqlalchemy.orm import Session
 
@@ -63,6 +65,12 @@ class Situation:
         self.switched_language = self.voice.language != current
         self.trace = Trace.resume(self.desk, session, chat, messages[-1].id, self.now)
         self._found: dict[tuple[str, bool], Found] = {}
+
+    def saying(self, text: str) -> Self:
+        """The same turn, with the same memory and trace, as if the message had been only this."""
+        other = copy(self)
+        other.text, other.intents = text, read_intents(text)
+        return other
 
     def _own_words(self) -> str:
         """A button's label or a service's name says nothing about the customer's language."""

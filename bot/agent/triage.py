@@ -4,10 +4,11 @@ from functools import partial
 
 from bot.agent import choices, guided
 from bot.agent.guided.buttons import ask_for_person
+from bot.agent.guided.hearing import is_about_booking
 from bot.agent.handing_off import hand_over
 from bot.agent.moves import Act, HandOff, Move, Say, Scene, cite
 from bot.agent.picking import picked_choice
-from bot.agent.remembering import about_memory
+from bot.agent.remembering import about_memory, said_besides
 from bot.agent.situation import Situation
 from bot.conversations.consent import note_opt_in, note_opt_out
 from bot.conversations.ownership import leave_for_staff
@@ -15,6 +16,7 @@ from bot.language import detectors
 from bot.language.intents import Intent, is_question, without_courtesies
 from bot.routines.agreeing import typed_consent
 from bot.routines.answers import typed_opinion
+from bot.routines.opinions import requests_in
 
 FRUSTRATIONS_BEFORE_HANDOFF = 2
 REPEATS_BEFORE_HANDOFF = 2
@@ -29,7 +31,7 @@ def triage(situation: Situation) -> list[Move] | None:
             typed_consent,
             _with_staff,
             _without_words,
-            about_memory,
+            _about_memory,
             typed_opinion,
             _needs_a_person,
             _command,
@@ -86,6 +88,18 @@ def _without_words(situation: Situation) -> list[Move] | None:
     if what not in ("photo", "file", "audio", "too_long", "too_large", "location", "contact"):
         what = "other"
     return [Say(voice.say(f"unreadable.{what}"), [ask_for_person(voice)], outcome="unreadable")]
+
+
+def _about_memory(situation: Situation) -> list[Move] | None:
+    moves = about_memory(situation)
+    if moves is None or not (rest := said_besides(situation.text)):
+        return moves
+    if handoff := _person_wanted(situation, rest):
+        return [*moves, *handoff]
+    besides = situation.saying(rest)
+    if requests_in(rest) or is_about_booking(besides, rest):
+        return [*moves, *guided.respond(besides)]
+    return [*moves, Say(situation.voice.say("memory.nothing_else"))]  # most likely a remark
 
 
 def _needs_a_person(situation: Situation) -> list[Move] | None:

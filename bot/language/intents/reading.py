@@ -21,6 +21,7 @@ _OUTRANKS = (
     (Intent.WAITLIST, {Intent.CANCEL}),
     (Intent.MY_APPOINTMENTS, {Intent.BOOK}),
 )
+_FORGETTING = {Intent.FORGET_ME, Intent.NEVER_REMEMBER}
 
 
 @lru_cache(maxsize=512)  # several steps of a turn ask
@@ -63,6 +64,8 @@ def _in_request(request: str) -> set[Intent]:
     found = set()
     for clause in dict.fromkeys(clauses):
         found |= _matching("alone", clause) | _matching("anywhere", clause)
+        for half in pattern(" <and> ").split(clause):  # "forget me and cancel it" asks for both
+            found |= _matching("alone", half) & _FORGETTING if half != clause else set()
     found -= _matching("never", plain)
     # Asking how one works ("is there a fee if I cancel?") is a question for the documents, not a request.
     if found & APPOINTMENT_ACTIONS and pattern("<policy>").search(plain):

@@ -109,8 +109,27 @@ def test_words_beside_forget_me_do_not_narrow_it_and_a_question_among_them_is_an
     knows(customer, name="Maria", person="ana", time_of_day="morning")
     assert PARKING in customer.say("Forget my name. Do you have parking?")
     assert remembered(customer).keys() == {"person", "time_of_day"}
-    customer.say("Forget me, this was my last time")
-    assert remembered(customer) == {}
+    assert "anything else done" in customer.say("Forget me, this was my last time")
+    assert (remembered(customer), customer.reasons) == ({}, [])
+
+
+def test_a_request_beside_forget_me_is_acted_on_and_uses_nothing_that_was_forgotten(customer):
+    knows(customer, name="Maria", language="en", person="bruno")
+    customer.say("forget my name and my language")
+    assert (remembered(customer), customer.reasons) == ({"person": "bruno"}, [])
+    reply = customer.say("Forget me. Book a cleaning tomorrow")
+    assert "I've forgotten" in reply and "Bruno" not in reply
+    customer.say("3pm", "yes")
+    for words in (
+        "forget me and cancel my appointment",
+        "/forget cancel it",
+        "cancele minha consulta e esqueça de mim",
+    ):
+        knows(customer, person="bruno")
+        customer.say(words)
+        assert (remembered(customer), customer.last.choices[0].action) == ({}, "confirm"), words
+    customer.say("sim", "forget me, I want to talk to a person")
+    assert (customer.appointments[0][-1], customer.reasons) == ("cancelled", ["customer_request"])
 
 
 def test_what_was_deleted_is_not_learned_again_from_old_bookings(customer):
