@@ -7,7 +7,7 @@ from flask import Blueprint
 from bot.dashboard import cards
 from bot.dashboard.access import account, joining, sign_in, team
 from bot.dashboard.assistant import views as assistant
-from bot.dashboard.calendar import absences, appointments, feeds, waiting
+from bot.dashboard.calendar import absences, appointments, blocks, feeds, waiting
 from bot.dashboard.calendar import views as calendar
 from bot.dashboard.customers import importing, privacy
 from bot.dashboard.customers import views as customers
@@ -37,6 +37,7 @@ BLUEPRINTS: list[Blueprint] = [
     cards.pages,
     calendar.pages,
     appointments.pages,
+    blocks.pages,
     waiting.pages,
     absences.pages,
     feeds.pages,
@@ -75,7 +76,10 @@ class Entry:
 DAILY_WORK: list[Entry] = [
     Entry("inbox.index", N_("Inbox"), "inbox", also=("replies",)),
     Entry(
-        "calendar.index", N_("Calendar"), "calendar", also=("appointments", "waiting", "feeds", "absences")
+        "calendar.index",
+        N_("Calendar"),
+        "calendar",
+        also=("appointments", "waiting", "feeds", "absences", "blocks"),
     ),
     Entry("customers.index", N_("Customers"), "person", also=("importing", "privacy")),
     Entry("cards.index", N_("To approve"), "checks"),

@@ -4,7 +4,6 @@ from flask import Blueprint, abort, flash, get_template_attribute, render_templa
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
-from bot.dashboard.calendar.forms import UNREACHABLE
 from bot.dashboard.context import back, current_business, current_desk, current_user, from_script, owned
 from bot.staff import cards
 from bot.staff.callers import may
@@ -57,17 +56,6 @@ def card_outcome(card: StaffCard) -> tuple[str, str]:
         "refused": " ".join([reason, _("Nothing was changed or sent.")]),
         "expired": " ".join([_("Nobody approved it in time."), _("Nothing was changed or sent.")]),
     }[status]
-
-
-@pages.app_template_global()
-def why_no_card(refusal: str) -> str:
-    """A template's own `_` takes its text for markup and for a format, and a refusal may quote anything."""
-    return str(_(refusal))
-
-
-@pages.app_template_global()
-def why_untold(reason: str) -> str:
-    return " ".join([_("The customer cannot be told."), _(UNREACHABLE[reason])])
 
 
 def _allowed(card_id: int) -> StaffCard:

@@ -70,6 +70,11 @@ def money(amount: Decimal) -> str:
     return current_voice().price(amount)
 
 
+def translated(text: str) -> str:
+    """For words that may quote anything. A template's own `_` takes its text for markup and for a format."""
+    return str(_(text)) if text else ""
+
+
 def initials(name: str) -> str:
     words = [word for word in name.partition("@")[0].split() if word[0].isalpha()]
     return "".join(word[0] for word in words[:1] + words[1:][-1:]).upper()
@@ -88,5 +93,6 @@ def today() -> date:
 
 
 def install(app: Flask) -> None:
-    for function in (local, clock, day, short_day, moment, recently, duration, money, initials, hue):
+    times = (local, clock, day, short_day, moment, recently, duration)
+    for function in (*times, money, translated, initials, hue):
         app.add_template_filter(function)

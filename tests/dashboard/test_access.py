@@ -122,7 +122,7 @@ def test_the_first_login_link_works_once_and_only_while_there_is_no_login(app, d
     form = {"name": "Kim", "email": "kim@example.com", "password": "long enough"}
     assert "too short" in text_of(client.post(link, data=form | {"password": "short"}))
     assert "not an email" in text_of(client.post(link, data=form | {"email": "kim"}))
-    client.post(link, data=form)
+    assert client.post(link, data=form).location == "/start"
     assert client.get("/team").status_code == 200
     assert signed_in_client(app).post(link, data=form | {"email": "x@example.com"}).status_code == 404
     assert first_login_link(desk, business, "http://localhost") is None

@@ -116,3 +116,11 @@ def test_on_a_phone_it_covers_the_conversation_and_short_streams_lose_nothing(
     page.on("dialog", lambda question: question.accept())
     panel.get_by_role("button", name="Nova conversa").click()
     expect(panel).to_contain_text("Pergunte com as suas palavras")
+
+
+def test_on_a_phone_a_link_in_it_uncovers_the_page_that_it_opens(open_page, app, office):
+    page = open_page(signed_in_client(app, office.owner), "/", PHONE)
+    page.get_by_role("button", name="Ask", exact=True).click()
+    page.get_by_role("dialog").get_by_role("link", name="Settings").click()
+    page.wait_for_url("**/settings/assistant")
+    expect(page.locator("#assistant")).to_be_hidden()

@@ -53,7 +53,7 @@ def test_the_day_shows_who_has_confirmed_and_whose_reminder_failed(front, staff,
         "5": 0,
         "6": 0,
     }
-    assert "Appointments: 2 Confirmed: 1 To approve: 0 Reminder failed: 1 Cancelled: 1" in text_of(
+    assert "Appointments: 2 Confirmed: 1 Reminder failed: 1 Cancelled: 1" in text_of(
         staff.get("/calendar?view=week")
     )
 
@@ -159,8 +159,7 @@ def test_customers_are_added_found_edited_and_joined(front, staff, clock):
     assert "belongs to this customer" in post(staff, "/customers", name="R", phone="2125550101")
     rita = front.rows(Customer, name="Rita Lopes")[0].id
     assert "Rita Lopes" in text_of(staff.get("/customers?q=0101"))
-    staff.post(f"/customers/{twin}", data={"phone": "212 555 0101"})
-    assert "Another customer has that number" in text_of(staff.get(f"/customers/{twin}"))
+    assert "Another customer has that number" in post(staff, f"/customers/{twin}", phone="212 555 0101")
     assert "Rita L" in text_of(staff.get(f"/customers/{rita}/join"))
     post(staff, f"/customers/{rita}/join", other=twin)
     chatting, phone = front.rows(Address, customer_id=rita)
@@ -201,7 +200,16 @@ def test_on_a_phone_a_tap_on_a_free_time_leads_to_a_booking_that_the_keyboard_ca
     expect(page.locator("[name=time][value='11:30']")).to_have_count(0)
     page.get_by_label("Name").fill("lop")
     page.get_by_role("radio", name="Rita Lopes").check()
-    page.get_by_role("button", name="Book appointment").click()
+    book = page.get_by_role("button", name="Book appointment")
+    expect(book).to_be_in_viewport()
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request))
+    page.route("**/appointments/new", lambda route: route.fulfill(status=204), times=1)  # no new page yet
+    with page.expect_response("**/appointments/new"):
+        book.click()
+    book.click()
+    assert len(sent) == 1
+    book.evaluate("button => button.form.submit()")
 
     booked = page.locator(".event", has_text="Rita Lopes")
     expect(booked).to_be_focused()
@@ -213,3 +221,24 @@ def test_on_a_phone_a_tap_on_a_free_time_leads_to_a_booking_that_the_keyboard_ca
     page.keyboard.press("ArrowRight")
     expect(page.locator(".event", has_text="Maria")).to_be_focused()
     assert front.rows(Appointment, customer_id=rita)[0].title == "Whitening"
+
+
+def test_a_walk_in_can_start_now_while_someone_is_free(front, staff, clock):
+    def times(day=""):
+        page = html.fromstring(staff.get(f"/appointments/new?person=ana&day={day}").text)
+        return {label.text_content(): label[0].get("value") for label in page.xpath("//*[@class='times']/label")}
+
+    front.sweep("03-02 10:07")
+    assert times()["Now"] == "10:07" and "Now" not in times("2027-03-03")
+    assert "is booked" in post(staff, "/appointments/new", person="ana", time="10:07", name="Wendy")
+    assert "Now" not in times()
+
+
+def test_a_mistyped_number_loses_nothing_and_the_note_is_shown_beside_the_chat(front, staff):
+    customer_id, form = front.writer("Maria"), {"name": "Maria S", "note": "Afraid of needles"}
+    page = html.fromstring(staff.post(f"/customers/{customer_id}", data=form | {"phone": "12"}).text)
+    assert "not a phone number" in page.text_content()
+    assert dict(page.xpath("//form[.//@name='note']")[0].form_values()).items() >= form.items()
+    staff.post(f"/customers/{customer_id}", data=form)
+    chat = page.xpath("//a[starts-with(@href, '/chats/')]/@href")[0]
+    assert "Afraid of needles" in text_of(staff.get(chat))

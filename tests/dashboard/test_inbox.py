@@ -352,3 +352,9 @@ def test_a_poll_that_finds_another_drawing_catches_up_next_time(desk, business, 
         news = staff.get("/live/inbox").json
     assert (news["waiting"], news["regions"]) == (1, {})
     assert "Ada" in staff.get("/live/inbox").json["regions"]["chats"]["html"]
+
+
+def test_a_providers_reason_is_neither_markup_nor_a_format(desk, business, staff):
+    chat_id, reason = customer_says(desk, business, "Ada", "Hi"), "552 <ada@example.com>: 100% full"
+    assistant_says(desk, chat_id, "Hello", failure_reason=reason)
+    assert reason in text_of(staff.get(f"/chats/{chat_id}"))

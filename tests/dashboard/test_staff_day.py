@@ -109,9 +109,13 @@ def test_from_signing_in_to_resolving(desk, business, owner, staff, open_page, s
     if size is PHONE:
         button(page, "About the customer").click()
     expect(page.get_by_text("Nothing booked.")).to_be_visible()
-    page.keyboard.press("Escape")
+    if size is PHONE:
+        behind = button(page, "Hand back").bounding_box()
+        page.mouse.click(behind["x"] + 5, behind["y"] + 5)  # only closes the drawer
+        expect(page.get_by_text("Nothing booked.")).to_be_hidden()
     button(page, "Resolve").click()
     expect(thread).to_contain_text("Sam Staff resolved this")
+    expect(thread).not_to_contain_text("handed this back")
 
     if size is PHONE:
         page.get_by_label("Back to the list").click()

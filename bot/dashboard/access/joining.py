@@ -34,7 +34,7 @@ def join(token: str) -> ResponseReturnValue:
     if request.method == "POST":
         with flashing_mistakes():
             if login := _create_login(desk, token):
-                return enter(login)
+                return enter(login, "start.index" if _is_alone(login) else "inbox.index")
     with desk.read() as session:
         invitation = find_invitation(session, token, desk.clock())
     if not invitation:
@@ -52,6 +52,12 @@ def _create_login(desk: Desk, token: str) -> Login | None:
         user.name = request.form.get("name", "").strip()[:80]
         record(change.session, user.business_id, user, change.now, "Joined the team", role=user.role)
         return Login(user, invitation.business)
+
+
+def _is_alone(login: Login) -> bool:
+    """The first owner has a business to set up, and no chats yet."""
+    with current_desk().read() as session:
+        return len(team(session, login.business)) == 1
 
 
 def checked_email(typed: str) -> str:

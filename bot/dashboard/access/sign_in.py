@@ -76,15 +76,15 @@ def guess_limits(email: str) -> dict[str, int]:
     return {f"pair {email} {visitor}": 5, f"visitor {visitor}": 30, f"email {email}": 50}
 
 
-def enter(login: Login) -> Response:
+def enter(login: Login, first_page: str = "") -> Response:
     session.clear()
     session.permanent = True
     login_user(login)
     with current_desk().change() as change:
         audit(change, "Signed in")
-    return _onward()
+    return _onward(first_page)
 
 
-def _onward() -> Response:
-    first_page = "trying.index" if current_desk().config.flag("FRONTDESK_DEMO") else "inbox.index"
-    return redirect(local_path(request.args.get("next")) or url_for(first_page), 303)
+def _onward(first_page: str = "") -> Response:
+    usual = "trying.index" if current_desk().config.flag("FRONTDESK_DEMO") else "inbox.index"
+    return redirect(local_path(request.args.get("next")) or url_for(first_page or usual), 303)

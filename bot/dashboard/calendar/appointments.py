@@ -176,7 +176,22 @@ def _free_times(session: Session, make_visit: Callable[[], Visit], usual_day: da
         later = [] if starts else free_times(session, business, visit, ahead, now, days=3)
     except Mistake as mistake:
         return {"day": day, "starts": [], "later_days": [], "refusal": explain(mistake)}
-    return {"day": day, "starts": starts, "later_days": sorted({start.date() for start in later})}
+    return {
+        "day": day,
+        "at_once": _free_now(session, visit, now) if day == today() else None,
+        "starts": starts,
+        "later_days": sorted({start.date() for start in later}),
+    }
+
+
+def _free_now(session: Session, visit: Visit, now: datetime) -> datetime | None:
+    """For a walk-in, who does not wait for the next start time."""
+    start = local(now).replace(second=0, microsecond=0)
+    try:
+        booking.arrange(session, current_business(), visit, start, now)
+    except Mistake:
+        return None
+    return start
 
 
 def _to_its_day(done: Done) -> Response:

@@ -1,10 +1,9 @@
-"""The day and week views, and blocking time."""
+"""The day and week views."""
 
 from datetime import time, timedelta
 
 from babel.dates import format_interval
-from flask import Blueprint, flash, redirect, render_template, request, url_for
-from flask.typing import ResponseReturnValue
+from flask import Blueprint, render_template, request
 from flask_babel import gettext as _
 from sqlalchemy import func, select
 
@@ -12,15 +11,12 @@ from bot.appointments.subscriptions import subscriptions
 from bot.dashboard.calendar.forms import (
     UNREACHABLE,
     asked_day,
-    asked_span,
-    staff_actions,
     week_of,
 )
 from bot.dashboard.calendar.grid import Grid
-from bot.dashboard.context import current_business, current_desk, flashing_mistakes, owned
-from bot.dashboard.formats import current_voice, local, today
-from business.calendar.booking import appointments_under
-from business.calendar.records import Absence, Appointment, Block
+from bot.dashboard.context import current_business, current_desk
+from bot.dashboard.formats import current_voice, today
+from business.calendar.records import Appointment
 from business.hours import Days
 
 pages = Blueprint("calendar", __name__, url_prefix="/calendar")
@@ -72,38 +68,3 @@ def index() -> str:
             later=day + step,
             failing=[one for one in subscriptions(session, business) if one.problem],
         )
-
-
-@pages.route("/blocks/new", methods=["GET", "POST"])
-def new_block() -> ResponseReturnValue:
-    if request.method == "POST":
-        with flashing_mistakes():
-            form, (start, end) = request.form, asked_span()
-            note = form.get("note", "").strip()[:200]
-            made, under = staff_actions().block(start, end, person=form.get("person", ""), note=note)
-            flash(_("The time is blocked."))
-            return redirect(
-                url_for(".block", block_id=made.id) if under else url_for(".index", day=start.date()), 303
-            )
-    return render_template("calendar/new_block.html", today=today())
-
-
-@pages.get("/blocks/<int:block_id>")
-def block(block_id: int) -> ResponseReturnValue:
-    with current_desk().read() as session:
-        found = owned(session, Block, block_id)
-        if absence_id := session.scalar(select(Absence.id).filter_by(block_id=block_id)):
-            return redirect(url_for("absences.show", absence_id=absence_id), 303)
-        return render_template("calendar/block.html", block=found, under=appointments_under(session, found))
-
-
-@pages.post("/blocks/<int:block_id>/remove")
-def remove_block(block_id: int) -> ResponseReturnValue:
-    with current_desk().read() as session:
-        found = owned(session, Block, block_id)
-    if found.subscription_id:
-        flash(_("This comes from their own calendar, and can only be changed there."), "error")
-    else:
-        staff_actions().unblock(block_id)
-        flash(_("The time is free again."))
-    return redirect(url_for(".index", day=local(found.starts_at).date()), 303)

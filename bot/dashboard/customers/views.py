@@ -96,7 +96,7 @@ def show(customer_id: int) -> str:
 
 
 @pages.post("/<int:customer_id>")
-def edit(customer_id: int) -> Response:
+def edit(customer_id: int) -> ResponseReturnValue:
     form = request.form
     with flashing_mistakes():
         with current_desk().change() as change:
@@ -108,7 +108,8 @@ def edit(customer_id: int) -> Response:
                 add_phone(change.session, current_business(), customer, phone)
                 audit(change, "Gave a customer a phone number", customer=customer.id)
         flash(_("Saved."))
-    return back()
+        return back()
+    return show(customer_id), 422
 
 
 @pages.post("/<int:customer_id>/addresses/<int:address_id>/remove")

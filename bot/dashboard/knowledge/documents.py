@@ -19,6 +19,7 @@ from bot.dashboard.context import (
     owner_only,
     page_number,
 )
+from bot.dashboard.knowledge.faults import in_short
 from bot.leases import a_worker_is_alive
 from bot.library.uploads import put_document, remove_document
 from bot.library.warnings import warnings_about
@@ -29,6 +30,7 @@ from business.errors import Mistake
 from knowledge.readers import MAX_FILE_BYTES, SUFFIXES
 
 pages = owner_only(Blueprint("knowledge", __name__, url_prefix="/knowledge"))
+pages.add_app_template_filter(in_short, "fault_in_short")
 
 PASSAGES_A_PAGE = 50
 

@@ -1,6 +1,6 @@
 """The page behind the link that `frontdesk serve` prints on an install with no business."""
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from pydantic import ValidationError
@@ -28,8 +28,7 @@ def found(token: str) -> ResponseReturnValue:
         return render_template("error.html", message=message, status=404), 404
     if request.method == "POST":
         with flashing_mistakes():
-            enter(_create(token))
-            return redirect(url_for("start.index"), 303)
+            return enter(_create(token), "start.index")
     return render_template("start/founding.html", zones=zones(), shortest=MIN_PASSWORD_LENGTH)
 
 

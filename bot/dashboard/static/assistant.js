@@ -169,6 +169,7 @@ panel.addEventListener("submit", (event) => {
 });
 
 panel.addEventListener("click", ({ target }) => {
+  if (phone.matches && target.closest("a[href]")) show(false); // or it would cover the page that the link opens
   if (target.matches("[data-example]")) send(target.textContent);
   const { post: url, question } = target.closest("[data-post]")?.dataset ?? {};
   if (url && (!question || !exchanges.querySelector(".exchange") || confirm(question))) {

@@ -1,6 +1,7 @@
 // What every page gets: data-confirm, data-open, data-close, data-copy, data-autosubmit, menus and flashes.
 
 const FLASH_MILLISECONDS = 6000;
+const BUSY_MILLISECONDS = 15_000;
 
 /** Fetch from the dashboard. A refusal throws an Error whose message can be shown to the user. */
 export async function request(url, options = {}) {
@@ -42,11 +43,21 @@ document.addEventListener(
   { capture: true },
 );
 
+// On a slow connection a button gets a second tap, which would book or add the same thing again.
+addEventListener("submit", (event) => {
+  const button = event.submitter;
+  if (event.defaultPrevented || !button || event.target.method !== "post") return;
+  if (button.ariaBusy) return event.preventDefault();
+  button.ariaBusy = "true";
+  setTimeout(() => (button.ariaBusy = null), BUSY_MILLISECONDS); // a download leaves the page where it is
+});
+
 document.addEventListener("change", ({ target }) => {
   if (target.closest("[data-autosubmit]")) target.form.requestSubmit();
 });
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", ({ target, clientX }) => {
+  if (target.matches(":popover-open") && clientX < target.getBoundingClientRect().left) target.hidePopover();
   const opener = target.closest("[data-open]");
   if (opener) document.getElementById(opener.dataset.open).showModal();
   target.closest("[data-close]")?.closest("dialog").close();
@@ -56,9 +67,8 @@ document.addEventListener("click", ({ target }) => {
   if (copier) {
     const field = document.getElementById(copier.dataset.copy);
     field.select();
-    navigator.clipboard?.writeText(field.value).then(() => {
-      if (copier.dataset.done) copier.textContent = copier.dataset.done;
-    });
+    // Not navigator.clipboard, which a page on a plain http address does not have.
+    if (document.execCommand("copy") && copier.dataset.done) copier.textContent = copier.dataset.done;
   }
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (!menu.contains(target)) menu.open = false;

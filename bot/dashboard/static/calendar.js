@@ -1,27 +1,11 @@
-// The calendar's board, the booking form, the import's preview and an absence's pages.
+// The calendar's board.
 
-import { flash, request } from "./base.js";
+import { fetchPage } from "./fetching.js";
 
 const REFRESH_MILLISECONDS = 30_000;
-const ANSWERS_MILLISECONDS = 10_000;
 const TYPING_MILLISECONDS = 250;
 
 const numbers = (text) => text.split(" ").map(Number);
-const parse = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
-
-/** Runs `work`, and hands `show` its result unless a later call has overtaken it. */
-function latest(work, show) {
-  let turn = 0;
-  return async () => {
-    const mine = ++turn;
-    try {
-      const result = await work();
-      if (mine === turn) show(result);
-    } catch (error) {
-      flash(error.message, "error");
-    }
-  };
-}
 
 // The policy forbids style attributes in the page, but lets a script set properties.
 function place(board) {
@@ -82,7 +66,7 @@ function setUpBoard(board) {
 
   const refresh = async () => {
     if (document.hidden || document.querySelector("dialog[open]")) return;
-    const page = await request(location.href).then(parse, () => null);
+    const page = await fetchPage(location.href).catch(() => null);
     const fresh = page?.getElementById("board");
     if (!fresh || fresh.innerHTML === shown) return;
     shown = fresh.innerHTML;
@@ -98,95 +82,5 @@ function setUpBoard(board) {
   document.addEventListener("changed-elsewhere", refresh); // as by a card in the assistant's panel
 }
 
-function setUpBooking(form) {
-  const query = (...names) =>
-    new URLSearchParams([...new FormData(form)].filter(([name]) => names.includes(name)));
-  const showTimes = latest(
-    () => request(`${form.action}?${query("service", "person", "day", "time")}`).then(parse),
-    (page) => document.getElementById("times").replaceChildren(...page.getElementById("times").children),
-  );
-  function showQuestions() {
-    const asked = [...form.querySelectorAll("option:checked[data-questions]")].flatMap((option) =>
-      option.dataset.questions.split(" "),
-    );
-    for (const field of form.querySelectorAll("[name^=answer-]")) {
-      field.closest("label").hidden = !asked.includes(field.name);
-    }
-  }
-  showQuestions();
-
-  form.addEventListener("change", ({ target }) => {
-    if (target.matches("[data-affects-times]") && form.elements.day.value) showTimes();
-    if (target.name === "service") showQuestions();
-    if (target.name === "time") form.elements.other_time.value = "";
-    if (target.name === "other_time") form.querySelectorAll("[name=time]").forEach((one) => (one.checked = false));
-  });
-  form.addEventListener("click", ({ target }) => {
-    if (!target.dataset.day) return;
-    form.elements.day.value = target.dataset.day;
-    form.elements.day.focus();
-    showTimes();
-  });
-
-  const finder = form.querySelector("[data-matches-from]");
-  const showMatches = latest(
-    () => request(`${finder.dataset.matchesFrom}?${query("name", "phone")}`).then(parse),
-    (page) => document.getElementById("matches").replaceChildren(...page.body.children),
-  );
-  let pause;
-  finder?.addEventListener("input", () => {
-    clearTimeout(pause);
-    pause = setTimeout(showMatches, TYPING_MILLISECONDS);
-  });
-}
-
-function setUpImport(form) {
-  const report = document.getElementById("report");
-  const preview = latest(
-    () => request(location.pathname, { method: "POST", body: new FormData(form) }).then(parse),
-    (page) => {
-      const choosing = document.activeElement.name === "first";
-      report.replaceChildren(...page.getElementById("report").children);
-      report.ariaBusy = false;
-      if (choosing) report.querySelector("[name=first]:checked")?.focus();
-    },
-  );
-  form.addEventListener("change", ({ target }) => {
-    if (target.type === "file") report.replaceChildren();
-    report.ariaBusy = true;
-    preview();
-  });
-}
-
-function setUpOffers(form) {
-  const preview = latest(
-    () => request(form.action, { method: "POST", body: new FormData(form) }).then(parse),
-    (page) => {
-      const fresh = page.getElementById("offers");
-      if (!fresh) return location.reload();
-      const focused = document.activeElement.id;
-      form.replaceChildren(...fresh.children);
-      if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-    },
-  );
-  form.addEventListener("change", ({ target }) => target.name.startsWith("offer-") && preview());
-  form.addEventListener("submit", (event) => {
-    if (event.submitter?.name !== "preview") return;
-    event.preventDefault();
-    preview();
-  });
-}
-
-function setUpAnswers(answers) {
-  setInterval(async () => {
-    if (document.hidden) return;
-    const fresh = (await request(location.href).then(parse, () => null))?.getElementById("answers");
-    if (fresh && fresh.textContent !== answers.textContent) answers.replaceChildren(...fresh.children);
-  }, ANSWERS_MILLISECONDS);
-}
-
-const parts = { board: setUpBoard, booking: setUpBooking, import: setUpImport, offers: setUpOffers, answers: setUpAnswers };
-for (const [id, setUp] of Object.entries(parts)) {
-  const element = document.getElementById(id);
-  if (element) setUp(element);
-}
+const board = document.getElementById("board");
+if (board) setUpBoard(board);

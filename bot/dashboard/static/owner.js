@@ -1,9 +1,9 @@
 // The owner's pages: rows of hours, fields that depend on others, unsaved edits, and work in progress.
 
-import { request } from "./base.js";
+import { fetchPage } from "./fetching.js";
 
 const LONGEST_PAUSE = 5000;
-const WORKING_DAYS = ["tue", "wed", "thu", "fri"];
+const WORKING_DAYS = ["mon", "tue", "wed", "thu", "fri"];
 let hasUnsavedEdits = false;
 
 function addPair(group, values = []) {
@@ -13,10 +13,10 @@ function addPair(group, values = []) {
   return pair;
 }
 
-function copyToWorkingDays(monday) {
-  const spans = [...monday.querySelectorAll(".pair")].map((pair) => [...pair.querySelectorAll("input")].map(({ value }) => value));
-  for (const day of WORKING_DAYS) {
-    const group = document.getElementById(`hours.${day}-label`).parentElement;
+function copyUpToFriday(first) {
+  const spans = [...first.querySelectorAll(".pair")].map((pair) => [...pair.querySelectorAll("input")].map(({ value }) => value));
+  const days = WORKING_DAYS.map((day) => document.getElementById(`hours.${day}-label`).parentElement);
+  for (const group of days.slice(days.indexOf(first) + 1)) {
     group.querySelectorAll(".pair").forEach((pair) => pair.remove());
     spans.forEach((span) => addPair(group, span));
   }
@@ -28,7 +28,7 @@ document.addEventListener("click", ({ target }) => {
   const group = button.closest("[data-pairs]");
   hasUnsavedEdits = true;
   if (button.matches("[data-copy-day]")) {
-    copyToWorkingDays(group);
+    copyUpToFriday(group);
   } else if (button.matches("[data-add-pair]")) {
     const opensTheDay = group.matches(".weekday") && !group.querySelector(".pair");
     addPair(group, opensTheDay ? ["09:00", "17:00"] : []).querySelector("input").focus();
@@ -61,8 +61,7 @@ async function followProgress(pause) {
   if (!shown) return;
   await new Promise((resume) => setTimeout(resume, pause));
   try {
-    const page = await (await request(location.href)).text();
-    const fresh = new DOMParser().parseFromString(page, "text/html").getElementById("until-done");
+    const fresh = (await fetchPage(location.href)).getElementById("until-done");
     if (fresh.outerHTML !== shown.outerHTML) shown.replaceWith(fresh);
   } catch (error) {
     if (error.status < 500) return; // signed out, or it is gone; anything else may pass

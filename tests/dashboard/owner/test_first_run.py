@@ -77,8 +77,8 @@ def test_an_owner_goes_from_the_link_to_a_first_answer(open_page, desk, bench, s
     expect(page.get_by_text("Saved.")).to_be_visible()
 
     step("Set your opening hours", 1)
-    page.get_by_role("group", name="Monday").get_by_role("button", name="Add").click()
-    page.get_by_role("button", name="Copy to weekdays").click()
+    page.get_by_role("group", name="Tuesday").get_by_role("button", name="Add").click()
+    page.get_by_role("button", name="Copy up to Friday").click()
     page.get_by_role("group", name="Wednesday").get_by_role("button", name="Remove").click()
     closing = page.get_by_role("group", name="Friday").get_by_label("End time")
     closing.fill("08:00")
@@ -115,5 +115,5 @@ def test_an_owner_goes_from_the_link_to_a_first_answer(open_page, desk, bench, s
     expect(page.get_by_text("TELEGRAM_BOT_TOKEN")).to_be_visible()
     settings = businesses(desk)[0].settings
     hours = {day: str(spans[0]) for day, spans in settings.hours.items()}
-    assert hours == dict.fromkeys(("mon", "tue", "thu"), "09:00-17:00") | {"fri": "09:00-13:00"}
+    assert hours == dict.fromkeys(("tue", "thu"), "09:00-17:00") | {"fri": "09:00-13:00"}
     assert settings.timezone == "Europe/Lisbon"

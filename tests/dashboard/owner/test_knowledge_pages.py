@@ -130,3 +130,17 @@ def test_websites_are_added_for_a_worker_to_read_and_removed_at_once(desk, busin
     assert "Being read" in text_of(owner.get("/knowledge/websites"))
     owner.post("/knowledge/websites/remove", data={"url": url})
     assert list(documents_of(desk, business)) == ["guide.md"]
+
+
+def test_why_a_file_was_refused_is_said_in_the_owners_language(owner, bench):
+    refused = {
+        ("prices.doc", b"old"): "Esse tipo de arquivo não pode ser lido.",
+        ("leaflet.pdf", b"%PDF-1.4 junk"): "O arquivo está danificado",
+        ("blank.txt", b" "): "Não contém texto.",
+        ("faq.csv", b"question,answer\nParking?,Yes\nDogs?,\n"): "Há algo a corrigir na tabela.",
+    }
+    for file in refused:
+        upload(owner, *file)
+    run_jobs(bench)
+    listing = text_of(owner.get("/knowledge", headers={"Accept-Language": "pt"}))
+    assert [name for (name, _), why in refused.items() if f"{name} {why}" not in listing] == []
