@@ -50,9 +50,12 @@ class BookPlan(Plan):
         booking.hold(context.session, context.business, visit, self.start, context.now, minutes=minutes)
 
     def execute(self, context: Context) -> Appointment:
+        old = context.session.get(Appointment, self.replaces) if self.replaces else None
+        agreed = {part.service.key for part in old.parts} if old else set()
         booked = booking.book(context.session, context.business, self.visit(context), self.start, context.now)
-        if not self.replaces:  # the card's price holds, though the settings may have changed since
-            for part, price in zip(booked.parts, self.prices, strict=True):
+        # The card's price holds, though the settings may have changed since.
+        for part, price in zip(booked.parts, self.prices, strict=True):
+            if part.service.key not in agreed:
                 part.price = price
         return booked
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from bot.agent import confirming, outside_cards, remembering
-from bot.agent.guided import flow, questions, rebooking
+from bot.agent.guided import errands, flow, questions, rebooking
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.memory import Booking
 from bot.agent.moves import Act, HandOff, Move, Say, Scene
@@ -37,7 +37,7 @@ def act_on(situation: Situation, choice: Choice) -> list[Move]:
 
 
 def start_booking(situation: Situation, value: Value) -> list[Move]:
-    situation.memory.booking = Booking(services=value.get("services", []))
+    situation.memory.booking = Booking(services=value.get("services", []), person=value.get("person", ""))
     return _advance(situation)
 
 
@@ -49,12 +49,13 @@ def back_to_assistant(_situation: Situation, _value: Value) -> list[Move]:
     return [Act(effect)]
 
 
-def _confirm(_situation: Situation, value: Value) -> list[Move]:
+def _confirm(situation: Situation, value: Value) -> list[Move]:
     if "call" in value:
         return [Act(partial(outside_cards.confirm, value["call"]))]
     if "rebooking" in value:
         return [Act(partial(confirming.accept, value["rebooking"], value["appointment"]))]
-    return [Act(partial(confirming.confirm, value["proposal"])), ASK_CONSENT_IF_BOOKED]
+    confirm, booking = Act(partial(confirming.confirm, value["proposal"])), situation.memory.booking
+    return [confirm] if booking and booking.party else [confirm, ASK_CONSENT_IF_BOOKED]
 
 
 def _decline(_situation: Situation, value: Value) -> list[Move]:
@@ -81,7 +82,7 @@ def _service(situation: Situation, value: Value) -> list[Move]:
 def _which(situation: Situation, value: Value) -> list[Move]:
     if not (booking := situation.memory.booking) or booking.action == "book":
         return _stale(situation, value)
-    booking.appointment_id, booking.stalls = value["appointment"], 0
+    booking.appointment_id, booking.services, booking.stalls = value["appointment"], [], 0
     return _advance(situation)
 
 
@@ -105,7 +106,7 @@ def _anyone(situation: Situation, value: Value) -> list[Move]:
 def _waitlist(situation: Situation, value: Value) -> list[Move]:
     if not (booking := situation.memory.booking) or not booking.services:
         return _stale(situation, value)
-    return [Act(flow.join_waitlist)]
+    return [Act(errands.join_waitlist)]
 
 
 def _advance(situation: Situation) -> list[Move]:

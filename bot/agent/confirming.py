@@ -1,14 +1,15 @@
 """Cards and receipts. They run inside the commit, so "booked" is only ever said after the fact."""
 
+from dataclasses import replace
 from datetime import datetime
 
-from bot.agent.guided import rebooking
-from bot.agent.guided.names import find_person
+from bot.agent.guided import party, rebooking
 from bot.agent.guided.offers import refusal_reply
+from bot.agent.guided.staff import find_person
 from bot.agent.handing_off import pass_to_staff
 from bot.agent.learning import learn_from_booking
 from bot.agent.memory import Booking
-from bot.agent.moves import HandOff, Say, Scene
+from bot.agent.moves import HandOff, Propose, Say, Scene
 from bot.appointments import cards
 from bot.appointments.absences.records import open_rebookings
 from bot.appointments.absences.settling import accept_offer, drop_offer
@@ -40,7 +41,9 @@ def show_card(plan: Plan, scene: Scene) -> Say:
     assert isinstance(plan, BookPlan)
     old = _own(plan.replaces, scene) if plan.replaces else None
     details = cards.plan_details(voice, plan, old)
-    if old:
+    if old and (old.starts_at == plan.start or plan.services != [part.service.key for part in old.parts]):
+        text = voice.say("card.change", old=cards.appointment_line(voice, old), details=details)
+    elif old:
         text = voice.say("card.move", old=voice.moment(old.starts_at), details=details)
     else:
         text = voice.say("card.book", details=details)
@@ -53,7 +56,8 @@ def confirm(proposal_id: int, scene: Scene) -> Say:
     proposal = locked_proposal(scene.context, proposal_id)
     if proposal.status != "pending":
         return _already_settled(proposal.appointment_id, scene)
-    plan = proposal.plan
+    plan, in_hand = proposal.plan, scene.memory.booking
+    was_at = _own(plan.replaces, scene).starts_at if isinstance(plan, BookPlan) and plan.replaces else None
     try:
         appointment = carry_out(scene.context, proposal)
     except Refused as refusal:
@@ -61,7 +65,14 @@ def confirm(proposal_id: int, scene: Scene) -> Say:
         return _refused(refusal, scene, gone=True)
     if isinstance(plan, BookPlan) and not plan.replaces:
         learn_from_booking(appointment, scene)
-    return _done(appointment, scene, moved=isinstance(plan, BookPlan) and bool(plan.replaces))
+    said = _done(
+        appointment, scene, "" if not was_at else "changed" if was_at == appointment.starts_at else "moved"
+    )
+    for move in party.next_in_line(scene, in_hand, appointment) if in_hand and not said.choices else []:
+        more = show_card(move.plan, scene) if isinstance(move, Propose) else move
+        assert isinstance(more, Say)
+        said = replace(said, text=f"{said.text}\n\n{more.text}", choices=more.choices)
+    return said
 
 
 def accept(rebooking_id: int, appointment_id: int, scene: Scene) -> Say:
@@ -74,7 +85,7 @@ def accept(rebooking_id: int, appointment_id: int, scene: Scene) -> Say:
         drop_offer(scene.change, offer)
         return rebooking.other_times(appointment_id, scene, lead=scene.voice.say("booking.gone"))
     withdraw(scene.context)
-    return _done(appointment, scene, moved=True)
+    return _done(appointment, scene, "moved")
 
 
 def decline(proposal_id: int, scene: Scene) -> Say:
@@ -115,24 +126,25 @@ def _cannot_go_ahead(appointment: Appointment, scene: Scene) -> Say:
     return rebooking.other_times(appointment.id, scene, lead=lead)
 
 
-def _done(appointment: Appointment, scene: Scene, *, moved: bool) -> Say:
-    scene.memory.booking, scene.memory.questions = None, []
+def _done(appointment: Appointment, scene: Scene, change: str) -> Say:
+    scene.memory.booking, scene.memory.questions, scene.memory.topic = None, [], ""
     withdraw_outdated(scene.change, scene.chat.business_id)
     settle(scene.change, scene.chat, "approval", {"appointment": appointment.id})
-    return rebooking.with_the_next(_receipt(appointment, scene, moved=moved), scene)
+    return rebooking.with_the_next(_receipt(appointment, scene, change), scene)
 
 
-def _receipt(appointment: Appointment, scene: Scene, *, moved: bool) -> Say:
+def _receipt(appointment: Appointment, scene: Scene, change: str) -> Say:
+    """`change` is "moved" or "changed", and empty for a new appointment or a cancellation."""
     voice = scene.voice
-    outcome = "moved" if moved and appointment.status == "booked" else str(appointment.status)
-    text = voice.say(f"receipt.{outcome}", details=cards.appointment_details(voice, appointment))
+    kind = change if change and appointment.status == "booked" else str(appointment.status)
+    text = voice.say(f"receipt.{kind}", details=cards.appointment_details(voice, appointment))
     if appointment.status == "requested":
         evidence = {"appointment": appointment.id, "detail": cards.appointment_line(voice, appointment)}
         pass_to_staff(HandOff("approval", evidence), scene)
     if appointment.status in ACTIVE:
         scene.memory.just_booked = appointment.id
         text = f"{text}\n\n{cards.preparation(voice, appointment)}".strip()
-    return Say(text, outcome=outcome)
+    return Say(text, outcome="moved" if kind == change else kind)
 
 
 def _already_settled(appointment_id: int | None, scene: Scene) -> Say:

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.agent.guided.names import find_person
+from bot.agent.guided.staff import find_person
 from bot.agent.moves import Scene
 from bot.agent.situation import Situation
 from bot.appointments.absences.records import Rebooking

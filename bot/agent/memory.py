@@ -7,6 +7,15 @@ from pydantic import BaseModel
 from business.when import When
 
 
+class Guest(BaseModel):
+    """Someone else who is to be booked."""
+
+    name: str = ""
+    """Empty until the customer has been asked."""
+    words: str = ""
+    """What was said about them, which may name their service."""
+
+
 class Booking(BaseModel):
     """A booking, move or cancellation that is being worked out."""
 
@@ -21,9 +30,15 @@ class Booking(BaseModel):
     suggested: str = ""
     """Their usual person, once "with Ana again?" has been put to them."""
     when: When = When()
+    latest: bool = False
+    """They asked for the last time of the day."""
     for_name: str = ""
+    party: list[Guest] = []
+    """Those to be booked once this is."""
+    all_of_them: bool = False
+    """Once this is cancelled, the next appointment is to be."""
     answers: dict[str, str] = {}
-    asking: Literal["", "which", "service", "day", "time", "answer", "card"] = ""
+    asking: Literal["", "which", "service", "day", "time", "answer", "name", "card"] = ""
     question: str = ""
     """The service's question that was just put, while `asking` is "answer"."""
     offered: list[str] = []
@@ -44,7 +59,9 @@ class Booking(BaseModel):
             self.person,
             self.anyone,
             self.when,
+            self.latest,
             self.for_name,
+            self.party,
         )
 
 
@@ -56,6 +73,8 @@ class Memory(BaseModel):
     """What the last answer was about: "hours", "services" or "documents"."""
     last_question: str = ""
     last_services: list[str] = []
+    talked_of: list[str] = []
+    """The last two services that were told of singly, which "both" means."""
     questions: list[str] = []
     """The latest few, to notice a customer going round in circles."""
     frustrations: int = 0

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from bot.agent.guided.hearing import changes_the_booking
+from bot.agent.guided.relevance import changes_the_booking
 from bot.agent.situation import Situation
 from bot.conversations.messages import NOT_SEEN, Choice, Message, tapped
 from bot.language.answers import read_answer
@@ -71,6 +71,8 @@ def _by_name(offered: list[Choice], typed: str) -> Choice | None:
     if (number := _NUMBER.fullmatch(typed)) and 1 <= int(number[1]) <= len(offered):
         return offered[int(number[1]) - 1]
     listed = [choice for choice in offered if not choice.means or choice.action == "slot"]
+    if listed and re.fullmatch("(?:the |[oa] |el |la )?(?:last(?: one)?|ultim[oa])", typed):
+        return next((choice for choice in reversed(listed) if choice.action == listed[0].action), None)
     for choice, ordinal in zip(listed, _ORDINALS, strict=False):
         # "The 2nd" is a date, so a numeral counts only as "the 2nd one".
         if re.fullmatch(

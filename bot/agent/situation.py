@@ -101,7 +101,7 @@ class Situation:
             undoes or read_answer(self.text).kind or not is_question(self.text) or self.read_when(self.text)
         )
 
-    def read_when(self, text: str) -> When:
+    def read_when(self, text: str, current: When | None = None) -> When:
         """In the light of the booking in hand, so that a bare "5" can be an hour or a day."""
         booking = self.memory.booking
         asking = booking.asking if booking else ""
@@ -112,7 +112,7 @@ class Situation:
             day_first=self.settings.day_first,
             hours=self.settings.hours_on,
             expecting="day" if asking == "day" else "time" if asking in ("time", "card") else None,
-            current=booking.when if booking else None,
+            current=current or (booking.when if booking else None),
         )
 
     def search(self, question: str, *, rerank: bool = True) -> Found:

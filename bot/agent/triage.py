@@ -4,7 +4,7 @@ from functools import partial
 
 from bot.agent import choices, guided
 from bot.agent.guided.buttons import ask_for_person
-from bot.agent.guided.hearing import is_about_booking
+from bot.agent.guided.relevance import is_about_booking
 from bot.agent.handing_off import hand_over
 from bot.agent.moves import Act, HandOff, Move, Say, Scene, cite
 from bot.agent.picking import picked_choice

@@ -17,7 +17,8 @@ def plan_details(voice: Voice, plan: BookPlan, old: Appointment | None = None) -
     settings = voice.settings
     services = [service for key in plan.services if (service := settings.service(key))]
     people = names_of(voice, plan.people)
-    prices = [part.price for part in old.parts] if old else plan.prices
+    agreed = {part.service.key: part.price for part in old.parts} if old else {}
+    prices = [agreed.get(key, price) for key, price in zip(plan.services, plan.prices, strict=True)]
     title = " + ".join(service.name for service in services)
     details = _details(voice, title, plan.start, people, plan.for_name, services, prices)
     answers = (

@@ -1,5 +1,6 @@
 """The fixed texts, dates and prices of one business, in one customer's language."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -56,6 +57,7 @@ class Voice:
 
     def price(self, amount: Decimal, *, at_least: bool = False) -> str:
         price = _plain(numbers.format_currency(amount, self.settings.currency, locale=self.locale))
+        price = re.sub(r"(?<=[A-Z]{3})(?=\d)", " ", price)  # where a locale has no sign for it: "GBP12.00"
         return self.say("format.from_price", price=price) if at_least else price
 
     def join(self, items: Sequence[str], word: Literal["standard", "or"] = "standard") -> str:

@@ -24,7 +24,7 @@ STAMP = (
 IN_SO_LONG = rf"<within> {_LENGTH}(?: <plus> (?P<more>N?\d\d?) <minutes>)?(?! <earlier>)"
 FROM_NOW = rf"{_LENGTH} from now"
 SO_MUCH_LATER = rf"{_LENGTH} (?:<later>|(?P<back><earlier>))(?!(?: <of>| das| <the>)* (?:N?\d|NOON|<owning>))"
-PUSHED_BACK = rf"(?:push|move) (?:it|that|me) back (?:by )?{_LENGTH}(?P<back>)"
+MOVED_BY = rf"(?:<putting_off>|(?P<back><bringing_forward>)) (?:by |em |uns |unos )?{_LENGTH}"
 PART_OF_DAY = rf"\b(?:{'|'.join(name for name in PARTS_OF_DAY if name.isupper())})\b"
 FRACTION = (
     r"<start>(?:(?:a )?(?P<minutes><quarter>|<half>|HALFHOUR|<number>)(?P<unit> <minutes>)?[ -]"
@@ -60,7 +60,7 @@ class ClockReader:
         for rule in (IN_SO_LONG, FROM_NOW):
             for match in self.sentence.find(rule):
                 self._from_now(match)
-        for rule in (SO_MUCH_LATER, PUSHED_BACK):
+        for rule in (SO_MUCH_LATER, MOVED_BY):
             for match in self.sentence.find(rule):
                 self._shifted(match)
 

@@ -65,12 +65,15 @@ def _extended(sentence: Sentence, one: Day, other: Day) -> Day | None:
 
 
 def _bounded(sentence: Sentence, day: Day, today: date) -> Day:
-    """Open one end: "after the 12th", "from Monday onwards", "before Friday"."""
-    if not day.first or day.last:
+    """Open one end: "after the 12th", "from Monday onwards", "before the weekend"."""
+    # Of the ranges, only a weekend or less has an edge: "before the end of the month" is no open end.
+    if not day.first or (day.last and day.last - day.first > timedelta(1)):
         return day
+    last = day.last or day.first
     if sentence.before(day.start, "<after_day>(?: <the>)?"):
-        return replace(day, first=day.first + timedelta(1), last=day.first + OPEN_ENDED)
-    if sentence.before(day.start, "<from_day>(?: <the>)?") or sentence.after(day.end, "<onwards>"):
+        return replace(day, first=last + timedelta(1), last=last + OPEN_ENDED)
+    starts = sentence.before(day.start, "<from_day>(?: <the>)?") or sentence.after(day.end, "<onwards>")
+    if starts and not day.last:
         return replace(day, last=day.first + OPEN_ENDED)
     if sentence.before(day.start, "<counted_back>(?: <the>)?") and day.first > today:
         return replace(day, first=today, last=day.first - timedelta(1))

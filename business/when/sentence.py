@@ -193,6 +193,8 @@ def _fits(symbol: str, word: str, left: str, right: str, language: str) -> bool:
         if word == "mar":
             return follows(r"\d(?: <of>| [-/])?") or (language == "en" and precedes(r"(?:\. )?(?:ORD)?\d"))
         return follows(r"\b\d+ (?:de|[-/])|ORD\d de") or (language != "en" and follows(r"\b\d\d?"))
+    if symbol == "DAY2":  # "mejor pasado" is short for "pasado mañana", but "el lunes pasado" is past
+        return follows(r"^\W*|<or>|<wanting>|para|<denying> ,") and precedes(r"\W*$|<at>|por ")
     alone = follows(r"^\W*|^<or>|^<wanting>|<denying> ,") and precedes(r"\W*$|please|por favor")
     if not symbol.startswith("WEEKDAY"):
         return alone or follows(r"(?:WEEK)?DAY\d")

@@ -2,11 +2,19 @@
 
 from bot.agent.guided import flow, hearing, questions, rebooking
 from bot.agent.guided.buttons import ask_for_person
+from bot.agent.guided.relevance import is_about_booking
+from bot.agent.guided.services import named_services
 from bot.agent.moves import HandOff, Move, Say
 from bot.agent.situation import Situation
 from bot.conversations.messages import Choice
 from bot.language.answers import read_answer
-from bot.language.intents import Intent, is_question, read_intents, split_requests, without_courtesies
+from bot.language.intents import (
+    Intent,
+    is_question,
+    read_intents,
+    split_requests,
+    without_courtesies,
+)
 from bot.language.intents.habits import read_habits
 
 MOST_REQUESTS = 3
@@ -15,24 +23,25 @@ REMINDERS_OF_A_BOOKING = 3
 
 
 def respond(situation: Situation) -> list[Move]:
-    hearing.take_up_an_offer(situation)
+    rebooking.take_up_an_offer(situation)
     if hearing.is_an_answer(situation):
         return hearing.take_answer(situation)
     if situation.memory.booking and Intent.UNDECIDED in situation.intents and not is_question(situation.text):
         # Without the card, which an "ok" to this would confirm.
         return [Say(situation.voice.say("booking.take_your_time"), outcome="asking")]
-    requests = split_requests(without_courtesies(situation.text))
+    requests = [] if Intent.FILLER in situation.intents else split_requests(situation.text)
     if situation.memory.booking and not requests and situation.read_when(situation.text):
         requests = [situation.text]  # a bare "5" is noise, except as the answer to "what time?"
-    about_booking = [request for request in requests if hearing.is_about_booking(situation, request)]
+    about_booking = [request for request in requests if is_about_booking(situation, request)]
     asked = [request for request in requests if request not in about_booking and _says_something(request)]
     if about_booking:
         about_booking = [one for one in requests if one in about_booking or read_habits(one)]
         # Remarks around a booking need no answer, and must not become handoffs.
         asked = [request for request in asked if is_question(request)]
-        heard = hearing.hear(
-            situation, "\n".join(about_booking)
-        )  # first, so that "how much is it?" has an it
+        # Whichever names the service goes first: "book a cut, how much is it?", "how much is a cut? Friday?"
+        if any(named_services(situation, request) for request in asked):
+            return [*_answer_all(situation, asked), *hearing.hear(situation, "\n".join(about_booking))]
+        heard = hearing.hear(situation, "\n".join(about_booking))
         return [*_answer_all(situation, asked), *heard]
     said = _answer_all(situation, asked) or _thanks(situation)
     booking = situation.memory.booking
@@ -79,9 +88,10 @@ def _answer_all(situation: Situation, requests: list[str]) -> list[Move]:
     # Staff get one handoff for the message, and it comes last, as it says what happens next.
     unknown = [move for move in moves if isinstance(move, HandOff)]
     known = [move for move in moves if not isinstance(move, HandOff)]
-    if known and unknown and not any(is_question(move.evidence["message"]) for move in unknown):
+    partly = bool(known) and len(requests) > 1
+    if partly and not any(is_question(move.evidence["message"]) for move in unknown):
         return list(known)
-    return [*known, *questions.as_one(situation, unknown, partly=bool(known))]
+    return [*known, *questions.as_one(situation, unknown, partly=partly)]
 
 
 def _answer(situation: Situation, request: str) -> list[Move]:

@@ -1,7 +1,7 @@
 """Hours, services and prices, straight from the settings, so that they cannot go stale."""
 
 from collections.abc import Sequence
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from itertools import groupby
 
 from bot.agent.guided.buttons import MOST_BUTTONS
@@ -9,9 +9,9 @@ from bot.agent.moves import Say, cite_setting
 from bot.conversations.messages import Choice
 from bot.language.voice import Voice
 from business.hours import WEEKDAYS, Days, Span
-from business.settings import Service
+from business.settings import Service, Staff
 
-CLOSURES_TOLD_AHEAD = timedelta(days=21)
+CLOSURES_TOLD_AHEAD = timedelta(days=31)
 
 
 def hours(voice: Voice, today: date, days: Days | None = None) -> Say:
@@ -22,17 +22,40 @@ def hours(voice: Voice, today: date, days: Days | None = None) -> Say:
             lines += ["", *_week(voice, today)]
     else:
         lines = _week(voice, today)
-    return _answer("hours", "\n".join(lines))
+    return _answer("hours", "\n".join(dict.fromkeys(lines)))
+
+
+def open_now(voice: Voice, now: datetime) -> Say:
+    opens = voice.settings.next_open(now)
+    if opens and opens > now:
+        return _answer("hours", voice.say("facts.closed_now", when=voice.moment(opens)))
+    today = now.astimezone(voice.settings.zone).date()
+    return _answer(
+        "hours", f"{voice.say('facts.open_now') if opens else ''} {_hours_on(voice, today)}".strip()
+    )
+
+
+def team(voice: Voice) -> Say:
+    people = voice.join([person.name for person in voice.settings.staff])
+    return _answer("staff", voice.say("facts.team", people=people))
+
+
+def working_days(voice: Voice, person: Staff, *, can_book: bool) -> Say:
+    week = voice.settings.hours
+    own = week if person.hours is None else person.hours
+    days = [voice.weekday(number) for number, day in enumerate(WEEKDAYS) if week.get(day) and own.get(day)]
+    choices = [Choice(voice.say("button.book"), "book", {"person": person.key})] if can_book else []
+    return _answer("staff", voice.say("facts.works_on", person=person.name, days=voice.join(days)), choices)
 
 
 def services(voice: Voice, listed: Sequence[Service], *, can_book: bool) -> Say:
     bookable = [service for service in listed if can_book and service.access != "staff"]
     if len(listed) == 1:
-        text = "\n".join(
-            filter(None, [service_line(voice, listed[0]), _who(voice, listed[0]), listed[0].description])
-        )
+        lines = [service_line(voice, listed[0]), _who(voice, listed[0]), listed[0].description]
     else:
-        text = "\n".join([voice.say("facts.services"), *(f"- {service_line(voice, one)}" for one in listed)])
+        heading = voice.say("facts.services") if len(listed) == len(voice.settings.services) else ""
+        lines = [heading, *(f"- {service_line(voice, one)}" for one in listed)]
+    text = "\n".join(filter(None, lines))
     value = {"services": [bookable[0].key]} if len(listed) == len(bookable) == 1 else {}
     return _answer("services", text, [Choice(voice.say("button.book"), "book", value)] if bookable else [])
 

@@ -1,32 +1,23 @@
 """The next step of a booking: ask only for what is missing, then show the card."""
 
-import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bot.agent.guided import facts, offers
+from bot.agent.guided import errands, facts, offers
 from bot.agent.guided.buttons import MOST_BUTTONS, ask_for_person
 from bot.agent.guided.vocabulary import word_list
-from bot.agent.handing_off import pass_to_staff
 from bot.agent.memory import Booking
-from bot.agent.moves import Act, HandOff, Move, Propose, Say, Scene, Talk
+from bot.agent.moves import Act, Move, Propose, Say, Talk
 from bot.appointments import cards
 from bot.conversations.messages import Choice
-from business.calendar import waitlist
-from business.calendar.booking import upcoming
-from business.calendar.records import Appointment
+from bot.language.intents import has_cue
 from business.calendar.refusals import Refused
 from business.calendar.search import free_times
 from business.calendar.visits import Visit
-from business.settings import Service
-from business.text import fold, words
-from business.when import When
+from business.text import words
 from tools.plans import BookPlan, CancelPlan, withdraw
 
 STALLS_BEFORE_OFFERING_A_PERSON = 2
-
-_LATER = re.compile(r"\b(?:later|too (?:early|soon)|ma[i]?s tarde|(?:muito|muy) (?:cedo|temprano))\b")
-_EARLIER = re.compile(r"\b(?:earlier|sooner|too late|antes|ma[i]?s (?:cedo|temprano)|(?:muito|muy) tarde)\b")
 
 # The details have changed, so the old card must not be confirmed.
 _DROP_CARD = Act(lambda scene: withdraw(scene.context), binding=False)
@@ -50,19 +41,25 @@ def advance(talk: Talk) -> list[Move]:
 
 
 def _about_their_person(talk: Talk, booking: Booking, move: Move) -> list[Say]:
-    """Above a card: that memory chose the person, or that it could not."""
-    if not isinstance(move, Propose) or not isinstance(move.plan, BookPlan) or booking.action != "book":
+    """Above a card: that memory chose the person, or that the one they would expect is busy."""
+    if not isinstance(move, Propose) or not isinstance(move.plan, BookPlan):
         return []
-    key = offers.visit_of(talk, booking).prefer
+    visit = offers.visit_of(talk, booking)
+    key = visit.prefer
+    if move.plan.replaces and not booking.person and not booking.anyone:
+        key = booking.suggested = offers.appointment_of(talk, move.plan.replaces).parts[0].person.key
     if not key or not (person := talk.voice.settings.person(key)):
         return []
     if person.key not in move.plan.people:
-        return [Say(talk.voice.say("memory.usual_busy", person=person.name))]
+        could = all(person.offers(part.service) for part in visit.parts)
+        return [Say(talk.voice.say("memory.usual_busy", person=person.name))] if could else []
     told, booking.suggested = booking.suggested == person.key, person.key
     return [] if told else [Say(talk.voice.say("memory.as_usual", person=person.name))]
 
 
 def _next_move(talk: Talk, booking: Booking) -> Move:
+    if booking.asking == "name":
+        return Say(talk.voice.say("booking.next_who"), outcome="asking")
     if booking.action != "book" and (question := _choose_appointment(talk, booking)):
         return question
     if booking.action == "cancel":
@@ -85,11 +82,11 @@ def _next_move(talk: Talk, booking: Booking) -> Move:
 
 
 def _choose_appointment(talk: Talk, booking: Booking) -> Say | None:
-    voice, coming = talk.voice, _upcoming(talk)
+    voice, coming = talk.voice, offers.appointments(talk)
     if not coming and not booking.appointment_id:
         talk.memory.booking = None
-        return _no_appointments(talk)
-    if len(coming) == 1 and not booking.appointment_id:
+        return errands.no_appointments(talk)
+    if (len(coming) == 1 or booking.all_of_them) and not booking.appointment_id:
         booking.appointment_id = coming[0].id
     if not booking.appointment_id:
         booking.asking = "which"
@@ -102,7 +99,7 @@ def _choose_appointment(talk: Talk, booking: Booking) -> Say | None:
             "\n".join([voice.say(f"booking.which_to_{booking.action}"), *lines]), choices, outcome="asking"
         )
     old = offers.appointment_of(talk, booking.appointment_id)
-    booking.services = [part.service.key for part in old.parts]
+    booking.services = booking.services or [part.service.key for part in old.parts]
     if booking.when.has_time and not booking.when.day:  # "make it 5" stays on the same day
         booking.when = replace(booking.when, day=old.starts_at.astimezone(voice.settings.zone).date())
     return None
@@ -120,8 +117,14 @@ def _choose_service(talk: Talk, booking: Booking) -> Say | None:
         booking.services = booking.services or [listed[0].key]
         return None
     listed = [service for service in listed if service.key in booking.candidates] or listed
+    just_listed = booking.asking == "service" and not booking.candidates
     booking.asking = "service"
-    lines = [voice.say("booking.which_service"), *(f"- {facts.service_line(voice, one)}" for one in listed)]
+    key = "booking.which_service_with" if person else "booking.which_service"
+    lines = [voice.say(key, person=person and person.name)]
+    if (day := booking.when.day) and not booking.when.last_day and not settings.hours_on(day):
+        lines.insert(0, voice.say("facts.closed_on", day=voice.day(day)))
+    if not just_listed or len(listed) >= MOST_BUTTONS:
+        lines += [f"- {facts.service_line(voice, one)}" for one in listed]
     return Say("\n".join(lines), facts.service_choices(listed), outcome="asking")
 
 
@@ -136,54 +139,12 @@ def _exact_start(talk: Talk, booking: Booking, visit: Visit) -> datetime | None:
     return None
 
 
-def appointment_meant(talk: Talk, text: str, when: When, services: list[Service]) -> int | None:
-    """The one appointment that fits what the message says, if only one does."""
-    booking, zone, said = talk.memory.booking, talk.voice.settings.zone, set(words(text))
-    assert booking
-    # In a move, the date that was read is where it goes to, unless it answers "which one?".
-    names_it = booking.action == "cancel" or booking.asking == "which"
-
-    def weekday(appointment: Appointment) -> bool:
-        start = appointment.starts_at.astimezone(zone)
-        is_target = not names_it and when.day and when.day.weekday() == start.weekday()
-        return not is_target and words(talk.voice.weekday(start.weekday()))[0] in said
-
-    candidates = _upcoming(talk)
-    for fits in (
-        lambda one: bool(names_it and when and offers.agrees(when, one.starts_at.astimezone(zone))),
-        lambda one: any(part.service.key == service.key for part in one.parts for service in services),
-        lambda one: fold(one.for_name) in said,
-        weekday,
-    ):
-        candidates = [one for one in candidates if fits(one)] or candidates
-    return candidates[0].id if len(candidates) == 1 else None
-
-
-def reopen_the_last(talk: Talk) -> None:
-    """Begin to move the appointment that was just made, from the day and time that it has."""
-    for old in _upcoming(talk):
-        if old.id == talk.memory.just_booked:
-            start = old.starts_at.astimezone(talk.voice.settings.zone)
-            when = When(day=start.date(), at=start.time())
-            talk.memory.booking = Booking(action="reschedule", appointment_id=old.id, when=when)
-
-
-def keep_the_time(talk: Talk) -> None:
-    """A move to "the same time" on another day."""
-    booking = talk.memory.booking
-    assert booking
-    for old in _upcoming(talk):
-        if old.id == booking.appointment_id:
-            at = old.starts_at.astimezone(talk.voice.settings.zone).time()
-            booking.when = booking.when.updated(When(at=at))
-
-
 def other_times(talk: Talk, text: str) -> list[Move]:
     """The customer turned down what was offered, and gave nothing in its place."""
     booking = talk.memory.booking
     assert booking
     if booking.asking not in ("day", "time", "card") or booking.action == "cancel":
-        return [Act(give_up)]
+        return [Act(errands.give_up)]
     booking.offered = [*booking.offered, *offers.as_offered(talk, booking.when)]
     seen = sorted(map(datetime.fromisoformat, booking.offered)) or [talk.context.now]
     when, said = replace(booking.when, at=None, earliest=False), set(words(text))
@@ -193,80 +154,9 @@ def other_times(talk: Talk, text: str) -> list[Move]:
         when = replace(
             when, day=first, last_day=first + timedelta(days=talk.voice.settings.booking.horizon_days)
         )
-    elif _LATER.search(fold(text)):
+    elif has_cue("later", text):
         when = replace(when, after=seen[-1].time(), before=None)
-    elif _EARLIER.search(fold(text)):
+    elif has_cue("earlier", text):
         when = replace(when, after=None, before=seen[0].time())
-    booking.when, booking.skip = when, booking.offered
+    booking.when, booking.skip, booking.latest = when, booking.offered, False
     return advance(talk)
-
-
-def no_such_time(talk: Talk, typed: str) -> Say:
-    return Say(talk.voice.say("booking.no_such_time", words=typed[:60]), outcome="asking")
-
-
-def list_appointments(talk: Talk) -> Say:
-    voice, coming = talk.voice, _upcoming(talk)
-    if not coming:
-        return _no_appointments(talk)
-    lines = [voice.say("booking.yours"), *(f"- {cards.appointment_line(voice, one)}" for one in coming)]
-    value = {"appointment": coming[0].id if len(coming) == 1 else None}
-    choices = [Choice(voice.say(f"button.{action}"), action, value) for action in ("reschedule", "cancel")]
-    return Say("\n".join(lines), choices, outcome="listed")
-
-
-def give_up(scene: Scene) -> Say:
-    withdraw(scene.context, "declined")
-    booking, scene.memory.booking = scene.memory.booking, None
-    if not booking:
-        return Say(scene.voice.say("chat.all_right"), outcome="abandoned")
-    return Say(
-        scene.voice.say("booking.given_up" if booking.action == "book" else "booking.unchanged"),
-        outcome="abandoned",
-    )
-
-
-def join_waitlist(scene: Scene) -> Say:
-    booking, context = scene.memory.booking, scene.context
-    assert booking
-    try:
-        waitlist.join(
-            context.session, context.business, offers.visit_of(scene, booking), booking.when, context.now
-        )
-    except Refused as refusal:
-        return offers.refusal_reply(scene, refusal)
-    withdraw(context)
-    scene.memory.booking = None
-    return Say(scene.voice.say("booking.waitlisted"), outcome="waitlisted")
-
-
-def leave_waitlist(scene: Scene) -> Say:
-    waitlist.leave(scene.context.session, scene.context.customer_id)
-    return Say(scene.voice.say("booking.left_waitlist"), outcome="left_waitlist")
-
-
-def running_late(scene: Scene) -> Say:
-    """Staff are told, with today's appointment. The assistant promises nothing on their behalf."""
-    zone, now, context = scene.voice.settings.zone, scene.change.now, scene.context
-    recent = upcoming(context.session, context.customer_id, now - timedelta(hours=1))
-    today = [one for one in recent if one.starts_at.astimezone(zone).date() == now.astimezone(zone).date()]
-    if not today:
-        pass_to_staff(HandOff("customer_request"), scene)
-        return Say(scene.voice.say("booking.late_unknown"), outcome="handoff")
-    staff_voice = replace(scene.voice, language=scene.voice.settings.languages[0])
-    line = cards.appointment_line(staff_voice, today[0])
-    summary = staff_voice.say("summary.late", appointment=line, text=scene.text[:140])
-    pass_to_staff(HandOff("customer_request", {"appointment": today[0].id, "detail": line}, summary), scene)
-    return Say(
-        scene.voice.say("booking.late", appointment=cards.appointment_line(scene.voice, today[0])),
-        outcome="handoff",
-    )
-
-
-def _no_appointments(talk: Talk) -> Say:
-    choices = [Choice(talk.voice.say("button.book"), "book"), ask_for_person(talk.voice)]
-    return Say(talk.voice.say("booking.none"), choices, outcome="listed")
-
-
-def _upcoming(talk: Talk) -> list[Appointment]:
-    return upcoming(talk.context.session, talk.context.customer_id, talk.context.now)

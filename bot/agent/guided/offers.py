@@ -24,6 +24,10 @@ from tools.plans import BookPlan, CancelPlan
 TIMES_OFFERED = 4
 
 
+def appointments(talk: Talk) -> list[Appointment]:
+    return upcoming(talk.context.session, talk.context.customer_id, talk.context.now)
+
+
 def appointment_of(talk: Talk, appointment_id: int) -> Appointment:
     """Raises Refused unless the customer may change it."""
     return CancelPlan(appointment_id=appointment_id).check(talk.context)
@@ -33,7 +37,13 @@ def visit_of(talk: Talk, booking: Booking) -> Visit:
     settings = talk.voice.settings
     if booking.action == "reschedule" and booking.appointment_id:
         old = appointment_of(talk, booking.appointment_id)
-        return moved_visit(settings, old, booking.person, by_staff=False)
+        if booking.services in ([], [part.service.key for part in old.parts]):
+            return moved_visit(settings, old, booking.person, by_staff=False)
+        parts = wanted_parts(settings, booking.services, booking.person)
+        for part in parts:
+            if set(part.service.questions) - set(old.answers):  # a move stores no new answers
+                raise Refused("staff_only", service=part.service.name)
+        return replace(moved_visit(settings, old, by_staff=False), parts=parts)
     parts = wanted_parts(settings, booking.services, booking.person)
     visit = Visit(parts, talk.context.customer_id, booking.for_name)
     if not booking.person and not booking.anyone:
@@ -62,6 +72,8 @@ def offer_times(talk: Talk, booking: Booking, visit: Visit) -> Say:
     shown = _to_show(
         starts, usual.at_their_time_of_day(talk.context, visit, when, starts), TIMES_OFFERED - len(extra)
     )
+    if booking.latest:
+        shown = [list(day)[-1] for _, day in groupby(starts, key=datetime.date)][: len(shown)]
     booking.asking = "time" if one_day else "day"
     if one_day:
         key = "booking.times_on" if len(starts) > len(shown) else "booking.only_times_on"
@@ -107,8 +119,7 @@ def refusal_reply(talk: Talk, refusal: Refused, *, gone: bool = False) -> Say:
         return _way_on(talk, booking, reason)
     talk.memory.booking = None
     if refusal.code == "already_yours":
-        coming = upcoming(talk.context.session, talk.context.customer_id, talk.context.now)
-        lines = [f"- {cards.appointment_line(voice, appointment)}" for appointment in coming]
+        lines = [f"- {cards.appointment_line(voice, appointment)}" for appointment in appointments(talk)]
         return Say("\n".join([reason, *lines]), outcome="refused")
     return Say(
         f"{reason} {voice.say('booking.ask_staff')}",

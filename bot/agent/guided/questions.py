@@ -5,23 +5,22 @@ from dataclasses import replace
 from textwrap import shorten
 
 from bot.agent.guided import facts
-from bot.agent.guided.names import NamedServices, find_services
-from bot.agent.guided.vocabulary import word_list
+from bot.agent.guided.packages import packed
+from bot.agent.guided.services import named_services, services_with
+from bot.agent.guided.staff import find_person, names
+from bot.agent.guided.vocabulary import other_words, word_list
 from bot.agent.moves import HandOff, Move, Say, cite
 from bot.agent.situation import Situation
 from bot.conversations.messages import Choice
-from bot.language.intents import Intent, is_follow_up, is_question, read_intents
+from bot.language.intents import Intent, has_cue, is_follow_up, is_question, read_intents
 from bot.language.intents.phrasebook import CLAUSE
 from business.hours import Days
 from business.settings import Service
-from business.text import fold
 from knowledge.passages import Passage
 from knowledge.search import Found
 from knowledge.words import asks_price, terms
 
 LABEL_LENGTH = 72
-
-_HEARSAY = re.compile(r"[$€£]|\b(?:paid|dollars|bucks|quid|pag(?:uei|ou|ue|o|aron)|reais|euros|pesos)\b")
 
 
 def answer(situation: Situation, question: str) -> list[Move]:
@@ -33,7 +32,9 @@ def answer(situation: Situation, question: str) -> list[Move]:
         return [facts.phone(situation.voice)]
     moves = (
         _about_hours(situation, question, Intent.ASK_HOURS in intents, follows)
+        or _about_staff(situation, question, Intent.ASK_TEAM in intents)
         or _about_services(situation, question, intents, follows)
+        or _about_trouble(situation, question)
         or _from_documents(situation, question)
     )
     if not follows or situation.memory.topic != follows:
@@ -69,10 +70,9 @@ def as_one(situation: Situation, unknown: list[HandOff], *, partly: bool) -> lis
     """One handoff for all that went unanswered. Beside an answer, it says which question it means."""
     if not unknown:
         return []
-    question = " ".join(move.evidence["message"] for move in unknown)
-    lead = (
-        situation.voice.say("chat.as_for", question=shorten(question, 120, placeholder="…")) if partly else ""
-    )
+    question, lead = " ".join(move.evidence["message"] for move in unknown), unknown[0].lead
+    if partly:
+        lead = situation.voice.say("chat.as_for", question=shorten(question, 120, placeholder="…"))
     return [replace(unknown[0], evidence=unknown[0].evidence | {"message": question}, lead=lead)]
 
 
@@ -80,12 +80,57 @@ def _about_hours(situation: Situation, question: str, asked: bool, follows: str)
     if not situation.settings.hours or not (asked or follows == "hours"):
         return []
     when = situation.read_when(question)
-    other_words = _other_words(situation, when.rest if when else question, word_list("about_hours"))
-    if not asked and (other_words or not when):
+    others = other_words(when.rest, situation.settings.name) - word_list("about_hours")
+    if not asked and (others or not when):
         return []
-    if other_words and (found := situation.search(question)).verdict == "answer":
+    if others and (found := situation.search(question)).verdict == "answer":
         return [_best(situation, found)]  # "are you open on public holidays?"
+    if not when.day and has_cue("now", question):
+        situation.memory.topic = "hours"
+        return [facts.open_now(situation.voice, situation.now)]
     return _tell_hours(situation, Days(when.day, when.last_day or when.day) if when.day else None)
+
+
+def _about_staff(situation: Situation, question: str, about_team: bool) -> list[Move]:
+    settings, voice, memory = situation.settings, situation.voice, situation.memory
+    if about_team and settings.staff:
+        found = situation.search(question)
+        return [_best(situation, found) if found.verdict == "answer" else facts.team(voice)]
+    if not settings.hours or not is_question(question) or not (person := find_person(settings, question)):
+        return []
+    named = named_services(situation, question)
+    others = other_words(question, *names(person), *named.words)
+    if others - word_list("about_staff") or situation.read_when(question):
+        return []
+    # "Does Ana do it?" is about the service that was just spoken of.
+    just_told = memory.last_services if memory.topic == "services" and others <= {"faz", "hace"} else []
+    if listed := named.sure or services_with(settings, just_told):
+        refusals = [
+            Say(voice.say("refused.not_offered", person=person.name, service=service.name))
+            for service in listed
+            if not person.offers(service)
+        ]
+        return [*refusals, *_tell_services(situation, listed)]
+    return [facts.working_days(voice, person, can_book=situation.can_book and not memory.booking)]
+
+
+def _about_trouble(situation: Situation, text: str) -> list[Move]:
+    """ "My tooth hurts" asks nothing that a document answers. Staff are told, and a visit is offered."""
+    if (
+        not situation.can_book
+        or situation.memory.booking
+        or is_question(text)
+        or not has_cue("trouble", text)
+    ):
+        return []
+    if situation.search(text).verdict == "answer":
+        return []
+    voice = situation.voice
+    book = Choice(voice.say("button.book"), "book", means="yes")
+    return [
+        Say(voice.say("booking.come_in"), [book]),
+        not_found(situation, text, voice.say("chat.passed_on")),
+    ]
 
 
 def _about_services(
@@ -97,30 +142,25 @@ def _about_services(
     about_price = Intent.ASK_PRICE in intents
     asked = _without_hearsay(question) if about_price else question
     named = named_services(situation, asked)
-    other_words = _other_words(
-        situation, asked, word_list("about_services") | set(terms(" ".join(named.words)))
-    )
+    others = other_words(asked, settings.name, *named.words) - word_list("about_services")
+    if has_cue("both", asked) and len(memory.talked_of) == 2 and not named and others <= word_list("both"):
+        return _tell_services(situation, packed(settings, services_with(settings, memory.talked_of)))
     listed = named.sure or named.unsure
-    if not listed and not other_words:
+    if not listed and not others:
         # "How much is it?" is about the booking in hand, or whatever was last talked about.
-        keys = (
-            memory.booking.services
-            if memory.booking
-            else memory.last_services
-            if follows == "services"
-            else []
-        )
+        just_told = memory.last_services if follows == "services" else []
+        keys = memory.booking.services if memory.booking else just_told
         if Intent.ASK_SERVICES in intents:
             listed = settings.services
         elif keys and (about_price or terms(question)):
-            listed = [service for key in keys if (service := settings.service(key))]
+            listed = services_with(settings, keys)
         elif about_price and follows != "documents":
             listed = settings.services
     if about_price:
         listed = listed if any(service.price is not None for service in listed) else []
     if not listed:
         return []
-    if not other_words:
+    if not others:
         return _tell_services(situation, listed)
     found = situation.search(question)
     if found.verdict == "answer" or not (about_price or Intent.ASK_SERVICES in intents):
@@ -137,21 +177,9 @@ def _about_services(
 def _without_hearsay(question: str) -> str:
     """ "My friend paid $40" does not change which price is asked for."""
     clauses = CLAUSE.findall(question)
-    kept = ",".join(one for one in clauses if asks_price(one) or not _HEARSAY.search(fold(one)))
+    hearsay = [one for one in clauses if re.search("[$€£]", one) or has_cue("hearsay", one)]
+    kept = ",".join(one for one in clauses if asks_price(one) or one not in hearsay)
     return kept if terms(kept) else question
-
-
-def named_services(situation: Situation, text: str) -> NamedServices:
-    settings, booking = situation.settings, situation.memory.booking
-    # Nothing says which language the services are named in, unless everyone here writes English.
-    translate = {situation.voice.language, settings.languages[0]} != {"en"}
-    answering = bool(booking and booking.asking == "service") and len(terms(text)) <= 2 and "?" not in text
-    loosely = answering and not situation.read_when(text)
-    return find_services(settings, text, translate=translate, loosely=loosely)
-
-
-def _other_words(situation: Situation, question: str, expected: frozenset[str]) -> set[str]:
-    return set(terms(question)) - expected - set(terms(situation.settings.name))
 
 
 def _tell_hours(situation: Situation, days: Days | None) -> list[Move]:
@@ -163,6 +191,7 @@ def _tell_services(situation: Situation, listed: list[Service]) -> list[Move]:
     memory = situation.memory
     memory.topic = "services"
     memory.last_services = [service.key for service in listed] if len(listed) == 1 else []
+    memory.talked_of = list(dict.fromkeys([*memory.talked_of, *memory.last_services]))[-2:]
     return [facts.services(situation.voice, listed, can_book=situation.can_book and not memory.booking)]
 
 

@@ -5,12 +5,17 @@ from datetime import datetime, timedelta
 from itertools import groupby
 
 from bot.agent.guided import offers
+from bot.agent.guided.relevance import is_about_booking
+from bot.agent.guided.staff import find_person
 from bot.agent.memory import Booking
 from bot.agent.moves import Act, Move, Say, Scene
 from bot.agent.situation import Situation
 from bot.appointments.absences.records import Rebooking, open_rebookings
 from bot.appointments.absences.settling import drop_offer
 from bot.appointments.absences.wording import offer_choices, offer_text
+from bot.language.answers import read_answer
+from bot.language.intents import split_requests, without_courtesies
+from bot.language.intents.phrasebook import aligned, pattern
 from business.businesses import lock_business
 from business.calendar.refusals import Refused
 from business.calendar.search import free_times
@@ -87,3 +92,31 @@ def in_place_of(small_talk: Say, situation: Situation) -> Move:
         return ask_again(waiting[0], scene) if waiting else small_talk
 
     return Act(effect, binding=False)
+
+
+def take_up_an_offer(situation: Situation) -> None:
+    """After "we can't keep your appointment", "Friday at 3?" moves that one, and books no second."""
+    said = [message for message in situation.earlier if message.direction == "out"]
+    last = next((message for message in reversed(said) if not message.details.get("aside")), None)
+    value = last.choices[0].value if last and last.choices_json else {}
+    if "rebooking" not in value or not situation.can_book:
+        return
+    with situation.desk.read() as session:
+        waiting = open_rebookings(session, situation.chat.customer.id)
+    if not (offer := next((one for one in waiting if one.id == value["rebooking"]), None)):
+        return
+    start = (offer.start or offer.was_start).astimezone(situation.settings.zone)
+    memory, before = situation.memory, situation.memory.booking
+    memory.booking = Booking(
+        action="reschedule", appointment_id=offer.appointment_id, when=When(day=start.date()), asking="time"
+    )
+    dismay = pattern(r"\W*<cue.dismay>\W*").match(aligned(situation.text))
+    text = without_courtesies(situation.text[dismay.end() if dismay else 0 :])
+    requests = split_requests(text)
+    if not any(is_about_booking(situation, request) for request in requests):
+        memory.booking = before
+    elif not situation.read_when(text):
+        person = find_person(situation.settings, text)
+        # "Bruno is fine" is about the offer, and "I'd rather wait for Ana" about no day in particular.
+        is_offered = person and person.key in offer.people and read_answer(text).kind != "no"
+        memory.booking.when = When(day=start.date(), at=start.time()) if is_offered else When()

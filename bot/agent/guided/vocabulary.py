@@ -1,10 +1,14 @@
-"""The lists in words.toml."""
+"""The lists in words.toml, and comparing typed words with the owner's."""
 
 import tomllib
 from functools import cache
 from pathlib import Path
 
-from knowledge.words import singular
+from rapidfuzz.distance import OSA
+
+from bot.language.intents import respelled
+from bot.language.intents.phrasebook import pattern
+from knowledge.words import singular, terms
 
 
 @cache
@@ -15,6 +19,22 @@ def word_list(name: str) -> frozenset[str]:
 def synonyms(word: str) -> frozenset[str]:
     """The other words for it in the three languages, in the singular."""
     return frozenset().union(*(group for group in _groups() if singular(word) in group)) - {singular(word)}
+
+
+def other_words(text: str, *expected: str) -> set[str]:
+    """The words that carry meaning, less those of the expected texts. Each may change the subject."""
+    found = set(terms(respelled(text))) - set(terms(respelled(" ".join(expected)))) - word_list("chatter")
+    return {word for word in found if not word.isdigit()}
+
+
+def is_typo(word: str, name: str, shortest: int) -> bool:
+    slips = 2 if len(name) >= 10 else 1
+    return max(len(word), len(name)) >= shortest and word[0] == name[0] and OSA.distance(word, name) <= slips
+
+
+def is_rejected(plain: str, place: int) -> bool:
+    """Whether what is named at this place follows a "not" or an "instead of"."""
+    return bool(pattern(r"<cue.rejects>(?: <cue.article>\.?)* $").search(plain, max(0, place - 40), place))
 
 
 @cache

@@ -1,20 +1,24 @@
 """What a short message asks for, read by rules in English, Portuguese and Spanish."""
 
 from bot.language.intents.courtesies import without_courtesies
-from bot.language.intents.intent import APPOINTMENT_ACTIONS, Intent
-from bot.language.intents.people import booked_for, own_name, without_companions
+from bot.language.intents.intent import APPOINTMENT_ACTIONS, FACT_QUESTIONS, Intent
+from bot.language.intents.people import booked_for, own_name, party_of, without_companions
 from bot.language.intents.questions import is_follow_up, is_question, split_requests
-from bot.language.intents.reading import opting, read_intents
+from bot.language.intents.reading import has_cue, opting, read_intents, respelled
 
 __all__ = [
     "APPOINTMENT_ACTIONS",
+    "FACT_QUESTIONS",
     "Intent",
     "booked_for",
+    "has_cue",
     "is_follow_up",
     "is_question",
     "opting",
     "own_name",
+    "party_of",
     "read_intents",
+    "respelled",
     "split_requests",
     "without_companions",
     "without_courtesies",

@@ -33,8 +33,10 @@ class Intent(StrEnum):
     ASK_SERVICES = auto()
     ASK_ADDRESS = auto()
     ASK_PHONE = auto()
+    ASK_TEAM = auto()
 
 
+FACT_QUESTIONS = frozenset(intent for intent in Intent if intent.startswith("ask_"))
 APPOINTMENT_ACTIONS = frozenset(
     {
         Intent.BOOK,

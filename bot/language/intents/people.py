@@ -10,12 +10,28 @@ _PARTICLES = {"de", "da", "do", "dos", "das", "del", "van", "von", "bin", "al"}
 INTRODUCED = re.compile(r"\b(?:with|see|com|con|c|dra?\.?|doctor|doutora?|doctora)(?: (?:a|o|la|el))? $")
 """What comes before the name of a member of staff."""
 _LONGEST_NAME = 5
+_SOMEONE = r"(?:<relative.detail> ){0,3}(?P<who><relative.word>)"
+_THEIRS = rf"(?:<relative.for>|(?:[ao] )?<relative.mine>) {_SOMEONE}"
+_PARTIES = (
+    rf"(?:<party.me>|<party.i>(?= <and> (?:[ao] )?<relative.mine>))(?: \w+){{0,3}}?"
+    rf"(?P<link>,? <and> )(?:\w+ ){{0,4}}?{_THEIRS}",
+    rf"{_THEIRS}(?: \w+)?(?P<link>,? <and> )(?:\w+ ){{0,4}}?<party.me>",
+    rf"(?<!for )<relative.mine> {_SOMEONE}(?P<link> <and> )<party.i>(?! (?:can|could|have|will|work))",
+)
 
 
 class Introduction(NamedTuple):
     start: int
     end: int
     name: str
+
+
+class Party(NamedTuple):
+    """The writer and one other."""
+
+    name: str
+    their_words: str
+    own_words: str
 
 
 def own_name(text: str) -> str | None:
@@ -53,10 +69,9 @@ def introduction(text: str) -> Introduction | None:
 def booked_for(text: str) -> str | None:
     """The name of the other person if it is given, or else the word for them: "Mia", "son"."""
     plain = aligned(text).replace("'s ", "   ")  # "for my son's checkup"
-    someone = r"(?:<relative.detail> ){0,3}(?P<who><relative.word>)"
     rules = (
-        rf"<relative.for> {someone}",
-        rf"<relative.mine> {someone}(?=,?(?: \w+){{0,2}},? <relative.needs>)",
+        rf"<relative.for> {_SOMEONE}",
+        rf"<relative.mine> {_SOMEONE}(?=,?(?: \w+){{0,2}},? <relative.needs>|.*<relative.them>)",
         r"<relative.for_other> (?P<who><relative.other>)",
     )
     for rule in rules:
@@ -71,6 +86,17 @@ def booked_for(text: str) -> str | None:
         elif lead:
             name, _ = _name_at(text, lead.end(), capitals_only=True)
         return name or text[slice(*match.span("who"))]
+    return None
+
+
+def party_of(text: str) -> Party | None:
+    """ "A cut for me and a trim for my son" is about two people."""
+    plain = aligned(text).replace("'s ", "   ")
+    for rule in _PARTIES:
+        if match := pattern(rule).search(plain):
+            first, second = text[: match.start("link")], text[match.end("link") :]
+            theirs, own = (first, second) if match.start("who") < match.start("link") else (second, first)
+            return Party(booked_for(theirs) or text[slice(*match.span("who"))], theirs, own)
     return None
 
 

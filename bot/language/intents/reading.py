@@ -32,17 +32,22 @@ def read_intents(text: str) -> frozenset[Intent]:
         found.discard(Intent.FILLER)
     elif not found:
         found.add(Intent.FILLER)
-    found |= _matching("whole", _plain(core)) | _matching("whole", _plain(text))
+    found |= _matching("whole", respelled(core)) | _matching("whole", respelled(text))
     if Intent.OPT_OUT in found:
         return frozenset({Intent.OPT_OUT})
     for request in split_requests(core):
         found |= _in_request(request)
-    return frozenset(_reconciled(found, _plain(core)))
+    return frozenset(_reconciled(found, respelled(core)))
 
 
 def opting(text: str) -> frozenset[Intent]:
     """The opt-out or opt-in of a message that is short enough to be only that."""
     return read_intents(text) & {Intent.OPT_OUT, Intent.OPT_IN} if len(text) < 60 else frozenset()
+
+
+def has_cue(name: str, text: str) -> bool:
+    """Whether the text holds one of the phrases of that name under [cue]."""
+    return bool(pattern(f"<cue.{name}>").search(respelled(text)))
 
 
 def _reconciled(found: set[Intent], plain: str) -> set[Intent]:
@@ -59,8 +64,10 @@ def _reconciled(found: set[Intent], plain: str) -> set[Intent]:
 
 
 def _in_request(request: str) -> set[Intent]:
-    clauses = [_plain(clause) for clause in CLAUSE.findall(request.replace("\n", " ")) + request.splitlines()]
-    plain = _plain(request)
+    clauses = [
+        respelled(clause) for clause in CLAUSE.findall(request.replace("\n", " ")) + request.splitlines()
+    ]
+    plain = respelled(request)
     found = set()
     for clause in dict.fromkeys(clauses):
         found |= _matching("alone", clause) | _matching("anywhere", clause)
@@ -88,12 +95,13 @@ def _matching(table: str, plain: str) -> set[Intent]:
     return {intent for intent in Intent if f"{table}.{intent}" in entries() and matches(f"{table}.{intent}")}
 
 
-def _plain(text: str) -> str:
+@lru_cache(maxsize=512)
+def respelled(text: str) -> str:
     """Words alone, with chat spellings and slips of the finger put right."""
-    return " ".join(_respelled(word) for word in words(re.sub("'", "", fold(text))))
+    return " ".join(_put_right(word) for word in words(re.sub("'", "", fold(text))))
 
 
-def _respelled(word: str) -> str:
+def _put_right(word: str) -> str:
     if word in _abbreviations():
         return _abbreviations()[word]
     if len(word) < 6:

@@ -1,6 +1,10 @@
 """Customers of a barber's, who name things loosely. It is Monday 1 March 2027, 09:00 in New York."""
 
+from decimal import Decimal
+
 import pytest
+
+from business.calendar.records import Appointment
 
 BARBER = {
     "languages": ["pt", "en", "es"],
@@ -39,6 +43,19 @@ def client(customer_of):
         (["barba amanhã às 10 com o Domingos"], "Barba", "Domingos", "Tue 10:00"),
         (["tenho cabelo branco, quero um corte amanhã às 10"], "Corte", "Domingos", "Tue 10:00"),
         (["o Branco trabalha amanhã?", "barba", "às 10"], "Barba", "Branco", "Tue 10:00"),
+        (
+            ["queria dar um tapa no visual amanhã", "cabelo e barba", "10h"],
+            "Corte + Barba",
+            "Domingos",
+            "Tue 10:00",
+        ),
+        (["tem horário amanhã às 10?", "cabelo"], "Corte", "Domingos", "Tue 10:00"),
+        (["qero marca um orario", "corti", "sabdo as 11"], "Corte", "Domingos", "Sat 11:00"),
+        (["me cortei fazendo a barba, tem horário amanhã às 10?"], "Barba", "Domingos", "Tue 10:00"),
+        (["qnt ta a barba e tem horario p amanha?", "10h"], "Barba", "Domingos", "Tue 10:00"),
+        (["qual o último horário de hj?", "corte", "o último"], "Corte", "Domingos", "Mon 17:30"),
+        (["o de sempre, sexta 16h", "corte"], "Corte", "Domingos", "Fri 16:00"),
+        ([CUT, "com outro barbeiro"], "Corte", "Branco", "Tue 10:00"),
         ([CUT, "qualquer um menos o Domingos"], "Corte", "Branco", "Tue 10:00"),
     ],
 )
@@ -56,6 +73,10 @@ def test_not_being_able_to_come_with_another_day_is_a_move(client):
     ("change", "now"),
     [
         ("can we do an hour later", ("Domingos", "Tue 11:00")),
+        ("quero trocar de barbeiro", ("Branco", "Tue 10:00")),
+        ("da pra adiantar meia hora?", ("Domingos", "Tue 09:30")),
+        ("foi mal, te passei o horario errado, é as 11", ("Domingos", "Tue 11:00")),
+        ("consigo passar pra sexta msm horario?", ("Domingos", "Fri 10:00")),
         ("dá pra ser com o Branco?", ("Branco", "Tue 10:00")),
     ],
 )
@@ -77,7 +98,7 @@ def test_an_ok_after_asking_for_time_to_think_books_nothing(client):
 
 
 def test_a_remark_that_changed_nothing_on_the_card_is_not_passed_over(client):
-    assert "Diga o que devo mudar" in client.say(CUT, "com outro barbeiro")
+    assert "O que você quer mudar" in client.say(CUT, "na cadeira do fundo")
 
 
 def test_a_past_visit_starts_no_booking(client):
@@ -98,3 +119,104 @@ def test_a_price_asked_with_a_booking_is_that_of_its_service(client):
 def test_a_services_name_keeps_the_chats_language(client):
     client.say("quero marcar um horário", "Full service", "amanhã às 10", "the Full service")
     assert client.chat.language == "pt"
+
+
+def booked(client):
+    """Like [("Corte", "Domingos", "Tue 10:00", "filho")]."""
+    rows = client.rows(Appointment, customer_id=client.chat.customer.id)
+    names = [row.for_name for row in rows for _ in row.parts]
+    pairs = zip(client.appointments, names, strict=True)
+    return [(*one[:3], name) for one, name in pairs if one[3] == "booked"]
+
+
+@pytest.mark.parametrize(
+    ("turns", "second"),
+    [
+        (
+            ["corte pra mim e pro meu filho amanhã às 10", "sim", "Corte infantil"],
+            ("Corte infantil", "filho"),
+        ),
+        (["corte pra mim e barba pro meu pai amanhã às 10", "sim"], ("Barba", "pai")),
+        (["my brother and I need a haircut tomorrow at 10", "yes"], ("Corte", "brother")),
+        (["quero marcar 2 cortes amanhã às 10", "sim", "pro Lucas"], ("Corte", "Lucas")),
+        ([CUT, "sim", "meu irmão vai junto, tem como marcar pra ele tb?"], ("Corte", "irmão")),
+    ],
+)
+def test_two_people_get_a_card_each(client, turns, second):
+    client.say(*turns)
+    assert booked(client) == [("Corte", "Domingos", "Tue 10:00", "")]
+    client.say("ok")
+    assert booked(client)[1:] == [(second[0], "Branco", "Tue 10:00", second[1])]
+
+
+def test_two_people_who_want_one_barber_follow_each_other(client):
+    client.say("barba pra mim e pro meu pai amanhã às 10 com o Branco", "sim", "sim")
+    assert booked(client) == [("Barba", "Branco", "Tue 10:00", ""), ("Barba", "Branco", "Tue 10:30", "pai")]
+
+
+@pytest.mark.parametrize(
+    ("first", "change", "service", "price"),
+    [
+        (CUT, "na verdade quero fazer a barba tbm", "Corte + Barba", "80.00"),
+        (CUT, "dá pra trocar o corte por barba?", "Barba", "35.00"),
+        ("corte e barba amanhã às 10", "tira a barba", "Corte", "50.00"),
+    ],
+)
+def test_the_service_of_an_appointment_is_changed_at_the_new_price(client, first, change, service, price):
+    assert price.replace(".", ",") in client.say(first, "sim", change)
+    assert booked(client)[0][0] != service
+    assert "ficou assim" in client.say("sim")
+    assert booked(client) == [(service, "Domingos", "Tue 10:00", "")]
+    assert client.rows(Appointment)[0].parts[0].price == Decimal(price)
+
+
+def test_naming_part_of_a_package_in_a_move_keeps_the_package(client):
+    client.say("corte e barba amanhã às 10", "sim", "muda meu corte pra quinta às 10", "sim")
+    assert booked(client) == [("Corte + Barba", "Domingos", "Thu 10:00", "")]
+
+
+@pytest.mark.parametrize("text", ["vocês também fazem barba?", "tem horário no sábado?"])
+def test_a_question_just_after_booking_changes_nothing(client, text):
+    assert "Ainda não mudei nada" not in client.say(CUT, "sim", text)
+    assert client.chat.memory.get("booking", {}).get("action") is None
+
+
+def test_cancelling_both_takes_a_yes_for_each(client):
+    client.say(CUT, "sim", "barba sexta às 10", "sim", "cancela os dois", "sim")
+    assert booked(client) == [("Barba", "Domingos", "Fri 10:00", "")]
+    client.say("sim")
+    assert booked(client) == []
+
+
+def test_a_barber_who_does_not_work_here_is_not_silently_replaced(client):
+    assert "Não encontrei Carlos" in client.say("corte amanhã às 10 com o carlos")
+    assert "Não encontrei" not in client.say("corte amanhã às 11 com a tesoura")
+
+
+@pytest.mark.parametrize(
+    ("turns", "answer"),
+    [
+        (["fala mano, blz? qnt ta o corte?"], "Corte: US$ 50,00"),
+        (["quanto ta a barba e o cabelo"], "Corte + Barba: US$ 80,00"),
+        (["quanto é o corte?", "e a barba?", "e os dois?"], "Corte + Barba: US$ 80,00"),
+        (["quanto é a barba?", "demora quanto tempo?"], "30 minutos"),
+        (["quem são os barbeiros?"], "Domingos e Branco"),
+        (["que dias o Branco trabalha?"], "sexta-feira e sábado"),
+        (["ta aberto?"], "abertos agora"),
+        (["ate q hrs vcs ficam hj?"], "13:00 às 18:00"),
+        (["yo u open sunday"], "closed on Sunday"),
+        (["is the full service 90 or 95? your mate said 90"], "$95.00"),
+        (["hello", "cheers mate"], "welcome"),
+        ([CUT, "sim", "com quem?"], "com Domingos"),
+        ([CUT, "nah forget it ill do it myself"], "haven't booked"),
+    ],
+)
+def test_what_the_settings_answer_reaches_no_person(client, turns, answer):
+    assert answer in client.say(*turns)
+    assert client.reasons == []
+
+
+def test_a_bare_symptom_reaches_staff_and_a_visit_is_offered(customer):
+    assert "passed your message" in customer.say("my back tooth has been sensitive all week")
+    customer.say("yes", "cleaning", "tomorrow at 3", "yes")
+    assert (customer.reasons, len(customer.appointments)) == (["answer_not_found"], 1)

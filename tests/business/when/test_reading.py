@@ -43,6 +43,12 @@ def cases(table):
     in two weeks = Mar 17
     Friday in two weeks = Mar 19
     Monday week = Mar 15
+    b4 the weekend = Mar 03..Mar 05
+    after the weekend = Mar 08..Mar 21
+    are you open on good friday =
+    mejor pasado = Mar 05
+    el lunes pasado = Mar 01
+    sabdo de tardezinha = Mar 06 >16:00 <19:00
     first Friday of April = Apr 02
     in half an hour = Mar 03 10:50
     the day after tomorrow = Mar 05

@@ -1,29 +1,19 @@
-"""Finding the business's services and staff in what a customer typed."""
+"""Finding the business's services in what a customer typed."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from rapidfuzz.distance import OSA, Prefix
+from rapidfuzz.distance import Prefix
 
-from bot.agent.guided.vocabulary import synonyms, word_list
-from bot.language.intents import booked_for, own_name
-from bot.language.intents.people import INTRODUCED
-from bot.language.intents.phrasebook import aligned
-from business.settings import Service, Settings, Staff
+from bot.agent.guided.vocabulary import is_rejected, is_typo, synonyms, word_list
+from bot.agent.situation import Situation
+from business.settings import Service, Settings
 from business.text import fold, words
 from knowledge.embedding import load_embedder
 from knowledge.words import ALL_COMMON, WORD, singular, terms
 
-_REJECTED = re.compile(
-    r"\b(?:not|instead of|rather than|except|(?:anyone|anybody) but|em vez d[aeo]|ao inves d[aeo]|"
-    r"do ?n[o']?t (?:need|want)|without|nao quero|nao preciso de|sem(?: ser)?|menos|"
-    r"en vez de|en lugar de|no quiero|no necesito|sin|que no sea)"
-    r"(?: (?:an?|the|with|for|uma?|o|una?|el|la|com|con|dra?\.?))* $"
-)
 _EITHER = {"or", "ou"}
-_PARTING = {"without", "not", "just", "only", "sem", "nao", "so", "sin", "solo"}
 SAME_MEANING = 0.9
 """High, as words that the embedder does not know land near each other."""
 
@@ -34,6 +24,8 @@ class NamedServices:
     """In the order they were named."""
     unsure: list[Service] = field(default_factory=list)
     """One of these."""
+    refused: list[Service] = field(default_factory=list)
+    """As in "without the beard"."""
     words: set[str] = field(default_factory=set)
     """The words that named them, folded."""
 
@@ -55,6 +47,22 @@ class _Match:
         return len(self.places), self.whole, self.literal
 
 
+def named_services(situation: Situation, text: str) -> NamedServices:
+    settings, booking = situation.settings, situation.memory.booking
+    answering = bool(booking and booking.asking == "service") and len(terms(text)) <= 2 and "?" not in text
+    return find_services(
+        settings,
+        text,
+        # In the business's own language a guess does more harm than good: "visual" is near "barba".
+        translate=situation.voice.language != settings.languages[0],
+        loosely=answering and not situation.read_when(text),
+    )
+
+
+def services_with(settings: Settings, keys: list[str]) -> list[Service]:
+    return [service for key in keys if (service := settings.service(key))]
+
+
 def find_services(
     settings: Settings, text: str, *, translate: bool = False, loosely: bool = False
 ) -> NamedServices:
@@ -62,7 +70,8 @@ def find_services(
     folded = fold(text)
     tokens = list(WORD.finditer(folded))
     typed = [token[0] for token in tokens]
-    matches = [match for service in settings.services for match in _matches(service, typed)]
+    meant = _hair_as_a_cut(_mended(settings, typed) if loosely else typed, alone_too=loosely)
+    matches = [match for service in settings.services for match in _matches(service, meant)]
     matches = [match for match in matches if not match.generic] or [
         match for match in matches if match.whole or loosely
     ]
@@ -79,9 +88,9 @@ def find_services(
             match for match in matches if not match.places & best.places and match.service.key not in rivals
         ]
         named.words |= {typed[place] for place in best.places}
-        if _REJECTED.search(folded, 0, tokens[min(best.places)].start()):
-            continue
-        if len(rivals) > 1:
+        if is_rejected(folded, tokens[min(best.places)].start()):
+            named.refused.append(best.service)
+        elif len(rivals) > 1:
             named.unsure = named.unsure or list(rivals.values())
         elif best.whole or not wanted:
             wanted.append(best)
@@ -95,39 +104,24 @@ def find_services(
     return _translated(settings, typed) if translate and not named.words else named
 
 
-def as_package(settings: Settings, services: list[Service]) -> list[Service]:
-    """The one service that is all of these together, such as "Cut and beard", or else themselves."""
-    found = find_services(settings, " ".join(service.name for service in services)).sure
-    return found if len(found) == 1 and found[0] not in services else services
+def _mended(settings: Settings, typed: list[str]) -> list[str]:
+    """With the services just listed, even a short word that is one slip from a name is that name."""
+    known = [word for service in settings.services for word in words(service.name)]
+    return [
+        word
+        if word in known or word in ALL_COMMON
+        else next((one for one in known if is_typo(word, one, 5)), word)
+        for word in typed
+    ]
 
 
-def find_person(settings: Settings, text: str, *, refused: bool = False) -> Staff | None:
-    """The member of staff who is asked for or, with `refused`, the one who is not wanted."""
-    plain = aligned(text)
-    others = set(words(f"{own_name(text) or ''} {booked_for(text) or ''}"))
-    scores: dict[str, int] = {}
-    for token in WORD.finditer(plain):
-        if bool(_REJECTED.search(plain, 0, token.start())) != refused:
-            continue
-        introduced = bool(INTRODUCED.search(plain, 0, token.start()))
-        if not (introduced or refused) and (token[0] in others or _is_just_a_word(text, token)):
-            continue
-        for person in settings.staff:
-            names = set(words(" ".join([person.name, *person.aliases]))) - word_list("titles")
-            if any(token[0] == name or (introduced and _is_typo(token[0], name, 4)) for name in names):
-                scores[person.key] = scores.get(person.key, 0) + 1
-    best = [key for key, score in scores.items() if score == max(scores.values())]
-    return settings.person(best[0]) if len(best) == 1 else None
-
-
-def _is_just_a_word(text: str, token: re.Match[str]) -> bool:
-    """An everyday word is a name only alone, or with a capital in the middle of a sentence."""
-    if len(words(text)) == 1:
-        return False
-    capital = text[slice(*token.span())].istitle() and text[: token.start()].rstrip()[-1:].isalpha()
-    return token[0] in word_list("also_dates") or (
-        token[0] in ALL_COMMON | word_list("also_words") and not capital
-    )
+def _hair_as_a_cut(typed: list[str], *, alone_too: bool) -> list[str]:
+    """ "Hair and beard" is a cut and a beard. Beside other words, hair may as well be dyed."""
+    said = set(typed)
+    alone = alone_too and said - ALL_COMMON <= word_list("hair")
+    if said & synonyms("haircut") or "haircut" in said or not (alone or said & {"beard", "barba"}):
+        return typed
+    return ["corte" if word in word_list("hair") else word for word in typed]
 
 
 def _for_children(settings: Settings, service: Service) -> list[Service]:
@@ -146,7 +140,7 @@ def _matches(service: Service, typed: list[str]) -> Iterator[_Match]:
         elif found:
             generic = all(singular(part) in word_list("generic") or part.isdigit() for part in found)
             used = frozenset(place for places in found.values() for place in places)
-            if _PARTING & set(typed[min(used) : max(used)]) - set(words(label)):
+            if word_list("parting") & set(typed[min(used) : max(used)]) - set(words(label)):
                 continue  # "a cut without the beard" is not "Cut and beard"
             yield _Match(service, used, len(found) == len(set(parts)), generic, found == literal)
 
@@ -167,15 +161,10 @@ def _synonym(part: str, typed: list[str]) -> list[int]:
 
 def _is_variant(word: str, part: str) -> bool:
     """A typo, or another ending: "clening" or "cleaned" for "cleaning"."""
-    if word in ALL_COMMON:
+    if word in ALL_COMMON or (word.endswith(("ei", "ou")) and len(word) > 5):  # "cortei" is over and done
         return False
     shared = Prefix.similarity(word, part)
-    return _is_typo(word, part, 6) or (shared >= 5 and shared >= max(len(word), len(part)) - 3)
-
-
-def _is_typo(word: str, name: str, shortest: int) -> bool:
-    slips = 2 if len(name) >= 10 else 1
-    return max(len(word), len(name)) >= shortest and word[0] == name[0] and OSA.distance(word, name) <= slips
+    return is_typo(word, part, 6) or (shared >= 5 and shared >= max(len(word), len(part)) - 3)
 
 
 def _translated(settings: Settings, typed: list[str]) -> NamedServices:
