@@ -4,7 +4,6 @@ import logging
 import time
 from datetime import timedelta
 
-import httpx
 from sqlalchemy import delete, select, update
 
 from bot.agent.trace import Turn
@@ -89,12 +88,7 @@ def _send(desk: Desk, slug: str, kind: Kind, turn_ids: list[int]) -> None:
         scores_of = scores.check_scores if kind == "checks" else scores.feedback_scores
         with desk.read() as session:
             found = [score for turn in session.scalars(turns).all() for score in scores_of(turn)]
-        try:
-            scores.send_scores(receiver, found, receivers.environment(config, slug))
-        except httpx.HTTPStatusError as error:
-            raise NotTaken(f"Langfuse answered {error.response.status_code}.") from None
-        except httpx.HTTPError as error:
-            raise NotTaken(f"Langfuse could not be reached ({type(error).__name__}).") from None
+        scores.send_scores(receiver, found, receivers.environment(config, slug))
         return
 
     from bot.telemetry.spans import send_spans, spans_of

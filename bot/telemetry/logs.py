@@ -9,9 +9,9 @@ import traceback
 from datetime import UTC, datetime
 from types import TracebackType
 from typing import Any
-from urllib.parse import unquote
 
 from bot.config import Config
+from bot.telemetry.receivers import pairs_in
 from business.errors import Mistake
 
 HIDDEN = "[hidden]"
@@ -39,6 +39,10 @@ class TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return self._secrets.sub(HIDDEN, super().format(record))
 
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        record.message = _message(record)
+        return super().formatMessage(record)
+
     def formatException(self, ei: Any) -> str:
         if logging.getLogger("bot").isEnabledFor(logging.DEBUG):
             return super().formatException(ei)
@@ -47,17 +51,12 @@ class TextFormatter(logging.Formatter):
 
 class JsonFormatter(TextFormatter):
     def format(self, record: logging.LogRecord) -> str:
-        message = record.getMessage()
-        if record.name.startswith(("gunicorn", "werkzeug", "bot.web")):
-            message = _IN_A_REQUEST.sub(HIDDEN, message)
         error = record.exc_info[1] if record.exc_info else None
-        if error and len(str(error)) >= SHORTEST_SECRET:
-            message = message.replace(str(error), type(error).__name__)
         line: dict[str, Any] = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname,
             "logger": record.name,
-            "message": self._secrets.sub(HIDDEN, message),
+            "message": self._secrets.sub(HIDDEN, _message(record)),
             "process": record.process,
         }
         if error:
@@ -110,6 +109,16 @@ def _log_uncaught(kind: type[BaseException], error: BaseException | None, _: Tra
         logging.getLogger("bot").critical("Uncaught %s", kind.__name__, exc_info=error)
 
 
+def _message(record: logging.LogRecord) -> str:
+    message = record.getMessage()
+    if record.name.startswith(("gunicorn", "werkzeug", "bot.web")):
+        message = _IN_A_REQUEST.sub(HIDDEN, message)
+    error = record.exc_info[1] if record.exc_info else None
+    if error and len(str(error)) >= SHORTEST_SECRET:
+        message = message.replace(str(error), type(error).__name__)
+    return message
+
+
 def _chain(error: BaseException | None) -> list[dict[str, Any]]:
     """An error and its causes, by type and place. Its own message may quote a customer, so is left out."""
     chain: list[dict[str, Any]] = []
@@ -127,5 +136,5 @@ def _secrets(config: Config) -> set[str]:
     values = {value.strip() for name, value in config.variables.items() if _SECRET_NAME.search(name)}
     for name, headers in config.variables.items():
         if name.startswith("OTEL_") and "HEADERS" in name:
-            values |= {unquote(pair.partition("=")[2]).strip() for pair in headers.split(",")}
+            values |= set(pairs_in(headers).values())
     return {value for value in values if len(value) >= SHORTEST_SECRET}

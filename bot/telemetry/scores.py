@@ -5,7 +5,7 @@ from typing import Any
 import httpx
 
 from bot.agent.trace import Turn
-from bot.telemetry.receivers import Receiver
+from bot.telemetry.receivers import NotTaken, Receiver
 
 Score = dict[str, Any]
 
@@ -30,10 +30,15 @@ def feedback_scores(turn: Turn) -> list[Score]:
 
 
 def send_scores(receiver: Receiver, scores: list[Score], environment: str) -> None:
-    """Raises httpx.HTTPError."""
-    with httpx.Client(headers=receiver.headers, timeout=receiver.timeout) as client:
-        for score in scores:
-            client.post(receiver.url, json=score | {"environment": environment}).raise_for_status()
+    """Raises NotTaken."""
+    try:
+        with httpx.Client(headers=receiver.headers, timeout=receiver.timeout) as client:
+            for score in scores:
+                client.post(receiver.url, json=score | {"environment": environment}).raise_for_status()
+    except httpx.HTTPStatusError as error:
+        raise NotTaken(f"Langfuse answered {error.response.status_code}.") from None
+    except httpx.HTTPError as error:
+        raise NotTaken(f"Langfuse could not be reached ({type(error).__name__}).") from None
 
 
 def _score(turn: Turn, name: str, data_type: str, value: object, comment: str = "") -> Score:

@@ -111,7 +111,7 @@ def send_spans(receiver: receivers.Receiver, spans: list[ReadableSpan]) -> None:
 def _on_every_span(config: Config, chat: Chat, turn: Turn) -> Json:
     slug, channel = chat.business.slug, chat.address.channel
     metadata = {"business": slug, "channel": channel, "outcome": turn.outcome, "turn": str(turn.id)}
-    if address := config.get("PUBLIC_URL", slug).rstrip("/"):
+    if address := config.public_url(slug):
         metadata["page"] = f"{address}/turns/{turn.id}"
     return {
         "user.id": f"{slug}-customer-{chat.address.customer_id}",

@@ -29,6 +29,7 @@ library.propagate = False
 library.warning("two\\nlines")
 log = logging.getLogger("bot.test")
 log.info("sk-ant-very-secret header-secret postgresql://me:url-secret@db/x /bot1234567:%s/", "secret" * 6)
+logging.getLogger("bot.web").error("Exception on /join/%s [GET]", "secret" * 6)
 warnings.warn("a warning")
 words = "my tooth " + "hurts"
 thread = threading.Thread(target=lambda: int(words))
@@ -55,12 +56,13 @@ def test_every_logger_writes_one_json_object_a_line_with_no_secrets_or_words(tmp
     assert said.count(("dbos", "from the engine")) == said.count(("library", "two\nlines")) == 1
     assert "py.warnings" in dict(said) and ("bot", "Uncaught ValueError") in said
     assert [error["type"] for error in lines[-1]["errors"]] == ["KeyError", "ValueError"]
-    assert "secret" not in output and "tooth" not in output and output.count("[hidden]") == 4
+    assert "secret" not in output and "tooth" not in output and output.count("[hidden]") == 5
 
 
 def test_text_logs_hide_secrets_too(tmp_path):
     output = run_noisy(tmp_path, "")
     assert "INFO bot.test: [hidden] [hidden]" in output and "secret" not in output
+    assert "Failed: ValueError" in output
 
 
 def test_gunicorns_master_and_workers_write_json(environment, tmp_path):
