@@ -8,7 +8,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
@@ -32,7 +32,8 @@ def write_backup(engine: Engine, path: Path) -> int:
     snapshot = {"isolation_level": "REPEATABLE READ"} if engine.dialect.name == "postgresql" else {}
     try:
         # Readable by its owner alone, and under its real name only once it is whole.
-        with NamedTemporaryFile(dir=path.parent, prefix=f"{path.name}.", suffix=".part") as part:
+        with TemporaryDirectory(dir=path.parent, prefix=f"{path.name}.") as folder:
+            (part := Path(folder) / "part").touch(0o600)
             with (
                 engine.execution_options(**snapshot).begin() as connection,
                 ZipFile(part, "w", ZIP_DEFLATED) as archive,
@@ -45,8 +46,7 @@ def write_backup(engine: Engine, path: Path) -> int:
                 archive.writestr(
                     MANIFEST, json.dumps({"format": stored_revision(connection), "rows": counts})
                 )
-            part.flush()
-            path.hardlink_to(part.name)
+            part.rename(path)
     except OSError as error:
         raise Mistake(f"Cannot write {path}: {error.strerror}.") from None
     return sum(counts.values())

@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Table, delete, or_, select
 from sqlalchemy.orm import Session, selectinload
 
+from bot.appointments.reach import lock_chats
 from bot.channels.whatsapp.catch_up import LONGEST_OUTAGE, never_fetch_again
-from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.desk import Desk
 from bot.records.rows import to_json
@@ -53,7 +54,7 @@ def export_customer(session: Session, customer_id: int) -> str:
 
 def erase_customer(desk: Desk, business: Business, customer_id: int) -> None:
     """Their chats, files, traces and appointments go with them. The job queue holds only ids."""
-    chats = select(Chat.id).join(Address).where(Address.customer_id == customer_id).order_by(Chat.id)
+    chats = select(Chat.id).join(Address).where(Address.customer_id == customer_id)
     recent = select(Message.inbound_key).where(
         Message.chat_id.in_(chats), Message.at > desk.clock() - LONGEST_OUTAGE
     )
@@ -65,8 +66,7 @@ def erase_customer(desk: Desk, business: Business, customer_id: int) -> None:
         questions = questions_about(session, business, customer)
     never_fetch_again(desk, business.id, keys)
     with desk.change() as change:
-        for chat_id in change.session.scalars(chats).all():
-            lock_chat(change.session, chat_id)
+        lock_chats(change, customer_id)
         lock_business(change.session, business.id)
         change.session.execute(delete(Customer).filter_by(id=customer_id, business_id=business.id))
         delete_cards_that_would_add(change.session, business, customer)
