@@ -162,6 +162,13 @@ class Channel(ABC):
         """Every few minutes: fetch what a webhook missed, and what changed at the provider."""
         return
 
+    def connect(self, *, replace: bool = False) -> str:
+        """Start taking messages, and say what is left to do. With `replace`, even from another install.
+
+        Raises ChannelError, or a Mistake.
+        """
+        return ""
+
     def check(self) -> list[Finding]:
         """Ask the provider whether the set-up works, changing nothing there. Raises ChannelError."""
         return []

@@ -1,31 +1,17 @@
-"""Commands that bring a business in, and take its records out."""
+"""Commands that start a business folder, and load one."""
 
 import shutil
-import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bot.cli.common import Slug, start, start_for, tell
+from bot.cli.common import Folder, progress_bar, start, tell
 from business.errors import Mistake
 
 commands = typer.Typer()
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A business folder.")]
 STARTER = Path(__file__).parents[1] / "starter"
-
-
-class TableOption(StrEnum):
-    messages = "messages"
-    handoffs = "handoffs"
-    appointments = "appointments"
-
-
-class FormatOption(StrEnum):
-    jsonl = "jsonl"
-    csv = "csv"
 
 
 @commands.command()
@@ -61,7 +47,6 @@ def load(
 ) -> None:
     """Check a business folder and store it. Safe to repeat, and to run beside a live server."""
     from bot.business_folder import load_business, read_folder_settings
-    from bot.cli.knowledge import progress_bar
     from bot.library.warnings import warnings_about
 
     read_folder_settings(folder)  # a mistake must not leave even an empty database behind
@@ -76,29 +61,3 @@ def load(
         for message in (*report.failures.values(), *warnings_about(session, business)):
             tell(message)
     raise typer.Exit(1 if report.failures else 0)
-
-
-@commands.command()
-def dump(slug: Slug, folder: Folder) -> None:
-    """Write a business, as it is now, to a new folder that `load` reads."""
-    from bot.records.dumping import write_folder
-
-    desk, business = start_for(slug)
-    with desk.read() as session:
-        for note in write_folder(session, business, folder):
-            tell(note)
-    typer.echo(f"Wrote {business.settings.name} ({business.slug}) to {folder}.")
-
-
-@commands.command()
-def export(
-    slug: Slug,
-    table: TableOption,
-    file_format: Annotated[FormatOption, typer.Option("--format")] = FormatOption.jsonl,
-) -> None:
-    """Write messages, handoffs or appointments to standard output."""
-    from bot.records.exporting import write_export
-
-    desk, business = start_for(slug)
-    with desk.read() as session:
-        write_export(session, business, table.value, sys.stdout, as_csv=file_format == FormatOption.csv)

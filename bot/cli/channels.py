@@ -1,16 +1,11 @@
 """Commands that connect a business to its channels."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from bot.cli.common import Slug, start_for, tell
 from business.errors import Mistake
-
-if TYPE_CHECKING:
-    from bot.channels.email.channel import Email
-    from bot.channels.telegram.channel import Telegram
-    from bot.channels.whatsapp.channel import WhatsApp
 
 commands = typer.Typer()
 
@@ -24,11 +19,8 @@ def connect(
 ) -> None:
     """Register Telegram's webhook, start on the mailbox, and print what to paste into Twilio."""
     from bot.channels.base import ChannelError
-    from bot.channels.email.channel import Email
     from bot.channels.health import channel_health, check_channel
     from bot.channels.registry import open_channels
-    from bot.channels.telegram.channel import Telegram
-    from bot.channels.whatsapp.channel import WhatsApp
 
     desk, business = start_for(slug)
     channels = {channel.name: channel for channel in open_channels(desk, business)}
@@ -44,45 +36,12 @@ def connect(
         )
     for channel in channels.values():
         try:
-            match channel:
-                case WhatsApp():
-                    typer.echo(_connect_whatsapp(channel))
-                case Telegram():
-                    typer.echo(_connect_telegram(channel, replace))
-                case Email():
-                    typer.echo(_connect_email(channel))
+            typer.echo(f"{channel.title}: {channel.connect(replace=replace)}")
         except (ChannelError, Mistake) as error:  # the other channels still get their turn
             problems.append(f"{channel.title}: {error}")
         check_channel(channel)
     if problems:
         raise Mistake("\n".join(problems))
-
-
-def _connect_whatsapp(channel: "WhatsApp") -> str:
-    from bot.channels.whatsapp.channel import RETRY_FRAGMENT
-
-    if not channel.public_url:
-        raise Mistake("Twilio needs an address to call. Set PUBLIC_URL, like https://desk.example.com.")
-    channel.connect()
-    return (
-        "WhatsApp: in Twilio's console, open the sender (or the sandbox's settings) and paste, as POST:\n"
-        f"  Webhook for incoming messages  {channel.webhook_url}{RETRY_FRAGMENT}\n"
-        f"  Status callback                {channel.webhook_url}/status{RETRY_FRAGMENT}\n"
-        "  Keep the part after #: without it, Twilio does not retry a webhook that fails.\n"
-        f"  Then, for reminders: frontdesk templates {channel.business.slug} --submit"
-    )
-
-
-def _connect_telegram(channel: "Telegram", replace: bool) -> str:
-    name = channel.connect(replace=replace)
-    if channel.webhook_url:
-        return f"Telegram: {name} now sends its messages to {channel.webhook_url}"
-    return f"Telegram: {name} is polled while Frontdesk runs, as PUBLIC_URL is not set."
-
-
-def _connect_email(channel: "Email") -> str:
-    channel.connect()
-    return f"Email: new mail to {channel.address} will be answered. What is there already is left alone."
 
 
 @commands.command()

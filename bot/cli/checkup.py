@@ -1,19 +1,22 @@
 """Everything that `frontdesk doctor` looks at."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
 from huggingface_hub import try_to_load_from_cache
 from pydantic import ValidationError
-from sqlalchemy import select
 
 from bot.channels.base import ChannelError, Finding
 from bot.channels.health import channel_health, check_channel
 from bot.channels.registry import open_channels
 from bot.channels.whatsapp.channel import WhatsApp
+from bot.cli.common import businesses_in
 from bot.config import Config
 from bot.conversations import speech
 from bot.desk import Desk
@@ -25,28 +28,21 @@ from bot.outside.listings import LISTING_SECONDS
 from bot.outside.reaching import access_for
 from bot.startup import configure_logging, open_desk
 from bot.telemetry import receivers
-from business.businesses import Business, get_business
+from business.businesses import Business
 from business.documents import list_documents
 from business.errors import Mistake
-from business.tool_settings import SECRET_PREFIX, HttpTool, McpServer, placeholders
-from business.users import User
+from business.tool_settings import HttpTool, McpServer, placeholders
+from business.users import team
 from knowledge.embedding import DEFAULT_MODELS
 from knowledge.fetching import FetchError, checked_addresses
 from tools.outside.access import Access, Failure
 from tools.outside.schemas import is_usable
 
 Findings = Iterator[tuple[str, Finding]]
-_OUR_VARIABLES = (
-    "TWILIO_",
-    "TELEGRAM_",
-    "EMAIL_",
-    "ANTHROPIC_",
-    "OPENAI_",
-    "PUBLIC_URL",
-    "LANGFUSE_",
-    "OTEL_",
-    SECRET_PREFIX,
+_OUR_VARIABLES = re.compile(
+    "FRONTDESK_|TWILIO_|TELEGRAM_|EMAIL_|ANTHROPIC_|OPENAI_|PUBLIC_URL|LANGFUSE_|OTEL_"
 )
+_ok, _warning, _fault = partial(Finding, "ok"), partial(Finding, "warning"), partial(Finding, "fault")
 
 
 def examine(config: Config, slug: str = "") -> Findings:
@@ -56,24 +52,18 @@ def examine(config: Config, slug: str = "") -> Findings:
         config.public_url()
         desk = open_desk(config)
     except Mistake as mistake:
-        yield "Set-up", Finding("fault", str(mistake))
+        yield "Set-up", _fault(str(mistake))
         return
-    with desk.read() as session:
-        everyone = session.scalars(select(Business).order_by(Business.slug)).all()
-        chosen = [get_business(session, slug)] if slug else everyone
-
-    yield "Database", Finding("ok", f"{desk.engine.url} is up to date.")
+    everyone, chosen = businesses_in(desk), businesses_in(desk, slug)
+    yield "Database", _ok(f"{desk.engine.url} is up to date.")
     if a_worker_is_alive(desk):
-        yield "Worker", Finding("ok", "Running.")
+        yield "Worker", _ok("Running.")
     else:
-        yield "Worker", Finding("warning", "None is running, so nobody is answered. Run `frontdesk serve`.")
+        yield "Worker", _warning("None is running, so nobody is answered. Run `frontdesk serve`.")
     yield from _variables(config, [business.slug for business in everyone])
     yield from _local_models(config)
     if not everyone:
-        yield (
-            "Businesses",
-            Finding("fault", "There is none. Run `frontdesk init DIR`, then `frontdesk load DIR`."),
-        )
+        yield "Businesses", _fault("There is none. Run `frontdesk init DIR`, then `frontdesk load DIR`.")
     for business in chosen:
         for subject, finding in _business(desk, business):
             yield f"{business.slug}, {subject}", finding
@@ -83,41 +73,41 @@ def examine(config: Config, slug: str = "") -> Findings:
 def _variables(config: Config, slugs: list[str]) -> Findings:
     address = urlsplit(config.public_url())
     if address.scheme == "http" and address.hostname not in ("localhost", "127.0.0.1"):
-        yield "PUBLIC_URL", Finding("warning", "It is not https, which Telegram needs and passwords deserve.")
+        yield "PUBLIC_URL", _warning("It is not https, which Telegram needs and passwords deserve.")
     suffixes = {slug.upper().replace("-", "_") for slug in slugs}
     for name in sorted(config.variables):
-        if name.startswith(_OUR_VARIABLES) and "__" in name and name.partition("__")[2] not in suffixes:
-            yield name, Finding("warning", "Its suffix names no business, so it is not used.")
+        if _OUR_VARIABLES.match(name) and "__" in name and name.partition("__")[2] not in suffixes:
+            yield name, _warning("Its suffix names no business, so it is not used.")
+
+
+def _search_models(config: Config) -> Finding:
+    own = config.get("FRONTDESK_EMBEDDING_MODEL")
+    is_folder = bool(own) and Path(own).is_dir()
+    if own and not is_folder and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", own):
+        return _fault("FRONTDESK_EMBEDDING_MODEL names no folder and no model. Mend it, or unset it.")
+    files = dict.fromkeys(DEFAULT_MODELS, "model.safetensors")
+    files |= {own: "config.json"} if own and not is_folder else {}
+    if missing := [
+        name for name, file in files.items() if not isinstance(try_to_load_from_cache(name, file), str)
+    ]:
+        return _warning(f"To be downloaded at the first start: {', '.join(missing)}.")
+    return _ok("Downloaded.")
 
 
 def _local_models(config: Config) -> Findings:
-    missing = [
-        name
-        for name in DEFAULT_MODELS
-        if not isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
-    ]
-    if missing:
-        yield (
-            "Search models",
-            Finding("warning", f"To be downloaded at the first start: {', '.join(missing)}."),
-        )
-    else:
-        yield "Search models", Finding("ok", "Downloaded.")
+    yield "Search models", _search_models(config)
     if url := config.get("CHROMA_URL"):
         try:
             httpx.get(f"{url.rstrip('/')}/api/v2/heartbeat", timeout=5).raise_for_status()
-            yield "Chroma", Finding("ok", "The server answers.")
+            yield "Chroma", _ok("The server answers.")
         except (httpx.HTTPError, httpx.InvalidURL):
-            yield (
-                "Chroma",
-                Finding("fault", "No server answers at CHROMA_URL. Start it, or unset the variable."),
-            )
+            yield "Chroma", _fault("No server answers at CHROMA_URL. Start it, or unset the variable.")
     if not (whisper := speech.model_name(config)):
-        yield "Voice notes", Finding("ok", "Not transcribed, as FRONTDESK_WHISPER_MODEL is none.")
+        yield "Voice notes", _ok("Not transcribed, as FRONTDESK_WHISPER_MODEL is none.")
     elif speech.is_installed():
-        yield "Voice notes", Finding("ok", f"Transcribed by {whisper}, which is loaded on first use.")
+        yield "Voice notes", _ok(f"Transcribed by {whisper}, which is loaded on first use.")
     else:
-        yield "Voice notes", Finding("warning", speech.INSTALL)
+        yield "Voice notes", _warning(speech.INSTALL)
 
 
 def _business(desk: Desk, business: Business) -> Findings:
@@ -125,12 +115,12 @@ def _business(desk: Desk, business: Business) -> Findings:
         settings = business.settings
         desk.config.public_url(business.slug)
     except (ValidationError, Mistake) as error:
-        yield "settings", Finding("fault", f"{error} Mend that, and run `frontdesk load DIR` again.")
+        yield "settings", _fault(f"{error} Mend that, and run `frontdesk load DIR` again.")
         return
     booking = "on" if settings.takes_bookings else "off until there are hours and services"
-    yield "settings", Finding("ok", f"{settings.name}, in {settings.timezone}. Booking is {booking}.")
+    yield "settings", _ok(f"{settings.name}, in {settings.timezone}. Booking is {booking}.")
     if business.paused:
-        yield "assistant", Finding("warning", "It is paused. Resume it in the dashboard.")
+        yield "assistant", _warning("It is paused. Resume it in the dashboard.")
     yield from _records(desk, business)
     yield "language model", _language_model(desk.config, business)
     yield from _channels(desk, business)
@@ -141,38 +131,31 @@ def _business(desk: Desk, business: Business) -> Findings:
 def _records(desk: Desk, business: Business) -> Findings:
     with desk.read() as session:
         documents, warnings = list_documents(session, business.id), warnings_about(session, business)
-        has_login = session.scalar(
-            select(User.id).filter_by(business_id=business.id, removed_at=None).limit(1)
-        )
+        has_login = bool(team(session, business))
     for document in documents:
         if document.status == "failed":
-            yield "knowledge", Finding("warning", f"{document.name} could not be read. {document.error}")
-    yield from (("knowledge", Finding("warning", warning)) for warning in warnings)
+            yield "knowledge", _warning(f"{document.name} could not be read. {document.error}")
+    yield from (("knowledge", _warning(warning)) for warning in warnings)
     if ready := sum(document.status == "ready" for document in documents):
-        yield "knowledge", Finding("ok", f"Documents ready: {ready}.")
+        yield "knowledge", _ok(f"Documents ready: {ready}.")
     else:
-        yield (
-            "knowledge",
-            Finding("warning", "No documents. Put some in knowledge/ and run `frontdesk load DIR`."),
-        )
+        yield "knowledge", _warning("No documents. Put some in knowledge/ and run `frontdesk load DIR`.")
     if not has_login:
         fix = f"Run `frontdesk user add {business.slug} EMAIL`."
-        yield "logins", Finding("warning", f"Nobody can sign in to see handoffs. {fix}")
+        yield "logins", _warning(f"Nobody can sign in to see handoffs. {fix}")
 
 
 def _language_model(config: Config, business: Business) -> Finding:
     setting = business.settings.assistant.model
     if not (model := choose_model(config, business.slug, setting)):
         if setting in ("", "none"):
-            return Finding("ok", "None, so the guided responder answers.")
-        return Finding(
-            "fault", f"{setting} needs {setting.partition(':')[0].upper()}_API_KEY, which is not set."
-        )
+            return _ok("None, so the guided responder answers.")
+        return _fault(f"{setting} needs {setting.partition(':')[0].upper()}_API_KEY, which is not set.")
     try:
         model.complete(Request("Answer with one word.", (UserMessage("Ready?"),), max_tokens=16), timeout=30)
     except ModelError as error:
-        return Finding("fault", f"{error} Until then, the guided responder answers.")
-    return Finding("ok", f"{model.name} answers.")
+        return _fault(f"{error} Until then, the guided responder answers.")
+    return _ok(f"{model.name} answers.")
 
 
 def _channels(desk: Desk, business: Business) -> Findings:
@@ -186,10 +169,7 @@ def _channels(desk: Desk, business: Business) -> Findings:
         for finding in health.findings:
             yield health.title, finding
     if all(health.state == "off" for health in healths):
-        yield (
-            "channels",
-            Finding("warning", "None is set up. Telegram is the quickest: see docs/telegram.md."),
-        )
+        yield "channels", _warning("None is set up. Telegram is the quickest: see docs/telegram.md.")
 
 
 def _tools(desk: Desk, business: Business) -> Findings:
@@ -210,10 +190,10 @@ def _http_tool(tool: HttpTool, access: Access) -> Finding:
         origin = f"{address.scheme}://{address.netloc}"
         checked_addresses(origin, timeout=tool.timeout_seconds, allow_private=access.allow_private)
     except Failure as failure:
-        return Finding("fault", f"It cannot be called: {failure}")
+        return _fault(f"It cannot be called: {failure}")
     except FetchError as error:
-        return Finding("fault", f"It cannot be called: {error.reason}")
-    return Finding("ok", "Its variables are set and its host has an address. It was not called.")
+        return _fault(f"It cannot be called: {error.reason}")
+    return _ok("Its variables are set and its host has an address. It was not called.")
 
 
 def _mcp_server(server: McpServer, access: Access) -> Finding:
@@ -222,12 +202,12 @@ def _mcp_server(server: McpServer, access: Access) -> Finding:
     try:
         listed = list_tools(server, access, LISTING_SECONDS)
     except Failure as failure:
-        return Finding("fault", f"It gave no list of tools: {failure}")
+        return _fault(f"It gave no list of tools: {failure}")
     usable = {name for name, tool in listed.items() if is_usable(tool["schema"])}
     if lacking := {tool.calls or name for name, tool in server.tools.items()} - usable:
         names = " or ".join(sorted(lacking))
-        return Finding("fault", f"It has no usable tool called {names}. Check the name in business.toml.")
-    return Finding("ok", f"It offers {', '.join(sorted(usable))}.")
+        return _fault(f"It has no usable tool called {names}. Check the name in business.toml.")
+    return _ok(f"It offers {', '.join(sorted(usable))}.")
 
 
 def _receivers(config: Config, slug: str) -> Findings:
@@ -242,6 +222,6 @@ def _receivers(config: Config, slug: str) -> Findings:
 
         try:
             send_spans(replace(receivers.for_spans(config, slug, kind), timeout=5), [])
-            yield title, Finding("ok", "It takes traces.")
+            yield title, _ok("It takes traces.")
         except (Mistake, receivers.NotTaken) as error:
-            yield title, Finding("fault", str(error))
+            yield title, _fault(str(error))

@@ -1,15 +1,23 @@
 """What the commands share."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from business.errors import Mistake
 
 if TYPE_CHECKING:
     from bot.config import Config
     from bot.desk import Desk
     from business.businesses import Business
+    from business.users import User
 
 Slug = Annotated[str, typer.Argument(metavar="SLUG", help="The business, as named in its business.toml.")]
+OptionalSlug = Annotated[str, typer.Argument(metavar="[SLUG]", help="Left out, every business.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A business folder.")]
 
 
 def start(*, migrating: bool = False, config: "Config | None" = None) -> "Desk":
@@ -29,6 +37,41 @@ def start_for(slug: str) -> tuple["Desk", "Business"]:
         return desk, get_business(session, slug)
 
 
+def businesses_in(desk: "Desk", slug: str = "") -> list["Business"]:
+    """That one, or else all of them."""
+    from sqlalchemy import select
+
+    from business.businesses import Business, get_business
+
+    with desk.read() as session:
+        everyone = select(Business).order_by(Business.slug)
+        return [get_business(session, slug)] if slug else list(session.scalars(everyone))
+
+
+def login_of(desk: "Desk", business: "Business", email: str) -> "User":
+    from business.users import find_user
+
+    with desk.read() as session:
+        user = find_user(session, business, email)
+    if not user or user.removed_at:
+        command = f"frontdesk user add {business.slug} {email}"
+        raise Mistake(f"{email} has no login for {business.slug}. Create one with `{command}`.")
+    return user
+
+
 def tell(text: str) -> None:
     """Progress and advice go to standard error, so that results can be piped."""
     typer.echo(text, err=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """On standard error, and only in a terminal."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Reading", total=1)
+        yield lambda name, share: bar.update(task, description=escape(name), completed=share)

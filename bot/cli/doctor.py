@@ -1,10 +1,8 @@
 """The command that checks an install."""
 
-from typing import Annotated
-
 import typer
 
-from bot.cli.common import tell
+from bot.cli.common import OptionalSlug, tell
 
 commands = typer.Typer()
 
@@ -12,9 +10,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 
 @commands.command()
-def doctor(
-    slug: Annotated[str, typer.Argument(metavar="[SLUG]", help="One business. Left out, all of them.")] = "",
-) -> None:
+def doctor(slug: OptionalSlug = "") -> None:
     """Check settings, credentials, webhooks and models, and say how to fix each fault. Exits 1 on a fault."""
     from bot.cli.checkup import examine
     from bot.config import Config

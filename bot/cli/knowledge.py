@@ -1,13 +1,12 @@
 """Looking into a business's knowledge, and rebuilding its index."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from textwrap import shorten
 from typing import Annotated
 
 import typer
 
-from bot.cli.common import Slug, start, start_for, tell
+from bot.cli.common import OptionalSlug, Slug, businesses_in, progress_bar, start, start_for, tell
 
 commands = typer.Typer()
 
@@ -39,19 +38,13 @@ def search(
 
 
 @commands.command()
-def reindex(
-    slug: Annotated[str, typer.Argument(metavar="[SLUG]", help="Left out, every business.")] = "",
-) -> None:
+def reindex(slug: OptionalSlug = "") -> None:
     """Read the stored documents again and rebuild the search index."""
-    from sqlalchemy import select
-
     from bot.library import Library
     from bot.library.reindexing import read_again
-    from business.businesses import Business, get_business
 
     desk = start()
-    with desk.read() as session:
-        businesses = [get_business(session, slug)] if slug else session.scalars(select(Business)).all()
+    businesses = businesses_in(desk, slug)
     failures: list[str] = []
     with closing(Library(desk)) as library:
         library.forget_index()
@@ -64,16 +57,3 @@ def reindex(
         tell(failure)
     if failures:
         raise typer.Exit(1)
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """On standard error, and only in a terminal."""
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Reading", total=1)
-        yield lambda name, share: bar.update(task, description=escape(name), completed=share)

@@ -3,15 +3,12 @@
 import re
 import signal
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from bot.cli.common import start, tell
+from bot.cli.common import businesses_in, start, tell
 from business.errors import Mistake
-
-if TYPE_CHECKING:
-    from bot.desk import Desk
 
 commands = typer.Typer()
 
@@ -38,14 +35,15 @@ def mcp(
     elif host or port is not None or allow_host:
         raise Mistake("--host, --port and --allow-host need --http.")
     else:
-        _over_stdio(start())
+        _over_stdio()
 
 
-def _over_stdio(desk: "Desk") -> None:
+def _over_stdio() -> None:
     import anyio
 
     from bot.mcp_server.holders import holder_of
 
+    desk = start()
     if not (secret := desk.config.get("FRONTDESK_TOKEN")):
         raise Mistake("FRONTDESK_TOKEN is not set. Make a token with `frontdesk token add SLUG EMAIL`.")
     holder_of(desk, secret)  # a bad one is an error now, where a person will see it
@@ -57,10 +55,7 @@ def _over_stdio(desk: "Desk") -> None:
 def _over_http(host: str, port: int, allowed: list[str]) -> None:
     from urllib.parse import urlsplit
 
-    from sqlalchemy import select
-
     from bot.process import serving
-    from business.businesses import Business
 
     for name in allowed:
         if not re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?", name):
@@ -68,8 +63,7 @@ def _over_http(host: str, port: int, allowed: list[str]) -> None:
     desk = start()
     listener = serving.listen(host, port)
     address = serving.address_of(listener)
-    with desk.read() as session:
-        slugs = session.scalars(select(Business.slug).order_by(Business.slug)).all()
+    slugs = [business.slug for business in businesses_in(desk)]
     sites = [address, *(desk.config.public_url(slug) for slug in ("", *slugs))]
     names = [*allowed, *(urlsplit(site).netloc for site in sites if site)]
 

@@ -1,11 +1,12 @@
-"""Commands for backups, and for one customer's data."""
+"""Commands that take stored data out: exports, backups, and one customer's."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from bot.cli.common import Slug, start, start_for, tell
+from bot.cli.common import Folder, Slug, start, start_for, tell
 
 commands = typer.Typer()
 customer_commands = typer.Typer(
@@ -16,6 +17,32 @@ File = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, a zip fi
 AddressOf = Annotated[
     str, typer.Argument(metavar="ADDRESS", help="A phone number, an email address or a Telegram id.")
 ]
+
+
+@commands.command()
+def dump(slug: Slug, folder: Folder) -> None:
+    """Write a business, as it is now, to a new folder that `load` reads."""
+    from bot.records.dumping import write_folder
+
+    desk, business = start_for(slug)
+    with desk.read() as session:
+        for note in write_folder(session, business, folder):
+            tell(note)
+    typer.echo(f"Wrote {business.settings.name} ({business.slug}) to {folder}.")
+
+
+@commands.command()
+def export(
+    slug: Slug,
+    table: Literal["messages", "handoffs", "appointments"],
+    file_format: Annotated[Literal["jsonl", "csv"], typer.Option("--format")] = "jsonl",
+) -> None:
+    """Write messages, handoffs or appointments to standard output."""
+    from bot.records.exporting import write_export
+
+    desk, business = start_for(slug)
+    with desk.read() as session:
+        write_export(session, business, table, sys.stdout, as_csv=file_format == "csv")
 
 
 @commands.command()
@@ -41,14 +68,25 @@ def restore(file: File) -> None:
     tell(f"Restored {rows} rows.")
 
 
-@customer_commands.command()
-def export(slug: Slug, address: AddressOf) -> None:
+@customer_commands.command("export")
+def export_one(slug: Slug, address: AddressOf) -> None:
     """Write it to standard output, as JSON."""
     from bot.records.privacy import customer_at, export_customer
+    from business.audit import record
 
     desk, business = start_for(slug)
     with desk.read() as session:
-        typer.echo(export_customer(session, customer_at(session, business, address).id))
+        customer_id = customer_at(session, business, address).id
+        typer.echo(export_customer(session, customer_id))
+    with desk.change() as change:
+        record(
+            change.session,
+            business.id,
+            None,
+            change.now,
+            "Downloaded a customer's data",
+            customer=customer_id,
+        )
 
 
 @customer_commands.command()
@@ -59,6 +97,7 @@ def erase(
 ) -> None:
     """Erase their chats, files, traces and appointments, for good."""
     from bot.records.privacy import customer_at, erase_customer
+    from business.audit import record
 
     desk, business = start_for(slug)
     with desk.read() as session:
@@ -68,4 +107,6 @@ def erase(
             f"Erase {customer.name or address} and their appointments, for good?", abort=True, err=True
         )
     erase_customer(desk, business, customer.id)
+    with desk.change() as change:
+        record(change.session, business.id, None, change.now, "Erased a customer", customer=customer.id)
     tell("Erased. Backups made before now still hold the customer.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.common import start, tell
+from bot.cli.common import businesses_in, progress_bar, start, tell
 from bot.process.signals import stop_on_signals
 from business.errors import Mistake
 
@@ -28,7 +28,6 @@ DEMO_LOGIN = "owner@aurora.example"
 def demo(host: Host = "127.0.0.1", port: Port = None) -> None:
     """Try Frontdesk with a fictional dental clinic, in a data folder of its own."""
     from bot.business_folder import load_business, read_folder_settings
-    from bot.cli.knowledge import progress_bar
     from bot.config import Config
     from bot.process import serving
     from business.businesses import find_business
@@ -65,23 +64,18 @@ def demo(host: Host = "127.0.0.1", port: Port = None) -> None:
 @commands.command()
 def serve(host: Host = "127.0.0.1", port: Port = None) -> None:
     """Run the web server and a worker on this machine."""
-    from sqlalchemy import select
-
     from bot.dashboard.access.joining import first_login_link
     from bot.owner.founding import founding_link
     from bot.process import serving
-    from business.businesses import Business
 
     desk = start(migrating=True)
     listener = serving.listen(host, _port(port, desk.config))
     address = serving.address_of(listener)
     typer.echo(f"Frontdesk is at {address}")
-    with desk.read() as session:
-        businesses = session.scalars(select(Business).order_by(Business.slug)).all()
     if link := founding_link(desk, desk.config.public_url() or address):
         typer.echo(f"There is no business yet. Create it and its owner, once, at {link}")
         tell("Or add one from a folder, with `frontdesk init DIR` and `frontdesk load DIR`.")
-    for business in businesses:
+    for business in businesses_in(desk):
         if link := first_login_link(desk, business, desk.config.public_url(business.slug) or address):
             typer.echo(f"Create the first login for {business.settings.name}, once, at {link}")
     raise typer.Exit(0 if serving.serve(desk, listener) else 1)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.common import Slug, start_for, tell
+from bot.cli.common import Slug, login_of, start_for, tell
 from business.errors import Mistake
 
 commands = typer.Typer(help="Manage the tokens of MCP clients.", no_args_is_help=True)
@@ -20,15 +20,10 @@ def add(
     """Print a new token for a login. It cannot be shown again."""
     from business.audit import record
     from business.tokens import add_token
-    from business.users import find_user
 
     desk, business = start_for(slug)
+    user = login_of(desk, business, email)
     with desk.change() as change:
-        user = find_user(change.session, business, email)
-        if not user or user.removed_at:
-            raise Mistake(
-                f"{email} has no login for {slug}. Create one with `frontdesk user add {slug} {email}`."
-            )
         token, secret = add_token(change.session, user, change.now, name=name, read_only=read_only)
         record(
             change.session, business.id, None, change.now, "Made a token", email=user.email, token=token.label
@@ -75,13 +70,6 @@ def revoke(
         if not token or token.business_id != business.id:
             raise Mistake(f"{slug} has no such token. `frontdesk token list {slug}` shows the ids.")
         session.delete(token)
-        record(
-            session,
-            business.id,
-            None,
-            change.now,
-            "Revoked a token",
-            email=token.user.email,
-            token=token.label,
-        )
+        details = {"email": token.user.email, "token": token.label}
+        record(session, business.id, None, change.now, "Revoked a token", **details)
     tell(f"Token {token.id} of {token.user.email} is revoked.")

@@ -1,12 +1,11 @@
 """Commands for logins."""
 
 import sys
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from bot.cli.common import Slug, start_for, tell
+from bot.cli.common import Slug, login_of, start_for, tell
 
 commands = typer.Typer(help="Manage the dashboard's logins.", no_args_is_help=True)
 
@@ -14,19 +13,11 @@ PasswordStdin = Annotated[
     bool, typer.Option("--password-stdin", help="Read the password from standard input instead of asking.")
 ]
 
-
-class RoleOption(StrEnum):
-    owner = "owner"
-    staff = "staff"
+Role = Annotated[Literal["owner", "staff"], typer.Option(help="Owners can also change settings.")]
 
 
 @commands.command()
-def add(
-    slug: Slug,
-    email: str,
-    role: Annotated[RoleOption, typer.Option(help="Owners can also change settings.")] = RoleOption.owner,
-    password_stdin: PasswordStdin = False,
-) -> None:
+def add(slug: Slug, email: str, role: Role = "owner", password_stdin: PasswordStdin = False) -> None:
     """Create a login."""
     from business.audit import record
     from business.users import add_user
@@ -34,7 +25,7 @@ def add(
     desk, business = start_for(slug)
     password = _ask_password(password_stdin)
     with desk.change() as change:
-        user = add_user(change.session, business, email, password, role.value, change.now)
+        user = add_user(change.session, business, email, password, role, change.now)
         record(
             change.session, business.id, None, change.now, "Added a login", email=user.email, role=user.role
         )
@@ -45,17 +36,11 @@ def add(
 def reset(slug: Slug, email: str, password_stdin: PasswordStdin = False) -> None:
     """Set a new password for a login, sign it out everywhere, and revoke its tokens."""
     from business.audit import record
-    from business.errors import Mistake
     from business.tokens import revoke_tokens
-    from business.users import User, find_user, set_password
+    from business.users import User, set_password
 
     desk, business = start_for(slug)
-    with desk.read() as session:
-        user = find_user(session, business, email)
-    if not user or user.removed_at:
-        raise Mistake(
-            f"{email} has no login for {slug}. Create one with `frontdesk user add {slug} {email}`."
-        )
+    user = login_of(desk, business, email)
     password = _ask_password(password_stdin)
     with desk.change() as change:
         set_password(change.session.get_one(User, user.id), password)

@@ -125,10 +125,12 @@ class Email(Channel):
                 working()
                 stopping.wait(POLL_SECONDS)
 
-    def connect(self) -> None:
+    def connect(self, *, replace: bool = False) -> str:
         """Mail that arrives from now on is answered, even if no worker is running yet."""
+        self.check()
         with servers.inbox(self._server("imap"), self.folder) as client:
             Mailbox(self.desk, self.business.id, self.polled_as, client)
+        return f"new mail to {self.address} will be answered. What is there already is left alone."
 
     def accept(self, raw: bytes, *, whole: bool = True) -> None:
         """Raises only if the database does, as a mail that is refused blocks the ones behind it."""
@@ -176,6 +178,7 @@ class Email(Channel):
 
     def check(self) -> list[Finding]:
         if not ADDRESS.fullmatch(self.address):
-            return [Finding("fault", "EMAIL_ADDRESS must be a bare address, like desk@example.com.")]
+            reason = "EMAIL_ADDRESS must be a bare address, like desk@example.com."
+            raise ChannelError("permanent", "bad_address", reason)
         with servers.inbox(self._server("imap"), self.folder), servers.outgoing(self._server("smtp")):
             return [Finding("ok", f"{self.address} can read and send mail.")]

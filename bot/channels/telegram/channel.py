@@ -125,8 +125,8 @@ class Telegram(Channel):
                 stopping.wait(0.1)
             seconds = POLL_SECONDS
 
-    def connect(self, *, replace: bool) -> str:
-        """Set the command menu, and the webhook if there is a public address. Returns the bot's name."""
+    def connect(self, *, replace: bool = False) -> str:
+        """Set the command menu, and the webhook if there is a public address."""
         if not re.fullmatch(r"[\w-]{1,256}", self.secret, re.ASCII):
             raise Mistake(
                 "TELEGRAM_WEBHOOK_SECRET may hold only letters, digits, _ and -. Or leave it unset."
@@ -148,7 +148,9 @@ class Telegram(Channel):
             menu = [(name, voice.say(f"channels.command_{name}")) for name in offered]
             code = None if language == settings.languages[0] else language
             api.call(self.bot.set_my_commands(menu, language_code=code))
-        return f"@{username}"
+        if self.webhook_url:
+            return f"@{username} now sends its messages to {self.webhook_url}"
+        return f"@{username} is polled while Frontdesk runs, as PUBLIC_URL is not set."
 
     def check(self) -> list[Finding]:
         name = f"@{api.call(self.bot.get_me()).username}"

@@ -23,6 +23,7 @@ from bot.conversations.held import release_all_held
 from bot.conversations.messages import Message
 from bot.conversations.outbox import voice_for
 from bot.conversations.parts import INVITATION, MessagePart
+from business.errors import Mistake
 
 log = logging.getLogger(__name__)
 
@@ -204,10 +205,19 @@ class WhatsApp(Channel):
         with api.readable_answer():
             self.client.messaging.v2.typing_indicator.create(channel="whatsapp", message_id=sid)
 
-    def connect(self) -> None:
-        """Try the credentials. Messages that arrive from now on are answered, even if their webhook fails."""
+    def connect(self, *, replace: bool = False) -> str:
+        """Messages that arrive from now on are answered, even if their webhook fails."""
+        if not self.public_url:
+            raise Mistake("Twilio needs an address to call. Set PUBLIC_URL, like https://desk.example.com.")
         self.check()
         start_cursor(self.desk, self.business.id, self.number)
+        return (
+            "in Twilio's console, open the sender (or the sandbox's settings) and paste, as POST:\n"
+            f"  Webhook for incoming messages  {self.webhook_url}{RETRY_FRAGMENT}\n"
+            f"  Status callback                {self.webhook_url}/status{RETRY_FRAGMENT}\n"
+            "  Keep the part after #: without it, Twilio does not retry a webhook that fails.\n"
+            f"  Then, for reminders: frontdesk templates {self.business.slug} --submit"
+        )
 
     def catch_up(self) -> None:
         fetch_missed(self.desk, self.business.id, self.client, self.number)

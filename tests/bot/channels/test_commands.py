@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from bot.cli import app as frontdesk
 from business.errors import Mistake
 from tests.bot.channels.office import PUBLIC_URL
+from tests.standins.mail import free_port
 from tests.standins.otlp import OtlpStandin
 from tests.standins.shop import SECRET, Shop
 from tests.standins.stock import serving_stock
@@ -54,6 +55,12 @@ def test_connect_says_what_is_missing(run, environment):
         run("connect", "aurora")
 
 
+def test_connect_promises_no_answer_to_mail_that_it_could_not_send(run, mail, environment):
+    environment["EMAIL_SMTP_URL"] = f"smtp://127.0.0.1:{free_port()}"
+    with pytest.raises(Mistake, match=r"Email: The SMTP server .* could not be reached"):
+        run("connect", "aurora")
+
+
 def test_templates_are_submitted_once_in_three_languages_and_their_state_is_shown(run, whatsapp):
     assert run("templates", "aurora").stdout.count("unsubmitted") == 33
     assert run("templates", "aurora", "--submit").stdout.count("pending") == 33
@@ -75,6 +82,7 @@ def test_doctor_passes_a_working_install(run, telegram, whatsapp, mail):
 def test_doctor_names_each_fault_and_its_fix(office, run, telegram, environment):
     office.change_settings(assistant={"model": "anthropic:claude-sonnet-5-6"})
     environment |= {"TELEGRAM_BOT_TOKEN": "1:mistyped", "EMAIL_ADDRESS__AUROA": "desk@aurora.example"}
+    environment["FRONTDESK_EMBEDDING_MODEL"] = "/no/such/folder"
     result = run("doctor", "aurora")
     assert result.exit_code == 1
     for advice in (
@@ -82,6 +90,7 @@ def test_doctor_names_each_fault_and_its_fix(office, run, telegram, environment)
         "from @BotFather",
         "AUROA: Its suffix names no business",
         "user add",
+        "FRONTDESK_EMBEDDING_MODEL names no folder",
     ):
         assert advice in result.stdout
     assert "mistyped" not in result.output

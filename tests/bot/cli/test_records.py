@@ -18,6 +18,7 @@ from bot.jobs.memory import MemoryQueue
 from bot.records.backups import MANIFEST
 from bot.tables import metadata
 from bot.workbench import Workbench
+from business.audit import AuditEntry
 from business.customers import Address
 from tests.bot.staff.office import Office, at
 from tests.chatting import PARKING, Customer, open_clinic
@@ -76,7 +77,13 @@ def test_a_backup_restores_whole_into_either_database_and_the_chat_goes_on(
     restored.engine.dispose()
 
 
-def test_nothing_is_overwritten_and_a_bad_backup_restores_nothing(frontdesk, environment, tmp_path):
+def test_nothing_is_overwritten_and_a_bad_backup_restores_nothing(
+    frontdesk, environment, tmp_path, monkeypatch
+):
+    def as_on_a_usb_stick(*_):
+        raise PermissionError(1, "Operation not permitted")
+
+    monkeypatch.setattr("os.link", as_on_a_usb_stick)
     assert frontdesk("backup", "all.zip").code == 0
     assert "is there already" in frontdesk("backup", "all.zip").err
     assert "in use" in frontdesk("restore", "all.zip").err
@@ -104,6 +111,10 @@ def test_one_customer_is_exported_and_erased_everywhere_and_nobody_else_is(front
     assert frontdesk("customer", "erase", "aurora", customer.address, "--yes").code == 0
     assert MARK.lower() not in repr(everything(desk.engine)).lower()
     assert not any(MARK.encode() in path.read_bytes() for path in desk.config.data.glob("frontdesk.db*"))
+    assert [one.action for one in customer.rows(AuditEntry)] == [
+        "Downloaded a customer's data",
+        "Erased a customer",
+    ]
     assert "No customer" in frontdesk("customer", "export", "aurora", customer.address).err
     other.say("book a cleaning tomorrow at 3pm with Ana", "yes")
     assert len(other.appointments) == 2
