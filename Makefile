@@ -10,8 +10,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/frontdesk demo
 
+# Three at once on two cores, as the end-to-end tests mostly wait.
 test: install
-	tests/with-postgres $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	tests/with-postgres $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

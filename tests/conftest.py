@@ -33,6 +33,11 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_collection_modifyitems(items):
+    """The long tests start first. Last, they would leave a core idle while they wait for their processes."""
+    items.sort(key=lambda item: "end_to_end" not in item.path.parts and "hostile" not in item.path.name)
+
+
 def _migrated(url):
     engine = connect(Config({"DATABASE_URL": url}).database_url)
     migrate(engine)
@@ -101,10 +106,25 @@ def clock():
     return Clock()
 
 
+class CompiledStatements(dict):
+    """SQLAlchemy's cache, shared by the tests. Each has a new engine, which would compile it all again."""
+
+    def get(self, key):
+        return super().get((key[0].name, *key[1:]))
+
+    def __setitem__(self, key, statement):
+        super().__setitem__((key[0].name, *key[1:]), statement)
+
+
+_COMPILED = CompiledStatements()
+
+
 @pytest.fixture
 def desk(environment, clock):
     config = Config(environment)
-    desk = Desk(config, connect(config.database_url), MemoryQueue(), clock)
+    engine = connect(config.database_url)
+    engine.update_execution_options(compiled_cache=_COMPILED)
+    desk = Desk(config, engine, MemoryQueue(), clock)
     yield desk
     desk.engine.dispose()
 

@@ -4,6 +4,7 @@ import shutil
 import threading
 
 import pytest
+from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import sync_playwright
 from werkzeug.serving import make_server
 
@@ -17,9 +18,15 @@ def business(desk):
     return add_business(desk)
 
 
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+
+
 @pytest.fixture
-def app(desk, business):
+def app(desk, business, compiled_templates):
     app = create_app(desk)
+    app.jinja_env.bytecode_cache = compiled_templates
     app.testing = True
     return app
 

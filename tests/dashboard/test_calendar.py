@@ -226,7 +226,9 @@ def test_on_a_phone_a_tap_on_a_free_time_leads_to_a_booking_that_the_keyboard_ca
 def test_a_walk_in_can_start_now_while_someone_is_free(front, staff, clock):
     def times(day=""):
         page = html.fromstring(staff.get(f"/appointments/new?person=ana&day={day}").text)
-        return {label.text_content(): label[0].get("value") for label in page.xpath("//*[@class='times']/label")}
+        return {
+            label.text_content(): label[0].get("value") for label in page.xpath("//*[@class='times']/label")
+        }
 
     front.sweep("03-02 10:07")
     assert times()["Now"] == "10:07" and "Now" not in times("2027-03-03")

@@ -8,8 +8,10 @@ from datetime import datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
+from bot.business_folder import load_business
 from tests.chatting import FAQ, PARKING
 from tests.dashboard.conftest import browser  # noqa: F401
+from tests.dashboard.support import PASSWORD, add_login
 from tests.end_to_end.dashboard import Dashboard
 from tests.end_to_end.install import FRONTDESK, Install, status_of, wait_until
 from tests.end_to_end.servers import children_of
@@ -20,7 +22,7 @@ from tests.standins.telegram import TelegramStandin
 from tests.standins.twilio import TwilioStandin
 from tests.support import NEW_YORK
 
-EMAIL, PASSWORD = "desk@example.com", "correct horse"
+EMAIL = "desk@example.com"
 SETTINGS = """
 slug = "aurora"
 name = "Aurora Dental"
@@ -57,15 +59,15 @@ def providers():
 
 
 @pytest.fixture
-def install(tmp_path, environment, providers):
+def install(tmp_path, environment, desk, providers):
     twilio, telegram, _ = providers
     install = Install(tmp_path, **environment, **twilio.environment, **telegram.environment)
     install.variables["PUBLIC_URL"] = install.url
     (tmp_path / "aurora" / "knowledge").mkdir(parents=True)
     (tmp_path / "aurora" / "business.toml").write_text(SETTINGS)
     (tmp_path / "aurora" / "knowledge" / "faq.csv").write_text(FAQ)
-    assert install.run("load", "aurora").returncode == 0
-    assert install.run("user", "add", "aurora", EMAIL, "--password-stdin", stdin=PASSWORD).returncode == 0
+    business, _ = load_business(desk, tmp_path / "aurora")  # here, where the models are already loaded
+    add_login(desk, business, EMAIL, "owner", "Olivia Owner")
     yield install
     install.kill()
 
