@@ -3,11 +3,8 @@
 from flask import Flask
 
 from bot.dashboard import errors, formats, languages, layout, security
-from bot.dashboard.access.joining import first_login_link
 from bot.dashboard.areas import BLUEPRINTS
 from bot.desk import Desk
-
-__all__ = ["first_login_link", "register"]
 
 
 def register(app: Flask, desk: Desk) -> None:

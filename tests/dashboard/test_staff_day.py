@@ -187,3 +187,10 @@ def test_trying_it_as_a_customer(desk, staff, open_page):
 
     button(page, "New customer").click()
     expect(phone).to_contain_text("You are a new customer")
+
+
+def test_the_daily_pages_fit_the_narrowest_phone_in_a_longer_language(desk, business, owner, open_page):
+    chat_id = waiting_chat(desk, business, "José Antônio da Conceição")
+    page = open_page(owner, "/", {"width": 320, "height": 640}, locale="pt-BR", has_touch=True)
+    paths = (f"/chats/{chat_id}", "/calendar", "/appointments/new", "/customers", "/settings/hours")
+    assert [path for path in paths if page.goto(path) and not fits_the_screen(page)] == []

@@ -1,7 +1,7 @@
 """Someone is away: block them, approve what their customers are offered, and follow the answers."""
 
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import time, timedelta
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -34,7 +34,7 @@ from bot.dashboard.context import (
     flashing_mistakes,
     owned,
 )
-from bot.dashboard.formats import clock, current_voice, local, short_day, today
+from bot.dashboard.formats import clock, current_voice, local, moment, short_day, today
 from bot.dashboard.languages import N_
 from business.calendar.away import UNDER_ABSENCE, is_stranded
 from business.calendar.records import Absence, Appointment
@@ -44,13 +44,6 @@ pages = Blueprint("absences", __name__, url_prefix="/calendar/absences")
 pages.add_app_template_test(is_stranded, "stranded")
 
 LISTED_FOR = timedelta(days=14)
-# What `bot.appointments.absences` writes in the audit log, and its one refusal of its own.
-TEXTS = (
-    N_("Recorded an absence"),
-    N_("Offered new times"),
-    N_("Called off an absence"),
-    N_("An absence can last three months at most. For longer, give the person time off."),
-)
 
 
 @pages.app_template_global()
@@ -75,12 +68,11 @@ def in_quiet_hours() -> bool:
 def absence_span(absence: Absence) -> str:
     start, end = local(absence.starts_at), local(absence.ends_at)
     last = (end - timedelta(minutes=1)).date()
-    first = f"{short_day(start)}, {clock(start)}" if start.hour or start.minute else short_day(start)
-    if end.hour or end.minute:
-        return (
-            f"{first} – {clock(end)}" if last == start.date() else f"{first} – {short_day(end)}, {clock(end)}"
-        )
-    return first if last == start.date() else f"{first} – {short_day(last)}"
+    starts_late, ends_early = start.time() != time(), end.time() != time()
+    first = moment(start) if starts_late else short_day(start)
+    if last == start.date():
+        return f"{first} – {clock(end)}" if starts_late or ends_early else first
+    return f"{first} – {moment(end) if ends_early else short_day(last)}"
 
 
 @pages.app_template_filter()
@@ -88,7 +80,7 @@ def slot_label(slot: Slot | Rebooking) -> str:
     assert slot.start
     voice = current_voice()
     names = dict.fromkeys(person.name for key in slot.people if (person := voice.settings.person(key)))
-    when = f"{short_day(slot.start)}, {clock(slot.start)}"
+    when = moment(slot.start)
     return f"{when} · {', '.join(names)}" if voice.settings.staff else when
 
 

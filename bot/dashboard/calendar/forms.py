@@ -18,16 +18,6 @@ UNREACHABLE = {
     "not_connected": N_("Their channel is not set up."),
     "opted_out": N_("They have asked not to get messages."),
 }
-# What `StaffActions` writes in the audit log.
-ACTIONS = (
-    N_("Booked an appointment"),
-    N_("Moved an appointment"),
-    N_("Cancelled an appointment"),
-    N_("Approved a request"),
-    N_("Marked a no-show"),
-    N_("Blocked time"),
-    N_("Unblocked time"),
-)
 
 
 def week_of(day: date) -> Days:

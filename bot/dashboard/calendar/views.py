@@ -5,7 +5,6 @@ from datetime import time, timedelta
 from babel.dates import format_interval
 from flask import Blueprint, render_template, request
 from flask_babel import gettext as _
-from sqlalchemy import func, select
 
 from bot.appointments.subscriptions import subscriptions
 from bot.dashboard.calendar.forms import (
@@ -16,7 +15,6 @@ from bot.dashboard.calendar.forms import (
 from bot.dashboard.calendar.grid import Grid
 from bot.dashboard.context import current_business, current_desk
 from bot.dashboard.formats import current_voice, today
-from business.calendar.records import Appointment
 from business.hours import Days
 
 pages = Blueprint("calendar", __name__, url_prefix="/calendar")
@@ -30,17 +28,6 @@ def time_of_day(minutes: int) -> time:
 @pages.app_template_filter()
 def why_unreachable(code: str) -> str:
     return str(_(UNREACHABLE[code]))
-
-
-@pages.app_template_global()
-def open_requests() -> int:
-    counting = select(func.count()).where(
-        Appointment.business_id == current_business().id,
-        Appointment.starts_at > current_desk().clock(),
-        Appointment.status == "requested",
-    )
-    with current_desk().read() as session:
-        return session.scalar(counting) or 0
 
 
 @pages.get("")

@@ -1,5 +1,7 @@
 """Staff's say in the calls to a business's own tools."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from flask import Blueprint
@@ -11,6 +13,7 @@ from bot.alerts.wording import voice_of
 from bot.conversations.chats import Chat, lock_chat
 from bot.dashboard.context import audit, current_desk, current_user, owned
 from bot.dashboard.inbox.actions import done
+from bot.dashboard.languages import N_
 from bot.desk import Change
 from bot.outside.records import WITH_STAFF, OutsideCall, Status, calls_in
 from bot.outside.staff import clear_up, decide
@@ -28,46 +31,41 @@ def calls_for_staff(chat: Chat) -> list[dict[str, Any]]:
     return [{"call": call, "details": details(voice, call)} for call in calls]
 
 
-def _locked(change: Change, call_id: int, expected: Status) -> tuple[Chat, OutsideCall]:
-    call = owned(change.session, OutsideCall, call_id)
-    chat = lock_chat(change.session, call.chat_id)
-    change.session.refresh(call)
-    if call.status != expected:
-        raise Mistake(_("Someone has already dealt with that request. Nothing more was done."))
-    return chat, call
+@contextmanager
+def _deciding(call_id: int, expected: Status, action: str) -> Iterator[tuple[Change, Chat, OutsideCall]]:
+    with current_desk().change() as change:
+        call = owned(change.session, OutsideCall, call_id)
+        chat = lock_chat(change.session, call.chat_id)
+        change.session.refresh(call)
+        if call.status != expected:
+            raise Mistake(_("Someone has already dealt with that request. Nothing more was done."))
+        yield change, chat, call
+        audit(change, action, chat=chat.id, tool=call.tool)
 
 
 @pages.post("/approve")
 def approve(call_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        chat, call = _locked(change, call_id, "waiting")
-        decide(change, chat, call, approved=True)
-        audit(change, "Approved a tool's call", chat=chat.id, tool=call.tool)
+    with _deciding(call_id, "waiting", N_("Approved a tool's call")) as locked:
+        decide(*locked, approved=True)
     return done()
 
 
 @pages.post("/reject")
 def reject(call_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        chat, call = _locked(change, call_id, "waiting")
-        decide(change, chat, call, approved=False)
-        audit(change, "Rejected a tool's call", chat=chat.id, tool=call.tool)
+    with _deciding(call_id, "waiting", N_("Rejected a tool's call")) as locked:
+        decide(*locked, approved=False)
     return done()
 
 
 @pages.post("/happened")
 def happened(call_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        chat, call = _locked(change, call_id, "unknown")
-        clear_up(change, chat, call, happened=True)
-        audit(change, "Found that a tool's call went through", chat=chat.id, tool=call.tool)
+    with _deciding(call_id, "unknown", N_("Found that a tool's call went through")) as locked:
+        clear_up(*locked, happened=True)
     return done()
 
 
 @pages.post("/did-not-happen")
 def did_not_happen(call_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        chat, call = _locked(change, call_id, "unknown")
-        clear_up(change, chat, call, happened=False)
-        audit(change, "Found that a tool's call did not go through", chat=chat.id, tool=call.tool)
+    with _deciding(call_id, "unknown", N_("Found that a tool's call did not go through")) as locked:
+        clear_up(*locked, happened=False)
     return done()

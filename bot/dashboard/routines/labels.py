@@ -96,27 +96,3 @@ CONSENTS = {
     "declined": N_("Said no"),
     "withdrawn": N_("Withdrew"),
 }
-# What `bot.routines` raises, and what it writes in the audit log.
-_TRANSLATED_TOO = (
-    N_("A business can have 20 routines. Delete one first."),
-    N_("This routine is paused or has no permission, so it cannot run."),
-    N_("This routine is running already."),
-    N_("Only an owner can do this."),
-    N_("Choose at least one day of the week."),
-    N_("That time is in your quiet hours, when customers get no messages. Choose another."),
-    N_("The number of messages must be from 1 to 1,000."),
-    N_("The permission's last day must be from today to two years ahead."),
-    N_("The number of months must be from 1 to 60."),
-    N_("Write the instruction, in up to 2,000 characters."),
-    N_("Choose at least one of the listed tools."),
-    N_("It would send more messages than the routine's permission allows."),
-    N_("The routine is paused, or its permission has ended."),
-    N_("Gave a routine permission"),
-    N_("Revoked a routine"),
-    N_("Paused a routine"),
-    N_("Resumed a routine"),
-    N_("Deleted a routine"),
-    N_("Ran a routine"),
-    N_("Tried a routine out"),
-    N_("Their routine lost its permission"),
-)
