@@ -4,16 +4,13 @@ import ssl
 import threading
 import time
 import traceback
-from datetime import datetime, timedelta
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from knowledge import fetching
 from knowledge.fetching import Fetched, FetchError, fetch
 from tests.knowledge.site import PUBLIC, serving
+from tests.standins.certificates import self_signed
 
 
 def get(url="http://shop.example/", **options):
@@ -126,19 +123,8 @@ def test_a_resolver_that_hangs_or_fails_is_reported(monkeypatch):
 
 
 def test_a_certificate_is_checked_against_the_host_s_name(monkeypatch, tmp_path):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name.from_rfc4514_string("CN=shop.example")
-    days = [datetime.now() + timedelta(days=offset) for offset in (-2, 2)]
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, *days)
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName("shop.example")]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    encoding, pem = serialization.Encoding.PEM, tmp_path / "shop.pem"
-    private = key.private_bytes(encoding, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    pem.write_bytes(certificate.public_bytes(encoding) + private)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(pem)
+    pem = tmp_path / "shop.pem"
+    tls = self_signed("shop.example", pem)
     with serving(monkeypatch, tls) as site:
         site.routes["/"] = "hello"
         with pytest.raises(FetchError, match="certificate"):

@@ -55,10 +55,12 @@ class Standin:
         """Runs on the connection's own thread. None drops the connection without an answer."""
         raise NotImplementedError
 
-    def start(self):
+    def start(self, tls=None):
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.standin = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
         return self
 

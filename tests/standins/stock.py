@@ -44,7 +44,8 @@ class Stock:
 
 
 @contextmanager
-def serving_stock():
+def serving_stock(pem=None):
+    """With a certificate's file, over TLS as localhost."""
     stock = Stock()
     inner = stock_server(stock.reserved).streamable_http_app()
 
@@ -59,8 +60,10 @@ def serving_stock():
         return await inner(scope, receive, send)
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        stock.url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
+        stock.url = f"{'https://localhost' if pem else 'http://127.0.0.1'}:{listener.getsockname()[1]}/mcp"
+        server = uvicorn.Server(
+            uvicorn.Config(app, ssl_certfile=pem, log_config=None, timeout_graceful_shutdown=1)
+        )
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:

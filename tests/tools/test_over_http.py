@@ -1,4 +1,6 @@
 import json
+import ssl
+from contextlib import closing
 from urllib.parse import unquote
 
 import pytest
@@ -6,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from business.tool_settings import HttpTool
+from knowledge import fetching
+from tests.standins.certificates import self_signed
 from tests.standins.server import HttpResponse, json_response
 from tests.standins.shop import SECRET, Shop
 from tools.host import Host, Observation, OutsideTool
@@ -30,6 +34,20 @@ def call(shop, path="/", arguments=None, *, timeout=20, access=None, **tool):
         "allow_private": True,
     }
     return call_http(tool, arguments or {}, Access(**usual | (access or {})), timeout)
+
+
+def test_over_tls_a_secret_goes_only_to_a_server_with_a_good_certificate(tmp_path, monkeypatch):
+    pem = tmp_path / "shop.pem"
+    with closing(Shop().start(self_signed("localhost", pem))) as shop:
+        by_number, shop.url = shop.url, shop.url.replace("127.0.0.1", "localhost")
+        with pytest.raises(Unreachable, match="certificate"):
+            call(shop, headers=LOGIN)
+        monkeypatch.setattr(fetching, "_tls", lambda: ssl.create_default_context(cafile=pem))
+        with pytest.raises(Unreachable, match="certificate"):
+            call(shop, url=by_number, headers=LOGIN)
+        assert "ready" in call(shop, "/notes", {"note": "hi"}, headers=LOGIN, parameters={"note": ""})
+    [request] = shop.received
+    assert (request.headers["Authorization"], request.json()) == (f"Bearer {SECRET}", {"note": "hi"})
 
 
 ODD = ['"}', "\r\nX-Admin: 1", "&admin=1", "{env.FRONTDESK_TOOL_KEY}", "{customer.phone}", "#", "é👍", "\\"]

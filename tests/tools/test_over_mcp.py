@@ -4,6 +4,7 @@ import pytest
 
 from business.tool_settings import McpServer
 from tests.standins import stock as stock_module
+from tests.standins.certificates import self_signed
 from tests.standins.server import json_response
 from tests.standins.shop import SECRET, Shop
 from tests.standins.stock import serving_stock
@@ -35,6 +36,18 @@ def test_only_allowed_tools_are_listed(stock):
     assert listed.keys() == {"find_part", "reserve_part"}
     assert listed["find_part"]["schema"]["required"] == ["model"]
     assert set(stock.logins) == {SECRET}
+
+
+def test_over_tls_the_certificate_is_checked_by_name_though_the_address_is_pinned(tmp_path, monkeypatch):
+    self_signed("localhost", pem := tmp_path / "stock.pem")
+    with serving_stock(pem) as stock:
+        with pytest.raises(Unreachable):
+            list_tools(at(stock.url), access(), 30)
+        monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+        with pytest.raises(Unreachable):
+            list_tools(at(stock.url.replace("localhost", "127.0.0.1")), access(), 30)
+        assert stock.logins == []
+        assert "find_part" in list_tools(at(stock.url), access(), 30)
 
 
 def test_a_write_carries_its_key_and_the_chats_own_phone(stock):
