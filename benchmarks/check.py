@@ -13,7 +13,7 @@ from bot.agent.check import check_reply
 from business.settings import Settings
 
 EXAMPLES = Path(__file__).with_name("check_examples")
-BATCHES = ("first", "second", "third")
+BATCHES = ("first", "second", "third", "fourth")
 LABELS = ("faithful", "invented", "wrong_service", "wrong_unit", "wrong_day", "claim", "advice")
 
 

@@ -22,6 +22,12 @@ from tools.outside.schemas import faults_in
 MAX_RESULT_CHARACTERS = 6000
 _CUT = f"\n[Cut at {MAX_RESULT_CHARACTERS:,} characters. Ask for something narrower to see the rest.]"
 
+# How a line of facts begins, where the reply check must know what kind it is.
+ANSWERED = "Answered: "
+"""A business's own system said it."""
+DONE = "Done: "
+"""A tool did it in this turn, so the reply may say so."""
+
 Risk = Literal[
     "read",
     "write",  # reversible, so it runs at once

@@ -63,7 +63,7 @@ _CHANGING = re.compile(
 )
 REASON = (
     'No source gives this advice on medicine ("{}"). Give none of your own: '
-    "say that a clinician must answer this, and offer an appointment or a person."
+    "say that a doctor or pharmacist must answer this, and offer an appointment or a person."
 )
 
 

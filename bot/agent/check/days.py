@@ -8,10 +8,11 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import cast
 
+from bot.agent.check.echoes import is_an_echo
 from bot.agent.check.mentions import Mention
 from bot.agent.check.passage import Part, Passage
 from bot.agent.check.problem import Case, Problem
-from bot.agent.check.vocabulary import DAYS_AHEAD, HOURS_WORDS, SHORT_WEEKDAYS, WEEKDAYS, any_of
+from bot.agent.check.vocabulary import DAYS_AHEAD, HOURS_WORDS, OFFER_WORDS, SHORT_WEEKDAYS, WEEKDAYS, any_of
 
 NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 DateParts = tuple[int | None, int | None, int | None]
@@ -30,11 +31,7 @@ _DAY = re.compile(
     rf"|(?<!\bla )(?<!esta )(?P<ahead>{any_of(DAYS_AHEAD)}))\b"
 )
 _SAME_DAY = re.compile(r"[ ,.(:-]{0,3}(?:(?:is|e|es|the|el|a|on) )?\(?")
-_OFFER = re.compile(
-    r"\b(?:available|availability|free|slots?|openings?|spots?|i have|we have|fit you|book|"
-    r"appointment is|is on|"
-    r"disponive(?:l|is)|livres?|vagas?|tenho|temos|disponibles?|libres?|huecos?|tengo|tenemos)\b"
-)
+_OFFER = re.compile(rf"\b{OFFER_WORDS}\b")
 _HOURS = re.compile(rf"\b(?:{HOURS_WORDS}|until|till|ate|hasta|from|desde|partir|now|agora|ahora)\b")
 _BREAK = re.compile(
     r"\b(?:lunch|break|pause|clos\w+|almoco|intervalo|pausa|fecha\w*|almuerzo|comida|cerra\w+|descanso)\b"
@@ -137,6 +134,8 @@ def days_of_times(passage: Passage, today: date) -> dict[Mention, list[list[DayM
             times, own = passage.mentions_in(clause, "time"), by_clause[clause]
             if passage.denies(clause) and not times:
                 waiting = []
+            elif not times and not waiting and groups and _goes_on(passage, groups[-1], clause, own):
+                groups[-1][1].extend(own)
             elif not times:
                 waiting += own
             else:
@@ -151,6 +150,19 @@ def days_of_times(passage: Passage, today: date) -> dict[Mention, list[list[DayM
         if not re.match(r" ?[-•\0]", passage.words(sentence)):  # a heading goes on over a list
             heading = []
     return result
+
+
+def _goes_on(
+    passage: Passage, group: tuple[list[Mention], list[DayMention]], clause: Part, own: list[DayMention]
+) -> bool:
+    """Whether it is one more day for the last time: "5pm today or tomorrow, or 6pm on Friday"."""
+    times, named = group
+    if not (own and named and named[-1].start > times[0].start):
+        return False
+    is_joined = re.fullmatch(
+        r" (?:or|and|ou|e|y) (?:on |n[oa] |el )?", passage.text[named[-1].end : own[0].start]
+    )
+    return bool(is_joined and re.match(r",? ?(?:or|and|ou|e|y|but)\b|[.?!]|$", passage.text[clause.end :]))
 
 
 def _share_days(
@@ -194,7 +206,7 @@ def day_problems(case: Case) -> Iterator[Problem]:
     topic = [asked] if len(asked) == 1 and not days and not reply.denies(Part(0, len(reply.text))) else []
     for time, groups in days_of_times(reply, case.today).items():
         sources = [source for value in time.values("time") for source in known[value]]
-        if time.kind != "time" or not sources or is_turned_down(case, time):
+        if time.kind != "time" or not sources or is_an_echo(case, time):
             continue
         usable = [given for role, given in sources if _can_back(role, time, reply)]
         choices = groups or topic or [[]]
@@ -222,36 +234,6 @@ def _can_back(role: str, time: Mention, reply: Passage) -> bool:
 def _holds(wanted: DayMention, sources: list[frozenset[Day]]) -> bool:
     fitting = [any(not given or any(map(day.fits, given)) for given in sources) for day in wanted.days]
     return any(fitting) if wanted.any_one else all(fitting)
-
-
-_NOT_ON_OFFER = re.compile(
-    r"^[^\0]{0,40}\b(?:(?:isn't|is not|aren't|not|no longer) (?:available|free|open|possible|an option)|"
-    r"unavailable|"
-    r"taken|booked|full|closed|won't work|(?:nao|no) "
-    r"(?:esta|temos|tenho|ha|hay|tengo|tenemos|abrimos|e possivel)|"
-    r"indisponivel|ocupad[oa]s?|fechad[oa]s?|cerrad[oa]s?)\b"
-)
-_DO_NOT_HAVE = re.compile(
-    r"(?:\bnot|n't|\bnao|\bno es|\bno son|\bem vez de|\ben lugar de|\brather than|\binstead of) "
-    r"(?:e |sao )?$|"
-    r"(?:n't (?:have|see|find|offer|do|open|confirm|accept|match)|"
-    r"\b(?:no|nothing) (?:\w+ ){0,2}(?:at|on|for)|\bnot open|"
-    r"\bclosed|\bfechad[oa]s|\bcerrad[oa]s|\b(?:nao|no) "
-    r"(?:temos|tenho|ha|hay|tengo|tenemos|abrimos|encontr\w+|encuentro|"
-    r"ofere\w+|ofrec\w+|veo|vejo|consigo confirmar|puedo confirmar))"
-    r"\b(?!.*\b(?:until|than|before|after|ate|hasta|antes))"
-)
-
-
-def is_turned_down(case: Case, mention: Mention) -> bool:
-    """Whether the reply repeats the customer's own figure only to say no: "4pm is taken"."""
-    if not any(mention.readings & asked.readings for asked in case.question.mentions):
-        return False
-    clause = case.reply.clause_at(mention.start)
-    before = case.reply.prose[max(clause.start, mention.start - 80) : mention.start]
-    after = case.reply.prose[mention.end : min(clause.end, mention.end + 80)]
-    is_when = mention.kind in ("time", "date")
-    return bool(_DO_NOT_HAVE.search(before) or (is_when and _NOT_ON_OFFER.search(after.replace("\0", ""))))
 
 
 def _valid(year: int, month: int, day: int) -> date | None:

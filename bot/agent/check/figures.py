@@ -5,21 +5,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, timedelta
 from decimal import Decimal
-from itertools import combinations, pairwise
+from itertools import pairwise
 from typing import cast
 
 import phonenumbers
 
-from bot.agent.check.days import DateParts, dates_meant, days_of_times, find_days, is_turned_down, named_twice
+from bot.agent.check.days import DateParts, dates_meant, days_of_times, find_days, named_twice
+from bot.agent.check.echoes import is_an_echo
 from bot.agent.check.mentions import COUNTED, Mention, Reading
 from bot.agent.check.problem import Case, Problem
+from bot.agent.check.sums import worked_out
 from bot.agent.check.vocabulary import CURRENCIES, PRICE_WORDS
-from business.text import fold
+from tools.host import ANSWERED, DONE
 
 KINDS = {"money": "price", "percent": "percentage", "duration": "duration", "date": "date", "time": "time"}
 ADVICE = {
     "date": "Give only dates that a source or a tool gave.",
-    "time": "Give only opening hours from the sources, and free times that a tool listed.",
+    "time": "Give only opening hours from the sources, and free times that a tool listed in this turn.",
 }
 LONGEST_RANGE = 62  # days
 
@@ -33,38 +35,28 @@ _LISTED = re.compile(
 _CHOOSING = re.compile(
     r"\b(?:reply|type|press|option|step|responda|responde|digite|escribe|opcao|opcion)\b[^.!?]{0,25}$"
 )
-_TOTAL = re.compile(
-    r"\b(?:total\w*|together|both|combined|altogether|in all|juntos?|juntas|amb[oa]s|ao todo|soma\w*|"
-    r"suma\w*)\b"
-)
 _CALL = re.compile(r"\b(?:call|dial|ring|lig\w+|disque|llam\w+|marc\w+|samu|emergenc\w+)\b")
 _OPEN = re.compile(r"\b(?:open|abert[oa]s?|abiert[oa]s?|funciona\w*)\b")
 
 
 def figure_problems(case: Case) -> Iterator[Problem]:
-    known = _Known(case)
+    known, results = _Known(case), worked_out(case)
     for mention in case.reply.mentions:
         if (
             mention.kind in ("link", "email", "phone")
             or known.backs(mention)
+            or mention in results
             or _is_excused(case, known, mention)
         ):
             continue
         quote = case.reply.quote(mention)
         if mention.kind not in ("time", "date") and (other := known.written.get(mention.figure)):
-            reason = (
-                f'The sources say "{other}", not "{quote}". Use the source\'s own unit and currency, or '
-                "leave it out."
-            )
+            reason = f'No source has "{quote}", only "{other}". Keep to a source\'s own unit and currency.'
             yield Problem("wrong_unit", quote, reason)
         else:
             kind = KINDS.get(mention.kind, "number")
-            advice = ADVICE.get(kind, "Use the exact figure from a source, or say that you don't know it.")
-            reason = (
-                f'The {kind} "{quote}" is in none of the sources, and the customer\'s word is not one. '
-                f"{advice}"
-            )
-            yield Problem(kind, quote, reason)
+            advice = ADVICE.get(kind, "Copy it from a source, look it up with a tool, or leave it out.")
+            yield Problem(kind, quote, f'The {kind} "{quote}" is in none of this turn\'s sources. {advice}')
 
 
 class _Known:
@@ -76,7 +68,9 @@ class _Known:
         self.currencies: dict[Decimal | None, set[str]] = defaultdict(set)
         self.written: dict[Decimal | None, str] = {}
         for passage in case.evidence:
-            has_prices = re.search(rf"\b{PRICE_WORDS}\b", passage.prose)
+            # A tool's prices come with their currency, so that a quantity beside one is not another.
+            is_record = passage.plain.original.startswith((f"{ANSWERED}[", f"{DONE}["))
+            has_prices = not is_record and re.search(rf"\b{PRICE_WORDS}\b", passage.prose)
             for mention in passage.mentions:
                 self.readings |= mention.readings
                 around = passage.text[max(0, mention.start - 2) : mention.end + 2]
@@ -148,12 +142,10 @@ def _is_excused(case: Case, known: _Known, mention: Mention) -> bool:
     """Whether a figure that is in no source states nothing new."""
     excuses = {
         "number": _is_no_fact,
-        "money": _is_a_total,
-        "duration": _is_a_total,
         "date": _is_on_the_calendar,
         "time": _follows_from_hours,
     }
-    return is_turned_down(case, mention) or (
+    return is_an_echo(case, mention) or (
         mention.kind in excuses and excuses[mention.kind](case, known, mention)
     )
 
@@ -178,29 +170,6 @@ def _is_no_fact(case: Case, _: _Known, mention: Mention) -> bool:
         return True  # "the two" is "both"
     listed = re.match(r"(?: [a-z]+){1,3} ?[:,(—-](.+)", after)  # "two dentists, Ana and Bruno"
     return bool(listed and len(re.split(r",? (?:and|or|e|y|ou) |,", listed[1])) == figure > 1)
-
-
-def _is_a_total(case: Case, known: _Known, mention: Mention) -> bool:
-    reply = case.reply
-    if not _TOTAL.search(reply.words(reply.sentence_at(mention.start))):
-        return False
-    if mention.unit in CURRENCIES and case.settings.currency not in CURRENCIES[mention.unit]:
-        return False
-    parts = [each for each in reply.mentions if each.kind == mention.kind and known.backs(each)]
-    said = [value for each in parts for value in cast(set[Decimal], each.values(mention.kind))]
-    about = f"{reply.text} {case.question.text}"
-    named = [
-        service.price or Decimal(0) if mention.kind == "money" else Decimal(service.minutes)
-        for service in case.settings.services
-        if any(fold(name) in about for name in (service.name, *service.aliases))
-    ]
-    sums = {
-        sum(some)
-        for terms in (said[:8], named[:8])
-        for count in (2, 3, 4)
-        for some in combinations(terms, count)
-    }
-    return bool(sums & mention.values(mention.kind))
 
 
 def _is_on_the_calendar(case: Case, _: _Known, mention: Mention) -> bool:

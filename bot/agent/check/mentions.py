@@ -51,7 +51,10 @@ _RANGE = re.compile(
     r" ?(?:-|\.\.) ?| (?:to|until|till|through|thru|a|as|ao|al|ate|ate as|a las?|hasta|hasta las?) "
 )
 _LIST = re.compile(r",? (?:or|and|ou|e|o|y|u)(?: as| a las?| las?| at)? |, ?|/")
-COUNTED = re.compile(r" (?!works|suits|sounds|looks|seems|fits|\w+mos|menos)[a-z]{3,}s\b")
+COUNTED = re.compile(
+    r" (?!works|suits|sounds|looks|seems|fits|this|thanks|\w+mos|menos|entonces|gracias|antes|depois|"
+    r"despues)[a-z]{3,}s\b"
+)
 _FILES = {"pdf", "doc", "docx", "xlsx", "csv", "txt", "md", "jpg", "jpeg", "png", "html", "ex"}
 
 _EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}"

@@ -1,5 +1,6 @@
 """What the check finds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -25,3 +26,5 @@ class Case:
     question: Passage
     settings: Settings
     today: date
+    earlier: Sequence[Passage] = ()
+    """What the customer wrote before the question."""

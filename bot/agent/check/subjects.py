@@ -4,11 +4,12 @@ import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-from bot.agent.check.days import is_turned_down
+from bot.agent.check.echoes import is_an_echo
 from bot.agent.check.mentions import Mention
 from bot.agent.check.passage import Part, Passage
 from bot.agent.check.problem import Case, Problem
-from business.settings import Settings
+from bot.agent.check.sums import worked_out
+from business.settings import Service, Settings
 from business.text import words
 
 STEM = 5  # letters; enough to join "cancel", "cancelamento" and "cancelación"
@@ -29,7 +30,8 @@ fica ficam leva levam mais meu minha na nas no nos nossa nosso o oi ola os ou pa
 precos qual quanto que r sai sao se sem servico sessao seu sim so sua taxa tem tempo um uma valor voce voces
 apenas al con costo cual cuanto cuesta cuestan del desde duracion duran el en es hola la las le lo los mi
 nuestra nuestro precio precios sale servicio sesion si sin solo son su tarda tarifa tiene toma tu un una
-unos usted vale y gratis gratuito gratuita gratuitos gratuitas complimentary graca cargo not nao
+unos usted vale y gratis gratuito gratuita gratuitos gratuitas complimentary graca cargo not nao answered done
+now agora ahora
 """
 FILLER = frozenset(_FILLER.split())
 
@@ -97,7 +99,7 @@ class _Stems:
 
 
 def subject_problems(case: Case) -> Iterator[Problem]:
-    stems, reply = _Stems(case.settings), case.reply
+    stems, reply, results = _Stems(case.settings), case.reply, worked_out(case)
     for kind in ("money", "duration"):
         said = [
             (each, each.values(kind)) for each in reply.mentions if each.kind == kind and each.figure != 0
@@ -113,23 +115,23 @@ def subject_problems(case: Case) -> Iterator[Problem]:
         distinct = {
             (frozenset(values), labels[each], _about(case, each, labels[each], subjects, stems)): each
             for each, values in said
+            if each not in results
         }
         for (values, _, about), mention in distinct.items():
             own = [fact for fact in facts if fact.values & values]
             quote = reply.quote(mention)
             if values == {0} and not _is_free(case, mention, own, about, stems):
-                reason = (
-                    f'No source says that this is free ("{quote}"). Give its price from a source, or say '
-                    "that you "
-                    "don't know."
-                )
+                reason = f'No source says that this is free ("{quote}"). Give its price from a source.'
                 yield Problem("price", quote, reason)
-            elif own and not is_turned_down(case, mention) and _is_anothers(case, about, own, facts, stems):
+            elif not own or is_an_echo(case, mention):
+                continue
+            elif kind == "money" and (service := _outdated_for(case, mention, own, about, stems)):
+                reason = f'"{quote}" is not the price that the facts give for {service.name}, and they win.'
+                yield Problem("outdated", quote, reason)
+            elif _is_anothers(case, about, own, facts, stems):
                 source = own[0].passage.quote(own[0].where)
                 reason = (
-                    f'"{quote}" belongs to something else: the source says "{source}". Give the figure for '
-                    "the thing "
-                    "that you name, or say that you don't know it."
+                    f'"{quote}" belongs to something else: "{source}". Give the figure for what you name.'
                 )
                 yield Problem("wrong_service", quote, reason)
 
@@ -225,6 +227,21 @@ def _about(
     return label or stems(case.question.prose)
 
 
+def _outdated_for(
+    case: Case, mention: Mention, own: list[_Fact], about: frozenset[str], stems: _Stems
+) -> Service | None:
+    """The service, where a document gives this plainly as its price and the settings give another."""
+    said = stems(case.reply.prose) | stems(case.question.prose)
+    for service in case.settings.services:
+        name, price, figure = stems(service.name), service.price, mention.figure or 0
+        if price is None or figure == price or (service.price_from and figure > price) or about != name:
+            continue
+        # With any other word of its source, like "children" or "members", it is another price.
+        if any(fact.label == name for fact in own) and all(fact.topic & said <= name for fact in own):
+            return service
+    return None
+
+
 def _is_anothers(
     case: Case, about: frozenset[str], own: list[_Fact], facts: list[_Fact], stems: _Stems
 ) -> bool:
@@ -259,7 +276,8 @@ def _loses(
         return everything == rival and fact.is_item and rival < fact.label
     is_service = fact.label in stems.services
     # Prose can be put in other words or another language, so it loses only to a plain "X costs Y".
-    return mine < matched and (is_service or about <= matched)
+    is_named = len(matched) > 1 or len(rival) <= LONGEST_LABEL  # and not by one stray word of its prose
+    return mine < matched and ((is_service and is_named) or about <= matched)
 
 
 def _is_free(case: Case, mention: Mention, own: list[_Fact], about: frozenset[str], stems: _Stems) -> bool:

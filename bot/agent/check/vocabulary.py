@@ -96,6 +96,11 @@ CURRENCIES = {
 }
 
 PRICE_WORDS = r"(?:costs?|prices?|priced|fees?|charged?|custam?|precos?|valor|taxa|cuestan?|precios?|tarifa)"
+OFFER_WORDS = (
+    r"(?:available|availability|free|slots?|openings?|spots?|i have|we have|fit you|book|appointment is|"
+    r"is on|"
+    r"disponive(?:l|is)|livres?|vagas?|tenho|temos|disponibles?|libres?|huecos?|tengo|tenemos)"
+)
 HOURS_WORDS = (
     r"(?:open|opens|opening hours|clos(?:e|es|ed|ing)|hours|lunch|break|abr(?:e|em|en|imos)|abert[oa]s?|"
     r"abiert[oa]s?|fecha(?:m|mos|d[oa]s?)|cierran?|cerra(?:mos|d[oa]s?)|funciona\w*|atendemos|atendimento|"
