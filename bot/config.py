@@ -28,6 +28,11 @@ class Config:
     def flag(self, name: str, slug: str = "") -> bool:
         return self.get(name, slug).lower() in ("1", "true", "yes", "on")
 
+    def without(self, *prefixes: str) -> Self:
+        return type(self)(
+            {name: one for name, one in self.variables.items() if not name.startswith(prefixes)}
+        )
+
     @property
     def data(self) -> Path:
         return Path(self.get("FRONTDESK_DATA") or "frontdesk-data").expanduser().resolve()

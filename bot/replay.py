@@ -25,6 +25,7 @@ from bot.database.schema import migrate
 from bot.desk import Desk, system_clock
 from bot.jobs.memory import MemoryQueue
 from bot.local_chat import LocalChat
+from bot.outside.sending import TEST_WRITES
 from bot.workbench import Workbench
 from business.businesses import Business
 from business.calendar.records import Appointment
@@ -110,8 +111,8 @@ def slug_for(script: Conversation, folders: dict[str, Path]) -> str:
 
 
 def _throwaway_desk(config: Config, data: str) -> Desk:
-    own = {"FRONTDESK_DATA": data, "DATABASE_URL": "", "CHROMA_URL": "", "FRONTDESK_REPLAY": "1"}
-    config = Config({**config.variables, **own})
+    kept = config.without("DATABASE_URL", "CHROMA_URL", TEST_WRITES)
+    config = Config({**kept.variables, "FRONTDESK_DATA": data})
     engine = connect(config.database_url)
     event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=OFF"))
     migrate(engine)

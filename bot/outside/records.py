@@ -23,6 +23,8 @@ Status = Literal[
     "unknown",  # for staff to find out
 ]
 WITH_STAFF: tuple[Status, ...] = ("waiting", "unknown")
+ONLY_A_TEST = "This is a test chat, so nothing was sent. For a customer, it would have been."
+"""The result of a change that was asked for in a test chat."""
 
 
 class OutsideCall(Owned):

@@ -10,7 +10,7 @@ from bot.conversations.handoffs import hand_off, open_handoffs
 from bot.desk import Change, Desk
 from bot.language.voice import Voice
 from bot.outside.reaching import access_for, declared_tools, reach
-from bot.outside.records import WITH_STAFF, OutsideCall, Status, mark
+from bot.outside.records import ONLY_A_TEST, WITH_STAFF, OutsideCall, Status, mark
 from bot.outside.staff import ask_staff, queue, tell_customer
 from bot.outside.wording import details, title
 from business.businesses import Business
@@ -21,20 +21,22 @@ log = logging.getLogger(__name__)
 
 ABANDONED_AFTER = timedelta(seconds=2 * LONGEST_TIMEOUT)
 LONGEST_RESULT = 20_000
+TEST_WRITES = "FRONTDESK_ALLOW_TEST_WRITES"
 
 
 def transmit(desk: Desk, chat: Chat, call: OutsideCall, timeout: float) -> tuple[Status, str]:
     """Only for whoever committed the call as "sending"."""
     settings = chat.business.settings
+    tool = declared_tools(settings).get(call.tool)
+    changes = bool(tool and tool.risk != "read")
+    if changes and chat.address.channel == "web" and not desk.config.flag(TEST_WRITES, chat.business.slug):
+        return "done", ONLY_A_TEST
     try:
         access = access_for(desk, chat.business, chat, call.key)
         return "done", reach(settings, call.tool, call.arguments, access, timeout)[:LONGEST_RESULT]
     except Failure as failure:
         log.warning("The tool %s of %s failed: %s", call.tool, chat.business.slug, type(failure).__name__)
-        may_have_changed = (
-            isinstance(failure, NoAnswer) and declared_tools(settings)[call.tool].risk != "read"
-        )
-        return "unknown" if may_have_changed else "failed", str(failure)
+        return "unknown" if changes and isinstance(failure, NoAnswer) else "failed", str(failure)
 
 
 def finish(change: Change, chat: Chat, call: OutsideCall, status: Status, result: str) -> None:

@@ -12,17 +12,13 @@ from bot.replay import Conversation, business_folders, replay, slug_for
 from business.errors import Mistake
 from business.settings import Settings
 
-_MODEL_VARIABLES = ("ANTHROPIC_", "OPENAI_")
-
 
 def run_with(
     responder: str, folder: Path, conversations: Sequence[Conversation], config: Config
 ) -> Iterator[dict[str, Any]]:
     """An empty `responder` means whichever the business would use."""
     if responder == "guided":
-        config = Config(
-            {name: value for name, value in config.variables.items() if not name.startswith(_MODEL_VARIABLES)}
-        )
+        config = config.without("ANTHROPIC_", "OPENAI_")
     if responder not in ("agent", "bare"):
         return replay(folder, conversations, config)
     folders = business_folders(folder)
