@@ -1,9 +1,11 @@
 """What only a worker holds: the search index and the local models."""
 
 from collections import defaultdict
+from contextlib import suppress
 
 from sqlalchemy import select
 
+from bot.agent import check
 from bot.desk import Desk
 from bot.language import detectors, intents
 from bot.library import Library
@@ -26,7 +28,11 @@ class Workbench:
         with self.desk.read() as session:
             businesses = session.scalars(select(Business)).all()
         for business in businesses:  # a provider's SDK takes seconds to import
-            choose_model(self.desk.config, business.slug, business.settings.assistant.model)
+            if model := choose_model(self.desk.config, business.slug, business.settings.assistant.model):
+                with suppress(Exception):  # the first call will fail in the same way, and say why
+                    model.warm_up()
+        if businesses:
+            check.warm_up(businesses[0].settings)
 
     def close(self) -> None:
         self.library.close()

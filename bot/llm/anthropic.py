@@ -60,6 +60,9 @@ class AnthropicModel:
             open_telemetry=False,  # the turn's trace already counts the call
         )
 
+    def warm_up(self) -> None:
+        _ = self._client.messages.with_streaming_response
+
     def complete(
         self, request: Request, timeout: float, on_text: Callable[[str], None] | None = None
     ) -> Response:

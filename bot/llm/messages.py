@@ -89,6 +89,9 @@ class Model(Protocol):
     name: str
     """As written in the settings, such as "anthropic:claude-sonnet-5-6"."""
 
+    def warm_up(self) -> None:
+        """Make the SDK's client, and have it import its parts. Nothing is sent."""
+
     def complete(
         self, request: Request, timeout: float, on_text: Callable[[str], None] | None = None
     ) -> Response:

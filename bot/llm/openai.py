@@ -88,6 +88,9 @@ class OpenAIModel:
         client.organization = client.project = None
         return client
 
+    def warm_up(self) -> None:
+        _ = self._client.chat.completions.with_streaming_response
+
     def complete(
         self, request: Request, timeout: float, on_text: Callable[[str], None] | None = None
     ) -> Response:

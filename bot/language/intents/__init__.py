@@ -1,6 +1,7 @@
 """What a short message asks for, read by rules in English, Portuguese and Spanish."""
 
 from bot.language.intents.courtesies import without_courtesies
+from bot.language.intents.habits import read_habits
 from bot.language.intents.intent import APPOINTMENT_ACTIONS, FACT_QUESTIONS, Intent
 from bot.language.intents.people import booked_for, own_name, party_of, without_companions
 from bot.language.intents.questions import is_follow_up, is_question, split_requests
@@ -31,5 +32,5 @@ def warm_up() -> None:
         "Hi, I am Sam. Can I move it, and what does it cost?",
         "And on Saturday? Thanks",
     ):
-        for read in (read_intents, is_question, is_follow_up, own_name):
+        for read in (read_intents, is_question, is_follow_up, own_name, read_habits):
             read(text)
