@@ -15,35 +15,38 @@ from business.errors import Mistake
 from business.settings import Settings
 from business.when import When, read_when
 from tools import usual
-from tools.host import Arguments, Context, CustomerTool, Observation, Tool
+from tools.host import DONE, Arguments, Context, CustomerTool, Observation, Tool
 from tools.plans import BookPlan, CancelPlan
+
+DAYS_LISTED = 3
 
 Services = Annotated[
     list[str],
     BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
-    Field(min_length=1, max_length=5, description="Service names as listed, in the order they are wanted."),
+    Field(
+        min_length=1, max_length=5, description="Names as listed. Several run back to back, for one person."
+    ),
 ]
 Person = Annotated[str, Field(description="Only if the customer asked for someone. Empty means anyone.")]
 Wish = Annotated[
     str,
     Field(
-        description='The customer\'s own words, in any language: "tomorrow after 3", "sexta de manhã", '
-        '"next week". Do not work out dates yourself. Empty means the earliest.'
+        description='In plain words, without slang: "tomorrow after 3", "Friday morning", "next week", '
+        '"Tuesday to Thursday". Empty means the earliest.'
     ),
 ]
 Moment = Annotated[
     str,
     Field(
-        description='One day and one time, in the customer\'s own words ("next Tuesday at 3") or as a tool '
-        'gave them ("2027-03-02 15:00"). Do not work out dates yourself.'
+        description='Both a day and a time, though they came in different messages: "next Tuesday at 3pm", '
+        "or as a tool gave them."
     ),
 ]
-AppointmentId = Annotated[int, Field(description="From the customer's list of appointments.")]
+AppointmentId = Annotated[int, Field(description="As the context lists it.")]
 
 
 class FindFreeTimes(Arguments):
-    """Look up free start times. Use it when the customer has not named an exact time; if they have,
-    call book_appointment straight away. Offer the customer three or four of the times, not all."""
+    """Look up free start times, where the customer has not named an exact one. It holds none of them."""
 
     services: Services
     when: Wish = ""
@@ -54,8 +57,7 @@ class FindFreeTimes(Arguments):
 
 
 class BookAppointment(Arguments):
-    """Show the customer a card to confirm a new appointment, and end your turn. It books nothing by itself,
-    so call it as soon as you know the service, the day and the time, without asking "shall I?" first."""
+    """Show the customer a card to confirm a new appointment. It checks the time, and books nothing."""
 
     services: Services
     when: Moment
@@ -66,13 +68,8 @@ class BookAppointment(Arguments):
     ] = []
 
 
-class ListMyAppointments(Arguments):
-    """List this customer's upcoming appointments, with their ids. Nobody else's can be seen."""
-
-
 class RescheduleAppointment(Arguments):
-    """Show the customer a card to confirm moving one of their appointments, and end your turn.
-    The old time is kept until they confirm."""
+    """Show the customer a card to confirm moving one of their appointments."""
 
     appointment_id: AppointmentId
     when: Moment
@@ -80,7 +77,7 @@ class RescheduleAppointment(Arguments):
 
 
 class CancelAppointment(Arguments):
-    """Show the customer a card to confirm cancelling one of their appointments, and end your turn."""
+    """Show the customer a card to confirm cancelling one of their appointments."""
 
     appointment_id: AppointmentId
 
@@ -106,10 +103,11 @@ def find_free_times(context: Context, given: FindFreeTimes) -> Observation:
     else:
         visit = Visit(wanted_parts(_settings(context), given.services, given.staff), context.customer_id)
     when = _read(context, given.when)
-    if starts := free_times(context.session, context.business, visit, when, context.now, days=3):
-        return _fact(
-            f"{_as_usual(context, visit, given.staff, when, starts)}Free start times:\n{by_day(starts)}"
-        )
+    if starts := free_times(context.session, context.business, visit, when, context.now, days=DAYS_LISTED):
+        listed = f"{_as_usual(context, visit, given.staff, when, starts)}Free start times:\n{by_day(starts)}"
+        last = starts[-1].date()
+        is_cut = len({start.date() for start in starts}) == DAYS_LISTED and last != when.last_day
+        return _fact(listed + ("\nLater days were not searched." if is_cut else ""))
     return _fact(f"Nothing is free then{_which_days(when)}. {_nearest(context, visit, when)}")
 
 
@@ -119,14 +117,14 @@ def book_appointment(context: Context, given: BookAppointment) -> BookPlan:
     visit = Visit(parts, context.customer_id, " ".join(given.for_name.split())[:60], answers)
     visit = visit if given.staff else usual.preferring(context, visit)
     plan = _plan(context, visit, _read(context, given.when))
-    booking.check_answers(visit)
+    try:
+        booking.check_answers(visit)
+    except Refused as refusal:
+        start = plan.start.astimezone(_settings(context).zone)
+        raise Mistake(
+            f"{refusal} Ask it, then call this again. The time is free:\n{by_day([start])}"
+        ) from None
     return plan
-
-
-def list_my_appointments(context: Context, _given: ListMyAppointments) -> Observation:
-    coming = booking.upcoming(context.session, context.customer_id, context.now)
-    lines = [describe(_settings(context), appointment) for appointment in coming]
-    return _fact("\n".join(lines) or "The customer has no upcoming appointments.")
 
 
 def reschedule_appointment(context: Context, given: RescheduleAppointment) -> BookPlan:
@@ -146,13 +144,13 @@ def join_waitlist(context: Context, given: JoinWaitlist) -> Observation:
     visit = Visit(wanted_parts(_settings(context), given.services, given.staff), context.customer_id)
     when = _read(context, given.when)
     waitlist.join(context.session, context.business, visit, when, context.now)
-    return _fact(f"The customer is on the waitlist{_which_days(when)}. Nothing is booked.")
+    return _fact(f"{DONE}The customer is on the waitlist{_which_days(when)}. Nothing is booked.")
 
 
 def leave_waitlist(context: Context, _given: LeaveWaitlist) -> Observation:
     was_on_it = waitlist.leave(context.session, context.customer_id)
     return _fact(
-        "The customer is off the waitlist." if was_on_it else "The customer was not on the waitlist."
+        f"{DONE}The customer is off the waitlist." if was_on_it else "The customer was not on the waitlist."
     )
 
 
@@ -191,7 +189,7 @@ def _read(context: Context, words: str) -> When:
     if when.invalid:
         raise Mistake("That date or time does not exist. Ask the customer what they meant.")
     if words and not when:
-        raise Mistake('No day or time was found in "when". Ask the customer, or leave it empty to search.')
+        raise Mistake('No day or time was found in "when". Put it in plainer words, or ask the customer.')
     return when
 
 
@@ -242,7 +240,6 @@ def by_day(starts: list[datetime]) -> str:
 TOOLS: tuple[CustomerTool, ...] = (
     Tool("find_free_times", "read", FindFreeTimes, find_free_times),
     Tool("book_appointment", "confirm", BookAppointment, book_appointment),
-    Tool("list_my_appointments", "read", ListMyAppointments, list_my_appointments),
     Tool("reschedule_appointment", "confirm", RescheduleAppointment, reschedule_appointment),
     Tool("cancel_appointment", "confirm", CancelAppointment, cancel_appointment),
     Tool("join_waitlist", "write", JoinWaitlist, join_waitlist),

@@ -1,35 +1,49 @@
 """What the model is told: a stable system prompt that can be cached, then a bounded view of the chat."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache, lru_cache
 from pathlib import Path
 from string import Template
 
 from sqlalchemy.orm import Session
 
+from bot.agent.business_facts import business_facts
+from bot.agent.check import STAFF_ASKED
 from bot.agent.situation import Situation
 from bot.appointments.absences.records import open_rebookings
 from bot.appointments.cards import names_of, plan_details
 from bot.conversations.messages import Message, staff_replies
 from bot.language.voice import Voice
 from bot.llm.messages import AssistantMessage, UserMessage
+from bot.outside.answers import facts_in
+from bot.outside.records import Status, calls_in
+from bot.outside.wording import details
 from business.calendar.away import is_stranded
 from business.calendar.booking import upcoming
-from business.hours import WEEKDAYS
-from business.settings import Service, Settings
+from business.settings import Settings
+from knowledge.passages import Passage
 from knowledge.search import Found
 from tools.appointments import describe
 from tools.help import as_data, passage_text, quote_passages
+from tools.host import ANSWERED
 from tools.plans import BookPlan, pending_proposal
 
 PROMPTS = Path(__file__).parent / "prompts"
 EARLIER_MESSAGE_CHARACTERS = 1000
 OLD_STAFF_REPLIES = 5
+RECALLED_PASSAGES = 2
+RECALLED_REQUESTS = 3
+RECALLED_FOR = timedelta(days=1)
 STRANDED = (
     "It cannot go ahead, as the person is not available. You do not know why, so give no reason. "
     "The customer may move or cancel it, however late."
 )
+_STANDINGS: dict[Status, str] = {
+    "proposed": "A card is open, and not yet confirmed",
+    "waiting": "Waiting for staff to approve",
+    "done": "Already done",
+}
 
 
 @dataclass(frozen=True)
@@ -46,20 +60,24 @@ def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
     tone = settings.assistant.tone
     system = Template(_prompt("front_desk")).substitute(
         business=settings.name,
+        languages=_languages(settings),
         tone=f"\n\nThe owner describes the voice they want: {tone}" if tone else "",
         appointments=_prompt("booking" if can_book else "no_booking"),
         facts="\n".join(facts),
     )
     state = [*_state(situation), *_said_by_staff(situation)]
+    requests, answers = _outside_requests(situation)
+    passages = list(dict.fromkeys([*(hit.passage for hit in found.hits), *_last_cited(situation)]))
     notice = situation.business.notice_at(situation.now)
     name = situation.memory.name or situation.usual.name or situation.chat.customer.name
     context = [
         *state,
+        *requests,
         *_booking_in_hand(situation),
         *_remembered(situation, can_book=can_book),
         *([f"The customer's name: {as_data(name[:60])}"] if name else []),
         *([f"<notice>{as_data(notice)}</notice>"] if notice else []),
-        quote_passages(found.hits) or "The search found no passages.",
+        quote_passages(passages) or "The search found no passages.",
     ]
     latest = "<context>\n{}\n</context>\n<customer_message>\n{}\n</customer_message>".format(
         "\n".join(context), as_data(situation.text)
@@ -68,7 +86,8 @@ def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
         *facts,
         *state,
         *([notice] if notice else []),
-        *(passage_text(hit.passage) for hit in found.hits),
+        *answers,
+        *map(passage_text, passages),
         *(message.text for message in situation.earlier if message.author == "staff"),
     ]
     return Briefing(system, [*map(_as_message, situation.earlier), UserMessage(latest)], evidence)
@@ -79,46 +98,46 @@ def _facts_of(settings_json: str) -> list[str]:
     return business_facts(Settings.model_validate_json(settings_json))
 
 
-def business_facts(settings: Settings) -> list[str]:
-    voice, rules = Voice(settings, "en"), settings.booking
-    facts = [f"Name: {settings.name}"]
-    facts += [f"Address: {settings.address}"] if settings.address else []
-    facts += [f"Phone: {settings.phone}"] if settings.phone else []
-    if settings.hours:
-        facts.append("Opening hours:")
-        for number, day in enumerate(WEEKDAYS):
-            facts.append(
-                f"{voice.weekday(number)}: {', '.join(map(str, settings.hours.get(day, []))) or 'closed'}"
-            )
-    for closed in settings.closed_days:
-        facts.append(f"Closed: {' to '.join(f'{day:%A %Y-%m-%d}' for day in dict.fromkeys(closed))}")
-    if settings.services:
-        facts += ["Services:", *(_service_fact(voice, service) for service in settings.services)]
-    if settings.takes_bookings and rules.cancel_cutoff_hours:
-        facts.append(
-            f"Within {rules.cancel_cutoff_hours:g} hours of an appointment, only staff can move or cancel it."
-        )
-    return facts
+def _languages(settings: Settings) -> str:
+    """Those that the cards, the staff and the check can follow."""
+    voice = Voice(settings, "en")
+    names = [str(voice.locale.languages[language]) for language in settings.languages]
+    if len(names) == 1:
+        return f"Always write in {names[0]}."
+    return (
+        f"Write in the language that the customer is using, if it is {voice.join(names, 'or')}, even "
+        f"when the "
+        f"documents are in another. Otherwise write in {names[0]}."
+    )
 
 
-def _service_fact(voice: Voice, service: Service) -> str:
-    able = [person.name for person in voice.settings.staff if person.offers(service)]
-    details = [
-        f"{service.minutes} minutes",
-        "no listed price"
-        if service.price is None
-        else voice.price(service.price, at_least=service.price_from),
-        f"with {' or '.join(able)}" if able else "",
-    ]
-    notes = [
-        service.description,
-        {"open": "", "request": "Staff approve each booking.", "staff": "Only staff can book it."}[
-            service.access
-        ],
-        f"Before booking, ask: {'; '.join(service.questions)}." if service.questions else "",
-        f"Preparation: {service.preparation}" if service.preparation else "",
-    ]
-    return " ".join(filter(None, [f"{service.name}: {', '.join(filter(None, details))}.", *notes]))
+def _last_cited(situation: Situation) -> list[Passage]:
+    """What the last answer drew on, read afresh: a search for "and for both?" would not find it again."""
+    since = situation.trace.turn.started_at - RECALLED_FOR
+    cited = next((one.sources for one in reversed(situation.earlier) if one.sources and one.at > since), [])
+    library = situation.bench.library
+    passages = [library.passage(situation.business, source["name"]) for source in cited]
+    return [passage for passage in passages if passage][:RECALLED_PASSAGES]
+
+
+def _outside_requests(situation: Situation) -> tuple[list[str], list[str]]:
+    """How the latest requests to the business's own tools stand, and the evidence in their answers."""
+    settings = situation.settings
+    if not (settings.tools or settings.mcp_servers):
+        return [], []
+    since, voice = situation.trace.turn.started_at - RECALLED_FOR, Voice(settings, "en")
+    with situation.desk.read() as session:
+        calls = calls_in(session, situation.chat.id, *_STANDINGS)
+    # Not this turn's own, so that a turn resumed after a crash makes the very same request.
+    calls = [one for one in calls if one.changed_at > since and one.message_id < situation.messages[0].id]
+    lines, evidence = [], []
+    for call in calls[-RECALLED_REQUESTS:]:
+        line = f"{_STANDINGS[call.status]}: {'; '.join(details(voice, call).splitlines())}"
+        if answer := call.result[:EARLIER_MESSAGE_CHARACTERS] if call.status == "done" else "":
+            line += f". The tool answered: {answer}"
+            evidence += [ANSWERED + fact for fact in facts_in(answer, call.arguments, settings.currency)]
+        lines.append(as_data(line))
+    return lines, evidence
 
 
 def _state(situation: Situation) -> list[str]:
@@ -138,7 +157,7 @@ def _state(situation: Situation) -> list[str]:
             )
             lines.append(f"A card is open, and not yet confirmed: {'; '.join(details.splitlines())}")
     if situation.chat.state == "waiting":
-        lines.append("Staff have already been asked to look at this chat. Go on helping with other things.")
+        lines.append(f"{STAFF_ASKED} Go on helping with other things.")
     return lines
 
 

@@ -1,4 +1,4 @@
-"""Tool schemas, without the keywords that generators add and providers refuse."""
+"""Tool schemas, without the keywords that providers refuse or that only cost tokens."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ SCHEMAS = {
     *("anyOf", "allOf", "oneOf", "not", "if", "then", "else"),
 }
 VALUES = {
-    *("type", "title", "description", "default", "examples", "enum", "const", "format", "$ref"),
+    *("type", "description", "default", "examples", "enum", "const", "format", "$ref"),
     *("required", "dependentRequired", "minProperties", "maxProperties"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
     *("pattern", "minLength", "maxLength", "minItems", "maxItems", "uniqueItems"),

@@ -6,7 +6,8 @@ from string import Template
 
 from sqlalchemy.orm import Session
 
-from bot.agent.briefing import Briefing, business_facts
+from bot.agent.briefing import Briefing
+from bot.agent.business_facts import business_facts
 from bot.llm.messages import AssistantMessage, UserMessage
 from bot.staff.assistant.history import cards_of, conversation
 from bot.staff.assistant.records import StaffQuestion

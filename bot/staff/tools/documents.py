@@ -8,7 +8,7 @@ from pydantic import Field
 from sqlalchemy import delete, select
 from sqlalchemy.orm import selectinload
 
-from bot.agent.briefing import business_facts
+from bot.agent.business_facts import business_facts
 from bot.agent.moves import cite
 from bot.conversations.handoffs import Handoff
 from bot.leases import a_worker_is_alive

@@ -36,6 +36,7 @@ class Killed(BaseException):
 @pytest.fixture
 def shop(environment):
     environment.update(FRONTDESK_ALLOW_PRIVATE_URLS="1", FRONTDESK_TOOL_KEY=SECRET)
+    environment[sending.TEST_WRITES] = "1"  # these customers write on the test channel
     with Shop() as shop:
         yield shop
 
@@ -162,6 +163,35 @@ def test_a_replay_never_writes_to_the_businesss_server(customer, model, shop, de
     [result] = replay(tmp_path, [{"turns": ["keep the screen", "deliver R-1042", "yes"]}], desk.config)
     assert NOTED.text in result["turns"][0]["reply"]
     assert shop.received == []
+
+
+def test_a_test_chat_reads_but_changes_nothing(customer, model, shop, environment):
+    del environment[sending.TEST_WRITES]
+    model.script(STATUS, NOTE, NOTED, DELIVER)
+    customer.say("where is R-1042? and tell them to keep the screen", phone=PHONE)
+    assert "test chat" in customer.steps("tool")[1].detail["result"]
+    assert "test chat, so nothing was sent" in customer.say("deliver R-1042", "yes")
+    assert [request.method for request in shop.received] == ["GET"]
+
+
+def test_the_model_is_told_of_an_open_card_and_then_of_its_answer(customer, model):
+    model.script(DELIVER, say("Yes, to your door."), say("It's D-7."))
+    assert "Its reference is D-7." in customer.say("deliver R-1042", "is that to my door?", "yes")
+    assert "not yet confirmed: Home delivery; Ticket: R-1042" in json.dumps(model.requests[1]["messages"][-1])
+    assert customer.say("what was the reference?") == "It's D-7."
+
+
+def test_a_card_and_a_receipt_spell_out_a_date(customer, model, shop):
+    shop.answer = lambda _: json_response({"reference": "2027-03-05"})
+    model.script(call("deliver", ticket="2027-03-03"))
+    assert "Wednesday, March 3 (2027)" in customer.say("deliver it on wednesday")
+    assert "Friday, March 5 (2027)" in customer.say("yes")
+
+
+def test_the_reason_for_a_refusal_may_be_passed_on(customer, model, shop):
+    shop.answer = lambda _: json_response({"error": "Tickets are kept for 120 days."}, 404)
+    model.script(STATUS, say("We keep tickets for only 120 days."))
+    assert "120 days" in customer.say("where is R-1042?", phone=PHONE)
 
 
 def test_a_crash_in_the_middle_of_a_write_goes_to_staff(customer, model, shop, bench, monkeypatch):

@@ -1,0 +1,61 @@
+"""What a model is sent, read off the wire, and that a faithful reply to it gets through."""
+
+import json
+
+from tests.chatting import FAQ, open_clinic
+from tests.standins.model import call, say
+
+
+def context(request):
+    return request["messages"][-1]["content"][-1]["text"]
+
+
+def result(request):
+    return request["messages"][-1]["content"][0]["content"]
+
+
+def test_the_prefix_gives_the_languages_other_names_and_working_days(customer_of, model):
+    staff = [{"name": "Ana"}, {"name": "Bruno", "aliases": ["BB"], "hours": {"sat": ["09:00-13:00"]}}]
+    model.script(say("Bruno works only on Saturdays."))
+    customer_of(staff=staff, languages=["es", "en"]).say("when is BB in?")
+    [request] = model.requests
+    system = request["system"][0]["text"]
+    for told in ("if it is Spanish or English", "Bruno works only on Saturday.", "Bruno (BB)", "limpeza"):
+        assert told in system
+    assert "Ana works" not in system and '"title"' not in json.dumps(request["tools"])
+
+
+def test_a_follow_up_gets_the_last_answers_passage_as_it_reads_now(customer_of, model, desk):
+    others = "".join(f"q{n},Sorry what was that {n}?,Sorry about that.\n" for n in range(8))
+    customer = customer_of(faq=FAQ + others)
+    model.script(say("A missed appointment costs $35."), say("It's $35."), say("It's $38."))
+    customer.say("what is your cancellation policy?")
+    open_clinic(desk, faq=FAQ.replace("$35", "$38") + others)
+    assert customer.say("sorry, I did not catch the number that you wrote there") == "It's $38."
+    assert "policy? (in faq.csv)\nA missed appointment costs $38." in context(model.requests[1])
+
+
+def test_a_list_of_free_times_says_where_it_was_cut(customer, model):
+    for when in ("next week", "tomorrow"):
+        model.script(call("find_free_times", services=["Cleaning"], when=when), say("Which suits you?"))
+        customer.say(f"anything for a cleaning {when}?")
+    assert ["Later days" in result(request) for request in model.requests[1::2]] == [True, False]
+
+
+def test_a_time_that_only_lacks_an_answer_may_be_called_free(customer_of, model):
+    customer = customer_of(services=[{"name": "Cleaning", "minutes": 30, "questions": ["Any allergies?"]}])
+    reply = "Tomorrow at 3pm is free. Any allergies?"
+    model.script(call("book_appointment", services=["Cleaning"], when="tomorrow at 3pm"), say(reply))
+    assert reply in customer.say("a cleaning tomorrow at 3pm")
+
+
+def test_joining_the_waitlist_may_be_reported(customer, model):
+    reply = "I've added you to the waitlist for Sunday."
+    model.script(call("join_waitlist", services=["Cleaning"], when="Sunday"), say(reply))
+    assert reply in customer.say("put me on the waitlist for a cleaning on sunday")
+
+
+def test_once_staff_have_been_asked_the_model_may_say_so(customer, model):
+    reply = "Our team will get back to you here."
+    model.script(call("hand_off", reason="answer_not_found"), say(reply))
+    assert customer.say("do you do implants?", "so what happens now?") == reply
