@@ -31,7 +31,8 @@ def open_desk(config: Config, *, migrating: bool = False) -> Desk:
         elif under_honcho(config):
             _wait_for_release(engine)
         elif not is_current(engine):
-            raise Mistake("The database is empty or out of date. Run `frontdesk migrate`.")
+            # Named, as a command that is run from the wrong folder finds a new one.
+            raise Mistake(f"The database {engine.url} is empty or out of date. Run `frontdesk migrate`.")
     return Desk(config, engine, DurableQueue(engine))
 
 

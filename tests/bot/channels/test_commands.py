@@ -105,7 +105,9 @@ def test_doctor_tries_the_model_s_key(run, telegram, environment):
 def test_doctor_explains_an_empty_database(run, environment, tmp_path):
     environment["FRONTDESK_DATA"] = str(tmp_path / "new")
     result = run("doctor")
-    assert result.exit_code == 1 and "frontdesk migrate" in result.stdout
+    assert (
+        result.exit_code == 1 and "new/frontdesk.db is empty" in result.stdout and "migrate" in result.stdout
+    )
 
 
 def test_doctor_checks_a_business_s_own_tools_and_calls_none(office, run, environment):
