@@ -40,7 +40,7 @@ def figures(run, evidence):
         "Appointments": f"{sum(len(chat.appointments) for chat in chats)} for {wishes} wishes",
         "Duplicate sends": "{} received, {} counted as possible".format(*map(sum, zip(*copies, strict=True))),
         "Model calls": len(evidence.model_calls),
-        "Repeated calls": checks.repeated_calls(evidence),
+        "Repeated calls": Counter(reason for _, _, reason in checks.repeats(evidence)),
         "Takeovers": _spread(evidence.takeovers),
         "Until all ran again": _spread(run.restarts),
     }

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from difflib import unified_diff
 from itertools import combinations, pairwise
 
 from sqlalchemy import select
@@ -174,27 +175,36 @@ def bookings_are_single(evidence):
     yield from (f"Two customers were promised {details!r}" for details, count in told.items() if count > 1)
 
 
-def repeated_calls(evidence):
-    """Why each model call that came again did so."""
+def repeats(evidence):
+    """Each model call that came again, with its first and the reason."""
     same = defaultdict(list)
     for call in evidence.model_calls:
         if call.key:
             same[call.key].append(call)
-    reasons = Counter()
     for first, again in (pair for calls in same.values() for pair in pairwise(calls)):
-        cut_until = min(first.ended + STORING_SECONDS, again.began)
+        # An answer that comes in an outage can be stored only after it.
+        storable = next((end for start, end in evidence.outages if start <= first.ended <= end), first.ended)
+        cut_until = min(storable + STORING_SECONDS, again.began)
         if first.fault:
-            reasons[f"after a {first.fault}"] += 1
+            yield first, again, f"after a {first.fault}"
         elif any(first.began - 1 <= kill <= cut_until for kill in evidence.worker_kills):
-            reasons["cut off by a kill"] += 1
+            yield first, again, "cut off by a kill"
         else:
-            reasons["unexplained"] += 1
-    return reasons
+            yield first, again, "unexplained"
+
+
+def _differences(first, again):
+    lines = [json.dumps(each.request, indent=0).replace("\\n", "\n").splitlines() for each in (first, again)]
+    return [line[:100] for line in unified_diff(*lines, n=0, lineterm="") if line[0] in "+-"][2:10]
 
 
 def calls_are_paid_once(evidence):
-    if count := repeated_calls(evidence)["unexplained"]:
-        yield f"{count} finished model calls were made again"
+    for first, again, reason in repeats(evidence):
+        if reason == "unexplained":
+            yield (
+                f"A finished model call was made again {again.began - first.ended:.0f} s later, "
+                f"for {first.key[0]!r}, with these differences: {_differences(first, again)}"
+            )
     if count := sum(times > 1 for times in evidence.stored_answers.values()):
         yield f"{count} model calls were made again though their answer was stored"
 

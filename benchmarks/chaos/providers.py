@@ -26,6 +26,7 @@ class ModelCall:
     began: float
     ended: float
     fault: str | None
+    request: dict | None = None
 
 
 @dataclass
@@ -68,7 +69,7 @@ class Model(AnthropicStandin):
         fault, seconds = self.faults.draw(), self.faults.random.uniform(0.2, 1.2)
         seconds = self._timeout + 1 if fault == "timeout" else seconds
         now = time.monotonic()
-        self.calls.append(ModelCall(call_key(*asked_in(request)), now, now + seconds, fault))
+        self.calls.append(ModelCall(call_key(*asked_in(request)), now, now + seconds, fault, request))
         step = {"429": fail(429, retry_after=1), "500": fail(500)}.get(fault) or receptionist(request)
         return hang(seconds, step)
 
