@@ -1,15 +1,13 @@
 """Running scripted conversations through the real turn, in throwaway storage. Nothing is sent."""
 
-import json
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
 from sqlalchemy import delete, event, select
 from sqlalchemy.orm import Session
 
@@ -26,6 +24,7 @@ from bot.desk import Desk, system_clock
 from bot.jobs.memory import MemoryQueue
 from bot.local_chat import LocalChat
 from bot.outside.sending import TEST_WRITES
+from bot.scenarios.reading import Conversation
 from bot.workbench import Workbench
 from business.businesses import Business
 from business.calendar.records import Appointment
@@ -36,40 +35,6 @@ log = logging.getLogger(__name__)
 
 CUSTOMER_NAME = "Test Customer"
 RETRIEVED = 5
-
-
-class Conversation(BaseModel):
-    id: Any = None
-    business: str | None = None
-    now: datetime | None = None
-    turns: list[str]
-
-
-def read_text(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-        text = data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise Mistake(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise Mistake(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def read_conversations(path: Path) -> list[Conversation]:
-    text = read_text(path)
-    conversations = []
-    for number, line in enumerate(text.split("\n"), start=1):
-        try:
-            conversations += [Conversation.model_validate(json.loads(line))] if line.strip() else []
-        except ValueError as error:
-            fault = error.errors()[0] if isinstance(error, ValidationError) else None
-            why = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" if fault else "it is not JSON"
-            example = '{"id": "a1", "turns": ["do you have parking?"]}'
-            raise Mistake(
-                f"{path}, line {number}: {why}. Write one conversation a line, like {example}"
-            ) from None
-    return conversations
 
 
 def replay(

@@ -209,6 +209,8 @@ def _check_url(url: str) -> None:
         is_address = False
     if not is_address or re.search(r"[\s#\\]", url):
         raise ValueError('its url is not a web address. Write it like "https://example.com/repairs"')
+    if re.search(r"\{\{|\$\{", url):
+        raise ValueError("in its url, write a value with single braces and no $, like {ticket}")
     if "{" in parts.netloc:
         raise ValueError("the host in its url is fixed. Use {...} only in the path or after the ?")
     if "@" in parts.netloc:

@@ -75,8 +75,7 @@ def replay(
 ) -> None:
     """Run scripted conversations in throwaway storage, and print what happened. Nothing is sent."""
     from bot.config import Config
-    from bot.replay import read_conversations
-    from bot.scenarios.reading import read_scenarios
+    from bot.scenarios.reading import read_conversations, read_scenarios
     from bot.scenarios.report import report
     from bot.scenarios.responders import run_with
     from bot.startup import configure_logging

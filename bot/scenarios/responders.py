@@ -8,7 +8,8 @@ from bot.business_folder import read_folder_settings
 from bot.config import Config
 from bot.llm.choose import choose_model
 from bot.llm.messages import AssistantMessage, Model, ModelError, Request, UserMessage
-from bot.replay import Conversation, business_folders, replay, slug_for
+from bot.replay import business_folders, replay, slug_for
+from bot.scenarios.reading import Conversation
 from business.errors import Mistake
 from business.settings import Settings
 

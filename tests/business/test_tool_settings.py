@@ -36,6 +36,7 @@ def test_the_manuals_example_is_read_and_written_back_whole():
         ("https://shop.example.com", "shop.example.com", "not a web address"),
         ("?phone=", "?{ticket}=", "can only be a value"),
         ("repairs/{ticket}", "repairs/{tiket}", 'Did you mean "ticket"?'),
+        ("repairs/{ticket}", "repairs/{{ticket}}", "single braces"),
         ("repairs/{ticket}", "repairs", '"ticket" is never sent'),
         ("{ description", "{ required = false, description", "must be required"),
         ("{ description", "{ descripton", 'Did you mean "description"?'),

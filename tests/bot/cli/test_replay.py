@@ -73,6 +73,13 @@ def test_each_conversation_is_a_new_customer_with_an_empty_calendar_in_its_own_b
         ("a.jsonl", '{"id": 1, "business": "nobody", "turns": []}', '"nobody"'),
         ("a.yaml", "tests:\n  - turns: [hi\n", "line 3"),
         ("a.yaml", "tests:\n  - name: Hello\n    turns: [hi]\n    sais: Hello\n", 'Did you mean "says"?'),
+        ("a.yaml", "- turns:\n  - where is ticket #1042\n", 'line 2: "#1042" would be read as a comment'),
+        ("a.yaml", "- turns: [hi]\n  says: a\n  says: b\n", 'line 3: "says" is there twice'),
+        ("a.yaml", "- turns:\n  - book at 3: please\n", "needs quotes"),
+        ("a.yaml", "- turns: [hi]\n  now: 1500\n", "like 2027-03-01 09:00"),
+        ("a.yaml", "- turns: [hi]\n  handoff: yes\n", "handoff: Input should be"),
+        ("a.jsonl", '{"turns": [], "now": "02/03/2027"}', "with its year first"),
+        ("a.jsonl", '[{"turns": []}]', "line 1: it needs names and values"),
         ("a.yaml", "", "holds no tests"),
     ],
 )
@@ -85,7 +92,7 @@ def test_the_report_keeps_completion_and_correctness_apart_and_exits_1(replay):
     ran = replay(
         "tests.yaml",
         """
-        now: 2027-03-01 09:00
+        now: 2027-03-01 9:00  # as people write it
         tests:
           - name: Passes
             turns: [book a cleaning tomorrow, 3:30, yes]
