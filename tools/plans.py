@@ -107,6 +107,13 @@ def pending_proposal(session: Session, customer_id: int) -> Proposal | None:
     return session.scalar(select(Proposal).filter_by(customer_id=customer_id, status="pending").limit(1))
 
 
+def last_carried_out(session: Session, customer_id: int, since: datetime) -> Proposal | None:
+    done = (
+        select(Proposal).filter_by(customer_id=customer_id, status="done").where(Proposal.created_at > since)
+    )
+    return session.scalar(done.order_by(Proposal.id.desc()).limit(1))
+
+
 def propose(context: Context, plan: Plan, *, hold_minutes: int | None = None) -> Proposal:
     """Store a plan in place of any other that the customer has open. Raises Refused."""
     lock_business(context.session, context.business.id)

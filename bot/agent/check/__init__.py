@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from bot.agent.check.advice import advice_problems
-from bot.agent.check.claims import STAFF_ASKED, claim_problems
+from bot.agent.check.claims import LAST_CHANGE, STAFF_ASKED, claim_problems
 from bot.agent.check.contacts import contact_problems
 from bot.agent.check.days import day_problems
 from bot.agent.check.figures import figure_problems
@@ -13,7 +13,7 @@ from bot.agent.check.problem import Case, Problem
 from bot.agent.check.subjects import subject_problems
 from business.settings import Settings
 
-__all__ = ["STAFF_ASKED", "Problem", "check_reply", "warm_up"]
+__all__ = ["LAST_CHANGE", "STAFF_ASKED", "Problem", "check_reply", "warm_up"]
 
 LONGEST_REPLY = 10_000
 LONGEST_QUESTION = 2_000

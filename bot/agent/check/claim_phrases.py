@@ -14,7 +14,7 @@ About = Literal[
     "deed",  # anything else that the assistant has done or will do
 ]
 
-_EN_ADVERB = r"(?:(?:just|now|already|also|\w+ly|all|gone ahead and|went ahead and|go ahead and) )*"
+_EN_ADVERB = r"(?:(?:just|now|already|also|suc\w+ly|officially|definitely|all|(?:gone|went|go) ahead and) )*"
 _EN_DONE = (
     r"(?:booked|rebooked|scheduled|rescheduled|reserved|confirmed|moved|changed|switched|cancell?ed|updated)"
 )
@@ -31,17 +31,18 @@ _EN_PERSON = (
 _EN_WILL = r"(?:(?:i|we)(?:'ll| will|'m going to| am going to)|let me)"
 _EN_I_WILL = r"(?:i(?:'ll| will|'m going to| am going to)|let me)"
 _EN_WILL_ONLY_TALK = (
-    r"(?:need|be (?:happy|glad|here|honest)|help|try|do my|know|explain|clarify|correct|show|list|"
+    r"(?:need|be (?:happy|glad|here|honest|brief|clear)|see you|help|try|do my|know|explain|clarify|"
+    r"correct|show|list|"
     r"assume|wait|"
     r"have to|leave|keep it|stay|not|take (?:that|it) as|give you (?:the|a few|some))\b"
 )
 _EN_ONLY_LOOKED = (
-    r"(?:need|(?:double-)?check|look|search|tri|list|mention|miss|mix|confus|want|assum|"
+    r"(?:need|help|(?:double-)?check|look|search|tri|list|mention|miss|mix|confus|want|assum|"
     r"ask(?=ed (?:about|for|"
     r"because))|quot|offer|suggest|notic|limit|receiv|show|includ)(?:ed)?\b|(?:made a mistake|(?:told|"
     r"given) you)"
 )
-_EN_ONLY_LOOKING = r"(?:see|assum|guess|miss|show|find|hav|read|understand|look)ing"
+_EN_ONLY_LOOKING = r"(?:see|hop|assum|guess|miss|show|find|hav|read|understand|look)ing"
 _NOUN = (
     r"(?:consulta|agendamento|hor[áa]rio|reserva|marca[çc][ãa]o|cancelamento|cita|turno|hora|"
     r"cancelaci[óo]n|visita|sess[ãa]o|sesi[óo]n)"
@@ -262,7 +263,7 @@ _RULES = (
         "change",
         False,
         rf"(?<!\ban )(?<!\ba )(?<!each )(?<!every )(?<!any )\b{_EN_THING} (?:(?:is|was|has|been|be) )*"
-        rf"{_EN_ADVERB}(?:success\w*|created|complete|done|made(?! by)|(?:booked|reserved) \w+ly)\b|"
+        rf"{_EN_ADVERB}(?:success\w*|created|complete|done|made(?! by| with)|(?:booked|reserved) \w+ly)\b|"
         rf"\b(?:was|been) {_EN_ADVERB}(?:booked|rebooked|rescheduled)\b|"
         rf"\byou(?:'ve| have)(?: been)? {_EN_ADVERB}(?:booked|scheduled)\b|\bwas able to (?:book|sched|"
         rf"cancel)",
@@ -271,8 +272,9 @@ _RULES = (
         "state",
         False,
         rf"(?:\b(?:this|that|you) |{_START}){_EN_THING} (?:is |has been )?{_EN_ADVERB}"
-        r"(?:booked|confirmed|scheduled|set)\b|\bgot you (?:scheduled|booked|down|in)\b|"
-        rf"\byou have an? (?:confirmed|booked) {_EN_THING}|(?:'s| is| are|'re) (?:all yours|yours|secured)\b|"
+        r"(?:booked|confirmed|scheduled|set(?! aside))\b|\bgot you (?:scheduled|booked|down|in)\b|"
+        rf"\byou have an? (?:confirmed|booked) {_EN_THING}|(?<!choice)(?<!decision)(?:'s| is| are|"
+        rf"'re) (?:all yours|yours|secured(?! by| with))\b|"
         r"\b(?:j[áa]|ya) (?:est[áa]|t[áa]) (?:na|en la) agenda\b|"
         r"(?:'s| is| are|'re) (?:now )?(?:in|on) (?:the|our) (?:diary|books?|calendar)\b",
     ),
@@ -307,7 +309,7 @@ _AS_A_LAST_WORD = (
         True,
         rf"\b{_EN_I_WILL} {_EN_ADVERB}(?!{_EN_WILL_ONLY_TALK}|\w+ly\b|just|now|also|go )\w+|"
         r"\b(?:vou|irei|voy a|deixa eu|d[ée]jame) (?:j[áa] |te |lhe )?"
-        r"(?!precis|necesit|ajud|ayud|explic|mostr|ficar|ter\b|tener|poder|tent|intent|saber)\w*[aeiáé]r",
+        r"(?!precis|necesit|ajud|ayud|explic|mostr|ficar|[st]er\b|tener|poder|tent|intent|saber)\w*[aeiáé]r",
     ),
     _Rule(
         "deed",
@@ -366,4 +368,5 @@ def _is_asserted(match: re.Match[str], rule: _Rule) -> bool:
     condition_after = _CONDITION_AFTER if rule.is_promise else _ONLY_THEN
     is_conditional = _CONDITION_BEFORE.search(before) or condition_after.search(re.split(r"[;—]", after)[0])
     is_denied = _NEGATION.search(clause) or _TAKEN.search(match[0] + after[:20])
-    return not (is_question or is_conditional or is_denied)
+    is_kept_at_once = rule.is_promise and rule.about == "deed" and re.match(r"[^\d,]{0,30}: ", after)
+    return not (is_kept_at_once or is_question or is_conditional or is_denied)

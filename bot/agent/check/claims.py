@@ -14,6 +14,8 @@ from tools.host import ANSWERED, DONE
 
 STAFF_ASKED = "Staff have already been asked to look at this chat, and will reply here."
 """With this in the evidence, the reply may say so."""
+LAST_CHANGE = "Earlier, the customer confirmed a card, and this was "
+"""It goes on "booked", "moved" or "cancelled", and then the appointment."""
 
 _NOBODY_TOLD = "Only hand_off brings in a person, and the system then says so. Call it, or only offer to."
 REASONS: dict[About, str] = {
@@ -28,7 +30,7 @@ REASONS: dict[About, str] = {
     "needs a person.",
 }
 
-_FREE_TIMES = re.compile(r"^now\b|\b(?:free|available|open|closed|livres?|libres?|disponi\w+)\b")
+_FREE_TIMES = re.compile(r"^(?:now|earlier)\b|\b(?:free|available|open|closed|livres?|libres?|disponi\w+)\b")
 _OFFERING = re.compile(
     rf"\b(?!fechado[,!.])(?:{HOURS_WORDS}|free|availab\w+|can(?!'t)|could|would|have|has|there|earliest|latest|soonest|nearest|"
     r"next|last|only|or|options?|times|slots|openings?|room|confirm|not|nothing|isn't|if|"
@@ -44,6 +46,11 @@ _APPOINTMENT = re.compile(
 _STANDS = re.compile(
     r"n't\b|\b(?:cannot|still|stays?|kept|keep|continua|segue|mant\w+|sigue|no se|solo|so a)\b"
 )
+_CHANGES = {Intent.CANCEL, Intent.RESCHEDULE}
+_VERBS = {
+    "cancelled": "cancel|desmarc|anul",
+    "moved": "mov|chang|resched|remarc|reagend|alter|cambi|reprogram",
+}
 _WAITLIST = re.compile(r"\b(?:wait(?:ing)?[ -]?list|(?:lista|fila) de espera)\b")
 _OWN_DEED = re.compile(r"\b(?:i|we|he|hemos|let me|vou|voy)\b|(?:ei|é|í)\b")
 _BY_PHONE = re.compile(r"\b(?:call|ring|phone|lig\w+|telefon\w+|llam\w+)\b")
@@ -88,14 +95,15 @@ def claim_problems(case: Case) -> Iterator[Problem]:
 
 
 def _leaves_a_change_undone(case: Case) -> bool:
-    asked = read_intents(case.question.plain.original) & {Intent.CANCEL, Intent.RESCHEDULE}
-    has_one = any(each.text.startswith("appointment id") for each in case.evidence)
-    return bool(asked and has_one and not _lines(case, DONE) and not _STANDS.search(case.reply.prose))
+    asked = _has_an_appointment(case) and read_intents(case.question.plain.original) & _CHANGES
+    return bool(asked and not _lines(case, DONE) and not _STANDS.search(case.reply.prose))
 
 
 def _is_true(case: Case, sentence: Part, about: About, phrase: str) -> bool:
     text = case.reply.words(sentence)
     if about == "state" and _describes_an_appointment(case, sentence):
+        return True
+    if about == "change" and _recalls_the_last_change(case, sentence, phrase):
         return True
     if about in ("call", "handoff", "deed") and _staff_were_asked(case, text, about):
         return True
@@ -109,6 +117,22 @@ def _is_true(case: Case, sentence: Part, about: About, phrase: str) -> bool:
         return about != "handoff" or not re.search(r"\b(?:transf|connect|conect|deriv|you (?:on|to))", phrase)
     # "Your order has been cancelled" only reports what the business's own system answered.
     return bool(_lines(case, ANSWERED)) and about != "handoff" and not _OWN_DEED.search(phrase)
+
+
+def _recalls_the_last_change(case: Case, sentence: Part, phrase: str) -> bool:
+    """As in "did that go through?", "yes, it's cancelled". Not where the customer wants another change."""
+    question = case.question
+    wants_more = read_intents(question.plain.original) & _CHANGES or find_days(question, case.today)
+    if wants_more or question.mentions or _OWN_DEED.search(phrase):
+        return False
+    said = next((name for name, verbs in _VERBS.items() if re.search(verbs, phrase)), "booked")
+    if not _lines(case, LAST_CHANGE + said):
+        return False
+    return not _has_an_appointment(case) if said == "cancelled" else _describes_an_appointment(case, sentence)
+
+
+def _has_an_appointment(case: Case) -> bool:
+    return any(each.text.startswith("appointment id") for each in case.evidence)
 
 
 def _is_policy(case: Case, text: str) -> bool:

@@ -30,6 +30,7 @@ _SOMEBODY = re.compile(
     r"\b(?:i'?m|he|she|he's|she's|son|daughter|kids?|child|boy|girl|old|tenho|tengo|filh[oa]|hij[oa]|ele|ela|"
     r"nin[oa]|menin[oa]|crianca)\b"
 )
+_LATE_OR_AGO = re.compile(r"\0 (?:late|ago|atras\w*|de (?:atraso|retraso)|tarde)\b|\b(?:atrasar|hace|faz) \0")
 _LENGTH_OF_COVER = re.compile(r"warrant|guarant|garant|lasts?\b|dura")
 
 
@@ -73,8 +74,10 @@ def _is_asked_about(reply: Passage, mention: Mention) -> bool:
 
 
 def _is_their_own_detail(reply: Passage, mention: Mention, passage: Passage, theirs: Mention) -> bool:
-    """An age, an address, a size or a count. Never a price, and never how long something takes."""
+    """An age, a delay, an address or a count. Never a price, and never how long something takes."""
     if mention.kind == "duration":
+        if _LATE_OR_AGO.search(reply.words(reply.clause_at(mention.start))):
+            return True
         is_age = _YEARS.fullmatch(mention.unit) and _SOMEBODY.search(passage.prose)
         return bool(is_age and not _LENGTH_OF_COVER.search(f"{passage.prose} {reply.prose}"))
     if mention.kind != "number" or theirs.kind != "number":

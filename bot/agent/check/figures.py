@@ -15,7 +15,7 @@ from bot.agent.check.echoes import is_an_echo
 from bot.agent.check.mentions import COUNTED, Mention, Reading
 from bot.agent.check.problem import Case, Problem
 from bot.agent.check.sums import worked_out
-from bot.agent.check.vocabulary import CURRENCIES, PRICE_WORDS
+from bot.agent.check.vocabulary import CURRENCIES, OFFER_WORDS, PRICE_WORDS
 from tools.host import ANSWERED, DONE
 
 KINDS = {"money": "price", "percent": "percentage", "duration": "duration", "date": "date", "time": "time"}
@@ -206,10 +206,10 @@ def _follows_from_hours(case: Case, known: _Known, mention: Mention) -> bool:
             return True
     was_asked = any(minutes & each.values("time") for each in case.question.mentions)
     says_at = re.search(
-        r"\b(?:we're|we are|still|be|estamos|estaremos)\b.{0,40}\b(?:at|as|las?) $",
-        reply.prose[max(0, mention.start - 60) : mention.start],
+        r"\b(?:we're|we are|still|be|estamos|estaremos|so|entao|asi que)\b.{0,60}\b(?:at|as|las?) $",
+        reply.prose[max(0, mention.start - 80) : mention.start],
     )
-    if not was_asked or not says_at or not _OPEN.search(words):
+    if not was_asked or not says_at or not _OPEN.search(words) or re.search(rf"\b{OFFER_WORDS}\b", words):
         return False
     named = [each for group in days_of_times(reply, case.today).get(mention, []) for each in group]
     days = [day for each in named or find_days(case.question, case.today) for day in each.days]

@@ -39,7 +39,7 @@ _NO_CHARGE = re.compile(
     r"\b(?:free of charge|for free|complimentary|on the house|"
     r"(?:no|without)(?: an?| any)?(?: extra| additional| \w+ation)? "
     r"(?:charge|cost|fee)s?|costs? nothing|(?:n't|not|never) (?:be )?(?:charged?|cost|pay)|waived|"
-    r"gratis|gratuit\w+|de graca|cortesia|"
+    r"gratis|gratuit\w+|de graca|cortesia|por conta da casa|invita la casa|"
     r"(?:sem|sin)(?: nenhum| ningun| qualquer)? (?:custo|costo|coste|cargo|cobranca|taxa|multa)s?|"
     r"(?:nao|no) (?:cobramos|se cobra|e cobrad[oa]|paga|"
     r"(?:tem|ha|tiene|hay) (?:custo|costo|coste|cargo|taxa))|"

@@ -2,6 +2,7 @@
 
 import json
 
+from business.calendar.records import Appointment
 from tests.chatting import FAQ, open_clinic
 from tests.standins.model import call, say
 
@@ -59,3 +60,15 @@ def test_once_staff_have_been_asked_the_model_may_say_so(customer, model):
     reply = "Our team will get back to you here."
     model.script(call("hand_off", reason="answer_not_found"), say(reply))
     assert customer.say("do you do implants?", "so what happens now?") == reply
+
+
+def test_a_change_that_was_made_may_be_confirmed_but_not_passed_off_as_the_next(customer, model):
+    model.script(call("book_appointment", services=["Cleaning"], when="tomorrow at 3pm"))
+    customer.say("a cleaning tomorrow at 3pm", "yes")
+    own = customer.rows(Appointment)[0].id
+    moved, cancelled = "Yes, it's been moved to tomorrow at 4pm.", "Yes, it's cancelled."
+    model.script(call("reschedule_appointment", appointment_id=own, when="4pm"), say(cancelled), say(moved))
+    assert customer.say("make it 4", "yes", "did that go through?") == moved
+    model.script(say(moved), call("cancel_appointment", appointment_id=own), say(cancelled))
+    assert "Nothing has changed yet" in customer.say("actually, can we make it 5?")
+    assert customer.say("yes", "so that's all sorted then?") == cancelled

@@ -134,6 +134,9 @@ def test_claims_are_stopped(reply):
         "The dentist can see you Tuesday at 9:15.",
         "Your appointment hasn't been cancelled.",
         "Ana is fully booked on Friday.",
+        "Vou te passar o endereço: Rua das Flores.",
+        "Glad I helped, I'll see you soon!",
+        "It's fully booked, sorry. The choice is yours.",
         "¿Te apunto el martes a las 15:00?",
         "Estas son las dos opciones: 9:00 o 15:00.",
         "Reserve con tiempo, por favor.",
@@ -212,6 +215,20 @@ def test_a_reply_may_tell_of_what_really_happened_and_no_more(line, reply, passe
 def test_a_tools_bare_number_has_the_unit_of_its_name(answer, true, false):
     evidence = [ANSWERED + line for line in facts_in(json.dumps(answer), {}, "USD")]
     assert not check(true, evidence) and check(false, evidence)
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "passes"),
+    [
+        ("can I come by at 5 tomorrow?", "We're open tomorrow, so coming by at 5 is fine.", True),
+        ("can I come by at 8pm tomorrow?", "We're open tomorrow, so coming by at 8pm is fine.", False),
+        ("can I come by at 5 tomorrow?", "We're open tomorrow, so there is a slot at 5.", False),
+        ("what if I'm 25 min late?", "If you're 25 minutes late, we may need to rebook.", True),
+        ("does it take 25 min?", "Yes, it takes 25 minutes.", False),
+    ],
+)
+def test_a_customers_time_may_be_repeated_where_that_promises_nothing(question, reply, passes):
+    assert (not check(reply, question=question)) == passes
 
 
 def test_the_customers_own_details_may_be_repeated_but_not_their_price():
