@@ -1,18 +1,23 @@
+import io
 import os
 import shutil
+import sys
 import uuid
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import pytest
 from hypothesis import HealthCheck, settings
 from sqlalchemy import create_engine, make_url
 
+from bot.cli import main
 from bot.config import Config
 from bot.database import connect
 from bot.database.schema import migrate
 from bot.desk import Desk
 from bot.jobs.memory import MemoryQueue
 from bot.process.tuning import collect_seldom
+from tests.end_to_end.install import clean_environment
 from tests.standins.anthropic import AnthropicStandin
 from tests.standins.telegram import TelegramStandin
 from tests.standins.twilio import TwilioStandin
@@ -159,3 +164,29 @@ def whatsapp(environment, clock):
     with TwilioStandin(clock) as standin:
         environment.update(standin.environment)
         yield standin
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def frontdesk(environment, tmp_path, monkeypatch, capsys):
+    """The command, run in this process so that the models load once."""
+    monkeypatch.chdir(tmp_path)
+    for name in os.environ.keys() - clean_environment().keys():
+        monkeypatch.delenv(name)
+
+    def run(*arguments, stdin=""):
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setattr(sys, "argv", ["frontdesk", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(stdin))
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Outcome(ended.value.code or 0, *capsys.readouterr())
+
+    return run

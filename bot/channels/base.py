@@ -1,6 +1,7 @@
 """The interface that every channel has."""
 
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -39,6 +40,20 @@ class ChannelError(Exception):
 
 def too_large() -> ChannelError:
     return ChannelError("permanent", "too_large", TOO_LARGE)
+
+
+def patiently(
+    download: Callable[[], bytes], waits: Sequence[float], *, passing: Collection[str] = ()
+) -> bytes:
+    """Try again after each wait, unless the failure is permanent and its code is not one of `passing`."""
+    for wait in waits:
+        try:
+            return download()
+        except ChannelError as error:
+            if error.outlook == "permanent" and error.code not in passing:
+                raise
+            time.sleep(wait)
+    return download()
 
 
 @dataclass(frozen=True)

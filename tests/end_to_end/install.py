@@ -23,6 +23,8 @@ _OURS = (
     "PUBLIC_URL",
     "DATABASE_URL",
     "CHROMA_",
+    "LANGFUSE_",
+    "OTEL_",
 )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
 
-from bot.channels.base import Channel, ChannelError, Finding, Piece, Plan, Sent
+from bot.channels.base import Channel, ChannelError, Finding, Piece, Plan, Sent, patiently
 from bot.channels.pace import keep_pace
 from bot.channels.telegram import api
 from bot.channels.telegram.inbound import COMMANDS, accept_update
@@ -88,14 +88,7 @@ class Telegram(Channel):
         return api.call(self.bot.send_document(chat_id, data, filename=file.name)).message_id
 
     def download(self, source: str) -> bytes:
-        for pause in DOWNLOAD_WAITS:
-            try:
-                return api.call(api.download(self.bot, source))
-            except ChannelError as error:
-                if error.outlook == "permanent":
-                    raise
-                time.sleep(pause)
-        return api.call(api.download(self.bot, source))
+        return patiently(lambda: api.call(api.download(self.bot, source)), DOWNLOAD_WAITS)
 
     def show_typing(self, address: str, inbound: Message) -> None:
         api.call(self.bot.send_chat_action(address, "typing"))

@@ -14,7 +14,7 @@ from twilio.http.http_client import TwilioHttpClient
 from twilio.rest import Client
 from urllib3.exceptions import MaxRetryError
 
-from bot.channels.base import ChannelError, Outlook, too_large
+from bot.channels.base import ChannelError, Outlook, patiently, too_large
 from bot.conversations.files import MAX_FILE_BYTES
 
 TIMEOUT_SECONDS = 15.0
@@ -117,14 +117,7 @@ def download(url: str, auth: tuple[str, str], base_url: str) -> bytes:
     is_twilio = url.startswith(f"{base_url}/") if base_url else redirected(url, "-") != url
     if not is_twilio:
         raise ChannelError("permanent", "bad_address", "Its address is not one of Twilio's.")
-    for wait in MEDIA_WAITS:
-        try:
-            return _download(url, auth)
-        except ChannelError as error:
-            if error.outlook == "permanent" and error.code != "20404":
-                raise
-            time.sleep(wait)
-    return _download(url, auth)
+    return patiently(lambda: _download(url, auth), MEDIA_WAITS, passing=["20404"])
 
 
 def _download(url: str, auth: tuple[str, str]) -> bytes:

@@ -32,10 +32,8 @@ class ReportAbsence(StaffPlan):
 
 
 def _offered(acting: Acting, offer: Offer) -> Effect:
-    settings, appointment = (
-        acting.business.settings,
-        acting.session.get_one(Appointment, offer.appointment_id),
-    )
+    settings = acting.business.settings
+    appointment = acting.session.get_one(Appointment, offer.appointment_id)
     facts, customer_id = appointment_facts(settings, appointment), appointment.customer_id
     if offer.left_out:
         return Effect("Leave this one for staff to ring", facts, customer_id, tells=False)

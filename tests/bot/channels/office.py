@@ -8,6 +8,7 @@ from sqlalchemy.orm import selectinload, undefer
 
 from bot.channels.health import channel_health
 from bot.channels.registry import open_channel
+from bot.channels.whatsapp.templates import submit
 from bot.conversations import outbox
 from bot.conversations.attachments import attach_file, prepare_inbound
 from bot.conversations.chats import Chat, lock_chat
@@ -40,6 +41,12 @@ class Office:
     def health(self, name):
         (health,) = [each for each in channel_health(self.desk, self.business) if each.channel == name]
         return " ".join(finding.text for finding in health.findings)
+
+    def approve_templates(self, whatsapp):
+        channel = self.channel("whatsapp")
+        submit(channel.client, ["en"], "Aurora Dental")
+        whatsapp.review_templates()
+        channel.refresh_templates()
 
     def poll_once(self, name):
         stopping = threading.Event()

@@ -1,35 +1,21 @@
 """connect, templates and doctor."""
 
-import os
-import re
-
 import pytest
-from typer.testing import CliRunner
 
-from bot.cli import app as frontdesk
-from business.errors import Mistake
 from tests.bot.channels.office import PUBLIC_URL
 from tests.standins.mail import free_port
 from tests.standins.otlp import OtlpStandin
 from tests.standins.shop import SECRET, Shop
 from tests.standins.stock import serving_stock
 
-
-@pytest.fixture
-def run(office, environment, monkeypatch, tmp_path):
-    """Only the test's own variables are set, so that no real service can be called."""
-    monkeypatch.chdir(tmp_path)
-    for name in list(os.environ):
-        if re.match("TWILIO|TELEGRAM|EMAIL|ANTHROPIC|OPENAI|DATABASE|PUBLIC|CHROMA|LANGFUSE|OTEL", name):
-            monkeypatch.delenv(name)
-    return lambda *words: CliRunner().invoke(frontdesk, words, env=environment, catch_exceptions=False)
+pytestmark = pytest.mark.usefixtures("office")
 
 
 def test_connect_registers_telegram_and_prints_twilio_s_addresses(
-    office, run, telegram, whatsapp, environment
+    office, frontdesk, telegram, whatsapp, environment
 ):
     del environment["TELEGRAM_WEBHOOK_SECRET"]
-    printed = run("connect", "aurora").stdout
+    printed = frontdesk("connect", "aurora").out
     assert f"{PUBLIC_URL}/webhooks/twilio/aurora#rc=3&rp=all" in printed
     assert telegram.webhook["url"] == f"{PUBLIC_URL}/webhooks/telegram/aurora"
     assert [each["command"] for each in telegram.commands["pt"]] == ["book", "human", "memory", "help"]
@@ -37,54 +23,50 @@ def test_connect_registers_telegram_and_prints_twilio_s_addresses(
     assert telegram.say("hello").status_code == 200
 
 
-def test_connect_deletes_a_webhook_only_when_asked(run, telegram, environment):
+def test_connect_deletes_a_webhook_only_when_asked(frontdesk, telegram, environment):
     del environment["PUBLIC_URL"]
     telegram.webhook = {"url": "https://live.example.com/hook"}
-    with pytest.raises(Mistake, match="add --replace"):
-        run("connect", "aurora")
+    assert "add --replace" in frontdesk("connect", "aurora").err
     assert telegram.webhook["url"]
-    assert "is polled" in run("connect", "aurora", "--replace").stdout
+    assert "is polled" in frontdesk("connect", "aurora", "--replace").out
     assert not telegram.webhook["url"]
 
 
-def test_connect_says_what_is_missing(run, environment):
-    with pytest.raises(Mistake, match="No channel is set up"):
-        run("connect", "aurora")
+def test_connect_says_what_is_missing(frontdesk, environment):
+    assert "No channel is set up" in frontdesk("connect", "aurora").err
     environment["EMAIL_ADDRESS"] = "desk@aurora.example"
-    with pytest.raises(Mistake, match="Set EMAIL_PASSWORD, EMAIL_IMAP_URL, EMAIL_SMTP_URL too"):
-        run("connect", "aurora")
+    assert "Set EMAIL_PASSWORD, EMAIL_IMAP_URL, EMAIL_SMTP_URL too" in frontdesk("connect", "aurora").err
 
 
-def test_connect_promises_no_answer_to_mail_that_it_could_not_send(run, mail, environment):
+def test_connect_promises_no_answer_to_mail_that_it_could_not_send(frontdesk, mail, environment):
     environment["EMAIL_SMTP_URL"] = f"smtp://127.0.0.1:{free_port()}"
-    with pytest.raises(Mistake, match=r"Email: The SMTP server .* could not be reached"):
-        run("connect", "aurora")
+    assert "could not be reached" in frontdesk("connect", "aurora").err
 
 
-def test_templates_are_submitted_once_in_three_languages_and_their_state_is_shown(run, whatsapp):
-    assert run("templates", "aurora").stdout.count("unsubmitted") == 33
-    assert run("templates", "aurora", "--submit").stdout.count("pending") == 33
+def test_templates_are_submitted_once_in_three_languages_and_their_state_is_shown(frontdesk, whatsapp):
+    assert frontdesk("templates", "aurora").out.count("unsubmitted") == 33
+    assert frontdesk("templates", "aurora", "--submit").out.count("pending") == 33
     whatsapp.review_templates()
     whatsapp.review_templates("rejected", "INCORRECT_CATEGORY", only="waitlist_offer_pt")
-    shown = run("templates", "aurora", "--submit").stdout
+    shown = frontdesk("templates", "aurora", "--submit").out
     assert shown.count("approved") == 32 and "pt  rejected  INCORRECT_CATEGORY" in shown
     assert len(whatsapp.contents) == 33
 
 
-def test_doctor_passes_a_working_install(run, telegram, whatsapp, mail):
-    run("connect", "aurora")
-    result = run("doctor")
-    assert result.exit_code == 0, result.stdout
-    assert "is connected by webhook" in result.stdout and "can read and send mail" in result.stdout
-    assert "frontdesk templates aurora --submit" in result.stdout
+def test_doctor_passes_a_working_install(frontdesk, telegram, whatsapp, mail):
+    frontdesk("connect", "aurora")
+    result = frontdesk("doctor")
+    assert result.code == 0, result.out
+    assert "is connected by webhook" in result.out and "can read and send mail" in result.out
+    assert "frontdesk templates aurora --submit" in result.out
 
 
-def test_doctor_names_each_fault_and_its_fix(office, run, telegram, environment):
+def test_doctor_names_each_fault_and_its_fix(office, frontdesk, telegram, environment):
     office.change_settings(assistant={"model": "anthropic:claude-sonnet-5-6"})
     environment |= {"TELEGRAM_BOT_TOKEN": "1:mistyped", "EMAIL_ADDRESS__AUROA": "desk@aurora.example"}
     environment["FRONTDESK_EMBEDDING_MODEL"] = "/no/such/folder"
-    result = run("doctor", "aurora")
-    assert result.exit_code == 1
+    result = frontdesk("doctor", "aurora")
+    assert result.code == 1
     for advice in (
         "needs ANTHROPIC_API_KEY",
         "from @BotFather",
@@ -92,25 +74,23 @@ def test_doctor_names_each_fault_and_its_fix(office, run, telegram, environment)
         "user add",
         "FRONTDESK_EMBEDDING_MODEL names no folder",
     ):
-        assert advice in result.stdout
-    assert "mistyped" not in result.output
+        assert advice in result.out
+    assert "mistyped" not in result.out + result.err
 
 
-def test_doctor_tries_the_model_s_key(run, telegram, environment):
+def test_doctor_tries_the_model_s_key(frontdesk, telegram, environment):
     # Any server that answers 401 will do.
     environment |= {"ANTHROPIC_API_KEY": "wrong", "ANTHROPIC_BASE_URL": telegram.url}
-    assert "answered 401: check ANTHROPIC_API_KEY" in run("doctor").stdout
+    assert "answered 401: check ANTHROPIC_API_KEY" in frontdesk("doctor").out
 
 
-def test_doctor_explains_an_empty_database(run, environment, tmp_path):
+def test_doctor_explains_an_empty_database(frontdesk, environment, tmp_path):
     environment["FRONTDESK_DATA"] = str(tmp_path / "new")
-    result = run("doctor")
-    assert (
-        result.exit_code == 1 and "new/frontdesk.db is empty" in result.stdout and "migrate" in result.stdout
-    )
+    result = frontdesk("doctor")
+    assert result.code == 1 and "new/frontdesk.db is empty" in result.out and "migrate" in result.out
 
 
-def test_doctor_checks_a_business_s_own_tools_and_calls_none(office, run, environment):
+def test_doctor_checks_a_business_s_own_tools_and_calls_none(office, frontdesk, environment):
     login = {"Authorization": "{env.FRONTDESK_TOOL_KEY}"}
     with Shop() as shop, serving_stock() as stock:
         served = {"url": stock.url, "headers": login}
@@ -121,29 +101,29 @@ def test_doctor_checks_a_business_s_own_tools_and_calls_none(office, run, enviro
                 served | {"name": "typo", "tools": {"find_prat": "read"}},
             ],
         )
-        assert run("doctor").stdout.count("FRONTDESK_TOOL_KEY is not set") == 3
+        assert frontdesk("doctor").out.count("FRONTDESK_TOOL_KEY is not set") == 3
         environment["FRONTDESK_TOOL_KEY"] = SECRET
-        assert run("doctor").stdout.count("is a private address") == 3
+        assert frontdesk("doctor").out.count("is a private address") == 3
         environment["FRONTDESK_ALLOW_PRIVATE_URLS"] = "1"
-        result = run("doctor")
-    assert "status: Its variables are set" in result.stdout and "It offers reserve_part." in result.stdout
-    assert "no usable tool called find_prat" in result.stdout and "1 to fix" in result.output
-    assert (shop.connections, stock.reserved) == (0, []) and SECRET not in result.output
+        result = frontdesk("doctor")
+    assert "status: Its variables are set" in result.out and "It offers reserve_part." in result.out
+    assert "no usable tool called find_prat" in result.out and "1 to fix" in result.out + result.err
+    assert (shop.connections, stock.reserved) == (0, []) and SECRET not in result.out + result.err
 
 
-def test_doctor_tries_langfuse_s_keys_and_stores_nothing_there(run, environment):
+def test_doctor_tries_langfuse_s_keys_and_stores_nothing_there(frontdesk, environment):
     with OtlpStandin("pk", "sk") as langfuse:
         environment |= {"LANGFUSE_HOST": langfuse.url, "LANGFUSE_PUBLIC_KEY": "pk"}
-        assert "Langfuse: LANGFUSE_SECRET_KEY is not set" in run("doctor").stdout
+        assert "Langfuse: LANGFUSE_SECRET_KEY is not set" in frontdesk("doctor").out
         environment["LANGFUSE_SECRET_KEY"] = "wrong"
-        assert "Langfuse: The receiver answered 401" in run("doctor").stdout
+        assert "Langfuse: The receiver answered 401" in frontdesk("doctor").out
         environment["LANGFUSE_SECRET_KEY"] = "sk"
-        assert "Langfuse: It takes traces" in run("doctor").stdout
+        assert "Langfuse: It takes traces" in frontdesk("doctor").out
     assert not langfuse.spans
 
 
-def test_a_receiver_that_redirects_has_not_taken_the_traces(run, environment):
+def test_a_receiver_that_redirects_has_not_taken_the_traces(frontdesk, environment):
     with OtlpStandin() as collector:
         collector.fails = lambda body: 308
         environment["OTEL_EXPORTER_OTLP_ENDPOINT"] = collector.url
-        assert "OpenTelemetry: The receiver answered 308" in run("doctor").stdout
+        assert "OpenTelemetry: The receiver answered 308" in frontdesk("doctor").out

@@ -10,18 +10,12 @@ from bot.agent import guided
 from bot.channels.health import check_channels
 from bot.conversations import speech
 from bot.telemetry.logs import TextFormatter
-from bot.web import create_app
 from business.calendar.records import Appointment
 from tests.chatting import PARKING, open_clinic
 from tests.standins.speech import ESPEAK, ogg_opus, spoken
 from tests.standins.twilio import Refusal
 from tests.support import run_jobs
 from tools.plans import Proposal
-
-
-@pytest.fixture
-def app(office):
-    return create_app(office.desk)
 
 
 @pytest.fixture

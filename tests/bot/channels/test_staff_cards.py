@@ -4,7 +4,6 @@ import pytest
 
 from bot.staff import cards
 from bot.staff.plans.messages import MessageCustomer
-from tests.bot.channels.test_whatsapp_sending import approve_templates
 from tests.dashboard.chats import pass_on
 from tests.dashboard.support import add_login
 
@@ -22,7 +21,7 @@ from tests.dashboard.support import add_login
 def test_the_preview_is_what_whatsapp_delivers(office, whatsapp, desk, clock, days, templates, text, manner):
     whatsapp.say("hello")
     if templates:
-        approve_templates(office, whatsapp)
+        office.approve_templates(whatsapp)
     pass_on(desk, office.chat.id)
     clock.advance(days=days)
     user = add_login(desk, office.business, "staff@example.com")

@@ -7,16 +7,8 @@ import urllib3
 
 from bot.channels.presence import show_typing
 from bot.channels.registry import window_closes_at
-from bot.channels.whatsapp.templates import submit
 from tests.bot.channels.office import WHEN, choices
 from tests.standins.messaging import LOST_ANSWER
-
-
-def approve_templates(office, whatsapp, only=""):
-    channel = office.channel("whatsapp")
-    submit(channel.client, ["en"], "Aurora Dental")
-    whatsapp.review_templates(only=only)
-    channel.refresh_templates()
 
 
 def test_a_reply_of_1601_characters_arrives_whole_split_at_a_sentence(office, whatsapp):
@@ -127,7 +119,7 @@ def test_a_piece_that_fails_while_the_next_is_going_keeps_its_reason(office, wha
 
 def test_a_template_in_doubt_is_not_repeated_once_the_customer_has_answered_it(office, whatsapp, clock):
     whatsapp.say("hello")
-    approve_templates(office, whatsapp)
+    office.approve_templates(whatsapp)
     clock.advance(days=2)
     whatsapp.failures.append(LOST_ANSWER)
     office.notify(wait=False)
@@ -163,7 +155,7 @@ def test_a_held_reminder_goes_once_its_template_is_approved_and_its_buttons_work
     assert office.notify().status == "held"
     assert "33 of 33 templates are not approved" in office.health("whatsapp")
 
-    approve_templates(office, whatsapp)
+    office.approve_templates(whatsapp)
     reminder = office.deliver()
     assert f"from Aurora Dental about your appointment for Cleaning on {WHEN}." in whatsapp.texts()[0]
     whatsapp.tap("Reschedule")
@@ -181,7 +173,7 @@ def test_a_reminder_held_past_its_appointment_is_not_sent(office, whatsapp, cloc
 
 def test_outside_the_window_a_short_reply_goes_by_template_and_long_ones_invite_once(office, whatsapp, clock):
     whatsapp.say("hello")
-    approve_templates(office, whatsapp)
+    office.approve_templates(whatsapp)
     clock.advance(days=2)
     assert office.reply("Your crown is ready.\nCome any day.").status == "sent"
     assert "Your crown is ready. Come any day." in whatsapp.texts()[0]

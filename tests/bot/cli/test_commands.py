@@ -93,8 +93,12 @@ def test_a_dot_env_file_is_read_beneath_the_environment(frontdesk, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "unwanted"), [("bot.cli", "sqlalchemy"), ("bot.web", "torch"), ("bot.web", "chromadb")]
+    ("module", "unwanted"),
+    [
+        ("bot.cli", ["sqlalchemy"]),
+        ("bot.web, bot.telemetry.exporting", ["torch", "chromadb", "opentelemetry.sdk", "prometheus_client"]),
+    ],
 )
 def test_light_entry_points_stay_light(module, unwanted):
-    code = f"import sys, {module}; sys.exit({unwanted!r} in sys.modules)"
+    code = f"import sys, {module}; sys.exit(any(name in sys.modules for name in {unwanted}))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -3,6 +3,7 @@
 from datetime import date, time, timedelta
 from types import SimpleNamespace
 
+from bot.alerts.preferences import preferences_of
 from bot.appointments.absences.offering import carry_out_absence
 from bot.appointments.absences.planning import AbsencePlan
 from bot.conversations.consent import record_consent
@@ -115,3 +116,18 @@ class Practice(Front):
         """By customer, in the last run: "messaged", or why not."""
         contacts = self.rows(Contact, run_id=(run or self.runs[-1]).id)
         return {contact.customer_id: contact.reason or contact.outcome for contact in contacts}
+
+
+def link_telegram(practice, telegram, count=2):
+    """Makes the team that large. Returns their Telegram ids."""
+    for number in range(count - 2):
+        add_login(practice.desk, practice.business, f"staff{number}@example.com")
+    ids = []
+    for user in practice.rows(User):
+        ids.append(str(6000 + user.id))
+        telegram.inbound("hello", 6000 + user.id)
+        with practice.desk.change() as change:
+            preferences = preferences_of(change.session, user)
+            preferences.telegram_id = ids[-1]
+            change.session.add(preferences)
+    return ids

@@ -1,27 +1,10 @@
 import pytest
 
-from bot.alerts.preferences import preferences_of
 from bot.conversations.chats import lock_chat
 from bot.conversations.handoffs import hand_off
 from bot.routines.records import Copy
-from business.users import User
-from tests.dashboard.support import add_login
+from tests.bot.routines.practice import link_telegram
 from tests.standins.mail import DOVECOT, Dovecot, MailStandin
-
-
-def link_telegram(practice, telegram, count=2):
-    """Makes the team that large. Returns their Telegram ids."""
-    for number in range(count - 2):
-        add_login(practice.desk, practice.business, f"staff{number}@example.com")
-    ids = []
-    for user in practice.rows(User):
-        ids.append(str(6000 + user.id))
-        telegram.inbound("hello", 6000 + user.id)
-        with practice.desk.change() as change:
-            preferences = preferences_of(change.session, user)
-            preferences.telegram_id = ids[-1]
-            change.session.add(preferences)
-    return ids
 
 
 def outcomes(practice):

@@ -10,7 +10,7 @@ from bot.routines.records import Copy, Line
 from bot.staff import cards
 from bot.staff.assistant.history import conversation
 from bot.staff.records import StaffCard
-from tests.bot.routines.test_digest import link_telegram
+from tests.bot.routines.practice import link_telegram
 from tests.standins.model import call, calls, say
 
 SCHEDULE = call("get_schedule", days="today")

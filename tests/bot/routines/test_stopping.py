@@ -22,7 +22,7 @@ from bot.routines.records import Copy
 from bot.routines.running import run_routine
 from bot.routines.sweep import watch_routines
 from business.customers import Address
-from tests.bot.routines.test_digest import link_telegram
+from tests.bot.routines.practice import link_telegram
 
 ENDINGS = ["revoked", "paused", "owner_removed", "owner_demoted", "expired"]
 

@@ -232,16 +232,14 @@ def test_erasing_a_customer_takes_only_the_conversations_that_touched_them(model
     office.book(at(3, 10), rui)
     office.book(at(4, 10), joined)
     pass_on(desk, office.chat_id, "answer_not_found", message="Do you take pets?")
-    host, rounds = (
-        staff_host(desk, office.business, office.owner),
-        {
-            "read": ("Who is coming?", [TOMORROW]),
-            "typed": ("Is MARÍA nice?", []),
-            "quoted": ("What went unanswered?", [call("get_unanswered_questions")]),
-            "joined": ("And Thursday?", [call("get_schedule", days="Thursday")]),
-            "another": ("And Wednesday?", [call("get_schedule", days="Wednesday")]),
-        },
-    )
+    host = staff_host(desk, office.business, office.owner)
+    rounds = {
+        "read": ("Who is coming?", [TOMORROW]),
+        "typed": ("Is MARÍA nice?", []),
+        "quoted": ("What went unanswered?", [call("get_unanswered_questions")]),
+        "joined": ("And Thursday?", [call("get_schedule", days="Thursday")]),
+        "another": ("And Wednesday?", [call("get_schedule", days="Wednesday")]),
+    }
     for key, (asked, steps) in rounds.items():
         model.script(*steps, say("I see."))
         run_instruction(bench, office.owner, asked, host, key, make_card=None)

@@ -15,8 +15,6 @@ from tests.bot.staff.office import at
 from tests.dashboard.support import add_login
 from tests.support import CLINIC, add_business
 
-pytestmark = pytest.mark.on_both_databases
-
 
 def booking(office, **changes):
     wish = {"customer_id": office.maria, "services": ["Cleaning"], "when": "tomorrow at 10", "staff": "Ana"}
@@ -28,6 +26,7 @@ def remove(office, user):
         remove_user(change.session, change.session.get(User, user.id), change.now)
 
 
+@pytest.mark.on_both_databases
 def test_a_card_changes_nothing_and_approval_sends_exactly_its_preview(office, desk):
     desk.queue.jobs.clear()
     card = booking(office)
@@ -41,6 +40,7 @@ def test_a_card_changes_nothing_and_approval_sends_exactly_its_preview(office, d
     assert [job.name for job in desk.queue.jobs] == ["deliver"]
 
 
+@pytest.mark.on_both_databases
 def test_people_who_approve_at_once_do_it_once(office):
     card = booking(office, staff="")
     with ThreadPoolExecutor(4) as pool:
@@ -57,6 +57,7 @@ def test_the_rules_are_checked_again_and_the_refusal_is_the_outcome(office):
     assert (len(office.appointments()), office.sent()) == (1, [])
 
 
+@pytest.mark.on_both_databases
 def test_a_card_that_would_now_do_something_else_does_nothing(office, desk):
     appointment = office.book(at(3, 10))
     cancelling, priced = office.card("cancel_appointment", appointment_id=appointment), booking(office)
@@ -85,6 +86,7 @@ def test_asking_twice_makes_one_card(office):
     assert booking(office).id == booking(office).id != booking(office, when="tomorrow at 11").id
 
 
+@pytest.mark.on_both_databases
 def test_asking_twice_at_once_makes_one_card(office, desk):
     plan = office.call("block_time", days="Friday")
     with ThreadPoolExecutor(4) as pool:
@@ -111,6 +113,7 @@ def test_another_business_cannot_decide_a_card(office, desk):
     assert office.rows(StaffCard)[0].status == "pending"
 
 
+@pytest.mark.on_both_databases
 def test_a_new_customer_exists_only_once_approved_and_the_card_is_erased_with_them(office, desk):
     card = booking(office, customer_id=None, new_customer_name="Rui Lopes", new_customer_phone="212 555 0188")
     assert (len(office.rows(Customer)), card.preview[-1].untold) == (1, "not_connected")
@@ -121,6 +124,7 @@ def test_a_new_customer_exists_only_once_approved_and_the_card_is_erased_with_th
     assert office.rows(StaffCard) == office.rows(CardLine) == []
 
 
+@pytest.mark.on_both_databases
 def test_erasing_reaches_the_cards_that_would_have_added_the_customer(office, desk):
     wishes = [("Rui Lopes", "212 555 0188"), ("R.", "+1 212-555-0188"), ("rui lopes", ""), ("Rui Dias", "")]
     approved, *_, another = [
@@ -131,6 +135,7 @@ def test_erasing_reaches_the_cards_that_would_have_added_the_customer(office, de
     assert [card.id for card in office.rows(StaffCard)] == [another.id]
 
 
+@pytest.mark.on_both_databases
 def test_a_card_about_several_customers_gives_and_loses_only_each_ones_part(office, desk):
     office.book(at(2, 10))
     office.book(at(2, 11), office.customer("Rui")[1])

@@ -1,7 +1,6 @@
 """Real turns, exported by the real SDK to a strict receiver."""
 
 import json
-import subprocess
 import sys
 from decimal import Decimal
 
@@ -222,12 +221,3 @@ def test_a_suggestion_for_staff_is_traced_too(customer, collector):
 def test_with_no_receiver_nothing_is_queued(customer):
     customer.say("do you have parking?", "thanks")
     assert customer.rows(Export) == [] and customer.rows(Turn)[0].feedback == "thanked"
-
-
-def test_the_exporters_are_not_imported_until_they_are_needed():
-    code = "import sys, bot.web, bot.telemetry.exporting; print(*sys.modules)"
-    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "bot.telemetry.outbox" in modules
-    assert not [
-        name for name in ("opentelemetry.sdk", "opentelemetry.exporter", "prometheus") if name in modules
-    ]

@@ -1,7 +1,4 @@
-import subprocess
-import sys
 from io import BytesIO
-from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -88,11 +85,9 @@ def test_every_document_lands_inside_the_folder_whatever_its_name(desk, business
     assert not [name for name in zipped if ".." in name.split("/") or "\\" in name]
 
 
-def test_the_command_writes_a_new_folder_and_refuses_a_used_one(business, environment, tmp_path):
-    command = [sys.executable, "-m", "bot.cli", "dump", "aurora", tmp_path / "out"]
-    options = {"env": environment, "cwd": Path(__file__).parents[3], "capture_output": True, "text": True}
-    assert subprocess.run(command, **options).returncode == 0
+def test_the_command_writes_a_new_folder_and_refuses_a_used_one(frontdesk, business, tmp_path):
+    assert frontdesk("dump", "aurora", "out").code == 0
     (tmp_path / "out/business.toml").write_text("mine")
-    again = subprocess.run(command, **options)
-    assert (again.returncode, "not an empty folder" in again.stderr) == (2, True)
+    again = frontdesk("dump", "aurora", "out")
+    assert (again.code, "not an empty folder" in again.err) == (2, True)
     assert files_in(tmp_path / "out") == {"business.toml": b"mine"}
