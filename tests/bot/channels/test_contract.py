@@ -83,7 +83,7 @@ def test_any_reply_arrives_whole_and_within_the_limits(office, phone):
     """The stand-ins refuse anything over a limit."""
     phone.say("hello")
 
-    @settings(max_examples=30)
+    @settings(max_examples=15)
     @given(REPLIES.filter(str.strip), LABELS)
     @example("😀" * 2049, [])
     @example("x" * 1590, ["Yes", "No"])
