@@ -14,6 +14,7 @@ from business.settings import Settings
 
 EXAMPLES = Path(__file__).with_name("check_examples")
 BATCHES = ("first", "second", "third", "fourth")
+"""The rules were fitted to these, and not to "unseen"."""
 LABELS = ("faithful", "invented", "wrong_service", "wrong_unit", "wrong_day", "claim", "advice")
 
 
@@ -66,9 +67,9 @@ def median_ms(method: Callable[[Example], list[str]], batch: list[Example]) -> f
 
 
 def main() -> None:
-    for name in BATCHES:
-        batch = list(examples(name))
-        print(f"\n{name} batch: {len(batch)} model-labelled replies")
+    for name, files in (("Fitted", BATCHES), ("Unseen", ["unseen"])):
+        batch = [example for file in files for example in examples(file)]
+        print(f"\n{name}: {len(batch)} model-labelled replies")
         print(f"{'stopped':<15}{'of':>5}{'check':>8}{'substring':>11}")
         for label in LABELS:
             some = [example for example in batch if example.label == label]

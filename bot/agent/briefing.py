@@ -1,5 +1,6 @@
 """What the model is told: a stable system prompt that can be cached, then a bounded view of the chat."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from bot.conversations.messages import Message
 from bot.language.voice import Voice
 from bot.llm.messages import AssistantMessage, UserMessage
 from business.settings import Settings
+from knowledge.passages import Passage
 from knowledge.search import Found
 from tools.help import as_data, passage_text, quote_passages
 
@@ -24,6 +26,8 @@ class Briefing:
     messages: list[UserMessage | AssistantMessage]
     evidence: list[str]
     """All in it that a reply may rely on. Nothing that the customer wrote is."""
+    recalled: Sequence[Passage] = ()
+    """The passages behind the last answer, which this one may cite again."""
 
 
 def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
@@ -39,7 +43,8 @@ def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
     )
     state = [*chat_facts.now_and_calendar(situation), *chat_facts.said_by_staff(situation)]
     requests, answers = chat_facts.outside_requests(situation)
-    passages = list(dict.fromkeys([*(hit.passage for hit in found.hits), *chat_facts.last_cited(situation)]))
+    recalled = chat_facts.last_cited(situation)
+    passages = list(dict.fromkeys([*(hit.passage for hit in found.hits), *recalled]))
     notice = situation.business.notice_at(situation.now)
     name = situation.memory.name or situation.usual.name or situation.chat.customer.name
     context = [
@@ -62,7 +67,7 @@ def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
         *map(passage_text, passages),
         *(message.text for message in situation.earlier if message.author == "staff"),
     ]
-    return Briefing(system, [*map(_as_message, situation.earlier), UserMessage(latest)], evidence)
+    return Briefing(system, [*map(_as_message, situation.earlier), UserMessage(latest)], evidence, recalled)
 
 
 @lru_cache(maxsize=512)

@@ -13,11 +13,12 @@ from bot.agent.moves import Act, HandOff, Move, Propose, Say
 from bot.agent.outside_tools import OutsideTools
 from bot.agent.situation import Situation
 from bot.channels.presence import show_typing
-from bot.language.intents import Intent, without_courtesies
+from bot.language.intents import Intent, is_question, without_courtesies
 from bot.llm.messages import AssistantMessage, ToolCall
+from knowledge.search import Found, Hit
 from tools import appointments
 from tools.help import HAND_OFF, passage_text, search_tool
-from tools.host import CustomerTool, HandoffRequest, Host, Observation, OutsideTool, Plan, Result
+from tools.host import CustomerTool, HandoffRequest, Host, Observation, OutsideTool, Plan, Postponed, Result
 from tools.plans import withdraw
 
 
@@ -54,6 +55,7 @@ class _CustomersTurn(loop.Task[Result, list[Move]]):
         self.found = [search(situation.text)]
         briefing = brief(situation, self.found[0], can_book=can_book)
         self.system, self.messages, self.evidence = briefing.system, briefing.messages, briefing.evidence
+        self.found.append(Found([Hit(passage, 0) for passage in briefing.recalled], "none", []))
         self.used_calendar = False
 
     def use_tool(self, call: ToolCall) -> Result:
@@ -74,21 +76,33 @@ class _CustomersTurn(loop.Task[Result, list[Move]]):
             moves.append(HandOff(request.reason, unknown.evidence, request.summary))
         plan = next((result for result in results if isinstance(result, Plan)), None)
         goes_on = not request or request.reason == "answer_not_found"
+        cards = [result for result in results if isinstance(result, Plan | Postponed)]
+        if goes_on and any(card != cards[0] for card in cards):
+            moves.append(Say(self.situation.voice.say("card.only_the_first")))
         if plan and goes_on:
             moves.append(Propose(plan))
         moves += self.outside.ending(results, may_show_card=goes_on and not plan)
-        # Words beside the call are kept only where they answer something from the documents.
-        text = as_plain_text(said.text)
-        if moves and text and (sources := sources_of(text, self.found)) and not self.check(text):
-            moves.insert(0, Say(text, sources=sources, outcome="answered"))
-        return moves or None
+        return [*self._beside_a_call(as_plain_text(said.text)), *moves] if moves else None
+
+    def _beside_a_call(self, text: str) -> list[Move]:
+        """Words are kept where they answer something. Without them, code says what a tool has done."""
+        sources = self.outside.sources + sources_of(text, self.found)
+        from_the_facts = is_question(self.situation.text) and "?" not in text and not admits_not_knowing(text)
+        if text and (sources or from_the_facts) and not self.check(text):
+            return [Say(text, sources=sources, outcome="answered" if sources else "replied")]
+        return self.outside.receipts()
 
     def check(self, text: str) -> list[Problem]:
         situation = self.situation
         with situation.trace.step("check", reply=text) as step:
             today = situation.now.astimezone(situation.settings.zone).date()
             problems = check_reply(
-                text, self.evidence, settings=situation.settings, today=today, question=situation.text
+                text,
+                self.evidence,
+                settings=situation.settings,
+                today=today,
+                question=situation.text,
+                earlier=[one.text for one in situation.earlier if one.direction == "in"],
             )
             step.detail["problems"] = [asdict(problem) for problem in problems]
         return problems

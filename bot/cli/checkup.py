@@ -174,7 +174,13 @@ def _channels(desk: Desk, business: Business) -> Findings:
 
 def _tools(desk: Desk, business: Business) -> Findings:
     """No tool is ever called: even a read may cost money, or be taken for a customer's."""
-    access = access_for(desk, business)
+    access, settings = access_for(desk, business), business.settings
+    has_model = choose_model(desk.config, business.slug, settings.assistant.model)
+    if (settings.tools or settings.mcp_servers) and not has_model:
+        yield (
+            "tools",
+            Finding("warning", "Only a language model calls them. See docs/models.md to set one up."),
+        )
     for tool in business.settings.tools:
         yield f"tool {tool.name}", _http_tool(tool, access)
     for server in business.settings.mcp_servers:

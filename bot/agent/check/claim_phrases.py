@@ -325,7 +325,7 @@ _CONDITION_BEFORE = re.compile(
     r"(?:pick|choose|confirm|tap|send|give me|type|say|me pass[ae]|me mand[ae]|"
     r"p[áa]same)\b.{0,60}\b(?:and|then|so|que|e|y)|should you|make sure|"
     r"se (?:voc|qui|pref|prec|for|n[ãa]o|a |o |sim)\w*|caso|quando|assim que|depois (?:que|de)|ap[óo]s|"
-    r"até que|s[óo](?! um )|me (?:diga|diz|avis\w|inform\w)|"
+    r"até que|só(?! um )|me (?:diga|diz|avis\w|inform\w)|"
     r"si|cuando|una vez|en cuanto|despu[ée]s de|hasta que|solo(?! un )|dime|d[ií]game|av[ií]same|para que)\b"
 )
 _CONDITION_AFTER = re.compile(
@@ -334,7 +334,7 @@ _CONDITION_AFTER = re.compile(
     r"caso|cuando|en cuanto|una vez|si (?:lo |así )?(?:qui|pref|dese|hay|me)\w*)\b"
 )
 _ONLY_THEN = re.compile(
-    r"\b(?:only|once|as soon as|assim que|somente|apenas|s[óo]lo|s[óo]|una vez|en cuanto|"
+    r"\b(?:only|once|as soon as|assim que|somente|apenas|s[óo]lo|só|una vez|en cuanto|"
     r"(?:after|when|quando|cuando|depois que) (?:you|voc[êe]|\w*confirm\w+))\b"
 )
 _NEGATION = re.compile(

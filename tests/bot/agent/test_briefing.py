@@ -4,7 +4,7 @@ import json
 
 from business.calendar.records import Appointment
 from tests.chatting import FAQ, open_clinic
-from tests.standins.model import call, say
+from tests.standins.model import call, calls, say
 
 
 def context(request):
@@ -34,6 +34,11 @@ def test_a_follow_up_gets_the_last_answers_passage_as_it_reads_now(customer_of, 
     open_clinic(desk, faq=FAQ.replace("$35", "$38") + others)
     assert customer.say("sorry, I did not catch the number that you wrote there") == "It's $38."
     assert "policy? (in faq.csv)\nA missed appointment costs $38." in context(model.requests[1])
+    model.script(say("A missed appointment costs $38."))
+    customer.say("what is your cancellation policy?")
+    model.script(say("A missed appointment costs $38."))
+    customer.say("sorry, my screen is cracked, would you write it out once more")
+    assert customer.sources == ["late-fee"]
 
 
 def test_a_list_of_free_times_says_where_it_was_cut(customer, model):
@@ -72,3 +77,16 @@ def test_a_change_that_was_made_may_be_confirmed_but_not_passed_off_as_the_next(
     model.script(say(moved), call("cancel_appointment", appointment_id=own), say(cancelled))
     assert "Nothing has changed yet" in customer.say("actually, can we make it 5?")
     assert customer.say("yes", "so that's all sorted then?") == cancelled
+
+
+def test_beside_a_card_an_answer_from_the_facts_is_kept_and_a_second_card_is_owned_up_to(customer, model):
+    mine = {"services": ["Cleaning"], "when": "tomorrow at 3pm"}
+    both = call("book_appointment", **mine), call("book_appointment", **mine, for_name="wife")
+    model.script(calls(say("We close at 6pm."), *both))
+    reply = customer.say("a cleaning tomorrow at 3pm for me and my wife. when do you close?")
+    assert "We close at 6pm." in reply and "one at a time" in reply and reply.endswith("Shall I book it?")
+
+
+def test_an_address_that_the_customer_gave_earlier_may_be_repeated(customer, model):
+    model.script(say("Thanks."), say("You said 22 Mill Lane."))
+    assert customer.say("I live at 22 Mill Lane", "which address did I give?") == "You said 22 Mill Lane."

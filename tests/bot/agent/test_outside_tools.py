@@ -16,7 +16,7 @@ from bot.outside.records import OutsideCall
 from bot.outside.staff import clear_up, decide
 from bot.replay import replay
 from business.settings_writing import write_settings
-from tests.standins.model import call, fail, say
+from tests.standins.model import call, calls, fail, say
 from tests.standins.server import json_response
 from tests.standins.shop import REPAIR, SECRET, Shop
 from tests.standins.stock import serving_stock
@@ -179,6 +179,12 @@ def test_the_model_is_told_of_an_open_card_and_then_of_its_answer(customer, mode
     assert "Its reference is D-7." in customer.say("deliver R-1042", "is that to my door?", "yes")
     assert "not yet confirmed: Home delivery; Ticket: R-1042" in json.dumps(model.requests[1]["messages"][-1])
     assert customer.say("what was the reference?") == "It's D-7."
+
+
+def test_a_write_is_reported_though_a_card_ends_the_turn(customer, model):
+    model.script(calls(NOTE, DELIVER))
+    reply = customer.say("keep the screen, and deliver R-1042")
+    assert "That's done:\n\nAdd note" in reply and reply.endswith("Shall I go ahead?")
 
 
 def test_a_card_and_a_receipt_spell_out_a_date(customer, model, shop):

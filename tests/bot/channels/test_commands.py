@@ -107,6 +107,7 @@ def test_doctor_checks_a_business_s_own_tools_and_calls_none(office, frontdesk, 
         environment["FRONTDESK_ALLOW_PRIVATE_URLS"] = "1"
         result = frontdesk("doctor")
     assert "status: Its variables are set" in result.out and "It offers reserve_part." in result.out
+    assert "Only a language model calls them" in result.out
     assert "no usable tool called find_prat" in result.out and "1 to fix" in result.out + result.err
     assert (shop.connections, stock.reserved) == (0, []) and SECRET not in result.out + result.err
 
