@@ -1,12 +1,11 @@
 import io
-import os
-import subprocess
-import sys
 from datetime import date, datetime, time
 
 import pytest
 from openpyxl import Workbook
+from typer.testing import CliRunner
 
+from bot.cli import app
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
@@ -257,14 +256,15 @@ def test_a_file_that_is_no_such_list_is_refused_with_the_reason(front, name, dat
         load(front, data, name=name)
 
 
-def test_the_command_asks_for_the_order_and_reports_rows(front, environment, tmp_path):
+def test_the_command_asks_for_the_order_and_reports_rows(front, environment, tmp_path, monkeypatch):
     def frontdesk(*options):
-        command = [sys.executable, "-m", "bot.cli", "import", "aurora", file, *options]
-        return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, input="")
+        variables = {"DATABASE_URL": None} | environment
+        return CliRunner().invoke(app, ["import", "aurora", str(file), *options], env=variables)
 
+    monkeypatch.chdir(tmp_path)
     file = tmp_path / "old.csv"
     file.write_text(HEADER + "A,,03/04/2099,09:00,Cleaning,\nB,123,,,,")
     asked, done = frontdesk(), frontdesk("--day-first")
-    assert (asked.returncode, "--day-first" in asked.stderr) == (2, True)
-    assert (done.returncode, 'Row 3: "123"' in done.stderr) == (1, True)
+    assert isinstance(asked.exception, Mistake) and "--day-first" in str(asked.exception)
+    assert (done.exit_code, 'Row 3: "123"' in done.stderr) == (1, True)
     assert "customers: 1, appointments: 1" in done.stdout
