@@ -104,6 +104,6 @@ class Lexicon:
             stem = Prefix.similarity(term, word)
             same_stem = stem >= 4 and stem >= min(len(term), len(word)) - (0 if stem < 5 else 3)
             mistyped = term not in self._postings and likeness >= 0.75 and max(len(term), len(word)) > 4
-            if same_stem or mistyped:
+            if (same_stem and (word not in LIGHT or term in LIGHT)) or mistyped:  # "takeout" is not "take"
                 found.setdefault(word, (1 + likeness) / 2)
         return found

@@ -39,14 +39,24 @@ PRICE = frozenset(
     custam custo preco precos valor valores cobram cobra cobrais cobran cuesta cuestan coste costo
     precio precios vale valen""".split()
 )
-LIGHT = PRICE | frozenset(
-    """able allow allowed ask availability available bring come confirm currently facilities
+# What customers call the business and themselves: "does the hotel have a lift for guests?"
+_PARTIES = frozenset(
+    """business clinic company establishment hotel restaurant salon shop store studio client clients
+    customer customers guest guests clinica empresa estabelecimento establecimiento loja negocio
+    restaurante salao tienda cliente clientes hospede hospedes huesped huespedes""".split()
+)
+LIGHT = (
+    PRICE
+    | _PARTIES
+    | frozenset(
+        """able allow allowed ask availability available bring come confirm currently facilities
     facility find first happen happens help information info interested last look looking make many
     offer offered offering offers onsite option options out place provide provided provides question
     quick right say see sell service services site take thing things type types use way work aceita
     aceitam acontece dar dao disponivel existe fazem faz informacao informacoes necessario oferece
     oferecem pergunta servico servicos tipo vende vendem aceptan disponible haceis informacion
     necesario ofrece ofrecen pasa pregunta servicio servicios teneis venden vendeis""".split()
+    )
 )
 
 _HOW_MUCH = re.compile(
