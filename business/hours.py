@@ -103,17 +103,27 @@ def _weekday(name: str) -> str:
     raise ValueError(f'"{name}" is not a day of the week. Use {", ".join(WEEKDAYS)}')
 
 
+def _weekdays(name: str) -> list[str]:
+    """One day, or a range like "mon-fri"."""
+    first, *rest = map(
+        _weekday, re.split(r"[-–]|\.\.| (?:to|a) ", re.sub("(?i)-feira", "", name), maxsplit=1)
+    )
+    start, end = WEEKDAYS.index(first), WEEKDAYS.index(rest[0] if rest else first)
+    return [WEEKDAYS[(start + later) % 7] for later in range((end - start) % 7 + 1)]
+
+
 def _tidy_week(week: Any) -> Any:
-    """Accept other names for the days, and a day's spans as one string."""
+    """Accept other names for the days, ranges of days, and a day's spans as one string."""
     if not isinstance(week, dict):
         return week
     tidy = {}
     for name, spans in week.items():
-        if (day := _weekday(name)) in tidy:
-            raise ValueError(f'"{day}" is given twice. Put all of its hours in one list')
         if isinstance(spans, str):
             spans = [] if fold(spans) in ("", "closed", "fechado", "cerrado") else re.split("[,;]", spans)
-        tidy[day] = spans
+        for day in _weekdays(name):
+            if day in tidy:
+                raise ValueError(f'"{day}" is given twice. Put all of its hours in one list')
+            tidy[day] = spans
     return tidy
 
 

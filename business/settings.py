@@ -38,7 +38,9 @@ def _parse_price(value: Any) -> Any:
         r"(?![^\w]*[.,]\d)[^\d-]{0,4}(\d{1,3}(?:[., ']\d{3})+|\d+)(?:[.,](\d{1,2}))?\D{0,4}", value.strip()
     )
     if not match:
-        raise ValueError(f'"{value}" is not a price. Write it like "90.00"')
+        lowest = re.match(r"from|a partir|desde", fold(value.strip()))
+        also = ", and add price_from = true" if lowest else ""
+        raise ValueError(f'"{value}" is not a price. Write it like "90.00"{also}')
     whole, cents = match.groups()
     digits = re.sub(r"\D", "", whole)
     if cents is None and re.fullmatch(r"\d+[.,]\d{3}", whole):
@@ -220,7 +222,9 @@ class Settings(Section):
         try:
             ZoneInfo(name)
         except (ZoneInfoNotFoundError, ValueError, OSError):
-            hint = did_you_mean(name, sorted(available_timezones())) or 'Write it like "America/New_York"'
+            zones = sorted(available_timezones())
+            city = next((zone for zone in zones if slugify(zone.rpartition("/")[2]) == slugify(name)), name)
+            hint = did_you_mean(city, zones) or 'Write it like "America/New_York"'
             raise ValueError(f'"{name}" is not a time zone. {hint}') from None
         return name
 

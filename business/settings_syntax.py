@@ -13,7 +13,7 @@ _SYNTAX_FIXES = {
     "Cannot overwrite|Duplicate|Cannot mutate": "this is set twice. Keep one of them",
     "Cannot declare|Cannot redefine": "this section is there twice. Join the two; each service, member of "
     "staff or room starts with double brackets, like [[services]]",
-    "Unescaped|Invalid hex": "write each backslash twice, or use / instead",
+    "Unescaped|Invalid hex": "write each backslash twice, or put the text in 'single quotes'",
     "Illegal character|Unterminated|Expected ['\"]{3}": "a quotation mark is not closed. Add it",
     "Unclosed array": 'a list lacks a comma or its "]", here or just above. Write it like ["one", "two"]',
     "Expected '='|Invalid statement": 'write a setting like name = "value", or start a comment with #',

@@ -20,14 +20,19 @@ def warnings_about(session: Session, business: Business) -> list[str]:
     unread = [
         one.error for one in list_documents(session, business.id) if one.status == "ready" and one.error
     ]
-    clashes = _price_clashes(session, business)
+    clashes = [
+        f'"{title}" has different prices: '
+        + ", ".join(f"{price:.2f} in {file}" for file, price in prices.items())
+        + ". If one is out of date, mend or remove it."
+        for title, prices in price_clashes(session, business).items()
+    ]
     if more := len(clashes[MOST_LISTED:]):
         clashes[MOST_LISTED:] = [f"Other items with different prices: {more}."]
     return unread + clashes
 
 
-def _price_clashes(session: Session, business: Business) -> list[str]:
-    """Last year's price list is easily left in the folder. One file may well price an item in two ways."""
+def price_clashes(session: Session, business: Business) -> dict[str, dict[str, Decimal]]:
+    """By item, its price in each file, where they differ. One file may well price an item in two ways."""
     listed = [(one.name, FILE, one.price) for one in business.settings.services]
     stored = select(Document.name, StoredPassage.text, StoredPassage.heading, StoredPassage.questions)
     stored = stored.join(Document).where(Document.business_id == business.id)
@@ -38,10 +43,8 @@ def _price_clashes(session: Session, business: Business) -> list[str]:
     for title, file, price in listed:
         if price is not None:
             prices[titles.setdefault(bare(title), title)].setdefault(file, []).append(price)
-    return [
-        f'"{title}" has different prices: '
-        + ", ".join(f"{own[0]:.2f} in {file}" for file, own in by_file.items())
-        + ". If one is out of date, mend or remove it."
+    return {
+        title: {file: own[0] for file, own in by_file.items()}
         for title, by_file in prices.items()
         if not set.intersection(*map(set, by_file.values()))
-    ]
+    }

@@ -107,6 +107,15 @@ def test_hours_are_read_as_a_sign_gives_them(typed, span):
     assert str(read_settings(f'{TOP}[hours]\nmon = "{typed}"'.encode()).hours["mon"][0]) == span
 
 
+@pytest.mark.parametrize("days", ["sat-mon", '"sábado a segunda-feira"', "sab-lun"])
+def test_hours_may_be_given_for_a_range_of_days(days):
+    assert list(read_settings(f'{TOP}[hours]\n{days} = "9-18"'.encode()).hours) == ["sat", "sun", "mon"]
+
+
+def test_a_city_is_told_its_time_zone():
+    assert 'Did you mean "America/Sao_Paulo"?' in mistakes(TOP.replace("America/New_York", "São Paulo"))
+
+
 def test_every_mistake_is_listed_with_its_key_and_its_fix():
     text = """
         slug = "aurora"
@@ -161,6 +170,8 @@ def test_every_mistake_is_listed_with_its_key_and_its_fix():
         ('[[services]]\nname = "Cut"\nminutes = true', "will not do. Write a whole number"),
         ('[[services]]\nname = "Cut"\nminutes = 30\nprice = 1.250', "can be read in two ways"),
         ('[[services]]\nname = "Cut"\nminutes = 30\nprice = "$.50"', "is not a price"),
+        ('[[services]]\nname = "Cut"\nminutes = 30\nprice = "a partir de 40"', "price_from = true"),
+        ('[hours]\nmon-fri = "9-18"\nwed = "9-12"', '"wed" is given twice'),
         ('[hours]\nmon = "9-12, 2-6"', 'two ways. Write it like "14:00-18:00"'),
         ('[[staff]]\nname = "Ana"\nbreaks = "1:00-2:00"', "two ways"),
         ("[emergency.reply]\nfr = 'Non'", 'Use "en", "pt" or "es"'),

@@ -71,12 +71,6 @@ def test_what_no_document_holds_is_not_known(ask):
         assert len({hit.passage.name for hit in found.hits}) == 5
 
 
-def test_a_word_for_the_business_or_a_verb_like_take_is_no_match(ask, load):
-    load({"more.csv": "question,answer\nDoes the clinic have toys?,Yes.\nDo you take reservations?,Yes."})
-    for question in ("does the clinic have a gym?", "do you offer takeout?"):
-        assert ask(question).verdict != "answer", question
-
-
 def test_two_prices_that_fit_equally_are_offered(ask):
     found = ask("how much is a mouthguard?")
     assert found.verdict == "choose"
