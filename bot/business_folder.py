@@ -16,6 +16,8 @@ SETTINGS_FILE = "business.toml"
 
 def read_folder_settings(folder: Path) -> Settings:
     path = folder / SETTINGS_FILE
+    if folder.name == SETTINGS_FILE and folder.is_file():
+        raise Mistake(f"Name the folder, not the file in it: {folder.parent}")
     if not path.is_file():
         problem = f"has no {SETTINGS_FILE}" if folder.is_dir() else "is not a folder"
         raise Mistake(f"{folder} {problem}. Start one with `frontdesk init DIR`.")

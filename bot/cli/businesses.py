@@ -1,43 +1,44 @@
 """Commands that start a business folder, and load one."""
 
+import re
+import shlex
 import shutil
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli.common import Folder, progress_bar, start, tell
 from business.errors import Mistake
 
+if TYPE_CHECKING:
+    from business.settings import Settings
+
 commands = typer.Typer()
 
 STARTER = Path(__file__).parents[1] / "starter"
+PLACEHOLDER = "Replace this with"
 
 
 @commands.command()
 def init(folder: Folder) -> None:
     """Write a commented starter business folder."""
-    import json
-    import re
-
-    from bot.language.detectors import clinic_phrases
     from business.text import slugify
 
     names = [path.relative_to(STARTER) for path in sorted(STARTER.rglob("*")) if path.is_file()]
     if taken := [name for name in names if (folder / name).exists()]:
         raise Mistake(f"{folder / taken[0]} is there already, and was left alone. Choose another folder.")
     slug = re.sub(r"[^a-z0-9-]", "", slugify(folder.resolve().name))[:63].strip("-") or "my-business"
-    phrases = "".join(f"    {json.dumps(phrase, ensure_ascii=False)},\n" for phrase in clinic_phrases())
     settings = (STARTER / "business.toml").read_text(encoding="utf-8")
-    settings = settings.replace('"my-business"', f'"{slug}"').replace(
-        "phrases = []", f"phrases = [\n{phrases}]"
-    )
+    settings = settings.replace('"my-business"', f'"{slug}"')
     try:
         shutil.copytree(STARTER, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
         (folder / "business.toml").write_text(settings, encoding="utf-8")
     except OSError as error:
         raise Mistake(f"Cannot write to {folder}: {error.strerror or error}.") from None
-    tell(f"Edit business.toml and the files in knowledge/, then run: frontdesk load {folder}")
+    tell(
+        f"Edit business.toml and the files in knowledge/, then run: frontdesk load {shlex.quote(str(folder))}"
+    )
 
 
 @commands.command()
@@ -60,4 +61,19 @@ def load(
     with desk.read() as session:
         for message in (*report.failures.values(), *warnings_about(session, business)):
             tell(message)
+    for name in _unedited_examples(folder):
+        tell(f'{name} still says "{PLACEHOLDER}", and customers would be told so. Rewrite or delete it.')
+    tell(f"{_about_booking(business.settings)} Try it with: frontdesk chat {business.slug}")
     raise typer.Exit(1 if report.failures else 0)
+
+
+def _unedited_examples(folder: Path) -> list[str]:
+    examples = (folder / "knowledge" / path.name for path in sorted((STARTER / "knowledge").iterdir()))
+    return [path.name for path in examples if path.is_file() and PLACEHOLDER.encode() in path.read_bytes()]
+
+
+def _about_booking(settings: "Settings") -> str:
+    """With the time zone and currency, which are easily left at the starter's."""
+    if not settings.takes_bookings:
+        return "Booking is off until there are both [hours] and [[services]]."
+    return f"Booking is on, in {settings.timezone} time and {settings.currency}."

@@ -24,7 +24,9 @@ _MANNER = {
     "glad_emoji": re.compile("[😊🙂😀😁😃😄😍🥰❤👍🙏😂🤣🎉😉]|[:;]-?[)D]"),
     "exclaims": re.compile("!"),
     "many_marks": re.compile(r"[!?]{2}"),
-    "asks": re.compile(r"\?"),
+    "asks": re.compile(
+        r"(?i)\?|^(?:what(?:'?s| is| are)|how (?:much|long|do|can)|where (?:is|are)|[qc]u[aá](?:l|nto))\b"
+    ),
 }
 
 

@@ -20,7 +20,9 @@ def shop(frontdesk, tmp_path):
 
 @pytest.mark.on_both_databases
 def test_a_starter_folder_loads_and_its_assistant_answers_books_and_is_exported(frontdesk, shop):
-    assert "2 unchanged" in frontdesk("load", shop).out
+    loaded = frontdesk("load", shop)
+    assert "2 unchanged" in loaded.out and "Booking is on, in America/New_York time and USD" in loaded.err
+    assert "about.md still says" in loaded.err and "faq.csv" not in loaded.err
     talk = frontdesk(
         "chat", "shop", stdin="=1+1 is there parking?\nbook the earliest you have\nyes\nget me a person\n"
     )
@@ -41,6 +43,8 @@ def test_a_starter_folder_loads_and_its_assistant_answers_books_and_is_exported(
 
 
 def test_init_overwrites_nothing(frontdesk, shop):
+    assert "frontdesk load 'my shop'" in frontdesk("init", "my shop").err
+    assert "Name the folder" in frontdesk("load", shop / "business.toml").err
     again = frontdesk("init", shop)
     assert again.code == 2 and "is there already" in again.err
     assert "out back" in (shop / "knowledge" / "faq.csv").read_text()

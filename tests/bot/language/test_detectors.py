@@ -74,6 +74,7 @@ def test_look_alikes_are_calm_and_ask_for_nobody(text):
         "I WANT MY MONEY BACK!!!",
         "😡🤬",
         "que atendimento péssimo, nunca mais volto",
+        "o corte ficou torto, nao gostei",
         "son unos ladrones, qué vergüenza",
         "hello\nabout my order\nyou people are fucking useless",
         STORY + "Your service is a disgrace and you are thieves. " + STORY,
@@ -113,6 +114,8 @@ def test_a_message_can_be_angry_and_ask_for_a_person():
         "meu pai desmaiou e não acorda",
         "estou com dor no peito",
         "mi hijo no puede respirar",
+        "ele caiu duro aqui no chão",
+        "me tomé toda la caja de calmantes",
         "HE IS NOT BREATHING",
         STORY + "Now my throat is closing up. " + STORY,
     ],
@@ -256,6 +259,10 @@ def test_held_out_examples_are_not_fitted_on():
         "I want to go to Dr. Silva on Friday",
         "could you send the contact details",
         "had a cold drink and my throat is sore now",
+        "tô com a garganta inflamada",
+        "my brakes are squealing like mad and feel spongy",
+        "I gave you the wrong time",
+        "whats the diffrence between basic and full service",
     ],
 )
 def test_ordinary_talk_is_left_to_the_assistant(text):

@@ -116,6 +116,7 @@ def test_reads_what_is_asked_for(text, names):
         cancel my order | how late can I reschedule? | what time does the pool open? |
         what are the breakfast hours | when is check-in? | is parking available tomorrow? |
         is wifi free | what's your email address | how much notice do you need |
+        do you bring it to the door? |
         where is the bus stop | the pain won't stop | can I stop by the pharmacy |
         is anyone allowed to come with me | I need a receipt for Monday | can I bring a book |
         do you have a gluten free menu | test results | parking | XK-200 |
