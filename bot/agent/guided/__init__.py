@@ -48,6 +48,8 @@ def respond(situation: Situation) -> list[Move]:
     if asked and not said and booking and booking.asking == "card" and booking.action != "cancel":
         # The same card again, with no word about it, would look as if the remark had been taken in.
         said = [Say(situation.voice.say("booking.what_to_change"))]
+    if any(isinstance(move, Say) and move.outcome == "clarifying" for move in said):
+        return said  # the booking's own buttons would take the place of these
     moves = [*said, *_back_to_booking(situation, answered=bool(asked and said))]
     return moves or [rebooking.in_place_of(_small_talk(situation), situation)]
 

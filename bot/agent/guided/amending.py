@@ -61,6 +61,14 @@ def changes_service(situation: Situation, text: str) -> bool:
     return any(has_cue(cue, text) for cue in ("adds", "drops", "amends"))
 
 
+def takes_what_was_told(situation: Situation, text: str) -> bool:
+    """ "Add it, then", after the price of a service."""
+    memory = situation.memory
+    if memory.topic != "services" or not memory.last_services or is_question(text):
+        return False
+    return has_cue("adds", text) and len(words(text)) <= 4 and not named_services(situation, text)
+
+
 def services_after(situation: Situation, text: str, had: list[Service]) -> list[Service]:
     """What is wanted once the message has added to these, dropped one or put another in its place."""
     settings, named = situation.settings, named_services(situation, text)

@@ -48,7 +48,8 @@ def working_days(voice: Voice, person: Staff, *, can_book: bool) -> Say:
     return _answer("staff", voice.say("facts.works_on", person=person.name, days=voice.join(days)), choices)
 
 
-def services(voice: Voice, listed: Sequence[Service], *, can_book: bool) -> Say:
+def services(voice: Voice, listed: Sequence[Service], *, can_book: bool, together: bool) -> Say:
+    """With `together`, the button books all that are listed. Otherwise it asks which."""
     bookable = [service for service in listed if can_book and service.access != "staff"]
     if len(listed) == 1:
         lines = [service_line(voice, listed[0]), _who(voice, listed[0]), listed[0].description]
@@ -56,7 +57,7 @@ def services(voice: Voice, listed: Sequence[Service], *, can_book: bool) -> Say:
         heading = voice.say("facts.services") if len(listed) == len(voice.settings.services) else ""
         lines = [heading, *(f"- {service_line(voice, one)}" for one in listed)]
     text = "\n".join(filter(None, lines))
-    value = {"services": [bookable[0].key]} if len(listed) == len(bookable) == 1 else {}
+    value = {"services": [one.key for one in listed]} if together and len(listed) == len(bookable) else {}
     return _answer("services", text, [Choice(voice.say("button.book"), "book", value)] if bookable else [])
 
 

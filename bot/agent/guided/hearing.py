@@ -158,7 +158,10 @@ def _absorb(situation: Situation, talk: Talk, booking: Booking, text: str, when:
 
 def _take_services(situation: Situation, booking: Booking, text: str) -> None:
     named, had = named_services(situation, text), services_with(situation.settings, booking.services)
-    if named.sure or named.refused:
+    if amending.takes_what_was_told(situation, text):
+        told = services_with(situation.settings, situation.memory.last_services)
+        booking.services = [service.key for service in packages.packed(situation.settings, [*had, *told])]
+    elif named.sure or named.refused:
         booking.services = [service.key for service in amending.services_after(situation, text, had)]
     elif named.unsure and not any(service in had for service in named.unsure):
         booking.services = []
@@ -171,8 +174,8 @@ def _take_time(
 ) -> None:
     if old and not booking.when.at and has_cue("shifts", text):
         when = situation.read_when(text, amending.time_of(talk, old))
-    if old and not when.has_time and has_cue("same_time", text):
-        when = replace(when, at=amending.time_of(talk, old).at)
+    if not when.has_time and has_cue("same_time", text) and (coming := offers.appointments(talk)):
+        when = replace(when, at=amending.time_of(talk, old or coming[-1]).at)
     if not when and not booking.when and Intent.BOOK in read_intents(text) and has_cue("at_once", text):
         when = When(day=situation.now.astimezone(situation.settings.zone).date())
     if when and not when.invalid and booking.asking != "which":

@@ -111,6 +111,12 @@ def refusal_reply(talk: Talk, refusal: Refused, *, gone: bool = False) -> Say:
     if booking and booking.action != "cancel" and refusal.code in ABOUT_THE_TIME:
         if gone and refusal.code in ("taken", "not_working", "closed"):
             reason = voice.say("booking.gone")
+        elif (
+            refusal.code == "not_working"
+            and booking.person
+            and (person := voice.settings.person(booking.person))
+        ):
+            reason = voice.say("booking.person_away", person=person.name)
         elif refusal.code == "closed":
             reason = _why_none(voice, booking.when, reason)
         return _way_on(talk, booking, reason)

@@ -144,8 +144,12 @@ def _about_services(
     named = named_services(situation, asked)
     others = other_words(asked, settings.name, *named.words) - word_list("about_services")
     if has_cue("both", asked) and len(memory.talked_of) == 2 and not named and others <= word_list("both"):
-        return _tell_services(situation, packed(settings, services_with(settings, memory.talked_of)))
+        return _tell_services(
+            situation, packed(settings, services_with(settings, memory.talked_of)), together=True
+        )
     listed = named.sure or named.unsure
+    if named.sure and memory.booking and has_cue("adds", asked):  # "how much with the beard too?"
+        listed = packed(settings, [*services_with(settings, memory.booking.services), *named.sure])
     if not listed and not others:
         # "How much is it?" is about the booking in hand, or whatever was last talked about.
         just_told = memory.last_services if follows == "services" else []
@@ -161,7 +165,7 @@ def _about_services(
     if not listed:
         return []
     if not others:
-        return _tell_services(situation, listed)
+        return _tell_services(situation, listed, together=bool(named.sure))
     found = situation.search(question)
     if found.verdict == "answer" or not (about_price or Intent.ASK_SERVICES in intents):
         return []
@@ -187,12 +191,13 @@ def _tell_hours(situation: Situation, days: Days | None) -> list[Move]:
     return [facts.hours(situation.voice, situation.now.astimezone(situation.settings.zone).date(), days)]
 
 
-def _tell_services(situation: Situation, listed: list[Service]) -> list[Move]:
-    memory = situation.memory
+def _tell_services(situation: Situation, listed: list[Service], *, together: bool = False) -> list[Move]:
+    memory, together = situation.memory, together or len(listed) == 1
     memory.topic = "services"
-    memory.last_services = [service.key for service in listed] if len(listed) == 1 else []
+    memory.last_services = [service.key for service in listed] if together else []
     memory.talked_of = list(dict.fromkeys([*memory.talked_of, *memory.last_services]))[-2:]
-    return [facts.services(situation.voice, listed, can_book=situation.can_book and not memory.booking)]
+    can_book = situation.can_book and not memory.booking
+    return [facts.services(situation.voice, listed, can_book=can_book, together=together)]
 
 
 def _from_documents(situation: Situation, question: str) -> list[Move]:

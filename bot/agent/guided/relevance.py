@@ -47,14 +47,20 @@ def is_about_booking(situation: Situation, request: str) -> bool:
 
 
 def asks_which_it_was(situation: Situation, text: str) -> bool:
-    """ "With whom?", just after a receipt."""
+    """ "With whom?" just after a receipt, or "still on for tomorrow?"."""
     memory = situation.memory
+    if "?" in text and has_cue("still_on", text):
+        return not memory.booking
     is_bare = pattern("<cue.which_was_it>").fullmatch(respelled(text))
     return bool(is_bare and memory.just_booked and not memory.booking and not memory.topic)
 
 
 def _carries_on(situation: Situation, request: str) -> bool:
     if read_answer(request).kind == "no" and not is_question(request):
+        return True
+    if pattern("<cue.which_was_it>").fullmatch(respelled(request)) or amending.takes_what_was_told(
+        situation, request
+    ):
         return True
     when, named = situation.read_when(request), named_services(situation, request)
     person, others = _person_and_other_words(situation, request)

@@ -5,7 +5,7 @@ import re
 from bot.agent.guided.vocabulary import is_rejected, is_typo, word_list
 from bot.language.intents import booked_for, own_name
 from bot.language.intents.people import INTRODUCED, is_a_name
-from bot.language.intents.phrasebook import aligned
+from bot.language.intents.phrasebook import aligned, pattern
 from business.settings import Named, Settings, Staff
 from business.text import words
 from knowledge.words import ALL_COMMON, WORD
@@ -17,14 +17,17 @@ def find_person(settings: Settings, text: str, *, refused: bool = False) -> Staf
     others = set(words(f"{own_name(text) or ''} {booked_for(text) or ''}"))
     scores: dict[str, int] = {}
     for token in WORD.finditer(plain):
-        if is_rejected(plain, token.start()) != refused:
+        # Portuguese puts it afterwards: "o Rafa não".
+        denied = pattern(r" nao(?= *(?:$|[,.;!]))").match(plain, token.end())
+        if bool(denied or is_rejected(plain, token.start())) != refused:
             continue
         introduced = bool(INTRODUCED.search(plain, 0, token.start()))
         if not (introduced or refused) and (token[0] in others or _is_just_a_word(text, token)):
             continue
+        preferred = pattern("<cue.prefers> $").search(plain, max(0, token.start() - 20), token.start())
         for person in settings.staff:
             if any(token[0] == name or (introduced and is_typo(token[0], name, 4)) for name in names(person)):
-                scores[person.key] = scores.get(person.key, 0) + 1
+                scores[person.key] = scores.get(person.key, 0) + (2 if introduced or preferred else 1)
     best = [key for key, score in scores.items() if score == max(scores.values())]
     return settings.person(best[0]) if len(best) == 1 else None
 

@@ -17,8 +17,8 @@ from knowledge.embedding import Vectors, load_embedder
 
 # Embeddings put "my gums bleed a bit" near "bleeding heavily", so nearness alone is not enough:
 # the further a message is from a phrase, the more dangerous it must sound.
-COSINES = (0.35, 0.5, 0.8)
-DANGERS = (0.85, 0.45, 0.2)
+COSINES = (0.3, 0.35, 0.5, 0.8)
+DANGERS = (0.93, 0.85, 0.45, 0.2)
 # For a phrase that does not sound dangerous itself:
 DANGEROUS = 0.5
 CLOSE = 0.7
@@ -74,7 +74,7 @@ def _worth_embedding(text: str, stated: list[str], known: _Phrases) -> list[str]
     suspects = [sentence for sentence in stated if _names_trouble(sentence, known)]
     if stated and not untouched and not suspects:
         nearest = (known.vectors @ meaning(text)).max()
-        suspects = [" ".join(stated)] if nearest >= COSINES[1] else []
+        suspects = [" ".join(stated)] if nearest >= COSINES[2] else []
     suspects.sort(key=detector("danger").hunch, reverse=True)
     return ([text] if stated and untouched else []) + suspects[:2]
 
@@ -96,7 +96,8 @@ def _paraphrased(text: str, known: _Phrases) -> Emergency | None:
 def _names_trouble(text: str, known: _Phrases) -> bool:
     """Words that the embedder does not know land anywhere, so a match needs one that is known."""
     return bool(
-        cues(text, "danger") - {"mild", "routine", "ache"} or known.vocabulary.intersection(spelled(text))
+        cues(text, "danger") - {"mild", "routine", "ache", "severe"}
+        or known.vocabulary.intersection(spelled(text))
     )
 
 

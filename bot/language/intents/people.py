@@ -16,6 +16,7 @@ _PARTIES = (
     rf"(?:<party.me>|<party.i>(?= <and> (?:[ao] )?<relative.mine>))(?: \w+){{0,3}}?"
     rf"(?P<link>,? <and> )(?:\w+ ){{0,4}}?{_THEIRS}",
     rf"{_THEIRS}(?: \w+)?(?P<link>,? <and> )(?:\w+ ){{0,4}}?<party.me>",
+    rf"(?:,|<when>)(?P<link> <and> )(?:an?|uma?|una?) (?:\w+ ){{1,3}}{_THEIRS}",
     rf"(?<!for )<relative.mine> {_SOMEONE}(?P<link> <and> )<party.i>(?! (?:can|could|have|will|work))",
 )
 

@@ -55,6 +55,14 @@ def client(customer_of):
         (["qnt ta a barba e tem horario p amanha?", "10h"], "Barba", "Domingos", "Tue 10:00"),
         (["qual o último horário de hj?", "corte", "o último"], "Corte", "Domingos", "Mon 17:30"),
         (["o de sempre, sexta 16h", "corte"], "Corte", "Domingos", "Fri 16:00"),
+        ([CUT, "ah, o Domingos nao, prefiro o Branco"], "Corte", "Branco", "Tue 10:00"),
+        (
+            [CUT, "quanto fica se eu fizer a barba junto?", "entao coloca"],
+            "Corte + Barba",
+            "Domingos",
+            "Tue 10:00",
+        ),
+        (["preciso cortar o cabelo", "o mais rapido"], "Corte", "Domingos", "Mon 10:00"),
         ([CUT, "com outro barbeiro"], "Corte", "Branco", "Tue 10:00"),
         ([CUT, "qualquer um menos o Domingos"], "Corte", "Branco", "Tue 10:00"),
     ],
@@ -138,6 +146,7 @@ def booked(client):
         ),
         (["corte pra mim e barba pro meu pai amanhã às 10", "sim"], ("Barba", "pai")),
         (["my brother and I need a haircut tomorrow at 10", "yes"], ("Corte", "brother")),
+        (["a haircut tomorrow at 10, and a kids cut for my son", "yes"], ("Corte infantil", "son")),
         (["quero marcar 2 cortes amanhã às 10", "sim", "pro Lucas"], ("Corte", "Lucas")),
         ([CUT, "sim", "meu irmão vai junto, tem como marcar pra ele tb?"], ("Corte", "irmão")),
     ],
@@ -207,6 +216,9 @@ def test_a_barber_who_does_not_work_here_is_not_silently_replaced(client):
         (["yo u open sunday"], "closed on Sunday"),
         (["is the full service 90 or 95? your mate said 90"], "$95.00"),
         (["hello", "cheers mate"], "welcome"),
+        ([CUT, "sim", "bom dia, confirmado amanhã?"], "Seus próximos horários"),
+        ([CUT, "pera, quem vai me atender?"], "Com Domingos"),
+        (["quais os valores?", "e os horarios"], "09:00 às 12:00"),
         ([CUT, "sim", "com quem?"], "com Domingos"),
         ([CUT, "nah forget it ill do it myself"], "haven't booked"),
     ],
@@ -214,6 +226,17 @@ def test_a_barber_who_does_not_work_here_is_not_silently_replaced(client):
 def test_what_the_settings_answer_reaches_no_person(client, turns, answer):
     assert answer in client.say(*turns)
     assert client.reasons == []
+
+
+def test_two_services_whose_price_was_asked_are_booked_together(client):
+    client.say("quanto fica corte + clareamento?", "tem horário amanhã às 10?", "sim")
+    assert [one[0] for one in booked(client)] == ["Corte", "Whitening"]
+
+
+def test_a_choice_of_answers_keeps_its_buttons_in_the_middle_of_a_booking(customer):
+    customer.say("book a cleaning tomorrow at 3", "how much is a deep whitening?")
+    assert customer.choices[0] == "Price of Whitening"
+    assert "Nothing is booked yet" in customer.say("1", "ok")
 
 
 def test_a_bare_symptom_reaches_staff_and_a_visit_is_offered(customer):

@@ -260,6 +260,7 @@ def test_held_out_examples_are_not_fitted_on():
         "could you send the contact details",
         "had a cold drink and my throat is sore now",
         "tô com a garganta inflamada",
+        "caraca ficou top demais",
         "my brakes are squealing like mad and feel spongy",
         "I gave you the wrong time",
         "whats the diffrence between basic and full service",
