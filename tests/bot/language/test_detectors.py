@@ -114,6 +114,7 @@ def test_a_message_can_be_angry_and_ask_for_a_person():
         "meu pai desmaiou e não acorda",
         "estou com dor no peito",
         "mi hijo no puede respirar",
+        "my throat feels like it is blocking up",
         "ele caiu duro aqui no chão",
         "me tomé toda la caja de calmantes",
         "HE IS NOT BREATHING",
