@@ -35,10 +35,8 @@ WITH_THEIR_OWN_CHECKS = ("/webhooks/", "/healthz", "/readyz", "/metrics", "/stat
 PUBLIC = {"founding.found", "sign_in.form", "sign_in.check", "sign_in.choose", "joining.join", "feed.read"}
 FOR_STAFF = {"learning", "sign_in", "account", "inbox", "chat", "switches", "replies", "trying"}
 FOR_STAFF |= {"calendar", "appointments", "waiting", "feeds", "customers", "approvals", "cards"}
-FOR_STAFF |= {"assistant"}
-FOR_STAFF |= {"routines", "runs", "consent"}
+FOR_STAFF |= {"assistant", "routines", "runs", "consent", "absences", "blocks", "privacy"}
 OWNERS_ALONE = {"feeds.publish", "feeds.revoke"}  # endpoints inside those blueprints
-FOR_STAFF |= {"absences", "privacy"}
 OWNERS_ALONE |= {"privacy.download", "privacy.erase"}
 OWNERS_ALONE |= {f"routines.{name}" for name in ("new", "edit", "run_now", "resume", "revoke", "delete")}
 
@@ -186,7 +184,7 @@ def test_staff_are_refused_everything_but_the_daily_work(desk, business, staff, 
             assert staff.open(path, method=method).status_code == 403, (rule.endpoint, method)
             refused += 1
         elif is_theirs and method == "GET":
-            assert staff.get(path).status_code in (200, 303), path
+            assert staff.get(path, buffered=True).status_code in (200, 303), path
     assert refused > 5
     assert everything_of(desk, business) == before
 
@@ -239,7 +237,8 @@ def test_an_absurd_id_is_not_found(owner, routes):
 def test_every_page_keeps_typed_text_as_text_and_obeys_the_policy(owner, routes, language):
     shown = 0
     for path in (path for _rule, method, path in routes if method == "GET"):
-        response = owner.get(path, headers={"Accept-Language": language})
+        # Buffered, as a stream that is left unread would end inside some later request.
+        response = owner.get(path, buffered=True, headers={"Accept-Language": language})
         assert "default-src 'none'" in response.headers["Content-Security-Policy"]
         assert "unsafe" not in response.headers["Content-Security-Policy"]
         if response.is_json:
