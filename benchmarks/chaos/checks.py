@@ -194,7 +194,7 @@ def repeats(evidence):
 
 
 def _differences(first, again):
-    lines = [json.dumps(each.request, indent=0).replace("\\n", "\n").splitlines() for each in (first, again)]
+    lines = [re.split(r"\\n|\{", each.request) for each in (first, again)]
     return [line[:100] for line in unified_diff(*lines, n=0, lineterm="") if line[0] in "+-"][2:10]
 
 

@@ -1,6 +1,7 @@
 """The stand-ins, made unreliable: they are slow, time out, drop connections, and give 429 and 500."""
 
 import itertools
+import json
 import random
 import re
 import time
@@ -26,7 +27,7 @@ class ModelCall:
     began: float
     ended: float
     fault: str | None
-    request: dict | None = None
+    request: str = ""
 
 
 @dataclass
@@ -69,7 +70,8 @@ class Model(AnthropicStandin):
         fault, seconds = self.faults.draw(), self.faults.random.uniform(0.2, 1.2)
         seconds = self._timeout + 1 if fault == "timeout" else seconds
         now = time.monotonic()
-        self.calls.append(ModelCall(call_key(*asked_in(request)), now, now + seconds, fault, request))
+        key = call_key(*asked_in(request))
+        self.calls.append(ModelCall(key, now, now + seconds, fault, json.dumps(request)))
         step = {"429": fail(429, retry_after=1), "500": fail(500)}.get(fault) or receptionist(request)
         return hang(seconds, step)
 
