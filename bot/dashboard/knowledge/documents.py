@@ -22,11 +22,12 @@ from bot.dashboard.context import (
 from bot.dashboard.knowledge.faults import in_short
 from bot.leases import a_worker_is_alive
 from bot.library.uploads import put_document, remove_document
-from bot.library.warnings import warnings_about
+from bot.library.warnings import price_clashes
 from bot.owner.answers import answers_in
 from bot.owner.writing import text_of, version_of, write_new, write_text
 from business.documents import Document, StoredPassage, find_document, list_documents, lock_knowledge
 from business.errors import Mistake
+from business.settings_syntax import FILE
 from knowledge.readers import MAX_FILE_BYTES, SUFFIXES
 
 pages = owner_only(Blueprint("knowledge", __name__, url_prefix="/knowledge"))
@@ -47,12 +48,13 @@ def index() -> str:
     with desk.read() as session:
         documents = [found for found in list_documents(session, business_id) if not found.website]
         passages = dict(session.execute(counted.group_by(StoredPassage.document_id)).all())
-        warnings = warnings_about(session, current_business())
+        clashes = price_clashes(session, current_business())
     return render_template(
         "knowledge/documents.html",
         documents=sorted(documents, key=lambda found: (found.status != "failed", found.name.casefold())),
         passages=passages,
-        warnings=warnings,
+        clashes=clashes,
+        settings_file=FILE,
         suffixes=SUFFIXES,
         has_worker=a_worker_is_alive(desk),
     )

@@ -7,7 +7,7 @@ from bot.conversations.chats import Chat
 from bot.desk import Job
 from bot.owner.answers import all_answers
 from business.documents import Document, Website
-from tests.dashboard.owner.support import OpenForm, documents_of, save, stored, upload
+from tests.dashboard.owner.support import OpenForm, documents_of, entry_path, save, stored, upload
 from tests.dashboard.support import text_of
 from tests.support import run_jobs
 
@@ -144,3 +144,12 @@ def test_why_a_file_was_refused_is_said_in_the_owners_language(owner, bench):
     run_jobs(bench)
     listing = text_of(owner.get("/knowledge", headers={"Accept-Language": "pt"}))
     assert [name for (name, _), why in refused.items() if f"{name} {why}" not in listing] == []
+
+
+def test_changing_a_price_that_a_document_also_gives_is_pointed_out(desk, business, owner, bench):
+    upload(owner, "prices.csv", b"service,price\nCleaning,$90.00\n")
+    run_jobs(bench)
+    assert "disagree" not in text_of(owner.get("/knowledge"))
+    save(owner, entry_path(desk, business, "service", "cleaning"), price="95")
+    assert "A document gives another price" in text_of(owner.get("/settings/services"))
+    assert "Cleaning · Settings: $95.00 · prices.csv: $90.00" in text_of(owner.get("/knowledge"))
