@@ -1,5 +1,7 @@
 """Changes to an appointment that is already booked: which one is meant, and what about it."""
 
+from datetime import date
+
 from bot.agent.guided import offers, packages
 from bot.agent.guided.services import named_services
 from bot.agent.guided.staff import find_person
@@ -30,6 +32,11 @@ def amends(situation: Situation, text: str) -> bool:
     when, named = situation.read_when(text), named_services(situation, text)
     if just_booked and (has_cue("mistake", text) or (when and has_cue("amends", text) and not named)):
         return True
+    if when and has_cue("cannot", text):  # "Thursday is no good. Friday?"
+        with situation.talk() as talk:
+            days = [time_of(talk, one).day for one in offers.appointments(talk)]
+        if any(day and day != when.day and _is_named(talk, day, text) for day in days):
+            return True
     if has_cue("shifts", text):
         with situation.talk() as talk:
             return any(situation.read_when(text, time_of(talk, one)).at for one in offers.appointments(talk))
@@ -101,7 +108,7 @@ def appointment_meant(talk: Talk, text: str, when: When, services: list[Service]
     def weekday(appointment: Appointment) -> bool:
         start = appointment.starts_at.astimezone(zone)
         is_target = not names_it and when.day and when.day.weekday() == start.weekday()
-        return not is_target and words(talk.voice.weekday(start.weekday()))[0] in said
+        return not is_target and _is_named(talk, start.date(), text)
 
     candidates = offers.appointments(talk)
     for fits in (
@@ -117,6 +124,10 @@ def appointment_meant(talk: Talk, text: str, when: When, services: list[Service]
 def time_of(talk: Talk, appointment: Appointment) -> When:
     start = appointment.starts_at.astimezone(talk.voice.settings.zone)
     return When(day=start.date(), at=start.time())
+
+
+def _is_named(talk: Talk, day: date, text: str) -> bool:
+    return words(talk.voice.weekday(day.weekday()))[0] in words(text)
 
 
 def _swap(situation: Situation, text: str) -> tuple[list[Service], list[Service]] | None:

@@ -94,7 +94,9 @@ def _errand(situation: Situation, talk: Talk, text: str, when: When) -> Move | N
     # "Cancel that" is about the booking in hand.
     drops_it = booking and booking.action == "book" and Intent.CANCEL in intents
     drops_it = drops_it and (len(words(text)) <= 2 or not offers.appointments(talk))
-    return Act(errands.give_up) if (Intent.GIVE_UP in intents or drops_it) and not when else None
+    # "I've changed my mind, I want a shave" goes on.
+    goes_on = when or (has_cue("wants", text) and named_services(situation, text).sure)
+    return Act(errands.give_up) if (Intent.GIVE_UP in intents or drops_it) and not goes_on else None
 
 
 def _booking_meant(situation: Situation, talk: Talk, text: str, when: When) -> Booking:
