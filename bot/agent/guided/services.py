@@ -182,4 +182,6 @@ def _translated(settings: Settings, typed: list[str]) -> NamedServices:
     close = [index for index, score in enumerate(best) if score >= max(SAME_MEANING, best.max() - 0.05)]
     services = [settings.services[index] for index in close]
     used = {word for index in close for word in phrases[likeness[index].argmax()].split()}
-    return NamedServices(services, [], used) if len(services) == 1 else NamedServices([], services, used)
+    if len(services) == 1:
+        return NamedServices(sure=services, words=used)
+    return NamedServices(unsure=services, words=used)

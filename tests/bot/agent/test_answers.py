@@ -80,6 +80,12 @@ def test_a_service_is_known_by_its_name_in_another_language(customer):
     assert "250" in customer.say("cuánto cuesta el blanqueamiento?")
 
 
+def test_a_service_with_no_listed_synonym_is_known_by_its_meaning(customer_of):
+    services = [{"name": name, "minutes": 30, "price": "70.00"} for name in ("Swimming", "Tennis")]
+    customer = customer_of(services=services, staff=[])
+    assert "Swimming: " in customer.say("¿cuánto cuesta la natación?")
+
+
 def test_follow_ups_keep_their_subject(customer):
     assert "9:00 AM to 12:00 PM" in customer.say("what time do you open?")
     assert customer.say("and on Saturday?") == "On Saturday, March 6 we're open 9:00 AM to 1:00 PM."
