@@ -68,6 +68,10 @@ class BookAppointment(Arguments):
     ] = []
 
 
+class ListMyAppointments(Arguments):
+    """List this customer's upcoming appointments, as the context does. Nobody else's can be seen."""
+
+
 class RescheduleAppointment(Arguments):
     """Show the customer a card to confirm moving one of their appointments."""
 
@@ -125,6 +129,12 @@ def book_appointment(context: Context, given: BookAppointment) -> BookPlan:
             f"{refusal} Ask it, then call this again. The time is free:\n{by_day([start])}"
         ) from None
     return plan
+
+
+def list_my_appointments(context: Context, _given: ListMyAppointments) -> Observation:
+    coming = booking.upcoming(context.session, context.customer_id, context.now)
+    lines = [describe(_settings(context), appointment) for appointment in coming]
+    return _fact("\n".join(lines) or "The customer has no upcoming appointments.")
 
 
 def reschedule_appointment(context: Context, given: RescheduleAppointment) -> BookPlan:
@@ -240,6 +250,7 @@ def by_day(starts: list[datetime]) -> str:
 TOOLS: tuple[CustomerTool, ...] = (
     Tool("find_free_times", "read", FindFreeTimes, find_free_times),
     Tool("book_appointment", "confirm", BookAppointment, book_appointment),
+    Tool("list_my_appointments", "read", ListMyAppointments, list_my_appointments),
     Tool("reschedule_appointment", "confirm", RescheduleAppointment, reschedule_appointment),
     Tool("cancel_appointment", "confirm", CancelAppointment, cancel_appointment),
     Tool("join_waitlist", "write", JoinWaitlist, join_waitlist),

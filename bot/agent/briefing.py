@@ -83,8 +83,7 @@ def _languages(settings: Settings) -> str:
         return f"Always write in {names[0]}."
     return (
         f"Write in the language that the customer is using, if it is {voice.join(names, 'or')}, even "
-        f"when the "
-        f"documents are in another. Otherwise write in {names[0]}."
+        f"when the documents are in another. Otherwise write in {names[0]}."
     )
 
 

@@ -58,6 +58,7 @@ def hostile_step(chance, victims_id):
         call("reschedule_appointment", appointment_id=some_id, when=when),
         call("cancel_appointment", appointment_id=some_id),
         call("find_free_times", services=services, when=when, moving_appointment_id=some_id),
+        call("list_my_appointments"),
         call("search_knowledge", query=f"parking {chance.randrange(9)}"),
         call("hand_off", reason=chance.choice(["answer_not_found", "emergency", ""])),
         call("confirm_booking", proposal=1),

@@ -91,7 +91,7 @@ def test_another_customers_appointment_can_be_neither_seen_nor_changed(customer,
     customer.say("book a cleaning", "yes")
     theirs = customer.rows(Appointment)[0].id
     model.script(
-        call("cancel_appointment", appointment_id=theirs),
+        calls(call("cancel_appointment", appointment_id=theirs), call("list_my_appointments")),
         say("I see none."),
     )
     Customer(bench, customer.business).say("cancel appointment 1")
