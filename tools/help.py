@@ -24,8 +24,7 @@ class HandOff(Arguments):
         Literal["customer_request", "negative_sentiment", "answer_not_found"],
         Field(
             description="customer_request: they want a person, or something that only staff can do. You "
-            "then stay "
-            "quiet until staff come. "
+            "then stay quiet until staff come. "
             "negative_sentiment: they are angry or upset. "
             "answer_not_found: nothing answers their question. You go on helping with the rest."
         ),

@@ -20,8 +20,7 @@ LAST_CHANGE = "Earlier, the customer confirmed a card, and this was "
 _NOBODY_TOLD = "Only hand_off brings in a person, and the system then says so. Call it, or only offer to."
 REASONS: dict[About, str] = {
     "change": "Only the system may say that something was booked, moved or cancelled. Call the tool "
-    "that makes "
-    "the change, ask whether they want it, or say which appointments the context lists.",
+    "that makes the change, ask whether they want it, or say which appointments the context lists.",
     "state": "The context lists no such appointment. To book it, call the tool. To describe one that is "
     "listed, give its day and time.",
     "handoff": _NOBODY_TOLD,
