@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 TORCH := torch==2.13.0
 
-.PHONY: install demo test lint lock
+.PHONY: install demo test soak lint lock
 
 install: .venv/installed
 
@@ -12,7 +12,11 @@ demo: install
 
 # Three at once on two cores, as the end-to-end tests mostly wait.
 test: install
-	tests/with-postgres $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	tests/with-postgres $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m 'not soak' $(ARGS)
+
+# The short chaos runs, and a thousand turns with a hostile model.
+soak: install
+	tests/with-postgres $(BIN)/pytest -n 2 --dist loadfile -m soak $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

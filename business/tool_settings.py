@@ -17,12 +17,7 @@ LONGEST_TIMEOUT = 60
 FROM_THE_CHAT = ("customer.channel", "customer.address", "customer.phone", "customer.language")
 KEY = "call.key"
 BUILT_IN = (
-    *(
-        "search_knowledge",
-        "hand_off",
-        "find_free_times",
-        "book_appointment",
-    ),
+    *("search_knowledge", "hand_off", "find_free_times", "book_appointment", "list_my_appointments"),
     *("reschedule_appointment", "cancel_appointment", "join_waitlist", "leave_waitlist"),
 )
 

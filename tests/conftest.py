@@ -40,7 +40,7 @@ def pytest_runtest_makereport():
 
 def pytest_collection_modifyitems(items):
     """The long tests start first. Last, they would leave a core idle while they wait for their processes."""
-    items.sort(key=lambda item: "end_to_end" not in item.path.parts and "hostile" not in item.path.name)
+    items.sort(key=lambda item: "end_to_end" not in item.path.parts)
 
 
 def _migrated(url):
@@ -85,6 +85,7 @@ def database():
 
 def pytest_configure(config):
     collect_seldom()
+    config.addinivalue_line("markers", "soak: takes minutes, so `make soak` runs it and `make test` does not")
     config.addinivalue_line("markers", "on_both_databases: run on SQLite and on PostgreSQL")
 
 

@@ -198,7 +198,7 @@ def test_a_reset_from_the_command_line_ends_every_session(app, owner, staff, env
     )
     assert not is_signed_in(staff)
     assert sign_in(app, "staff@example.com", "from the shell")[1].status_code == 303
-    assert "Command line · email: staff@example.com" in text_of(owner.get("/team/audit"))
+    assert "Command line · Email: staff@example.com" in text_of(owner.get("/team/audit"))
     assert "user add" in str(
         CliRunner().invoke(cli.app, [*reset, "who@example.com"], "", environment).exception
     )

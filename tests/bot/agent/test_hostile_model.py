@@ -92,6 +92,7 @@ def calendar(desk):
         return set(map(tuple, rows))
 
 
+@pytest.mark.soak
 @pytest.mark.timeout(900)
 def test_a_thousand_hostile_turns(customer_of, bench, desk, model, clock):
     budget = {"dollars_per_customer_per_day": "0.25", "tokens_per_turn": 25_000}
