@@ -15,7 +15,15 @@ CHATS = 200
 PATIENCE_SECONDS = 180
 JOINING_SECONDS = 5
 """The chats join within this time, which is faster than they can be answered."""
-HEADINGS = ["Turns", "A second", "Webhook, median / 99th", "Lost", "Model calls a turn", "CPU a turn"]
+HEADINGS = [
+    "Turns",
+    "A second",
+    "Webhook, median / 99th",
+    "Reply, median / slowest",
+    "Lost",
+    "Model calls a turn",
+    "CPU a turn",
+]
 
 
 @dataclass(frozen=True)
@@ -39,10 +47,12 @@ class Load:
 
     def row(self) -> list[str]:
         waits = [(one.acknowledged_at - one.sent_at) * 1000 for one in self.exchanges]
+        replies = [one.replied_at - one.sent_at for one in self.exchanges if one.reply]
         return [
             f"{len(self.exchanges):,}",
             f"{self.turns_a_second:.1f}",
             f"{median(waits):.0f} / {quantiles(waits, n=100)[98]:.0f} ms",
+            f"{median(replies):.0f} / {max(replies):.0f} s",
             str(self.lost),
             f"{self.model_calls / len(self.exchanges):.2f}",
             f"{self.cpu_seconds / len(self.exchanges) * 1000:.0f} ms",

@@ -22,6 +22,7 @@ from bot.database.outages import DATABASE_AWAY
 from bot.database.postgres import CONNECT_ARGUMENTS
 from bot.desk import Desk, Job, Lane
 from bot.jobs.crashes import GiveUp, Suspects
+from bot.jobs.fairness import serve_oldest_first
 from bot.jobs.liveness import DEAD_AFTER_SECONDS, HEARTBEAT_SECONDS, Heartbeat
 from bot.jobs.queue import APPLICATION, VERSION, WORKFLOW, DurableQueue
 from bot.leases import WORKER_PREFIX, release_lease
@@ -89,6 +90,7 @@ class Runner:
         self._heartbeat.start()
         self._suspects.refresh()
         DBOS.launch()
+        serve_oldest_first(dbos._sys_db.engine)
         for lane, (at_once, interval) in LANES.items():
             DBOS.register_queue(
                 lane,
