@@ -76,8 +76,8 @@ def respond(situation: Situation) -> list[Move]:
 def give_up_turn(desk: Desk, chat_id: int, first_crash: datetime) -> None:
     """The turn keeps killing its worker. A person gets its messages, and those written since get a turn."""
     with desk.read() as session:
-        waiting = unanswered(session, chat_id)
-        waiting = [message for message in waiting if message.at <= first_crash] or waiting[:1]
+        # A later message may have inherited an answered one's crashes. If it kills, it is counted afresh.
+        waiting = [message for message in unanswered(session, chat_id) if message.at <= first_crash]
         # Files are read first, so if one is still unread, the turn never got further.
         culprits = [message for message in waiting if is_unprepared(message)][:1]
     if waiting:

@@ -1,6 +1,7 @@
 """Jobs that kill their worker. Here a death is an exception that nothing catches."""
 
 import uuid
+from itertools import count
 
 import pytest
 from sqlalchemy import event, select
@@ -109,6 +110,25 @@ def test_a_file_that_kills_its_turn_goes_to_staff_and_the_text_beside_it_is_answ
     deaths = deaths_until_it_ends(desk, "turn", customer.chat_id, lambda name, on: HANDLERS[name](bench, on))
     assert (deaths, customer.reasons) == (FATAL, ["assistant_error"])
     assert PARKING in customer.wait()
+
+
+@pytest.mark.parametrize(("kills", "reasons"), [(FATAL - 1, []), (100, ["assistant_error"])])
+def test_a_message_is_not_blamed_for_a_crash_before_it_was_written(bench, desk, clock, kills, reasons):
+    def handle(name, subject):
+        if next(tries) < kills and not customer.reasons:
+            raise Death
+        HANDLERS[name](bench, subject)
+
+    tries = count()
+    customer = Customer(bench, open_clinic(desk))
+    customer.send("hello")
+    customer.wait()
+    new_worker(desk).note_crash("a worker that died as that turn ended", [("turn", customer.chat_id)])
+    clock.advance(seconds=10)
+    customer.send("do you have parking?")
+
+    assert deaths_until_it_ends(desk, "turn", customer.chat_id, handle) < 2 * FATAL
+    assert customer.reasons == reasons
 
 
 def test_an_upload_that_kills_its_reader_fails_and_the_others_are_read(desk, monkeypatch):
