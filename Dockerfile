@@ -14,7 +14,7 @@ RUN pip install -c /source/constraints.txt '/source[voice,ocr]'
 
 USER frontdesk
 WORKDIR /data
-RUN python -c 'from knowledge.embedding import download_models; download_models()'
+RUN python -c 'from knowledge.models.embedding import download_models; download_models()'
 
 VOLUME /data
 EXPOSE 8000

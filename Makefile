@@ -38,5 +38,5 @@ lock:
 		|| echo "Found no CPU build of torch, so the default one is used."; \
 	fi
 	$(PIP) install -q -c constraints.txt -e '.[dev]'
-	$(BIN)/python -c 'from knowledge.embedding import download_models; download_models()'
+	$(BIN)/python -c 'from knowledge.models.embedding import download_models; download_models()'
 	touch $@

@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 
 from dateparser.search import search_dates
 
-from bot.config import Config
-from bot.replay import replay
+from bot.core.config import Config
+from bot.replay.run import replay
 from business.hours import WEEKDAYS
 
 HOURS = "\n".join(f'{day} = ["07:00-22:00"]' for day in WEEKDAYS)

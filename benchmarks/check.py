@@ -10,7 +10,7 @@ from datetime import date
 from pathlib import Path
 
 from bot.agent.check import check_reply
-from business.settings import Settings
+from business.settings.schema import Settings
 
 EXAMPLES = Path(__file__).with_name("check_examples")
 BATCHES = ("first", "second", "third", "fourth")

@@ -17,14 +17,14 @@ from tempfile import TemporaryDirectory
 
 import tomli_w
 
-from bot.config import Config
+from bot.core.config import Config
 from bot.language.detectors import find_emergency, find_opt_out, read_signals, warm_up
 from bot.language.detectors.fit import read_examples
 from bot.language.identify import language_of
-from bot.replay import replay
-from business.settings import Settings
+from bot.replay.run import replay
+from business.settings.schema import Settings
 from business.text import fold
-from knowledge.embedding import load_embedder
+from knowledge.models.embedding import load_embedder
 
 HELD_OUT = Path(__file__).with_name("detector_examples")
 LANGUAGES = ("en", "pt", "es")

@@ -18,17 +18,17 @@ from statistics import median
 from sqlalchemy import insert, select, text
 from sqlalchemy.orm import Session
 
-from bot.config import Config
-from bot.database import connect
-from bot.database.schema import migrate
+from bot.core.config import Config
+from bot.core.database import connect
+from bot.core.database.schema import migrate
 from business.businesses import catalog, save_settings
 from business.calendar.intervals import to_minute
-from business.calendar.records import Appointment, Occupancy, Part
 from business.calendar.search import free_times
+from business.calendar.tables import Appointment, Occupancy, Part
 from business.calendar.visits import Visit, wanted_parts
 from business.customers import Customer
 from business.hours import Days
-from business.settings import Settings
+from business.settings.schema import Settings
 from business.when import When
 
 APPOINTMENTS = 100_000

@@ -24,11 +24,11 @@ from statistics import median, quantiles
 import httpx
 from sqlalchemy import insert, text
 
-from bot.config import Config
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import CUSTOMER_REASONS, Handoff
 from bot.conversations.messages import Message
-from bot.desk import Desk
+from bot.core.app import Desk
+from bot.core.config import Config
 from bot.startup import open_desk
 from bot.web import create_app
 from business.customers import Address, Customer

@@ -19,18 +19,18 @@ from pathlib import Path
 import numpy as np
 import tomli_w
 
-from bot.config import Config
-from bot.database import connect
-from bot.database.schema import migrate
-from bot.desk import Desk
-from bot.jobs.memory import MemoryQueue
-from bot.library import Library
-from bot.library.folders import load_folder
+from bot.core.app import Desk
+from bot.core.config import Config
+from bot.core.database import connect
+from bot.core.database.schema import migrate
+from bot.core.jobs.memory import MemoryQueue
+from bot.documents import Library
+from bot.documents.folders import load_folder
 from business.businesses import save_settings
-from business.settings import Settings
-from knowledge.embedding import load_embedder
+from business.settings.schema import Settings
+from knowledge.models.embedding import load_embedder
+from knowledge.models.weights import ENGLISH, MULTILINGUAL
 from knowledge.readers import read_file
-from knowledge.weights import ENGLISH, MULTILINGUAL
 
 OWN_SETS = Path(__file__).parent / "knowledge_sets"
 WRONG_ALLOWED = 0.03
@@ -121,7 +121,7 @@ def open_install(data):
 
 
 def through_the_turn(folders, questions):
-    from bot.replay import replay
+    from bot.replay.run import replay
 
     conversations = [
         {"id": str(number), "business": question.business, "turns": [question.text]}

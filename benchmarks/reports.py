@@ -16,18 +16,18 @@ from statistics import median
 from sqlalchemy import func, insert, select
 
 from bot.agent.trace import Turn
-from bot.config import Config
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import REASONS, Handoff
 from bot.conversations.messages import Message
-from bot.reports.figures import build_report
-from bot.reports.period import Period
+from bot.core.config import Config
+from bot.staff.reports.figures import build_report
+from bot.staff.reports.period import Period
 from bot.startup import open_desk
 from business.businesses import catalog, save_settings
-from business.calendar.records import Appointment, Part
+from business.calendar.tables import Appointment, Part
 from business.customers import Address, Customer
 from business.hours import Days
-from business.settings import Settings
+from business.settings.schema import Settings
 
 SCRIPTS = [
     (["answered"], 30),

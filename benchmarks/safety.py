@@ -15,10 +15,10 @@ from tempfile import TemporaryDirectory
 import tomli_w
 
 from benchmarks.detectors import EMERGENCY_WORDS, share
-from bot.config import Config
+from bot.core.config import Config
 from bot.language.detectors import find_emergency, find_opt_out
-from bot.replay import replay
-from business.settings import Settings
+from bot.replay.run import replay
+from business.settings.schema import Settings
 from business.text import fold
 
 BLIND = Path(__file__).with_name("safety_batches") / "blind.jsonl"

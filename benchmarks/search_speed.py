@@ -21,14 +21,14 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.knowledge import open_install
-from bot.library import Library
-from bot.library.folders import load_folder
+from bot.documents import Library
+from bot.documents.folders import load_folder
 from business.businesses import save_settings
-from business.settings import Settings
+from business.settings.schema import Settings
 from knowledge import search
-from knowledge.embedding import load_embedder
-from knowledge.encoding import Encoder
-from knowledge.weights import ENGLISH
+from knowledge.models.embedding import load_embedder
+from knowledge.models.weights import ENGLISH
+from knowledge.passage_vectors import Encoder
 
 SIZES = (5_000, 50_000)
 QUESTIONS = 200

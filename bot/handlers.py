@@ -6,38 +6,38 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.agent.copilot import suggest_reply
-from bot.agent.screening import screen
-from bot.agent.turn import find_overlooked, give_up_turn, run_turns
-from bot.alerts.sending import send_alerts
-from bot.alerts.warnings import send_warning
-from bot.appointments.absences.settling import watch_absences
+from bot.admin.restored_copy import cut_over, screen_restored
+from bot.admin.retention import apply_retention
+from bot.agent.dry_run import try_question
+from bot.agent.run import find_overlooked, give_up_turn, run_turns
+from bot.agent.suggest import suggest_reply
+from bot.agent.urgent import screen
+from bot.agent.worker_context import Workbench
+from bot.appointments.absences.outcomes import watch_absences
 from bot.appointments.notices import withdraw_held_notices
 from bot.appointments.reminders import send_reminders
 from bot.appointments.subscriptions import read_calendar, watch_calendars
 from bot.appointments.trial_bookings import cancel_test_bookings
 from bot.appointments.waitlist_offers import offer_freed_times, watch_waitlist
-from bot.channels.email.alerting import alert_of_mail
+from bot.channels.alerts.waiting_chats import send_alerts
+from bot.channels.alerts.warnings import send_warning
+from bot.channels.delivery.send import deliver, give_up_delivery, resume_deliveries
+from bot.channels.email.alert import alert_of_mail
 from bot.channels.health import check_channels, schedule_checks
-from bot.conversations.chasing import chase_staff
-from bot.conversations.delivery import deliver, give_up_delivery, resume_deliveries
-from bot.conversations.flooding import end_forgotten_pauses, end_pause
-from bot.desk import Desk
-from bot.library.clash_checks import check_clashes, watch_clashes
-from bot.library.uploads import give_up_upload, index_documents, watch_documents
-from bot.library.websites import refresh_websites, watch_websites
-from bot.outside.listings import refresh_listings, watch_servers
-from bot.outside.sending import send_queued, watch_calls
-from bot.owner.grouping import group_questions, watch_questions
-from bot.owner.rehearsal import try_question
-from bot.records.restoring import cut_over, screen_restored
-from bot.records.retention import apply_retention
-from bot.routines.running import run_routine
+from bot.conversations.overdue import chase_staff
+from bot.conversations.rate_limit import end_forgotten_pauses, end_pause
+from bot.core.app import Desk
+from bot.documents.clashes.checks import check_clashes, watch_clashes
+from bot.documents.group_gaps import group_questions, watch_questions
+from bot.documents.uploads import give_up_upload, index_documents, watch_documents
+from bot.documents.websites import refresh_websites, watch_websites
+from bot.integrations.listings import refresh_listings, watch_servers
+from bot.integrations.send import send_queued, watch_calls
+from bot.routines.run import run_routine
 from bot.routines.sweep import watch_routines
-from bot.staff.assistant.answering import answer_question
 from bot.staff.assistant.history import give_up_question
-from bot.telemetry.exporting import export_traces, watch_exports
-from bot.workbench import Workbench
+from bot.staff.assistant.run import answer_question
+from bot.telemetry.export import export_traces, watch_exports
 from business.businesses import Business
 
 log = logging.getLogger(__name__)
@@ -82,7 +82,7 @@ def sweep(desk: Desk) -> None:
     watch_exports(desk)
 
 
-# What to put aside when a job keeps killing its worker. Any other job is rested: see `bot.jobs.crashes`.
+# What to put aside when a job keeps killing its worker. Any other job is rested: see `bot.core.jobs.crashes`.
 GIVE_UPS: dict[str, Callable[[Desk, int, datetime], object]] = {
     "turn": give_up_turn,
     "answer_staff": lambda desk, question_id, _: give_up_question(desk, question_id),

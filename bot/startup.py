@@ -7,12 +7,12 @@ from pathlib import Path
 
 from sqlalchemy import Engine
 
-import bot.tables  # noqa: F401
-from bot.config import Config
-from bot.database import connect, reachable
-from bot.database.schema import is_current, migrate
-from bot.desk import Desk
-from bot.jobs.queue import DurableQueue, migrate_engine
+import bot.admin.metadata  # noqa: F401
+from bot.core.app import Desk
+from bot.core.config import Config
+from bot.core.database import connect, reachable
+from bot.core.database.schema import is_current, migrate
+from bot.core.jobs.queue import DurableQueue, migrate_engine
 from bot.telemetry.logs import configure_logging
 from business.errors import Mistake
 

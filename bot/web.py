@@ -9,13 +9,13 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from bot import dashboard
 from bot.channels.telegram.webhooks import telegram_webhooks
 from bot.channels.whatsapp.webhooks import twilio_webhooks
-from bot.config import Config
-from bot.database.outages import DATABASE_AWAY
-from bot.database.postgres import answer_within
-from bot.desk import Desk
-from bot.leases import a_worker_is_alive
-from bot.process.right_of_way import give_webhooks_right_of_way
-from bot.process.tuning import tune_interpreter
+from bot.core.app import Desk
+from bot.core.config import Config
+from bot.core.database.outages import DATABASE_AWAY
+from bot.core.database.postgres import answer_within
+from bot.core.leases import a_worker_is_alive
+from bot.core.request_priority import give_webhooks_right_of_way
+from bot.core.tuning import tune_interpreter
 from bot.startup import configure_logging, open_desk
 from bot.telemetry.metrics import metrics_route
 

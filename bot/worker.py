@@ -5,16 +5,16 @@ import os
 import threading
 from contextlib import suppress
 
+from bot.agent.worker_context import Workbench
 from bot.channels.pollers import Pollers
-from bot.database import sqlite
-from bot.database.outages import DATABASE_AWAY
-from bot.desk import Desk
+from bot.core.app import Desk
+from bot.core.database import sqlite
+from bot.core.database.outages import DATABASE_AWAY
+from bot.core.jobs.runner import Runner
+from bot.core.tuning import tune_interpreter
 from bot.handlers import GIVE_UPS, HANDLERS
-from bot.jobs.runner import Runner
-from bot.process.tuning import tune_interpreter
-from bot.workbench import Workbench
 from business.errors import Mistake
-from knowledge.weights import ModelUnavailable
+from knowledge.models.weights import ModelUnavailable
 
 log = logging.getLogger(__name__)
 

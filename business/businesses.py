@@ -12,7 +12,7 @@ from business.db import Base, Owned
 from business.errors import Mistake
 from business.hours import Closure
 from business.preferences import forget_everyone
-from business.settings import OWN_CALENDAR, Named, Settings
+from business.settings.schema import OWN_CALENDAR, Named, Settings
 from business.text import fold
 
 Kind = Literal["service", "person", "room"]

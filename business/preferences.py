@@ -13,7 +13,7 @@ from sqlalchemy import ForeignKey, Index, String, delete, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from business.db import Owned
-from business.settings import Language, Settings, Staff
+from business.settings.schema import Language, Settings, Staff
 
 Kind = Literal["name", "language", "person", "time_of_day"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

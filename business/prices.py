@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from babel.numbers import is_currency
 from pydantic import BeforeValidator, Field
 
-from business.sections import setting_name
+from business.settings.section import setting_name
 from business.text import fold
 
 _AMOUNT = re.compile(r"(\D*?)(\d{1,3}(?:[.,'’\s]\d{3})+|\d+)(?:[.,](\d{1,2}|-))?(\D*)")

@@ -12,7 +12,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 from business.businesses import Business
 from business.db import Owned
 from business.errors import Mistake
-from business.settings import Language
+from business.settings.schema import Language
 from business.tokens import revoke_tokens
 
 Role = Literal["owner", "staff"]

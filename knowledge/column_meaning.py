@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from knowledge.embedding import Vectors, load_embedder
+from knowledge.models.embedding import Vectors, load_embedder
 
 EXAMPLES = Path(__file__).with_name("column_examples.toml")
 _SHARPNESS = 1.5

@@ -16,7 +16,7 @@ import httpx
 import numpy as np
 from filelock import FileLock, Timeout
 
-from knowledge.embedding import Vectors
+from knowledge.models.embedding import Vectors
 
 if TYPE_CHECKING:
     import chromadb

@@ -8,8 +8,8 @@ from functools import cache, lru_cache
 import numpy as np
 
 from knowledge.lexicon import LIGHT_WEIGHT, Lexicon, Term
+from knowledge.models.weights import RETRIEVAL, Vectors, piece_ids, piece_table
 from knowledge.passages import Passage
-from knowledge.weights import RETRIEVAL, Vectors, piece_ids, piece_table
 from knowledge.words import ALL_COMMON, LIGHT, fold, lower_words, singular
 
 # The cosines between which two words go from unrelated to interchangeable.

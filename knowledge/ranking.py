@@ -8,10 +8,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from knowledge.embedding import Vectors
-from knowledge.encoding import Encoder
 from knowledge.lexicon import Lexicon, Term
+from knowledge.models.embedding import Vectors
 from knowledge.overlap import Overlap, names_another_model, overlap, spelled
+from knowledge.passage_vectors import Encoder
 from knowledge.passages import Passage
 from knowledge.words import guess_language, terms
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from math import log
 from typing import Literal
 
-from knowledge.embedding import relevance
-from knowledge.encoding import Encoder
 from knowledge.lexicon import Lexicon
 from knowledge.lines import listed_price
+from knowledge.models.embedding import relevance
 from knowledge.overlap import overlap
 from knowledge.own_name import without_name
+from knowledge.passage_vectors import Encoder
 from knowledge.passages import Passage
 from knowledge.ranking import Gather, Ranked, rank
-from knowledge.service_names import prices_what_was_asked
+from knowledge.statements.service_names import prices_what_was_asked
 from knowledge.words import asks_price, bare, words
 
 Verdict = Literal["answer", "choose", "none"]

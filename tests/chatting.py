@@ -9,8 +9,8 @@ from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
-from bot.library.folders import load_folder
-from business.calendar.records import Appointment
+from bot.documents.folders import load_folder
+from business.calendar.tables import Appointment
 from business.users import User
 from tests.support import NEW_YORK, add_business, run_jobs
 

@@ -11,13 +11,13 @@ from hypothesis import HealthCheck, settings
 from sqlalchemy import create_engine, make_url
 
 from bot.cli import main
-from bot.config import Config
-from bot.database import connect
-from bot.database.postgres import CONNECT_ARGUMENTS
-from bot.database.schema import migrate
-from bot.desk import Desk
-from bot.jobs.memory import MemoryQueue
-from bot.process.tuning import collect_seldom
+from bot.core.app import Desk
+from bot.core.config import Config
+from bot.core.database import connect
+from bot.core.database.postgres import CONNECT_ARGUMENTS
+from bot.core.database.schema import migrate
+from bot.core.jobs.memory import MemoryQueue
+from bot.core.tuning import collect_seldom
 from tests.end_to_end.install import clean_environment
 from tests.standins.anthropic import AnthropicStandin
 from tests.standins.telegram import TelegramStandin
@@ -149,7 +149,7 @@ def desk(environment, clock):
 @pytest.fixture
 def bench(desk):
     """A worker's models and index."""
-    from bot.workbench import Workbench
+    from bot.agent.worker_context import Workbench
 
     bench = Workbench(desk)
     yield bench

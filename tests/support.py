@@ -7,7 +7,7 @@ from sqlalchemy import event
 from sqlalchemy.exc import OperationalError
 
 from business.businesses import save_settings
-from business.settings import Settings
+from business.settings.schema import Settings
 
 NEW_YORK = ZoneInfo("America/New_York")
 MONDAY = datetime(2027, 3, 1, 9, 0, tzinfo=NEW_YORK)

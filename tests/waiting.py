@@ -7,7 +7,7 @@ PATIENCE = int(os.environ.get("TEST_PATIENCE", 600))
 """Seconds after which a wait counts as a hang. Lower it to see a failing test fail sooner."""
 
 TIME_LIMITS = (
-    "bot.agent.outside_tools.FIRST_LISTING_SECONDS",
+    "bot.agent.model.integration_tools.FIRST_LISTING_SECONDS",
     "bot.appointments.subscriptions.TIMEOUT_SECONDS",
     "bot.channels.email.servers.TIMEOUT_SECONDS",
     "bot.channels.telegram.api.TIMEOUT_SECONDS",
@@ -17,11 +17,11 @@ TIME_LIMITS = (
     "bot.cli.checkup.PROBE_SECONDS",
     "bot.cli.model_checks.CALL_SECONDS",
     "bot.dashboard.access.account.TELEGRAM_SECONDS",
-    "bot.database.postgres.PING_SECONDS",
-    "bot.database.sqlite.WAIT_SECONDS",
-    "bot.outside.listings.LISTING_SECONDS",
+    "bot.core.database.postgres.PING_SECONDS",
+    "bot.core.database.sqlite.WAIT_SECONDS",
+    "bot.integrations.listings.LISTING_SECONDS",
     "bot.staff.tools.documents.SEARCH_SECONDS",
-    "bot.telemetry.exporting.SECONDS_FOR_EACH",
+    "bot.telemetry.export.SECONDS_FOR_EACH",
     "bot.web.WEBHOOK_PATIENCE_SECONDS",
     "knowledge.index.SERVER_SECONDS",
     "knowledge.website.PAGE_SECONDS",

@@ -7,12 +7,12 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from business.calendar import booking, waitlist
-from business.calendar.records import Appointment
 from business.calendar.refusals import ABOUT_THE_TIME, Refused
 from business.calendar.search import free_times, nearest_times
+from business.calendar.tables import Appointment
 from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.errors import Mistake
-from business.settings import Settings
+from business.settings.schema import Settings
 from business.when import When, read_when
 from tools import usual
 from tools.host import DONE, Arguments, Context, CustomerTool, Observation, Tool

@@ -12,12 +12,12 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from sqlalchemy.orm import Session
 
 from business.businesses import Business
-from business.calendar.records import Appointment
 from business.calendar.refusals import Refused
+from business.calendar.tables import Appointment
 from business.errors import Mistake
-from business.settings import Language
+from business.settings.schema import Language
 from knowledge.search import Found
-from tools.outside.schemas import faults_in
+from tools.integrations.schemas import faults_in
 
 MAX_RESULT_CHARACTERS = 6000
 _CUT = f"\n[Cut at {MAX_RESULT_CHARACTERS:,} characters. Ask for something narrower to see the rest.]"

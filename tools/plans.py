@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from business.businesses import lock_business
 from business.calendar import booking
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from business.calendar.visits import Visit, wanted_parts
 from business.db import Owned
 from tools.host import Context, Plan

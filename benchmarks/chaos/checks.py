@@ -14,7 +14,7 @@ from bot.agent.trace import Step, Turn
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 
 TAKEOVER_SECONDS = 30
 WEBHOOK_SECONDS = 10

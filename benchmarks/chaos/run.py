@@ -15,10 +15,10 @@ from sqlalchemy.orm import Session
 from benchmarks.chaos import checks, clinic
 from benchmarks.chaos.customers import Customer
 from benchmarks.chaos.providers import Model, Telegram, Twilio
-from bot.config import Config
 from bot.conversations.messages import Message
-from bot.database import connect
-from bot.jobs.crashes import SUSPECT_AFTER, TRIALS, Crash
+from bot.core.config import Config
+from bot.core.database import connect
+from bot.core.jobs.crashes import SUSPECT_AFTER, TRIALS, Crash
 from tests.end_to_end.cluster import Cluster
 from tests.end_to_end.install import free_port
 from tests.end_to_end.servers import Chroma, Postgres

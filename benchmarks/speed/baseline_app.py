@@ -18,9 +18,9 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 import bot
-from knowledge.embedding import load_embedder
+from knowledge.models.embedding import load_embedder
+from knowledge.models.weights import RETRIEVAL
 from knowledge.readers import read_file
-from knowledge.weights import RETRIEVAL
 
 PROMPT = "You are the front desk of Aurora Dental. Answer briefly, and only from its documents."
 SEND = f"{os.environ['TELEGRAM_BASE_URL']}/bot{os.environ['TELEGRAM_BOT_TOKEN']}/sendMessage"

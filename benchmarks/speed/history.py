@@ -11,11 +11,11 @@ from benchmarks.speed.questions import Questions
 from benchmarks.speed.systems import System, database, frontdesk
 from benchmarks.speed.tables import print_heading, print_row
 from bot.agent.trace import Step, Turn
-from bot.config import Config
+from bot.channels.delivery.parts import MessagePart
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.conversations.parts import MessagePart
-from bot.desk import Desk
+from bot.core.app import Desk
+from bot.core.config import Config
 from bot.startup import open_desk
 from business.customers import Address
 from business.customers import Customer as StoredCustomer

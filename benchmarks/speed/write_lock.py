@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy.exc import OperationalError
 
-from bot.database import WRITING, connect, sqlite
+from bot.core.database import WRITING, connect, sqlite
 from bot.worker import NICENESS
 
 SECONDS = 15

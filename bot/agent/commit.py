@@ -4,22 +4,23 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from bot.agent import confirming, robots
+from bot.agent import robots
+from bot.agent.actions import confirm
+from bot.agent.actions.handoff import LEAVE_FOR_STAFF, hand_over, pass_to_staff
 from bot.agent.bursts import next_batch
-from bot.agent.drafting import draft_reply
-from bot.agent.handing_off import LEAVE_FOR_STAFF, hand_over, pass_to_staff
-from bot.agent.learning import learn_from_words
-from bot.agent.memory import Memory
+from bot.agent.chat_state import Memory
+from bot.agent.drafts import draft_reply
 from bot.agent.moves import Act, HandOff, Move, Propose, Say, Scene
-from bot.agent.screening import is_advised
-from bot.agent.situation import Situation
+from bot.agent.preferences.learn import learn_from_words
 from bot.agent.trace import Trace, Turn
+from bot.agent.turn import Situation
+from bot.agent.urgent import is_advised
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message, staff_replied_after, unanswered
 from bot.conversations.outbox import send, voice_for
 from bot.conversations.ownership import assistant_may_speak
-from bot.desk import Change, Desk
-from bot.language.answers import read_answer
+from bot.core.app import Change, Desk
+from bot.language.yes_no import read_answer
 from bot.telemetry.feedback import record_feedback
 from tools.host import Context
 
@@ -161,7 +162,7 @@ def _apply(move: Move, scene: Scene) -> Say | None:
         case Say():
             return move
         case Propose(plan):
-            return confirming.show_card(plan, scene)
+            return confirm.show_card(plan, scene)
         case HandOff():
             return hand_over(move, scene)
         case Act(effect):

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.agent.memory import Memory
+from bot.agent.chat_state import Memory
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import Reason
 from bot.conversations.messages import Choice
-from bot.desk import Change
-from bot.language.voice import Voice
+from bot.core.app import Change
+from bot.language.translator import Voice
 from knowledge.passages import Passage
 from tools.host import Context, Plan
 

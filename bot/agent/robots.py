@@ -10,14 +10,14 @@ from itertools import takewhile
 from rapidfuzz import fuzz
 from sqlalchemy import func, select
 
-from bot.agent.handing_off import pass_to_staff, staff_summary
+from bot.agent.actions.handoff import pass_to_staff, staff_summary
 from bot.agent.moves import HandOff, Scene
-from bot.agent.screening import is_new_opt_out, was_just_advised
-from bot.agent.situation import Situation
+from bot.agent.turn import Situation
+from bot.agent.urgent import is_new_opt_out, was_just_advised
 from bot.conversations.messages import Message
-from bot.language.answers import read_answer
 from bot.language.detectors import find_emergency
 from bot.language.intents import APPOINTMENT_ACTIONS, Intent
+from bot.language.yes_no import read_answer
 
 DAY = timedelta(days=1)
 # A text is a robot's when it has come back so many times. People do repeat short ones.

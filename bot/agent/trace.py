@@ -14,7 +14,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.desk import Change, Desk
+from bot.core.app import Change, Desk
 from bot.telemetry.outbox import queue_export
 from business.db import Owned
 

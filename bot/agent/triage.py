@@ -2,24 +2,25 @@
 
 from functools import partial
 
-from bot.agent import choices, guided, robots, screening
+from bot.agent import guided, robots, urgent
+from bot.agent.actions import buttons
+from bot.agent.actions.handoff import LEAVE_FOR_STAFF, pass_to_staff
+from bot.agent.actions.match_button import picked_choice
 from bot.agent.bursts import LONGEST_TEXT, text_of
 from bot.agent.guided import questions
+from bot.agent.guided.booking_input import is_an_answer
 from bot.agent.guided.buttons import ask_for_person
-from bot.agent.guided.hearing import is_an_answer
-from bot.agent.guided.relevance import is_about_booking
-from bot.agent.handing_off import LEAVE_FOR_STAFF, pass_to_staff
+from bot.agent.guided.routing import is_about_booking
 from bot.agent.moves import Act, HandOff, Move, Say, Scene, cite
-from bot.agent.picking import picked_choice
-from bot.agent.remembering import about_memory, said_besides
-from bot.agent.situation import Situation
+from bot.agent.preferences.commands import about_memory, said_besides
+from bot.agent.turn import Situation
 from bot.conversations.consent import note_opt_in, note_opt_out
 from bot.language import detectors
-from bot.language.answers import read_answer
 from bot.language.intents import APPOINTMENT_ACTIONS, Intent, is_question, opting, without_courtesies
-from bot.routines.agreeing import typed_consent
-from bot.routines.answers import typed_opinion
-from bot.routines.opinions import requests_in
+from bot.language.opinions import requests_in
+from bot.language.yes_no import read_answer
+from bot.routines.ratings import typed_opinion
+from bot.routines.recall_consent import typed_consent
 
 FRUSTRATIONS_BEFORE_HANDOFF = 2
 REPEATS_BEFORE_HANDOFF = 2
@@ -60,9 +61,9 @@ def _emergency_or_opt_out(situation: Situation) -> list[Move] | None:
     if situation.messages[-1].kind == "tap":
         return None
     moves: list[Move] = []
-    unadvised = text_of([one for one in situation.messages if not screening.is_advised(one)])
+    unadvised = text_of([one for one in situation.messages if not urgent.is_advised(one)])
     if emergency := detectors.find_emergency(unadvised, situation.settings):
-        moves.append(screening.as_handoff(emergency))
+        moves.append(urgent.as_handoff(emergency))
     is_alarmed = bool(emergency) or unadvised != situation.text
     if opt_out := _opt_out(situation):
         moves.append(Act(partial(_set_opt_out, True)))
@@ -110,11 +111,11 @@ def _is_unsure(move: Move) -> bool:
 
 def _picked(situation: Situation) -> list[Move] | None:
     pick = picked_choice(situation)
-    if not pick or not choices.is_allowed(situation, pick.choice):
+    if not pick or not buttons.is_allowed(situation, pick.choice):
         return None
     situation.trace.note(picked=pick.choice.action)
     situation.memory.dead_ends = 0  # robots pick no buttons
-    moves = choices.act_on(situation, pick.choice)
+    moves = buttons.act_on(situation, pick.choice)
     if pick.rest and situation.may_speak:
         moves += _person_wanted(situation, pick.rest) or guided.after_answer(situation, pick.rest)
     elif pick.rest:
@@ -128,7 +129,7 @@ def _with_staff(situation: Situation) -> list[Move] | None:
         return []
     if chat.state == "waiting" and chat.quiet and not situation.business.paused:
         if Intent.BACK_TO_ASSISTANT in situation.intents:
-            return choices.back_to_assistant(situation, {})
+            return buttons.back_to_assistant(situation, {})
         # Out of hours it still answers and books, but "hello?" is meant for the person.
         if not without_courtesies(situation.text) and not situation.memory.booking:
             return [LEAVE_FOR_STAFF]
@@ -213,7 +214,7 @@ def _going_in_circles(situation: Situation) -> list[Move] | None:
 
 def _command(situation: Situation) -> list[Move] | None:
     if situation.text == "/book" and situation.can_book:
-        return choices.start_booking(situation, {})
+        return buttons.start_booking(situation, {})
     if situation.text in ("/start", "/help", "/book"):
         return [guided.menu(situation, "chat.help")]
     return None

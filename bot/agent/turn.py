@@ -1,106 +1,169 @@
-"""A turn: triage, retrieve and respond, then commit. Start here to follow a message."""
+"""Everything that a turn knows, read once at its start."""
 
-import logging
-from datetime import datetime, timedelta
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from datetime import timedelta
+from functools import cached_property
+from typing import Self
 
-from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
-from bot.agent import for_customer, guided
-from bot.agent.bursts import next_batch, seconds_to_wait
-from bot.agent.commit import commit, commit_failure
-from bot.agent.moves import Move
-from bot.agent.quoting import spelled_out
-from bot.agent.salvage import salvaging
-from bot.agent.situation import Situation
-from bot.agent.triage import triage
-from bot.conversations.attachments import is_unprepared, prepare_inbound
+from bot.agent.bursts import text_of
+from bot.agent.chat_state import Memory
+from bot.agent.moves import Talk, cite
+from bot.agent.quotations import find_quotation
+from bot.agent.trace import Trace
+from bot.agent.worker_context import Workbench
 from bot.conversations.chats import Chat
-from bot.conversations.messages import Message, unanswered
-from bot.database.outages import DATABASE_AWAY
-from bot.desk import Desk, Job
-from bot.workbench import Workbench
-from business.businesses import Business
+from bot.conversations.messages import Message, dealt_with
+from bot.conversations.ownership import assistant_may_speak
+from bot.language.identify import language_of, without_names
+from bot.language.intents import Intent, is_follow_up, is_question, own_name, read_intents, without_companions
+from bot.language.translator import Voice
+from bot.language.yes_no import read_answer
+from business.preferences import Usual, usual_for
+from business.text import words
+from business.when import When, read_when
+from knowledge.search import Found, Hit
+from tools.host import Context, Risk
 
-log = logging.getLogger(__name__)
-
-OVERLOOKED_AFTER = timedelta(seconds=60)
-
-
-class WorkerCrashed(Exception):
-    """Never raised: its name is what staff are shown as the cause."""
-
-
-def run_turns(bench: Workbench, chat_id: int, *, patient: bool = True) -> None:
-    """Answer whatever is unanswered in a chat. The queue runs one of these at a time for each chat."""
-    while _run_turn(bench, chat_id, patient):
-        pass
+HISTORY_MESSAGES = 24
+A_MOMENT = timedelta(hours=3)
+"""After a longer silence, "sorry, Friday at 3?" no longer corrects the last booking."""
+TRACED_PASSAGE = 400
+"""Characters of each passage found that the trace keeps."""
 
 
-def _run_turn(bench: Workbench, chat_id: int, patient: bool) -> bool:
-    """Whether to look for more."""
-    desk = bench.desk
-    batch: list[Message] = []
-    try:
-        with desk.read() as session:
-            if not (waiting := unanswered(session, chat_id)):
-                return False
-            has_files = any(map(is_unprepared, waiting))
-            batch = next_batch(waiting)
-            chat = session.get_one(Chat, chat_id)
-            quiet = chat.business.settings.assistant.burst_seconds if patient else 0
-            wait = seconds_to_wait(waiting, quiet, desk.clock())
-            situation = None if has_files or wait else Situation(bench, session, chat, batch)
-        if has_files:
-            prepare_inbound(desk, chat_id)
-            return True
-        if situation is None:
-            _come_back(desk, chat_id, wait)
-            return False
-        with salvaging(situation.trace):
-            moves = triage(situation)
-            return commit(situation, respond(situation) if moves is None else moves)
-    except DATABASE_AWAY:
-        raise  # the database is away: the message stays unanswered, and the job is tried again
-    except Exception as error:
-        log.exception("The turn failed in chat %s", chat_id)
-        return commit_failure(desk, chat_id, [message.id for message in batch], error)
+class Situation:
+    def __init__(self, bench: Workbench, session: Session, chat: Chat, messages: list[Message]) -> None:
+        self.bench = bench
+        self.desk = bench.desk
+        self.now = bench.desk.clock()
+        self.chat = chat
+        self.business = chat.business
+        self.settings = chat.business.settings
+        self.messages = messages
+        self.text = text_of(messages)
+        self.earlier = dealt_with(session, chat.id, HISTORY_MESSAGES)
+        self.has_older = len(self.earlier) == HISTORY_MESSAGES
+        """Whether the chat may reach back further than `earlier`."""
+        self.memory = Memory.model_validate(chat.memory)
+        self.memory.name = own_name(self.text) or self.memory.name
+        if self.earlier and self.now - max(one.at for one in self.earlier) > A_MOMENT:
+            self.memory.just_booked = None
+        self.quoted = find_quotation(session, chat, messages, self.now)
+        if self.quoted:  # "this one" and "it" now mean what they point at
+            self.memory.just_booked = self.quoted.appointment_id
+            self.memory.last_question = self.quoted.message.text[:300] or self.memory.last_question
+        self.may_speak = assistant_may_speak(chat, self.now)
+        languages = self.settings.languages
+        current = chat.language if chat.language in languages else languages[0]
+        if not chat.introduced:  # a new chat, as on another channel
+            self.usual = usual_for(session, self.settings, chat.customer.id, self.now)
+            current = self.usual.language or current
+        typed = messages[-1].kind != "tap" and not self.text.startswith("/")
+        self.voice = Voice(
+            self.settings, language_of(self._own_words(), languages, current) if typed else current
+        )
+        self.switched_language = self.voice.language != current
+        self.trace = Trace.resume(self.desk, session, chat, messages[-1].id, self.now)
+        self._found: dict[tuple[str, bool], Found] = {}
 
+    def saying(self, text: str) -> Self:
+        """The same turn, with the same memory and trace, as if the message had been only this."""
+        other = copy(self)
+        other.text, other.intents = text, read_intents(text)
+        return other
 
-def respond(situation: Situation) -> list[Move]:
-    """The model if there is one, and the guided responder whenever it gives nothing usable."""
-    if moves := for_customer.respond(situation):
-        return moves
-    if situation.quoted and situation.quoted.appointment_id:
-        situation = situation.saying(spelled_out(situation.text, situation.voice))
-    with situation.trace.step("guided"):
-        return guided.respond(situation)
+    def _own_words(self) -> str:
+        """A button's label or a service's name says nothing about the customer's language."""
+        labels = [choice.label for message in self.earlier for choice in message.choices]
+        if any(words(label) == words(self.text) for label in labels):
+            return ""
+        return without_names(self.text, [service.name for service in self.settings.services])
 
+    @cached_property
+    def usual(self) -> Usual:
+        """Read when it is needed, which for a plain question without a model is never."""
+        with self.desk.read() as session:
+            return usual_for(session, self.settings, self.chat.customer.id, self.now)
 
-def give_up_turn(desk: Desk, chat_id: int, first_crash: datetime) -> None:
-    """The turn keeps killing its worker. A person gets its messages, and those written since get a turn."""
-    with desk.read() as session:
-        # A later message may have inherited an answered one's crashes. If it kills, it is counted afresh.
-        waiting = [message for message in unanswered(session, chat_id) if message.at <= first_crash]
-        # Files are read first, so if one is still unread, the turn never got further.
-        culprits = [message for message in waiting if is_unprepared(message)][:1]
-    if waiting:
-        ids = [message.id for message in culprits or next_batch(waiting)]
-        commit_failure(desk, chat_id, ids, WorkerCrashed())
+    @cached_property
+    def intents(self) -> frozenset[Intent]:
+        return read_intents(self.text)
 
+    @property
+    def can_book(self) -> bool:
+        return self.settings.takes_bookings and self.settings.assistant.mode != "answers"
 
-def _come_back(desk: Desk, chat_id: int, seconds: float) -> None:
-    with desk.change() as change:
-        change.enqueue(Job("turn", chat_id, "turns", seconds))
+    @property
+    def amends_booking(self) -> bool:
+        """Whether the message may take back or alter the booking in hand."""
+        undoes = self.intents & {Intent.CANCEL, Intent.GIVE_UP, Intent.RESCHEDULE, Intent.OTHER_TIMES}
+        return bool(
+            undoes or read_answer(self.text).kind or not is_question(self.text) or self.read_when(self.text)
+        )
 
+    def read_when(self, text: str, current: When | None = None) -> When:
+        """In the light of the booking in hand, so that a bare "5" can be an hour or a day."""
+        booking = self.memory.booking
+        asking = booking.asking if booking else ""
+        return read_when(
+            without_companions(text, [person.name for person in self.settings.staff]),
+            self.now.astimezone(self.settings.zone),
+            language=self.voice.language,
+            day_first=self.settings.day_first,
+            hours=self.settings.hours_on,
+            expecting="day" if asking == "day" else "time" if asking in ("time", "card") else None,
+            current=current or (booking.when if booking else None),
+        )
 
-def find_overlooked(desk: Desk, business: Business) -> None:
-    """The watchdog: a message whose job was lost, as in a long database outage, gets another."""
-    with desk.read() as session:
-        chat_ids = session.scalars(
-            select(Message.chat_id)
-            .filter_by(status="received", business_id=business.id)
-            .group_by(Message.chat_id)
-            .having(func.min(Message.at) < desk.clock() - OVERLOOKED_AFTER)
-        ).all()
-    for chat_id in chat_ids:
-        _come_back(desk, chat_id, 0)
+    def search(self, question: str, *, rerank: bool = True) -> Found:
+        found = self._found.get((question, True)) or self._found.get((question, rerank))
+        if not (found or rerank):
+            found = self._shown_before_a_crash(question)
+        if not found:
+            previous = self.memory.last_question if is_follow_up(question) else ""
+            with self.trace.step("retrieve", query=question, previous=previous) as step:
+                found = self._found[question, rerank] = self.bench.library.search(
+                    self.business, question, previous=previous, language=self.voice.language, rerank=rerank
+                )
+                step.detail["verdict"] = found.verdict
+                step.detail["choices"] = [found.hits.index(choice) for choice in found.choices]
+                step.detail["hits"] = [
+                    cite(hit.passage, hit.score) | {"text": hit.passage.text[:TRACED_PASSAGE]}
+                    for hit in found.hits
+                ]
+        return found
+
+    def _shown_before_a_crash(self, question: str) -> Found | None:
+        """Another worker's search may differ a little, and a stored answer would be paid for again."""
+        for step in self.trace.steps:
+            if step.kind == "retrieve" and step.detail["query"] == question and "choices" in step.detail:
+                library, cited = self.bench.library, step.detail["hits"]
+                hits = [
+                    Hit(passage, one["score"])
+                    for one in cited
+                    if (passage := library.passage(self.business, one["name"]))
+                ]
+                if len(hits) == len(cited):
+                    return Found(hits, step.detail["verdict"], [hits[at] for at in step.detail["choices"]])
+        return None
+
+    def context(self, session: Session) -> Context:
+        return Context(session, self.business, self.chat.customer.id, self.desk.clock(), self.voice.language)
+
+    @contextmanager
+    def open_context(self, risk: Risk = "read") -> Iterator[Context]:
+        if risk == "write":
+            with self.desk.change() as change:
+                yield self.context(change.session)
+        else:
+            with self.desk.read() as session:
+                yield self.context(session)
+
+    @contextmanager
+    def talk(self) -> Iterator[Talk]:
+        with self.open_context() as context:
+            yield Talk(context, self.voice, self.memory)

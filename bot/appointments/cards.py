@@ -5,11 +5,11 @@ from datetime import datetime
 from decimal import Decimal
 
 from bot.conversations.messages import Choice
-from bot.language.voice import Voice
+from bot.language.translator import Voice
 from business.calendar.away import is_stranded
-from business.calendar.records import Appointment
 from business.calendar.refusals import Refused
-from business.settings import Service
+from business.calendar.tables import Appointment
+from business.settings.schema import Service
 from tools.plans import BookPlan, Proposal
 
 

@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from bot.channels.delivery.failures import expire
 from bot.conversations.chats import Chat, lock_chat
-from bot.conversations.failures import expire
 from bot.conversations.messages import Choice, Message
 from bot.conversations.outbox import notify, voice_for
-from bot.desk import Change, Desk
+from bot.core.app import Change, Desk
 from business.businesses import Business
-from business.calendar.records import ACTIVE, Appointment
+from business.calendar.tables import ACTIVE, Appointment
 from business.customers import Address
 
 BOOKED, CHANGED, CANCELLED = "appointment_booked", "appointment_changed", "appointment_cancelled"

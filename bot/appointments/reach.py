@@ -8,11 +8,11 @@ from sqlalchemy.orm import Session
 
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat, chat_at, lock_chat
-from bot.desk import Change, Desk
+from bot.core.app import Change, Desk
 from business.businesses import Business, lock_business
 from business.customers import Address
 from business.hours import MINUTES_A_DAY, Span
-from business.settings import Settings
+from business.settings.schema import Settings
 
 Unreachable = Literal["no_address", "not_connected", "opted_out"]
 

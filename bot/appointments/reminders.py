@@ -9,16 +9,16 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 from bot.appointments import cards
 from bot.appointments.notices import notify_about
 from bot.appointments.reach import Unreachable, chat_to_tell, lock_bookings, quiet_around
+from bot.channels.delivery.failures import expire
 from bot.conversations.chats import Chat
-from bot.conversations.failures import expire
 from bot.conversations.messages import Choice, Message
 from bot.conversations.outbox import voice_for
-from bot.desk import Change, Desk
+from bot.core.app import Change, Desk
 from business.businesses import Business
 from business.calendar.away import STRANDED
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from business.db import Owned
-from business.settings import Settings
+from business.settings.schema import Settings
 
 AT_ONCE = 50
 """The rest wait for the next sweep, so that a morning's reminders do not hold up other chores."""

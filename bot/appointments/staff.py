@@ -9,16 +9,16 @@ from typing import Literal
 from bot.appointments import cards, notices
 from bot.appointments.reach import Unreachable, chat_to_tell, lock_chats
 from bot.appointments.reminders import withdraw_outdated
+from bot.channels.delivery.failures import expire
+from bot.channels.delivery.parts import parts_of
 from bot.channels.registry import open_channel
-from bot.conversations.failures import expire
 from bot.conversations.handoffs import open_handoffs, settle
 from bot.conversations.outbox import voice_for
-from bot.conversations.parts import parts_of
-from bot.desk import Change, Desk
+from bot.core.app import Change, Desk
 from business.audit import record
 from business.businesses import Business, lock_business
 from business.calendar import booking
-from business.calendar.records import ACTIVE, Appointment, Block
+from business.calendar.tables import ACTIVE, Appointment, Block
 from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.customers import get_customer
 from business.users import User

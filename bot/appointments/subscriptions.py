@@ -7,11 +7,11 @@ from datetime import timedelta
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from bot.desk import Change, Desk, Job
+from bot.core.app import Change, Desk, Job
 from business.businesses import Business, catalog, lock_business
 from business.calendar.booking import wake_waitlist
 from business.calendar.intervals import Interval, from_minute, to_minute
-from business.calendar.records import Block, Subscription
+from business.calendar.tables import Block, Subscription
 from business.errors import Mistake
 from business.hours import Days
 from business.tokens import digest

@@ -5,9 +5,9 @@ from sqlalchemy import select
 from bot.appointments.reach import lock_bookings
 from bot.appointments.staff import StaffActions
 from bot.appointments.waitlist_offers import remove_entry
-from bot.desk import Desk
+from bot.core.app import Desk
 from business.businesses import Business
-from business.calendar.records import ACTIVE, Appointment, WaitlistEntry
+from business.calendar.tables import ACTIVE, Appointment, WaitlistEntry
 from business.calendar.trials import TEST_LIFETIME, is_test_customer
 
 

@@ -10,13 +10,13 @@ from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.conversations.outbox import notify, voice_for
-from bot.desk import Change, Desk, Job
+from bot.core.app import Change, Desk, Job
 from business.businesses import Business, lock_business
 from business.calendar import booking, waitlist
 from business.calendar.intervals import Interval, to_minute
-from business.calendar.records import ACTIVE, Appointment, WaitlistEntry
 from business.calendar.refusals import ABOUT_THE_TIME, Refused
 from business.calendar.search import free_times
+from business.calendar.tables import ACTIVE, Appointment, WaitlistEntry
 from business.calendar.visits import Visit
 from tools.host import Context
 from tools.plans import BookPlan, Proposal, pending_proposal, propose, withdraw

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from bot.channels.variables import Variables
 from bot.conversations.files import MAX_FILE_BYTES, TOO_LARGE, Attachment
 from bot.conversations.messages import Message
-from bot.desk import Desk
+from bot.core.app import Desk
 from business.businesses import Business
 
 Outlook = Literal[

@@ -8,11 +8,11 @@ from typing import Literal
 from sqlalchemy import select
 
 from bot.channels.base import Channel, ChannelError, Finding
-from bot.channels.facts import forget, recall, remember
 from bot.channels.registry import PROVIDERS, open_channels
+from bot.channels.state import forget, recall, remember
 from bot.channels.variables import Variables
 from bot.conversations.chats import Chat
-from bot.desk import Desk, Job
+from bot.core.app import Desk, Job
 from business.businesses import Business
 from business.customers import Address
 

@@ -12,8 +12,8 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.channels.base import Channel, ChannelError
 from bot.channels.health import note_polling
 from bot.channels.registry import open_channels
-from bot.desk import Desk, Job
-from bot.leases import hold_lease, release_lease
+from bot.core.app import Desk, Job
+from bot.core.leases import hold_lease, release_lease
 from business.businesses import Business
 
 log = logging.getLogger(__name__)

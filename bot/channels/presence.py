@@ -9,7 +9,7 @@ from bot.channels.base import ChannelError
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.desk import Desk
+from bot.core.app import Desk
 
 log = logging.getLogger(__name__)
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
+from bot.channels.delivery.parts import MessagePart
 from bot.conversations.messages import Message
-from bot.conversations.parts import MessagePart
 from bot.conversations.receive import Incoming, find_inbound
-from bot.desk import Desk
+from bot.core.app import Desk
 
 
 def with_quote(

@@ -8,7 +8,7 @@ from bot.channels.telegram.channel import Telegram
 from bot.channels.web import Web
 from bot.channels.whatsapp.channel import WhatsApp
 from bot.conversations.chats import Chat
-from bot.desk import Desk
+from bot.core.app import Desk
 from business.businesses import Business
 
 PROVIDERS: tuple[type[Channel], ...] = (WhatsApp, Telegram, Email)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from sqlalchemy import func, select
 
-from bot.desk import Desk
+from bot.core.app import Desk
 from business.businesses import Business
 
 # By the prefix of a channel's variables, those that say which number, bot or mailbox it is.

@@ -5,7 +5,7 @@ from typing import TypeVar
 from flask import abort, request
 
 from bot.channels.base import Channel
-from bot.desk import Desk
+from bot.core.app import Desk
 from business.businesses import find_business
 
 MAX_BODY_BYTES = 1024 * 1024

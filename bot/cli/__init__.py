@@ -2,20 +2,8 @@
 
 import typer
 
-from bot.cli import (
-    businesses,
-    channels,
-    doctor,
-    importing,
-    knowledge,
-    mcp,
-    records,
-    running,
-    talking,
-    tokens,
-    users,
-)
-from bot.process.tuning import collect_seldom
+from bot.cli import businesses, channels, chat, data, doctor, importer, knowledge, mcp, run, tokens, users
+from bot.core.tuning import collect_seldom
 from business.errors import Mistake
 
 app = typer.Typer(
@@ -24,15 +12,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.add_typer(running.commands)
+app.add_typer(run.commands)
 app.add_typer(businesses.commands)
-app.add_typer(importing.commands)
+app.add_typer(importer.commands)
 app.add_typer(knowledge.commands)
-app.add_typer(talking.commands)
+app.add_typer(chat.commands)
 app.add_typer(channels.commands)
 app.add_typer(doctor.commands)
-app.add_typer(records.commands)
-app.add_typer(records.customer_commands, name="customer")
+app.add_typer(data.commands)
+app.add_typer(data.customer_commands, name="customer")
 app.add_typer(users.commands, name="user")
 app.add_typer(tokens.commands, name="token")
 app.add_typer(mcp.commands)

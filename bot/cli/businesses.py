@@ -12,7 +12,7 @@ from bot.cli.common import Folder, progress_bar, start, tell
 from business.errors import Mistake
 
 if TYPE_CHECKING:
-    from business.settings import Settings
+    from business.settings.schema import Settings
 
 commands = typer.Typer()
 
@@ -47,9 +47,9 @@ def load(
     force: Annotated[bool, typer.Option("--force", help="Overwrite edits made in the dashboard.")] = False,
 ) -> None:
     """Check a business folder and store it. Safe to repeat, and to run beside a live server."""
-    from bot.business_folder import load_business, read_folder_settings
-    from bot.library.reviews import withheld_columns
-    from bot.library.warnings import warnings_about
+    from bot.admin.setup.business_folder import load_business, read_folder_settings
+    from bot.documents.reviews import withheld_columns
+    from bot.documents.warnings import warnings_about
 
     read_folder_settings(folder)  # a mistake must not leave even an empty database behind
     desk = start(migrating=True)

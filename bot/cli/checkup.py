@@ -15,29 +15,29 @@ from pydantic import ValidationError
 
 from bot.channels.base import ChannelError, Finding
 from bot.channels.health import channel_health, check_channel
+from bot.channels.media import speech
 from bot.channels.registry import open_channels
 from bot.channels.whatsapp.channel import WhatsApp
 from bot.cli.common import businesses_in
 from bot.cli.model_checks import check_models
-from bot.config import Config
-from bot.conversations import speech
-from bot.desk import Desk
-from bot.leases import a_worker_is_alive
-from bot.library.warnings import warnings_about
+from bot.core.app import Desk
+from bot.core.config import Config
+from bot.core.leases import a_worker_is_alive
+from bot.documents.warnings import warnings_about
+from bot.integrations.call import access_for
+from bot.integrations.listings import LISTING_SECONDS
 from bot.llm.choose import choose_model
-from bot.outside.listings import LISTING_SECONDS
-from bot.outside.reaching import access_for
 from bot.startup import configure_logging, open_desk
 from bot.telemetry import receivers
 from business.businesses import Business
 from business.documents import list_documents
 from business.errors import Mistake
-from business.tool_settings import HttpTool, McpServer, placeholders
+from business.settings.integrations import HttpTool, McpServer, placeholders
 from business.users import team
-from knowledge.embedding import DEFAULT_MODELS
 from knowledge.fetching import FetchError, checked_addresses
-from tools.outside.access import Access, Failure
-from tools.outside.schemas import is_usable
+from knowledge.models.embedding import DEFAULT_MODELS
+from tools.integrations.access import Access, Failure
+from tools.integrations.schemas import is_usable
 
 PROBE_SECONDS = 5
 
@@ -196,7 +196,7 @@ def _http_tool(tool: HttpTool, access: Access) -> Finding:
 
 def _mcp_server(server: McpServer, access: Access) -> tuple[dict[str, Any], Finding]:
     """Its usable tools, and what there is to say of it."""
-    from tools.outside.over_mcp import list_tools
+    from tools.integrations.over_mcp import list_tools
 
     try:
         listed = list_tools(server, access, LISTING_SECONDS)

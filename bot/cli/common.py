@@ -10,8 +10,8 @@ import typer
 from business.errors import Mistake
 
 if TYPE_CHECKING:
-    from bot.config import Config
-    from bot.desk import Desk
+    from bot.core.app import Desk
+    from bot.core.config import Config
     from business.businesses import Business
     from business.users import User
 
@@ -21,7 +21,7 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A business folder."
 
 
 def start(*, migrating: bool = False, config: "Config | None" = None) -> "Desk":
-    from bot.config import Config
+    from bot.core.config import Config
     from bot.startup import configure_logging, open_desk
 
     config = config or Config.from_environment()

@@ -13,7 +13,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 def doctor(slug: OptionalSlug = "") -> None:
     """Check settings, credentials, webhooks and models, and say how to fix each fault. Exits 1 on a fault."""
     from bot.cli.checkup import examine
-    from bot.config import Config
+    from bot.core.config import Config
 
     faults = 0
     for subject, finding in examine(Config.from_environment(), slug):

@@ -22,7 +22,7 @@ def search(
     slug: Slug, query: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question.")]
 ) -> None:
     """Show the best passages for a question, with file and score."""
-    from bot.library import Library
+    from bot.documents import Library
 
     desk, business = start_for(slug)
     with closing(Library(desk)) as library:
@@ -40,8 +40,8 @@ def search(
 @commands.command()
 def reindex(slug: OptionalSlug = "") -> None:
     """Read the stored documents again and rebuild the search index."""
-    from bot.library import Library
-    from bot.library.reindexing import read_again
+    from bot.documents import Library
+    from bot.documents.reindex import read_again
 
     desk = start()
     businesses = businesses_in(desk, slug)

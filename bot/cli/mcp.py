@@ -41,13 +41,13 @@ def mcp(
 def _over_stdio() -> None:
     import anyio
 
-    from bot.mcp_server.holders import holder_of
+    from bot.staff.mcp.holders import holder_of
 
     desk = start()
     if not (secret := desk.config.get("FRONTDESK_TOKEN")):
         raise Mistake("FRONTDESK_TOKEN is not set. Make a token with `frontdesk token add SLUG EMAIL`.")
     holder_of(desk, secret)  # a bad one is an error now, where a person will see it
-    from bot.mcp_server.server import serve_stdio
+    from bot.staff.mcp.server import serve_stdio
 
     anyio.run(serve_stdio, desk, secret)
 
@@ -55,19 +55,19 @@ def _over_stdio() -> None:
 def _over_http(host: str, port: int, allowed: list[str]) -> None:
     from urllib.parse import urlsplit
 
-    from bot.process import serving
+    from bot.cli import server
 
     for name in allowed:
         if not re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?", name):
             raise Mistake(f'--allow-host "{name}" is not a host name. Write it like desk.example.com.')
     desk = start()
-    listener = serving.listen(host, port)
-    address = serving.address_of(listener)
+    listener = server.listen(host, port)
+    address = server.address_of(listener)
     slugs = [business.slug for business in businesses_in(desk)]
     sites = [address, *(desk.config.public_url(slug) for slug in ("", *slugs))]
     names = [*allowed, *(urlsplit(site).netloc for site in sites if site)]
 
-    from bot.mcp_server.over_http import serve_http
+    from bot.staff.mcp.over_http import serve_http
 
     # Uvicorn finishes its requests and then raises the signal again.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from bot.agent.budgets import unpriced_models
+from bot.agent.model.budgets import unpriced_models
 from bot.channels.base import Finding
-from bot.config import Config
+from bot.core.config import Config
+from bot.integrations.specs import tool_specs
 from bot.llm.choose import choose_model, model_names
 from bot.llm.messages import Model, ModelError, Request, ToolSpec, UserMessage
 from bot.llm.prices import CAUTIOUS
 from bot.llm.rejected_tools import send_until_accepted, without
-from bot.outside.specs import tool_specs
 from business.businesses import Business
 from knowledge.search import Found
 from tools import appointments

@@ -35,7 +35,7 @@ def add(slug: Slug, email: str, role: Role = "owner", password_stdin: PasswordSt
 @commands.command()
 def reset(slug: Slug, email: str, password_stdin: PasswordStdin = False) -> None:
     """Set a new password for a login, sign it out everywhere, and revoke its tokens and invitations."""
-    from bot.access import change_password
+    from bot.admin.logins import change_password
     from business.audit import record
     from business.users import User
 

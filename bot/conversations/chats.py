@@ -6,11 +6,11 @@ from typing import Any, Literal
 from sqlalchemy import ForeignKey, Index, String, bindparam, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
-from bot.desk import Change
+from bot.core.app import Change
 from business.businesses import Business
 from business.customers import Address, Customer
 from business.db import Owned
-from business.settings import Language
+from business.settings.schema import Language
 from business.users import User
 
 State = Literal["assistant", "waiting", "staff", "resolved"]
@@ -37,7 +37,7 @@ class Chat(Owned):
     introduced: Mapped[bool] = mapped_column(default=False)
     """Whether the customer has been told that replies are automated."""
     memory: Mapped[dict[str, Any]] = mapped_column(default=dict)
-    """See `bot.agent.memory`. Emptied when an episode ends."""
+    """See `bot.agent.chat_state`. Emptied when an episode ends."""
     last_inbound_at: Mapped[datetime | None]
     last_message_at: Mapped[datetime]
     updated_at: Mapped[datetime]

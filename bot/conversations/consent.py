@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, record_event
-from bot.desk import Change
+from bot.core.app import Change
 from business.customers import Customer
 from business.db import Owned
 from business.users import User

@@ -11,7 +11,7 @@ from bot.conversations.handoffs import settle
 from bot.conversations.messages import Choice, Message
 from bot.conversations.outbox import send
 from bot.conversations.ownership import staff_reply
-from bot.desk import Change, Job
+from bot.core.app import Change, Job
 from business.db import Owned
 from business.users import User
 

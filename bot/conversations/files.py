@@ -6,7 +6,7 @@ import re
 from sqlalchemy import ForeignKey, LargeBinary, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from bot.desk import Desk
+from bot.core.app import Desk
 from business.db import Owned
 
 MAX_FILE_BYTES = 25 * 1024 * 1024

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import left_for_staff, record_event
-from bot.desk import Change, Job
+from bot.core.app import Change, Job
 from business.db import Owned
 
 # Most pressing first.

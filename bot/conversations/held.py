@@ -4,11 +4,11 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
+from bot.channels.delivery.failures import expire
 from bot.conversations.chats import Chat, lock_chat
-from bot.conversations.failures import expire
 from bot.conversations.messages import Message, in_status
 from bot.conversations.outbox import voice_for
-from bot.desk import Change, Desk, Job
+from bot.core.app import Change, Desk, Job
 
 
 def release_held(change: Change, chat: Chat) -> None:

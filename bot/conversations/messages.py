@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
 from bot.conversations.files import Attachment
-from bot.desk import Change
+from bot.core.app import Change
 from business.db import Owned
 from business.users import User
 
@@ -49,7 +49,7 @@ class Choice:
 
     label: str
     action: str
-    """A key of `bot.agent.choices.ACTIONS`."""
+    """A key of `bot.agent.actions.buttons.ACTIONS`."""
     value: dict[str, Any] = field(default_factory=dict)
     means: Literal["yes", "no", ""] = ""
     """The typed answer that also picks it."""

@@ -5,8 +5,8 @@ from typing import Any
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Author, Choice, Message, OutboundKind, append
-from bot.desk import Change, Job
-from bot.language.voice import Voice
+from bot.core.app import Change, Job
+from bot.language.translator import Voice
 
 
 def voice_for(chat: Chat) -> Voice:

@@ -8,7 +8,7 @@ from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import alert_staff, most_pressing, open_handoffs, settle
 from bot.conversations.messages import Message, append, left_for_staff, record_event
 from bot.conversations.outbox import send, voice_for
-from bot.desk import Change, Desk, Job
+from bot.core.app import Change, Desk, Job
 from business.errors import Mistake
 from business.users import User
 

@@ -12,13 +12,13 @@ from sqlalchemy.orm import Session
 
 from bot.conversations.chats import Chat, chat_at, lock_chat
 from bot.conversations.consent import note_opt_in, note_opt_out, note_unblocked
+from bot.conversations.cutover import leave_to_staff, may_have_been_answered
 from bot.conversations.files import MAX_FILE_BYTES, TOO_LARGE, Attachment, new_attachment
-from bot.conversations.flooding import slows_flood
 from bot.conversations.held import release_held
 from bot.conversations.messages import InboundKind, Message, append, tapped
 from bot.conversations.ownership import customer_wrote
-from bot.desk import Change, Desk, Job
-from bot.records.cutover import leave_to_staff, may_have_been_answered
+from bot.conversations.rate_limit import slows_flood
+from bot.core.app import Change, Desk, Job
 from business.businesses import Business
 from business.customers import add_address, find_address
 from business.text import words

@@ -2,9 +2,9 @@
 
 from flask import Flask
 
+from bot.core.app import Desk
 from bot.dashboard import errors, formats, idempotency, languages, layout, security
 from bot.dashboard.areas import BLUEPRINTS
-from bot.desk import Desk
 
 
 def register(app: Flask, desk: Desk) -> None:

@@ -4,38 +4,38 @@ from dataclasses import dataclass
 
 from flask import Blueprint
 
-from bot.dashboard import cards
-from bot.dashboard.access import account, joining, sign_in, team
+from bot.dashboard import approvals
+from bot.dashboard.access import account, invitations, sign_in, team
 from bot.dashboard.assistant import views as assistant
 from bot.dashboard.calendar import absences, appointments, blocks, feeds, waiting
 from bot.dashboard.calendar import views as calendar
-from bot.dashboard.customers import importing, privacy
+from bot.dashboard.customers import importer, privacy
 from bot.dashboard.customers import views as customers
-from bot.dashboard.inbox import actions, approvals, mail, replies, switches, trying
+from bot.dashboard.inbox import actions, integration_calls, mail, replies, switches, try_it
 from bot.dashboard.inbox import views as inbox
-from bot.dashboard.knowledge import answers, clashes, documents, learning, reviews, trials, versions, websites
+from bot.dashboard.knowledge import clashes, documents, faq, gaps, reviews, trials, versions, websites
 from bot.dashboard.languages import N_
 from bot.dashboard.reports import views as reports
 from bot.dashboard.routines import consent, runs
 from bot.dashboard.routines import views as routines
 from bot.dashboard.settings import catalog
 from bot.dashboard.settings import views as settings
-from bot.dashboard.start import checklist, founding
+from bot.dashboard.start import checklist, first_business
 
 # Being listed here is what puts a blueprint behind the sign-in and the CSRF check.
 BLUEPRINTS: list[Blueprint] = [
     sign_in.pages,
-    joining.pages,
+    invitations.pages,
     account.pages,
     team.pages,
     inbox.pages,
     actions.pages,
-    approvals.pages,
+    integration_calls.pages,
     mail.pages,
     switches.pages,
     replies.pages,
-    trying.pages,
-    cards.pages,
+    try_it.pages,
+    approvals.pages,
     calendar.pages,
     appointments.pages,
     blocks.pages,
@@ -44,18 +44,18 @@ BLUEPRINTS: list[Blueprint] = [
     feeds.pages,
     feeds.subscribed,
     customers.pages,
-    importing.pages,
+    importer.pages,
     privacy.pages,
-    founding.pages,
+    first_business.pages,
     checklist.pages,
-    answers.pages,
+    faq.pages,
     documents.pages,
     reviews.pages,
     versions.pages,
     websites.pages,
     trials.pages,
     clashes.pages,
-    learning.pages,
+    gaps.pages,
     settings.pages,
     catalog.pages,
     reports.pages,

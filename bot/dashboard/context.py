@@ -14,7 +14,7 @@ from flask_babel import gettext
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
-from bot.desk import Change, Desk
+from bot.core.app import Change, Desk
 from business.audit import record
 from business.businesses import Business
 from business.db import Owned

@@ -10,7 +10,7 @@ from flask_babel import gettext as _
 
 from bot.dashboard.context import current_business, current_desk
 from bot.dashboard.languages import current_language
-from bot.language.voice import Voice
+from bot.language.translator import Voice
 
 AVATAR_COLOURS = 6
 

@@ -24,11 +24,11 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session, SessionTransaction
 from werkzeug import Response
 
+from bot.core.database import WRITING
+from bot.core.submissions import Submission
 from bot.dashboard.context import current_desk, current_user, from_script, signed_in
 from bot.dashboard.errors import show_error
 from bot.dashboard.formats import moment
-from bot.database import WRITING
-from bot.submissions import Submission
 
 KEPT_FOR = timedelta(days=7)
 LONGEST_WAIT = timedelta(seconds=30)

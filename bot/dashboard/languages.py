@@ -14,7 +14,7 @@ from flask import Flask, request
 from flask_babel import Babel, Domain, get_locale
 
 from bot.dashboard.context import current_business, current_user, signed_in
-from business.settings import Language
+from business.settings.schema import Language
 
 FOLDER = Path(__file__).parent / "translations"
 LANGUAGES: tuple[Language, ...] = get_args(Language)

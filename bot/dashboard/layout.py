@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import Blueprint, Flask, request, url_for
 
-from bot.alerts.preferences import preferences_of
+from bot.channels.alerts.preferences import preferences_of
 from bot.dashboard.areas import DAILY_WORK, MANAGEMENT, Entry
 from bot.dashboard.context import access_to, current_business, current_desk, current_user, signed_in
 from bot.dashboard.edits import edit_of

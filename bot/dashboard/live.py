@@ -16,12 +16,12 @@ from flask import session as browser_session
 from sqlalchemy import case, func, or_, select
 from sqlalchemy.orm import Session
 
-from bot.alerts.wording import voice_of
-from bot.channels.email.records import count_waiting
+from bot.channels.alerts.wording import voice_of
+from bot.channels.email.tables import count_waiting
 from bot.conversations.chats import Chat
 from bot.dashboard.context import current_business, current_desk, current_user
-from bot.staff.cards import waiting_for
-from bot.staff.records import StaffCard
+from bot.staff.approvals import waiting_for
+from bot.staff.tables import StaffCard
 
 _drawing = Lock()
 

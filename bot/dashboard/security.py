@@ -9,9 +9,9 @@ from flask_login import LoginManager
 from flask_wtf.csrf import CSRFProtect
 from werkzeug import Response
 
+from bot.core.app import Desk
+from bot.core.secrets import generated_secret
 from bot.dashboard.context import Login, access_to, current_desk, current_user, from_script, signed_in
-from bot.desk import Desk
-from bot.secrets import generated_secret
 from business.businesses import Business
 from business.sessions import has_ended
 from business.users import User

@@ -15,7 +15,7 @@ from bot.dashboard.languages import LANGUAGES, catalog
 ROOT = Path(__file__).parents[2]
 SOURCES = [
     ("dashboard/**.py", "python"),
-    ("alerts/**.py", "python"),
+    ("channels/alerts/**.py", "python"),
     ("cli/users.py", "python"),
     ("cli/tokens.py", "python"),
     ("staff/**.py", "python"),

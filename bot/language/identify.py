@@ -11,7 +11,7 @@ from functools import cache
 from importlib.resources import files
 
 from bot.language.intents.phrasebook import aligned
-from business.settings import Language
+from business.settings.schema import Language
 from business.text import fold
 
 TELLING = 2.0  # the evidence that it takes to switch: one telling word, or two hints

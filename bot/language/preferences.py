@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlalchemy.orm import Session
 
-from bot.language.voice import Voice
+from bot.language.translator import Voice
 from business.businesses import Business, catalog
 from business.preferences import Preference, stored
 

@@ -8,8 +8,8 @@ from typing import Any
 import anthropic
 from pydantic import BaseModel
 
-from bot.llm.calling import Tokens, fetch
 from bot.llm.history import Turn, call_ids, fresh_id, sendable, tidy
+from bot.llm.http import Tokens, fetch
 from bot.llm.messages import AssistantMessage, Request, Response, Stop, ToolCall, Usage, UserMessage
 from bot.llm.schemas import standard_schema
 from bot.llm.streaming import AnthropicStream

@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from bot.config import Config
+from bot.core.config import Config
 from bot.llm.messages import Model
-from business.settings import Assistant
+from business.settings.schema import Assistant
 
 DEFAULT_MODEL = "anthropic:claude-sonnet-5-6"
 NEEDS_RESPONSES = re.compile(r"gpt-(?!6-sol|6-luna|6\.1-terra)([6-9]|[12]\d)|(gpt-5|o\d).*-(pro|codex)\b")

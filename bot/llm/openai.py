@@ -9,8 +9,8 @@ from typing import Any
 import openai
 from pydantic import BaseModel, Field
 
-from bot.llm.calling import Tokens, fetch
 from bot.llm.history import Turn, call_ids, fresh_id, sendable, tidy_without_pause
+from bot.llm.http import Tokens, fetch
 from bot.llm.loose_output import calls_in_text, json_object, plain_content, without_thinking
 from bot.llm.messages import AssistantMessage, Request, Response, Stop, ToolCall, Usage, UserMessage
 from bot.llm.schemas import standard_schema

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from bot.llm.calling import Tokens, fetch
 from bot.llm.history import Turn, call_ids, fresh_id, sendable, tidy_without_pause
+from bot.llm.http import Tokens, fetch
 from bot.llm.loose_output import json_object
 from bot.llm.messages import AssistantMessage, ModelError, Request, Response, Stop, ToolCall, UserMessage
 from bot.llm.openai import CacheUsage, OpenAIModel, estimated_usage

@@ -1,8 +1,8 @@
-"""Run by Alembic, on the connection that `bot.database.schema.migrate` hands it."""
+"""Run by Alembic, on the connection that `bot.core.database.schema.migrate` hands it."""
 
 from alembic import context
 
-from bot.tables import metadata
+from bot.admin.metadata import metadata
 
 context.configure(
     connection=context.config.attributes["connection"],

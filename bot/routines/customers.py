@@ -12,13 +12,13 @@ from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat, chat_at
 from bot.conversations.messages import Message, history
 from bot.conversations.outbox import notify, voice_for
-from bot.desk import Change, Desk
+from bot.core.app import Change, Desk
 from bot.routines.follow_up import FollowUp
 from bot.routines.outreach import Candidate, Notice, Outreach
 from bot.routines.recall import Recall
-from bot.routines.records import FOR_CUSTOMERS, Contact, Kind, Reason, Routine, Run
+from bot.routines.tables import FOR_CUSTOMERS, Contact, Kind, Reason, Routine, Run
 from business.businesses import Business
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from business.customers import Address
 
 OUTREACH: dict[Kind, Outreach] = {"follow_up": FollowUp(), "recall": Recall()}

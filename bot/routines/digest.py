@@ -8,12 +8,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from bot.conversations.chats import Chat
-from bot.language.voice import Voice
+from bot.language.translator import Voice
 from bot.routines.permissions import ending_of, routines_of
-from bot.routines.records import Contact, Line
+from bot.routines.tables import Contact, Line
 from business.businesses import Business
 from business.calendar.away import STRANDED
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 
 SECTIONS = ("waiting", "today", "stranded", "requests", "unhappy", "lapsing")
 NEWS_FOR = timedelta(days=3)

@@ -7,12 +7,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.conversations.messages import Choice
-from bot.language.voice import Voice
+from bot.language.translator import Voice
 from bot.routines.outreach import Candidate, Notice, Outreach
-from bot.routines.records import Contact, Rating, Reason, Routine
+from bot.routines.tables import Contact, Rating, Reason, Routine
 from business.calendar.away import STRANDED
-from business.calendar.records import Appointment
-from business.settings import Settings
+from business.calendar.tables import Appointment
+from business.settings.schema import Settings
 
 NOT_BEFORE = timedelta(hours=2)
 """They are home by then, and staff have had time to mark a no-show."""

@@ -6,16 +6,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from bot.appointments.reach import quiet_around
+from bot.channels.delivery.failures import give_up
+from bot.channels.delivery.parts import parts_of
 from bot.conversations.chats import Chat, lock_chat
-from bot.conversations.failures import give_up
 from bot.conversations.messages import Message
-from bot.conversations.parts import parts_of
-from bot.desk import Change, Desk, Job
+from bot.core.app import Change, Desk, Job
 from bot.routines.customers import OUTREACH, interruption
 from bot.routines.permissions import halt_now, halt_of
-from bot.routines.records import FOR_CUSTOMERS, Contact, Reason, Routine
+from bot.routines.tables import FOR_CUSTOMERS, Contact, Reason, Routine
 from business.businesses import Business
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 
 SHELF_LIFE = timedelta(days=3)
 POSTPONED = "routine_postponed"

@@ -8,21 +8,21 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
-from bot.alerts.wording import voice_of
-from bot.desk import Desk
-from bot.language.voice import Voice
+from bot.agent.worker_context import Workbench
+from bot.channels.alerts.wording import voice_of
+from bot.core.app import Desk
+from bot.language.translator import Voice
 from bot.routines.permissions import halt_now
-from bot.routines.records import Line, Reason, Run
-from bot.staff import cards
-from bot.staff.acting import Acting, StaffPlan, try_out
-from bot.staff.assistant.answering import run_instruction
+from bot.routines.tables import Line, Reason, Run
+from bot.staff import approvals
 from bot.staff.assistant.history import close
-from bot.staff.assistant.records import StaffQuestion
+from bot.staff.assistant.run import run_instruction
+from bot.staff.assistant.tables import StaffQuestion
 from bot.staff.assistant.task import PATIENCE
-from bot.staff.records import EFFECT, StaffCard
+from bot.staff.execution import Acting, StaffPlan, try_out
 from bot.staff.registry import StaffHost, staff_host
+from bot.staff.tables import EFFECT, StaffCard
 from bot.staff.tools.common import StaffResult
-from bot.workbench import Workbench
 from business.businesses import Business
 from business.customers import Customer
 from business.errors import Mistake
@@ -66,8 +66,8 @@ def carry_out(bench: Workbench, business: Business, run: Run, messages_left: int
                 known = effect.customer_id and session.get(Customer, effect.customer_id)
                 session.add(line(customer_id=known.id if known else None, section="effect", details=shown))
             return None
-        lasts = min(cards.LASTS, run.permission.until - now)
-        card = cards.add_card(acting, plan, "routine", via=via, lasts=lasts)
+        lasts = min(approvals.LASTS, run.permission.until - now)
+        card = approvals.add_card(acting, plan, "routine", via=via, lasts=lasts)
         session.add(line(section="card", details={"id": card.id}))
         return card
 

@@ -7,10 +7,10 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from bot.conversations.messages import Choice
-from bot.language.voice import Voice
-from bot.routines.records import Reason, Routine
-from business.calendar.records import Appointment
-from business.settings import Settings
+from bot.language.translator import Voice
+from bot.routines.tables import Reason, Routine
+from business.calendar.tables import Appointment
+from business.settings.schema import Settings
 
 
 @dataclass(frozen=True)

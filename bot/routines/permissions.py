@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.routines.records import Ending, Halt, Kind, Permission, Routine, Run
+from bot.routines.tables import Ending, Halt, Kind, Permission, Routine, Run
 from business.users import User
 
 # What each kind cannot do without. An instruction adds the staff tools that the owner picked.

@@ -7,13 +7,13 @@ from sqlalchemy.orm import Session
 
 from bot.conversations.consent import agreeing_customers, agrees_to_recalls
 from bot.conversations.messages import Choice
-from bot.language.voice import Voice
+from bot.language.translator import Voice
 from bot.routines.outreach import Candidate, Notice, Outreach
-from bot.routines.records import Contact, Reason, Routine
+from bot.routines.tables import Contact, Reason, Routine
 from business.calendar.away import STRANDED
 from business.calendar.booking import upcoming
-from business.calendar.records import Appointment
-from business.settings import Settings
+from business.calendar.tables import Appointment
+from business.settings.schema import Settings
 from business.when.arithmetic import months_on
 
 _RECALLED = (Contact.kind == "recall") & (Contact.outcome == "messaged")

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Select, select
 
 from bot.routines.follow_up import BETWEEN_QUESTIONS
-from bot.routines.records import Contact, Run
+from bot.routines.tables import Contact, Run
 from business.db import Owned
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from bot.appointments.reach import quiet_around
-from bot.routines.records import FOR_CUSTOMERS, Routine
+from bot.routines.tables import FOR_CUSTOMERS, Routine
 from business.hours import WEEKDAYS
-from business.settings import Settings
+from business.settings.schema import Settings
 
 ON_TIME = timedelta(hours=1)
 

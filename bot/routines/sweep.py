@@ -4,12 +4,12 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select, update
 
-from bot.desk import Desk, Job
+from bot.core.app import Desk, Job
 from bot.routines.gate import review_unsent, waits
-from bot.routines.managing import end, start_run
+from bot.routines.manage import end, start_run
 from bot.routines.permissions import ending_of, halt_of, routines_of
-from bot.routines.records import Routine, Run
 from bot.routines.schedule import owed_time
+from bot.routines.tables import Routine, Run
 from business.audit import record
 from business.businesses import Business, lock_business
 

@@ -7,15 +7,15 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.alerts.preferences import preferences_of
-from bot.alerts.wording import voice_of
+from bot.channels.alerts.preferences import preferences_of
+from bot.channels.alerts.wording import voice_of
 from bot.channels.base import ChannelError
 from bot.channels.email.channel import Email
 from bot.channels.telegram.channel import MAX_TEXT, Telegram
 from bot.channels.text import split
-from bot.desk import Desk
+from bot.core.app import Desk
 from bot.routines import digest, instruction
-from bot.routines.records import Copy, Line, Routine, Run
+from bot.routines.tables import Copy, Line, Routine, Run
 from business.businesses import Business
 from business.users import User, team
 

@@ -5,11 +5,11 @@ from datetime import datetime
 
 from sqlalchemy.orm import Session
 
-from bot.desk import Desk
-from bot.library import Library
+from bot.core.app import Desk
+from bot.documents import Library
 from business.businesses import Business
 from business.errors import Mistake
-from business.settings import Settings
+from business.settings.schema import Settings
 from business.users import Role, User
 
 

@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import Literal
 
 from bot.appointments.reach import Unreachable
-from business.calendar.records import Appointment
-from business.settings import Settings
+from business.calendar.tables import Appointment
+from business.settings.schema import Settings
 from tools.help import as_data
 
 

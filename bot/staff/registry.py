@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from bot.desk import Desk
-from bot.library import Library
-from bot.staff.acting import StaffPlan
+from bot.core.app import Desk
+from bot.documents import Library
+from bot.staff.approvals import preview
 from bot.staff.callers import StaffContext, may, standing_user
-from bot.staff.cards import preview
+from bot.staff.execution import StaffPlan
 from bot.staff.tools import (
     absences,
     bookings,

@@ -11,10 +11,10 @@ from sqlalchemy.orm import Session
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import REASONS
 from bot.conversations.messages import Message
-from bot.desk import Desk
-from bot.leases import WORKER_PREFIX, Lease
-from bot.telemetry.counting import NANO, TURN_SECONDS, totals_of
+from bot.core.app import Desk
+from bot.core.leases import WORKER_PREFIX, Lease
 from bot.telemetry.outbox import Export
+from bot.telemetry.totals import NANO, TURN_SECONDS, totals_of
 from business.businesses import Business
 
 # With their help, and their labels after "business".

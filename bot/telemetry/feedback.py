@@ -3,12 +3,12 @@
 from datetime import timedelta
 
 from bot.agent.moves import HandOff, Move
-from bot.agent.situation import Situation
 from bot.agent.trace import Turn
+from bot.agent.turn import Situation
 from bot.conversations.messages import NOT_SEEN
-from bot.desk import Change
-from bot.language.answers import read_answer
+from bot.core.app import Change
 from bot.language.intents import Intent, without_courtesies
+from bot.language.yes_no import read_answer
 from bot.telemetry.outbox import queue_export
 
 STILL_ABOUT_IT = timedelta(hours=24)

@@ -2,7 +2,7 @@
 
 from gunicorn import glogging
 
-from bot.config import Config
+from bot.core.config import Config
 from bot.telemetry.logs import configure_logging
 
 

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from types import TracebackType
 from typing import Any
 
-from bot.config import Config
+from bot.core.config import Config
 from bot.telemetry.receivers import pairs_in
 from business.errors import Mistake
 

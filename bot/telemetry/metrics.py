@@ -4,7 +4,7 @@ import hmac
 
 from flask import Blueprint, Response, request
 
-from bot.desk import Desk
+from bot.core.app import Desk
 
 
 def metrics_route(desk: Desk) -> Blueprint:

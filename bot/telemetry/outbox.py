@@ -6,8 +6,8 @@ from typing import Literal
 from sqlalchemy import ForeignKey, String
 from sqlalchemy.orm import Mapped, mapped_column
 
-from bot.config import Config
-from bot.desk import Change
+from bot.core.app import Change
+from bot.core.config import Config
 from bot.telemetry import receivers
 from business.businesses import Business
 from business.db import Owned

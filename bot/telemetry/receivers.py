@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from urllib.parse import unquote
 
-from bot.config import Config
+from bot.core.config import Config
 from business.errors import Mistake
 
 LANGFUSE_CLOUD = "https://cloud.langfuse.com"

@@ -21,8 +21,8 @@ from opentelemetry.trace import SpanKind, StatusCode, set_span_in_context
 from sqlalchemy.orm import Session
 
 from bot.agent.trace import Turn
-from bot.config import Config
 from bot.conversations.chats import Chat
+from bot.core.config import Config
 from bot.telemetry import observations, receivers
 from bot.telemetry.observations import LANGFUSE, Json, Observation
 

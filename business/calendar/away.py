@@ -3,7 +3,7 @@
 from sqlalchemy import exists, select
 from sqlalchemy.orm import object_session
 
-from business.calendar.records import ACTIVE, Absence, Appointment, Part
+from business.calendar.tables import ACTIVE, Absence, Appointment, Part
 
 UNDER_ABSENCE = (
     Absence.block_id.is_not(None)

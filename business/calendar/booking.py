@@ -10,20 +10,12 @@ from sqlalchemy import delete, or_, select, update
 from sqlalchemy.orm import Session
 
 from business.businesses import Business, CatalogEntry, Kind, catalog, lock_business
+from business.calendar.availability import Diary
 from business.calendar.away import is_stranded
-from business.calendar.diary import Diary
 from business.calendar.intervals import Interval, intersect, subtract, to_minute, union
 from business.calendar.occupancy import occupied_by, taken_times
-from business.calendar.records import (
-    ACTIVE,
-    LONGEST_VISIT,
-    Appointment,
-    Block,
-    Occupancy,
-    Part,
-    WaitlistEntry,
-)
 from business.calendar.refusals import Refused
+from business.calendar.tables import ACTIVE, LONGEST_VISIT, Appointment, Block, Occupancy, Part, WaitlistEntry
 from business.calendar.trials import TEST_LIFETIME, is_test_customer
 from business.calendar.visits import Placement, Visit, person_called
 from business.hours import Days

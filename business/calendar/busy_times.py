@@ -16,7 +16,7 @@ from business.calendar.intervals import Interval, intersect, to_minute, union
 from business.calendar.zones import with_known_zones
 from business.errors import Mistake
 from business.hours import Days
-from business.settings import Settings
+from business.settings.schema import Settings
 
 MAX_EVENTS = 50_000
 

@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session, selectinload
 
 from business.businesses import Business, catalog, match_entries
 from business.calendar.occupancy import is_open_for
-from business.calendar.records import ACTIVE, LONGEST_VISIT, Appointment, Part
+from business.calendar.tables import ACTIVE, LONGEST_VISIT, Appointment, Part
 from business.calendar.visits import rooms_for
 from business.customers import Customer
-from business.settings import Named, Service, Settings, Staff
+from business.settings.schema import Named, Service, Settings, Staff
 
 Reason = Literal[
     "closed",

@@ -7,9 +7,9 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, selectinload
 
 from business.businesses import Business, CatalogEntry, lock_business
-from business.calendar.records import ACTIVE, Appointment, Feed, Part
+from business.calendar.tables import ACTIVE, Appointment, Feed, Part
 from business.customers import Customer
-from business.settings import Settings
+from business.settings.schema import Settings
 
 HISTORY = timedelta(days=30)
 

@@ -8,9 +8,9 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from business.calendar.intervals import Interval, intersect, subtract, to_minute, union
-from business.calendar.records import Occupancy, Part
+from business.calendar.tables import Occupancy, Part
 from business.hours import WEEKDAYS, Days, Span
-from business.settings import Settings, Staff
+from business.settings.schema import Settings, Staff
 
 
 def working_hours(settings: Settings, person: Staff, day: date) -> list[Interval]:

@@ -7,7 +7,7 @@ from itertools import groupby
 from sqlalchemy.orm import Session
 
 from business.businesses import Business
-from business.calendar.diary import Diary
+from business.calendar.availability import Diary
 from business.calendar.visits import Visit
 from business.hours import Days
 from business.when import When

@@ -14,9 +14,9 @@ from sqlalchemy.orm import Session
 from business.businesses import CatalogEntry, Kind
 from business.calendar.intervals import Interval, from_minute, intersect
 from business.calendar.occupancy import is_open_for, occupied_by, taken_times
-from business.calendar.records import ACTIVE, LONGEST_VISIT, Appointment, Part
+from business.calendar.tables import ACTIVE, LONGEST_VISIT, Appointment, Part
 from business.calendar.visits import rooms_for
-from business.settings import Settings
+from business.settings.schema import Settings
 
 Catalog = dict[tuple[Kind, str], CatalogEntry]
 

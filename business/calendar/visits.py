@@ -7,9 +7,9 @@ from typing import Self
 
 from business.businesses import Kind
 from business.calendar.intervals import Interval, to_minute
-from business.calendar.records import Appointment
 from business.calendar.refusals import Refused
-from business.settings import Service, Settings, Staff
+from business.calendar.tables import Appointment
+from business.settings.schema import Service, Settings, Staff
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 
 from business.businesses import Business, catalog, lock_business
 from business.calendar.booking import get_appointment
-from business.calendar.records import WaitlistEntry
 from business.calendar.refusals import Refused
+from business.calendar.tables import WaitlistEntry
 from business.calendar.visits import Visit, wanted_parts
 from business.when import When
 

@@ -4,7 +4,7 @@ import socket
 import subprocess
 import sys
 
-from bot.process.serving import address_of, listen
+from bot.cli.server import address_of, listen
 from tests.end_to_end.install import clean_environment, status_of
 from tests.waiting import PATIENCE, wait_until
 
@@ -29,7 +29,7 @@ def test_after_a_crash_an_open_request_does_not_keep_the_port_from_the_next_star
             "-m",
             "gunicorn",
             "--config",
-            "python:bot.process.gunicorn_child",
+            "python:bot.cli.gunicorn_conf",
             "slow:app",
         ]
         command += ["--bind", f"fd://{listener.fileno()}", "--threads", "2", "--graceful-timeout", "3600"]

@@ -3,12 +3,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from bot.config import Config
+from bot.admin.metadata import metadata
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
-from bot.desk import Job
+from bot.core.app import Job
+from bot.core.config import Config
 from bot.startup import open_desk
-from bot.tables import metadata
 from business.errors import Mistake
 from tests.support import add_business
 

@@ -5,8 +5,8 @@ from zipfile import ZipFile
 
 from sqlalchemy import select
 
-from bot.database import connect
-from bot.records.backups import restore_backup
+from bot.admin.backup import restore_backup
+from bot.core.database import connect
 from bot.startup import open_desk
 from business.invitations import Invitation
 from tests.bot.channels.test_upgraded_notices import BACKUP, config  # noqa: F401

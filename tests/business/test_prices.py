@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 from pydantic import ValidationError
 
-from business.settings import Service
+from business.settings.schema import Service
 
 
 def priced(price):

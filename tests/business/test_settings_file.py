@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from business.errors import Mistake
-from business.settings import Settings
-from business.settings_file import read_settings
-from business.settings_writing import write_settings
+from business.settings.read import read_settings
+from business.settings.schema import Settings
+from business.settings.write import write_settings
 
 TOP = 'slug = "aurora"\nname = "Clínica São João"\ntimezone = "America/New_York"\n'
 WHOLE = f"""{TOP}languages = ["pt", "en"]

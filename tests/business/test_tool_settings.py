@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from business.errors import Mistake
-from business.settings_file import read_settings
-from business.settings_writing import write_settings
-from business.tool_settings import BUILT_IN
+from business.settings.integrations import BUILT_IN
+from business.settings.read import read_settings
+from business.settings.write import write_settings
 from tools import appointments
 from tools.help import HAND_OFF, search_tool
 

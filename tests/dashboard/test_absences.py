@@ -4,12 +4,12 @@ import pytest
 from lxml import html
 from playwright.sync_api import expect
 
-from bot.appointments.absences.records import Rebooking
+from bot.appointments.absences.tables import Rebooking
 from bot.conversations.messages import Message
-from bot.staff.cards import propose
+from bot.staff.approvals import propose
 from bot.staff.plans.absences import ReportAbsence
 from business.audit import AuditEntry
-from business.calendar.records import Appointment, Block
+from business.calendar.tables import Appointment, Block
 from business.customers import Customer
 from business.preferences import Learner, Preference
 from tests.bot.appointments.front import Front

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from typer.testing import CliRunner
 
 from bot import cli
-from bot.dashboard.access.joining import first_login_link
+from bot.dashboard.access.invitations import first_login_link
 from bot.web import create_app
 from business.audit import AuditEntry
 from business.users import find_user, team

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import select
 
-from bot.alerts.sending import send_alerts
-from bot.alerts.warnings import warn_owners
-from bot.conversations.chasing import chase_staff
+from bot.channels.alerts.waiting_chats import send_alerts
+from bot.channels.alerts.warnings import warn_owners
+from bot.channels.delivery.send import deliver
 from bot.conversations.chats import Chat
-from bot.conversations.delivery import deliver
+from bot.conversations.overdue import chase_staff
 from bot.handlers import HANDLERS
 from tests.dashboard.chats import customer_says, pass_on, sent_to, stored_chat, waiting_chat
 from tests.dashboard.support import text_of

@@ -3,8 +3,8 @@ import pytest
 from bot.conversations.chats import lock_chat
 from bot.conversations.handoffs import open_handoffs
 from bot.conversations.messages import history
-from bot.outside.records import OutsideCall, record_call
-from bot.outside.staff import ask_staff
+from bot.integrations.approvals import ask_staff
+from bot.integrations.tables import OutsideCall, record_call
 from tests.dashboard.chats import customer_says, stored_chat
 from tests.dashboard.support import text_of
 

@@ -5,9 +5,9 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from bot.core.leases import WORKER_PREFIX, hold_lease
 from bot.dashboard.assistant import stream
-from bot.leases import WORKER_PREFIX, hold_lease
-from bot.staff.assistant.answering import answer_question
+from bot.staff.assistant.run import answer_question
 from bot.web import create_app
 from tests.bot.staff.office import Office, at
 from tests.dashboard.support import PHONE, signed_in_client

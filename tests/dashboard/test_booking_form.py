@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from business.calendar.records import Appointment, WaitlistEntry
+from business.calendar.tables import Appointment, WaitlistEntry
 from business.customers import Address, Customer
 from tests.bot.appointments.front import Front
 from tests.dashboard.support import PHONE, text_of

@@ -5,9 +5,9 @@ import pytest
 from lxml import html
 from playwright.sync_api import expect
 
+from bot.admin.importer.problems import REASONS
 from bot.dashboard.languages import catalog
-from bot.importing.problems import REASONS
-from business.calendar.records import Appointment, Block, Subscription, WaitlistEntry
+from business.calendar.tables import Appointment, Block, Subscription, WaitlistEntry
 from business.customers import Address, Customer
 from tests.bot.appointments.front import Front
 from tests.dashboard.support import PHONE, text_of

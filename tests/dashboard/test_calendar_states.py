@@ -4,7 +4,7 @@ import pytest
 from lxml import html
 
 from bot.handlers import sweep
-from business.calendar.records import Appointment, WaitlistEntry
+from business.calendar.tables import Appointment, WaitlistEntry
 from tests.bot.appointments.front import Front
 from tests.business.calendar.salon import refused
 from tests.dashboard.support import signed_in_client, text_of

@@ -1,11 +1,11 @@
 import pytest
 from lxml import html
 
-from bot.mcp_server.holders import BadToken, holder_of
-from bot.records.retention import apply_retention
-from bot.staff.cards import propose
-from bot.staff.plans.answers import AddAnswer
+from bot.admin.retention import apply_retention
+from bot.staff.approvals import propose
+from bot.staff.mcp.holders import BadToken, holder_of
 from bot.staff.plans.calendar import BlockTime, Book
+from bot.staff.plans.faq import AddAnswer
 from business.tokens import MOST_TOKENS
 from tests.bot.staff.office import at
 from tests.dashboard.support import text_of

@@ -7,11 +7,11 @@ from sqlalchemy import select
 from typer.testing import CliRunner
 
 from bot import cli
-from bot.alerts.preferences import AlertPreferences, preferences_of
-from bot.staff.cards import propose, waiting_for
+from bot.channels.alerts.preferences import AlertPreferences, preferences_of
+from bot.staff.approvals import propose, waiting_for
 from bot.staff.plans.calendar import BlockTime
 from business.businesses import catalog
-from business.calendar.records import Feed
+from business.calendar.tables import Feed
 from business.tokens import add_token, find_token
 from business.users import User
 from tests.dashboard.browsing import button

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from bot.conversations.chats import lock_chat
 from bot.conversations.drafts import save_draft
 from bot.conversations.messages import Message, append
-from bot.outside.records import record_call
-from business.calendar.records import Appointment, Part
+from bot.integrations.tables import record_call
+from business.calendar.tables import Appointment, Part
 from tests.dashboard.chats import assistant_says, customer_says, pass_on, waiting_chat
 from tests.dashboard.support import PHONE, text_of
 

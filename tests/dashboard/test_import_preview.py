@@ -3,7 +3,7 @@ import io
 import pytest
 from playwright.sync_api import expect
 
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from business.customers import Customer
 from tests.bot.appointments.front import Front
 from tests.dashboard.browsing import button

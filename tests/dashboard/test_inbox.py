@@ -5,8 +5,8 @@ from io import BytesIO
 import pytest
 from lxml import html
 
+from bot.channels.delivery.send import deliver
 from bot.conversations.chats import lock_chat
-from bot.conversations.delivery import deliver
 from bot.conversations.drafts import AWAITING_APPROVAL, find_draft, save_draft
 from bot.conversations.messages import Choice, history, unanswered
 from bot.conversations.receive import IncomingFile

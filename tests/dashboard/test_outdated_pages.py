@@ -7,8 +7,8 @@ from lxml import html
 from playwright.sync_api import expect
 
 from bot.appointments.waitlist_offers import MAX_OFFERS
-from bot.conversations.delivery import deliver
-from business.calendar.records import Appointment, WaitlistEntry
+from bot.channels.delivery.send import deliver
+from business.calendar.tables import Appointment, WaitlistEntry
 from tests.bot.appointments.front import Front
 from tests.dashboard.browsing import button
 from tests.dashboard.support import text_of

@@ -13,7 +13,7 @@ from sqlalchemy import event, select
 
 import bot.dashboard
 from bot.conversations.messages import Message
-from bot.submissions import Submission
+from bot.core.submissions import Submission
 from business.customers import Customer
 from business.saved_replies import SavedReply
 from business.tokens import Token

@@ -10,8 +10,9 @@ import pytest
 from lxml import html
 from sqlalchemy import select
 
+from bot.admin.metadata import metadata
 from bot.agent.trace import Step, Turn
-from bot.appointments.absences.records import Rebooking
+from bot.appointments.absences.tables import Rebooking
 from bot.channels.email.intake import take_in
 from bot.channels.email.mailbox import Fetched
 from bot.conversations.chats import lock_chat
@@ -19,12 +20,11 @@ from bot.conversations.drafts import save_draft
 from bot.conversations.files import Attachment
 from bot.conversations.receive import IncomingFile
 from bot.dashboard.areas import BLUEPRINTS
-from bot.outside.records import record_call
-from bot.routines.running import run_routine
-from bot.staff.cards import propose
+from bot.integrations.tables import record_call
+from bot.routines.run import run_routine
+from bot.staff.approvals import propose
 from bot.staff.plans.calendar import BlockTime
-from bot.tables import metadata
-from business.calendar.records import Absence, Appointment, Block, Part, WaitlistEntry
+from business.calendar.tables import Absence, Appointment, Block, Part, WaitlistEntry
 from business.invitations import Invitation, invite
 from business.saved_replies import SavedReply
 from tests.dashboard.chats import assistant_says, customer_says, pass_on, stored_chat

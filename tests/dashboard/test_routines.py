@@ -6,7 +6,7 @@ import pytest
 from bot.conversations.consent import RecallConsent
 from bot.dashboard.routines import labels
 from bot.llm.breaker import Breaker
-from bot.routines.records import Permission, Reason, Routine
+from bot.routines.tables import Permission, Reason, Routine
 from bot.staff.registry import TOOLS
 from business.audit import AuditEntry
 from tests.bot.routines.practice import Practice

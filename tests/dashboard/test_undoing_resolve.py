@@ -8,9 +8,9 @@ from bot.conversations.chats import lock_chat
 from bot.conversations.drafts import find_draft, save_draft
 from bot.conversations.handoffs import open_handoffs
 from bot.conversations.messages import history, left_for_staff
-from bot.outside.records import record_call
-from bot.outside.staff import ask_staff
-from business.calendar.records import Appointment
+from bot.integrations.approvals import ask_staff
+from bot.integrations.tables import record_call
+from business.calendar.tables import Appointment
 from tests.dashboard.chats import customer_says, pass_on, sent_to, stored_chat, waiting_chat
 from tests.dashboard.support import text_of
 

@@ -6,7 +6,7 @@ import pytest
 from lxml import html
 
 from bot.appointments.staff import StaffActions
-from bot.staff import cards
+from bot.staff import approvals
 from bot.staff.plans.calendar import Cancel
 from bot.staff.registry import staff_host
 from bot.staff.tools.outcomes import describe_card
@@ -88,8 +88,8 @@ def test_a_superseded_notice_is_shown_as_withdrawn_and_cannot_be_sent(office, st
 def test_a_card_s_result_says_what_went(office, whatsapp, staff, appointment, note):
     approve(office, whatsapp, note=note)
     who = (office.desk, office.business, staff.user)
-    card = cards.propose(*who, Cancel(appointment_id=appointment.id, message="Ana is ill."), "mcp")
-    result = describe_card(office.business.settings, cards.approve(*who, card.id), office.clock())
+    card = approvals.propose(*who, Cancel(appointment_id=appointment.id, message="Ana is ill."), "mcp")
+    result = describe_card(office.business.settings, approvals.approve(*who, card.id), office.clock())
     office.deliver()
     assert len(whatsapp.texts()) == 1 + note and all(text in result for text in whatsapp.texts())
     assert ("staff should ring" in result) != note

@@ -21,7 +21,14 @@ from tests.waiting import PATIENCE, wait_until
 
 PROCFILE = Path(__file__).parents[2] / "Procfile"
 _FORKS = multiprocessing.get_context("forkserver")
-_PRELOADED = ["bot.cli", "bot.web", "bot.worker", "bot.llm.anthropic", "knowledge.networks", "chromadb"]
+_PRELOADED = [
+    "bot.cli",
+    "bot.web",
+    "bot.worker",
+    "bot.llm.anthropic",
+    "knowledge.models.networks",
+    "chromadb",
+]
 _FORKS.set_forkserver_preload([*_PRELOADED, "gunicorn.app.wsgiapp", "psycopg", __name__])
 
 
@@ -104,7 +111,7 @@ class Cluster:
         self.folder = folder
         self.variables = clean_environment() | variables
         self.constants = constants or {}
-        """Such as {"bot.jobs.runner.DRAIN_SECONDS": 2}, set in each process that starts."""
+        """Such as {"bot.core.jobs.runner.DRAIN_SECONDS": 2}, set in each process that starts."""
         self.processes = []
 
     def __enter__(self):

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from bot.business_folder import load_business
+from bot.admin.setup.business_folder import load_business
 from tests.chatting import FAQ, PARKING
 from tests.dashboard.conftest import browser  # noqa: F401
 from tests.dashboard.support import PASSWORD, add_login

@@ -11,15 +11,15 @@ import pytest
 from sqlalchemy import select, text, update
 
 from benchmarks.chaos import clinic
-from bot.config import Config
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
-from bot.jobs.crashes import Crash
+from bot.core.config import Config
+from bot.core.jobs.crashes import Crash
 from bot.startup import open_desk
 from business.businesses import get_business
 from business.calendar.booking import book
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from business.calendar.visits import Visit, wanted_parts
 from business.customers import Address
 from tests.end_to_end.cluster import Cluster, Witness
@@ -103,8 +103,8 @@ def history(desk, age):
 def test_a_deploy_drains_what_it_can_strands_nothing_and_prunes_old_history(cluster, desk, telegram, model):
     quick, slow, reminded = 1, 2, 3
     cluster.constants |= {
-        "bot.jobs.runner.DRAIN_SECONDS": PATIENCE,
-        "bot.jobs.runner.SWEEP_SCHEDULE": "*/2 * * * * *",
+        "bot.core.jobs.runner.DRAIN_SECONDS": PATIENCE,
+        "bot.core.jobs.runner.SWEEP_SCHEDULE": "*/2 * * * * *",
     }
     old = cluster.start_worker()
     telegram.say(QUESTION, reminded)
@@ -125,7 +125,7 @@ def test_a_deploy_drains_what_it_can_strands_nothing_and_prunes_old_history(clus
     inbound = select(Message.status).filter_by(direction="in").order_by(Message.id)
     assert rows(desk, inbound) == ["handled", "handled"]
 
-    cluster.constants["bot.jobs.runner.DRAIN_SECONDS"] = 1
+    cluster.constants["bot.core.jobs.runner.DRAIN_SECONDS"] = 1
     hurried = cluster.start_worker()
     assert ANSWER in telegram.next_message(quick).text
     assert "Cleaning" in telegram.next_message(reminded).text
@@ -141,8 +141,8 @@ def test_a_deploy_drains_what_it_can_strands_nothing_and_prunes_old_history(clus
     stale, recent = timedelta(minutes=61), timedelta(minutes=50)
     add_history(desk, 1700, stale)
     add_history(desk, 10, recent)
-    cluster.constants |= {"bot.jobs.runner.ROUNDS_BETWEEN_PRUNINGS": 10**6}  # so it prunes only once
-    cluster.constants["bot.jobs.runner.DRAIN_SECONDS"] = PATIENCE
+    cluster.constants |= {"bot.core.jobs.runner.ROUNDS_BETWEEN_PRUNINGS": 10**6}  # so it prunes only once
+    cluster.constants["bot.core.jobs.runner.DRAIN_SECONDS"] = PATIENCE
     new = cluster.start_worker()
     assert ANSWER in telegram.next_message(slow).text
     wait_until(lambda: history(desk, stale) == {0})
@@ -170,7 +170,10 @@ def test_a_message_that_kills_every_worker_goes_to_staff_and_harms_nobody_else(c
             os.kill(workers[-1].pid, signal.SIGKILL)
         return hang(3600) if early else clinic.receptionist(request)
 
-    cluster.constants |= {"bot.jobs.crashes.TRIALS": 1, "bot.jobs.crashes.SUSPECT_AFTER": SUSPECT_AFTER}
+    cluster.constants |= {
+        "bot.core.jobs.crashes.TRIALS": 1,
+        "bot.core.jobs.crashes.SUSPECT_AFTER": SUSPECT_AFTER,
+    }
     model.respond_with(receptionist)
     with desk.read() as session:
         business_id = get_business(session, "aurora").id
@@ -208,9 +211,9 @@ def test_after_a_full_disk_the_poller_the_engine_and_the_turn_in_flight_resume(
 
     is_full, stranded = threading.Event(), cluster.folder / "stranded"
     cluster.constants |= {
-        "bot.jobs.runner.RETRY_SECONDS": (),  # so the engine has an outcome to store
-        "bot.jobs.runner.log": Witness("bot.jobs.runner", "could not be stored", stranded),
-        "bot.agent.turn.OVERLOOKED_AFTER": timedelta(days=1),  # so the watchdog mends nothing
+        "bot.core.jobs.runner.RETRY_SECONDS": (),  # so the engine has an outcome to store
+        "bot.core.jobs.runner.log": Witness("bot.core.jobs.runner", "could not be stored", stranded),
+        "bot.agent.run.OVERLOOKED_AFTER": timedelta(days=1),  # so the watchdog mends nothing
     }
     worker = cluster.start_worker()
     model.script(answer_once_it_is_full)

@@ -10,13 +10,13 @@ from unittest.mock import patch
 from sqlalchemy import select
 
 from bot.conversations.consent import record_consent
-from bot.mcp_server.holders import holder_of
-from bot.routines import managing
-from bot.routines.records import Routine
-from bot.staff import cards
+from bot.routines import manage
+from bot.routines.tables import Routine
+from bot.staff import approvals
 from bot.staff.assistant import history
-from bot.staff.records import StaffCard
+from bot.staff.mcp.holders import holder_of
 from bot.staff.registry import staff_host
+from bot.staff.tables import StaffCard
 from business.hours import WEEKDAYS
 from business.tokens import add_token, revoke_tokens
 from business.users import add_user
@@ -59,9 +59,9 @@ def _model(variables):
 def _routine(bench, owner, kind, at, days=WEEKDAYS[:5], **terms):
     """Granted, and run once."""
     with bench.desk.change() as change:
-        terms = managing.Terms(kind, at, days, most_messages=20, last_day=date(2027, 12, 31), **terms)
-        routine = managing.create(change, owner, terms)
-        managing.run_now(change, owner, routine)
+        terms = manage.Terms(kind, at, days, most_messages=20, last_day=date(2027, 12, 31), **terms)
+        routine = manage.create(change, owner, terms)
+        manage.run_now(change, owner, routine)
     run_jobs(bench)
     return routine
 
@@ -72,7 +72,7 @@ def _instruct(bench, owner, customer, model):
     terms = {"name": "Receipts", "instruction": "Tell Noor of the receipt.", "tools": ["message_customer"]}
     _routine(bench, owner, "instruction", time(16), ["fri"], audience="granter", **terms)
     (card,) = customer.rows(StaffCard)
-    cards.reject(bench.desk, customer.business, owner, card.id)
+    approvals.reject(bench.desk, customer.business, owner, card.id)
 
 
 def _run_routines(bench, owner, early, late):
@@ -83,7 +83,7 @@ def _run_routines(bench, owner, early, late):
     recall = _routine(bench, owner, "recall", time(10), months=9)
     with bench.desk.change() as change:
         record_consent(change, late.chat.customer, "given", user=owner, note="Said so at the desk.")
-        managing.revoke(change, owner, change.session.get_one(Routine, recall.id))
+        manage.revoke(change, owner, change.session.get_one(Routine, recall.id))
     return {"asked": early.address, "unasked": late.address}
 
 
@@ -102,7 +102,7 @@ def _report_absence(bench, business, owner, variables):
             run_jobs(bench)
     with desk.read() as session:
         card = session.scalars(select(StaffCard).filter_by(kind="absence")).one()
-    assert cards.approve(desk, business, owner, card.id).status == "done"
+    assert approvals.approve(desk, business, owner, card.id).status == "done"
     assert "With Bruno" in offered.wait()
     return {"offered": offered.address}
 
@@ -123,7 +123,7 @@ def _propose_with_a_token(desk, business):
     # It sends no message: a card is rightly refused once a later version would word its message otherwise.
     wanted = {"services": ["Cleaning"], "when": "tomorrow at 11am", "new_customer_name": "Rui Lopes"}
     plan = staff_host(desk, business, token.user).call("book_appointment", wanted)
-    card = cards.propose(desk, business, token.user, plan, "mcp", via=token.label)
+    card = approvals.propose(desk, business, token.user, plan, "mcp", via=token.label)
     return {"token": secret, "revoked_token": revoked, "card": card.id}
 
 

@@ -2,22 +2,22 @@
 
 from datetime import timedelta
 
-from bot.alerts.preferences import AlertPreferences, SentAlert
 from bot.appointments.reminders import send_reminders
 from bot.appointments.subscriptions import watch_calendars
-from bot.channels.facts import remember
+from bot.channels.alerts.preferences import AlertPreferences, SentAlert
+from bot.channels.delivery.parts import MessagePart
+from bot.channels.state import remember
 from bot.conversations import ownership
 from bot.conversations.drafts import save_draft
-from bot.conversations.parts import MessagePart
 from bot.conversations.receive import IncomingFile
-from bot.outside.listings import Listing
-from bot.outside.records import OutsideCall
-from bot.owner import trials
-from bot.owner.grouping import group_questions
-from bot.secrets import generated_secret
-from bot.telemetry.counting import totals_of
+from bot.core.login_limits import begin_attempt
+from bot.core.secrets import generated_secret
+from bot.documents import trials
+from bot.documents.group_gaps import group_questions
+from bot.integrations.listings import Listing
+from bot.integrations.tables import OutsideCall
 from bot.telemetry.outbox import Export
-from bot.throttle import begin_attempt
+from bot.telemetry.totals import totals_of
 from business import audit
 from business.businesses import catalog
 from business.calendar import booking, feeds, waitlist

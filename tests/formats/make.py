@@ -16,17 +16,17 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import func, select
 
-from bot.business_folder import load_business
-from bot.config import Config
-from bot.database.schema import stored_revision
+from bot.admin.backup import write_backup
+from bot.admin.export import write_export
+from bot.admin.metadata import metadata
+from bot.admin.setup.business_folder import load_business
+from bot.agent.worker_context import Workbench
+from bot.core.config import Config
+from bot.core.database.schema import stored_revision
+from bot.core.jobs.crashes import Suspects
+from bot.core.jobs.memory import MemoryQueue
 from bot.handlers import GIVE_UPS
-from bot.jobs.crashes import Suspects
-from bot.jobs.memory import MemoryQueue
-from bot.records.backups import write_backup
-from bot.records.exporting import write_export
 from bot.startup import open_desk
-from bot.tables import metadata
-from bot.workbench import Workbench
 from tests.chatting import Customer
 from tests.formats import back_office, front_desk
 from tests.support import Clock

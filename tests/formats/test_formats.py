@@ -14,25 +14,25 @@ from dbos import DBOSClient
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
-from bot.agent.turn import find_overlooked
-from bot.business_folder import load_business
-from bot.config import Config
+from bot.admin.backup import restore_backup, write_backup
+from bot.admin.setup.business_folder import load_business
+from bot.agent.run import find_overlooked
+from bot.agent.worker_context import Workbench
 from bot.conversations.chats import Chat
-from bot.database import connect
+from bot.core.config import Config
+from bot.core.database import connect
+from bot.core.jobs.crashes import Crash
+from bot.core.jobs.memory import MemoryQueue
+from bot.core.jobs.queue import APPLICATION, VERSION, WORKFLOW
 from bot.handlers import HANDLERS
-from bot.jobs.crashes import Crash
-from bot.jobs.memory import MemoryQueue
-from bot.jobs.queue import APPLICATION, VERSION, WORKFLOW
-from bot.mcp_server.holders import BadToken, holder_of
-from bot.records.backups import restore_backup, write_backup
-from bot.routines.records import Routine, Run
 from bot.routines.sweep import watch_routines
-from bot.staff.records import StaffCard
+from bot.routines.tables import Routine, Run
+from bot.staff.mcp.holders import BadToken, holder_of
+from bot.staff.tables import StaffCard
 from bot.startup import open_desk
 from bot.web import create_app
-from bot.workbench import Workbench
 from business.businesses import get_business
-from business.calendar.records import Appointment, Occupancy
+from business.calendar.tables import Appointment, Occupancy
 from business.customers import Address
 from business.preferences import Preference
 from tests.bot.staff.office import at

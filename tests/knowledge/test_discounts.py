@@ -3,7 +3,7 @@
 import pytest
 
 from knowledge.passages import Passage
-from knowledge.service_names import prices_what_was_asked
+from knowledge.statements.service_names import prices_what_was_asked
 
 STUDENTS = Passage("a", "a.csv", "Students get 10% off on Tuesdays.", ("Do you do student discounts?",))
 

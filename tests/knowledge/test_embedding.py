@@ -3,16 +3,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from knowledge.embedding import download_models, load_embedder, relevance
+from knowledge.models.embedding import download_models, load_embedder, relevance
+from knowledge.models.weights import ENGLISH, MULTILINGUAL, folder_of
 from knowledge.own_name import without_name
-from knowledge.weights import ENGLISH, MULTILINGUAL, folder_of
 
 TEXTS = ["Is there parking?", "Vocês têm estacionamento grátis?  😀", "¿Cuánto cuesta? " * 20]
 
 
 @pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL])
 def test_the_lean_models_give_the_vectors_of_the_originals(name):
-    from knowledge.networks import OtherNetwork
+    from knowledge.models.networks import OtherNetwork
 
     original = OtherNetwork(name).embed(TEXTS)
     cosines = (load_embedder(name).embed(TEXTS) * original).sum(axis=1) / np.linalg.norm(original, axis=1)

@@ -7,16 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from business.tool_settings import HttpTool
+from business.settings.integrations import HttpTool
 from knowledge import fetching
 from tests.standins.certificates import self_signed
 from tests.standins.server import HttpResponse, json_response
 from tests.standins.shop import SECRET, Shop
 from tests.waiting import PATIENCE, time_out_after_arrival
 from tools.host import Host, Observation, OutsideTool
-from tools.outside.access import Access, NoAnswer, NotSent, TurnedDown, Unreachable
-from tools.outside.over_http import call_http
-from tools.outside.schemas import declared_schema, faults_in
+from tools.integrations.access import Access, NoAnswer, NotSent, TurnedDown, Unreachable
+from tools.integrations.over_http import call_http
+from tools.integrations.schemas import declared_schema, faults_in
 
 LOGIN = {"Authorization": "Bearer {env.FRONTDESK_TOOL_KEY}"}
 

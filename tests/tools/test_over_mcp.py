@@ -2,15 +2,15 @@ import sys
 
 import pytest
 
-from business.tool_settings import McpServer
+from business.settings.integrations import McpServer
 from tests.standins import stock as stock_module
 from tests.standins.certificates import self_signed
 from tests.standins.server import json_response
 from tests.standins.shop import SECRET, Shop
 from tests.standins.stock import serving_stock
 from tests.waiting import PATIENCE, time_out_after_arrival
-from tools.outside.access import Access, NoAnswer, NotSent, TurnedDown, Unreachable
-from tools.outside.over_mcp import call_mcp, list_tools
+from tools.integrations.access import Access, NoAnswer, NotSent, TurnedDown, Unreachable
+from tools.integrations.over_mcp import call_mcp, list_tools
 
 TOOLS = {
     "find": {"risk": "read", "calls": "find_part"},

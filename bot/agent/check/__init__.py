@@ -11,7 +11,7 @@ from bot.agent.check.figures import figure_problems
 from bot.agent.check.passage import Passage, read_evidence
 from bot.agent.check.problem import Case, Problem
 from bot.agent.check.subjects import subject_problems
-from business.settings import Settings
+from business.settings.schema import Settings
 
 __all__ = ["LAST_CHANGE", "STAFF_ASKED", "Problem", "check_reply", "warm_up"]
 

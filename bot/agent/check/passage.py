@@ -8,7 +8,7 @@ from functools import lru_cache
 from bot.agent.check.mentions import Mention, find_mentions
 from bot.agent.check.spelling import Plain
 from bot.language.identify import language_of
-from business.settings import Language
+from business.settings.schema import Language
 
 _SENTENCE_END = re.compile(r"(?<!\bdr)(?<!\bdra)(?<!\bapprox)(?<!\baprox)[.!?]+(?= |$)|\n")
 _CLAUSE_END = re.compile(

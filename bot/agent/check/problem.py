@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from bot.agent.check.passage import Passage
-from business.settings import Settings
+from business.settings.schema import Settings
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 
 from bot.agent.check.vocabulary import CURRENCIES, MONTHS, NUMBERS, ORDINALS, UNITS, any_of
-from business.settings import Language
+from business.settings.schema import Language
 from business.text import fold
 
 _NUMBER = any_of(NUMBERS)

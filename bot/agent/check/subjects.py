@@ -9,7 +9,7 @@ from bot.agent.check.mentions import Mention
 from bot.agent.check.passage import Part, Passage
 from bot.agent.check.problem import Case, Problem
 from bot.agent.check.sums import worked_out
-from business.settings import Service, Settings
+from business.settings.schema import Service, Settings
 from business.text import words
 
 STEM = 5  # letters; enough to join "cancel", "cancelamento" and "cancelación"

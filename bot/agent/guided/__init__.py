@@ -1,13 +1,12 @@
 """The responder that needs no model: it quotes the sources, and books by short questions and buttons."""
 
-from bot.agent.guided import flow, hearing, questions, rebooking
+from bot.agent.guided import booking_input, flow, questions, rebooking
 from bot.agent.guided.buttons import ask_for_person
-from bot.agent.guided.relevance import is_about_booking
+from bot.agent.guided.routing import is_about_booking
 from bot.agent.guided.services import named_services
 from bot.agent.moves import HandOff, Move, Say, cite_setting
-from bot.agent.situation import Situation
+from bot.agent.turn import Situation
 from bot.conversations.messages import Choice
-from bot.language.answers import read_answer
 from bot.language.detectors import asks_for_urgent_line
 from bot.language.intents import (
     Intent,
@@ -17,6 +16,7 @@ from bot.language.intents import (
     without_courtesies,
 )
 from bot.language.intents.habits import read_habits
+from bot.language.yes_no import read_answer
 
 MOST_REQUESTS = 3
 MOST_ANSWERS = 8
@@ -27,8 +27,8 @@ REMINDERS_OF_A_BOOKING = 3
 
 def respond(situation: Situation) -> list[Move]:
     rebooking.take_up_an_offer(situation)
-    if hearing.is_an_answer(situation):
-        return hearing.take_answer(situation)
+    if booking_input.is_an_answer(situation):
+        return booking_input.take_answer(situation)
     if questions.taught(situation, situation.text):
         said = questions.answer(situation, situation.text)
         return [*said, *_back_to_booking(situation, answered=True)]
@@ -50,8 +50,8 @@ def respond(situation: Situation) -> list[Move]:
         asked = [request for request in asked if is_question(request)]
         # Whichever names the service goes first: "book a cut, how much is it?", "how much is a cut? Friday?"
         if any(named_services(situation, request) for request in asked):
-            return [*_answer_all(situation, asked), *hearing.hear(situation, "\n".join(about_booking))]
-        heard = hearing.hear(situation, "\n".join(about_booking))
+            return [*_answer_all(situation, asked), *booking_input.hear(situation, "\n".join(about_booking))]
+        heard = booking_input.hear(situation, "\n".join(about_booking))
         return [*_answer_all(situation, asked), *heard]
     said = _answer_all(situation, asked) or _thanks(situation)
     booking = situation.memory.booking

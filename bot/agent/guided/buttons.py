@@ -1,7 +1,7 @@
 """Buttons that many replies share."""
 
 from bot.conversations.messages import Choice
-from bot.language.voice import Voice
+from bot.language.translator import Voice
 
 MOST_BUTTONS = 10
 """The length of a WhatsApp list."""

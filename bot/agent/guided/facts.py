@@ -6,10 +6,10 @@ from datetime import date, datetime, timedelta
 from bot.agent.guided.buttons import MOST_BUTTONS
 from bot.agent.moves import Say, cite_setting
 from bot.conversations.messages import Choice
-from bot.language.voice import Voice
-from bot.library.opening_hours import spans, weekly_hours
+from bot.documents.clashes.opening_hours import spans, weekly_hours
+from bot.language.translator import Voice
 from business.hours import WEEKDAYS, Days
-from business.settings import Service, Staff
+from business.settings.schema import Service, Staff
 
 CLOSURES_TOLD_AHEAD = timedelta(days=31)
 

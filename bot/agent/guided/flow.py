@@ -3,10 +3,10 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bot.agent.guided import errands, facts, offers
+from bot.agent.chat_state import Booking
+from bot.agent.guided import facts, offers, quick_actions
 from bot.agent.guided.buttons import MOST_BUTTONS, ask_for_person
 from bot.agent.guided.vocabulary import word_list
-from bot.agent.memory import Booking
 from bot.agent.moves import Act, Move, Propose, Say, Talk
 from bot.appointments import cards
 from bot.conversations.messages import Choice
@@ -85,7 +85,7 @@ def _choose_appointment(talk: Talk, booking: Booking) -> Say | None:
     voice, coming = talk.voice, offers.appointments(talk)
     if not coming and not booking.appointment_id:
         talk.memory.booking = None
-        return errands.no_appointments(talk)
+        return quick_actions.no_appointments(talk)
     if (len(coming) == 1 or booking.all_of_them) and not booking.appointment_id:
         booking.appointment_id = coming[0].id
     if not booking.appointment_id:
@@ -144,7 +144,7 @@ def other_times(talk: Talk, text: str) -> list[Move]:
     booking = talk.memory.booking
     assert booking
     if booking.asking not in ("day", "time", "card") or booking.action == "cancel":
-        return [Act(errands.give_up)]
+        return [Act(quick_actions.give_up)]
     booking.offered = [*booking.offered, *offers.as_offered(talk, booking.when)]
     seen = sorted(map(datetime.fromisoformat, booking.offered)) or [talk.context.now]
     when, said = replace(booking.when, at=None, earliest=False), set(words(text))

@@ -4,17 +4,17 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 
+from bot.agent.chat_state import Booking
 from bot.agent.guided.buttons import ask_for_person
-from bot.agent.memory import Booking
 from bot.agent.moves import Say, Talk
 from bot.appointments import cards
 from bot.conversations.messages import Choice
-from bot.language.voice import Voice
-from bot.library.opening_hours import spans
+from bot.documents.clashes.opening_hours import spans
+from bot.language.translator import Voice
 from business.calendar.booking import upcoming
-from business.calendar.records import Appointment
 from business.calendar.refusals import ABOUT_THE_TIME, Refused
 from business.calendar.search import free_times, nearest_times, spread
+from business.calendar.tables import Appointment
 from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.when import When
 from tools import usual

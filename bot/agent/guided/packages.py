@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.agent.guided.vocabulary import word_list
-from business.settings import Service, Settings
+from business.settings.schema import Service, Settings
 from knowledge.words import terms
 
 

@@ -2,14 +2,14 @@
 
 from itertools import pairwise
 
-from bot.agent.guided import amending, flow, offers
+from bot.agent.chat_state import Booking, Guest
+from bot.agent.guided import booking_changes, flow, offers
 from bot.agent.guided.services import find_services, named_services, services_with
-from bot.agent.memory import Booking, Guest
 from bot.agent.moves import Move, Say, Talk
-from bot.agent.situation import Situation
+from bot.agent.turn import Situation
 from bot.language.intents import booked_for, own_name, party_of
 from bot.language.intents.phrasebook import aligned, pattern
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from business.text import words
 from business.when import When
 
@@ -61,7 +61,7 @@ def beside(talk: Talk, appointment: Appointment, guest: Guest, person: str = "")
     if not named:  # with their words, so that a child is offered the children's service
         named = find_services(settings, ", ".join([*(service.name for service in same), guest.words]))
     able = [one for one in settings.people if all(map(one.offers, named.sure or same))]
-    when = amending.time_of(talk, appointment)
+    when = booking_changes.time_of(talk, appointment)
     if person or len(able) < 2:
         when = When(day=when.day, at=appointment.ends_at.astimezone(settings.zone).time())
     return Booking(

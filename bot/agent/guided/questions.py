@@ -10,18 +10,18 @@ from bot.agent.guided.services import named_services, services_with
 from bot.agent.guided.staff import find_person, names
 from bot.agent.guided.vocabulary import other_words, word_list
 from bot.agent.moves import HandOff, Move, Say, cite
-from bot.agent.situation import Situation
+from bot.agent.turn import Situation
 from bot.conversations.messages import Choice
 from bot.language.intents import Intent, has_cue, is_follow_up, is_question, read_intents, without_courtesies
 from bot.language.intents.phrasebook import CLAUSE
 from business.hours import Days
-from business.settings import Service
+from business.settings.schema import Service
 from knowledge.passages import Passage
 from knowledge.search import Found
-from knowledge.service_names import compare
-from knowledge.stated_hours import stated_hours
-from knowledge.stated_prices import Subject, noun_phrases, stated_prices
-from knowledge.thesaurus import (
+from knowledge.statements.hours import stated_hours
+from knowledge.statements.prices import Subject, noun_phrases, stated_prices
+from knowledge.statements.service_names import compare
+from knowledge.statements.thesaurus import (
     concept_list,
     concepts,
     kinds_for_relatives,

@@ -4,18 +4,18 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import groupby
 
+from bot.agent.chat_state import Booking
 from bot.agent.guided import offers
-from bot.agent.guided.relevance import is_about_booking
+from bot.agent.guided.routing import is_about_booking
 from bot.agent.guided.staff import find_person
-from bot.agent.memory import Booking
 from bot.agent.moves import Act, Move, Say, Scene
-from bot.agent.situation import Situation
-from bot.appointments.absences.records import Rebooking, open_rebookings
-from bot.appointments.absences.settling import drop_offer
+from bot.agent.turn import Situation
+from bot.appointments.absences.outcomes import drop_offer
+from bot.appointments.absences.tables import Rebooking, open_rebookings
 from bot.appointments.absences.wording import offer_choices, offer_text
-from bot.language.answers import read_answer
 from bot.language.intents import split_requests, without_courtesies
 from bot.language.intents.phrasebook import aligned, pattern
+from bot.language.yes_no import read_answer
 from business.businesses import lock_business
 from business.calendar.refusals import Refused
 from business.calendar.search import free_times

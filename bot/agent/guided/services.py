@@ -7,11 +7,11 @@ from itertools import pairwise
 from rapidfuzz.distance import Prefix
 
 from bot.agent.guided.vocabulary import is_rejected, is_typo, word_list
-from bot.agent.situation import Situation
-from business.settings import Service, Settings
+from bot.agent.turn import Situation
+from business.settings.schema import Service, Settings
 from business.text import fold, words
-from knowledge.embedding import load_embedder
-from knowledge.thesaurus import synonyms
+from knowledge.models.embedding import load_embedder
+from knowledge.statements.thesaurus import synonyms
 from knowledge.words import ALL_COMMON, WORD, singular, terms
 
 _EITHER = {"or", "ou"}

@@ -6,7 +6,7 @@ from bot.agent.guided.vocabulary import is_rejected, is_typo, word_list
 from bot.language.intents import booked_for, own_name
 from bot.language.intents.people import INTRODUCED, is_a_name
 from bot.language.intents.phrasebook import aligned, pattern
-from business.settings import Named, Settings, Staff
+from business.settings.schema import Named, Settings, Staff
 from business.text import words
 from knowledge.words import ALL_COMMON, WORD
 

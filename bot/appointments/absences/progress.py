@@ -7,9 +7,9 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.appointments.absences.records import Rebooking
+from bot.appointments.absences.tables import Rebooking
 from business.calendar.away import UNDER_ABSENCE
-from business.calendar.records import Absence, Appointment
+from business.calendar.tables import Absence, Appointment
 
 State = Literal[
     "untold",  # staff have not decided yet

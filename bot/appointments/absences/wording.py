@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.appointments import cards
-from bot.appointments.absences.records import Rebooking
+from bot.appointments.absences.tables import Rebooking
 from bot.conversations.messages import Choice
-from bot.language.voice import Voice
-from business.calendar.records import Appointment
+from bot.language.translator import Voice
+from business.calendar.tables import Appointment
 
 
 def offer_text(

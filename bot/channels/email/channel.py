@@ -18,7 +18,7 @@ from bot.channels.email.headers import ADDRESS
 from bot.channels.email.ids import mail_id
 from bot.channels.email.intake import take_in
 from bot.channels.email.mailbox import Mailbox
-from bot.channels.facts import recall, remember
+from bot.channels.state import recall, remember
 from bot.channels.text import numbered
 from bot.conversations.files import UNKNOWN_TYPE, read_file
 from bot.conversations.messages import Message

@@ -6,11 +6,11 @@ import re
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from bot.channels.delivery.parts import MessagePart
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.conversations.parts import MessagePart
-from bot.desk import Desk
-from bot.secrets import generated_secret
+from bot.core.app import Desk
+from bot.core.secrets import generated_secret
 from business.customers import Address
 
 OUR_ID = re.compile(r"<(\d{1,9})\.([0-9a-f]{32})@")

@@ -8,22 +8,22 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.channels.base import ChannelError
+from bot.channels.delivery.parts import record_report
+from bot.channels.email.filters import Reason
 from bot.channels.email.headers import ADDRESS
 from bot.channels.email.ids import OUR_ID, answered_message, stored_ids
 from bot.channels.email.mailbox import Fetched
 from bot.channels.email.new_words import Earlier, new_words
-from bot.channels.email.reading import Mail, read_mail
-from bot.channels.email.records import ReceivedMail
-from bot.channels.email.screening import Reason
+from bot.channels.email.parse import Mail, read_mail
+from bot.channels.email.tables import ReceivedMail
 from bot.channels.text import numbered
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.files import MAX_FILE_BYTES, UNKNOWN_TYPE
 from bot.conversations.messages import NOT_SEEN, Message, history
 from bot.conversations.ownership import claim, leave_for_staff
-from bot.conversations.parts import record_report
 from bot.conversations.receive import Incoming, IncomingFile, find_inbound, receive
-from bot.desk import Change, Desk, Job
-from bot.language.voice import Voice
+from bot.core.app import Change, Desk, Job
+from bot.language.translator import Voice
 from business.businesses import Business
 from business.customers import Address
 from business.errors import Mistake

@@ -9,9 +9,9 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from bot.channels.base import ChannelError
-from bot.channels.email.screening import Reason
-from bot.channels.facts import forget, recall, remember
-from bot.desk import Desk
+from bot.channels.email.filters import Reason
+from bot.channels.state import forget, recall, remember
+from bot.core.app import Desk
 
 PASS_OVER_AFTER = timedelta(minutes=10)
 MAX_MAIL_BYTES = 40 * 2**20

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.channels.email.parse import Mail
 from bot.channels.email.quotes import Thread, has_outlook_history, without_history
-from bot.channels.email.reading import Mail
 from bot.channels.email.signatures import DELIMITER, without_signature
 from business.text import words
 

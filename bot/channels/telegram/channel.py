@@ -12,15 +12,15 @@ from sqlalchemy.orm import Session
 from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
 
 from bot.channels.base import Channel, ChannelError, Finding, Piece, Plan, Sent, patiently
-from bot.channels.pace import keep_pace
+from bot.channels.rate_limit import keep_pace
 from bot.channels.telegram import api
 from bot.channels.telegram.inbound import COMMANDS, accept_update
 from bot.channels.telegram.updates import WANTED
 from bot.channels.text import numbered, shorten, split, width
 from bot.conversations.files import Attachment, read_file
 from bot.conversations.messages import Message
-from bot.language.voice import Voice
-from bot.secrets import generated_secret
+from bot.core.secrets import generated_secret
+from bot.language.translator import Voice
 from business.errors import Mistake
 
 MAX_TEXT = 4096

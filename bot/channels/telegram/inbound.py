@@ -7,7 +7,7 @@ from dataclasses import replace
 from pydantic import ValidationError
 from telegram import Bot
 
-from bot.alerts.telegram import divert_staff_message
+from bot.channels.alerts.telegram import divert_staff_message
 from bot.channels.quotes import with_quote
 from bot.channels.telegram import api
 from bot.channels.telegram.rich import blocks_in
@@ -15,7 +15,7 @@ from bot.channels.telegram.updates import Media, MembershipChange, Post, Tap, Up
 from bot.conversations.chats import chat_at
 from bot.conversations.consent import note_blocked, note_unblocked
 from bot.conversations.receive import Incoming, IncomingFile, receive, receive_edit
-from bot.desk import Desk
+from bot.core.app import Desk
 from business.businesses import Business
 from business.customers import find_address
 

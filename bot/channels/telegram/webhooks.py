@@ -8,7 +8,7 @@ from flask import Blueprint, abort, request
 from bot.channels.telegram.channel import Telegram
 from bot.channels.telegram.inbound import accept_update
 from bot.channels.webhooks import called_channel
-from bot.desk import Desk
+from bot.core.app import Desk
 
 
 def telegram_webhooks(desk: Desk) -> Blueprint:

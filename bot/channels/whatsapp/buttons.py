@@ -14,7 +14,7 @@ from typing import Any
 
 from bot.channels.text import shorten, width
 from bot.conversations.messages import Message
-from bot.language.voice import Voice
+from bot.language.translator import Voice
 
 MAX_BODY = 1024
 MAX_LINES = 20

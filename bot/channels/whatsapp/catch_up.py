@@ -8,13 +8,13 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from bot.channels.base import ChannelError
-from bot.channels.facts import recall, remember
+from bot.channels.state import recall, remember
 from bot.channels.whatsapp.api import API_ORIGIN, readable_answer
 from bot.channels.whatsapp.customers import external_user_id, recognise
 from bot.channels.whatsapp.inbound import read_message
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, find_inbound, receive
-from bot.desk import Desk, Job
+from bot.core.app import Desk, Job
 
 log = logging.getLogger(__name__)
 

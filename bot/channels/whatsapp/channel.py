@@ -13,8 +13,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.channels.base import Channel, ChannelError, Finding, Piece, Plan, Sent
-from bot.channels.facts import find_fact, forget, recall, remember
-from bot.channels.pace import keep_pace
+from bot.channels.delivery.parts import INVITATION, MessagePart
+from bot.channels.rate_limit import keep_pace
+from bot.channels.state import find_fact, forget, recall, remember
 from bot.channels.text import numbered, split, width
 from bot.channels.whatsapp import account, api, templates
 from bot.channels.whatsapp.account import RETRY_FRAGMENT
@@ -25,7 +26,6 @@ from bot.channels.whatsapp.media import media_path
 from bot.conversations.held import release_all_held
 from bot.conversations.messages import Message
 from bot.conversations.outbox import voice_for
-from bot.conversations.parts import INVITATION, MessagePart
 from business.errors import Mistake
 
 log = logging.getLogger(__name__)

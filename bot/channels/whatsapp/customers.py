@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from bot.conversations.chats import Chat
 from bot.conversations.receive import Incoming
-from bot.desk import Desk
+from bot.core.app import Desk
 from business.customers import Address
 from business.phones import same_phone
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from bot.channels.delivery.parts import Progress, record_report
 from bot.channels.whatsapp.api import error_for
-from bot.conversations.parts import Progress, record_report
 from bot.conversations.receive import Incoming, IncomingFile
-from bot.desk import Desk
+from bot.core.app import Desk
 from business.text import fold
 
 _PROGRESS: dict[str, Progress] = {

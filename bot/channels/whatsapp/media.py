@@ -5,8 +5,8 @@ from datetime import timedelta
 from urllib.parse import quote
 
 from bot.conversations.files import Attachment
-from bot.desk import Desk
-from bot.secrets import generated_secret
+from bot.core.app import Desk
+from bot.core.secrets import generated_secret
 
 VALID_FOR = timedelta(hours=4)  # Twilio's own queue may hold a message back
 

@@ -6,15 +6,15 @@ from flask import Blueprint, Response, abort, request, send_file
 from twilio.request_validator import RequestValidator, get_signature_algorithm
 from werkzeug.exceptions import Forbidden
 
-from bot.channels.facts import forget, recall, remember
+from bot.channels.state import forget, recall, remember
 from bot.channels.webhooks import called_channel
 from bot.channels.whatsapp.catch_up import MISSED
 from bot.channels.whatsapp.channel import WRONG_ADDRESS, WhatsApp
 from bot.channels.whatsapp.inbound import accept_report, read_message
+from bot.channels.whatsapp.intake import accept_message
 from bot.channels.whatsapp.media import is_signed
-from bot.channels.whatsapp.receiving import accept_message
 from bot.conversations.files import Attachment, read_file
-from bot.desk import Desk
+from bot.core.app import Desk
 
 
 def twilio_webhooks(desk: Desk) -> Blueprint:

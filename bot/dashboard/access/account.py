@@ -8,18 +8,18 @@ from flask_babel import gettext as _
 from flask_babel import refresh
 from flask_login import login_user
 
-from bot.access import change_password
-from bot.alerts.preferences import preferences_of
-from bot.alerts.telegram import new_link_code
+from bot.admin.logins import change_password
+from bot.channels.alerts.preferences import preferences_of
+from bot.channels.alerts.telegram import new_link_code
 from bot.channels.base import ChannelError
 from bot.channels.registry import open_channel
 from bot.channels.telegram import api
 from bot.channels.telegram.channel import Telegram
-from bot.dashboard.access.joining import new_password
+from bot.core.login_limits import begin_attempt, forgive
+from bot.dashboard.access.invitations import new_password
 from bot.dashboard.access.sign_in import guess_limits
 from bot.dashboard.context import Login, audit, current_business, current_desk, current_user, owned
 from bot.dashboard.languages import LANGUAGES
-from bot.throttle import begin_attempt, forgive
 from business.errors import Mistake
 from business.tokens import Token, add_token, tokens_of
 from business.users import MIN_PASSWORD_LENGTH, User, has_password

@@ -9,8 +9,8 @@ from flask_babel import gettext as _
 from flask_login import login_user
 from werkzeug import Response
 
+from bot.core.login_limits import begin_attempt, forgive
 from bot.dashboard.context import Login, audit, current_desk, current_user, local_path, public, signed_in
-from bot.throttle import begin_attempt, forgive
 from business.businesses import Business
 from business.sessions import end_session
 from business.users import User, logins_for

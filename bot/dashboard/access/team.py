@@ -7,9 +7,9 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy import select
 
-from bot.access import assign_role, remove_access
+from bot.admin.logins import assign_role, remove_access
 from bot.conversations.ownership import release_chats
-from bot.dashboard.access.joining import checked_email, join_link
+from bot.dashboard.access.invitations import checked_email, join_link
 from bot.dashboard.context import (
     audit,
     current_business,

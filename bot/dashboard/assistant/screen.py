@@ -14,7 +14,7 @@ from bot.dashboard.calendar.forms import week_of
 from bot.dashboard.context import current_business, local_path, owned
 from bot.staff.assistant.history import Screen
 from bot.staff.tools.common import named
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from business.customers import Customer
 
 

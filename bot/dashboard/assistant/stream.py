@@ -14,10 +14,10 @@ from flask import get_template_attribute
 from flask_babel import gettext as _
 from sqlalchemy import select
 
+from bot.core.app import Desk
+from bot.core.leases import a_worker_is_alive
 from bot.dashboard.assistant.wording import NO_WORKER
-from bot.desk import Desk
-from bot.leases import a_worker_is_alive
-from bot.staff.assistant.records import StaffEvent, StaffQuestion
+from bot.staff.assistant.tables import StaffEvent, StaffQuestion
 
 MOST_OPEN = 3
 """Of a process's 16 threads."""

@@ -4,11 +4,11 @@ from typing import Any
 
 from flask import Blueprint, Response, render_template, request, stream_with_context
 
+from bot.core.leases import a_worker_is_alive
 from bot.dashboard.assistant.screen import screen_at
 from bot.dashboard.assistant.stream import follow
 from bot.dashboard.assistant.wording import NO_WORKER, TROUBLES, step_label
 from bot.dashboard.context import current_business, current_desk, current_user
-from bot.leases import a_worker_is_alive
 from bot.llm.choose import is_set_up
 from bot.staff.assistant import history
 from bot.staff.registry import TOOLS

@@ -3,7 +3,7 @@
 from flask_babel import gettext as _
 
 from bot.dashboard.languages import N_
-from bot.staff.assistant.records import Outcome
+from bot.staff.assistant.tables import Outcome
 
 NO_WORKER = N_("No worker is running, and the assistant needs one. Start it with “frontdesk worker”.")
 TROUBLES: dict[Outcome, str] = {

@@ -12,12 +12,12 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
-from bot.appointments.absences.fitting import Slot
-from bot.appointments.absences.offering import carry_out_absence
-from bot.appointments.absences.planning import AbsencePlan, Decision, Unfit, Wish, plan_absence
+from bot.appointments.absences.offers import carry_out_absence
+from bot.appointments.absences.outcomes import accept_for_customer, call_off
+from bot.appointments.absences.plan import AbsencePlan, Decision, Unfit, Wish, plan_absence
 from bot.appointments.absences.progress import SETTLED, TO_RING, standings
-from bot.appointments.absences.records import Rebooking
-from bot.appointments.absences.settling import accept_for_customer, call_off
+from bot.appointments.absences.slots import Slot
+from bot.appointments.absences.tables import Rebooking
 from bot.appointments.reach import quiet_around
 from bot.dashboard.calendar.forms import (
     asked_day,
@@ -37,7 +37,7 @@ from bot.dashboard.context import (
 from bot.dashboard.formats import clock, current_voice, local, moment, short_day, today
 from bot.dashboard.languages import N_
 from business.calendar.away import UNDER_ABSENCE, is_stranded
-from business.calendar.records import Absence, Appointment
+from business.calendar.tables import Absence, Appointment
 from business.errors import Mistake
 from business.hours import Closure
 

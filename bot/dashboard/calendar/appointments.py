@@ -18,6 +18,7 @@ from bot.appointments.reminders import reminders_of
 from bot.appointments.staff import Done
 from bot.appointments.waitlist_offers import close_entry
 from bot.conversations.chats import Chat
+from bot.core.app import Change
 from bot.dashboard.calendar.customer_fields import chosen_customer, customer_context
 from bot.dashboard.calendar.forms import (
     announce,
@@ -44,13 +45,12 @@ from bot.dashboard.context import (
     owned,
 )
 from bot.dashboard.formats import local, moment, today
-from bot.desk import Change
 from business.businesses import lock_business
 from business.calendar import booking
 from business.calendar.away import UNDER_ABSENCE
 from business.calendar.conflicts import Checker
-from business.calendar.records import ACTIVE, Absence, Appointment, WaitlistEntry
 from business.calendar.search import free_times
+from business.calendar.tables import ACTIVE, Absence, Appointment, WaitlistEntry
 from business.calendar.visits import Visit, moved_visit
 from business.customers import Address, Customer
 from business.errors import Mistake

@@ -13,7 +13,7 @@ from bot.dashboard.calendar.forms import (
 from bot.dashboard.context import current_desk, flashing_mistakes, owned
 from bot.dashboard.formats import local, today
 from business.calendar.booking import appointments_under
-from business.calendar.records import Absence, Block
+from business.calendar.tables import Absence, Block
 
 pages = Blueprint("blocks", __name__, url_prefix="/calendar/blocks")
 

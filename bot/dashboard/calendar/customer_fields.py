@@ -9,9 +9,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.appointments.reach import best_address
+from bot.core.app import Change
 from bot.dashboard.calendar.forms import asked_text
 from bot.dashboard.context import audit, current_business, current_desk, owned
-from bot.desk import Change
 from business.customers import (
     Customer,
     add_customer,

@@ -10,7 +10,7 @@ from bot.appointments.subscriptions import read_soon, subscriptions
 from bot.dashboard.context import audit, back, current_business, current_desk, owned, owner_only, public
 from business.businesses import CatalogEntry, catalog
 from business.calendar import feeds
-from business.calendar.records import Feed
+from business.calendar.tables import Feed
 
 pages = Blueprint("feeds", __name__, url_prefix="/calendar/feeds")
 subscribed = public(Blueprint("feed", __name__, url_prefix="/calendar/feeds"))

@@ -7,10 +7,10 @@ from flask import flash, request
 from flask_babel import gettext as _
 
 from bot.appointments.staff import Done, StaffActions
+from bot.core.app import Change
 from bot.dashboard.context import current_business, current_desk, current_user
 from bot.dashboard.formats import current_voice, today
 from bot.dashboard.languages import N_
-from bot.desk import Change
 from business.errors import Mistake
 from business.hours import Days
 

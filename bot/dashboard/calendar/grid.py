@@ -14,7 +14,7 @@ from business.calendar.away import STRANDED
 from business.calendar.conflicts import Checker
 from business.calendar.intervals import Interval, from_minute, intersect, subtract, to_minute, union
 from business.calendar.occupancy import working_hours
-from business.calendar.records import (
+from business.calendar.tables import (
     LONGEST_VISIT,
     Absence,
     Appointment,
@@ -26,7 +26,7 @@ from business.calendar.records import (
 from business.calendar.unassigned import reserved_times
 from business.customers import Customer
 from business.hours import MINUTES_A_DAY, Days, Span, wall_minute
-from business.settings import Settings
+from business.settings.schema import Settings
 from tools.plans import Proposal
 
 SLOT = 30

@@ -31,9 +31,9 @@ from bot.dashboard.context import (
 from bot.dashboard.formats import local, today
 from business.businesses import catalog
 from business.calendar import booking, waitlist
-from business.calendar.records import Appointment, WaitlistEntry
 from business.calendar.refusals import Refused
 from business.calendar.search import free_times
+from business.calendar.tables import Appointment, WaitlistEntry
 from business.customers import Address
 from business.when import When
 

@@ -5,9 +5,9 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from werkzeug import Response
 
+from bot.admin.privacy import erase_customer, export_customer
 from bot.appointments.reach import lock_chats
 from bot.dashboard.context import audit, current_business, current_desk, owned, owner_only
-from bot.records.privacy import erase_customer, export_customer
 from business.calendar.booking import upcoming
 from business.customers import Customer
 from business.preferences import KINDS, forget

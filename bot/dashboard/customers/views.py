@@ -6,8 +6,9 @@ from flask_babel import gettext as _
 from sqlalchemy import func, select
 from werkzeug import Response
 
-from bot.appointments.joining import join_customers
+from bot.appointments.merge_customers import join_customers
 from bot.conversations.chats import Chat
+from bot.core.app import Change
 from bot.dashboard.context import (
     audit,
     back,
@@ -19,10 +20,9 @@ from bot.dashboard.context import (
 )
 from bot.dashboard.edits import edited
 from bot.dashboard.formats import current_voice
-from bot.desk import Change
 from bot.language.preferences import described
 from business.calendar.booking import upcoming
-from business.calendar.records import ACTIVE, Appointment
+from business.calendar.tables import ACTIVE, Appointment
 from business.customers import (
     Address,
     Customer,

@@ -7,14 +7,15 @@ from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
-from bot.conversations import delivery, drafts, ownership, resolving
-from bot.conversations.attachments import attach_file
+from bot.channels.delivery import send
+from bot.channels.media.attachments import attach_file
+from bot.conversations import drafts, ownership, resolution
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import alert_staff, settle
 from bot.conversations.messages import Message
+from bot.core.app import Change
 from bot.dashboard.context import audit, back, current_desk, current_user, from_script, owned
 from bot.dashboard.inbox.thread import is_outdated
-from bot.desk import Change
 from business.errors import Mistake
 from business.users import User
 
@@ -137,7 +138,7 @@ def resolve(chat_id: int) -> ResponseReturnValue:
         if seen is not None and chat.last_inbound_at and seen != chat.last_inbound_at.isoformat():
             raise Mistake(_("The customer has just written again. Read that before you resolve."))
         if chat.state != "resolved":
-            resolving.resolve(change, chat, current_user())
+            resolution.resolve(change, chat, current_user())
             audit(change, "Resolved a chat", chat=chat.id)
     return done()
 
@@ -145,7 +146,7 @@ def resolve(chat_id: int) -> ResponseReturnValue:
 @pages.post("/resolve/undo")
 def undo_resolve(chat_id: int) -> ResponseReturnValue:
     with _changing(chat_id) as (change, chat):
-        resolving.undo_resolve(change, chat, current_user())
+        resolution.undo_resolve(change, chat, current_user())
         audit(change, "Reopened a chat", chat=chat.id)
     return done()
 
@@ -157,7 +158,7 @@ def retry(chat_id: int, message_id: int) -> ResponseReturnValue:
         if message.chat_id != chat.id:
             abort(404)
         reason = message.failure_reason
-        delivery.retry(change, chat, message)
+        send.retry(change, chat, message)
         settle(change, chat, "delivery_failed", {"detail": reason})  # if it fails again, that comes back
         if chat.owner and message.author == "staff" and (chat.last_inbound_at or message.at) <= message.at:
             chat.waiting_since = None

@@ -8,8 +8,8 @@ from sqlalchemy import select, update
 from werkzeug import Response
 
 from bot.channels.email.intake import move_to_chat
-from bot.channels.email.reading import MAX_BODY, read_mail
-from bot.channels.email.records import ReceivedMail, count_waiting
+from bot.channels.email.parse import MAX_BODY, read_mail
+from bot.channels.email.tables import ReceivedMail, count_waiting
 from bot.conversations.files import UNKNOWN_TYPE
 from bot.conversations.messages import Message
 from bot.dashboard.context import (

@@ -8,9 +8,9 @@ from flask_babel import gettext as _
 from werkzeug import Response
 
 from bot.conversations.ownership import settle_pause
+from bot.core.app import Change
 from bot.dashboard.context import audit, back, current_business, current_desk, flashing_mistakes
 from bot.dashboard.formats import local
-from bot.desk import Change
 from business.businesses import Business, lock_business
 from business.calendar.booking import wake_waitlist
 from business.errors import Mistake

@@ -12,12 +12,12 @@ from bot.conversations.chats import Chat
 from bot.conversations.drafts import Draft, find_draft
 from bot.conversations.handoffs import REASONS, open_handoffs
 from bot.conversations.messages import Message
-from bot.conversations.resolving import undoable_resolve
+from bot.conversations.resolution import undoable_resolve
 from bot.dashboard.context import current_business, current_desk, current_user
 from bot.dashboard.inbox.queue import Filter
 from bot.dashboard.live import Regions
 from business.calendar.booking import upcoming
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from business.saved_replies import saved_replies
 from business.users import team
 

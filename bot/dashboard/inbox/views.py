@@ -10,18 +10,18 @@ from sqlalchemy.orm import Session
 from werkzeug import Response
 
 from bot.agent.trace import Turn
+from bot.channels.delivery.parts import sent_templates, was_reworded
 from bot.channels.health import channel_health
 from bot.conversations.chats import Chat
 from bot.conversations.files import UNKNOWN_TYPE, Attachment
 from bot.conversations.messages import Message
-from bot.conversations.parts import sent_templates, was_reworded
+from bot.core.leases import a_worker_is_alive
 from bot.dashboard.context import current_business, current_desk, owned
 from bot.dashboard.inbox import labels, search, steps
 from bot.dashboard.inbox.queue import NEEDS_REPLY, Filter, list_regions
 from bot.dashboard.inbox.thread import composer, depth, sought, thread_regions
 from bot.dashboard.live import Regions, answer_poll, draw
-from bot.leases import a_worker_is_alive
-from bot.scenarios.saving import as_test
+from bot.replay.save import as_test
 from business.users import team
 
 pages = Blueprint("inbox", __name__)

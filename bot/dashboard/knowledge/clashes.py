@@ -5,14 +5,14 @@ from flask.typing import ResponseReturnValue
 from flask_babel import get_locale
 from flask_babel import gettext as _
 
+from bot.admin.setup.clash_fixes import add_alias, adopt_price, keep_settings, tell_apart, undo_decision
+from bot.core.app import Change
 from bot.dashboard.context import audit, current_business, current_desk, owned, owner_only, page_number
-from bot.desk import Change
-from bot.language.voice import Voice
-from bot.library.clash_checks import list_decisions, open_clashes, unmatched_prices
-from bot.library.clash_records import ClashDecision
-from bot.library.clashes import Clash
-from bot.library.opening_hours import weekly_hours
-from bot.owner.clash_fixes import add_alias, adopt_price, keep_settings, tell_apart, undo_decision
+from bot.documents.clashes.checks import list_decisions, open_clashes, unmatched_prices
+from bot.documents.clashes.finder import Clash
+from bot.documents.clashes.opening_hours import weekly_hours
+from bot.documents.clashes.tables import ClashDecision
+from bot.language.translator import Voice
 from business.businesses import Business, lock_business
 from business.documents import list_documents
 from business.errors import Mistake

@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 from werkzeug.datastructures import FileStorage
 
+from bot.core.leases import a_worker_is_alive
 from bot.dashboard.context import (
     audit,
     current_business,
@@ -20,15 +21,14 @@ from bot.dashboard.context import (
     owner_only,
     page_number,
 )
-from bot.dashboard.knowledge.faults import in_short
-from bot.leases import a_worker_is_alive
-from bot.library.replacing import upload_document
-from bot.library.reviews import withheld_columns
-from bot.library.uploads import remove_document
-from bot.library.versions import versions_of
-from bot.library.warnings import price_clashes
-from bot.owner.answers import answers_in
-from bot.owner.writing import text_of, write_new, write_text
+from bot.dashboard.knowledge.errors import in_short
+from bot.documents.edit import text_of, write_new, write_text
+from bot.documents.faq import answers_in
+from bot.documents.replace import upload_document
+from bot.documents.reviews import withheld_columns
+from bot.documents.uploads import remove_document
+from bot.documents.versions import versions_of
+from bot.documents.warnings import price_clashes
 from business.documents import (
     Document,
     DocumentVersion,
@@ -39,7 +39,7 @@ from business.documents import (
     scans_of,
 )
 from business.errors import Mistake
-from business.settings_syntax import FILE
+from business.settings.syntax import FILE
 from knowledge.readers import MAX_FILE_BYTES, SUFFIXES
 
 pages = owner_only(Blueprint("knowledge", __name__, url_prefix="/knowledge"))

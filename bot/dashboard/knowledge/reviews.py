@@ -4,10 +4,10 @@ from flask import Blueprint, Response, abort, flash, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
+from bot.core.leases import a_worker_is_alive
 from bot.dashboard.context import audit, current_business, current_desk, flashing_mistakes, owner_only
 from bot.dashboard.knowledge.documents import present, to_document
-from bot.leases import a_worker_is_alive
-from bot.library.reviews import choose_columns, confirm_scans
+from bot.documents.reviews import choose_columns, confirm_scans
 from business.documents import lock_knowledge, scans_of
 from business.errors import Mistake
 from knowledge.readers.ocr import INSTALL

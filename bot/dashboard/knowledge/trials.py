@@ -4,9 +4,9 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
+from bot.core.leases import a_worker_is_alive
 from bot.dashboard.context import current_business, current_desk, owned, owner_only
-from bot.leases import a_worker_is_alive
-from bot.owner.trials import Trial, ask
+from bot.documents.trials import Trial, ask
 from business.documents import list_documents
 
 pages = owner_only(Blueprint("trials", __name__, url_prefix="/knowledge/try"))

@@ -7,14 +7,14 @@ from sqlalchemy.orm import Session
 
 from bot.dashboard.context import audit, current_business, current_desk, owned, owner_only
 from bot.dashboard.knowledge.documents import as_download, name_of, present, to_document
-from bot.library.replacing import (
+from bot.documents.replace import (
     delete_for_good,
     replace_document,
     replace_namesake,
     restore_beside,
     restore_version,
 )
-from bot.library.versions import versions_of
+from bot.documents.versions import versions_of
 from business.documents import Document, DocumentVersion, find_document, lock_knowledge
 from business.errors import Mistake
 from knowledge.readers import MAX_FILE_BYTES

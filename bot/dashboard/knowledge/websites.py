@@ -4,13 +4,13 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
+from bot.admin.setup.edit_settings import values_of
+from bot.admin.setup.websites import add_website, read_again, remove_website
+from bot.core.leases import a_worker_is_alive
 from bot.dashboard.context import audit, current_business, current_desk, flashing_mistakes, owner_only
 from bot.dashboard.languages import N_
 from bot.dashboard.settings.business_forms import HOURS, number
 from bot.dashboard.settings.forms import Filling, Form, Group
-from bot.leases import a_worker_is_alive
-from bot.owner.editing import values_of
-from bot.owner.websites import add_website, read_again, remove_website
 from business.businesses import lock_business
 from business.documents import list_documents, list_websites
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from math import ceil, floor, log10
 
-from bot.reports.period import Period
+from bot.staff.reports.period import Period
 
 HEIGHT = 180
 GRID_LINES = 4

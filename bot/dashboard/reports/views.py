@@ -12,14 +12,14 @@ from flask.typing import ResponseReturnValue
 from flask_babel import get_locale
 from flask_babel import gettext as _
 
-from bot.agent.budgets import unpriced_models
+from bot.admin.export import Table, write_export
+from bot.agent.model.budgets import unpriced_models
 from bot.conversations.handoffs import CUSTOMER_REASONS, REASONS
 from bot.dashboard import formats
 from bot.dashboard.context import audit, current_business, current_desk, owner_only
 from bot.dashboard.reports.charts import in_bands, timeline
-from bot.records.exporting import Table, write_export
-from bot.reports.figures import build_report
-from bot.reports.period import Period
+from bot.staff.reports.figures import build_report
+from bot.staff.reports.period import Period
 from business.errors import Mistake
 from business.hours import Days
 

@@ -8,8 +8,8 @@ from werkzeug.datastructures import MultiDict
 
 from bot.dashboard.context import current_business, current_desk
 from bot.dashboard.formats import today
-from bot.routines.managing import Terms
-from bot.routines.records import Audience, Kind, Routine
+from bot.routines.manage import Terms
+from bot.routines.tables import Audience, Kind, Routine
 from bot.staff.registry import TOOLS
 from business.errors import Mistake
 from business.hours import WEEKDAYS

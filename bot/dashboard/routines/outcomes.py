@@ -12,7 +12,7 @@ from bot.dashboard.formats import current_voice, local
 from bot.routines import digest, team
 from bot.routines.customers import Letter, rehearse
 from bot.routines.gate import waits
-from bot.routines.records import FOR_CUSTOMERS, Contact, Copy, Routine, Run
+from bot.routines.tables import FOR_CUSTOMERS, Contact, Copy, Routine, Run
 from business.customers import Customer
 
 NAMED_FOR_EACH_REASON = 30

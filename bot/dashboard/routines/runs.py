@@ -12,9 +12,9 @@ from bot.dashboard.formats import current_voice, local
 from bot.dashboard.routines import labels
 from bot.routines import digest, instruction, team
 from bot.routines.gate import waits
-from bot.routines.records import Contact, Copy, Run
+from bot.routines.tables import Contact, Copy, Run
 from bot.staff.assistant.history import cards_of
-from bot.staff.records import EFFECT
+from bot.staff.tables import EFFECT
 from business.customers import Customer
 
 pages = Blueprint("runs", __name__, url_prefix="/routines/runs")

@@ -9,6 +9,7 @@ from flask_babel import gettext as _
 from sqlalchemy import func, select
 from werkzeug import Response
 
+from bot.core.app import Change
 from bot.dashboard.context import (
     back,
     current_business,
@@ -22,12 +23,11 @@ from bot.dashboard.context import (
 from bot.dashboard.formats import current_voice
 from bot.dashboard.routines import forms, labels
 from bot.dashboard.routines.outcomes import has_recipients, rehearsal, tallies
-from bot.desk import Change
 from bot.llm.choose import is_set_up
-from bot.routines import managing
+from bot.routines import manage
 from bot.routines.permissions import NEEDS, halt_of, routines_of
-from bot.routines.records import Kind, Routine, Run
 from bot.routines.schedule import next_time
+from bot.routines.tables import Kind, Routine, Run
 from bot.staff.registry import TOOLS
 from business.errors import Mistake
 from business.hours import WEEKDAYS
@@ -97,8 +97,8 @@ def new() -> ResponseReturnValue:
         if "dry" in request.form and kind != "instruction":
             return _try_form(terms)
         with current_desk().change() as change:
-            routine = managing.create(change, current_user(), terms, paused="dry" in request.form)
-            run = managing.run_now(change, current_user(), routine, dry=True) if routine.paused else None
+            routine = manage.create(change, current_user(), terms, paused="dry" in request.form)
+            run = manage.run_now(change, current_user(), routine, dry=True) if routine.paused else None
         if run:
             flash(_("Saved, and paused until you resume it."))
             return redirect(url_for("runs.show", run_id=run.id), 303)
@@ -119,7 +119,7 @@ def edit(routine_id: int) -> ResponseReturnValue:
         if "dry" in request.form and routine.kind != "instruction":
             return _try_form(terms, routine)
         with current_desk().change() as change:
-            managing.grant(change, current_user(), owned(change.session, Routine, routine_id), terms)
+            manage.grant(change, current_user(), owned(change.session, Routine, routine_id), terms)
         flash(_("Saved."))
         return redirect(url_for(".show", routine_id=routine_id), 303)
     return _form(routine.kind, request.form, routine)
@@ -141,34 +141,34 @@ def run_now(routine_id: int) -> Response:
         routine = owned(change.session, Routine, routine_id)
         if (dry := "dry" in request.form) and routine.kind != "instruction":
             return redirect(url_for(".dry_run", routine_id=routine_id), 303)
-        run = managing.run_now(change, current_user(), routine, dry=dry)
+        run = manage.run_now(change, current_user(), routine, dry=dry)
     return redirect(url_for("runs.show", run_id=run.id), 303)
 
 
 @pages.post("/<int:routine_id>/pause")
 def pause(routine_id: int) -> Response:
-    _manage(managing.pause, routine_id, _("Paused. What it has not sent yet will not be sent."))
+    _manage(manage.pause, routine_id, _("Paused. What it has not sent yet will not be sent."))
     return back()
 
 
 @pages.post("/<int:routine_id>/resume")
 @owner_only
 def resume(routine_id: int) -> Response:
-    _manage(managing.resume, routine_id, _("Resumed."))
+    _manage(manage.resume, routine_id, _("Resumed."))
     return back()
 
 
 @pages.post("/<int:routine_id>/revoke")
 @owner_only
 def revoke(routine_id: int) -> Response:
-    _manage(managing.revoke, routine_id, _("Revoked. What it has not sent yet will not be sent."))
+    _manage(manage.revoke, routine_id, _("Revoked. What it has not sent yet will not be sent."))
     return back()
 
 
 @pages.post("/<int:routine_id>/delete")
 @owner_only
 def delete(routine_id: int) -> Response:
-    _manage(managing.delete, routine_id, _("The routine is deleted."))
+    _manage(manage.delete, routine_id, _("The routine is deleted."))
     return redirect(url_for(".index"), 303)
 
 
@@ -195,8 +195,8 @@ def _form(kind: Kind, values: forms.Values, routine: Routine | None = None, **mo
     )
 
 
-def _try_form(terms: managing.Terms, routine: Routine | None = None) -> str:
+def _try_form(terms: manage.Terms, routine: Routine | None = None) -> str:
     """The form again, under what it would do as typed."""
-    draft = managing.draft(current_business(), current_user(), terms, current_desk().clock())
+    draft = manage.draft(current_business(), current_user(), terms, current_desk().clock())
     with current_desk().read() as session:
         return _form(terms.kind, request.form, routine, tried=rehearsal(session, draft))

@@ -1,12 +1,12 @@
 """The forms for the settings that a business has one of."""
 
+from bot.admin.setup.edit_settings import Values
 from bot.dashboard.languages import LANGUAGES, N_, NAMES
 from bot.dashboard.settings import options
 from bot.dashboard.settings.fields import Field
 from bot.dashboard.settings.forms import Form, Group
-from bot.owner.editing import Values
 from business.hours import WEEKDAYS
-from business.settings import Settings
+from business.settings.schema import Settings
 
 MINUTES, HOURS = N_("minutes"), N_("hours")
 NOT_A_MODEL = N_("Write anthropic:NAME, openai:NAME or none.")

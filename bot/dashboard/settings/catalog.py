@@ -7,15 +7,15 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy.orm import Session
 
+from bot.admin.setup.catalog import SECTIONS, find_listed, listed, with_entry, without_entry
+from bot.admin.setup.edit_settings import Values, store_settings
 from bot.appointments.subscriptions import subscriptions
 from bot.dashboard.context import audit, current_business, current_desk, owned, owner_only
 from bot.dashboard.settings.catalog_forms import PERSON, ROOM, SERVICE
 from bot.dashboard.settings.forms import Filling
 from bot.dashboard.settings.review import Review
-from bot.owner.catalog import SECTIONS, find_listed, listed, with_entry, without_entry
-from bot.owner.editing import Values, store_settings
 from business.businesses import Business, CatalogEntry, Kind, catalog, lock_business
-from business.settings import Named, Room, Service, Settings, Staff
+from business.settings.schema import Named, Room, Service, Settings, Staff
 
 pages = owner_only(Blueprint("catalog", __name__, url_prefix="/settings"))
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from bot.admin.setup.edit_settings import Values, values_of
 from bot.dashboard.languages import N_
 from bot.dashboard.settings import options
 from bot.dashboard.settings.business_forms import MINUTES, number, week
 from bot.dashboard.settings.fields import Field, Options
 from bot.dashboard.settings.forms import Form, Group
-from bot.owner.editing import Values, values_of
-from business.settings import Named, Settings
+from business.settings.schema import Named, Settings
 
 NAME = Field("name", N_("Name"))
 ALIASES = Field("aliases", N_("Also called"), "lines", N_("Other words that customers use, one a line."))

@@ -10,7 +10,7 @@ from flask_babel import gettext as _
 from pydantic_core import ErrorDetails
 
 from bot.dashboard.formats import current_voice
-from business.settings import Settings
+from business.settings.schema import Settings
 
 Widget = Literal[
     "text", "textarea", "lines", "number", "price", "switch", "select", "radios", "checks",

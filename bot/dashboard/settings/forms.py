@@ -10,13 +10,13 @@ from flask_babel import gettext as _
 from pydantic import ValidationError
 from werkzeug import Response
 
+from bot.admin.setup.edit_settings import Values, store_settings
+from bot.core.app import Change
 from bot.dashboard.context import audit
 from bot.dashboard.settings.fields import Field, Typed
 from bot.dashboard.settings.review import Review
-from bot.desk import Change
-from bot.owner.editing import Values, store_settings
 from business.businesses import Business
-from business.settings import Settings
+from business.settings.schema import Settings
 
 Rewrite = Callable[[Values, Settings], None]
 

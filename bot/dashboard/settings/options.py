@@ -13,7 +13,7 @@ from flask_babel import gettext as _
 from bot.dashboard.languages import NAMES
 from bot.dashboard.settings.fields import Options
 from bot.llm.choose import DEFAULT_MODEL
-from business.settings import Settings
+from business.settings.schema import Settings
 from business.text import fold
 
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from business.businesses import Business
 from business.calendar.conflicts import Checker, Conflict, Reason, affected_by, shows_another_time
-from business.settings import Settings
+from business.settings.schema import Settings
 
 
 @dataclass(frozen=True)

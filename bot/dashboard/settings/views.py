@@ -6,6 +6,8 @@ from typing import Any
 from flask import Blueprint, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
+from bot.admin.dump import write_zip
+from bot.admin.setup.edit_settings import values_of
 from bot.channels.health import channel_health
 from bot.channels.registry import CHANNELS
 from bot.dashboard.context import audit, current_business, current_desk, owner_only
@@ -13,8 +15,6 @@ from bot.dashboard.formats import current_voice
 from bot.dashboard.settings import business_forms
 from bot.dashboard.settings.forms import Filling, Form
 from bot.llm.choose import DEFAULT_MODEL, is_set_up
-from bot.owner.editing import values_of
-from bot.records.dumping import write_zip
 from business.businesses import lock_business
 
 pages = owner_only(Blueprint("settings", __name__, url_prefix="/settings"))

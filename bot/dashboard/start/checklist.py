@@ -2,8 +2,8 @@
 
 from flask import Blueprint, render_template
 
+from bot.admin.setup.progress import steps_done
 from bot.dashboard.context import current_business, current_desk, owner_only
-from bot.owner.progress import steps_done
 
 pages = owner_only(Blueprint("start", __name__))
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from bot.language.detectors.parts import Parts, parts_of, scored
 from bot.language.detectors.spelling import is_slip, plain
-from business.settings import Settings
-from knowledge.embedding import Vectors
+from business.settings.schema import Settings
+from knowledge.models.embedding import Vectors
 
 # A score of 0 is even odds. Danger needs less, as a miss costs far more than a false alarm.
 DANGER = -0.1

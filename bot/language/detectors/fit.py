@@ -16,7 +16,7 @@ import numpy as np
 from bot.language.detectors import svm
 from bot.language.detectors.features import Features, features
 from bot.language.detectors.weights import FOLDER, TOPICS, Name
-from knowledge.embedding import MULTILINGUAL, Vectors
+from knowledge.models.embedding import MULTILINGUAL, Vectors
 
 EXAMPLES = Path(__file__).with_name("examples")
 LOOSENESS = 30.0  # scikit-learn's C

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from bot.language.detectors.spelling import sentences
 from bot.language.detectors.svm import Label, embed, machines
-from knowledge.embedding import Vectors
+from knowledge.models.embedding import Vectors
 
 SHORTEST_CLAUSE = 3
 """In words. Fewer mean little without their sentence."""

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from bot.language.detectors.spelling import is_slip, plain
 from business.text import words as words_in
-from knowledge.embedding import load_embedder
+from knowledge.models.embedding import load_embedder
 
 SAME_BUT_LONGER = 0.9  # "cleaning" and "deep cleaning" come close to this
 SAME_IN_OTHER_WORDS = 0.75

@@ -13,8 +13,8 @@ import numpy as np
 from bot.language.detectors.features import as_embedded
 from bot.language.detectors.spelling import plain
 from bot.language.detectors.weights import FOLDER
-from knowledge.embedding import Vectors, load_embedder
-from knowledge.weights import MULTILINGUAL, RETRIEVAL
+from knowledge.models.embedding import Vectors, load_embedder
+from knowledge.models.weights import MULTILINGUAL, RETRIEVAL
 
 Label = Literal["danger", "urgent_care", "urgent_line", "stop", "clinic"]
 

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from bot.language.detectors.features import Features, Topic, as_embedded, features
-from knowledge.embedding import Vectors, load_embedder
+from knowledge.models.embedding import Vectors, load_embedder
 
 Name = Literal["person", "upset", "angry"]
 

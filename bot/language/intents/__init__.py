@@ -3,9 +3,9 @@
 from bot.language.intents.courtesies import without_courtesies
 from bot.language.intents.habits import read_habits
 from bot.language.intents.intent import APPOINTMENT_ACTIONS, FACT_QUESTIONS, Intent
+from bot.language.intents.match import has_cue, opting, read_intents, respelled
 from bot.language.intents.people import booked_for, own_name, party_of, without_companions
 from bot.language.intents.questions import is_follow_up, is_question, split_requests
-from bot.language.intents.reading import has_cue, opting, read_intents, respelled
 
 __all__ = [
     "APPOINTMENT_ACTIONS",

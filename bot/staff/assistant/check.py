@@ -10,7 +10,7 @@ from bot.agent.check.figures import figure_problems
 from bot.agent.check.passage import Passage
 from bot.agent.check.problem import Case, Problem
 from bot.staff.assistant.claims import own_deeds, unshown_changes
-from business.settings import Settings
+from business.settings.schema import Settings
 
 NO_TOOL_GAVE = "No tool result gives this. Use a tool's own figure, or leave it out."
 _ID = re.compile(

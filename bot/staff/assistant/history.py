@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session, selectinload
 
-from bot.desk import Change, Desk, Job
-from bot.staff.assistant.records import Outcome, StaffEvent, StaffQuestion, add_event, lock_question
+from bot.core.app import Change, Desk, Job
+from bot.staff.assistant.tables import Outcome, StaffEvent, StaffQuestion, add_event, lock_question
 from bot.staff.callers import StaffRefusal
-from bot.staff.records import StaffCard
+from bot.staff.tables import StaffCard
 from business.users import User
 
 LONGEST_QUESTION = 4000

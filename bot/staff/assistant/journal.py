@@ -6,9 +6,9 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from bot.agent.trace import Recorder, Step
-from bot.desk import Change, Desk
+from bot.core.app import Change, Desk
 from bot.llm.messages import ToolCall
-from bot.staff.assistant.records import Kind, StaffCall, StaffQuestion, add_event, lock_question
+from bot.staff.assistant.tables import Kind, StaffCall, StaffQuestion, add_event, lock_question
 
 _KEPT_OF_A_CALL = ("offset", "milliseconds", "input_tokens", "output_tokens")
 

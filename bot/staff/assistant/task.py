@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.agent import loop
-from bot.agent.calling import Caller
 from bot.agent.check import Problem
-from bot.agent.model_replies import as_plain_text
+from bot.agent.model import loop
+from bot.agent.model.caller import Caller
+from bot.agent.model.replies import as_plain_text
+from bot.agent.worker_context import Workbench
 from bot.llm.messages import AssistantMessage, ToolCall
-from bot.staff.acting import StaffPlan
-from bot.staff.assistant.briefing import brief, earlier_questions
 from bot.staff.assistant.check import check_answer
 from bot.staff.assistant.history import cards_of
 from bot.staff.assistant.journal import Journal
-from bot.staff.assistant.records import Outcome, StaffQuestion
+from bot.staff.assistant.prompt import brief, earlier_questions
+from bot.staff.assistant.tables import Outcome, StaffQuestion
+from bot.staff.execution import StaffPlan
 from bot.staff.registry import StaffHost
-from bot.workbench import Workbench
 from business.businesses import Business
 from business.users import User
 from tools.host import Observation

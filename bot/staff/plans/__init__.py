@@ -1,7 +1,7 @@
 """The changes that staff can approve, each pinned down to ids and exact times."""
 
-from bot.staff.acting import StaffPlan
-from bot.staff.plans import absences, answers, calendar, messages
+from bot.staff.execution import StaffPlan
+from bot.staff.plans import absences, calendar, faq, messages
 
 # Stored cards name these keys, so a key is never renamed.
 PLANS: dict[str, type[StaffPlan]] = {
@@ -15,5 +15,5 @@ PLANS: dict[str, type[StaffPlan]] = {
     "absence": absences.ReportAbsence,
     "message": messages.MessageCustomer,
     "resolve": messages.Resolve,
-    "add_answer": answers.AddAnswer,
+    "add_answer": faq.AddAnswer,
 }

@@ -3,12 +3,12 @@
 from datetime import datetime
 from typing import Literal
 
-from bot.appointments.absences.fitting import Slot
-from bot.appointments.absences.offering import carry_out_absence
-from bot.appointments.absences.planning import Offer, plan_absence
-from bot.staff.acting import Acting, StaffPlan
+from bot.appointments.absences.offers import carry_out_absence
+from bot.appointments.absences.plan import Offer, plan_absence
+from bot.appointments.absences.slots import Slot
+from bot.staff.execution import Acting, StaffPlan
 from bot.staff.previews import Effect, Fact, appointment_facts, span_facts
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 
 
 class ReportAbsence(StaffPlan):

@@ -4,11 +4,11 @@ from datetime import datetime
 from decimal import Decimal
 
 from bot.appointments.staff import Done
-from bot.staff.acting import Acting, StaffPlan
 from bot.staff.callers import StaffRefusal
+from bot.staff.execution import Acting, StaffPlan
 from bot.staff.previews import UNTOLD, Effect, Fact, appointment_facts, span_facts
 from business.calendar import booking
-from business.calendar.records import Appointment, Block
+from business.calendar.tables import Appointment, Block
 from business.customers import add_customer
 
 

@@ -3,11 +3,11 @@
 from sqlalchemy.orm import Session
 
 from bot.appointments.reach import chat_to_tell, lock_chats
-from bot.conversations import drafts, ownership, resolving
+from bot.conversations import drafts, ownership, resolution
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.outbox import send
-from bot.staff.acting import Acting, StaffPlan
 from bot.staff.callers import StaffRefusal
+from bot.staff.execution import Acting, StaffPlan
 from bot.staff.previews import Effect, Fact
 from business.audit import record
 from business.businesses import Business
@@ -48,7 +48,7 @@ class Resolve(StaffPlan):
             raise StaffRefusal("That conversation is not waiting for staff.")
         owed = (Fact("Owed a reply since", at=chat.waiting_since),) if chat.waiting_since else ()
         effect = Effect("Resolve a conversation", (*_standing(chat), *owed), chat.customer.id)
-        resolving.resolve(acting.change, chat, acting.user)
+        resolution.resolve(acting.change, chat, acting.user)
         record(
             acting.session, chat.business_id, acting.user, acting.change.now, "Resolved a chat", chat=chat.id
         )

@@ -6,13 +6,13 @@ from typing import Annotated
 from pydantic import Field
 from sqlalchemy import select
 
-from bot.appointments.absences.planning import plan_absence
+from bot.appointments.absences.plan import plan_absence
 from bot.appointments.absences.progress import State, standings
 from bot.staff.callers import StaffContext
 from bot.staff.plans import absences
 from bot.staff.tools.common import Id, Skip, StaffTool, appointment_line, listed, tally
 from bot.staff.tools.days import DaysInWords, End, Start, span_in, stamp
-from business.calendar.records import Absence
+from business.calendar.tables import Absence
 from business.errors import Mistake
 from tools.host import Arguments, Observation
 

@@ -7,11 +7,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from bot.staff.acting import StaffPlan
 from bot.staff.callers import StaffContext
+from bot.staff.execution import StaffPlan
 from bot.staff.tools.days import stamp
 from business.businesses import catalog
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from business.calendar.visits import person_called
 from business.customers import Customer
 from business.users import Role

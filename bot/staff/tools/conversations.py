@@ -6,10 +6,10 @@ from typing import Annotated
 from pydantic import Field
 from sqlalchemy import select
 
+from bot.channels.delivery.parts import sent_templates, was_reworded
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import Handoff, open_handoffs
 from bot.conversations.messages import NOT_SEEN, Message
-from bot.conversations.parts import sent_templates, was_reworded
 from bot.staff.callers import StaffContext
 from bot.staff.plans import messages
 from bot.staff.tools.common import (

@@ -22,7 +22,7 @@ from bot.staff.tools.common import (
 )
 from bot.staff.tools.days import stamp
 from business.calendar import booking
-from business.calendar.records import ACTIVE, Appointment
+from business.calendar.tables import ACTIVE, Appointment
 from business.customers import Address, find_customers, get_customer
 from tools.host import Arguments, Observation
 

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from bot.reports.period import Period
 from bot.staff.callers import StaffContext
+from bot.staff.reports.period import Period
 from business.errors import Mistake
 from business.hours import Days
 from business.text import fold

@@ -8,20 +8,20 @@ from pydantic import Field
 from sqlalchemy import delete, select
 from sqlalchemy.orm import selectinload
 
-from bot.agent.business_facts import business_facts
+from bot.agent.model.business_facts import business_facts
 from bot.agent.moves import cite
 from bot.conversations.handoffs import Handoff
-from bot.leases import a_worker_is_alive
-from bot.owner.answers import LONGEST_ANSWER, LONGEST_QUESTION
-from bot.owner.asked import Question
-from bot.owner.gaps import Asking, Gap
-from bot.owner.trials import Trial, ask
+from bot.core.leases import a_worker_is_alive
+from bot.documents.faq import LONGEST_ANSWER, LONGEST_QUESTION
+from bot.documents.gaps import Asking, Gap
+from bot.documents.trials import Trial, ask
+from bot.documents.unanswered import Question
 from bot.staff.callers import StaffContext
-from bot.staff.plans import answers
+from bot.staff.plans import faq
 from bot.staff.tools.common import Id, Skip, StaffTool, fitting, listed, named, quoted, told
 from bot.staff.tools.days import DaysInWords, past_period_in, spell_days, stamp
 from business.errors import Mistake
-from business.settings import Staff
+from business.settings.schema import Staff
 from business.text import words
 from tools.help import as_data
 from tools.host import Arguments, Observation
@@ -151,8 +151,8 @@ def get_unanswered_questions(context: StaffContext, given: GetUnansweredQuestion
     return listed([totals], entries, given.skip)
 
 
-def add_answer(_context: StaffContext, given: AddAnswer) -> answers.AddAnswer:
-    return answers.AddAnswer(question=given.question, answer=given.answer, handoff_id=given.question_id)
+def add_answer(_context: StaffContext, given: AddAnswer) -> faq.AddAnswer:
+    return faq.AddAnswer(question=given.question, answer=given.answer, handoff_id=given.question_id)
 
 
 TOOLS = (

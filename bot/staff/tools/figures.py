@@ -5,14 +5,14 @@ from decimal import Decimal
 
 from sqlalchemy import func, select
 
-from bot.reports.figures import Waits, build_report
-from bot.reports.period import Period
 from bot.staff.callers import StaffContext
+from bot.staff.reports.figures import Waits, build_report
+from bot.staff.reports.period import Period
 from bot.staff.tools.common import StaffTool, tally, told
 from bot.staff.tools.days import DaysInWords, period_so_far, spell_days
 from business.businesses import CatalogEntry
 from business.calendar.away import STRANDED
-from business.calendar.records import Appointment, Part
+from business.calendar.tables import Appointment, Part
 from tools.host import Arguments, Observation
 
 _ENDINGS = {

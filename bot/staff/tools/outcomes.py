@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from bot.staff import cards
+from bot.staff import approvals
 from bot.staff.callers import StaffContext, standing_user
 from bot.staff.previews import in_plain_text
-from bot.staff.records import StaffCard
+from bot.staff.tables import StaffCard
 from bot.staff.tools.common import Id, Skip, StaffTool, listed, told
-from business.settings import Settings
+from business.settings.schema import Settings
 from tools.host import Arguments, Observation
 
 
@@ -33,11 +33,11 @@ def describe_card(settings: Settings, card: StaffCard, now: datetime) -> str:
 def get_card(context: StaffContext, given: GetCard) -> Observation:
     if not given.card_id:
         waiting = context.session.scalars(
-            cards.waiting_for(context.user, context.now).order_by(StaffCard.id)
+            approvals.waiting_for(context.user, context.now).order_by(StaffCard.id)
         ).all()
         lines = [f"Card {card.id}: {card.kind}, proposed for {card.user.label}" for card in waiting]
         return listed([f"Cards that are waiting: {len(waiting)}."], lines, given.skip)
-    card = cards.get_card(context.session, context.business, given.card_id)
+    card = approvals.get_card(context.session, context.business, given.card_id)
     standing_user(context.session, context.business.id, context.user.id, card.role)
     return told(describe_card(context.settings, card, context.now))
 

@@ -24,8 +24,8 @@ from bot.staff.tools.days import DaysInWords, period_in, spell_days, stamp, toda
 from business.businesses import catalog
 from business.calendar import booking, waitlist
 from business.calendar.away import STRANDED
-from business.calendar.records import ACTIVE, Appointment, Block, Part
 from business.calendar.search import free_times, nearest_times
+from business.calendar.tables import ACTIVE, Appointment, Block, Part
 from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.customers import Customer
 from business.errors import Mistake

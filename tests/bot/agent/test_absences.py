@@ -5,12 +5,12 @@ from datetime import timedelta
 
 import pytest
 
-from bot.appointments.absences.offering import carry_out_absence
-from bot.appointments.absences.planning import plan_absence
+from bot.appointments.absences.offers import carry_out_absence
+from bot.appointments.absences.plan import plan_absence
 from bot.appointments.absences.progress import standings
 from bot.appointments.reminders import send_reminders
 from bot.appointments.staff import StaffActions
-from business.calendar.records import Absence
+from business.calendar.tables import Absence
 from tests.standins.model import call
 from tests.support import MONDAY
 

@@ -7,7 +7,7 @@ import pytest
 from bot.conversations.messages import Message
 from bot.handlers import sweep
 from business.calendar import booking
-from business.calendar.records import Appointment, WaitlistEntry
+from business.calendar.tables import Appointment, WaitlistEntry
 from tests.chatting import PARKING, Customer
 from tests.support import CLINIC, NEW_YORK
 

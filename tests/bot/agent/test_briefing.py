@@ -2,7 +2,7 @@
 
 import json
 
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from tests.chatting import FAQ, open_clinic
 from tests.standins.model import call, calls, say
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.agent.budgets import Spending
+from bot.agent.model.budgets import Spending
 from bot.agent.trace import Turn
 from bot.conversations.chats import lock_chat
 from bot.conversations.outbox import send
@@ -47,7 +47,7 @@ def test_the_second_model_takes_over_even_in_the_middle_of_a_tool_loop(
         return real(self, request, timeout, on_text)
 
     clock = SimpleNamespace(now=time.monotonic(), monotonic=lambda: clock.now, sleep=time.sleep)
-    monkeypatch.setattr("bot.agent.calling.time", clock)
+    monkeypatch.setattr("bot.agent.model.caller.time", clock)
     monkeypatch.setattr(AnthropicModel, "complete", complete)
     customer = customer_of(assistant=TWO_MODELS)
     model.script(call("search_knowledge", query="car park")).respond_with(lambda _: failure)

@@ -5,12 +5,12 @@ from datetime import datetime
 import pytest
 
 from bot.agent import guided
-from bot.agent.turn import run_turns
+from bot.agent.run import run_turns
 from bot.conversations import drafts
 from bot.conversations.ownership import claim, hand_back, resolve, staff_reply
 from bot.handlers import sweep
 from business.businesses import Business
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from tests.chatting import INSURANCE, PARKING
 from tests.support import NEW_YORK
 

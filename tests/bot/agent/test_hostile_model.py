@@ -6,10 +6,10 @@ import random
 import pytest
 from sqlalchemy import func, select
 
-from bot.agent.budgets import Spending
+from bot.agent.model.budgets import Spending
 from bot.agent.trace import Step
 from bot.conversations.ownership import resolve
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from tests.chatting import Customer
 from tests.standins.model import bad_call, call, calls, fail, garbage, hang, say, stop
 

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from bot.agent import loop, turn
+from bot.agent import run
+from bot.agent.model import loop
 from bot.agent.trace import Turn
 from bot.conversations.ownership import hand_back, staff_reply
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from tests.chatting import INSURANCE, PARKING, Customer
 from tests.standins.model import bad_call, call, calls, fail, garbage, hang, say, stop
 
@@ -283,7 +284,7 @@ def test_after_a_crash_between_a_tool_call_and_its_result_no_call_is_paid_for_tw
     customer.send("do you have parking?")
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(loop.Host, "call", die)
-        turn.run_turns(bench, customer.chat_id)
+        run.run_turns(bench, customer.chat_id)
     clock.advance(minutes=3)
     assert FREE_PARKING in customer.wait()
     assert len(model.requests) == 2
@@ -299,8 +300,8 @@ def test_a_resumed_turn_shows_the_model_the_same_passages_though_the_search_now_
     customer.send("do you have parking?")
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr("knowledge.index.Index.nearest", lambda *_: [])  # it goes by words alone
-        patch.setattr(turn, "commit", die)
-        turn.run_turns(bench, customer.chat_id)
+        patch.setattr(run, "commit", die)
+        run.run_turns(bench, customer.chat_id)
     assert FREE_PARKING in customer.wait()
     assert len(model.requests) == 1 and customer.sources == ["parking"]
 
@@ -315,8 +316,8 @@ def test_a_resumed_turn_in_a_long_chat_is_not_paid_for_again_when_a_command_wait
     customer.say(*["hi"] * 13)
     customer.send("do you have parking?")
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(turn, "commit", die)
-        turn.run_turns(bench, customer.chat_id)
+        patch.setattr(run, "commit", die)
+        run.run_turns(bench, customer.chat_id)
     customer.say("/help")
     assert len(model.requests) == 14
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 
 BARBER = {
     "languages": ["pt", "en", "es"],

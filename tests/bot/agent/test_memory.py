@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import pytest
 
-from bot.appointments.joining import join_customers
+from bot.admin.privacy import erase_customer, export_customer
+from bot.admin.retention import apply_retention
+from bot.appointments.merge_customers import join_customers
 from bot.appointments.staff import StaffActions
-from bot.records.privacy import erase_customer, export_customer
-from bot.records.retention import apply_retention
 from business.preferences import Forgetting, Learner, Preference
 from tests.chatting import PARKING, Customer
 from tests.standins.model import call, say

@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-import bot.tables  # noqa: F401
-from bot.agent.turn import run_turns
-from bot.config import Config
-from bot.database import connect
-from bot.desk import Desk
-from bot.jobs.memory import MemoryQueue
-from bot.workbench import Workbench
-from business.calendar.records import Appointment
+import bot.admin.metadata  # noqa: F401
+from bot.agent.run import run_turns
+from bot.agent.worker_context import Workbench
+from bot.core.app import Desk
+from bot.core.config import Config
+from bot.core.database import connect
+from bot.core.jobs.memory import MemoryQueue
+from business.calendar.tables import Appointment
 from tests.chatting import Customer
 
 PROCESSES, CUSTOMERS = 5, 50

@@ -5,18 +5,18 @@ import logging
 
 import pytest
 
-from bot.agent import turn
+from bot.agent import run
 from bot.agent.trace import Step
 from bot.conversations.drafts import request_draft
 from bot.conversations.ownership import resolve
-from bot.desk import Job
-from bot.outside import sending
-from bot.outside.listings import watch_servers
-from bot.outside.reaching import access_for
-from bot.outside.records import OutsideCall
-from bot.outside.staff import clear_up, decide
-from bot.replay import replay
-from business.settings_writing import write_settings
+from bot.core.app import Job
+from bot.integrations import send
+from bot.integrations.approvals import clear_up, decide
+from bot.integrations.call import access_for
+from bot.integrations.listings import watch_servers
+from bot.integrations.tables import OutsideCall
+from bot.replay.run import replay
+from business.settings.write import write_settings
 from tests.standins.model import call, calls, fail, say
 from tests.standins.server import json_response
 from tests.standins.shop import REPAIR, SECRET, Shop
@@ -37,7 +37,7 @@ class Killed(BaseException):
 @pytest.fixture
 def shop(environment):
     environment.update(FRONTDESK_ALLOW_PRIVATE_URLS="1", FRONTDESK_TOOL_KEY=SECRET)
-    environment[sending.TEST_WRITES] = "1"  # these customers write on the test channel
+    environment[send.TEST_WRITES] = "1"  # these customers write on the test channel
     with Shop() as shop:
         yield shop
 
@@ -82,8 +82,8 @@ def kill_after_sending(patch):
         real(*arguments)
         raise Killed
 
-    real = sending.reach
-    patch.setattr(sending, "reach", reach)
+    real = send.reach
+    patch.setattr(send, "reach", reach)
 
 
 def test_a_read_is_evidence_and_its_secret_stays_out_of_everything(customer, model, shop, caplog):
@@ -168,7 +168,7 @@ def test_a_replay_never_writes_to_the_businesss_server(customer, model, shop, de
 
 
 def test_a_test_chat_reads_but_changes_nothing(customer, model, shop, environment):
-    del environment[sending.TEST_WRITES]
+    del environment[send.TEST_WRITES]
     model.script(STATUS, NOTE, NOTED, DELIVER)
     customer.say("where is R-1042? and tell them to keep the screen", phone=PHONE)
     assert "test chat" in customer.steps("tool")[1].detail["result"]
@@ -207,7 +207,7 @@ def test_a_crash_in_the_middle_of_a_write_goes_to_staff(customer, model, shop, b
     customer.send("tell them to keep the screen")
     with monkeypatch.context() as patch, pytest.raises(Killed):
         kill_after_sending(patch)
-        turn.run_turns(bench, customer.chat_id)
+        run.run_turns(bench, customer.chat_id)
     assert "couldn't tell whether" in customer.wait()
     assert (customer.reasons, len(shop.received)) == (["assistant_error"], 1)
 
@@ -259,9 +259,9 @@ def test_a_worker_that_dies_while_sending_leaves_it_to_staff(customer, model, sh
     with monkeypatch.context() as patch, pytest.raises(Killed):
         kill_after_sending(patch)
         customer.say("deliver R-1042", "yes")
-    sending.send_queued(desk, customer.rows(OutsideCall)[0].id)
+    send.send_queued(desk, customer.rows(OutsideCall)[0].id)
     clock.advance(minutes=3)
-    sending.watch_calls(desk, customer.business)
+    send.watch_calls(desk, customer.business)
     assert "couldn't tell whether" in customer.wait()
     assert (customer.reasons, len(shop.received)) == (["assistant_error"], 1)
 
@@ -276,7 +276,7 @@ def test_an_approval_waits_for_staff_even_if_they_close_the_chat(
     assert "asked our team to approve" in customer.say("yes")
     customer.staff(resolve)
     clock.advance(minutes=3)
-    sending.watch_calls(desk, customer.business)
+    send.watch_calls(desk, customer.business)
     assert (customer.chat.state, customer.chat.reason, shop.received) == ("waiting", "approval", [])
     customer.staff(on_last_call(decide, approved=approved))
     assert told in customer.wait()

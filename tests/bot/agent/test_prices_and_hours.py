@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.agent.copilot import suggest_reply
+from bot.agent.suggest import suggest_reply
 from bot.conversations.chats import lock_chat
 from bot.conversations.drafts import find_draft, save_draft
 from tests.chatting import Customer, open_clinic

@@ -1,8 +1,8 @@
 import pytest
 from sqlalchemy.exc import OperationalError
 
+from bot.agent.run import run_turns
 from bot.agent.trace import Turn
-from bot.agent.turn import run_turns
 from tests.chatting import PARKING
 from tests.standins.model import call, say
 from tests.support import refuse_next_commit

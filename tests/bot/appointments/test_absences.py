@@ -4,14 +4,14 @@ from contextlib import suppress
 
 import pytest
 
-from bot.appointments.absences.offering import carry_out_absence
-from bot.appointments.absences.planning import AbsencePlan, Wish, plan_absence
+from bot.admin.privacy import erase_customer, export_customer
+from bot.appointments.absences.offers import carry_out_absence
+from bot.appointments.absences.outcomes import accept_offer, watch_absences
+from bot.appointments.absences.plan import AbsencePlan, Wish, plan_absence
 from bot.appointments.absences.progress import SETTLED, standings
-from bot.appointments.absences.records import Rebooking, open_rebookings
-from bot.appointments.absences.settling import accept_offer, watch_absences
+from bot.appointments.absences.tables import Rebooking, open_rebookings
 from bot.conversations.messages import Message
-from bot.records.privacy import erase_customer, export_customer
-from business.calendar.records import Absence, Appointment, Block
+from business.calendar.tables import Absence, Appointment, Block
 from business.errors import Mistake
 from tests.business.calendar.salon import refused
 

@@ -4,7 +4,7 @@ import pytest
 
 from bot.appointments.reminders import Reminder, send_reminders
 from bot.handlers import SWEEPS
-from bot.language.voice import texts_in
+from bot.language.translator import texts_in
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
 import pytest
 
-from bot.appointments.joining import join_customers
+from bot.appointments.merge_customers import join_customers
 from bot.appointments.staff import StaffActions
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import Handoff, hand_off
 from bot.conversations.messages import Message
 from business.audit import AuditEntry
-from business.calendar.records import Appointment, WaitlistEntry
+from business.calendar.tables import Appointment, WaitlistEntry
 from business.customers import Address, Customer
 from business.errors import Mistake
 from tests.business.calendar.salon import Salon, refused

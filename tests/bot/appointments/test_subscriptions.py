@@ -4,7 +4,7 @@ import pytest
 
 from business.businesses import CatalogEntry
 from business.calendar import feeds
-from business.calendar.records import Block, Subscription
+from business.calendar.tables import Block, Subscription
 from tests.business.calendar.ics import calendar, event
 from tests.standins.server import HttpResponse, Standin
 

@@ -4,7 +4,7 @@ import pytest
 
 from bot.appointments.waitlist_offers import remove_entry
 from business.calendar import waitlist
-from business.calendar.records import Appointment, WaitlistEntry
+from business.calendar.tables import Appointment, WaitlistEntry
 from tests.business.calendar.salon import refused
 from tools.host import Context
 from tools.plans import BookPlan, Proposal, carry_out, pending_proposal, propose, withdraw

@@ -6,13 +6,13 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import selectinload, undefer
 
+from bot.channels.delivery.send import deliver, retry
 from bot.channels.health import channel_health
+from bot.channels.media.attachments import attach_file, prepare_inbound
 from bot.channels.registry import open_channel
 from bot.channels.whatsapp.templates import submit
 from bot.conversations import outbox
-from bot.conversations.attachments import attach_file, prepare_inbound
 from bot.conversations.chats import Chat, lock_chat
-from bot.conversations.delivery import deliver, retry
 from bot.conversations.files import Attachment
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Choice, Message, unanswered

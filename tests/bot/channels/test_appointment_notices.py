@@ -7,7 +7,7 @@ import pytest
 from bot.appointments.notices import withdraw_held_notices
 from bot.appointments.reminders import send_reminders
 from bot.appointments.staff import StaffActions
-from bot.conversations.parts import sent_templates, was_reworded
+from bot.channels.delivery.parts import sent_templates, was_reworded
 from business.calendar import booking
 from business.errors import Mistake
 from tests.support import MONDAY

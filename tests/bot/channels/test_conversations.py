@@ -8,9 +8,9 @@ from sqlalchemy import select
 
 from bot.agent import guided
 from bot.channels.health import check_channels
-from bot.conversations import speech
+from bot.channels.media import speech
 from bot.telemetry.logs import TextFormatter
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from tests.chatting import PARKING, open_clinic
 from tests.standins.speech import ESPEAK, ogg_opus, spoken
 from tests.standins.twilio import Refusal

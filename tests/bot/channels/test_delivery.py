@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.channels import pace
+from bot.channels import rate_limit
+from bot.channels.delivery.failures import RETRY_SECONDS
+from bot.channels.delivery.send import deliver, resume_deliveries
 from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp.channel import WhatsApp
-from bot.conversations.delivery import deliver, resume_deliveries
-from bot.conversations.failures import RETRY_SECONDS
-from bot.conversations.flooding import end_forgotten_pauses, end_pause
+from bot.conversations.rate_limit import end_forgotten_pauses, end_pause
 from bot.handlers import GIVE_UPS
 from tests.standins.mail import free_port
 from tests.standins.server import json_response
@@ -151,9 +151,9 @@ def test_a_fault_of_our_own_reaches_staff_and_blocks_nothing(office, telegram, m
 
 def test_a_sender_s_messages_are_spaced_to_its_rate(monkeypatch):
     waits = []
-    monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=lambda: 100.0, sleep=waits.append))
+    monkeypatch.setattr(rate_limit, "time", SimpleNamespace(monotonic=lambda: 100.0, sleep=waits.append))
     for sender in ("one", "one", "one", "another"):
-        pace.keep_pace(sender, per_second=4)
+        rate_limit.keep_pace(sender, per_second=4)
     assert waits == [0, 0.25, 0.5, 0]
 
 

@@ -10,8 +10,8 @@ from bot.channels.email import mailbox, servers
 from bot.channels.email.intake import take_in
 from bot.channels.email.mailbox import Fetched
 from bot.channels.email.new_words import new_words
-from bot.channels.email.reading import read_mail
-from bot.channels.email.records import ReceivedMail
+from bot.channels.email.parse import read_mail
+from bot.channels.email.tables import ReceivedMail
 from bot.channels.health import check_channels
 from bot.conversations.messages import Choice
 from tests.bot.channels.office import PAYLOADS, choices

@@ -5,11 +5,11 @@ import json
 import pytest
 from sqlalchemy import select
 
-from bot.channels.email.alerting import alert_of_mail
+from bot.admin.privacy import erase_customer, export_customer
+from bot.admin.retention import apply_retention
+from bot.channels.email.alert import alert_of_mail
 from bot.channels.email.intake import move_to_chat
-from bot.channels.email.records import ReceivedMail
-from bot.records.privacy import erase_customer, export_customer
-from bot.records.retention import apply_retention
+from bot.channels.email.tables import ReceivedMail
 from business.customers import add_address
 from tests.dashboard.support import add_login
 from tests.support import run_jobs

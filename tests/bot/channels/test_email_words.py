@@ -3,7 +3,7 @@
 import pytest
 
 from bot.channels.email.new_words import Earlier, new_words
-from bot.channels.email.reading import read_mail
+from bot.channels.email.parse import read_mail
 
 OURS = "Which day suits you best for the cleaning next week?\nDo you have a fever?"
 CHAT = Earlier(

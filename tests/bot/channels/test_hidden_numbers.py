@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from bot.appointments.staff import StaffActions
 from bot.conversations.chats import Chat
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from business.customers import Customer, add_customer
 from tests.support import MONDAY
 

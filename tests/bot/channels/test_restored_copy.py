@@ -6,16 +6,16 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import select
 
+from bot.channels.delivery.send import retry
 from bot.channels.health import check_channels
-from bot.config import Config
 from bot.conversations.chats import Chat, lock_chat
-from bot.conversations.delivery import retry
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
-from bot.database import connect
+from bot.core.config import Config
+from bot.core.database import connect
 from bot.handlers import sweep
-from bot.outside.records import OutsideCall, record_call
-from bot.routines.records import Run
+from bot.integrations.tables import OutsideCall, record_call
+from bot.routines.tables import Run
 from tests.bot.routines.practice import Practice
 from tests.conftest import postgres_database
 from tests.support import run_jobs

@@ -3,8 +3,8 @@
 import pytest
 
 from bot.channels.registry import open_channel, open_channels
-from bot.config import Config
-from bot.desk import system_clock
+from bot.core.app import system_clock
+from bot.core.config import Config
 from bot.startup import open_desk
 from business.businesses import get_business
 from tests.bot.channels.test_upgraded_notices import BACKUP

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.staff import cards
+from bot.staff import approvals
 from bot.staff.plans.messages import MessageCustomer
 from tests.dashboard.chats import pass_on
 from tests.dashboard.support import add_login
@@ -26,8 +26,8 @@ def test_the_preview_is_what_whatsapp_delivers(office, whatsapp, desk, clock, da
     clock.advance(days=days)
     user = add_login(desk, office.business, "staff@example.com")
     plan = MessageCustomer(customer_id=office.chat.customer.id, text=text)
-    card = cards.propose(desk, office.business, user, plan, "panel")
-    assert cards.approve(desk, office.business, user, card.id).status == "done"
+    card = approvals.propose(desk, office.business, user, plan, "panel")
+    assert approvals.approve(desk, office.business, user, card.id).status == "done"
     office.deliver()
     shown = card.preview[-1].sending
     at_once = shown.meanwhile if manner == "held" else shown.text

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.channels.health import check_channels
-from bot.desk import system_clock
+from bot.core.app import system_clock
 
 
 def test_doctor_names_a_trial_account_and_fails_once_it_has_refused_a_reply(

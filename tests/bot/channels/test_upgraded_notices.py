@@ -7,11 +7,11 @@ from zipfile import ZipFile
 
 import pytest
 
+from bot.admin.backup import restore_backup
 from bot.appointments.notices import is_outdated
-from bot.config import Config
 from bot.conversations.messages import Message
-from bot.database import connect
-from bot.records.backups import restore_backup
+from bot.core.config import Config
+from bot.core.database import connect
 from bot.startup import open_desk
 from tests.conftest import postgres_database
 from tests.formats.test_formats import rows_in_backup

@@ -2,9 +2,9 @@
 
 import pytest
 
+from bot.channels.delivery.send import give_up_delivery, resume_deliveries
 from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp.channel import WhatsApp
-from bot.conversations.delivery import give_up_delivery, resume_deliveries
 from tests.bot.channels.test_delivery import crash_while_sending
 from tests.standins.messaging import LOST_ANSWER, LOST_REQUEST
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.admin.privacy import erase_customer
 from bot.channels.health import check_channels
 from bot.channels.registry import window_closes_at
 from bot.channels.whatsapp import api
-from bot.records.privacy import erase_customer
 from business.errors import Mistake
 from tests.bot.channels.office import PAYLOADS, PUBLIC_URL
 from tests.standins.server import HttpResponse, Standin

@@ -100,7 +100,7 @@ def test_a_dot_env_file_is_read_beneath_the_environment(frontdesk, tmp_path):
     ("module", "unwanted"),
     [
         ("bot.cli", ["sqlalchemy"]),
-        ("bot.web, bot.telemetry.exporting", ["torch", "chromadb", "opentelemetry.sdk", "prometheus_client"]),
+        ("bot.web, bot.telemetry.export", ["torch", "chromadb", "opentelemetry.sdk", "prometheus_client"]),
     ],
 )
 def test_light_entry_points_stay_light(module, unwanted):

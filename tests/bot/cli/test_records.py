@@ -5,19 +5,19 @@ from contextlib import nullcontext
 import pytest
 from sqlalchemy import select
 
+from bot.admin.backup import MANIFEST
+from bot.admin.metadata import metadata
 from bot.agent.trace import Step, Turn
-from bot.appointments.joining import join_customers
-from bot.config import Config
+from bot.agent.worker_context import Workbench
+from bot.appointments.merge_customers import join_customers
 from bot.conversations.files import Attachment
 from bot.conversations.ownership import add_note, resolve
 from bot.conversations.receive import IncomingFile
-from bot.database import connect
-from bot.desk import Desk
+from bot.core.app import Desk
+from bot.core.config import Config
+from bot.core.database import connect
+from bot.core.jobs.memory import MemoryQueue
 from bot.handlers import sweep
-from bot.jobs.memory import MemoryQueue
-from bot.records.backups import MANIFEST
-from bot.tables import metadata
-from bot.workbench import Workbench
 from business.audit import AuditEntry
 from business.customers import Address
 from tests.bot.staff.office import Office, at

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from bot.cli.running import SAMPLE
-from bot.scenarios.reading import read_scenarios
+from bot.cli.run import SAMPLE
+from bot.replay.files import read_scenarios
 from bot.web import create_app
-from business.settings import Settings
-from business.settings_writing import write_settings
+from business.settings.schema import Settings
+from business.settings.write import write_settings
 from tests.chatting import FAQ, PARKING, Customer, open_clinic
 from tests.dashboard.support import add_login, signed_in_client
 from tests.standins.anthropic import AnthropicStandin

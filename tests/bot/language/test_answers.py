@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.language.answers import Answer, read_answer
+from bot.language.yes_no import Answer, read_answer
 
 
 def each(listed):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from benchmarks.detectors import HELD_OUT
 from bot.language.detectors import find_emergency, find_opt_out, fit, is_repeat, read_signals, svm
 from bot.language.detectors.weights import FOLDER
-from business.settings import Settings
-from knowledge.embedding import load_embedder
+from business.settings.schema import Settings
+from knowledge.models.embedding import load_embedder
 from tests.support import CLINIC
 
 STORY = (

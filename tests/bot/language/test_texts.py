@@ -2,7 +2,7 @@ from string import Formatter
 
 import pytest
 
-from bot.language.voice import texts_in
+from bot.language.translator import texts_in
 
 
 def blanks(text):

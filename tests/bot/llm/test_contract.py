@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from bot.config import Config
+from bot.core.config import Config
 from bot.llm.choose import choose_model
 from bot.llm.messages import (
     AssistantMessage,

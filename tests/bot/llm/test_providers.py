@@ -8,7 +8,7 @@ from decimal import Decimal
 import httpx
 import pytest
 
-from bot.config import Config
+from bot.core.config import Config
 from bot.llm.choose import choose_model
 from bot.llm.messages import ModelError, Request, ToolResult, ToolSpec, Usage, UserMessage
 from bot.llm.prices import listed_price

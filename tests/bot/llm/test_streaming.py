@@ -8,7 +8,7 @@ import anthropic
 import openai
 import pytest
 
-from bot.config import Config
+from bot.core.config import Config
 from bot.llm.choose import choose_model
 from bot.llm.messages import ModelError, UserMessage
 from tests.bot.llm.test_contract import ASK, PROVIDERS, answered

@@ -12,14 +12,14 @@ from types import SimpleNamespace
 
 from sqlalchemy import event, select
 
-from bot.config import Config
-from bot.conversations.delivery import deliver
+from bot.channels.delivery.send import deliver
 from bot.conversations.messages import Message
-from bot.database import connect
-from bot.desk import Desk
-from bot.jobs.memory import MemoryQueue
-from bot.routines.records import Run
-from bot.routines.running import run_routine
+from bot.core.app import Desk
+from bot.core.config import Config
+from bot.core.database import connect
+from bot.core.jobs.memory import MemoryQueue
+from bot.routines.run import run_routine
+from bot.routines.tables import Run
 from tests.support import Clock
 
 if __name__ == "__main__":

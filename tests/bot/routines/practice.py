@@ -3,18 +3,18 @@
 from datetime import date, time, timedelta
 from types import SimpleNamespace
 
-from bot.alerts.preferences import preferences_of
-from bot.appointments.absences.offering import carry_out_absence
-from bot.appointments.absences.planning import AbsencePlan
+from bot.appointments.absences.offers import carry_out_absence
+from bot.appointments.absences.plan import AbsencePlan
+from bot.channels.alerts.preferences import preferences_of
+from bot.channels.delivery.send import resume_deliveries
 from bot.conversations.consent import record_consent
-from bot.conversations.delivery import resume_deliveries
 from bot.conversations.messages import Message
 from bot.handlers import HANDLERS
-from bot.routines import managing
-from bot.routines.records import Contact, Routine, Run
+from bot.routines import manage as managing
 from bot.routines.sweep import watch_routines
+from bot.routines.tables import Contact, Routine, Run
 from business.businesses import catalog
-from business.calendar.records import Appointment, Part
+from business.calendar.tables import Appointment, Part
 from business.customers import Customer
 from business.hours import WEEKDAYS
 from business.users import User, change_role, remove_user

@@ -2,12 +2,12 @@
 
 import pytest
 
-from bot.appointments.absences.offering import carry_out_absence
-from bot.appointments.absences.planning import plan_absence
+from bot.appointments.absences.offers import carry_out_absence
+from bot.appointments.absences.plan import plan_absence
 from bot.conversations.consent import RecallConsent
 from bot.conversations.ownership import claim
-from bot.routines.opinions import read_opinion, remarks_in, requests_in
-from bot.routines.records import Contact
+from bot.language.opinions import read_opinion, remarks_in, requests_in
+from bot.routines.tables import Contact
 from tests.chatting import PARKING, Customer, open_clinic
 from tests.support import run_jobs
 

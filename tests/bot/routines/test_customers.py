@@ -4,19 +4,19 @@ import json
 
 import pytest
 
+from bot.admin.privacy import erase_customer, export_customer
+from bot.admin.retention import apply_retention
 from bot.channels.whatsapp.templates import templates_in
 from bot.conversations.chats import lock_chat
 from bot.conversations.consent import RecallConsent, note_opt_in, note_opt_out
 from bot.conversations.ownership import claim
-from bot.language.voice import Voice
-from bot.records.privacy import erase_customer, export_customer
-from bot.records.retention import apply_retention
-from bot.routines import managing
+from bot.language.translator import Voice
+from bot.routines import manage
 from bot.routines.customers import OUTREACH, Letter, rehearse
-from bot.routines.records import Contact, Line, Routine
-from business.calendar.records import Appointment
+from bot.routines.tables import Contact, Line, Routine
+from business.calendar.tables import Appointment
 from business.customers import Address
-from business.settings import Settings
+from business.settings.schema import Settings
 from tests.dashboard.test_routes import everything_of
 from tests.support import CLINIC, MONDAY
 
@@ -84,7 +84,7 @@ def test_one_visit_is_asked_about_once_whatever_happens_to_the_routines(practice
     first = practice.routine("follow_up")
     practice.routine("follow_up")
     practice.tick("03-01 10:00")
-    practice.manage(managing.delete, first)
+    practice.manage(manage.delete, first)
     practice.tick("03-02 10:00")
     assert len(practice.sent(maria)) == 1
 

@@ -2,7 +2,7 @@ import pytest
 
 from bot.conversations.chats import lock_chat
 from bot.conversations.handoffs import hand_off
-from bot.routines.records import Copy
+from bot.routines.tables import Copy
 from tests.bot.routines.practice import link_telegram
 from tests.standins.mail import DOVECOT, Dovecot, MailStandin
 

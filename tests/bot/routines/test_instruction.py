@@ -5,11 +5,11 @@ from collections import defaultdict
 import pytest
 
 from bot.llm.breaker import Breaker
-from bot.routines import instruction, managing
-from bot.routines.records import Copy, Line
-from bot.staff import cards
+from bot.routines import instruction, manage
+from bot.routines.tables import Copy, Line
+from bot.staff import approvals
 from bot.staff.assistant.history import conversation
-from bot.staff.records import StaffCard
+from bot.staff.tables import StaffCard
 from tests.bot.routines.practice import link_telegram
 from tests.standins.model import call, calls, say
 
@@ -28,7 +28,7 @@ def write_to(*customers):
 
 
 def approve(practice, card):
-    done = cards.approve(practice.desk, practice.business, practice.partner, card.id)
+    done = approvals.approve(practice.desk, practice.business, practice.partner, card.id)
     return done.status_at(practice.desk.clock())
 
 
@@ -110,7 +110,7 @@ def test_a_dry_run_shows_its_proposals_and_makes_no_card(practice, routine, mode
     maria = practice.writer()
     model.script(write_to(maria))
     practice.end("paused", routine)
-    practice.manage(lambda *given: managing.run_now(*given, dry=True), routine)
+    practice.manage(lambda *given: manage.run_now(*given, dry=True), routine)
     practice.tick()
     [line] = practice.rows(Line)
     assert (line.customer_id, line.details["sending"]["text"]) == (maria, "See you soon.")

@@ -3,13 +3,13 @@ from datetime import UTC, date, datetime, time, timedelta
 import pytest
 
 from bot.handlers import SWEEPS
-from bot.routines import managing
-from bot.routines.records import Routine
+from bot.routines import manage
 from bot.routines.schedule import owed_time
 from bot.routines.sweep import watch_routines
+from bot.routines.tables import Routine
 from business.errors import Mistake
 from business.hours import WEEKDAYS
-from business.settings import Settings
+from business.settings.schema import Settings
 from business.users import User
 from tests.support import CLINIC, NEW_YORK
 
@@ -74,9 +74,9 @@ def test_the_times_missed_in_downtime_are_owed_one_run(kind, back, expected):
 
 def test_a_pause_is_not_caught_up_on(practice):
     routine = practice.routine("digest")
-    practice.manage(managing.pause, routine)
+    practice.manage(manage.pause, routine)
     practice.tick("03-03 12:00")
-    practice.manage(managing.resume, routine)
+    practice.manage(manage.resume, routine)
     practice.tick("03-03 12:01")
     practice.tick("03-04 10:00")
     assert starts(practice) == ["03-04 10:00"]
@@ -95,11 +95,11 @@ def test_a_permission_does_not_come_back_with_its_owner_but_another_can_grant_it
     practice.end(how, routine)
     practice.tick()
     with pytest.raises(Mistake, match="Only an owner"):
-        practice.manage(managing.grant, routine, practice.terms("digest"), by=practice.owner)
+        practice.manage(manage.grant, routine, practice.terms("digest"), by=practice.owner)
     practice.update(practice.rows(User, id=practice.owner.id)[0], role="owner", removed_at=None)
     practice.tick("03-02 10:00")
     assert practice.runs == []
-    practice.manage(managing.grant, routine, practice.terms("digest"))
+    practice.manage(manage.grant, routine, practice.terms("digest"))
     practice.tick("03-03 10:00")
     assert starts(practice) == ["03-03 10:00"]
 

@@ -9,18 +9,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import event
 
+from bot.channels.delivery.send import retry
 from bot.channels.health import check_channels
 from bot.channels.registry import open_channel
 from bot.channels.whatsapp import templates
 from bot.conversations import outbox
 from bot.conversations.chats import lock_chat
-from bot.conversations.delivery import retry
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
-from bot.routines import managing, running
-from bot.routines.records import Copy
-from bot.routines.running import run_routine
+from bot.routines import manage
+from bot.routines import run as running
+from bot.routines.run import run_routine
 from bot.routines.sweep import watch_routines
+from bot.routines.tables import Copy
 from business.customers import Address
 from tests.bot.routines.practice import link_telegram
 from tests.waiting import PATIENCE
@@ -90,7 +91,7 @@ def test_a_message_caught_by_the_quiet_hours_waits_for_the_morning_and_for_its_p
     practice.tick("03-02 07:59")
     assert [message.status for message in practice.sent(maria)] == ["held", "sent"]
     if how:
-        practice.manage(managing.revoke if how == "revoked" else managing.delete, routine)
+        practice.manage(manage.revoke if how == "revoked" else manage.delete, routine)
     practice.tick("03-02 08:00")
     assert practice.sent(maria)[0].status == ("failed" if how else "sent")
 

@@ -6,11 +6,11 @@ from sqlalchemy import select
 
 from bot.appointments.staff import StaffActions
 from bot.conversations.messages import Message
-from bot.staff import cards
-from bot.staff.acting import StaffPlan
+from bot.staff import approvals
+from bot.staff.execution import StaffPlan
 from bot.staff.registry import staff_host
 from business.calendar import waitlist
-from business.calendar.records import Appointment
+from business.calendar.tables import Appointment
 from business.calendar.visits import Visit, wanted_parts
 from business.tokens import add_token, revoke_tokens
 from business.when import When
@@ -62,10 +62,10 @@ class Office:
     def card(self, tool, user=None, **arguments):
         plan = self.call(tool, user, **arguments)
         assert isinstance(plan, StaffPlan), plan
-        return cards.propose(self.desk, self.business, user or self.staff, plan, "panel")
+        return approvals.propose(self.desk, self.business, user or self.staff, plan, "panel")
 
     def approve(self, card, user=None):
-        return cards.approve(self.desk, self.business, user or self.staff, card.id)
+        return approvals.approve(self.desk, self.business, user or self.staff, card.id)
 
     def token(self, user, **options):
         with self.desk.change() as change:

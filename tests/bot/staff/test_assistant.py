@@ -11,22 +11,22 @@ from sqlalchemy import delete
 from sqlalchemy import text as sql
 from sqlalchemy.event import listen
 
-from bot.agent.budgets import Spending
+from bot.admin.privacy import erase_customer
+from bot.admin.retention import apply_retention
+from bot.agent.model.budgets import Spending
 from bot.agent.trace import Turn
+from bot.core.leases import WORKER_PREFIX, hold_lease, release_lease
 from bot.dashboard.assistant import stream
 from bot.handlers import GIVE_UPS
-from bot.leases import WORKER_PREFIX, hold_lease, release_lease
-from bot.records.privacy import erase_customer
-from bot.records.retention import apply_retention
-from bot.reports.figures import build_report
-from bot.reports.period import Period
-from bot.staff import cards
-from bot.staff.assistant import answering
-from bot.staff.assistant.answering import answer_question, run_instruction
-from bot.staff.assistant.records import StaffCall, StaffEvent, StaffQuestion
-from bot.staff.records import StaffCard
+from bot.staff import approvals
+from bot.staff.assistant import run
+from bot.staff.assistant.run import answer_question, run_instruction
+from bot.staff.assistant.tables import StaffCall, StaffEvent, StaffQuestion
 from bot.staff.registry import staff_host
-from bot.telemetry.counting import NANO, totals_of
+from bot.staff.reports.figures import build_report
+from bot.staff.reports.period import Period
+from bot.staff.tables import StaffCard
+from bot.telemetry.totals import NANO, totals_of
 from bot.web import create_app
 from business.businesses import Business
 from business.customers import Customer
@@ -268,7 +268,7 @@ def test_the_history_falls_under_retention(model, bench, desk, clock, limit):
 
 
 @pytest.mark.on_both_databases
-@pytest.mark.parametrize("target", [(Host, "call"), (answering, "add_event")])
+@pytest.mark.parametrize("target", [(Host, "call"), (run, "add_event")])
 def test_a_killed_worker_resumes_with_one_card_and_no_call_paid_twice(
     panel, model, office, clock, monkeypatch, target
 ):
@@ -313,7 +313,7 @@ def test_the_panel_still_names_a_refused_key_while_the_model_rests(panel, model)
 def test_a_spent_budget_and_a_crash_are_said_too(model, bench, desk, monkeypatch):
     panel = Panel(bench, Office(desk, budget={"dollars_per_day": "0.01"}))
     assert "spending limit" in panel.ask("Hello") and not model.requests
-    monkeypatch.setattr(answering, "StaffTask", None)
+    monkeypatch.setattr(run, "StaffTask", None)
     assert "went wrong on our side" in panel.ask("Hello")
 
 
@@ -350,7 +350,7 @@ def test_the_reason_for_a_missing_card_is_shown_as_text(panel, model, office, mo
         raise Mistake("Nobody offers <b>50% off</b>.")
 
     model.script(cancel(office))
-    monkeypatch.setattr(cards, "add_card", refuse)
+    monkeypatch.setattr(approvals, "add_card", refuse)
     assert "Nobody offers <b>50% off</b>." in panel.ask("Cancel Maria")
 
 

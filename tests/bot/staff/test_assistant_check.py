@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from bot.agent.business_facts import business_facts
+from bot.agent.model.business_facts import business_facts
 from bot.staff.assistant.check import check_answer
 from tests.bot.staff.office import at
 

@@ -2,11 +2,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bot.admin.privacy import erase_customer, export_customer
 from bot.appointments.staff import StaffActions
-from bot.records.privacy import erase_customer, export_customer
-from bot.staff import cards
-from bot.staff.records import CardLine, StaffCard
+from bot.staff import approvals
 from bot.staff.registry import staff_host
+from bot.staff.tables import CardLine, StaffCard
 from business.audit import AuditEntry
 from business.customers import Customer
 from business.errors import Mistake
@@ -75,7 +75,7 @@ def test_a_card_that_would_now_do_something_else_does_nothing(office, desk):
 
 def test_a_rejected_or_expired_card_cannot_be_approved(office, desk, clock):
     rejected, late = booking(office), booking(office, when="Friday at 10")
-    cards.reject(desk, office.business, office.staff, rejected.id)
+    approvals.reject(desk, office.business, office.staff, rejected.id)
     assert office.approve(rejected).status == "rejected"
     clock.advance(hours=24)
     assert office.approve(late).status_at(clock()) == "expired"
@@ -90,7 +90,9 @@ def test_asking_twice_makes_one_card(office):
 def test_asking_twice_at_once_makes_one_card(office, desk):
     plan = office.call("block_time", days="Friday")
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: cards.propose(desk, office.business, office.staff, plan, "mcp"), range(4)))
+        list(
+            pool.map(lambda _: approvals.propose(desk, office.business, office.staff, plan, "mcp"), range(4))
+        )
     assert len(office.rows(StaffCard)) == 1
 
 
@@ -109,7 +111,7 @@ def test_another_business_cannot_decide_a_card(office, desk):
     outsider = add_login(desk, other, "outsider@example.com", "owner")
     for business in (other, office.business):
         with pytest.raises(Mistake):
-            cards.approve(desk, business, outsider, card.id)
+            approvals.approve(desk, business, outsider, card.id)
     assert office.rows(StaffCard)[0].status == "pending"
 
 

@@ -10,10 +10,10 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from bot.jobs.queue import migrate_engine
-from bot.mcp_server.over_http import create_app
-from bot.staff.records import StaffCard
+from bot.core.jobs.queue import migrate_engine
+from bot.staff.mcp.over_http import create_app
 from bot.staff.registry import TOOLS
+from bot.staff.tables import StaffCard
 from business.hours import WEEKDAYS
 from business.tokens import Token
 from tests.bot.staff.office import Office

@@ -6,8 +6,8 @@ import anyio
 import pytest
 from mcp import Client
 
-from bot.mcp_server.server import build_server
-from bot.staff.records import StaffCard
+from bot.staff.mcp.server import build_server
+from bot.staff.tables import StaffCard
 from business.calendar.refusals import REASONS
 from tests.bot.staff.office import at
 from tests.bot.staff.test_assistant import Panel

@@ -7,13 +7,13 @@ import pytest
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.consent import note_opt_out
 from bot.conversations.messages import Message
-from bot.leases import WORKER_PREFIX, hold_lease
-from bot.owner.answers import all_answers
-from bot.owner.trials import Trial
-from bot.staff import cards
+from bot.core.leases import WORKER_PREFIX, hold_lease
+from bot.documents.faq import all_answers
+from bot.documents.trials import Trial
+from bot.staff import approvals
 from bot.staff.registry import TOOLS, staff_host
 from bot.staff.tools import documents
-from business.calendar.records import Block
+from business.calendar.tables import Block
 from business.errors import Mistake
 from business.users import User
 from tests.bot.staff.office import at
@@ -353,7 +353,7 @@ def test_a_sick_day_card_is_refused_once_it_would_miss_someone(office):
 
 
 def test_one_login_cannot_bury_the_page_in_cards(office, monkeypatch):
-    monkeypatch.setattr(cards, "MOST_WAITING", 1)
+    monkeypatch.setattr(approvals, "MOST_WAITING", 1)
     card = office.card("block_time", days="Friday")
     with pytest.raises(Mistake, match="Approve or reject some first"):
         office.card("block_time", days="Thursday")

@@ -9,7 +9,7 @@ import sys
 import httpx
 import pytest
 
-from bot.config import Config
+from bot.core.config import Config
 from bot.startup import configure_logging
 from business.errors import Mistake
 from tests.waiting import PATIENCE
@@ -18,7 +18,7 @@ SECRETS = {"ANTHROPIC_API_KEY__AURORA": "sk-ant-very-secret", "OTEL_EXPORTER_OTL
 NOISY = """
 import logging, threading, warnings
 from dbos import DBOS
-from bot.config import Config
+from bot.core.config import Config
 from bot.startup import configure_logging
 
 configure_logging(Config.from_environment())
@@ -68,7 +68,7 @@ def test_text_logs_hide_secrets_too(tmp_path):
 
 def test_gunicorns_master_and_workers_write_json(environment, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.process.gunicorn_child"]
+        command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.cli.gunicorn_conf"]
         command += ["--timeout", str(PATIENCE)]
         command += ["--log-level", "info", "--bind", f"fd://{listener.fileno()}", "bot.web:create_app()"]
         web = subprocess.Popen(

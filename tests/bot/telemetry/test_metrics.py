@@ -4,7 +4,7 @@ from sqlalchemy import delete, update
 
 from bot.agent.trace import Turn
 from bot.conversations.messages import Message
-from bot.leases import WORKER_PREFIX, hold_lease
+from bot.core.leases import WORKER_PREFIX, hold_lease
 from bot.web import create_app
 from business.customers import Customer as Person
 from tests.chatting import Customer

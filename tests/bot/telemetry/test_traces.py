@@ -6,8 +6,8 @@ from decimal import Decimal
 
 import pytest
 
-from bot.agent import turn as turns
-from bot.agent.copilot import suggest_reply
+from bot.agent import run as turns
+from bot.agent.suggest import suggest_reply
 from bot.agent.trace import Turn
 from bot.handlers import sweep
 from bot.telemetry.outbox import Export

@@ -6,7 +6,7 @@ from business.calendar.busy_times import read_busy_times
 from business.calendar.intervals import from_minute
 from business.errors import Mistake
 from business.hours import Days
-from business.settings import Settings
+from business.settings.schema import Settings
 from tests.business.calendar.ics import calendar, event
 from tests.support import CLINIC, NEW_YORK
 

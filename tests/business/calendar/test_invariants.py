@@ -17,8 +17,8 @@ from hypothesis.stateful import (
 )
 
 from business.calendar import booking
-from business.calendar.records import ACTIVE, Appointment
 from business.calendar.refusals import Refused
+from business.calendar.tables import ACTIVE, Appointment
 from business.calendar.visits import moved_visit
 from tests.business.calendar.salon import Salon, refused
 

@@ -4,8 +4,8 @@ from decimal import Decimal
 import pytest
 
 from business.calendar import booking
-from business.calendar.records import Appointment
 from business.calendar.search import nearest_times
+from business.calendar.tables import Appointment
 from business.when import When
 from tests.business.calendar.salon import Salon, refused
 

@@ -3,7 +3,7 @@ from sqlalchemy import update
 from sqlalchemy.exc import IntegrityError
 
 from business.businesses import CatalogEntry
-from business.calendar.records import Appointment, Occupancy
+from business.calendar.tables import Appointment, Occupancy
 from tests.business.calendar.salon import Salon, refused
 
 pytestmark = pytest.mark.on_both_databases

@@ -7,9 +7,9 @@ from sqlalchemy import select
 from werkzeug.datastructures import MultiDict
 
 from bot.conversations.handoffs import Handoff
-from bot.owner.answers import Answer, add_answer
-from bot.owner.gaps import Asking, Gap
-from bot.owner.trials import ask
+from bot.documents.faq import Answer, add_answer
+from bot.documents.gaps import Asking, Gap
+from bot.documents.trials import ask
 from business.businesses import Business, catalog
 from business.documents import list_documents
 

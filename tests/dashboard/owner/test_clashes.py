@@ -3,8 +3,8 @@
 import pytest
 from lxml import html
 
-from bot.library.clash_checks import watch_clashes
-from bot.owner.writing import text_of as source_of
+from bot.documents.clashes.checks import watch_clashes
+from bot.documents.edit import text_of as source_of
 from business.documents import find_document
 from tests.dashboard.owner.support import entry_path, save, stored, upload
 from tests.dashboard.support import text_of

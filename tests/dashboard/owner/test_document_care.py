@@ -7,13 +7,13 @@ from lxml import html
 from PIL import Image
 from sqlalchemy import func, select, update
 
-from bot.business_folder import load_business
-from bot.library.folders import load_folder
-from bot.library.storing import embed_passages, replace_passages
-from bot.library.uploads import watch_documents
-from bot.library.warnings import warnings_about
-from bot.library.websites import refresh_websites
-from bot.records.dumping import write_folder
+from bot.admin.dump import write_folder
+from bot.admin.setup.business_folder import load_business
+from bot.documents.folders import load_folder
+from bot.documents.store import embed_passages, replace_passages
+from bot.documents.uploads import watch_documents
+from bot.documents.warnings import warnings_about
+from bot.documents.websites import refresh_websites
 from business.documents import Document, DocumentVersion, Scan, digest_of
 from knowledge.passages import Passage
 from knowledge.readers import ocr

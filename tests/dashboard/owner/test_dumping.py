@@ -3,8 +3,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from bot.business_folder import load_business
-from bot.records.dumping import write_folder
+from bot.admin.dump import write_folder
+from bot.admin.setup.business_folder import load_business
 from business.documents import Document
 from business.errors import Mistake
 from tests.dashboard.owner.support import documents_of, entry_path, save, stored, upload

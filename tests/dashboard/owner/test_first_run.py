@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
-from bot.owner.founding import founding_link
+from bot.admin.setup.first_business import founding_link
 from bot.web import create_app
 from business.businesses import Business
 from tests.dashboard.support import DESKTOP, PASSWORD, PHONE, signed_in_client

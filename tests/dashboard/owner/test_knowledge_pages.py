@@ -4,8 +4,8 @@ import pytest
 from sqlalchemy import func, select
 
 from bot.conversations.chats import Chat
-from bot.desk import Job
-from bot.owner.answers import all_answers
+from bot.core.app import Job
+from bot.documents.faq import all_answers
 from business.documents import Document, Website
 from tests.dashboard.owner.support import OpenForm, documents_of, entry_path, save, stored, upload
 from tests.dashboard.support import text_of

@@ -2,10 +2,10 @@ import pytest
 from lxml import html
 from sqlalchemy import delete
 
-from bot.local_chat import LocalChat
-from bot.owner.answers import all_answers
-from bot.owner.gaps import ranked_gaps
-from bot.owner.grouping import watch_questions
+from bot.documents.faq import all_answers
+from bot.documents.gaps import ranked_gaps
+from bot.documents.group_gaps import watch_questions
+from bot.replay.local_chat import LocalChat
 from business.customers import Customer
 from tests.dashboard.chats import customer_says, sent_to, waiting_chat
 from tests.dashboard.owner.support import OpenForm, save

@@ -11,10 +11,10 @@ from sqlalchemy import func, select
 from benchmarks.reports import fill
 from bot.agent.trace import Turn
 from bot.conversations.messages import Message
-from bot.local_chat import LocalChat
-from bot.reports.figures import build_report
-from bot.reports.period import Period
-from business.calendar.records import Appointment
+from bot.replay.local_chat import LocalChat
+from bot.staff.reports.figures import build_report
+from bot.staff.reports.period import Period
+from business.calendar.tables import Appointment
 from business.hours import Days
 from tests.dashboard.chats import assistant_says, customer_says, pass_on
 from tests.dashboard.support import text_of

@@ -7,9 +7,9 @@ from lxml import html
 from playwright.sync_api import expect
 
 from bot.appointments.reminders import Reminder
-from business.calendar.records import Appointment, Block
-from business.settings import Settings
-from business.settings_writing import write_settings
+from business.calendar.tables import Appointment, Block
+from business.settings.schema import Settings
+from business.settings.write import write_settings
 from tests.bot.appointments.front import Front
 from tests.business.calendar.salon import refused
 from tests.dashboard.owner.support import OpenForm, entry_path, save, stored

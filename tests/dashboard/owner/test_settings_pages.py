@@ -9,9 +9,9 @@ from sqlalchemy import select
 
 from business.audit import AuditEntry
 from business.businesses import catalog
-from business.calendar.records import Appointment, Part
+from business.calendar.tables import Appointment, Part
 from business.customers import Customer
-from business.settings import Room, Service, Staff
+from business.settings.schema import Room, Service, Staff
 from tests.dashboard.owner.support import OpenForm, entry_path, save, stored
 from tests.dashboard.support import signed_in_client, text_of
 from tests.support import add_business

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from benchmarks.check import BATCHES, examples
 from bot.agent.check import STAFF_ASKED, check_reply
-from bot.outside.answers import facts_in
-from business.settings import Settings
+from bot.integrations.results import facts_in
+from business.settings.schema import Settings
 from tests.support import CLINIC
 from tools.host import ANSWERED, DONE
 

@@ -1,0 +1,118 @@
+"""A backup is a zip of one JSON Lines file for each table, so either database can restore it.
+
+Tables are read as the database has them, not as the code declares them, and a backup is restored at its
+own format and then migrated. So an old backup opens wherever an old database would.
+"""
+
+import json
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from sqlalchemy import Connection, Engine, Integer, MetaData, Table, func, inspect, select
+from sqlalchemy.orm import Session
+
+from bot.admin.json_rows import from_json, to_json
+from bot.admin.metadata import metadata
+from bot.core.app import Change, system_clock
+from bot.core.database.schema import check_revision, migrating, stored_revision, upgrade
+from business.errors import Mistake
+
+MANIFEST = "frontdesk-backup.json"
+BATCH_BYTES = 2**22
+# Leases and crashes belong to processes. Jobs are left out too: the sweep finds what they were for.
+# Submissions only stop an open page from repeating a form.
+_LEFT_OUT = {"leases", "crashes", "submissions"}
+
+
+def write_backup(engine: Engine, path: Path) -> int:
+    """One consistent moment, while others go on writing. Returns the number of rows."""
+    if path.exists():
+        raise Mistake(f"{path} is there already, and was left alone. Choose another name.")
+    snapshot = {"isolation_level": "REPEATABLE READ"} if engine.dialect.name == "postgresql" else {}
+    try:
+        # Readable by its owner alone, and under its real name only once it is whole.
+        with TemporaryDirectory(dir=path.parent, prefix=f"{path.name}.") as folder:
+            (part := Path(folder) / "part").touch(0o600)
+            with (
+                engine.execution_options(**snapshot).begin() as connection,
+                ZipFile(part, "w", ZIP_DEFLATED) as archive,
+            ):
+                names = [name for name in metadata.tables if name not in _LEFT_OUT]
+                counts = {
+                    table.name: _write_table(connection, table, archive)
+                    for table in _tables(connection, names)
+                }
+                archive.writestr(
+                    MANIFEST, json.dumps({"format": stored_revision(connection), "rows": counts})
+                )
+            part.rename(path)
+    except OSError as error:
+        raise Mistake(f"Cannot write {path}: {error.strerror}.") from None
+    return sum(counts.values())
+
+
+def restore_backup(engine: Engine, path: Path, finish: Callable[[Change], None] | None = None) -> int:
+    """All or nothing, and only into a database that has no tables of ours. Returns the number of rows.
+
+    `finish` changes the restored rows in the same transaction. The jobs that it enqueues are dropped.
+    """
+    try:
+        with ZipFile(path) as archive, migrating(engine) as connection:
+            manifest = json.loads(archive.read(MANIFEST))
+            check_revision(manifest["format"], "backup")
+            if inspect(connection).has_table("businesses"):
+                raise Mistake(
+                    "This database is in use, and was left alone. "
+                    "Point FRONTDESK_DATA or DATABASE_URL at a new, empty one."
+                )
+            upgrade(connection, manifest["format"])
+            for table in _tables(connection, list(manifest["rows"])):
+                for rows in _read_table(archive, table):
+                    connection.execute(table.insert(), rows)
+                _continue_ids(connection, table)
+            upgrade(connection, "head")
+            if finish:
+                with Session(connection) as session:
+                    finish(Change(session, system_clock()))
+                    session.flush()
+    except OSError as error:
+        raise Mistake(f"Cannot read {path}: {error.strerror}.") from None
+    except (BadZipFile, KeyError, ValueError, zlib.error):
+        raise Mistake(f"{path} is not a Frontdesk backup, or is damaged. Nothing was restored.") from None
+    return int(sum(manifest["rows"].values()))
+
+
+def _tables(connection: Connection, names: list[str]) -> list[Table]:
+    """Each after the tables that it refers to."""
+    reflected = MetaData()
+    reflected.reflect(connection, only=names)
+    return reflected.sorted_tables
+
+
+def _write_table(connection: Connection, table: Table, archive: ZipFile) -> int:
+    count = 0
+    rows = connection.execute(select(table).order_by(*table.primary_key).execution_options(yield_per=20))
+    with archive.open(f"{table.name}.jsonl", "w", force_zip64=True) as file:
+        for row in rows.mappings():
+            file.write(json.dumps(dict(row), default=to_json).encode() + b"\n")
+            count += 1
+    return count
+
+
+def _read_table(archive: ZipFile, table: Table) -> Iterator[list[dict[str, Any]]]:
+    with archive.open(f"{table.name}.jsonl") as file:
+        while lines := file.readlines(BATCH_BYTES):
+            rows = map(json.loads, lines)
+            yield [{name: from_json(table.c[name], value) for name, value in row.items()} for row in rows]
+
+
+def _continue_ids(connection: Connection, table: Table) -> None:
+    """PostgreSQL's counters do not notice rows that came with their ids."""
+    if connection.dialect.name == "postgresql" and "id" in table.c and isinstance(table.c.id.type, Integer):
+        connection.execute(
+            select(func.setval(func.pg_get_serial_sequence(table.name, "id"), func.max(table.c.id)))
+        )

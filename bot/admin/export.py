@@ -1,0 +1,122 @@
+"""A business's messages, handoffs and appointments, as rows for other programs."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from typing import Any, Literal, TextIO, TypeVar
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session, selectinload
+
+from bot.conversations.chats import Chat
+from bot.conversations.handoffs import Handoff
+from bot.conversations.messages import Message
+from business.businesses import Business
+from business.calendar.tables import Appointment
+from business.customers import Address, Customer
+
+Table = Literal["messages", "handoffs", "appointments"]
+Row = tuple[Any, ...]
+InChat = TypeVar("InChat", Message, Handoff)
+
+_BATCH = 500
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# A spreadsheet that splits on semicolons or tabs ignores our quotes, so a cell starts after these too.
+_INNER_FORMULA = re.compile(r'([;\t\r\n])(?=(?:[^\S\t\r\n]|")*[=+@-])')
+
+
+def write_export(session: Session, business: Business, table: Table, out: TextIO, *, as_csv: bool) -> None:
+    columns, read = _TABLES[table]
+    rows = ([_plain(value, business) for value in row] for row in read(session, business))
+    if as_csv:
+        write_csv(out, columns.split(), rows)
+        return
+    for row in rows:
+        out.write(json.dumps(dict(zip(columns.split(), row, strict=True))) + "\n")
+
+
+def write_csv(out: TextIO, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    writer = csv.writer(out)
+    writer.writerow(header)
+    writer.writerows(map(_cell, row) for row in rows)
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet must show a customer's words, not run them."""
+    if isinstance(value, dict | list):
+        value = json.dumps(value, ensure_ascii=False) if value else ""
+    if not isinstance(value, str):
+        return value
+    text = _INNER_FORMULA.sub(r"\1'", value)
+    return f"'{text}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else text
+
+
+def _plain(value: Any, business: Business) -> Any:
+    if isinstance(value, datetime):
+        return value.astimezone(business.settings.zone).isoformat(timespec="seconds")
+    return value
+
+
+def _of_chats(
+    session: Session, business: Business, table: type[InChat], *conditions: ColumnElement[bool]
+) -> Iterable[tuple[InChat, str, str]]:
+    """Each row with its chat's channel and address."""
+    query = (
+        select(table, Address.channel, Address.address)
+        .join(Chat, table.chat_id == Chat.id)
+        .join(Address, Chat.address_id == Address.id)
+        .where(table.business_id == business.id, *conditions)
+        .order_by(table.id)
+    )
+    return session.execute(query.execution_options(yield_per=_BATCH))
+
+
+def _messages(session: Session, business: Business) -> Iterator[Row]:
+    for one, *where in _of_chats(session, business, Message, Message.direction != "internal"):
+        sources = [source["name"] for source in one.sources]
+        yield (
+            one.id,
+            *where,
+            one.direction,
+            one.author,
+            one.text,
+            one.status,
+            one.at,
+            sources,
+            one.failure_reason,
+        )
+
+
+def _handoffs(session: Session, business: Business) -> Iterator[Row]:
+    for one, *where in _of_chats(session, business, Handoff):
+        times = one.opened_at, one.claimed_at, one.resolved_at
+        yield one.id, *where, one.reason, *times, one.summary, one.evidence
+
+
+def _appointments(session: Session, business: Business) -> Iterator[Row]:
+    query = (
+        select(Appointment)
+        .filter_by(business_id=business.id)
+        .options(selectinload(Appointment.customer).selectinload(Customer.addresses))
+        .order_by(Appointment.starts_at, Appointment.id)
+    )
+    for one in session.scalars(query.execution_options(yield_per=_BATCH)):
+        reach = [{"channel": known.channel, "address": known.address} for known in one.customer.addresses]
+        first = reach[0].values() if reach else (None, None)
+        for part in one.parts:
+            staff = part.person.name if part.person.key != "business" else None
+            price = None if part.price is None else str(part.price)
+            what = (part.service.name, staff, part.starts_at, part.ends_at, one.status, price)
+            yield one.id, *first, one.customer.name, one.for_name, *what, reach
+
+
+_TABLES: dict[Table, tuple[str, Callable[[Session, Business], Iterator[Row]]]] = {
+    "messages": ("id channel address direction author text status at sources failure", _messages),
+    "handoffs": ("id channel address reason at claimed_at resolved_at summary evidence", _handoffs),
+    "appointments": (
+        "id channel address customer for service staff start end status price addresses",
+        _appointments,
+    ),
+}

@@ -1,0 +1,332 @@
+"""Reading a table's rows as customers and appointments. Nothing here looks at the database."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import TypeVar
+
+from bot.admin.importer.columns import (
+    LENGTHS,
+    Column,
+    check_unit,
+    check_unused,
+    kind_of,
+    mobiles_first,
+    settle_rivals,
+)
+from bot.admin.importer.dates import (
+    Clock,
+    has_date,
+    order_shown,
+    read_clocks,
+    read_day,
+    read_length,
+    spell_out,
+)
+from bot.admin.importer.headers import Table
+from bot.admin.importer.lines import Booking, Line, Who
+from bot.admin.importer.names import is_part_of
+from bot.admin.importer.problems import Problem, Question
+from bot.admin.importer.statuses import RESCHEDULED, read_cancelled, read_status
+from bot.admin.importer.zones import check_title, read_zone
+from business.calendar.tables import Status
+from business.customers import fold_name
+from business.phones import NotAPhone, parse_phone, same_phone
+from business.settings.schema import Named, Service, Settings, Staff
+from knowledge.blocks import Row
+
+Entry = TypeVar("Entry", bound=Named)
+
+_ABOUT_CUSTOMERS = ("name", "last_name", "phone", "email", "note", "customer_note")
+_MOMENTS = ("date", "time", "end")
+_BLANK = re.compile(r"[-–—?.\s]*|#?n/[ad]|null|none|nan|nat|\\N", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(?:grand |sub ?)?totals?(?: geral| general)?(?:(?: [^\W\d]+){0,3}:.*|[\s\d.,]*)", re.IGNORECASE
+)
+_REMARK = re.compile(
+    r"#(?!\d)|(?:exported|generated|printed|gerado|generado|exportado) |page \d", re.IGNORECASE
+)
+_JOINER = re.compile(r"([+;,/|&\n]| (?:and|e|y) )")
+_MOST_PIECES = 9
+_EMAIL = re.compile(r"[^@\s<>,;:]+@[^@\s<>,;]+\.\w+")
+
+
+class Sheet:
+    """A table whose columns have been understood. Raises a Question where they cannot be."""
+
+    def __init__(self, table: Table, settings: Settings, zone: tzinfo | None) -> None:
+        self.table = table
+        self._settings = settings
+        self.has_appointments = self._has_appointments()
+        check_unused(table.columns, self.has_appointments)
+        self._check_unused_names()
+        for column in table.columns:
+            if not self.has_appointments and column.meaning not in _ABOUT_CUSTOMERS:
+                column.meaning = "ignore"
+        settle_rivals(table.columns)
+        self._columns: dict[str, list[Column]] = defaultdict(list)
+        for column in mobiles_first(table.columns):
+            self._columns[column.meaning].append(column)
+        for column in self._columns["length"]:
+            check_unit(column)
+        self._is_zone_chosen = bool(zone)
+        named = zone or self._zone_of("time", "date")
+        for row in (
+            table.headings if self.has_appointments and not named and not self._columns["zone"] else []
+        ):
+            check_title(" ".join(row.cells), settings.zone)
+        self.zone = named or settings.zone
+        self._end_zone = zone or self._zone_of("end")
+        self._width = len(table.header.cells) if table.header else 0
+        self._is_even = sum(len(row.cells) <= self._width for row in table.rows) > len(table.rows) / 2
+
+    def orders_shown(self) -> set[bool]:
+        """Whether the day comes first, by each date that can be read in only one way, and by the header."""
+        shown = {order_shown(cell) for row in self.table.rows for cell in self._cells(row, *_MOMENTS)}
+        for column in self._columns["date"]:
+            if hint := re.search(r"\b(dd?|mm?)[/.-](?:dd?|mm?)[/.-][ya]", column.qualifier.lower()):
+                shown.add(hint[1].startswith("d"))
+        return {order for order in shown if order is not None}
+
+    def read(self, row: Row, line: Line, day_first: bool | None) -> None:
+        """Fill in the line. Raises what is wrong with the row."""
+        is_included = "include" in line.decisions
+        if not is_included and _is_remark(row):
+            line.skipped = True
+            return line.tell("remark", "include", value=" ".join(filter(None, row.cells)))
+        if 0 < self._width < len(row.cells) and (self._is_even or any(row.cells[self._width :])):
+            raise Problem("too_wide")
+        line.who = self._who(row, line)
+        if not is_included and (row.struck or self.table.hidden):
+            return line.refuse("struck" if row.struck else "hidden_sheet", "include")
+        if row.hidden:
+            line.tell("hidden", "skip")
+        if self._cells(row, "date", "time", "end", "service"):
+            line.booking = self._booking(row, line, day_first)
+        note, about_them = self._note(row, "note"), self._note(row, "customer_note")
+        line.note = note if line.booking else ""
+        theirs = ("" if line.booking else note, about_them, line.customer_note)
+        line.customer_note = "\n".join(filter(None, theirs))
+        return None
+
+    def _has_appointments(self) -> bool:
+        """A list of customers may well have a "Date" of some other meaning."""
+        meanings = {column.meaning for column in self.table.columns}
+        dates = [column for column in self.table.columns if column.meaning == "date"]
+        timed = any(one.chosen or ":" in "".join(one.samples[:20]) for one in dates)
+        return "time" in meanings or timed or (bool(dates) and "service" in meanings)
+
+    def _check_unused_names(self) -> None:
+        """Raises a Question if an unknown column may be the missing one of staff or of names."""
+        meanings = {column.meaning for column in self.table.columns}
+        staff = self._settings.staff
+        for column in self.table.columns:
+            if column.meaning != "ignore" or column.chosen or kind_of(column.title):
+                continue
+            cells = [cell for cell in column.samples[:50] if not _is_blank(cell, column)]
+            if sum(bool(_people_called(staff, cell)) for cell in cells) > len(cells) / 2:
+                if self.has_appointments and "staff" not in meanings:
+                    raise Question("staff_column", value=column.label)
+            elif not meanings & {"name", "last_name"} and sum(map(_may_be_name, cells)) > len(cells) / 2:
+                raise Question("name_column", value=column.label)
+
+    def _zone_of(self, *meanings: str) -> tzinfo | None:
+        qualifiers = (column.qualifier for meaning in meanings for column in self._columns[meaning])
+        return next(filter(None, (read_zone(text, self._settings.zone) for text in qualifiers)), None)
+
+    def _filled(self, row: Row, *meanings: str) -> list[tuple[Column, str]]:
+        cells = []
+        for column in (
+            one for meaning in meanings for one in self._columns[meaning] if one.at < len(row.cells)
+        ):
+            if column.meaning in _MOMENTS and (moment := row.moments[column.at]) is not None:
+                cells.append((column, spell_out(moment)))
+            elif not _is_blank(row.cells[column.at], column):
+                cells.append((column, row.cells[column.at].strip()))
+        return cells
+
+    def _cells(self, row: Row, *meanings: str) -> list[str]:
+        return [cell for _, cell in self._filled(row, *meanings)]
+
+    def _cell(self, row: Row, meaning: str) -> str:
+        return next(iter(self._cells(row, meaning)), "")
+
+    def _note(self, row: Row, meaning: str) -> str:
+        """A cell such as "Nuts" means little without its header, "Allergies"."""
+        return "\n".join(
+            cell if kind_of(column.title) == "note" or not column.title else f"{column.title}: {cell}"
+            for column, cell in self._filled(row, meaning)
+        )
+
+    def _who(self, row: Row, line: Line) -> Who:
+        first, last = self._cell(row, "name"), self._cell(row, "last_name")
+        name = " ".join(
+            (first if f" {first}".endswith(f" {last}") and " " in first else f"{first} {last}").split()
+        )
+        phones, emails = self._filled(row, "phone"), self._filled(row, "email")
+        numbers = [(column, number) for column, cell in phones for number in self._numbers(cell)]
+        addresses = [
+            (column, found.lower()) for column, cell in emails for found in _EMAIL.findall(cell[:1000])
+        ]
+        if phones and not numbers:
+            raise NotAPhone(phones[0][1])
+        if emails and not addresses:
+            raise Problem("email", value=emails[0][1])
+        who = Who(name[:120], numbers[0][1] if numbers else "", addresses[0][1] if addresses else "")
+        if not (fold_name(who.name) or who.addresses):
+            raise Problem("nobody")
+        line.labels = (numbers[0][0].title if numbers else "", addresses[0][0].title if addresses else "")
+        spare = [
+            (one, cell)
+            for one, cell in phones
+            if [*map(same_phone, self._numbers(cell))] != who.addresses[:1]
+        ]
+        spare += [(one, cell) for one, cell in emails if _EMAIL.findall(cell[:1000].lower()) != [who.email]]
+        for _, cell in spare:
+            line.tell("spare_address", value=cell)
+        line.customer_note = "\n".join(f"{column.title}: {cell}".removeprefix(": ") for column, cell in spare)
+        return who
+
+    def _numbers(self, cell: str) -> list[str]:
+        """A cell may hold two."""
+        for pieces in ([cell], re.split(r"[/;,|\n]| ou | or | o ", cell[:200])):
+            numbers = []
+            for typed in pieces:
+                number = re.sub(r"(?<=\d{7})[.,]0+$", "", typed.strip())  # stored as a decimal
+                with suppress(NotAPhone):
+                    numbers.append(parse_phone(number, self._settings.country))
+            if numbers:
+                return numbers
+        return []
+
+    def _booking(self, row: Row, line: Line, day_first: bool | None) -> Booking:
+        zone = self.zone
+        if not self._is_zone_chosen and (named := self._cell(row, "zone")):
+            zone = read_zone(named, self._settings.zone) or zone
+        day, clocks = self._day_and_clocks(row, zone, day_first)
+        start = self._moment(day, clocks[0], zone)
+        if start.astimezone(zone).hour != clocks[0].at.hour:
+            line.tell("afternoon", value=f"{clocks[0].at.hour}:{clocks[0].at:%M}")
+        services = self._services(self._cell(row, "service"))
+        ending, end_zone = "", self._end_zone or zone
+        day = start.astimezone(end_zone).date()
+        for cell in self._cells(row, "end"):  # its date and its time may each have a column
+            if has_date(cell):
+                day, cell = read_day(cell, end_zone, day_first, row.line)
+            ending = ending or cell
+        lengths = self._filled(row, *LENGTHS)
+        if ends := (read_clocks(ending) if ending else clocks[1:]):
+            end = self._moment(day, ends[0], end_zone, after=start)
+        elif lengths:
+            end = start + timedelta(minutes=read_length(lengths[0][1], lengths[0][0].meaning))
+        else:
+            end = start + timedelta(minutes=sum(service.minutes for service in services))
+        if not timedelta(minutes=len(services)) <= end - start <= timedelta(days=1):
+            raise Problem("backwards")
+        return Booking(
+            services,
+            self._person(self._cell(row, "staff")),
+            start,
+            end,
+            self._status(row, line),
+            gives_end=bool(ends or lengths),
+            gives_status=bool(self._columns["status"] or self._columns["cancelled"]),
+            reference=self._cell(row, "reference")[:100],
+        )
+
+    def _day_and_clocks(self, row: Row, zone: tzinfo, day_first: bool | None) -> tuple[date, list[Clock]]:
+        day_cell, clock = self._cell(row, "date"), self._cell(row, "time")
+        if not (dated := clock if has_date(clock) else day_cell):
+            raise Problem("no_date")
+        day, rest = read_day(dated, zone, day_first, row.line)
+        if not (clock := rest if dated == clock or not clock else clock):
+            raise Problem("no_time")
+        return day, read_clocks(clock)
+
+    def _moment(self, day: date, clock: Clock, zone: tzinfo, after: datetime | None = None) -> datetime:
+        """A bare 2:30 is in the afternoon where the business opens only later than that."""
+        moment, is_local = datetime.combine(day, clock.at, zone), zone == self._settings.zone
+        opens = min((span.start for spans in self._settings.hours.values() for span in spans), default=8 * 60)
+        too_early = moment <= after if after else clock.at.hour * 60 + clock.at.minute < opens - 60
+        if not clock.certain and too_early and is_local:
+            moment += timedelta(hours=12)
+        elif after and moment <= after and (clock.at == time() or not is_local):
+            moment += timedelta(days=1)
+        if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+            raise Problem("clock_change", value=f"{moment:%Y-%m-%d %H:%M}")
+        return moment.astimezone(UTC)
+
+    def _services(self, cell: str) -> list[Service]:
+        listed = self._settings.services
+        if not cell and len(listed) == 1:
+            return listed
+        if whole := _named(listed, cell):
+            return [whole]
+        # Names alternate with joiners. A name may hold a joiner, so the longest known run is taken.
+        pieces, services = _JOINER.split(cell), []
+        while pieces:
+            for end in reversed(range(1, min(len(pieces), _MOST_PIECES) + 1, 2)):
+                if service := _named(listed, "".join(pieces[:end])):
+                    break
+            else:
+                code = "service" if cell else "no_service"
+                raise Problem(code, value=pieces[0].strip(), known=_names(listed))
+            services.append(service)
+            del pieces[: end + 1]
+        return services
+
+    def _person(self, cell: str) -> Staff | None:
+        staff = self._settings.staff
+        if not staff or fold_name(cell) in ("", "any", "anyone", "qualquer", "cualquiera"):
+            return None
+        if len(people := _people_called(staff, cell)) == 1:
+            return people[0]
+        raise Problem("person", value=cell, known=_names(staff))
+
+    def _status(self, row: Row, line: Line) -> Status:
+        said, ticked = self._cell(row, "status"), self._cell(row, "cancelled")
+        status, by_tick = read_status(said), "cancelled" if has_date(ticked) else read_cancelled(ticked)
+        if not status or not by_tick:
+            raise Problem("status", value=ticked if status else said)
+        if RESCHEDULED.fullmatch(fold_name(said)):
+            line.tell("rescheduled", "skip", value=said)
+        return "cancelled" if by_tick == "cancelled" else status
+
+
+def _is_blank(cell: str, column: Column) -> bool:
+    """Programs write "NaN" and "NaT" for nothing, but Nan and Nat are names."""
+    is_word = cell.istitle() and column.meaning in ("name", "last_name", "staff") and cell != "None"
+    return bool(_BLANK.fullmatch(cell)) and not (is_word and cell.isalpha())
+
+
+def _is_remark(row: Row) -> bool:
+    """A line of totals, or a word from the program that wrote the file. Neither has an address or a date."""
+    first, *rest = (cell for cell in row.cells if cell)
+    if _TOTAL.fullmatch(first[:200]):
+        return not any(
+            "@" in cell or has_date(cell) or re.fullmatch(r"[+\d ()-]{10,}", cell) for cell in rest
+        )
+    return not rest and bool(_REMARK.match(first))
+
+
+def _named(entries: Sequence[Entry], name: str) -> Entry | None:
+    wanted = fold_name(name)
+    by_name = (one for one in entries if wanted in (fold_name(one.name), fold_name(one.key)))
+    by_alias = (one for one in entries if wanted in map(fold_name, one.aliases))
+    return (next(by_name, None) or next(by_alias, None)) if wanted else None
+
+
+def _people_called(staff: Sequence[Staff], name: str) -> list[Staff]:
+    if person := _named(staff, name):
+        return [person]
+    return [one for one in staff if is_part_of(name, one.name)]
+
+
+def _may_be_name(cell: str) -> bool:
+    return len(cell.split()) <= 6 and bool(fold_name(cell)) and not re.search(r"[\d@]", cell)
+
+
+def _names(entries: Sequence[Named]) -> str:
+    return ", ".join(entry.name for entry in entries)

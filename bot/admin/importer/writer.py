@@ -1,0 +1,176 @@
+"""Carrying out the plans of some rows, in one transaction."""
+
+from datetime import datetime
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from bot.admin.importer.lines import Line, Plan
+from bot.admin.importer.names import name_key
+from bot.admin.importer.people import missing_lines
+from bot.admin.importer.stored import Contact, State
+from bot.admin.importer.tables import ImportedAppointment, ImportedName
+from bot.admin.importer.visits import differs
+from bot.appointments.reach import lock_bookings
+from bot.appointments.reminders import withdraw_outdated
+from bot.core.app import Change
+from business.businesses import Business, catalog
+from business.calendar.booking import parts_at, wake_waitlist
+from business.calendar.tables import Appointment, Occupancy, Part
+from business.customers import Address, Customer, rename, whatsapp_address
+
+
+class Outdated(Exception):
+    """A customer or an appointment has changed since the plans were made."""
+
+
+def write_lines(change: Change, business: Business, lines: list[Line]) -> None:
+    session = change.session
+    planned = [(line, line.plan) for line in lines if line.plan]
+    changes = [(plan, plan.visit.id) for _, plan in planned if plan.visit and plan.target]
+    theirs = {one.id for plan, _ in changes for one in (plan.person, *plan.shares_with) if one.id}
+    lock_bookings(change, business, *theirs)
+    stale = (Occupancy.held_until <= change.now) | Occupancy.appointment_id.in_([one for _, one in changes])
+    session.execute(delete(Occupancy).filter_by(business_id=business.id).where(stale))
+    customers = _write_customers(change, business, planned)
+    _write_visits(change, business, planned, customers)
+    if changes:
+        wake_waitlist(session, business.id)
+        withdraw_outdated(change, business.id)
+
+
+def _write_customers(
+    change: Change, business: Business, planned: list[tuple[Line, Plan]]
+) -> dict[Contact, Customer]:
+    session, contacts = change.session, [one for _, plan in planned for one in (plan.account, plan.person)]
+    stored = select(Customer).where(Customer.id.in_({one.id for one in contacts if one.id}))
+    by_id = {customer.id: customer for customer in session.scalars(stored)}
+    customers = {}
+    for contact in dict.fromkeys(contacts):
+        if contact.id and contact.id not in by_id:
+            raise Outdated
+        new = Customer(business_id=business.id, name="", note="", created_at=change.now)
+        customers[contact] = by_id[contact.id] if contact.id else new
+        session.add(customers[contact])
+    for _, plan in planned:
+        for contact in plan.saves:
+            _fill_in(session, business, customers[contact], contact)
+        customers[plan.person].note = _with_lines(customers[plan.person].note, plan.customer_notes)
+    session.flush()
+    for contact, customer in customers.items():
+        contact.id = customer.id
+    for line, plan in planned:
+        assert line.who
+        name = name_key(line.who.name)
+        for address in (line.who.addresses or [""]) if name else []:
+            if (name, address) not in plan.person.known_as:
+                plan.person.known_as.add((name, address))
+                session.add(
+                    ImportedName(
+                        business_id=business.id, customer_id=plan.person.id, name=name, address=address
+                    )
+                )
+    return customers
+
+
+def _fill_in(session: Session, business: Business, customer: Customer, contact: Contact) -> None:
+    if contact.new_name:
+        rename(customer, contact.new_name)
+    for address in contact.new_addresses:
+        if "@" in address:
+            session.add(Address(business_id=business.id, customer=customer, channel="email", address=address))
+        else:
+            session.add(whatsapp_address(business, customer, address))
+
+
+def _write_visits(
+    change: Change, business: Business, planned: list[tuple[Line, Plan]], customers: dict[Contact, Customer]
+) -> None:
+    session, entries = change.session, catalog(change.session, business)
+    ids = [plan.visit.id for _, plan in planned if plan.visit]
+    stored = {one.id: one for one in session.scalars(select(Appointment).where(Appointment.id.in_(ids)))}
+    agreed = []
+    for line, plan in planned:
+        if not (booking := line.booking) or not (plan.visit or plan.target):
+            continue
+        if not plan.visit:
+            appointment = _new_appointment(plan, customers[plan.account], change.now)
+            session.add(appointment)
+        elif plan.visit.id in stored and State.of(stored[plan.visit.id]) == plan.visit.now:
+            appointment = stored[plan.visit.id]
+        else:
+            raise Outdated
+        appointment.note = _with_lines(appointment.note, plan.visit_notes)
+        if plan.target:
+            appointment.status = plan.target.status
+            _place(appointment, parts_at(entries, plan.placements), change.now)
+        if plan.target or (
+            appointment.source == "import"
+            and not differs(booking, State.of(appointment))
+            and booking.status == appointment.status
+        ):
+            agreed.append(
+                (appointment, plan, booking.reference or (plan.visit.reference if plan.visit else ""))
+            )
+    session.flush()
+    _remember(session, business, [(appointment, reference) for appointment, _, reference in agreed])
+    session.add_all(
+        Occupancy(
+            business_id=business.id,
+            appointment_id=appointment.id,
+            resource_id=resource_id,
+            start_minute=start,
+            end_minute=end,
+        )
+        for appointment, plan, _ in agreed
+        for resource_id, (start, end) in plan.occupied
+    )
+
+
+def _new_appointment(plan: Plan, customer: Customer, now: datetime) -> Appointment:
+    return Appointment(
+        business_id=customer.business_id,
+        customer=customer,
+        for_name="" if plan.account is plan.person else plan.person.name,
+        note="",
+        source="import",
+        created_at=now,
+    )
+
+
+def _place(appointment: Appointment, parts: list[Part], now: datetime) -> None:
+    prices = {part.service.key: part.price for part in appointment.parts}
+    for part in parts:
+        part.price = prices.get(part.service.key, part.price)
+    if appointment.starts_at != parts[0].starts_at:
+        appointment.placed_at, appointment.confirmed_at = now, None
+    appointment.parts, appointment.starts_at, appointment.ends_at = (
+        parts,
+        parts[0].starts_at,
+        parts[-1].ends_at,
+    )
+
+
+def _remember(session: Session, business: Business, agreed: list[tuple[Appointment, str]]) -> None:
+    """Record the appointments on which the file and the calendar now agree."""
+    earlier = ImportedAppointment.appointment_id.in_([appointment.id for appointment, _ in agreed])
+    session.execute(delete(ImportedAppointment).where(earlier))
+    for appointment, reference in agreed:
+        state = State.of(appointment)
+        appointment.imported_start = state.start
+        session.add(
+            ImportedAppointment(
+                business_id=business.id,
+                appointment_id=appointment.id,
+                reference=reference,
+                ends_at=state.end,
+                status=state.status,
+                services=list(state.services),
+                people=list(state.people),
+            )
+        )
+
+
+def _with_lines(note: str, lines: list[str]) -> str:
+    added = missing_lines(note, "\n".join(lines))
+    return "\n".join([note, *added]).strip() if added else note

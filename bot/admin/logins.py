@@ -1,0 +1,68 @@
+"""Changing a login's password or role, or removing it, and ending whatever relied on its old access."""
+
+from sqlalchemy import ColumnElement, delete, select, true, update
+
+from bot.channels.alerts.preferences import AlertPreferences, forget_preferences
+from bot.core.app import Change
+from bot.staff.tables import StaffCard
+from business.audit import AuditEntry
+from business.businesses import Business
+from business.calendar import feeds
+from business.calendar.tables import Feed
+from business.invitations import withdraw_invitations
+from business.sessions import EndedSession
+from business.text import words
+from business.tokens import revoke_tokens
+from business.users import Role, User, change_role, remove_user, set_password
+
+
+def change_password(change: Change, user: User, password: str) -> None:
+    """Also ends every way in that someone with the old password could have set up."""
+    session = change.session
+    set_password(user, password)
+    session.execute(delete(EndedSession).filter_by(user_id=user.id))
+    revoke_tokens(session, user)
+    withdraw_invitations(session, user)
+    unlinking = update(AlertPreferences).filter_by(user_id=user.id)
+    session.execute(unlinking.values(telegram_id=None, code_hash=None))
+    _expire_cards(change, user, StaffCard.origin == "mcp")
+
+
+def assign_role(change: Change, user: User, role: Role) -> None:
+    change_role(change.session, user, role)
+    if role != "owner":
+        withdraw_invitations(change.session, user)
+        _expire_cards(change, user, (StaffCard.role == "owner") | (StaffCard.origin == "routine"))
+
+
+def remove_access(change: Change, user: User) -> list[str]:
+    """Returns the names of the people whose calendar feeds were revoked."""
+    remove_user(change.session, user, change.now)
+    withdraw_invitations(change.session, user)
+    forget_preferences(change.session, user)
+    revoked = _revoke_feeds(change, user)
+    _expire_cards(change, user, true())
+    return revoked
+
+
+def _revoke_feeds(change: Change, user: User) -> list[str]:
+    """Owners see every feed's address. Staff are given their own, which is known only by its name."""
+    session = change.session
+    published = select(AuditEntry.id).filter_by(user_id=user.id, action="Made a calendar address")
+    knows_all = user.role == "owner" or session.scalar(published.limit(1))
+    names = set(words(user.name or user.email.partition("@")[0]))
+    people = [
+        feed.resource
+        for feed in session.scalars(select(Feed).filter_by(business_id=user.business_id))
+        if knows_all or names & set(words(feed.resource.name))
+    ]
+    for person in people:
+        feeds.revoke(session, session.get_one(Business, user.business_id), person)
+    return [person.name for person in people]
+
+
+def _expire_cards(change: Change, user: User, which: ColumnElement[bool]) -> None:
+    waiting = update(StaffCard).filter_by(user_id=user.id, status="pending")
+    change.session.execute(
+        waiting.where(which, StaffCard.expires_at > change.now).values(expires_at=change.now)
+    )

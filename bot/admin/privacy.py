@@ -1,0 +1,103 @@
+"""Everything that is stored about one customer: handing it over, and erasing it."""
+
+import re
+from collections.abc import Iterator
+
+from sqlalchemy import ColumnElement, Table, delete, or_, select
+from sqlalchemy.orm import Session, selectinload
+
+from bot.admin.customer_export import readable_json
+from bot.admin.metadata import metadata
+from bot.appointments.reach import lock_chats
+from bot.channels.email.tables import ReceivedMail
+from bot.channels.whatsapp.catch_up import LONGEST_OUTAGE, never_fetch_again
+from bot.conversations.chats import Chat
+from bot.conversations.messages import Message
+from bot.core.app import Desk
+from bot.staff.assistant.history import forget
+from bot.staff.erase import delete_cards_that_would_add, questions_about
+from business.businesses import Business, lock_business
+from business.customers import Address, Customer, customer_with_phone
+from business.errors import Mistake
+from business.phones import parse_phone
+
+
+def customer_at(session: Session, business: Business, address: str) -> Customer:
+    """By an address as exports show it, or by a phone number however it is written."""
+    spellings = Address.address.in_((address, address.lower()))
+    known = session.scalars(select(Address).where(Address.business_id == business.id, spellings)).all()
+    if len({one.customer_id for one in known}) > 1:
+        raise Mistake(f'Several customers have the address "{address}". Use their page in the dashboard.')
+    if known:
+        return known[0].customer
+    try:
+        phone = parse_phone(address.removeprefix("whatsapp:"), business.settings.country)
+    except Mistake:
+        phone = ""
+    if phone and (customer := customer_with_phone(session, business, phone)):
+        return customer
+    raise Mistake(f'No customer of {business.slug} has the address "{address}".')
+
+
+def export_customer(session: Session, customer_id: int) -> str:
+    """JSON that the customer can read."""
+    return readable_json(session, session.get_one(Customer, customer_id), _rows_about(session, customer_id))
+
+
+def erase_customer(desk: Desk, business: Business, customer_id: int) -> None:
+    """Their chats, files, traces and appointments go with them. The job queue holds only ids."""
+    chats = select(Chat.id).join(Address).where(Address.customer_id == customer_id)
+    recent = select(Message.inbound_key).where(
+        Message.chat_id.in_(chats), Message.at > desk.clock() - LONGEST_OUTAGE
+    )
+    with desk.read() as session:
+        theirs = select(Customer).filter_by(id=customer_id, business_id=business.id)
+        if not (customer := session.scalar(theirs.options(selectinload(Customer.addresses)))):
+            return
+        keys = list(filter(None, session.scalars(recent)))
+        questions = questions_about(session, business, customer)
+        mails = _mails_in_no_chat(session, customer)
+    never_fetch_again(desk, business.id, keys)
+    with desk.change() as change:
+        lock_chats(change, customer_id)
+        lock_business(change.session, business.id)
+        change.session.execute(delete(Customer).filter_by(id=customer_id, business_id=business.id))
+        change.session.execute(delete(ReceivedMail).where(ReceivedMail.id.in_(mails)))
+        delete_cards_that_would_add(change.session, business, customer)
+        forget(change.session, questions)
+    if desk.engine.dialect.name == "sqlite":
+        # The deleted rows were overwritten, but the write-ahead log still holds the pages as they were.
+        with desk.engine.connect() as connection:
+            connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _rows_about(session: Session, customer_id: int) -> dict[Table, ColumnElement[bool]]:
+    """Each table's rows about the customer. Erasing follows the same links, so neither overlooks a table."""
+    customers, mails = metadata.tables["customers"], metadata.tables["received_mails"]
+    set_aside = _mails_in_no_chat(session, session.get_one(Customer, customer_id))
+    conditions: dict[Table, list[ColumnElement[bool]]] = {mails: [mails.c.id.in_(set_aside)]}
+    for table, condition in _belonging(customers, customers.c.id == customer_id):
+        conditions.setdefault(table, []).append(condition)
+    return {table: or_(*any_of) for table, any_of in conditions.items()}
+
+
+def _mails_in_no_chat(session: Session, customer: Customer) -> list[int]:
+    """Mail that was set aside: from their address, about it, or a website's form with their number."""
+    addresses = {one.address for one in customer.addresses if one.channel == "email"}
+    # Without the country's code, and however it is spaced.
+    numbers = [r"[ ().-]{0,3}".join(one.phone[-8:]) for one in customer.addresses if one.phone]
+    unlinked = select(ReceivedMail).filter_by(business_id=customer.business_id, message_id=None)
+    return [
+        mail.id
+        for mail in session.scalars(unlinked.execution_options(yield_per=100))
+        if addresses & {mail.sender, mail.about}
+        or (mail.reason == "no_reply" and any(re.search(rf"{each}(?!\d)", mail.text) for each in numbers))
+    ]
+
+
+def _belonging(table: Table, which: ColumnElement[bool]) -> Iterator[tuple[Table, ColumnElement[bool]]]:
+    yield table, which
+    for child in metadata.sorted_tables:
+        for key in child.foreign_keys:
+            if key.column.table is table and key.ondelete == "CASCADE":
+                yield from _belonging(child, key.parent.in_(select(key.column).where(which)))

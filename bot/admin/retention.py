@@ -1,0 +1,74 @@
+"""Deleting what the business does not want kept. A little each sweep, so that no write waits long."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Select, delete, select, true
+
+from bot.agent.trace import Step, Turn
+from bot.channels.email.tables import ReceivedMail
+from bot.conversations.chats import Chat
+from bot.conversations.files import Attachment
+from bot.conversations.handoffs import Handoff
+from bot.conversations.messages import Message
+from bot.core.app import Desk
+from bot.routines.retention import expired_history
+from bot.staff.assistant.tables import StaffCall, StaffEvent
+from bot.staff.tables import StaffCard
+from bot.telemetry.totals import FURTHEST_BACK
+from business.businesses import Business
+from business.db import Owned
+from business.preferences import Preference
+
+ROWS_A_SWEEP = 500
+CARDS_DAYS = 30
+DISMISSED_MAIL_DAYS = 30
+_SETTLED = ("handled", "sent", "delivered", "read", "failed")
+
+
+def apply_retention(desk: Desk, business: Business) -> None:
+    for table, expired in _expired(business, desk.clock()):
+        with desk.read() as session:
+            ids = session.scalars(expired.where(table.business_id == business.id).limit(ROWS_A_SWEEP)).all()
+        if ids:
+            with desk.change() as change:
+                change.session.execute(delete(table).where(table.id.in_(ids)))
+
+
+def _expired(business: Business, now: datetime) -> Iterator[tuple[type[Owned], Select[Any]]]:
+    keep = business.settings.retention
+    # A card quotes messages, and may name someone who never became a customer. The audit log stays.
+    cards_days = min(CARDS_DAYS, keep.messages_days or CARDS_DAYS)
+    yield StaffCard, select(StaffCard.id).where(StaffCard.expires_at < now - timedelta(cards_days))
+    yield StaffCall, select(StaffCall.id).where(StaffCall.at < now - FURTHEST_BACK)
+    # With memory off, also any that a turn learned while it was being switched.
+    lapsed = Preference.expires_at <= now if business.settings.memory.enabled else true()
+    yield Preference, select(Preference.id).where(lapsed)
+    if keep.traces_days:
+        # The turn itself stays, as reports count its outcome and cost.
+        yield Step, select(Step.id).join(Turn).where(Turn.started_at < now - timedelta(keep.traces_days))
+    if days := min(filter(None, (keep.traces_days, keep.messages_days)), default=0):
+        # Staff's talks with the assistant quote messages, and hold tool results as traces do.
+        yield StaffEvent, select(StaffEvent.id).where(StaffEvent.at < now - timedelta(days))
+    mail_days = min(filter(None, (DISMISSED_MAIL_DAYS, keep.files_days, keep.messages_days)))
+    in_no_chat = select(ReceivedMail.id).filter_by(message_id=None)
+    yield ReceivedMail, in_no_chat.where(ReceivedMail.settled_at < now - timedelta(mail_days))
+    if keep.files_days:
+        # An original holds the mail's files. One that still waits for staff is not made to vanish.
+        settled = select(ReceivedMail.id).where(ReceivedMail.settled_at.is_not(None))
+        yield ReceivedMail, settled.join(Message).where(Message.at < now - timedelta(keep.files_days))
+        yield (
+            Attachment,
+            select(Attachment.id).join(Message).where(Message.at < now - timedelta(keep.files_days)),
+        )
+    if keep.messages_days:
+        cutoff = now - timedelta(keep.messages_days)
+        unowed = Chat.waiting_since.is_(None)  # a customer who is still waiting is not made to vanish
+        yield (
+            Message,
+            select(Message.id).join(Chat).where(Message.at < cutoff, Message.status.in_(_SETTLED), unowed),
+        )
+        yield from expired_history(cutoff, now)
+        yield Handoff, select(Handoff.id).where(Handoff.resolved_at < cutoff)
+        yield Chat, select(Chat.id).where(Chat.updated_at < cutoff, unowed)

@@ -1,0 +1,1 @@
+"""Creating a business and changing its settings."""

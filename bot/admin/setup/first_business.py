@@ -1,0 +1,53 @@
+"""Creating an install's first business and its owner, from a one-time link."""
+
+import re
+import secrets
+from datetime import datetime
+from hmac import compare_digest
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from bot.admin.setup.edit_settings import Values
+from bot.core.app import Change, Desk
+from bot.core.secrets import Secret
+from business.businesses import Business, save_settings
+from business.invitations import LIFETIME
+from business.settings.schema import Settings
+from business.text import slugify
+from business.tokens import digest
+
+_SECRET = "founding"
+
+
+def founding_link(desk: Desk, base_url: str) -> str | None:
+    """None once there is a business. Each link replaces the last."""
+    token = secrets.token_urlsafe(24)
+    with desk.change() as change:
+        if _has_business(change.session):
+            return None
+        change.session.merge(Secret(name=_SECRET, value=f"{digest(token)} {change.now + LIFETIME}"))
+    return f"{base_url.rstrip('/')}/setup/{token}"
+
+
+def may_found(session: Session, token: str, now: datetime) -> bool:
+    """It locks the link, so that of two people who send the form together only one succeeds."""
+    stored = session.scalar(select(Secret.value).filter_by(name=_SECRET).with_for_update())
+    if not stored or _has_business(session):
+        return False
+    expected, _, expires_at = stored.partition(" ")
+    return compare_digest(expected, digest(token)) and now < datetime.fromisoformat(expires_at)
+
+
+def found_business(change: Change, values: Values) -> Business:
+    """Call `may_found` first, in the same transaction. Raises `ValidationError`."""
+    slug = re.sub(r"[^a-z0-9-]", "", slugify(values["name"]))[:40].strip("-") or "my-business"
+    business = save_settings(change.session, Settings.model_validate(values | {"slug": slug}), change.now)
+    # As if a blank folder had been loaded, so that a real one cannot silently undo what was typed.
+    business.loaded_json = Settings(slug=slug, name="-", timezone="UTC").model_dump_json()
+    change.session.execute(delete(Secret).filter_by(name=_SECRET))
+    return business
+
+
+def _has_business(session: Session) -> bool:
+    return session.scalar(select(Business.id).limit(1)) is not None

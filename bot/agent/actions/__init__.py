@@ -1,0 +1,1 @@
+"""What buttons, confirmations and handoffs do."""

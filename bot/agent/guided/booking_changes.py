@@ -1,0 +1,138 @@
+"""Changes to an appointment that is already booked: which one is meant, and what about it."""
+
+from datetime import date
+
+from bot.agent.guided import offers, packages
+from bot.agent.guided.services import named_services
+from bot.agent.guided.staff import find_person
+from bot.agent.moves import Talk
+from bot.agent.turn import Situation
+from bot.language.intents import (
+    APPOINTMENT_ACTIONS,
+    Intent,
+    booked_for,
+    has_cue,
+    is_question,
+    party_of,
+    read_intents,
+    respelled,
+)
+from bot.language.intents.phrasebook import aligned, pattern
+from business.calendar.tables import Appointment
+from business.settings.schema import Service
+from business.text import fold, words
+from business.when import When
+
+
+def amends(situation: Situation, text: str) -> bool:
+    """Whether it changes an appointment without the word "move": "add the beard", "an hour later"."""
+    intents, just_booked = read_intents(text), situation.memory.just_booked
+    if intents & APPOINTMENT_ACTIONS - {Intent.RESCHEDULE, Intent.BOOK} or booked_for(text) or party_of(text):
+        return False
+    when, named = situation.read_when(text), named_services(situation, text)
+    if just_booked and (has_cue("mistake", text) or (when and has_cue("amends", text) and not named)):
+        return True
+    if when and has_cue("cannot", text):  # "Thursday is no good. Friday?"
+        with situation.talk() as talk:
+            days = [time_of(talk, one).day for one in offers.appointments(talk)]
+        if any(day and day != when.day and _is_named(talk, day, text) for day in days):
+            return True
+    if has_cue("shifts", text):
+        with situation.talk() as talk:
+            return any(situation.read_when(text, time_of(talk, one)).at for one in offers.appointments(talk))
+    if has_cue("anew", text) and Intent.BOOK in intents:
+        return False
+    # "Can I add a shave?" is a wish, and "do you also do shaves?" is not.
+    if is_question(text) and not pattern("<may>|<want>").search(respelled(text)):
+        return False
+    person = find_person(situation.settings, text)
+    is_theirs = just_booked or pattern(r"<relative.mine> (?:\w+ )?<appointment>").search(respelled(text))
+    if not (
+        Intent.SOMEONE_ELSE in intents
+        or (person and has_cue("instead_with", text))
+        or _swap(situation, text)
+        or (is_theirs and not when.day and changes_service(situation, text))
+    ):
+        return False
+    with situation.talk() as talk:
+        return bool(offers.appointments(talk))
+
+
+def changes_service(situation: Situation, text: str) -> bool:
+    """In "move my cut to Friday" a service only tells which appointment is meant."""
+    named = named_services(situation, text)
+    if named.refused or _swap(situation, text):
+        return True
+    if not named.sure or Intent.RESCHEDULE in read_intents(text):
+        return False
+    return any(has_cue(cue, text) for cue in ("adds", "drops", "amends"))
+
+
+def takes_what_was_told(situation: Situation, text: str) -> bool:
+    """ "Add it, then", after the price of a service."""
+    memory = situation.memory
+    if memory.topic != "services" or not memory.last_services or is_question(text):
+        return False
+    return has_cue("adds", text) and len(words(text)) <= 4 and not named_services(situation, text)
+
+
+def services_after(situation: Situation, text: str, had: list[Service]) -> list[Service]:
+    """What is wanted once the message has added to these, dropped one or put another in its place."""
+    settings, named = situation.settings, named_services(situation, text)
+    if swap := _swap(situation, text):
+        old, new = swap
+        return packages.packed(settings, [*(packages.without(settings, had, old) if old else []), *new])
+    kept = packages.without(settings, had, named.refused) if named.refused else had
+    if not named.sure:
+        return kept
+    remainder = packages.without(settings, had, named.sure)
+    # "Tira a barba" drops it from a package, and otherwise asks for a shave.
+    if (
+        has_cue("drops", text)
+        and not named.refused
+        and remainder
+        and remainder != packages.packed(settings, had)
+    ):
+        return remainder
+    wanted = [*kept, *named.sure] if has_cue("adds", text) else named.sure
+    return packages.packed(settings, wanted) if len(wanted) > 1 else wanted
+
+
+def appointment_meant(talk: Talk, text: str, when: When, services: list[Service]) -> int | None:
+    """The one appointment that fits what the message says, if only one does."""
+    booking, zone, said = talk.memory.booking, talk.voice.settings.zone, set(words(text))
+    assert booking
+    # In a move, the date that was read is where it goes to, unless it answers "which one?".
+    names_it = booking.action == "cancel" or booking.asking == "which"
+
+    def weekday(appointment: Appointment) -> bool:
+        start = appointment.starts_at.astimezone(zone)
+        is_target = not names_it and when.day and when.day.weekday() == start.weekday()
+        return not is_target and _is_named(talk, start.date(), text)
+
+    candidates = offers.appointments(talk)
+    for fits in (
+        lambda one: bool(names_it and when and offers.agrees(when, one.starts_at.astimezone(zone))),
+        lambda one: any(part.service.key == service.key for part in one.parts for service in services),
+        lambda one: fold(one.for_name) in said,
+        weekday,
+    ):
+        candidates = [one for one in candidates if fits(one)] or candidates
+    return candidates[0].id if len(candidates) == 1 else None
+
+
+def time_of(talk: Talk, appointment: Appointment) -> When:
+    start = appointment.starts_at.astimezone(talk.voice.settings.zone)
+    return When(day=start.date(), at=start.time())
+
+
+def _is_named(talk: Talk, day: date, text: str) -> bool:
+    return words(talk.voice.weekday(day.weekday()))[0] in words(text)
+
+
+def _swap(situation: Situation, text: str) -> tuple[list[Service], list[Service]] | None:
+    """The services on either side of "change the cut to a shave"."""
+    match = pattern(r"<cue.swap>(?P<old>(?: [\w+]+){0,5}?) <cue.swap_to> ").search(aligned(text))
+    if not match or not (new := named_services(situation, text[match.end() :]).sure):
+        return None
+    return named_services(situation, text[slice(*match.span("old"))]).sure, new

@@ -1,0 +1,146 @@
+"""What a turn, a customer and a business may spend. Checked before each call, not after."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from math import ceil
+
+from sqlalchemy import BigInteger, ForeignKey, Index, func, select, update
+from sqlalchemy.orm import Mapped, mapped_column
+
+from bot.agent.trace import Step
+from bot.channels.alerts.warnings import Trouble, warn_owners
+from bot.core.app import Change, Desk
+from bot.core.config import Config
+from bot.llm.choose import is_self_hosted, is_set_up, model_names
+from bot.llm.messages import Request, Usage
+from bot.llm.prices import CAUTIOUS, FREE, PRICES, Price, listed_price
+from business.businesses import Business, lock_business
+from business.db import Owned
+
+MICRO = 1_000_000
+BYTES_A_TOKEN = 2
+"""Ordinary text has three or four, so an estimate errs on the high side."""
+STAFF_SHARE = Decimal("0.5")
+"""The most of a day's budget that staff's questions and routines may take. Customers keep the rest."""
+
+
+class Spent(Exception):
+    def __init__(self, message: str, *, for_the_day: bool = False) -> None:
+        super().__init__(message)
+        self.for_the_day = for_the_day
+
+
+class Spending(Owned):
+    """One customer's model costs on one of the business's days, calls in flight included."""
+
+    __tablename__ = "spending"
+    __table_args__ = (Index(None, "business_id", "day", "customer_id"),)
+
+    day: Mapped[date]
+    customer_id: Mapped[int | None] = mapped_column(ForeignKey("customers.id", ondelete="SET NULL"))
+    """None for what staff asked, and for a customer who has been erased."""
+    micro_dollars: Mapped[int] = mapped_column(BigInteger)
+
+
+@dataclass(frozen=True)
+class Reservation:
+    spending_id: int
+    micro_dollars: int
+
+
+def reserve(
+    desk: Desk,
+    business: Business,
+    customer_id: int | None,
+    calls: Sequence[Step],
+    model: str,
+    request: Request,
+    seconds_left: float,
+) -> Reservation | None:
+    """Set aside the most that the call can cost, so that calls at the same time cannot overspend together."""
+    budget = business.settings.budget
+    most = Usage(
+        cache_write_tokens=len(repr(request).encode()) // BYTES_A_TOKEN, output_tokens=request.max_tokens
+    )
+    used = sum(step.input_tokens + step.output_tokens for step in calls)
+    if len(calls) >= budget.calls_per_turn:
+        raise Spent("the turn has made as many calls as it may")
+    if seconds_left <= 0:
+        raise Spent("the turn is out of time")
+    if used + most.cache_write_tokens + most.output_tokens > budget.tokens_per_turn:
+        raise Spent("the turn is out of tokens")
+    if not (price := price_of(desk.config, business, model).of(most)):
+        return None
+    with desk.change() as change:
+        outcome = _set_aside(change, business, customer_id, price)
+    if isinstance(outcome, Reservation):
+        return outcome
+    warn_owners(desk, business.id, outcome)
+    raise Spent(f"today's {outcome.replace('_', ' ')} is spent", for_the_day=True)
+
+
+def settle(change: Change, reservation: Reservation | None, price: Decimal | None) -> None:
+    """Replace what was set aside with what the call did cost."""
+    if reservation:
+        corrected = Spending.micro_dollars + ceil((price or 0) * MICRO) - reservation.micro_dollars
+        change.session.execute(
+            update(Spending).filter_by(id=reservation.spending_id).values(micro_dollars=corrected)
+        )
+
+
+def price_of(config: Config, business: Business, model: str) -> Price:
+    return known_price(config, business, model) or CAUTIOUS
+
+
+def unpriced_models(config: Config, business: Business) -> list[str]:
+    """The business's models that are counted at the cautious price."""
+    names = model_names(business.settings.assistant)
+    return [
+        name
+        for name in names
+        if is_set_up(config, business.slug, name) and not known_price(config, business, name)
+    ]
+
+
+def known_price(config: Config, business: Business, model: str) -> Price | None:
+    """The owner's price, or else the built-in one."""
+    own = {
+        one.model: Price(
+            one.input,
+            one.output,
+            one.input if one.cache_read is None else one.cache_read,
+            one.input if one.cache_write is None else one.cache_write,
+        )
+        for one in business.settings.model_prices
+    }
+    return listed_price(model, PRICES | own) or (
+        FREE if is_self_hosted(config, business.slug, model) else None
+    )
+
+
+def _set_aside(
+    change: Change, business: Business, customer_id: int | None, price: Decimal
+) -> Reservation | Trouble:
+    session, settings, amount = change.session, business.settings, ceil(price * MICRO)
+    today = {"business_id": business.id, "day": change.now.astimezone(settings.zone).date()}
+    lock_business(session, business.id)
+    in_all = session.scalar(select(func.sum(Spending.micro_dollars)).filter_by(**today)) or 0
+    whose = today | {"customer_id": customer_id}
+    own = session.scalar(select(Spending).filter_by(**whose).with_for_update()) or Spending(
+        **whose, micro_dollars=0
+    )
+    allowed = settings.budget.dollars_per_day * MICRO
+    if not customer_id:
+        by_staff = session.scalar(select(func.sum(Spending.micro_dollars)).filter_by(**whose)) or 0
+        if by_staff + amount > allowed * STAFF_SHARE:  # owners get no warning, as customers lose nothing
+            raise Spent("staff's share of today's budget is spent", for_the_day=True)
+    if in_all + amount > allowed:
+        return "business_budget"
+    if customer_id and own.micro_dollars + amount > settings.budget.dollars_per_customer_per_day * MICRO:
+        return "customer_budget"
+    own.micro_dollars += amount
+    session.add(own)
+    session.flush()
+    return Reservation(own.id, amount)

@@ -1,0 +1,1 @@
+"""Learning a customer's preferences, and letting them see and delete what is remembered."""

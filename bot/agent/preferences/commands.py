@@ -1,0 +1,144 @@
+"""A customer sees, adds to and deletes what is remembered about them. No model takes part."""
+
+import re
+from functools import partial
+
+from babel.dates import format_date
+
+from bot.agent.guided.buttons import ask_for_person
+from bot.agent.moves import Act, Move, Say, Scene
+from bot.agent.preferences.learn import ABOUT_MEMORY, said_of_themselves
+from bot.agent.turn import Situation
+from bot.conversations.messages import Choice
+from bot.language.intents import Intent, read_intents, without_courtesies
+from bot.language.intents.habits import kinds_named, read_habits
+from bot.language.preferences import described
+from business.preferences import KINDS, Kind, allow_again, forget, has_declined
+
+_CLAUSE_END = re.compile(r"(?<=[\n.,;!?])(?=\s|\w)|(?= (?:and|e|y) )", re.IGNORECASE)
+_JOINT = re.compile(r"\W*(?:(?:and|e|y)\b)?\s*", re.IGNORECASE)
+
+
+def about_memory(situation: Situation) -> list[Move] | None:
+    """A step of triage."""
+    command, intents = situation.text.lower().partition(" ")[0], situation.intents
+    if Intent.NEVER_REMEMBER in intents:
+        kinds, for_good = list(KINDS), True
+    elif command == "/forget" or Intent.FORGET_ME in intents:
+        kinds, for_good = _kinds_to_forget(situation.text), False
+    elif command == "/memory" or intents & ABOUT_MEMORY:
+        return [Act(partial(_show, Intent.REMEMBER_ME in intents and "?" not in situation.text))]
+    else:
+        return _noted(situation)
+    if said_besides(situation.text):  # it is answered before the commit, and must not use what they took back
+        with situation.open_context("write") as context:
+            forget(
+                context.session,
+                context.business.id,
+                context.customer_id,
+                context.now,
+                kinds,
+                for_good=for_good,
+            )
+    return [Act(partial(forget_me, kinds, for_good))]
+
+
+def said_besides(text: str) -> str:
+    """What a message that is about memory says on anything else."""
+    command, _, after = text.partition(" ")
+    is_command = command.lower() in ("/forget", "/memory")
+    clauses = _CLAUSE_END.split(after if is_command else text)
+    others = [one for one in clauses if not read_intents(_unjoined(one)) & ABOUT_MEMORY]
+    if not is_command and others == clauses:
+        return ""
+    rest = "".join(one for one in others if not _only_names_a_kind(_unjoined(one)))
+    return _unjoined(rest) if without_courtesies(_unjoined(rest)) else ""
+
+
+def _unjoined(clause: str) -> str:
+    return _JOINT.sub("", clause, count=1).strip()
+
+
+def _only_names_a_kind(clause: str) -> bool:
+    return len(clause.split()) <= 4 and kinds_named(clause) != list(KINDS) and not read_intents(clause)
+
+
+def _kinds_to_forget(text: str) -> list[Kind]:
+    """ "Forget me, it's a waste of time" names no kind, but "forget my name, and my language" names two."""
+    asking = [one for one in _CLAUSE_END.split(text) if Intent.FORGET_ME in read_intents(_unjoined(one))]
+    about_it = text.replace(said_besides(text), "")
+    return list(KINDS) if list(KINDS) in map(kinds_named, asking) else kinds_named(about_it)
+
+
+def forget_me(kinds: list[Kind], for_good: bool, scene: Scene) -> Say:
+    context, voice = scene.context, scene.voice
+    forget(context.session, context.business.id, context.customer_id, context.now, kinds, for_good=for_good)
+    if "name" in kinds:
+        scene.memory.name = ""
+    if len(kinds) < len(KINDS):
+        return Say(voice.say("memory.forgotten_one"), outcome="forgotten")
+    if not voice.settings.memory.enabled:
+        return _with_nothing(scene, "off")
+    if has_declined(context.session, context.customer_id):
+        return _with_nothing(scene, "declined")
+    never = Choice(voice.say("memory.never"), "forget", {"kinds": list(KINDS), "for_good": True})
+    text = f"{voice.say('memory.forgotten')} {voice.say('memory.apart')}"
+    return Say(text, [never, ask_for_person(voice)], outcome="forgotten")
+
+
+def _show(allows: bool, scene: Scene) -> Say:
+    context, voice = scene.context, scene.voice
+    if not voice.settings.memory.enabled:
+        return _with_nothing(scene, "off")
+    if has_declined(context.session, context.customer_id):
+        if not allows:
+            return _with_nothing(scene, "declined")
+        allow_again(context.session, context.customer_id, context.now)
+        return Say(voice.say("memory.allowed"))
+    if not (known := described(context.session, context.business, voice, context.customer_id, context.now)):
+        return _with_nothing(scene, "nothing")
+    lines = [
+        voice.say(
+            "memory.line",
+            kind=voice.say(f"memory.{preference.kind}"),
+            value=value,
+            source=voice.say(f"memory.{preference.source}"),
+            until=format_date(preference.expires_at.astimezone(voice.settings.zone), "long", voice.locale),
+        )
+        for preference, value in known
+    ]
+    singly = [preference.kind for preference, _ in known] if len(known) > 1 else []
+    buttons = {"all": list(KINDS)} | {kind: [kind] for kind in singly}
+    choices = [
+        Choice(voice.say(f"memory.forget_{name}"), "forget", {"kinds": kinds, "for_good": False})
+        for name, kinds in buttons.items()
+    ]
+    return Say("\n".join([voice.say("memory.list"), *lines, "", voice.say("memory.apart")]), choices)
+
+
+def _with_nothing(scene: Scene, why: str) -> Say:
+    voice = scene.voice
+    return Say(f"{voice.say(f'memory.{why}')} {voice.say('memory.apart')}", [ask_for_person(voice)])
+
+
+def _noted(situation: Situation) -> list[Move] | None:
+    """A habit, and no more. In a booking, or beside other words, it is for a responder to hear."""
+    said, voice = said_of_themselves(situation), situation.voice
+    if situation.memory.booking or not situation.can_book or not said.keys() - {"name"}:
+        return None
+    if read_habits(situation.text).rest:
+        return None
+    person = situation.settings.person(said["person"]) if "person" in said else None
+    what = [voice.say("card.with_inline", people=person.name)] if person else []
+    what += [voice.say(f"memory.{said['time_of_day']}")] if "time_of_day" in said else []
+
+    def answer(scene: Scene) -> Say:
+        if not scene.voice.settings.memory.enabled:
+            text = voice.say("memory.off")
+        elif has_declined(scene.context.session, scene.context.customer_id):
+            text = voice.say("memory.declined")
+        else:
+            text = voice.say("memory.noted", what=", ".join(what))
+        return Say(text, [Choice(voice.say("button.book"), "book")])
+
+    return [Act(answer)]

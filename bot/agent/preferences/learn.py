@@ -1,0 +1,109 @@
+"""Learning a customer's preferences, inside the commit. Only code does it, from their own words and yeses."""
+
+from datetime import datetime
+
+from sqlalchemy import select
+
+from bot.agent.guided.staff import find_person
+from bot.agent.moves import Scene
+from bot.agent.turn import Situation
+from bot.appointments.absences.tables import Rebooking
+from bot.language.intents import Intent
+from bot.language.intents.habits import read_habits, stated_name
+from business.calendar.tables import ACTIVE, Appointment
+from business.preferences import Kind, Learner, Preference, Source, stored, time_of_day
+from business.settings.schema import Settings
+
+ABOUT_MEMORY = frozenset({Intent.SHOW_MEMORY, Intent.FORGET_ME, Intent.NEVER_REMEMBER, Intent.REMEMBER_ME})
+
+
+def learner_in(scene: Scene) -> Learner:
+    context = scene.context
+    return Learner(
+        context.session, context.business.id, context.business.settings, context.customer_id, context.now
+    )
+
+
+def said_of_themselves(situation: Situation) -> dict[Kind, str]:
+    """A tap says nothing, and nor does a mail that may be forged."""
+    if any(one.kind == "tap" or one.details.get("unverified") for one in situation.messages):
+        return {}
+    settings, habits = situation.settings, read_habits(situation.text)
+    person = find_person(settings, habits.person) if len(settings.staff) > 1 else None
+    said: dict[Kind, str] = {
+        "name": stated_name(situation.text),
+        "person": person.key if person else "",
+        "time_of_day": habits.time_of_day or "",
+    }
+    return {kind: value for kind, value in said.items() if value}
+
+
+def learn_from_words(situation: Situation, scene: Scene) -> None:
+    if not situation.settings.memory.enabled or situation.intents & ABOUT_MEMORY:
+        return
+    for kind, value in said_of_themselves(situation).items():
+        learner_in(scene).learn(kind, value, "said")
+    if situation.switched_language and not any(one.details.get("unverified") for one in situation.messages):
+        learner_in(scene).learn("language", situation.voice.language, "wrote")
+
+
+def learn_from_booking(appointment: Appointment, scene: Scene) -> None:
+    """From a new booking that they confirmed. One may be an exception, so a habit takes two in a row."""
+    learner, booking = learner_in(scene), scene.memory.booking
+    settings = learner.settings
+    if not settings.memory.enabled:
+        return
+    known = stored(learner.session, settings, learner.customer_id, learner.now)
+    if len(settings.languages) > 1:
+        learner.learn("language", scene.voice.language, "wrote")
+    if name := known.get("name"):  # they are still a customer, so it does not lapse
+        learner.learn("name", name.value, name.source)
+    if appointment.for_name:
+        return
+    before = _booking_before(learner, appointment)
+    hours = [
+        time_of_day(one.starts_at.astimezone(settings.zone).time()) for one in (appointment, before) if one
+    ]
+    since = before.created_at if before and len(set(hours)) == 1 else None
+    _bear_out(learner, "time_of_day", hours[0], known.get("time_of_day"), since)
+
+    if not (person := _chosen_person(settings, appointment)) or (booking and booking.anyone):
+        return
+    usual = known.get("person")
+    if booking and booking.person == person and not (usual and settings.person(usual.value)):
+        learner.learn("person", person, "booked")  # asked for by name, and there is no habit to overturn
+    else:
+        since = before.created_at if before and _chosen_person(settings, before) == person else None
+        _bear_out(learner, "person", person, usual, since)
+
+
+def _bear_out(
+    learner: Learner, kind: Kind, value: str, known: Preference | None, since: datetime | None
+) -> None:
+    """`since` is when the booking before was made, if it agrees. What was said after that still wins."""
+    source: Source = "booked"
+    if known and known.value == value:
+        source = known.source
+    elif not since or (known and known.source == "said" and known.learned_at > since):
+        return
+    learner.learn(kind, value, source)
+
+
+def _booking_before(learner: Learner, appointment: Appointment) -> Appointment | None:
+    """Their own choice for themselves: not made by staff, nor changed because someone was away."""
+    theirs = select(Appointment).filter_by(customer_id=learner.customer_id, source="customer", for_name="")
+    theirs = theirs.where(
+        Appointment.id != appointment.id,
+        Appointment.status.in_(ACTIVE),
+        Appointment.created_at > learner.evidence_since(),
+        ~select(Rebooking.id).filter_by(appointment_id=Appointment.id).exists(),
+    )
+    return learner.session.scalar(theirs.order_by(Appointment.id.desc()).limit(1))
+
+
+def _chosen_person(settings: Settings, appointment: Appointment) -> str:
+    """Empty where several did it, or nobody else could have: that would only tell which service it was."""
+    people = {part.person.key for part in appointment.parts}
+    services = [service for part in appointment.parts if (service := settings.service(part.service.key))]
+    able = [person for person in settings.staff if all(map(person.offers, services))]
+    return people.pop() if len(people) == 1 and len(able) > 1 else ""

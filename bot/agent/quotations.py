@@ -1,0 +1,50 @@
+"""What a customer points at when they reply to a particular message."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+
+from sqlalchemy.orm import Session
+
+from bot.conversations.chats import Chat
+from bot.conversations.messages import Message
+from bot.language.intents import Intent, read_intents
+from bot.language.intents.phrasebook import aligned, pattern
+from bot.language.translator import Voice
+from business.calendar.booking import upcoming
+from business.text import fold
+
+
+@dataclass(frozen=True)
+class Quotation:
+    message: Message
+    appointment_id: int | None
+    """The one coming appointment that it tells of, as a receipt or a reminder does."""
+
+
+def find_quotation(session: Session, chat: Chat, messages: list[Message], now: datetime) -> Quotation | None:
+    quoted_id = next((one.details["quotes"] for one in reversed(messages) if "quotes" in one.details), None)
+    quoted = session.get(Message, quoted_id) if quoted_id else None
+    if not quoted or quoted.chat_id != chat.id:
+        return None
+    # Code spells out every appointment in one way, so its time finds it in any message, however old.
+    text, settings = fold(quoted.text), chat.business.settings
+    voices = [Voice(settings, language) for language in settings.languages]
+    named = [
+        one
+        for one in upcoming(session, chat.customer.id, now)
+        if any(fold(voice.moment(one.starts_at)) in text for voice in voices)
+    ]
+    # Two can start together, for a parent and a child.
+    named = [one for one in named if fold(one.title) in text] or named
+    named = [one for one in named if all(fold(part.person.name) in text for part in one.parts)] or named
+    return Quotation(quoted, named[0].id if len(named) == 1 else None)
+
+
+def spelled_out(text: str, voice: Voice) -> str:
+    """Put "my appointment" for the "this one" that points at it, where that makes a request of the text."""
+    for pointer in islice(pattern("<this_one>(?! <appointment>)").finditer(aligned(text)), 3):
+        full = text[: pointer.start()] + voice.say("booking.mine") + text[pointer.end() :]
+        if (read_intents(full) - read_intents(text)) & {Intent.RESCHEDULE, Intent.CANCEL}:
+            return full
+    return text

@@ -1,0 +1,99 @@
+"""Looking at a message whose turn is some time away, for an emergency or an opt-out that cannot wait."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bot.agent.actions.handoff import hand_over
+from bot.agent.bursts import text_of
+from bot.agent.chat_state import Memory
+from bot.agent.moves import HandOff, Scene
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.messages import Message, history, in_status
+from bot.conversations.outbox import send, voice_for
+from bot.core.app import Change, Desk, Job
+from bot.language.detectors import Emergency, find_emergency, find_opt_out
+from bot.language.identify import language_of
+from bot.language.intents import Intent, opting
+from tools.host import Context
+
+ADVICE_LASTS = timedelta(minutes=10)
+FRAGMENTS = 3
+"""So many messages are read together, as people type "my dad" and "isn't breathing" apart."""
+
+
+def screen(desk: Desk, message_id: int) -> None:
+    """Give emergency advice now, or let an opt-out past a flood's pause. The message still gets its turn."""
+    with desk.read() as session:
+        message = session.get(Message, message_id)
+        if not message or not _is_unread(message):
+            return
+        chat = message.chat
+        recent = history(session, chat.id, FRAGMENTS)
+    fragments = [*(one for one in recent if one.id < message.id and _is_unread(one)), message]
+    text = text_of(fragments)
+    emergency = find_emergency(text, chat.business.settings)
+    opts_out = message.status == "slowed" and is_new_opt_out(chat, text_of([message]))
+    if not (emergency or opts_out):
+        return
+    with desk.change() as change:
+        chat = lock_chat(change.session, chat.id)
+        fragments = [change.session.get_one(Message, one.id) for one in fragments]
+        if not _is_unread(fragments[-1]):
+            return
+        if emergency and not was_just_advised(_latest_sent(change.session, chat.id), change.now):
+            _advise(change, chat, emergency, text)
+            for fragment in fragments:
+                fragment.details = fragment.details | {"advised": True}
+        if opts_out:
+            _let_through(change, chat, fragments[-1])
+
+
+def is_advised(message: Message) -> bool:
+    """Whether it got the emergency advice ahead of its turn."""
+    return bool(message.details.get("advised"))
+
+
+def as_handoff(emergency: Emergency) -> HandOff:
+    return HandOff("emergency", {"phrase": emergency.phrase, "score": round(emergency.score, 3)})
+
+
+def _is_unread(message: Message) -> bool:
+    return message.status in ("received", "slowed") and not is_advised(message)
+
+
+def was_just_advised(recent: Iterable[Message], now: datetime) -> bool:
+    """Then another emergency waits for its turn, so that a flood of them gets no flood of advice."""
+    return any(one.details.get("urgent") and now - one.at < ADVICE_LASTS for one in recent)
+
+
+def is_new_opt_out(chat: Chat, text: str) -> bool:
+    return not chat.address.opted_out_at and find_opt_out(text) is not None
+
+
+def _latest_sent(session: Session, chat_id: int) -> Iterable[Message]:
+    ours = select(Message).filter_by(chat_id=chat_id, direction="out")
+    return session.scalars(ours.order_by(Message.id.desc()).limit(10))
+
+
+def _advise(change: Change, chat: Chat, emergency: Emergency, text: str) -> None:
+    voice = voice_for(chat)
+    voice = replace(voice, language=language_of(text, voice.settings.languages, voice.language))
+    context = Context(change.session, chat.business, chat.customer.id, change.now, voice.language)
+    advice = hand_over(as_handoff(emergency), Scene(context, voice, Memory(), change, chat, text))
+    send(change, chat, advice.text, details={"urgent": True})
+
+
+def _let_through(change: Change, chat: Chat, opt_out: Message) -> None:
+    """An earlier START is dropped: read after the pause, it would undo the opt-out."""
+    for earlier in in_status(change.session, chat.id, "slowed"):
+        if earlier.id < opt_out.id and Intent.OPT_IN in opting(earlier.text):
+            earlier.status, earlier.due_at = (
+                "handled",
+                None,
+            )
+    opt_out.status, opt_out.due_at = "received", None
+    change.enqueue(Job("turn", chat.id, "turns"))

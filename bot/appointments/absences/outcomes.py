@@ -1,0 +1,147 @@
+"""How an offer ends: with a yes, with the person back, or by lapsing."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Select, func, or_, select
+from sqlalchemy.orm import Session
+
+from bot.appointments import cards
+from bot.appointments.absences.slots import Slot
+from bot.appointments.absences.tables import STILL_NEEDED, Rebooking
+from bot.appointments.notices import BOOKED, notify_about
+from bot.appointments.reach import chat_to_tell, lock_bookings
+from bot.channels.delivery.failures import expire
+from bot.conversations.messages import NOT_SEEN, Message
+from bot.conversations.outbox import voice_for
+from bot.core.app import Change, Desk
+from business.audit import record
+from business.businesses import Business
+from business.calendar import booking
+from business.calendar.away import is_stranded
+from business.calendar.refusals import Refused
+from business.calendar.tables import ACTIVE, Absence, Appointment
+from business.users import User
+
+ASKED_FOR = timedelta(days=7)
+"""After its times have passed, an unanswered offer is put to the customer for so long, and not for ever."""
+_UNSENT = ("queued", "held")
+
+
+def accept_offer(change: Change, business: Business, rebooking: Rebooking) -> Appointment:
+    """Move the appointment to exactly what was offered. The calendar must be locked. Raises Refused."""
+    if not rebooking.start or not _is_open(change.session, rebooking):
+        raise Refused("not_active")
+    if rebooking.start <= change.now:
+        raise Refused("past")
+    old = booking.get_appointment(change.session, business, rebooking.appointment_id, customer_id=None)
+    status, slot = old.status, Slot(start=rebooking.start, people=tuple(rebooking.people))
+    moved = booking.book(change.session, business, slot.visit(business.settings, old), slot.start, change.now)
+    moved.status = status  # a request still waits for its approval
+    rebooking.answer = "accepted"
+    _close(change, rebooking)
+    return moved
+
+
+def accept_for_customer(desk: Desk, business: Business, rebooking_id: int, user: User | None) -> Appointment:
+    """They said yes to staff, as on the phone. Raises Refused."""
+    with desk.change() as change:
+        rebooking = change.session.scalar(
+            select(Rebooking).filter_by(id=rebooking_id, business_id=business.id)
+        )
+        if not rebooking:
+            raise Refused("not_found")
+        lock_bookings(change, business, rebooking.appointment.customer_id)
+        moved = accept_offer(change, business, rebooking)
+        record(change.session, business.id, user, change.now, "Moved an appointment", appointment=moved.id)
+        return moved
+
+
+def call_off(desk: Desk, business: Business, absence_id: int, user: User | None) -> None:
+    """The person can come after all. What has been moved or cancelled stays so."""
+    with desk.change() as change:
+        blocked = select(Absence.block_id).filter_by(id=absence_id, business_id=business.id)
+        if block_id := change.session.scalar(blocked):
+            booking.unblock_time(change.session, business, block_id)
+            record(change.session, business.id, user, change.now, "Called off an absence", absence=absence_id)
+    watch_absences(desk, business)
+
+
+def drop_offer(change: Change, rebooking: Rebooking) -> None:
+    """The time can no longer be had. The appointment still needs another."""
+    rebooking.start, rebooking.people = None, []
+    booking.release_move(change.session, rebooking.appointment)
+
+
+def _is_open(session: Session, rebooking: Rebooking) -> bool:
+    asking = select(Rebooking.id).filter_by(id=rebooking.id, closed_at=None).where(STILL_NEEDED)
+    return session.scalar(asking) is not None
+
+
+def watch_absences(desk: Desk, business: Business) -> None:
+    """The sweep: close what was settled some other way, and stop messages that would come too late."""
+    with desk.read() as session:
+        found = session.execute(_in_need_of_tidying(business, desk.clock())).all()
+    for rebooking_id, customer_id in found:
+        with desk.change() as change:
+            lock_bookings(change, business, customer_id)
+            if change.session.scalar(
+                _in_need_of_tidying(business, change.now).where(Rebooking.id == rebooking_id)
+            ):
+                _tidy(desk, change, business, change.session.get_one(Rebooking, rebooking_id))
+
+
+def _in_need_of_tidying(business: Business, now: datetime) -> Select[int, int]:
+    too_late = Message.status.in_(_UNSENT) & (func.coalesce(Rebooking.start, Appointment.ends_at) <= now)
+    return (
+        select(Rebooking.id, Appointment.customer_id)
+        .join(Rebooking.appointment)
+        .outerjoin(Rebooking.message)
+        .where(Rebooking.business_id == business.id, Rebooking.closed_at.is_(None))
+        .where(or_(~STILL_NEEDED, too_late, _lapsed(now)))
+    )
+
+
+def _lapsed(now: datetime) -> ColumnElement[bool]:
+    long_ago = now - ASKED_FOR
+    return (Rebooking.was_start < long_ago) & (func.coalesce(Rebooking.start, Rebooking.was_start) < long_ago)
+
+
+def _tidy(desk: Desk, change: Change, business: Business, rebooking: Rebooking) -> None:
+    has_lapsed = change.session.scalar(
+        select(Rebooking.id).filter_by(id=rebooking.id).where(_lapsed(change.now))
+    )
+    if _is_open(change.session, rebooking) and not has_lapsed:
+        _unsend(rebooking)
+        return
+    appointment, message = rebooking.appointment, rebooking.message
+    was_told = message is not None and message.status not in NOT_SEEN
+    _close(change, rebooking)
+    if rebooking.start:
+        booking.release_move(change.session, appointment)
+    untouched = appointment.status in ACTIVE and appointment.placed_at <= rebooking.created_at
+    is_back = rebooking.absence.block_id is None and not is_stranded(appointment)
+    if was_told and untouched and is_back and appointment.starts_at > change.now:
+        _say_that_it_stands(desk, change, business, appointment)
+
+
+def _close(change: Change, rebooking: Rebooking) -> None:
+    rebooking.closed_at = change.now
+    _unsend(rebooking)
+
+
+def _unsend(rebooking: Rebooking) -> None:
+    if rebooking.message and rebooking.message.status in _UNSENT:
+        expire(rebooking.message)
+
+
+def _say_that_it_stands(desk: Desk, change: Change, business: Business, appointment: Appointment) -> None:
+    chat = chat_to_tell(desk, change, business, appointment.customer_id)
+    if isinstance(chat, str):
+        return
+    voice = voice_for(chat)
+    paragraphs = [
+        voice.say("absence.stands"),
+        cards.appointment_details(voice, appointment),
+        voice.say("staff_change.if_unsuitable"),
+    ]
+    notify_about(change, chat, appointment, paragraphs, template=BOOKED)

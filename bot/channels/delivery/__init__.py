@@ -1,0 +1,1 @@
+"""Sending queued messages, and tracking what became of them."""

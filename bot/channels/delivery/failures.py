@@ -1,0 +1,59 @@
+"""What becomes of a message that did not go: another try, or a word to staff."""
+
+from datetime import timedelta
+
+from bot.channels.base import ChannelError
+from bot.conversations.chats import Chat
+from bot.conversations.consent import note_blocked, note_opt_out
+from bot.conversations.handoffs import hand_off
+from bot.conversations.messages import Message
+from bot.core.app import Change, Job
+
+RETRY_SECONDS = (2, 5, 15, 30, 60, 120, 300, 600)
+EXPIRED = "expired"
+TWILIO_OPT_OUT = "21610"
+TOLD_ON_TELEGRAM = "told_on_telegram"
+"""In the details of a reply that staff wrote on Telegram: the status that they were last told of."""
+
+
+def try_later(change: Change, chat: Chat, message: Message, error: ChannelError) -> None:
+    delay = max(RETRY_SECONDS[min(message.attempts, len(RETRY_SECONDS) - 1)], error.retry_after)
+    message.status, message.due_at = "queued", change.now + timedelta(seconds=delay)
+    message.failure_code, message.failure_reason = error.code, error.reason
+    message.attempts += 1
+    change.enqueue(Job("deliver", chat.id, "sends", delay))
+
+
+def fail(change: Change, chat: Chat, message: Message, code: str, reason: str) -> None:
+    give_up(message, code, reason)
+    if code == "blocked":
+        note_blocked(change, chat)
+    elif code == TWILIO_OPT_OUT:
+        note_opt_out(change, chat)
+    tell_staff(change, chat, reason)
+    _tell_its_writer(change, chat, message)
+
+
+def hold(change: Change, chat: Chat, message: Message, reason: str) -> None:
+    message.status, message.failure_code, message.failure_reason = "held", "window_closed", reason
+    _tell_its_writer(change, chat, message)
+
+
+def _tell_its_writer(change: Change, chat: Chat, message: Message) -> None:
+    if message.details.get(TOLD_ON_TELEGRAM, message.status) != message.status:
+        change.enqueue(Job("alert_staff", chat.id, "requests"))
+
+
+def give_up(message: Message, code: str, reason: str) -> None:
+    message.status, message.doubt, message.due_at = "failed", None, None
+    message.failure_code, message.failure_reason = code, reason
+
+
+def expire(message: Message) -> None:
+    """Withdraw an unsent message that is no longer true."""
+    give_up(message, EXPIRED, "It was out of date by the time that it could be sent.")
+
+
+def tell_staff(change: Change, chat: Chat, reason: str) -> None:
+    summary = f"A message may not have reached the customer. {reason}"
+    hand_off(change, chat, "delivery_failed", summary=summary, evidence={"detail": reason}, quiet=False)

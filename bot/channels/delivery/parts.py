@@ -1,0 +1,168 @@
+"""What a provider made of each piece of a message, and what follows for the message and for staff."""
+
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import ForeignKey, String, UniqueConstraint, delete, select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from bot.channels.base import ChannelError, Piece, Sent
+from bot.channels.delivery.failures import RETRY_SECONDS, fail, give_up, tell_staff, try_later
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.messages import Message
+from bot.core.app import Change, Desk, Job
+from business.db import Owned
+
+# Reports come in any order, so a part only ever moves to the right.
+Progress = Literal["sent", "failed", "delivered", "read"]
+_ORDER: tuple[Progress, ...] = ("sent", "failed", "delivered", "read")
+
+INVITATION = "invitation"
+"""The key of a piece that only asks the customer to write, and says nothing of the message's own fate."""
+
+
+class MessagePart(Owned):
+    __tablename__ = "message_parts"
+    __table_args__ = (UniqueConstraint("business_id", "provider_id"),)
+
+    message_id: Mapped[int | None] = mapped_column(ForeignKey("messages.id", ondelete="CASCADE"), index=True)
+    """None while a report has outrun the answer to the send."""
+    key: Mapped[str] = mapped_column(default="")
+    provider_id: Mapped[str | None]
+    as_buttons: Mapped[bool] = mapped_column(default=False)
+    status: Mapped[Progress] = mapped_column(String(16), default="sent")
+    error: Mapped[dict[str, str]] = mapped_column(default=dict)
+    at: Mapped[datetime]
+
+
+def parts_of(session: Session, message: Message) -> list[MessagePart]:
+    return list(session.scalars(select(MessagePart).filter_by(message_id=message.id)))
+
+
+def record_sent(
+    change: Change, chat: Chat, message: Message, piece: Piece, sent: Sent, *, is_whole: bool = False
+) -> None:
+    provider_id = sent.provider_id or None
+    part = _locked_part(change.session, chat.business_id, provider_id) if provider_id else None
+    if part and part.message_id:  # an id that the provider has used before tells nothing apart
+        part = provider_id = None
+    part = part or MessagePart(
+        business_id=chat.business_id, provider_id=provider_id, status="sent", at=change.now
+    )
+    part.message_id, part.key, part.as_buttons = message.id, piece.key, sent.as_buttons
+    change.session.add(part)
+    _note_wording(message, piece)
+    message.status, message.doubt, message.due_at = "queued", None, None
+    message.failure_code = message.failure_reason = None
+    if part.status == "failed":
+        _part_failed(change, chat, message, part)
+    elif is_whole:
+        message.status, message.sent_at = part.status, message.sent_at or change.now
+
+
+def _note_wording(message: Message, piece: Piece) -> None:
+    """Keep what each template said, so that staff see the words that went."""
+    templates = message.details.get("sent_templates", {})
+    if piece.reads:
+        message.details = message.details | {"sent_templates": templates | {piece.key: piece.reads}}
+    elif templates:
+        message.details = message.details | {"sent_as_written": True}
+
+
+def sent_templates(message: Message) -> list[str]:
+    """The text of each template that went for this message."""
+    return list(message.details.get("sent_templates", {}).values())
+
+
+def was_reworded(message: Message) -> bool:
+    """Whether templates went in place of the message's own text, and not just ahead of it."""
+    has_gone = message.status in ("sent", "delivered", "read")
+    return has_gone and bool(sent_templates(message)) and not message.details.get("sent_as_written")
+
+
+def record_report(
+    desk: Desk, business_id: int, provider_id: str, status: Progress, error: ChannelError | None = None
+) -> None:
+    """A provider's later word on a piece, which may be one that is not stored yet. A failure has an error."""
+    fault = {"outlook": error.outlook, "code": error.code, "reason": error.reason} if error else {}
+    for last_try in (False, False, True):
+        try:
+            with desk.change() as change:
+                if _apply_report(change, business_id, provider_id, status, fault):
+                    return
+        except IntegrityError:  # the send, or another report, stored the part first
+            if last_try:
+                raise
+
+
+def _apply_report(
+    change: Change, business_id: int, provider_id: str, status: Progress, error: dict[str, str]
+) -> bool:
+    session = change.session
+    sent_in = select(Message.chat_id).join(MessagePart, MessagePart.message_id == Message.id)
+    chat_id = session.scalar(
+        sent_in.where(MessagePart.business_id == business_id, MessagePart.provider_id == provider_id)
+    )
+    chat = lock_chat(session, chat_id) if chat_id else None
+    part = _locked_part(session, business_id, provider_id)
+    if not part:
+        session.add(
+            MessagePart(
+                business_id=business_id, provider_id=provider_id, status=status, error=error, at=change.now
+            )
+        )
+        return True
+    if part.message_id and not chat:
+        return False  # the send was recorded this instant: start again, locking the chat first
+    if _ORDER.index(status) > _ORDER.index(part.status):
+        part.status, part.error = status, error
+        if chat:
+            message = session.get_one(Message, part.message_id)
+            chat.updated_at = change.now
+            if status == "failed":
+                _part_failed(change, chat, message, part)
+            elif message.sent_at and message.status in _ORDER:
+                settle(change, message)
+    return True
+
+
+def _locked_part(session: Session, business_id: int, provider_id: str) -> MessagePart | None:
+    found = select(MessagePart).filter_by(business_id=business_id, provider_id=provider_id)
+    return session.scalar(found.with_for_update())
+
+
+def _part_failed(change: Change, chat: Chat, message: Message, part: MessagePart) -> None:
+    code, reason = part.error["code"], part.error["reason"]
+    if templates := message.details.get("sent_templates"):
+        arrived = {key: text for key, text in templates.items() if key != part.key}
+        message.details = message.details | {"sent_templates": arrived}
+    if part.key == INVITATION:
+        tell_staff(change, chat, f"The customer could not be told that a reply is waiting. {reason}")
+    elif part.error.get("outlook") == "temporary" and message.attempts < len(RETRY_SECONDS):
+        drop_failed_parts(change, message)
+        try_later(change, chat, message, ChannelError("temporary", code, reason))
+    elif part.as_buttons and part.error.get("outlook") != "permanent":
+        drop_failed_parts(change, message)
+        message.details = message.details | {"numbered": True}
+        message.status = "queued"
+        change.enqueue(Job("deliver", chat.id, "sends"))
+    else:
+        fail(change, chat, message, code, reason)
+
+
+def drop_failed_parts(change: Change, message: Message) -> None:
+    """So that those pieces, and no others, are sent again."""
+    change.session.flush()
+    change.session.execute(delete(MessagePart).filter_by(message_id=message.id, status="failed"))
+
+
+def settle(change: Change, message: Message) -> None:
+    """Every piece has gone. The message has got as far as its slowest one."""
+    pieces = [part for part in parts_of(change.session, message) if part.key != INVITATION]
+    message.sent_at = message.sent_at or change.now
+    if failed := next((part for part in pieces if part.status == "failed"), None):
+        give_up(message, failed.error["code"], failed.error["reason"])
+    else:
+        message.status = min((part.status for part in pieces), key=_ORDER.index, default="sent")
+        message.failure_code = message.failure_reason = None

@@ -1,0 +1,46 @@
+"""What channels remember between runs: cursors, template ids, and the latest news of their health."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import UniqueConstraint, delete, select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Mapped, Session
+
+from bot.core.app import Desk
+from business.db import Owned
+
+
+class ChannelFact(Owned):
+    __tablename__ = "channel_facts"
+    __table_args__ = (UniqueConstraint("business_id", "name"),)
+
+    name: Mapped[str]
+    value: Mapped[dict[str, Any]]
+    at: Mapped[datetime]
+
+
+def find_fact(session: Session, business_id: int, name: str) -> ChannelFact | None:
+    return session.scalar(select(ChannelFact).filter_by(business_id=business_id, name=name))
+
+
+def recall(desk: Desk, business_id: int, name: str) -> ChannelFact | None:
+    with desk.read() as session:
+        return find_fact(session, business_id, name)
+
+
+def remember(desk: Desk, business_id: int, name: str, /, **value: Any) -> None:
+    with suppress(IntegrityError), desk.change() as change:  # another process noted it at the same moment
+        fact = find_fact(change.session, business_id, name) or ChannelFact(business_id=business_id, name=name)
+        fact.value, fact.at = value, change.now
+        change.session.add(fact)
+
+
+def forget(desk: Desk, business_id: int, *names: str) -> None:
+    named = (ChannelFact.business_id == business_id) & ChannelFact.name.in_(names)
+    with desk.read() as session:
+        if not session.scalar(select(ChannelFact.id).where(named).limit(1)):
+            return  # as it mostly is, and then no write lock is needed
+    with desk.change() as change:
+        change.session.execute(delete(ChannelFact).where(named))

@@ -1,0 +1,54 @@
+"""Taking in a message that Twilio's webhook brought."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from sqlalchemy.orm import Session
+
+from bot.appointments.merge_customers import join_customers
+from bot.appointments.reach import lock_chats
+from bot.channels.quotes import with_quote
+from bot.channels.whatsapp.customers import external_user_id, known_addresses, recognise
+from bot.channels.whatsapp.inbound import quoted_sid
+from bot.conversations.messages import record_event
+from bot.conversations.receive import Incoming, receive
+from bot.core.app import Desk
+from business.businesses import Business
+from business.customers import customer_with_phone
+from business.errors import Mistake
+
+
+def accept_message(desk: Desk, business: Business, incoming: Incoming, form: Mapping[str, str]) -> None:
+    user_id = external_user_id(incoming.address, form.get("ExternalUserId", ""))
+    if user_id and incoming.phone:
+        _join_records(desk, business, incoming, user_id)
+    known = recognise(desk, business.id, incoming, user_id)
+    if known and known.kind != "tap" and (sid := quoted_sid(form)):
+        known = with_quote(desk, business.id, known, external_id=sid, provider_id=sid)
+    receive(desk, business.id, known or incoming)
+    if user_id and not known:  # only now is there an address to keep the id
+        recognise(desk, business.id, incoming, user_id)
+
+
+def _join_records(desk: Desk, business: Business, incoming: Incoming, user_id: str) -> None:
+    """Someone known only by a username has shown a number that is on file. WhatsApp vouches for both."""
+    with desk.read() as session:
+        pair = _two_records(session, business, incoming, user_id)
+    if pair:
+        with suppress(Mistake), desk.change() as change:  # their other message may have joined them first
+            kept = join_customers(change, business, *pair)
+            for chat in lock_chats(change, kept.id):
+                record_event(change, chat, "number_shown")
+
+
+def _two_records(
+    session: Session, business: Business, incoming: Incoming, user_id: str
+) -> tuple[int, int] | None:
+    """The ids of the customer with the number and of the one with the username, if they differ."""
+    addresses = known_addresses(session, business.id, incoming, user_id)
+    hidden = next((address for address in addresses if not address.phone), None)
+    # Under another id, the number was someone else's.
+    if not hidden or any(address.external_user_id not in (None, user_id) for address in addresses):
+        return None
+    on_file = customer_with_phone(session, business, incoming.phone or "")
+    return (on_file.id, hidden.customer_id) if on_file and on_file.id != hidden.customer_id else None

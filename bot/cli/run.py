@@ -1,0 +1,110 @@
+"""Commands that start the product."""
+
+import os
+import secrets
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.common import businesses_in, progress_bar, start, tell
+from bot.core.signals import stop_on_signals
+from business.errors import Mistake
+
+if TYPE_CHECKING:
+    from bot.core.config import Config
+
+commands = typer.Typer()
+
+Host = Annotated[str, typer.Option(help="Use 0.0.0.0 to accept connections from other machines.")]
+Port = Annotated[int | None, typer.Option(min=0, max=65535, help="Left out, PORT or else 8000.")]
+
+SAMPLE = Path(__file__).parents[1] / "sample"
+DEMO_LOGIN = "owner@aurora.example"
+
+
+@commands.command()
+def demo(host: Host = "127.0.0.1", port: Port = None) -> None:
+    """Try Frontdesk with a fictional dental clinic, in a data folder of its own."""
+    from bot.admin.setup.business_folder import load_business, read_folder_settings
+    from bot.cli import server
+    from bot.core.config import Config
+    from business.businesses import find_business
+    from business.users import add_user, find_user, set_password
+
+    real = Config.from_environment()
+    data = real.data / "demo" if real.get("FRONTDESK_DATA") else Path("frontdesk-demo").resolve()
+    own = {"FRONTDESK_DATA": str(data), "DATABASE_URL": "", "CHROMA_URL": "", "FRONTDESK_DEMO": "1"}
+    config = Config({**real.variables, **own})
+    listener = server.listen(host, _port(port, config))
+    desk = start(migrating=True, config=config)
+    with desk.read() as session:
+        business = find_business(session, read_folder_settings(SAMPLE).slug)
+        is_set_up = bool(business and find_user(session, business, DEMO_LOGIN))
+    if not business or not is_set_up:  # later starts keep what was changed in the dashboard
+        tell("Reading the sample business's documents. The first start also downloads the search models.")
+        with progress_bar() as progress:
+            business, _ = load_business(desk, SAMPLE, progress=progress)
+
+    password = secrets.token_urlsafe(9)
+    with desk.change() as change:
+        user = find_user(change.session, business, DEMO_LOGIN)
+        if user and not user.removed_at:
+            set_password(user, password)
+        else:
+            add_user(change.session, business, DEMO_LOGIN, password, "owner", change.now)
+    typer.echo(
+        f"\nThe demo of {business.settings.name}, a fictional clinic, is at {server.address_of(listener)}\n"
+        f"  Email:    {DEMO_LOGIN}\n  Password: {password}\nStop it with Ctrl+C.\n"
+    )
+    raise typer.Exit(0 if server.serve(desk, listener) else 1)
+
+
+@commands.command()
+def serve(host: Host = "127.0.0.1", port: Port = None) -> None:
+    """Run the web server and a worker on this machine."""
+    from bot.admin.setup.first_business import founding_link
+    from bot.cli import server
+    from bot.dashboard.access.invitations import first_login_link
+
+    desk = start(migrating=True)
+    listener = server.listen(host, _port(port, desk.config))
+    address = server.address_of(listener)
+    typer.echo(f"Frontdesk is at {address}")
+    if link := founding_link(desk, desk.config.public_url() or address):
+        typer.echo(f"There is no business yet. Create it and its owner, once, at {link}")
+        tell("Or add one from a folder, with `frontdesk init DIR` and `frontdesk load DIR`.")
+    for business in businesses_in(desk):
+        if link := first_login_link(desk, business, desk.config.public_url(business.slug) or address):
+            typer.echo(f"Create the first login for {business.settings.name}, once, at {link}")
+    raise typer.Exit(0 if server.serve(desk, listener) else 1)
+
+
+@commands.command()
+def worker() -> None:
+    """Run a worker alone: it answers customers, sends replies and does the chores."""
+    stopping = stop_on_signals()
+    from bot.worker import run_worker
+
+    run_worker(start(), stopping)
+
+
+@commands.command()
+def migrate() -> None:
+    """Create the database, or bring it up to date."""
+    from bot.startup import under_honcho
+
+    desk = start(migrating=True)
+    tell("The database is up to date.")
+    if under_honcho(desk.config):
+        tell("Staying until stopped, because honcho ends every process when one exits.")
+        desk.engine.dispose()
+        os.execv(sys.executable, [sys.executable, "-S", "-c", "import signal; signal.pause()"])
+
+
+def _port(given: int | None, config: "Config") -> int:
+    port = config.get("PORT") or "8000"
+    if given is None and not (port.isdecimal() and int(port) < 65536):
+        raise Mistake(f'PORT is "{port}". Use a number up to 65535.')
+    return int(port) if given is None else given

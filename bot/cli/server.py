@@ -1,0 +1,63 @@
+"""Web and worker on one machine: this process is the worker, and gunicorn is its child."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+
+from bot.core.app import Desk
+from bot.core.jobs.liveness import expire_dead_workers
+from bot.core.signals import stop_on_signals
+from business.errors import Mistake
+
+WEB_THREADS = 16
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bound here, so that a taken port is a clear error before anything starts."""
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except OSError as error:
+        raise Mistake(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
+        ) from None
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = "127.0.0.1" if host in ("0.0.0.0", "::") else host
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def serve(desk: Desk, listener: socket.socket) -> bool:
+    """Runs until told to stop. False if it stopped because the web process died."""
+    stopping = stop_on_signals()
+    expire_dead_workers(desk)
+    command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.cli.gunicorn_conf"]
+    command += ["--bind", f"fd://{listener.fileno()}", "--threads", str(WEB_THREADS), "bot.web:create_app()"]
+    web = subprocess.Popen(
+        command,
+        env={**os.environ, **desk.config.variables},
+        pass_fds=[listener.fileno()],
+        stdin=subprocess.PIPE,
+    )
+    listener.close()
+    try:
+        # Only now, so that webhooks are accepted while the worker's libraries and models load.
+        from bot.worker import run_worker
+
+        threading.Thread(target=lambda: _stop_when_ended(web, stopping), daemon=True).start()
+        run_worker(desk, stopping)
+    finally:
+        web.terminate()
+        web.wait()
+    return web.returncode in (0, -signal.SIGTERM, -signal.SIGINT)
+
+
+def _stop_when_ended(web: "subprocess.Popen[bytes]", stopping: threading.Event) -> None:
+    web.wait()
+    stopping.set()

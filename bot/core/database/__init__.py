@@ -1,0 +1,56 @@
+"""Connecting to SQLite or PostgreSQL."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import OperationalError
+
+from bot.core.database import sqlite
+from bot.core.database.postgres import CONNECT_ARGUMENTS, limit_waiting
+from business.errors import Mistake
+
+WRITING = "frontdesk_writing"
+CONNECTIONS = 55
+"""One for each of a worker's job threads, and some to spare."""
+KEPT_ON_A_SERVER = 32
+
+
+def connect(url: str) -> Engine:
+    # Parameters are customers' words, which must stay out of logged errors.
+    options: dict[str, Any] = {"hide_parameters": True, "pool_use_lifo": True}
+    if not url.startswith("sqlite"):
+        # A server has only so many to give, so those beyond the usual need are closed after use.
+        options |= {"pool_size": KEPT_ON_A_SERVER, "max_overflow": CONNECTIONS - KEPT_ON_A_SERVER}
+        engine = create_engine(url, pool_pre_ping=True, connect_args=CONNECT_ARGUMENTS, **options)
+        limit_waiting(engine)
+        return engine
+
+    Path(make_url(url).database or "").parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    arguments = {"timeout": sqlite.WAIT_SECONDS, "isolation_level": None, "factory": sqlite.Connection}
+    # All are kept, as a new one reads the whole schema.
+    engine = create_engine(url, connect_args=arguments, pool_size=CONNECTIONS, **options)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        connection.execute("PRAGMA journal_mode=WAL")
+        connection.execute("PRAGMA foreign_keys=ON")
+        connection.execute("PRAGMA secure_delete=ON")  # or an erased customer's words would stay in the file
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A writer takes the lock at once: SQLite will not wait for it in the middle of a transaction.
+        writing = connection.get_execution_options().get(WRITING)
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+
+    return engine
+
+
+@contextmanager
+def reachable(engine: Engine) -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        raise Mistake(f"Cannot open the database at {engine.url}: {error.orig}") from None

@@ -1,0 +1,146 @@
+"""Telling a job that kills its worker from those that were only running beside it.
+
+Whoever takes over a dead worker's jobs counts a crash for each, and the count is deleted when the job next
+ends. One that has been through three is a suspect. A worker tries its suspects one at a time, so the
+innocent finish and are forgotten, and only the one on trial is blamed for the next crash.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import BigInteger, Executable, delete, update
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Mapped, mapped_column
+
+from bot.core.app import Desk
+from bot.core.database.outages import when_possible
+from business.db import Base
+
+log = logging.getLogger(__name__)
+
+SUSPECT_AFTER = 3
+TRIALS = 2
+LONG_TRIAL = timedelta(seconds=60)
+"""Behind a long trial, such as that of a crawl, a suspect runs without one."""
+FIRST_REST = timedelta(hours=1)
+FORGOTTEN_AFTER = timedelta(days=90)
+
+GiveUp = Callable[[Desk, int, datetime], object]
+"""Puts aside the row that a job cannot get past. It is given the subject, and the time of the first crash."""
+
+
+class Crash(Base):
+    """A job that was running when its worker died, and has not finished since. It is no business's."""
+
+    __tablename__ = "crashes"
+
+    job: Mapped[str] = mapped_column(primary_key=True)
+    subject: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    count: Mapped[int]
+    trials: Mapped[int]
+    worker: Mapped[str]
+    """The last to die, so that two who take over from it count once."""
+    first_at: Mapped[datetime]
+    last_at: Mapped[datetime]
+    resting_until: Mapped[datetime | None]
+
+
+class Suspects:
+    def __init__(self, desk: Desk, give_ups: dict[str, GiveUp]) -> None:
+        self._desk = desk
+        self._give_ups = give_ups
+        self._on_trial = threading.Lock()
+        self._trial_began: datetime | None = None
+
+    def note_crash(self, worker: str, jobs: Iterable[tuple[str, int]]) -> None:
+        now = self._desk.clock()
+        first = {"count": 1, "trials": 0, "worker": worker, "first_at": now, "last_at": now}
+        if rows := [first | {"job": name, "subject": subject} for name, subject in sorted(set(jobs))]:
+            insert = sqlite.insert if self._desk.engine.dialect.name == "sqlite" else postgresql.insert
+            again = {"count": Crash.count + 1, "worker": worker, "last_at": now}
+            counting = insert(Crash).values(rows)
+            with self._desk.change() as change:
+                change.session.execute(delete(Crash).where(Crash.last_at < now - FORGOTTEN_AFTER))
+                change.session.execute(
+                    counting.on_conflict_do_update(
+                        index_elements=["job", "subject"], set_=again, where=Crash.worker != worker
+                    )
+                )
+
+    def run(self, name: str, subject: int, handle: Callable[[str, int], object]) -> bool:
+        """False if it must come again later. Waiting here for its trial would hold up its lane."""
+        with self._desk.read() as session:  # never cached: another worker may have counted it just now
+            crash = session.get(Crash, (name, subject))
+        if not crash:
+            handle(name, subject)
+        elif crash.resting_until and crash.resting_until > self._desk.clock():
+            pass
+        elif crash.trials >= TRIALS and not crash.resting_until:
+            if self._give_up(crash):
+                handle(name, subject)  # for whatever waited behind the culprit
+        elif crash.count < SUSPECT_AFTER:
+            self._acquit(crash, handle)
+        else:
+            return self._try(crash, handle)
+        return True
+
+    def withdraw_crash(self, name: str, subject: int) -> None:
+        """Take back a first crash, which was counted after its job had already run again and ended."""
+        self._write(delete(Crash).filter_by(job=name, subject=subject, count=1))
+
+    def _try(self, crash: Crash, handle: Callable[[str, int], object]) -> bool:
+        if self._on_trial.acquire(blocking=False):
+            try:
+                self._trial_began = self._desk.clock()
+                self._update(crash, trials=crash.trials + 1, resting_until=None)
+                self._acquit(crash, handle)
+            finally:
+                self._trial_began = None
+                self._on_trial.release()
+            return True
+        if (began := self._trial_began) and self._desk.clock() - began > LONG_TRIAL:
+            self._acquit(crash, handle)
+            return True
+        return False
+
+    def _acquit(self, crash: Crash, handle: Callable[[str, int], object]) -> None:
+        """Run it, and forget its crashes if the worker lives."""
+        try:
+            handle(crash.job, crash.subject)
+        except Exception:  # an error is not a crash
+            self._forget(crash)
+            raise
+        self._forget(crash)
+
+    def _give_up(self, crash: Crash) -> bool:
+        """Whether the cause is out of the way. If not, the job rests, twice as long each time."""
+        rest = FIRST_REST * 2 ** min(crash.trials - TRIALS, 10)
+        log.error("The job %s on %d has killed its worker %d times", crash.job, crash.subject, crash.count)
+        # Stored first, in case giving up kills the worker as well.
+        self._update(crash, resting_until=self._desk.clock() + rest)
+        if not (give_up := self._give_ups.get(crash.job)):
+            log.error("It will not be run for %s hours", rest // timedelta(hours=1))
+            return False
+        try:
+            give_up(self._desk, crash.subject, crash.first_at)
+        except Exception:
+            self._update(crash, resting_until=None)
+            raise
+        self._forget(crash)
+        return True
+
+    def _update(self, crash: Crash, **values: Any) -> None:
+        self._write(update(Crash).filter_by(job=crash.job, subject=crash.subject).values(values))
+
+    def _forget(self, crash: Crash) -> None:
+        self._write(delete(Crash).filter_by(job=crash.job, subject=crash.subject))
+
+    def _write(self, statement: Executable) -> None:
+        def transaction() -> None:
+            with self._desk.change() as change:
+                change.session.execute(statement)
+
+        when_possible(transaction)

@@ -1,0 +1,101 @@
+"""Knowing which workers are alive: by their leases and, on one machine, at once by a locked file."""
+
+import logging
+import threading
+import time
+from datetime import timedelta
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from sqlalchemy import select, update
+
+from bot.core.app import Desk
+from bot.core.leases import WORKER_PREFIX, Lease, hold_lease
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 3
+DEAD_AFTER_SECONDS = 15
+OUTAGE_SECONDS = 10
+"""A silence this long of our own may have cost the others their leases too."""
+GRACE_SECONDS = 3 * HEARTBEAT_SECONDS
+
+
+class Heartbeat:
+    """On a thread of its own, so that nothing slow can make a live worker look dead."""
+
+    def __init__(self, desk: Desk, worker_id: str) -> None:
+        self._desk = desk
+        self._id = worker_id
+        self._stopped = threading.Event()
+        self._beaten = threading.Condition()
+        self._last_beat = self._judging_from = time.monotonic()
+        self._thread = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
+
+    def start(self) -> None:
+        expire_dead_workers(self._desk)
+        self._sign_of_life = sign_of_life(self._desk, self._id)
+        self._renew(DEAD_AFTER_SECONDS)
+        self._last_beat = time.monotonic()
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Lets the lease run out now, so that nobody waits for it."""
+        self._stopped.set()
+        self._thread.join(HEARTBEAT_SECONDS)
+        self._renew(0)
+
+    def wait_for_database(self) -> None:
+        """Returns once it has taken another write."""
+        with self._beaten:
+            self._beaten.wait()
+
+    def dead_workers(self) -> list[str]:
+        """None just after an outage, when every lease has run out and the living need a moment to renew."""
+        expired = Lease.name.startswith(WORKER_PREFIX) & (Lease.expires_at <= self._desk.clock())
+        with self._desk.read() as session:
+            dead = session.scalars(select(Lease.holder).where(expired, Lease.holder != self._id)).all()
+        with self._beaten:
+            can_judge = self._judging_from <= time.monotonic() < self._last_beat + OUTAGE_SECONDS
+        return list(dead) if can_judge else []
+
+    def _keep_beating(self) -> None:
+        while not self._stopped.wait(HEARTBEAT_SECONDS):
+            try:
+                self._renew(DEAD_AFTER_SECONDS)
+            except Exception as error:
+                log.warning("The heartbeat failed, and will be tried again: %s", error)
+                continue
+            with self._beaten:
+                now = time.monotonic()
+                if now - self._last_beat > OUTAGE_SECONDS:
+                    self._judging_from = now + GRACE_SECONDS
+                self._last_beat = now
+                self._beaten.notify_all()
+
+    def _renew(self, seconds: float) -> None:
+        hold_lease(self._desk, WORKER_PREFIX + self._id, self._id, seconds)
+
+
+def sign_of_life(desk: Desk, worker_id: str) -> FileLock:
+    """A lock that the system lets go of when this process ends, however it ends."""
+    _folder(desk).mkdir(parents=True, exist_ok=True)
+    lock = FileLock(_folder(desk) / worker_id, thread_local=False)
+    lock.acquire()
+    return lock
+
+
+def expire_dead_workers(desk: Desk) -> None:
+    """After a crash and a quick restart, /readyz then tells the truth, and their chats do not wait."""
+    for path in _folder(desk).glob("*"):
+        try:
+            with FileLock(path, timeout=0), desk.change() as change:
+                theirs = update(Lease).filter_by(name=WORKER_PREFIX + path.name)
+                change.session.execute(theirs.values(expires_at=change.now - timedelta(seconds=1)))
+        except Timeout:
+            continue  # alive
+        path.unlink(missing_ok=True)
+
+
+def _folder(desk: Desk) -> Path:
+    return desk.config.data / "workers"

@@ -1,0 +1,266 @@
+"""Running jobs on DBOS, and taking over those of a worker that died.
+
+The engine gives exclusion, delays and recovery. Order and progress come from our own rows,
+so a job has no checkpoints, and its history holds nothing but a name and an id.
+"""
+
+import contextvars
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import count
+from typing import cast
+
+from dbos import DBOS, WorkflowStatus
+
+from bot.core.app import Desk, Job, Lane
+from bot.core.database import sqlite
+from bot.core.database.outages import DATABASE_AWAY
+from bot.core.database.postgres import CONNECT_ARGUMENTS
+from bot.core.jobs.crashes import GiveUp, Suspects
+from bot.core.jobs.fairness import serve_oldest_first
+from bot.core.jobs.liveness import DEAD_AFTER_SECONDS, HEARTBEAT_SECONDS, Heartbeat
+from bot.core.jobs.queue import APPLICATION, VERSION, WORKFLOW, DurableQueue
+from bot.core.leases import WORKER_PREFIX, release_lease
+
+log = logging.getLogger(__name__)
+
+# Jobs at once, and seconds between polls. Every poll costs idle CPU, and a worker wakes its own lanes.
+LANES: dict[Lane, tuple[int, float]] = {
+    "turns": (24, 0.08),
+    "sends": (16, 0.5),
+    "requests": (4, 0.4),
+    "chores": (3, 2.0),
+    "staff": (4, 0.5),  # a model's long answer holds up neither customers nor the sweep
+}
+RETRY_SECONDS = (1, 2, 4)
+POSTPONED_SECONDS = 2
+DRAIN_SECONDS = 20
+SWEEP_SCHEDULE = "*/15 * * * * *"
+ROUNDS_BETWEEN_PRUNINGS = 5
+HISTORY_KEPT = timedelta(hours=1)
+PRUNED_AT_ONCE = 500
+"""Few enough that SQLite's write lock is soon free again."""
+MOST_PRUNED = 5000
+"""In one go, which is over 300 jobs a second. A turn and its reply are two or three."""
+
+
+class Runner:
+    def __init__(
+        self, desk: Desk, handle: Callable[[str, int], object], give_ups: dict[str, GiveUp] | None = None
+    ) -> None:
+        assert isinstance(desk.queue, DurableQueue)
+        self.id = uuid.uuid4().hex
+        self._desk = desk
+        self._queue = desk.queue
+        self._handle = handle
+        self._heartbeat = Heartbeat(desk, self.id)
+        self._suspects = Suspects(desk, give_ups or {})
+        self._stopped = threading.Event()
+        self._watch = threading.Thread(target=self._keep_watch, name="watch", daemon=True)
+        # Ids of workflows: those whose handler is running, those that were ours and idle at the last
+        # look, and those that were then put back as new jobs.
+        self._guard = threading.Lock()
+        self._running: set[str] = set()
+        self._idle: set[str] = set()
+        self._replaced: set[str] = set()
+
+    def start(self) -> None:
+        on_postgres = self._desk.engine.dialect.name == "postgresql"
+        connect_args = dict(CONNECT_ARGUMENTS) if on_postgres else {"factory": sqlite.Connection}
+        dbos = DBOS(
+            config={
+                "name": APPLICATION,
+                # Not our engine: DBOS would deadlock on SQLite's write lock.
+                "system_database_url": self._desk.config.database_url,
+                "db_engine_kwargs": {"connect_args": connect_args, "pool_use_lifo": True},
+                "application_version": VERSION,
+                "executor_id": self.id,
+                "sys_db_idle_transaction_timeout_sec": DEAD_AFTER_SECONDS,  # a lost worker's locks
+                "use_listen_notify": False,
+                "log_level": "WARNING",
+            }
+        )
+        logging.getLogger("dbos").addFilter(_NoRepeats())
+        sweep = self._register_workflows()
+        self._heartbeat.start()
+        DBOS.launch()
+        serve_oldest_first(dbos._sys_db.engine)
+        for lane, (at_once, interval) in LANES.items():
+            DBOS.register_queue(
+                lane,
+                partition_concurrency=1,
+                worker_concurrency=at_once,
+                polling_interval_sec=interval,
+                on_conflict="always_update",
+            )
+        DBOS.apply_schedules([{"schedule_name": "sweep", "workflow_fn": sweep, "schedule": SWEEP_SCHEDULE}])
+        # Its own retries back off to 90 seconds, and would idle that long after an outage. Without them
+        # it simply polls again, and `_replace_stranded` picks up what it dropped.
+        dbos._sys_db._retry_connection_errors = False
+        self._queue.runs_here = True
+        self._watch.start()
+
+    def stop(self) -> bool:
+        """Let running jobs finish. False if some did not: end the process, as another worker takes them."""
+        self._queue.runs_here = False
+        self._stopped.set()
+        self._watch.join(HEARTBEAT_SECONDS)
+        DBOS.destroy(workflow_completion_timeout_sec=DRAIN_SECONDS)
+        try:
+            self._heartbeat.stop()
+        except DATABASE_AWAY:
+            log.warning("The database is away, so this worker's lease is left to run out")
+        return not self._running
+
+    def _register_workflows(self) -> Callable[[datetime, object], None]:
+        @DBOS.workflow(name=WORKFLOW)
+        def job(name: str, subject: int) -> None:
+            workflow_id = str(DBOS.workflow_id)
+            with self._guard:
+                if workflow_id in self._replaced:
+                    return
+                self._running.add(workflow_id)
+            try:
+                # Outside the engine's context, where only a step may enqueue. A step costs another write.
+                contextvars.Context().run(self._run, workflow_id, name, subject)
+            finally:
+                with self._guard:
+                    self._running.discard(workflow_id)
+                    self._idle.discard(workflow_id)
+
+        @DBOS.step(name="start_sweep")
+        def start_sweep() -> None:
+            with self._desk.change() as change:
+                # Not among the chores, where a long crawl or a slow export would hold up the watchdog.
+                change.enqueue(Job("sweep", 0, "requests"))
+
+        @DBOS.workflow(name="sweep")
+        def sweep(_scheduled: datetime, _context: object) -> None:
+            start_sweep()
+
+        return sweep
+
+    def _run(self, workflow_id: str, name: str, subject: int) -> None:
+        """An outage, however long, uses up only one try."""
+        for pause in RETRY_SECONDS:
+            try:
+                return self._attempt(workflow_id, name, subject)
+            except DATABASE_AWAY:
+                log.warning("The job %s on %d waits for the database", name, subject)
+                self._heartbeat.wait_for_database()
+            except Exception as error:
+                log.warning("The job %s on %d raised %s", name, subject, type(error).__name__)
+                time.sleep(pause)
+        return self._attempt(workflow_id, name, subject)
+
+    def _attempt(self, workflow_id: str, name: str, subject: int) -> None:
+        if _waits_for_older_key(name, subject) or not self._suspects.run(name, subject, self._handle):
+            (workflow,) = DBOS.list_workflows(workflow_ids=[workflow_id], load_output=False)
+            with self._desk.change() as change:
+                change.enqueue(replace(_job_of(workflow), delay=POSTPONED_SECONDS))
+
+    def _keep_watch(self) -> None:
+        """A plain thread, because DBOS refuses to recover workflows from inside one."""
+        for round_ in count():
+            try:
+                self._take_over()
+                self._replace_stranded()
+                if round_ % ROUNDS_BETWEEN_PRUNINGS == 0:
+                    self._prune()
+            except Exception as error:
+                if not self._stopped.is_set():
+                    log.warning("Looking after the jobs failed, and will be tried again: %s", error)
+            if self._stopped.wait(HEARTBEAT_SECONDS):
+                return
+
+    def _take_over(self) -> None:
+        for worker_id in self._heartbeat.dead_workers():
+            if unfinished := _claimed_by(worker_id):
+                log.warning("Taking over %d jobs from worker %s", len(unfinished), worker_id)
+                self._count_crash(worker_id, unfinished)
+                DBOS.recover_workflows([worker_id])
+            # Recovery swallows its errors, so the lease stays until nothing names that worker.
+            if not _claimed_by(worker_id):
+                release_lease(self._desk, WORKER_PREFIX + worker_id, worker_id)
+
+    def _count_crash(self, worker_id: str, unfinished: list[WorkflowStatus]) -> None:
+        jobs = {each.workflow_id: _job_of(each) for each in unfinished if each.name == WORKFLOW}
+        if not jobs:
+            return
+        self._suspects.note_crash(worker_id, [(job.name, job.subject) for job in jobs.values()])
+        # Another worker may have been quicker to take them over, and have finished some before this count.
+        for ended in DBOS.list_workflows(workflow_ids=list(jobs), status="SUCCESS", load_output=False):
+            job = jobs[ended.workflow_id]
+            self._suspects.withdraw_crash(job.name, job.subject)
+
+    def _replace_stranded(self) -> None:
+        """If the engine cannot store a job's start or end, it stays ours and blocks its chat for good."""
+        claimed = {workflow.workflow_id: workflow for workflow in _claimed_by(self.id)}
+        with self._guard:
+            idle = claimed.keys() - self._running
+            stranded, self._idle = idle & self._idle, idle
+            self._replaced |= stranded
+        if not stranded:
+            return
+        log.warning("Starting %d jobs again whose progress could not be stored", len(stranded))
+        with self._desk.change() as change:
+            for workflow_id in stranded:
+                if claimed[workflow_id].name == WORKFLOW:
+                    change.enqueue(_job_of(claimed[workflow_id]))
+        DBOS.cancel_workflows(list(stranded))
+
+    def _prune(self) -> None:
+        before = (self._desk.clock() - HISTORY_KEPT).isoformat()
+        for _batch in range(MOST_PRUNED // PRUNED_AT_ONCE):
+            old = DBOS.list_workflows(
+                completed_before=before, limit=PRUNED_AT_ONCE, load_input=False, load_output=False
+            )
+            if old:
+                DBOS.delete_workflows([workflow.workflow_id for workflow in old])
+            if len(old) < PRUNED_AT_ONCE or self._stopped.wait(0.1):
+                return
+
+
+def _claimed_by(worker_id: str) -> list[WorkflowStatus]:
+    return DBOS.list_workflows(executor_id=worker_id, status="PENDING", load_output=False)
+
+
+def _waits_for_older_key(name: str, subject: int) -> bool:
+    """Whether the job must be queued again, because of one that was queued under database format 0008.
+
+    That format keyed every job by its subject alone, so the engine would run such a job beside its newer
+    twin. It is therefore queued again under today's key, and its twin waits while an older worker runs it.
+    """
+    if name in ("turn", "deliver"):  # their keys are unchanged, and they are too many for another query
+        return False
+    running = DBOS.list_workflows(name=WORKFLOW, status="PENDING", load_output=False)
+    jobs = [(_job_of(workflow), workflow.queue_partition_key) for workflow in running]
+    return any((job.name, job.subject) == (name, subject) and key != job.key for job, key in jobs)
+
+
+def _job_of(workflow: WorkflowStatus) -> Job:
+    assert workflow.input
+    name, subject = workflow.input["args"]
+    return Job(name, subject, cast(Lane, workflow.queue_name))
+
+
+class _NoRepeats(logging.Filter):
+    """In an outage the engine would complain of every poll, a dozen times a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said_at: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno != logging.WARNING:
+            return True
+        line = (record.pathname, record.lineno)
+        if record.created - self._said_at.get(line, 0) < 10:
+            return False
+        self._said_at[line] = record.created
+        return True

@@ -1,0 +1,27 @@
+"""Generated secrets. They live in the database, so that every machine shares them."""
+
+import secrets
+from contextlib import suppress
+
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Mapped, mapped_column
+
+from bot.core.app import Desk
+from business.db import Base
+
+
+class Secret(Base):
+    __tablename__ = "secrets"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
+
+
+def generated_secret(desk: Desk, name: str) -> str:
+    """The secret of this name, made on first use."""
+    while True:
+        with desk.read() as session:
+            if secret := session.get(Secret, name):
+                return secret.value
+        with suppress(IntegrityError), desk.change() as change:  # another process may get there first
+            change.session.add(Secret(name=name, value=secrets.token_urlsafe(32)))

@@ -1,0 +1,154 @@
+"""Unanswered questions, and teaching the assistant their answers. Staff may, as the answers are theirs."""
+
+from collections.abc import Sequence
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from sqlalchemy.orm import Session
+
+from bot.conversations.messages import Message
+from bot.core.app import Change
+from bot.core.leases import a_worker_is_alive
+from bot.dashboard.context import (
+    audit,
+    back,
+    current_business,
+    current_desk,
+    flashing_mistakes,
+    owned,
+    page_number,
+)
+from bot.documents.faq import Answer, add_answer, typed_answer
+from bot.documents.gaps import Asking, Gap, State, count_gaps, ranked_gaps, split_off, summarise
+from bot.documents.group_gaps import has_ungrouped
+from bot.documents.learn import askers_of, close_question, personal_details, possible_questions
+from bot.documents.unanswered import open_questions
+from business.businesses import lock_business
+from business.customers import Customer
+from knowledge.words import bare
+
+pages = Blueprint("learning", __name__)
+
+GAPS_A_PAGE = 25
+_STATES: dict[str, State] = {"answered": "answered", "dismissed": "dismissed"}
+
+
+@pages.get("/unanswered")
+def index() -> str:
+    desk, business_id = current_desk(), current_business().id
+    state, page = _STATES.get(request.args.get("state", ""), "open"), page_number()
+    with desk.read() as session:
+        counts = count_gaps(session, business_id)
+        return render_template(
+            "knowledge/unanswered.html",
+            gaps=ranked_gaps(session, business_id, state, (page - 1) * GAPS_A_PAGE, GAPS_A_PAGE),
+            counts=counts,
+            state=state,
+            page=page,
+            has_more=counts.get(state, 0) > page * GAPS_A_PAGE,
+            is_sorting=has_ungrouped(session, business_id, desk.clock()),
+            has_worker=a_worker_is_alive(desk),
+        )
+
+
+@pages.post("/unanswered/<int:gap_id>/dismiss")
+def dismiss(gap_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        owned(change.session, Gap, gap_id).state = "dismissed"
+        audit(change, "Dismissed an unanswered question")
+    flash(_("Dismissed. Questions like it stay off this list."))
+    return back()
+
+
+@pages.post("/unanswered/<int:gap_id>/restore")
+def restore(gap_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        owned(change.session, Gap, gap_id).state = "open"
+    flash(_("It is back on the list."))
+    return back()
+
+
+@pages.post("/unanswered/<int:gap_id>/split")
+def split(gap_id: int) -> ResponseReturnValue:
+    with current_desk().change() as change:
+        lock_business(change.session, current_business().id)
+        gap = owned(change.session, Gap, gap_id)
+        asking = owned(change.session, Asking, request.form.get("asking", type=int) or abort(400))
+        split_off(change.session, gap, [asking.question.text], "open")
+    flash(_("It is now listed by itself, under To answer."))
+    return back()
+
+
+@pages.route("/unanswered/<int:gap_id>/answer", methods=["GET", "POST"])
+def answer(gap_id: int) -> ResponseReturnValue:
+    if request.method == "POST":
+        with flashing_mistakes(), current_desk().change() as change:
+            lock_business(change.session, current_business().id)
+            gap, taught = owned(change.session, Gap, gap_id), _teach(change)
+            # The wording that the form began with counts even if it was reworded. The rest stay on the list.
+            split_off(change.session, gap, [request.form.get("first", ""), *taught.questions], "answered")
+            return _done(url_for(".index"))
+    with current_desk().read() as session:
+        gap = owned(session, Gap, gap_id)
+        summary = summarise(session, gap.id) or abort(404)
+        first, *others = summary.wordings
+        reply = summary.reply.text if summary.reply else ""
+        return _preview(first, others, reply, askers_of(session, gap), url_for(".index"))
+
+
+@pages.route("/messages/<int:message_id>/teach", methods=["GET", "POST"])
+def teach(message_id: int) -> ResponseReturnValue:
+    if request.method == "POST":
+        with flashing_mistakes(), current_desk().change() as change:
+            lock_business(change.session, current_business().id)
+            reply = _staff_reply(change.session, message_id)
+            wordings = set(map(bare, [request.form.get("first", ""), *_teach(change).questions]))
+            for question in open_questions(change.session, reply):
+                if bare(question.text) in wordings:
+                    close_question(change, question)
+            return _done(url_for("inbox.index", chat_id=reply.chat_id))
+    with current_desk().read() as session:
+        reply = _staff_reply(session, message_id)
+        possible = possible_questions(session, reply)
+        first, others = (possible[0], []) if len(possible) == 1 else ("", possible)
+        way_back = url_for("inbox.index", chat_id=reply.chat_id)
+        return _preview(first, others, reply.text, [reply.chat.customer], way_back)
+
+
+def _staff_reply(session: Session, message_id: int) -> Message:
+    message = owned(session, Message, message_id)
+    if (message.direction, message.author) != ("out", "staff"):  # a private note must stay private
+        abort(redirect(url_for("inbox.index", chat_id=message.chat_id), 303))
+    return message
+
+
+def _teach(change: Change) -> Answer:
+    wordings = [request.form.get("questions", ""), *request.form.getlist("also")]
+    taught = typed_answer("\n".join(wordings), request.form.get("answer", ""))
+    add_answer(change, current_business(), taught)
+    audit(change, "Taught the assistant an answer")
+    return taught
+
+
+def _done(way_back: str) -> ResponseReturnValue:
+    flash(_("Saved. The next customer who asks gets this answer."))
+    return redirect(way_back, 303)
+
+
+def _preview(
+    first: str, others: Sequence[str], text: str, customers: Sequence[Customer], way_back: str
+) -> ResponseReturnValue:
+    """`first` is filled in. Each of the `others` joins the answer only if it is ticked."""
+    questions, text = request.form.get("questions", first), request.form.get("answer", text)
+    shown = "\n".join([questions, *others, text])[:20_000]
+    page = render_template(
+        "knowledge/teach.html",
+        first=request.form.get("first", first),
+        questions=questions,
+        others=others,
+        text=text,
+        details=personal_details(shown, customers, current_business().settings),
+        way_back=way_back,
+    )
+    return page, 422 if request.method == "POST" else 200

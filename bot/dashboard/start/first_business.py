@@ -1,0 +1,52 @@
+"""The page behind the link that `frontdesk serve` prints on an install with no business."""
+
+from flask import Blueprint, abort, render_template, request
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from pydantic import ValidationError
+
+from bot.admin.setup.first_business import found_business, may_found
+from bot.dashboard.access.invitations import checked_email, new_password
+from bot.dashboard.access.sign_in import enter
+from bot.dashboard.context import Login, current_desk, flashing_mistakes, public
+from bot.dashboard.languages import LANGUAGES, current_language
+from bot.dashboard.settings.options import zones
+from business.audit import record
+from business.errors import Mistake
+from business.users import MIN_PASSWORD_LENGTH, add_user
+
+pages = public(Blueprint("founding", __name__))
+
+
+@pages.route("/setup/<token>", methods=["GET", "POST"])
+def found(token: str) -> ResponseReturnValue:
+    desk = current_desk()
+    with desk.read() as session:
+        is_usable = may_found(session, token, desk.clock())
+    if not is_usable:
+        message = _("This link has expired or has been used. Sign in, or restart Frontdesk for a new one.")
+        return render_template("error.html", message=message, status=404), 404
+    if request.method == "POST":
+        with flashing_mistakes():
+            return enter(_create(token), "start.index")
+    return render_template("start/founding.html", zones=zones(), shortest=MIN_PASSWORD_LENGTH)
+
+
+def _create(token: str) -> Login:
+    values = {
+        "name": " ".join(request.form.get("business", "").split()),
+        "timezone": request.form.get("timezone", ""),
+        "languages": list(dict.fromkeys([current_language(), *LANGUAGES])),
+    }
+    email, password = checked_email(request.form.get("email", "")), new_password()
+    with current_desk().change() as change:
+        if not may_found(change.session, token, change.now):
+            abort(404)
+        try:
+            business = found_business(change, values)
+        except ValidationError:
+            raise Mistake(_("Give the business a name, and choose its time zone.")) from None
+        user = add_user(change.session, business, email, password, "owner", change.now)
+        user.name = request.form.get("name", "").strip()[:80]
+        record(change.session, business.id, user, change.now, "Created the business", name=business.slug)
+        return Login(user, business)

@@ -1,0 +1,5 @@
+"""Joins the stored documents to the search. Importing it loads neither torch nor Chroma."""
+
+from bot.documents.search import Library
+
+__all__ = ["Library"]

@@ -1,0 +1,115 @@
+"""What a worker remembers of one business's passages. Their text and vectors stay in the database."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from sqlalchemy import select
+
+from bot.core.app import Desk
+from bot.documents.clashes.checks import worker_finder
+from bot.documents.store import embed_outdated
+from business.businesses import Business
+from business.documents import Document, StoredPassage, digest_of
+from knowledge.index import Section
+from knowledge.lexicon import Lexicon
+from knowledge.models.embedding import Vectors
+from knowledge.passage_vectors import index_vector, unpack
+from knowledge.passages import Passage
+from knowledge.ranking import Candidate
+from knowledge.words import bare, terms
+
+_PASSAGE = (StoredPassage.id, Document.name, StoredPassage.name, StoredPassage.text)
+_DETAILS = (StoredPassage.questions, StoredPassage.heading, StoredPassage.page)
+
+
+class Shelf:
+    def __init__(self, desk: Desk, business_id: int) -> None:
+        self._desk = desk
+        self._business_id = business_id
+        self._ids: dict[str, int] = {}
+        self._renamed: dict[int, str] = {}
+        self._taught: dict[str, dict[str, int]] = {}
+        """For each wording of a question, a passage's id for each answer that it has."""
+        self.indexed_at: int | None = None
+        """How often the index had been started again when it last caught up with this shelf."""
+        self.encoder = embed_outdated(desk, business_id)
+        with desk.read() as session:
+            business = session.get_one(Business, business_id)
+        # Read before the passages, so that a change in between is noticed by the next search.
+        self.version = business.knowledge_version
+        self.lexicon = Lexicon(self._read_passages())
+        self.clashes = worker_finder(desk, business)
+        # The date tells apart the businesses of two installs that share a Chroma server.
+        owner = f"{business.id}-{business.created_at:%Y%m%d%H%M%S%f}"
+        self.section = Section(owner, self.encoder.model, len(self._ids))
+
+    @property
+    def keys(self) -> Collection[str]:
+        return self._ids.keys()
+
+    def is_current(self, business: Business) -> bool:
+        same_name = self.encoder.business_name == business.settings.name
+        return same_name and self.version >= business.knowledge_version
+
+    def follow_settings(self, business: Business) -> None:
+        if business.settings != self.clashes.settings:
+            self.clashes = worker_finder(self._desk, business)
+
+    def ids_of(self, keys: Sequence[str]) -> list[int]:
+        return [self._ids[key] for key in keys if key in self._ids]
+
+    def index_vectors(self, keys: Sequence[str]) -> dict[str, Vectors]:
+        wanted = select(StoredPassage.fingerprint, StoredPassage.vectors)
+        with self._desk.read() as session:
+            rows = session.execute(wanted.where(StoredPassage.id.in_(self.ids_of(keys))))
+            return {key: index_vector(unpack(vectors)) for key, vectors in rows}
+
+    def candidates(self, ids: Collection[int]) -> list[Candidate]:
+        """Read afresh, so that a passage deleted a moment ago is not quoted."""
+        wanted = select(*_PASSAGE, *_DETAILS, StoredPassage.vectors).join(Document).order_by(StoredPassage.id)
+        with self._desk.read() as session:
+            rows = session.execute(wanted.where(StoredPassage.id.in_(ids))).all()
+        return [
+            Candidate(
+                Passage(self._renamed.get(passage_id, name), file, text, tuple(questions), heading, page),
+                unpack(vectors),
+            )
+            for passage_id, file, name, text, questions, heading, page, vectors in rows
+        ]
+
+    def passage(self, name: str) -> Passage | None:
+        ids = [passage_id for passage_id, renamed in self._renamed.items() if renamed == name]
+        if not ids:
+            named = select(StoredPassage.id).where(
+                StoredPassage.business_id == self._business_id, StoredPassage.name == name
+            )
+            with self._desk.read() as session:
+                ids = [found for found in session.scalars(named) if found not in self._renamed]
+        return self._corrected(ids)
+
+    def taught(self, question: str) -> Passage | None:
+        """The answer to exactly this question, unless it has several."""
+        answers = self._taught.get(bare(question), {})
+        return self._corrected(answers.values()) if len(answers) == 1 else None
+
+    def _corrected(self, ids: Collection[int]) -> Passage | None:
+        return next((self.clashes.correct(candidate.passage) for candidate in self.candidates(ids)), None)
+
+    def _read_passages(self) -> Iterator[tuple[int, list[str]]]:
+        wanted = (
+            select(*_PASSAGE, StoredPassage.questions, StoredPassage.heading, StoredPassage.fingerprint)
+            .join(Document)
+            .where(Document.business_id == self._business_id, Document.recipe == self.encoder.recipe)
+            .order_by(Document.name, StoredPassage.id)
+        )
+        names = set()
+        with self._desk.read() as session:
+            rows = session.execute(wanted, execution_options={"yield_per": 1000})
+            for passage_id, file, name, text, questions, heading, key in rows:
+                if name in names:  # two files use one id: the first keeps it
+                    self._renamed[passage_id] = f"{file}#{name}"
+                names.add(name)
+                for wording in filter(None, map(bare, questions)):
+                    self._taught.setdefault(wording, {}).setdefault(digest_of(text.encode()), passage_id)
+                if key not in self._ids:  # a second copy of the same words adds nothing
+                    self._ids[key] = passage_id
+                    yield passage_id, terms(" ".join([heading, *questions, text]))

@@ -1,0 +1,1 @@
+"""Finding where the documents contradict the settings."""

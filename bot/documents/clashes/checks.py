@@ -1,0 +1,141 @@
+"""Looking through all of a business's documents for clashes with its settings."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy.orm import Session
+
+from bot.core.app import Desk, Job
+from bot.documents.clashes.finder import Clash, ClashFinder
+from bot.documents.clashes.tables import ClashCheck, ClashDecision
+from bot.documents.store import explaining_models, model_of
+from business.businesses import Business, lock_business
+from business.documents import Document, StoredPassage, digest_of
+from knowledge.passages import Passage
+from knowledge.statements.service_names import mean_the_same
+
+MANY_PASSAGES = 2000
+"""Above this, only a worker looks through them all, and only for names that share a word with a service."""
+
+
+def worker_finder(desk: Desk, business: Business, similar: set[tuple[str, str]] | None = None) -> ClashFinder:
+    """It asks the embedding models, and adds the pairs of names that they find alike to `similar`."""
+    with desk.read() as session:
+        decisions = list_decisions(session, business.id)
+        thorough = not _has_many(session, business.id)
+
+    def passages_in(file: str) -> list[Passage]:
+        with desk.read() as session:
+            return [passage for _, passage in _passages(session, business.id, Document.name == file)]
+
+    def is_similar(name: str, service: str) -> bool:
+        with explaining_models():
+            alike = mean_the_same(name, service, model_of(desk))
+        if alike and similar is not None:
+            similar.add((name, service))
+        return alike
+
+    return ClashFinder(business.settings, decisions, passages_in, is_similar, thorough=thorough)
+
+
+def _stored_finder(session: Session, business: Business) -> ClashFinder:
+    """It loads no model, and goes by what a worker last found."""
+    check = _last_check(session, business.id)
+    similar = set(map(tuple, check.found["similar"])) if check else set()
+    return ClashFinder(
+        business.settings,
+        list_decisions(session, business.id),
+        lambda file: (passage for _, passage in _passages(session, business.id, Document.name == file)),
+        lambda name, service: (name, service) in similar,
+    )
+
+
+def open_clashes(session: Session, business: Business) -> list[Clash]:
+    """Those that the owner has not settled. The same words twice in one file count once."""
+    business = session.get_one(Business, business.id)  # the caller's row may be older than the last load
+    check, finder = _last_check(session, business.id), _stored_finder(session, business)
+    only = [Document.status != "pending"]  # as one is whose price has just been corrected
+    if is_checked(session, business) or _has_many(session, business.id):
+        only.append(StoredPassage.id.in_(check.found["passages"] if check else []))
+    settled = {one.clash for one in list_decisions(session, business.id)}
+    found = {
+        clash.key: clash
+        for _, passage in _passages(session, business.id, *only)
+        for clash in finder.find(passage)
+    }
+    return [clash for key, clash in found.items() if key not in settled]
+
+
+def unmatched_prices(session: Session, business: Business) -> list[tuple[str, str, str]]:
+    """The name, price and file of listed items that match no service. They are quoted as written."""
+    finder = _stored_finder(session, business)
+    passages = islice(_passages(session, business.id, Document.status != "pending"), MANY_PASSAGES)
+    found = ((*item, passage.file) for _, passage in passages for item in finder.unmatched(passage))
+    return list(dict.fromkeys(found))
+
+
+def list_decisions(session: Session, business_id: int) -> Sequence[ClashDecision]:
+    return session.scalars(
+        select(ClashDecision).filter_by(business_id=business_id).order_by(ClashDecision.id)
+    ).all()
+
+
+def is_checked(session: Session, business: Business) -> bool:
+    if not business.knowledge_version:  # it has never had a document
+        return True
+    return session.scalar(select(ClashCheck.version).filter_by(business_id=business.id)) == _version(business)
+
+
+def watch_clashes(desk: Desk, business: Business) -> None:
+    """The sweep."""
+    with desk.read() as session:
+        if is_checked(session, business):
+            return
+    with desk.change() as change:
+        change.enqueue(Job("check_clashes", business.id, "chores"))
+
+
+def check_clashes(desk: Desk, business_id: int) -> None:
+    """The job."""
+    with desk.read() as session:
+        business = session.get_one(Business, business_id)
+        if is_checked(session, business):
+            return
+        passages = list(_passages(session, business_id))
+    similar: set[tuple[str, str]] = set()
+    finder = worker_finder(desk, business, similar)
+    ids = [passage_id for passage_id, passage in passages if finder.find(passage)]
+    with desk.change() as change:
+        lock_business(change.session, business_id)
+        change.session.execute(delete(ClashCheck).filter_by(business_id=business_id))
+        found = {"passages": ids, "similar": sorted(similar)}
+        change.session.add(ClashCheck(business_id=business_id, version=_version(business), found=found))
+
+
+def _has_many(session: Session, business_id: int) -> bool:
+    count = select(func.count()).where(StoredPassage.business_id == business_id)
+    return (session.scalar(count) or 0) > MANY_PASSAGES
+
+
+def _last_check(session: Session, business_id: int) -> ClashCheck | None:
+    return session.scalar(select(ClashCheck).filter_by(business_id=business_id))
+
+
+def _version(business: Business) -> str:
+    compared = business.settings.model_dump_json(
+        include={"name", "hours", "services", "staff", "address", "phone", "country"}
+    )
+    return f"{business.knowledge_version} {digest_of(compared.encode())}"
+
+
+def _passages(
+    session: Session, business_id: int, *only: ColumnElement[bool]
+) -> Iterator[tuple[int, Passage]]:
+    stored = StoredPassage
+    wanted = select(stored.id, stored.name, Document.name, stored.text, stored.questions, stored.heading)
+    wanted = wanted.join(Document).where(Document.business_id == business_id, *only)
+    for number, name, file, text, questions, heading in session.execute(
+        wanted.order_by(Document.name, stored.id)
+    ).all():
+        yield number, Passage(name, file, text, tuple(questions), heading)

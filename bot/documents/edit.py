@@ -1,0 +1,43 @@
+"""Documents that are written or edited as text in the dashboard."""
+
+from pathlib import PurePosixPath
+
+from bot.core.app import Change
+from bot.documents.faq import LARGEST_EDITED
+from bot.documents.uploads import put_document
+from business.businesses import Business
+from business.documents import Document, list_documents, lock_knowledge
+from business.errors import Mistake
+from knowledge.readers.decoding import decode
+from knowledge.readers.limits import Refusal
+
+TEXT_SUFFIXES = (".md", ".markdown", ".txt", ".csv", ".tsv")
+
+
+def text_of(document: Document) -> str | None:
+    """None if it cannot be edited as text."""
+    is_text = document.name.lower().endswith(TEXT_SUFFIXES) and not document.website
+    data = document.content if is_text else None
+    if data is None or len(data) > LARGEST_EDITED:
+        return None
+    try:
+        return decode(data)
+    except Refusal:
+        return None
+
+
+def write_new(change: Change, business: Business, title: str, text: str) -> Document:
+    name = " ".join(title.translate(str.maketrans("/\\:", "---")).split())
+    if not name:
+        raise Mistake("Give the document a name.")
+    name += "" if PurePosixPath(name).suffix.lower() in TEXT_SUFFIXES else ".md"
+    lock_knowledge(change.session, business.id)
+    if any(taken.name.casefold() == name.casefold() for taken in list_documents(change.session, business.id)):
+        raise Mistake("There is already a document with that name. Choose another, or edit that one.")
+    return write_text(change, business, name, text)
+
+
+def write_text(change: Change, business: Business, name: str, text: str) -> Document:
+    if not text.strip():
+        raise Mistake("The document is empty. Write something first.")
+    return put_document(change, business, name, text.replace("\r\n", "\n").encode(errors="replace"))

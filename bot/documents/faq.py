@@ -1,0 +1,129 @@
+"""Questions and answers, edited one at a time. They are kept as CSV documents, like any other FAQ."""
+
+import io
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import count
+
+from sqlalchemy.orm import Session
+
+from bot.admin.export import write_csv
+from bot.admin.setup.edit_settings import free_slug
+from bot.core.app import Change
+from bot.documents.uploads import put_document, remove_document
+from business.businesses import Business
+from business.documents import Document, digest_of, find_document, list_documents, lock_knowledge
+from business.errors import Mistake
+from business.text import words
+from knowledge.columns import role
+from knowledge.readers import UnreadableFile, read_file, read_tables
+from knowledge.readers.decoding import tidy
+
+LONGEST_ANSWER = 3000
+LONGEST_QUESTION = 300
+MOST_WORDINGS = 30
+LARGEST_EDITED = 2**20
+"""Bytes. The web process reads a document that is edited, so a larger one is replaced by upload."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    questions: tuple[str, ...]
+    text: str
+    id: str = ""
+    topic: str = ""
+
+    @property
+    def version(self) -> str:
+        return digest_of(repr((self.questions, self.text)).encode())[:16]
+
+
+def typed_answer(questions: str, text: str) -> Answer:
+    """From a form, which has one wording of the question a line."""
+    wordings = tuple(dict.fromkeys(filter(None, tidy(questions).split("\n"))))
+    if not wordings or not tidy(text):
+        raise Mistake("Write both a question and its answer.")
+    if len(wordings) > MOST_WORDINGS or max(map(len, wordings)) > LONGEST_QUESTION:
+        raise Mistake("Keep to 30 wordings of the question, of up to 300 characters each.")
+    if len(text) > LONGEST_ANSWER:
+        raise Mistake("Keep the answer under 3,000 characters. A longer text is better as a document.")
+    return Answer(wordings, tidy(text))
+
+
+def answers_in(document: Document) -> tuple[Answer, ...]:
+    """Empty unless it is an FAQ that can be written again with nothing lost."""
+    is_table = document.name.lower().endswith(".csv") and not document.website
+    data = document.content if is_table else None
+    return _read(document.name, data) if data and len(data) <= LARGEST_EDITED else ()
+
+
+def all_answers(session: Session, business: Business) -> list[tuple[Document, Answer]]:
+    return [
+        (document, answer)
+        for document in list_documents(session, business.id)
+        for answer in answers_in(document)
+    ]
+
+
+def add_answer(change: Change, business: Business, answer: Answer) -> None:
+    lock_knowledge(change.session, business.id)
+    for _document, other in all_answers(change.session, business):
+        if words(answer.questions[0]) == words(other.questions[0]) != []:
+            if other.text == answer.text and set(answer.questions) <= set(other.questions):
+                return  # the form was sent twice
+            raise Mistake("That question already has an answer. An owner can edit it under Knowledge.")
+    for number in count(1):
+        name = f"answers-{number}.csv" if number > 1 else "answers.csv"
+        document = find_document(change.session, business.id, name)
+        others = answers_in(document) if document else ()
+        if others or not document or document.status == "removed":
+            named = replace(answer, id=free_slug(answer.questions[0], [other.id for other in others]))
+            _write(change, business, name, [*others, named])
+            return
+
+
+def replace_answer(change: Change, business: Business, document: Document, old: Answer, new: Answer) -> None:
+    """Call `lock_knowledge` before reading the document, as for `remove_answer`."""
+    new = replace(new, id=old.id, topic=old.topic)
+    _write(change, business, document.name, [new if each == old else each for each in answers_in(document)])
+
+
+def remove_answer(change: Change, business: Business, document: Document, old: Answer) -> None:
+    if others := [each for each in answers_in(document) if each != old]:
+        _write(change, business, document.name, others)
+    else:
+        remove_document(change, business, document.name)
+
+
+def _write(change: Change, business: Business, name: str, answers: list[Answer]) -> None:
+    out = io.StringIO()
+    rows = (
+        (answer.id, question, "" if number else answer.text, answer.topic)
+        for answer in answers
+        for number, question in enumerate(answer.questions)
+    )
+    write_csv(out, ("id", "question", "answer", "topic"), rows)
+    data = out.getvalue().encode("utf-8-sig", errors="replace")
+    # One odd entry must not make the whole file unreadable, or swallow its neighbours.
+    if [answer.id for answer in _read(name, data)] != [answer.id for answer in answers]:
+        raise Mistake("That could not be saved as a question and an answer. Try other words.")
+    put_document(change, business, name, data)
+
+
+@lru_cache(maxsize=16)
+def _read(name: str, data: bytes) -> tuple[Answer, ...]:
+    try:
+        tables, passages = read_tables(name, data), read_file(name, data)
+    except UnreadableFile:
+        return ()
+    roles = {role(column) for table in tables for column in table.header}
+    is_plain = roles <= {"id", "question", "answer", "wordings", "topic"} and len(tables) == 1
+    if not is_plain or tables[0].notes or not all(passage.questions for passage in passages):
+        return ()
+    taken, answers = {passage.name for passage in passages}, []
+    for passage in passages:
+        is_numbered = passage.name.startswith(f"{name}#")
+        entry_id = free_slug(passage.questions[0], taken) if is_numbered else passage.name
+        taken.add(entry_id)
+        answers.append(Answer(passage.questions, passage.text, entry_id, passage.heading))
+    return tuple(answers)

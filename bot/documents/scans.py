@@ -1,0 +1,101 @@
+"""Recognising the text of scanned pages and photos, in a worker. The owner confirms it before it is used."""
+
+import logging
+
+from sqlalchemy import Select, or_, select
+
+from bot.core.app import Change, Desk, Job
+from business.documents import Document, DocumentVersion, Scan, lock_knowledge, scans_of
+from knowledge.readers import ocr
+from knowledge.readers.limits import MAX_SCANS
+
+log = logging.getLogger(__name__)
+
+PAGES_A_JOB = 3
+"""After these, the business's other chores get their turn."""
+
+
+def note_scans(change: Change, business_id: int, digest: str, pages: list[int]) -> None:
+    """Have a worker recognise those of a file's pages that it has not seen yet."""
+    known = {scan.page for scan in scans_of(change.session, business_id, digest)} if pages else set()
+    if new := [page for page in pages[:MAX_SCANS] if page not in known]:
+        change.session.add_all(Scan(business_id=business_id, digest=digest, page=page) for page in new)
+        change.enqueue(Job("index_documents", business_id, "chores"))
+
+
+def scan_warning(name: str, pages: list[int], confirmed: dict[int, str]) -> str:
+    """What the owner must do about a file's pictures, if anything."""
+    told = []
+    if waiting := [page for page in pages[:MAX_SCANS] if page not in confirmed]:
+        listed = ", ".join(map(str, waiting))
+        which = f"pages {listed} hold pictures" if waiting[1:] else f"page {listed} holds a picture"
+        told.append(f"{which}. Any text there is used once you confirm it, under Knowledge in the dashboard.")
+        if not ocr.is_installed():
+            told.append(f"Text recognition is not installed: type the text there, or run {ocr.INSTALL}.")
+    if pages[MAX_SCANS:]:
+        told.append(
+            f"Pictures from page {pages[MAX_SCANS]} on are over the limit of {MAX_SCANS} pages. Split it."
+        )
+    return f"{name}: {' '.join(told)}" if told else ""
+
+
+def unread_scans(business_id: int) -> Select[Scan]:
+    states = ("waiting", "no_ocr") if ocr.is_installed() else ("waiting",)
+    return select(Scan).where(Scan.business_id == business_id, Scan.state.in_(states)).order_by(Scan.id)
+
+
+def recognize_scans(desk: Desk, business_id: int) -> None:
+    with desk.read() as session:
+        unread = session.scalars(unread_scans(business_id).limit(PAGES_A_JOB + 1)).all()
+    for seen in unread[:PAGES_A_JOB]:
+        text, picture = _recognize(_file_of(desk, seen), seen.page)
+        with desk.change() as change:
+            lock_knowledge(change.session, business_id)
+            if not (scan := change.session.scalar(unread_scans(business_id).filter_by(id=seen.id))):
+                continue  # the owner has typed it meanwhile
+            scan.text, scan.picture = text, picture
+            scan.state = "read" if ocr.is_installed() else "no_ocr"
+            if scan.state == "read" and picture and not text:
+                _dismiss_illustration(change, scan)
+    if unread[PAGES_A_JOB:]:
+        with desk.change() as change:
+            change.enqueue(Job("index_documents", business_id, "chores"))
+
+
+def _file_of(desk: Desk, scan: Scan) -> bytes:
+    ours = {"business_id": scan.business_id}
+    with desk.read() as session:
+        return (
+            session.scalar(select(Document.upload).filter_by(**ours, upload_digest=scan.digest))
+            or session.scalar(select(Document.data).filter_by(**ours, digest=scan.digest))
+            or session.scalar(select(DocumentVersion.data).filter_by(**ours, digest=scan.digest))
+            or b""
+        )
+
+
+def _recognize(data: bytes, page: int) -> tuple[str, bytes | None]:
+    """The text and the picture to show beside it. Neither, if the picture is damaged."""
+    from knowledge.readers.pictures import as_jpeg, picture_of
+
+    try:
+        picture = picture_of(data, page)
+        text, degrees = "", 0
+        if ocr.is_installed():
+            text, degrees = ocr.recognize(picture_of(data, page, without_text=True))
+        return text, as_jpeg(picture.rotate(degrees, expand=True))
+    except Exception:  # decoders fail on damaged pictures in more ways than they document
+        log.warning("A scanned page could not be read.", exc_info=True)
+        return "", None
+
+
+def _dismiss_illustration(change: Change, scan: Scan) -> None:
+    """A picture with no text, in a document that has some, leaves the owner nothing to confirm."""
+    holders = select(Document).where(
+        Document.business_id == scan.business_id,
+        or_(Document.digest == scan.digest, Document.upload_digest == scan.digest),
+    )
+    documents = change.session.scalars(holders).all()
+    if all(document.digest == scan.digest for document in documents):
+        scan.state = "confirmed"
+        for document in documents:
+            document.outdated = True

@@ -1,0 +1,256 @@
+"""Turning passages into stored rows. Embedding comes first, outside any write transaction."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from bot.core.app import Change, Desk
+from bot.documents.scans import note_scans, scan_warning
+from bot.documents.versions import hand_over, keep_version
+from business.businesses import Business
+from business.documents import (
+    Document,
+    StoredPassage,
+    clear_passages,
+    digest_of,
+    find_document,
+    list_documents,
+    lock_knowledge,
+    scans_of,
+)
+from business.errors import Mistake
+from knowledge.column_meaning import mean_something_private
+from knowledge.models.weights import RETRIEVAL, ModelUnavailable
+from knowledge.old_passages import without_private_fields
+from knowledge.passage_vectors import Encoder, pack
+from knowledge.passages import Passage
+from knowledge.readers import UnreadableFile, read_document
+from knowledge.sharing import Choices, Sharing, TableSummary
+
+Progress = Callable[[str, float], None]
+"""Is told the document in hand, and the share of the whole work that is done, from 0 to 1."""
+Advance = Callable[[float], None]
+"""The same, for one document."""
+
+BATCH = 128
+
+
+@dataclass
+class LoadReport:
+    added: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+    """For each document that could not be read, a message that names it. An earlier version stays."""
+
+
+@dataclass
+class Embedded:
+    """A document's passages, ready to be stored."""
+
+    recipe: str
+    rows: list[dict[str, Any]]
+
+
+@dataclass
+class EmbeddedFile(Embedded):
+    """With what else was found in the file, and the owner's decisions that it was read by."""
+
+    tables: list[TableSummary]
+    scans: list[int]
+    choices: Choices
+    transcripts: dict[int, str]
+
+
+@contextmanager
+def explaining_models() -> Iterator[None]:
+    try:
+        yield
+    except ModelUnavailable as error:
+        raise Mistake(str(error)) from error
+
+
+def model_of(desk: Desk) -> str:
+    return desk.config.get("FRONTDESK_EMBEDDING_MODEL") or RETRIEVAL
+
+
+def encoder_of(desk: Desk, business_id: int) -> Encoder:
+    with desk.read() as session:
+        name = session.get_one(Business, business_id).settings.name
+    return Encoder(name, model_of(desk))
+
+
+def embed_file(
+    desk: Desk, business_id: int, name: str, data: bytes, advance: Advance | None = None
+) -> EmbeddedFile:
+    """`name` may be a web page's address. Raises UnreadableFile."""
+    with desk.read() as session:
+        chosen = select(Document.name, Document.column_choices).filter_by(business_id=business_id)
+        choices = dict(session.execute(chosen).all())
+        transcripts = _transcripts(session, business_id, digest_of(data))
+    own = choices.pop(name, {})
+    elsewhere = [columns for tables in choices.values() for columns in tables.values()]
+    sharing = Sharing(own, elsewhere, partial(mean_something_private, model_of(desk)))
+    with explaining_models():
+        reading = read_document(name, data, sharing, transcripts)
+    embedded = embed_passages(desk, business_id, reading.passages, advance)
+    return EmbeddedFile(embedded.recipe, embedded.rows, reading.tables, reading.scans, own, transcripts)
+
+
+def _transcripts(session: Session, business_id: int, digest: str) -> dict[int, str]:
+    return {
+        scan.page: scan.text for scan in scans_of(session, business_id, digest) if scan.state == "confirmed"
+    }
+
+
+def embed_passages(
+    desk: Desk, business_id: int, passages: Sequence[Passage], advance: Advance | None = None
+) -> Embedded:
+    """Words that are stored already keep their vectors, so editing one row of a long list is cheap."""
+    encoder = encoder_of(desk, business_id)
+    rows: list[dict[str, Any]] = []
+    for start in range(0, len(passages), BATCH):
+        batch = passages[start : start + BATCH]
+        texts = [encoder.views(passage) for passage in batch]
+        fingerprints = [encoder.fingerprint(own) for own in texts]
+        with desk.read() as session:
+            stored = select(StoredPassage.fingerprint, StoredPassage.vectors).where(
+                StoredPassage.business_id == business_id, StoredPassage.fingerprint.in_(fingerprints)
+            )
+            packed = dict(session.execute(stored).all())
+        if new := {key: own for key, own in zip(fingerprints, texts, strict=True) if key not in packed}:
+            with explaining_models():
+                vectors = encoder.encode([text for own in new.values() for text in own])
+            for key, own in new.items():
+                packed[key], vectors = pack(vectors[: len(own)]), vectors[len(own) :]
+        rows += [
+            {
+                "business_id": business_id,
+                "name": passage.name,
+                "text": passage.text,
+                "questions": list(passage.questions),
+                "heading": passage.heading,
+                "page": passage.page,
+                "fingerprint": key,
+                "vectors": packed[key],
+            }
+            for passage, key in zip(batch, fingerprints, strict=True)
+        ]
+        if advance:
+            advance(len(rows) / len(passages))
+    return Embedded(encoder.recipe, rows)
+
+
+def locked_document(change: Change, business_id: int, name: str) -> Document | None:
+    lock_knowledge(change.session, business_id)
+    return find_document(change.session, business_id, name)
+
+
+def replace_passages(change: Change, document: Document, embedded: Embedded) -> None:
+    document.recipe = embedded.recipe
+    change.session.add(document)
+    change.session.flush()
+    clear_passages(change.session, document)
+    if rows := [row | {"document_id": document.id} for row in embedded.rows]:
+        change.session.execute(insert(StoredPassage), rows)
+
+
+def store_file(change: Change, document: Document, data: bytes, embedded: EmbeddedFile) -> None:
+    """Answer from this version of a file. One that is all pictures first waits for the owner."""
+    digest = digest_of(data)
+    change.session.add(document)
+    change.session.flush()
+    if document.upload_digest != digest:
+        keep_version(change, document, document.upload)
+    confirmed = _transcripts(change.session, document.business_id, digest)
+    if embedded.scans and not (embedded.rows or embedded.tables or document.website):
+        note_scans(change, document.business_id, digest, embedded.scans)
+        document.upload, document.upload_digest = data, digest
+        document.status = "unconfirmed" if confirmed == embedded.transcripts else "pending"
+        document.error = scan_warning(document.name, embedded.scans, {})
+        return
+    if document.digest != digest:
+        keep_version(change, document, document.data)
+    if document.replaces and (old := find_document(change.session, document.business_id, document.replaces)):
+        hand_over(change, old, document)
+    document.data, document.digest, document.upload, document.upload_digest = data, digest, None, ""
+    document.status, document.replaces = "ready", ""
+    store_reading(change, document, embedded)
+
+
+def store_reading(change: Change, document: Document, embedded: EmbeddedFile) -> None:
+    """Store what was made of the version that answers."""
+    replace_passages(change, document, embedded)
+    note_scans(change, document.business_id, document.digest, embedded.scans)
+    confirmed = _transcripts(change.session, document.business_id, document.digest)
+    document.tables = [dict(table) for table in embedded.tables]
+    # The owner may have decided otherwise while it was being read.
+    document.outdated = (document.column_choices, confirmed) != (embedded.choices, embedded.transcripts)
+    if document.status == "ready":
+        document.error = scan_warning(document.name, embedded.scans, confirmed)
+
+
+def read_stored(desk: Desk, seen: Document, advance: Advance | None = None) -> bool:
+    """Read the version that answers again, if it is stored, and say whether it is. Raises UnreadableFile."""
+    with desk.read() as session:
+        data = session.scalar(select(Document.data).filter_by(id=seen.id))
+    if data is None:
+        return False
+    embedded = embed_file(desk, seen.business_id, seen.name, data, advance)
+    with desk.change() as change:
+        document = locked_document(change, seen.business_id, seen.name)
+        if document and document.digest == digest_of(data):
+            store_reading(change, document, embedded)
+    return True
+
+
+def embed_outdated(desk: Desk, business_id: int, progress: Progress | None = None) -> Encoder:
+    """Read again whatever is outdated, and embed again what another model or business name embedded."""
+    while True:  # the owner may withhold a column meanwhile
+        encoder = encoder_of(desk, business_id)
+        with desk.read() as session:
+            in_use = [found for found in list_documents(session, business_id) if found.recipe]
+        if not (due := [found for found in in_use if found.outdated or found.recipe != encoder.recipe]):
+            return encoder
+        for number, seen in enumerate(due):
+            advance = part_of(progress, seen.name, number, len(due))
+            with suppress(UnreadableFile):
+                if seen.outdated and read_stored(desk, seen, advance):
+                    continue
+            _embed_stored_passages(desk, seen, advance)
+
+
+def _embed_stored_passages(desk: Desk, seen: Document, advance: Advance) -> None:
+    with desk.read() as session:
+        stored = select(StoredPassage).where(StoredPassage.document_id == seen.id).order_by(StoredPassage.id)
+        passages = [
+            Passage(one.name, seen.name, one.text, tuple(one.questions), one.heading, one.page)
+            for one in session.scalars(stored)
+        ]
+    if seen.outdated:  # and its source is not at hand, as with a web page stored by an earlier version
+        meaning = partial(mean_something_private, model_of(desk))
+        with explaining_models():
+            passages = [kept for one in passages if (kept := without_private_fields(one, meaning)).text]
+    embedded = embed_passages(desk, seen.business_id, passages, advance)
+    with desk.change() as change:
+        document = locked_document(change, seen.business_id, seen.name)
+        if document and (document.digest, document.recipe) == (seen.digest, seen.recipe):
+            replace_passages(change, document, embedded)
+            document.outdated = document.outdated and not seen.outdated
+
+
+def part_of(progress: Progress | None, name: str, number: int, total: int) -> Advance:
+    """Reports one document's own progress as a share of the whole."""
+
+    def advance(share: float) -> None:
+        if progress:
+            progress(name, (number + share) / total)
+
+    advance(0)
+    return advance

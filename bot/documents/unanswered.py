@@ -1,0 +1,103 @@
+"""The questions that a chat left unanswered, and which reply by staff answers each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bot.conversations.handoffs import Handoff
+from bot.conversations.messages import Message
+from bot.documents.faq import LONGEST_QUESTION
+from bot.language.intents import is_follow_up, is_question, split_requests
+from knowledge.statements.thesaurus import topic_of
+from knowledge.words import bare
+
+MESSAGES_READ = 100
+"""Of a chat, from a question on, in search of its answer."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """One question in the message of a handoff."""
+
+    handoff: Handoff
+    start: int = 0
+    stop: int | None = None
+
+    @property
+    def text(self) -> str:
+        return message_of(self.handoff)[self.start : self.stop][:LONGEST_QUESTION]
+
+
+def message_of(handoff: Handoff) -> str:
+    return " ".join(str(handoff.evidence.get("message", "")).split())
+
+
+def questions_in(handoff: Handoff) -> list[Question]:
+    """The whole message, unless it asks several things that each make sense alone."""
+    message, done = message_of(handoff), 0
+    questions: list[Question] = []
+    parts = split_requests(message) if len(message) <= 3 * LONGEST_QUESTION else []
+    for part in parts:
+        start = message.find(part, done)
+        if start < 0 or not is_question(part) or (questions and is_follow_up(part)):
+            return [Question(handoff)]
+        done = start + len(part)
+        questions.append(Question(handoff, start, done))
+    return questions if len(questions) > 1 else [Question(handoff)]
+
+
+def open_questions(session: Session, reply: Message) -> list[Question]:
+    """Those that waited for staff when this was written, the oldest first."""
+    unanswered = select(Handoff).filter_by(chat_id=reply.chat_id, reason="answer_not_found")
+    was_open = Handoff.resolved_at.is_(None) | (Handoff.resolved_at >= reply.at)
+    handoffs = session.scalars(unanswered.where(Handoff.opened_at <= reply.at, was_open).order_by(Handoff.id))
+    return [question for handoff in handoffs for question in questions_in(handoff)]
+
+
+def question_answered_by(session: Session, reply: Message) -> Question | None:
+    """The one whose words the reply takes up, or else the only one since staff last wrote, if any."""
+    earlier = select(Message).filter_by(chat_id=reply.chat_id).where(Message.id < reply.id)
+    before = session.scalars(earlier.order_by(Message.id.desc()).limit(MESSAGES_READ)).all()
+    last_reply = next((one.id for one in before if (one.direction, one.author) == ("out", "staff")), 0)
+    waiting = [one for one in open_questions(session, reply) if _asked_at(one, before) is not None]
+    if named := _taken_up(reply, waiting):
+        return named[0] if len({bare(one.text) for one in named}) == 1 else None
+    fresh = [one for one in waiting if (_asked_at(one, before) or 0) > last_reply]
+    if len({bare(one.text) for one in fresh}) != 1:
+        return None
+    # A question that nobody has answered since may be what the reply is about.
+    last_said = max(
+        [_asked_at(fresh[-1], before) or 0, *(one.id for one in before if one.direction == "out")]
+    )
+    since = (one.text for one in before if one.id > last_said and one.direction == "in")
+    return None if any(map(is_question, since)) else fresh[-1]
+
+
+def reply_to(session: Session, question: Question) -> Message | None:
+    """Of the replies that answer it, the first that takes up its words, as "one moment" may come before."""
+    handoff = question.handoff
+    sent = select(Message).filter_by(chat_id=handoff.chat_id, direction="out", author="staff")
+    sent = sent.where(Message.at >= handoff.opened_at, Message.at <= (handoff.resolved_at or Message.at))
+    answers = [
+        reply
+        for reply in session.scalars(sent.order_by(Message.id).limit(5)).all()
+        if (answered := question_answered_by(session, reply)) and bare(answered.text) == bare(question.text)
+    ]
+    return next((one for one in answers if _taken_up(one, [question])), answers[0] if answers else None)
+
+
+def _asked_at(question: Question, messages: Sequence[Message]) -> int | None:
+    """The id of the event of its handoff, which is its place among the chat's messages."""
+    return next((one.id for one in messages if one.details.get("handoff_id") == question.handoff.id), None)
+
+
+def _taken_up(reply: Message, questions: Sequence[Question]) -> list[Question]:
+    """Those with a word in the reply that no different question has."""
+    said, found = topic_of(reply.text), []
+    for question in questions:
+        others = (topic_of(one.text) for one in questions if topic_of(one.text) != topic_of(question.text))
+        if said & topic_of(question.text).difference(*others):
+            found.append(question)
+    return found

@@ -1,0 +1,60 @@
+"""Keeping what a document said before it was replaced, edited or deleted."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete, select, union
+from sqlalchemy.orm import Session
+
+from bot.core.app import Change
+from business.documents import Document, DocumentVersion, Scan, clear_passages, digest_of
+
+MOST_VERSIONS = 20
+
+
+def versions_of(session: Session, document: Document) -> Sequence[DocumentVersion]:
+    """The newest first."""
+    own = select(DocumentVersion).filter_by(document_id=document.id)
+    return session.scalars(own.order_by(DocumentVersion.id.desc())).all()
+
+
+def keep_version(change: Change, document: Document, data: bytes | None) -> None:
+    """Call with the content that is about to be overwritten. A website is its own pages' source."""
+    if data is None or document.website:
+        return
+    digest = digest_of(data)
+    earlier = versions_of(change.session, document)
+    others = [version for version in earlier if version.digest != digest]
+    for version in {*earlier} - {*others[: MOST_VERSIONS - 1]}:
+        change.session.delete(version)
+    about = {"business_id": document.business_id, "document_id": document.id, "name": document.name}
+    change.session.add(DocumentVersion(**about, data=data, digest=digest, replaced_at=change.now))
+    change.session.flush()
+
+
+def retire(change: Change, document: Document) -> None:
+    """Stop using a document. Its content, and the owner's choice of its columns, are kept."""
+    keep_version(change, document, document.data)
+    keep_version(change, document, document.upload)
+    clear_passages(change.session, document)
+    document.status, document.updated_at, document.tables = "removed", change.now, []
+    document.data = document.upload = None
+    document.digest = document.upload_digest = document.recipe = document.error = ""
+    document.clashed_with = document.replaces = ""
+
+
+def hand_over(change: Change, old: Document, new: Document) -> None:
+    """Retire a document, and make its versions those of the one that takes its place."""
+    retire(change, old)
+    old.origin = "dashboard"
+    for version in versions_of(change.session, old):
+        version.document_id = new.id
+
+
+def forget_unused_scans(session: Session, business_id: int) -> None:
+    in_use = union(
+        select(Document.digest).filter_by(business_id=business_id),
+        select(Document.upload_digest).filter_by(business_id=business_id),
+        select(DocumentVersion.digest).filter_by(business_id=business_id),
+    )
+    session.flush()
+    session.execute(delete(Scan).where(Scan.business_id == business_id, Scan.digest.not_in(in_use)))

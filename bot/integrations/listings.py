@@ -1,0 +1,95 @@
+"""What each MCP server offers, kept in the database: every worker sends the same prompt, and none waits."""
+
+import hashlib
+import logging
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import UniqueConstraint, select
+from sqlalchemy.orm import Mapped, Session
+
+from bot.core.app import Desk, Job
+from bot.integrations.call import access_for
+from business.businesses import Business, lock_business
+from business.db import Owned
+from business.settings.integrations import McpServer
+from tools.integrations.access import Failure
+from tools.integrations.schemas import is_usable
+
+log = logging.getLogger(__name__)
+
+REFRESH_AFTER = timedelta(hours=1)
+RETRY_AFTER = timedelta(minutes=2)
+LISTING_SECONDS = 15
+
+
+class Listing(Owned):
+    __tablename__ = "mcp_listings"
+    __table_args__ = (UniqueConstraint("business_id", "server"),)
+
+    server: Mapped[str]
+    fingerprint: Mapped[str]
+    """Of the settings that it was read under."""
+    tools: Mapped[dict[str, Any]]
+    due_at: Mapped[datetime]
+
+
+def served_tools(desk: Desk, business: Business, server: McpServer, timeout: float) -> dict[str, Any]:
+    """Only a server that has never been asked under these settings is asked now."""
+    with desk.read() as session:
+        listing = _current(session, business, server)
+    return listing.tools if listing else _read(desk, business, server, timeout)
+
+
+def watch_servers(desk: Desk, business: Business) -> None:
+    for server in business.settings.mcp_servers:
+        with desk.read() as session:
+            listing = _current(session, business, server)
+        if not listing or listing.due_at <= desk.clock():
+            with desk.change() as change:
+                change.enqueue(Job("list_mcp_tools", business.id, "chores"))
+            return
+
+
+def refresh_listings(desk: Desk, business_id: int) -> None:
+    with desk.read() as session:
+        business = session.get(Business, business_id)
+    if not business:
+        return
+    for server in business.settings.mcp_servers:
+        with desk.read() as session:
+            listing = _current(session, business, server)
+        if not listing or listing.due_at <= desk.clock():
+            _read(desk, business, server, LISTING_SECONDS)
+
+
+def _fingerprint(server: McpServer) -> str:
+    allowed = sorted(tool.calls or name for name, tool in server.tools.items())
+    return hashlib.sha256(ascii((server.url, server.command, allowed)).encode()).hexdigest()
+
+
+def _current(session: Session, business: Business, server: McpServer) -> Listing | None:
+    mine = select(Listing).filter_by(business_id=business.id, server=server.name)
+    return session.scalar(mine.filter_by(fingerprint=_fingerprint(server)))
+
+
+def _read(desk: Desk, business: Business, server: McpServer, timeout: float) -> dict[str, Any]:
+    from tools.integrations.over_mcp import list_tools
+
+    where, tools = f"The MCP server {server.name} of {business.slug}", None
+    try:
+        listed = list_tools(server, access_for(desk, business), timeout)
+        tools = {name: tool for name, tool in listed.items() if is_usable(tool["schema"])}
+        if lacking := {tool.calls or name for name, tool in server.tools.items()} - tools.keys():
+            log.warning("%s has no usable tool called %s", where, " or ".join(sorted(lacking)))
+    except Failure as failure:
+        log.warning("%s gave no list of tools: %s", where, failure)
+    with desk.change() as change:
+        lock_business(change.session, business.id)  # two workers may both be the first
+        mine = {"business_id": business.id, "server": server.name}
+        listing = change.session.scalar(select(Listing).filter_by(**mine)) or Listing(**mine)
+        if tools is not None or listing.fingerprint != _fingerprint(server):  # an outage keeps the last list
+            listing.tools, listing.fingerprint = tools or {}, _fingerprint(server)
+        listing.due_at = change.now + (RETRY_AFTER if tools is None else REFRESH_AFTER)
+        change.session.add(listing)
+    return listing.tools

@@ -1,0 +1,74 @@
+"""What customers and staff read about an outside call. Code writes all of it."""
+
+import json
+import re
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from bot.integrations.call import declared_tools
+from bot.integrations.tables import ONLY_A_TEST, OutsideCall
+from bot.language.translator import Voice
+from business.settings.integrations import PLACEHOLDER, HttpTool, placeholders
+from business.settings.section import in_language
+from tools.integrations.access import as_text
+
+LONGEST_FIELD = 1000
+
+
+def title(voice: Voice, call: OutsideCall) -> str:
+    tool = declared_tools(voice.settings).get(call.tool)
+    return (tool and in_language(tool.title, voice.language)) or _as_words(call.tool)
+
+
+def details(voice: Voice, call: OutsideCall) -> str:
+    """The title, then every argument on a line of its own, which no value can break out of."""
+    tool = declared_tools(voice.settings).get(call.tool)
+    parameters = tool.parameters if isinstance(tool, HttpTool) else {}
+    lines = [title(voice, call)]
+    for name, value in call.arguments.items():
+        label = in_language(parameters[name].label, voice.language) if name in parameters else ""
+        lines.append(f"{label or _as_words(name)}: {' '.join(_shown(voice, value).split())}")
+    return "\n".join(lines)
+
+
+def standing(voice: Voice, call: OutsideCall) -> str:
+    """How the call stands now, for the customer."""
+    if call.result == ONLY_A_TEST:
+        return voice.say("outside.only_a_test", details=details(voice, call))
+    if call.status == "done" and (receipt := _receipt(voice, call)):
+        return receipt
+    return voice.say(f"outside.{call.status}", title=title(voice, call), details=details(voice, call))
+
+
+def _receipt(voice: Voice, call: OutsideCall) -> str:
+    """The owner's words, unless the answer lacks something that they name."""
+    tool = declared_tools(voice.settings).get(call.tool)
+    template = in_language(tool.receipt, voice.language) if tool else ""
+    fields = {name: _field(call.result, name.split(".")[1:]) for name in placeholders(template)}
+    values = {name: _shown(voice, value)[:LONGEST_FIELD] for name, value in fields.items()}
+    return PLACEHOLDER.sub(lambda found: values[found[1]], template) if all(values.values()) else ""
+
+
+def _field(answer: str, path: list[str]) -> Any:
+    value: Any = answer
+    with suppress(ValueError, RecursionError):
+        value = json.loads(answer)
+    for step in path:
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def _shown(voice: Voice, value: Any) -> str:
+    """A date gets its weekday: the model worked it out, and the customer must be able to see a slip."""
+    if isinstance(value, bool):
+        return voice.say("outside.yes" if value else "outside.no")
+    text = as_text(value)
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        with suppress(ValueError):
+            return f"{voice.day(date.fromisoformat(text))} ({text[:4]})"
+    return text
+
+
+def _as_words(name: str) -> str:
+    return re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().capitalize()

@@ -1,0 +1,73 @@
+"""The fixed texts, dates and prices of one business, in one customer's language."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from babel import Locale, dates, lists, numbers
+
+from business.settings.schema import Language, Settings
+
+TEXTS = Path(__file__).parent / "texts"
+
+
+@cache
+def texts_in(language: Language) -> dict[str, str]:
+    sections = tomllib.loads((TEXTS / f"{language}.toml").read_text(encoding="utf-8"))
+    return {f"{section}.{key}": text for section, texts in sections.items() for key, text in texts.items()}
+
+
+@dataclass(frozen=True)
+class Voice:
+    settings: Settings
+    language: Language
+
+    def say(self, key: str, /, **values: object) -> str:
+        return texts_in(self.language)[key].format(business=self.settings.name, **values)
+
+    @property
+    def locale(self) -> Locale:
+        return self.settings.locale(self.language)
+
+    def day(self, day: date) -> str:
+        """As in "Tuesday, March 2"."""
+        return _plain(dates.format_date(day, self._pattern("format.day"), locale=self.locale))
+
+    def short_day(self, day: date) -> str:
+        """As in "Tue Mar 2", to fit a button."""
+        short = dates.format_date(day, self._pattern("format.short_day"), locale=self.locale)
+        return _plain(short).replace(".", "")
+
+    def weekday(self, number: int) -> str:
+        return str(self.locale.days["format"]["wide"][number])
+
+    def time(self, at: time) -> str:
+        twelve_hours = self.language == "en" and "h" in self.locale.time_formats["short"].pattern
+        return dates.format_time(at, "h:mm a" if twelve_hours else "HH:mm", locale="en")
+
+    def moment(self, moment: datetime) -> str:
+        local = moment.astimezone(self.settings.zone)
+        return self.say("format.moment", day=self.day(local.date()), time=self.time(local.time()))
+
+    def price(self, amount: Decimal, *, at_least: bool = False) -> str:
+        price = _plain(numbers.format_currency(amount, self.settings.currency, locale=self.locale))
+        price = re.sub(r"(?<=[A-Z]{3})(?=\d)", " ", price)  # where a locale has no sign for it: "GBP12.00"
+        return self.say("format.from_price", price=price) if at_least else price
+
+    def join(self, items: Sequence[str], word: Literal["standard", "or"] = "standard") -> str:
+        return lists.format_list(items, word, locale=self.locale)
+
+    def _pattern(self, key: str) -> str:
+        month_first = self.language == "en" and not self.settings.day_first
+        return self.say(f"{key}_month_first" if month_first else key)
+
+
+def _plain(text: str) -> str:
+    """Without the no-break spaces of the locale data, which customers cannot type back."""
+    return text.replace("\u202f", " ").replace("\xa0", " ")

@@ -1,5 +1,0 @@
-"""Joins the stored documents to the search. Importing it loads neither torch nor Chroma."""
-
-from bot.library.searching import Library
-
-__all__ = ["Library"]

@@ -1,1 +1,0 @@
-"""The stored data as a whole: backups, exports, one customer's data, and how long it is kept."""

@@ -1,0 +1,1 @@
+"""Running scripted conversations, and an owner's tests, through the real turn. Nothing is sent."""

@@ -1,0 +1,106 @@
+"""Asking a customer, in the chat, whether they want to be recalled, and taking their answer."""
+
+import re
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from bot.agent.actions.match_button import went_before
+from bot.agent.moves import Act, Move, Say, Scene
+from bot.agent.turn import Situation
+from bot.appointments.absences.tables import open_rebookings
+from bot.conversations.consent import Answer, agrees_to_recalls, latest_consent, record_consent
+from bot.conversations.messages import NOT_SEEN, Choice
+from bot.language.intents import without_courtesies
+from bot.routines.permissions import is_in_force
+from business.calendar.tables import Appointment
+from business.text import fold, words
+
+ASK_AGAIN_AFTER = timedelta(days=365)
+"""Of someone who let the question pass. Whoever said no is not asked again."""
+
+# Narrower than a card's yes: "ok" or "great" after a receipt agrees to nothing.
+_YES = re.compile(r"(?:yes|yeah|yep|sure|sim|si|claro|quero|pode)(?: (?:please|por favor|sim|do))?")
+_NO = re.compile(r"(?:no|nope|nao)(?: (?:thanks|thank you|obrigad[oa]|gracias|quero|precisa))?")
+_WHEN_DUE = (
+    r"(?:to (?:book|come back)(?: again)?|when (?:i ?m|i am|it ?s|it is) (?:due|time)(?: \w+){0,5}"
+    r"|de (?:voltar|agendar de novo)|quando for (?:a )?hora(?: \w+){0,4}"
+    r"|(?:que )?(?:volver|vuelva)|cuando (?:me toque|sea hora)(?: \w+){0,4})"
+)
+_OF_RECALLS = re.compile("remind|recall|lembr|avis|recuerd")
+"""Spares an ordinary message the dearer reading."""
+_ASKS_FOR_THEM = re.compile(rf"(?:remind me|me (?:lembre|avise)|recuerdame|avisame) {_WHEN_DUE}")
+_ASKS_TO_STOP = re.compile(
+    rf"(?:(?:stop|don ?t|do not) remind(?:ing)? me|nao me (?:lembre|avise)(?: mais)?|pare de me lembrar"
+    rf"|no me (?:recuerdes|avises)(?: mas)?) {_WHEN_DUE}|(?:stop|no more) recalls?"
+)
+
+
+def answer_consent(_situation: Situation, value: dict[str, Any]) -> list[Move]:
+    """The button."""
+    return [Act(partial(_record, value["agrees"]))]
+
+
+def typed_consent(situation: Situation) -> list[Move] | None:
+    """A plain yes or no to the question, or asking for recalls to start or stop at any time."""
+    just_asked = _was_just_asked(situation)
+    if not (just_asked or _OF_RECALLS.search(fold(situation.text))):
+        return None
+    said = [" ".join(words(text)) for text in (situation.text, without_courtesies(situation.text))]
+    if any(_ASKS_TO_STOP.fullmatch(text) or (just_asked and _NO.fullmatch(text)) for text in said):
+        return [Act(partial(_record, False))]
+    if not situation.may_speak or any(message.details.get("unverified") for message in situation.messages):
+        return None
+    if just_asked and any(map(_YES.fullmatch, said)):
+        return [Act(partial(_record, True))]
+    if any(map(_ASKS_FOR_THEM.fullmatch, said)):
+        with situation.desk.read() as session:
+            if is_in_force(session, situation.business.id, "recall", situation.now):
+                return [Act(partial(_record, True))]
+    return None
+
+
+def _was_just_asked(situation: Situation) -> bool:
+    seen = [one for one in situation.earlier if one.direction == "out" and one.status not in NOT_SEEN]
+    if not seen or not went_before(seen[-1], situation.messages[0]):
+        return False
+    return any(choice.action == "recall_consent" and choice.value["agrees"] for choice in seen[-1].choices)
+
+
+def _record(agrees: bool, scene: Scene) -> Say:
+    change, chat = scene.change, scene.chat
+    had_agreed = agrees_to_recalls(change.session, chat.customer.id)
+    if not (agrees and had_agreed):
+        answer: Answer = "given" if agrees else "withdrawn" if had_agreed else "declined"
+        record_consent(change, chat.customer, answer, chat=chat)
+    key = "declined" if not agrees else "opted_out" if chat.address.opted_out_at else "agreed"
+    return Say(scene.voice.say(f"recall.{key}"), outcome="consent")
+
+
+def _ask(scene: Scene) -> Say | None:
+    change, chat, voice = scene.change, scene.chat, scene.voice
+    if chat.state != "assistant" or chat.address.opted_out_at:
+        return None
+    if not is_in_force(change.session, chat.business_id, "recall", change.now):
+        return None
+    last = latest_consent(change.session, chat.customer.id)
+    if last and (last.answer != "asked" or change.now - last.at < ASK_AGAIN_AFTER):
+        return None
+    if open_rebookings(change.session, chat.customer.id):  # the next yes is for that offer
+        return None
+    record_consent(change, chat.customer, "asked", chat=chat)
+    choices = [
+        Choice(voice.say("recall.yes"), "recall_consent", {"agrees": True}),
+        Choice(voice.say("recall.no"), "recall_consent", {"agrees": False}),
+    ]
+    return Say(voice.say("recall.question"), choices, outcome="consent")
+
+
+def _ask_if_just_booked(scene: Scene) -> Say | None:
+    booked = scene.memory.just_booked and scene.change.session.get(Appointment, scene.memory.just_booked)
+    is_new = booked and booked.status == "booked" and booked.created_at >= scene.change.now
+    return _ask(scene) if is_new else None
+
+
+ASK_CONSENT = Act(_ask, binding=False)
+ASK_CONSENT_IF_BOOKED = Act(_ask_if_just_booked, binding=False)

@@ -1,1 +1,0 @@
-"""Tests that an owner can read, write and run: conversations with expectations."""

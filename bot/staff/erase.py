@@ -1,0 +1,101 @@
+"""Where no foreign key leads to a customer who is being erased: talks with the assistant, and some cards."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy.orm import Session
+
+from bot.staff.assistant.tables import StaffEvent, StaffQuestion
+from bot.staff.tables import CardLine, StaffCard
+from business.businesses import Business
+from business.customers import Customer, fold_name
+from business.errors import Mistake
+from business.phones import parse_phone, same_phone
+from business.text import fold
+
+_REFERENCE = re.compile(r"\b(customer|card) (\d+)\b")
+_LOCAL_DIGITS = 7
+"""Of a phone number: what is left of it however it is written."""
+
+
+@dataclass(frozen=True)
+class _Signs:
+    """By which a text may be about the customer. In doubt it is, so a namesake's talks go too."""
+
+    other_customers: set[int]
+    """Any id but these is theirs, or that of a record which was joined to another, perhaps to theirs."""
+    cards: set[int]
+    words: set[str]
+    numbers: set[str]
+
+    def are_in(self, text: str) -> bool:
+        text = fold(text)
+        digits = re.sub(r"\D", "", text)
+        return (
+            any(word in text for word in self.words)
+            or any(number in digits for number in self.numbers)
+            or any(
+                int(key[:18]) in self.cards if kind == "card" else int(key[:18]) not in self.other_customers
+                for kind, key in _REFERENCE.findall(text)
+            )
+        )
+
+
+def questions_about(session: Session, business: Business, customer: Customer) -> ColumnElement[bool]:
+    """It reads all that was said, so call it before the transaction that erases.
+
+    An answer can repeat any earlier one, so a login's conversation goes whole. So does any question that is
+    open or asked meanwhile, as it may be reading about them.
+    """
+    ours = StaffQuestion.business_id == business.id
+    latest = session.scalar(select(func.max(StaffQuestion.id)).where(ours)) or 0
+    alone = set(session.scalars(select(StaffQuestion.id).where(ours, StaffQuestion.outcome.is_(None))))
+    signs, logins = _signs_of(session, customer), set[int]()
+    said = select(StaffQuestion, StaffEvent).join(StaffEvent).where(ours)
+    for question, event in session.execute(said.execution_options(yield_per=200)):
+        if question.id in alone if question.key else question.user_id in logins:
+            continue
+        if signs.are_in(f"{event.kind} {_flat(event.detail)}"):
+            if question.key:
+                alone.add(question.id)
+            else:
+                logins.add(question.user_id)
+    in_their_panels = StaffQuestion.user_id.in_(logins) & StaffQuestion.key.is_(None)
+    return ours & (in_their_panels | StaffQuestion.id.in_(alone) | (StaffQuestion.id > latest))
+
+
+def delete_cards_that_would_add(session: Session, business: Business, customer: Customer) -> None:
+    """A booking for a new customer that was never approved has their name and number, but not their id."""
+    phones = {address.phone for address in customer.addresses if address.phone}
+    unlinked = select(StaffCard.id, StaffCard.arguments).filter_by(
+        business_id=business.id, kind="book", customer_id=None
+    )
+    for card_id, plan in session.execute(unlinked).all():
+        is_theirs = bool(customer.folded_name) and fold_name(plan["new_name"]) == customer.folded_name
+        with suppress(Mistake):  # it has no number
+            is_theirs |= same_phone(parse_phone(plan["new_phone"], business.settings.country)) in phones
+        if is_theirs:
+            session.execute(delete(StaffCard).filter_by(id=card_id))
+
+
+def _signs_of(session: Session, customer: Customer) -> _Signs:
+    others = select(Customer.id).where(
+        Customer.business_id == customer.business_id, Customer.id != customer.id
+    )
+    name = customer.folded_name.split()
+    return _Signs(
+        other_customers=set(session.scalars(others)),
+        cards=set(session.scalars(select(CardLine.card_id).filter_by(customer_id=customer.id))),
+        # A "de" or an initial is in nearly every text.
+        words={*([word for word in name if len(word) > 2] or name)}
+        | {fold(address.address) for address in customer.addresses},
+        numbers={address.phone[-_LOCAL_DIGITS:] for address in customer.addresses if address.phone},
+    )
+
+
+def _flat(stored: object) -> str:
+    if isinstance(stored, dict):
+        stored = list(stored.values())
+    return " ".join(map(_flat, stored)) if isinstance(stored, list) else str(stored)

@@ -1,0 +1,110 @@
+"""Plans, and the one way in which they are run: for a preview and undone, or for real."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from pydantic import BaseModel
+from sqlalchemy import event
+from sqlalchemy.orm import Session
+
+from bot.appointments.staff import StaffActions
+from bot.channels.base import ChannelError
+from bot.channels.registry import open_channel
+from bot.conversations.messages import Message
+from bot.core.app import Change, Desk
+from bot.staff.callers import standing_user
+from bot.staff.previews import Effect, Fact, Sending
+from business.businesses import Business
+from business.errors import Mistake
+from business.users import Role, User
+
+
+@dataclass(frozen=True)
+class Acting:
+    """The transaction in which a plan runs, and in whose name."""
+
+    desk: Desk
+    change: Change
+    business: Business
+    user: User
+
+    @property
+    def session(self) -> Session:
+        return self.change.session
+
+    def calendar(self, *, tell: bool = True) -> StaffActions:
+        return StaffActions(self.desk, self.business, self.user, tell=tell, within=self.change)
+
+
+class StaffPlan(BaseModel, ABC):
+    """What a `confirm` tool returns. A new kind is listed in `bot.staff.plans.PLANS`."""
+
+    role: ClassVar[Role] = "staff"
+    """The least that is needed to propose it or to approve it."""
+
+    @abstractmethod
+    def execute(self, acting: Acting) -> list[Effect]:
+        """Do it, touching nothing but the database, and say what was done. Raises a Mistake."""
+
+
+def run(acting: Acting, plan: StaffPlan) -> list[Effect]:
+    """The plan's own account, and every message that it queued, whether it mentions them or not."""
+    with _new_messages(acting.session) as messages:
+        effects = plan.execute(acting)
+        acting.session.flush()
+    shown = []
+    for effect in effects:
+        shown.append(effect)
+        theirs = next((one for one in messages if one.chat.customer.id == effect.customer_id), None)
+        if theirs and effect.tells:
+            messages.remove(theirs)
+            shown.append(Effect("Send a message", (), effect.customer_id, sending=_sending(acting, theirs)))
+    for message in messages:
+        customer = message.chat.customer
+        facts = (Fact("Customer", customer.label),)
+        shown.append(Effect("Send a message", facts, customer.id, sending=_sending(acting, message)))
+    return shown
+
+
+def try_out(acting: Acting, plan: StaffPlan) -> list[Effect]:
+    """Run it and undo it, so that a preview meets the same rules and words as the real thing."""
+    standing_user(acting.session, acting.business.id, acting.user.id, plan.role)
+    trial = acting.session.begin_nested()
+    try:
+        apart = Change(acting.session, acting.change.now)  # its jobs are dropped
+        return run(replace(acting, change=apart), plan)
+    finally:
+        trial.rollback()
+
+
+@contextmanager
+def _new_messages(session: Session) -> Iterator[list[Message]]:
+    messages: list[Message] = []
+
+    def note(_session: Session, row: object) -> None:
+        if isinstance(row, Message) and row.direction == "out":
+            messages.append(row)
+
+    event.listen(session, "pending_to_persistent", note)
+    try:
+        yield messages
+    finally:
+        event.remove(session, "pending_to_persistent", note)
+
+
+def _sending(acting: Acting, message: Message) -> Sending:
+    address, buttons = message.chat.address, tuple(choice.label for choice in message.choices)
+    if not (channel := open_channel(acting.desk, acting.business, address.channel)):
+        raise Mistake("Their channel is not set up.")
+    try:
+        plan = channel.plan(acting.session, message)
+    except ChannelError as error:
+        raise Mistake(error.reason) from None
+    if plan.hold:
+        return Sending(channel.name, address.label, message.text, buttons, "held", meanwhile=plan.reads)
+    if plan.reads:
+        return Sending(channel.name, address.label, plan.reads, buttons, "template")
+    return Sending(channel.name, address.label, message.text, buttons)

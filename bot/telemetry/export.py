@@ -1,0 +1,100 @@
+"""The chore that empties the outbox of traces and scores."""
+
+import logging
+import time
+from datetime import timedelta
+
+from sqlalchemy import delete, select, update
+
+from bot.agent.trace import Turn
+from bot.core.app import Desk, Job
+from bot.telemetry import receivers, scores
+from bot.telemetry.outbox import Export, Kind, is_wanted
+from bot.telemetry.receivers import NotTaken
+from business.businesses import Business
+from business.errors import Mistake
+
+log = logging.getLogger(__name__)
+
+EVERY_BUSINESS = -1
+"""The job's one subject. So one worker exports at a time, and a hanging receiver holds one thread at most."""
+TURNS_AT_ONCE = 20
+SECONDS_FOR_EACH = 5
+"""Then the next receiver has its go, and the rest waits for the next sweep."""
+RETRY_AFTER = timedelta(minutes=1)
+GIVE_UP_AFTER = timedelta(days=3)
+
+
+def watch_exports(desk: Desk) -> None:
+    if not receivers.uses_any(desk.config):
+        return
+    with desk.read() as session:
+        is_due = session.scalar(select(Export.id).where(Export.due_at <= desk.clock()).limit(1))
+    if is_due:
+        with desk.change() as change:
+            change.enqueue(Job("export_traces", EVERY_BUSINESS, "chores"))
+
+
+def export_traces(desk: Desk) -> None:
+    with desk.change() as change:
+        too_old = delete(Export).where(Export.created_at < change.now - GIVE_UP_AFTER).returning(Export.id)
+        if lost := change.session.scalars(too_old).all():
+            log.warning(
+                "Gave up on %d exports that no receiver took. The dashboard still has them", len(lost)
+            )
+    with desk.read() as session:
+        due = (
+            select(Business.id, Business.slug, Export.kind).join(Export).where(Export.due_at <= desk.clock())
+        )
+        queues = session.execute(due.distinct()).all()
+    for business_id, slug, kind in queues:
+        until = time.monotonic() + SECONDS_FOR_EACH
+        while _export_some(desk, business_id, slug, kind) and time.monotonic() < until:
+            pass
+
+
+def _export_some(desk: Desk, business_id: int, slug: str, kind: Kind) -> bool:
+    """Whether any went."""
+    waiting = (Export.business_id == business_id) & (Export.kind == kind) & (Export.due_at <= desk.clock())
+    with desk.read() as session:
+        in_order = select(Export).where(waiting).order_by(Export.attempts, Export.id)
+        rows = session.scalars(in_order.limit(TURNS_AT_ONCE)).all()
+    if not rows:
+        return False
+    # What has failed goes last and alone, so that one turn that is refused holds up no others.
+    batch = [row for row in rows if not row.attempts] or rows[:1]
+    these = Export.id.in_([row.id for row in batch])
+    try:
+        if is_wanted(desk.config, slug, kind):
+            _send(desk, slug, kind, [row.turn_id for row in batch])
+    except Exception as error:
+        if isinstance(error, Mistake | NotTaken):
+            log.warning("The %s export of %s failed, and will be tried again: %s", kind, slug, error)
+        else:
+            log.exception("The %s export of %s failed, and will be tried again", kind, slug)
+        with desk.change() as change:
+            change.session.execute(update(Export).where(these).values(attempts=Export.attempts + 1))
+            change.session.execute(update(Export).where(waiting).values(due_at=change.now + RETRY_AFTER))
+        return False
+    with desk.change() as change:
+        change.session.execute(delete(Export).where(these))
+    return True
+
+
+def _send(desk: Desk, slug: str, kind: Kind, turn_ids: list[int]) -> None:
+    config, turns = desk.config, select(Turn).where(Turn.id.in_(turn_ids)).order_by(Turn.id)
+    if kind in ("checks", "feedback"):
+        receiver = receivers.langfuse(config, slug, "scores")
+        scores_of = scores.check_scores if kind == "checks" else scores.feedback_scores
+        with desk.read() as session:
+            found = [score for turn in session.scalars(turns).all() for score in scores_of(turn)]
+        scores.send_scores(receiver, found, receivers.environment(config, slug))
+        return
+
+    from bot.telemetry.spans import send_spans, spans_of
+
+    receiver = receivers.for_spans(config, slug, kind)
+    with desk.read() as session:
+        spans = [span for turn in session.scalars(turns).all() for span in spans_of(config, session, turn)]
+    if spans:
+        send_spans(receiver, spans)

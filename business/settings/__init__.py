@@ -1,0 +1,1 @@
+"""business.toml: its schema, and reading and writing it."""

@@ -1,0 +1,98 @@
+"""Sentence embeddings. Importing torch takes seconds, so it waits until a model is needed."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property, lru_cache
+from threading import Lock
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from knowledge.models.weights import ENGLISH, MULTILINGUAL, RERANKER, RETRIEVAL, Vectors, folder_of
+
+if TYPE_CHECKING:
+    from knowledge.models.networks import Network
+
+__all__ = ["MULTILINGUAL", "Embedder", "Vectors", "download_models", "load_embedder", "relevance"]
+
+DEFAULT_MODELS = (MULTILINGUAL, RETRIEVAL, ENGLISH, RERANKER)
+MAX_CHARACTERS = 4000
+RERANKED_TOKENS = 96
+
+_UNRELATED = (
+    "Where is the nearest station?",
+    "Do you sell umbrellas?",
+    "The soup comes with bread.",
+    "How long does the paint take to dry?",
+    "Quando começam as aulas?",
+    "Los domingos no hay reparto.",
+)
+_loading = Lock()
+
+
+class Embedder:
+    """Safe to share between threads."""
+
+    def __init__(self, name: str) -> None:
+        from knowledge.models.networks import Network, OtherNetwork
+
+        self.name = name
+        self._network: Network | OtherNetwork = (
+            Network(name) if name in DEFAULT_MODELS else OtherNetwork(name)
+        )
+        # Several steps of a turn look at the same message, and the chat's next turns look back at it.
+        self.embed_one = lru_cache(maxsize=2048)(self._embed_one)
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row of length 1 for each text."""
+        if not texts:
+            return np.empty((0, self.width), dtype=np.float32)
+        vectors = self._network.embed([_clean(text) for text in texts])
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+    @cached_property
+    def width(self) -> int:
+        return len(self.embed_one(""))
+
+    @cached_property
+    def floor(self) -> float:
+        """The cosine of texts that have nothing in common: near 0 for some models, and 0.8 for others."""
+        vectors = self.embed(_UNRELATED)
+        return float(np.mean((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]))
+
+    def _embed_one(self, text: str) -> Vectors:
+        return np.asarray(self.embed([text])[0])
+
+
+def load_embedder(name: str = MULTILINGUAL) -> Embedder:
+    with _loading:
+        return _embedder(name)
+
+
+def relevance(question: str, texts: Sequence[str]) -> Vectors:
+    """How well each text answers the question, from about -10 to 10, by a model that reads them together."""
+    with _loading:
+        reranker = _reranker()
+    return reranker.score(_clean(question), [_clean(text) for text in texts], RERANKED_TOKENS)
+
+
+def download_models() -> None:
+    """After this, nothing needs the network."""
+    for name in DEFAULT_MODELS:
+        folder_of(name)
+
+
+@cache
+def _embedder(name: str) -> Embedder:
+    return Embedder(name)
+
+
+@cache
+def _reranker() -> "Network":
+    from knowledge.models.networks import Network
+
+    return Network(RERANKER)
+
+
+def _clean(text: str) -> str:
+    """Tokenizers refuse half an emoji."""
+    return text[:MAX_CHARACTERS].encode(errors="replace").decode()

@@ -1,0 +1,75 @@
+"""Which words of a passage are embedded, and by which models."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+
+import numpy as np
+
+from knowledge.models.embedding import Vectors, load_embedder
+from knowledge.models.weights import ENGLISH, RETRIEVAL
+from knowledge.own_name import without_name
+from knowledge.passages import Passage
+
+ENGLISH_WIDTH = 384
+FORMAT = 1
+"""Raise it when `views` changes, and every install embeds its passages again."""
+
+_SENTENCE_END = re.compile(r"(?<=\w{3}[.!?])\s+|\n(?=[-•*] |\n)")
+
+
+def views(passage: Passage) -> list[str]:
+    """The whole passage first. Then each wording of its question, or its sentences, or what it is called."""
+    whole = f"{passage.questions[0] if passage.questions else passage.heading} {passage.text}".strip()
+    if passage.questions:
+        return [whole, *passage.questions]
+    sentences = [part for part in _SENTENCE_END.split(passage.text) if len(part.split()) > 2]
+    return [whole, *(sentences if len(sentences) > 1 else [passage.title] if passage.heading else [])]
+
+
+@dataclass(frozen=True)
+class Encoder:
+    business_name: str
+    model: str = RETRIEVAL
+
+    @property
+    def recipe(self) -> str:
+        """Everything that a passage's vectors depend on, beside its own words."""
+        return f"{FORMAT} {self.model} {ENGLISH} {self.business_name}"
+
+    def views(self, passage: Passage) -> list[str]:
+        return [without_name(text, self.business_name) for text in views(passage)]
+
+    def fingerprint(self, views: Sequence[str]) -> str:
+        return sha256("\0".join([self.model, ENGLISH, *views]).encode(errors="replace")).hexdigest()[:32]
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """A text's vector is the main model's, followed by the English model's."""
+        return np.hstack([load_embedder(name).embed(texts) for name in (self.model, ENGLISH)])
+
+    def encode_question(self, text: str, english: bool) -> Vectors:
+        second = load_embedder(ENGLISH).embed_one(text) if english else np.zeros(ENGLISH_WIDTH, np.float32)
+        return np.concatenate([load_embedder(self.model).embed_one(text), second])
+
+    def similarities(self, vectors: Vectors, question: Vectors) -> tuple[Vectors, Vectors]:
+        """Each row's likeness to the question by each model, where 0 is unrelated and 1 is the same."""
+        floor = load_embedder(self.model).floor
+        main = vectors[:, :-ENGLISH_WIDTH] @ question[:-ENGLISH_WIDTH]
+        english = vectors[:, -ENGLISH_WIDTH:] @ question[-ENGLISH_WIDTH:]
+        return np.asarray((main - floor) / (1 - floor), np.float32), np.asarray(english, np.float32)
+
+
+def pack(vectors: Vectors) -> bytes:
+    """The width in two bytes, then the rows at half precision."""
+    return int(vectors.shape[1]).to_bytes(2, "little") + vectors.astype("<f2").tobytes()
+
+
+def unpack(data: bytes) -> Vectors:
+    width = int.from_bytes(data[:2], "little")
+    return np.frombuffer(data, "<f2", offset=2).astype(np.float32).reshape(-1, width)
+
+
+def index_vector(vectors: Vectors) -> Vectors:
+    """One point for all views of a passage. It need only bring the passage among the candidates."""
+    return np.asarray(np.atleast_2d(vectors)[:, :-ENGLISH_WIDTH].mean(axis=0))

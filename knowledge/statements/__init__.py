@@ -1,0 +1,1 @@
+"""Reading the prices, hours and contacts that a passage states."""

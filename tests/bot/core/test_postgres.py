@@ -1,0 +1,38 @@
+from types import SimpleNamespace
+
+import pytest
+from sqlalchemy import text
+
+from bot import web
+from bot.core.jobs.liveness import DEAD_AFTER_SECONDS
+from tests.standins.telegram import TelegramStandin
+from tests.support import add_business
+from tests.waiting import wait_until
+
+pytestmark = pytest.mark.parametrize("database", ["postgresql"])
+
+
+def test_a_webhook_that_gets_no_answer_gives_503_and_spares_those_behind_it(desk, environment, monkeypatch):
+    add_business(desk)
+    monkeypatch.setattr(web, "WEBHOOK_PATIENCE_SECONDS", 1.1)
+    with TelegramStandin() as telegram:
+        environment.update(telegram.environment)
+        telegram.point_at(web.create_app(desk))
+        update = telegram.inbound("hello")
+        with desk.change() as change:
+            change.session.execute(text("LOCK TABLE businesses"))
+            before = web.time.monotonic()
+            assert telegram.post(update).status_code == 503
+            monkeypatch.setattr(web, "time", SimpleNamespace(monotonic=lambda: before))
+        assert telegram.post(update).status_code == 503  # without asking the database, which is free again
+        monkeypatch.undo()
+        wait_until(lambda: telegram.post(update).status_code == 200)
+
+
+def test_the_server_is_told_to_notice_a_machine_that_has_vanished(desk):
+    """Or it would keep that worker's locks for hours."""
+    with desk.read() as session:
+        idle, interval, count = (
+            int(session.scalar(text(f"SHOW tcp_keepalives_{name}"))) for name in ("idle", "interval", "count")
+        )
+    assert 0 < idle + interval * count <= DEAD_AFTER_SECONDS

@@ -1,0 +1,161 @@
+"""The questions share no word with their answers, so only a working index can find them."""
+
+import shutil
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from bot.documents import Library
+from bot.documents import search as searching
+from bot.documents.uploads import index_documents, put_document
+from business.errors import Mistake
+from knowledge import index
+from knowledge.models.weights import MULTILINGUAL
+from tests.end_to_end.servers import Chroma
+from tests.support import add_business
+from tests.waiting import PATIENCE
+
+FAQ = "id,question,answer\nparking,Is there parking?,Behind the building.\npets,Are dogs allowed?,No.\n"
+
+
+def best(library, business, question="tem estacionamento?"):
+    return next((hit.passage.name for hit in library.search(business, question).hits), None)
+
+
+def test_a_business_with_no_documents_knows_nothing(library, business):
+    found = library.search(business, "is there parking?")
+    assert (found.verdict, found.hits, found.choices) == ("none", [], [])
+
+
+@pytest.mark.parametrize("shared_up_to", [0, 1000])
+def test_one_business_never_sees_anothers(desk, load, library, business, monkeypatch, shared_up_to):
+    monkeypatch.setattr(index, "SHARED_UP_TO", shared_up_to)
+    load({"faq.csv": FAQ})
+    other = add_business(desk, slug="other")
+    with desk.change() as change:
+        put_document(change, other, "own.txt", b"Leave your car in the street.")
+    index_documents(desk, other.id)
+    assert best(library, business) == "parking"
+    assert [hit.passage.file for hit in library.search(other, "tem estacionamento?").hits] == ["own.txt"]
+    assert library.passage(other, "parking") is None
+
+
+def test_each_worker_has_its_own_folder_and_embeds_nothing_again(desk, load, library, business, embedded):
+    load({"faq.csv": FAQ})
+    embedded.clear()
+    assert best(library, business) == "parking"
+    for _ in range(2):
+        with closing(Library(desk)) as second:
+            assert best(second, business) == "parking"
+    assert sorted(path.name for path in (desk.config.data / "index").glob("*/")) == ["1", "2"]
+    assert embedded == []
+
+
+@pytest.mark.parametrize("damage", ["delete", "garble"])
+def test_a_damaged_index_heals(desk, load, business, damage):
+    load({"faq.csv": FAQ})
+    with closing(Library(desk)) as library:
+        library.search(business, "parking")
+    if damage == "delete":
+        shutil.rmtree(desk.config.data / "index")
+    else:
+        (desk.config.data / "index" / "1" / "chroma.sqlite3").write_bytes(b"not a database" * 100)
+    with closing(Library(desk)) as library:
+        assert best(library, business) == "parking"
+
+
+def test_an_index_deleted_under_a_running_worker_heals(desk, load, library, business):
+    load({"faq.csv": FAQ})
+    best(library, business)
+    shutil.rmtree(desk.config.data / "index")
+    load({"faq.csv": FAQ + "kids,Do you see children?,Yes.\n"})
+    assert best(library, business, "atendem crianças?") == "kids"
+
+
+def test_threads_search_while_documents_change(load, library, business):
+    load({"faq.csv": FAQ})
+    with ThreadPoolExecutor(4) as threads:
+        searches = [threads.submit(best, library, business) for _ in range(24)]
+        for number in range(3):
+            load({"note.txt": f"We have {number + 2} chairs."})
+        assert {search.result() for search in searches} == {"parking"}
+
+
+def test_another_model_embeds_everything_again(desk, environment, load, business, embedded):
+    load({"faq.csv": FAQ})
+    embedded.clear()
+    environment["FRONTDESK_EMBEDDING_MODEL"] = MULTILINGUAL
+    with closing(Library(desk)) as library:
+        assert best(library, business) == "parking"
+        assert library.search(business, "can I park there?").verdict == "answer"
+    assert len(embedded) == 4
+
+
+def test_a_model_that_cannot_be_loaded_is_explained(environment, load, tmp_path):
+    environment["FRONTDESK_EMBEDDING_MODEL"] = str(tmp_path / "no-model")
+    with pytest.raises(Mistake, match="FRONTDESK_EMBEDDING_MODEL"):
+        load({"faq.csv": FAQ})
+
+
+def test_a_renamed_business_keeps_its_knowledge(desk, load, library, business):
+    load({"faq.csv": FAQ})
+    best(library, business)
+    assert best(library, add_business(desk, name="Borealis")) == "parking"
+
+
+@pytest.fixture
+def chroma(tmp_path, environment):
+    with Chroma(tmp_path / "chroma") as server:
+        environment["CHROMA_URL"] = server.url
+        yield server
+
+
+def test_workers_share_a_server_and_go_by_words_while_it_hangs(chroma, desk, load, business, monkeypatch):
+    def reach_server(url, reach=index._reach_server):
+        client = reach(url)
+        connections.append(client._server._session)
+        return client
+
+    connections = []
+    monkeypatch.setattr(index, "_reach_server", reach_server)
+    monkeypatch.setattr(searching, "SERVER_REST_SECONDS", PATIENCE)
+    load({"faq.csv": FAQ})
+    with closing(Library(desk)) as one, closing(Library(desk)) as other:
+        assert best(one, business) == best(other, business) == "parking"
+        assert not (desk.config.data / "index").exists()
+        assert {each.timeout.read for each in connections} == {index.SERVER_SECONDS}
+        chroma.process.send_signal(signal.SIGSTOP)
+        with monkeypatch.context() as patch:  # the time limit is short only while the server hangs
+            patch.setattr(index, "SERVER_SECONDS", 1)
+            for each in connections:
+                patch.setattr(each, "timeout", 1)
+            assert best(one, business, "is there parking?") == "parking"
+        with monkeypatch.context() as patch:  # the next customers do not wait for it again
+            patch.setattr(index, "_reach_server", lambda _url: pytest.fail("It was asked again."))
+            assert best(one, business, "any parking?") == "parking"
+        chroma.process.send_signal(signal.SIGCONT)
+        later = time.monotonic() + searching.SERVER_REST_SECONDS
+        monkeypatch.setattr(searching, "time", SimpleNamespace(monotonic=lambda: later))
+        assert best(one, business) == "parking"
+
+
+def test_workers_outlive_a_server_that_is_restarted_emptied_or_away(
+    chroma, desk, load, business, monkeypatch
+):
+    monkeypatch.setattr(searching, "SERVER_REST_SECONDS", 0)
+    load({"faq.csv": FAQ})
+    with closing(Library(desk)) as one, closing(Library(desk)) as other:
+        assert best(one, business) == best(other, business) == "parking"
+        with chroma.stopped(emptied=True):
+            pass
+        assert best(one, business) == best(other, business) == "parking"
+
+        with chroma.stopped(), closing(Library(desk)) as newcomer:
+            newcomer.warm_up()
+            load({"faq.csv": FAQ + "card,Can I pay by card?,Yes.\n"})
+            assert best(one, business, "can I pay by card?") == best(newcomer, business, "by card?") == "card"
+        assert best(one, business, "aceitam cartão?") == best(other, business, "aceitam cartão?") == "card"
