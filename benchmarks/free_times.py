@@ -24,7 +24,7 @@ from bot.core.database.schema import migrate
 from business.businesses import catalog, save_settings
 from business.calendar.intervals import to_minute
 from business.calendar.search import free_times
-from business.calendar.tables import Appointment, Occupancy, Part
+from business.calendar.tables import Appointment, AppointmentPart, Occupancy
 from business.calendar.visits import Visit, wanted_parts
 from business.customers import Customer
 from business.hours import Days
@@ -68,7 +68,9 @@ def fill(session):
         made = {"status": "booked", "source": "staff", "created_at": NOW, "placed_at": NOW}
         rows[Appointment].append(own | times | made | {"id": number, "customer_id": number % CUSTOMERS + 1})
         of = own | {"appointment_id": number}
-        rows[Part].append(of | times | {"service_id": entries["service", "cut"].id, "person_id": person})
+        rows[AppointmentPart].append(
+            of | times | {"service_id": entries["service", "cut"].id, "person_id": person}
+        )
         minute = to_minute(start)
         rows[Occupancy].append(
             of | {"resource_id": person, "start_minute": minute, "end_minute": minute + 30}
@@ -89,7 +91,9 @@ def ours(session, business, service):
 def naive(session, business, service):
     settings = business.settings
     length = timedelta(minutes=settings.service(service).minutes)
-    month = select(Part.person_id, Part.starts_at, Part.ends_at).join(Appointment)
+    month = select(AppointmentPart.person_id, AppointmentPart.starts_at, AppointmentPart.ends_at).join(
+        Appointment
+    )
     month = month.where(
         Appointment.business_id == business.id,
         Appointment.status == "booked",

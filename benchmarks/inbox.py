@@ -27,9 +27,9 @@ from sqlalchemy import insert, text
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import CUSTOMER_REASONS, Handoff
 from bot.conversations.messages import Message
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.config import Config
-from bot.startup import open_desk
+from bot.startup import open_app
 from bot.web import create_app
 from business.customers import Address, Customer
 from tests.dashboard.support import add_login, session_cookie
@@ -58,9 +58,9 @@ PAGES = {
 }
 
 
-def add_chats(desk: Desk, numbers: range) -> None:
+def add_chats(app: App, numbers: range) -> None:
     """Each number is the id of a customer, their address and their chat. The first even ones are open."""
-    now, ours = desk.clock(), {"business_id": 1}
+    now, ours = app.clock(), {"business_id": 1}
     customers, addresses, chats, messages, handoffs = [], [], [], [], []
     for number in numbers:
         at, is_open = now - timedelta(minutes=5 * number), number % 2 == 0 and number <= 2 * MOST_OPEN
@@ -86,10 +86,10 @@ def add_chats(desk: Desk, numbers: range) -> None:
             line = {"direction": direction, "author": author, "text": said, "kind": kind, "status": status}
             messages.append(ours | line | {"chat_id": number, "at": at})
     tables = {Customer: customers, Address: addresses, Chat: chats, Message: messages, Handoff: handoffs}
-    with desk.change() as change:
+    with app.transaction() as tx:
         for table, rows in tables.items():
             if rows:
-                change.session.execute(insert(table.__table__), rows)
+                tx.session.execute(insert(table.__table__), rows)
 
 
 @contextmanager
@@ -156,22 +156,22 @@ def spread(times: list[float]) -> str:
 
 
 def measure(variables: dict[str, str], telegram: TelegramStandin, chats: int, dashboards: int) -> None:
-    desk = open_desk(Config(variables), migrating=True)
-    user = add_login(desk, add_business(desk), "staff@example.com")
-    cookies = {"frontdesk": session_cookie(create_app(desk), user)}
-    add_chats(desk, range(1, SMALL + 1))
+    app = open_app(Config(variables), migrating=True)
+    user = add_login(app, add_business(app), "staff@example.com")
+    cookies = {"frontdesk": session_cookie(create_app(app), user)}
+    add_chats(app, range(1, SMALL + 1))
     with (
         web_server(variables) as address,
         httpx.Client(base_url=address, cookies=cookies, timeout=120, limits=NO_REUSE) as client,
     ):
         small = time_pages(client)
         for start in range(SMALL + 1, chats + 1, 10_000):
-            add_chats(desk, range(start, min(start + 10_000, chats + 1)))
-        if desk.engine.dialect.name == "postgresql":  # as autovacuum would have, over the years
-            with desk.change() as change:
-                change.session.execute(text("ANALYZE"))
+            add_chats(app, range(start, min(start + 10_000, chats + 1)))
+        if app.engine.dialect.name == "postgresql":  # as autovacuum would have, over the years
+            with app.transaction() as tx:
+                tx.session.execute(text("ANALYZE"))
         large = time_pages(client)
-        print(f"{desk.engine.dialect.name}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+        print(f"{app.engine.dialect.name}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
         print(f"{'Milliseconds, median / 95th':30}{f'{SMALL} chats':>13}{f'{chats:,} chats':>16}")
         for name in PAGES:
             print(f"{name:30}{spread(small[name])}   {spread(large[name])}", flush=True)

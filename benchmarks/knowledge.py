@@ -19,12 +19,12 @@ from pathlib import Path
 import numpy as np
 import tomli_w
 
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.config import Config
 from bot.core.database import connect
 from bot.core.database.schema import migrate
 from bot.core.jobs.memory import MemoryQueue
-from bot.documents import Library
+from bot.documents import DocumentSearch
 from bot.documents.folders import load_folder
 from business.businesses import save_settings
 from business.settings.schema import Settings
@@ -115,9 +115,9 @@ def own_questions():
 
 def open_install(data):
     config = Config({"FRONTDESK_DATA": str(data)})
-    desk = Desk(config, connect(config.database_url), MemoryQueue())
-    migrate(desk.engine)
-    return desk
+    app = App(config, connect(config.database_url), MemoryQueue())
+    migrate(app.engine)
+    return app
 
 
 def through_the_turn(folders, questions):
@@ -135,13 +135,13 @@ def through_the_turn(folders, questions):
 
 
 def through_the_search(folders, questions, data):
-    desk, businesses, reranked = open_install(data), {}, 0
+    app, businesses, reranked = open_install(data), {}, 0
     for slug in {question.business for question in questions}:
-        with desk.change() as change:
-            businesses[slug] = save_settings(change.session, settings_of(folders / slug), change.now)
-        if failures := load_folder(desk, businesses[slug].id, folders / slug).failures:
+        with app.transaction() as tx:
+            businesses[slug] = save_settings(tx.session, settings_of(folders / slug), tx.now)
+        if failures := load_folder(app, businesses[slug].id, folders / slug).failures:
             raise ValueError(failures)
-    with closing(Library(desk)) as library:
+    with closing(DocumentSearch(app)) as library:
         for question in questions:
             found = library.search(businesses[question.business], question.text, language=question.language)
             names = [hit.passage.name for hit in found.hits]

@@ -15,16 +15,16 @@ from statistics import median
 
 from sqlalchemy import func, insert, select
 
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import REASONS, Handoff
 from bot.conversations.messages import Message
 from bot.core.config import Config
 from bot.staff.reports.figures import build_report
 from bot.staff.reports.period import Period
-from bot.startup import open_desk
+from bot.startup import open_app
 from business.businesses import catalog, save_settings
-from business.calendar.tables import Appointment, Part
+from business.calendar.tables import Appointment, AppointmentPart
 from business.customers import Address, Customer
 from business.hours import Days
 from business.settings.schema import Settings
@@ -38,13 +38,13 @@ SCRIPTS = [
     (["answered", "handoff"], 18),
 ]
 REASON_WEIGHTS = (1, 8, 30, 1, 2, 0, 2, 10, 46)
-TABLES = (Customer, Address, Chat, Message, Turn, Handoff, Appointment, Part)
+TABLES = (Customer, Address, Chat, Message, TurnRecord, Handoff, Appointment, AppointmentPart)
 
 
-def fill(desk, business, conversations, days=365):
+def fill(app, business, conversations, days=365):
     """A customer for each conversation, in a database that has none."""
-    chance, now, rows = random.Random(1), desk.clock(), defaultdict(list)
-    with desk.read() as session:
+    chance, now, rows = random.Random(1), app.clock(), defaultdict(list)
+    with app.read() as session:
         entries = catalog(session, business).values()
     services, people = (
         [entry.id for entry in entries if entry.kind == kind] for kind in ("service", "person")
@@ -68,7 +68,7 @@ def fill(desk, business, conversations, days=365):
         chat = add(Chat, address_id=address, language="en", state="resolved", **times)
         for outcome in chance.choices(*zip(*SCRIPTS, strict=True))[0]:
             asked, cost = say(chat, "customer", at), Decimal(chance.randrange(500, 9000)) / 10**6
-            turn = add(Turn, chat_id=chat, message_id=asked, started_at=at, outcome=outcome, cost=cost)
+            turn = add(TurnRecord, chat_id=chat, message_id=asked, started_at=at, outcome=outcome, cost=cost)
             say(chat, "assistant", at + timedelta(seconds=1 + chance.lognormvariate(0.8, 0.7)), turn)
             at += timedelta(seconds=40)
         if outcome == "handoff":
@@ -83,12 +83,12 @@ def fill(desk, business, conversations, days=365):
             }
             visit = add(Appointment, customer_id=customer, created_at=at, placed_at=at, **span, **how)
             who = {"service_id": min(chance.choices(services, k=2)), "person_id": chance.choice(people)}
-            add(Part, appointment_id=visit, **span, **who)
-    with desk.change() as change:
+            add(AppointmentPart, appointment_id=visit, **span, **who)
+    with app.transaction() as tx:
         for table in TABLES:
-            change.session.execute(insert(table.__table__), rows[table])
-        if desk.engine.dialect.name == "postgresql":
-            change.session.connection().exec_driver_sql("ANALYZE")  # as its autovacuum soon would
+            tx.session.execute(insert(table.__table__), rows[table])
+        if app.engine.dialect.name == "postgresql":
+            tx.session.connection().exec_driver_sql("ANALYZE")  # as its autovacuum soon would
 
 
 def milliseconds(work):
@@ -100,15 +100,19 @@ def milliseconds(work):
     return round(median(times) * 1000)
 
 
-def measure(desk, business, days):
-    now, zone = desk.clock(), business.settings.zone
+def measure(app, business, days):
+    now, zone = app.clock(), business.settings.zone
     today = now.astimezone(zone).date()
     period = Period(Days(today - timedelta(days=days - 1), today), zone)
-    turns = select(Turn.chat_id, Turn.started_at, Turn.outcome, Turn.cost).filter_by(business_id=business.id)
-    with desk.read() as session:
+    turns = select(TurnRecord.chat_id, TurnRecord.started_at, TurnRecord.outcome, TurnRecord.cost).filter_by(
+        business_id=business.id
+    )
+    with app.read() as session:
         found = build_report(session, business.id, period, now).conversations.total()
         report = milliseconds(lambda: build_report(session, business.id, period, now))
-        baseline = milliseconds(lambda: session.execute(turns.where(period.holds(Turn.started_at))).all())
+        baseline = milliseconds(
+            lambda: session.execute(turns.where(period.holds(TurnRecord.started_at))).all()
+        )
     print(
         f"{days:3} days, {found:6} conversations: report {report} ms; only fetching the turns {baseline} ms"
     )
@@ -120,17 +124,17 @@ def main():
         config = Config(
             {"FRONTDESK_DATA": folder, "DATABASE_URL": os.environ.get("REPORTS_DATABASE_URL", "")}
         )
-        desk = open_desk(config, migrating=True)
+        app = open_app(config, migrating=True)
         services = [{"name": name, "minutes": 30} for name in ("Cleaning", "Filling")]
         settings = Settings(slug="made-up", name="Made up", timezone="America/New_York", services=services)
-        with desk.change() as change:
-            business = save_settings(change.session, settings, change.now)
-        fill(desk, business, conversations)
-        with desk.read() as session:
-            print(f"{desk.engine.dialect.name}, {session.scalar(select(func.count(Message.id)))} messages")
+        with app.transaction() as tx:
+            business = save_settings(tx.session, settings, tx.now)
+        fill(app, business, conversations)
+        with app.read() as session:
+            print(f"{app.engine.dialect.name}, {session.scalar(select(func.count(Message.id)))} messages")
         for days in (7, 30, 90, 365):
-            measure(desk, business, days)
-        desk.engine.dispose()
+            measure(app, business, days)
+        app.engine.dispose()
 
 
 if __name__ == "__main__":

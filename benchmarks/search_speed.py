@@ -21,7 +21,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.knowledge import open_install
-from bot.documents import Library
+from bot.documents import DocumentSearch
 from bot.documents.folders import load_folder
 from business.businesses import save_settings
 from business.settings.schema import Settings
@@ -87,14 +87,12 @@ def timed(function, *arguments):
 
 
 def measure(scratch, size, embed):
-    desk, items = open_install(scratch / "data"), catalogue(size)
+    app, items = open_install(scratch / "data"), catalogue(size)
     write_folder(scratch, items)
-    with desk.change() as change:
-        business = save_settings(
-            change.session, Settings(slug="shop", name="Emporium", timezone="UTC"), change.now
-        )
+    with app.transaction() as tx:
+        business = save_settings(tx.session, Settings(slug="shop", name="Emporium", timezone="UTC"), tx.now)
     with nullcontext() if embed else summing_words():
-        load_folder(desk, business.id, scratch)
+        load_folder(app, business.id, scratch)
 
     asked = {}
     for number, item in enumerate(random.Random(size).sample(items, 2 * QUESTIONS)):
@@ -107,7 +105,7 @@ def measure(scratch, size, embed):
         reranking.append(took)
         return scores
 
-    with closing(Library(desk)) as library:
+    with closing(DocumentSearch(app)) as library:
         building, _ = timed(library.warm_up)
         cpu = -time.process_time()
         with patch.object(search, "relevance", timed_relevance):

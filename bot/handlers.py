@@ -12,7 +12,7 @@ from bot.agent.dry_run import try_question
 from bot.agent.run import find_overlooked, give_up_turn, run_turns
 from bot.agent.suggest import suggest_reply
 from bot.agent.urgent import screen
-from bot.agent.worker_context import Workbench
+from bot.agent.worker_context import WorkerContext
 from bot.appointments.absences.outcomes import watch_absences
 from bot.appointments.notices import withdraw_held_notices
 from bot.appointments.reminders import send_reminders
@@ -26,7 +26,7 @@ from bot.channels.email.alert import alert_of_mail
 from bot.channels.health import check_channels, schedule_checks
 from bot.conversations.overdue import chase_staff
 from bot.conversations.rate_limit import end_forgotten_pauses, end_pause
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.documents.clashes.checks import check_clashes, watch_clashes
 from bot.documents.group_gaps import group_questions, watch_questions
 from bot.documents.uploads import give_up_upload, index_documents, watch_documents
@@ -44,7 +44,7 @@ log = logging.getLogger(__name__)
 
 
 # Each runs every 15 seconds for each business. It must be quick, and enqueue whatever is slow.
-SWEEPS: list[Callable[[Desk, Business], None]] = [
+SWEEPS: list[Callable[[App, Business], None]] = [
     cut_over,  # first, as the others would send what it holds back
     find_overlooked,
     apply_retention,
@@ -68,56 +68,56 @@ SWEEPS: list[Callable[[Desk, Business], None]] = [
 ]
 
 
-def sweep(desk: Desk) -> None:
-    with desk.read() as session:
+def sweep(app: App) -> None:
+    with app.read() as session:
         businesses = session.scalars(select(Business)).all()
     for business in businesses:
         for chore in SWEEPS:
             try:
-                chore(desk, business)
+                chore(app, business)
             except Exception:  # one failing chore must not hold up the others
                 log.exception("%s failed for %s", chore.__name__, business.slug)
                 if chore is cut_over:
                     break
-    watch_exports(desk)
+    watch_exports(app)
 
 
 # What to put aside when a job keeps killing its worker. Any other job is rested: see `bot.core.jobs.crashes`.
-GIVE_UPS: dict[str, Callable[[Desk, int, datetime], object]] = {
+GIVE_UPS: dict[str, Callable[[App, int, datetime], object]] = {
     "turn": give_up_turn,
-    "answer_staff": lambda desk, question_id, _: give_up_question(desk, question_id),
+    "answer_staff": lambda app, question_id, _: give_up_question(app, question_id),
     "deliver": give_up_delivery,
     "index_documents": give_up_upload,
 }
 
 # Stored jobs name these keys, so a key is never renamed.
-HANDLERS: dict[str, Callable[[Workbench, int], object]] = {
-    "sweep": lambda bench, _: sweep(bench.desk),
-    "alert_staff": lambda bench, chat_id: send_alerts(bench.desk, chat_id),
-    "alert_of_mail": lambda bench, business_id: alert_of_mail(bench.desk, business_id),
-    "screen_restored": lambda bench, chat_id: screen_restored(bench.desk, chat_id),
-    "index_documents": lambda bench, business_id: index_documents(bench.desk, business_id),
-    "refresh_websites": lambda bench, business_id: refresh_websites(bench.desk, business_id),
-    "offer_freed_times": lambda bench, business_id: offer_freed_times(bench.desk, business_id),
-    "read_calendar": lambda bench, subscription_id: read_calendar(bench.desk, subscription_id),
+HANDLERS: dict[str, Callable[[WorkerContext, int], object]] = {
+    "sweep": lambda worker, _: sweep(worker.app),
+    "alert_staff": lambda worker, chat_id: send_alerts(worker.app, chat_id),
+    "alert_of_mail": lambda worker, business_id: alert_of_mail(worker.app, business_id),
+    "screen_restored": lambda worker, chat_id: screen_restored(worker.app, chat_id),
+    "index_documents": lambda worker, business_id: index_documents(worker.app, business_id),
+    "refresh_websites": lambda worker, business_id: refresh_websites(worker.app, business_id),
+    "offer_freed_times": lambda worker, business_id: offer_freed_times(worker.app, business_id),
+    "read_calendar": lambda worker, subscription_id: read_calendar(worker.app, subscription_id),
     "run_routine": run_routine,
     "try_question": try_question,
-    "check_clashes": lambda bench, business_id: check_clashes(bench.desk, business_id),
-    "group_questions": lambda bench, business_id: group_questions(bench.desk, business_id),
-    "warn_of_business_budget": lambda bench, subject: send_warning("business_budget", bench.desk, subject),
-    "warn_of_customer_budget": lambda bench, subject: send_warning("customer_budget", bench.desk, subject),
-    "warn_of_model_down": lambda bench, subject: send_warning("model_down", bench.desk, subject),
-    "warn_of_no_credit": lambda bench, subject: send_warning("no_credit", bench.desk, subject),
-    "warn_of_key_refused": lambda bench, subject: send_warning("key_refused", bench.desk, subject),
-    "warn_of_tool_rejected": lambda bench, subject: send_warning("tool_rejected", bench.desk, subject),
-    "export_traces": lambda bench, _: export_traces(bench.desk),
-    "send_outside_call": lambda bench, call_id: send_queued(bench.desk, call_id),
-    "list_mcp_tools": lambda bench, business_id: refresh_listings(bench.desk, business_id),
+    "check_clashes": lambda worker, business_id: check_clashes(worker.app, business_id),
+    "group_questions": lambda worker, business_id: group_questions(worker.app, business_id),
+    "warn_of_business_budget": lambda worker, subject: send_warning("business_budget", worker.app, subject),
+    "warn_of_customer_budget": lambda worker, subject: send_warning("customer_budget", worker.app, subject),
+    "warn_of_model_down": lambda worker, subject: send_warning("model_down", worker.app, subject),
+    "warn_of_no_credit": lambda worker, subject: send_warning("no_credit", worker.app, subject),
+    "warn_of_key_refused": lambda worker, subject: send_warning("key_refused", worker.app, subject),
+    "warn_of_tool_rejected": lambda worker, subject: send_warning("tool_rejected", worker.app, subject),
+    "export_traces": lambda worker, _: export_traces(worker.app),
+    "send_outside_call": lambda worker, call_id: send_queued(worker.app, call_id),
+    "list_mcp_tools": lambda worker, business_id: refresh_listings(worker.app, business_id),
     "answer_staff": answer_question,
     "turn": run_turns,
-    "screen": lambda bench, message_id: screen(bench.desk, message_id),
+    "screen": lambda worker, message_id: screen(worker.app, message_id),
     "suggest_reply": suggest_reply,
-    "deliver": lambda bench, chat_id: deliver(bench.desk, chat_id),
-    "end_pause": lambda bench, chat_id: end_pause(bench.desk, chat_id),
-    "check_channels": lambda bench, business_id: check_channels(bench.desk, business_id),
+    "deliver": lambda worker, chat_id: deliver(worker.app, chat_id),
+    "end_pause": lambda worker, chat_id: end_pause(worker.app, chat_id),
+    "check_channels": lambda worker, business_id: check_channels(worker.app, business_id),
 }

@@ -8,20 +8,20 @@ from pathlib import Path
 from sqlalchemy import Engine
 
 import bot.admin.metadata  # noqa: F401
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.config import Config
 from bot.core.database import connect, reachable
 from bot.core.database.schema import is_current, migrate
 from bot.core.jobs.queue import DurableQueue, migrate_engine
 from bot.telemetry.logs import configure_logging
-from business.errors import Mistake
+from business.errors import UserError
 
-__all__ = ["configure_logging", "open_desk", "under_honcho"]
+__all__ = ["configure_logging", "open_app", "under_honcho"]
 
 log = logging.getLogger(__name__)
 
 
-def open_desk(config: Config, *, migrating: bool = False) -> Desk:
+def open_app(config: Config, *, migrating: bool = False) -> App:
     engine = connect(config.database_url)
     with reachable(engine):
         if migrating:
@@ -32,8 +32,8 @@ def open_desk(config: Config, *, migrating: bool = False) -> Desk:
             _wait_for_release(engine)
         elif not is_current(engine):
             # Named, as a command that is run from the wrong folder finds a new one.
-            raise Mistake(f"The database {engine.url} is empty or out of date. Run `frontdesk migrate`.")
-    return Desk(config, engine, DurableQueue(engine))
+            raise UserError(f"The database {engine.url} is empty or out of date. Run `frontdesk migrate`.")
+    return App(config, engine, DurableQueue(engine))
 
 
 def under_honcho(config: Config) -> bool:

@@ -9,14 +9,14 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from bot import dashboard
 from bot.channels.telegram.webhooks import telegram_webhooks
 from bot.channels.whatsapp.webhooks import twilio_webhooks
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.config import Config
 from bot.core.database.outages import DATABASE_AWAY
 from bot.core.database.postgres import answer_within
 from bot.core.leases import a_worker_is_alive
 from bot.core.request_priority import give_webhooks_right_of_way
 from bot.core.tuning import tune_interpreter
-from bot.startup import configure_logging, open_desk
+from bot.startup import configure_logging, open_app
 from bot.telemetry.metrics import metrics_route
 
 log = logging.getLogger(__name__)
@@ -26,44 +26,44 @@ REFUSING_SECONDS = 1
 AWAY = ("The database is not available. Try again shortly.\n", 503)
 
 
-def create_app(desk: Desk | None = None) -> Flask:
-    if desk is None:
+def create_app(app: App | None = None) -> Flask:
+    if app is None:
         config = Config.from_environment()
         configure_logging(config)
-        desk = open_desk(config)
+        app = open_app(config)
         tune_interpreter(switch_seconds=0.0002)  # a webhook must not wait for a page being drawn
-    app = Flask(__name__, static_folder=None)
-    if desk.config.public_url():
-        app.wsgi_app = ProxyFix(app.wsgi_app)  # type: ignore[method-assign]
-    _fail_quickly(app)
-    give_webhooks_right_of_way(app)
+    flask_app = Flask(__name__, static_folder=None)
+    if app.config.public_url():
+        flask_app.wsgi_app = ProxyFix(flask_app.wsgi_app)  # type: ignore[method-assign]
+    _fail_quickly(flask_app)
+    give_webhooks_right_of_way(flask_app)
     for routes in (twilio_webhooks, telegram_webhooks, metrics_route):
-        app.register_blueprint(routes(desk))
+        flask_app.register_blueprint(routes(app))
 
-    @app.get("/healthz")
+    @flask_app.get("/healthz")
     def healthz() -> str:
         return "ok\n"
 
-    @app.get("/readyz")
+    @flask_app.get("/readyz")
     def readyz() -> tuple[str, int]:
-        return ("ready\n", 200) if a_worker_is_alive(desk) else ("no worker is running yet\n", 503)
+        return ("ready\n", 200) if a_worker_is_alive(app) else ("no worker is running yet\n", 503)
 
-    dashboard.register(app, desk)
-    return app
+    dashboard.register(flask_app, app)
+    return flask_app
 
 
-def _fail_quickly(app: Flask) -> None:
+def _fail_quickly(flask_app: Flask) -> None:
     """Providers try a webhook again after a 503, but one that hangs holds up all those behind it."""
     refusing_until = 0.0
 
-    @app.before_request
+    @flask_app.before_request
     def limit_waiting() -> tuple[str, int] | None:
         g.arrived = time.monotonic()
         hurried = request.path.startswith(("/webhooks/", "/readyz"))
         answer_within.set(WEBHOOK_PATIENCE_SECONDS if hurried else None)
         return AWAY if hurried and g.arrived < refusing_until else None
 
-    @app.teardown_request
+    @flask_app.teardown_request
     def lift_limit(_error: BaseException | None) -> None:
         answer_within.set(None)
 
@@ -76,4 +76,4 @@ def _fail_quickly(app: Flask) -> None:
         return AWAY
 
     for kind in DATABASE_AWAY:
-        app.register_error_handler(kind, database_away)
+        flask_app.register_error_handler(kind, database_away)

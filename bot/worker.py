@@ -5,15 +5,15 @@ import os
 import threading
 from contextlib import suppress
 
-from bot.agent.worker_context import Workbench
+from bot.agent.worker_context import WorkerContext
 from bot.channels.pollers import Pollers
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.database import sqlite
 from bot.core.database.outages import DATABASE_AWAY
 from bot.core.jobs.runner import Runner
 from bot.core.tuning import tune_interpreter
 from bot.handlers import GIVE_UPS, HANDLERS
-from business.errors import Mistake
+from business.errors import UserError
 from knowledge.models.weights import ModelUnavailable
 
 log = logging.getLogger(__name__)
@@ -22,19 +22,19 @@ NICENESS = 7
 """On a busy machine webhooks come first: providers give up on a slow one, while a turn can wait."""
 
 
-def run_worker(desk: Desk, stopping: threading.Event) -> None:
+def run_worker(app: App, stopping: threading.Event) -> None:
     """If jobs outlast the drain, this ends the process."""
     log.info("Loading the language models")
     os.nice(NICENESS)
-    bench = Workbench(desk)
-    _warm_up(bench, stopping)
+    worker = WorkerContext(app)
+    _warm_up(worker, stopping)
     if stopping.is_set():
         return
     tune_interpreter(switch_seconds=0.002)
-    sqlite.Line.gives_way = True
-    runner = Runner(desk, lambda name, subject: HANDLERS[name](bench, subject), GIVE_UPS)
+    sqlite.WriteQueue.gives_way = True
+    runner = Runner(app, lambda name, subject: HANDLERS[name](worker, subject), GIVE_UPS)
     runner.start()
-    pollers = Pollers(desk)
+    pollers = Pollers(app)
     pollers.start()
     log.info("Ready to answer, as worker %s", runner.id)
     stopping.wait()
@@ -44,16 +44,16 @@ def run_worker(desk: Desk, stopping: threading.Event) -> None:
         # Python would wait for their threads, which would go on beside whoever takes the jobs over.
         log.warning("Some jobs did not finish in time, and are left to the next worker")
         os._exit(0)
-    bench.close()
+    worker.close()
 
 
-def _warm_up(bench: Workbench, stopping: threading.Event) -> None:
+def _warm_up(worker: WorkerContext, stopping: threading.Event) -> None:
     while not stopping.is_set():
         try:
-            bench.warm_up()
+            worker.warm_up()
             return
         except ModelUnavailable as error:
-            raise Mistake(str(error)) from None
+            raise UserError(str(error)) from None
         except DATABASE_AWAY as error:
             log.warning("Waiting for the database: %s", error)
             stopping.wait(3)

@@ -9,7 +9,7 @@ from sqlalchemy import String, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from business.db import Base, Owned
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import Closure
 from business.preferences import forget_everyone
 from business.settings.schema import OWN_CALENDAR, Named, Settings
@@ -82,7 +82,7 @@ def get_business(session: Session, slug: str) -> Business:
         return business
     known = ", ".join(session.scalars(select(Business.slug).order_by(Business.slug).limit(20)))
     fix = f"Choose from: {known}." if known else "Add one with `frontdesk load DIR`."
-    raise Mistake(f'There is no business "{slug}". {fix}')
+    raise UserError(f'There is no business "{slug}". {fix}')
 
 
 def lock_business(session: Session, business_id: int) -> Business:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship, selecti
 
 from business.businesses import Business
 from business.db import Owned
-from business.errors import Mistake
+from business.errors import UserError
 from business.phones import parse_phone, same_phone, show_phone
 from business.text import words
 
@@ -123,7 +123,7 @@ def add_customer(session: Session, business: Business, name: str, phone: str, no
     """Someone who rang or walked in. A number that is already known gives the customer who has it."""
     number = parse_phone(phone, business.settings.country) if phone.strip() else ""
     if not number and not name.strip():
-        raise Mistake("A customer needs a name or a phone number.")
+        raise UserError("A customer needs a name or a phone number.")
     customer = customer_with_phone(session, business, number) if number else None
     if not customer:
         customer = Customer(business_id=business.id, name="", created_at=now)
@@ -142,7 +142,7 @@ def rename(customer: Customer, name: str) -> None:
 def get_customer(session: Session, business: Business, customer_id: int) -> Customer:
     found = session.get(Customer, customer_id) if 0 < customer_id < 2**31 else None
     if not found or found.business_id != business.id:
-        raise Mistake("There is no such customer.")
+        raise UserError("There is no such customer.")
     return found
 
 
@@ -191,6 +191,8 @@ def add_phone(session: Session, business: Business, customer: Customer, typed: s
     number = parse_phone(typed, business.settings.country)
     owner = customer_with_phone(session, business, number)
     if owner and owner.id != customer.id:
-        raise Mistake("Another customer has that number. If they are the same person, join the two records.")
+        raise UserError(
+            "Another customer has that number. If they are the same person, join the two records."
+        )
     if not owner:
         session.add(whatsapp_address(business, customer, number))

@@ -1,5 +1,5 @@
 """Mistakes that a person can mend."""
 
 
-class Mistake(Exception):
+class UserError(Exception):
     """The message names the cause and the fix, and is shown as it stands."""

@@ -4,10 +4,10 @@ import re
 
 import phonenumbers
 
-from business.errors import Mistake
+from business.errors import UserError
 
 
-class NotAPhone(Mistake):
+class NotAPhone(UserError):
     template = '"{typed}" is not a phone number. Give it with its area code, or starting with "+".'
 
     def __init__(self, typed: str) -> None:

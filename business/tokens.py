@@ -9,7 +9,7 @@ from sqlalchemy import ForeignKey, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from business.db import Owned
-from business.errors import Mistake
+from business.errors import UserError
 
 if TYPE_CHECKING:  # removing a login revokes its tokens, so `users` imports this
     from business.users import User
@@ -45,7 +45,7 @@ def add_token(
 ) -> tuple[Token, str]:
     """The row, and the secret, which cannot be had again."""
     if len(tokens_of(session, user)) >= MOST_TOKENS:
-        raise Mistake("A login can have 20 tokens. Revoke one first.")
+        raise UserError("A login can have 20 tokens. Revoke one first.")
     secret = PREFIX + secrets.token_urlsafe(32)
     token = Token(
         business_id=user.business_id,

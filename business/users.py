@@ -11,7 +11,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from business.businesses import Business
 from business.db import Owned
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.schema import Language
 from business.tokens import revoke_tokens
 
@@ -40,7 +40,7 @@ class User(Owned):
         return self.name or self.email
 
 
-class LastOwner(Mistake):
+class LastOwner(UserError):
     def __init__(self) -> None:
         super().__init__("A business needs an owner. Make someone else an owner first.")
 
@@ -63,10 +63,10 @@ def add_user(
 ) -> User:
     email = email.strip().lower()
     if not is_email(email):
-        raise Mistake(f'"{email}" is not an email address.')
+        raise UserError(f'"{email}" is not an email address.')
     user = find_user(session, business, email)
     if user and not user.removed_at:
-        raise Mistake(f"{email} already has a login for {business.slug}.")
+        raise UserError(f"{email} already has a login for {business.slug}.")
     user = user or User(business_id=business.id, email=email, created_at=now)
     user.role, user.removed_at = role, None
     set_password(user, password)
@@ -77,7 +77,7 @@ def add_user(
 
 def set_password(user: User, password: str) -> None:
     if len(password) < MIN_PASSWORD_LENGTH:
-        raise Mistake(f"The password is too short. Use at least {MIN_PASSWORD_LENGTH} characters.")
+        raise UserError(f"The password is too short. Use at least {MIN_PASSWORD_LENGTH} characters.")
     user.password_hash = generate_password_hash(password)
 
 

@@ -29,7 +29,7 @@ Fetch = Callable[[Sequence[str]], dict[str, Vectors]]
 
 
 @dataclass(frozen=True)
-class Section:
+class IndexSection:
     """One business's part of the index."""
 
     owner: str
@@ -62,7 +62,9 @@ class Index:
         self._connecting = Lock()
         self._collections: dict[str, chromadb.Collection] = {}
 
-    def sync(self, section: Section, keys: Collection[str], fetch: Fetch, *, afresh: bool = False) -> None:
+    def sync(
+        self, section: IndexSection, keys: Collection[str], fetch: Fetch, *, afresh: bool = False
+    ) -> None:
         """Make the section hold exactly these keys."""
         collection = self._collection(section)
         prefix = f"{section.owner}:"
@@ -78,7 +80,7 @@ class Index:
                 owners: Any = [section.where] * len(vectors) if section.shared else None
                 collection.upsert([prefix + key for key in vectors], np.array([*vectors.values()]), owners)
 
-    def nearest(self, section: Section, vector: Vectors, limit: int) -> list[str]:
+    def nearest(self, section: IndexSection, vector: Vectors, limit: int) -> list[str]:
         found = self._collection(section).query(
             vector, n_results=min(limit, section.size), where=section.where, include=[]
         )
@@ -109,7 +111,7 @@ class Index:
         if client:
             client.close()  # type: ignore[attr-defined]
 
-    def _collection(self, section: Section) -> "chromadb.Collection":
+    def _collection(self, section: IndexSection) -> "chromadb.Collection":
         with self._connecting:
             if section.collection not in self._collections:
                 self._collections[section.collection] = self._connect().get_or_create_collection(

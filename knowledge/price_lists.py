@@ -19,7 +19,7 @@ _MAX_DESCRIPTION_WORDS = 60
 
 
 @dataclass(frozen=True)
-class Offer:
+class PricedItem:
     name: str
     intro: str
     """The words that introduce its list."""
@@ -27,7 +27,7 @@ class Offer:
     page: int | None
 
 
-def take_offers(blocks: list[Prose]) -> tuple[list[Offer], list[Prose]]:
+def take_offers(blocks: list[Prose]) -> tuple[list[PricedItem], list[Prose]]:
     """The items that have a price, and the rest. A single price stays in its prose."""
     lines = _with_names([line for block in blocks for line in _lines(block)])
     names = [_name(line) for line in lines]
@@ -36,13 +36,13 @@ def take_offers(blocks: list[Prose]) -> tuple[list[Offer], list[Prose]]:
     # Where most items are followed by a line without a price, such a line describes its item.
     gaps = [b - a for a, b in pairwise(at for at, name in enumerate(names) if name)]
     described = sum(gap > 1 for gap in gaps) > len(gaps) / 2
-    offers: list[Offer] = []
+    offers: list[PricedItem] = []
     rest: list[Prose] = []
     intro = ""
     priced: Prose | None = None
     for at, (line, name) in enumerate(zip(lines, names, strict=True)):
         if name:
-            offers.append(Offer(name, intro, without_leaders(line.text), line.page))
+            offers.append(PricedItem(name, intro, without_leaders(line.text), line.page))
             priced = line
         elif any(names[at + 1 : at + 2]) and _introduces(line, lines[at + 1], described):
             intro, priced = line.text, None

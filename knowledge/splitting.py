@@ -9,7 +9,7 @@ from itertools import groupby
 from knowledge.blocks import MINOR, Block, Heading, Item, Paragraph, Prose, Row, Table
 from knowledge.lines import count_words, ends_sentence, is_question, without_leaders
 from knowledge.passages import Passage
-from knowledge.price_lists import Offer, take_offers
+from knowledge.price_lists import PricedItem, take_offers
 from knowledge.questions import mark_questions
 from knowledge.rows import AmbiguousTable, table_passages
 
@@ -120,7 +120,7 @@ def _lead(headings: list[str]) -> str:
     return " – ".join(headings[-2:]) if needs_parent else last
 
 
-def _offer(offer: Offer, path: str, lead: str) -> Passage:
+def _offer(offer: PricedItem, path: str, lead: str) -> Passage:
     text = "\n".join(line for line in (lead, offer.intro, offer.text) if line)
     return Passage("", "", text, heading=f"{path} > {offer.name}".removeprefix(" > "), page=offer.page)
 

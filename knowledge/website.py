@@ -40,7 +40,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Failure:
+class PageFailure:
     url: str
     reason: str
     gone: bool
@@ -50,7 +50,7 @@ class Failure:
 @dataclass
 class Crawl:
     pages: list[Page] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
+    failures: list[PageFailure] = field(default_factory=list)
     stopped: str = ""
     """The limit that ended the crawl early, if one did."""
 
@@ -66,7 +66,7 @@ def crawl(url: str, *, allow_private: bool = False) -> Crawl:
     start = _normal(url if "://" in url else f"https://{url}")
     if start is None:
         reason = "it is not a web address. Write it like https://example.com."
-        return Crawl(failures=[Failure(url, reason, gone=False)])
+        return Crawl(failures=[PageFailure(url, reason, gone=False)])
     return _Crawler(start, allow_private).run()
 
 
@@ -114,7 +114,7 @@ class _Crawler:
             self.drain()
         if not self.result.pages and not self.result.failures and not self.result.stopped:
             reason = "it shows no text without JavaScript, or asks not to be indexed. Add its pages as PDFs."
-            self.result.failures.append(Failure(str(self.start), reason, gone=False))
+            self.result.failures.append(PageFailure(str(self.start), reason, gone=False))
         return self.result
 
     def drain(self) -> None:
@@ -180,9 +180,11 @@ class _Crawler:
             if isinstance(error, TooLarge) and room < min(MAX_BYTES, MAX_FILE_BYTES):
                 self.result.stopped = f"it is over the limit of {in_bytes(MAX_BYTES)}"
             else:
-                self.result.failures.append(Failure(str(url), error.reason, error.gone))
+                self.result.failures.append(PageFailure(str(url), error.reason, error.gone))
         except UnreadableFile as error:
-            self.result.failures.append(Failure(str(url), str(error).removeprefix(f"{url}: "), gone=False))
+            self.result.failures.append(
+                PageFailure(str(url), str(error).removeprefix(f"{url}: "), gone=False)
+            )
 
     def take(self, fetched: Fetched) -> None:
         url = _normal(fetched.url) or self.start

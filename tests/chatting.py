@@ -4,7 +4,7 @@ import uuid
 
 from sqlalchemy import select
 
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
@@ -23,25 +23,25 @@ late-fee,What is your cancellation policy?,A missed appointment costs $35.
 """
 
 
-def open_clinic(desk, faq=FAQ, **settings):
-    business = add_business(desk, **settings)
-    folder = desk.config.data / business.slug
+def open_clinic(app, faq=FAQ, **settings):
+    business = add_business(app, **settings)
+    folder = app.config.data / business.slug
     (folder / "knowledge").mkdir(parents=True, exist_ok=True)
     (folder / "knowledge" / "faq.csv").write_text(faq)
-    load_folder(desk, business.id, folder)
+    load_folder(app, business.id, folder)
     return business
 
 
 class Customer:
-    def __init__(self, bench, business, name="Test Customer"):
-        self.bench, self.desk, self.business = bench, bench.desk, business
+    def __init__(self, worker, business, name="Test Customer"):
+        self.worker, self.app, self.business = worker, worker.app, business
         self.name, self.address = name, uuid.uuid4().hex
         self.chat_id, self._read = None, 0
 
     def send(self, text, **fields):
         """Without letting the worker run."""
         incoming = Incoming("web", self.address, uuid.uuid4().hex, text, name=self.name, **fields)
-        self.chat_id = receive(self.desk, self.business.id, incoming).chat_id
+        self.chat_id = receive(self.app, self.business.id, incoming).chat_id
 
     def say(self, *texts, **fields):
         """Each text in a turn of its own. Returns what came back to the last: "" for silence."""
@@ -59,13 +59,13 @@ class Customer:
         return message.payload([choice.label for choice in message.choices].index(label))
 
     def wait(self):
-        run_jobs(self.bench)
+        run_jobs(self.worker)
         new = [message for message in self.received if message.id > self._read]
         self._read = new[-1].id if new else self._read
         return "\n\n".join(message.text for message in new)
 
     def rows(self, table, **where):
-        with self.desk.read() as session:
+        with self.app.read() as session:
             return session.scalars(select(table).filter_by(**where).order_by(table.id)).all()
 
     @property
@@ -112,15 +112,17 @@ class Customer:
 
     def steps(self, kind):
         """Of the last turn."""
-        with self.desk.read() as session:
-            turn = session.scalar(select(Turn).filter_by(chat_id=self.chat_id).order_by(Turn.id.desc()))
+        with self.app.read() as session:
+            turn = session.scalar(
+                select(TurnRecord).filter_by(chat_id=self.chat_id).order_by(TurnRecord.id.desc())
+            )
             return [step for step in turn.steps if step.kind == kind]
 
     def staff(self, action, *arguments):
         """A member of staff does one of the things in `bot.conversations.ownership` to this chat."""
-        with self.desk.change() as change:
+        with self.app.transaction() as tx:
             login = {"business_id": self.business.id, "email": "desk@example.com"}
-            user = change.session.scalar(select(User).filter_by(**login))
-            user = user or User(**login, role="staff", password_hash="", created_at=change.now)
-            change.session.add(user)
-            return action(change, lock_chat(change.session, self.chat_id), user, *arguments)
+            user = tx.session.scalar(select(User).filter_by(**login))
+            user = user or User(**login, role="staff", password_hash="", created_at=tx.now)
+            tx.session.add(user)
+            return action(tx, lock_chat(tx.session, self.chat_id), user, *arguments)

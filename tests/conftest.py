@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 from sqlalchemy import create_engine, make_url
 
 from bot.cli import main
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.config import Config
 from bot.core.database import connect
 from bot.core.database.postgres import CONNECT_ARGUMENTS
@@ -137,23 +137,23 @@ _COMPILED = CompiledStatements()
 
 
 @pytest.fixture
-def desk(environment, clock):
+def app(environment, clock):
     config = Config(environment)
     engine = connect(config.database_url)
     engine.update_execution_options(compiled_cache=_COMPILED)
-    desk = Desk(config, engine, MemoryQueue(), clock)
-    yield desk
-    desk.engine.dispose()
+    app = App(config, engine, MemoryQueue(), clock)
+    yield app
+    app.engine.dispose()
 
 
 @pytest.fixture
-def bench(desk):
+def worker(app):
     """A worker's models and index."""
-    from bot.agent.worker_context import Workbench
+    from bot.agent.worker_context import WorkerContext
 
-    bench = Workbench(desk)
-    yield bench
-    bench.close()
+    worker = WorkerContext(app)
+    yield worker
+    worker.close()
 
 
 @pytest.fixture

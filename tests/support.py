@@ -38,34 +38,34 @@ class Clock:
         self.now = self() + timedelta(**duration)
 
 
-def add_business(desk, **changes):
+def add_business(app, **changes):
     """Store the test clinic, with these settings replaced."""
     changes["budget"] = {"seconds_per_turn": 600} | changes.get("budget", {})  # however slow the machine
-    with desk.change() as change:
-        return save_settings(change.session, Settings.model_validate(CLINIC | changes), change.now)
+    with app.transaction() as tx:
+        return save_settings(tx.session, Settings.model_validate(CLINIC | changes), tx.now)
 
 
-def refuse_next_commit(desk):
+def refuse_next_commit(app):
     """As a full disk does."""
     refusals = [OperationalError("COMMIT", None, Exception("database or disk is full"))]
 
-    @event.listens_for(desk.engine, "commit")
+    @event.listens_for(app.engine, "commit")
     def refuse(connection):
         if refusals:
             connection.connection.rollback()
             raise refusals.pop()
 
 
-def run_jobs(bench, lanes=("turns", "sends", "requests", "chores", "staff")):
+def run_jobs(worker, lanes=("turns", "sends", "requests", "chores", "staff")):
     """Be the worker: run what is queued, moving the clock on to the jobs that were delayed."""
     from bot.handlers import HANDLERS
 
-    desk = bench.desk
+    app = worker.app
     for _ in range(500):
-        if not (ready := [job for job in desk.queue.jobs if job.lane in lanes]):
+        if not (ready := [job for job in app.queue.jobs if job.lane in lanes]):
             return
         job = min(ready, key=lambda job: job.delay)
-        desk.queue.jobs.remove(job)
-        desk.clock.advance(seconds=job.delay)
-        HANDLERS[job.name](bench, job.subject)
+        app.queue.jobs.remove(job)
+        app.clock.advance(seconds=job.delay)
+        HANDLERS[job.name](worker, job.subject)
     raise AssertionError("The jobs never end.")

@@ -11,11 +11,11 @@ from business.calendar.refusals import ABOUT_THE_TIME, Refused
 from business.calendar.search import free_times, nearest_times
 from business.calendar.tables import Appointment
 from business.calendar.visits import Visit, moved_visit, wanted_parts
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.schema import Settings
 from business.when import When, read_when
 from tools import usual
-from tools.host import DONE, Arguments, Context, CustomerTool, Observation, Tool
+from tools.host import DONE, Arguments, CustomerTool, Observation, Tool, ToolContext
 from tools.plans import BookPlan, CancelPlan
 
 DAYS_LISTED = 3
@@ -99,7 +99,7 @@ class LeaveWaitlist(Arguments):
     """Take the customer off the waitlist. Their appointments are not affected."""
 
 
-def find_free_times(context: Context, given: FindFreeTimes) -> Observation:
+def find_free_times(context: ToolContext, given: FindFreeTimes) -> Observation:
     if given.moving_appointment_id:
         visit = moved_visit(
             _settings(context), _own(context, given.moving_appointment_id), given.staff, by_staff=False
@@ -115,7 +115,7 @@ def find_free_times(context: Context, given: FindFreeTimes) -> Observation:
     return _fact(f"Nothing is free then{_which_days(when)}. {_nearest(context, visit, when)}")
 
 
-def book_appointment(context: Context, given: BookAppointment) -> BookPlan:
+def book_appointment(context: ToolContext, given: BookAppointment) -> BookPlan:
     parts = wanted_parts(_settings(context), given.services, given.staff)
     answers = dict(zip(Visit(parts).questions, given.answers, strict=False))
     visit = Visit(parts, context.customer_id, " ".join(given.for_name.split())[:60], answers)
@@ -125,39 +125,39 @@ def book_appointment(context: Context, given: BookAppointment) -> BookPlan:
         booking.check_answers(visit)
     except Refused as refusal:
         start = plan.start.astimezone(_settings(context).zone)
-        raise Mistake(
+        raise UserError(
             f"{refusal} Ask it, then call this again. The time is free:\n{by_day([start])}"
         ) from None
     return plan
 
 
-def list_my_appointments(context: Context, _given: ListMyAppointments) -> Observation:
+def list_my_appointments(context: ToolContext, _given: ListMyAppointments) -> Observation:
     coming = booking.upcoming(context.session, context.customer_id, context.now)
     lines = [describe(_settings(context), appointment) for appointment in coming]
     return _fact("\n".join(lines) or "The customer has no upcoming appointments.")
 
 
-def reschedule_appointment(context: Context, given: RescheduleAppointment) -> BookPlan:
+def reschedule_appointment(context: ToolContext, given: RescheduleAppointment) -> BookPlan:
     old = _own(context, given.appointment_id)
     same_day = When(day=old.starts_at.astimezone(_settings(context).zone).date())
     visit = moved_visit(_settings(context), old, given.staff, by_staff=False)
     return _plan(context, visit, same_day.updated(_read(context, given.when)))
 
 
-def cancel_appointment(context: Context, given: CancelAppointment) -> CancelPlan:
+def cancel_appointment(context: ToolContext, given: CancelAppointment) -> CancelPlan:
     plan = CancelPlan(appointment_id=given.appointment_id)
     plan.check(context)
     return plan
 
 
-def join_waitlist(context: Context, given: JoinWaitlist) -> Observation:
+def join_waitlist(context: ToolContext, given: JoinWaitlist) -> Observation:
     visit = Visit(wanted_parts(_settings(context), given.services, given.staff), context.customer_id)
     when = _read(context, given.when)
     waitlist.join(context.session, context.business, visit, when, context.now)
     return _fact(f"{DONE}The customer is on the waitlist{_which_days(when)}. Nothing is booked.")
 
 
-def leave_waitlist(context: Context, _given: LeaveWaitlist) -> Observation:
+def leave_waitlist(context: ToolContext, _given: LeaveWaitlist) -> Observation:
     was_on_it = waitlist.leave(context.session, context.customer_id)
     return _fact(
         f"{DONE}The customer is off the waitlist." if was_on_it else "The customer was not on the waitlist."
@@ -179,15 +179,15 @@ def _fact(text: str) -> Observation:
     return Observation(text, facts=text)
 
 
-def _settings(context: Context) -> Settings:
+def _settings(context: ToolContext) -> Settings:
     return context.business.settings
 
 
-def _own(context: Context, appointment_id: int) -> Appointment:
+def _own(context: ToolContext, appointment_id: int) -> Appointment:
     return CancelPlan(appointment_id=appointment_id).check(context)
 
 
-def _read(context: Context, words: str) -> When:
+def _read(context: ToolContext, words: str) -> When:
     settings = _settings(context)
     when = read_when(
         words,
@@ -197,25 +197,27 @@ def _read(context: Context, words: str) -> When:
         hours=settings.hours_on,
     )
     if when.invalid:
-        raise Mistake("That date or time does not exist. Ask the customer what they meant.")
+        raise UserError("That date or time does not exist. Ask the customer what they meant.")
     if words and not when:
-        raise Mistake('No day or time was found in "when". Put it in plainer words, or ask the customer.')
+        raise UserError('No day or time was found in "when". Put it in plainer words, or ask the customer.')
     return when
 
 
-def _plan(context: Context, visit: Visit, when: When) -> BookPlan:
+def _plan(context: ToolContext, visit: Visit, when: When) -> BookPlan:
     if not when.day or when.last_day or not when.at:
-        raise Mistake('"when" must give one day and one time. Use find_free_times, or ask the customer.')
+        raise UserError('"when" must give one day and one time. Use find_free_times, or ask the customer.')
     start = datetime.combine(when.day, when.at, _settings(context).zone)
     try:
         return BookPlan.arranged(context, visit, start)
     except Refused as refusal:
         if refusal.code not in ABOUT_THE_TIME:
             raise
-        raise Mistake(f"Not {start:%A %Y-%m-%d %H:%M}. {refusal}\n{_nearest(context, visit, when)}") from None
+        raise UserError(
+            f"Not {start:%A %Y-%m-%d %H:%M}. {refusal}\n{_nearest(context, visit, when)}"
+        ) from None
 
 
-def _as_usual(context: Context, visit: Visit, staff: str, when: When, starts: list[datetime]) -> str:
+def _as_usual(context: ToolContext, visit: Visit, staff: str, when: When, starts: list[datetime]) -> str:
     visit = visit if staff else usual.preferring(context, visit)
     theirs = usual.with_their_person(context, visit, when, starts)
     liked = usual.at_their_time_of_day(context, visit, when, theirs or starts)
@@ -228,7 +230,7 @@ def _as_usual(context: Context, visit: Visit, staff: str, when: When, starts: li
     )
 
 
-def _nearest(context: Context, visit: Visit, when: When) -> str:
+def _nearest(context: ToolContext, visit: Visit, when: When) -> str:
     starts = nearest_times(context.session, context.business, visit, when, context.now, count=4)
     if not starts:
         return "No other time is free either. Offer the waitlist, or a person."

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from knowledge.passages import Passage
 from knowledge.search import Found
-from tools.host import Arguments, Context, CustomerTool, HandoffRequest, Observation, Tool
+from tools.host import Arguments, CustomerTool, HandoffRequest, Observation, Tool, ToolContext
 
 
 class SearchKnowledge(Arguments):
@@ -17,7 +17,7 @@ class SearchKnowledge(Arguments):
     query: Annotated[str, Field(min_length=1, description="One self-contained question.")]
 
 
-class HandOff(Arguments):
+class HandOffArguments(Arguments):
     """Pass the chat to a person, and end your turn. The system tells the customer what happens next."""
 
     reason: Annotated[
@@ -33,7 +33,7 @@ class HandOff(Arguments):
 
 
 def search_tool(search: Callable[[str], Found]) -> CustomerTool:
-    def run(_context: Context, given: SearchKnowledge) -> Observation:
+    def run(_context: ToolContext, given: SearchKnowledge) -> Observation:
         found = search(given.query)
         quoted = quote_passages(hit.passage for hit in found.hits)
         return Observation(quoted or "No document mentions that.", found=found)
@@ -67,5 +67,5 @@ def as_data(text: str) -> str:
 
 
 HAND_OFF: CustomerTool = Tool(
-    "hand_off", "read", HandOff, lambda _context, given: HandoffRequest(given.reason, given.summary)
+    "hand_off", "read", HandOffArguments, lambda _context, given: HandoffRequest(given.reason, given.summary)
 )

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from business.businesses import Business
 from business.calendar.refusals import Refused
 from business.calendar.tables import Appointment
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.schema import Language
 from knowledge.search import Found
 from tools.integrations.schemas import faults_in
@@ -36,7 +36,7 @@ Risk = Literal[
 
 
 @dataclass(frozen=True)
-class Context:
+class ToolContext:
     """Who is asking. It comes from the conversation, never from a model's arguments."""
 
     session: Session
@@ -54,11 +54,11 @@ class Plan(BaseModel, ABC):
     """A change to the calendar, pinned down to exactly what a card shows."""
 
     @abstractmethod
-    def reserve(self, context: Context, minutes: int) -> None:
+    def reserve(self, context: ToolContext, minutes: int) -> None:
         """Check it again under the calendar's lock, and hold what it needs. Raises Refused."""
 
     @abstractmethod
-    def execute(self, context: Context) -> Appointment:
+    def execute(self, context: ToolContext) -> Appointment:
         """Raises Refused, having changed nothing."""
 
 
@@ -98,7 +98,7 @@ Result = Observation | Plan | HandoffRequest | Postponed | InDoubt
 """What the tools of a customer's chat return."""
 
 Caller = TypeVar("Caller")
-"""Who is asking: a `Context` for a customer, and another type for a member of staff."""
+"""Who is asking: a `ToolContext` for a customer, and another type for a member of staff."""
 Returned = TypeVar("Returned", covariant=True)
 
 
@@ -121,11 +121,11 @@ class Tool(Generic[Caller, Returned]):
         }
 
 
-CustomerTool = Tool[Context, Result]
+CustomerTool = Tool[ToolContext, Result]
 
 
 @dataclass(frozen=True)
-class OutsideTool(Generic[Returned]):
+class IntegrationTool(Generic[Returned]):
     """It waits on a network, so it is given no database session."""
 
     name: str
@@ -138,7 +138,7 @@ class OutsideTool(Generic[Returned]):
 class Host(Generic[Caller, Returned]):
     def __init__(
         self,
-        tools: Sequence[Tool[Caller, Returned] | OutsideTool[Returned]],
+        tools: Sequence[Tool[Caller, Returned] | IntegrationTool[Returned]],
         open_context: Callable[[Risk], AbstractContextManager[Caller]],
     ) -> None:
         self.tools = {tool.name: tool for tool in tools}
@@ -158,7 +158,7 @@ class Host(Generic[Caller, Returned]):
         if arguments is None:
             return Observation("The arguments must be a JSON object. Call the tool again.", is_error=True)
         given = {key: value for key, value in arguments.items() if value is not None}
-        if isinstance(tool, OutsideTool):
+        if isinstance(tool, IntegrationTool):
             given = {key: value.strip() if isinstance(value, str) else value for key, value in given.items()}
             return _mend(faults) if (faults := faults_in(given, tool.parameters)) else tool.run(given)
         try:
@@ -168,7 +168,7 @@ class Host(Generic[Caller, Returned]):
         try:
             with self._open_context(tool.risk) as context:
                 return tool.run(context, checked)
-        except Mistake as refusal:
+        except UserError as refusal:
             echoes = isinstance(refusal, Refused) and "name" in refusal.values
             return Observation(str(refusal), is_error=True, facts="" if echoes else str(refusal))
 

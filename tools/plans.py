@@ -12,7 +12,7 @@ from business.calendar import booking
 from business.calendar.tables import Appointment
 from business.calendar.visits import Visit, wanted_parts
 from business.db import Owned
-from tools.host import Context, Plan
+from tools.host import Plan, ToolContext
 
 
 class BookPlan(Plan):
@@ -27,7 +27,7 @@ class BookPlan(Plan):
     replaces: int | None = None
 
     @classmethod
-    def arranged(cls, context: Context, visit: Visit, start: datetime) -> Self:
+    def arranged(cls, context: ToolContext, visit: Visit, start: datetime) -> Self:
         """Raises Refused if the calendar would not take it now."""
         placements = booking.arrange(context.session, context.business, visit, start, context.now)
         return cls(
@@ -40,16 +40,16 @@ class BookPlan(Plan):
             replaces=visit.replaces,
         )
 
-    def visit(self, context: Context) -> Visit:
+    def visit(self, context: ToolContext) -> Visit:
         parts = wanted_parts(context.business.settings, self.services)
         visit = Visit(parts, context.customer_id, self.for_name, self.answers, replaces=self.replaces)
         return visit.with_people(self.people)
 
-    def reserve(self, context: Context, minutes: int) -> None:
+    def reserve(self, context: ToolContext, minutes: int) -> None:
         visit = self.visit(context)
         booking.hold(context.session, context.business, visit, self.start, context.now, minutes=minutes)
 
-    def execute(self, context: Context) -> Appointment:
+    def execute(self, context: ToolContext) -> Appointment:
         old = context.session.get(Appointment, self.replaces) if self.replaces else None
         agreed = {part.service.key for part in old.parts} if old else set()
         booked = booking.book(context.session, context.business, self.visit(context), self.start, context.now)
@@ -63,17 +63,17 @@ class BookPlan(Plan):
 class CancelPlan(Plan):
     appointment_id: int
 
-    def check(self, context: Context) -> Appointment:
+    def check(self, context: ToolContext) -> Appointment:
         appointment = booking.get_appointment(
             context.session, context.business, self.appointment_id, customer_id=context.customer_id
         )
         booking.check_changeable(context.business, appointment, context.now, by_staff=False)
         return appointment
 
-    def reserve(self, context: Context, minutes: int) -> None:
+    def reserve(self, context: ToolContext, minutes: int) -> None:
         self.check(context)
 
-    def execute(self, context: Context) -> Appointment:
+    def execute(self, context: ToolContext) -> Appointment:
         return booking.cancel(
             context.session,
             context.business,
@@ -114,7 +114,7 @@ def last_carried_out(session: Session, customer_id: int, since: datetime) -> Pro
     return session.scalar(done.order_by(Proposal.id.desc()).limit(1))
 
 
-def propose(context: Context, plan: Plan, *, hold_minutes: int | None = None) -> Proposal:
+def propose(context: ToolContext, plan: Plan, *, hold_minutes: int | None = None) -> Proposal:
     """Store a plan in place of any other that the customer has open. Raises Refused."""
     lock_business(context.session, context.business.id)
     plan.reserve(context, hold_minutes or context.business.settings.booking.hold_minutes)
@@ -137,13 +137,13 @@ def propose(context: Context, plan: Plan, *, hold_minutes: int | None = None) ->
     return proposal
 
 
-def locked_proposal(context: Context, proposal_id: int) -> Proposal:
+def locked_proposal(context: ToolContext, proposal_id: int) -> Proposal:
     lock_business(context.session, context.business.id)
     own = select(Proposal).filter_by(id=proposal_id, customer_id=context.customer_id)
     return context.session.scalars(own.execution_options(populate_existing=True)).one()
 
 
-def carry_out(context: Context, proposal: Proposal) -> Appointment:
+def carry_out(context: ToolContext, proposal: Proposal) -> Appointment:
     """Execute exactly what was proposed, and use the proposal up. Raises Refused."""
     assert proposal.status == "pending"
     appointment = proposal.plan.execute(context)
@@ -151,7 +151,7 @@ def carry_out(context: Context, proposal: Proposal) -> Appointment:
     return appointment
 
 
-def withdraw(context: Context, status: Literal["declined", "withdrawn"] = "withdrawn") -> None:
+def withdraw(context: ToolContext, status: Literal["declined", "withdrawn"] = "withdrawn") -> None:
     """Drop the customer's open proposal, if there is one, and free the time that it held."""
     pending = pending_proposal(context.session, context.customer_id)
     if pending and locked_proposal(context, pending.id).status == "pending":

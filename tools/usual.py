@@ -7,13 +7,13 @@ from business.calendar.search import free_times
 from business.calendar.visits import Visit
 from business.preferences import Usual, time_of_day, usual_for
 from business.when import When
-from tools.host import Context
+from tools.host import ToolContext
 
 LONGEST_WAIT = timedelta(days=3)
 """If their person's first time is so much later than a colleague's, everyone's times are offered."""
 
 
-def preferring(context: Context, visit: Visit) -> Visit:
+def preferring(context: ToolContext, visit: Visit) -> Visit:
     """With their usual person, where that person and at least one other could do all of it."""
     person = _habits(context, visit).person
     has_choice = any(len(part.people) > 1 for part in visit.parts)
@@ -22,7 +22,9 @@ def preferring(context: Context, visit: Visit) -> Visit:
     return visit
 
 
-def with_their_person(context: Context, visit: Visit, when: When, starts: list[datetime]) -> list[datetime]:
+def with_their_person(
+    context: ToolContext, visit: Visit, when: When, starts: list[datetime]
+) -> list[datetime]:
     """Those of the starts at which the preferred person is free. None, if they would mean a long wait."""
     if not visit.prefer or when.earliest or not starts:
         return []
@@ -34,14 +36,14 @@ def with_their_person(context: Context, visit: Visit, when: When, starts: list[d
 
 
 def at_their_time_of_day(
-    context: Context, visit: Visit, when: When, starts: list[datetime]
+    context: ToolContext, visit: Visit, when: When, starts: list[datetime]
 ) -> list[datetime]:
     """None, if they have said anything about the time."""
     liked = None if when.has_time or when.earliest else _habits(context, visit).time_of_day
     return [start for start in starts if time_of_day(start.time()) == liked]
 
 
-def _habits(context: Context, visit: Visit) -> Usual:
+def _habits(context: ToolContext, visit: Visit) -> Usual:
     if visit.for_name or visit.replaces:  # someone else's visit, or one that has its person already
         return Usual()
     return usual_for(context.session, context.business.settings, context.customer_id, context.now)

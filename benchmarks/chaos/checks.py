@@ -10,7 +10,7 @@ from itertools import combinations, pairwise
 from sqlalchemy import select
 
 from benchmarks.chaos.clinic import TAG
-from bot.agent.trace import Step, Turn
+from bot.agent.trace import Step, TurnRecord
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
@@ -85,7 +85,7 @@ def read_chats(session, customers):
 
 
 def read_stored_answers(session):
-    steps = select(Turn.message_id, Step.detail).join(Step).where(Step.kind == "model")
+    steps = select(TurnRecord.message_id, Step.detail).join(Step).where(Step.kind == "model")
     answers = Counter()
     for message_id, detail in session.execute(steps):
         if "response" in detail:

@@ -10,13 +10,13 @@ from benchmarks.speed.outside import Customer, Outside, outside_world
 from benchmarks.speed.questions import Questions
 from benchmarks.speed.systems import System, database, frontdesk
 from benchmarks.speed.tables import print_heading, print_row
-from bot.agent.trace import Step, Turn
+from bot.agent.trace import Step, TurnRecord
 from bot.channels.delivery.parts import MessagePart
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.config import Config
-from bot.startup import open_desk
+from bot.startup import open_app
 from business.customers import Address
 from business.customers import Customer as StoredCustomer
 
@@ -63,20 +63,20 @@ def _ask_by_turns(worlds: list[Outside]) -> list[list[float]]:
 
 
 def _fill(system: System, outside: Outside, size: int) -> None:
-    desk = open_desk(Config(system.variables))
+    app = open_app(Config(system.variables))
     lengths = [size // 1000] * TALKING
     lengths += [MESSAGES_A_CHAT] * ((size - sum(lengths)) // MESSAGES_A_CHAT)
-    _add_chats(desk, [outside.telegram.address(number) for number in range(len(lengths))])
-    _add_messages(desk, lengths)
-    _add_traces(desk)
-    if desk.engine.dialect.name == "postgresql":  # as autovacuum would have, over the years
-        with desk.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+    _add_chats(app, [outside.telegram.address(number) for number in range(len(lengths))])
+    _add_messages(app, lengths)
+    _add_traces(app)
+    if app.engine.dialect.name == "postgresql":  # as autovacuum would have, over the years
+        with app.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.execute(text("VACUUM ANALYZE"))
-    desk.engine.dispose()
+    app.engine.dispose()
 
 
-def _add_chats(desk: Desk, addresses: list[str]) -> None:
-    ours, at = {"business_id": 1}, desk.clock() - timedelta(days=2)
+def _add_chats(app: App, addresses: list[str]) -> None:
+    ours, at = {"business_id": 1}, app.clock() - timedelta(days=2)
     times = dict.fromkeys(("last_inbound_at", "last_message_at", "updated_at", "created_at"), at)
     ids = range(1, len(addresses) + 1)
     rows = {
@@ -87,35 +87,35 @@ def _add_chats(desk: Desk, addresses: list[str]) -> None:
         ],
         Chat: [ours | times | {"address_id": number, "language": "en"} for number in ids],
     }
-    with desk.change() as change:
+    with app.transaction() as tx:
         for table, listed in rows.items():
-            change.session.execute(insert(table.__table__), listed)
+            tx.session.execute(insert(table.__table__), listed)
 
 
-def _add_messages(desk: Desk, lengths: list[int]) -> None:
+def _add_messages(app: App, lengths: list[int]) -> None:
     """A round at a time over all chats, so that a chat's messages lie scattered, as they would."""
     for position in range(max(lengths)):
         direction, author, kind, status, said = LINES[position % 2]
-        at = desk.clock() - timedelta(days=2, hours=max(lengths) - position)
+        at = app.clock() - timedelta(days=2, hours=max(lengths) - position)
         line = {"direction": direction, "author": author, "kind": kind, "status": status, "text": said}
         longer = sum(length > position for length in lengths)  # the long chats come first
         key = literal(f"telegram:{position}:").concat(Chat.id) if direction == "in" else None
         line |= {"at": at, "business_id": 1, "chat_id": Chat.id, "inbound_key": key}
-        _copy(desk, Message, line, Chat.id <= longer)
+        _copy(app, Message, line, Chat.id <= longer)
 
 
-def _add_traces(desk: Desk) -> None:
+def _add_traces(app: App) -> None:
     ours = {"business_id": 1}
     turn = {"chat_id": Message.chat_id, "message_id": Message.id, "outcome": "answered"}
     turn |= {"started_at": Message.at, "ended_at": Message.at}
-    _copy(desk, Turn, ours | turn, Message.direction == "in")
+    _copy(app, TurnRecord, ours | turn, Message.direction == "in")
     for kind in ("triage", "retrieve", "model", "check"):
-        _copy(desk, Step, ours | {"turn_id": Turn.id, "kind": kind, "milliseconds": 9, "detail": {}})
+        _copy(app, Step, ours | {"turn_id": TurnRecord.id, "kind": kind, "milliseconds": 9, "detail": {}})
     part = {"message_id": Message.id, "provider_id": literal("old:").concat(Message.id), "at": Message.at}
-    _copy(desk, MessagePart, ours | part, Message.direction == "out")
+    _copy(app, MessagePart, ours | part, Message.direction == "out")
 
 
-def _copy(desk: Desk, table: type, values: dict, *where: object) -> None:
+def _copy(app: App, table: type, values: dict, *where: object) -> None:
     """One new row for each row of the table that the values name."""
     columns = table.__table__.columns
     selected = [
@@ -123,5 +123,5 @@ def _copy(desk: Desk, table: type, values: dict, *where: object) -> None:
         for name, value in values.items()
     ]
     labelled = select(*(value.label(name) for name, value in zip(values, selected, strict=True)))
-    with desk.change() as change:
-        change.session.execute(insert(table.__table__).from_select(list(values), labelled.where(*where)))
+    with app.transaction() as tx:
+        tx.session.execute(insert(table.__table__).from_select(list(values), labelled.where(*where)))

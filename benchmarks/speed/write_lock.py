@@ -27,7 +27,7 @@ CASES = {
 def write(url, role, threads, rest, ready, results):
     if role == "worker":
         os.nice(NICENESS)
-        sqlite.Line.gives_way = True
+        sqlite.WriteQueue.gives_way = True
     engine = connect(url).execution_options(**{WRITING: True})
 
     def keep_writing(_):

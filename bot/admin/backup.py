@@ -17,9 +17,9 @@ from sqlalchemy.orm import Session
 
 from bot.admin.json_rows import from_json, to_json
 from bot.admin.metadata import metadata
-from bot.core.app import Change, system_clock
+from bot.core.app import Transaction, system_clock
 from bot.core.database.schema import check_revision, migrating, stored_revision, upgrade
-from business.errors import Mistake
+from business.errors import UserError
 
 MANIFEST = "frontdesk-backup.json"
 BATCH_BYTES = 2**22
@@ -31,7 +31,7 @@ _LEFT_OUT = {"leases", "crashes", "submissions"}
 def write_backup(engine: Engine, path: Path) -> int:
     """One consistent moment, while others go on writing. Returns the number of rows."""
     if path.exists():
-        raise Mistake(f"{path} is there already, and was left alone. Choose another name.")
+        raise UserError(f"{path} is there already, and was left alone. Choose another name.")
     snapshot = {"isolation_level": "REPEATABLE READ"} if engine.dialect.name == "postgresql" else {}
     try:
         # Readable by its owner alone, and under its real name only once it is whole.
@@ -51,11 +51,11 @@ def write_backup(engine: Engine, path: Path) -> int:
                 )
             part.rename(path)
     except OSError as error:
-        raise Mistake(f"Cannot write {path}: {error.strerror}.") from None
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
     return sum(counts.values())
 
 
-def restore_backup(engine: Engine, path: Path, finish: Callable[[Change], None] | None = None) -> int:
+def restore_backup(engine: Engine, path: Path, finish: Callable[[Transaction], None] | None = None) -> int:
     """All or nothing, and only into a database that has no tables of ours. Returns the number of rows.
 
     `finish` changes the restored rows in the same transaction. The jobs that it enqueues are dropped.
@@ -65,7 +65,7 @@ def restore_backup(engine: Engine, path: Path, finish: Callable[[Change], None] 
             manifest = json.loads(archive.read(MANIFEST))
             check_revision(manifest["format"], "backup")
             if inspect(connection).has_table("businesses"):
-                raise Mistake(
+                raise UserError(
                     "This database is in use, and was left alone. "
                     "Point FRONTDESK_DATA or DATABASE_URL at a new, empty one."
                 )
@@ -77,12 +77,12 @@ def restore_backup(engine: Engine, path: Path, finish: Callable[[Change], None] 
             upgrade(connection, "head")
             if finish:
                 with Session(connection) as session:
-                    finish(Change(session, system_clock()))
+                    finish(Transaction(session, system_clock()))
                     session.flush()
     except OSError as error:
-        raise Mistake(f"Cannot read {path}: {error.strerror}.") from None
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     except (BadZipFile, KeyError, ValueError, zlib.error):
-        raise Mistake(f"{path} is not a Frontdesk backup, or is damaged. Nothing was restored.") from None
+        raise UserError(f"{path} is not a Frontdesk backup, or is damaged. Nothing was restored.") from None
     return int(sum(manifest["rows"].values()))
 
 

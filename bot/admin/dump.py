@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from bot.documents import reviews
 from business.businesses import Business
 from business.documents import list_documents
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.syntax import FILE
 from business.settings.write import write_settings
 
@@ -25,10 +25,10 @@ def write_folder(session: Session, business: Business, folder: Path) -> list[str
     notes: list[str] = []
     try:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise Mistake(f"{folder} is not an empty folder, and was left alone. Choose a new one.")
+            raise UserError(f"{folder} is not an empty folder, and was left alone. Choose a new one.")
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise Mistake(f"Cannot write to {folder}: {error.strerror}.") from None
+        raise UserError(f"Cannot write to {folder}: {error.strerror}.") from None
     try:
         for name, data in _files(session, business, notes):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -40,7 +40,7 @@ def write_folder(session: Session, business: Business, folder: Path) -> list[str
             (folder / settings).unlink(missing_ok=True)
         for written in (KNOWLEDGE, EARLIER):
             shutil.rmtree(folder / written, ignore_errors=True)
-        raise Mistake(f"Cannot write {error.filename or folder}: {error.strerror}.") from None
+        raise UserError(f"Cannot write {error.filename or folder}: {error.strerror}.") from None
     return notes
 
 

@@ -3,8 +3,8 @@
 from sqlalchemy import ColumnElement, delete, select, true, update
 
 from bot.channels.alerts.preferences import AlertPreferences, forget_preferences
-from bot.core.app import Change
-from bot.staff.tables import StaffCard
+from bot.core.app import Transaction
+from bot.staff.tables import Approval
 from business.audit import AuditEntry
 from business.businesses import Business
 from business.calendar import feeds
@@ -16,38 +16,38 @@ from business.tokens import revoke_tokens
 from business.users import Role, User, change_role, remove_user, set_password
 
 
-def change_password(change: Change, user: User, password: str) -> None:
+def change_password(tx: Transaction, user: User, password: str) -> None:
     """Also ends every way in that someone with the old password could have set up."""
-    session = change.session
+    session = tx.session
     set_password(user, password)
     session.execute(delete(EndedSession).filter_by(user_id=user.id))
     revoke_tokens(session, user)
     withdraw_invitations(session, user)
     unlinking = update(AlertPreferences).filter_by(user_id=user.id)
     session.execute(unlinking.values(telegram_id=None, code_hash=None))
-    _expire_cards(change, user, StaffCard.origin == "mcp")
+    _expire_cards(tx, user, Approval.origin == "mcp")
 
 
-def assign_role(change: Change, user: User, role: Role) -> None:
-    change_role(change.session, user, role)
+def assign_role(tx: Transaction, user: User, role: Role) -> None:
+    change_role(tx.session, user, role)
     if role != "owner":
-        withdraw_invitations(change.session, user)
-        _expire_cards(change, user, (StaffCard.role == "owner") | (StaffCard.origin == "routine"))
+        withdraw_invitations(tx.session, user)
+        _expire_cards(tx, user, (Approval.role == "owner") | (Approval.origin == "routine"))
 
 
-def remove_access(change: Change, user: User) -> list[str]:
+def remove_access(tx: Transaction, user: User) -> list[str]:
     """Returns the names of the people whose calendar feeds were revoked."""
-    remove_user(change.session, user, change.now)
-    withdraw_invitations(change.session, user)
-    forget_preferences(change.session, user)
-    revoked = _revoke_feeds(change, user)
-    _expire_cards(change, user, true())
+    remove_user(tx.session, user, tx.now)
+    withdraw_invitations(tx.session, user)
+    forget_preferences(tx.session, user)
+    revoked = _revoke_feeds(tx, user)
+    _expire_cards(tx, user, true())
     return revoked
 
 
-def _revoke_feeds(change: Change, user: User) -> list[str]:
+def _revoke_feeds(tx: Transaction, user: User) -> list[str]:
     """Owners see every feed's address. Staff are given their own, which is known only by its name."""
-    session = change.session
+    session = tx.session
     published = select(AuditEntry.id).filter_by(user_id=user.id, action="Made a calendar address")
     knows_all = user.role == "owner" or session.scalar(published.limit(1))
     names = set(words(user.name or user.email.partition("@")[0]))
@@ -61,8 +61,6 @@ def _revoke_feeds(change: Change, user: User) -> list[str]:
     return [person.name for person in people]
 
 
-def _expire_cards(change: Change, user: User, which: ColumnElement[bool]) -> None:
-    waiting = update(StaffCard).filter_by(user_id=user.id, status="pending")
-    change.session.execute(
-        waiting.where(which, StaffCard.expires_at > change.now).values(expires_at=change.now)
-    )
+def _expire_cards(tx: Transaction, user: User, which: ColumnElement[bool]) -> None:
+    waiting = update(Approval).filter_by(user_id=user.id, status="pending")
+    tx.session.execute(waiting.where(which, Approval.expires_at > tx.now).values(expires_at=tx.now))

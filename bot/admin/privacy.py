@@ -13,12 +13,12 @@ from bot.channels.email.tables import ReceivedMail
 from bot.channels.whatsapp.catch_up import LONGEST_OUTAGE, never_fetch_again
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.staff.assistant.history import forget
 from bot.staff.erase import delete_cards_that_would_add, questions_about
 from business.businesses import Business, lock_business
 from business.customers import Address, Customer, customer_with_phone
-from business.errors import Mistake
+from business.errors import UserError
 from business.phones import parse_phone
 
 
@@ -27,16 +27,16 @@ def customer_at(session: Session, business: Business, address: str) -> Customer:
     spellings = Address.address.in_((address, address.lower()))
     known = session.scalars(select(Address).where(Address.business_id == business.id, spellings)).all()
     if len({one.customer_id for one in known}) > 1:
-        raise Mistake(f'Several customers have the address "{address}". Use their page in the dashboard.')
+        raise UserError(f'Several customers have the address "{address}". Use their page in the dashboard.')
     if known:
         return known[0].customer
     try:
         phone = parse_phone(address.removeprefix("whatsapp:"), business.settings.country)
-    except Mistake:
+    except UserError:
         phone = ""
     if phone and (customer := customer_with_phone(session, business, phone)):
         return customer
-    raise Mistake(f'No customer of {business.slug} has the address "{address}".')
+    raise UserError(f'No customer of {business.slug} has the address "{address}".')
 
 
 def export_customer(session: Session, customer_id: int) -> str:
@@ -44,30 +44,30 @@ def export_customer(session: Session, customer_id: int) -> str:
     return readable_json(session, session.get_one(Customer, customer_id), _rows_about(session, customer_id))
 
 
-def erase_customer(desk: Desk, business: Business, customer_id: int) -> None:
+def erase_customer(app: App, business: Business, customer_id: int) -> None:
     """Their chats, files, traces and appointments go with them. The job queue holds only ids."""
     chats = select(Chat.id).join(Address).where(Address.customer_id == customer_id)
     recent = select(Message.inbound_key).where(
-        Message.chat_id.in_(chats), Message.at > desk.clock() - LONGEST_OUTAGE
+        Message.chat_id.in_(chats), Message.at > app.clock() - LONGEST_OUTAGE
     )
-    with desk.read() as session:
+    with app.read() as session:
         theirs = select(Customer).filter_by(id=customer_id, business_id=business.id)
         if not (customer := session.scalar(theirs.options(selectinload(Customer.addresses)))):
             return
         keys = list(filter(None, session.scalars(recent)))
         questions = questions_about(session, business, customer)
         mails = _mails_in_no_chat(session, customer)
-    never_fetch_again(desk, business.id, keys)
-    with desk.change() as change:
-        lock_chats(change, customer_id)
-        lock_business(change.session, business.id)
-        change.session.execute(delete(Customer).filter_by(id=customer_id, business_id=business.id))
-        change.session.execute(delete(ReceivedMail).where(ReceivedMail.id.in_(mails)))
-        delete_cards_that_would_add(change.session, business, customer)
-        forget(change.session, questions)
-    if desk.engine.dialect.name == "sqlite":
+    never_fetch_again(app, business.id, keys)
+    with app.transaction() as tx:
+        lock_chats(tx, customer_id)
+        lock_business(tx.session, business.id)
+        tx.session.execute(delete(Customer).filter_by(id=customer_id, business_id=business.id))
+        tx.session.execute(delete(ReceivedMail).where(ReceivedMail.id.in_(mails)))
+        delete_cards_that_would_add(tx.session, business, customer)
+        forget(tx.session, questions)
+    if app.engine.dialect.name == "sqlite":
         # The deleted rows were overwritten, but the write-ahead log still holds the pages as they were.
-        with desk.engine.connect() as connection:
+        with app.engine.connect() as connection:
             connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 

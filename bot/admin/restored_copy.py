@@ -20,16 +20,16 @@ from bot.conversations.consent import note_opt_in, note_opt_out
 from bot.conversations.cutover import CUTOVER, MAYBE_ANSWERED, leave_to_staff
 from bot.conversations.handoffs import hand_off
 from bot.conversations.messages import Message
-from bot.conversations.outbox import notify, voice_for
-from bot.core.app import Change, Desk, Job
+from bot.conversations.outbox import notify, translator_for
+from bot.core.app import App, Job, Transaction
 from bot.integrations.send import finish
-from bot.integrations.tables import OutsideCall
+from bot.integrations.tables import IntegrationCall
 from bot.language.detectors import find_emergency, find_opt_out
 from bot.language.intents import Intent, opting
 from bot.routines.customers import OUTREACH
 from bot.routines.permissions import halt_of, routines_of
 from bot.routines.schedule import next_time
-from bot.routines.tables import FOR_CUSTOMERS, Contact, Copy, Routine, Run
+from bot.routines.tables import FOR_CUSTOMERS, ReportCopy, Routine, RoutineContact, Run
 from bot.telemetry.outbox import Export
 from business.businesses import Business, lock_business
 from business.calendar import waitlist
@@ -46,59 +46,59 @@ _MAYBE_OFFERED = (
 )
 
 
-def hold_unfinished(change: Change) -> None:
+def hold_unfinished(tx: Transaction) -> None:
     """In the transaction that restores: all that was under way when the backup was made goes to staff."""
-    session = change.session
+    session = tx.session
     # The original has alerted staff to those who were waiting. An emergency is worth hearing of twice.
     waiting = update(Chat).where(Chat.waiting_since.is_not(None), Chat.reason.is_distinct_from("emergency"))
-    session.execute(waiting.values(alerted_at=change.now))
+    session.execute(waiting.values(alerted_at=tx.now))
     session.execute(delete(Export))  # the turns stay; a receiver would count their cost twice
     under_way = Message.status.in_(("received", "slowed", "queued", "sending", "held"))
     for message in session.scalars(select(Message).where(under_way).order_by(Message.id)).all():
         hold = leave_to_staff if message.direction == "in" else _hold_back
-        hold(change, lock_chat(session, message.chat_id), message)
+        hold(tx, lock_chat(session, message.chat_id), message)
     for call in session.scalars(
-        select(OutsideCall).where(OutsideCall.status.in_(("queued", "sending")))
+        select(IntegrationCall).where(IntegrationCall.status.in_(("queued", "sending")))
     ).all():
         reason = "This copy was restored from a backup, and the original may have sent it."
-        finish(change, lock_chat(session, call.chat_id), call, "unknown", reason)
+        finish(tx, lock_chat(session, call.chat_id), call, "unknown", reason)
     session.execute(delete(ChannelFact).where(ChannelFact.name.in_((CUTOVER, RESTORED))))
     session.add_all(
-        ChannelFact(business_id=business_id, name=name, value={"pending": True}, at=change.now)
+        ChannelFact(business_id=business_id, name=name, value={"pending": True}, at=tx.now)
         for business_id in session.scalars(select(Business.id)).all()
         for name in (CUTOVER, RESTORED)
     )
 
 
-def cut_over(desk: Desk, business: Business) -> None:
+def cut_over(app: App, business: Business) -> None:
     """The sweep, before all others: once, what has fallen due since the backup goes to staff too."""
-    if not (cutover := recall(desk, business.id, CUTOVER)) or not cutover.value["pending"]:
+    if not (cutover := recall(app, business.id, CUTOVER)) or not cutover.value["pending"]:
         return
-    with desk.change() as change:
-        session = change.session
+    with app.transaction() as tx:
+        session = tx.session
         # Chats are locked before the business, and any of them may be written to.
         chats = select(Chat.id).filter_by(business_id=business.id).order_by(Chat.id)
         session.execute(chats.with_for_update(key_share=True))
         business = lock_business(session, business.id)
         if not (cutover := find_fact(session, business.id, CUTOVER)) or not cutover.value["pending"]:
             return  # another worker was first
-        _hold_reminders(desk, change, business)
+        _hold_reminders(app, tx, business)
         for routine in routines_of(session, business.id):
-            _hold_routine(desk, change, business, routine)
-        _hold_waitlist(desk, change, business)
-        cutover.value, cutover.at = {"pending": False}, change.now
+            _hold_routine(app, tx, business, routine)
+        _hold_waitlist(app, tx, business)
+        cutover.value, cutover.at = {"pending": False}, tx.now
         # Staff find these in the queue, and are not rung for each.
-        change.jobs.clear()
+        tx.jobs.clear()
         held = select(Message.chat_id).filter_by(business_id=business.id).where(_LEFT_TO_STAFF).distinct()
         for chat_id in session.scalars(held):
-            change.enqueue(Job("screen_restored", chat_id, "turns"))
+            tx.enqueue(Job("screen_restored", chat_id, "turns"))
 
 
-def screen_restored(desk: Desk, chat_id: int) -> None:
+def screen_restored(app: App, chat_id: int) -> None:
     """The job for messages that get no turn: fetch their files, and heed an opt-out or an emergency."""
-    prepare_inbound(desk, chat_id)
+    prepare_inbound(app, chat_id)
     held = select(Message).filter_by(chat_id=chat_id).where(_LEFT_TO_STAFF)
-    with desk.read() as session:
+    with app.read() as session:
         unread = [
             (message, message.chat.business.settings)
             for message in session.scalars(held.order_by(Message.id))
@@ -106,34 +106,34 @@ def screen_restored(desk: Desk, chat_id: int) -> None:
         ]
     for message, settings in unread:
         emergency, opt_out = find_emergency(message.text, settings), find_opt_out(message.text)
-        with desk.change() as change:
-            chat = lock_chat(change.session, chat_id)
-            stored = change.session.get_one(Message, message.id)
+        with app.transaction() as tx:
+            chat = lock_chat(tx.session, chat_id)
+            stored = tx.session.get_one(Message, message.id)
             stored.details = stored.details | {"screened": True}
             if opt_out:
-                note_opt_out(change, chat)
+                note_opt_out(tx, chat)
             elif Intent.OPT_IN in opting(message.text):
-                note_opt_in(change, chat)
+                note_opt_in(tx, chat)
             if emergency:
                 evidence = {"message": message.text}
-                hand_off(change, chat, "emergency", summary=MAYBE_ANSWERED, evidence=evidence, quiet=False)
+                hand_off(tx, chat, "emergency", summary=MAYBE_ANSWERED, evidence=evidence, quiet=False)
 
 
-def _hold_back(change: Change, chat: Chat, message: Message) -> None:
+def _hold_back(tx: Transaction, chat: Chat, message: Message) -> None:
     give_up(message, "restored", MAYBE_SENT)
-    tell_staff(change, chat, MAYBE_SENT)
+    tell_staff(tx, chat, MAYBE_SENT)
 
 
-def _hold_reminders(desk: Desk, change: Change, business: Business) -> None:
-    for due in due_reminders(change.session, business, change.now):
-        reminder = remind(desk, change, business, change.session.get_one(Appointment, due.id))
+def _hold_reminders(app: App, tx: Transaction, business: Business) -> None:
+    for due in due_reminders(tx.session, business, tx.now):
+        reminder = remind(app, tx, business, tx.session.get_one(Appointment, due.id))
         if reminder.message:
-            _hold_back(change, reminder.message.chat, reminder.message)
+            _hold_back(tx, reminder.message.chat, reminder.message)
 
 
-def _hold_routine(desk: Desk, change: Change, business: Business, routine: Routine) -> None:
+def _hold_routine(app: App, tx: Transaction, business: Business, routine: Routine) -> None:
     """Its history gets a stopped run, with the messages that the missed runs would have sent."""
-    session, now = change.session, change.now
+    session, now = tx.session, tx.now
     runs = list(session.scalars(select(Run).filter_by(routine_id=routine.id, status="running")))
     missed: list[datetime] = []
     due = next_time(routine, business.settings, max(routine.settled_until, now - timedelta(days=366)))
@@ -149,29 +149,29 @@ def _hold_routine(desk: Desk, change: Change, business: Business, routine: Routi
     for run in runs:
         run.status, run.reason, run.finished_at = "stopped", "restored", now
         session.flush()
-        unsent = update(Copy).filter_by(run_id=run.id, outcome="waiting")
+        unsent = update(ReportCopy).filter_by(run_id=run.id, outcome="waiting")
         session.execute(unsent.values(outcome="skipped", reason="restored"))
     if runs and routine.kind in FOR_CUSTOMERS:
-        _hold_outreach(desk, change, business, runs[-1], most)
+        _hold_outreach(app, tx, business, runs[-1], most)
 
 
-def _hold_outreach(desk: Desk, change: Change, business: Business, run: Run, most: int) -> None:
+def _hold_outreach(app: App, tx: Transaction, business: Business, run: Run, most: int) -> None:
     """Otherwise the next run would write to those whom the original has written to."""
-    session, kind = change.session, run.routine.kind
+    session, kind = tx.session, run.routine.kind
     outreach = OUTREACH[kind]
-    done = set(session.scalars(select(Contact.customer_id).filter_by(run_id=run.id)))
-    for candidate in outreach.candidates(session, run.routine, business.settings, change.now):
+    done = set(session.scalars(select(RoutineContact.customer_id).filter_by(run_id=run.id)))
+    for candidate in outreach.candidates(session, run.routine, business.settings, tx.now):
         if not most or candidate.ruled_out or candidate.customer_id in done:
             continue
         visit = session.get_one(Appointment, candidate.appointment_id)
-        if outreach.repeats(session, visit, change.now) or outreach.objection(session, visit, change.now):
+        if outreach.repeats(session, visit, tx.now) or outreach.objection(session, visit, tx.now):
             continue
-        if isinstance(chat := chat_to_tell(desk, change, business, visit.customer_id), str):
+        if isinstance(chat := chat_to_tell(app, tx, business, visit.customer_id), str):
             continue
-        notice = outreach.notice(voice_for(chat), visit)
-        if message := notify(change, chat, notice.text, notice.choices, template=kind, **notice.variables):
-            _hold_back(change, chat, message)
-            contact = Contact(business_id=business.id, run=run, kind=kind, at=change.now, message=message)
+        notice = outreach.notice(translator_for(chat), visit)
+        if message := notify(tx, chat, notice.text, notice.choices, template=kind, **notice.variables):
+            _hold_back(tx, chat, message)
+            contact = RoutineContact(business_id=business.id, run=run, kind=kind, at=tx.now, message=message)
             contact.customer_id, contact.appointment_id, contact.outcome = (
                 visit.customer_id,
                 visit.id,
@@ -181,9 +181,9 @@ def _hold_outreach(desk: Desk, change: Change, business: Business, run: Run, mos
             most -= 1
 
 
-def _hold_waitlist(desk: Desk, change: Change, business: Business) -> None:
+def _hold_waitlist(app: App, tx: Transaction, business: Business) -> None:
     """The times that are free now are not offered. One that comes free later is."""
-    session, now = change.session, change.now
+    session, now = tx.session, tx.now
     for entry in waitlist.waiting(session, business, business.settings.day_of(now)):
         with suppress(Refused):  # the service is gone, or the customer has all the bookings allowed
             visit = waitlist.wanted_visit(session, business, entry)
@@ -191,9 +191,7 @@ def _hold_waitlist(desk: Desk, change: Change, business: Business) -> None:
                 session, business, visit, waitlist.wanted_time(entry), now, days=MAX_OFFERS + 1
             )
             unoffered = set(map(to_minute, starts)) - set(entry.passed)
-            if unoffered and not isinstance(
-                chat := chat_to_tell(desk, change, business, entry.customer_id), str
-            ):
+            if unoffered and not isinstance(chat := chat_to_tell(app, tx, business, entry.customer_id), str):
                 entry.passed = [*entry.passed, *sorted(unoffered)]
                 evidence = {"detail": _MAYBE_OFFERED}
-                hand_off(change, chat, "restored", summary=_MAYBE_OFFERED, evidence=evidence, quiet=False)
+                hand_off(tx, chat, "restored", summary=_MAYBE_OFFERED, evidence=evidence, quiet=False)

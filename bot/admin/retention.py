@@ -6,16 +6,16 @@ from typing import Any
 
 from sqlalchemy import Select, delete, select, true
 
-from bot.agent.trace import Step, Turn
+from bot.agent.trace import Step, TurnRecord
 from bot.channels.email.tables import ReceivedMail
 from bot.conversations.chats import Chat
 from bot.conversations.files import Attachment
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.routines.retention import expired_history
 from bot.staff.assistant.tables import StaffCall, StaffEvent
-from bot.staff.tables import StaffCard
+from bot.staff.tables import Approval
 from bot.telemetry.totals import FURTHEST_BACK
 from business.businesses import Business
 from business.db import Owned
@@ -27,27 +27,30 @@ DISMISSED_MAIL_DAYS = 30
 _SETTLED = ("handled", "sent", "delivered", "read", "failed")
 
 
-def apply_retention(desk: Desk, business: Business) -> None:
-    for table, expired in _expired(business, desk.clock()):
-        with desk.read() as session:
+def apply_retention(app: App, business: Business) -> None:
+    for table, expired in _expired(business, app.clock()):
+        with app.read() as session:
             ids = session.scalars(expired.where(table.business_id == business.id).limit(ROWS_A_SWEEP)).all()
         if ids:
-            with desk.change() as change:
-                change.session.execute(delete(table).where(table.id.in_(ids)))
+            with app.transaction() as tx:
+                tx.session.execute(delete(table).where(table.id.in_(ids)))
 
 
 def _expired(business: Business, now: datetime) -> Iterator[tuple[type[Owned], Select[Any]]]:
     keep = business.settings.retention
     # A card quotes messages, and may name someone who never became a customer. The audit log stays.
     cards_days = min(CARDS_DAYS, keep.messages_days or CARDS_DAYS)
-    yield StaffCard, select(StaffCard.id).where(StaffCard.expires_at < now - timedelta(cards_days))
+    yield Approval, select(Approval.id).where(Approval.expires_at < now - timedelta(cards_days))
     yield StaffCall, select(StaffCall.id).where(StaffCall.at < now - FURTHEST_BACK)
     # With memory off, also any that a turn learned while it was being switched.
     lapsed = Preference.expires_at <= now if business.settings.memory.enabled else true()
     yield Preference, select(Preference.id).where(lapsed)
     if keep.traces_days:
         # The turn itself stays, as reports count its outcome and cost.
-        yield Step, select(Step.id).join(Turn).where(Turn.started_at < now - timedelta(keep.traces_days))
+        yield (
+            Step,
+            select(Step.id).join(TurnRecord).where(TurnRecord.started_at < now - timedelta(keep.traces_days)),
+        )
     if days := min(filter(None, (keep.traces_days, keep.messages_days)), default=0):
         # Staff's talks with the assistant quote messages, and hold tool results as traces do.
         yield StaffEvent, select(StaffEvent.id).where(StaffEvent.at < now - timedelta(days))

@@ -16,7 +16,7 @@ class Guest(BaseModel):
     """What was said about them, which may name their service."""
 
 
-class Booking(BaseModel):
+class BookingDraft(BaseModel):
     """A booking, move or cancellation that is being worked out."""
 
     action: Literal["book", "reschedule", "cancel"] = "book"
@@ -65,8 +65,8 @@ class Booking(BaseModel):
         )
 
 
-class Memory(BaseModel):
-    booking: Booking | None = None
+class ChatState(BaseModel):
+    booking: BookingDraft | None = None
     just_booked: int | None = None
     """The appointment made a moment ago, which "oh, make it 5" refers to."""
     topic: str = ""

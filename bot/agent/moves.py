@@ -4,30 +4,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.agent.chat_state import Memory
+from bot.agent.chat_state import ChatState
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import Reason
 from bot.conversations.messages import Choice
-from bot.core.app import Change
-from bot.language.translator import Voice
+from bot.core.app import Transaction
+from bot.language.translator import Translator
 from knowledge.passages import Passage
-from tools.host import Context, Plan
+from tools.host import Plan, ToolContext
 
 
 @dataclass(frozen=True)
-class Talk:
+class ReadView:
     """Enough to look at the calendar and word a reply."""
 
-    context: Context
-    voice: Voice
-    memory: Memory
+    context: ToolContext
+    translator: Translator
+    memory: ChatState
 
 
 @dataclass(frozen=True)
-class Scene(Talk):
+class Commit(ReadView):
     """Inside the commit, with the chat locked."""
 
-    change: Change
+    tx: Transaction
     chat: Chat
     text: str
     """What the customer wrote."""
@@ -51,7 +51,7 @@ class Propose:
 
 
 @dataclass(frozen=True)
-class HandOff:
+class Escalate:
     reason: Reason
     evidence: dict[str, Any] = field(default_factory=dict)
     summary: str = ""
@@ -64,12 +64,12 @@ class HandOff:
 class Act:
     """Change something inside the commit, and say what happened."""
 
-    effect: Callable[[Scene], Say | None]
+    effect: Callable[[Commit], Say | None]
     binding: bool = True
     """It is what the customer told us to do, so no later message or change of owner drops it."""
 
 
-Move = Say | Propose | HandOff | Act
+Move = Say | Propose | Escalate | Act
 
 
 def cite(passage: Passage, score: float | None = None) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.language.intents import Intent, read_intents
 from bot.language.intents.phrasebook import aligned, pattern
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 from business.calendar.booking import upcoming
 from business.text import fold
 
@@ -29,11 +29,11 @@ def find_quotation(session: Session, chat: Chat, messages: list[Message], now: d
         return None
     # Code spells out every appointment in one way, so its time finds it in any message, however old.
     text, settings = fold(quoted.text), chat.business.settings
-    voices = [Voice(settings, language) for language in settings.languages]
+    voices = [Translator(settings, language) for language in settings.languages]
     named = [
         one
         for one in upcoming(session, chat.customer.id, now)
-        if any(fold(voice.moment(one.starts_at)) in text for voice in voices)
+        if any(fold(translator.moment(one.starts_at)) in text for translator in voices)
     ]
     # Two can start together, for a parent and a child.
     named = [one for one in named if fold(one.title) in text] or named
@@ -41,10 +41,10 @@ def find_quotation(session: Session, chat: Chat, messages: list[Message], now: d
     return Quotation(quoted, named[0].id if len(named) == 1 else None)
 
 
-def spelled_out(text: str, voice: Voice) -> str:
+def spelled_out(text: str, translator: Translator) -> str:
     """Put "my appointment" for the "this one" that points at it, where that makes a request of the text."""
     for pointer in islice(pattern("<this_one>(?! <appointment>)").finditer(aligned(text)), 3):
-        full = text[: pointer.start()] + voice.say("booking.mine") + text[pointer.end() :]
+        full = text[: pointer.start()] + translator.say("booking.mine") + text[pointer.end() :]
         if (read_intents(full) - read_intents(text)) & {Intent.RESCHEDULE, Intent.CANCEL}:
             return full
     return text

@@ -11,8 +11,8 @@ from rapidfuzz import fuzz
 from sqlalchemy import func, select
 
 from bot.agent.actions.handoff import pass_to_staff, staff_summary
-from bot.agent.moves import HandOff, Scene
-from bot.agent.turn import Situation
+from bot.agent.moves import Commit, Escalate
+from bot.agent.turn import Turn
 from bot.agent.urgent import is_new_opt_out, was_just_advised
 from bot.conversations.messages import Message
 from bot.language.detectors import find_emergency
@@ -33,23 +33,21 @@ MOST_MESSAGES_A_DAY, MOST_MAILS_A_DAY, MOST_THREADS_A_DAY = 150, 25, 5
 _DEAD_ENDS = {"handoff", "clarifying", "unreadable", "replied", "greeted", "thanked"}
 
 
-def is_automated(situation: Situation) -> bool:
+def is_automated(turn: Turn) -> bool:
     """Whether the sender goes on as no person does, since a member of staff last wrote."""
-    channel, latest = situation.chat.address.channel, situation.messages[-1]
+    channel, latest = turn.chat.address.channel, turn.messages[-1]
     if channel == "web" or latest.kind in ("tap", "reaction"):  # the web chat is staff's own
         return False
-    since = situation.now - DAY
-    recent = list(
-        takewhile(lambda one: one.at > since and one.author != "staff", reversed(situation.earlier))
-    )
-    theirs = [*reversed(situation.messages), *(one for one in recent if one.direction == "in")]
+    since = turn.now - DAY
+    recent = list(takewhile(lambda one: one.at > since and one.author != "staff", reversed(turn.earlier)))
+    theirs = [*reversed(turn.messages), *(one for one in recent if one.direction == "in")]
     is_mail = channel == "email"
     if is_mail and not latest.details.get("reply_to"):
         threads = sum(not one.details.get("reply_to") for one in theirs)
         if threads > MOST_THREADS_A_DAY:
             return True
-    if situation.has_older and len(recent) == len(situation.earlier):
-        with situation.desk.read() as session:
+    if turn.has_older and len(recent) == len(turn.earlier):
+        with turn.app.read() as session:
             today = select(func.count()).where(
                 Message.chat_id == latest.chat_id, Message.direction == "out", Message.at > since
             )
@@ -58,35 +56,35 @@ def is_automated(situation: Situation) -> bool:
     if sum(one.direction == "out" for one in recent) < REPEATS_OF_A_MAIL:
         return False  # so far it is a burst, and no exchange
     texts = [one.text for one in theirs]
-    if not (situation.intents & APPOINTMENT_ACTIONS or "?" in situation.text):
+    if not (turn.intents & APPOINTMENT_ACTIONS or "?" in turn.text):
         texts = [re.sub(r"\d+", "0", text) if len(text) > SHORT_TEXT else text for text in texts]
-    if len(situation.text) > SHORT_TEXT:
+    if len(turn.text) > SHORT_TEXT:
         repeats = REPEATS_OF_A_MAIL if is_mail else REPEATS
         return any(_goes_round(texts, step, repeats) for step in range(1, LONGEST_ROTATION + 1))
-    is_an_answer = read_answer(latest.text).kind or Intent.OTHER_TIMES in situation.intents
+    is_an_answer = read_answer(latest.text).kind or Intent.OTHER_TIMES in turn.intents
     has_words = any(map(str.isalpha, latest.text))
     return has_words and not is_an_answer and _goes_round(texts, 1, REPEATS_OF_A_SHORT_TEXT)
 
 
-def must_be_heard(situation: Situation) -> bool:
+def must_be_heard(turn: Turn) -> bool:
     """A first opt-out, or an emergency in new words, counts whoever seems to send it."""
-    earlier, text = situation.earlier, situation.messages[-1].text
-    is_old = was_just_advised(earlier, situation.now) or any(_is_same(text, one.text) for one in earlier)
-    is_emergency = not is_old and find_emergency(situation.text, situation.settings)
-    return bool(is_emergency) or is_new_opt_out(situation.chat, situation.text)
+    earlier, text = turn.earlier, turn.messages[-1].text
+    is_old = was_just_advised(earlier, turn.now) or any(_is_same(text, one.text) for one in earlier)
+    is_emergency = not is_old and find_emergency(turn.text, turn.settings)
+    return bool(is_emergency) or is_new_opt_out(turn.chat, turn.text)
 
 
-def is_going_nowhere(scene: Scene, outcome: str) -> bool:
+def is_going_nowhere(commit: Commit, outcome: str) -> bool:
     """Count a reply that helps nobody, and say whether there have been too many in a row to send it."""
-    is_dead_end = outcome in _DEAD_ENDS and scene.chat.address.channel != "web"
-    scene.memory.dead_ends = scene.memory.dead_ends + 1 if is_dead_end else 0
-    return scene.memory.dead_ends > MOST_DEAD_ENDS
+    is_dead_end = outcome in _DEAD_ENDS and commit.chat.address.channel != "web"
+    commit.memory.dead_ends = commit.memory.dead_ends + 1 if is_dead_end else 0
+    return commit.memory.dead_ends > MOST_DEAD_ENDS
 
 
-def stop_answering(scene: Scene) -> None:
+def stop_answering(commit: Commit) -> None:
     """Staff are alerted once, however long the sender goes on."""
-    summary = staff_summary("robot", scene.text, scene.voice.settings)
-    pass_to_staff(HandOff("assistant_error", summary=summary), scene)
+    summary = staff_summary("robot", commit.text, commit.translator.settings)
+    pass_to_staff(Escalate("assistant_error", summary=summary), commit)
 
 
 def _goes_round(texts: list[str], step: int, repeats: int) -> bool:

@@ -7,18 +7,18 @@ from sqlalchemy import func, select
 
 from bot.agent import guided
 from bot.agent.bursts import next_batch, seconds_to_wait
-from bot.agent.commit import commit, commit_failure
+from bot.agent.commit import commit_failure, commit_turn
 from bot.agent.model import responder
 from bot.agent.model.salvage import salvaging
 from bot.agent.moves import Move
 from bot.agent.quotations import spelled_out
 from bot.agent.triage import triage
-from bot.agent.turn import Situation
-from bot.agent.worker_context import Workbench
+from bot.agent.turn import Turn
+from bot.agent.worker_context import WorkerContext
 from bot.channels.media.attachments import is_unprepared, prepare_inbound
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, unanswered
-from bot.core.app import Desk, Job
+from bot.core.app import App, Job
 from bot.core.database.outages import DATABASE_AWAY
 from business.businesses import Business
 
@@ -31,77 +31,77 @@ class WorkerCrashed(Exception):
     """Never raised: its name is what staff are shown as the cause."""
 
 
-def run_turns(bench: Workbench, chat_id: int, *, patient: bool = True) -> None:
+def run_turns(worker: WorkerContext, chat_id: int, *, patient: bool = True) -> None:
     """Answer whatever is unanswered in a chat. The queue runs one of these at a time for each chat."""
-    while _run_turn(bench, chat_id, patient):
+    while _run_turn(worker, chat_id, patient):
         pass
 
 
-def _run_turn(bench: Workbench, chat_id: int, patient: bool) -> bool:
+def _run_turn(worker: WorkerContext, chat_id: int, patient: bool) -> bool:
     """Whether to look for more."""
-    desk = bench.desk
+    app = worker.app
     batch: list[Message] = []
     try:
-        with desk.read() as session:
+        with app.read() as session:
             if not (waiting := unanswered(session, chat_id)):
                 return False
             has_files = any(map(is_unprepared, waiting))
             batch = next_batch(waiting)
             chat = session.get_one(Chat, chat_id)
             quiet = chat.business.settings.assistant.burst_seconds if patient else 0
-            wait = seconds_to_wait(waiting, quiet, desk.clock())
-            situation = None if has_files or wait else Situation(bench, session, chat, batch)
+            wait = seconds_to_wait(waiting, quiet, app.clock())
+            turn = None if has_files or wait else Turn(worker, session, chat, batch)
         if has_files:
-            prepare_inbound(desk, chat_id)
+            prepare_inbound(app, chat_id)
             return True
-        if situation is None:
-            _come_back(desk, chat_id, wait)
+        if turn is None:
+            _come_back(app, chat_id, wait)
             return False
-        with salvaging(situation.trace):
-            moves = triage(situation)
-            return commit(situation, respond(situation) if moves is None else moves)
+        with salvaging(turn.trace):
+            moves = triage(turn)
+            return commit_turn(turn, respond(turn) if moves is None else moves)
     except DATABASE_AWAY:
         raise  # the database is away: the message stays unanswered, and the job is tried again
     except Exception as error:
         log.exception("The turn failed in chat %s", chat_id)
-        return commit_failure(desk, chat_id, [message.id for message in batch], error)
+        return commit_failure(app, chat_id, [message.id for message in batch], error)
 
 
-def respond(situation: Situation) -> list[Move]:
+def respond(turn: Turn) -> list[Move]:
     """The model if there is one, and the guided responder whenever it gives nothing usable."""
-    if moves := responder.respond(situation):
+    if moves := responder.respond(turn):
         return moves
-    if situation.quoted and situation.quoted.appointment_id:
-        situation = situation.saying(spelled_out(situation.text, situation.voice))
-    with situation.trace.step("guided"):
-        return guided.respond(situation)
+    if turn.quoted and turn.quoted.appointment_id:
+        turn = turn.saying(spelled_out(turn.text, turn.translator))
+    with turn.trace.step("guided"):
+        return guided.respond(turn)
 
 
-def give_up_turn(desk: Desk, chat_id: int, first_crash: datetime) -> None:
+def give_up_turn(app: App, chat_id: int, first_crash: datetime) -> None:
     """The turn keeps killing its worker. A person gets its messages, and those written since get a turn."""
-    with desk.read() as session:
+    with app.read() as session:
         # A later message may have inherited an answered one's crashes. If it kills, it is counted afresh.
         waiting = [message for message in unanswered(session, chat_id) if message.at <= first_crash]
         # Files are read first, so if one is still unread, the turn never got further.
         culprits = [message for message in waiting if is_unprepared(message)][:1]
     if waiting:
         ids = [message.id for message in culprits or next_batch(waiting)]
-        commit_failure(desk, chat_id, ids, WorkerCrashed())
+        commit_failure(app, chat_id, ids, WorkerCrashed())
 
 
-def _come_back(desk: Desk, chat_id: int, seconds: float) -> None:
-    with desk.change() as change:
-        change.enqueue(Job("turn", chat_id, "turns", seconds))
+def _come_back(app: App, chat_id: int, seconds: float) -> None:
+    with app.transaction() as tx:
+        tx.enqueue(Job("turn", chat_id, "turns", seconds))
 
 
-def find_overlooked(desk: Desk, business: Business) -> None:
+def find_overlooked(app: App, business: Business) -> None:
     """The watchdog: a message whose job was lost, as in a long database outage, gets another."""
-    with desk.read() as session:
+    with app.read() as session:
         chat_ids = session.scalars(
             select(Message.chat_id)
             .filter_by(status="received", business_id=business.id)
             .group_by(Message.chat_id)
-            .having(func.min(Message.at) < desk.clock() - OVERLOOKED_AFTER)
+            .having(func.min(Message.at) < app.clock() - OVERLOOKED_AFTER)
         ).all()
     for chat_id in chat_ids:
-        _come_back(desk, chat_id, 0)
+        _come_back(app, chat_id, 0)

@@ -5,8 +5,8 @@ from itertools import takewhile
 from bot.agent.guided import questions
 from bot.agent.model import responder
 from bot.agent.moves import Say, cite
-from bot.agent.turn import HISTORY_MESSAGES, Situation
-from bot.agent.worker_context import Workbench
+from bot.agent.turn import HISTORY_MESSAGES, Turn
+from bot.agent.worker_context import WorkerContext
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.drafts import find_draft
 from bot.conversations.messages import Message, history
@@ -15,21 +15,21 @@ from bot.language.intents import without_courtesies
 from knowledge.statements.service_names import prices_what_was_asked
 
 
-def suggest_reply(bench: Workbench, chat_id: int) -> None:
-    with bench.desk.read() as session:
+def suggest_reply(worker: WorkerContext, chat_id: int) -> None:
+    with worker.app.read() as session:
         chat = session.get_one(Chat, chat_id)
         question = _open_question(history(session, chat_id, HISTORY_MESSAGES))
-        situation = Situation(bench, session, chat, [question]) if question else None
-    suggestion = _suggest(situation) if situation else None
-    with bench.desk.change() as change:
-        chat = lock_chat(change.session, chat_id)
-        if situation:
-            situation.trace.turn.outcome = "suggested"
-            situation.trace.store(change)
-        if (draft := find_draft(change.session, chat_id)) and draft.text is None:
-            draft.text, chat.updated_at = suggestion.text if suggestion else "", change.now
-            if situation and suggestion:
-                draft.sources, draft.turn_id = list(suggestion.sources), situation.trace.turn.id
+        turn = Turn(worker, session, chat, [question]) if question else None
+    suggestion = _suggest(turn) if turn else None
+    with worker.app.transaction() as tx:
+        chat = lock_chat(tx.session, chat_id)
+        if turn:
+            turn.trace.turn.outcome = "suggested"
+            turn.trace.store(tx)
+        if (draft := find_draft(tx.session, chat_id)) and draft.text is None:
+            draft.text, chat.updated_at = suggestion.text if suggestion else "", tx.now
+            if turn and suggestion:
+                draft.sources, draft.turn_id = list(suggestion.sources), turn.trace.turn.id
 
 
 def _open_question(messages: list[Message]) -> Message | None:
@@ -43,15 +43,15 @@ def _open_question(messages: list[Message]) -> Message | None:
     return next((one for one in asked if not detectors.read_signals(one.text).wants_person), None)
 
 
-def _suggest(situation: Situation) -> Say | None:
-    situation.memory.booking = None
-    situation.earlier = [message for message in situation.earlier if message.id < situation.messages[0].id]
-    moves = responder.respond(situation, may_act=False) or questions.answer(situation, situation.text)
+def _suggest(turn: Turn) -> Say | None:
+    turn.memory.booking = None
+    turn.earlier = [message for message in turn.earlier if message.id < turn.messages[0].id]
+    moves = responder.respond(turn, may_act=False) or questions.answer(turn, turn.text)
     for move in moves:
         if isinstance(move, Say) and move.outcome == "answered":
             return move
     # Staff read it first, so a likely passage is worth showing where a customer would not get it.
-    likely = situation.search(situation.text).choices
-    if likely and prices_what_was_asked(situation.text, likely[0].passage) == "yes":
+    likely = turn.search(turn.text).choices
+    if likely and prices_what_was_asked(turn.text, likely[0].passage) == "yes":
         return Say(likely[0].passage.text, sources=[cite(likely[0].passage, likely[0].score)])
     return None

@@ -14,12 +14,12 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.core.app import Change, Desk
+from bot.core.app import App, Transaction
 from bot.telemetry.outbox import queue_export
 from business.db import Owned
 
 
-class Turn(Owned):
+class TurnRecord(Owned):
     __tablename__ = "turns"
     __table_args__ = (Index(None, "business_id", "started_at"), Index(None, "business_id", "ended_at"))
 
@@ -121,7 +121,7 @@ class Recorder(ABC):
     def add_cost(self, price: Decimal) -> None: ...
 
     @abstractmethod
-    def store(self, change: Change) -> None: ...
+    def store(self, tx: Transaction) -> None: ...
 
     def _elapsed(self) -> int:
         return round((time.perf_counter() - self._origin) * 1000)
@@ -130,41 +130,43 @@ class Recorder(ABC):
 class Trace(Recorder):
     """The steps of a customer's turn."""
 
-    def __init__(self, desk: Desk, chat: Chat, turn: Turn, now: datetime) -> None:
+    def __init__(self, app: App, chat: Chat, turn: TurnRecord, now: datetime) -> None:
         super().__init__(turn.business_id, list(turn.steps), (now - turn.started_at).total_seconds())
         self.turn = turn
-        self._config, self._business = desk.config, chat.business
+        self._config, self._business = app.config, chat.business
 
     @classmethod
-    def resume(cls, desk: Desk, session: Session, chat: Chat, message_id: int, now: datetime) -> "Trace":
+    def resume(cls, app: App, session: Session, chat: Chat, message_id: int, now: datetime) -> "Trace":
         """Carry on the turn that a crash cut short, or start one."""
-        turn = session.scalar(select(Turn).filter_by(message_id=message_id, outcome=None)) or Turn(
-            business_id=chat.business_id, chat_id=chat.id, message_id=message_id, started_at=now
-        )
-        return cls(desk, chat, turn, now)
+        turn = session.scalar(
+            select(TurnRecord).filter_by(message_id=message_id, outcome=None)
+        ) or TurnRecord(business_id=chat.business_id, chat_id=chat.id, message_id=message_id, started_at=now)
+        return cls(app, chat, turn, now)
 
     def add_cost(self, price: Decimal) -> None:
         self.turn.cost = (self.turn.cost or Decimal()) + price
 
-    def store(self, change: Change) -> None:
+    def store(self, tx: Transaction) -> None:
         """Once the turn has an outcome, this also ends it."""
         turn = self.turn
-        change.session.add(turn)
+        tx.session.add(turn)
         turn.steps.extend(self.steps[self._stored :])
         ends = turn.outcome and not turn.ended_at
         if ends:
             turn.ended_at = turn.started_at + timedelta(milliseconds=self._elapsed())
-        change.session.flush()
+        tx.session.flush()
         self._stored = len(self.steps)
         if ends:
-            queue_export(change, self._config, self._business, turn.id, "otlp", "langfuse")
+            queue_export(tx, self._config, self._business, turn.id, "otlp", "langfuse")
             if any(step.kind == "check" for step in self.steps):
-                queue_export(change, self._config, self._business, turn.id, "checks")
+                queue_export(tx, self._config, self._business, turn.id, "checks")
 
-    def close_abandoned(self, desk: Desk, change: Change, chat: Chat, answered: list[Message]) -> None:
+    def close_abandoned(self, app: App, tx: Transaction, chat: Chat, answered: list[Message]) -> None:
         """End the turns that a crash cut short and a newer message overtook: their calls were paid for."""
         overtaken = [message.id for message in answered if message.id != self.turn.message_id]
-        unfinished = select(Turn).where(Turn.message_id.in_(overtaken), Turn.outcome.is_(None))
-        for turn in change.session.scalars(unfinished).all() if overtaken else ():
+        unfinished = select(TurnRecord).where(
+            TurnRecord.message_id.in_(overtaken), TurnRecord.outcome.is_(None)
+        )
+        for turn in tx.session.scalars(unfinished).all() if overtaken else ():
             turn.outcome = "dropped"
-            Trace(desk, chat, turn, change.now).store(change)
+            Trace(app, chat, turn, tx.now).store(tx)

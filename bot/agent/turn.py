@@ -10,23 +10,23 @@ from typing import Self
 from sqlalchemy.orm import Session
 
 from bot.agent.bursts import text_of
-from bot.agent.chat_state import Memory
-from bot.agent.moves import Talk, cite
+from bot.agent.chat_state import ChatState
+from bot.agent.moves import ReadView, cite
 from bot.agent.quotations import find_quotation
 from bot.agent.trace import Trace
-from bot.agent.worker_context import Workbench
+from bot.agent.worker_context import WorkerContext
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, dealt_with
 from bot.conversations.ownership import assistant_may_speak
 from bot.language.identify import language_of, without_names
 from bot.language.intents import Intent, is_follow_up, is_question, own_name, read_intents, without_companions
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 from bot.language.yes_no import read_answer
 from business.preferences import Usual, usual_for
 from business.text import words
 from business.when import When, read_when
 from knowledge.search import Found, Hit
-from tools.host import Context, Risk
+from tools.host import Risk, ToolContext
 
 HISTORY_MESSAGES = 24
 A_MOMENT = timedelta(hours=3)
@@ -35,11 +35,11 @@ TRACED_PASSAGE = 400
 """Characters of each passage found that the trace keeps."""
 
 
-class Situation:
-    def __init__(self, bench: Workbench, session: Session, chat: Chat, messages: list[Message]) -> None:
-        self.bench = bench
-        self.desk = bench.desk
-        self.now = bench.desk.clock()
+class Turn:
+    def __init__(self, worker: WorkerContext, session: Session, chat: Chat, messages: list[Message]) -> None:
+        self.worker = worker
+        self.app = worker.app
+        self.now = worker.app.clock()
         self.chat = chat
         self.business = chat.business
         self.settings = chat.business.settings
@@ -48,7 +48,7 @@ class Situation:
         self.earlier = dealt_with(session, chat.id, HISTORY_MESSAGES)
         self.has_older = len(self.earlier) == HISTORY_MESSAGES
         """Whether the chat may reach back further than `earlier`."""
-        self.memory = Memory.model_validate(chat.memory)
+        self.memory = ChatState.model_validate(chat.memory)
         self.memory.name = own_name(self.text) or self.memory.name
         if self.earlier and self.now - max(one.at for one in self.earlier) > A_MOMENT:
             self.memory.just_booked = None
@@ -63,11 +63,11 @@ class Situation:
             self.usual = usual_for(session, self.settings, chat.customer.id, self.now)
             current = self.usual.language or current
         typed = messages[-1].kind != "tap" and not self.text.startswith("/")
-        self.voice = Voice(
+        self.translator = Translator(
             self.settings, language_of(self._own_words(), languages, current) if typed else current
         )
-        self.switched_language = self.voice.language != current
-        self.trace = Trace.resume(self.desk, session, chat, messages[-1].id, self.now)
+        self.switched_language = self.translator.language != current
+        self.trace = Trace.resume(self.app, session, chat, messages[-1].id, self.now)
         self._found: dict[tuple[str, bool], Found] = {}
 
     def saying(self, text: str) -> Self:
@@ -86,7 +86,7 @@ class Situation:
     @cached_property
     def usual(self) -> Usual:
         """Read when it is needed, which for a plain question without a model is never."""
-        with self.desk.read() as session:
+        with self.app.read() as session:
             return usual_for(session, self.settings, self.chat.customer.id, self.now)
 
     @cached_property
@@ -112,7 +112,7 @@ class Situation:
         return read_when(
             without_companions(text, [person.name for person in self.settings.staff]),
             self.now.astimezone(self.settings.zone),
-            language=self.voice.language,
+            language=self.translator.language,
             day_first=self.settings.day_first,
             hours=self.settings.hours_on,
             expecting="day" if asking == "day" else "time" if asking in ("time", "card") else None,
@@ -126,8 +126,12 @@ class Situation:
         if not found:
             previous = self.memory.last_question if is_follow_up(question) else ""
             with self.trace.step("retrieve", query=question, previous=previous) as step:
-                found = self._found[question, rerank] = self.bench.library.search(
-                    self.business, question, previous=previous, language=self.voice.language, rerank=rerank
+                found = self._found[question, rerank] = self.worker.library.search(
+                    self.business,
+                    question,
+                    previous=previous,
+                    language=self.translator.language,
+                    rerank=rerank,
                 )
                 step.detail["verdict"] = found.verdict
                 step.detail["choices"] = [found.hits.index(choice) for choice in found.choices]
@@ -141,7 +145,7 @@ class Situation:
         """Another worker's search may differ a little, and a stored answer would be paid for again."""
         for step in self.trace.steps:
             if step.kind == "retrieve" and step.detail["query"] == question and "choices" in step.detail:
-                library, cited = self.bench.library, step.detail["hits"]
+                library, cited = self.worker.library, step.detail["hits"]
                 hits = [
                     Hit(passage, one["score"])
                     for one in cited
@@ -151,19 +155,21 @@ class Situation:
                     return Found(hits, step.detail["verdict"], [hits[at] for at in step.detail["choices"]])
         return None
 
-    def context(self, session: Session) -> Context:
-        return Context(session, self.business, self.chat.customer.id, self.desk.clock(), self.voice.language)
+    def context(self, session: Session) -> ToolContext:
+        return ToolContext(
+            session, self.business, self.chat.customer.id, self.app.clock(), self.translator.language
+        )
 
     @contextmanager
-    def open_context(self, risk: Risk = "read") -> Iterator[Context]:
+    def open_context(self, risk: Risk = "read") -> Iterator[ToolContext]:
         if risk == "write":
-            with self.desk.change() as change:
-                yield self.context(change.session)
+            with self.app.transaction() as tx:
+                yield self.context(tx.session)
         else:
-            with self.desk.read() as session:
+            with self.app.read() as session:
                 yield self.context(session)
 
     @contextmanager
-    def talk(self) -> Iterator[Talk]:
+    def view(self) -> Iterator[ReadView]:
         with self.open_context() as context:
-            yield Talk(context, self.voice, self.memory)
+            yield ReadView(context, self.translator, self.memory)

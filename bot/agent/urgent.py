@@ -9,25 +9,25 @@ from sqlalchemy.orm import Session
 
 from bot.agent.actions.handoff import hand_over
 from bot.agent.bursts import text_of
-from bot.agent.chat_state import Memory
-from bot.agent.moves import HandOff, Scene
+from bot.agent.chat_state import ChatState
+from bot.agent.moves import Commit, Escalate
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message, history, in_status
-from bot.conversations.outbox import send, voice_for
-from bot.core.app import Change, Desk, Job
+from bot.conversations.outbox import send, translator_for
+from bot.core.app import App, Job, Transaction
 from bot.language.detectors import Emergency, find_emergency, find_opt_out
 from bot.language.identify import language_of
 from bot.language.intents import Intent, opting
-from tools.host import Context
+from tools.host import ToolContext
 
 ADVICE_LASTS = timedelta(minutes=10)
 FRAGMENTS = 3
 """So many messages are read together, as people type "my dad" and "isn't breathing" apart."""
 
 
-def screen(desk: Desk, message_id: int) -> None:
+def screen(app: App, message_id: int) -> None:
     """Give emergency advice now, or let an opt-out past a flood's pause. The message still gets its turn."""
-    with desk.read() as session:
+    with app.read() as session:
         message = session.get(Message, message_id)
         if not message or not _is_unread(message):
             return
@@ -39,17 +39,17 @@ def screen(desk: Desk, message_id: int) -> None:
     opts_out = message.status == "slowed" and is_new_opt_out(chat, text_of([message]))
     if not (emergency or opts_out):
         return
-    with desk.change() as change:
-        chat = lock_chat(change.session, chat.id)
-        fragments = [change.session.get_one(Message, one.id) for one in fragments]
+    with app.transaction() as tx:
+        chat = lock_chat(tx.session, chat.id)
+        fragments = [tx.session.get_one(Message, one.id) for one in fragments]
         if not _is_unread(fragments[-1]):
             return
-        if emergency and not was_just_advised(_latest_sent(change.session, chat.id), change.now):
-            _advise(change, chat, emergency, text)
+        if emergency and not was_just_advised(_latest_sent(tx.session, chat.id), tx.now):
+            _advise(tx, chat, emergency, text)
             for fragment in fragments:
                 fragment.details = fragment.details | {"advised": True}
         if opts_out:
-            _let_through(change, chat, fragments[-1])
+            _let_through(tx, chat, fragments[-1])
 
 
 def is_advised(message: Message) -> bool:
@@ -57,8 +57,8 @@ def is_advised(message: Message) -> bool:
     return bool(message.details.get("advised"))
 
 
-def as_handoff(emergency: Emergency) -> HandOff:
-    return HandOff("emergency", {"phrase": emergency.phrase, "score": round(emergency.score, 3)})
+def as_handoff(emergency: Emergency) -> Escalate:
+    return Escalate("emergency", {"phrase": emergency.phrase, "score": round(emergency.score, 3)})
 
 
 def _is_unread(message: Message) -> bool:
@@ -79,21 +79,23 @@ def _latest_sent(session: Session, chat_id: int) -> Iterable[Message]:
     return session.scalars(ours.order_by(Message.id.desc()).limit(10))
 
 
-def _advise(change: Change, chat: Chat, emergency: Emergency, text: str) -> None:
-    voice = voice_for(chat)
-    voice = replace(voice, language=language_of(text, voice.settings.languages, voice.language))
-    context = Context(change.session, chat.business, chat.customer.id, change.now, voice.language)
-    advice = hand_over(as_handoff(emergency), Scene(context, voice, Memory(), change, chat, text))
-    send(change, chat, advice.text, details={"urgent": True})
+def _advise(tx: Transaction, chat: Chat, emergency: Emergency, text: str) -> None:
+    translator = translator_for(chat)
+    translator = replace(
+        translator, language=language_of(text, translator.settings.languages, translator.language)
+    )
+    context = ToolContext(tx.session, chat.business, chat.customer.id, tx.now, translator.language)
+    advice = hand_over(as_handoff(emergency), Commit(context, translator, ChatState(), tx, chat, text))
+    send(tx, chat, advice.text, details={"urgent": True})
 
 
-def _let_through(change: Change, chat: Chat, opt_out: Message) -> None:
+def _let_through(tx: Transaction, chat: Chat, opt_out: Message) -> None:
     """An earlier START is dropped: read after the pause, it would undo the opt-out."""
-    for earlier in in_status(change.session, chat.id, "slowed"):
+    for earlier in in_status(tx.session, chat.id, "slowed"):
         if earlier.id < opt_out.id and Intent.OPT_IN in opting(earlier.text):
             earlier.status, earlier.due_at = (
                 "handled",
                 None,
             )
     opt_out.status, opt_out.due_at = "received", None
-    change.enqueue(Job("turn", chat.id, "turns"))
+    tx.enqueue(Job("turn", chat.id, "turns"))

@@ -7,18 +7,18 @@ from datetime import datetime
 from sqlalchemy import select
 
 from bot.agent import check
-from bot.core.app import Desk
-from bot.documents import Library
+from bot.core.app import App
+from bot.documents import DocumentSearch
 from bot.language import detectors, intents
 from bot.llm.breaker import Breaker
 from bot.llm.choose import choose_model
 from business.businesses import Business
 
 
-class Workbench:
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
-        self.library = Library(desk)
+class WorkerContext:
+    def __init__(self, app: App) -> None:
+        self.app = app
+        self.library = DocumentSearch(app)
         self.breakers: dict[tuple[int, str], Breaker] = defaultdict(Breaker)
         """For each business and model."""
         self.rejected_tools: dict[tuple[int, str, str], datetime] = {}
@@ -28,10 +28,10 @@ class Workbench:
         self.library.warm_up()
         detectors.warm_up()
         intents.warm_up()
-        with self.desk.read() as session:
+        with self.app.read() as session:
             businesses = session.scalars(select(Business)).all()
         for business in businesses:  # a provider's SDK takes seconds to import
-            if model := choose_model(self.desk.config, business.slug, business.settings.assistant.model):
+            if model := choose_model(self.app.config, business.slug, business.settings.assistant.model):
                 with suppress(Exception):  # the first call will fail in the same way, and say why
                     model.warm_up()
         if businesses:

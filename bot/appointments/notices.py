@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from bot.channels.delivery.failures import expire
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Choice, Message
-from bot.conversations.outbox import notify, voice_for
-from bot.core.app import Change, Desk
+from bot.conversations.outbox import notify, translator_for
+from bot.core.app import App, Transaction
 from business.businesses import Business
 from business.calendar.tables import ACTIVE, Appointment
 from business.customers import Address
@@ -23,7 +23,7 @@ _APPOINTMENT_ID = Message.details["appointment"].as_integer()
 
 
 def notify_about(
-    change: Change,
+    tx: Transaction,
     chat: Chat,
     appointment: Appointment,
     paragraphs: Sequence[str],
@@ -33,8 +33,8 @@ def notify_about(
     note: str = "",
 ) -> Message | None:
     """As `notify`. `note` is the paragraph that the template lacks, which then goes in a second template."""
-    text, when = "\n\n".join(filter(None, paragraphs)), voice_for(chat).moment(appointment.starts_at)
-    notice = notify(change, chat, text, choices, template=template, service=appointment.title, when=when)
+    text, when = "\n\n".join(filter(None, paragraphs)), translator_for(chat).moment(appointment.starts_at)
+    notice = notify(tx, chat, text, choices, template=template, service=appointment.title, when=when)
     if notice:
         about = {"appointment": appointment.id, "starts_at": appointment.starts_at.isoformat(), "note": note}
         notice.details = notice.details | about
@@ -66,20 +66,20 @@ def is_outdated(session: Session, message: Message, now: datetime) -> bool:
     return appointment.status not in ACTIVE or now > appointment.ends_at
 
 
-def withdraw_held_notices(desk: Desk, business: Business) -> None:
+def withdraw_held_notices(app: App, business: Business) -> None:
     """The sweep, so that staff do not see an outdated notice as still to be sent."""
     held = (
         select(Message, Appointment)  # together, so that each appointment costs no query
         .outerjoin(Appointment, Appointment.id == _APPOINTMENT_ID)
         .where(Message.status == "held", Message.business_id == business.id)
     )
-    with desk.read() as session:
+    with app.read() as session:
         rows = session.execute(held).all()
-        outdated = [message for message, _ in rows if is_outdated(session, message, desk.clock())]
+        outdated = [message for message, _ in rows if is_outdated(session, message, app.clock())]
     for found in outdated:
-        with desk.change() as change:
-            chat = lock_chat(change.session, found.chat_id)
-            message = change.session.get_one(Message, found.id)
-            if is_outdated(change.session, message, change.now):
+        with app.transaction() as tx:
+            chat = lock_chat(tx.session, found.chat_id)
+            message = tx.session.get_one(Message, found.id)
+            if is_outdated(tx.session, message, tx.now):
                 expire(message)
-                chat.updated_at = change.now
+                chat.updated_at = tx.now

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat, chat_at, lock_chat
-from bot.core.app import Change, Desk
+from bot.core.app import App, Transaction
 from business.businesses import Business, lock_business
 from business.customers import Address
 from business.hours import MINUTES_A_DAY, Span
@@ -17,7 +17,7 @@ from business.settings.schema import Settings
 Unreachable = Literal["no_address", "not_connected", "opted_out"]
 
 
-def best_address(desk: Desk, session: Session, business: Business, customer_id: int) -> Address | Unreachable:
+def best_address(app: App, session: Session, business: Business, customer_id: int) -> Address | Unreachable:
     """Among the channels that are set up, where they last wrote. An opt-out there is not got round."""
     addresses = session.scalars(
         select(Address)
@@ -28,27 +28,27 @@ def best_address(desk: Desk, session: Session, business: Business, customer_id: 
     for address in addresses:
         if address.opted_out_at:
             return "opted_out"
-        if open_channel(desk, business, address.channel):
+        if open_channel(app, business, address.channel):
             return address
     return "not_connected" if addresses else "no_address"
 
 
-def chat_to_tell(desk: Desk, change: Change, business: Business, customer_id: int) -> Chat | Unreachable:
-    address = best_address(desk, change.session, business, customer_id)
-    return address if isinstance(address, str) else chat_at(change, business, address)
+def chat_to_tell(app: App, tx: Transaction, business: Business, customer_id: int) -> Chat | Unreachable:
+    address = best_address(app, tx.session, business, customer_id)
+    return address if isinstance(address, str) else chat_at(tx, business, address)
 
 
-def lock_chats(change: Change, *customer_ids: int) -> list[Chat]:
+def lock_chats(tx: Transaction, *customer_ids: int) -> list[Chat]:
     """All of these customers' chats. Call it before the calendar is locked."""
     theirs = select(Chat.id).join(Chat.address).where(Address.customer_id.in_(customer_ids)).order_by(Chat.id)
-    return [lock_chat(change.session, chat_id) for chat_id in change.session.scalars(theirs).all()]
+    return [lock_chat(tx.session, chat_id) for chat_id in tx.session.scalars(theirs).all()]
 
 
-def lock_bookings(change: Change, business: Business, *customer_ids: int) -> list[Chat]:
+def lock_bookings(tx: Transaction, business: Business, *customer_ids: int) -> list[Chat]:
     """These customers' chats, and then the calendar. What was read before the wait is read again."""
-    chats = lock_chats(change, *customer_ids)
-    lock_business(change.session, business.id)
-    change.session.expire_all()
+    chats = lock_chats(tx, *customer_ids)
+    lock_business(tx.session, business.id)
+    tx.session.expire_all()
     return chats
 
 

@@ -12,8 +12,8 @@ from bot.appointments.reach import Unreachable, chat_to_tell, lock_bookings, qui
 from bot.channels.delivery.failures import expire
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Choice, Message
-from bot.conversations.outbox import voice_for
-from bot.core.app import Change, Desk
+from bot.conversations.outbox import translator_for
+from bot.core.app import App, Transaction
 from business.businesses import Business
 from business.calendar.away import STRANDED
 from business.calendar.tables import Appointment
@@ -51,23 +51,23 @@ def reminders_of(session: Session, appointment_ids: Collection[int]) -> dict[int
     return {reminder.appointment_id: reminder for reminder in session.scalars(current)}
 
 
-def send_reminders(desk: Desk, business: Business) -> None:
+def send_reminders(app: App, business: Business) -> None:
     """The sweep."""
-    settings, now = business.settings, desk.clock()
-    with desk.read() as session:
+    settings, now = business.settings, app.clock()
+    with app.read() as session:
         outdated = _outdated(session, business.id, now)
     if outdated:
-        with desk.change() as change:
-            withdraw_outdated(change, business.id)
+        with app.transaction() as tx:
+            withdraw_outdated(tx, business.id)
     if business.paused or quiet_around(settings, now):
         return
-    with desk.read() as session:
+    with app.read() as session:
         due = due_reminders(session, business, now)
     for row in due[:AT_ONCE]:
-        with desk.change() as change:
-            lock_bookings(change, business, row.customer_id)
-            if due_reminders(change.session, business, now, Appointment.id == row.id) == [row]:
-                remind(desk, change, business, change.session.get_one(Appointment, row.id))
+        with app.transaction() as tx:
+            lock_bookings(tx, business, row.customer_id)
+            if due_reminders(tx.session, business, now, Appointment.id == row.id) == [row]:
+                remind(app, tx, business, tx.session.get_one(Appointment, row.id))
 
 
 def due_reminders(
@@ -90,12 +90,12 @@ def due_reminders(
     return [row for row in rows if _is_due(settings, row.starts_at, row.placed_at, now)]
 
 
-def withdraw_outdated(change: Change, business_id: int) -> None:
+def withdraw_outdated(tx: Transaction, business_id: int) -> None:
     """Stop the reminders that have not left yet, and whose appointment is not going ahead as they say."""
-    for reminder in _outdated(change.session, business_id, change.now):
+    for reminder in _outdated(tx.session, business_id, tx.now):
         assert reminder.message
         expire(reminder.message)
-        change.session.delete(reminder)
+        tx.session.delete(reminder)
 
 
 def _outdated(session: Session, business_id: int, now: datetime) -> list[Reminder]:
@@ -115,32 +115,32 @@ def _is_due(settings: Settings, start: datetime, placed_at: datetime, now: datet
     return placed_at <= min(usual, due) and due <= now < start
 
 
-def remind(desk: Desk, change: Change, business: Business, appointment: Appointment) -> Reminder:
+def remind(app: App, tx: Transaction, business: Business, appointment: Appointment) -> Reminder:
     reminder = Reminder(
         business_id=business.id, appointment_id=appointment.id, starts_at=appointment.starts_at
     )
-    chat = chat_to_tell(desk, change, business, appointment.customer_id)
+    chat = chat_to_tell(app, tx, business, appointment.customer_id)
     if isinstance(chat, str):
         reminder.unreachable = chat
     else:
-        reminder.message = _write(change, chat, appointment)
-    change.session.add(reminder)
+        reminder.message = _write(tx, chat, appointment)
+    tx.session.add(reminder)
     return reminder
 
 
-def _write(change: Change, chat: Chat, appointment: Appointment) -> Message | None:
-    voice = voice_for(chat)
-    preparation = cards.preparation(voice, appointment)
+def _write(tx: Transaction, chat: Chat, appointment: Appointment) -> Message | None:
+    translator = translator_for(chat)
+    preparation = cards.preparation(translator, appointment)
     paragraphs = [
-        voice.say("reminder.opening"),
-        cards.appointment_details(voice, appointment),
+        translator.say("reminder.opening"),
+        cards.appointment_details(translator, appointment),
         preparation,
-        voice.say("reminder.question"),
+        translator.say("reminder.question"),
     ]
     value = {"appointment": appointment.id, "start": appointment.starts_at.isoformat()}
     choices = [
-        Choice(voice.say("reminder.attend"), "attend", value, means="yes"),
-        Choice(voice.say("reminder.reschedule"), "reschedule", value),
-        Choice(voice.say("reminder.cancel"), "cancel", value, means="no"),
+        Choice(translator.say("reminder.attend"), "attend", value, means="yes"),
+        Choice(translator.say("reminder.reschedule"), "reschedule", value),
+        Choice(translator.say("reminder.cancel"), "cancel", value, means="no"),
     ]
-    return notify_about(change, chat, appointment, paragraphs, choices, template="reminder", note=preparation)
+    return notify_about(tx, chat, appointment, paragraphs, choices, template="reminder", note=preparation)

@@ -7,12 +7,12 @@ from datetime import timedelta
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from bot.core.app import Change, Desk, Job
+from bot.core.app import App, Job, Transaction
 from business.businesses import Business, catalog, lock_business
 from business.calendar.booking import wake_waitlist
 from business.calendar.intervals import Interval, from_minute, to_minute
 from business.calendar.tables import Block, Subscription
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import Days
 from business.tokens import digest
 
@@ -34,34 +34,34 @@ def subscriptions(session: Session, business: Business) -> list[Subscription]:
     )
 
 
-def watch_calendars(desk: Desk, business: Business) -> None:
+def watch_calendars(app: App, business: Business) -> None:
     """The sweep: follow the settings, and enqueue the calendars that are due."""
-    now = desk.clock()
-    with desk.read() as session:
+    now = app.clock()
+    with app.read() as session:
         stored = subscriptions(session, business)
     listed = {(person.key, digest(url)) for person in business.settings.people for url in person.calendars}
     in_step = listed == {(one.resource.key, one.digest) for one in stored}
     if in_step and all(one.due_at > now for one in stored):
         return
-    with desk.change() as change:
-        for subscription in _follow_settings(change, lock_business(change.session, business.id)):
-            if subscription.due_at <= change.now:
-                subscription.due_at = change.now + READ_EVERY
-                change.enqueue(Job("read_calendar", subscription.id, "chores"))
+    with app.transaction() as tx:
+        for subscription in _follow_settings(tx, lock_business(tx.session, business.id)):
+            if subscription.due_at <= tx.now:
+                subscription.due_at = tx.now + READ_EVERY
+                tx.enqueue(Job("read_calendar", subscription.id, "chores"))
 
 
-def read_soon(change: Change, business: Business) -> None:
-    lock_business(change.session, business.id)
-    change.session.execute(update(Subscription).filter_by(business_id=business.id).values(due_at=change.now))
+def read_soon(tx: Transaction, business: Business) -> None:
+    lock_business(tx.session, business.id)
+    tx.session.execute(update(Subscription).filter_by(business_id=business.id).values(due_at=tx.now))
 
 
-def read_calendar(desk: Desk, subscription_id: int) -> None:
+def read_calendar(app: App, subscription_id: int) -> None:
     """A calendar that cannot be read keeps the busy times that it last gave."""
     # The dashboard imports this module too, and has no use for these.
     from business.calendar.busy_times import read_busy_times
     from knowledge.fetching import FetchError, fetch
 
-    with desk.read() as session:
+    with app.read() as session:
         if not (subscription := session.get(Subscription, subscription_id)):
             return
         business = session.get_one(Business, subscription.business_id)
@@ -69,7 +69,7 @@ def read_calendar(desk: Desk, subscription_id: int) -> None:
     if not url:
         return
     settings = business.settings
-    today = settings.day_of(desk.clock())
+    today = settings.day_of(app.clock())
     # Staff may book beyond the horizon.
     days = Days(
         today - timedelta(days=7), today + timedelta(days=max(settings.booking.horizon_days + 7, 366))
@@ -80,25 +80,25 @@ def read_calendar(desk: Desk, subscription_id: int) -> None:
             re.sub(r"(?i)^webcals?://", "https://", url),
             max_bytes=MAX_BYTES,
             timeout=TIMEOUT_SECONDS,
-            allow_private=desk.config.flag("FRONTDESK_ALLOW_PRIVATE_URLS", business.slug),
+            allow_private=app.config.flag("FRONTDESK_ALLOW_PRIVATE_URLS", business.slug),
             secret=True,
             agent=AGENT,
         )
         busy = read_busy_times(fetched.data, settings, days, url)
     except FetchError as error:
         problem = error.reason[0].upper() + error.reason[1:]
-    except Mistake as mistake:
+    except UserError as mistake:
         problem = str(mistake)
     if problem:
         log.warning("Calendar %d of %s could not be read. %s", subscription_id, business.slug, problem)
 
-    with desk.change() as change:
-        lock_business(change.session, business.id)
-        if subscription := change.session.get(Subscription, subscription_id):
+    with app.transaction() as tx:
+        lock_business(tx.session, business.id)
+        if subscription := tx.session.get(Subscription, subscription_id):
             subscription.problem = problem
             if busy is not None:
-                subscription.read_at = change.now
-                _store(change.session, subscription, busy)
+                subscription.read_at = tx.now
+                _store(tx.session, subscription, busy)
 
 
 def _store(session: Session, subscription: Subscription, busy: list[Interval]) -> None:
@@ -122,8 +122,8 @@ def _store(session: Session, subscription: Subscription, busy: list[Interval]) -
     )
 
 
-def _follow_settings(change: Change, business: Business) -> list[Subscription]:
-    session = change.session
+def _follow_settings(tx: Transaction, business: Business) -> list[Subscription]:
+    session = tx.session
     listed = _addresses(session, business)
     stored = {(one.resource_id, one.digest): one for one in subscriptions(session, business)}
     for key in stored.keys() - listed.keys():
@@ -136,7 +136,7 @@ def _follow_settings(change: Change, business: Business) -> list[Subscription]:
                 resource_id=key[0],
                 digest=digest(url),
                 host=host[1] if host else "",
-                due_at=change.now,
+                due_at=tx.now,
             )
     session.add_all(stored.values())
     session.flush()

@@ -5,15 +5,15 @@ from sqlalchemy import select
 from bot.appointments.reach import lock_bookings
 from bot.appointments.staff import StaffActions
 from bot.appointments.waitlist_offers import remove_entry
-from bot.core.app import Desk
+from bot.core.app import App
 from business.businesses import Business
 from business.calendar.tables import ACTIVE, Appointment, WaitlistEntry
 from business.calendar.trials import TEST_LIFETIME, is_test_customer
 
 
-def cancel_test_bookings(desk: Desk, business: Business) -> None:
+def cancel_test_bookings(app: App, business: Business) -> None:
     """The sweep: test bookings that nobody kept, and test customers' waitlist entries, last a day."""
-    now = desk.clock()
+    now = app.clock()
     lapsed = select(Appointment.id, Appointment.customer_id).where(
         Appointment.lapses_at <= now, Appointment.business_id == business.id, Appointment.status.in_(ACTIVE)
     )
@@ -22,12 +22,12 @@ def cancel_test_bookings(desk: Desk, business: Business) -> None:
         WaitlistEntry.created_at <= now - TEST_LIFETIME,
         is_test_customer(WaitlistEntry.customer_id),
     )
-    with desk.read() as session:
+    with app.read() as session:
         appointments, entries = session.execute(lapsed).all(), session.scalars(waiting).all()
     for entry_id in entries:
-        remove_entry(desk, business, entry_id)
+        remove_entry(app, business, entry_id)
     for appointment_id, customer_id in appointments:
-        with desk.change() as change:
-            lock_bookings(change, business, customer_id)
-            if change.session.scalar(lapsed.where(Appointment.id == appointment_id)):
-                StaffActions(desk, business, None, tell=False, within=change).cancel(appointment_id)
+        with app.transaction() as tx:
+            lock_bookings(tx, business, customer_id)
+            if tx.session.scalar(lapsed.where(Appointment.id == appointment_id)):
+                StaffActions(app, business, None, tell=False, within=tx).cancel(appointment_id)

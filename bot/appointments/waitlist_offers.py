@@ -9,8 +9,8 @@ from bot.appointments.reach import best_address, chat_to_tell, lock_bookings, qu
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.conversations.outbox import notify, voice_for
-from bot.core.app import Change, Desk, Job
+from bot.conversations.outbox import notify, translator_for
+from bot.core.app import App, Job, Transaction
 from business.businesses import Business, lock_business
 from business.calendar import booking, waitlist
 from business.calendar.intervals import Interval, to_minute
@@ -18,7 +18,7 @@ from business.calendar.refusals import ABOUT_THE_TIME, Refused
 from business.calendar.search import free_times
 from business.calendar.tables import ACTIVE, Appointment, WaitlistEntry
 from business.calendar.visits import Visit
-from tools.host import Context
+from tools.host import ToolContext
 from tools.plans import BookPlan, Proposal, pending_proposal, propose, withdraw
 
 LOOK_AGAIN = timedelta(minutes=5)
@@ -28,9 +28,9 @@ MAX_OFFERS = 3
 """Someone who has let this many go is no longer written to."""
 
 
-def watch_waitlist(desk: Desk, business: Business) -> None:
+def watch_waitlist(app: App, business: Business) -> None:
     """The sweep: one query, unless there is something to do."""
-    now = desk.clock()
+    now = app.clock()
     if not _may_write(business, now):
         return
     due = or_(
@@ -40,60 +40,60 @@ def watch_waitlist(desk: Desk, business: Business) -> None:
         Proposal.status != "pending",
     )
     entries = select(WaitlistEntry.id).outerjoin(Proposal, Proposal.id == WaitlistEntry.proposal_id)
-    with desk.read() as session:
+    with app.read() as session:
         found = session.scalar(entries.where(WaitlistEntry.business_id == business.id, due).limit(1))
     if found:
-        with desk.change() as change:
-            change.enqueue(Job("offer_freed_times", business.id, "chores"))
+        with app.transaction() as tx:
+            tx.enqueue(Job("offer_freed_times", business.id, "chores"))
 
 
-def offer_freed_times(desk: Desk, business_id: int) -> None:
+def offer_freed_times(app: App, business_id: int) -> None:
     """One round of the whole list, so that nobody is served before someone who has waited longer."""
-    with desk.change() as change:
-        business = change.session.get(Business, business_id)
-        if not business or not _may_write(business, change.now):
+    with app.transaction() as tx:
+        business = tx.session.get(Business, business_id)
+        if not business or not _may_write(business, tx.now):
             return
-        entries = _tidy(change, business)
+        entries = _tidy(tx, business)
     kept: list[Interval] = []  # for those who are deciding on another card, and come first
     for entry in entries:
-        if not (found := _find(desk, business, entry)):
+        if not (found := _find(app, business, entry)):
             continue
         visit, starts = found
         start = to_minute(starts[0])
         if any(start < end and begin < start + visit.minutes for begin, end in kept):
             continue
-        with desk.change() as change:
-            lock_bookings(change, business, entry.customer_id)
-            current = change.session.get(WaitlistEntry, entry.id)
+        with app.transaction() as tx:
+            lock_bookings(tx, business, entry.customer_id)
+            current = tx.session.get(WaitlistEntry, entry.id)
             if not current or current.proposal_id:
                 continue
             if not current.checked_at:
                 return  # more has come free meanwhile, so the next round starts from the top
-            if _is_deciding(change, business, entry.customer_id):
+            if _is_deciding(tx, business, entry.customer_id):
                 kept.append((start, start + visit.minutes))
             else:
-                _offer(desk, change, business, current, visit, starts)
+                _offer(app, tx, business, current, visit, starts)
     if kept:
-        with desk.change() as change:
-            lock_business(change.session, business.id)
-            booking.wake_waitlist(change.session, business.id)
+        with app.transaction() as tx:
+            lock_business(tx.session, business.id)
+            booking.wake_waitlist(tx.session, business.id)
 
 
-def remove_entry(desk: Desk, business: Business, entry_id: int) -> None:
-    with desk.change() as change:
-        close_entry(change, business, entry_id)
+def remove_entry(app: App, business: Business, entry_id: int) -> None:
+    with app.transaction() as tx:
+        close_entry(tx, business, entry_id)
 
 
-def close_entry(change: Change, business: Business, entry_id: int) -> None:
+def close_entry(tx: Transaction, business: Business, entry_id: int) -> None:
     """Take someone off the list. A time that they were being offered is free for the next."""
-    session = change.session
+    session = tx.session
     lock_business(session, business.id)
     entry = session.scalar(select(WaitlistEntry).filter_by(id=entry_id, business_id=business.id))
     if not entry:
         return
     pending = pending_proposal(session, entry.customer_id)
     if pending and pending.id == entry.proposal_id:
-        withdraw(Context(session, business, entry.customer_id, change.now, business.settings.languages[0]))
+        withdraw(ToolContext(session, business, entry.customer_id, tx.now, business.settings.languages[0]))
     session.delete(entry)
     session.flush()
 
@@ -102,9 +102,9 @@ def _may_write(business: Business, now: datetime) -> bool:
     return not business.paused and not quiet_around(business.settings, now)
 
 
-def _tidy(change: Change, business: Business) -> list[WaitlistEntry]:
+def _tidy(tx: Transaction, business: Business) -> list[WaitlistEntry]:
     """Close the offers that are over, and drop spent entries. Returns those that await an offer."""
-    session, now = change.session, change.now
+    session, now = tx.session, tx.now
     lock_business(session, business.id)
     today = business.settings.day_of(now)
     awaiting = []
@@ -128,12 +128,12 @@ def _tidy(change: Change, business: Business) -> list[WaitlistEntry]:
     return awaiting
 
 
-def _find(desk: Desk, business: Business, entry: WaitlistEntry) -> tuple[Visit, list[datetime]] | None:
+def _find(app: App, business: Business, entry: WaitlistEntry) -> tuple[Visit, list[datetime]] | None:
     """The first day's free starts that suit the entry, and that no earlier offer covered."""
-    now = desk.clock()
+    now = app.clock()
     soonest = now + timedelta(minutes=business.settings.booking.notice_minutes) + TIME_TO_ANSWER
-    with desk.read() as session:
-        if isinstance(best_address(desk, session, business, entry.customer_id), str):
+    with app.read() as session:
+        if isinstance(best_address(app, session, business, entry.customer_id), str):
             return None
         try:
             visit = waitlist.wanted_visit(session, business, entry)
@@ -150,25 +150,25 @@ def _find(desk: Desk, business: Business, entry: WaitlistEntry) -> tuple[Visit, 
     return (visit, [start for start in starts if start.date() == starts[0].date()]) if starts else None
 
 
-def _is_deciding(change: Change, business: Business, customer_id: int) -> bool:
-    if not (card := pending_proposal(change.session, customer_id)):
+def _is_deciding(tx: Transaction, business: Business, customer_id: int) -> bool:
+    if not (card := pending_proposal(tx.session, customer_id)):
         return False
     offered = select(WaitlistEntry.offer_until).filter_by(customer_id=customer_id, proposal_id=card.id)
     held = timedelta(minutes=business.settings.booking.hold_minutes)
-    return change.now < (change.session.scalar(offered) or card.created_at + held)
+    return tx.now < (tx.session.scalar(offered) or card.created_at + held)
 
 
 def _offer(
-    desk: Desk, change: Change, business: Business, entry: WaitlistEntry, visit: Visit, starts: list[datetime]
+    app: App, tx: Transaction, business: Business, entry: WaitlistEntry, visit: Visit, starts: list[datetime]
 ) -> None:
-    chat = chat_to_tell(desk, change, business, entry.customer_id)
+    chat = chat_to_tell(app, tx, business, entry.customer_id)
     if isinstance(chat, str):
         return
     rules = business.settings.booking
     # A yes is held to the notice too, so the offer ends when that would refuse it.
-    left = to_minute(starts[0]) - rules.notice_minutes - to_minute(change.now)
+    left = to_minute(starts[0]) - rules.notice_minutes - to_minute(tx.now)
     minutes = max(1, min(rules.waitlist_offer_minutes, left))
-    context = Context(change.session, business, entry.customer_id, change.now, chat.language)
+    context = ToolContext(tx.session, business, entry.customer_id, tx.now, chat.language)
     try:
         plan = BookPlan.arranged(context, visit, starts[0])
         proposal = propose(context, plan, hold_minutes=minutes)
@@ -176,30 +176,36 @@ def _offer(
         if refusal.code in ABOUT_THE_TIME:  # it went this instant, but another may do
             entry.checked_at = None
         return
-    entry.proposal_id, entry.offer_until = proposal.id, change.now + timedelta(minutes=minutes)
+    entry.proposal_id, entry.offer_until = proposal.id, tx.now + timedelta(minutes=minutes)
     entry.passed = [*entry.passed, *map(to_minute, starts)]  # a no to 10:00 is not answered with 10:15
-    offer = _write(change, chat, plan, proposal, entry.offer_until)
-    channel = open_channel(desk, business, chat.address.channel)
+    offer = _write(tx, chat, plan, proposal, entry.offer_until)
+    channel = open_channel(app, business, chat.address.channel)
     assert offer and channel  # `chat_to_tell` has checked both
-    if not channel.plan(change.session, offer).hold:  # an offer that they never see must not cost their place
+    if not channel.plan(tx.session, offer).hold:  # an offer that they never see must not cost their place
         entry.offers += 1
 
 
-def _write(change: Change, chat: Chat, plan: BookPlan, proposal: Proposal, until: datetime) -> Message | None:
-    voice = voice_for(chat)
-    old = change.session.get_one(Appointment, plan.replaces) if plan.replaces else None
+def _write(
+    tx: Transaction, chat: Chat, plan: BookPlan, proposal: Proposal, until: datetime
+) -> Message | None:
+    translator = translator_for(chat)
+    old = tx.session.get_one(Appointment, plan.replaces) if plan.replaces else None
     paragraphs = [
-        voice.say("waitlist_offer.opening"),
-        cards.plan_details(voice, plan, old),
-        voice.say("waitlist_offer.instead", old=voice.moment(old.starts_at)) if old else "",
-        voice.say("waitlist_offer.question", time=voice.time(until.astimezone(voice.settings.zone).time())),
+        translator.say("waitlist_offer.opening"),
+        cards.plan_details(translator, plan, old),
+        translator.say("waitlist_offer.instead", old=translator.moment(old.starts_at)) if old else "",
+        translator.say(
+            "waitlist_offer.question", time=translator.time(until.astimezone(translator.settings.zone).time())
+        ),
     ]
     return notify(
-        change,
+        tx,
         chat,
         "\n\n".join(filter(None, paragraphs)),
-        cards.card_choices(voice, proposal, "waitlist_offer.yes", "waitlist_offer.no"),
+        cards.card_choices(translator, proposal, "waitlist_offer.yes", "waitlist_offer.no"),
         template="waitlist_offer",
-        service=" + ".join(service.name for key in plan.services if (service := voice.settings.service(key))),
-        when=voice.moment(plan.start),
+        service=" + ".join(
+            service.name for key in plan.services if (service := translator.settings.service(key))
+        ),
+        when=translator.moment(plan.start),
     )

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from bot.channels.variables import Variables
 from bot.conversations.files import MAX_FILE_BYTES, TOO_LARGE, Attachment
 from bot.conversations.messages import Message
-from bot.core.app import Desk
+from bot.core.app import App
 from business.businesses import Business
 
 Outlook = Literal[
@@ -70,7 +70,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SendPlan:
     pieces: Sequence[Piece]
     hold: str = ""
     """Why the message itself must wait for the customer. Any pieces are then templates that go ahead."""
@@ -104,18 +104,18 @@ class Channel(ABC):
     """The variables without which it is off."""
     max_file_bytes: ClassVar[int] = MAX_FILE_BYTES
 
-    def __init__(self, desk: Desk, business: Business, variables: Variables) -> None:
-        self.desk = desk
+    def __init__(self, app: App, business: Business, variables: Variables) -> None:
+        self.app = app
         self.business = business
         self.variables = variables
 
     @classmethod
-    def open(cls, desk: Desk, business: Business) -> Self | None:
-        variables = Variables(desk, business)
-        return cls(desk, business, variables) if all(variables[name] for name in cls.required) else None
+    def open(cls, app: App, business: Business) -> Self | None:
+        variables = Variables(app, business)
+        return cls(app, business, variables) if all(variables[name] for name in cls.required) else None
 
     @abstractmethod
-    def plan(self, session: Session, message: Message) -> Plan:
+    def plan(self, session: Session, message: Message) -> SendPlan:
         """Cut a message to the channel's limits. Runs inside a transaction, so it calls nobody."""
 
     @abstractmethod
@@ -164,7 +164,7 @@ class Channel(ABC):
     def connect(self, *, replace: bool = False) -> str:
         """Start taking messages, and say what is left to do. With `replace`, even from another install.
 
-        Raises ChannelError, or a Mistake.
+        Raises ChannelError, or a UserError.
         """
         return ""
 

@@ -12,7 +12,7 @@ from bot.channels.registry import PROVIDERS, open_channels
 from bot.channels.state import forget, recall, remember
 from bot.channels.variables import Variables
 from bot.conversations.chats import Chat
-from bot.core.app import Desk, Job
+from bot.core.app import App, Job
 from business.businesses import Business
 from business.customers import Address
 
@@ -41,18 +41,18 @@ class ChannelHealth:
         return self.findings[0].text if self.findings else "Not set up."
 
 
-def channel_health(desk: Desk, business: Business) -> list[ChannelHealth]:
+def channel_health(app: App, business: Business) -> list[ChannelHealth]:
     """One entry for each of WhatsApp, Telegram and email. It calls nobody."""
-    variables = Variables(desk, business)
-    return [_health(kind(desk, business, variables)) for kind in PROVIDERS]
+    variables = Variables(app, business)
+    return [_health(kind(app, business, variables)) for kind in PROVIDERS]
 
 
 def _health(channel: Channel) -> ChannelHealth:
     if missing := [name for name in channel.required if not channel.variables[name]]:
         return ChannelHealth(channel.name, channel.title, _half_set_up(channel, missing))
-    checked = recall(channel.desk, channel.business.id, f"{channel.name}:check")
+    checked = recall(channel.app, channel.business.id, f"{channel.name}:check")
     findings = [Finding(**each) for each in checked.value["findings"]] if checked else []
-    polling = recall(channel.desk, channel.business.id, f"{channel.name}:polling")
+    polling = recall(channel.app, channel.business.id, f"{channel.name}:polling")
     if polling and channel.polled_as and not any(each.level == "fault" for each in findings):
         findings.append(Finding("fault", polling.value["reason"]))
     if name := channel.variables.clash(channel.required[0]):
@@ -72,7 +72,7 @@ def _half_set_up(channel: Channel, missing: list[str]) -> list[Finding]:
         return [Finding("fault", f"Set {names} too.")]
     if _is_in_use(channel):
         return [Finding("fault", f"Customers wrote here this week, but it is no longer set up. Set {names}.")]
-    if any(channel.desk.config.get(name) for name in missing):
+    if any(channel.app.config.get(name) for name in missing):
         text = "Not set up, as the variables without a suffix belong to another business."
         return [Finding("warning", f"{text} To connect this one, set {names}.")]
     return []
@@ -80,14 +80,14 @@ def _half_set_up(channel: Channel, missing: list[str]) -> list[Finding]:
 
 def _is_in_use(channel: Channel) -> bool:
     """Whether it was connected, and customers have written on it lately."""
-    desk, business_id = channel.desk, channel.business.id
-    since, checked = desk.clock() - IN_USE_FOR, recall(desk, business_id, f"{channel.name}:check")
+    app, business_id = channel.app, channel.business.id
+    since, checked = app.clock() - IN_USE_FOR, recall(app, business_id, f"{channel.name}:check")
     if not checked or checked.at < since:
         return False
     chats = (
         select(Chat.id).join(Address).where(Chat.business_id == business_id, Address.channel == channel.name)
     )
-    with desk.read() as session:
+    with app.read() as session:
         return session.scalar(chats.where(Chat.last_inbound_at >= since).limit(1)) is not None
 
 
@@ -98,15 +98,15 @@ def check_channel(channel: Channel, *, routine: bool = False) -> bool:
     except ChannelError as error:
         findings = [Finding("fault", error.reason)]
     stored = [asdict(finding) for finding in findings]
-    remember(channel.desk, channel.business.id, f"{channel.name}:check", findings=stored)
+    remember(channel.app, channel.business.id, f"{channel.name}:check", findings=stored)
     return all(finding.level != "fault" for finding in findings)
 
 
-def check_channels(desk: Desk, business_id: int) -> None:
+def check_channels(app: App, business_id: int) -> None:
     """The job: store each channel's health, and catch up with its provider."""
-    with desk.read() as session:
+    with app.read() as session:
         business = session.get(Business, business_id)
-    for channel in open_channels(desk, business) if business else []:
+    for channel in open_channels(app, business) if business else []:
         try:
             # If its webhook points elsewhere, another install may be answering.
             if check_channel(channel, routine=True):
@@ -115,17 +115,17 @@ def check_channels(desk: Desk, business_id: int) -> None:
             log.info("Could not catch up with %s: %s", channel.title, error.code)
 
 
-def schedule_checks(desk: Desk, business: Business) -> None:
+def schedule_checks(app: App, business: Business) -> None:
     """The sweep."""
-    last = recall(desk, business.id, _SCHEDULED)
-    if (not last or desk.clock() - last.at >= CHECK_EVERY) and open_channels(desk, business):
-        remember(desk, business.id, _SCHEDULED)
-        with desk.change() as change:
-            change.enqueue(Job("check_channels", business.id, "chores"))
+    last = recall(app, business.id, _SCHEDULED)
+    if (not last or app.clock() - last.at >= CHECK_EVERY) and open_channels(app, business):
+        remember(app, business.id, _SCHEDULED)
+        with app.transaction() as tx:
+            tx.enqueue(Job("check_channels", business.id, "chores"))
 
 
 def note_polling(channel: Channel, error: ChannelError | None) -> None:
-    where = (channel.desk, channel.business.id, f"{channel.name}:polling")
+    where = (channel.app, channel.business.id, f"{channel.name}:polling")
     if error:
         remember(*where, reason=error.reason)
     else:

@@ -12,7 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.channels.base import Channel, ChannelError
 from bot.channels.health import note_polling
 from bot.channels.registry import open_channels
-from bot.core.app import Desk, Job
+from bot.core.app import App, Job
 from bot.core.leases import hold_lease, release_lease
 from business.businesses import Business
 
@@ -61,8 +61,8 @@ class _Poller:
 
 
 class Pollers:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, app: App) -> None:
+        self._app = app
         self._id = uuid.uuid4().hex
         self._running: dict[str, _Poller] = {}
         self._stopping = threading.Event()
@@ -71,9 +71,9 @@ class Pollers:
     def start(self) -> None:
         # This worker may be starting after an outage, so the channels catch up now.
         connected = {channel.business.id for channel in self._channels()}
-        with self._desk.change() as change:
+        with self._app.transaction() as tx:
             for business_id in connected:
-                change.enqueue(Job("check_channels", business_id, "chores"))
+                tx.enqueue(Job("check_channels", business_id, "chores"))
         self._thread.start()
 
     def stop(self) -> None:
@@ -83,12 +83,12 @@ class Pollers:
             poller.stopping.set()
         for lease, poller in self._running.items():
             poller.thread.join(timeout=2)
-            release_lease(self._desk, lease, self._id)
+            release_lease(self._app, lease, self._id)
 
     def _channels(self) -> list[Channel]:
-        with self._desk.read() as session:
+        with self._app.read() as session:
             businesses = session.scalars(select(Business).order_by(Business.id.desc())).all()
-        return [channel for business in businesses for channel in open_channels(self._desk, business)]
+        return [channel for business in businesses for channel in open_channels(self._app, business)]
 
     def _supervise(self) -> None:
         while not self._stopping.is_set():
@@ -100,7 +100,7 @@ class Pollers:
 
     def _look(self) -> None:
         wanted = {f"poller:{channel.polled_as}": channel for channel in self._channels() if channel.polled_as}
-        ours = {lease for lease in wanted if hold_lease(self._desk, lease, self._id, LEASE_SECONDS)}
+        ours = {lease for lease in wanted if hold_lease(self._app, lease, self._id, LEASE_SECONDS)}
         for lease in self._running.keys() - ours:
             self._running.pop(lease).stopping.set()
         for lease in ours - self._running.keys():

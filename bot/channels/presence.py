@@ -9,19 +9,19 @@ from bot.channels.base import ChannelError
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.core.app import Desk
+from bot.core.app import App
 
 log = logging.getLogger(__name__)
 
 
-def show_typing(desk: Desk, chat: Chat, inbound: Message) -> None:
+def show_typing(app: App, chat: Chat, inbound: Message) -> None:
     """Returns at once, and does not mind failing."""
-    threading.Thread(target=_show, args=(desk, chat, inbound), name="typing", daemon=True).start()
+    threading.Thread(target=_show, args=(app, chat, inbound), name="typing", daemon=True).start()
 
 
-def _show(desk: Desk, chat: Chat, inbound: Message) -> None:
+def _show(app: App, chat: Chat, inbound: Message) -> None:
     try:
-        if channel := open_channel(desk, chat.business, chat.address.channel):
+        if channel := open_channel(app, chat.business, chat.address.channel):
             channel.show_typing(chat.address.address, inbound)
     except (ChannelError, SQLAlchemyError) as error:
         log.debug("No typing indicator on %s: %s", chat.address.channel, type(error).__name__)

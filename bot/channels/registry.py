@@ -8,21 +8,21 @@ from bot.channels.telegram.channel import Telegram
 from bot.channels.web import Web
 from bot.channels.whatsapp.channel import WhatsApp
 from bot.conversations.chats import Chat
-from bot.core.app import Desk
+from bot.core.app import App
 from business.businesses import Business
 
 PROVIDERS: tuple[type[Channel], ...] = (WhatsApp, Telegram, Email)
 CHANNELS: dict[str, type[Channel]] = {channel.name: channel for channel in PROVIDERS} | {Web.name: Web}
 
 
-def open_channel(desk: Desk, business: Business, name: str) -> Channel | None:
+def open_channel(app: App, business: Business, name: str) -> Channel | None:
     """None if the business has not set it up."""
-    return CHANNELS[name].open(desk, business) if name in CHANNELS else None
+    return CHANNELS[name].open(app, business) if name in CHANNELS else None
 
 
-def open_channels(desk: Desk, business: Business) -> list[Channel]:
+def open_channels(app: App, business: Business) -> list[Channel]:
     """The outside channels that the business has set up."""
-    return [channel for kind in PROVIDERS if (channel := kind.open(desk, business))]
+    return [channel for kind in PROVIDERS if (channel := kind.open(app, business))]
 
 
 def window_closes_at(chat: Chat) -> datetime | None:

@@ -8,7 +8,7 @@ from sqlalchemy import UniqueConstraint, delete, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Mapped, Session
 
-from bot.core.app import Desk
+from bot.core.app import App
 from business.db import Owned
 
 
@@ -25,22 +25,22 @@ def find_fact(session: Session, business_id: int, name: str) -> ChannelFact | No
     return session.scalar(select(ChannelFact).filter_by(business_id=business_id, name=name))
 
 
-def recall(desk: Desk, business_id: int, name: str) -> ChannelFact | None:
-    with desk.read() as session:
+def recall(app: App, business_id: int, name: str) -> ChannelFact | None:
+    with app.read() as session:
         return find_fact(session, business_id, name)
 
 
-def remember(desk: Desk, business_id: int, name: str, /, **value: Any) -> None:
-    with suppress(IntegrityError), desk.change() as change:  # another process noted it at the same moment
-        fact = find_fact(change.session, business_id, name) or ChannelFact(business_id=business_id, name=name)
-        fact.value, fact.at = value, change.now
-        change.session.add(fact)
+def remember(app: App, business_id: int, name: str, /, **value: Any) -> None:
+    with suppress(IntegrityError), app.transaction() as tx:  # another process noted it at the same moment
+        fact = find_fact(tx.session, business_id, name) or ChannelFact(business_id=business_id, name=name)
+        fact.value, fact.at = value, tx.now
+        tx.session.add(fact)
 
 
-def forget(desk: Desk, business_id: int, *names: str) -> None:
+def forget(app: App, business_id: int, *names: str) -> None:
     named = (ChannelFact.business_id == business_id) & ChannelFact.name.in_(names)
-    with desk.read() as session:
+    with app.read() as session:
         if not session.scalar(select(ChannelFact.id).where(named).limit(1)):
             return  # as it mostly is, and then no write lock is needed
-    with desk.change() as change:
-        change.session.execute(delete(ChannelFact).where(named))
+    with app.transaction() as tx:
+        tx.session.execute(delete(ChannelFact).where(named))

@@ -2,7 +2,7 @@
 
 from sqlalchemy.orm import Session
 
-from bot.channels.base import Channel, Piece, Plan, Sent
+from bot.channels.base import Channel, Piece, SendPlan, Sent
 from bot.conversations.messages import Message
 
 
@@ -10,8 +10,8 @@ class Web(Channel):
     name = "web"
     title = "The chat page"
 
-    def plan(self, session: Session, message: Message) -> Plan:
-        return Plan([])
+    def plan(self, session: Session, message: Message) -> SendPlan:
+        return SendPlan([])
 
     def send(self, message: Message, piece: Piece) -> Sent:
         raise AssertionError("A web message has no pieces.")

@@ -5,7 +5,7 @@ from typing import TypeVar
 from flask import abort, request
 
 from bot.channels.base import Channel
-from bot.core.app import Desk
+from bot.core.app import App
 from business.businesses import find_business
 
 MAX_BODY_BYTES = 1024 * 1024
@@ -13,9 +13,9 @@ MAX_BODY_BYTES = 1024 * 1024
 C = TypeVar("C", bound=Channel)
 
 
-def called_channel(desk: Desk, kind: type[C], slug: str) -> C:
+def called_channel(app: App, kind: type[C], slug: str) -> C:
     """With no credentials there is nothing to verify against, so nothing is accepted."""
     request.max_content_length = request.max_form_memory_size = MAX_BODY_BYTES
-    with desk.read() as session:
+    with app.read() as session:
         business = find_business(session, slug) or abort(404)
-    return kind.open(desk, business) or abort(403)
+    return kind.open(app, business) or abort(403)

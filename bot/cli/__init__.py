@@ -4,32 +4,32 @@ import typer
 
 from bot.cli import businesses, channels, chat, data, doctor, importer, knowledge, mcp, run, tokens, users
 from bot.core.tuning import collect_seldom
-from business.errors import Mistake
+from business.errors import UserError
 
-app = typer.Typer(
+cli = typer.Typer(
     help="The front desk of a small business on WhatsApp, Telegram and email.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.add_typer(run.commands)
-app.add_typer(businesses.commands)
-app.add_typer(importer.commands)
-app.add_typer(knowledge.commands)
-app.add_typer(chat.commands)
-app.add_typer(channels.commands)
-app.add_typer(doctor.commands)
-app.add_typer(data.commands)
-app.add_typer(data.customer_commands, name="customer")
-app.add_typer(users.commands, name="user")
-app.add_typer(tokens.commands, name="token")
-app.add_typer(mcp.commands)
+cli.add_typer(run.commands)
+cli.add_typer(businesses.commands)
+cli.add_typer(importer.commands)
+cli.add_typer(knowledge.commands)
+cli.add_typer(chat.commands)
+cli.add_typer(channels.commands)
+cli.add_typer(doctor.commands)
+cli.add_typer(data.commands)
+cli.add_typer(data.customer_commands, name="customer")
+cli.add_typer(users.commands, name="user")
+cli.add_typer(tokens.commands, name="token")
+cli.add_typer(mcp.commands)
 
 
 def main() -> None:
     collect_seldom()
     try:
-        app(prog_name="frontdesk")
-    except Mistake as mistake:
+        cli(prog_name="frontdesk")
+    except UserError as mistake:
         typer.echo(f"frontdesk: {mistake}", err=True)
         raise SystemExit(2) from None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.common import Folder, progress_bar, start, tell
-from business.errors import Mistake
+from business.errors import UserError
 
 if TYPE_CHECKING:
     from business.settings.schema import Settings
@@ -27,7 +27,7 @@ def init(folder: Folder) -> None:
 
     names = [path.relative_to(STARTER) for path in sorted(STARTER.rglob("*")) if path.is_file()]
     if taken := [name for name in names if (folder / name).exists()]:
-        raise Mistake(f"{folder / taken[0]} is there already, and was left alone. Choose another folder.")
+        raise UserError(f"{folder / taken[0]} is there already, and was left alone. Choose another folder.")
     slug = re.sub(r"[^a-z0-9-]", "", slugify(folder.resolve().name))[:63].strip("-") or "my-business"
     settings = (STARTER / "business.toml").read_text(encoding="utf-8")
     settings = settings.replace('"my-business"', f'"{slug}"')
@@ -35,7 +35,7 @@ def init(folder: Folder) -> None:
         shutil.copytree(STARTER, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
         (folder / "business.toml").write_text(settings, encoding="utf-8")
     except OSError as error:
-        raise Mistake(f"Cannot write to {folder}: {error.strerror or error}.") from None
+        raise UserError(f"Cannot write to {folder}: {error.strerror or error}.") from None
     tell(
         f"Edit business.toml and the files in knowledge/, then run: frontdesk load {shlex.quote(str(folder))}"
     )
@@ -52,14 +52,14 @@ def load(
     from bot.documents.warnings import warnings_about
 
     read_folder_settings(folder)  # a mistake must not leave even an empty database behind
-    desk = start(migrating=True)
+    app = start(migrating=True)
     with progress_bar() as progress:
-        business, report = load_business(desk, folder, force=force, progress=progress, warn=tell)
+        business, report = load_business(app, folder, force=force, progress=progress, warn=tell)
     counts = {kind: len(getattr(report, kind)) for kind in ("added", "changed", "unchanged", "removed")}
     counts["failed"] = len(report.failures)
     summary = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count) or "none"
     typer.echo(f"Loaded {business.settings.name} ({business.slug}). Documents: {summary}.")
-    with desk.read() as session:
+    with app.read() as session:
         for message in (*report.failures.values(), *warnings_about(session, business)):
             tell(message)
         for name, columns in withheld_columns(session, business.id).items():

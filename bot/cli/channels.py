@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.common import Slug, start_for, tell
-from business.errors import Mistake
+from business.errors import UserError
 
 commands = typer.Typer()
 
@@ -22,26 +22,26 @@ def connect(
     from bot.channels.health import channel_health, check_channel
     from bot.channels.registry import open_channels
 
-    desk, business = start_for(slug)
-    channels = {channel.name: channel for channel in open_channels(desk, business)}
+    app, business = start_for(slug)
+    channels = {channel.name: channel for channel in open_channels(app, business)}
     problems = [
         f"{health.title}: {health.text}"
-        for health in channel_health(desk, business)
+        for health in channel_health(app, business)
         if health.findings and health.channel not in channels
     ]
     if not channels and not problems:
-        raise Mistake(
+        raise UserError(
             "No channel is set up. Put TELEGRAM_BOT_TOKEN, the TWILIO_ variables or the EMAIL_ variables "
             "in .env, as docs/telegram.md, docs/whatsapp.md and docs/email.md describe."
         )
     for channel in channels.values():
         try:
             typer.echo(f"{channel.title}: {channel.connect(replace=replace)}")
-        except (ChannelError, Mistake) as error:  # the other channels still get their turn
+        except (ChannelError, UserError) as error:  # the other channels still get their turn
             problems.append(f"{channel.title}: {error}")
         check_channel(channel)
     if problems:
-        raise Mistake("\n".join(problems))
+        raise UserError("\n".join(problems))
 
 
 @commands.command()
@@ -56,16 +56,16 @@ def templates(
     from bot.channels.whatsapp import templates as shipped
     from bot.channels.whatsapp.channel import WhatsApp
 
-    desk, business = start_for(slug)
-    if not (channel := WhatsApp.open(desk, business)):
-        raise Mistake(f"WhatsApp is not set up. Set {', '.join(WhatsApp.required)}.")
+    app, business = start_for(slug)
+    if not (channel := WhatsApp.open(app, business)):
+        raise UserError(f"WhatsApp is not set up. Set {', '.join(WhatsApp.required)}.")
     languages = business.settings.languages
     try:
         if submit:
             shipped.submit(channel.client, languages, business.settings.name)
         states = channel.refresh_templates()
     except ChannelError as error:
-        raise Mistake(error.reason) from None
+        raise UserError(error.reason) from None
 
     statuses = set()
     for template in shipped.templates_in(languages):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.common import Slug, start_for, tell
-from business.errors import Mistake
+from business.errors import UserError
 
 if TYPE_CHECKING:
     from bot.replay.local_chat import LocalChat
@@ -28,17 +28,21 @@ class ResponderOption(StrEnum):
 @commands.command()
 def chat(slug: Slug) -> None:
     """Talk to the assistant as a new customer. Its bookings and handoffs are real."""
-    from bot.agent.worker_context import Workbench
+    from bot.agent.worker_context import WorkerContext
     from bot.core.jobs.memory import MemoryQueue
     from bot.handlers import HANDLERS
     from bot.replay.local_chat import LocalChat
 
-    desk, business = start_for(slug)
-    desk.queue = queue = MemoryQueue()  # no worker need be running
-    with closing(Workbench(desk)) as bench:
-        bench.warm_up()
+    app, business = start_for(slug)
+    app.queue = queue = MemoryQueue()  # no worker need be running
+    with closing(WorkerContext(app)) as worker:
+        worker.warm_up()
         tell(f"You are a customer of {business.settings.name}. Type a message; end with Ctrl+D.")
-        customer, showing, ended = LocalChat(bench, business, "Terminal"), threading.Lock(), threading.Event()
+        customer, showing, ended = (
+            LocalChat(worker, business, "Terminal"),
+            threading.Lock(),
+            threading.Event(),
+        )
 
         def show_staff_replies() -> None:
             while not ended.wait(1):
@@ -52,7 +56,7 @@ def chat(slug: Slug) -> None:
                 _show(customer)
             while queue.jobs:
                 job = queue.jobs.popleft()
-                HANDLERS[job.name](bench, job.subject)
+                HANDLERS[job.name](worker, job.subject)
         with showing:
             ended.set()
 
@@ -87,7 +91,7 @@ def replay(
         passed = report(folder, read_scenarios(file), config, responders, repeat, typer.echo)
         raise typer.Exit(0 if passed else 1)
     if repeat > 1 or len(responders) > 1:
-        raise Mistake("Repeating and comparing need tests with expectations, in a .yaml file.")
+        raise UserError("Repeating and comparing need tests with expectations, in a .yaml file.")
     for result in run_with(responders[0], folder, read_conversations(file), config):
         typer.echo(json.dumps(result))
 

@@ -20,18 +20,18 @@ from bot.channels.registry import open_channels
 from bot.channels.whatsapp.channel import WhatsApp
 from bot.cli.common import businesses_in
 from bot.cli.model_checks import check_models
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.config import Config
 from bot.core.leases import a_worker_is_alive
 from bot.documents.warnings import warnings_about
 from bot.integrations.call import access_for
 from bot.integrations.listings import LISTING_SECONDS
 from bot.llm.choose import choose_model
-from bot.startup import configure_logging, open_desk
+from bot.startup import configure_logging, open_app
 from bot.telemetry import receivers
 from business.businesses import Business
 from business.documents import list_documents
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.integrations import HttpTool, McpServer, placeholders
 from business.users import team
 from knowledge.fetching import FetchError, checked_addresses
@@ -53,13 +53,13 @@ def examine(config: Config, slug: str = "") -> Findings:
     try:
         configure_logging(config)
         config.public_url()
-        desk = open_desk(config)
-    except Mistake as mistake:
+        app = open_app(config)
+    except UserError as mistake:
         yield "Set-up", _fault(str(mistake))
         return
-    everyone, chosen = businesses_in(desk), businesses_in(desk, slug)
-    yield "Database", _ok(f"{desk.engine.url} is up to date.")
-    if a_worker_is_alive(desk):
+    everyone, chosen = businesses_in(app), businesses_in(app, slug)
+    yield "Database", _ok(f"{app.engine.url} is up to date.")
+    if a_worker_is_alive(app):
         yield "Worker", _ok("Running.")
     else:
         yield "Worker", _warning("None is running, so nobody is answered. Run `frontdesk serve`.")
@@ -68,9 +68,9 @@ def examine(config: Config, slug: str = "") -> Findings:
     if not everyone:
         yield "Businesses", _fault("There is none. Run `frontdesk init DIR`, then `frontdesk load DIR`.")
     for business in chosen:
-        for subject, finding in _business(desk, business):
+        for subject, finding in _business(app, business):
             yield f"{business.slug}, {subject}", finding
-    desk.engine.dispose()
+    app.engine.dispose()
 
 
 def _variables(config: Config, slugs: list[str]) -> Findings:
@@ -113,30 +113,30 @@ def _local_models(config: Config) -> Findings:
         yield "Voice notes", _warning(speech.INSTALL)
 
 
-def _business(desk: Desk, business: Business) -> Findings:
+def _business(app: App, business: Business) -> Findings:
     try:
         settings = business.settings
-        desk.config.public_url(business.slug)
-    except (ValidationError, Mistake) as error:
+        app.config.public_url(business.slug)
+    except (ValidationError, UserError) as error:
         yield "settings", _fault(f"{error} Mend that, and run `frontdesk load DIR` again.")
         return
     booking = "on" if settings.takes_bookings else "off until there are hours and services"
     yield "settings", _ok(f"{settings.name}, in {settings.timezone}. Booking is {booking}.")
     if business.paused:
         yield "assistant", _warning("It is paused. Resume it in the dashboard.")
-    yield from _records(desk, business)
-    access = access_for(desk, business)
+    yield from _records(app, business)
+    access = access_for(app, business)
     servers = {server.name: _mcp_server(server, access) for server in settings.mcp_servers}
     listings = {name: usable for name, (usable, _) in servers.items()}
-    yield from (("language model", finding) for finding in check_models(desk.config, business, listings))
-    yield from _channels(desk, business)
-    yield from _tools(desk, business)
+    yield from (("language model", finding) for finding in check_models(app.config, business, listings))
+    yield from _channels(app, business)
+    yield from _tools(app, business)
     yield from ((f"MCP server {name}", finding) for name, (_, finding) in servers.items())
-    yield from _receivers(desk.config, business.slug)
+    yield from _receivers(app.config, business.slug)
 
 
-def _records(desk: Desk, business: Business) -> Findings:
-    with desk.read() as session:
+def _records(app: App, business: Business) -> Findings:
+    with app.read() as session:
         documents, warnings = list_documents(session, business.id), warnings_about(session, business)
         has_login = bool(team(session, business))
     for document in documents:
@@ -152,13 +152,13 @@ def _records(desk: Desk, business: Business) -> Findings:
         yield "logins", _warning(f"Nobody can sign in to see handoffs. {fix}")
 
 
-def _channels(desk: Desk, business: Business) -> Findings:
-    for channel in open_channels(desk, business):
+def _channels(app: App, business: Business) -> Findings:
+    for channel in open_channels(app, business):
         check_channel(channel)
         if isinstance(channel, WhatsApp):
             with suppress(ChannelError):  # the check above has said why
                 channel.refresh_templates()
-    healths = channel_health(desk, business)
+    healths = channel_health(app, business)
     for health in healths:
         for finding in health.findings:
             yield health.title, finding
@@ -166,10 +166,10 @@ def _channels(desk: Desk, business: Business) -> Findings:
         yield "channels", _warning("None is set up. Telegram is the quickest: see docs/telegram.md.")
 
 
-def _tools(desk: Desk, business: Business) -> Findings:
+def _tools(app: App, business: Business) -> Findings:
     """No tool is ever called: even a read may cost money, or be taken for a customer's."""
-    access, settings = access_for(desk, business), business.settings
-    has_model = choose_model(desk.config, business.slug, settings.assistant.model)
+    access, settings = access_for(app, business), business.settings
+    has_model = choose_model(app.config, business.slug, settings.assistant.model)
     if (settings.tools or settings.mcp_servers) and not has_model:
         yield (
             "tools",
@@ -222,5 +222,5 @@ def _receivers(config: Config, slug: str) -> Findings:
         try:
             send_spans(replace(receivers.for_spans(config, slug, kind), timeout=PROBE_SECONDS), [])
             yield title, _ok("It takes traces.")
-        except (Mistake, receivers.NotTaken) as error:
+        except (UserError, receivers.NotTaken) as error:
             yield title, _fault(str(error))

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from business.errors import Mistake
+from business.errors import UserError
 
 if TYPE_CHECKING:
-    from bot.core.app import Desk
+    from bot.core.app import App
     from bot.core.config import Config
     from business.businesses import Business
     from business.users import User
@@ -20,42 +20,42 @@ OptionalSlug = Annotated[str, typer.Argument(metavar="[SLUG]", help="Left out, e
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A business folder.")]
 
 
-def start(*, migrating: bool = False, config: "Config | None" = None) -> "Desk":
+def start(*, migrating: bool = False, config: "Config | None" = None) -> "App":
     from bot.core.config import Config
-    from bot.startup import configure_logging, open_desk
+    from bot.startup import configure_logging, open_app
 
     config = config or Config.from_environment()
     configure_logging(config)
-    return open_desk(config, migrating=migrating)
+    return open_app(config, migrating=migrating)
 
 
-def start_for(slug: str) -> tuple["Desk", "Business"]:
+def start_for(slug: str) -> tuple["App", "Business"]:
     from business.businesses import get_business
 
-    desk = start()
-    with desk.read() as session:
-        return desk, get_business(session, slug)
+    app = start()
+    with app.read() as session:
+        return app, get_business(session, slug)
 
 
-def businesses_in(desk: "Desk", slug: str = "") -> list["Business"]:
+def businesses_in(app: "App", slug: str = "") -> list["Business"]:
     """That one, or else all of them."""
     from sqlalchemy import select
 
     from business.businesses import Business, get_business
 
-    with desk.read() as session:
+    with app.read() as session:
         everyone = select(Business).order_by(Business.slug)
         return [get_business(session, slug)] if slug else list(session.scalars(everyone))
 
 
-def login_of(desk: "Desk", business: "Business", email: str) -> "User":
+def login_of(app: "App", business: "Business", email: str) -> "User":
     from business.users import find_user
 
-    with desk.read() as session:
+    with app.read() as session:
         user = find_user(session, business, email)
     if not user or user.removed_at:
         command = f"frontdesk user add {business.slug} {email}"
-        raise Mistake(f"{email} has no login for {business.slug}. Create one with `{command}`.")
+        raise UserError(f"{email} has no login for {business.slug}. Create one with `{command}`.")
     return user
 
 

@@ -24,8 +24,8 @@ def dump(slug: Slug, folder: Folder) -> None:
     """Write a business, as it is now, to a new folder that `load` reads."""
     from bot.admin.dump import write_folder
 
-    desk, business = start_for(slug)
-    with desk.read() as session:
+    app, business = start_for(slug)
+    with app.read() as session:
         for note in write_folder(session, business, folder):
             tell(note)
     typer.echo(f"Wrote {business.settings.name} ({business.slug}) to {folder}.")
@@ -40,8 +40,8 @@ def export(
     """Write messages, handoffs or appointments to standard output."""
     from bot.admin.export import write_export
 
-    desk, business = start_for(slug)
-    with desk.read() as session:
+    app, business = start_for(slug)
+    with app.read() as session:
         write_export(session, business, table, sys.stdout, as_csv=file_format == "csv")
 
 
@@ -88,16 +88,16 @@ def export_one(slug: Slug, address: AddressOf) -> None:
     from bot.admin.privacy import customer_at, export_customer
     from business.audit import record
 
-    desk, business = start_for(slug)
-    with desk.read() as session:
+    app, business = start_for(slug)
+    with app.read() as session:
         customer_id = customer_at(session, business, address).id
         typer.echo(export_customer(session, customer_id).encode())
-    with desk.change() as change:
+    with app.transaction() as tx:
         record(
-            change.session,
+            tx.session,
             business.id,
             None,
-            change.now,
+            tx.now,
             "Downloaded a customer's data",
             customer=customer_id,
         )
@@ -113,14 +113,14 @@ def erase(
     from bot.admin.privacy import customer_at, erase_customer
     from business.audit import record
 
-    desk, business = start_for(slug)
-    with desk.read() as session:
+    app, business = start_for(slug)
+    with app.read() as session:
         customer = customer_at(session, business, address)
     if not yes:
         typer.confirm(
             f"Erase {customer.name or address} and their appointments, for good?", abort=True, err=True
         )
-    erase_customer(desk, business, customer.id)
-    with desk.change() as change:
-        record(change.session, business.id, None, change.now, "Erased a customer", customer=customer.id)
+    erase_customer(app, business, customer.id)
+    with app.transaction() as tx:
+        record(tx.session, business.id, None, tx.now, "Erased a customer", customer=customer.id)
     tell("Erased. Backups made before now still hold the customer.")

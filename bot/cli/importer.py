@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bot.cli.common import Slug, start_for, tell
-from business.errors import Mistake
+from business.errors import UserError
 
 if TYPE_CHECKING:
     from bot.admin.importer.choices import Decision
-    from bot.admin.importer.lines import Line, Report
+    from bot.admin.importer.lines import ImportReport, Line
     from business.settings.schema import Settings
 
 commands = typer.Typer()
@@ -63,13 +63,13 @@ def import_(
     """Import customers and appointments. Safe to repeat. Exits 1 if some rows were left out."""
     from bot.admin.importer import run
     from bot.admin.importer.choices import Choices
-    from bot.admin.importer.problems import Question
+    from bot.admin.importer.problems import ImportQuestion
 
-    desk, business = start_for(slug)
+    app, business = start_for(slug)
     try:
         data = file.read_bytes()
     except OSError as error:
-        raise Mistake(f"{file} cannot be read: {error.strerror}.") from None
+        raise UserError(f"{file} cannot be read: {error.strerror}.") from None
     decided: dict[Decision, Rows] = {"skip": skip, "include": include, "join": join, "separate": separate}
     decided |= {"holder": holder, "family": family, "update": update, "add": add}
     rows = {
@@ -79,10 +79,10 @@ def import_(
     action, report = run.preview if preview else run.import_file, None
     while not report:
         try:
-            report = action(desk, business, file.name, data, choices)
-        except Question as question:
+            report = action(app, business, file.name, data, choices)
+        except ImportQuestion as question:
             if question.code != "order" or not sys.stdin.isatty():
-                raise Mistake(f"{question} {_HOW_TO_ANSWER.get(question.code, _HOW_TO_MAP)}") from None
+                raise UserError(f"{question} {_HOW_TO_ANSWER.get(question.code, _HOW_TO_MAP)}") from None
             asked = f'Does the day come first in "{question.values["value"]}"?'
             choices = replace(choices, day_first=typer.confirm(asked, None, err=True))
     _show(report, business.settings, preview)
@@ -93,11 +93,11 @@ def import_(
 def _column(given: str) -> tuple[str, str]:
     name, _, meaning = given.rpartition("=")
     if not name.strip():
-        raise Mistake(f'"{given}" does not say what a column means. {_HOW_TO_MAP}')
+        raise UserError(f'"{given}" does not say what a column means. {_HOW_TO_MAP}')
     return name.strip(), meaning.strip().lower().replace("-", "_")
 
 
-def _show(report: "Report", settings: "Settings", preview: bool) -> None:
+def _show(report: "ImportReport", settings: "Settings", preview: bool) -> None:
     for table in report.tables:
         used = [
             f"{one.label}={one.meaning}" + " (hidden)" * one.hidden

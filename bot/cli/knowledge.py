@@ -22,10 +22,10 @@ def search(
     slug: Slug, query: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question.")]
 ) -> None:
     """Show the best passages for a question, with file and score."""
-    from bot.documents import Library
+    from bot.documents import DocumentSearch
 
-    desk, business = start_for(slug)
-    with closing(Library(desk)) as library:
+    app, business = start_for(slug)
+    with closing(DocumentSearch(app)) as library:
         found = library.search(business, " ".join(query))
     for hit in found.hits:
         passage = hit.passage
@@ -40,17 +40,17 @@ def search(
 @commands.command()
 def reindex(slug: OptionalSlug = "") -> None:
     """Read the stored documents again and rebuild the search index."""
-    from bot.documents import Library
+    from bot.documents import DocumentSearch
     from bot.documents.reindex import read_again
 
-    desk = start()
-    businesses = businesses_in(desk, slug)
+    app = start()
+    businesses = businesses_in(app, slug)
     failures: list[str] = []
-    with closing(Library(desk)) as library:
+    with closing(DocumentSearch(app)) as library:
         library.forget_index()
         for business in businesses:
             with progress_bar() as progress:
-                failures += read_again(desk, business.id, progress).failures.values()
+                failures += read_again(app, business.id, progress).failures.values()
             count = library.rebuild(business)
             typer.echo(f"{business.slug}: {count} {'passage' if count == 1 else 'passages'} indexed.")
     for failure in failures:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.common import businesses_in, start, tell
-from business.errors import Mistake
+from business.errors import UserError
 
 commands = typer.Typer()
 
@@ -33,7 +33,7 @@ def mcp(
     if http:
         _over_http(host or "127.0.0.1", HTTP_PORT if port is None else port, allow_host or [])
     elif host or port is not None or allow_host:
-        raise Mistake("--host, --port and --allow-host need --http.")
+        raise UserError("--host, --port and --allow-host need --http.")
     else:
         _over_stdio()
 
@@ -43,13 +43,13 @@ def _over_stdio() -> None:
 
     from bot.staff.mcp.holders import holder_of
 
-    desk = start()
-    if not (secret := desk.config.get("FRONTDESK_TOKEN")):
-        raise Mistake("FRONTDESK_TOKEN is not set. Make a token with `frontdesk token add SLUG EMAIL`.")
-    holder_of(desk, secret)  # a bad one is an error now, where a person will see it
+    app = start()
+    if not (secret := app.config.get("FRONTDESK_TOKEN")):
+        raise UserError("FRONTDESK_TOKEN is not set. Make a token with `frontdesk token add SLUG EMAIL`.")
+    holder_of(app, secret)  # a bad one is an error now, where a person will see it
     from bot.staff.mcp.server import serve_stdio
 
-    anyio.run(serve_stdio, desk, secret)
+    anyio.run(serve_stdio, app, secret)
 
 
 def _over_http(host: str, port: int, allowed: list[str]) -> None:
@@ -59,12 +59,12 @@ def _over_http(host: str, port: int, allowed: list[str]) -> None:
 
     for name in allowed:
         if not re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?", name):
-            raise Mistake(f'--allow-host "{name}" is not a host name. Write it like desk.example.com.')
-    desk = start()
+            raise UserError(f'--allow-host "{name}" is not a host name. Write it like desk.example.com.')
+    app = start()
     listener = server.listen(host, port)
     address = server.address_of(listener)
-    slugs = [business.slug for business in businesses_in(desk)]
-    sites = [address, *(desk.config.public_url(slug) for slug in ("", *slugs))]
+    slugs = [business.slug for business in businesses_in(app)]
+    sites = [address, *(app.config.public_url(slug) for slug in ("", *slugs))]
     names = [*allowed, *(urlsplit(site).netloc for site in sites if site)]
 
     from bot.staff.mcp.over_http import serve_http
@@ -77,4 +77,4 @@ def _over_http(host: str, port: int, allowed: list[str]) -> None:
         tell(
             "Tokens cross the network unencrypted unless a proxy adds TLS. Name the proxy with --allow-host."
         )
-    serve_http(desk, listener, names)
+    serve_http(app, listener, names)

@@ -10,7 +10,7 @@ import typer
 
 from bot.cli.common import businesses_in, progress_bar, start, tell
 from bot.core.signals import stop_on_signals
-from business.errors import Mistake
+from business.errors import UserError
 
 if TYPE_CHECKING:
     from bot.core.config import Config
@@ -38,27 +38,27 @@ def demo(host: Host = "127.0.0.1", port: Port = None) -> None:
     own = {"FRONTDESK_DATA": str(data), "DATABASE_URL": "", "CHROMA_URL": "", "FRONTDESK_DEMO": "1"}
     config = Config({**real.variables, **own})
     listener = server.listen(host, _port(port, config))
-    desk = start(migrating=True, config=config)
-    with desk.read() as session:
+    app = start(migrating=True, config=config)
+    with app.read() as session:
         business = find_business(session, read_folder_settings(SAMPLE).slug)
         is_set_up = bool(business and find_user(session, business, DEMO_LOGIN))
     if not business or not is_set_up:  # later starts keep what was changed in the dashboard
         tell("Reading the sample business's documents. The first start also downloads the search models.")
         with progress_bar() as progress:
-            business, _ = load_business(desk, SAMPLE, progress=progress)
+            business, _ = load_business(app, SAMPLE, progress=progress)
 
     password = secrets.token_urlsafe(9)
-    with desk.change() as change:
-        user = find_user(change.session, business, DEMO_LOGIN)
+    with app.transaction() as tx:
+        user = find_user(tx.session, business, DEMO_LOGIN)
         if user and not user.removed_at:
             set_password(user, password)
         else:
-            add_user(change.session, business, DEMO_LOGIN, password, "owner", change.now)
+            add_user(tx.session, business, DEMO_LOGIN, password, "owner", tx.now)
     typer.echo(
         f"\nThe demo of {business.settings.name}, a fictional clinic, is at {server.address_of(listener)}\n"
         f"  Email:    {DEMO_LOGIN}\n  Password: {password}\nStop it with Ctrl+C.\n"
     )
-    raise typer.Exit(0 if server.serve(desk, listener) else 1)
+    raise typer.Exit(0 if server.serve(app, listener) else 1)
 
 
 @commands.command()
@@ -68,17 +68,17 @@ def serve(host: Host = "127.0.0.1", port: Port = None) -> None:
     from bot.cli import server
     from bot.dashboard.access.invitations import first_login_link
 
-    desk = start(migrating=True)
-    listener = server.listen(host, _port(port, desk.config))
+    app = start(migrating=True)
+    listener = server.listen(host, _port(port, app.config))
     address = server.address_of(listener)
     typer.echo(f"Frontdesk is at {address}")
-    if link := founding_link(desk, desk.config.public_url() or address):
+    if link := founding_link(app, app.config.public_url() or address):
         typer.echo(f"There is no business yet. Create it and its owner, once, at {link}")
         tell("Or add one from a folder, with `frontdesk init DIR` and `frontdesk load DIR`.")
-    for business in businesses_in(desk):
-        if link := first_login_link(desk, business, desk.config.public_url(business.slug) or address):
+    for business in businesses_in(app):
+        if link := first_login_link(app, business, app.config.public_url(business.slug) or address):
             typer.echo(f"Create the first login for {business.settings.name}, once, at {link}")
-    raise typer.Exit(0 if server.serve(desk, listener) else 1)
+    raise typer.Exit(0 if server.serve(app, listener) else 1)
 
 
 @commands.command()
@@ -95,16 +95,16 @@ def migrate() -> None:
     """Create the database, or bring it up to date."""
     from bot.startup import under_honcho
 
-    desk = start(migrating=True)
+    app = start(migrating=True)
     tell("The database is up to date.")
-    if under_honcho(desk.config):
+    if under_honcho(app.config):
         tell("Staying until stopped, because honcho ends every process when one exits.")
-        desk.engine.dispose()
+        app.engine.dispose()
         os.execv(sys.executable, [sys.executable, "-S", "-c", "import signal; signal.pause()"])
 
 
 def _port(given: int | None, config: "Config") -> int:
     port = config.get("PORT") or "8000"
     if given is None and not (port.isdecimal() and int(port) < 65536):
-        raise Mistake(f'PORT is "{port}". Use a number up to 65535.')
+        raise UserError(f'PORT is "{port}". Use a number up to 65535.')
     return int(port) if given is None else given

@@ -7,10 +7,10 @@ import subprocess
 import sys
 import threading
 
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.jobs.liveness import expire_dead_workers
 from bot.core.signals import stop_on_signals
-from business.errors import Mistake
+from business.errors import UserError
 
 WEB_THREADS = 16
 
@@ -22,7 +22,7 @@ def listen(host: str, port: int) -> socket.socket:
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
         )
     except OSError as error:
-        raise Mistake(
+        raise UserError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
         ) from None
 
@@ -33,15 +33,15 @@ def address_of(listener: socket.socket) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
-def serve(desk: Desk, listener: socket.socket) -> bool:
+def serve(app: App, listener: socket.socket) -> bool:
     """Runs until told to stop. False if it stopped because the web process died."""
     stopping = stop_on_signals()
-    expire_dead_workers(desk)
+    expire_dead_workers(app)
     command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.cli.gunicorn_conf"]
     command += ["--bind", f"fd://{listener.fileno()}", "--threads", str(WEB_THREADS), "bot.web:create_app()"]
     web = subprocess.Popen(
         command,
-        env={**os.environ, **desk.config.variables},
+        env={**os.environ, **app.config.variables},
         pass_fds=[listener.fileno()],
         stdin=subprocess.PIPE,
     )
@@ -51,7 +51,7 @@ def serve(desk: Desk, listener: socket.socket) -> bool:
         from bot.worker import run_worker
 
         threading.Thread(target=lambda: _stop_when_ended(web, stopping), daemon=True).start()
-        run_worker(desk, stopping)
+        run_worker(app, stopping)
     finally:
         web.terminate()
         web.wait()

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.common import Slug, login_of, start_for, tell
-from business.errors import Mistake
+from business.errors import UserError
 
 commands = typer.Typer(help="Manage the tokens of MCP clients.", no_args_is_help=True)
 
@@ -21,13 +21,11 @@ def add(
     from business.audit import record
     from business.tokens import add_token
 
-    desk, business = start_for(slug)
-    user = login_of(desk, business, email)
-    with desk.change() as change:
-        token, secret = add_token(change.session, user, change.now, name=name, read_only=read_only)
-        record(
-            change.session, business.id, None, change.now, "Made a token", email=user.email, token=token.label
-        )
+    app, business = start_for(slug)
+    user = login_of(app, business, email)
+    with app.transaction() as tx:
+        token, secret = add_token(tx.session, user, tx.now, name=name, read_only=read_only)
+        record(tx.session, business.id, None, tx.now, "Made a token", email=user.email, token=token.label)
     typer.echo(secret)
     tell(f"Token {token.id} acts as {user.email}. Keep it now: it cannot be shown again.")
 
@@ -39,8 +37,8 @@ def list_tokens(slug: Slug) -> None:
 
     from business.tokens import Token
 
-    desk, business = start_for(slug)
-    with desk.read() as session:
+    app, business = start_for(slug)
+    with app.read() as session:
         tokens = session.scalars(select(Token).filter_by(business_id=business.id).order_by(Token.id)).all()
     for token in tokens:
         used = (
@@ -63,13 +61,13 @@ def revoke(
     from business.audit import record
     from business.tokens import Token, find_token
 
-    desk, business = start_for(slug)
-    with desk.change() as change:
-        session, is_id = change.session, which.isdecimal() and len(which) < 10
+    app, business = start_for(slug)
+    with app.transaction() as tx:
+        session, is_id = tx.session, which.isdecimal() and len(which) < 10
         token = session.get(Token, int(which)) if is_id else find_token(session, which)
         if not token or token.business_id != business.id:
-            raise Mistake(f"{slug} has no such token. `frontdesk token list {slug}` shows the ids.")
+            raise UserError(f"{slug} has no such token. `frontdesk token list {slug}` shows the ids.")
         session.delete(token)
         details = {"email": token.user.email, "token": token.label}
-        record(session, business.id, None, change.now, "Revoked a token", **details)
+        record(session, business.id, None, tx.now, "Revoked a token", **details)
     tell(f"Token {token.id} of {token.user.email} is revoked.")

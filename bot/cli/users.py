@@ -22,13 +22,11 @@ def add(slug: Slug, email: str, role: Role = "owner", password_stdin: PasswordSt
     from business.audit import record
     from business.users import add_user
 
-    desk, business = start_for(slug)
+    app, business = start_for(slug)
     password = _ask_password(password_stdin)
-    with desk.change() as change:
-        user = add_user(change.session, business, email, password, role, change.now)
-        record(
-            change.session, business.id, None, change.now, "Added a login", email=user.email, role=user.role
-        )
+    with app.transaction() as tx:
+        user = add_user(tx.session, business, email, password, role, tx.now)
+        record(tx.session, business.id, None, tx.now, "Added a login", email=user.email, role=user.role)
     tell(f"{user.email} can now sign in to {business.settings.name} as {user.role}.")
 
 
@@ -39,12 +37,12 @@ def reset(slug: Slug, email: str, password_stdin: PasswordStdin = False) -> None
     from business.audit import record
     from business.users import User
 
-    desk, business = start_for(slug)
-    user = login_of(desk, business, email)
+    app, business = start_for(slug)
+    user = login_of(app, business, email)
     password = _ask_password(password_stdin)
-    with desk.change() as change:
-        change_password(change, change.session.get_one(User, user.id), password)
-        record(change.session, business.id, None, change.now, "Reset a password", email=user.email)
+    with app.transaction() as tx:
+        change_password(tx, tx.session.get_one(User, user.id), password)
+        record(tx.session, business.id, None, tx.now, "Reset a password", email=user.email)
     tell(f"{user.email} has a new password, and is signed out everywhere. Any tokens are revoked.")
     tell("Its Telegram is unlinked, and any invitations that it made are withdrawn.")
 

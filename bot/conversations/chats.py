@@ -6,7 +6,7 @@ from typing import Any, Literal
 from sqlalchemy import ForeignKey, Index, String, bindparam, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
-from bot.core.app import Change
+from bot.core.app import Transaction
 from business.businesses import Business
 from business.customers import Address, Customer
 from business.db import Owned
@@ -71,19 +71,19 @@ def lock_chat(session: Session, chat_id: int) -> Chat:
     return session.scalars(_LOCKING, {"chat_id": chat_id}).one()
 
 
-def chat_at(change: Change, business: Business, address: Address) -> Chat:
+def chat_at(tx: Transaction, business: Business, address: Address) -> Chat:
     """The address's chat, locked, and created if there is none."""
-    chat_id = change.session.scalar(select(Chat.id).filter_by(address_id=address.id))
+    chat_id = tx.session.scalar(select(Chat.id).filter_by(address_id=address.id))
     if chat_id:
-        return lock_chat(change.session, chat_id)
+        return lock_chat(tx.session, chat_id)
     chat = Chat(
         business=business,
         address=address,
         language=business.settings.languages[0],
-        last_message_at=change.now,
-        updated_at=change.now,
-        created_at=change.now,
+        last_message_at=tx.now,
+        updated_at=tx.now,
+        created_at=tx.now,
     )
-    change.session.add(chat)
-    change.session.flush()
+    tx.session.add(chat)
+    tx.session.flush()
     return chat

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, record_event
-from bot.core.app import Change
+from bot.core.app import Transaction
 from business.customers import Customer
 from business.db import Owned
 from business.users import User
@@ -34,7 +34,7 @@ class RecallConsent(Owned):
 
 
 def record_consent(
-    change: Change,
+    tx: Transaction,
     customer: Customer,
     answer: Answer,
     *,
@@ -45,8 +45,8 @@ def record_consent(
     """Said in a locked `chat`, or else noted by a `user`."""
     consent = RecallConsent(business_id=customer.business_id, customer_id=customer.id, answer=answer)
     consent.source = chat.address.channel if chat else "staff"
-    consent.user_id, consent.note, consent.at = user.id if user else None, note, change.now
-    change.session.add(consent)
+    consent.user_id, consent.note, consent.at = user.id if user else None, note, tx.now
+    tx.session.add(consent)
 
 
 def consents_of(session: Session, customer_id: int) -> list[RecallConsent]:
@@ -74,28 +74,28 @@ def agreeing_customers(session: Session, business_id: int) -> set[int]:
     return {customer_id for customer_id, answer in latest.items() if answer == "given"}
 
 
-def note_opt_out(change: Change, chat: Chat, event: str = "opted_out") -> None:
+def note_opt_out(tx: Transaction, chat: Chat, event: str = "opted_out") -> None:
     """STOP also withdraws the consent to recalls, and START does not give it again."""
-    if event == "opted_out" and agrees_to_recalls(change.session, chat.customer.id):
-        record_consent(change, chat.customer, "withdrawn", chat=chat)
+    if event == "opted_out" and agrees_to_recalls(tx.session, chat.customer.id):
+        record_consent(tx, chat.customer, "withdrawn", chat=chat)
     if not chat.address.opted_out_at:
-        chat.address.opted_out_at = change.now
-        record_event(change, chat, event)
+        chat.address.opted_out_at = tx.now
+        record_event(tx, chat, event)
 
 
-def note_opt_in(change: Change, chat: Chat, event: str = "opted_in") -> None:
+def note_opt_in(tx: Transaction, chat: Chat, event: str = "opted_in") -> None:
     if chat.address.opted_out_at:
         chat.address.opted_out_at = None
-        record_event(change, chat, event)
+        record_event(tx, chat, event)
 
 
-def note_blocked(change: Change, chat: Chat) -> None:
-    note_opt_out(change, chat, "blocked")
+def note_blocked(tx: Transaction, chat: Chat) -> None:
+    note_opt_out(tx, chat, "blocked")
 
 
-def note_unblocked(change: Change, chat: Chat) -> None:
+def note_unblocked(tx: Transaction, chat: Chat) -> None:
     """Undoes a block, but not a STOP that came before it."""
     if since := chat.address.opted_out_at:
         block = select(Message.id).filter_by(chat_id=chat.id, kind="event", text="blocked", at=since)
-        if change.session.scalar(block.limit(1)):
-            note_opt_in(change, chat, "unblocked")
+        if tx.session.scalar(block.limit(1)):
+            note_opt_in(tx, chat, "unblocked")

@@ -11,7 +11,7 @@ from bot.conversations.handoffs import settle
 from bot.conversations.messages import Choice, Message
 from bot.conversations.outbox import send
 from bot.conversations.ownership import staff_reply
-from bot.core.app import Change, Job
+from bot.core.app import Job, Transaction
 from business.db import Owned
 from business.users import User
 
@@ -35,35 +35,35 @@ def find_draft(session: Session, chat_id: int) -> Draft | None:
     return session.scalar(select(Draft).filter_by(chat_id=chat_id))
 
 
-def save_draft(change: Change, chat: Chat, text: str | None, **columns: Any) -> None:
-    discard_draft(change, chat)
-    change.session.add(
-        Draft(business_id=chat.business_id, chat_id=chat.id, text=text, created_at=change.now, **columns)
+def save_draft(tx: Transaction, chat: Chat, text: str | None, **columns: Any) -> None:
+    discard_draft(tx, chat)
+    tx.session.add(
+        Draft(business_id=chat.business_id, chat_id=chat.id, text=text, created_at=tx.now, **columns)
     )
 
 
-def request_draft(change: Change, chat: Chat) -> None:
-    save_draft(change, chat, None)
-    change.enqueue(Job("suggest_reply", chat.id, "requests"))
+def request_draft(tx: Transaction, chat: Chat) -> None:
+    save_draft(tx, chat, None)
+    tx.enqueue(Job("suggest_reply", chat.id, "requests"))
 
 
-def discard_draft(change: Change, chat: Chat) -> None:
-    change.session.execute(delete(Draft).filter_by(chat_id=chat.id))
-    chat.updated_at = change.now
+def discard_draft(tx: Transaction, chat: Chat) -> None:
+    tx.session.execute(delete(Draft).filter_by(chat_id=chat.id))
+    chat.updated_at = tx.now
 
 
-def send_draft(change: Change, chat: Chat, draft: Draft, user: User, text: str) -> Message:
+def send_draft(tx: Transaction, chat: Chat, draft: Draft, user: User, text: str) -> Message:
     """Send a draft, as it stands or as edited."""
     if chat.business.settings.assistant.mode == "drafts" and chat.state != "staff":
         # The assistant keeps the chat, so that it drafts the next reply too. An edited card
         # loses its buttons, as they would confirm something other than what it says.
         unchanged = text.split() == (draft.text or "").split()
         choices = [Choice(**choice) for choice in draft.choices_json] if unchanged else []
-        message = send(change, chat, text, choices, user_id=user.id)
+        message = send(tx, chat, text, choices, user_id=user.id)
         chat.introduced = True
-        settle(change, chat, "approval", AWAITING_APPROVAL)
+        settle(tx, chat, "approval", AWAITING_APPROVAL)
     else:
-        message = staff_reply(change, chat, user, text)
+        message = staff_reply(tx, chat, user, text)
     message.sources, message.turn_id = draft.sources, draft.turn_id
-    discard_draft(change, chat)
+    discard_draft(tx, chat)
     return message

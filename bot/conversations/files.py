@@ -6,7 +6,7 @@ import re
 from sqlalchemy import ForeignKey, LargeBinary, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from bot.core.app import Desk
+from bot.core.app import App
 from business.db import Owned
 
 MAX_FILE_BYTES = 25 * 1024 * 1024
@@ -47,6 +47,6 @@ def new_attachment(business_id: int, name: str, content_type: str, data: bytes |
     )
 
 
-def read_file(desk: Desk, attachment_id: int) -> bytes:
-    with desk.read() as session:
+def read_file(app: App, attachment_id: int) -> bytes:
+    with app.read() as session:
         return session.scalar(select(Attachment.data).filter_by(id=attachment_id)) or b""

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import left_for_staff, record_event
-from bot.core.app import Change, Job
+from bot.core.app import Job, Transaction
 from business.db import Owned
 
 # Most pressing first.
@@ -53,10 +53,10 @@ def open_handoffs(session: Session, chat_id: int) -> list[Handoff]:
 
 
 def hand_off(
-    change: Change, chat: Chat, reason: Reason, *, summary: str, evidence: dict[str, Any], quiet: bool
+    tx: Transaction, chat: Chat, reason: Reason, *, summary: str, evidence: dict[str, Any], quiet: bool
 ) -> Handoff:
     """Put a locked chat in front of staff. With `quiet`, the assistant leaves it to them."""
-    already = open_handoffs(change.session, chat.id)
+    already = open_handoffs(tx.session, chat.id)
     matter = _matter(reason, evidence)
     twins = [old for old in already if _matter(old.reason, old.evidence) == matter]
 
@@ -70,20 +70,20 @@ def hand_off(
             reason=reason,
             evidence=evidence,
             summary=summary,
-            opened_at=change.now,
-            claimed_at=change.now if chat.state == "staff" else None,
+            opened_at=tx.now,
+            claimed_at=tx.now if chat.state == "staff" else None,
         )
-        change.session.add(handoff)
-        change.session.flush()
-        record_event(change, chat, "handed_off", reason=reason, handoff_id=handoff.id)
+        tx.session.add(handoff)
+        tx.session.flush()
+        record_event(tx, chat, "handed_off", reason=reason, handoff_id=handoff.id)
 
     if chat.state != "staff":
         chat.state = "waiting"
         chat.quiet = chat.quiet or quiet
     chat.reason = most_pressing([handoff, *already])
     if not twins or not chat.waiting_since or reason == "emergency":
-        alert_staff(change, chat)
-    chat.waiting_since = chat.waiting_since or change.now
+        alert_staff(tx, chat)
+    chat.waiting_since = chat.waiting_since or tx.now
     return handoff
 
 
@@ -99,25 +99,20 @@ def _matter(reason: Reason, evidence: dict[str, Any]) -> tuple[object, ...]:
     return reason, question, evidence.get("appointment"), evidence.get("call")
 
 
-def settle(change: Change, chat: Chat, reason: Reason, about: dict[str, Any]) -> None:
+def settle(tx: Transaction, chat: Chat, reason: Reason, about: dict[str, Any]) -> None:
     """Close the handoffs whose evidence holds `about`, now that what they asked for is done."""
     left = []
-    for handoff in open_handoffs(change.session, chat.id):
+    for handoff in open_handoffs(tx.session, chat.id):
         if handoff.reason == reason and about.items() <= handoff.evidence.items():
-            handoff.resolved_at = change.now
+            handoff.resolved_at = tx.now
         else:
             left.append(handoff)
     chat.reason = most_pressing(left)
-    chat.updated_at = change.now
-    if (
-        not left
-        and chat.state == "waiting"
-        and not chat.quiet
-        and not left_for_staff(change.session, chat.id)
-    ):
+    chat.updated_at = tx.now
+    if not left and chat.state == "waiting" and not chat.quiet and not left_for_staff(tx.session, chat.id):
         chat.state, chat.waiting_since, chat.alerted_at = "assistant", None, None
 
 
-def alert_staff(change: Change, chat: Chat) -> None:
-    chat.alerted_at = chat.updated_at = change.now
-    change.enqueue(Job("alert_staff", chat.id, "requests"))
+def alert_staff(tx: Transaction, chat: Chat) -> None:
+    chat.alerted_at = chat.updated_at = tx.now
+    tx.enqueue(Job("alert_staff", chat.id, "requests"))

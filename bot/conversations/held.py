@@ -7,37 +7,39 @@ from sqlalchemy import select
 from bot.channels.delivery.failures import expire
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message, in_status
-from bot.conversations.outbox import voice_for
-from bot.core.app import Change, Desk, Job
+from bot.conversations.outbox import translator_for
+from bot.core.app import App, Job, Transaction
 
 
-def release_held(change: Change, chat: Chat) -> None:
+def release_held(tx: Transaction, chat: Chat) -> None:
     """Queue them again. Delivery holds once more any that still cannot go."""
-    for message in in_status(change.session, chat.id, "held"):
-        if change.now - message.at > _shelf_life(chat, message):
+    for message in in_status(tx.session, chat.id, "held"):
+        if tx.now - message.at > _shelf_life(chat, message):
             expire(message)
         else:
-            _add_date(change, chat, message)
+            _add_date(tx, chat, message)
             message.status, message.failure_code, message.failure_reason = "queued", None, None
-            change.enqueue(Job("deliver", chat.id, "sends"))
-        chat.updated_at = change.now
+            tx.enqueue(Job("deliver", chat.id, "sends"))
+        chat.updated_at = tx.now
 
 
-def release_all_held(desk: Desk, business_id: int) -> None:
-    with desk.read() as session:
+def release_all_held(app: App, business_id: int) -> None:
+    with app.read() as session:
         held = select(Message.chat_id).filter_by(status="held", business_id=business_id)
         chat_ids = session.scalars(held.distinct()).all()
     for chat_id in chat_ids:
-        with desk.change() as change:
-            release_held(change, lock_chat(change.session, chat_id))
+        with app.transaction() as tx:
+            release_held(tx, lock_chat(tx.session, chat_id))
 
 
-def _add_date(change: Change, chat: Chat, message: Message) -> None:
+def _add_date(tx: Transaction, chat: Chat, message: Message) -> None:
     """Free text that goes on a later day says when it was written, or its "tomorrow" would mislead."""
-    settings, voice = chat.business.settings, voice_for(chat)
-    is_late = settings.day_of(message.at) != settings.day_of(change.now)
+    settings, translator = chat.business.settings, translator_for(chat)
+    is_late = settings.day_of(message.at) != settings.day_of(tx.now)
     if is_late and message.text and not message.details.keys() & {"template", "dated"}:
-        message.text = f"{voice.say('channels.written_on', when=voice.moment(message.at))}\n{message.text}"
+        message.text = (
+            f"{translator.say('channels.written_on', when=translator.moment(message.at))}\n{message.text}"
+        )
         message.details = message.details | {"dated": True}
 
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
 from bot.conversations.files import Attachment
-from bot.core.app import Change
+from bot.core.app import Transaction
 from business.db import Owned
 from business.users import User
 
@@ -117,22 +117,22 @@ def as_json(choices: list[Choice]) -> list[dict[str, Any]]:
     return [asdict(choice) for choice in choices]
 
 
-def append(change: Change, chat: Chat, message: Message) -> Message:
+def append(tx: Transaction, chat: Chat, message: Message) -> Message:
     """Store a message at the end of a locked chat."""
-    message.business_id, message.chat_id, message.at = chat.business_id, chat.id, change.now
-    chat.updated_at = change.now
+    message.business_id, message.chat_id, message.at = chat.business_id, chat.id, tx.now
+    chat.updated_at = tx.now
     if message.direction != "internal":
-        chat.last_message_at = change.now
-    change.session.add(message)
-    change.session.flush()
+        chat.last_message_at = tx.now
+    tx.session.add(message)
+    tx.session.flush()
     return message
 
 
-def record_event(change: Change, chat: Chat, name: str, user: User | None = None, **details: Any) -> None:
+def record_event(tx: Transaction, chat: Chat, name: str, user: User | None = None, **details: Any) -> None:
     """A line in the thread that only staff see, such as who took the chat over."""
     event = Message(direction="internal", author="system", kind="event", text=name, status="handled")
     event.user_id, event.details = user.id if user else None, details
-    append(change, chat, event)
+    append(tx, chat, event)
 
 
 # Built once, as every turn runs them.

@@ -5,16 +5,16 @@ from typing import Any
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Author, Choice, Message, OutboundKind, append
-from bot.core.app import Change, Job
-from bot.language.translator import Voice
+from bot.core.app import Job, Transaction
+from bot.language.translator import Translator
 
 
-def voice_for(chat: Chat) -> Voice:
-    return Voice(chat.business.settings, chat.language)
+def translator_for(chat: Chat) -> Translator:
+    return Translator(chat.business.settings, chat.language)
 
 
 def send(
-    change: Change,
+    tx: Transaction,
     chat: Chat,
     text: str,
     choices: Sequence[Choice] = (),
@@ -26,12 +26,12 @@ def send(
     """The chat must be locked. The message leaves only if the transaction commits."""
     message = Message(direction="out", author=author, kind=kind, text=text, status="queued", **columns)
     message.choices = list(choices)
-    change.enqueue(Job("deliver", chat.id, "sends"))
-    return append(change, chat, message)
+    tx.enqueue(Job("deliver", chat.id, "sends"))
+    return append(tx, chat, message)
 
 
 def notify(
-    change: Change, chat: Chat, text: str, choices: Sequence[Choice] = (), *, template: str, **variables: str
+    tx: Transaction, chat: Chat, text: str, choices: Sequence[Choice] = (), *, template: str, **variables: str
 ) -> Message | None:
     """Tell a customer something that they did not ask for, unless they have opted out.
 
@@ -39,7 +39,7 @@ def notify(
     """
     if chat.address.opted_out_at:
         return None
-    if chat.is_idle(change.now):
+    if chat.is_idle(tx.now):
         chat.memory = {}  # this message ends the silence, and must not revive a booking that they gave up
     details = {"template": template, "variables": variables}
-    return send(change, chat, text, choices, kind="notice", details=details)
+    return send(tx, chat, text, choices, kind="notice", details=details)

@@ -7,13 +7,13 @@ from sqlalchemy import select
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import alert_staff
 from bot.conversations.ownership import hand_back, return_to_queue
-from bot.core.app import Change, Desk
+from bot.core.app import App, Transaction
 from business.businesses import Business
 
 
-def chase_staff(desk: Desk, business: Business) -> None:
+def chase_staff(app: App, business: Business) -> None:
     """Alert again about customers left waiting, and take back the chats that staff forgot."""
-    now, rules = desk.clock(), business.settings.handoff
+    now, rules = app.clock(), business.settings.handoff
     overdue = Chat.waiting_since.is_not(None) & (
         Chat.alerted_at <= now - timedelta(minutes=rules.alert_again_minutes)
     )
@@ -25,25 +25,25 @@ def chase_staff(desk: Desk, business: Business) -> None:
         & (Chat.updated_at <= now - timedelta(hours=rules.idle_hours))
     )
     with_staff = select(Chat.id).where(Chat.business_id == business.id, Chat.state.in_(("waiting", "staff")))
-    with desk.read() as session:
+    with app.read() as session:
         found = session.scalars(select(Chat).where(Chat.id.in_(with_staff.where(overdue | forgotten))))
         chat_ids = [chat.id for chat in found if not _is_backing_off(chat, now)]
 
     for chat_id in chat_ids:
-        with desk.change() as change:
-            chat = lock_chat(change.session, chat_id)
-            if change.session.scalar(with_staff.where(Chat.id == chat_id, overdue)):
-                _alert_again(change, chat)
-            elif change.session.scalar(with_staff.where(Chat.id == chat_id, forgotten)):
-                hand_back(change, chat, None)
+        with app.transaction() as tx:
+            chat = lock_chat(tx.session, chat_id)
+            if tx.session.scalar(with_staff.where(Chat.id == chat_id, overdue)):
+                _alert_again(tx, chat)
+            elif tx.session.scalar(with_staff.where(Chat.id == chat_id, forgotten)):
+                hand_back(tx, chat, None)
 
 
-def _alert_again(change: Change, chat: Chat) -> None:
-    if _is_backing_off(chat, change.now):
+def _alert_again(tx: Transaction, chat: Chat) -> None:
+    if _is_backing_off(chat, tx.now):
         return
     if chat.state == "staff":
-        return_to_queue(change, chat)
-    alert_staff(change, chat)
+        return_to_queue(tx, chat)
+    alert_staff(tx, chat)
 
 
 def _is_backing_off(chat: Chat, now: datetime) -> bool:

@@ -7,13 +7,13 @@ from sqlalchemy import select
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import alert_staff, most_pressing, open_handoffs, settle
 from bot.conversations.messages import Message, append, left_for_staff, record_event
-from bot.conversations.outbox import send, voice_for
-from bot.core.app import Change, Desk, Job
-from business.errors import Mistake
+from bot.conversations.outbox import send, translator_for
+from bot.core.app import App, Job, Transaction
+from business.errors import UserError
 from business.users import User
 
 
-class AlreadyClaimed(Mistake):
+class AlreadyClaimed(UserError):
     def __init__(self, owner: User) -> None:
         super().__init__(f"{owner.label} has already taken this chat.")
         self.name = owner.label
@@ -25,94 +25,94 @@ def assistant_may_speak(chat: Chat, now: datetime) -> bool:
     return not chat.quiet or chat.business.settings.is_closed(now)
 
 
-def claim(change: Change, chat: Chat, user: User) -> None:
+def claim(tx: Transaction, chat: Chat, user: User) -> None:
     if chat.owner and chat.owner.id != user.id:
         raise AlreadyClaimed(chat.owner)
-    assign(change, chat, user, by=user)
+    assign(tx, chat, user, by=user)
 
 
-def assign(change: Change, chat: Chat, user: User, *, by: User) -> None:
+def assign(tx: Transaction, chat: Chat, user: User, *, by: User) -> None:
     if chat.owner_id == user.id:
         return
-    chat.state, chat.owner = "staff", change.session.get_one(User, user.id)
-    chat.alerted_at = change.now  # the new owner gets the full time to answer
-    for handoff in open_handoffs(change.session, chat.id):
-        handoff.claimed_at = handoff.claimed_at or change.now
-    record_event(change, chat, "claimed" if by.id == user.id else "assigned", by, to=user.label)
+    chat.state, chat.owner = "staff", tx.session.get_one(User, user.id)
+    chat.alerted_at = tx.now  # the new owner gets the full time to answer
+    for handoff in open_handoffs(tx.session, chat.id):
+        handoff.claimed_at = handoff.claimed_at or tx.now
+    record_event(tx, chat, "claimed" if by.id == user.id else "assigned", by, to=user.label)
 
 
-def staff_reply(change: Change, chat: Chat, user: User, text: str) -> Message:
+def staff_reply(tx: Transaction, chat: Chat, user: User, text: str) -> Message:
     """Replying takes the chat over, unless a colleague has it."""
     if not chat.owner_id:
-        claim(change, chat, user)
+        claim(tx, chat, user)
     chat.waiting_since = None
-    for handoff in open_handoffs(change.session, chat.id):
-        handoff.answered_at = handoff.answered_at or change.now
-    return send(change, chat, text, author="staff", user_id=user.id)
+    for handoff in open_handoffs(tx.session, chat.id):
+        handoff.answered_at = handoff.answered_at or tx.now
+    return send(tx, chat, text, author="staff", user_id=user.id)
 
 
-def was_sent(change: Change, chat: Chat, user: User, key: str) -> bool:
+def was_sent(tx: Transaction, chat: Chat, user: User, key: str) -> bool:
     """Browsers and Telegram repeat a request whose answer was lost. Its key stops a second reply."""
     sent = select(Message.id).filter_by(business_id=chat.business_id, inbound_key=f"staff:{user.id}:{key}")
-    return change.session.scalar(sent) is not None
+    return tx.session.scalar(sent) is not None
 
 
 def mark_sent(reply: Message, key: str) -> None:
     reply.inbound_key = f"staff:{reply.user_id}:{key}"
 
 
-def return_to_queue(change: Change, chat: Chat) -> None:
+def return_to_queue(tx: Transaction, chat: Chat) -> None:
     chat.state, chat.owner, chat.quiet = "waiting", None, True
-    record_event(change, chat, "returned_to_queue")
+    record_event(tx, chat, "returned_to_queue")
 
 
-def release_chats(change: Change, user: User) -> None:
+def release_chats(tx: Transaction, user: User) -> None:
     """Someone is leaving the team. Their chats with anything still open go back to the queue."""
     theirs = select(Chat.id).filter_by(business_id=user.business_id, state="staff", owner_id=user.id)
-    for chat_id in change.session.scalars(theirs.order_by(Chat.id)).all():
-        chat = lock_chat(change.session, chat_id)
-        if chat.owner_id == user.id and (chat.waiting_since or open_handoffs(change.session, chat.id)):
-            chat.waiting_since = chat.waiting_since or change.now
-            return_to_queue(change, chat)
-            alert_staff(change, chat)
+    for chat_id in tx.session.scalars(theirs.order_by(Chat.id)).all():
+        chat = lock_chat(tx.session, chat_id)
+        if chat.owner_id == user.id and (chat.waiting_since or open_handoffs(tx.session, chat.id)):
+            chat.waiting_since = chat.waiting_since or tx.now
+            return_to_queue(tx, chat)
+            alert_staff(tx, chat)
         elif chat.owner_id == user.id:
-            hand_back(change, chat, None)
+            hand_back(tx, chat, None)
 
 
-def settle_pause(desk: Desk, business_id: int) -> None:
+def settle_pause(app: App, business_id: int) -> None:
     """The pause is over. The assistant answers what came meanwhile, in the chats that nobody took up."""
     waiting = select(Chat.id).filter_by(business_id=business_id, state="waiting", quiet=False)
-    with desk.read() as session:
+    with app.read() as session:
         chat_ids = session.scalars(waiting.order_by(Chat.id)).all()
     for chat_id in chat_ids:
-        with desk.change() as change:
-            chat = lock_chat(change.session, chat_id)
-            if chat.state == "waiting" and _give_left_messages_a_turn(change, chat):
-                record_event(change, chat, "handed_back")
+        with app.transaction() as tx:
+            chat = lock_chat(tx.session, chat_id)
+            if chat.state == "waiting" and _give_left_messages_a_turn(tx, chat):
+                record_event(tx, chat, "handed_back")
 
 
-def _give_left_messages_a_turn(change: Change, chat: Chat) -> bool:
+def _give_left_messages_a_turn(tx: Transaction, chat: Chat) -> bool:
     """Whether the assistant takes over the reply that is owed. If not, it stays with staff."""
-    left = left_for_staff(change.session, chat.id)
-    if not left or chat.business.paused or not _can_be_read_now(change, chat, left):
+    left = left_for_staff(tx.session, chat.id)
+    if not left or chat.business.paused or not _can_be_read_now(tx, chat, left):
         return False
     _clear_marks(left)
     for message in left:
         message.status = "received"
-    for handoff in open_handoffs(change.session, chat.id):
+    for handoff in open_handoffs(tx.session, chat.id):
         if handoff.reason == "paused" and left[0].at <= handoff.opened_at:
-            settle(change, chat, "paused", {})
-    change.enqueue(Job("turn", chat.id, "turns"))
+            settle(tx, chat, "paused", {})
+    tx.enqueue(Job("turn", chat.id, "turns"))
     return True
 
 
-def _can_be_read_now(change: Change, chat: Chat, left: list[Message]) -> bool:
+def _can_be_read_now(tx: Transaction, chat: Chat, left: list[Message]) -> bool:
     """Not if their "tomorrow" is now another day, or the assistant has acted on anything since."""
     zone = chat.business.settings.zone
-    if left[0].at.astimezone(zone).date() < change.now.astimezone(zone).date():
+    if left[0].at.astimezone(zone).date() < tx.now.astimezone(zone).date():
         return False
     theirs = select(Message).filter_by(chat_id=chat.id, direction="in", status="handled")
-    since = change.session.scalars(theirs.where(Message.id >= left[0].id, Message.kind != "reaction"))
+    since = tx.session.scalars(theirs.where(Message.id >= left[0].id, Message.kind != "reaction"))
     return all(one in left and not one.details.get("acted_on") for one in since)
 
 
@@ -121,60 +121,60 @@ def _clear_marks(left: list[Message]) -> None:
         message.details = {name: value for name, value in message.details.items() if name != "left"}
 
 
-def add_note(change: Change, chat: Chat, user: User, text: str) -> Message:
+def add_note(tx: Transaction, chat: Chat, user: User, text: str) -> Message:
     note = Message(direction="internal", author="staff", kind="note", text=text, status="handled")
     note.user_id = user.id
-    return append(change, chat, note)
+    return append(tx, chat, note)
 
 
-def hand_back(change: Change, chat: Chat, user: User | None) -> None:
+def hand_back(tx: Transaction, chat: Chat, user: User | None) -> None:
     """The assistant speaks again. What neither it nor staff have answered stays in the queue."""
     owed_since = chat.waiting_since
-    is_taken_up = _give_left_messages_a_turn(change, chat)
+    is_taken_up = _give_left_messages_a_turn(tx, chat)
     if is_taken_up:
         chat.introduced = False  # so that the answer says that it no longer comes from a person
     elif owed_since and chat.last_inbound_at and not chat.business.paused:
-        send(change, chat, voice_for(chat).say("handoff.handed_back"))
+        send(tx, chat, translator_for(chat).say("handoff.handed_back"))
     still_open = []
-    for handoff in open_handoffs(change.session, chat.id):
+    for handoff in open_handoffs(tx.session, chat.id):
         awaits_decision = handoff.reason == "approval" and "draft" not in handoff.evidence
         if awaits_decision or not handoff.answered_at:
             still_open.append(handoff)
         else:
-            handoff.resolved_at = change.now
+            handoff.resolved_at = tx.now
     chat.owner, chat.reason, chat.quiet, chat.memory = None, most_pressing(still_open), False, {}
     if still_open or (owed_since and not is_taken_up):
-        chat.state, chat.waiting_since = "waiting", owed_since or change.now
+        chat.state, chat.waiting_since = "waiting", owed_since or tx.now
     else:
         chat.state, chat.waiting_since, chat.alerted_at = "assistant", None, None
-    record_event(change, chat, "handed_back", user)
+    record_event(tx, chat, "handed_back", user)
 
 
-def resolve(change: Change, chat: Chat, user: User) -> None:
-    for handoff in open_handoffs(change.session, chat.id):
-        handoff.resolved_at = change.now
-    _clear_marks(left_for_staff(change.session, chat.id))
+def resolve(tx: Transaction, chat: Chat, user: User) -> None:
+    for handoff in open_handoffs(tx.session, chat.id):
+        handoff.resolved_at = tx.now
+    _clear_marks(left_for_staff(tx.session, chat.id))
     chat.state, chat.owner, chat.reason, chat.quiet, chat.memory = "resolved", None, None, False, {}
     chat.waiting_since = chat.alerted_at = None
-    record_event(change, chat, "resolved", user)
+    record_event(tx, chat, "resolved", user)
 
 
-def customer_wrote(change: Change, chat: Chat) -> None:
+def customer_wrote(tx: Transaction, chat: Chat) -> None:
     """Called before each inbound message is stored."""
     if chat.state == "resolved":
         chat.state = "assistant"
-    elif chat.is_idle(change.now):
+    elif chat.is_idle(tx.now):
         if chat.state == "staff" and not chat.waiting_since:
-            hand_back(change, chat, None)
+            hand_back(tx, chat, None)
         # Nobody came. The handoff stays open, but the customer is not ignored for ever.
         chat.quiet = False
         chat.memory = {}
-    chat.last_inbound_at = change.now
+    chat.last_inbound_at = tx.now
 
 
-def leave_for_staff(change: Change, chat: Chat) -> None:
+def leave_for_staff(tx: Transaction, chat: Chat) -> None:
     """The assistant says nothing to this message, so a person owes the reply."""
     if not chat.waiting_since:
-        chat.waiting_since = change.now
-        chat.reason = most_pressing(open_handoffs(change.session, chat.id))
-        alert_staff(change, chat)
+        chat.waiting_since = tx.now
+        chat.reason = most_pressing(open_handoffs(tx.session, chat.id))
+        alert_staff(tx, chat)

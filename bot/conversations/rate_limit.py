@@ -6,9 +6,9 @@ from sqlalchemy import bindparam, select
 
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message, record_event
-from bot.conversations.outbox import send, voice_for
+from bot.conversations.outbox import send, translator_for
 from bot.conversations.ownership import assistant_may_speak
-from bot.core.app import Change, Desk, Job
+from bot.core.app import App, Job, Transaction
 from bot.language.intents import opting
 from business.businesses import Business
 
@@ -27,27 +27,27 @@ _ARRIVAL = (
 )
 
 
-def slows_flood(change: Change, chat: Chat, message: Message) -> bool:
+def slows_flood(tx: Transaction, chat: Chat, message: Message) -> bool:
     """Set a new message aside if it is part of a flood. One late turn answers all that were set aside."""
-    due_at = change.session.scalar(_PAUSED_UNTIL, {"chat_id": chat.id})
-    pause = 0 if due_at else _pause(change, chat)
+    due_at = tx.session.scalar(_PAUSED_UNTIL, {"chat_id": chat.id})
+    pause = 0 if due_at else _pause(tx, chat)
     if not (due_at or pause):
         return False
     if not due_at:
-        due_at = change.now + timedelta(seconds=pause)
-        change.enqueue(Job("end_pause", chat.id, "turns", pause))
-        _tell_of_pause(change, chat)
+        due_at = tx.now + timedelta(seconds=pause)
+        tx.enqueue(Job("end_pause", chat.id, "turns", pause))
+        _tell_of_pause(tx, chat)
     message.status, message.due_at = "slowed", due_at
     return True
 
 
-def end_pause(desk: Desk, chat_id: int) -> None:
-    with desk.change() as change:
+def end_pause(app: App, chat_id: int) -> None:
+    with app.transaction() as tx:
         slowed = select(Message).filter_by(status="slowed", chat_id=chat_id)
-        if not change.session.scalar(slowed.limit(1)):
+        if not tx.session.scalar(slowed.limit(1)):
             return
-        lock_chat(change.session, chat_id)
-        messages = sorted(change.session.scalars(slowed), key=lambda message: message.id)
+        lock_chat(tx.session, chat_id)
+        messages = sorted(tx.session.scalars(slowed), key=lambda message: message.id)
         # Each would get its own answer, so only the last tap or command, and the last keyword, count.
         repeated = [each for each in messages if each.kind == "tap" or each.text.startswith("/")][:-1]
         repeated += [each for each in messages if opting(each.text)][:-1]
@@ -55,30 +55,30 @@ def end_pause(desk: Desk, chat_id: int) -> None:
             message.status, message.due_at = "received", None
         for message in repeated:
             message.status = "handled"
-        change.enqueue(Job("turn", chat_id, "turns"))
+        tx.enqueue(Job("turn", chat_id, "turns"))
 
 
-def end_forgotten_pauses(desk: Desk, business: Business) -> None:
+def end_forgotten_pauses(app: App, business: Business) -> None:
     """The sweep, for a pause whose job was lost."""
     slowed = select(Message.chat_id).filter_by(status="slowed", business_id=business.id).distinct()
-    with desk.read() as session:
-        chat_ids = session.scalars(slowed.where(Message.due_at < desk.clock() - timedelta(seconds=30))).all()
+    with app.read() as session:
+        chat_ids = session.scalars(slowed.where(Message.due_at < app.clock() - timedelta(seconds=30))).all()
     for chat_id in chat_ids:
-        end_pause(desk, chat_id)
+        end_pause(app, chat_id)
 
 
-def _pause(change: Change, chat: Chat) -> float:
+def _pause(tx: Transaction, chat: Chat) -> float:
     for count, period, pause in FLOODS:
-        earlier = change.session.scalar(_ARRIVAL, {"chat_id": chat.id, "back": count})
-        if earlier and change.now - earlier < period:
+        earlier = tx.session.scalar(_ARRIVAL, {"chat_id": chat.id, "back": count})
+        if earlier and tx.now - earlier < period:
             return pause
     return 0
 
 
-def _tell_of_pause(change: Change, chat: Chat) -> None:
+def _tell_of_pause(tx: Transaction, chat: Chat) -> None:
     slowed = select(Message.id).filter_by(chat_id=chat.id, kind="event", text="slowed")
-    if change.session.scalar(slowed.where(Message.at > change.now - TELL_AGAIN_AFTER).limit(1)):
+    if tx.session.scalar(slowed.where(Message.at > tx.now - TELL_AGAIN_AFTER).limit(1)):
         return
-    record_event(change, chat, "slowed")
-    if assistant_may_speak(chat, change.now):
-        send(change, chat, voice_for(chat).say("channels.slow_down"), author="system")
+    record_event(tx, chat, "slowed")
+    if assistant_may_speak(chat, tx.now):
+        send(tx, chat, translator_for(chat).say("channels.slow_down"), author="system")

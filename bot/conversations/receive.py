@@ -18,7 +18,7 @@ from bot.conversations.held import release_held
 from bot.conversations.messages import InboundKind, Message, append, tapped
 from bot.conversations.ownership import customer_wrote
 from bot.conversations.rate_limit import slows_flood
-from bot.core.app import Change, Desk, Job
+from bot.core.app import App, Job, Transaction
 from business.businesses import Business
 from business.customers import add_address, find_address
 from business.text import words
@@ -67,14 +67,14 @@ class Incoming:
     """The provider has replied itself, so there is no turn."""
 
 
-def receive(desk: Desk, business_id: int, incoming: Incoming) -> Message | None:
+def receive(app: App, business_id: int, incoming: Incoming) -> Message | None:
     """The stored message, or None if it had been stored before."""
-    return _transact(desk, lambda change: _store(change, business_id, incoming))
+    return _transact(app, lambda tx: _store(tx, business_id, incoming))
 
 
-def receive_edit(desk: Desk, business_id: int, incoming: Incoming, edit_id: str) -> Message | None:
+def receive_edit(app: App, business_id: int, incoming: Incoming, edit_id: str) -> Message | None:
     """`incoming` is a message as it now reads. Returns the new message, if the edit calls for an answer."""
-    return _transact(desk, lambda change: _store_edit(change, business_id, incoming, edit_id))
+    return _transact(app, lambda tx: _store_edit(tx, business_id, incoming, edit_id))
 
 
 def find_inbound(session: Session, business_id: int, channel: str, external_id: str) -> Message | None:
@@ -82,60 +82,60 @@ def find_inbound(session: Session, business_id: int, channel: str, external_id: 
     return session.scalar(_INBOUND, {"business_id": business_id, "key": key})
 
 
-def _transact(desk: Desk, store: Callable[[Change], Message | None]) -> Message | None:
+def _transact(app: App, store: Callable[[Transaction], Message | None]) -> Message | None:
     try:
-        with desk.change() as change:
-            return store(change)
+        with app.transaction() as tx:
+            return store(tx)
     except IntegrityError:
         # A twin of this message, or the customer's other first message, won a race. Now it is visible.
-        with desk.change() as change:
-            return store(change)
+        with app.transaction() as tx:
+            return store(tx)
 
 
-def _store(change: Change, business_id: int, incoming: Incoming) -> Message | None:
-    identity = (change.session, business_id, incoming.channel, incoming.external_id)
+def _store(tx: Transaction, business_id: int, incoming: Incoming) -> Message | None:
+    identity = (tx.session, business_id, incoming.channel, incoming.external_id)
     if find_inbound(*identity):
         return None
-    chat = _chat_for(change, business_id, incoming)
+    chat = _chat_for(tx, business_id, incoming)
     if find_inbound(*identity):  # its twin had the chat's lock first
         return None
     before = chat.last_inbound_at
     follows_own = before is not None and chat.last_message_at <= before
-    customer_wrote(change, chat)
+    customer_wrote(tx, chat)
     if incoming.sent_at:  # WhatsApp's window runs from when they wrote, not from when we heard
-        chat.last_inbound_at = min(max(incoming.sent_at, before or incoming.sent_at), change.now)
-    note_unblocked(change, chat)
+        chat.last_inbound_at = min(max(incoming.sent_at, before or incoming.sent_at), tx.now)
+    note_unblocked(tx, chat)
     if incoming.consent:
-        (note_opt_out if incoming.consent == "stop" else note_opt_in)(change, chat)
-    release_held(change, chat)
+        (note_opt_out if incoming.consent == "stop" else note_opt_in)(tx, chat)
+    release_held(tx, chat)
 
-    message = append(change, chat, _message(change, chat, incoming))
-    if may_have_been_answered(change, message):
-        leave_to_staff(change, chat, message)
+    message = append(tx, chat, _message(tx, chat, incoming))
+    if may_have_been_answered(tx, message):
+        leave_to_staff(tx, chat, message)
     elif incoming.answered:
         message.status = "handled"
     else:
-        _queue_turn(change, chat, message, follows_own=follows_own)
+        _queue_turn(tx, chat, message, follows_own=follows_own)
     return message
 
 
-def _queue_turn(change: Change, chat: Chat, message: Message, *, follows_own: bool) -> None:
-    is_slowed = chat.address.channel != "web" and slows_flood(change, chat, message)  # web is staff's own
+def _queue_turn(tx: Transaction, chat: Chat, message: Message, *, follows_own: bool) -> None:
+    is_slowed = chat.address.channel != "web" and slows_flood(tx, chat, message)  # web is staff's own
     if not is_slowed:
         burst = chat.business.settings.assistant.burst_seconds
         wait = max(burst, ALBUM_SECONDS) if "album" in message.details else burst
-        change.enqueue(Job("turn", chat.id, "turns", 0 if message.kind == "tap" else wait))
+        tx.enqueue(Job("turn", chat.id, "turns", 0 if message.kind == "tap" else wait))
     # Its turn may be some time away: after a flood's pause, or after a slow answer to their last message.
     if (is_slowed or follows_own) and message.kind != "tap" and message.text:
-        change.enqueue(Job("screen", message.id, "requests"))
+        tx.enqueue(Job("screen", message.id, "requests"))
 
 
-def _chat_for(change: Change, business_id: int, incoming: Incoming) -> Chat:
-    business = change.session.get_one(Business, business_id)
-    where = (change.session, business, incoming.channel, incoming.address)
+def _chat_for(tx: Transaction, business_id: int, incoming: Incoming) -> Chat:
+    business = tx.session.get_one(Business, business_id)
+    where = (tx.session, business, incoming.channel, incoming.address)
     name = " ".join(_clean(incoming.name).split())[:100]
-    address = find_address(*where) or add_address(*where, name=name, phone=incoming.phone, now=change.now)
-    chat = chat_at(change, business, address)
+    address = find_address(*where) or add_address(*where, name=name, phone=incoming.phone, now=tx.now)
+    chat = chat_at(tx, business, address)
     if not chat.last_inbound_at:
         address.customer.name = address.customer.name or name
         hinted = (each for each in business.settings.languages if each == incoming.language.lower()[:2])
@@ -143,13 +143,13 @@ def _chat_for(change: Change, business_id: int, incoming: Incoming) -> Chat:
     return chat
 
 
-def _message(change: Change, chat: Chat, incoming: Incoming) -> Message:
+def _message(tx: Transaction, chat: Chat, incoming: Incoming) -> Message:
     details = {
         name: _clean(each) if isinstance(each, str) else each for name, each in incoming.details.items()
     }
     if len(incoming.text) > MAX_TEXT:
         details["truncated"] = True
-    button = tapped(change.session, chat.id, details.get("payload", "")) if incoming.kind == "tap" else None
+    button = tapped(tx.session, chat.id, details.get("payload", "")) if incoming.kind == "tap" else None
     return Message(
         direction="in",
         author="customer",
@@ -171,30 +171,30 @@ def _attachment(chat: Chat, file: IncomingFile) -> Attachment:
     return attachment
 
 
-def _store_edit(change: Change, business_id: int, incoming: Incoming, edit_id: str) -> Message | None:
-    original = find_inbound(change.session, business_id, incoming.channel, incoming.external_id)
+def _store_edit(tx: Transaction, business_id: int, incoming: Incoming, edit_id: str) -> Message | None:
+    original = find_inbound(tx.session, business_id, incoming.channel, incoming.external_id)
     if not original:  # the edit overtook it, and now makes it a duplicate
-        return _store(change, business_id, incoming)
-    chat = lock_chat(change.session, original.chat_id)
-    change.session.refresh(original)
+        return _store(tx, business_id, incoming)
+    chat = lock_chat(tx.session, original.chat_id)
+    tx.session.refresh(original)
     text, seen = _clean(incoming.text), original.details.get("edits", [])
     before = original.details.get("edited_to", original.text)
     if not text or text == before or edit_id in seen:
         return None
-    chat.updated_at = change.now
+    chat.updated_at = tx.now
     original.details = original.details | {"edits": [*seen, edit_id][-20:], "edited_to": text}
     if original.status != "handled":
         original.text = text
         return None
     # What was answered stays as it was. Mended punctuation, or an old message, needs no second answer.
-    if words(text) == words(before) or change.now - original.at > EDITS_ANSWERED_FOR:
+    if words(text) == words(before) or tx.now - original.at > EDITS_ANSWERED_FOR:
         return None
     afresh = f"{incoming.external_id}:{edit_id}"
     quotes = {"quotes": incoming.details["quotes"]} if "quotes" in incoming.details else {}
     edit = replace(
         incoming, external_id=afresh, kind="text", files=(), details={"edit_of": original.id, **quotes}
     )
-    return _store(change, business_id, edit)
+    return _store(tx, business_id, edit)
 
 
 def _key(channel: str, external_id: str) -> str:

@@ -11,10 +11,10 @@ from bot.conversations.chats import Chat
 from bot.conversations.drafts import Draft, discard_draft, find_draft
 from bot.conversations.handoffs import Handoff, open_handoffs, settle
 from bot.conversations.messages import Message, left_for_staff, record_event
-from bot.core.app import Change
-from bot.integrations.tables import WITH_STAFF, OutsideCall
+from bot.core.app import Transaction
+from bot.integrations.tables import WITH_STAFF, IntegrationCall
 from business.calendar.tables import Appointment
-from business.errors import Mistake
+from business.errors import UserError
 from business.users import User
 
 _CHAT_COLUMNS = ("state", "reason", "quiet", "waiting_since", "alerted_at", "memory")
@@ -22,19 +22,19 @@ _DRAFT_COLUMNS = ("text", "choices_json", "sources", "turn_id", "created_at")
 _TIMES = ("waiting_since", "alerted_at", "created_at")
 
 
-def resolve(change: Change, chat: Chat, user: User) -> None:
+def resolve(tx: Transaction, chat: Chat, user: User) -> None:
     """Close the chat's handoffs and drop its draft. The "resolved" event keeps how things stood."""
-    draft = find_draft(change.session, chat.id)
+    draft = find_draft(tx.session, chat.id)
     before = {
         "chat": _as_json(chat, _CHAT_COLUMNS),
         "owner": chat.owner_id,
-        "handoffs": [handoff.id for handoff in open_handoffs(change.session, chat.id)],
-        "left": [message.id for message in left_for_staff(change.session, chat.id)],
+        "handoffs": [handoff.id for handoff in open_handoffs(tx.session, chat.id)],
+        "left": [message.id for message in left_for_staff(tx.session, chat.id)],
         "draft": _as_json(draft, _DRAFT_COLUMNS) if draft and draft.text else None,
     }
-    ownership.resolve(change, chat, user)
-    discard_draft(change, chat)
-    event = _last_resolve(change.session, chat)
+    ownership.resolve(tx, chat, user)
+    discard_draft(tx, chat)
+    event = _last_resolve(tx.session, chat)
     assert event
     event.details = event.details | {"before": before}
 
@@ -45,11 +45,11 @@ def undoable_resolve(session: Session, chat: Chat) -> Message | None:
     return event if event and "before" in event.details else None
 
 
-def undo_resolve(change: Change, chat: Chat, user: User) -> None:
+def undo_resolve(tx: Transaction, chat: Chat, user: User) -> None:
     """Bring back the handoffs, the owner, the draft and the chat's place in the queue."""
-    session = change.session
+    session = tx.session
     if not (event := undoable_resolve(session, chat)):
-        raise Mistake("This chat has changed since it was resolved, so that cannot be undone.")
+        raise UserError("This chat has changed since it was resolved, so that cannot be undone.")
     before = event.details["before"]
     restored = _from_json(before["chat"])
     restored["memory"] = chat.memory or restored["memory"]
@@ -59,11 +59,11 @@ def undo_resolve(change: Change, chat: Chat, user: User) -> None:
         session.add(Draft(business_id=chat.business_id, chat_id=chat.id, **_from_json(before["draft"])))
     for message in session.scalars(select(Message).where(Message.id.in_(before["left"]))):
         message.details = message.details | {"left": True}  # so that a hand-back still gets it answered
-    record_event(change, chat, "reopened", user)
+    record_event(tx, chat, "reopened", user)
     if before["owner"]:
         owner = session.get_one(User, before["owner"])
         if owner.removed_at:
-            ownership.return_to_queue(change, chat)
+            ownership.return_to_queue(tx, chat)
         else:
             chat.owner = owner
     handoffs = session.scalars(select(Handoff).where(Handoff.id.in_(before["handoffs"]))).all()
@@ -71,13 +71,13 @@ def undo_resolve(change: Change, chat: Chat, user: User) -> None:
         handoff.resolved_at = None
     for handoff in handoffs:
         if _decided_meanwhile(session, handoff):
-            settle(change, chat, handoff.reason, handoff.evidence)
+            settle(tx, chat, handoff.reason, handoff.evidence)
 
 
 def _decided_meanwhile(session: Session, handoff: Handoff) -> bool:
     """Whether the booking request or tool call that a handoff is about no longer waits for staff."""
     if call_id := handoff.evidence.get("call"):
-        call = session.get(OutsideCall, call_id)
+        call = session.get(IntegrationCall, call_id)
         return not call or call.status not in WITH_STAFF
     if handoff.reason == "approval" and (appointment_id := handoff.evidence.get("appointment")):
         appointment = session.get(Appointment, appointment_id)

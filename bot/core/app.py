@@ -50,7 +50,7 @@ class Queue(Protocol):
 
 
 @dataclass
-class Change:
+class Transaction:
     """One write transaction, with the jobs that it causes."""
 
     session: Session
@@ -62,7 +62,7 @@ class Change:
             self.jobs.append(job)
 
 
-class Desk:
+class App:
     def __init__(self, config: Config, engine: Engine, queue: Queue, clock: Clock = system_clock) -> None:
         self.config = config
         self.engine = engine
@@ -75,12 +75,12 @@ class Desk:
         return Session(self.engine, autoflush=False)
 
     @contextmanager
-    def change(self) -> Iterator[Change]:
+    def transaction(self) -> Iterator[Transaction]:
         """On SQLite this holds the only write lock: call no model and no network inside it."""
         with Session(self._writer, expire_on_commit=False) as session, session.begin():
-            change = Change(session, self.clock())
-            yield change
-            for job in change.jobs:
+            tx = Transaction(session, self.clock())
+            yield tx
+            for job in tx.jobs:
                 self.queue.add(session, job)
-        for lane in {job.lane for job in change.jobs if not job.delay}:
+        for lane in {job.lane for job in tx.jobs if not job.delay}:
             self.queue.wake(lane)

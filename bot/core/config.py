@@ -8,7 +8,7 @@ from typing import Self
 
 from dotenv import dotenv_values
 
-from business.errors import Mistake
+from business.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,13 @@ class Config:
         if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
             return f"postgresql+psycopg://{rest}"
         if scheme != "sqlite":
-            raise Mistake("DATABASE_URL must start with postgresql:// or sqlite:///. Unset it to use SQLite.")
+            raise UserError(
+                "DATABASE_URL must start with postgresql:// or sqlite:///. Unset it to use SQLite."
+            )
         return url
 
     def public_url(self, slug: str = "") -> str:
         url = self.get("PUBLIC_URL", slug).rstrip("/")
         if url and not url.startswith(("http://", "https://")):
-            raise Mistake(f"PUBLIC_URL must start with https://, like https://{url}.")
+            raise UserError(f"PUBLIC_URL must start with https://, like https://{url}.")
         return url

@@ -7,11 +7,11 @@ from flask import Flask, g, request
 LONGEST_YIELD_SECONDS = 0.25
 
 
-def give_webhooks_right_of_way(app: Flask) -> None:
+def give_webhooks_right_of_way(flask_app: Flask) -> None:
     changed = Condition()
     in_flight = 0
 
-    @app.before_request
+    @flask_app.before_request
     def arrive() -> None:
         nonlocal in_flight
         with changed:
@@ -20,7 +20,7 @@ def give_webhooks_right_of_way(app: Flask) -> None:
             elif request.path.startswith("/live"):
                 changed.wait_for(lambda: not in_flight, LONGEST_YIELD_SECONDS)
 
-    @app.teardown_request
+    @flask_app.teardown_request
     def leave(_error: BaseException | None) -> None:
         nonlocal in_flight
         if g.pop("is_webhook", False):

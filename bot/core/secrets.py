@@ -6,7 +6,7 @@ from contextlib import suppress
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Mapped, mapped_column
 
-from bot.core.app import Desk
+from bot.core.app import App
 from business.db import Base
 
 
@@ -17,11 +17,11 @@ class Secret(Base):
     value: Mapped[str]
 
 
-def generated_secret(desk: Desk, name: str) -> str:
+def generated_secret(app: App, name: str) -> str:
     """The secret of this name, made on first use."""
     while True:
-        with desk.read() as session:
+        with app.read() as session:
             if secret := session.get(Secret, name):
                 return secret.value
-        with suppress(IntegrityError), desk.change() as change:  # another process may get there first
-            change.session.add(Secret(name=name, value=secrets.token_urlsafe(32)))
+        with suppress(IntegrityError), app.transaction() as tx:  # another process may get there first
+            tx.session.add(Secret(name=name, value=secrets.token_urlsafe(32)))

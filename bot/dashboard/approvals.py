@@ -8,15 +8,22 @@ from flask_babel import gettext as _
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.channels.alerts.wording import voice_of
+from bot.channels.alerts.wording import translator_of
 from bot.conversations.chats import Chat
 from bot.conversations.drafts import Draft
-from bot.dashboard.context import back, current_business, current_desk, current_user, from_script, owned
-from bot.integrations.tables import WITH_STAFF, OutsideCall
+from bot.dashboard.context import (
+    back,
+    current_application,
+    current_business,
+    current_user,
+    from_script,
+    owned,
+)
+from bot.integrations.tables import WITH_STAFF, IntegrationCall
 from bot.integrations.wording import details
 from bot.staff import approvals
 from bot.staff.callers import may
-from bot.staff.tables import StaffCard
+from bot.staff.tables import Approval
 from business.calendar.tables import Appointment
 
 pages = Blueprint("cards", __name__, url_prefix="/cards")
@@ -27,11 +34,11 @@ MOST_PAST_SHOWN = 20
 
 @pages.get("")
 def index() -> str:
-    user, now = current_user(), current_desk().clock()
-    over = (StaffCard.status != "pending") | (StaffCard.expires_at <= now)
-    waiting = approvals.waiting_for(user, now).order_by(StaffCard.id).limit(MOST_WAITING_SHOWN)
-    past = approvals.visible_to(user).where(over).order_by(StaffCard.id.desc()).limit(MOST_PAST_SHOWN)
-    with current_desk().read() as session:
+    user, now = current_user(), current_application().clock()
+    over = (Approval.status != "pending") | (Approval.expires_at <= now)
+    waiting = approvals.waiting_for(user, now).order_by(Approval.id).limit(MOST_WAITING_SHOWN)
+    past = approvals.visible_to(user).where(over).order_by(Approval.id.desc()).limit(MOST_PAST_SHOWN)
+    with current_application().read() as session:
         return render_template(
             "cards/index.html",
             waiting=session.scalars(waiting).all(),
@@ -42,18 +49,21 @@ def index() -> str:
 
 def _waiting_elsewhere(session: Session) -> dict[str, Any]:
     """What is approved in the calendar or in a chat."""
-    business, now = current_business(), current_desk().clock()
+    business, now = current_business(), current_application().clock()
     requests = select(Appointment).filter_by(business_id=business.id, status="requested")
     requests = requests.where(Appointment.ends_at > now).order_by(Appointment.starts_at)
     drafts = select(Chat, Draft.text).join(Draft).where(Draft.business_id == business.id, Draft.text != "")
-    calls = select(Chat, OutsideCall).join(OutsideCall).where(OutsideCall.business_id == business.id)
-    calls = calls.where(OutsideCall.status.in_(WITH_STAFF)).order_by(OutsideCall.id)
-    voice = voice_of(business, current_user())
+    calls = (
+        select(Chat, IntegrationCall).join(IntegrationCall).where(IntegrationCall.business_id == business.id)
+    )
+    calls = calls.where(IntegrationCall.status.in_(WITH_STAFF)).order_by(IntegrationCall.id)
+    translator = translator_of(business, current_user())
     return {
         "requests": session.scalars(requests.limit(MOST_WAITING_SHOWN)).all(),
         "drafts": session.execute(drafts.order_by(Draft.id).limit(MOST_WAITING_SHOWN)).all(),
         "calls": [
-            (chat, details(voice, call)) for chat, call in session.execute(calls.limit(MOST_WAITING_SHOWN))
+            (chat, details(translator, call))
+            for chat, call in session.execute(calls.limit(MOST_WAITING_SHOWN))
         ],
     }
 
@@ -66,21 +76,24 @@ def show(card_id: int) -> str:
 @pages.post("/<int:card_id>/approve")
 def approve(card_id: int) -> ResponseReturnValue:
     return _decided(
-        approvals.approve(current_desk(), current_business(), current_user(), _allowed(card_id).id)
+        approvals.approve(current_application(), current_business(), current_user(), _allowed(card_id).id)
     )
 
 
 @pages.post("/<int:card_id>/reject")
 def reject(card_id: int) -> ResponseReturnValue:
     return _decided(
-        approvals.reject(current_desk(), current_business(), current_user(), _allowed(card_id).id)
+        approvals.reject(current_application(), current_business(), current_user(), _allowed(card_id).id)
     )
 
 
 @pages.app_template_global()
-def card_outcome(card: StaffCard) -> tuple[str, str]:
+def card_outcome(card: Approval) -> tuple[str, str]:
     """Its status now, and a sentence about it in the user's language."""
-    status, name = card.status_at(current_desk().clock()), card.decided_by.label if card.decided_by else ""
+    status, name = (
+        card.status_at(current_application().clock()),
+        card.decided_by.label if card.decided_by else "",
+    )
     reason = _(card.refusal["template"]) if card.refusal else ""
     if values := card.refusal.get("values"):
         reason = reason.format(**values)
@@ -93,15 +106,15 @@ def card_outcome(card: StaffCard) -> tuple[str, str]:
     }[status]
 
 
-def _allowed(card_id: int) -> StaffCard:
-    with current_desk().read() as session:
-        card = owned(session, StaffCard, card_id)
+def _allowed(card_id: int) -> Approval:
+    with current_application().read() as session:
+        card = owned(session, Approval, card_id)
     if not may(current_user(), card.role):
         abort(403)
     return card
 
 
-def _decided(card: StaffCard) -> ResponseReturnValue:
+def _decided(card: Approval) -> ResponseReturnValue:
     """A script gets the card drawn again, to put in place of the one that it has."""
     status, sentence = card_outcome(card)
     if from_script():

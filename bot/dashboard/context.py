@@ -14,11 +14,11 @@ from flask_babel import gettext
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
-from bot.core.app import Change, Desk
+from bot.core.app import App, Transaction
 from business.audit import record
 from business.businesses import Business
 from business.db import Owned
-from business.errors import Mistake
+from business.errors import UserError
 from business.users import User
 
 Access = Literal["public", "staff", "owner"]
@@ -36,9 +36,9 @@ class Login(flask_login.UserMixin):  # type: ignore[misc]
         return f"{self.user.id}:{sha256(self.user.password_hash.encode()).hexdigest()[:32]}"
 
 
-def current_desk() -> Desk:
-    desk: Desk = current_app.extensions["desk"]
-    return desk
+def current_application() -> App:
+    app: App = current_app.extensions["frontdesk"]
+    return app
 
 
 def signed_in() -> bool:
@@ -84,16 +84,16 @@ def owned(session: Session, table: type[Row], row_id: int) -> Row:
 
 def check_owned(table: type[Owned], row_id: int) -> None:
     """Before an action that opens its own transaction."""
-    with current_desk().read() as session:
+    with current_application().read() as session:
         owned(session, table, row_id)
 
 
-def audit(change: Change, action: str, /, **details: object) -> None:
+def audit(tx: Transaction, action: str, /, **details: object) -> None:
     """Log what the user did, in the transaction that does it. `action` is a phrase to translate."""
-    record(change.session, current_business().id, current_user(), change.now, action, **details)
+    record(tx.session, current_business().id, current_user(), tx.now, action, **details)
 
 
-def explain(mistake: Mistake) -> str:
+def explain(mistake: UserError) -> str:
     """The message, in the user's language if a translation has it. Some are a template and its values."""
     if template := getattr(mistake, "template", ""):
         return str(gettext(template)).format(**getattr(mistake, "values", {}))
@@ -101,11 +101,11 @@ def explain(mistake: Mistake) -> str:
 
 
 @contextmanager
-def flashing_mistakes() -> Iterator[None]:
-    """Flash a `Mistake` and carry on after the block, to show a form again with what was typed."""
+def flashing_errors() -> Iterator[None]:
+    """Flash a `UserError` and carry on after the block, to show a form again with what was typed."""
     try:
         yield
-    except Mistake as mistake:
+    except UserError as mistake:
         flash(explain(mistake), "error")
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from flask import request
 from flask_babel import gettext as _
 
-from business.errors import Mistake
+from business.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ def edit_of(name: str, stored: str) -> Edit:
 
 
 def edited(name: str, stored: str) -> str:
-    """The value to store. Lock the row first, and after a `Mistake` show the form again."""
+    """The value to store. Lock the row first, and after a `UserError` show the form again."""
     edit = edit_of(name, stored)
     if edit.conflicts:
-        raise Mistake(
+        raise UserError(
             _("Not saved: someone else has changed this meanwhile. Compare the two, then save again.")
         )
     return edit.value

@@ -9,14 +9,14 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
 from bot.dashboard.context import back, explain, from_script
-from business.errors import Mistake
+from business.errors import UserError
 
 
-def install(app: Flask, blueprints: Sequence[Blueprint]) -> None:
+def install(flask_app: Flask, blueprints: Sequence[Blueprint]) -> None:
     ours = {blueprint.name for blueprint in blueprints}
 
-    @app.errorhandler(Mistake)
-    def mistake(error: Mistake) -> ResponseReturnValue:
+    @flask_app.errorhandler(UserError)
+    def mistake(error: UserError) -> ResponseReturnValue:
         if request.blueprint not in ours:
             raise error
         if request.method == "GET" or from_script():
@@ -24,7 +24,7 @@ def install(app: Flask, blueprints: Sequence[Blueprint]) -> None:
         flash(explain(error), "error")
         return back()
 
-    @app.errorhandler(HTTPException)
+    @flask_app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> ResponseReturnValue:
         mistyped_address = request.endpoint is None and "text/html" in request.headers.get("Accept", "")
         if request.blueprint in ours or mistyped_address:

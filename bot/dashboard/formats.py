@@ -8,41 +8,41 @@ from babel import dates
 from flask import Flask, g
 from flask_babel import gettext as _
 
-from bot.dashboard.context import current_business, current_desk
+from bot.dashboard.context import current_application, current_business
 from bot.dashboard.languages import current_language
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 
 AVATAR_COLOURS = 6
 
 
-def current_voice() -> Voice:
-    if "voice" not in g:
-        g.voice = Voice(current_business().settings, current_language())
-    voice: Voice = g.voice
-    return voice
+def current_translator() -> Translator:
+    if "translator" not in g:
+        g.translator = Translator(current_business().settings, current_language())
+    translator: Translator = g.translator
+    return translator
 
 
 def local(moment: datetime) -> datetime:
-    return moment.astimezone(current_voice().settings.zone)
+    return moment.astimezone(current_translator().settings.zone)
 
 
 def clock(at: datetime | time) -> str:
     """As in "3:30 PM"."""
-    return current_voice().time(local(at).time() if isinstance(at, datetime) else at)
+    return current_translator().time(local(at).time() if isinstance(at, datetime) else at)
 
 
 def day(when: date) -> str:
     """As in "Tuesday, March 2", with the year unless it is this one."""
     when = _date(when)
     if when.year != today().year:
-        return dates.format_date(when, "full", locale=current_voice().locale)
-    return current_voice().day(when)
+        return dates.format_date(when, "full", locale=current_translator().locale)
+    return current_translator().day(when)
 
 
 def short_day(when: date) -> str:
     """As in "Tue Mar 2", with the year unless it is this one."""
     when = _date(when)
-    short = current_voice().short_day(when)
+    short = current_translator().short_day(when)
     return short if when.year == today().year else f"{short} {when.year}"
 
 
@@ -66,7 +66,7 @@ def duration(length: timedelta) -> str:
 
 
 def money(amount: Decimal) -> str:
-    return current_voice().price(amount)
+    return current_translator().price(amount)
 
 
 def translated(text: str) -> str:
@@ -88,10 +88,10 @@ def _date(when: date) -> date:
 
 
 def today() -> date:
-    return _date(current_desk().clock())
+    return _date(current_application().clock())
 
 
-def install(app: Flask) -> None:
+def install(flask_app: Flask) -> None:
     times = (local, clock, day, short_day, moment, recently, duration)
     for function in (*times, money, translated, initials, hue):
-        app.add_template_filter(function)
+        flask_app.add_template_filter(function)

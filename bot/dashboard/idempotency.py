@@ -26,7 +26,7 @@ from werkzeug import Response
 
 from bot.core.database import WRITING
 from bot.core.submissions import Submission
-from bot.dashboard.context import current_desk, current_user, from_script, signed_in
+from bot.dashboard.context import current_application, current_user, from_script, signed_in
 from bot.dashboard.errors import show_error
 from bot.dashboard.formats import moment
 
@@ -48,25 +48,25 @@ class _Form:
     request_id: str = field(default_factory=secrets.token_hex)
 
 
-def install(app: Flask, blueprints: Sequence[Blueprint]) -> None:
+def install(flask_app: Flask, blueprints: Sequence[Blueprint]) -> None:
     """Call after `security.install`, so that the sign-in and the CSRF token are checked first."""
     ours = {blueprint.name for blueprint in blueprints}
-    app.jinja_env.globals["form_key"] = secrets.token_urlsafe
+    flask_app.jinja_env.globals["form_key"] = secrets.token_urlsafe
 
-    @app.before_request
+    @flask_app.before_request
     def stop_a_repeat() -> None:
         if request.blueprint in ours and request.method == "POST" and request.form.get("form_key"):
             g.form = _read_form()
             if _submission(g.form):
                 abort(409)  # `finish` replaces this with the first response
 
-    @app.after_request
+    @flask_app.after_request
     def finish(response: Response) -> Response:
         form: _Form | None = g.pop("form", None)
         if not form or response.status_code >= 500 or not (submission := _submission(form)):
             return response
         if submission.request_id != form.request_id:
-            return app.make_response(_replay(form))
+            return flask_app.make_response(_replay(form))
         _store(form, response)
         return response
 
@@ -80,7 +80,7 @@ def _record(_session: Session, _transaction: SessionTransaction, connection: Con
     ours = {"fingerprint": form.fingerprint, "request_id": form.request_id}
     if not connection.scalar(select(Submission.at).filter_by(**ours)):
         try:
-            connection.execute(insert(Submission).values(**ours, at=current_desk().clock()))
+            connection.execute(insert(Submission).values(**ours, at=current_application().clock()))
         except IntegrityError:
             abort(409)
 
@@ -97,15 +97,15 @@ def _read_form() -> _Form:
 
 
 def _submission(form: _Form) -> Submission | None:
-    with current_desk().read() as database:
+    with current_application().read() as database:
         return database.get(Submission, form.fingerprint)
 
 
 def _store(form: _Form, response: Response) -> None:
-    with current_desk().change() as change:
+    with current_application().transaction() as tx:
         ours = Submission.fingerprint == form.fingerprint
         if response.is_streamed or "Content-Disposition" in response.headers:  # a download is made afresh
-            change.session.execute(delete(Submission).where(ours))
+            tx.session.execute(delete(Submission).where(ours))
             return
         before = form.session_before
         stored = {
@@ -115,12 +115,12 @@ def _store(form: _Form, response: Response) -> None:
             "unset": [name for name in before if name not in session],
         }
         encrypted = form.cipher.encrypt(session_json_serializer.dumps(stored).encode())
-        change.session.execute(update(Submission).where(ours).values(response=encrypted))
-        change.session.execute(delete(Submission).where(Submission.at < change.now - KEPT_FOR))
+        tx.session.execute(update(Submission).where(ours).values(response=encrypted))
+        tx.session.execute(delete(Submission).where(Submission.at < tx.now - KEPT_FOR))
 
 
 def _replay(form: _Form) -> Any:
-    now, deadline = current_desk().clock, time.monotonic() + LONGEST_WAIT.total_seconds()
+    now, deadline = current_application().clock, time.monotonic() + LONGEST_WAIT.total_seconds()
     while (first := _submission(form)) and not first.response:
         if now() - first.at > LONGEST_WAIT or time.monotonic() > deadline:
             break

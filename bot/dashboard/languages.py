@@ -62,13 +62,13 @@ def _locale() -> Locale:
     return current_business().settings.locale(language) if signed_in() else Locale(language)
 
 
-def install(app: Flask) -> None:
+def install(flask_app: Flask) -> None:
     babel = Babel(
-        app,
+        flask_app,
         locale_selector=_locale,
         timezone_selector=lambda: current_business().settings.zone if signed_in() else None,
     )
     babel.domain_instance = _InMemory()
-    app.jinja_env.policies["ext.i18n.trimmed"] = True
+    flask_app.jinja_env.policies["ext.i18n.trimmed"] = True
     for language in LANGUAGES:
         translations(language)

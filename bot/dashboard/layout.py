@@ -7,16 +7,18 @@ from flask import Blueprint, Flask, request, url_for
 
 from bot.channels.alerts.preferences import preferences_of
 from bot.dashboard.areas import DAILY_WORK, MANAGEMENT, Entry
-from bot.dashboard.context import access_to, current_business, current_desk, current_user, signed_in
+from bot.dashboard.context import access_to, current_application, current_business, current_user, signed_in
 from bot.dashboard.edits import edit_of
 from bot.dashboard.inbox import labels
 from bot.dashboard.languages import NAMES, current_language
 from bot.dashboard.live import attention, banners, draw
 
 
-def install(app: Flask) -> None:
-    app.register_blueprint(Blueprint("assets", __name__, static_folder="static", template_folder="templates"))
-    app.jinja_env.globals.update(
+def install(flask_app: Flask) -> None:
+    flask_app.register_blueprint(
+        Blueprint("assets", __name__, static_folder="static", template_folder="templates")
+    )
+    flask_app.jinja_env.globals.update(
         asset=_asset,
         navigation=_navigation,
         is_current=_is_current,
@@ -25,7 +27,7 @@ def install(app: Flask) -> None:
         language_names=NAMES,
         inbox_labels=labels,
     )
-    app.context_processor(_everywhere)
+    flask_app.context_processor(_everywhere)
 
 
 def _asset(name: str) -> str:
@@ -37,12 +39,12 @@ def _everywhere() -> dict[str, Any]:
         "me": current_user() if signed_in() else None,
         "business": current_business() if signed_in() else None,
         "language": current_language(),
-        "now": current_desk().clock(),
+        "now": current_application().clock(),
     }
 
 
 def _frame() -> dict[str, Any]:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         sound = preferences_of(session, current_user()).by_sound
         return {**attention(session), "sound": sound, "regions": draw(banners(session))}
 

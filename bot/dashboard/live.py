@@ -16,12 +16,12 @@ from flask import session as browser_session
 from sqlalchemy import case, func, or_, select
 from sqlalchemy.orm import Session
 
-from bot.channels.alerts.wording import voice_of
+from bot.channels.alerts.wording import translator_of
 from bot.channels.email.tables import count_waiting
 from bot.conversations.chats import Chat
-from bot.dashboard.context import current_business, current_desk, current_user
+from bot.dashboard.context import current_application, current_business, current_user
 from bot.staff.approvals import waiting_for
-from bot.staff.tables import StaffCard
+from bot.staff.tables import Approval
 
 _drawing = Lock()
 
@@ -39,7 +39,7 @@ class Regions:
     def stamp(self) -> str:
         # With the minute, so that waits move on. It turns at a different second in each browser.
         offset = crc32(str(browser_session.get("csrf_token")).encode()) % 60
-        minute = int((current_desk().clock().timestamp() + offset) // 60)
+        minute = int((current_application().clock().timestamp() + offset) // 60)
         return sha256(ascii((self.version, minute)).encode()).hexdigest()[:10]
 
 
@@ -68,11 +68,13 @@ def answer_poll(session: Session, groups: Iterable[Regions] = ()) -> dict[str, A
 
 def banners(session: Session) -> Regions:
     business = current_business()
-    voice = voice_of(business, current_user())
-    warnings = [voice.say(f"warnings.{name}") for name in business.warnings_at(current_desk().clock())]
+    translator = translator_of(business, current_user())
+    warnings = [
+        translator.say(f"warnings.{name}") for name in business.warnings_at(current_application().clock())
+    ]
     # Whoever asks in the panel has the card in front of them.
-    unseen = waiting_for(current_user(), current_desk().clock()).where(StaffCard.origin != "panel")
-    cards = session.scalar(unseen.with_only_columns(func.count(StaffCard.id)))
+    unseen = waiting_for(current_user(), current_application().clock()).where(Approval.origin != "panel")
+    cards = session.scalar(unseen.with_only_columns(func.count(Approval.id)))
     mails = count_waiting(session, business.id)
     version = (business.paused, business.notice, business.notice_until, warnings, cards, mails)
     shown = {"warnings": warnings, "cards_waiting": cards, "mails_waiting": mails}

@@ -9,9 +9,9 @@ from flask_login import LoginManager
 from flask_wtf.csrf import CSRFProtect
 from werkzeug import Response
 
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.secrets import generated_secret
-from bot.dashboard.context import Login, access_to, current_desk, current_user, from_script, signed_in
+from bot.dashboard.context import Login, access_to, current_application, current_user, from_script, signed_in
 from business.businesses import Business
 from business.sessions import has_ended
 from business.users import User
@@ -28,10 +28,10 @@ HEADERS = {
 }
 
 
-def install(app: Flask, desk: Desk, blueprints: Sequence[Blueprint]) -> None:
-    https = desk.config.public_url().startswith("https://")
-    app.config.update(
-        SECRET_KEY=desk.config.get("SECRET_KEY") or generated_secret(desk, "dashboard"),
+def install(flask_app: Flask, app: App, blueprints: Sequence[Blueprint]) -> None:
+    https = app.config.public_url().startswith("https://")
+    flask_app.config.update(
+        SECRET_KEY=app.config.get("SECRET_KEY") or generated_secret(app, "dashboard"),
         SESSION_COOKIE_NAME="frontdesk",
         SESSION_COOKIE_SECURE=https,
         SESSION_COOKIE_SAMESITE="Lax",
@@ -42,13 +42,13 @@ def install(app: Flask, desk: Desk, blueprints: Sequence[Blueprint]) -> None:
         WTF_CSRF_TIME_LIMIT=None,  # the inbox stays open all day
         WTF_CSRF_SSL_STRICT=False,  # it compares with the Host header, which proxies rewrite
     )
-    csrf = CSRFProtect(app)
-    logins = LoginManager(app, add_context_processor=False)
+    csrf = CSRFProtect(flask_app)
+    logins = LoginManager(flask_app, add_context_processor=False)
     logins.user_loader(_load_login)
     logins.session_protection = None  # it goes by the IP address, which a phone changes all day
     guarded = {blueprint.name for blueprint in blueprints}
 
-    @app.before_request
+    @flask_app.before_request
     def guard() -> Response | None:
         if request.blueprint not in guarded or not request.endpoint:
             return None
@@ -59,12 +59,12 @@ def install(app: Flask, desk: Desk, blueprints: Sequence[Blueprint]) -> None:
             abort(403)
         request.max_content_length = 2**16 if access == "public" else MAX_REQUEST_BYTES
         csrf.protect()
-        today = desk.clock().date().isoformat()
+        today = app.clock().date().isoformat()
         if access != "public" and not from_script() and session.get("seen") != today:
             session["seen"] = today  # a changed cookie starts its lifetime afresh
         return None
 
-    @app.after_request
+    @flask_app.after_request
     def add_headers(response: Response) -> Response:
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
@@ -76,7 +76,7 @@ def install(app: Flask, desk: Desk, blueprints: Sequence[Blueprint]) -> None:
 
 
 def _load_login(login_id: str) -> Login | None:
-    with current_desk().read() as database:
+    with current_application().read() as database:
         user = database.get(User, int(login_id.partition(":")[0]))
         if not user or user.removed_at or has_ended(database, user, session.get("id", "")):
             return None

@@ -46,7 +46,7 @@ def untranslated(language: str, texts: list[Message]) -> Iterator[Message]:
 
 
 def left_over(language: str, texts: list[Message]) -> list[Message]:
-    """Translations that nothing asks for. Any string in the code may be a `Mistake`'s, so it counts."""
+    """Translations that nothing asks for. Any string in the code may be a `UserError`'s, so it counts."""
     used = {(text.id, text.context) for text in texts} | {(string, None) for string in _strings()}
     return [text for text in catalog(language) if text.id and (text.id, text.context) not in used]
 

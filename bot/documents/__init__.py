@@ -1,5 +1,5 @@
 """Joins the stored documents to the search. Importing it loads neither torch nor Chroma."""
 
-from bot.documents.search import Library
+from bot.documents.search import DocumentSearch
 
-__all__ = ["Library"]
+__all__ = ["DocumentSearch"]

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 from sqlalchemy import select
 
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.documents.clashes.checks import worker_finder
 from bot.documents.store import embed_outdated
 from business.businesses import Business
 from business.documents import Document, StoredPassage, digest_of
-from knowledge.index import Section
+from knowledge.index import IndexSection
 from knowledge.lexicon import Lexicon
 from knowledge.models.embedding import Vectors
 from knowledge.passage_vectors import index_vector, unpack
@@ -21,9 +21,9 @@ _PASSAGE = (StoredPassage.id, Document.name, StoredPassage.name, StoredPassage.t
 _DETAILS = (StoredPassage.questions, StoredPassage.heading, StoredPassage.page)
 
 
-class Shelf:
-    def __init__(self, desk: Desk, business_id: int) -> None:
-        self._desk = desk
+class PassageCache:
+    def __init__(self, app: App, business_id: int) -> None:
+        self._app = app
         self._business_id = business_id
         self._ids: dict[str, int] = {}
         self._renamed: dict[int, str] = {}
@@ -31,16 +31,16 @@ class Shelf:
         """For each wording of a question, a passage's id for each answer that it has."""
         self.indexed_at: int | None = None
         """How often the index had been started again when it last caught up with this shelf."""
-        self.encoder = embed_outdated(desk, business_id)
-        with desk.read() as session:
+        self.encoder = embed_outdated(app, business_id)
+        with app.read() as session:
             business = session.get_one(Business, business_id)
         # Read before the passages, so that a change in between is noticed by the next search.
         self.version = business.knowledge_version
         self.lexicon = Lexicon(self._read_passages())
-        self.clashes = worker_finder(desk, business)
+        self.clashes = worker_finder(app, business)
         # The date tells apart the businesses of two installs that share a Chroma server.
         owner = f"{business.id}-{business.created_at:%Y%m%d%H%M%S%f}"
-        self.section = Section(owner, self.encoder.model, len(self._ids))
+        self.section = IndexSection(owner, self.encoder.model, len(self._ids))
 
     @property
     def keys(self) -> Collection[str]:
@@ -52,21 +52,21 @@ class Shelf:
 
     def follow_settings(self, business: Business) -> None:
         if business.settings != self.clashes.settings:
-            self.clashes = worker_finder(self._desk, business)
+            self.clashes = worker_finder(self._app, business)
 
     def ids_of(self, keys: Sequence[str]) -> list[int]:
         return [self._ids[key] for key in keys if key in self._ids]
 
     def index_vectors(self, keys: Sequence[str]) -> dict[str, Vectors]:
         wanted = select(StoredPassage.fingerprint, StoredPassage.vectors)
-        with self._desk.read() as session:
+        with self._app.read() as session:
             rows = session.execute(wanted.where(StoredPassage.id.in_(self.ids_of(keys))))
             return {key: index_vector(unpack(vectors)) for key, vectors in rows}
 
     def candidates(self, ids: Collection[int]) -> list[Candidate]:
         """Read afresh, so that a passage deleted a moment ago is not quoted."""
         wanted = select(*_PASSAGE, *_DETAILS, StoredPassage.vectors).join(Document).order_by(StoredPassage.id)
-        with self._desk.read() as session:
+        with self._app.read() as session:
             rows = session.execute(wanted.where(StoredPassage.id.in_(ids))).all()
         return [
             Candidate(
@@ -82,7 +82,7 @@ class Shelf:
             named = select(StoredPassage.id).where(
                 StoredPassage.business_id == self._business_id, StoredPassage.name == name
             )
-            with self._desk.read() as session:
+            with self._app.read() as session:
                 ids = [found for found in session.scalars(named) if found not in self._renamed]
         return self._corrected(ids)
 
@@ -102,7 +102,7 @@ class Shelf:
             .order_by(Document.name, StoredPassage.id)
         )
         names = set()
-        with self._desk.read() as session:
+        with self._app.read() as session:
             rows = session.execute(wanted, execution_options={"yield_per": 1000})
             for passage_id, file, name, text, questions, heading, key in rows:
                 if name in names:  # two files use one id: the first keeps it

@@ -2,12 +2,12 @@
 
 from pathlib import PurePosixPath
 
-from bot.core.app import Change
+from bot.core.app import Transaction
 from bot.documents.faq import LARGEST_EDITED
 from bot.documents.uploads import put_document
 from business.businesses import Business
 from business.documents import Document, list_documents, lock_knowledge
-from business.errors import Mistake
+from business.errors import UserError
 from knowledge.readers.decoding import decode
 from knowledge.readers.limits import Refusal
 
@@ -26,18 +26,18 @@ def text_of(document: Document) -> str | None:
         return None
 
 
-def write_new(change: Change, business: Business, title: str, text: str) -> Document:
+def write_new(tx: Transaction, business: Business, title: str, text: str) -> Document:
     name = " ".join(title.translate(str.maketrans("/\\:", "---")).split())
     if not name:
-        raise Mistake("Give the document a name.")
+        raise UserError("Give the document a name.")
     name += "" if PurePosixPath(name).suffix.lower() in TEXT_SUFFIXES else ".md"
-    lock_knowledge(change.session, business.id)
-    if any(taken.name.casefold() == name.casefold() for taken in list_documents(change.session, business.id)):
-        raise Mistake("There is already a document with that name. Choose another, or edit that one.")
-    return write_text(change, business, name, text)
+    lock_knowledge(tx.session, business.id)
+    if any(taken.name.casefold() == name.casefold() for taken in list_documents(tx.session, business.id)):
+        raise UserError("There is already a document with that name. Choose another, or edit that one.")
+    return write_text(tx, business, name, text)
 
 
-def write_text(change: Change, business: Business, name: str, text: str) -> Document:
+def write_text(tx: Transaction, business: Business, name: str, text: str) -> Document:
     if not text.strip():
-        raise Mistake("The document is empty. Write something first.")
-    return put_document(change, business, name, text.replace("\r\n", "\n").encode(errors="replace"))
+        raise UserError("The document is empty. Write something first.")
+    return put_document(tx, business, name, text.replace("\r\n", "\n").encode(errors="replace"))

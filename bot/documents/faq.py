@@ -9,11 +9,11 @@ from sqlalchemy.orm import Session
 
 from bot.admin.export import write_csv
 from bot.admin.setup.edit_settings import free_slug
-from bot.core.app import Change
+from bot.core.app import Transaction
 from bot.documents.uploads import put_document, remove_document
 from business.businesses import Business
 from business.documents import Document, digest_of, find_document, list_documents, lock_knowledge
-from business.errors import Mistake
+from business.errors import UserError
 from business.text import words
 from knowledge.columns import role
 from knowledge.readers import UnreadableFile, read_file, read_tables
@@ -27,7 +27,7 @@ LARGEST_EDITED = 2**20
 
 
 @dataclass(frozen=True)
-class Answer:
+class FaqEntry:
     questions: tuple[str, ...]
     text: str
     id: str = ""
@@ -38,26 +38,26 @@ class Answer:
         return digest_of(repr((self.questions, self.text)).encode())[:16]
 
 
-def typed_answer(questions: str, text: str) -> Answer:
+def typed_answer(questions: str, text: str) -> FaqEntry:
     """From a form, which has one wording of the question a line."""
     wordings = tuple(dict.fromkeys(filter(None, tidy(questions).split("\n"))))
     if not wordings or not tidy(text):
-        raise Mistake("Write both a question and its answer.")
+        raise UserError("Write both a question and its answer.")
     if len(wordings) > MOST_WORDINGS or max(map(len, wordings)) > LONGEST_QUESTION:
-        raise Mistake("Keep to 30 wordings of the question, of up to 300 characters each.")
+        raise UserError("Keep to 30 wordings of the question, of up to 300 characters each.")
     if len(text) > LONGEST_ANSWER:
-        raise Mistake("Keep the answer under 3,000 characters. A longer text is better as a document.")
-    return Answer(wordings, tidy(text))
+        raise UserError("Keep the answer under 3,000 characters. A longer text is better as a document.")
+    return FaqEntry(wordings, tidy(text))
 
 
-def answers_in(document: Document) -> tuple[Answer, ...]:
+def answers_in(document: Document) -> tuple[FaqEntry, ...]:
     """Empty unless it is an FAQ that can be written again with nothing lost."""
     is_table = document.name.lower().endswith(".csv") and not document.website
     data = document.content if is_table else None
     return _read(document.name, data) if data and len(data) <= LARGEST_EDITED else ()
 
 
-def all_answers(session: Session, business: Business) -> list[tuple[Document, Answer]]:
+def all_answers(session: Session, business: Business) -> list[tuple[Document, FaqEntry]]:
     return [
         (document, answer)
         for document in list_documents(session, business.id)
@@ -65,37 +65,39 @@ def all_answers(session: Session, business: Business) -> list[tuple[Document, An
     ]
 
 
-def add_answer(change: Change, business: Business, answer: Answer) -> None:
-    lock_knowledge(change.session, business.id)
-    for _document, other in all_answers(change.session, business):
+def add_answer(tx: Transaction, business: Business, answer: FaqEntry) -> None:
+    lock_knowledge(tx.session, business.id)
+    for _document, other in all_answers(tx.session, business):
         if words(answer.questions[0]) == words(other.questions[0]) != []:
             if other.text == answer.text and set(answer.questions) <= set(other.questions):
                 return  # the form was sent twice
-            raise Mistake("That question already has an answer. An owner can edit it under Knowledge.")
+            raise UserError("That question already has an answer. An owner can edit it under Knowledge.")
     for number in count(1):
         name = f"answers-{number}.csv" if number > 1 else "answers.csv"
-        document = find_document(change.session, business.id, name)
+        document = find_document(tx.session, business.id, name)
         others = answers_in(document) if document else ()
         if others or not document or document.status == "removed":
             named = replace(answer, id=free_slug(answer.questions[0], [other.id for other in others]))
-            _write(change, business, name, [*others, named])
+            _write(tx, business, name, [*others, named])
             return
 
 
-def replace_answer(change: Change, business: Business, document: Document, old: Answer, new: Answer) -> None:
+def replace_answer(
+    tx: Transaction, business: Business, document: Document, old: FaqEntry, new: FaqEntry
+) -> None:
     """Call `lock_knowledge` before reading the document, as for `remove_answer`."""
     new = replace(new, id=old.id, topic=old.topic)
-    _write(change, business, document.name, [new if each == old else each for each in answers_in(document)])
+    _write(tx, business, document.name, [new if each == old else each for each in answers_in(document)])
 
 
-def remove_answer(change: Change, business: Business, document: Document, old: Answer) -> None:
+def remove_answer(tx: Transaction, business: Business, document: Document, old: FaqEntry) -> None:
     if others := [each for each in answers_in(document) if each != old]:
-        _write(change, business, document.name, others)
+        _write(tx, business, document.name, others)
     else:
-        remove_document(change, business, document.name)
+        remove_document(tx, business, document.name)
 
 
-def _write(change: Change, business: Business, name: str, answers: list[Answer]) -> None:
+def _write(tx: Transaction, business: Business, name: str, answers: list[FaqEntry]) -> None:
     out = io.StringIO()
     rows = (
         (answer.id, question, "" if number else answer.text, answer.topic)
@@ -106,12 +108,12 @@ def _write(change: Change, business: Business, name: str, answers: list[Answer])
     data = out.getvalue().encode("utf-8-sig", errors="replace")
     # One odd entry must not make the whole file unreadable, or swallow its neighbours.
     if [answer.id for answer in _read(name, data)] != [answer.id for answer in answers]:
-        raise Mistake("That could not be saved as a question and an answer. Try other words.")
-    put_document(change, business, name, data)
+        raise UserError("That could not be saved as a question and an answer. Try other words.")
+    put_document(tx, business, name, data)
 
 
 @lru_cache(maxsize=16)
-def _read(name: str, data: bytes) -> tuple[Answer, ...]:
+def _read(name: str, data: bytes) -> tuple[FaqEntry, ...]:
     try:
         tables, passages = read_tables(name, data), read_file(name, data)
     except UnreadableFile:
@@ -125,5 +127,5 @@ def _read(name: str, data: bytes) -> tuple[Answer, ...]:
         is_numbered = passage.name.startswith(f"{name}#")
         entry_id = free_slug(passage.questions[0], taken) if is_numbered else passage.name
         taken.add(entry_id)
-        answers.append(Answer(passage.questions, passage.text, entry_id, passage.heading))
+        answers.append(FaqEntry(passage.questions, passage.text, entry_id, passage.heading))
     return tuple(answers)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy.orm import Session
 
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.documents.replace import TAUGHT_ANSWERS, free_name
 from bot.documents.reviews import load_reviews, read_reviews
 from bot.documents.store import (
@@ -20,7 +20,7 @@ from bot.documents.store import (
 )
 from bot.documents.versions import retire
 from business.documents import Document, digest_of, list_documents
-from business.errors import Mistake
+from business.errors import UserError
 from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, is_litter, read_file
 from knowledge.words import bare
 
@@ -41,18 +41,18 @@ def overwritten_edits(session: Session, business_id: int, folder: Path) -> list[
 
 
 def load_folder(
-    desk: Desk, business_id: int, folder: Path, *, force: bool = False, progress: Progress | None = None
+    app: App, business_id: int, folder: Path, *, force: bool = False, progress: Progress | None = None
 ) -> LoadReport:
     """Make the stored documents match `knowledge/` in this business folder."""
-    with desk.read() as session:
+    with app.read() as session:
         if not force and (edits := overwritten_edits(session, business_id, folder)):
-            raise Mistake(
+            raise UserError(
                 f"These were changed in the dashboard: {', '.join(edits)}. Add --force to overwrite them."
             )
     if reviews := read_reviews(folder):
-        with desk.change() as change:
-            load_reviews(change, business_id, reviews, force)
-    with desk.read() as session:
+        with app.transaction() as tx:
+            load_reviews(tx, business_id, reviews, force)
+    with app.read() as session:
         stored = {found.name: found for found in list_documents(session, business_id, removed=True)}
     report = LoadReport()
     files = _list_files(folder, report.failures)
@@ -66,24 +66,24 @@ def load_folder(
             if before and _is_loaded(before, digest):
                 report.unchanged.append(name)
                 continue
-            embedded = embed_file(desk, business_id, name, data, part_of(progress, name, number, len(files)))
+            embedded = embed_file(app, business_id, name, data, part_of(progress, name, number, len(files)))
         except UnreadableFile as error:
             report.failures[name] = str(error)
-            _note_failure(desk, business_id, name, str(error))
+            _note_failure(app, business_id, name, str(error))
             continue
-        with desk.change() as change:
-            document = locked_document(change, business_id, name)
+        with app.transaction() as tx:
+            document = locked_document(tx, business_id, name)
             if document and _only_shares_name(document, data):
-                document.name, document.outdated = free_name(change.session, business_id, name), True
-                change.session.flush()
+                document.name, document.outdated = free_name(tx.session, business_id, name), True
+                tx.session.flush()
                 document = before = None
             document = document or Document(business_id=business_id, name=name)
             if not force and _is_edit(document, digest):
                 report.failures[name] = f"{name}: it was changed in the dashboard meanwhile. Load again."
                 continue
             document.origin, document.status, document.edited = "folder", "ready", False
-            document.folder_digest, document.updated_at = digest, change.now
-            store_file(change, document, data, embedded)
+            document.folder_digest, document.updated_at = digest, tx.now
+            store_file(tx, document, data, embedded)
         was = before.version if before else ""
         (report.unchanged if was == digest else report.changed if was else report.added).append(name)
 
@@ -91,8 +91,8 @@ def load_folder(
     for name, before in stored.items():
         was_in_folder = (before.origin == "folder" and before.status != "removed") or before.folder_digest
         if was_in_folder and name not in files and not name.startswith(unlisted):
-            _forget(desk, business_id, name, report)
-    embed_outdated(desk, business_id, progress)
+            _forget(app, business_id, name, report)
+    embed_outdated(app, business_id, progress)
     return report
 
 
@@ -124,24 +124,24 @@ def _only_shares_name(document: Document, data: bytes) -> bool:
     return taught.isdisjoint(filed)
 
 
-def _note_failure(desk: Desk, business_id: int, name: str, reason: str) -> None:
-    with desk.change() as change:
-        document = locked_document(change, business_id, name)
+def _note_failure(app: App, business_id: int, name: str, reason: str) -> None:
+    with app.transaction() as tx:
+        document = locked_document(tx, business_id, name)
         if not document:
-            document = Document(business_id=business_id, name=name, origin="folder", updated_at=change.now)
+            document = Document(business_id=business_id, name=name, origin="folder", updated_at=tx.now)
         if document.origin == "folder":
             document.status, document.error = "failed", reason
-            change.session.add(document)
+            tx.session.add(document)
 
 
-def _forget(desk: Desk, business_id: int, name: str, report: LoadReport) -> None:
+def _forget(app: App, business_id: int, name: str, report: LoadReport) -> None:
     """The file has left the folder. A version written in the dashboard lives on."""
-    with desk.change() as change:
-        if not (document := locked_document(change, business_id, name)):
+    with app.transaction() as tx:
+        if not (document := locked_document(tx, business_id, name)):
             return
         if document.origin == "folder":
             report.removed += [name] if document.version else []
-            retire(change, document)
+            retire(tx, document)
         document.folder_digest = ""
 
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Mapped, Session, joinedload, m
 
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
-from bot.documents.unanswered import Question, reply_to
+from bot.documents.unanswered import UnansweredQuestion, reply_to
 from business.db import Owned
 from knowledge.words import bare
 
@@ -47,8 +47,8 @@ class Asking(Owned):
     handoff: Mapped[Handoff] = relationship()
 
     @property
-    def question(self) -> Question:
-        return Question(self.handoff, self.start, self.stop)
+    def question(self) -> UnansweredQuestion:
+        return UnansweredQuestion(self.handoff, self.start, self.stop)
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def new_gap(session: Session, business_id: int, state: State = "open") -> Gap:
     return gap
 
 
-def add_asking(session: Session, gap: Gap, question: Question, vector: bytes | None = None) -> None:
+def add_asking(session: Session, gap: Gap, question: UnansweredQuestion, vector: bytes | None = None) -> None:
     place = {"handoff_id": question.handoff.id, "start": question.start, "stop": question.stop}
     session.add(Asking(business_id=gap.business_id, gap_id=gap.id, vector=vector, **place))
 

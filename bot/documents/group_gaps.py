@@ -9,7 +9,7 @@ from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import Session, joinedload
 
 from bot.conversations.handoffs import Handoff
-from bot.core.app import Desk, Job
+from bot.core.app import App, Job
 from bot.documents.gaps import Asking, Gap, add_asking, new_gap
 from bot.documents.unanswered import questions_in
 from bot.language.intents import without_courtesies
@@ -40,23 +40,23 @@ def has_ungrouped(session: Session, business_id: int, now: datetime) -> bool:
     return session.scalar(ungrouped(business_id, now).limit(1)) is not None
 
 
-def watch_questions(desk: Desk, business: Business) -> None:
+def watch_questions(app: App, business: Business) -> None:
     """The sweep."""
-    with desk.read() as session:
-        if not has_ungrouped(session, business.id, desk.clock()):
+    with app.read() as session:
+        if not has_ungrouped(session, business.id, app.clock()):
             return
-    with desk.change() as change:
-        change.enqueue(Job("group_questions", business.id, "chores"))
+    with app.transaction() as tx:
+        tx.enqueue(Job("group_questions", business.id, "chores"))
 
 
-def group_questions(desk: Desk, business_id: int) -> None:
-    while _group_some(desk, business_id):
+def group_questions(app: App, business_id: int) -> None:
+    while _group_some(app, business_id):
         pass
 
 
-def _group_some(desk: Desk, business_id: int) -> bool:
-    waiting = ungrouped(business_id, desk.clock()).order_by(Handoff.id)
-    with desk.read() as session:
+def _group_some(app: App, business_id: int) -> bool:
+    waiting = ungrouped(business_id, app.clock()).order_by(Handoff.id)
+    with app.read() as session:
         if not (handoffs := session.scalars(waiting.limit(BATCH)).all()):
             return False
         name = session.get_one(Business, business_id).settings.name
@@ -69,8 +69,8 @@ def _group_some(desk: Desk, business_id: int) -> bool:
     for number, wording in enumerate(wordings, 1):
         groups.append(_gap_for(wording, known) or -number)
         known[groups[-1]].setdefault(bare(wording.text), wording)
-    with desk.change() as change:
-        session, made = change.session, {}
+    with app.transaction() as tx:
+        session, made = tx.session, {}
         lock_business(session, business_id)
         # Some may have been answered, or erased, while the model ran.
         still = {one.id for one in session.scalars(waiting.where(Handoff.id.in_(one.id for one in handoffs)))}

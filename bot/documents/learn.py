@@ -10,10 +10,16 @@ from sqlalchemy.orm import Session
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
-from bot.core.app import Change
+from bot.core.app import Transaction
 from bot.documents.faq import LONGEST_QUESTION
 from bot.documents.gaps import RECENT_ASKINGS, Asking, Gap, State, add_asking, new_gap, split_off
-from bot.documents.unanswered import Question, open_questions, question_answered_by, questions_in, reply_to
+from bot.documents.unanswered import (
+    UnansweredQuestion,
+    open_questions,
+    question_answered_by,
+    questions_in,
+    reply_to,
+)
 from bot.language.intents import is_question
 from business.customers import Customer
 from business.settings.schema import Settings
@@ -39,9 +45,9 @@ def possible_questions(session: Session, reply: Message) -> list[str]:
     return list(dict.fromkeys(wordings))
 
 
-def close_question(change: Change, question: Question) -> None:
+def close_question(tx: Transaction, question: UnansweredQuestion) -> None:
     """Takes this wording off the list. The business must be locked, as a worker may be grouping it."""
-    session, handoff = change.session, question.handoff
+    session, handoff = tx.session, question.handoff
     askings = session.scalars(select(Asking).filter_by(handoff_id=handoff.id).order_by(Asking.start)).all()
     asking = next((one for one in reversed(askings) if one.start <= question.start), None)
     if asking and (asking.stop is None or asking.stop > question.start):
@@ -52,10 +58,10 @@ def close_question(change: Change, question: Question) -> None:
         add_asking(session, new_gap(session, handoff.business_id, state), one)
 
 
-def close_gap_of(change: Change, handoff: Handoff, taught: str) -> None:
+def close_gap_of(tx: Transaction, handoff: Handoff, taught: str) -> None:
     """Closes whichever of the handoff's questions is most like the one that was taught."""
     likeliest = max(questions_in(handoff), key=lambda one: len(topic_of(one.text) & topic_of(taught)))
-    close_question(change, likeliest)
+    close_question(tx, likeliest)
 
 
 def askers_of(session: Session, gap: Gap) -> list[Customer]:

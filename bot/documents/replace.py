@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from sqlalchemy.orm import Session
 
-from bot.core.app import Change
+from bot.core.app import Transaction
 from bot.documents.uploads import file_name, put_document
 from bot.documents.versions import forget_unused_scans, hand_over
 from business.businesses import Business
@@ -19,32 +19,30 @@ from business.documents import (
     list_documents,
     lock_knowledge,
 )
-from business.errors import Mistake
+from business.errors import UserError
 from knowledge.readers import PICTURE_SUFFIXES
 
 TAUGHT_ANSWERS = re.compile(r"answers(?:-\d+)?\.csv", re.IGNORECASE)
 
 
 def upload_document(
-    change: Change, business: Business, name: str, data: bytes, just_uploaded: Collection[str] = ()
+    tx: Transaction, business: Business, name: str, data: bytes, just_uploaded: Collection[str] = ()
 ) -> Document:
     """Replace the document of the same name. If that may be no earlier copy of this file, keep both."""
     name, digest = file_name(name), digest_of(data)
-    lock_knowledge(change.session, business.id)
-    documents = list_documents(change.session, business.id)
+    lock_knowledge(tx.session, business.id)
+    documents = list_documents(tx.session, business.id)
     namesakes = [document for document in documents if document.name.casefold() == name.casefold()]
     taken = max(namesakes, key=lambda document: document.name == name, default=None)
     if not taken:
-        return put_document(change, business, name, data, edited=False)
+        return put_document(tx, business, name, data, edited=False)
     if taken.version == digest:
-        return put_document(change, business, taken.name, data, edited=taken.edited)
+        return put_document(tx, business, taken.name, data, edited=taken.edited)
     if not (_is_its_own(taken) or taken.name in just_uploaded):
-        return put_document(change, business, taken.name, data, edited=False)
+        return put_document(tx, business, taken.name, data, edited=False)
     if again := next((one for one in documents if one.version == digest), None):
         return again
-    document = put_document(
-        change, business, free_name(change.session, business.id, name), data, edited=False
-    )
+    document = put_document(tx, business, free_name(tx.session, business.id, name), data, edited=False)
     document.clashed_with = taken.name
     return document
 
@@ -64,56 +62,56 @@ def free_name(session: Session, business_id: int, name: str) -> str:
 
 
 def replace_document(
-    change: Change, business: Business, old: Document, name: str, data: bytes, *, edited: bool = False
+    tx: Transaction, business: Business, old: Document, name: str, data: bytes, *, edited: bool = False
 ) -> Document:
     """Call `lock_knowledge` first, as for all below. A file of another kind changes the document's ending."""
     if old.website:
-        raise Mistake("This page comes from a website. Change it there.")
-    if old.replaces and (first := find_document(change.session, business.id, old.replaces)):
-        hand_over(change, old, first)  # a replacement that never came into use
+        raise UserError("This page comes from a website. Change it there.")
+    if old.replaces and (first := find_document(tx.session, business.id, old.replaces)):
+        hand_over(tx, old, first)  # a replacement that never came into use
         old = first
     suffix = PurePosixPath(file_name(name)).suffix
     if suffix.lower() == PurePosixPath(old.name).suffix.lower():
-        return put_document(change, business, old.name, data, edited=edited)
+        return put_document(tx, business, old.name, data, edited=edited)
     name = str(PurePosixPath(old.name).with_suffix(suffix))
-    others = (one for one in list_documents(change.session, business.id) if one.replaces != old.name)
+    others = (one for one in list_documents(tx.session, business.id) if one.replaces != old.name)
     if any(one.name.casefold() == name.casefold() for one in others):
-        name = free_name(change.session, business.id, name)
-    new = put_document(change, business, name, data, edited=edited)
+        name = free_name(tx.session, business.id, name)
+    new = put_document(tx, business, name, data, edited=edited)
     new.replaces, new.column_choices = old.name, old.column_choices
     return new
 
 
 def restore_version(
-    change: Change, business: Business, document: Document, version: DocumentVersion
+    tx: Transaction, business: Business, document: Document, version: DocumentVersion
 ) -> Document:
     """What it takes the place of becomes an earlier version in turn."""
-    return replace_document(change, business, document, version.name, version.data, edited=document.edited)
+    return replace_document(tx, business, document, version.name, version.data, edited=document.edited)
 
 
 def restore_beside(
-    change: Change, business: Business, document: Document, version: DocumentVersion
+    tx: Transaction, business: Business, document: Document, version: DocumentVersion
 ) -> Document:
     """Bring a version back as a document of its own."""
-    name = free_name(change.session, business.id, version.name)
-    copy = put_document(change, business, name, version.data, edited=False)
+    name = free_name(tx.session, business.id, version.name)
+    copy = put_document(tx, business, name, version.data, edited=False)
     copy.column_choices = document.column_choices
     return copy
 
 
-def replace_namesake(change: Change, business: Business, new: Document, old: Document) -> Document:
+def replace_namesake(tx: Transaction, business: Business, new: Document, old: Document) -> Document:
     """Put a file that was kept beside a document in that document's place."""
-    replaced = replace_document(change, business, old, new.name, new.content or b"")
+    replaced = replace_document(tx, business, old, new.name, new.content or b"")
     replaced.column_choices = replaced.column_choices | new.column_choices
-    hand_over(change, new, replaced)
+    hand_over(tx, new, replaced)
     return replaced
 
 
-def delete_for_good(change: Change, document: Document) -> None:
+def delete_for_good(tx: Transaction, document: Document) -> None:
     """Erase a deleted document's versions. A load must still know that it was deleted in the dashboard."""
-    change.session.delete(document)
-    change.session.flush()
+    tx.session.delete(document)
+    tx.session.flush()
     if document.folder_digest:
         kept = ("business_id", "name", "origin", "status", "folder_digest", "column_choices", "updated_at")
-        change.session.add(Document(**{field: getattr(document, field) for field in kept}))
-    forget_unused_scans(change.session, document.business_id)
+        tx.session.add(Document(**{field: getattr(document, field) for field in kept}))
+    forget_unused_scans(tx.session, document.business_id)

@@ -7,9 +7,9 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.core.app import Change, Job
+from bot.core.app import Job, Transaction
 from business.documents import Document, Scan, find_document, list_documents, lock_knowledge, scans_of
-from business.errors import Mistake
+from business.errors import UserError
 from knowledge.sharing import Choices
 
 FILE = "reviews.json"
@@ -38,27 +38,27 @@ def withheld_columns(session: Session, business_id: int) -> dict[str, list[str]]
     return found
 
 
-def choose_columns(change: Change, document: Document, choices: Choices) -> None:
+def choose_columns(tx: Transaction, document: Document, choices: Choices) -> None:
     """Call `lock_knowledge` first, as for `confirm_scans`. The next search obeys, with or without the job."""
     document.column_choices, document.outdated = choices, True
-    change.enqueue(Job("index_documents", document.business_id, "chores"))
+    tx.enqueue(Job("index_documents", document.business_id, "chores"))
 
 
-def confirm_scans(change: Change, document: Document, texts: Mapping[int, str]) -> None:
+def confirm_scans(tx: Transaction, document: Document, texts: Mapping[int, str]) -> None:
     """`texts` gives, by page, what the pictures of the latest version say."""
-    scans = scans_of(change.session, document.business_id, document.version)
+    scans = scans_of(tx.session, document.business_id, document.version)
     if document.status == "unconfirmed" and not any(text.strip() for text in texts.values()):
-        raise Mistake("The document is empty. Write something first.")
+        raise UserError("The document is empty. Write something first.")
     for scan in scans:
         if scan.page in texts:
             scan.text, scan.state = texts[scan.page].replace("\r\n", "\n").strip(), "confirmed"
     # The same file may be stored under several names.
-    for holder in list_documents(change.session, document.business_id):
+    for holder in list_documents(tx.session, document.business_id):
         if holder.upload_digest == document.version:
             holder.status, holder.error = "pending", ""
         elif holder.digest == document.version:
             holder.outdated = True
-    change.enqueue(Job("index_documents", document.business_id, "chores"))
+    tx.enqueue(Job("index_documents", document.business_id, "chores"))
 
 
 def dump_reviews(session: Session, business_id: int) -> bytes | None:
@@ -78,24 +78,24 @@ def read_reviews(folder: Path) -> dict[str, Review]:
     try:
         return _REVIEWS.validate_json(path.read_bytes()) if path.exists() else {}
     except (OSError, ValidationError):
-        raise Mistake(
+        raise UserError(
             f"{path} cannot be read, so no document was loaded. Get it again with `frontdesk dump`, "
             "or delete it and choose the columns again in the dashboard."
         ) from None
 
 
-def load_reviews(change: Change, business_id: int, reviews: dict[str, Review], force: bool) -> None:
+def load_reviews(tx: Transaction, business_id: int, reviews: dict[str, Review], force: bool) -> None:
     """Take over what was decided in another install. Columns chosen in this one yield only to `force`."""
-    lock_knowledge(change.session, business_id)
+    lock_knowledge(tx.session, business_id)
     for name, review in reviews.items():
-        if not (document := find_document(change.session, business_id, name)):
+        if not (document := find_document(tx.session, business_id, name)):
             document = Document(business_id=business_id, name=name, origin="folder", status="removed")
-            document.updated_at = change.now
-            change.session.add(document)
+            document.updated_at = tx.now
+            tx.session.add(document)
         if review.columns not in ({}, document.column_choices) and (force or not document.column_choices):
             document.column_choices, document.outdated = review.columns, True
-        if not scans_of(change.session, business_id, review.digest):
-            change.session.add_all(
+        if not scans_of(tx.session, business_id, review.digest):
+            tx.session.add_all(
                 Scan(business_id=business_id, digest=review.digest, page=page, text=text, state="confirmed")
                 for page, text in review.pages.items()
             )

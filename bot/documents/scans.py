@@ -4,7 +4,7 @@ import logging
 
 from sqlalchemy import Select, or_, select
 
-from bot.core.app import Change, Desk, Job
+from bot.core.app import App, Job, Transaction
 from business.documents import Document, DocumentVersion, Scan, lock_knowledge, scans_of
 from knowledge.readers import ocr
 from knowledge.readers.limits import MAX_SCANS
@@ -15,12 +15,12 @@ PAGES_A_JOB = 3
 """After these, the business's other chores get their turn."""
 
 
-def note_scans(change: Change, business_id: int, digest: str, pages: list[int]) -> None:
+def note_scans(tx: Transaction, business_id: int, digest: str, pages: list[int]) -> None:
     """Have a worker recognise those of a file's pages that it has not seen yet."""
-    known = {scan.page for scan in scans_of(change.session, business_id, digest)} if pages else set()
+    known = {scan.page for scan in scans_of(tx.session, business_id, digest)} if pages else set()
     if new := [page for page in pages[:MAX_SCANS] if page not in known]:
-        change.session.add_all(Scan(business_id=business_id, digest=digest, page=page) for page in new)
-        change.enqueue(Job("index_documents", business_id, "chores"))
+        tx.session.add_all(Scan(business_id=business_id, digest=digest, page=page) for page in new)
+        tx.enqueue(Job("index_documents", business_id, "chores"))
 
 
 def scan_warning(name: str, pages: list[int], confirmed: dict[int, str]) -> str:
@@ -44,27 +44,27 @@ def unread_scans(business_id: int) -> Select[Scan]:
     return select(Scan).where(Scan.business_id == business_id, Scan.state.in_(states)).order_by(Scan.id)
 
 
-def recognize_scans(desk: Desk, business_id: int) -> None:
-    with desk.read() as session:
+def recognize_scans(app: App, business_id: int) -> None:
+    with app.read() as session:
         unread = session.scalars(unread_scans(business_id).limit(PAGES_A_JOB + 1)).all()
     for seen in unread[:PAGES_A_JOB]:
-        text, picture = _recognize(_file_of(desk, seen), seen.page)
-        with desk.change() as change:
-            lock_knowledge(change.session, business_id)
-            if not (scan := change.session.scalar(unread_scans(business_id).filter_by(id=seen.id))):
+        text, picture = _recognize(_file_of(app, seen), seen.page)
+        with app.transaction() as tx:
+            lock_knowledge(tx.session, business_id)
+            if not (scan := tx.session.scalar(unread_scans(business_id).filter_by(id=seen.id))):
                 continue  # the owner has typed it meanwhile
             scan.text, scan.picture = text, picture
             scan.state = "read" if ocr.is_installed() else "no_ocr"
             if scan.state == "read" and picture and not text:
-                _dismiss_illustration(change, scan)
+                _dismiss_illustration(tx, scan)
     if unread[PAGES_A_JOB:]:
-        with desk.change() as change:
-            change.enqueue(Job("index_documents", business_id, "chores"))
+        with app.transaction() as tx:
+            tx.enqueue(Job("index_documents", business_id, "chores"))
 
 
-def _file_of(desk: Desk, scan: Scan) -> bytes:
+def _file_of(app: App, scan: Scan) -> bytes:
     ours = {"business_id": scan.business_id}
-    with desk.read() as session:
+    with app.read() as session:
         return (
             session.scalar(select(Document.upload).filter_by(**ours, upload_digest=scan.digest))
             or session.scalar(select(Document.data).filter_by(**ours, digest=scan.digest))
@@ -88,13 +88,13 @@ def _recognize(data: bytes, page: int) -> tuple[str, bytes | None]:
         return "", None
 
 
-def _dismiss_illustration(change: Change, scan: Scan) -> None:
+def _dismiss_illustration(tx: Transaction, scan: Scan) -> None:
     """A picture with no text, in a document that has some, leaves the owner nothing to confirm."""
     holders = select(Document).where(
         Document.business_id == scan.business_id,
         or_(Document.digest == scan.digest, Document.upload_digest == scan.digest),
     )
-    documents = change.session.scalars(holders).all()
+    documents = tx.session.scalars(holders).all()
     if all(document.digest == scan.digest for document in documents):
         scan.state = "confirmed"
         for document in documents:

@@ -9,8 +9,8 @@ from threading import Lock, RLock
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot.core.app import Desk
-from bot.documents.cache import Shelf
+from bot.core.app import App
+from bot.documents.cache import PassageCache
 from bot.documents.store import explaining_models, model_of
 from business.businesses import Business
 from knowledge.index import Index
@@ -32,13 +32,13 @@ SERVER_REST_SECONDS = 30
 """After a Chroma server has failed twice in a row, turns do not each wait for it."""
 
 
-class Library:
+class DocumentSearch:
     """Safe to share between threads. Every passage leaves it with the prices and hours of the settings."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._index = Index(desk.config.data / "index", desk.config.get("CHROMA_URL"))
-        self._shelves: OrderedDict[int, Shelf] = OrderedDict()
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._index = Index(app.config.data / "index", app.config.get("CHROMA_URL"))
+        self._shelves: OrderedDict[int, PassageCache] = OrderedDict()
         self._guard = Lock()
         self._healing = Lock()
         self._faults = 0
@@ -90,12 +90,12 @@ class Library:
 
     def warm_up(self) -> None:
         """Load the models and catch up, so that the first customer need not wait for it."""
-        with self._desk.read() as session:
+        with self._app.read() as session:
             businesses = session.scalars(
                 select(Business).order_by(Business.id).limit(WARMED_BUSINESSES)
             ).all()
         with explaining_models():
-            Encoder("", model_of(self._desk)).encode(["Hello"])
+            Encoder("", model_of(self._app)).encode(["Hello"])
             relevance("Olá", ["Olá"])
         for business in businesses:
             self.search(business, "Where can I park?")
@@ -103,14 +103,14 @@ class Library:
     def close(self) -> None:
         self._index.close()
 
-    def _shelf(self, business: Business) -> Shelf:
+    def _shelf(self, business: Business) -> PassageCache:
         # The caller's row may be older than the last load.
-        with self._desk.read() as session:
+        with self._app.read() as session:
             business = session.get_one(Business, business.id)
         with self._lock_of(business):
             shelf = self._shelves.get(business.id)
             if not shelf or not shelf.is_current(business):
-                shelf = Shelf(self._desk, business.id)
+                shelf = PassageCache(self._app, business.id)
             shelf.follow_settings(business)
             with self._guard:
                 self._shelves[business.id] = shelf
@@ -124,7 +124,7 @@ class Library:
         with self._guard:
             return self._catching_up[business.id]
 
-    def _nearest(self, business: Business, shelf: Shelf, vector: Vectors) -> list[str]:
+    def _nearest(self, business: Business, shelf: PassageCache, vector: Vectors) -> list[str]:
         """Nothing, if the index fails twice: the search then goes by words alone."""
         for attempt in range(2):
             faults = self._faults
@@ -143,7 +143,7 @@ class Library:
                 raise
             except Exception as error:  # Chroma reports a damaged folder in many ways
                 log.warning("The search index failed, and is being rebuilt: %s", error)
-                if attempt and self._desk.config.get("CHROMA_URL"):
+                if attempt and self._app.config.get("CHROMA_URL"):
                     self._resting_until = time.monotonic() + SERVER_REST_SECONDS
                 self._heal(faults)
         return []

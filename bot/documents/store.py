@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from bot.core.app import Change, Desk
+from bot.core.app import App, Transaction
 from bot.documents.scans import note_scans, scan_warning
 from bot.documents.versions import hand_over, keep_version
 from business.businesses import Business
@@ -23,7 +23,7 @@ from business.documents import (
     lock_knowledge,
     scans_of,
 )
-from business.errors import Mistake
+from business.errors import UserError
 from knowledge.column_meaning import mean_something_private
 from knowledge.models.weights import RETRIEVAL, ModelUnavailable
 from knowledge.old_passages import without_private_fields
@@ -73,33 +73,33 @@ def explaining_models() -> Iterator[None]:
     try:
         yield
     except ModelUnavailable as error:
-        raise Mistake(str(error)) from error
+        raise UserError(str(error)) from error
 
 
-def model_of(desk: Desk) -> str:
-    return desk.config.get("FRONTDESK_EMBEDDING_MODEL") or RETRIEVAL
+def model_of(app: App) -> str:
+    return app.config.get("FRONTDESK_EMBEDDING_MODEL") or RETRIEVAL
 
 
-def encoder_of(desk: Desk, business_id: int) -> Encoder:
-    with desk.read() as session:
+def encoder_of(app: App, business_id: int) -> Encoder:
+    with app.read() as session:
         name = session.get_one(Business, business_id).settings.name
-    return Encoder(name, model_of(desk))
+    return Encoder(name, model_of(app))
 
 
 def embed_file(
-    desk: Desk, business_id: int, name: str, data: bytes, advance: Advance | None = None
+    app: App, business_id: int, name: str, data: bytes, advance: Advance | None = None
 ) -> EmbeddedFile:
     """`name` may be a web page's address. Raises UnreadableFile."""
-    with desk.read() as session:
+    with app.read() as session:
         chosen = select(Document.name, Document.column_choices).filter_by(business_id=business_id)
         choices = dict(session.execute(chosen).all())
         transcripts = _transcripts(session, business_id, digest_of(data))
     own = choices.pop(name, {})
     elsewhere = [columns for tables in choices.values() for columns in tables.values()]
-    sharing = Sharing(own, elsewhere, partial(mean_something_private, model_of(desk)))
+    sharing = Sharing(own, elsewhere, partial(mean_something_private, model_of(app)))
     with explaining_models():
         reading = read_document(name, data, sharing, transcripts)
-    embedded = embed_passages(desk, business_id, reading.passages, advance)
+    embedded = embed_passages(app, business_id, reading.passages, advance)
     return EmbeddedFile(embedded.recipe, embedded.rows, reading.tables, reading.scans, own, transcripts)
 
 
@@ -110,16 +110,16 @@ def _transcripts(session: Session, business_id: int, digest: str) -> dict[int, s
 
 
 def embed_passages(
-    desk: Desk, business_id: int, passages: Sequence[Passage], advance: Advance | None = None
+    app: App, business_id: int, passages: Sequence[Passage], advance: Advance | None = None
 ) -> Embedded:
     """Words that are stored already keep their vectors, so editing one row of a long list is cheap."""
-    encoder = encoder_of(desk, business_id)
+    encoder = encoder_of(app, business_id)
     rows: list[dict[str, Any]] = []
     for start in range(0, len(passages), BATCH):
         batch = passages[start : start + BATCH]
         texts = [encoder.views(passage) for passage in batch]
         fingerprints = [encoder.fingerprint(own) for own in texts]
-        with desk.read() as session:
+        with app.read() as session:
             stored = select(StoredPassage.fingerprint, StoredPassage.vectors).where(
                 StoredPassage.business_id == business_id, StoredPassage.fingerprint.in_(fingerprints)
             )
@@ -147,48 +147,48 @@ def embed_passages(
     return Embedded(encoder.recipe, rows)
 
 
-def locked_document(change: Change, business_id: int, name: str) -> Document | None:
-    lock_knowledge(change.session, business_id)
-    return find_document(change.session, business_id, name)
+def locked_document(tx: Transaction, business_id: int, name: str) -> Document | None:
+    lock_knowledge(tx.session, business_id)
+    return find_document(tx.session, business_id, name)
 
 
-def replace_passages(change: Change, document: Document, embedded: Embedded) -> None:
+def replace_passages(tx: Transaction, document: Document, embedded: Embedded) -> None:
     document.recipe = embedded.recipe
-    change.session.add(document)
-    change.session.flush()
-    clear_passages(change.session, document)
+    tx.session.add(document)
+    tx.session.flush()
+    clear_passages(tx.session, document)
     if rows := [row | {"document_id": document.id} for row in embedded.rows]:
-        change.session.execute(insert(StoredPassage), rows)
+        tx.session.execute(insert(StoredPassage), rows)
 
 
-def store_file(change: Change, document: Document, data: bytes, embedded: EmbeddedFile) -> None:
+def store_file(tx: Transaction, document: Document, data: bytes, embedded: EmbeddedFile) -> None:
     """Answer from this version of a file. One that is all pictures first waits for the owner."""
     digest = digest_of(data)
-    change.session.add(document)
-    change.session.flush()
+    tx.session.add(document)
+    tx.session.flush()
     if document.upload_digest != digest:
-        keep_version(change, document, document.upload)
-    confirmed = _transcripts(change.session, document.business_id, digest)
+        keep_version(tx, document, document.upload)
+    confirmed = _transcripts(tx.session, document.business_id, digest)
     if embedded.scans and not (embedded.rows or embedded.tables or document.website):
-        note_scans(change, document.business_id, digest, embedded.scans)
+        note_scans(tx, document.business_id, digest, embedded.scans)
         document.upload, document.upload_digest = data, digest
         document.status = "unconfirmed" if confirmed == embedded.transcripts else "pending"
         document.error = scan_warning(document.name, embedded.scans, {})
         return
     if document.digest != digest:
-        keep_version(change, document, document.data)
-    if document.replaces and (old := find_document(change.session, document.business_id, document.replaces)):
-        hand_over(change, old, document)
+        keep_version(tx, document, document.data)
+    if document.replaces and (old := find_document(tx.session, document.business_id, document.replaces)):
+        hand_over(tx, old, document)
     document.data, document.digest, document.upload, document.upload_digest = data, digest, None, ""
     document.status, document.replaces = "ready", ""
-    store_reading(change, document, embedded)
+    store_reading(tx, document, embedded)
 
 
-def store_reading(change: Change, document: Document, embedded: EmbeddedFile) -> None:
+def store_reading(tx: Transaction, document: Document, embedded: EmbeddedFile) -> None:
     """Store what was made of the version that answers."""
-    replace_passages(change, document, embedded)
-    note_scans(change, document.business_id, document.digest, embedded.scans)
-    confirmed = _transcripts(change.session, document.business_id, document.digest)
+    replace_passages(tx, document, embedded)
+    note_scans(tx, document.business_id, document.digest, embedded.scans)
+    confirmed = _transcripts(tx.session, document.business_id, document.digest)
     document.tables = [dict(table) for table in embedded.tables]
     # The owner may have decided otherwise while it was being read.
     document.outdated = (document.column_choices, confirmed) != (embedded.choices, embedded.transcripts)
@@ -196,52 +196,52 @@ def store_reading(change: Change, document: Document, embedded: EmbeddedFile) ->
         document.error = scan_warning(document.name, embedded.scans, confirmed)
 
 
-def read_stored(desk: Desk, seen: Document, advance: Advance | None = None) -> bool:
+def read_stored(app: App, seen: Document, advance: Advance | None = None) -> bool:
     """Read the version that answers again, if it is stored, and say whether it is. Raises UnreadableFile."""
-    with desk.read() as session:
+    with app.read() as session:
         data = session.scalar(select(Document.data).filter_by(id=seen.id))
     if data is None:
         return False
-    embedded = embed_file(desk, seen.business_id, seen.name, data, advance)
-    with desk.change() as change:
-        document = locked_document(change, seen.business_id, seen.name)
+    embedded = embed_file(app, seen.business_id, seen.name, data, advance)
+    with app.transaction() as tx:
+        document = locked_document(tx, seen.business_id, seen.name)
         if document and document.digest == digest_of(data):
-            store_reading(change, document, embedded)
+            store_reading(tx, document, embedded)
     return True
 
 
-def embed_outdated(desk: Desk, business_id: int, progress: Progress | None = None) -> Encoder:
+def embed_outdated(app: App, business_id: int, progress: Progress | None = None) -> Encoder:
     """Read again whatever is outdated, and embed again what another model or business name embedded."""
     while True:  # the owner may withhold a column meanwhile
-        encoder = encoder_of(desk, business_id)
-        with desk.read() as session:
+        encoder = encoder_of(app, business_id)
+        with app.read() as session:
             in_use = [found for found in list_documents(session, business_id) if found.recipe]
         if not (due := [found for found in in_use if found.outdated or found.recipe != encoder.recipe]):
             return encoder
         for number, seen in enumerate(due):
             advance = part_of(progress, seen.name, number, len(due))
             with suppress(UnreadableFile):
-                if seen.outdated and read_stored(desk, seen, advance):
+                if seen.outdated and read_stored(app, seen, advance):
                     continue
-            _embed_stored_passages(desk, seen, advance)
+            _embed_stored_passages(app, seen, advance)
 
 
-def _embed_stored_passages(desk: Desk, seen: Document, advance: Advance) -> None:
-    with desk.read() as session:
+def _embed_stored_passages(app: App, seen: Document, advance: Advance) -> None:
+    with app.read() as session:
         stored = select(StoredPassage).where(StoredPassage.document_id == seen.id).order_by(StoredPassage.id)
         passages = [
             Passage(one.name, seen.name, one.text, tuple(one.questions), one.heading, one.page)
             for one in session.scalars(stored)
         ]
     if seen.outdated:  # and its source is not at hand, as with a web page stored by an earlier version
-        meaning = partial(mean_something_private, model_of(desk))
+        meaning = partial(mean_something_private, model_of(app))
         with explaining_models():
             passages = [kept for one in passages if (kept := without_private_fields(one, meaning)).text]
-    embedded = embed_passages(desk, seen.business_id, passages, advance)
-    with desk.change() as change:
-        document = locked_document(change, seen.business_id, seen.name)
+    embedded = embed_passages(app, seen.business_id, passages, advance)
+    with app.transaction() as tx:
+        document = locked_document(tx, seen.business_id, seen.name)
         if document and (document.digest, document.recipe) == (seen.digest, seen.recipe):
-            replace_passages(change, document, embedded)
+            replace_passages(tx, document, embedded)
             document.outdated = document.outdated and not seen.outdated
 
 

@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import delete
 from sqlalchemy.orm import Mapped
 
-from bot.core.app import Change, Job
+from bot.core.app import Job, Transaction
 from business.businesses import Business
 from business.db import Owned
-from business.errors import Mistake
+from business.errors import UserError
 
 KEPT_FOR = timedelta(days=7)
 LONGEST_QUESTION = 1000
@@ -24,18 +24,18 @@ class Trial(Owned):
     created_at: Mapped[datetime]
 
 
-def ask(change: Change, business: Business, question: str) -> Trial:
+def ask(tx: Transaction, business: Business, question: str) -> Trial:
     if not question.strip():
-        raise Mistake("Type a question first.")
-    old = delete(Trial).filter_by(business_id=business.id).where(Trial.created_at < change.now - KEPT_FOR)
-    change.session.execute(old)
+        raise UserError("Type a question first.")
+    old = delete(Trial).filter_by(business_id=business.id).where(Trial.created_at < tx.now - KEPT_FOR)
+    tx.session.execute(old)
     trial = Trial(
         business_id=business.id,
         question=question.strip()[:LONGEST_QUESTION],
         result={},
-        created_at=change.now,
+        created_at=tx.now,
     )
-    change.session.add(trial)
-    change.session.flush()
-    change.enqueue(Job("try_question", trial.id, "requests"))
+    tx.session.add(trial)
+    tx.session.flush()
+    tx.enqueue(Job("try_question", trial.id, "requests"))
     return trial

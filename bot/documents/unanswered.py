@@ -18,7 +18,7 @@ MESSAGES_READ = 100
 
 
 @dataclass(frozen=True)
-class Question:
+class UnansweredQuestion:
     """One question in the message of a handoff."""
 
     handoff: Handoff
@@ -34,21 +34,21 @@ def message_of(handoff: Handoff) -> str:
     return " ".join(str(handoff.evidence.get("message", "")).split())
 
 
-def questions_in(handoff: Handoff) -> list[Question]:
+def questions_in(handoff: Handoff) -> list[UnansweredQuestion]:
     """The whole message, unless it asks several things that each make sense alone."""
     message, done = message_of(handoff), 0
-    questions: list[Question] = []
+    questions: list[UnansweredQuestion] = []
     parts = split_requests(message) if len(message) <= 3 * LONGEST_QUESTION else []
     for part in parts:
         start = message.find(part, done)
         if start < 0 or not is_question(part) or (questions and is_follow_up(part)):
-            return [Question(handoff)]
+            return [UnansweredQuestion(handoff)]
         done = start + len(part)
-        questions.append(Question(handoff, start, done))
-    return questions if len(questions) > 1 else [Question(handoff)]
+        questions.append(UnansweredQuestion(handoff, start, done))
+    return questions if len(questions) > 1 else [UnansweredQuestion(handoff)]
 
 
-def open_questions(session: Session, reply: Message) -> list[Question]:
+def open_questions(session: Session, reply: Message) -> list[UnansweredQuestion]:
     """Those that waited for staff when this was written, the oldest first."""
     unanswered = select(Handoff).filter_by(chat_id=reply.chat_id, reason="answer_not_found")
     was_open = Handoff.resolved_at.is_(None) | (Handoff.resolved_at >= reply.at)
@@ -56,7 +56,7 @@ def open_questions(session: Session, reply: Message) -> list[Question]:
     return [question for handoff in handoffs for question in questions_in(handoff)]
 
 
-def question_answered_by(session: Session, reply: Message) -> Question | None:
+def question_answered_by(session: Session, reply: Message) -> UnansweredQuestion | None:
     """The one whose words the reply takes up, or else the only one since staff last wrote, if any."""
     earlier = select(Message).filter_by(chat_id=reply.chat_id).where(Message.id < reply.id)
     before = session.scalars(earlier.order_by(Message.id.desc()).limit(MESSAGES_READ)).all()
@@ -75,7 +75,7 @@ def question_answered_by(session: Session, reply: Message) -> Question | None:
     return None if any(map(is_question, since)) else fresh[-1]
 
 
-def reply_to(session: Session, question: Question) -> Message | None:
+def reply_to(session: Session, question: UnansweredQuestion) -> Message | None:
     """Of the replies that answer it, the first that takes up its words, as "one moment" may come before."""
     handoff = question.handoff
     sent = select(Message).filter_by(chat_id=handoff.chat_id, direction="out", author="staff")
@@ -88,12 +88,12 @@ def reply_to(session: Session, question: Question) -> Message | None:
     return next((one for one in answers if _taken_up(one, [question])), answers[0] if answers else None)
 
 
-def _asked_at(question: Question, messages: Sequence[Message]) -> int | None:
+def _asked_at(question: UnansweredQuestion, messages: Sequence[Message]) -> int | None:
     """The id of the event of its handoff, which is its place among the chat's messages."""
     return next((one.id for one in messages if one.details.get("handoff_id") == question.handoff.id), None)
 
 
-def _taken_up(reply: Message, questions: Sequence[Question]) -> list[Question]:
+def _taken_up(reply: Message, questions: Sequence[UnansweredQuestion]) -> list[UnansweredQuestion]:
     """Those with a word in the reply that no different question has."""
     said, found = topic_of(reply.text), []
     for question in questions:

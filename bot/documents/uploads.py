@@ -3,18 +3,18 @@
 import unicodedata
 from datetime import datetime
 
-from bot.core.app import Change, Desk, Job
+from bot.core.app import App, Job, Transaction
 from bot.documents.scans import recognize_scans, unread_scans
 from bot.documents.store import embed_file, embed_outdated, locked_document, store_file
 from bot.documents.versions import forget_unused_scans, keep_version, retire
 from business.businesses import Business
 from business.documents import Document, digest_of, find_document, list_documents
-from business.errors import Mistake
+from business.errors import UserError
 from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, is_litter
 
 
 def put_document(
-    change: Change, business: Business, name: str, data: bytes, *, edited: bool = True
+    tx: Transaction, business: Business, name: str, data: bytes, *, edited: bool = True
 ) -> Document:
     """Add or replace a document. Its earlier version answers until a worker has read this one, and is kept.
 
@@ -22,46 +22,46 @@ def put_document(
     """
     name = file_name(name)
     if len(data) > MAX_FILE_BYTES:
-        raise Mistake(
+        raise UserError(
             f"{name} is over the limit of {MAX_FILE_BYTES // 2**20} MB. Split it into smaller files."
         )
     digest = digest_of(data)
-    document = locked_document(change, business.id, name) or Document(business_id=business.id, name=name)
+    document = locked_document(tx, business.id, name) or Document(business_id=business.id, name=name)
     if document.status == "ready" and document.digest == digest:
         return document
     if document.upload_digest != digest:
-        keep_version(change, document, document.upload)
+        keep_version(tx, document, document.upload)
     document.edited = edited
     document.origin, document.status, document.error = "dashboard", "pending", ""
-    document.upload, document.upload_digest, document.updated_at = data, digest, change.now
-    change.session.add(document)
-    change.session.flush()
-    change.enqueue(Job("index_documents", business.id, "chores"))
+    document.upload, document.upload_digest, document.updated_at = data, digest, tx.now
+    tx.session.add(document)
+    tx.session.flush()
+    tx.enqueue(Job("index_documents", business.id, "chores"))
     return document
 
 
-def remove_document(change: Change, business: Business, name: str) -> None:
+def remove_document(tx: Transaction, business: Business, name: str) -> None:
     """From the next turn on, it is never quoted. That needs no worker. It can be brought back."""
-    document = locked_document(change, business.id, name)
+    document = locked_document(tx, business.id, name)
     if not document or document.status == "removed":
-        raise Mistake(f'There is no document "{name}". It may have been deleted already.')
+        raise UserError(f'There is no document "{name}". It may have been deleted already.')
     if document.website:
-        raise Mistake(f"This page comes from {document.website}. Remove that website from the settings.")
-    retire(change, document)
+        raise UserError(f"This page comes from {document.website}. Remove that website from the settings.")
+    retire(tx, document)
     document.origin = "dashboard"
 
 
-def watch_documents(desk: Desk, business: Business) -> None:
+def watch_documents(app: App, business: Business) -> None:
     """The sweep. It finds the reading that has no job, as after an upgrade or the restore of a backup."""
-    with desk.read() as session:
+    with app.read() as session:
         documents = list_documents(session, business.id)
         is_due = any((found.outdated and found.recipe) or _was_refused_as_scan(found) for found in documents)
         if not is_due and not session.scalar(unread_scans(business.id).limit(1)):
             return
-    with desk.change() as change:
-        for found in filter(_was_refused_as_scan, list_documents(change.session, business.id)):
+    with app.transaction() as tx:
+        for found in filter(_was_refused_as_scan, list_documents(tx.session, business.id)):
             found.status, found.error = "pending", ""
-        change.enqueue(Job("index_documents", business.id, "chores"))
+        tx.enqueue(Job("index_documents", business.id, "chores"))
 
 
 def _was_refused_as_scan(document: Document) -> bool:
@@ -70,44 +70,42 @@ def _was_refused_as_scan(document: Document) -> bool:
     return document.status == "failed" and bool(document.upload_digest) and is_picture
 
 
-def index_documents(desk: Desk, business_id: int) -> None:
+def index_documents(app: App, business_id: int) -> None:
     """The job that reads every pending upload, some scanned pages, and whatever is outdated."""
-    with desk.read() as session:
+    with app.read() as session:
         pending = [found.name for found in list_documents(session, business_id) if found.status == "pending"]
     for name in pending:
-        with desk.read() as session:
+        with app.read() as session:
             document = find_document(session, business_id, name)
             data = document.upload if document else None
         if data is None:
             continue
         try:
-            embedded, error = embed_file(desk, business_id, name, data), ""
-        except (UnreadableFile, Mistake) as fault:
+            embedded, error = embed_file(app, business_id, name, data), ""
+        except (UnreadableFile, UserError) as fault:
             embedded, error = None, str(fault)
-        with desk.change() as change:
-            document = locked_document(change, business_id, name)
+        with app.transaction() as tx:
+            document = locked_document(tx, business_id, name)
             if not document or document.upload_digest != digest_of(data):
                 continue  # replaced meanwhile, and the newer version has a job of its own
             if embedded:
-                store_file(change, document, data, embedded)
-                forget_unused_scans(change.session, business_id)
+                store_file(tx, document, data, embedded)
+                forget_unused_scans(tx.session, business_id)
             else:
                 document.status, document.error = "failed", error
-    recognize_scans(desk, business_id)
-    embed_outdated(desk, business_id)
+    recognize_scans(app, business_id)
+    embed_outdated(app, business_id)
 
 
-def give_up_upload(desk: Desk, business_id: int, first_crash: datetime) -> None:
+def give_up_upload(app: App, business_id: int, first_crash: datetime) -> None:
     """Fail the first pending upload, which keeps killing the worker, unless it is newer than the crashes."""
-    with desk.change() as change:
-        pending = (
-            found for found in list_documents(change.session, business_id) if found.status == "pending"
-        )
+    with app.transaction() as tx:
+        pending = (found for found in list_documents(tx.session, business_id) if found.status == "pending")
         if not (first := next(pending, None)) or first.updated_at > first_crash:
-            if scan := change.session.scalar(unread_scans(business_id).limit(1)):
+            if scan := tx.session.scalar(unread_scans(business_id).limit(1)):
                 scan.state = "read"  # as nothing, so the owner is asked to type it
             return
-        if document := locked_document(change, business_id, first.name):
+        if document := locked_document(tx, business_id, first.name):
             document.status = "failed"
             document.error = (
                 "Reading it crashed the server each time. Split it, or save it in another format."
@@ -120,5 +118,5 @@ def file_name(given: str) -> str:
     parts = name.split("/")
     odd = ":" in name or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name)
     if odd or any(part in ("", ".", "..") or len(part.encode()) > 255 for part in parts) or is_litter(name):
-        raise Mistake(f'"{given}" cannot be a document\'s name. Use a plain one, like "prices.csv".')
+        raise UserError(f'"{given}" cannot be a document\'s name. Use a plain one, like "prices.csv".')
     return name

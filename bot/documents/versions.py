@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import delete, select, union
 from sqlalchemy.orm import Session
 
-from bot.core.app import Change
+from bot.core.app import Transaction
 from business.documents import Document, DocumentVersion, Scan, clear_passages, digest_of
 
 MOST_VERSIONS = 20
@@ -17,36 +17,36 @@ def versions_of(session: Session, document: Document) -> Sequence[DocumentVersio
     return session.scalars(own.order_by(DocumentVersion.id.desc())).all()
 
 
-def keep_version(change: Change, document: Document, data: bytes | None) -> None:
+def keep_version(tx: Transaction, document: Document, data: bytes | None) -> None:
     """Call with the content that is about to be overwritten. A website is its own pages' source."""
     if data is None or document.website:
         return
     digest = digest_of(data)
-    earlier = versions_of(change.session, document)
+    earlier = versions_of(tx.session, document)
     others = [version for version in earlier if version.digest != digest]
     for version in {*earlier} - {*others[: MOST_VERSIONS - 1]}:
-        change.session.delete(version)
+        tx.session.delete(version)
     about = {"business_id": document.business_id, "document_id": document.id, "name": document.name}
-    change.session.add(DocumentVersion(**about, data=data, digest=digest, replaced_at=change.now))
-    change.session.flush()
+    tx.session.add(DocumentVersion(**about, data=data, digest=digest, replaced_at=tx.now))
+    tx.session.flush()
 
 
-def retire(change: Change, document: Document) -> None:
+def retire(tx: Transaction, document: Document) -> None:
     """Stop using a document. Its content, and the owner's choice of its columns, are kept."""
-    keep_version(change, document, document.data)
-    keep_version(change, document, document.upload)
-    clear_passages(change.session, document)
-    document.status, document.updated_at, document.tables = "removed", change.now, []
+    keep_version(tx, document, document.data)
+    keep_version(tx, document, document.upload)
+    clear_passages(tx.session, document)
+    document.status, document.updated_at, document.tables = "removed", tx.now, []
     document.data = document.upload = None
     document.digest = document.upload_digest = document.recipe = document.error = ""
     document.clashed_with = document.replaces = ""
 
 
-def hand_over(change: Change, old: Document, new: Document) -> None:
+def hand_over(tx: Transaction, old: Document, new: Document) -> None:
     """Retire a document, and make its versions those of the one that takes its place."""
-    retire(change, old)
+    retire(tx, old)
     old.origin = "dashboard"
-    for version in versions_of(change.session, old):
+    for version in versions_of(tx.session, old):
         version.document_id = new.id
 
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from bot.core.app import Change, Desk, Job
+from bot.core.app import App, Job, Transaction
 from bot.documents.store import LoadReport, embed_file, locked_document, store_file
 from bot.documents.versions import forget_unused_scans, retire
 from business.businesses import Business
@@ -15,30 +15,28 @@ from knowledge.readers import UnreadableFile
 RETRY = timedelta(hours=1)
 
 
-def watch_websites(desk: Desk, business: Business) -> None:
+def watch_websites(app: App, business: Business) -> None:
     """The sweep. While a crawl runs it may queue more, which then find nothing due."""
-    with desk.read() as session:
-        if not _due(session, business, desk.clock()):
+    with app.read() as session:
+        if not _due(session, business, app.clock()):
             return
-    with desk.change() as change:
-        change.enqueue(Job("refresh_websites", business.id, "chores"))
+    with app.transaction() as tx:
+        tx.enqueue(Job("refresh_websites", business.id, "chores"))
 
 
-def refresh_websites(desk: Desk, business_id: int) -> LoadReport:
+def refresh_websites(app: App, business_id: int) -> LoadReport:
     """Read the websites that are due, and forget those that have left the settings."""
     report = LoadReport()
-    with desk.read() as session:
+    with app.read() as session:
         business = session.get_one(Business, business_id)
-        due = _due(session, business, desk.clock())
+        due = _due(session, business, app.clock())
     for url in due:
         if url in business.settings.knowledge.websites:
-            _refresh(desk, business, url, report)
+            _refresh(app, business, url, report)
             continue
-        with desk.change() as change:
-            change.session.execute(
-                delete(Website).where(Website.business_id == business_id, Website.url == url)
-            )
-            report.removed += _keep_only(change, business_id, url, set())
+        with app.transaction() as tx:
+            tx.session.execute(delete(Website).where(Website.business_id == business_id, Website.url == url))
+            report.removed += _keep_only(tx, business_id, url, set())
     return report
 
 
@@ -56,11 +54,11 @@ def _due(session: Session, business: Business, now: datetime) -> list[str]:
     return [*sorted(removed), *stale]
 
 
-def _refresh(desk: Desk, business: Business, url: str, report: LoadReport) -> None:
+def _refresh(app: App, business: Business, url: str, report: LoadReport) -> None:
     from knowledge.website import crawl
 
-    found = crawl(url, allow_private=desk.config.flag("FRONTDESK_ALLOW_PRIVATE_URLS", business.slug))
-    with desk.read() as session:
+    found = crawl(url, allow_private=app.config.flag("FRONTDESK_ALLOW_PRIVATE_URLS", business.slug))
+    with app.read() as session:
         stored = {page.name: page for page in list_documents(session, business.id)}
         kept = select(Document.name).where(Document.business_id == business.id, Document.data.is_not(None))
         with_source = set(session.scalars(kept))
@@ -68,7 +66,7 @@ def _refresh(desk: Desk, business: Business, url: str, report: LoadReport) -> No
     for page in found.pages:
         if page.url in with_source and stored[page.url].digest == digest_of(page.data):
             report.unchanged.append(page.url)
-        elif error := _store_page(desk, business.id, url, page.url, page.data):
+        elif error := _store_page(app, business.id, url, page.url, page.data):
             report.failures[page.url] = error
         else:
             (report.changed if page.url in stored else report.added).append(page.url)
@@ -84,43 +82,43 @@ def _refresh(desk: Desk, business: Business, url: str, report: LoadReport) -> No
     elif not found.complete:  # a page that was not reached may well be there still
         gone = {failure.url for failure in found.failures if failure.gone}
         keep |= stored.keys() - gone - {page.url for page in found.pages}
-    with desk.change() as change:
-        report.removed += _keep_only(change, business.id, url, keep)
-        visits = {visit.url: visit for visit in list_websites(change.session, business.id)}
+    with app.transaction() as tx:
+        report.removed += _keep_only(tx, business.id, url, keep)
+        visits = {visit.url: visit for visit in list_websites(tx.session, business.id)}
         visit = visits.get(url) or Website(business_id=business.id, url=url)
-        visit.crawled_at = change.now
+        visit.crawled_at = tx.now
         visit.error = "" if found.pages else next(iter(problems.values()), report.failures.get(url, ""))
-        change.session.add(visit)
+        tx.session.add(visit)
 
 
-def _store_page(desk: Desk, business_id: int, website: str, url: str, data: bytes) -> str:
+def _store_page(app: App, business_id: int, website: str, url: str, data: bytes) -> str:
     """Why the page could not be read, if so. The owner is then shown that in its place."""
     try:
-        embedded, error = embed_file(desk, business_id, url, data), ""
+        embedded, error = embed_file(app, business_id, url, data), ""
     except UnreadableFile as fault:
         embedded, error = None, str(fault)
-    with desk.change() as change:
-        document = locked_document(change, business_id, url) or Document(business_id=business_id, name=url)
+    with app.transaction() as tx:
+        document = locked_document(tx, business_id, url) or Document(business_id=business_id, name=url)
         document.origin, document.website, document.status = "website", website, "ready"
-        document.updated_at = change.now
-        change.session.add(document)
+        document.updated_at = tx.now
+        tx.session.add(document)
         if embedded:
-            store_file(change, document, data, embedded)
+            store_file(tx, document, data, embedded)
         else:
-            change.session.flush()
-            retire(change, document)  # what the page said before is no longer on the site
+            tx.session.flush()
+            retire(tx, document)  # what the page said before is no longer on the site
             document.status, document.error = "failed", error
     return error
 
 
-def _keep_only(change: Change, business_id: int, url: str, keep: set[str]) -> list[str]:
-    pages = list_documents(change.session, business_id)
+def _keep_only(tx: Transaction, business_id: int, url: str, keep: set[str]) -> list[str]:
+    pages = list_documents(tx.session, business_id)
     if gone := [page for page in pages if page.website == url and page.name not in keep]:
-        lock_knowledge(change.session, business_id)
+        lock_knowledge(tx.session, business_id)
     for page in gone:
         if page.column_choices:  # it may be back tomorrow, with the same columns
-            retire(change, page)
+            retire(tx, page)
         else:
-            change.session.delete(page)
-    forget_unused_scans(change.session, business_id)
+            tx.session.delete(page)
+    forget_unused_scans(tx.session, business_id)
     return [page.name for page in gone]

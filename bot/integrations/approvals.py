@@ -2,23 +2,25 @@
 
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import hand_off, open_handoffs, settle
-from bot.conversations.outbox import send, voice_for
-from bot.core.app import Change, Job
-from bot.integrations.tables import OutsideCall, Status, mark
+from bot.conversations.outbox import send, translator_for
+from bot.core.app import Job, Transaction
+from bot.integrations.tables import IntegrationCall, Status, mark
 from bot.integrations.wording import details, standing, title
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 
 
-def ask_staff(change: Change, chat: Chat, call: OutsideCall) -> None:
+def ask_staff(tx: Transaction, chat: Chat, call: IntegrationCall) -> None:
     """Open a handoff for a call that is waiting or unknown, unless it has one."""
-    if any(one.evidence.get("call") == call.id for one in open_handoffs(change.session, chat.id)):
+    if any(one.evidence.get("call") == call.id for one in open_handoffs(tx.session, chat.id)):
         return
     settings = chat.business.settings
-    voice, is_waiting = Voice(settings, settings.languages[0]), call.status == "waiting"
-    summary = voice.say("summary.approval" if is_waiting else "outside.ask_staff", text=title(voice, call))
-    evidence = {"call": call.id, "detail": f"{details(voice, call)}\n{call.result}".strip()}
+    translator, is_waiting = Translator(settings, settings.languages[0]), call.status == "waiting"
+    summary = translator.say(
+        "summary.approval" if is_waiting else "outside.ask_staff", text=title(translator, call)
+    )
+    evidence = {"call": call.id, "detail": f"{details(translator, call)}\n{call.result}".strip()}
     hand_off(
-        change,
+        tx,
         chat,
         "approval" if is_waiting else "assistant_error",
         summary=summary,
@@ -27,31 +29,31 @@ def ask_staff(change: Change, chat: Chat, call: OutsideCall) -> None:
     )
 
 
-def queue(change: Change, chat: Chat, call: OutsideCall) -> None:
-    mark(change, chat, call, "queued")
-    change.enqueue(Job("send_outside_call", call.id, "requests"))
+def queue(tx: Transaction, chat: Chat, call: IntegrationCall) -> None:
+    mark(tx, chat, call, "queued")
+    tx.enqueue(Job("send_outside_call", call.id, "requests"))
 
 
-def tell_customer(change: Change, chat: Chat, call: OutsideCall) -> None:
-    send(change, chat, standing(voice_for(chat), call))
+def tell_customer(tx: Transaction, chat: Chat, call: IntegrationCall) -> None:
+    send(tx, chat, standing(translator_for(chat), call))
 
 
-def decide(change: Change, chat: Chat, call: OutsideCall, *, approved: bool) -> None:
+def decide(tx: Transaction, chat: Chat, call: IntegrationCall, *, approved: bool) -> None:
     assert call.status == "waiting"
-    settle(change, chat, "approval", {"call": call.id})
+    settle(tx, chat, "approval", {"call": call.id})
     if approved:
-        queue(change, chat, call)
-        send(change, chat, voice_for(chat).say("outside.approved", title=title(voice_for(chat), call)))
+        queue(tx, chat, call)
+        send(tx, chat, translator_for(chat).say("outside.approved", title=title(translator_for(chat), call)))
     else:
-        mark(change, chat, call, "rejected")
-        tell_customer(change, chat, call)
+        mark(tx, chat, call, "rejected")
+        tell_customer(tx, chat, call)
 
 
-def clear_up(change: Change, chat: Chat, call: OutsideCall, *, happened: bool) -> None:
+def clear_up(tx: Transaction, chat: Chat, call: IntegrationCall, *, happened: bool) -> None:
     """Staff have looked in the other system. Nothing is sent to it, either way."""
     assert call.status == "unknown"
     status: Status = "done" if happened else "failed"
-    settle(change, chat, "assistant_error", {"call": call.id})
-    mark(change, chat, call, status)
+    settle(tx, chat, "assistant_error", {"call": call.id})
+    mark(tx, chat, call, status)
     call.result = "" if happened else "staff found that it did not happen."
-    tell_customer(change, chat, call)
+    tell_customer(tx, chat, call)

@@ -4,7 +4,7 @@ from typing import Any
 
 from bot.channels.variables import Variables
 from bot.conversations.chats import Chat
-from bot.core.app import Desk
+from bot.core.app import App
 from business.businesses import Business
 from business.settings.integrations import HttpTool, McpTool, placeholders
 from business.settings.schema import Settings
@@ -17,8 +17,8 @@ def declared_tools(settings: Settings) -> dict[str, HttpTool | McpTool]:
     return {**{tool.name: tool for tool in settings.tools}, **served}
 
 
-def access_for(desk: Desk, business: Business, chat: Chat | None = None, key: str = "") -> Access:
-    config, slug, variables = desk.config, business.slug, Variables(desk, business)
+def access_for(app: App, business: Business, chat: Chat | None = None, key: str = "") -> Access:
+    config, slug, variables = app.config, business.slug, Variables(app, business)
     return Access(
         # A secret without a suffix is the first business's alone, or any owner could send it anywhere.
         secret=lambda name: config.get(name, slug, shared=variables.shared),

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import UniqueConstraint, select
 from sqlalchemy.orm import Mapped, Session
 
-from bot.core.app import Desk, Job
+from bot.core.app import App, Job
 from bot.integrations.call import access_for
 from business.businesses import Business, lock_business
 from business.db import Owned
@@ -34,33 +34,33 @@ class Listing(Owned):
     due_at: Mapped[datetime]
 
 
-def served_tools(desk: Desk, business: Business, server: McpServer, timeout: float) -> dict[str, Any]:
+def served_tools(app: App, business: Business, server: McpServer, timeout: float) -> dict[str, Any]:
     """Only a server that has never been asked under these settings is asked now."""
-    with desk.read() as session:
+    with app.read() as session:
         listing = _current(session, business, server)
-    return listing.tools if listing else _read(desk, business, server, timeout)
+    return listing.tools if listing else _read(app, business, server, timeout)
 
 
-def watch_servers(desk: Desk, business: Business) -> None:
+def watch_servers(app: App, business: Business) -> None:
     for server in business.settings.mcp_servers:
-        with desk.read() as session:
+        with app.read() as session:
             listing = _current(session, business, server)
-        if not listing or listing.due_at <= desk.clock():
-            with desk.change() as change:
-                change.enqueue(Job("list_mcp_tools", business.id, "chores"))
+        if not listing or listing.due_at <= app.clock():
+            with app.transaction() as tx:
+                tx.enqueue(Job("list_mcp_tools", business.id, "chores"))
             return
 
 
-def refresh_listings(desk: Desk, business_id: int) -> None:
-    with desk.read() as session:
+def refresh_listings(app: App, business_id: int) -> None:
+    with app.read() as session:
         business = session.get(Business, business_id)
     if not business:
         return
     for server in business.settings.mcp_servers:
-        with desk.read() as session:
+        with app.read() as session:
             listing = _current(session, business, server)
-        if not listing or listing.due_at <= desk.clock():
-            _read(desk, business, server, LISTING_SECONDS)
+        if not listing or listing.due_at <= app.clock():
+            _read(app, business, server, LISTING_SECONDS)
 
 
 def _fingerprint(server: McpServer) -> str:
@@ -73,23 +73,23 @@ def _current(session: Session, business: Business, server: McpServer) -> Listing
     return session.scalar(mine.filter_by(fingerprint=_fingerprint(server)))
 
 
-def _read(desk: Desk, business: Business, server: McpServer, timeout: float) -> dict[str, Any]:
+def _read(app: App, business: Business, server: McpServer, timeout: float) -> dict[str, Any]:
     from tools.integrations.over_mcp import list_tools
 
     where, tools = f"The MCP server {server.name} of {business.slug}", None
     try:
-        listed = list_tools(server, access_for(desk, business), timeout)
+        listed = list_tools(server, access_for(app, business), timeout)
         tools = {name: tool for name, tool in listed.items() if is_usable(tool["schema"])}
         if lacking := {tool.calls or name for name, tool in server.tools.items()} - tools.keys():
             log.warning("%s has no usable tool called %s", where, " or ".join(sorted(lacking)))
     except Failure as failure:
         log.warning("%s gave no list of tools: %s", where, failure)
-    with desk.change() as change:
-        lock_business(change.session, business.id)  # two workers may both be the first
+    with app.transaction() as tx:
+        lock_business(tx.session, business.id)  # two workers may both be the first
         mine = {"business_id": business.id, "server": server.name}
-        listing = change.session.scalar(select(Listing).filter_by(**mine)) or Listing(**mine)
+        listing = tx.session.scalar(select(Listing).filter_by(**mine)) or Listing(**mine)
         if tools is not None or listing.fingerprint != _fingerprint(server):  # an outage keeps the last list
             listing.tools, listing.fingerprint = tools or {}, _fingerprint(server)
-        listing.due_at = change.now + (RETRY_AFTER if tools is None else REFRESH_AFTER)
-        change.session.add(listing)
+        listing.due_at = tx.now + (RETRY_AFTER if tools is None else REFRESH_AFTER)
+        tx.session.add(listing)
     return listing.tools

@@ -8,7 +8,7 @@ from sqlalchemy import ForeignKey, Index, String, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot.conversations.chats import Chat
-from bot.core.app import Change
+from bot.core.app import Transaction
 from business.db import Owned
 
 Status = Literal[
@@ -27,7 +27,7 @@ ONLY_A_TEST = "This is a test chat, so nothing was sent. For a customer, it woul
 """The result of a change that was asked for in a test chat."""
 
 
-class OutsideCall(Owned):
+class IntegrationCall(Owned):
     __tablename__ = "outside_calls"
     __table_args__ = (Index(None, "business_id", "status"),)
 
@@ -46,22 +46,26 @@ class OutsideCall(Owned):
 
 
 def record_call(
-    change: Change, chat: Chat, message_id: int, tool: str, arguments: dict[str, Any], status: Status
-) -> OutsideCall:
-    call = OutsideCall(business_id=chat.business_id, chat_id=chat.id, message_id=message_id, tool=tool)
-    call.arguments, call.key, call.created_at = arguments, str(uuid.uuid4()), change.now
-    mark(change, chat, call, status)
-    change.session.add(call)
-    change.session.flush()
+    tx: Transaction, chat: Chat, message_id: int, tool: str, arguments: dict[str, Any], status: Status
+) -> IntegrationCall:
+    call = IntegrationCall(business_id=chat.business_id, chat_id=chat.id, message_id=message_id, tool=tool)
+    call.arguments, call.key, call.created_at = arguments, str(uuid.uuid4()), tx.now
+    mark(tx, chat, call, status)
+    tx.session.add(call)
+    tx.session.flush()
     return call
 
 
-def mark(change: Change, chat: Chat, call: OutsideCall, status: Status) -> None:
+def mark(tx: Transaction, chat: Chat, call: IntegrationCall, status: Status) -> None:
     """The chat must be locked: its lock guards its calls."""
     call.status = status
-    call.changed_at = chat.updated_at = change.now
+    call.changed_at = chat.updated_at = tx.now
 
 
-def calls_in(session: Session, chat_id: int, *statuses: Status, **where: object) -> list[OutsideCall]:
-    query = select(OutsideCall).filter_by(chat_id=chat_id, **where).where(OutsideCall.status.in_(statuses))
-    return list(session.scalars(query.order_by(OutsideCall.id)))
+def calls_in(session: Session, chat_id: int, *statuses: Status, **where: object) -> list[IntegrationCall]:
+    query = (
+        select(IntegrationCall)
+        .filter_by(chat_id=chat_id, **where)
+        .where(IntegrationCall.status.in_(statuses))
+    )
+    return list(session.scalars(query.order_by(IntegrationCall.id)))

@@ -7,8 +7,8 @@ from datetime import date
 from typing import Any
 
 from bot.integrations.call import declared_tools
-from bot.integrations.tables import ONLY_A_TEST, OutsideCall
-from bot.language.translator import Voice
+from bot.integrations.tables import ONLY_A_TEST, IntegrationCall
+from bot.language.translator import Translator
 from business.settings.integrations import PLACEHOLDER, HttpTool, placeholders
 from business.settings.section import in_language
 from tools.integrations.access import as_text
@@ -16,37 +16,39 @@ from tools.integrations.access import as_text
 LONGEST_FIELD = 1000
 
 
-def title(voice: Voice, call: OutsideCall) -> str:
-    tool = declared_tools(voice.settings).get(call.tool)
-    return (tool and in_language(tool.title, voice.language)) or _as_words(call.tool)
+def title(translator: Translator, call: IntegrationCall) -> str:
+    tool = declared_tools(translator.settings).get(call.tool)
+    return (tool and in_language(tool.title, translator.language)) or _as_words(call.tool)
 
 
-def details(voice: Voice, call: OutsideCall) -> str:
+def details(translator: Translator, call: IntegrationCall) -> str:
     """The title, then every argument on a line of its own, which no value can break out of."""
-    tool = declared_tools(voice.settings).get(call.tool)
+    tool = declared_tools(translator.settings).get(call.tool)
     parameters = tool.parameters if isinstance(tool, HttpTool) else {}
-    lines = [title(voice, call)]
+    lines = [title(translator, call)]
     for name, value in call.arguments.items():
-        label = in_language(parameters[name].label, voice.language) if name in parameters else ""
-        lines.append(f"{label or _as_words(name)}: {' '.join(_shown(voice, value).split())}")
+        label = in_language(parameters[name].label, translator.language) if name in parameters else ""
+        lines.append(f"{label or _as_words(name)}: {' '.join(_shown(translator, value).split())}")
     return "\n".join(lines)
 
 
-def standing(voice: Voice, call: OutsideCall) -> str:
+def standing(translator: Translator, call: IntegrationCall) -> str:
     """How the call stands now, for the customer."""
     if call.result == ONLY_A_TEST:
-        return voice.say("outside.only_a_test", details=details(voice, call))
-    if call.status == "done" and (receipt := _receipt(voice, call)):
+        return translator.say("outside.only_a_test", details=details(translator, call))
+    if call.status == "done" and (receipt := _receipt(translator, call)):
         return receipt
-    return voice.say(f"outside.{call.status}", title=title(voice, call), details=details(voice, call))
+    return translator.say(
+        f"outside.{call.status}", title=title(translator, call), details=details(translator, call)
+    )
 
 
-def _receipt(voice: Voice, call: OutsideCall) -> str:
+def _receipt(translator: Translator, call: IntegrationCall) -> str:
     """The owner's words, unless the answer lacks something that they name."""
-    tool = declared_tools(voice.settings).get(call.tool)
-    template = in_language(tool.receipt, voice.language) if tool else ""
+    tool = declared_tools(translator.settings).get(call.tool)
+    template = in_language(tool.receipt, translator.language) if tool else ""
     fields = {name: _field(call.result, name.split(".")[1:]) for name in placeholders(template)}
-    values = {name: _shown(voice, value)[:LONGEST_FIELD] for name, value in fields.items()}
+    values = {name: _shown(translator, value)[:LONGEST_FIELD] for name, value in fields.items()}
     return PLACEHOLDER.sub(lambda found: values[found[1]], template) if all(values.values()) else ""
 
 
@@ -59,14 +61,14 @@ def _field(answer: str, path: list[str]) -> Any:
     return value
 
 
-def _shown(voice: Voice, value: Any) -> str:
+def _shown(translator: Translator, value: Any) -> str:
     """A date gets its weekday: the model worked it out, and the customer must be able to see a slip."""
     if isinstance(value, bool):
-        return voice.say("outside.yes" if value else "outside.no")
+        return translator.say("outside.yes" if value else "outside.no")
     text = as_text(value)
     if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         with suppress(ValueError):
-            return f"{voice.day(date.fromisoformat(text))} ({text[:4]})"
+            return f"{translator.day(date.fromisoformat(text))} ({text[:4]})"
     return text
 
 

@@ -24,7 +24,7 @@ def texts_in(language: Language) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Voice:
+class Translator:
     settings: Settings
     language: Language
 

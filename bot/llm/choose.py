@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from bot.core.config import Config
 from bot.llm.messages import Model
-from business.settings.schema import Assistant
+from business.settings.schema import AssistantSettings
 
 DEFAULT_MODEL = "anthropic:claude-sonnet-5-6"
 NEEDS_RESPONSES = re.compile(r"gpt-(?!6-sol|6-luna|6\.1-terra)([6-9]|[12]\d)|(gpt-5|o\d).*-(pro|codex)\b")
@@ -14,7 +14,7 @@ PAID_MODELS = re.compile(r"(.*/)?(gpt-\d|o\d|claude|gemini)")
 """With no key, one of these is behind a gateway that pays for it."""
 
 
-def model_names(assistant: Assistant) -> list[str]:
+def model_names(assistant: AssistantSettings) -> list[str]:
     """The model and the second one, whether or not their keys are set."""
     names = [assistant.model or DEFAULT_MODEL, assistant.second_model] if assistant.model != "none" else []
     return [name for name in names if name not in ("", "none")]

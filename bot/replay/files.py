@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from bot.conversations.handoffs import Reason
 from business.calendar.tables import Status
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.section import Names, Section
 
 
@@ -80,7 +80,7 @@ def read_conversations(path: Path) -> list[Conversation]:
         except ValueError as error:
             why = _explain(error) if isinstance(error, ValidationError) else "it is not JSON"
             example = '{"id": "a1", "turns": ["do you have parking?"]}'
-            raise Mistake(
+            raise UserError(
                 f"{path}, line {number}: {why}. Write one conversation a line, like {example}"
             ) from None
     return conversations
@@ -93,18 +93,18 @@ def read_scenarios(path: Path) -> list[Scenario]:
         where = f", line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
         problem = getattr(error, "problem", "it is not YAML")
         advice = "Check the indentation, and quote text that has a colon or a #."
-        raise Mistake(f"{path}{where}: {problem}. {advice}") from None
+        raise UserError(f"{path}{where}: {problem}. {advice}") from None
     shared = document if isinstance(document, dict) else {"tests": document}
     tests = shared.pop("tests", None)
     if not tests or not isinstance(tests, list) or not all(isinstance(test, dict) for test in tests):
-        raise Mistake(f'{path} holds no tests. List them under "tests:", each with a name and its turns.')
+        raise UserError(f'{path} holds no tests. List them under "tests:", each with a name and its turns.')
     scenarios = []
     for number, test in enumerate(tests, start=1):
         try:
             scenarios.append(Scenario.model_validate({"name": f"Test {number}"} | shared | test))
         except ValidationError as error:
             name = f' "{test["name"]}"' if "name" in test else ""
-            raise Mistake(f"{path}, test {number}{name}: {_explain(error)}") from None
+            raise UserError(f"{path}, test {number}{name}: {_explain(error)}") from None
     return scenarios
 
 
@@ -138,7 +138,7 @@ def _text_of(path: Path) -> str:
         data = path.read_bytes()
         text = data.decode(json.detect_encoding(data))
     except OSError as error:
-        raise Mistake(f"{path} cannot be read: {error.strerror}.") from None
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise Mistake(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")

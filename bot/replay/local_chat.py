@@ -5,7 +5,7 @@ import uuid
 from sqlalchemy import select
 
 from bot.agent.run import run_turns
-from bot.agent.worker_context import Workbench
+from bot.agent.worker_context import WorkerContext
 from bot.channels.delivery.send import deliver
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
@@ -13,8 +13,8 @@ from business.businesses import Business
 
 
 class LocalChat:
-    def __init__(self, bench: Workbench, business: Business, name: str) -> None:
-        self._bench = bench
+    def __init__(self, worker: WorkerContext, business: Business, name: str) -> None:
+        self._worker = worker
         self._business = business
         self._name = name
         self._address = uuid.uuid4().hex[:12]
@@ -23,18 +23,18 @@ class LocalChat:
 
     def say(self, text: str) -> Message:
         """Each text is a turn of its own, with no waiting for more."""
-        desk = self._bench.desk
+        app = self._worker.app
         incoming = Incoming("web", self._address, uuid.uuid4().hex, text, name=self._name)
-        message = receive(desk, self._business.id, incoming)
+        message = receive(app, self._business.id, incoming)
         assert message
         self._chat_id = message.chat_id
-        run_turns(self._bench, self._chat_id, patient=False)
-        deliver(desk, self._chat_id)
+        run_turns(self._worker, self._chat_id, patient=False)
+        deliver(app, self._chat_id)
         return message
 
     def new_replies(self) -> list[Message]:
         outbound = select(Message).filter_by(chat_id=self._chat_id, direction="out").order_by(Message.id)
-        with self._bench.desk.read() as session:
+        with self._worker.app.read() as session:
             replies = list(session.scalars(outbound.where(Message.id > self._last_seen)))
         self._last_seen = replies[-1].id if replies else self._last_seen
         return replies

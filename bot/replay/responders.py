@@ -10,7 +10,7 @@ from bot.llm.choose import choose_model
 from bot.llm.messages import AssistantMessage, Model, ModelError, Request, UserMessage
 from bot.replay.files import Conversation
 from bot.replay.run import business_folders, replay, slug_for
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.schema import Settings
 
 
@@ -37,7 +37,9 @@ def run_with(
 def _model_of(settings: Settings, config: Config) -> Model:
     if model := choose_model(config, settings.slug, settings.assistant.model):
         return model
-    raise Mistake(f"{settings.slug} has no language model. Set ANTHROPIC_API_KEY, or use --responder guided.")
+    raise UserError(
+        f"{settings.slug} has no language model. Set ANTHROPIC_API_KEY, or use --responder guided."
+    )
 
 
 def _bare(conversation: Conversation, settings: Settings, model: Model) -> dict[str, Any]:

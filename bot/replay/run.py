@@ -14,11 +14,11 @@ from sqlalchemy.orm import Session
 import bot.admin.metadata  # noqa: F401
 from bot.admin.setup.business_folder import SETTINGS_FILE, load_business, read_folder_settings
 from bot.agent.model.budgets import Spending
-from bot.agent.trace import Turn
-from bot.agent.worker_context import Workbench
+from bot.agent.trace import TurnRecord
+from bot.agent.worker_context import WorkerContext
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
-from bot.core.app import Desk, system_clock
+from bot.core.app import App, system_clock
 from bot.core.config import Config
 from bot.core.database import connect
 from bot.core.database.schema import migrate
@@ -29,7 +29,7 @@ from bot.replay.local_chat import LocalChat
 from business.businesses import Business
 from business.calendar.tables import Appointment
 from business.customers import Customer
-from business.errors import Mistake
+from business.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -45,16 +45,16 @@ def replay(
     scripts = [Conversation.model_validate(conversation) for conversation in conversations]
     slugs = [slug_for(script, folders) for script in scripts]
     with TemporaryDirectory(prefix="frontdesk-replay-") as data:
-        desk = _throwaway_desk(config, data)
+        app = _throwaway_app(config, data)
         businesses: dict[str, Business] = {}
-        with closing(Workbench(desk)) as bench:
+        with closing(WorkerContext(app)) as worker:
             for script, slug in zip(scripts, slugs, strict=True):
                 if slug not in businesses:
-                    businesses[slug], report = load_business(desk, folders[slug])
+                    businesses[slug], report = load_business(app, folders[slug])
                     for failure in report.failures.values():
                         log.warning("%s", failure)
-                yield _run(bench, businesses[slug], script)
-        desk.engine.dispose()
+                yield _run(worker, businesses[slug], script)
+        app.engine.dispose()
 
 
 def business_folders(folder: Path) -> dict[str, Path]:
@@ -63,7 +63,7 @@ def business_folders(folder: Path) -> dict[str, Path]:
     for one in [path.parent for path in inside] or [folder]:
         slug = read_folder_settings(one).slug
         if folders.setdefault(slug, one) != one:
-            raise Mistake(f'{folders[slug]} and {one} both have the slug "{slug}". Give each its own.')
+            raise UserError(f'{folders[slug]} and {one} both have the slug "{slug}". Give each its own.')
     return folders
 
 
@@ -71,33 +71,33 @@ def slug_for(script: Conversation, folders: dict[str, Path]) -> str:
     slug = script.business or (next(iter(folders)) if len(folders) == 1 else "")
     if slug not in folders:
         problem = f'names the business "{slug}", which is not there' if slug else 'needs a "business"'
-        raise Mistake(f"Conversation {script.id} {problem}. Choose from: {', '.join(list(folders)[:20])}.")
+        raise UserError(f"Conversation {script.id} {problem}. Choose from: {', '.join(list(folders)[:20])}.")
     return slug
 
 
-def _throwaway_desk(config: Config, data: str) -> Desk:
+def _throwaway_app(config: Config, data: str) -> App:
     kept = config.without("DATABASE_URL", "CHROMA_URL", TEST_WRITES)
     config = Config({**kept.variables, "FRONTDESK_DATA": data})
     engine = connect(config.database_url)
     event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=OFF"))
     migrate(engine)
-    return Desk(config, engine, MemoryQueue())
+    return App(config, engine, MemoryQueue())
 
 
-def _run(bench: Workbench, business: Business, script: Conversation) -> dict[str, Any]:
-    desk, zone = bench.desk, business.settings.zone
+def _run(worker: WorkerContext, business: Business, script: Conversation) -> dict[str, Any]:
+    app, zone = worker.app, business.settings.zone
     now = script.now or system_clock()
     now = (now if now.tzinfo else now.replace(tzinfo=zone)).astimezone(UTC)
-    desk.clock = lambda: now
-    chat = LocalChat(bench, business, CUSTOMER_NAME)
+    app.clock = lambda: now
+    chat = LocalChat(worker, business, CUSTOMER_NAME)
     turns = []
     for text in script.turns:
         message = chat.say(text)
         replies = chat.new_replies()
-        with desk.read() as session:
+        with app.read() as session:
             turns.append(_turn_result(session, message, replies))
 
-    with desk.change() as change:
+    with app.transaction() as tx:
         first_handoff = select(Handoff.reason).order_by(Handoff.id).limit(1)
         appointments = [
             {
@@ -106,22 +106,24 @@ def _run(bench: Workbench, business: Business, script: Conversation) -> dict[str
                 "start": part.starts_at.astimezone(zone).isoformat(),
                 "status": appointment.status,
             }
-            for appointment in change.session.scalars(select(Appointment).order_by(Appointment.id))
+            for appointment in tx.session.scalars(select(Appointment).order_by(Appointment.id))
             for part in appointment.parts
         ]
         result = {
             "id": script.id,
-            "handoff": change.session.scalar(first_handoff),
+            "handoff": tx.session.scalar(first_handoff),
             "appointments": appointments,
         }
-        change.session.execute(delete(Customer))  # and all that is theirs, so the next calendar is empty
-        change.session.execute(delete(Spending))
-    bench.breakers.clear()
+        tx.session.execute(delete(Customer))  # and all that is theirs, so the next calendar is empty
+        tx.session.execute(delete(Spending))
+    worker.breakers.clear()
     return result | {"turns": turns}
 
 
 def _turn_result(session: Session, message: Message, replies: list[Message]) -> dict[str, Any]:
-    turn = session.scalar(select(Turn).filter_by(message_id=message.id).order_by(Turn.id.desc()).limit(1))
+    turn = session.scalar(
+        select(TurnRecord).filter_by(message_id=message.id).order_by(TurnRecord.id.desc()).limit(1)
+    )
     steps = turn.steps if turn else []
     kinds = [step.kind for step in steps]
     searches = [step.detail["hits"] for step in steps if step.kind == "retrieve" and step.detail.get("hits")]

@@ -11,12 +11,12 @@ from bot.appointments.reach import best_address
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat, chat_at
 from bot.conversations.messages import Message, history
-from bot.conversations.outbox import notify, voice_for
-from bot.core.app import Change, Desk
+from bot.conversations.outbox import notify, translator_for
+from bot.core.app import App, Transaction
 from bot.routines.follow_up import FollowUp
-from bot.routines.outreach import Candidate, Notice, Outreach
+from bot.routines.outreach import Notice, Outreach, Recipient
 from bot.routines.recall import Recall
-from bot.routines.tables import FOR_CUSTOMERS, Contact, Kind, Reason, Routine, Run
+from bot.routines.tables import FOR_CUSTOMERS, Kind, Reason, Routine, RoutineContact, Run
 from business.businesses import Business
 from business.calendar.tables import Appointment
 from business.customers import Address
@@ -63,26 +63,26 @@ def _has_card(session: Session, chat_id: int, now: datetime) -> bool:
 
 
 def decide(
-    desk: Desk, session: Session, business: Business, kind: Kind, visit: Appointment, now: datetime
+    app: App, session: Session, business: Business, kind: Kind, visit: Appointment, now: datetime
 ) -> Letter | Reason:
     """It only reads."""
     outreach = OUTREACH[kind]
     if reason := outreach.repeats(session, visit, now) or outreach.objection(session, visit, now):
         return reason
-    address = best_address(desk, session, business, visit.customer_id)
+    address = best_address(app, session, business, visit.customer_id)
     if isinstance(address, str):
         return address
     if reason := interruption(session, visit.customer_id, now):
         return reason
     chat = session.scalar(select(Chat).filter_by(address_id=address.id))
     chat = chat or Chat(business=business, address=address, language=business.settings.languages[0])
-    notice = outreach.notice(voice_for(chat), visit)
-    return "window_closed" if _would_be_held(desk, session, chat, kind, notice) else Letter(address, notice)
+    notice = outreach.notice(translator_for(chat), visit)
+    return "window_closed" if _would_be_held(app, session, chat, kind, notice) else Letter(address, notice)
 
 
-def _would_be_held(desk: Desk, session: Session, chat: Chat, kind: Kind, notice: Notice) -> bool:
+def _would_be_held(app: App, session: Session, chat: Chat, kind: Kind, notice: Notice) -> bool:
     """Held, it would arrive in answer to whatever they next write. A later run tries again instead."""
-    channel = open_channel(desk, chat.business, chat.address.channel)
+    channel = open_channel(app, chat.business, chat.address.channel)
     if not channel or channel.name != "whatsapp":
         return False
     trial = Message(chat=chat, kind="notice", text=notice.text, status="queued")
@@ -90,25 +90,27 @@ def _would_be_held(desk: Desk, session: Session, chat: Chat, kind: Kind, notice:
     return bool(channel.plan(session, trial).hold)
 
 
-def write_to(desk: Desk, change: Change, business: Business, run: Run, candidate: Candidate) -> Reason | None:
+def write_to(app: App, tx: Transaction, business: Business, run: Run, candidate: Recipient) -> Reason | None:
     """Queue the message and note that, together. The customer's chats and the business must be locked."""
-    session, kind = change.session, run.routine.kind
+    session, kind = tx.session, run.routine.kind
     visit = session.get(Appointment, candidate.appointment_id)
     if not visit or visit.customer_id != candidate.customer_id:
         return None  # erased, or joined to another record, since the run began
-    if session.scalar(select(Contact.id).filter_by(run_id=run.id, appointment_id=visit.id)):
+    if session.scalar(select(RoutineContact.id).filter_by(run_id=run.id, appointment_id=visit.id)):
         return None
-    queued = select(func.count(Contact.id)).where(Contact.run_id == run.id, Contact.outcome != "skipped")
+    queued = select(func.count(RoutineContact.id)).where(
+        RoutineContact.run_id == run.id, RoutineContact.outcome != "skipped"
+    )
     if session.execute(queued).scalar_one() >= run.permission.most_messages:
         return "over_limit"
-    contact = Contact(business_id=business.id, run=run, kind=kind, at=change.now)
+    contact = RoutineContact(business_id=business.id, run=run, kind=kind, at=tx.now)
     contact.customer_id, contact.appointment_id = visit.customer_id, visit.id
-    letter = decide(desk, session, business, kind, visit, change.now)
+    letter = decide(app, session, business, kind, visit, tx.now)
     if isinstance(letter, str):
         contact.outcome, contact.reason = "skipped", letter
     else:
-        chat, notice = chat_at(change, business, letter.address), letter.notice
-        message = notify(change, chat, notice.text, notice.choices, template=kind, **notice.variables)
+        chat, notice = chat_at(tx, business, letter.address), letter.notice
+        message = notify(tx, chat, notice.text, notice.choices, template=kind, **notice.variables)
         contact.outcome, contact.message = "messaged" if message else "skipped", message
         contact.reason = None if message else "opted_out"
     session.add(contact)
@@ -116,15 +118,15 @@ def write_to(desk: Desk, change: Change, business: Business, run: Run, candidate
 
 
 def rehearse(
-    desk: Desk, session: Session, business: Business, routine: Routine
+    app: App, session: Session, business: Business, routine: Routine
 ) -> Iterator[tuple[int, Letter | Reason]]:
     """For each customer's id, what a run would do now."""
-    now, left = desk.clock(), routine.permission.most_messages
+    now, left = app.clock(), routine.permission.most_messages
     for candidate in OUTREACH[routine.kind].candidates(session, routine, business.settings, now):
         if candidate.ruled_out or not left:
             yield candidate.customer_id, candidate.ruled_out or "over_limit"
             continue
         visit = session.get_one(Appointment, candidate.appointment_id)
-        letter = decide(desk, session, business, routine.kind, visit, now)
+        letter = decide(app, session, business, routine.kind, visit, now)
         left -= isinstance(letter, Letter)
         yield candidate.customer_id, letter

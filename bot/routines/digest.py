@@ -8,9 +8,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from bot.conversations.chats import Chat
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 from bot.routines.permissions import ending_of, routines_of
-from bot.routines.tables import Contact, Line
+from bot.routines.tables import RoutineContact, RunLine
 from business.businesses import Business
 from business.calendar.away import STRANDED
 from business.calendar.tables import Appointment
@@ -20,13 +20,13 @@ NEWS_FOR = timedelta(days=3)
 WARNED_BEFORE = timedelta(days=7)
 
 
-def gather(session: Session, business: Business, now: datetime) -> Iterator[Line]:
+def gather(session: Session, business: Business, now: datetime) -> Iterator[RunLine]:
     """The lines are not added to the session."""
 
-    def line(section: str, customer_id: int | None, **details: Any) -> Line:
-        return Line(business_id=business.id, customer_id=customer_id, section=section, details=details)
+    def line(section: str, customer_id: int | None, **details: Any) -> RunLine:
+        return RunLine(business_id=business.id, customer_id=customer_id, section=section, details=details)
 
-    def about(section: str, visit: Appointment) -> Line:
+    def about(section: str, visit: Appointment) -> RunLine:
         return line(
             section,
             visit.customer_id,
@@ -53,8 +53,10 @@ def gather(session: Session, business: Business, now: datetime) -> Iterator[Line
         .order_by(Appointment.starts_at, Appointment.id)
     )
     today = (Appointment.starts_at >= midnight) & (Appointment.starts_at < midnight + timedelta(days=1))
-    unhappy = select(Contact.appointment_id).where(
-        Contact.business_id == business.id, Contact.rating == "unhappy", Contact.at > now - NEWS_FOR
+    unhappy = select(RoutineContact.appointment_id).where(
+        RoutineContact.business_id == business.id,
+        RoutineContact.rating == "unhappy",
+        RoutineContact.at > now - NEWS_FOR,
     )
     for section, condition in (
         ("today", today & (Appointment.status == "booked") & ~STRANDED),
@@ -75,31 +77,38 @@ def gather(session: Session, business: Business, now: datetime) -> Iterator[Line
             yield line("lapsing", None, name=routine.name, kind=routine.kind, at=ends.isoformat())
 
 
-def word(voice: Voice, day: date, lines: Sequence[Line], *, with_names: bool, most: int | None = None) -> str:
+def word(
+    translator: Translator, day: date, lines: Sequence[RunLine], *, with_names: bool, most: int | None = None
+) -> str:
     """With `most`, a section lists no more than that, and says how many it leaves out."""
-    paragraphs = [voice.say("digest.opening", day=voice.day(day))]
+    paragraphs = [translator.say("digest.opening", day=translator.day(day))]
     for section in SECTIONS:
-        items = [_item(voice, line, with_names) for line in lines if line.section == section]
+        items = [_item(translator, line, with_names) for line in lines if line.section == section]
         shown = [f"• {item}" for item in items[:most]]
         if left_out := len(items) - len(shown):
-            shown.append(voice.say("digest.more", count=left_out))
+            shown.append(translator.say("digest.more", count=left_out))
         if items:
-            paragraphs.append("\n".join([voice.say(f"digest.{section}", count=len(items)), *shown]))
+            paragraphs.append("\n".join([translator.say(f"digest.{section}", count=len(items)), *shown]))
         elif section in ("waiting", "today"):
-            paragraphs.append(voice.say(f"digest.none_{section}"))
+            paragraphs.append(translator.say(f"digest.none_{section}"))
     return "\n\n".join(paragraphs)
 
 
-def _item(voice: Voice, line: Line, with_names: bool) -> str:
+def _item(translator: Translator, line: RunLine, with_names: bool) -> str:
     details = line.details
-    at = datetime.fromisoformat(details["at"]).astimezone(voice.settings.zone)
-    when = voice.time(at.time())
+    at = datetime.fromisoformat(details["at"]).astimezone(translator.settings.zone)
+    when = translator.time(at.time())
     if line.section not in ("today", "stranded"):
-        when = f"{voice.short_day(at.date())}, {when}"
+        when = f"{translator.short_day(at.date())}, {when}"
     if line.section == "lapsing":
-        return f"{details['name'] or voice.say('routine.' + details['kind'])} · {when}"
-    who = details["who"] if with_names else voice.say("alerts.customer", number=line.customer_id)
-    facts = [when, " ".join(who.split())[:60], details.get("what"), voice.join(details.get("people", []))]
+        return f"{details['name'] or translator.say('routine.' + details['kind'])} · {when}"
+    who = details["who"] if with_names else translator.say("alerts.customer", number=line.customer_id)
+    facts = [
+        when,
+        " ".join(who.split())[:60],
+        details.get("what"),
+        translator.join(details.get("people", [])),
+    ]
     if line.section == "today" and details["confirmed"]:
-        facts.append(voice.say("digest.confirmed"))
+        facts.append(translator.say("digest.confirmed"))
     return " · ".join(filter(None, facts))

@@ -7,9 +7,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.conversations.messages import Choice
-from bot.language.translator import Voice
-from bot.routines.outreach import Candidate, Notice, Outreach
-from bot.routines.tables import Contact, Rating, Reason, Routine
+from bot.language.translator import Translator
+from bot.routines.outreach import Notice, Outreach, Recipient
+from bot.routines.tables import Rating, Reason, Routine, RoutineContact
 from business.calendar.away import STRANDED
 from business.calendar.tables import Appointment
 from business.settings.schema import Settings
@@ -21,15 +21,17 @@ STALE_AFTER = timedelta(days=4)
 BETWEEN_QUESTIONS = timedelta(days=6, hours=12)
 """Someone who comes every day is asked once a week."""
 
-_ASKED = (Contact.kind == "follow_up") & (Contact.outcome == "messaged")
+_ASKED = (RoutineContact.kind == "follow_up") & (RoutineContact.outcome == "messaged")
 _NOT_A_VISIT: dict[str, Reason] = {"cancelled": "cancelled", "no_show": "no_show"}
 
 
 class FollowUp(Outreach):
     def candidates(
         self, session: Session, routine: Routine, settings: Settings, now: datetime
-    ) -> list[Candidate]:
-        asked = select(Contact.id).where(_ASKED, Contact.appointment_id == Appointment.id).exists()
+    ) -> list[Recipient]:
+        asked = (
+            select(RoutineContact.id).where(_ASKED, RoutineContact.appointment_id == Appointment.id).exists()
+        )
         recent = select(Appointment.customer_id, Appointment.id, Appointment.status, asked).where(
             Appointment.business_id == routine.business_id,
             Appointment.starts_at.between(now - STALE_AFTER - timedelta(days=1), now),  # for the index
@@ -37,31 +39,37 @@ class FollowUp(Outreach):
             Appointment.status.in_(("booked", *_NOT_A_VISIT)),
             ~STRANDED,  # its person was away, so it never took place
         )
-        found: dict[int, Candidate] = {}
+        found: dict[int, Recipient] = {}
         for customer_id, visit_id, status, was_asked in session.execute(
             recent.order_by(Appointment.ends_at, Appointment.id)
         ):
             # One for each customer: the latest visit that they came to.
             if status == "booked" or customer_id not in found:
                 reason = "already_asked" if was_asked else _NOT_A_VISIT.get(status)
-                found[customer_id] = Candidate(customer_id, visit_id, reason)
+                found[customer_id] = Recipient(customer_id, visit_id, reason)
         return list(found.values())
 
     def repeats(self, session: Session, visit: Appointment, now: datetime) -> Reason | None:
-        asked = select(Contact.id).where(_ASKED, Contact.customer_id == visit.customer_id).limit(1)
-        if session.scalar(asked.where(Contact.appointment_id == visit.id)):
+        asked = (
+            select(RoutineContact.id).where(_ASKED, RoutineContact.customer_id == visit.customer_id).limit(1)
+        )
+        if session.scalar(asked.where(RoutineContact.appointment_id == visit.id)):
             return "already_asked"
-        return "asked_recently" if session.scalar(asked.where(Contact.at > now - BETWEEN_QUESTIONS)) else None
+        return (
+            "asked_recently"
+            if session.scalar(asked.where(RoutineContact.at > now - BETWEEN_QUESTIONS))
+            else None
+        )
 
     def objection(self, session: Session, visit: Appointment, now: datetime) -> Reason | None:
         if visit.status != "booked":
             return _NOT_A_VISIT.get(visit.status, "cancelled")
         return None if now - STALE_AFTER <= visit.ends_at <= now else "stale"
 
-    def notice(self, voice: Voice, visit: Appointment) -> Notice:
-        day = voice.day(visit.starts_at.astimezone(voice.settings.zone).date())
+    def notice(self, translator: Translator, visit: Appointment) -> Notice:
+        day = translator.day(visit.starts_at.astimezone(translator.settings.zone).date())
         choices = [
-            Choice(voice.say(f"follow_up.{rating}"), "rate_visit", {"visit": visit.id, "rating": rating})
+            Choice(translator.say(f"follow_up.{rating}"), "rate_visit", {"visit": visit.id, "rating": rating})
             for rating in get_args(Rating)
         ]
-        return Notice(voice.say("follow_up.question", day=day), choices, {"day": day})
+        return Notice(translator.say("follow_up.question", day=day), choices, {"day": day})

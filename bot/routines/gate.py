@@ -10,10 +10,10 @@ from bot.channels.delivery.failures import give_up
 from bot.channels.delivery.parts import parts_of
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message
-from bot.core.app import Change, Desk, Job
+from bot.core.app import App, Job, Transaction
 from bot.routines.customers import OUTREACH, interruption
 from bot.routines.permissions import halt_now, halt_of
-from bot.routines.tables import FOR_CUSTOMERS, Contact, Reason, Routine
+from bot.routines.tables import FOR_CUSTOMERS, Reason, Routine, RoutineContact
 from business.businesses import Business
 from business.calendar.tables import Appointment
 
@@ -22,13 +22,13 @@ POSTPONED = "routine_postponed"
 _WITHDRAWN = ("routine_withdrawn", "The routine may no longer send this. Its history says why.")
 
 
-def keeps_back(change: Change, chat: Chat, message: Message) -> bool:
+def keeps_back(tx: Transaction, chat: Chat, message: Message) -> bool:
     """Withdraw or hold a locked chat's message, if it is a routine's and may not go now."""
-    if message.details.get("template") not in FOR_CUSTOMERS or _may_have_left(change.session, message):
+    if message.details.get("template") not in FOR_CUSTOMERS or _may_have_left(tx.session, message):
         return False
-    if _withdraw_if_barred(change, message):
+    if _withdraw_if_barred(tx, message):
         return True
-    if must_wait(chat.business, change.now):
+    if must_wait(chat.business, tx.now):
         # Held rather than delayed, as a delayed message keeps the chat's replies waiting behind it.
         message.status, message.due_at, message.failure_code = "held", None, POSTPONED
         message.failure_reason = "It waits for the quiet hours, or the assistant's pause, to end."
@@ -44,39 +44,39 @@ def waits(routine: Routine, business: Business, now: datetime) -> bool:
     return routine.kind in FOR_CUSTOMERS and must_wait(business, now)
 
 
-def review_unsent(desk: Desk, business: Business) -> None:
+def review_unsent(app: App, business: Business) -> None:
     """The sweep: withdraw what may no longer go, and let go what was only waiting."""
-    now = desk.clock()
+    now = app.clock()
     held_up = (Message.status == "held") | Message.due_at.is_not(None)
     unsent = (
-        select(Contact, Message)
-        .join(Message, Message.id == Contact.message_id)
+        select(RoutineContact, Message)
+        .join(Message, Message.id == RoutineContact.message_id)
         .where(Message.status.in_(("queued", "held")), Message.business_id == business.id, held_up)
     )
-    with desk.read() as session:
+    with app.read() as session:
         due = [
             (message.chat_id, message.id)
-            for contact, message in session.execute(unsent.options(selectinload(Contact.run))).all()
+            for contact, message in session.execute(unsent.options(selectinload(RoutineContact.run))).all()
             if (_is_free_to_go(business, message, now) or _has_lapsed(session, contact, message, now))
             and not _may_have_left(session, message)
         ]
     for chat_id, message_id in due:
-        with desk.change() as change:
-            chat = lock_chat(change.session, chat_id)
-            message = change.session.get_one(Message, message_id)
-            if message.status not in ("queued", "held") or _may_have_left(change.session, message):
+        with app.transaction() as tx:
+            chat = lock_chat(tx.session, chat_id)
+            message = tx.session.get_one(Message, message_id)
+            if message.status not in ("queued", "held") or _may_have_left(tx.session, message):
                 continue
-            if not _withdraw_if_barred(change, message) and _is_free_to_go(business, message, change.now):
+            if not _withdraw_if_barred(tx, message) and _is_free_to_go(business, message, tx.now):
                 message.status, message.failure_code, message.failure_reason = "queued", None, None
-            chat.updated_at = change.now
-            change.enqueue(Job("deliver", chat_id, "sends"))
+            chat.updated_at = tx.now
+            tx.enqueue(Job("deliver", chat_id, "sends"))
 
 
 def _is_free_to_go(business: Business, message: Message, now: datetime) -> bool:
     return message.failure_code == POSTPONED and not must_wait(business, now)
 
 
-def _has_lapsed(session: Session, contact: Contact, message: Message, now: datetime) -> bool:
+def _has_lapsed(session: Session, contact: RoutineContact, message: Message, now: datetime) -> bool:
     """Hundreds may be held all night, so the facts about those are checked only as they leave."""
     if message.status != "held" or not (run := contact.run):
         return bool(_bar(session, contact, now))  # a delayed one keeps the chat's replies waiting
@@ -90,10 +90,10 @@ def _may_have_left(session: Session, message: Message) -> bool:
     return any(part.status != "failed" for part in parts_of(session, message))
 
 
-def _withdraw_if_barred(change: Change, message: Message) -> bool:
-    session = change.session
-    contact = session.scalar(select(Contact).filter_by(message_id=message.id))
-    reason = _bar(session, contact, change.now) if contact else "revoked"
+def _withdraw_if_barred(tx: Transaction, message: Message) -> bool:
+    session = tx.session
+    contact = session.scalar(select(RoutineContact).filter_by(message_id=message.id))
+    reason = _bar(session, contact, tx.now) if contact else "revoked"
     if reason:
         give_up(message, *_WITHDRAWN)
     if reason and contact:
@@ -101,7 +101,7 @@ def _withdraw_if_barred(change: Change, message: Message) -> bool:
     return bool(reason)
 
 
-def _bar(session: Session, contact: Contact, now: datetime) -> Reason | None:
+def _bar(session: Session, contact: RoutineContact, now: datetime) -> Reason | None:
     if contact.outcome == "withdrawn":  # for good, as a later run may have written in its place
         return contact.reason
     if not contact.run:

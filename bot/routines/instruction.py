@@ -8,12 +8,12 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
-from bot.agent.worker_context import Workbench
-from bot.channels.alerts.wording import voice_of
-from bot.core.app import Desk
-from bot.language.translator import Voice
+from bot.agent.worker_context import WorkerContext
+from bot.channels.alerts.wording import translator_of
+from bot.core.app import App
+from bot.language.translator import Translator
 from bot.routines.permissions import halt_now
-from bot.routines.tables import Line, Reason, Run
+from bot.routines.tables import Reason, Run, RunLine
 from bot.staff import approvals
 from bot.staff.assistant.history import close
 from bot.staff.assistant.run import run_instruction
@@ -21,11 +21,11 @@ from bot.staff.assistant.tables import StaffQuestion
 from bot.staff.assistant.task import PATIENCE
 from bot.staff.execution import Acting, StaffPlan, try_out
 from bot.staff.registry import StaffHost, staff_host
-from bot.staff.tables import EFFECT, StaffCard
+from bot.staff.tables import EFFECT, Approval
 from bot.staff.tools.common import StaffResult
 from business.businesses import Business
 from business.customers import Customer
-from business.errors import Mistake
+from business.errors import UserError
 from tools.host import Observation
 
 OVER_LIMIT = "It would send more messages than the routine's permission allows."
@@ -42,23 +42,23 @@ def question_of(session: Session, run: Run) -> StaffQuestion | None:
     return session.scalar(found.options(selectinload(StaffQuestion.events)))
 
 
-def carry_out(bench: Workbench, business: Business, run: Run, messages_left: int) -> Reason | None:
+def carry_out(worker: WorkerContext, business: Business, run: Run, messages_left: int) -> Reason | None:
     """Why it gave nothing, if so. Called again after a crash, it neither pays nor proposes twice."""
-    desk, routine, user = bench.desk, run.routine, run.permission.granted_by
+    app, routine, user = worker.app, run.routine, run.permission.granted_by
     host = _Permitted(
-        desk, run, staff_host(desk, business, user, only=run.permission.tools, library=bench.library)
+        app, run, staff_host(app, business, user, only=run.permission.tools, library=worker.library)
     )
-    via = routine.name or voice_of(business, user).say("routine.instruction")
+    via = routine.name or translator_of(business, user).say("routine.instruction")
 
-    def make_card(acting: Acting, plan: StaffPlan) -> StaffCard | None:
+    def make_card(acting: Acting, plan: StaffPlan) -> Approval | None:
         nonlocal messages_left
-        session, now, effects = acting.session, acting.change.now, try_out(acting, plan)
+        session, now, effects = acting.session, acting.tx.now, try_out(acting, plan)
         if (messages := sum(bool(effect.sending) for effect in effects)) > messages_left:
-            raise Mistake(OVER_LIMIT)
+            raise UserError(OVER_LIMIT)
         if halt_now(session, run, now):
-            raise Mistake(NOT_PERMITTED)
+            raise UserError(NOT_PERMITTED)
         messages_left -= messages
-        line = partial(Line, business_id=business.id, run_id=run.id)
+        line = partial(RunLine, business_id=business.id, run_id=run.id)
         if run.is_dry:
             for effect in effects:
                 shown = EFFECT.dump_python(effect, mode="json", exclude={"customer_id"})
@@ -71,42 +71,42 @@ def carry_out(bench: Workbench, business: Business, run: Run, messages_left: int
         session.add(line(section="card", details={"id": card.id}))
         return card
 
-    outcome = run_instruction(bench, user, routine.instruction, host, _key(run), make_card)
+    outcome = run_instruction(worker, user, routine.instruction, host, _key(run), make_card)
     if outcome in ("answered", "proposed", "unbacked"):
         return None
     return "no_model" if outcome == "no_model" else "no_answer"
 
 
-def word(voice: Voice, question: StaffQuestion | None, lines: Sequence[Line]) -> str:
+def word(translator: Translator, question: StaffQuestion | None, lines: Sequence[RunLine]) -> str:
     """The report for the team. A model names customers freely, so it goes only where alerts may quote."""
     answer = question.detail("answer") if question else {}
     paragraphs = []
-    if voice.settings.handoff.quote_in_alerts and answer.get("text"):
+    if translator.settings.handoff.quote_in_alerts and answer.get("text"):
         paragraphs.append(answer["text"])
         if answer["doubts"]:
-            paragraphs.append(voice.say("routine.doubts", figures=", ".join(answer["doubts"])))
+            paragraphs.append(translator.say("routine.doubts", figures=", ".join(answer["doubts"])))
     if count := sum(line.section == "card" for line in lines):
-        paragraphs.append(voice.say("routine.cards", count=count))
+        paragraphs.append(translator.say("routine.cards", count=count))
     if refusals := answer.get("refusals"):
-        paragraphs.append(voice.say("routine.refusals", count=len(refusals)))
-    return "\n\n".join(paragraphs) or voice.say("routine.ready")
+        paragraphs.append(translator.say("routine.refusals", count=len(refusals)))
+    return "\n\n".join(paragraphs) or translator.say("routine.ready")
 
 
 class _Permitted(StaffHost):
     """Reads the permission again before every call."""
 
-    def __init__(self, desk: Desk, run: Run, host: StaffHost) -> None:
+    def __init__(self, app: App, run: Run, host: StaffHost) -> None:
         self.tools = host.tools
-        self._desk, self._of_run, self._host = desk, run, host
+        self._app, self._of_run, self._host = app, run, host
 
     def call(self, name: str, arguments: dict[str, Any] | None) -> StaffResult:
-        with self._desk.read() as session:
-            halt = halt_now(session, self._of_run, self._desk.clock())
+        with self._app.read() as session:
+            halt = halt_now(session, self._of_run, self._app.clock())
         if not halt:
             return self._host.call(name, arguments)
-        with self._desk.change() as change:  # so that the loop pays for no further call
-            if question := question_of(change.session, self._of_run):
-                close(change.session, question.id, "not_allowed")
+        with self._app.transaction() as tx:  # so that the loop pays for no further call
+            if question := question_of(tx.session, self._of_run):
+                close(tx.session, question.id, "not_allowed")
         return Observation(NOT_PERMITTED, is_error=True)
 
 

@@ -7,15 +7,15 @@ from datetime import date, datetime, time, timedelta
 from sqlalchemy import func, select, update
 
 from bot.appointments.reach import quiet_around
-from bot.core.app import Change, Job
+from bot.core.app import Job, Transaction
 from bot.routines.permissions import NEEDS, ending_of, halt_of
-from bot.routines.tables import FOR_CUSTOMERS, Audience, Ending, Kind, Line, Permission, Routine, Run
+from bot.routines.tables import FOR_CUSTOMERS, Audience, Ending, Kind, Permission, Routine, Run, RunLine
 from bot.staff.approvals import LASTS
 from bot.staff.registry import TOOLS
-from bot.staff.tables import StaffCard
+from bot.staff.tables import Approval
 from business.audit import record
 from business.businesses import Business, lock_business
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import WEEKDAYS
 from business.users import User
 
@@ -50,111 +50,113 @@ def draft(business: Business, user: User, terms: Terms, now: datetime) -> Routin
     return routine
 
 
-def create(change: Change, user: User, terms: Terms, *, paused: bool = False) -> Routine:
-    business, owner = _as_owner(change, user)
+def create(tx: Transaction, user: User, terms: Terms, *, paused: bool = False) -> Routine:
+    business, owner = _as_owner(tx, user)
     count = select(func.count(Routine.id)).filter_by(business_id=business.id)
-    if change.session.execute(count).scalar_one() >= MOST_ROUTINES:
-        raise Mistake("A business can have 20 routines. Delete one first.")
-    routine = draft(business, owner, terms, change.now)
+    if tx.session.execute(count).scalar_one() >= MOST_ROUTINES:
+        raise UserError("A business can have 20 routines. Delete one first.")
+    routine = draft(business, owner, terms, tx.now)
     routine.paused = paused
-    change.session.add(routine)
-    change.session.flush()
-    _audit_grant(change, owner, routine)
+    tx.session.add(routine)
+    tx.session.flush()
+    _audit_grant(tx, owner, routine)
     return routine
 
 
-def grant(change: Change, user: User, routine: Routine, terms: Terms) -> None:
+def grant(tx: Transaction, user: User, routine: Routine, terms: Terms) -> None:
     """Whoever changes a routine answers for it from then on, so nobody's name covers another's words."""
-    business, owner = _as_owner(change, user)
-    change.session.refresh(routine)
-    end(change, routine.permission, "replaced")
-    _apply(routine, business, owner, terms, change.now)
-    _audit_grant(change, owner, routine)
+    business, owner = _as_owner(tx, user)
+    tx.session.refresh(routine)
+    end(tx, routine.permission, "replaced")
+    _apply(routine, business, owner, terms, tx.now)
+    _audit_grant(tx, owner, routine)
 
 
-def revoke(change: Change, user: User, routine: Routine) -> None:
-    _as_owner(change, user)
-    change.session.refresh(routine)
+def revoke(tx: Transaction, user: User, routine: Routine) -> None:
+    _as_owner(tx, user)
+    tx.session.refresh(routine)
     if not routine.permission.ending:
-        end(change, routine.permission, "revoked")
-        _audit(change, user, "Revoked a routine", routine)
+        end(tx, routine.permission, "revoked")
+        _audit(tx, user, "Revoked a routine", routine)
 
 
-def pause(change: Change, user: User, routine: Routine) -> None:
+def pause(tx: Transaction, user: User, routine: Routine) -> None:
     """Anyone on the team may, as it only stops things."""
-    lock_business(change.session, routine.business_id)
-    change.session.refresh(routine)
+    lock_business(tx.session, routine.business_id)
+    tx.session.refresh(routine)
     if not routine.paused:
         routine.paused = True
-        withdraw_cards(change, routine.permission)
-        _audit(change, user, "Paused a routine", routine)
+        withdraw_cards(tx, routine.permission)
+        _audit(tx, user, "Paused a routine", routine)
 
 
-def resume(change: Change, user: User, routine: Routine) -> None:
-    _as_owner(change, user)
-    change.session.refresh(routine)
+def resume(tx: Transaction, user: User, routine: Routine) -> None:
+    _as_owner(tx, user)
+    tx.session.refresh(routine)
     if routine.paused:
-        routine.paused, routine.settled_until = False, change.now
-        _audit(change, user, "Resumed a routine", routine)
+        routine.paused, routine.settled_until = False, tx.now
+        _audit(tx, user, "Resumed a routine", routine)
 
 
-def delete(change: Change, user: User, routine: Routine) -> None:
+def delete(tx: Transaction, user: User, routine: Routine) -> None:
     """With its history. Who has been written to is still known, so a new routine does not write again."""
-    _as_owner(change, user)
-    _audit(change, user, "Deleted a routine", routine)
-    withdraw_cards(change, routine.permission)
-    change.session.delete(routine)
+    _as_owner(tx, user)
+    _audit(tx, user, "Deleted a routine", routine)
+    withdraw_cards(tx, routine.permission)
+    tx.session.delete(routine)
 
 
-def run_now(change: Change, user: User, routine: Routine, *, dry: bool = False) -> Run:
+def run_now(tx: Transaction, user: User, routine: Routine, *, dry: bool = False) -> Run:
     """A dry run needs a permission too, as it reads with it, but it may try a routine that is paused."""
-    _as_owner(change, user)
-    change.session.refresh(routine)
+    _as_owner(tx, user)
+    tx.session.refresh(routine)
     assert routine.kind == "instruction" or not dry, "The other kinds are rehearsed without a run."
-    halt = halt_of(routine, routine.permission, change.now)
+    halt = halt_of(routine, routine.permission, tx.now)
     if halt and not (dry and halt == "paused"):
-        raise Mistake("This routine is paused or has no permission, so it cannot run.")
-    if not (run := start_run(change, routine, change.now)):
-        raise Mistake("This routine is running already.")
+        raise UserError("This routine is paused or has no permission, so it cannot run.")
+    if not (run := start_run(tx, routine, tx.now)):
+        raise UserError("This routine is running already.")
     run.asked_by_id, run.is_dry = user.id, dry
-    _audit(change, user, "Tried a routine out" if dry else "Ran a routine", routine)
+    _audit(tx, user, "Tried a routine out" if dry else "Ran a routine", routine)
     return run
 
 
-def start_run(change: Change, routine: Routine, due_at: datetime) -> Run | None:
+def start_run(tx: Transaction, routine: Routine, due_at: datetime) -> Run | None:
     """The business must be locked. None if a run is under way, or that time has had its run."""
     clash = (Run.status == "running") | (Run.due_at == due_at)
-    if change.session.scalar(select(Run.id).where(Run.routine_id == routine.id, clash).limit(1)):
+    if tx.session.scalar(select(Run.id).where(Run.routine_id == routine.id, clash).limit(1)):
         return None
     run = Run(business_id=routine.business_id, routine=routine, permission=routine.permission, due_at=due_at)
-    run.started_at = run.enqueued_at = change.now
-    change.session.add(run)
-    change.session.flush()
-    change.enqueue(Job("run_routine", run.id, "chores"))
+    run.started_at = run.enqueued_at = tx.now
+    tx.session.add(run)
+    tx.session.flush()
+    tx.enqueue(Job("run_routine", run.id, "chores"))
     return run
 
 
-def end(change: Change, permission: Permission, ending: Ending) -> None:
+def end(tx: Transaction, permission: Permission, ending: Ending) -> None:
     """For good: it does not come back with an owner who is restored."""
     if not permission.ending:
-        permission.ending, permission.ended_at = ending_of(permission, change.now) or ending, change.now
-        withdraw_cards(change, permission)
+        permission.ending, permission.ended_at = ending_of(permission, tx.now) or ending, tx.now
+        withdraw_cards(tx, permission)
 
 
-def withdraw_cards(change: Change, permission: Permission) -> None:
+def withdraw_cards(tx: Transaction, permission: Permission) -> None:
     """What an instruction proposed can no longer be approved."""
-    made = select(Line.details).join(Run).where(Run.permission_id == permission.id, Line.section == "card")
-    recent = made.where(Run.started_at > change.now - 2 * LASTS)
-    ids = [details["id"] for details in change.session.scalars(recent)]
-    waiting = update(StaffCard).where(StaffCard.id.in_(ids), StaffCard.expires_at > change.now)
-    change.session.execute(waiting.filter_by(status="pending").values(expires_at=change.now))
+    made = (
+        select(RunLine.details).join(Run).where(Run.permission_id == permission.id, RunLine.section == "card")
+    )
+    recent = made.where(Run.started_at > tx.now - 2 * LASTS)
+    ids = [details["id"] for details in tx.session.scalars(recent)]
+    waiting = update(Approval).where(Approval.id.in_(ids), Approval.expires_at > tx.now)
+    tx.session.execute(waiting.filter_by(status="pending").values(expires_at=tx.now))
 
 
-def _as_owner(change: Change, user: User) -> tuple[Business, User]:
-    business = lock_business(change.session, user.business_id)
-    owner = change.session.get_one(User, user.id, populate_existing=True)
+def _as_owner(tx: Transaction, user: User) -> tuple[Business, User]:
+    business = lock_business(tx.session, user.business_id)
+    owner = tx.session.get_one(User, user.id, populate_existing=True)
     if owner.removed_at or owner.role != "owner":
-        raise Mistake("Only an owner can do this.")
+        raise UserError("Only an owner can do this.")
     return business, owner
 
 
@@ -182,30 +184,30 @@ def _check(business: Business, terms: Terms, now: datetime) -> None:
     settings = business.settings
     today = now.astimezone(settings.zone).date()
     if not set(terms.days) & set(WEEKDAYS):
-        raise Mistake("Choose at least one day of the week.")
+        raise UserError("Choose at least one day of the week.")
     if terms.kind in FOR_CUSTOMERS and quiet_around(
         settings, datetime.combine(today, terms.at, settings.zone)
     ):
-        raise Mistake("That time is in your quiet hours, when customers get no messages. Choose another.")
+        raise UserError("That time is in your quiet hours, when customers get no messages. Choose another.")
     if not 1 <= terms.most_messages <= MOST_MESSAGES:
-        raise Mistake("The number of messages must be from 1 to 1,000.")
+        raise UserError("The number of messages must be from 1 to 1,000.")
     if not today <= terms.last_day <= today + LONGEST_PERMISSION:
-        raise Mistake("The permission's last day must be from today to two years ahead.")
+        raise UserError("The permission's last day must be from today to two years ahead.")
     if not 1 <= terms.months <= MOST_MONTHS:
-        raise Mistake("The number of months must be from 1 to 60.")
+        raise UserError("The number of months must be from 1 to 60.")
     if terms.kind == "instruction":
         if not 0 < len(terms.instruction.strip()) <= LONGEST_INSTRUCTION:
-            raise Mistake("Write the instruction, in up to 2,000 characters.")
+            raise UserError("Write the instruction, in up to 2,000 characters.")
         if not terms.tools or not set(terms.tools) <= TOOLS.keys():
-            raise Mistake("Choose at least one of the listed tools.")
+            raise UserError("Choose at least one of the listed tools.")
 
 
-def _audit_grant(change: Change, owner: User, routine: Routine) -> None:
+def _audit_grant(tx: Transaction, owner: User, routine: Routine) -> None:
     permission = routine.permission
     details = {"tools": ", ".join(permission.tools), "messages": permission.most_messages}
-    _audit(change, owner, "Gave a routine permission", routine, **details, until=permission.until)
+    _audit(tx, owner, "Gave a routine permission", routine, **details, until=permission.until)
 
 
-def _audit(change: Change, user: User, action: str, routine: Routine, **details: object) -> None:
+def _audit(tx: Transaction, user: User, action: str, routine: Routine, **details: object) -> None:
     named = {"routine": routine.id, "name": routine.name or routine.kind}
-    record(change.session, routine.business_id, user, change.now, action, **named, **details)
+    record(tx.session, routine.business_id, user, tx.now, action, **named, **details)

@@ -7,14 +7,14 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from bot.conversations.messages import Choice
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 from bot.routines.tables import Reason, Routine
 from business.calendar.tables import Appointment
 from business.settings.schema import Settings
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Recipient:
     customer_id: int
     appointment_id: int
     ruled_out: Reason | None = None
@@ -33,7 +33,7 @@ class Outreach(ABC):
     @abstractmethod
     def candidates(
         self, session: Session, routine: Routine, settings: Settings, now: datetime
-    ) -> list[Candidate]:
+    ) -> list[Recipient]:
         """Everyone to consider, in the order in which they get a message."""
 
     @abstractmethod
@@ -45,4 +45,4 @@ class Outreach(ABC):
         """Whether the facts rule it out. Asked before a message is queued, and again before it leaves."""
 
     @abstractmethod
-    def notice(self, voice: Voice, visit: Appointment) -> Notice: ...
+    def notice(self, translator: Translator, visit: Appointment) -> Notice: ...

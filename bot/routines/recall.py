@@ -7,16 +7,16 @@ from sqlalchemy.orm import Session
 
 from bot.conversations.consent import agreeing_customers, agrees_to_recalls
 from bot.conversations.messages import Choice
-from bot.language.translator import Voice
-from bot.routines.outreach import Candidate, Notice, Outreach
-from bot.routines.tables import Contact, Reason, Routine
+from bot.language.translator import Translator
+from bot.routines.outreach import Notice, Outreach, Recipient
+from bot.routines.tables import Reason, Routine, RoutineContact
 from business.calendar.away import STRANDED
 from business.calendar.booking import upcoming
 from business.calendar.tables import Appointment
 from business.settings.schema import Settings
 from business.when.arithmetic import months_on
 
-_RECALLED = (Contact.kind == "recall") & (Contact.outcome == "messaged")
+_RECALLED = (RoutineContact.kind == "recall") & (RoutineContact.outcome == "messaged")
 _VISIT = (Appointment.status == "booked") & ~STRANDED
 """One whose person was away never took place."""
 
@@ -24,7 +24,7 @@ _VISIT = (Appointment.status == "booked") & ~STRANDED
 class Recall(Outreach):
     def candidates(
         self, session: Session, routine: Routine, settings: Settings, now: datetime
-    ) -> list[Candidate]:
+    ) -> list[Recipient]:
         last_day = months_on(now.astimezone(settings.zone).date(), -routine.months)
         cutoff = datetime.combine(last_day + timedelta(days=1), time(), settings.zone)
         place = func.row_number().over(
@@ -35,8 +35,10 @@ class Recall(Outreach):
             .where(Appointment.business_id == routine.business_id, _VISIT, Appointment.ends_at <= now)
             .subquery()
         )
-        recalled = select(Contact.id).where(
-            _RECALLED, Contact.customer_id == visits.c.customer_id, Contact.at > visits.c.ends_at
+        recalled = select(RoutineContact.id).where(
+            _RECALLED,
+            RoutineContact.customer_id == visits.c.customer_id,
+            RoutineContact.at > visits.c.ends_at,
         )
         away = (
             select(visits.c.customer_id, visits.c.id, recalled.exists())
@@ -45,15 +47,15 @@ class Recall(Outreach):
         )
         agreeing = agreeing_customers(session, routine.business_id)
         return [
-            Candidate(customer_id, visit_id, "already_recalled" if was_recalled else None)
+            Recipient(customer_id, visit_id, "already_recalled" if was_recalled else None)
             if customer_id in agreeing
-            else Candidate(customer_id, visit_id, "no_consent")
+            else Recipient(customer_id, visit_id, "no_consent")
             for customer_id, visit_id, was_recalled in session.execute(away)
         ]
 
     def repeats(self, session: Session, visit: Appointment, now: datetime) -> Reason | None:
-        since = select(Contact.id).where(
-            _RECALLED, Contact.customer_id == visit.customer_id, Contact.at > visit.ends_at
+        since = select(RoutineContact.id).where(
+            _RECALLED, RoutineContact.customer_id == visit.customer_id, RoutineContact.at > visit.ends_at
         )
         return "already_recalled" if session.scalar(since.limit(1)) else None
 
@@ -65,12 +67,12 @@ class Recall(Outreach):
         later = select(Appointment.id).where(Appointment.customer_id == visit.customer_id, _VISIT)
         return "seen_since" if session.scalar(later.where(Appointment.ends_at > visit.ends_at)) else None
 
-    def notice(self, voice: Voice, visit: Appointment) -> Notice:
+    def notice(self, translator: Translator, visit: Appointment) -> Notice:
         """It names no service: months later, someone else may have the phone."""
         return Notice(
-            voice.say("recall.invitation"),
+            translator.say("recall.invitation"),
             [
-                Choice(voice.say("button.book"), "book", means="yes"),
-                Choice(voice.say("recall.stop"), "recall_consent", {"agrees": False}),
+                Choice(translator.say("button.book"), "book", means="yes"),
+                Choice(translator.say("recall.stop"), "recall_consent", {"agrees": False}),
             ],
         )

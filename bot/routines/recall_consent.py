@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from bot.agent.actions.match_button import went_before
-from bot.agent.moves import Act, Move, Say, Scene
-from bot.agent.turn import Situation
+from bot.agent.moves import Act, Commit, Move, Say
+from bot.agent.turn import Turn
 from bot.appointments.absences.tables import open_rebookings
 from bot.conversations.consent import Answer, agrees_to_recalls, latest_consent, record_consent
 from bot.conversations.messages import NOT_SEEN, Choice
@@ -36,70 +36,70 @@ _ASKS_TO_STOP = re.compile(
 )
 
 
-def answer_consent(_situation: Situation, value: dict[str, Any]) -> list[Move]:
+def answer_consent(_turn: Turn, value: dict[str, Any]) -> list[Move]:
     """The button."""
     return [Act(partial(_record, value["agrees"]))]
 
 
-def typed_consent(situation: Situation) -> list[Move] | None:
+def typed_consent(turn: Turn) -> list[Move] | None:
     """A plain yes or no to the question, or asking for recalls to start or stop at any time."""
-    just_asked = _was_just_asked(situation)
-    if not (just_asked or _OF_RECALLS.search(fold(situation.text))):
+    just_asked = _was_just_asked(turn)
+    if not (just_asked or _OF_RECALLS.search(fold(turn.text))):
         return None
-    said = [" ".join(words(text)) for text in (situation.text, without_courtesies(situation.text))]
+    said = [" ".join(words(text)) for text in (turn.text, without_courtesies(turn.text))]
     if any(_ASKS_TO_STOP.fullmatch(text) or (just_asked and _NO.fullmatch(text)) for text in said):
         return [Act(partial(_record, False))]
-    if not situation.may_speak or any(message.details.get("unverified") for message in situation.messages):
+    if not turn.may_speak or any(message.details.get("unverified") for message in turn.messages):
         return None
     if just_asked and any(map(_YES.fullmatch, said)):
         return [Act(partial(_record, True))]
     if any(map(_ASKS_FOR_THEM.fullmatch, said)):
-        with situation.desk.read() as session:
-            if is_in_force(session, situation.business.id, "recall", situation.now):
+        with turn.app.read() as session:
+            if is_in_force(session, turn.business.id, "recall", turn.now):
                 return [Act(partial(_record, True))]
     return None
 
 
-def _was_just_asked(situation: Situation) -> bool:
-    seen = [one for one in situation.earlier if one.direction == "out" and one.status not in NOT_SEEN]
-    if not seen or not went_before(seen[-1], situation.messages[0]):
+def _was_just_asked(turn: Turn) -> bool:
+    seen = [one for one in turn.earlier if one.direction == "out" and one.status not in NOT_SEEN]
+    if not seen or not went_before(seen[-1], turn.messages[0]):
         return False
     return any(choice.action == "recall_consent" and choice.value["agrees"] for choice in seen[-1].choices)
 
 
-def _record(agrees: bool, scene: Scene) -> Say:
-    change, chat = scene.change, scene.chat
-    had_agreed = agrees_to_recalls(change.session, chat.customer.id)
+def _record(agrees: bool, commit: Commit) -> Say:
+    tx, chat = commit.tx, commit.chat
+    had_agreed = agrees_to_recalls(tx.session, chat.customer.id)
     if not (agrees and had_agreed):
         answer: Answer = "given" if agrees else "withdrawn" if had_agreed else "declined"
-        record_consent(change, chat.customer, answer, chat=chat)
+        record_consent(tx, chat.customer, answer, chat=chat)
     key = "declined" if not agrees else "opted_out" if chat.address.opted_out_at else "agreed"
-    return Say(scene.voice.say(f"recall.{key}"), outcome="consent")
+    return Say(commit.translator.say(f"recall.{key}"), outcome="consent")
 
 
-def _ask(scene: Scene) -> Say | None:
-    change, chat, voice = scene.change, scene.chat, scene.voice
+def _ask(commit: Commit) -> Say | None:
+    tx, chat, translator = commit.tx, commit.chat, commit.translator
     if chat.state != "assistant" or chat.address.opted_out_at:
         return None
-    if not is_in_force(change.session, chat.business_id, "recall", change.now):
+    if not is_in_force(tx.session, chat.business_id, "recall", tx.now):
         return None
-    last = latest_consent(change.session, chat.customer.id)
-    if last and (last.answer != "asked" or change.now - last.at < ASK_AGAIN_AFTER):
+    last = latest_consent(tx.session, chat.customer.id)
+    if last and (last.answer != "asked" or tx.now - last.at < ASK_AGAIN_AFTER):
         return None
-    if open_rebookings(change.session, chat.customer.id):  # the next yes is for that offer
+    if open_rebookings(tx.session, chat.customer.id):  # the next yes is for that offer
         return None
-    record_consent(change, chat.customer, "asked", chat=chat)
+    record_consent(tx, chat.customer, "asked", chat=chat)
     choices = [
-        Choice(voice.say("recall.yes"), "recall_consent", {"agrees": True}),
-        Choice(voice.say("recall.no"), "recall_consent", {"agrees": False}),
+        Choice(translator.say("recall.yes"), "recall_consent", {"agrees": True}),
+        Choice(translator.say("recall.no"), "recall_consent", {"agrees": False}),
     ]
-    return Say(voice.say("recall.question"), choices, outcome="consent")
+    return Say(translator.say("recall.question"), choices, outcome="consent")
 
 
-def _ask_if_just_booked(scene: Scene) -> Say | None:
-    booked = scene.memory.just_booked and scene.change.session.get(Appointment, scene.memory.just_booked)
-    is_new = booked and booked.status == "booked" and booked.created_at >= scene.change.now
-    return _ask(scene) if is_new else None
+def _ask_if_just_booked(commit: Commit) -> Say | None:
+    booked = commit.memory.just_booked and commit.tx.session.get(Appointment, commit.memory.just_booked)
+    is_new = booked and booked.status == "booked" and booked.created_at >= commit.tx.now
+    return _ask(commit) if is_new else None
 
 
 ASK_CONSENT = Act(_ask, binding=False)

@@ -7,13 +7,18 @@ from typing import Any
 from sqlalchemy import Select, select
 
 from bot.routines.follow_up import BETWEEN_QUESTIONS
-from bot.routines.tables import Contact, Run
+from bot.routines.tables import RoutineContact, Run
 from business.db import Owned
 
 
 def expired_history(cutoff: datetime, now: datetime) -> Iterator[tuple[type[Owned], Select[Any]]]:
     """A run goes with its report. That a customer was written to stays for as long as it stops a repeat."""
     yield Run, select(Run.id).where(Run.finished_at < cutoff)
-    is_recent = Contact.at > now - BETWEEN_QUESTIONS - timedelta(days=1)
-    stops_a_repeat = (Contact.outcome == "messaged") & ((Contact.kind == "recall") | is_recent)
-    yield Contact, select(Contact.id).where(Contact.at < cutoff, Contact.run_id.is_(None), ~stops_a_repeat)
+    is_recent = RoutineContact.at > now - BETWEEN_QUESTIONS - timedelta(days=1)
+    stops_a_repeat = (RoutineContact.outcome == "messaged") & ((RoutineContact.kind == "recall") | is_recent)
+    yield (
+        RoutineContact,
+        select(RoutineContact.id).where(
+            RoutineContact.at < cutoff, RoutineContact.run_id.is_(None), ~stops_a_repeat
+        ),
+    )

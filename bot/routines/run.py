@@ -12,16 +12,16 @@ from datetime import timedelta
 
 from sqlalchemy import select, update
 
-from bot.agent.worker_context import Workbench
+from bot.agent.worker_context import WorkerContext
 from bot.appointments.reach import lock_chats
-from bot.core.app import Change, Desk
+from bot.core.app import App, Transaction
 from bot.core.leases import hold_lease, release_lease
 from bot.routines import digest, instruction, team
 from bot.routines.customers import OUTREACH, write_to
 from bot.routines.gate import waits
 from bot.routines.manage import withdraw_cards
 from bot.routines.permissions import halt_now, halt_of
-from bot.routines.tables import FOR_CUSTOMERS, Contact, Copy, Line, Reason, Run
+from bot.routines.tables import FOR_CUSTOMERS, Reason, ReportCopy, RoutineContact, Run, RunLine
 from business.businesses import Business, lock_business
 
 LEASE = timedelta(minutes=2)
@@ -29,151 +29,153 @@ LEASE = timedelta(minutes=2)
 REPORT_STALE_AFTER = timedelta(hours=6)
 
 
-def run_routine(bench: Workbench, run_id: int) -> None:
+def run_routine(worker: WorkerContext, run_id: int) -> None:
     """The job. A run that returns unfinished is enqueued again by the sweep."""
-    desk = bench.desk
-    with desk.read() as session:
+    app = worker.app
+    with app.read() as session:
         run = session.get(Run, run_id)
         if not run or run.status != "running":
             return
-        kind, worker = run.routine.kind, _Worker(desk, run)
+        kind, execution = run.routine.kind, _Execution(app, run)
     try:
         if kind in FOR_CUSTOMERS:
-            worker.write_to_customers()
+            execution.write_to_customers()
             return
         if kind == "digest":
-            worker.write_digest()
+            execution.write_digest()
         else:
-            worker.follow_instruction(bench)
-        worker.tell_team()
+            execution.follow_instruction(worker)
+        execution.tell_team()
     except _Over:
         pass
     finally:
-        worker.let_go()
+        execution.let_go()
 
 
 class _Over(Exception):
     """This worker has no more to do on the run, for now or for good."""
 
 
-class _Worker:
-    def __init__(self, desk: Desk, run: Run) -> None:
-        self.desk, self.run_id, self.business_id = desk, run.id, run.business_id
+class _Execution:
+    def __init__(self, app: App, run: Run) -> None:
+        self.app, self.run_id, self.business_id = app, run.id, run.business_id
         self._lease = (f"routine_run:{run.id}", uuid.uuid4().hex)
-        self._renew_at = desk.clock()
+        self._renew_at = app.clock()
 
     def keep_hold(self, longer: timedelta = timedelta()) -> None:
-        if (now := self.desk.clock()) >= self._renew_at or longer:
-            if not hold_lease(self.desk, *self._lease, (LEASE + longer).total_seconds()):
+        if (now := self.app.clock()) >= self._renew_at or longer:
+            if not hold_lease(self.app, *self._lease, (LEASE + longer).total_seconds()):
                 raise _Over
             self._renew_at = now + LEASE / 4
 
     def let_go(self) -> None:
-        release_lease(self.desk, *self._lease)
+        release_lease(self.app, *self._lease)
 
     @contextmanager
-    def step(self, *customer_ids: int) -> Iterator[tuple[Change, Business, Run]]:
+    def step(self, *customer_ids: int) -> Iterator[tuple[Transaction, Business, Run]]:
         """A transaction in which the run may act."""
         self.keep_hold()
-        with self.desk.change() as change:
-            lock_chats(change, *customer_ids)
-            business = lock_business(change.session, self.business_id)
-            run = change.session.get(Run, self.run_id)
+        with self.app.transaction() as tx:
+            lock_chats(tx, *customer_ids)
+            business = lock_business(tx.session, self.business_id)
+            run = tx.session.get(Run, self.run_id)
             if not run or run.status != "running":
                 raise _Over
-            if reason := halt_now(change.session, run, change.now) or _staleness(run, change):
-                _finish(change, run, reason)
-            elif not waits(run.routine, business, change.now):
-                yield change, business, run
+            if reason := halt_now(tx.session, run, tx.now) or _staleness(run, tx):
+                _finish(tx, run, reason)
+            elif not waits(run.routine, business, tx.now):
+                yield tx, business, run
                 return
         raise _Over  # out here, so that the end of the run is committed
 
     def write_to_customers(self) -> None:
         with self.step() as (_, business, run):
             routine = run.routine
-        with self.desk.read() as session:
+        with self.app.read() as session:
             everyone = OUTREACH[routine.kind].candidates(
-                session, routine, business.settings, self.desk.clock()
+                session, routine, business.settings, self.app.clock()
             )
-            done = set(session.scalars(select(Contact.customer_id).filter_by(run_id=self.run_id)))
+            done = set(session.scalars(select(RoutineContact.customer_id).filter_by(run_id=self.run_id)))
         passed_over: Counter[Reason] = Counter()
         for candidate in (one for one in everyone if one.customer_id not in done):
             if candidate.ruled_out or passed_over["over_limit"]:
                 passed_over[candidate.ruled_out or "over_limit"] += 1
                 continue
-            with self.step(candidate.customer_id) as (change, business, run):
-                if write_to(self.desk, change, business, run, candidate) == "over_limit":
+            with self.step(candidate.customer_id) as (tx, business, run):
+                if write_to(self.app, tx, business, run, candidate) == "over_limit":
                     passed_over["over_limit"] += 1
-        with self.step() as (change, _, run):
+        with self.step() as (tx, _, run):
             run.passed_over = {str(reason): count for reason, count in passed_over.items()}
-            _finish(change, run)
+            _finish(tx, run)
 
     def write_digest(self) -> None:
-        with self.desk.read() as session:
+        with self.app.read() as session:
             business = session.get_one(Business, self.business_id)
-            lines = list(digest.gather(session, business, self.desk.clock()))
-        with self.step() as (change, business, run):
-            self._report(change, business, run, lines)
+            lines = list(digest.gather(session, business, self.app.clock()))
+        with self.step() as (tx, business, run):
+            self._report(tx, business, run, lines)
 
-    def follow_instruction(self, bench: Workbench) -> None:
-        with self.step() as (change, business, run):
+    def follow_instruction(self, worker: WorkerContext) -> None:
+        with self.step() as (tx, business, run):
             if run.reported_at:
                 return
-            copies = team.plan_copies(self.desk, change.session, business, run.routine)
+            copies = team.plan_copies(self.app, tx.session, business, run.routine)
             left = run.permission.most_messages - sum(copy.outcome == "waiting" for copy in copies)
         self.keep_hold(longer=instruction.longest_answer(business))
-        trouble = instruction.carry_out(bench, business, run, left)
-        with self.step() as (change, business, run):
+        trouble = instruction.carry_out(worker, business, run, left)
+        with self.step() as (tx, business, run):
             if trouble or run.is_dry:
-                _finish(change, run, trouble)
+                _finish(tx, run, trouble)
             else:
-                self._report(change, business, run, [])
+                self._report(tx, business, run, [])
 
-    def _report(self, change: Change, business: Business, run: Run, lines: list[Line]) -> None:
+    def _report(self, tx: Transaction, business: Business, run: Run, lines: list[RunLine]) -> None:
         if not run.reported_at:
-            run.reported_at = change.now
-            copies = team.plan_copies(self.desk, change.session, business, run.routine)
-            rows: list[Line | Copy] = [*lines, *copies]
+            run.reported_at = tx.now
+            copies = team.plan_copies(self.app, tx.session, business, run.routine)
+            rows: list[RunLine | ReportCopy] = [*lines, *copies]
             for row in rows:
                 row.run_id = run.id
-            change.session.add_all(rows)
+            tx.session.add_all(rows)
 
     def tell_team(self) -> None:
-        waiting = select(Copy.id).filter_by(run_id=self.run_id, outcome="waiting").order_by(Copy.id)
-        with self.desk.read() as session:
+        waiting = (
+            select(ReportCopy.id).filter_by(run_id=self.run_id, outcome="waiting").order_by(ReportCopy.id)
+        )
+        with self.app.read() as session:
             copy_ids = session.scalars(waiting).all()
         for copy_id in copy_ids:
             self._send(copy_id)
-        with self.step() as (change, _, run):
-            if not change.session.scalar(waiting.limit(1)):
-                _finish(change, run)
+        with self.step() as (tx, _, run):
+            if not tx.session.scalar(waiting.limit(1)):
+                _finish(tx, run)
 
     def _send(self, copy_id: int) -> None:
-        with self.step() as (change, business, run):
-            session = change.session
-            copy = session.get_one(Copy, copy_id)
+        with self.step() as (tx, business, run):
+            session = tx.session
+            copy = session.get_one(ReportCopy, copy_id)
             if copy.outcome != "waiting":
                 return
-            address = team.ways_to(self.desk, session, business, copy.user).get(copy.channel)
+            address = team.ways_to(self.app, session, business, copy.user).get(copy.channel)
             if not address or copy.user not in team.audience(session, business, run.routine):
                 copy.outcome, copy.reason = "skipped", "alerts_off"
                 return
             copy.outcome, text = "unconfirmed", team.word_report(session, business, run, copy)
-        error = team.send_copy(self.desk, business, run, copy, address, text)
-        with self.desk.change() as change:
-            if stored := change.session.get(Copy, copy_id):
-                team.settle_copy(stored, run, error, change.now)
+        error = team.send_copy(self.app, business, run, copy, address, text)
+        with self.app.transaction() as tx:
+            if stored := tx.session.get(ReportCopy, copy_id):
+                team.settle_copy(stored, run, error, tx.now)
 
 
-def _staleness(run: Run, change: Change) -> Reason | None:
+def _staleness(run: Run, tx: Transaction) -> Reason | None:
     """Yesterday's digest is no use. A customer's message is judged by itself."""
-    is_stale = run.routine.kind not in FOR_CUSTOMERS and change.now - run.started_at > REPORT_STALE_AFTER
+    is_stale = run.routine.kind not in FOR_CUSTOMERS and tx.now - run.started_at > REPORT_STALE_AFTER
     return "stale" if is_stale else None
 
 
-def _finish(change: Change, run: Run, reason: Reason | None = None) -> None:
-    run.status, run.reason, run.finished_at = "stopped" if reason else "done", reason, change.now
-    if halt_of(run.routine, run.permission, change.now):  # cards may have been made as it ended
-        withdraw_cards(change, run.permission)
-    unsent = update(Copy).filter_by(run_id=run.id, outcome="waiting")
-    change.session.execute(unsent.values(outcome="skipped", reason=reason))
+def _finish(tx: Transaction, run: Run, reason: Reason | None = None) -> None:
+    run.status, run.reason, run.finished_at = "stopped" if reason else "done", reason, tx.now
+    if halt_of(run.routine, run.permission, tx.now):  # cards may have been made as it ended
+        withdraw_cards(tx, run.permission)
+    unsent = update(ReportCopy).filter_by(run_id=run.id, outcome="waiting")
+    tx.session.execute(unsent.values(outcome="skipped", reason=reason))

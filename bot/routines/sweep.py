@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select, update
 
-from bot.core.app import Desk, Job
+from bot.core.app import App, Job
 from bot.routines.gate import review_unsent, waits
 from bot.routines.manage import end, start_run
 from bot.routines.permissions import ending_of, halt_of, routines_of
@@ -16,10 +16,10 @@ from business.businesses import Business, lock_business
 NUDGE_EVERY = timedelta(minutes=1)
 
 
-def watch_routines(desk: Desk, business: Business) -> None:
+def watch_routines(app: App, business: Business) -> None:
     """The sweep."""
-    now = desk.clock()
-    with desk.read() as session:
+    now = app.clock()
+    with app.read() as session:
         routines = routines_of(session, business.id)
         running = select(Run).filter_by(business_id=business.id, status="running")
         idle = [
@@ -30,13 +30,13 @@ def watch_routines(desk: Desk, business: Business) -> None:
     for routine in routines:
         has_lapsed = not routine.permission.ending and ending_of(routine.permission, now)
         if has_lapsed or _due_time(routine, business, now):
-            _start_or_end(desk, business.id, routine.id)
+            _start_or_end(app, business.id, routine.id)
     if idle:  # their worker died, or they were waiting for the morning or for another try
-        with desk.change() as change:
-            change.session.execute(update(Run).where(Run.id.in_(idle)).values(enqueued_at=change.now))
+        with app.transaction() as tx:
+            tx.session.execute(update(Run).where(Run.id.in_(idle)).values(enqueued_at=tx.now))
             for run_id in idle:
-                change.enqueue(Job("run_routine", run_id, "chores"))
-    review_unsent(desk, business)
+                tx.enqueue(Job("run_routine", run_id, "chores"))
+    review_unsent(app, business)
 
 
 def _due_time(routine: Routine, business: Business, now: datetime) -> datetime | None:
@@ -45,18 +45,16 @@ def _due_time(routine: Routine, business: Business, now: datetime) -> datetime |
     return owed_time(routine, business.settings, now)
 
 
-def _start_or_end(desk: Desk, business_id: int, routine_id: int) -> None:
-    with desk.change() as change:
-        business = lock_business(change.session, business_id)
-        if not (routine := change.session.get(Routine, routine_id)):
+def _start_or_end(app: App, business_id: int, routine_id: int) -> None:
+    with app.transaction() as tx:
+        business = lock_business(tx.session, business_id)
+        if not (routine := tx.session.get(Routine, routine_id)):
             return
         permission = routine.permission
-        if not permission.ending and (ending := ending_of(permission, change.now)):
-            end(change, permission, ending)
+        if not permission.ending and (ending := ending_of(permission, tx.now)):
+            end(tx, permission, ending)
             details = {"routine": routine.id, "name": routine.name or routine.kind, "why": ending}
             by = permission.granted_by
-            record(
-                change.session, business_id, by, change.now, "Their routine lost its permission", **details
-            )
-        elif (due := _due_time(routine, business, change.now)) and start_run(change, routine, due):
-            routine.settled_until = change.now
+            record(tx.session, business_id, by, tx.now, "Their routine lost its permission", **details)
+        elif (due := _due_time(routine, business, tx.now)) and start_run(tx, routine, due):
+            routine.settled_until = tx.now

@@ -120,7 +120,7 @@ class Run(Owned):
     routine: Mapped[Routine] = relationship()
     permission: Mapped[Permission] = relationship()
     asked_by: Mapped[User | None] = relationship()
-    copies: Mapped[list["Copy"]] = relationship(order_by="Copy.id", viewonly=True)
+    copies: Mapped[list["ReportCopy"]] = relationship(order_by="ReportCopy.id", viewonly=True)
 
     @property
     def reached_nobody(self) -> bool:
@@ -129,7 +129,7 @@ class Run(Owned):
         return self.status == "done" and self.reported_at is not None and not went
 
 
-class Contact(Owned):
+class RoutineContact(Owned):
     """What a run did about one customer. It is also how later runs know not to write again."""
 
     __tablename__ = "routine_contacts"
@@ -152,7 +152,7 @@ class Contact(Owned):
     message: Mapped[Message | None] = relationship()
 
 
-class Line(Owned):
+class RunLine(Owned):
     """One item of a run's report. Each is a row, so that erasing a customer takes theirs out."""
 
     __tablename__ = "routine_lines"
@@ -166,7 +166,7 @@ class Line(Owned):
     """In no language, as each reader gets it in their own."""
 
 
-class Copy(Owned):
+class ReportCopy(Owned):
     """A run's report on its way to one member of the team, by one channel."""
 
     __tablename__ = "routine_copies"

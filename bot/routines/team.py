@@ -8,14 +8,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.channels.alerts.preferences import preferences_of
-from bot.channels.alerts.wording import voice_of
+from bot.channels.alerts.wording import translator_of
 from bot.channels.base import ChannelError
 from bot.channels.email.channel import Email
 from bot.channels.telegram.channel import MAX_TEXT, Telegram
 from bot.channels.text import split
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.routines import digest, instruction
-from bot.routines.tables import Copy, Line, Routine, Run
+from bot.routines.tables import ReportCopy, Routine, Run, RunLine
 from business.businesses import Business
 from business.users import User, team
 
@@ -34,22 +34,22 @@ def audience(session: Session, business: Business, routine: Routine) -> list[Use
     return [user for user in everyone if user.role == "owner" or not owners_only]
 
 
-def ways_to(desk: Desk, session: Session, business: Business, user: User) -> dict[str, str]:
+def ways_to(app: App, session: Session, business: Business, user: User) -> dict[str, str]:
     """By channel, their address there."""
     wants, ways = preferences_of(session, user), {}
-    if wants.by_telegram and wants.telegram_id and Telegram.open(desk, business):
+    if wants.by_telegram and wants.telegram_id and Telegram.open(app, business):
         ways["telegram"] = wants.telegram_id
-    if wants.by_email and Email.open(desk, business):
+    if wants.by_email and Email.open(app, business):
         ways["email"] = user.email
     return ways
 
 
-def plan_copies(desk: Desk, session: Session, business: Business, routine: Routine) -> Iterator[Copy]:
+def plan_copies(app: App, session: Session, business: Business, routine: Routine) -> Iterator[ReportCopy]:
     """They are not added to the session."""
     left = routine.permission.most_messages
     for user in audience(session, business, routine):
-        for channel in ways_to(desk, session, business, user) or [""]:
-            copy = Copy(business_id=business.id, user=user, channel=channel, outcome="waiting")
+        for channel in ways_to(app, session, business, user) or [""]:
+            copy = ReportCopy(business_id=business.id, user=user, channel=channel, outcome="waiting")
             if channel and left:
                 left -= 1
             else:
@@ -57,34 +57,36 @@ def plan_copies(desk: Desk, session: Session, business: Business, routine: Routi
             yield copy
 
 
-def lines_of(session: Session, run: Run) -> Sequence[Line]:
-    return session.scalars(select(Line).filter_by(run_id=run.id).order_by(Line.id)).all()
+def lines_of(session: Session, run: Run) -> Sequence[RunLine]:
+    return session.scalars(select(RunLine).filter_by(run_id=run.id).order_by(RunLine.id)).all()
 
 
-def word_report(session: Session, business: Business, run: Run, copy: Copy) -> str:
-    voice, lines = voice_of(business, copy.user), lines_of(session, run)
+def word_report(session: Session, business: Business, run: Run, copy: ReportCopy) -> str:
+    translator, lines = translator_of(business, copy.user), lines_of(session, run)
     if run.routine.kind == "instruction":
-        return instruction.word(voice, instruction.question_of(session, run), lines)
-    day = run.started_at.astimezone(voice.settings.zone).date()
+        return instruction.word(translator, instruction.question_of(session, run), lines)
+    day = run.started_at.astimezone(translator.settings.zone).date()
     most = LINES_ON_TELEGRAM if copy.channel == "telegram" else None
-    return digest.word(voice, day, lines, with_names=voice.settings.handoff.quote_in_alerts, most=most)
+    return digest.word(
+        translator, day, lines, with_names=translator.settings.handoff.quote_in_alerts, most=most
+    )
 
 
 def send_copy(
-    desk: Desk, business: Business, run: Run, copy: Copy, address: str, text: str
+    app: App, business: Business, run: Run, copy: ReportCopy, address: str, text: str
 ) -> ChannelError | None:
     """One request, outside any transaction."""
-    voice = voice_of(business, copy.user)
-    title = run.routine.name or voice.say(f"routine.{run.routine.kind}")
-    public_url = desk.config.public_url(business.slug)
+    translator = translator_of(business, copy.user)
+    title = run.routine.name or translator.say(f"routine.{run.routine.kind}")
+    public_url = app.config.public_url(business.slug)
     link = f"{public_url}/routines/runs/{run.id}" if public_url else ""
     try:
-        if copy.channel == "telegram" and (telegram := Telegram.open(desk, business)):
+        if copy.channel == "telegram" and (telegram := Telegram.open(app, business)):
             text, *rest = split(text, MAX_TEXT - 500)
-            ending = [voice.say("routine.continued") if rest else "", link]
+            ending = [translator.say("routine.continued") if rest else "", link]
             telegram.send_text(address, "\n\n".join(filter(None, [title, text, *ending])))
-        elif email := Email.open(desk, business):
-            paragraphs = [text, link, voice.say("routine.mail_footer")]
+        elif email := Email.open(app, business):
+            paragraphs = [text, link, translator.say("routine.mail_footer")]
             email.send_plain(
                 address, f"[{business.settings.name}] {title}", "\n\n".join(filter(None, paragraphs))
             )
@@ -94,7 +96,7 @@ def send_copy(
     return None
 
 
-def settle_copy(copy: Copy, run: Run, error: ChannelError | None, now: datetime) -> None:
+def settle_copy(copy: ReportCopy, run: Run, error: ChannelError | None, now: datetime) -> None:
     """Only what surely did not go is tried again."""
     if not error:
         copy.outcome = "sent"

@@ -11,16 +11,16 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from bot.appointments.reach import lock_chats
-from bot.core.app import Change, Desk
+from bot.core.app import App, Transaction
 from bot.staff.callers import StaffRefusal, standing_user
 from bot.staff.execution import Acting, StaffPlan, run, try_out
 from bot.staff.plans import PLANS
 from bot.staff.previews import Effect
-from bot.staff.tables import EFFECT, CardLine, Origin, StaffCard
+from bot.staff.tables import EFFECT, Approval, ApprovalLine, Origin
 from business.audit import record
 from business.businesses import Business, lock_business
 from business.customers import Customer
-from business.errors import Mistake
+from business.errors import UserError
 from business.users import Role, User
 
 LASTS = timedelta(hours=24)
@@ -28,46 +28,44 @@ MOST_WAITING = 100
 """For one login, so that a client in a loop cannot bury everyone else's cards."""
 
 
-def preview(desk: Desk, business: Business, user: User, plan: StaffPlan) -> list[Effect]:
-    """What the plan would do and send now. Stores nothing. Raises a Mistake."""
-    with desk.change() as change:
-        return try_out(_acting(desk, change, business, user), plan)
+def preview(app: App, business: Business, user: User, plan: StaffPlan) -> list[Effect]:
+    """What the plan would do and send now. Stores nothing. Raises a UserError."""
+    with app.transaction() as tx:
+        return try_out(_acting(app, tx, business, user), plan)
 
 
 def propose(
-    desk: Desk, business: Business, user: User, plan: StaffPlan, origin: Origin, *, via: str = ""
-) -> StaffCard:
+    app: App, business: Business, user: User, plan: StaffPlan, origin: Origin, *, via: str = ""
+) -> Approval:
     """`add_card`, in a transaction of its own."""
-    with desk.change() as change:
-        return add_card(lock_for(desk, change, business, user, [plan]), plan, origin, via=via)
+    with app.transaction() as tx:
+        return add_card(lock_for(app, tx, business, user, [plan]), plan, origin, via=via)
 
 
-def lock_for(
-    desk: Desk, change: Change, business: Business, user: User, plans: Sequence[StaffPlan]
-) -> Acting:
+def lock_for(app: App, tx: Transaction, business: Business, user: User, plans: Sequence[StaffPlan]) -> Acting:
     """Take every lock that these plans' cards need, in the usual order.
 
     A trial gives its locks back, but a stored card holds its customer's row. So a second trial that asked for
     them again would deadlock with erasing or joining that customer.
     """
-    acting, effects = _acting(desk, change, business, user), []
+    acting, effects = _acting(app, tx, business, user), []
     for plan in plans:
-        with suppress(Mistake):
+        with suppress(UserError):
             effects += try_out(acting, plan)
-    lock_chats(change, *filter(None, (effect.customer_id for effect in effects)))
-    lock_business(change.session, business.id)
-    change.session.expire_all()
+    lock_chats(tx, *filter(None, (effect.customer_id for effect in effects)))
+    lock_business(tx.session, business.id)
+    tx.session.expire_all()
     return acting
 
 
 def add_card(
     acting: Acting, plan: StaffPlan, origin: Origin, *, via: str = "", lasts: timedelta = LASTS
-) -> StaffCard:
-    """Store a card, or return the same one if it is waiting already. Raises a Mistake if the rules say no.
+) -> Approval:
+    """Store a card, or return the same one if it is waiting already. Raises a UserError if the rules say no.
 
     `acting` comes from `lock_for`, and `via` names the token or routine.
     """
-    session, user, now = acting.session, acting.user, acting.change.now
+    session, user, now = acting.session, acting.user, acting.tx.now
     kind = next(kind for kind, plan_type in PLANS.items() if type(plan) is plan_type)
     arguments, effects = plan.model_dump(mode="json"), try_out(acting, plan)
     own = session.scalars(waiting_for(user, now).filter_by(user_id=user.id)).all()
@@ -75,8 +73,8 @@ def add_card(
         if (card.origin, card.kind, card.arguments, card.preview) == (origin, kind, arguments, effects):
             return card
     if len(own) >= MOST_WAITING:
-        raise Mistake(f"{MOST_WAITING} of your cards are waiting. Approve or reject some first.")
-    card = StaffCard(
+        raise UserError(f"{MOST_WAITING} of your cards are waiting. Approve or reject some first.")
+    card = Approval(
         business_id=user.business_id,
         user_id=user.id,
         origin=origin,
@@ -93,22 +91,22 @@ def add_card(
     return _loaded(session, card)
 
 
-def approve(desk: Desk, business: Business, user: User, card_id: int) -> StaffCard:
+def approve(app: App, business: Business, user: User, card_id: int) -> Approval:
     """Run the plan once. Using up the card, the change and the customers' messages are one transaction.
 
     The card comes back "done" or "refused" or, if it was decided before or has expired, as it was.
-    Raises a Mistake only if this user may not decide it.
+    Raises a UserError only if this user may not decide it.
     """
-    with desk.change() as change:
-        session = change.session
-        card, current, user = _lock_card(change, business, user, card_id)
-        if card.status_at(change.now) != "pending":
+    with app.transaction() as tx:
+        session = tx.session
+        card, current, user = _lock_card(tx, business, user, card_id)
+        if card.status_at(tx.now) != "pending":
             return card
-        attempt = Change(session, change.now)
+        attempt = Transaction(session, tx.now)
         try:
             with session.begin_nested():
-                effects = _carry_out(Acting(desk, attempt, current, user), card)
-        except Mistake as refusal:
+                effects = _carry_out(Acting(app, attempt, current, user), card)
+        except UserError as refusal:
             values = {name: str(value) for name, value in getattr(refusal, "values", {}).items()}
             card.status = "refused"
             card.refusal = {"template": getattr(refusal, "template", str(refusal)), "values": values}
@@ -116,67 +114,63 @@ def approve(desk: Desk, business: Business, user: User, card_id: int) -> StaffCa
             card.status = "done"
             _write_preview(session, card, effects)  # a new customer has an id only now
             for job in attempt.jobs:
-                change.enqueue(job)
-            record(
-                session, business.id, user, change.now, "Approved a card", card=card.id, origin=card.origin
-            )
-        card.decided_at, card.decided_by_id = change.now, user.id
+                tx.enqueue(job)
+            record(session, business.id, user, tx.now, "Approved a card", card=card.id, origin=card.origin)
+        card.decided_at, card.decided_by_id = tx.now, user.id
         return _loaded(session, card)
 
 
-def reject(desk: Desk, business: Business, user: User, card_id: int) -> StaffCard:
+def reject(app: App, business: Business, user: User, card_id: int) -> Approval:
     """A card that is no longer pending comes back as it was."""
-    with desk.change() as change:
-        card, _, user = _lock_card(change, business, user, card_id)
-        if card.status_at(change.now) == "pending":
-            card.status, card.decided_at, card.decided_by_id = "rejected", change.now, user.id
-            record(change.session, business.id, user, change.now, "Rejected a card", card=card.id)
-        return _loaded(change.session, card)
+    with app.transaction() as tx:
+        card, _, user = _lock_card(tx, business, user, card_id)
+        if card.status_at(tx.now) == "pending":
+            card.status, card.decided_at, card.decided_by_id = "rejected", tx.now, user.id
+            record(tx.session, business.id, user, tx.now, "Rejected a card", card=card.id)
+        return _loaded(tx.session, card)
 
 
-def get_card(session: Session, business: Business, card_id: int) -> StaffCard:
-    card = session.get(StaffCard, card_id, populate_existing=True) if 0 < card_id < 2**31 else None
+def get_card(session: Session, business: Business, card_id: int) -> Approval:
+    card = session.get(Approval, card_id, populate_existing=True) if 0 < card_id < 2**31 else None
     if not card or card.business_id != business.id:
         raise StaffRefusal("There is no such card.")
     return card
 
 
-def visible_to(user: User) -> Select[StaffCard]:
+def visible_to(user: User) -> Select[Approval]:
     return (
-        select(StaffCard)
+        select(Approval)
         .filter_by(business_id=user.business_id)
-        .where(StaffCard.role.in_(("staff", user.role)))
+        .where(Approval.role.in_(("staff", user.role)))
     )
 
 
-def waiting_for(user: User, now: datetime) -> Select[StaffCard]:
+def waiting_for(user: User, now: datetime) -> Select[Approval]:
     """The cards that this user could approve now."""
-    return visible_to(user).where(StaffCard.status == "pending", StaffCard.expires_at > now)
+    return visible_to(user).where(Approval.status == "pending", Approval.expires_at > now)
 
 
-def _acting(desk: Desk, change: Change, business: Business, user: User) -> Acting:
-    session = change.session
-    return Acting(desk, change, session.get_one(Business, business.id), session.get_one(User, user.id))
+def _acting(app: App, tx: Transaction, business: Business, user: User) -> Acting:
+    session = tx.session
+    return Acting(app, tx, session.get_one(Business, business.id), session.get_one(User, user.id))
 
 
 def _lock_card(
-    change: Change, business: Business, user: User, card_id: int
-) -> tuple[StaffCard, Business, User]:
+    tx: Transaction, business: Business, user: User, card_id: int
+) -> tuple[Approval, Business, User]:
     """The business's lock is also each card's, and the chats that a card writes to come before it."""
-    session = change.session
-    lock_chats(
-        change, *filter(None, (line.customer_id for line in get_card(session, business, card_id).lines))
-    )
+    session = tx.session
+    lock_chats(tx, *filter(None, (line.customer_id for line in get_card(session, business, card_id).lines)))
     current = lock_business(session, business.id)
     card = get_card(session, business, card_id)
     return card, current, standing_user(session, business.id, user.id, card.role)
 
 
-def _carry_out(acting: Acting, card: StaffCard) -> list[Effect]:
+def _carry_out(acting: Acting, card: Approval) -> list[Effect]:
     role: Role = "owner" if card.origin == "routine" else card.role  # routines run as an owner
     try:
         standing_user(acting.session, card.business_id, card.user_id, role)
-    except Mistake:
+    except UserError:
         raise StaffRefusal("Whoever asked for this may no longer do it.") from None
     effects = run(acting, PLANS[card.kind].model_validate(card.arguments))
     if effects != card.preview:
@@ -184,12 +178,12 @@ def _carry_out(acting: Acting, card: StaffCard) -> list[Effect]:
     return effects
 
 
-def _write_preview(session: Session, card: StaffCard, effects: list[Effect]) -> None:
+def _write_preview(session: Session, card: Approval, effects: list[Effect]) -> None:
     named = {effect.customer_id for effect in effects if effect.customer_id}
     known = set(session.scalars(select(Customer.id).where(Customer.id.in_(named))))
     card.customer_id = min(known) if len(known) == 1 else None
     card.lines = [
-        CardLine(
+        ApprovalLine(
             business_id=card.business_id,
             customer_id=effect.customer_id if effect.customer_id in known else None,
             shown=EFFECT.dump_python(effect, mode="json", exclude={"customer_id", "tells"}),
@@ -198,7 +192,7 @@ def _write_preview(session: Session, card: StaffCard, effects: list[Effect]) -> 
     ]
 
 
-def _loaded(session: Session, card: StaffCard) -> StaffCard:
+def _loaded(session: Session, card: Approval) -> Approval:
     session.flush()
-    session.refresh(card, ["user", "decided_by", "lines", *StaffCard.__table__.columns.keys()])
+    session.refresh(card, ["user", "decided_by", "lines", *Approval.__table__.columns.keys()])
     return card

@@ -5,15 +5,15 @@ from datetime import datetime
 
 from sqlalchemy.orm import Session
 
-from bot.core.app import Desk
-from bot.documents import Library
+from bot.core.app import App
+from bot.documents import DocumentSearch
 from business.businesses import Business
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.schema import Settings
 from business.users import Role, User
 
 
-class StaffRefusal(Mistake):
+class StaffRefusal(UserError):
     """A fixed sentence, which the dashboard translates."""
 
     @property
@@ -25,13 +25,13 @@ class StaffRefusal(Mistake):
 class StaffContext:
     """It comes from a sign-in, a token or a routine's permission, never from a model's arguments."""
 
-    desk: Desk
+    app: App
     session: Session
     """For reading only."""
     business: Business
     user: User
     now: datetime
-    library: Library | None = None
+    library: DocumentSearch | None = None
     """Only a worker has one."""
 
     @property
@@ -44,7 +44,7 @@ def may(user: User, role: Role) -> bool:
 
 
 def standing_user(session: Session, business_id: int, user_id: int, role: Role = "staff") -> User:
-    """The login as it is now. Raises a Mistake if it is gone, or lacks the role."""
+    """The login as it is now. Raises a UserError if it is gone, or lacks the role."""
     user = session.get(User, user_id, populate_existing=True)
     if not user or user.business_id != business_id or user.removed_at:
         raise StaffRefusal("This login has been removed from the team.")

@@ -8,10 +8,10 @@ from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
 from bot.staff.assistant.tables import StaffEvent, StaffQuestion
-from bot.staff.tables import CardLine, StaffCard
+from bot.staff.tables import Approval, ApprovalLine
 from business.businesses import Business
 from business.customers import Customer, fold_name
-from business.errors import Mistake
+from business.errors import UserError
 from business.phones import parse_phone, same_phone
 from business.text import fold
 
@@ -69,15 +69,15 @@ def questions_about(session: Session, business: Business, customer: Customer) ->
 def delete_cards_that_would_add(session: Session, business: Business, customer: Customer) -> None:
     """A booking for a new customer that was never approved has their name and number, but not their id."""
     phones = {address.phone for address in customer.addresses if address.phone}
-    unlinked = select(StaffCard.id, StaffCard.arguments).filter_by(
+    unlinked = select(Approval.id, Approval.arguments).filter_by(
         business_id=business.id, kind="book", customer_id=None
     )
     for card_id, plan in session.execute(unlinked).all():
         is_theirs = bool(customer.folded_name) and fold_name(plan["new_name"]) == customer.folded_name
-        with suppress(Mistake):  # it has no number
+        with suppress(UserError):  # it has no number
             is_theirs |= same_phone(parse_phone(plan["new_phone"], business.settings.country)) in phones
         if is_theirs:
-            session.execute(delete(StaffCard).filter_by(id=card_id))
+            session.execute(delete(Approval).filter_by(id=card_id))
 
 
 def _signs_of(session: Session, customer: Customer) -> _Signs:
@@ -87,7 +87,7 @@ def _signs_of(session: Session, customer: Customer) -> _Signs:
     name = customer.folded_name.split()
     return _Signs(
         other_customers=set(session.scalars(others)),
-        cards=set(session.scalars(select(CardLine.card_id).filter_by(customer_id=customer.id))),
+        cards=set(session.scalars(select(ApprovalLine.card_id).filter_by(customer_id=customer.id))),
         # A "de" or an initial is in nearly every text.
         words={*([word for word in name if len(word) > 2] or name)}
         | {fold(address.address) for address in customer.addresses},

@@ -14,11 +14,11 @@ from bot.appointments.staff import StaffActions
 from bot.channels.base import ChannelError
 from bot.channels.registry import open_channel
 from bot.conversations.messages import Message
-from bot.core.app import Change, Desk
+from bot.core.app import App, Transaction
 from bot.staff.callers import standing_user
 from bot.staff.previews import Effect, Fact, Sending
 from business.businesses import Business
-from business.errors import Mistake
+from business.errors import UserError
 from business.users import Role, User
 
 
@@ -26,17 +26,17 @@ from business.users import Role, User
 class Acting:
     """The transaction in which a plan runs, and in whose name."""
 
-    desk: Desk
-    change: Change
+    app: App
+    tx: Transaction
     business: Business
     user: User
 
     @property
     def session(self) -> Session:
-        return self.change.session
+        return self.tx.session
 
     def calendar(self, *, tell: bool = True) -> StaffActions:
-        return StaffActions(self.desk, self.business, self.user, tell=tell, within=self.change)
+        return StaffActions(self.app, self.business, self.user, tell=tell, within=self.tx)
 
 
 class StaffPlan(BaseModel, ABC):
@@ -47,7 +47,7 @@ class StaffPlan(BaseModel, ABC):
 
     @abstractmethod
     def execute(self, acting: Acting) -> list[Effect]:
-        """Do it, touching nothing but the database, and say what was done. Raises a Mistake."""
+        """Do it, touching nothing but the database, and say what was done. Raises a UserError."""
 
 
 def run(acting: Acting, plan: StaffPlan) -> list[Effect]:
@@ -74,8 +74,8 @@ def try_out(acting: Acting, plan: StaffPlan) -> list[Effect]:
     standing_user(acting.session, acting.business.id, acting.user.id, plan.role)
     trial = acting.session.begin_nested()
     try:
-        apart = Change(acting.session, acting.change.now)  # its jobs are dropped
-        return run(replace(acting, change=apart), plan)
+        apart = Transaction(acting.session, acting.tx.now)  # its jobs are dropped
+        return run(replace(acting, tx=apart), plan)
     finally:
         trial.rollback()
 
@@ -97,12 +97,12 @@ def _new_messages(session: Session) -> Iterator[list[Message]]:
 
 def _sending(acting: Acting, message: Message) -> Sending:
     address, buttons = message.chat.address, tuple(choice.label for choice in message.choices)
-    if not (channel := open_channel(acting.desk, acting.business, address.channel)):
-        raise Mistake("Their channel is not set up.")
+    if not (channel := open_channel(acting.app, acting.business, address.channel)):
+        raise UserError("Their channel is not set up.")
     try:
         plan = channel.plan(acting.session, message)
     except ChannelError as error:
-        raise Mistake(error.reason) from None
+        raise UserError(error.reason) from None
     if plan.hold:
         return Sending(channel.name, address.label, message.text, buttons, "held", meanwhile=plan.reads)
     if plan.reads:

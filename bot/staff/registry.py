@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from bot.core.app import Desk
-from bot.documents import Library
+from bot.core.app import App
+from bot.documents import DocumentSearch
 from bot.staff.approvals import preview
 from bot.staff.callers import StaffContext, may, standing_user
 from bot.staff.execution import StaffPlan
@@ -42,26 +42,26 @@ def tools_for(user: User, *, read_only: bool = False, only: Collection[str] | No
 
 
 def staff_host(
-    desk: Desk,
+    app: App,
     business: Business,
     user: User,
     *,
     read_only: bool = False,
     only: Collection[str] | None = None,
-    library: Library | None = None,
+    library: DocumentSearch | None = None,
 ) -> StaffHost:
     """`call` returns an `Observation` or, from a `confirm` tool, a `StaffPlan` to pass to `cards.propose`.
 
-    The login and the settings are read again at every call. Call it outside any `desk.change()`.
-    A worker passes `bench.library`; without one, a search of the documents is asked of a worker.
+    The login and the settings are read again at every call. Call it outside any `app.change()`.
+    A worker passes `worker.library`; without one, a search of the documents is asked of a worker.
     """
 
     @contextmanager
     def open_context(_risk: Risk) -> Iterator[StaffContext]:
-        with desk.read() as session:
+        with app.read() as session:
             caller = standing_user(session, business.id, user.id)
             yield StaffContext(
-                desk, session, session.get_one(Business, business.id), caller, desk.clock(), library
+                app, session, session.get_one(Business, business.id), caller, app.clock(), library
             )
 
     offered = tools_for(user, read_only=read_only, only=only)
@@ -72,5 +72,5 @@ def _run(tool: StaffTool, context: StaffContext, given: Arguments) -> StaffResul
     standing_user(context.session, context.business.id, context.user.id, tool.role)
     result = tool.run(context, given)
     if isinstance(result, StaffPlan):  # so that a model hears of a refusal while it can still mend the call
-        preview(context.desk, context.business, context.user, result)
+        preview(context.app, context.business, context.user, result)
     return result

@@ -23,7 +23,7 @@ Status = Literal[
 EFFECT = TypeAdapter(Effect)
 
 
-class CardLine(Owned):
+class ApprovalLine(Owned):
     """One effect of a preview. It has its own row, to be exported and erased with its customer."""
 
     __tablename__ = "staff_card_lines"
@@ -35,7 +35,7 @@ class CardLine(Owned):
     shown: Mapped[dict[str, Any]]
 
 
-class StaffCard(Owned):
+class Approval(Owned):
     __tablename__ = "staff_cards"
     # SQLite must not use an id twice, or a page left open could approve a card that it never showed.
     __table_args__ = (Index(None, "business_id", "status", "expires_at"), {"sqlite_autoincrement": True})
@@ -63,8 +63,8 @@ class StaffCard(Owned):
 
     user: Mapped[User] = relationship(foreign_keys=[user_id], lazy="selectin")
     decided_by: Mapped[User | None] = relationship(foreign_keys=[decided_by_id], lazy="selectin")
-    lines: Mapped[list[CardLine]] = relationship(
-        order_by=CardLine.id, cascade="all, delete-orphan", passive_deletes=True, lazy="selectin"
+    lines: Mapped[list[ApprovalLine]] = relationship(
+        order_by=ApprovalLine.id, cascade="all, delete-orphan", passive_deletes=True, lazy="selectin"
     )
 
     @property

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import REASONS
 from bot.conversations.messages import Message
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.leases import WORKER_PREFIX, Lease
 from bot.telemetry.outbox import Export
 from bot.telemetry.totals import NANO, TURN_SECONDS, totals_of
@@ -34,15 +34,15 @@ _UNDELIVERED = ("queued", "sending", "held", "failed")
 Counts = dict[tuple[str, ...], int]
 
 
-class DeskCollector(Collector):
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+class MetricsCollector(Collector):
+    def __init__(self, app: App) -> None:
+        self._app = app
 
     def collect(self) -> Iterator[Metric]:
-        with self._desk.read() as session:
+        with self._app.read() as session:
             slugs = {row.id: row.slug for row in session.execute(select(Business.id, Business.slug))}
-            gauges = list(_gauges(session, slugs, self._desk.clock()))
-        totals = {slug: _with_zeros(totals_of(self._desk, key)) for key, slug in slugs.items()}
+            gauges = list(_gauges(session, slugs, self._app.clock()))
+        totals = {slug: _with_zeros(totals_of(self._app, key)) for key, slug in slugs.items()}
         for name, (text, labels) in _COUNTERS.items():
             family = CounterMetricFamily(f"frontdesk_{name}", text, labels=["business", *labels])
             unit = NANO if name == "model_cost_dollars" else 1

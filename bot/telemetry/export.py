@@ -6,13 +6,13 @@ from datetime import timedelta
 
 from sqlalchemy import delete, select, update
 
-from bot.agent.trace import Turn
-from bot.core.app import Desk, Job
+from bot.agent.trace import TurnRecord
+from bot.core.app import App, Job
 from bot.telemetry import receivers, scores
 from bot.telemetry.outbox import Export, Kind, is_wanted
 from bot.telemetry.receivers import NotTaken
 from business.businesses import Business
-from business.errors import Mistake
+from business.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -25,38 +25,36 @@ RETRY_AFTER = timedelta(minutes=1)
 GIVE_UP_AFTER = timedelta(days=3)
 
 
-def watch_exports(desk: Desk) -> None:
-    if not receivers.uses_any(desk.config):
+def watch_exports(app: App) -> None:
+    if not receivers.uses_any(app.config):
         return
-    with desk.read() as session:
-        is_due = session.scalar(select(Export.id).where(Export.due_at <= desk.clock()).limit(1))
+    with app.read() as session:
+        is_due = session.scalar(select(Export.id).where(Export.due_at <= app.clock()).limit(1))
     if is_due:
-        with desk.change() as change:
-            change.enqueue(Job("export_traces", EVERY_BUSINESS, "chores"))
+        with app.transaction() as tx:
+            tx.enqueue(Job("export_traces", EVERY_BUSINESS, "chores"))
 
 
-def export_traces(desk: Desk) -> None:
-    with desk.change() as change:
-        too_old = delete(Export).where(Export.created_at < change.now - GIVE_UP_AFTER).returning(Export.id)
-        if lost := change.session.scalars(too_old).all():
+def export_traces(app: App) -> None:
+    with app.transaction() as tx:
+        too_old = delete(Export).where(Export.created_at < tx.now - GIVE_UP_AFTER).returning(Export.id)
+        if lost := tx.session.scalars(too_old).all():
             log.warning(
                 "Gave up on %d exports that no receiver took. The dashboard still has them", len(lost)
             )
-    with desk.read() as session:
-        due = (
-            select(Business.id, Business.slug, Export.kind).join(Export).where(Export.due_at <= desk.clock())
-        )
+    with app.read() as session:
+        due = select(Business.id, Business.slug, Export.kind).join(Export).where(Export.due_at <= app.clock())
         queues = session.execute(due.distinct()).all()
     for business_id, slug, kind in queues:
         until = time.monotonic() + SECONDS_FOR_EACH
-        while _export_some(desk, business_id, slug, kind) and time.monotonic() < until:
+        while _export_some(app, business_id, slug, kind) and time.monotonic() < until:
             pass
 
 
-def _export_some(desk: Desk, business_id: int, slug: str, kind: Kind) -> bool:
+def _export_some(app: App, business_id: int, slug: str, kind: Kind) -> bool:
     """Whether any went."""
-    waiting = (Export.business_id == business_id) & (Export.kind == kind) & (Export.due_at <= desk.clock())
-    with desk.read() as session:
+    waiting = (Export.business_id == business_id) & (Export.kind == kind) & (Export.due_at <= app.clock())
+    with app.read() as session:
         in_order = select(Export).where(waiting).order_by(Export.attempts, Export.id)
         rows = session.scalars(in_order.limit(TURNS_AT_ONCE)).all()
     if not rows:
@@ -65,28 +63,28 @@ def _export_some(desk: Desk, business_id: int, slug: str, kind: Kind) -> bool:
     batch = [row for row in rows if not row.attempts] or rows[:1]
     these = Export.id.in_([row.id for row in batch])
     try:
-        if is_wanted(desk.config, slug, kind):
-            _send(desk, slug, kind, [row.turn_id for row in batch])
+        if is_wanted(app.config, slug, kind):
+            _send(app, slug, kind, [row.turn_id for row in batch])
     except Exception as error:
-        if isinstance(error, Mistake | NotTaken):
+        if isinstance(error, UserError | NotTaken):
             log.warning("The %s export of %s failed, and will be tried again: %s", kind, slug, error)
         else:
             log.exception("The %s export of %s failed, and will be tried again", kind, slug)
-        with desk.change() as change:
-            change.session.execute(update(Export).where(these).values(attempts=Export.attempts + 1))
-            change.session.execute(update(Export).where(waiting).values(due_at=change.now + RETRY_AFTER))
+        with app.transaction() as tx:
+            tx.session.execute(update(Export).where(these).values(attempts=Export.attempts + 1))
+            tx.session.execute(update(Export).where(waiting).values(due_at=tx.now + RETRY_AFTER))
         return False
-    with desk.change() as change:
-        change.session.execute(delete(Export).where(these))
+    with app.transaction() as tx:
+        tx.session.execute(delete(Export).where(these))
     return True
 
 
-def _send(desk: Desk, slug: str, kind: Kind, turn_ids: list[int]) -> None:
-    config, turns = desk.config, select(Turn).where(Turn.id.in_(turn_ids)).order_by(Turn.id)
+def _send(app: App, slug: str, kind: Kind, turn_ids: list[int]) -> None:
+    config, turns = app.config, select(TurnRecord).where(TurnRecord.id.in_(turn_ids)).order_by(TurnRecord.id)
     if kind in ("checks", "feedback"):
         receiver = receivers.langfuse(config, slug, "scores")
         scores_of = scores.check_scores if kind == "checks" else scores.feedback_scores
-        with desk.read() as session:
+        with app.read() as session:
             found = [score for turn in session.scalars(turns).all() for score in scores_of(turn)]
         scores.send_scores(receiver, found, receivers.environment(config, slug))
         return
@@ -94,7 +92,7 @@ def _send(desk: Desk, slug: str, kind: Kind, turn_ids: list[int]) -> None:
     from bot.telemetry.spans import send_spans, spans_of
 
     receiver = receivers.for_spans(config, slug, kind)
-    with desk.read() as session:
+    with app.read() as session:
         spans = [span for turn in session.scalars(turns).all() for span in spans_of(config, session, turn)]
     if spans:
         send_spans(receiver, spans)

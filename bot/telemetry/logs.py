@@ -12,7 +12,7 @@ from typing import Any
 
 from bot.core.config import Config
 from bot.telemetry.receivers import pairs_in
-from business.errors import Mistake
+from business.errors import UserError
 
 HIDDEN = "[hidden]"
 SHORTEST_SECRET = 6
@@ -74,10 +74,10 @@ class _RootOnly(logging.Logger):
 def configure_logging(config: Config) -> None:
     level = config.get("FRONTDESK_LOG_LEVEL").upper() or "INFO"
     if level not in logging.getLevelNamesMapping():
-        raise Mistake(f'FRONTDESK_LOG_LEVEL is "{level}". Use DEBUG, INFO, WARNING or ERROR.')
+        raise UserError(f'FRONTDESK_LOG_LEVEL is "{level}". Use DEBUG, INFO, WARNING or ERROR.')
     style = config.get("FRONTDESK_LOG_FORMAT").lower() or "text"
     if style not in ("text", "json"):
-        raise Mistake(f'FRONTDESK_LOG_FORMAT is "{style}". Use text or json.')
+        raise UserError(f'FRONTDESK_LOG_FORMAT is "{style}". Use text or json.')
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonFormatter(config) if style == "json" else TextFormatter(config))
     logging.basicConfig(handlers=[handler], force=style == "json")

@@ -4,15 +4,15 @@ import hmac
 
 from flask import Blueprint, Response, request
 
-from bot.core.app import Desk
+from bot.core.app import App
 
 
-def metrics_route(desk: Desk) -> Blueprint:
+def metrics_route(app: App) -> Blueprint:
     routes = Blueprint("metrics", __name__)
 
     @routes.get("/metrics")
     def metrics() -> Response:
-        if not (token := desk.config.get("FRONTDESK_METRICS_TOKEN")):
+        if not (token := app.config.get("FRONTDESK_METRICS_TOKEN")):
             return Response("Not found.\n", 404, mimetype="text/plain")
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(), token.encode()):
@@ -21,9 +21,9 @@ def metrics_route(desk: Desk) -> Blueprint:
 
         from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-        from bot.telemetry.collector import DeskCollector
+        from bot.telemetry.collector import MetricsCollector
 
-        body = generate_latest(DeskCollector(desk))
+        body = generate_latest(MetricsCollector(app))
         return Response(body, headers={"Cache-Control": "no-store"}, content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return routes

@@ -6,7 +6,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.agent.trace import Step, Turn
+from bot.agent.trace import Step, TurnRecord
 from bot.conversations.messages import Message
 
 LANGFUSE = "langfuse.observation."
@@ -16,7 +16,7 @@ Json = dict[str, Any]
 
 
 @dataclass
-class Observation:
+class TraceObservation:
     name: str
     type: str
     facts: Json = field(default_factory=dict)
@@ -25,19 +25,19 @@ class Observation:
     status: str = ""
 
 
-def of_turn(turn: Turn, messages: list[Message]) -> Observation:
+def of_turn(turn: TurnRecord, messages: list[Message]) -> TraceObservation:
     """With no tokens and no cost: receivers add up those of the model calls."""
     said = {
         way: "\n".join(one.text for one in messages if one.direction == way) or None for way in ("in", "out")
     }
     facts = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "frontdesk"}
-    root = Observation("turn", "agent", facts, _exchange(said["in"], said["out"]))
+    root = TraceObservation("turn", "agent", facts, _exchange(said["in"], said["out"]))
     if crash := next((step for step in turn.steps if step.kind == "crash"), None):
         root.level, root.status = "ERROR", crash.detail["error"]
     return root
 
 
-def of_step(step: Step, turn: Turn) -> Observation:
+def of_step(step: Step, turn: TurnRecord) -> TraceObservation:
     detail = step.detail
     match step.kind:
         case "model":
@@ -50,28 +50,32 @@ def of_step(step: Step, turn: Turn) -> Observation:
             facts = {"gen_ai.operation.name": "retrieval"} | _metadata(
                 verdict=detail.get("verdict"), hits=hits
             )
-            seen = Observation("retrieve", "retriever", facts, _exchange(detail["query"], detail.get("hits")))
+            seen = TraceObservation(
+                "retrieve", "retriever", facts, _exchange(detail["query"], detail.get("hits"))
+            )
         case "check":
             kinds = [problem["kind"] for problem in detail.get("problems", ())]
             facts = _metadata(passed=not step.failed, problems=kinds)
-            seen = Observation(
+            seen = TraceObservation(
                 "check", "guardrail", facts, _exchange(detail["reply"], detail.get("problems"))
             )
             if kinds:
                 seen.level, seen.status = "WARNING", f"Not sent: {', '.join(kinds)}"
         case "triage":
-            seen = Observation("triage", "span", _metadata(**{key: detail.get(key) for key in _TRIAGE_FACTS}))
+            seen = TraceObservation(
+                "triage", "span", _metadata(**{key: detail.get(key) for key in _TRIAGE_FACTS})
+            )
         case "skipped":
-            seen = Observation("skipped", "event", level="WARNING", status=detail["why"])
+            seen = TraceObservation("skipped", "event", level="WARNING", status=detail["why"])
         case _:
-            seen = Observation(step.kind, "span", words=_exchange(detail or None, None))
+            seen = TraceObservation(step.kind, "span", words=_exchange(detail or None, None))
     if error := detail.get("error"):
         # Only these are known to be worded without the customer's text.
         seen.level, seen.status = "ERROR", error if step.kind in ("model", "crash") else "Failed"
     return seen
 
 
-def _model_call(step: Step) -> Observation:
+def _model_call(step: Step) -> TraceObservation:
     provider, _, model = step.name.partition(":")
     request, response = step.detail["request"], step.detail.get("response")
     facts: Json = {
@@ -107,10 +111,10 @@ def _model_call(step: Step) -> Observation:
         reply = _genai_message(response["message"])
         words["gen_ai.output.messages"] = [reply | {"finish_reason": response["stop"]}]
         words[LANGFUSE + "output"] = _chat_lines(reply)
-    return Observation(f"chat {model}", "generation", facts, words)
+    return TraceObservation(f"chat {model}", "generation", facts, words)
 
 
-def _tool_call(step: Step, turn: Turn) -> Observation:
+def _tool_call(step: Step, turn: TurnRecord) -> TraceObservation:
     earlier = turn.steps[: turn.steps.index(step)]
     asking = next((one.detail for one in reversed(earlier) if "response" in one.detail), None)
     offered = [tool["name"] for tool in asking["request"]["tools"]] if asking else []
@@ -124,7 +128,7 @@ def _tool_call(step: Step, turn: Turn) -> Observation:
         "gen_ai.tool.call.id": next(ids, None),
     }
     refused = bool(step.detail.get("refused"))
-    return Observation(
+    return TraceObservation(
         f"execute_tool {name}",
         "tool",
         facts | _metadata(refused=refused),

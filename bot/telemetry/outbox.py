@@ -6,7 +6,7 @@ from typing import Literal
 from sqlalchemy import ForeignKey, String
 from sqlalchemy.orm import Mapped, mapped_column
 
-from bot.core.app import Change
+from bot.core.app import Transaction
 from bot.core.config import Config
 from bot.telemetry import receivers
 from business.businesses import Business
@@ -34,9 +34,9 @@ def is_wanted(config: Config, slug: str, kind: Kind) -> bool:
     return (receivers.uses_otlp if kind == "otlp" else receivers.uses_langfuse)(config, slug)
 
 
-def queue_export(change: Change, config: Config, business: Business, turn_id: int, *kinds: Kind) -> None:
-    change.session.add_all(
-        Export(business_id=business.id, turn_id=turn_id, kind=kind, created_at=change.now, due_at=change.now)
+def queue_export(tx: Transaction, config: Config, business: Business, turn_id: int, *kinds: Kind) -> None:
+    tx.session.add_all(
+        Export(business_id=business.id, turn_id=turn_id, kind=kind, created_at=tx.now, due_at=tx.now)
         for kind in kinds
         if is_wanted(config, business.slug, kind)
     )

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from urllib.parse import unquote
 
 from bot.core.config import Config
-from business.errors import Mistake
+from business.errors import UserError
 
 LANGFUSE_CLOUD = "https://cloud.langfuse.com"
 TIMEOUT_SECONDS = 10
@@ -50,7 +50,7 @@ def langfuse(config: Config, slug: str, path: str) -> Receiver:
     keys = own if any(own) else [config.get(name) for name in _LANGFUSE_KEYS]
     if not all(keys):
         missing = _LANGFUSE_KEYS[keys.index("")]
-        raise Mistake(f"{missing} is not set. Langfuse needs both keys, with the same suffix or none.")
+        raise UserError(f"{missing} is not set. Langfuse needs both keys, with the same suffix or none.")
     name, host = _first(config, slug, "LANGFUSE_BASE_URL", "LANGFUSE_HOST")
     headers = {
         "authorization": "Basic " + b64encode(":".join(keys).encode()).decode(),
@@ -67,13 +67,13 @@ def otlp(config: Config, slug: str) -> Receiver:
         return _first(config, slug, *names, shared=shared)[1]
 
     if option("PROTOCOL") == "grpc":
-        raise Mistake("OTEL_EXPORTER_OTLP_PROTOCOL is grpc. Use http/protobuf, usually on port 4318.")
+        raise UserError("OTEL_EXPORTER_OTLP_PROTOCOL is grpc. Use http/protobuf, usually on port 4318.")
     if (compression := option("COMPRESSION").lower() or "none") not in ("none", "gzip", "deflate"):
-        raise Mistake(f'OTEL_EXPORTER_OTLP_COMPRESSION is "{compression}". Use gzip, deflate or none.')
+        raise UserError(f'OTEL_EXPORTER_OTLP_COMPRESSION is "{compression}". Use gzip, deflate or none.')
     try:
         timeout = float(option("TIMEOUT") or TIMEOUT_SECONDS)
     except ValueError:
-        raise Mistake("OTEL_EXPORTER_OTLP_TIMEOUT must be a number of seconds.") from None
+        raise UserError("OTEL_EXPORTER_OTLP_TIMEOUT must be a number of seconds.") from None
     # The shared headers hold the shared receiver's key, which a business's own receiver must not get.
     has_own = bool(_first(config, slug, *_OTLP_ENDPOINTS, shared=False)[1])
     headers = pairs_in(option("HEADERS", shared=not has_own))
@@ -115,5 +115,5 @@ def _first(config: Config, slug: str, *names: str, shared: bool = True) -> tuple
 
 def _address(name: str, url: str) -> str:
     if not url.startswith(("http://", "https://")):
-        raise Mistake(f"{name} must start with https:// or http://.")
+        raise UserError(f"{name} must start with https:// or http://.")
     return url

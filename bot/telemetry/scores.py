@@ -4,13 +4,13 @@ from typing import Any
 
 import httpx
 
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.telemetry.receivers import NotTaken, Receiver
 
 Score = dict[str, Any]
 
 
-def check_scores(turn: Turn) -> list[Score]:
+def check_scores(turn: TurnRecord) -> list[Score]:
     checks = [step for step in turn.steps if step.kind == "check"]
     if not checks:  # retention has removed them
         return []
@@ -22,7 +22,7 @@ def check_scores(turn: Turn) -> list[Score]:
     ]
 
 
-def feedback_scores(turn: Turn) -> list[Score]:
+def feedback_scores(turn: TurnRecord) -> list[Score]:
     return [
         _score(turn, "customer_satisfied", "BOOLEAN", int(turn.feedback == "thanked")),
         _score(turn, "customer_feedback", "CATEGORICAL", turn.feedback),
@@ -41,7 +41,7 @@ def send_scores(receiver: Receiver, scores: list[Score], environment: str) -> No
         raise NotTaken(f"Langfuse could not be reached ({type(error).__name__}).") from None
 
 
-def _score(turn: Turn, name: str, data_type: str, value: object, comment: str = "") -> Score:
+def _score(turn: TurnRecord, name: str, data_type: str, value: object, comment: str = "") -> Score:
     # Langfuse keeps one score for an id, so sending it again counts nothing twice.
     score = {"id": f"{turn.trace_id}-{name}", "traceId": turn.trace_id, "name": name}
     return score | {"dataType": data_type, "value": value} | ({"comment": comment} if comment else {})

@@ -20,11 +20,11 @@ from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import SpanKind, StatusCode, set_span_in_context
 from sqlalchemy.orm import Session
 
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.conversations.chats import Chat
 from bot.core.config import Config
 from bot.telemetry import observations, receivers
-from bot.telemetry.observations import LANGFUSE, Json, Observation
+from bot.telemetry.observations import LANGFUSE, Json, TraceObservation
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = 1_000_000
@@ -34,7 +34,7 @@ _OF_THE_PROTOCOL = ("content-type", "content-encoding", "content-length", "user-
 class _FixedIds(IdGenerator):
     """The same for a turn on every try, so that a receiver can tell a repeat."""
 
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: TurnRecord) -> None:
         self._trace_id = turn.trace_id
         self._numbers: Iterator[int] = count()
 
@@ -45,7 +45,7 @@ class _FixedIds(IdGenerator):
         return int(hashlib.sha256(f"{self._trace_id} {next(self._numbers)}".encode()).hexdigest()[:16], 16)
 
 
-def spans_of(config: Config, session: Session, turn: Turn) -> list[ReadableSpan]:
+def spans_of(config: Config, session: Session, turn: TurnRecord) -> list[ReadableSpan]:
     chat = session.get_one(Chat, turn.chat_id)
     with_words = config.flag("FRONTDESK_TRACE_TEXT", chat.business.slug)
     shared = _on_every_span(config, chat, turn)
@@ -54,7 +54,7 @@ def spans_of(config: Config, session: Session, turn: Turn) -> list[ReadableSpan]
     provider.add_span_processor(SimpleSpanProcessor(made := InMemorySpanExporter()))
     tracer = provider.get_tracer("frontdesk")
 
-    def add(seen: Observation, parent: Context, start: int, end: int) -> Context:
+    def add(seen: TraceObservation, parent: Context, start: int, end: int) -> Context:
         own = {LANGFUSE + "type": seen.type, LANGFUSE + "level": seen.level}
         values = shared | own | {LANGFUSE + "status_message": seen.status or None} | seen.facts
         values |= seen.words if with_words else {}
@@ -108,7 +108,7 @@ def send_spans(receiver: receivers.Receiver, spans: list[ReadableSpan]) -> None:
         raise receivers.NotTaken(f"The receiver answered {statuses[-1]}. Check its address and its keys.")
 
 
-def _on_every_span(config: Config, chat: Chat, turn: Turn) -> Json:
+def _on_every_span(config: Config, chat: Chat, turn: TurnRecord) -> Json:
     slug, channel = chat.business.slug, chat.address.channel
     metadata = {"business": slug, "channel": channel, "outcome": turn.outcome, "turn": str(turn.id)}
     if address := config.public_url(slug):

@@ -9,9 +9,9 @@ from sqlalchemy import ColumnElement, ForeignKey, literal, select
 from sqlalchemy.orm import InstrumentedAttribute, Mapped, Session, mapped_column
 from sqlalchemy.types import JSON
 
-from bot.agent.trace import Step, Turn
+from bot.agent.trace import Step, TurnRecord
 from bot.conversations.handoffs import Handoff
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.staff.assistant.tables import StaffCall
 from business.businesses import lock_business
 from business.db import Base
@@ -39,9 +39,9 @@ class Totals(Base):
     """The highest so far. Erasing a customer must not lower a counter: Prometheus would see a restart."""
 
 
-def totals_of(desk: Desk, business_id: int) -> dict[tuple[str, ...], int]:
-    now = desk.clock()
-    with desk.read() as session:
+def totals_of(app: App, business_id: int) -> dict[tuple[str, ...], int]:
+    now = app.clock()
+    with app.read() as session:
         known = session.get(Totals, business_id)
         since = max(known.until, now - FURTHEST_BACK) if known else now - FURTHEST_BACK
         until, settled = since, Counter(known.settled if known else {})
@@ -50,16 +50,16 @@ def totals_of(desk: Desk, business_id: int) -> dict[tuple[str, ...], int]:
             settled += _count(session, business_id, since, until)
         shown = (settled + _count(session, business_id, until, None)) | Counter(known.shown if known else {})
     if not known or (until, dict(shown)) != (known.until, known.shown):
-        with desk.change() as change:
+        with app.transaction() as tx:
             if not known:  # there is no row of its own to lock yet
-                lock_business(change.session, business_id)
-            row = change.session.get(Totals, business_id, with_for_update=True)
+                lock_business(tx.session, business_id)
+            row = tx.session.get(Totals, business_id, with_for_update=True)
             row = row or Totals(business_id=business_id, until=until, shown={})
             if until >= row.until:
                 row.until, row.settled = until, dict(settled)
             shown |= Counter(row.shown)
             row.shown = dict(shown)
-            change.session.add(row)
+            tx.session.add(row)
     return {tuple(json.loads(key)): amount for key, amount in shown.items()}
 
 
@@ -71,9 +71,9 @@ def _count(session: Session, business_id: int, since: datetime, until: datetime 
     ) -> ColumnElement[bool]:
         return (moment >= since) & (moment < until) if until else moment >= since
 
-    turns = (Turn.business_id == business_id) & within(Turn.ended_at)
+    turns = (TurnRecord.business_id == business_id) & within(TurnRecord.ended_at)
     for outcome, start, end in session.execute(
-        select(Turn.outcome, Turn.started_at, Turn.ended_at).where(turns)
+        select(TurnRecord.outcome, TurnRecord.started_at, TurnRecord.ended_at).where(turns)
     ):
         assert outcome and end
         seconds = (end - start).total_seconds()
@@ -82,7 +82,7 @@ def _count(session: Session, business_id: int, since: datetime, until: datetime 
         counts.update(("turns_within", str(bound)) for bound in TURN_SECONDS if seconds <= bound)
 
     columns = (Step.kind, Step.name, Step.failed, Step.input_tokens, Step.output_tokens, Step.cost)
-    steps = select(*columns).where(Step.turn_id.in_(select(Turn.id).where(turns)))
+    steps = select(*columns).where(Step.turn_id.in_(select(TurnRecord.id).where(turns)))
     for_staff = select(
         literal("model"),
         StaffCall.model,

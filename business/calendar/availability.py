@@ -28,7 +28,7 @@ from business.settings.schema import Service, Staff
 from business.text import fold
 
 
-class Diary:
+class Availability:
     """The calendar over a run of days, as it stands for one visit."""
 
     def __init__(self, session: Session, business: Business, visit: Visit, days: Days, now: datetime) -> None:

@@ -3,19 +3,19 @@
 from sqlalchemy import exists, select
 from sqlalchemy.orm import object_session
 
-from business.calendar.tables import ACTIVE, Absence, Appointment, Part
+from business.calendar.tables import ACTIVE, Absence, Appointment, AppointmentPart
 
 UNDER_ABSENCE = (
     Absence.block_id.is_not(None)
     & Appointment.status.in_(ACTIVE)
     & exists()
     .where(
-        Part.appointment_id == Appointment.id,
-        Part.person_id == Absence.person_id,
-        Part.starts_at < Absence.ends_at,
-        Part.ends_at > Absence.starts_at,
+        AppointmentPart.appointment_id == Appointment.id,
+        AppointmentPart.person_id == Absence.person_id,
+        AppointmentPart.starts_at < Absence.ends_at,
+        AppointmentPart.ends_at > Absence.starts_at,
     )
-    .correlate_except(Part)
+    .correlate_except(AppointmentPart)
 )
 """Joins an absence to its appointments. Nothing is flagged, so a move or an unblock ends it by itself."""
 

@@ -10,12 +10,20 @@ from sqlalchemy import delete, or_, select, update
 from sqlalchemy.orm import Session
 
 from business.businesses import Business, CatalogEntry, Kind, catalog, lock_business
-from business.calendar.availability import Diary
+from business.calendar.availability import Availability
 from business.calendar.away import is_stranded
 from business.calendar.intervals import Interval, intersect, subtract, to_minute, union
 from business.calendar.occupancy import occupied_by, taken_times
 from business.calendar.refusals import Refused
-from business.calendar.tables import ACTIVE, LONGEST_VISIT, Appointment, Block, Occupancy, Part, WaitlistEntry
+from business.calendar.tables import (
+    ACTIVE,
+    LONGEST_VISIT,
+    Appointment,
+    AppointmentPart,
+    Block,
+    Occupancy,
+    WaitlistEntry,
+)
 from business.calendar.trials import TEST_LIFETIME, is_test_customer
 from business.calendar.visits import Placement, Visit, person_called
 from business.hours import Days
@@ -68,7 +76,7 @@ def arrange(
         check_changeable(business, old, now, by_staff=visit.by_staff)
         prefer = old.parts[0].person.key
     day = business.settings.day_of(start)
-    return Diary(session, business, visit, Days(day, day), now).arrange(start, prefer)
+    return Availability(session, business, visit, Days(day, day), now).arrange(start, prefer)
 
 
 def hold(
@@ -154,9 +162,11 @@ def _place(
     _occupy(session, business, placements, None, appointment_id=appointment.id)
 
 
-def parts_at(entries: dict[tuple[Kind, str], CatalogEntry], placements: list[Placement]) -> list[Part]:
+def parts_at(
+    entries: dict[tuple[Kind, str], CatalogEntry], placements: list[Placement]
+) -> list[AppointmentPart]:
     return [
-        Part(
+        AppointmentPart(
             business_id=entries["service", placed.service.key].business_id,
             service=entries["service", placed.service.key],
             person=entries["person", placed.person.key],
@@ -259,9 +269,9 @@ def unblock_time(session: Session, business: Business, block_id: int) -> None:
 
 def appointments_under(session: Session, block: Block) -> list[Appointment]:
     """Those that staff may now want to move or cancel."""
-    covered = (Part.starts_at < block.ends_at) & (Part.ends_at > block.starts_at)
+    covered = (AppointmentPart.starts_at < block.ends_at) & (AppointmentPart.ends_at > block.starts_at)
     if block.resource_id:
-        covered &= Part.person_id == block.resource_id
+        covered &= AppointmentPart.person_id == block.resource_id
     under = select(Appointment).where(
         Appointment.business_id == block.business_id,
         Appointment.starts_at.between(block.starts_at - LONGEST_VISIT, block.ends_at),

@@ -14,7 +14,7 @@ from icalendar.parser import Contentline
 from business.calendar.feeds import own_mark
 from business.calendar.intervals import Interval, intersect, to_minute, union
 from business.calendar.zones import with_known_zones
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import Days
 from business.settings.schema import Settings
 
@@ -39,21 +39,21 @@ def read_busy_times(data: bytes, settings: Settings, days: Days, url: str = "") 
         re.sub(rb"\r?\n[ \t]", b"", data).decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()
     )
     if not text.upper().startswith("BEGIN:VCALENDAR"):
-        raise Mistake(
+        raise UserError(
             "It is not a calendar. Use the address that ends in .ics, not that of the calendar's page."
         )
     if not text.upper().endswith("END:VCALENDAR"):
-        raise Mistake("The calendar was cut short. It will be read again in a few minutes.")
+        raise UserError("The calendar was cut short. It will be read again in a few minutes.")
     if re.search(r"^RRULE[:;].*FREQ=(SECONDLY|MINUTELY)", text, re.MULTILINE | re.IGNORECASE):
-        raise Mistake("It has an event that repeats every minute or second. Remove that event.")
+        raise UserError("It has an event that repeats every minute or second. Remove that event.")
     window = (_minute(days.first, settings.zone), _minute(days.last + timedelta(days=1), settings.zone))
     try:
         events = _occurrences(with_known_zones(_trimmed(text, days, _owners(text, url)), settings.zone), days)
         busy = [_interval(event, settings.zone) for event in events if _counts(event, settings)]
-    except Mistake:
+    except UserError:
         raise
     except Exception:  # the parsers fail in many ways, and their messages quote private events
-        raise Mistake(
+        raise UserError(
             "It has an event whose dates cannot be read. Check the calendar's latest changes."
         ) from None
     return intersect(union(busy), [window])
@@ -107,7 +107,7 @@ def _occurrences(text: str, days: Days) -> list[Any]:
             days.first - timedelta(1), days.last + timedelta(2)
         )
     if len(events) > MAX_EVENTS:
-        raise Mistake(f"It has over {MAX_EVENTS:,} events in the coming year. Use a smaller calendar.")
+        raise UserError(f"It has over {MAX_EVENTS:,} events in the coming year. Use a smaller calendar.")
     return events
 
 

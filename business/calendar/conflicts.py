@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from business.businesses import Business, catalog, match_entries
 from business.calendar.occupancy import is_open_for
-from business.calendar.tables import ACTIVE, LONGEST_VISIT, Appointment, Part
+from business.calendar.tables import ACTIVE, LONGEST_VISIT, Appointment, AppointmentPart
 from business.calendar.visits import rooms_for
 from business.customers import Customer
 from business.settings.schema import Named, Service, Settings, Staff
@@ -67,7 +67,7 @@ class Checker:
         services = (self._listed.get(part.service_id) for part in appointment.parts)
         return [service.minutes for service in services if isinstance(service, Service)]
 
-    def _reasons(self, part: Part) -> Iterator[Reason]:
+    def _reasons(self, part: AppointmentPart) -> Iterator[Reason]:
         settings = self._settings
         service, person = self._listed.get(part.service_id), self._listed.get(part.person_id)
         if not is_open_for(settings, part.starts_at, part.ends_at):

@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, selectinload
 
 from business.businesses import Business, CatalogEntry, lock_business
-from business.calendar.tables import ACTIVE, Appointment, Feed, Part
+from business.calendar.tables import ACTIVE, Appointment, AppointmentPart, Feed
 from business.customers import Customer
 from business.settings.schema import Settings
 
@@ -50,7 +50,7 @@ def write_feed(session: Session, token: str, now: datetime) -> bytes | None:
         Appointment.business_id == feed.business_id,
         Appointment.starts_at > now - HISTORY,
         Appointment.status.in_(ACTIVE),
-        Appointment.parts.any(Part.person_id == feed.resource_id),
+        Appointment.parts.any(AppointmentPart.person_id == feed.resource_id),
     )
     with_names = theirs.options(selectinload(Appointment.customer).selectinload(Customer.addresses))
     for appointment in session.scalars(with_names.order_by(Appointment.starts_at)):

@@ -8,7 +8,7 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from business.calendar.intervals import Interval, intersect, subtract, to_minute, union
-from business.calendar.tables import Occupancy, Part
+from business.calendar.tables import AppointmentPart, Occupancy
 from business.hours import WEEKDAYS, Days, Span
 from business.settings.schema import Settings, Staff
 
@@ -34,7 +34,7 @@ def is_open_for(settings: Settings, start: datetime, end: datetime, person: Staf
     return not subtract([(to_minute(start), to_minute(end))], hours)
 
 
-def occupied_by(settings: Settings, part: Part) -> Interval:
+def occupied_by(settings: Settings, part: AppointmentPart) -> Interval:
     """With the buffers that its service has now."""
     service = settings.service(part.service.key)
     before, after = (service.buffer_before, service.buffer_after) if service else (0, 0)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from business.errors import Mistake
+from business.errors import UserError
 
 Code = Literal[
     "booking_off",
@@ -61,7 +61,7 @@ ABOUT_THE_TIME: frozenset[Code] = frozenset(
 """Another time might do."""
 
 
-class Refused(Mistake):
+class Refused(UserError):
     def __init__(self, code: Code, **values: object) -> None:
         self.template = REASONS[code]
         super().__init__(self.template.format(**values))

@@ -7,7 +7,7 @@ from itertools import groupby
 from sqlalchemy.orm import Session
 
 from business.businesses import Business
-from business.calendar.availability import Diary
+from business.calendar.availability import Availability
 from business.calendar.visits import Visit
 from business.hours import Days
 from business.when import When
@@ -69,7 +69,7 @@ def _free_days(
         last = min(last, horizon)
     while first <= last:
         window = Days(first, min(last, first + timedelta(days=_DAYS_AT_ONCE - 1)))
-        starts = Diary(session, business, visit, window, now).free_starts()
+        starts = Availability(session, business, visit, window, now).free_starts()
         yield from (list(same_day) for _, same_day in groupby(starts, key=datetime.date))
         first = window.last + timedelta(days=1)
 

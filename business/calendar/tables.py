@@ -45,8 +45,11 @@ class Appointment(Owned):
     """Set on a test booking, which is cancelled at that time unless staff keep it."""
 
     customer: Mapped[Customer] = relationship()
-    parts: Mapped[list["Part"]] = relationship(
-        order_by="Part.starts_at", cascade="all, delete-orphan", passive_deletes=True, lazy="selectin"
+    parts: Mapped[list["AppointmentPart"]] = relationship(
+        order_by="AppointmentPart.starts_at",
+        cascade="all, delete-orphan",
+        passive_deletes=True,
+        lazy="selectin",
     )
 
     @property
@@ -59,7 +62,7 @@ class Appointment(Owned):
         return list(dict.fromkeys(part.person.name for part in self.parts))
 
 
-class Part(Owned):
+class AppointmentPart(Owned):
     __tablename__ = "appointment_parts"
 
     appointment_id: Mapped[int] = mapped_column(ForeignKey("appointments.id", ondelete="CASCADE"), index=True)

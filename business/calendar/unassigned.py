@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from business.businesses import CatalogEntry, Kind
 from business.calendar.intervals import Interval, from_minute, intersect
 from business.calendar.occupancy import is_open_for, occupied_by, taken_times
-from business.calendar.tables import ACTIVE, LONGEST_VISIT, Appointment, Part
+from business.calendar.tables import ACTIVE, LONGEST_VISIT, Appointment, AppointmentPart
 from business.calendar.visits import rooms_for
 from business.settings.schema import Settings
 
@@ -61,7 +61,7 @@ def reserved_times(
 
 def _unassigned_parts(
     session: Session, settings: Settings, entries: Catalog, window: Interval, now: datetime
-) -> Collection[Part]:
+) -> Collection[AppointmentPart]:
     removed = [entry.id for entry in entries.values() if entry.archived and entry.kind != "service"]
     in_rooms = [entries["service", service.key].id for service in settings.services if service.rooms]
     if not removed and not in_rooms:
@@ -73,14 +73,16 @@ def _unassigned_parts(
         Appointment.ends_at > start,
         Appointment.status.in_(ACTIVE),
     )
-    roomless = Part.service_id.in_(in_rooms) & or_(Part.room_id.is_(None), Part.room_id.in_(removed))
-    unassigned = select(Part).where(
-        Part.appointment_id.in_(appointments), Part.person_id.in_(removed) | roomless
+    roomless = AppointmentPart.service_id.in_(in_rooms) & or_(
+        AppointmentPart.room_id.is_(None), AppointmentPart.room_id.in_(removed)
+    )
+    unassigned = select(AppointmentPart).where(
+        AppointmentPart.appointment_id.in_(appointments), AppointmentPart.person_id.in_(removed) | roomless
     )
     return session.scalars(unassigned).all()
 
 
-def _needs(settings: Settings, entries: Catalog, part: Part) -> Iterator[Need]:
+def _needs(settings: Settings, entries: Catalog, part: AppointmentPart) -> Iterator[Need]:
     service, interval = settings.service(part.service.key), occupied_by(settings, part)
     if part.person.archived:
         able = {

@@ -27,7 +27,7 @@ _BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at mos
 
 
 def read_settings(data: bytes) -> Settings:
-    """Raises a `Mistake` that lists everything that is wrong."""
+    """Raises a `UserError` that lists everything that is wrong."""
     given = parse_toml(data)
     mistakes: list[str] = []
     known = _known(given, Settings, "", mistakes)

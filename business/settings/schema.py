@@ -83,7 +83,7 @@ class Room(Named):
     pass
 
 
-class Booking(Section):
+class BookingSettings(Section):
     step_minutes: int = Field(15, gt=0, le=24 * 60)
     notice_minutes: int = Field(60, ge=0, le=365 * 24 * 60)
     horizon_days: int = Field(90, gt=0, le=730)
@@ -96,7 +96,7 @@ class Booking(Section):
     waitlist_offer_minutes: int = Field(30, gt=0, le=7 * 24 * 60)
 
 
-class Assistant(Section):
+class AssistantSettings(Section):
     model: str = ""
     """Left out, the default Anthropic model when its key is set."""
     second_model: str = ""
@@ -113,7 +113,7 @@ class Assistant(Section):
         return model
 
 
-class Budget(Section):
+class BudgetSettings(Section):
     calls_per_turn: int = Field(8, gt=0, le=8)
     seconds_per_turn: float = Field(30, gt=0, le=600)
     tokens_per_turn: int = Field(100_000, gt=0)
@@ -131,14 +131,14 @@ class ModelPrice(Section):
     cache_write: Decimal | None = Field(None, ge=0)
 
 
-class Handoff(Section):
+class HandoffSettings(Section):
     alert_again_minutes: int = Field(15, gt=0, le=365 * 24 * 60)
     idle_hours: float = Field(24, gt=0, le=365 * 24)
     """How long a chat that staff own may lie idle before the assistant has it back."""
     quote_in_alerts: bool = True
 
 
-class Emergency(Section):
+class EmergencySettings(Section):
     phrases: Names | None = None
     """Watched for besides the built-in dangers. An empty list turns emergencies off."""
     reply: Wording = ""
@@ -154,7 +154,7 @@ class Emergency(Section):
         return in_language(self.urgent_line, language) or (numbered[0] if numbered else "")
 
 
-class Retention(Section):
+class RetentionSettings(Section):
     """Days to keep each. 0 keeps it for ever."""
 
     messages_days: int = Field(0, ge=0, le=36_500)
@@ -162,12 +162,12 @@ class Retention(Section):
     traces_days: int = Field(0, ge=0, le=36_500)
 
 
-class CustomerMemory(Section):
+class MemorySettings(Section):
     enabled: bool = True
     """Turning it off deletes what has been remembered."""
 
 
-class Knowledge(Section):
+class KnowledgeSettings(Section):
     websites: Names = []
     refresh_hours: float = Field(24, ge=1, le=365 * 24)
 
@@ -187,15 +187,15 @@ class Settings(Section):
     services: list[Service] = []
     staff: list[Staff] = []
     rooms: list[Room] = []
-    booking: Booking = Booking()
-    assistant: Assistant = Assistant()
-    budget: Budget = Budget()
+    booking: BookingSettings = BookingSettings()
+    assistant: AssistantSettings = AssistantSettings()
+    budget: BudgetSettings = BudgetSettings()
     model_prices: list[ModelPrice] = []
-    handoff: Handoff = Handoff()
-    emergency: Emergency = Emergency()
-    knowledge: Knowledge = Knowledge()
-    retention: Retention = Retention()
-    memory: CustomerMemory = CustomerMemory()
+    handoff: HandoffSettings = HandoffSettings()
+    emergency: EmergencySettings = EmergencySettings()
+    knowledge: KnowledgeSettings = KnowledgeSettings()
+    retention: RetentionSettings = RetentionSettings()
+    memory: MemorySettings = MemorySettings()
     tools: list[HttpTool] = []
     mcp_servers: list[McpServer] = []
     _closure: Closure | None = None

@@ -5,7 +5,7 @@ import re
 import tomllib
 from typing import Any
 
-from business.errors import Mistake
+from business.errors import UserError
 
 FILE = "business.toml"
 MAX_BYTES = 1024 * 1024
@@ -55,10 +55,10 @@ def parse_toml(data: bytes) -> dict[str, Any]:
     return given
 
 
-def listing(mistakes: list[str]) -> Mistake:
+def listing(mistakes: list[str]) -> UserError:
     if len(mistakes) == 1:
-        return Mistake(f"{FILE}: {mistakes[0]}")
-    return Mistake("\n- ".join([f"{FILE} has {len(mistakes)} mistakes:", *mistakes]))
+        return UserError(f"{FILE}: {mistakes[0]}")
+    return UserError("\n- ".join([f"{FILE} has {len(mistakes)} mistakes:", *mistakes]))
 
 
 def _decode(data: bytes) -> str:

@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from business.hours import MINUTES_A_DAY
-from business.when.mentions import HALF_DAY, PARTS_OF_DAY, Clock, Day, Part, minutes_of
+from business.when.mentions import (
+    HALF_DAY,
+    PARTS_OF_DAY,
+    ClockMention,
+    DayMention,
+    DayPartMention,
+    minutes_of,
+)
 from business.when.numbers import Number
 from business.when.sentence import Sentence, value
 from business.when.vocabulary import is_cue, pattern
@@ -49,9 +56,9 @@ class ClockReader:
     now: datetime
     current: datetime | None  # the time that the booking has so far
     expecting_time: bool
-    days: list[Day] = field(default_factory=list)
-    clocks: list[Clock] = field(default_factory=list)
-    parts: list[Part] = field(default_factory=list)
+    days: list[DayMention] = field(default_factory=list)
+    clocks: list[ClockMention] = field(default_factory=list)
+    parts: list[DayPartMention] = field(default_factory=list)
 
     def read_moments(self) -> None:
         """Phrases that give a day and a time at once. They come before the rules for days."""
@@ -80,19 +87,19 @@ class ClockReader:
                 self._lone_half(match)
         for match in self.sentence.find("<same_time>"):
             if self.current:
-                self._add(Clock(*match.span(), (minutes_of(self.current),)))
+                self._add(ClockMention(*match.span(), (minutes_of(self.current),)))
         self.clocks.sort(key=lambda clock: clock.start)
 
-    def _add(self, clock: Clock) -> None:
+    def _add(self, clock: ClockMention) -> None:
         self.clocks.append(clock)
         self.sentence.take(clock.start, clock.end, "T")
 
     def _moment(self, match: Match, moment: datetime) -> None:
-        self.days.append(Day(*match.span(), moment.date()))
-        self._add(Clock(*match.span(), (minutes_of(moment),)))
+        self.days.append(DayMention(*match.span(), moment.date()))
+        self._add(ClockMention(*match.span(), (minutes_of(moment),)))
 
     def _part(self, match: Match) -> None:
-        self.parts.append(Part(*match.span(), PARTS_OF_DAY[match[0]]))
+        self.parts.append(DayPartMention(*match.span(), PARTS_OF_DAY[match[0]]))
         self.sentence.take(*match.span(), "P")
 
     def _stamp(self, match: Match) -> None:
@@ -105,7 +112,7 @@ class ClockReader:
         if moment and 1900 <= moment.year < 2200:
             self._moment(match, moment)
         else:
-            self._add(Clock(*match.span(), ()))
+            self._add(ClockMention(*match.span(), ()))
 
     def _from_now(self, match: Match) -> None:
         zone = self.now.tzinfo
@@ -118,7 +125,7 @@ class ClockReader:
             return
         if self.current:
             moment = self.current + _length(match) * (-1 if match["back"] else 1)
-            self._add(Clock(*match.span(), (minutes_of(moment),)))
+            self._add(ClockMention(*match.span(), (minutes_of(moment),)))
         elif not match["back"]:
             self._from_now(match)
 
@@ -133,7 +140,7 @@ class ClockReader:
             self._part(match)
         elif self.current:
             minutes = minutes_of(self.current) % HALF_DAY + (HALF_DAY if match[0] == "pm" else 0)
-            self._add(Clock(*match.span(), (minutes,)))
+            self._add(ClockMention(*match.span(), (minutes,)))
 
     def _fraction(self, match: Match) -> None:
         around, words = Number(self.sentence, *match.span()), match["minutes"] or "half"
@@ -152,7 +159,7 @@ class ClockReader:
                 return
         if minutes < 60:
             self._add(
-                Clock(
+                ClockMention(
                     *match.span(), _readings(match["hour"], minutes if forward else -minutes, match["half"])
                 )
             )
@@ -176,7 +183,7 @@ class ClockReader:
             correcting=bool(self.current or self.clocks),
         ):
             padded = bool(readings and not half and re.fullmatch("0[1-9]", hour))
-            self._add(Clock(match.start(), end, readings, padded))
+            self._add(ClockMention(match.start(), end, readings, padded))
         return end
 
 

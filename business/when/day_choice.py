@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from business.hours import Days
 from business.when.arithmetic import monday_of, on_or_after
-from business.when.mentions import Day
+from business.when.mentions import DayMention
 from business.when.sentence import Sentence
 from business.when.wanted import LINK, is_being_moved
 
@@ -13,7 +13,7 @@ from business.when.wanted import LINK, is_being_moved
 OPEN_ENDED = timedelta(days=14)
 
 
-def choose_day(sentence: Sentence, days: list[Day], today: date) -> Day | None:
+def choose_day(sentence: Sentence, days: list[DayMention], today: date) -> DayMention | None:
     """The last day named wins, unless it narrows or extends the one before."""
     days = [day for day in days if not day.first or (day.last or day.first) >= today] or days
     if not days:
@@ -24,7 +24,7 @@ def choose_day(sentence: Sentence, days: list[Day], today: date) -> Day | None:
     return _bounded(sentence, chosen, today)
 
 
-def _narrowed(sentence: Sentence, one: Day, other: Day) -> Day | None:
+def _narrowed(sentence: Sentence, one: DayMention, other: DayMention) -> DayMention | None:
     """Two mentions of one day: "Tuesday next week", "in March, on the 5th", "Friday, July 6"."""
     if sentence.between(one.end, other.start, f",? ?(?:<or>|<to>|<and>){LINK}"):
         return None
@@ -32,7 +32,7 @@ def _narrowed(sentence: Sentence, one: Day, other: Day) -> Day | None:
     for part, whole in ((one, other), (other, one)):
         if not whole.first or part.last:
             continue
-        both = Day(one.start, other.end, whole.first)
+        both = DayMention(one.start, other.end, whole.first)
         if whole.last and part.weekday is not None:
             # "Monday this week" on a Friday is gone; the coming Monday is the only useful reading.
             return replace(both, first=on_or_after(whole.first, part.weekday))
@@ -48,7 +48,7 @@ def _narrowed(sentence: Sentence, one: Day, other: Day) -> Day | None:
     return None
 
 
-def _extended(sentence: Sentence, one: Day, other: Day) -> Day | None:
+def _extended(sentence: Sentence, one: DayMention, other: DayMention) -> DayMention | None:
     """A range: "Tuesday or Wednesday", "from Monday to Thursday"."""
     times = f"(?:{LINK} ?(?:<time>|<part>))?"
     either = sentence.between(one.end, other.start, f"{times},? ?(?:<or>|<and>|/){LINK}")
@@ -61,10 +61,10 @@ def _extended(sentence: Sentence, one: Day, other: Day) -> Day | None:
         other = replace(other, first=on_or_after(one.first, other.weekday))
     ends = [end for end in (one.first, one.last, other.first, other.last) if end]
     sentence.use(one.start, other.end)
-    return Day(one.start, other.end, min(ends), max(ends))
+    return DayMention(one.start, other.end, min(ends), max(ends))
 
 
-def _bounded(sentence: Sentence, day: Day, today: date) -> Day:
+def _bounded(sentence: Sentence, day: DayMention, today: date) -> DayMention:
     """Open one end: "after the 12th", "from Monday onwards", "before the weekend"."""
     # Of the ranges, only a weekend or less has an edge: "before the end of the month" is no open end.
     if not day.first or (day.last and day.last - day.first > timedelta(1)):

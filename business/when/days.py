@@ -14,7 +14,7 @@ from business.when.arithmetic import (
     on_or_after,
     real_date,
 )
-from business.when.mentions import Day
+from business.when.mentions import DayMention
 from business.when.numbers import Number
 from business.when.sentence import Sentence, value
 from business.when.vocabulary import is_cue
@@ -80,10 +80,10 @@ class DayReader:
     current_last: date | None
     day_first: bool
     expecting_day: bool
-    found: dict[int, Day] = field(default_factory=dict)  # by where each ends
+    found: dict[int, DayMention] = field(default_factory=dict)  # by where each ends
 
-    def read(self) -> list[Day]:
-        rules: dict[str, Callable[[Match], Day | None]] = {
+    def read(self) -> list[DayMention]:
+        rules: dict[str, Callable[[Match], DayMention | None]] = {
             ISO: self._full_date,
             FIGURES_WITH_YEAR: self._figures,
             FIGURES: self._figures,
@@ -117,10 +117,10 @@ class DayReader:
                     self.found[day.end] = day
         return sorted(self.found.values(), key=lambda day: day.start)
 
-    def _full_date(self, match: Match) -> Day:
-        return Day(*match.span(), self._date(match["y"], value(match["m"]), value(match["d"])))
+    def _full_date(self, match: Match) -> DayMention:
+        return DayMention(*match.span(), self._date(match["y"], value(match["m"]), value(match["d"])))
 
-    def _day_then_month(self, match: Match) -> Day | None:
+    def _day_then_month(self, match: Match) -> DayMention | None:
         words = Number(self.sentence, *match.span())
         if match["m"] == "MONTH5" and words.precedes("<not_a_month>"):
             return None
@@ -130,7 +130,7 @@ class DayReader:
         )
         return None if dated_again and not match["d"].startswith("ORD") else self._full_date(match)
 
-    def _figures(self, match: Match) -> Day | None:
+    def _figures(self, match: Match) -> DayMention | None:
         day, month = int(match["a"]), int(match["b"])
         if max(day, month) > 39 or not (day and month):
             return None
@@ -138,7 +138,7 @@ class DayReader:
             day, month = month, day
         if month > 12:  # "22/04" has one reading, whatever the locale
             day, month = month, day
-        return Day(*match.span(), self._date(match["y"], month, day))
+        return DayMention(*match.span(), self._date(match["y"], month, day))
 
     def _date(self, year: str | None, month: int, day: int) -> date | None:
         if not year:
@@ -148,43 +148,43 @@ class DayReader:
             number += 2000 if 2000 + number <= self.today.year + 10 else 1900
         return real_date(number, month, day) if 1900 <= number < 2200 else None
 
-    def _same_month(self, match: Match) -> Day | None:
+    def _same_month(self, match: Match) -> DayMention | None:
         """The 10 of "10-12 April", and the 12 of "April 10-12"."""
         other, number = self.found.get(match.end("date")), value(match["d"])
         if not other or not other.first or self.sentence.before(match.start("d"), "<at>"):
             return None
         in_order = number < other.first.day if match.start("d") < other.start else number > other.first.day
         day = real_date(other.first.year, other.first.month, number)
-        return Day(*match.span("d"), day) if in_order and day else None
+        return DayMention(*match.span("d"), day) if in_order and day else None
 
-    def _near_day(self, match: Match) -> Day:
+    def _near_day(self, match: Match) -> DayMention:
         days = int(match["n"]) * (-1 if match["word"] == "AGO" else 1)
-        return Day(*match.span(), self.today + timedelta(days))
+        return DayMention(*match.span(), self.today + timedelta(days))
 
-    def _ahead(self, match: Match) -> Day:
-        return Day(*match.span(), _moved(self.today, match), roughly=True)
+    def _ahead(self, match: Match) -> DayMention:
+        return DayMention(*match.span(), _moved(self.today, match), roughly=True)
 
-    def _weekdays_ahead(self, match: Match) -> Day:
+    def _weekdays_ahead(self, match: Match) -> DayMention:
         first = on_or_after(self.today + timedelta(1), value(match["w"]))
-        return Day(*match.span(), first + timedelta(weeks=value(match["n"]) - 1))
+        return DayMention(*match.span(), first + timedelta(weeks=value(match["n"]) - 1))
 
-    def _nth_weekday(self, match: Match) -> Day:
+    def _nth_weekday(self, match: Match) -> DayMention:
         month = (
             self._named_month(match) if match["m"] else months_on(self.today.replace(day=1), _steps(match))
         )
         week = month_end(month) - timedelta(6)
         if match["nth"].startswith("ORD"):
             week = month + timedelta(weeks=value(match["nth"]) - 1)
-        return Day(*match.span(), on_or_after(week, value(match["w"])))
+        return DayMention(*match.span(), on_or_after(week, value(match["w"])))
 
-    def _counted(self, match: Match) -> Day | None:
+    def _counted(self, match: Match) -> DayMention | None:
         base = self.found.get(match.end("date"))
         if not base or not base.first:
             return None
         del self.found[base.end]
-        return Day(*match.span(), _moved(base.first, match))
+        return DayMention(*match.span(), _moved(base.first, match))
 
-    def _shifted(self, match: Match) -> Day | None:
+    def _shifted(self, match: Match) -> DayMention | None:
         if (match["back"] and not self.current) or self.sentence.before(
             match.start(), r"<activity>(?: \w+){0,3}"
         ):
@@ -192,25 +192,25 @@ class DayReader:
         day = _moved(self.current or self.today, match)
         if not match["n"] and is_cue("<weeks>", match["unit"]):
             return self._stretch(match, monday_of(day), monday_of(day) + timedelta(6))
-        return Day(*match.span(), day)
+        return DayMention(*match.span(), day)
 
-    def _same_day(self, match: Match) -> Day | None:
-        return Day(*match.span(), self.current, self.current_last) if self.current else None
+    def _same_day(self, match: Match) -> DayMention | None:
+        return DayMention(*match.span(), self.current, self.current_last) if self.current else None
 
-    def _weekday(self, match: Match) -> Day:
+    def _weekday(self, match: Match) -> DayMention:
         weekday, weeks = value(match["w"]), _steps(match)
         if weeks < 0:
-            return Day(*match.span(), on_or_after(self.today - timedelta(7), weekday))
+            return DayMention(*match.span(), on_or_after(self.today - timedelta(7), weekday))
         if weeks:
             day = monday_of(self.today) + timedelta(weekday, weeks=weeks)
-            return Day(*match.span(), day, weekday=weekday)
+            return DayMention(*match.span(), day, weekday=weekday)
         # Whoever means today says "today" or "this Friday".
         start = self.today if is_cue("<this>", match["which"] or "") else self.today + timedelta(1)
         if self.current and not match["which"]:  # once a day is being discussed, stay in its week
             start = max(start, self.current if self.current_last else monday_of(self.current))
-        return Day(*match.span(), on_or_after(start, weekday), weekday=weekday)
+        return DayMention(*match.span(), on_or_after(start, weekday), weekday=weekday)
 
-    def _weekday_and_number(self, match: Match) -> Day | None:
+    def _weekday_and_number(self, match: Match) -> DayMention | None:
         around, number = Number(self.sentence, *match.span("d")), value(match["d"])
         if around.follows(r"\b(?:as?|las?)") or around.precedes(r"(?:<of> )?(?:\w+ ){0,2}<months>|<counted>"):
             return None
@@ -226,10 +226,10 @@ class DayReader:
         # "Sexta 15" is the 15th if that is a Friday soon, and otherwise three in the afternoon.
         soon = dates and (dates[0] - self.today).days < 35 and self.sentence.language != "en"
         if surely_a_day or (soon and not around.precedes(r"<plus>|<minus>|(?:<of> )?[A-Z]{4}")):
-            return Day(*match.span(), dates[0] if dates else None)
+            return DayMention(*match.span(), dates[0] if dates else None)
         return None
 
-    def _period(self, match: Match) -> Day | None:
+    def _period(self, match: Match) -> DayMention | None:
         if not (match["which"] or match["which_after"] or match["section"] or match["unit"] == "WEEKEND"):
             return None
         if is_cue("<months>", match["unit"]):
@@ -242,7 +242,7 @@ class DayReader:
             first, last = ((0, 2), (1, 3), (3, 6))[_third(match["section"])]
         return self._stretch(match, monday + timedelta(first), monday + timedelta(last))
 
-    def _month(self, match: Match) -> Day | None:
+    def _month(self, match: Match) -> DayMention | None:
         """A month alone needs a preposition: April, May, Marco and Julio are also people."""
         alone = self.expecting_day and self.sentence.text.strip(" .?!") == match[0]
         cued = self.sentence.before(match.start(), "<in_month>|<next>|<this>")
@@ -254,7 +254,7 @@ class DayReader:
         month, year = value(match["m"]), match.groupdict().get("y")
         return date(int(year) if year else self.today.year + (month < self.today.month), month, 1)
 
-    def _in_month(self, match: Match, month: date) -> Day:
+    def _in_month(self, match: Match, month: date) -> DayMention:
         first, last, section = 1, month_end(month).day, match["section"] or ""
         if section.startswith("ORD"):
             first, last = 7 * value(section) - 6, 7 * value(section)
@@ -264,10 +264,10 @@ class DayReader:
             first, last = ((1, 10), (11, 20), (21, last))[_third(section)]
         return self._stretch(match, month.replace(day=first), month.replace(day=last))
 
-    def _stretch(self, match: Match, first: date, last: date) -> Day:
-        return Day(*match.span(), max(first, self.today) if last >= self.today else first, last)
+    def _stretch(self, match: Match, first: date, last: date) -> DayMention:
+        return DayMention(*match.span(), max(first, self.today) if last >= self.today else first, last)
 
-    def _day_of_month(self, match: Match) -> Day | None:
+    def _day_of_month(self, match: Match) -> DayMention | None:
         around, number = Number(self.sentence, *match.span()), value(match["d"])
         if not (match["word"] or around.is_a_day(match["d"], expected=self.expecting_day)):
             return None
@@ -275,7 +275,7 @@ class DayReader:
         day = min(
             coming_days_numbered(self.today, number, 12), key=lambda each: abs(each - near), default=None
         )
-        return Day(*match.span(), day, day_of_month=number)
+        return DayMention(*match.span(), day, day_of_month=number)
 
 
 def _steps(match: Match) -> int:

@@ -14,7 +14,7 @@ class Mention:
 
 
 @dataclass(frozen=True)
-class Day(Mention):
+class DayMention(Mention):
     first: date | None  # None: there is no such date
     last: date | None = None
     # Set when only this much was said, so that "next week" or "in March" can still place it.
@@ -24,36 +24,36 @@ class Day(Mention):
 
 
 @dataclass(frozen=True)
-class Clock(Mention):
+class ClockMention(Mention):
     readings: tuple[int, ...]  # minutes after midnight: two for "at 3", none for "25:00"
     padded: bool = False  # "03:00" is on the 24-hour clock, unless a part of the day says otherwise
 
 
-class Window(NamedTuple):
+class WindowMention(NamedTuple):
     after: int | None
     before: int | None
     dial_from: int  # a clock time said with it lies in the twelve hours from this one
 
 
 @dataclass(frozen=True)
-class Part(Mention):
-    window: Window
+class DayPartMention(Mention):
+    window: WindowMention
 
 
 PARTS_OF_DAY = {
-    "DAWN": Window(None, 7, dial_from=0),
-    "EARLYMORNING": Window(None, 10, dial_from=1),
-    "MORNING": Window(None, 12, dial_from=1),
-    "LATEMORNING": Window(10, 12, dial_from=1),
-    "LUNCHTIME": Window(12, 14, dial_from=8),
-    "EARLYAFTERNOON": Window(12, 15, dial_from=11),
-    "AFTERNOON": Window(12, 18, dial_from=11),
-    "AFTERLUNCH": Window(13, 18, dial_from=11),
-    "LATEAFTERNOON": Window(16, 19, dial_from=11),
-    "EVENING": Window(17, None, dial_from=12),
-    "NIGHT": Window(18, None, dial_from=16),
-    "am": Window(None, 12, dial_from=0),
-    "pm": Window(12, None, dial_from=12),
+    "DAWN": WindowMention(None, 7, dial_from=0),
+    "EARLYMORNING": WindowMention(None, 10, dial_from=1),
+    "MORNING": WindowMention(None, 12, dial_from=1),
+    "LATEMORNING": WindowMention(10, 12, dial_from=1),
+    "LUNCHTIME": WindowMention(12, 14, dial_from=8),
+    "EARLYAFTERNOON": WindowMention(12, 15, dial_from=11),
+    "AFTERNOON": WindowMention(12, 18, dial_from=11),
+    "AFTERLUNCH": WindowMention(13, 18, dial_from=11),
+    "LATEAFTERNOON": WindowMention(16, 19, dial_from=11),
+    "EVENING": WindowMention(17, None, dial_from=12),
+    "NIGHT": WindowMention(18, None, dial_from=16),
+    "am": WindowMention(None, 12, dial_from=0),
+    "pm": WindowMention(12, None, dial_from=12),
 }
 
 

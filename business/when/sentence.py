@@ -37,7 +37,7 @@ _AFTER_A_WEEKDAY = (
 )
 
 
-class Token(NamedTuple):
+class Lexeme(NamedTuple):
     text: str
     start: int
     end: int
@@ -48,7 +48,7 @@ class Sentence:
         self.message = message
         self.language = language
         self.text = ""
-        self._origins: list[Token] = []
+        self._origins: list[Lexeme] = []
         self._used: list[tuple[int, int]] = []
         tokens = _with_numbers_joined(_with_symbols(_tokens(message)))
         for token in _with_shy_words(list(tokens), language):
@@ -97,7 +97,7 @@ class Sentence:
     def _overwrite(self, start: int, end: int, mark: str) -> None:
         self.unread = self.unread[:start] + mark * (end - start) + self.unread[end:]
 
-    def _append(self, token: Token) -> None:
+    def _append(self, token: Lexeme) -> None:
         text = ";" if token.text == "\n" else token.text
         if self._origins:
             touching = self._origins[-1].end == token.start and token.text != "\n"
@@ -112,7 +112,7 @@ def value(symbol: str) -> int:
     return int(re.sub(r"\D", "", symbol))
 
 
-def _tokens(message: str) -> list[Token]:
+def _tokens(message: str) -> list[Lexeme]:
     # An address is one word, or its "@" would be read as "at".
     message = re.sub(r"(?<![\w.+-])[\w.+-]+@[^\W\d][\w.-]+", lambda address: "x" * len(address[0]), message)
     tokens = []
@@ -122,11 +122,11 @@ def _tokens(message: str) -> list[Token]:
         if match[0].isdecimal():  # in any script
             text = "".join(str(int(digit)) for digit in match[0])
         if text:
-            tokens.append(Token(text, *match.span()))
+            tokens.append(Lexeme(text, *match.span()))
     return tokens
 
 
-def _with_symbols(tokens: list[Token]) -> list[Token]:
+def _with_symbols(tokens: list[Lexeme]) -> list[Lexeme]:
     known = vocabulary()
     tokens = [token._replace(text=_respelled(token.text)) for token in tokens]
     result, place = [], 0
@@ -136,7 +136,7 @@ def _with_symbols(tokens: list[Token]) -> list[Token]:
             run = tokens[place : place + size]
             phrase = tuple(part.text for part in run if part.text != "-")
             if run[-1].text != "-" and phrase in known.symbols:
-                token, length = Token(known.symbols[phrase], token.start, run[-1].end), len(run)
+                token, length = Lexeme(known.symbols[phrase], token.start, run[-1].end), len(run)
                 break
         result.append(token)
         place += length
@@ -153,23 +153,23 @@ def _respelled(word: str) -> str:
     return close[0] if close and close[0][0] == word[0] else word
 
 
-def _with_numbers_joined(tokens: list[Token]) -> list[Token]:
+def _with_numbers_joined(tokens: list[Lexeme]) -> list[Lexeme]:
     """Make one token of "12 th", "twenty - first" and "vinte e um"."""
-    result: list[Token] = []
+    result: list[Lexeme] = []
     for token in tokens:
-        last = result[-1] if result else Token("", 0, 0)
+        last = result[-1] if result else Lexeme("", 0, 0)
         tens_at = -2 if last.text in ("-", "e", "y") and len(result) > 1 else -1
         tens = result[tens_at] if result else last
         if token.text in _ORDINAL_ENDINGS and last.end == token.start and re.fullmatch(r"\d\d?", last.text):
-            result[-1] = Token(f"ORD{last.text}", last.start, token.end)
+            result[-1] = Lexeme(f"ORD{last.text}", last.start, token.end)
         elif re.fullmatch("N[2-5]0", tens.text) and (unit := re.fullmatch(r"(N|ORD)([1-9])", token.text)):
-            result[tens_at:] = [Token(f"{unit[1]}{tens.text[1]}{unit[2]}", tens.start, token.end)]
+            result[tens_at:] = [Lexeme(f"{unit[1]}{tens.text[1]}{unit[2]}", tens.start, token.end)]
         else:
             result.append(token)
     return result
 
 
-def _with_shy_words(tokens: list[Token], language: str) -> Iterator[Token]:
+def _with_shy_words(tokens: list[Lexeme], language: str) -> Iterator[Lexeme]:
     """Read "sat" or "out" as a date only in the company of other date words."""
     for place, token in enumerate(tokens):
         # Portuguese "dez" is both ten and December.

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Literal, NamedTuple
 
 from business.hours import MINUTES_A_DAY, Span
-from business.when.mentions import HALF_DAY, Clock, Part, minutes_of
+from business.when.mentions import HALF_DAY, ClockMention, DayPartMention, minutes_of
 from business.when.sentence import Sentence
 from business.when.wanted import LINK, Wishes, is_being_moved
 
@@ -35,7 +35,7 @@ class Dial:
     hours: Hours | None
     so_far: time | None
 
-    def read(self, clock: Clock, parts: list[Part]) -> int:
+    def read(self, clock: ClockMention, parts: list[DayPartMention]) -> int:
         if not parts:
             return max(clock.readings, key=self._likelihood)
         part = min(parts, key=lambda part: min(abs(part.start - clock.end), abs(clock.start - part.end)))
@@ -62,7 +62,7 @@ class Dial:
 
 
 def choose_time(
-    sentence: Sentence, named: list[Clock], parts: list[Part], dial: Dial, wishes: Wishes
+    sentence: Sentence, named: list[ClockMention], parts: list[DayPartMention], dial: Dial, wishes: Wishes
 ) -> Times:
     parts = wishes.wanted(parts)
     # "I can't before 3" is a wish for a time after 3.
@@ -83,7 +83,9 @@ def choose_time(
     return Times(after=time(opens) if opens and opens * 60 < minutes else None, before=_time(minutes))
 
 
-def _pair(sentence: Sentence, one: Clock, other: Clock, parts: list[Part], dial: Dial) -> Times | None:
+def _pair(
+    sentence: Sentence, one: ClockMention, other: ClockMention, parts: list[DayPartMention], dial: Dial
+) -> Times | None:
     """A window: "between 2 and 4", "2-4pm", "3 or 4", "after 2 but before 5"."""
     gap = rf"(?:{LINK} ?<part> )?(?:-|<to>|<and>|<or>){LINK}"
     joined = sentence.between(one.end, other.start, gap) and not is_being_moved(sentence, one)
@@ -107,7 +109,7 @@ def _pair(sentence: Sentence, one: Clock, other: Clock, parts: list[Part], dial:
     return Times(after=_time(start), before=_time(min(ends)) if ends else None)
 
 
-def _window(sentence: Sentence, parts: list[Part]) -> Times:
+def _window(sentence: Sentence, parts: list[DayPartMention]) -> Times:
     after, before, _ = parts[-1].window
     if len(parts) > 1 and sentence.between(parts[-2].end, parts[-1].start, f"(?:<or>|<and>|/){LINK}"):
         other = parts[-2].window
@@ -116,7 +118,7 @@ def _window(sentence: Sentence, parts: list[Part]) -> Times:
     return Times(after=time(after) if after else None, before=time(before) if before else None)
 
 
-def _bound(sentence: Sentence, clock: Clock) -> Literal["after", "before"] | None:
+def _bound(sentence: Sentence, clock: ClockMention) -> Literal["after", "before"] | None:
     lead = r"(?: <the>| <at>)?(?: <part>)?"
     after = sentence.before(clock.start, "<after>" + lead)
     before = sentence.before(clock.start, "<before>" + lead)

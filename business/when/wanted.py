@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from business.when.mentions import Day, Mention
+from business.when.mentions import DayMention, Mention
 from business.when.sentence import Sentence
 
 Kind = TypeVar("Kind", bound=Mention)
@@ -23,7 +23,7 @@ class Wishes:
         for phrase in self._phrases(sorted(mentions, key=lambda mention: mention.start)):
             if self._is_refused(phrase[0].start, phrase[-1].end):
                 self._refused.update(phrase)
-                if not all(isinstance(mention, Day) for mention in phrase):
+                if not all(isinstance(mention, DayMention) for mention in phrase):
                     self._spared.update(phrase)
             elif sentence.before(phrase[0].start, "<aside>" + _SAME_CLAUSE):
                 self._asides.update(phrase)
@@ -36,7 +36,7 @@ class Wishes:
         kept = [mention for mention in mentions if mention not in self._refused]
         return [mention for mention in kept if mention not in self._asides] or kept
 
-    def spared(self, days: Sequence[Day]) -> list[Day]:
+    def spared(self, days: Sequence[DayMention]) -> list[DayMention]:
         """Those refused only at a certain time: "not Monday morning" says nothing against Monday."""
         return [day for day in days if day in self._spared]
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from knowledge.readers.decoding import tidy
 from knowledge.readers.grids import is_value
-from knowledge.readers.pdf_layout import Line, Span, columns_of, lines_of, shared_width
+from knowledge.readers.pdf_layout import Line, TextRun, columns_of, lines_of, shared_width
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -91,7 +91,7 @@ def _legibility(boxes: list[_Box]) -> float:
     return sum(box.confidence * len(box.text) for box in level) / max(sum(len(box.text) for box in boxes), 1)
 
 
-def _spans(boxes: list[_Box]) -> list[Span]:
+def _spans(boxes: list[_Box]) -> list[TextRun]:
     """With the slant of the photo taken out, or a price would slip to the next row."""
     slant = _slant(boxes)
     turn = complex(math.cos(slant), -math.sin(slant))
@@ -100,7 +100,9 @@ def _spans(boxes: list[_Box]) -> list[Span]:
         middle, half = sum(box.corners) / 4 * turn, abs(box.along) / 2
         size = box.height * _LETTERS
         left, right = middle.real - half + size / 5, middle.real + half - size / 5
-        spans.append(Span(f"{box.text} ", left, right, middle.imag - size / 2, middle.imag + size / 2, size))
+        spans.append(
+            TextRun(f"{box.text} ", left, right, middle.imag - size / 2, middle.imag + size / 2, size)
+        )
     return spans
 
 

@@ -24,7 +24,7 @@ from knowledge.readers.footers import footer_facts
 from knowledge.readers.grids import is_value
 from knowledge.readers.limits import MAX_PAGES, MAX_UNPACKED_PDF_BYTES, MEGABYTE, Refusal, check_scans
 from knowledge.readers.markup import with_address
-from knowledge.readers.pdf_layout import Line, Span, columns_of, is_inside, lines_of, text_of
+from knowledge.readers.pdf_layout import Line, TextRun, columns_of, is_inside, lines_of, text_of
 from knowledge.readers.pdf_tables import with_ruled_tables
 from knowledge.readers.pdf_text import Typesetting
 
@@ -125,7 +125,7 @@ def _check_text(pages: list[tuple[list[Line], float]]) -> None:
         )
 
 
-def _spans(page: Page) -> list[Span]:
+def _spans(page: Page) -> list[TextRun]:
     """The page's ruled tables, and the words outside them."""
     words = page.extract_words(extra_attrs=["fontname", "size"], x_tolerance_ratio=0.15, use_text_flow=True)
     # Bold is sometimes faked by drawing a word twice.
@@ -149,7 +149,7 @@ def _spans(page: Page) -> list[Span]:
     return with_ruled_tables(page, spans)
 
 
-def _drawn_bullets(page: Page, spans: list[Span]) -> list[Span]:
+def _drawn_bullets(page: Page, spans: list[TextRun]) -> list[TextRun]:
     """Browsers draw a list's bullets as shapes."""
     bullets = []
     dots = [dot for dot in page.curves if 2 < dot["width"] < 7 and abs(dot["width"] - dot["height"]) < 1]
@@ -173,14 +173,14 @@ def _charts(page: Page) -> set[tuple[float, float, float, float]]:
     }
 
 
-def _span(word: dict[str, Any]) -> Span:
+def _span(word: dict[str, Any]) -> TextRun:
     text = tidy(re.sub(r"\(cid:\d+\)", "\ufffd", word["text"].replace("\u00ad", "-")))
     text = "•" if text == "\ufffd" else text  # a lone symbol with no name is a bullet
     bold = text if _BOLD.search(str(word["fontname"])) else ""
-    return Span(text, word["x0"], word["x1"], word["top"], word["bottom"], round(word["size"], 1), bold)
+    return TextRun(text, word["x0"], word["x1"], word["top"], word["bottom"], round(word["size"], 1), bold)
 
 
-def _is_struck_out(span: Span, strokes: list[dict[str, Any]]) -> bool:
+def _is_struck_out(span: TextRun, strokes: list[dict[str, Any]]) -> bool:
     """An old price must not be quoted as if it held."""
     low, high = span.top + span.size * 0.3, span.bottom - span.size * 0.3
     return has_price(span.text) and any(

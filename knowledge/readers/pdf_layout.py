@@ -22,7 +22,7 @@ _AFTER_HYPHEN = re.compile(r"(?:up|in|off|free|lhes?|feira)\b")
 
 
 @dataclass(frozen=True)
-class Span:
+class TextRun:
     """Words that stand close together on one line, or a whole ruled table."""
 
     text: str
@@ -36,7 +36,7 @@ class Span:
     tables: tuple[Table, ...] = ()
 
 
-Line = list[Span]
+Line = list[TextRun]
 
 
 def text_of(line: Line) -> str:
@@ -61,7 +61,7 @@ def _keeps_hyphen(above: str, line: str) -> bool:
     return bool(_BEFORE_HYPHEN.search(word) or _AFTER_HYPHEN.match(line) or re.search(r"[-/@].", word))
 
 
-def lines_of(words: list[Span]) -> list[Line]:
+def lines_of(words: list[TextRun]) -> list[Line]:
     """From the top down, each line cut at its wide gaps."""
     lines: list[Line] = []
     for word in sorted(words, key=lambda word: word.top if word.tables else word.bottom - word.size / 2):
@@ -85,20 +85,20 @@ def lines_up(line: Line, other: Line) -> bool:
     return len(line) == len(other) and all(shared_width(*pair) > 0 for pair in zip(line, other, strict=True))
 
 
-def shared_width(one: Span, other: Span) -> float:
+def shared_width(one: TextRun, other: TextRun) -> float:
     return min(one.right, other.right) - max(one.left, other.left)
 
 
-def is_inside(span: Span, box: tuple[float, float, float, float]) -> bool:
+def is_inside(span: TextRun, box: tuple[float, float, float, float]) -> bool:
     left, top, right, bottom = box
     return left <= (span.left + span.right) / 2 < right and top <= (span.top + span.bottom) / 2 < bottom
 
 
-def _level(one: Span, other: Span) -> bool:
+def _level(one: TextRun, other: TextRun) -> bool:
     return min(one.bottom, other.bottom) - max(one.top, other.top) > min(one.size, other.size) * 0.55
 
 
-def _joined(words: list[Span], widest_gap: float) -> Line:
+def _joined(words: list[TextRun], widest_gap: float) -> Line:
     """`widest_gap` is in font sizes."""
     line = words[:1]
     for word in words[1:]:
@@ -111,7 +111,7 @@ def _joined(words: list[Span], widest_gap: float) -> Line:
         text = last.text + (" " if gap > word.size * 0.12 else "") + word.text
         bold = text if word.bold and (last.bold == last.text or is_marker) else last.bold
         size = word.size if is_marker or len(word.text) > len(last.text) else last.size
-        line[-1] = Span(text, last.left, word.right, min(last.top, word.top), word.bottom, size, bold)
+        line[-1] = TextRun(text, last.left, word.right, min(last.top, word.top), word.bottom, size, bold)
     return line
 
 

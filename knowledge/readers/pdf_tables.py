@@ -9,10 +9,10 @@ from pdfplumber.page import Page
 from knowledge.blocks import Row
 from knowledge.lines import count_words, is_title
 from knowledge.readers.grids import find_tables, is_value
-from knowledge.readers.pdf_layout import Line, Span, is_inside, join_lines, lines_of, shared_width, text_of
+from knowledge.readers.pdf_layout import Line, TextRun, is_inside, join_lines, lines_of, shared_width, text_of
 
 
-def with_ruled_tables(page: Page, spans: list[Span]) -> list[Span]:
+def with_ruled_tables(page: Page, spans: list[TextRun]) -> list[TextRun]:
     """With one span for each ruled table, in place of its words."""
     # A drawing can have thousands of edges, and looking for cells among them takes minutes.
     for table in page.find_tables() if len(page.edges) < 3000 else []:
@@ -28,11 +28,11 @@ def with_ruled_tables(page: Page, spans: list[Span]) -> list[Span]:
             if len(above) == len(rows[0].cells) > 1 and not _has_value(above):
                 found, top = find_tables([Row.of(0, [span.text for span in above]), *rows]), above[0].top
         spans = [span for span in spans if not is_inside(span, (left, top, right, bottom))]
-        spans.append(Span("", left, right, top, bottom, 0, tables=tuple(found)))
+        spans.append(TextRun("", left, right, top, bottom, 0, tables=tuple(found)))
     return spans
 
 
-def _ruled_rows(table: Any, spans: list[Span]) -> list[Row]:
+def _ruled_rows(table: Any, spans: list[TextRun]) -> list[Row]:
     rows: list[Row] = []
     above: dict[int, tuple[str, float]] = {}
     """By column, the last cell's text and its lower edge, which a merged cell has in a later row."""
@@ -56,7 +56,7 @@ def _ruled_rows(table: Any, spans: list[Span]) -> list[Row]:
 def aligned_rows(lines: list[Line]) -> tuple[list[Row], int]:
     """The table without rules that the lines open with, if any, and how many lines it takes."""
     parts = [_run(lines)]
-    titles: list[Span] = []
+    titles: list[TextRun] = []
     used = len(parts[0])
     while parts[0] and _opens_section(lines[used - 1 :], header=lines[0]):
         titles.append(lines[used][0])

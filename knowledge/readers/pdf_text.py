@@ -7,7 +7,7 @@ from dataclasses import replace
 from knowledge.blocks import MINOR, Block, Heading, Item, Paragraph, Table
 from knowledge.lines import bullet, count_words, ends_sentence, has_price, is_question, is_title, runs_on
 from knowledge.readers.grids import find_tables, is_value
-from knowledge.readers.pdf_layout import HEADING_SCALE, Line, Span, join_lines, text_of
+from knowledge.readers.pdf_layout import HEADING_SCALE, Line, TextRun, join_lines, text_of
 from knowledge.readers.pdf_tables import aligned_rows
 
 
@@ -23,7 +23,7 @@ class Typesetting:
             {round(size) for size in letters if size > self.body_size * HEADING_SCALE}, reverse=True
         )
         self.blocks: list[Block] = []
-        self.above: Span | None = None
+        self.above: TextRun | None = None
         self.above_is_full = False
 
     def add(self, lines: list[Line], page: int) -> None:
@@ -56,7 +56,7 @@ class Typesetting:
         self.blocks.append(table)
         self.above = None
 
-    def text(self, span: Span, page: int, opens_column: bool, left: float) -> None:
+    def text(self, span: TextRun, page: int, opens_column: bool, left: float) -> None:
         last, above = self.blocks[-1] if self.blocks else None, self.above
         if above and abs(above.size - span.size) > 1:
             above = None
@@ -91,7 +91,7 @@ class Typesetting:
         else:
             self.blocks.append(Paragraph(span.text, page, span.bold))
 
-    def joins(self, last: Paragraph | Item, above: Span, span: Span, near: bool) -> bool:
+    def joins(self, last: Paragraph | Item, above: TextRun, span: TextRun, near: bool) -> bool:
         """Whether the line goes on from the one before it, which may be on another page."""
         if (above.bold == above.text) != bool(span.bold) and not span.text[0].islower():
             return False
@@ -105,7 +105,7 @@ class Typesetting:
         )
 
 
-def _as_one(line: Line) -> Span:
+def _as_one(line: Line) -> TextRun:
     first, last = line[0], line[-1]
     text = text_of(line)
     if len(line) == 2 and is_value(last.text) and not first.text.endswith((":", ".")):

@@ -8,35 +8,35 @@ from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
 from bot.core.app import Job
 from bot.core.config import Config
-from bot.startup import open_desk
-from business.errors import Mistake
+from bot.startup import open_app
+from business.errors import UserError
 from tests.support import add_business
 
 pytestmark = pytest.mark.on_both_databases
 
 
-def test_the_migrations_give_exactly_the_declared_tables(desk):
-    with desk.engine.connect() as connection:
+def test_the_migrations_give_exactly_the_declared_tables(app):
+    with app.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
-def test_data_from_a_newer_version_is_refused(desk, environment):
-    with desk.change() as change:
-        change.session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+def test_data_from_a_newer_version_is_refused(app, environment):
+    with app.transaction() as tx:
+        tx.session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     for migrating in (False, True):
-        with pytest.raises(Mistake, match="newer Frontdesk"):
-            open_desk(Config(environment), migrating=migrating)
+        with pytest.raises(UserError, match="newer Frontdesk"):
+            open_app(Config(environment), migrating=migrating)
 
 
 def test_a_message_and_its_job_are_stored_together_or_not_at_all(environment, database):
-    desk = open_desk(Config(environment), migrating=True)
-    business = add_business(desk)
+    app = open_app(Config(environment), migrating=True)
+    business = add_business(app)
     jobs = text(f"SELECT count(*) FROM {'dbos.' if database == 'postgresql' else ''}workflow_status")
-    with pytest.raises(ZeroDivisionError), desk.change() as change:
-        desk.queue.add(change.session, Job("turn", 1, "turns"))
+    with pytest.raises(ZeroDivisionError), app.transaction() as tx:
+        app.queue.add(tx.session, Job("turn", 1, "turns"))
         raise ZeroDivisionError
     for _ in range(2):
-        receive(desk, business.id, Incoming("web", "someone", "the-same-id", "hello"))
-    with desk.read() as session:
+        receive(app, business.id, Incoming("web", "someone", "the-same-id", "hello"))
+    with app.read() as session:
         assert (session.query(Message).count(), session.scalar(jobs)) == (1, 1)
-    desk.engine.dispose()
+    app.engine.dispose()

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from bot.admin.backup import restore_backup
 from bot.core.database import connect
-from bot.startup import open_desk
+from bot.startup import open_app
 from business.invitations import Invitation
 from tests.bot.channels.test_upgraded_notices import BACKUP, config  # noqa: F401
 from tests.formats.test_formats import rows_in_backup
@@ -33,8 +33,8 @@ def test_an_upgrade_withdraws_the_invitations_of_former_owners(config, tmp_path)
             new.writestr(name, lines if name in tables else old.read(name))
     restore_backup(engine := connect(config.database_url), tmp_path / "backup.zip")
     engine.dispose()
-    desk = open_desk(config, migrating=True)
-    with desk.read() as session:
+    app = open_app(config, migrating=True)
+    with app.read() as session:
         kept = session.execute(select(Invitation.id, Invitation.invited_by_id).order_by(Invitation.id)).all()
-    desk.engine.dispose()
+    app.engine.dispose()
     assert kept == [(invitation["id"], None), (901, 901)]

@@ -1,7 +1,7 @@
 import pytest
 
 from business.customers import Customer, find_customers
-from business.errors import Mistake
+from business.errors import UserError
 from business.phones import NotAPhone, parse_phone
 from tests.business.calendar.salon import Salon
 
@@ -32,11 +32,11 @@ def test_a_number_without_its_area_code_is_not_guessed_at(typed, country):
 
 
 @pytest.mark.on_both_databases
-def test_customers_are_found_by_parts_of_a_name_or_number(desk):
-    salon = Salon(desk)
+def test_customers_are_found_by_parts_of_a_name_or_number(app):
+    salon = Salon(app)
     salon.customer("João da Conceição", "212 555 0101")
     salon.customer("Ana Joana")
-    Salon(desk, slug="rival").customer("João Rival", "212 555 0101")
+    Salon(app, slug="rival").customer("João Rival", "212 555 0101")
 
     def found(typed):
         return [customer.name for customer in salon.do(find_customers, typed, limit=9)]
@@ -47,8 +47,8 @@ def test_customers_are_found_by_parts_of_a_name_or_number(desk):
 
 
 @pytest.mark.on_both_databases
-def test_a_name_is_found_however_it_is_broken_up_and_the_best_matches_come_first(desk):
-    salon = Salon(desk)
+def test_a_name_is_found_however_it_is_broken_up_and_the_best_matches_come_first(app):
+    salon = Salon(app)
     for name in (
         "Seán O’Brien",
         "Pat OʼNeill",
@@ -71,9 +71,9 @@ def test_a_name_is_found_however_it_is_broken_up_and_the_best_matches_come_first
     assert (found("annemarie"), found("🌸"), found("omba")) == (["Anne-Marie"], ["🌸"], [])
 
 
-def test_a_known_number_is_not_added_twice(desk):
-    salon = Salon(desk)
+def test_a_known_number_is_not_added_twice(app):
+    salon = Salon(app)
     assert salon.customer("Maria", "212 555 0101") == salon.customer("Someone", "+12125550101")
     assert [customer.name for customer in salon.rows(Customer)] == ["Maria"]
-    with pytest.raises(Mistake, match="name or a phone"):
+    with pytest.raises(UserError, match="name or a phone"):
         salon.customer(" ")

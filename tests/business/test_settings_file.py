@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.read import read_settings
 from business.settings.schema import Settings
 from business.settings.write import write_settings
@@ -36,7 +36,7 @@ reply.en = "Call 911."
 
 
 def mistakes(text):
-    with pytest.raises(Mistake) as caught:
+    with pytest.raises(UserError) as caught:
         read_settings(text.encode())
     return str(caught.value)
 
@@ -197,5 +197,5 @@ def test_an_empty_or_rich_text_file_is_named_as_such():
 def test_any_jumble_gives_settings_or_a_mistake(lines):
     try:
         assert read_settings("\n".join(lines).encode()).slug == "aurora"
-    except Mistake as mistake:
+    except UserError as mistake:
         assert str(mistake).startswith("business.toml")

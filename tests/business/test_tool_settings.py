@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.integrations import BUILT_IN
 from business.settings.read import read_settings
 from business.settings.write import write_settings
@@ -56,7 +56,7 @@ def test_the_manuals_example_is_read_and_written_back_whole():
     ],
 )
 def test_a_mistake_names_its_cause(old, new, told):
-    with pytest.raises(Mistake, match=re.escape(told)):
+    with pytest.raises(UserError, match=re.escape(told)):
         read_settings(SHOP.replace(old, new, 1).encode())
 
 

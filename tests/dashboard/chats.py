@@ -19,31 +19,31 @@ PARKING = {
 }
 
 
-def customer_says(desk, business, name, text, channel="web", address=None, **fields):
+def customer_says(app, business, name, text, channel="web", address=None, **fields):
     """Returns the chat's id. No turn runs, but where people have the chat it is left for them."""
     incoming = Incoming(channel, address or f"address-{name}", uuid.uuid4().hex, text, name=name, **fields)
-    message = receive(desk, business.id, incoming)
-    with desk.change() as change:
-        chat = lock_chat(change.session, message.chat_id)
-        change.session.get_one(Message, message.id).status = "handled"
+    message = receive(app, business.id, incoming)
+    with app.transaction() as tx:
+        chat = lock_chat(tx.session, message.chat_id)
+        tx.session.get_one(Message, message.id).status = "handled"
         if chat.state == "staff":
-            leave_for_staff(change, chat)
+            leave_for_staff(tx, chat)
     return message.chat_id
 
 
-def assistant_says(desk, chat_id, text, choices=(), **columns):
-    with desk.change() as change:
-        message = send(change, lock_chat(change.session, chat_id), text, choices, **columns)
+def assistant_says(app, chat_id, text, choices=(), **columns):
+    with app.transaction() as tx:
+        message = send(tx, lock_chat(tx.session, chat_id), text, choices, **columns)
         message.status = "sent"
     return message
 
 
-def pass_on(desk, chat_id, reason="customer_request", summary="They want a person.", **evidence):
+def pass_on(app, chat_id, reason="customer_request", summary="They want a person.", **evidence):
     quiet = reason in ("customer_request", "negative_sentiment", "emergency")
-    with desk.change() as change:
+    with app.transaction() as tx:
         hand_off(
-            change,
-            lock_chat(change.session, chat_id),
+            tx,
+            lock_chat(tx.session, chat_id),
             reason,
             summary=summary,
             evidence=evidence,
@@ -52,17 +52,17 @@ def pass_on(desk, chat_id, reason="customer_request", summary="They want a perso
     return chat_id
 
 
-def waiting_chat(desk, business, name, text="I want a person", reason="customer_request", **fields):
-    return pass_on(desk, customer_says(desk, business, name, text, **fields), reason, message=text)
+def waiting_chat(app, business, name, text="I want a person", reason="customer_request", **fields):
+    return pass_on(app, customer_says(app, business, name, text, **fields), reason, message=text)
 
 
-def stored_chat(desk, chat_id):
-    with desk.read() as session:
+def stored_chat(app, chat_id):
+    with app.read() as session:
         return session.get_one(Chat, chat_id)
 
 
-def sent_to(desk, chat_id):
-    with desk.read() as session:
+def sent_to(app, chat_id):
+    with app.read() as session:
         return session.scalars(
             select(Message).filter_by(chat_id=chat_id, direction="out").order_by(Message.id)
         ).all()

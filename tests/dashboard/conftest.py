@@ -17,8 +17,8 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture
-def business(desk):
-    return add_business(desk)
+def business(app):
+    return add_business(app)
 
 
 @pytest.fixture(scope="session")
@@ -27,21 +27,21 @@ def compiled_templates(tmp_path_factory):
 
 
 @pytest.fixture
-def app(desk, business, compiled_templates):
-    app = create_app(desk)
-    app.jinja_env.bytecode_cache = compiled_templates
-    app.testing = True
-    return app
+def flask_app(app, business, compiled_templates):
+    flask_app = create_app(app)
+    flask_app.jinja_env.bytecode_cache = compiled_templates
+    flask_app.testing = True
+    return flask_app
 
 
 @pytest.fixture
-def owner(app, desk, business):
-    return signed_in_client(app, add_login(desk, business, "owner@example.com", "owner", "Olivia Owner"))
+def owner(flask_app, app, business):
+    return signed_in_client(flask_app, add_login(app, business, "owner@example.com", "owner", "Olivia Owner"))
 
 
 @pytest.fixture
-def staff(app, desk, business):
-    return signed_in_client(app, add_login(desk, business, "staff@example.com", "staff", "Sam Staff"))
+def staff(flask_app, app, business):
+    return signed_in_client(flask_app, add_login(app, business, "staff@example.com", "staff", "Sam Staff"))
 
 
 @pytest.fixture(scope="module")
@@ -55,16 +55,16 @@ def browser():
 
 
 @pytest.fixture
-def site(app):
+def site(flask_app):
     """The address of the app, served on a free port."""
-    server = make_server("127.0.0.1", 0, app, threaded=True)
+    server = make_server("127.0.0.1", 0, flask_app, threaded=True)
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     yield f"http://127.0.0.1:{server.port}"
     server.shutdown()
 
 
 @pytest.fixture
-def open_page(browser, site, app):
+def open_page(browser, site, flask_app):
     """`open_page(owner, "/", PHONE)`. A script error or a breach of the CSP fails the test."""
     contexts, faults = [], []
 
@@ -74,7 +74,7 @@ def open_page(browser, site, app):
         contexts.append(context)
         if client:
             context.add_cookies(
-                [{"name": "frontdesk", "value": session_cookie(app, client.user), "url": site}]
+                [{"name": "frontdesk", "value": session_cookie(flask_app, client.user), "url": site}]
             )
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(str(error)))

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from bot.appointments.absences.tables import Rebooking
 from bot.conversations.messages import Message
 from bot.staff.approvals import propose
-from bot.staff.plans.absences import ReportAbsence
+from bot.staff.plans.absences import AbsenceReportPlan
 from business.audit import AuditEntry
 from business.calendar.tables import Appointment, Block
 from business.customers import Customer
@@ -19,8 +19,8 @@ from tests.support import CLINIC
 
 
 @pytest.fixture
-def front(desk, business):
-    return Front(desk, staff=CLINIC["staff"])
+def front(app, business):
+    return Front(app, staff=CLINIC["staff"])
 
 
 @pytest.fixture
@@ -66,14 +66,14 @@ def offers_form(staff, **span):
     return response.location, dict(form.form_values()) | {"send": ""}
 
 
-def test_staff_are_warned_before_they_send_in_quiet_hours(front, booked, staff, desk, clock):
+def test_staff_are_warned_before_they_send_in_quiet_hours(front, booked, staff, app, clock):
     path, _ = offers_form(staff)
     assert "quiet hours" not in text_of(staff.get(path))
     clock.now = front.at("03-01 21:30")
-    plan = ReportAbsence(
+    plan = AbsenceReportPlan(
         person="ana", start=front.at("03-02 00:00"), end=front.at("03-03 00:00"), decisions={}
     )
-    propose(desk, front.business, staff.user, plan, "mcp")
+    propose(app, front.business, staff.user, plan, "mcp")
     for page in (path, "/cards"):
         assert "quiet hours" in text_of(staff.get(page))
 
@@ -122,8 +122,8 @@ def test_a_bad_absence_is_refused_with_its_reason(front, staff, form, says):
 @pytest.fixture
 def known(front):
     customer = front.writer("Maria")
-    with front.desk.change() as change:
-        learner = Learner(change.session, front.business.id, front.business.settings, customer, change.now)
+    with front.app.transaction() as tx:
+        learner = Learner(tx.session, front.business.id, front.business.settings, customer, tx.now)
         learner.learn("person", "bruno", "booked")
         learner.learn("name", "Mia", "said")
     front.update(front.chat(customer), memory={"name": "Mia"})

@@ -20,10 +20,10 @@ SAM, OLIVIA = 6_000_000_001, 6_000_000_002
 
 
 @pytest.fixture
-def telegram(app, environment, clock):
+def telegram(flask_app, environment, clock):
     with TelegramStandin(clock) as standin:
         environment.update(standin.environment)
-        yield standin.point_at(app)
+        yield standin.point_at(flask_app)
 
 
 @pytest.fixture
@@ -38,14 +38,14 @@ def link_code(client):
     return re.search(r"t\.me/aurora_standin_bot\?start=([\w-]+)", client.post("/account/telegram").text)[1]
 
 
-def run_alerts(desk, name="alert_staff"):
-    for job in [job for job in desk.queue.jobs if job.name == name]:
-        desk.queue.jobs.remove(job)
-        HANDLERS[job.name](SimpleNamespace(desk=desk), job.subject)
+def run_alerts(app, name="alert_staff"):
+    for job in [job for job in app.queue.jobs if job.name == name]:
+        app.queue.jobs.remove(job)
+        HANDLERS[job.name](SimpleNamespace(app=app), job.subject)
 
 
-def alert_for(desk, telegram, who):
-    run_alerts(desk)
+def alert_for(app, telegram, who):
+    run_alerts(app)
     return telegram.next_message(who)
 
 
@@ -54,9 +54,9 @@ def answering(alert):
 
 
 @pytest.mark.on_both_databases
-def test_replying_to_an_alert_answers_the_customer_once(desk, business, staff, linked):
-    chat_id = waiting_chat(desk, business, "Ada Byron", "I was charged twice")
-    alert = alert_for(desk, linked, SAM)
+def test_replying_to_an_alert_answers_the_customer_once(app, business, staff, linked):
+    chat_id = waiting_chat(app, business, "Ada Byron", "I was charged twice")
+    alert = alert_for(app, linked, SAM)
     assert "Ada Byron asked for a person" in alert.text
     assert "I was charged twice" in alert.text
 
@@ -68,70 +68,68 @@ def test_replying_to_an_alert_answers_the_customer_once(desk, business, staff, l
     assert "does not see edits" in linked.next_message(SAM).text
     linked.say("Hello?", OLIVIA, **answering(linked.next_message(OLIVIA)))
     assert "Sam Staff has already taken" in linked.next_message(OLIVIA).text
-    assert [(each.text, each.user_id) for each in sent_to(desk, chat_id)] == [
-        ("Refunded now.", staff.user.id)
-    ]
+    assert [(each.text, each.user_id) for each in sent_to(app, chat_id)] == [("Refunded now.", staff.user.id)]
     assert "Sam Rivera" not in text_of(staff.get("/?view=all"))
 
 
-def test_once_a_chat_is_taken_only_its_owner_hears_of_it(desk, business, staff, linked, clock):
-    chat_id = waiting_chat(desk, business, "Ada")
+def test_once_a_chat_is_taken_only_its_owner_hears_of_it(app, business, staff, linked, clock):
+    chat_id = waiting_chat(app, business, "Ada")
     staff.post(f"/chats/{chat_id}/claim")
-    run_alerts(desk)
+    run_alerts(app)
     staff.post(f"/chats/{chat_id}/reply", data={"text": "Hello"})
     clock.advance(minutes=1)
-    customer_says(desk, business, "Ada", "One more thing")
-    alert = alert_for(desk, linked, SAM)
+    customer_says(app, business, "Ada", "One more thing")
+    alert = alert_for(app, linked, SAM)
     assert ("One more thing" in alert.text, "want a person" in alert.text) == (True, False)
     assert (len(linked.inbox(SAM)), len(linked.inbox(OLIVIA))) == (2, 1)
 
 
-def test_being_assigned_a_waiting_chat_is_an_alert(desk, business, owner, staff, linked):
-    owner.post(f"/chats/{waiting_chat(desk, business, 'Ada')}/assign", data={"user": staff.user.id})
-    assert "Ada is waiting for your reply" in alert_for(desk, linked, SAM).text
+def test_being_assigned_a_waiting_chat_is_an_alert(app, business, owner, staff, linked):
+    owner.post(f"/chats/{waiting_chat(app, business, 'Ada')}/assign", data={"user": staff.user.id})
+    assert "Ada is waiting for your reply" in alert_for(app, linked, SAM).text
 
 
-def test_a_repeated_job_is_silent_but_an_unclaimed_handoff_alerts_again(desk, business, linked, clock):
-    chat_id = waiting_chat(desk, business, "Ada")
-    alert_for(desk, linked, SAM)
-    send_alerts(desk, chat_id)
+def test_a_repeated_job_is_silent_but_an_unclaimed_handoff_alerts_again(app, business, linked, clock):
+    chat_id = waiting_chat(app, business, "Ada")
+    alert_for(app, linked, SAM)
+    send_alerts(app, chat_id)
     assert len(linked.inbox(SAM)) == 2
     clock.advance(minutes=16)
-    chase_staff(desk, business)
-    assert "Waiting for 16 min" in alert_for(desk, linked, SAM).text
+    chase_staff(app, business)
+    assert "Waiting for 16 min" in alert_for(app, linked, SAM).text
 
 
-def test_one_failure_holds_up_nobody_else_and_is_tried_again(desk, business, linked):
+def test_one_failure_holds_up_nobody_else_and_is_tried_again(app, business, linked):
     linked.failures.append((502, "Bad Gateway"))
-    waiting_chat(desk, business, "Ada")
-    run_alerts(desk)
+    waiting_chat(app, business, "Ada")
+    run_alerts(app)
     assert len(linked.seen) == 3
-    run_alerts(desk)
+    run_alerts(app)
     assert (len(linked.inbox(SAM)), len(linked.inbox(OLIVIA))) == (2, 2)
 
 
-def test_a_business_can_keep_customers_words_and_names_out(desk, linked, environment):
+def test_a_business_can_keep_customers_words_and_names_out(app, linked, environment):
     environment["PUBLIC_URL"] = "https://desk.example.com"
-    business = add_business(desk, handoff={"quote_in_alerts": False})
-    chat_id = waiting_chat(desk, business, "Ada Byron", "my secret ailment")
-    text = alert_for(desk, linked, SAM).text
+    business = add_business(app, handoff={"quote_in_alerts": False})
+    chat_id = waiting_chat(app, business, "Ada Byron", "my secret ailment")
+    text = alert_for(app, linked, SAM).text
     assert not re.search("Ada|secret", text)
     assert f"https://desk.example.com/chats/{chat_id}" in text
 
 
-def test_the_longest_messages_still_fit_an_alert(desk, business, linked, clock):
-    waiting_chat(desk, business, "😀" * 100, "😀" * 5000, address="one")
+def test_the_longest_messages_still_fit_an_alert(app, business, linked, clock):
+    waiting_chat(app, business, "😀" * 100, "😀" * 5000, address="one")
     for _ in range(5):
         clock.advance(seconds=1)
-        customer_says(desk, business, "", "😀" * 5000, address="one")
-    assert "Reply to this message" in alert_for(desk, linked, SAM).text
+        customer_says(app, business, "", "😀" * 5000, address="one")
+    assert "Reply to this message" in alert_for(app, linked, SAM).text
 
 
-def test_preferences_and_language_are_each_persons_own(desk, business, owner, staff, linked):
+def test_preferences_and_language_are_each_persons_own(app, business, owner, staff, linked):
     staff.post("/account/alerts", data={"sound": "on"})
     owner.post("/account/profile", data={"language": "es"})
-    waiting_chat(desk, business, "Ada")
-    assert "pidió hablar con una persona" in alert_for(desk, linked, OLIVIA).text
+    waiting_chat(app, business, "Ada")
+    assert "pidió hablar con una persona" in alert_for(app, linked, OLIVIA).text
     assert len(linked.inbox(SAM)) == 1
 
 
@@ -146,18 +144,18 @@ def test_a_code_works_once_and_not_for_long(staff, telegram, clock):
     assert all("expired or has been used" in telegram.next_message(OLIVIA).text for _ in range(2))
 
 
-def test_only_the_person_alerted_can_answer_and_only_while_on_the_team(desk, business, owner, staff, linked):
-    chat_id = waiting_chat(desk, business, "Ada")
-    alert = alert_for(desk, linked, SAM)
+def test_only_the_person_alerted_can_answer_and_only_while_on_the_team(app, business, owner, staff, linked):
+    chat_id = waiting_chat(app, business, "Ada")
+    alert = alert_for(app, linked, SAM)
     linked.say("From a stranger", **answering(alert))
     owner.post(f"/team/{staff.user.id}/remove")
     linked.say("From someone who left", SAM, **answering(alert))
-    assert (sent_to(desk, chat_id), stored_chat(desk, chat_id).state) == ([], "waiting")
+    assert (sent_to(app, chat_id), stored_chat(app, chat_id).state) == ([], "waiting")
 
 
-def test_staff_can_try_the_bot_as_a_customer_but_not_by_mistake(desk, business, staff, linked, clock):
-    waiting_chat(desk, business, "Ada")
-    alert_for(desk, linked, SAM)
+def test_staff_can_try_the_bot_as_a_customer_but_not_by_mistake(app, business, staff, linked, clock):
+    waiting_chat(app, business, "Ada")
+    alert_for(app, linked, SAM)
     linked.say("Sorry Ada, refunded.", SAM)
     assert "Not sent to anyone" in linked.next_message(SAM).text
     clock.advance(hours=1)
@@ -166,84 +164,82 @@ def test_staff_can_try_the_bot_as_a_customer_but_not_by_mistake(desk, business, 
     assert ("Do you have parking?" in page, "refunded" in page) == (True, False)
 
 
-def test_blocking_the_bot_unlinks_it(desk, business, staff, linked):
+def test_blocking_the_bot_unlinks_it(app, business, staff, linked):
     linked.blocked.add(str(SAM))
-    waiting_chat(desk, business, "Ada")
-    run_alerts(desk)
+    waiting_chat(app, business, "Ada")
+    run_alerts(app)
     assert "Link your Telegram first" in text_of(staff.get("/account"))
 
 
 def test_email_goes_to_those_who_want_it_and_not_for_each_line_of_a_live_chat(
-    desk, business, owner, staff, mail, clock
+    app, business, owner, staff, mail, clock
 ):
     owner.post("/account/alerts", data={"sound": "on"})
-    chat_id = waiting_chat(desk, business, "Ada\r\nBcc: thief@example.com", "I was charged twice")
-    run_alerts(desk)
+    chat_id = waiting_chat(app, business, "Ada\r\nBcc: thief@example.com", "I was charged twice")
+    run_alerts(app)
     staff.post(f"/chats/{chat_id}/reply", data={"text": "Hello"})
     clock.advance(minutes=1)
-    customer_says(desk, business, "Ada\r\nBcc: thief@example.com", "Thanks")
-    run_alerts(desk)
+    customer_says(app, business, "Ada\r\nBcc: thief@example.com", "Thanks")
+    run_alerts(app)
     assert [each.to for each in mail.seen] == ["staff@example.com"]
     assert "I was charged twice" in mail.seen[0].text
 
 
 @pytest.fixture
-def ada(desk, business, app, whatsapp, linked):
+def ada(app, business, flask_app, whatsapp, linked):
     """The chat of a WhatsApp customer who waits for a person."""
-    whatsapp.point_at(app).say("I want a person", ProfileName="Ada")
-    with desk.read() as session:
+    whatsapp.point_at(flask_app).say("I want a person", ProfileName="Ada")
+    with app.read() as session:
         chat_id = session.scalar(select(Chat.id))
-    return pass_on(desk, chat_id)
+    return pass_on(app, chat_id)
 
 
 @pytest.mark.parametrize("reported", ["at once", "later"])
-def test_a_reply_from_telegram_that_fails_is_reported_there_once(
-    desk, whatsapp, linked, ada, clock, reported
-):
-    alert = alert_for(desk, linked, SAM)
+def test_a_reply_from_telegram_that_fails_is_reported_there_once(app, whatsapp, linked, ada, clock, reported):
+    alert = alert_for(app, linked, SAM)
     clock.advance(minutes=1)
     if reported == "at once":
         whatsapp.failures.append((400, 63024))
     linked.say("Refunded now.", SAM, **answering(alert))
     assert linked.next_message(SAM).text == "On its way to Ada."
-    deliver(desk, ada)
+    deliver(app, ada)
     if reported == "later":
         whatsapp.report(whatsapp.seen.pop().id, "undelivered", 63024)
     linked.failures.append((502, "Bad Gateway"))
     linked.failures.append((502, "Bad Gateway"))
-    run_alerts(desk)
-    report = alert_for(desk, linked, SAM)
+    run_alerts(app)
+    report = alert_for(app, linked, SAM)
     assert all(part in report.text for part in ("did not reach Ada", "“Refunded now.”", "not on WhatsApp"))
-    send_alerts(desk, ada)
+    send_alerts(app, ada)
     assert linked.inbox(SAM)[-1] is report
 
     linked.say_rich({"type": "paragraph", "text": "Second try."}, who=SAM, **answering(report))
-    deliver(desk, ada)
+    deliver(app, ada)
     assert whatsapp.texts() == ["Second try."]
 
 
 @pytest.mark.parametrize("closes", ["before the reply", "while it is queued"])
-def test_a_reply_from_telegram_that_is_held_is_reported_there_once(desk, linked, ada, clock, closes):
-    alert = alert_for(desk, linked, SAM)
+def test_a_reply_from_telegram_that_is_held_is_reported_there_once(app, linked, ada, clock, closes):
+    alert = alert_for(app, linked, SAM)
     clock.advance(hours=25 if closes == "before the reply" else 23)
     linked.say("Refunded now.", SAM, **answering(alert))
     assert ("On its way" in linked.next_message(SAM).text) == (closes == "while it is queued")
     clock.advance(hours=2)
-    deliver(desk, ada)
-    run_alerts(desk)
+    deliver(app, ada)
+    run_alerts(app)
     assert sum("WhatsApp holds your reply" in text for text in linked.texts(SAM)) == 1
 
 
 def test_the_alert_about_a_failed_reply_from_the_dashboard_says_that_it_failed(
-    desk, staff, whatsapp, linked, ada, clock
+    app, staff, whatsapp, linked, ada, clock
 ):
-    alert_for(desk, linked, SAM)
+    alert_for(app, linked, SAM)
     clock.advance(minutes=1)
     whatsapp.failures.append((400, 63024))
     staff.post(f"/chats/{ada}/reply", data={"text": "Refunded now."})
     clock.advance(seconds=1)
-    deliver(desk, ada)
-    text = alert_for(desk, linked, SAM).text
+    deliver(app, ada)
+    text = alert_for(app, linked, SAM).text
     assert "A message did not reach Ada" in text and "not on WhatsApp" in text
 
 
@@ -258,26 +254,26 @@ def mail(environment, clock):
 
 @pytest.mark.parametrize(("failure", "on_telegram"), [((502, "Bad Gateway"), 1), ((403, "Forbidden"), 0)])
 def test_a_telegram_failure_does_not_lose_the_owner_s_warning_email(
-    desk, business, linked, mail, clock, failure, on_telegram
+    app, business, linked, mail, clock, failure, on_telegram
 ):
     linked.failures.append(failure)
-    warn_owners(desk, business.id, "model_down")
-    run_alerts(desk, "warn_of_model_down")
+    warn_owners(app, business.id, "model_down")
+    run_alerts(app, "warn_of_model_down")
     assert [each.to for each in mail.seen] == ["owner@example.com"]
-    run_alerts(desk, "warn_of_model_down")
+    run_alerts(app, "warn_of_model_down")
     assert (len(mail.seen), len(linked.inbox(OLIVIA)) - 1) == (1, on_telegram)
 
     clock.advance(hours=2)
-    warn_owners(desk, business.id, "model_down")
-    run_alerts(desk, "warn_of_model_down")
+    warn_owners(app, business.id, "model_down")
+    run_alerts(app, "warn_of_model_down")
     assert len(mail.seen) == 2
 
 
-def test_in_a_live_chat_the_email_goes_if_telegram_fails(desk, business, staff, linked, mail, clock):
-    chat_id = waiting_chat(desk, business, "Ada")
+def test_in_a_live_chat_the_email_goes_if_telegram_fails(app, business, staff, linked, mail, clock):
+    chat_id = waiting_chat(app, business, "Ada")
     staff.post(f"/chats/{chat_id}/reply", data={"text": "Hello"})
     clock.advance(minutes=1)
-    customer_says(desk, business, "Ada", "One more thing")
+    customer_says(app, business, "Ada", "One more thing")
     linked.failures.append((400, "Bad Request: chat not found"))
-    run_alerts(desk)
+    run_alerts(app)
     assert [each.to for each in mail.seen] == ["staff@example.com"]

@@ -17,30 +17,30 @@ ANSWER = "Tomorrow there are 2 appointments:\n- Maria Silva at 10:00\n- <b>Leo</
 
 
 @pytest.fixture
-def office(desk):
-    hold_lease(desk, WORKER_PREFIX + "one", "one", 3600)
-    return Office(desk)
+def office(app):
+    hold_lease(app, WORKER_PREFIX + "one", "one", 3600)
+    return Office(app)
 
 
 @pytest.fixture
-def app(desk, office):
-    return create_app(desk)
+def flask_app(app, office):
+    return create_app(app)
 
 
 @pytest.fixture
-def sam(app, office):
-    return signed_in_client(app, office.staff)
+def sam(flask_app, office):
+    return signed_in_client(flask_app, office.staff)
 
 
 @pytest.fixture
-def worker(bench, model):
+def running_worker(worker, model):
     stopping = threading.Event()
 
     def work():
         while not stopping.wait(0.05):
-            for job in [job for job in list(bench.desk.queue.jobs) if job.lane == "staff"]:
-                bench.desk.queue.jobs.remove(job)
-                answer_question(bench, job.subject)
+            for job in [job for job in list(worker.app.queue.jobs) if job.lane == "staff"]:
+                worker.app.queue.jobs.remove(job)
+                answer_question(worker, job.subject)
 
     thread = threading.Thread(target=work)
     thread.start()
@@ -51,7 +51,7 @@ def worker(bench, model):
 
 
 def test_an_answer_streams_across_a_reload_and_one_card_is_approved_and_another_rejected(
-    open_page, sam, office, model, worker
+    open_page, sam, office, model, running_worker
 ):
     maria, leo = office.book(at(2, 10)), office.book(at(2, 11), office.customer("<b>Leo</b>")[1])
     go_on = threading.Event()
@@ -95,7 +95,7 @@ def test_an_answer_streams_across_a_reload_and_one_card_is_approved_and_another_
 
 
 def test_on_a_phone_it_covers_the_conversation_and_short_streams_lose_nothing(
-    open_page, sam, office, model, worker, monkeypatch
+    open_page, sam, office, model, running_worker, monkeypatch
 ):
     monkeypatch.setattr(stream, "OPEN_SECONDS", 0)
     model.script(halfway(say("Ela só disse olá, e ainda não pediu nada."), threading.Event()))
@@ -117,8 +117,8 @@ def test_on_a_phone_it_covers_the_conversation_and_short_streams_lose_nothing(
     expect(panel).to_contain_text("Pergunte com as suas palavras")
 
 
-def test_on_a_phone_a_link_in_it_uncovers_the_page_that_it_opens(open_page, app, office):
-    page = open_page(signed_in_client(app, office.owner), "/", PHONE)
+def test_on_a_phone_a_link_in_it_uncovers_the_page_that_it_opens(open_page, flask_app, office):
+    page = open_page(signed_in_client(flask_app, office.owner), "/", PHONE)
     page.get_by_role("button", name="Ask", exact=True).click()
     page.get_by_role("dialog").get_by_role("link", name="Settings").click()
     page.wait_for_url("**/settings/assistant")

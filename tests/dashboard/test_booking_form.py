@@ -15,8 +15,8 @@ COLOUR = {"name": "Colour", "minutes": 30, "questions": ["Any allergies?"]}
 
 
 @pytest.fixture
-def front(desk, business):
-    return Front(desk, staff=[{"name": "Ana"}, {"name": "Bruno"}], services=[*CLINIC["services"], COLOUR])
+def front(app, business):
+    return Front(app, staff=[{"name": "Ana"}, {"name": "Bruno"}], services=[*CLINIC["services"], COLOUR])
 
 
 def post(client, path, **form):

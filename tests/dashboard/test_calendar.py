@@ -15,8 +15,8 @@ from tests.support import CLINIC
 
 
 @pytest.fixture
-def front(desk, business):
-    return Front(desk, staff=CLINIC["staff"])
+def front(app, business):
+    return Front(app, staff=CLINIC["staff"])
 
 
 def post(client, path, **form):
@@ -128,19 +128,19 @@ def test_staff_see_the_waitlist_and_remove_from_it(front, staff):
     assert front.rows(WaitlistEntry) == []
 
 
-def test_a_feed_holds_one_persons_appointments_until_it_is_revoked(front, app, owner, staff):
+def test_a_feed_holds_one_persons_appointments_until_it_is_revoked(front, flask_app, owner, staff):
     rita = front.customer("Rita; Lopes", "212 555 0101")
     ana = front.book("03-02 10:00", customer=rita, person="Ana").parts[0].person.id
     front.book("03-02 10:00", person="Bruno")
     owner.post(f"/calendar/feeds/{ana}/publish")
     address = re.search(r"/calendar/feeds/[\w-]{40,}\.ics", owner.get("/calendar/feeds").text)[0]
     assert address not in staff.get("/calendar/feeds").text
-    feed = app.test_client().get(address)
+    feed = flask_app.test_client().get(address)
     assert (feed.mimetype, feed.text.count("BEGIN:VEVENT")) == ("text/calendar", 1)
     assert "SUMMARY:Cleaning: Rita\\; Lopes" in feed.text
     assert "0101" not in feed.text
     owner.post(f"/calendar/feeds/{ana}/revoke")
-    assert app.test_client().get(address).status_code == 404
+    assert flask_app.test_client().get(address).status_code == 404
 
 
 def test_staff_are_warned_of_a_calendar_that_cannot_be_read(front, staff):

@@ -12,8 +12,8 @@ from tests.support import run_jobs
 
 
 @pytest.fixture
-def front(desk, business):
-    return Front(desk)
+def front(app, business):
+    return Front(app)
 
 
 def post(client, path, **form):
@@ -81,16 +81,14 @@ def test_next_years_dates_keep_their_weekday(front, staff):
 def test_on_a_phone_the_day_shows_whole_names(front, staff, open_page, width):
     front.configure(staff=[{"name": name} for name in ("Ana", "Bruno", "Carla", "Dora")])
     for name in ("Margaret Thompson", "Maria Aparecida dos Santos"):
-        front.update(
-            front.book("03-02 10:00", customer=front.customer(name)), confirmed_at=front.desk.clock()
-        )
+        front.update(front.book("03-02 10:00", customer=front.customer(name)), confirmed_at=front.app.clock())
     page = open_page(staff, "/calendar?day=2027-03-02", {"width": width, "height": 700})
     fits = """names => names.map(name => name.scrollWidth <= name.clientWidth
         && name.getBoundingClientRect().bottom <= name.parentElement.getBoundingClientRect().bottom + 1)"""
     assert page.locator(".event strong").evaluate_all(fits) == [True, True]
 
 
-def test_try_it_keeps_its_customer_in_a_new_session(app, staff, owner):
+def test_try_it_keeps_its_customer_in_a_new_session(flask_app, staff, owner):
     staff.post("/try/say", data={"text": "First customer here"})
     staff.post("/try/new")
     staff.post("/try/say", data={"text": "Second customer here"})
@@ -98,16 +96,16 @@ def test_try_it_keeps_its_customer_in_a_new_session(app, staff, owner):
     def phone(client):
         return html.fromstring(client.get("/try").text).find_class("screen")[0].text_content()
 
-    again = phone(signed_in_client(app, staff.user))
+    again = phone(signed_in_client(flask_app, staff.user))
     assert ("Second customer here" in again, "First customer here" in again) == (True, False)
     assert "customer here" not in phone(owner)
 
 
-def test_bookings_from_try_it_are_tests_that_lapse_unless_kept(front, staff, bench, clock):
+def test_bookings_from_try_it_are_tests_that_lapse_unless_kept(front, staff, worker, clock):
     for day in ("Thursday", "Friday"):
         for text in (f"Book a cleaning on {day} at 10am", "yes"):
             staff.post("/try/say", data={"text": text})
-            run_jobs(bench)
+            run_jobs(worker)
     lapsing, kept = front.rows(Appointment)
     front.wait(kept.customer_id, "03-07", "Whitening")
     real = front.writer("Rita")
@@ -118,21 +116,21 @@ def test_bookings_from_try_it_are_tests_that_lapse_unless_kept(front, staff, ben
     staff.post(f"/appointments/{kept.id}/keep")
 
     clock.advance(hours=23)
-    sweep(front.desk)
+    sweep(front.app)
     assert [one.status for one in front.rows(Appointment)] == ["booked"] * 3
     clock.advance(hours=1)
-    sweep(front.desk)
+    sweep(front.app)
     assert [one.status for one in front.rows(Appointment)] == ["cancelled", "booked", "booked"]
     assert [entry.customer_id for entry in front.rows(WaitlistEntry)] == [real]
     assert "10:00" in front.free("03-04")
 
 
-def test_a_digest_that_reaches_nobody_says_so(owner, bench):
+def test_a_digest_that_reaches_nobody_says_so(owner, worker):
     terms = {"at": "08:00", "days": "mon", "most_messages": 5, "last_day": "2027-12-31"}
     routine = owner.post("/routines/new?kind=digest", data=terms).location
     assert "Nobody can receive this report" in text_of(owner.get(routine))
     run = owner.post(f"{routine}/run").location
-    run_jobs(bench)
+    run_jobs(worker)
     for path in (run, routine, "/routines"):
         page = text_of(owner.get(path))
         assert ("Reached nobody" in page, "Finished" in page) == (True, False)

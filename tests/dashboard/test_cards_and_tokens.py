@@ -4,8 +4,8 @@ from lxml import html
 from bot.admin.retention import apply_retention
 from bot.staff.approvals import propose
 from bot.staff.mcp.holders import BadToken, holder_of
-from bot.staff.plans.calendar import BlockTime, Book
-from bot.staff.plans.faq import AddAnswer
+from bot.staff.plans.calendar import BlockTimePlan, StaffBookPlan
+from bot.staff.plans.faq import FaqPlan
 from business.tokens import MOST_TOKENS
 from tests.bot.staff.office import at
 from tests.dashboard.support import text_of
@@ -14,10 +14,10 @@ WAITING = "waiting for approval."
 
 
 @pytest.fixture
-def card_for(desk, business, staff):
+def card_for(app, business, staff):
     def card_for(name, origin="mcp"):
-        plan = Book(new_name=name, services=["cleaning"], people=["ana"], start=at(2, 10))
-        return propose(desk, business, staff.user, plan, origin, via="Laptop").id
+        plan = StaffBookPlan(new_name=name, services=["cleaning"], people=["ana"], start=at(2, 10))
+        return propose(app, business, staff.user, plan, origin, via="Laptop").id
 
     return card_for
 
@@ -44,27 +44,27 @@ def test_a_refusal_is_shown_in_the_users_language(owner, card_for):
     assert "Nada foi alterado" in refused["html"] and "That time is taken" not in refused["html"]
 
 
-def test_staff_neither_see_nor_decide_an_owners_card(desk, business, owner, staff):
-    card = propose(desk, business, owner.user, AddAnswer(question="Pets?", answer="No."), "mcp").id
+def test_staff_neither_see_nor_decide_an_owners_card(app, business, owner, staff):
+    card = propose(app, business, owner.user, FaqPlan(question="Pets?", answer="No."), "mcp").id
     assert "Pets?" in text_of(owner.get("/cards")) and "Pets?" not in text_of(staff.get("/cards"))
     assert [staff.post(f"/cards/{card}/{way}").status_code for way in ("approve", "reject")] == [403, 403]
 
 
-def test_a_card_lapses_and_is_deleted_a_month_later(desk, business, owner, clock, card_for):
+def test_a_card_lapses_and_is_deleted_a_month_later(app, business, owner, clock, card_for):
     card = card_for("Rui Lopes")
     clock.advance(days=30)
-    apply_retention(desk, business)
+    apply_retention(app, business)
     assert "Nobody approved it in time" in text_of(owner.get(f"/cards/{card}"))
     clock.advance(days=2)
-    apply_retention(desk, business)
+    apply_retention(app, business)
     assert owner.get(f"/cards/{card}").status_code == 404
 
 
-def test_a_token_is_shown_once_and_only_its_maker_revokes_it_here(desk, owner, staff):
+def test_a_token_is_shown_once_and_only_its_maker_revokes_it_here(app, owner, staff):
     made = staff.post("/account/tokens", data={"name": "Laptop", "read_only": "on"})
     secret = html.fromstring(made.text).get_element_by_id("secret").value
     assert "no-store" in made.headers["Cache-Control"] and "Never used" in made.text
-    token = holder_of(desk, secret).token
+    token = holder_of(app, secret).token
     assert (token.user.id, token.read_only) == (staff.user.id, True)
     page = staff.get("/account").text
     assert "Last used" in page and secret not in page and "Laptop" not in owner.get("/account").text
@@ -72,7 +72,7 @@ def test_a_token_is_shown_once_and_only_its_maker_revokes_it_here(desk, owner, s
     assert owner.post(f"/account/tokens/{token.id}/revoke").status_code == 404
     staff.post(f"/account/tokens/{token.id}/revoke")
     with pytest.raises(BadToken):
-        holder_of(desk, secret)
+        holder_of(app, secret)
 
 
 def test_a_login_has_only_so_many_tokens(staff):
@@ -81,6 +81,6 @@ def test_a_login_has_only_so_many_tokens(staff):
     assert f"can have {MOST_TOKENS} tokens" in staff.post("/account/tokens", follow_redirects=True).text
 
 
-def test_a_whole_day_is_shown_as_a_day(desk, business, owner):
-    propose(desk, business, owner.user, BlockTime(start=at(5, 0), end=at(6, 0)), "mcp")
+def test_a_whole_day_is_shown_as_a_day(app, business, owner):
+    propose(app, business, owner.user, BlockTimePlan(start=at(5, 0), end=at(6, 0)), "mcp")
     assert "Block time for everyone All day Fri Mar 5 " in text_of(owner.get("/cards"))

@@ -13,14 +13,14 @@ NOTICE = "Closed because of a burst pipe."
 
 
 @pytest.fixture
-def front(desk, business):
-    return Front(desk)
+def front(app, business):
+    return Front(app)
 
 
 def close(front, client, until="2027-03-01T23:59", **form):
     form = {"notice": NOTICE, "until": until, "closed": "yes"} | form
     page = text_of(client.post("/notice", data=form, follow_redirects=True))
-    front.business = stored(front.desk, front.business)
+    front.business = stored(front.app, front.business)
     return page
 
 
@@ -32,7 +32,7 @@ def test_staff_must_say_whether_it_closes_and_then_see_the_days_appointments(fro
     page.evaluate("document.getElementById('switches').showModal()")
     page.get_by_label("Notice to customers").fill(NOTICE)
     page.get_by_role("button", name="Post notice").click()
-    assert stored(front.desk, front.business).notice == ""
+    assert stored(front.app, front.business).notice == ""
     page.get_by_label("Closed until the notice ends").check()
     page.get_by_role("button", name="Post notice").click()
     expect(page.locator("main li.row")).to_have_count(1)
@@ -45,10 +45,10 @@ def test_staff_must_say_whether_it_closes_and_then_see_the_days_appointments(fro
 @pytest.mark.parametrize(
     "question", ["Are you open today?", "Are you open now?", "What are your opening hours?"]
 )
-def test_no_answer_says_that_it_is_open(front, staff, bench, clock, question):
+def test_no_answer_says_that_it_is_open(front, staff, worker, clock, question):
     clock.now = front.at("03-01 10:30")
     close(front, staff)
-    reply = Customer(bench, front.business).say(question)
+    reply = Customer(worker, front.business).say(question)
     assert "We're closed" in reply
     assert "we're open" not in reply.lower()
 
@@ -77,7 +77,7 @@ def test_a_refused_notice_keeps_its_words_and_closes_nothing(front, staff):
 def test_a_closure_is_not_written_into_the_settings(front, owner):
     close(front, owner)
     save(owner, "/settings/hours", {"hours.sat": []})
-    assert stored(front.desk, front.business).settings.hours_on(front.at("03-01").date()) == []
+    assert stored(front.app, front.business).settings.hours_on(front.at("03-01").date()) == []
     owner.post("/notice/remove")
     assert front.book("03-01 15:00")
 

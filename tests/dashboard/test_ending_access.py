@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from bot import cli
 from bot.channels.alerts.preferences import AlertPreferences, preferences_of
 from bot.staff.approvals import propose, waiting_for
-from bot.staff.plans.calendar import BlockTime
+from bot.staff.plans.calendar import BlockTimePlan
 from business.businesses import catalog
 from business.calendar.tables import Feed
 from business.tokens import add_token, find_token
@@ -20,27 +20,29 @@ from tests.dashboard.test_access import invitation_link, is_signed_in, sign_in
 
 
 @pytest.fixture
-def partner(app, desk, business):
-    return signed_in_client(app, add_login(desk, business, "partner@example.com", "owner", "Pat Partner"))
+def partner(flask_app, app, business):
+    return signed_in_client(
+        flask_app, add_login(app, business, "partner@example.com", "owner", "Pat Partner")
+    )
 
 
-def role_of(desk, client):
-    with desk.read() as session:
+def role_of(app, client):
+    with app.read() as session:
         return session.get(User, client.user.id).role
 
 
 @pytest.mark.on_both_databases
-def test_a_copied_cookie_ends_with_its_session_and_other_devices_stay(app, owner):
-    (laptop, _), (phone, _), copy = sign_in(app), sign_in(app), signed_in_client(app)
+def test_a_copied_cookie_ends_with_its_session_and_other_devices_stay(flask_app, owner):
+    (laptop, _), (phone, _), copy = sign_in(flask_app), sign_in(flask_app), signed_in_client(flask_app)
     copy.set_cookie("frontdesk", laptop.get_cookie("frontdesk").value)
     assert is_signed_in(copy)
     token = re.search(r'name="csrf-token" content="([^"]+)', laptop.get("/").text)[1]
     laptop.post("/sign-out", data={"csrf_token": token})
-    assert [is_signed_in(one) for one in (copy, phone, sign_in(app)[0])] == [False, True, True]
+    assert [is_signed_in(one) for one in (copy, phone, sign_in(flask_app)[0])] == [False, True, True]
 
 
-def test_a_cookie_with_no_id_of_its_own_ends_too(app, owner, staff):
-    copy = signed_in_client(app, owner.user)
+def test_a_cookie_with_no_id_of_its_own_ends_too(flask_app, owner, staff):
+    copy = signed_in_client(flask_app, owner.user)
     for client in (owner, copy, staff):
         with client.session_transaction() as session:
             session.pop("id", None)
@@ -51,58 +53,58 @@ def test_a_cookie_with_no_id_of_its_own_ends_too(app, owner, staff):
 
 @pytest.mark.parametrize("how", ["account", "command"])
 def test_a_new_password_ends_tokens_invitations_and_the_telegram_link(
-    app, desk, owner, partner, environment, monkeypatch, how
+    flask_app, app, owner, partner, environment, monkeypatch, how
 ):
     links = [invitation_link(owner, role="owner"), invitation_link(partner, "other@example.com")]
-    with desk.change() as change:
-        secrets = [add_token(change.session, one.user, change.now)[1] for one in (owner, partner)]
-        wants = preferences_of(change.session, owner.user)
+    with app.transaction() as tx:
+        secrets = [add_token(tx.session, one.user, tx.now)[1] for one in (owner, partner)]
+        wants = preferences_of(tx.session, owner.user)
         wants.telegram_id, wants.code_hash = "42", "a code"
-        change.session.add(wants)
+        tx.session.add(wants)
     if how == "account":
         owner.post("/account/password", data={"current": PASSWORD, "password": "a new password"})
     else:
         monkeypatch.setattr("bot.startup.configure_logging", lambda _: None)
         reset = ["user", "reset", "aurora", "owner@example.com", "--password-stdin"]
-        assert CliRunner().invoke(cli.app, reset, "a new password\n", environment).exit_code == 0
-    with desk.read() as session:
+        assert CliRunner().invoke(cli.flask_app, reset, "a new password\n", environment).exit_code == 0
+    with app.read() as session:
         assert [bool(find_token(session, secret)) for secret in secrets] == [False, True]
         wants = session.scalar(select(AlertPreferences))
         assert (wants.telegram_id, wants.code_hash) == (None, None)
-    assert [signed_in_client(app).get(link).status_code for link in links] == [404, 200]
+    assert [signed_in_client(flask_app).get(link).status_code for link in links] == [404, 200]
 
 
 @pytest.mark.parametrize("action", ["remove", "role"])
-def test_a_former_owners_invitations_open_nothing(app, owner, partner, action):
+def test_a_former_owners_invitations_open_nothing(flask_app, owner, partner, action):
     theirs, ours = invitation_link(partner, role="owner"), invitation_link(owner, "other@example.com")
     owner.post(f"/team/{partner.user.id}/{action}", data={"role": "staff"})
     owner.post(f"/team/{partner.user.id}/role", data={"role": "owner"})
-    visitor = signed_in_client(app)
+    visitor = signed_in_client(flask_app)
     assert visitor.post(theirs, data={"password": "long enough"}).status_code == 404
     assert visitor.get(ours).status_code == 200
     assert "new@example.com" not in owner.get("/team").text
 
 
-def test_someone_removed_cannot_return_by_an_invitation_that_they_never_used(app, desk, business, owner):
+def test_someone_removed_cannot_return_by_an_invitation_that_they_never_used(flask_app, app, business, owner):
     link = invitation_link(owner)
-    added = add_login(desk, business, "new@example.com")
+    added = add_login(app, business, "new@example.com")
     owner.post(f"/team/{added.id}/remove")
-    assert signed_in_client(app).get(link).status_code == 404
+    assert signed_in_client(flask_app).get(link).status_code == 404
 
 
-def test_removal_revokes_the_feeds_that_they_knew(app, desk, business, owner, partner):
+def test_removal_revokes_the_feeds_that_they_knew(flask_app, app, business, owner, partner):
     def working():
-        return [signed_in_client(app).get(address).status_code == 200 for address in addresses]
+        return [signed_in_client(flask_app).get(address).status_code == 200 for address in addresses]
 
-    with desk.read() as session:
+    with app.read() as session:
         people = [entry for (kind, _), entry in catalog(session, business).items() if kind == "person"]
     for person in people[:2]:
         owner.post(f"/calendar/feeds/{person.id}/publish")
-    with desk.read() as session:
+    with app.read() as session:
         addresses = [
             f"/calendar/feeds/{one.token}.ics" for one in session.scalars(select(Feed).order_by("id"))
         ]
-    leaver = add_login(desk, business, "leaver@example.com", name=f"{people[0].name} Lima")
+    leaver = add_login(app, business, "leaver@example.com", name=f"{people[0].name} Lima")
     page = text_of(owner.post(f"/team/{leaver.id}/remove", follow_redirects=True))
     assert f"calendar addresses of {people[0].name}, which no longer work" in page
     assert working() == [False, True]
@@ -110,27 +112,27 @@ def test_removal_revokes_the_feeds_that_they_knew(app, desk, business, owner, pa
     assert working() == [False, False]
 
 
-def test_the_cards_of_someone_removed_no_longer_wait(desk, business, owner, staff):
-    soon = desk.clock() + timedelta(days=1)
+def test_the_cards_of_someone_removed_no_longer_wait(app, business, owner, staff):
+    soon = app.clock() + timedelta(days=1)
     for user in (owner.user, staff.user):
-        propose(desk, business, user, BlockTime(start=soon, end=soon + timedelta(hours=1)), "mcp")
+        propose(app, business, user, BlockTimePlan(start=soon, end=soon + timedelta(hours=1)), "mcp")
     owner.post(f"/team/{staff.user.id}/remove")
-    with desk.read() as session:
-        waiting = session.scalars(waiting_for(owner.user, desk.clock()))
+    with app.read() as session:
+        waiting = session.scalars(waiting_for(owner.user, app.clock()))
         assert [card.user_id for card in waiting] == [owner.user.id]
 
 
-def test_reloading_team_keeps_the_invitation_that_was_just_copied(app, owner, open_page):
+def test_reloading_team_keeps_the_invitation_that_was_just_copied(flask_app, owner, open_page):
     page = open_page(owner, "/team")
     page.get_by_label("Email").fill("new@example.com")
     button(page, "Create invitation link").click()
     link = page.get_by_label("Invitation link").input_value()
     page.reload()
     expect(page.get_by_label("Invitation link")).to_have_value(link)
-    assert signed_in_client(app).get(link[link.index("/join/") :]).status_code == 200
+    assert signed_in_client(flask_app).get(link[link.index("/join/") :]).status_code == 200
 
 
-def test_a_role_changes_only_by_its_button_and_a_yes(desk, owner, staff, open_page):
+def test_a_role_changes_only_by_its_button_and_a_yes(app, owner, staff, open_page):
     page = open_page(owner, "/team")
     posted = []
     page.on("request", lambda request: request.method == "POST" and posted.append(request.url))
@@ -139,8 +141,8 @@ def test_a_role_changes_only_by_its_button_and_a_yes(desk, owner, staff, open_pa
     expect(member.get_by_role("combobox")).to_have_value("owner")
     page.once("dialog", lambda question: question.dismiss())
     button(member, "Change role").click()
-    assert (posted, role_of(desk, staff)) == ([], "staff")
+    assert (posted, role_of(app, staff)) == ([], "staff")
     page.once("dialog", lambda question: question.accept())
     button(member, "Change role").click()
     expect(page.get_by_text("Saved.")).to_be_visible()
-    assert role_of(desk, staff) == "owner"
+    assert role_of(app, staff) == "owner"

@@ -10,7 +10,7 @@ from bot.conversations.chats import lock_chat
 from bot.conversations.drafts import save_draft
 from bot.conversations.messages import Message, append
 from bot.integrations.tables import record_call
-from business.calendar.tables import Appointment, Part
+from business.calendar.tables import Appointment, AppointmentPart
 from tests.dashboard.chats import assistant_says, customer_says, pass_on, waiting_chat
 from tests.dashboard.support import PHONE, text_of
 
@@ -25,15 +25,15 @@ def names(client, query):
     return [row.find_class("name")[0].text_content() for row in rows(client, query)]
 
 
-def add_messages(desk, chat_id, *texts):
-    with desk.change() as change:
-        chat, columns = lock_chat(change.session, chat_id), {"direction": "in", "author": "customer"}
+def add_messages(app, chat_id, *texts):
+    with app.transaction() as tx:
+        chat, columns = lock_chat(tx.session, chat_id), {"direction": "in", "author": "customer"}
         for text in texts:
-            append(change, chat, Message(**columns, kind="text", status="handled", text=text))
+            append(tx, chat, Message(**columns, kind="text", status="handled", text=text))
 
 
 @pytest.mark.on_both_databases
-def test_names_and_messages_are_found_however_they_are_typed(desk, business, staff, clock):
+def test_names_and_messages_are_found_however_they_are_typed(app, business, staff, clock):
     for name, text in (
         ("Seán O’Brien", "Hello"),
         ("Tom Baker", "Is the parking free?"),
@@ -41,7 +41,7 @@ def test_names_and_messages_are_found_however_they_are_typed(desk, business, sta
         ("Bo", "Free parking, D'Arcy said"),
     ):
         clock.advance(minutes=1)
-        customer_says(desk, business, name, text)
+        customer_says(app, business, name, text)
     for query, found in {
         "O'Brien": ["Seán O’Brien"],
         "obrien": ["Seán O’Brien"],
@@ -57,18 +57,18 @@ def test_names_and_messages_are_found_however_they_are_typed(desk, business, sta
         assert names(staff, query) == found, query
 
 
-def test_a_match_is_shown_as_text(desk, business, staff):
-    customer_says(desk, business, "Ada", "Some words first. " * 20 + "My <b>Avaliação</b> is due")
-    customer_says(desk, business, "Ada", "Thanks")
+def test_a_match_is_shown_as_text(app, business, staff):
+    customer_says(app, business, "Ada", "Some words first. " * 20 + "My <b>Avaliação</b> is due")
+    customer_says(app, business, "Ada", "Thanks")
     [preview] = rows(staff, "<b>avaliacao")[0].find_class("preview")
     assert preview.text_content().strip() == "…first. My <b>Avaliação</b> is due"
     assert [mark.text for mark in preview.iter("mark")] == ["<b>Avaliação"]
 
 
 @pytest.mark.parametrize("later", [40, 200])
-def test_a_match_is_opened_however_old_it_is(desk, business, staff, open_page, later):
-    chat_id = customer_says(desk, business, "Ada", "Hello")
-    add_messages(desk, chat_id, "I am allergic to latex", *(f"Later {number}" for number in range(later)))
+def test_a_match_is_opened_however_old_it_is(app, business, staff, open_page, later):
+    chat_id = customer_says(app, business, "Ada", "Hello")
+    add_messages(app, chat_id, "I am allergic to latex", *(f"Later {number}" for number in range(later)))
     page = open_page(staff, "/?q=latex", PHONE)
     page.get_by_role("link", name="allergic to latex").click()
     expect(page.locator(".thread mark")).to_have_text("latex")
@@ -77,13 +77,13 @@ def test_a_match_is_opened_however_old_it_is(desk, business, staff, open_page, l
     assert page.locator(".message").count() < 80
 
 
-def test_a_quotation_is_shown_and_leads_to_its_message(desk, business, staff):
-    chat_id = customer_says(desk, business, "Ada", "Hello")
-    receipt = assistant_says(desk, chat_id, "Booked: Tuesday at 3")
-    others = assistant_says(desk, customer_says(desk, business, "Bo", "Hello"), "Only for Bo")
-    add_messages(desk, chat_id, *["More"] * 70)
+def test_a_quotation_is_shown_and_leads_to_its_message(app, business, staff):
+    chat_id = customer_says(app, business, "Ada", "Hello")
+    receipt = assistant_says(app, chat_id, "Booked: Tuesday at 3")
+    others = assistant_says(app, customer_says(app, business, "Bo", "Hello"), "Only for Bo")
+    add_messages(app, chat_id, *["More"] * 70)
     for quoted in (receipt.id, others.id):
-        customer_says(desk, business, "Ada", "Move this one", details={"quotes": quoted})
+        customer_says(app, business, "Ada", "Move this one", details={"quotes": quoted})
     shown, gone = html.fromstring(staff.get(f"/chats/{chat_id}").text).find_class("quotation")
     assert "Booked: Tuesday at 3" in shown.text_content()
     assert "no longer kept" in gone.text_content()
@@ -91,9 +91,9 @@ def test_a_quotation_is_shown_and_leads_to_its_message(desk, business, staff):
     assert found.get("id") == f"m{receipt.id}"
 
 
-def test_a_long_message_is_folded_and_can_be_read_whole(desk, business, staff, open_page):
-    chat_id = customer_says(desk, business, "Ada", "Hello")
-    add_messages(desk, chat_id, "word " * 60_000 + "the very end", "line\n" * 500 + "the last line")
+def test_a_long_message_is_folded_and_can_be_read_whole(app, business, staff, open_page):
+    chat_id = customer_says(app, business, "Ada", "Hello")
+    add_messages(app, chat_id, "word " * 60_000 + "the very end", "line\n" * 500 + "the last line")
     assert len(staff.get(f"/chats/{chat_id}").data) < 100_000
     page = open_page(staff, f"/chats/{chat_id}", PHONE)
     assert page.locator(".thread").bounding_box()["height"] < PHONE["height"]
@@ -104,35 +104,35 @@ def test_a_long_message_is_folded_and_can_be_read_whole(desk, business, staff, o
 
 
 @pytest.mark.parametrize("waiting", ["request", "draft", "call"])
-def test_to_approve_lists_all_that_waits(desk, business, staff, clock, waiting):
-    chat_id = customer_says(desk, business, "Ada", "Hello")
+def test_to_approve_lists_all_that_waits(app, business, staff, clock, waiting):
+    chat_id = customer_says(app, business, "Ada", "Hello")
     assert "Nothing is waiting" in staff.get("/cards").text
-    with desk.change() as change:
-        chat, leads_to = lock_chat(change.session, chat_id), f"/chats/{chat_id}"
+    with app.transaction() as tx:
+        chat, leads_to = lock_chat(tx.session, chat_id), f"/chats/{chat_id}"
         if waiting == "draft":
-            save_draft(change, chat, "We are open.")
+            save_draft(tx, chat, "We are open.")
         elif waiting == "call":
-            record_call(change, chat, 1, "home_delivery", {}, "waiting")
+            record_call(tx, chat, 1, "home_delivery", {}, "waiting")
         else:
             soon = clock() + timedelta(days=1)
             times = {"business_id": business.id, "starts_at": soon, "ends_at": soon + timedelta(hours=1)}
             request = Appointment(
                 **times, customer_id=chat.customer.id, status="requested", source="customer"
             )
-            request.created_at = request.placed_at = change.now
-            request.parts, leads_to = [Part(**times, service_id=1, person_id=3)], "/appointments/1"
-            change.session.add(request)
+            request.created_at = request.placed_at = tx.now
+            request.parts, leads_to = [AppointmentPart(**times, service_id=1, person_id=3)], "/appointments/1"
+            tx.session.add(request)
     page = staff.get("/cards")
     assert "Nothing is waiting" not in text_of(page)
     assert html.fromstring(page.text).xpath("//main//a[contains(., 'Ada')]/@href") == [leads_to]
 
 
-def test_the_thread_keeps_its_room_on_the_narrowest_phone(desk, business, staff, open_page):
-    chat_id = waiting_chat(desk, business, "Ada", channel="whatsapp", address="whatsapp:+15550142233")
+def test_the_thread_keeps_its_room_on_the_narrowest_phone(app, business, staff, open_page):
+    chat_id = waiting_chat(app, business, "Ada", channel="whatsapp", address="whatsapp:+15550142233")
     for reason in ("emergency", "negative_sentiment"):
-        pass_on(desk, chat_id, reason, "A long summary of what happened. " * 4)
-    with desk.change() as change:
-        save_draft(change, lock_chat(change.session, chat_id), "A long suggestion. " * 20)
+        pass_on(app, chat_id, reason, "A long summary of what happened. " * 4)
+    with app.transaction() as tx:
+        save_draft(tx, lock_chat(tx.session, chat_id), "A long suggestion. " * 20)
     staff.post("/pause")
     staff.post("/notice", data={"notice": "Closed for repairs", "until": "2027-03-02T09:00"})
     page = open_page(staff, f"/chats/{chat_id}", NARROWEST, has_touch=True)

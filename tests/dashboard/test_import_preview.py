@@ -20,8 +20,8 @@ Total,4
 
 
 @pytest.fixture
-def front(desk, business):
-    return Front(desk, staff=CLINIC["staff"])
+def front(app, business):
+    return Front(app, staff=CLINIC["staff"])
 
 
 @pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])

@@ -17,10 +17,10 @@ def clock():
     return TickingClock()
 
 
-def suggested(desk, business, text=SUGGESTION):
-    chat_id = waiting_chat(desk, business, "Ada")
-    with desk.change() as change:
-        save_draft(change, lock_chat(change.session, chat_id), text)
+def suggested(app, business, text=SUGGESTION):
+    chat_id = waiting_chat(app, business, "Ada")
+    with app.transaction() as tx:
+        save_draft(tx, lock_chat(tx.session, chat_id), text)
     return chat_id
 
 
@@ -28,8 +28,8 @@ def choose(page, mode):
     page.locator(".modes").get_by_text(mode).click()
 
 
-def test_editing_a_suggestion_sets_the_note_aside(desk, business, staff, open_page):
-    chat_id = suggested(desk, business)
+def test_editing_a_suggestion_sets_the_note_aside(app, business, staff, open_page):
+    chat_id = suggested(app, business)
     page = open_page(staff, f"/chats/{chat_id}")
     box = page.get_by_role("textbox", name="Message")
     choose(page, "Private note")
@@ -41,14 +41,14 @@ def test_editing_a_suggestion_sets_the_note_aside(desk, business, staff, open_pa
     expect(box).to_have_value(NOTE)
     button(page, "Accept").click()
     expect(page.locator(".thread")).to_contain_text("Come early.")
-    assert [message.text for message in sent_to(desk, chat_id)] == [f"{SUGGESTION} Come early."]
+    assert [message.text for message in sent_to(app, chat_id)] == [f"{SUGGESTION} Come early."]
     expect(box).to_have_value("")
     choose(page, "Private note")
     expect(box).to_have_value(NOTE)
 
 
-def test_a_suggestion_follows_ones_own_words_as_a_new_paragraph(desk, business, staff, open_page):
-    page = open_page(staff, f"/chats/{suggested(desk, business)}")
+def test_a_suggestion_follows_ones_own_words_as_a_new_paragraph(app, business, staff, open_page):
+    page = open_page(staff, f"/chats/{suggested(app, business)}")
     box = page.get_by_role("textbox", name="Message")
     box.fill("Hello Ada")
     box.select_text()
@@ -56,8 +56,8 @@ def test_a_suggestion_follows_ones_own_words_as_a_new_paragraph(desk, business, 
     expect(box).to_have_value(f"Hello Ada\n\n{SUGGESTION}")
 
 
-def test_a_note_says_that_attached_files_do_not_go_with_it(desk, business, staff, open_page):
-    page = open_page(staff, f"/chats/{suggested(desk, business)}")
+def test_a_note_says_that_attached_files_do_not_go_with_it(app, business, staff, open_page):
+    page = open_page(staff, f"/chats/{suggested(app, business)}")
     choose(page, "Private note")
     expect(page.get_by_text("A note takes no files.")).to_be_hidden()
     choose(page, "Reply")
@@ -69,9 +69,9 @@ def test_a_note_says_that_attached_files_do_not_go_with_it(desk, business, staff
     expect(page.get_by_text("x.txt")).to_be_visible()
 
 
-def test_nothing_to_suggest_is_not_said_of_a_later_message(desk, business, staff):
-    chat_id = suggested(desk, business, "")
+def test_nothing_to_suggest_is_not_said_of_a_later_message(app, business, staff):
+    chat_id = suggested(app, business, "")
     assert "nothing to suggest" in text_of(staff.get(f"/chats/{chat_id}"))
-    customer_says(desk, business, "Ada", "When are you open?")
+    customer_says(app, business, "Ada", "When are you open?")
     page = text_of(staff.get(f"/chats/{chat_id}"))
     assert "nothing to suggest" not in page and "Suggest again" in page

@@ -18,8 +18,8 @@ TUESDAY = MONDAY + timedelta(days=1, hours=1)
 
 
 @pytest.fixture
-def front(desk, business):
-    return Front(desk)
+def front(app, business):
+    return Front(app)
 
 
 def form_on(client, path, action):
@@ -76,13 +76,13 @@ def test_a_cancellations_message_is_sent_or_else_kept(front, staff, reachable, t
 
 
 @pytest.mark.on_both_databases
-def test_offers_that_whatsapp_holds_cost_no_place_and_staff_are_told(whatsapp, desk, clock, front, staff):
+def test_offers_that_whatsapp_holds_cost_no_place_and_staff_are_told(whatsapp, app, clock, front, staff):
     caller = {"name": "Wendy", "phone": "212 555 0101", "service": "cleaning"}
     post(staff, "/calendar/waitlist/new", caller | {"day": "2027-03-02", "last_day": "2027-03-12"})
     for _ in range(MAX_OFFERS + 1):
         front.sweep()
         (entry,) = front.rows(WaitlistEntry)
-        deliver(desk, front.chat(entry.customer_id).id)
+        deliver(app, front.chat(entry.customer_id).id)
         page = text_of(staff.get("/calendar/waiting"))
         assert "The last offer has not reached them" in page and "555-0101" in page
         assert "Has an offer" not in page

@@ -29,8 +29,8 @@ def key_on(client, path):
     return html.fromstring(client.get(path).text).xpath("//main//input[@name = 'form_key']/@value")[-1]
 
 
-def stored(desk, column, **where):
-    with desk.read() as session:
+def stored(app, column, **where):
+    with app.read() as session:
         return session.scalars(select(column).filter_by(**where)).all()
 
 
@@ -45,30 +45,30 @@ def test_every_form_that_posts_has_a_key():
 
 
 @pytest.mark.on_both_databases
-def test_a_repeat_gets_the_first_response_and_a_new_form_is_acted_on(app, desk, staff):
+def test_a_repeat_gets_the_first_response_and_a_new_form_is_acted_on(flask_app, app, staff):
     form = {"name": "Ada", "form_key": key_on(staff, "/customers")}
     first = staff.post("/customers", data=form)
-    without_the_first_cookie = signed_in_client(app, staff.user)
+    without_the_first_cookie = signed_in_client(flask_app, staff.user)
     again = without_the_first_cookie.post("/customers", data=form)
     assert (again.status_code, again.location) == (303, first.location)
     assert "Saved." in without_the_first_cookie.get(again.location).text
-    assert stored(desk, Customer.name) == ["Ada"]
+    assert stored(app, Customer.name) == ["Ada"]
 
     staff.post("/customers", data=form | {"name": "Bea"})  # Back, and another name
     staff.post("/customers", data=form | {"form_key": key_on(staff, "/customers")})
-    assert sorted(stored(desk, Customer.name)) == ["Ada", "Ada", "Bea"]
+    assert sorted(stored(app, Customer.name)) == ["Ada", "Ada", "Bea"]
 
 
 @pytest.mark.on_both_databases
 @pytest.mark.parametrize("action", ["add", "delete"])
-def test_of_several_at_once_one_acts_and_all_get_its_response(app, desk, staff, action):
+def test_of_several_at_once_one_acts_and_all_get_its_response(flask_app, app, staff, action):
     form = {"title": "Hours", "text": "Nine to five", "form_key": "key"}
     if action == "delete":
         staff.post("/replies", data=form)
     path, together = "/replies" if action == "add" else "/replies/1/delete", threading.Barrier(4)
     waited = threading.local()
 
-    @event.listens_for(desk.engine, "after_cursor_execute")
+    @event.listens_for(app.engine, "after_cursor_execute")
     def let_all_find_no_record(_connection, _cursor, statement, *_):
         if "FROM submissions" in statement and not getattr(waited, "done", False):
             waited.done = True
@@ -76,15 +76,15 @@ def test_of_several_at_once_one_acts_and_all_get_its_response(app, desk, staff, 
 
     with ThreadPoolExecutor(4) as pool:
         responses = list(
-            pool.map(lambda _: signed_in_client(app, staff.user).post(path, data=form), range(4))
+            pool.map(lambda _: signed_in_client(flask_app, staff.user).post(path, data=form), range(4))
         )
     assert [(each.status_code, each.location) for each in responses] == [(303, "/replies")] * 4
-    assert stored(desk, SavedReply.title) == (["Hours"] if action == "add" else [])
+    assert stored(app, SavedReply.title) == (["Hours"] if action == "add" else [])
 
 
 @pytest.mark.on_both_databases
-def test_a_form_that_was_refused_or_not_committed_can_be_sent_again(desk, business, owner, staff):
-    chat_id = waiting_chat(desk, business, "Ada")
+def test_a_form_that_was_refused_or_not_committed_can_be_sent_again(app, business, owner, staff):
+    chat_id = waiting_chat(app, business, "Ada")
     owner.post(f"/chats/{chat_id}/claim")
 
     def reply(**fields):
@@ -92,31 +92,31 @@ def test_a_form_that_was_refused_or_not_committed_can_be_sent_again(desk, busine
         return staff.post(f"/chats/{chat_id}/reply", data=form, headers=SCRIPT).status_code
 
     assert reply() == 400  # the page had not shown that the chat is the owner's
-    refuse_next_commit(desk)
+    refuse_next_commit(app)
     assert reply(seen_owner=owner.user.id) == 503
     assert reply(seen_owner=owner.user.id) == reply() == 204
-    assert [message.text for message in sent_to(desk, chat_id)] == ["Hello"]
+    assert [message.text for message in sent_to(app, chat_id)] == ["Hello"]
 
 
-def test_files_count_by_their_content(desk, business, staff):
-    chat_id = waiting_chat(desk, business, "Ada")
+def test_files_count_by_their_content(app, business, staff):
+    chat_id = waiting_chat(app, business, "Ada")
     for content in (b"one", b"one", b"two"):
         staff.post(f"/chats/{chat_id}/reply", data={"files": (BytesIO(content), "a.txt"), "form_key": "key"})
-    assert len(sent_to(desk, chat_id)) == 2
+    assert len(sent_to(app, chat_id)) == 2
     assert [staff.get(f"/files/{number}").data for number in (1, 2)] == [b"one", b"two"]
 
 
-def test_a_secret_is_shown_again_to_its_owner_and_is_not_readable_in_the_database(desk, owner, staff):
+def test_a_secret_is_shown_again_to_its_owner_and_is_not_readable_in_the_database(app, owner, staff):
     form = {"name": "Laptop", "form_key": "key"}
     first, again = (owner.post("/account/tokens", data=form) for _ in range(2))
     assert first.text == again.text
-    assert len(stored(desk, Token.id)) == 1
-    assert b"Laptop" not in b"".join(stored(desk, Submission.response))
+    assert len(stored(app, Token.id)) == 1
+    assert b"Laptop" not in b"".join(stored(app, Submission.response))
     assert staff.post("/account/tokens", data=form).text != first.text
-    assert len(stored(desk, Token.id)) == 2
+    assert len(stored(app, Token.id)) == 2
 
 
-def test_a_late_repeat_says_that_nothing_was_done_and_old_records_go(desk, staff, clock):
+def test_a_late_repeat_says_that_nothing_was_done_and_old_records_go(app, staff, clock):
     form = {"name": "Ada", "form_key": "key"}
     staff.post("/customers", data=form, follow_redirects=True)
     clock.advance(hours=1)
@@ -125,23 +125,23 @@ def test_a_late_repeat_says_that_nothing_was_done_and_old_records_go(desk, staff
     assert "Saved." not in said
     clock.advance(days=8)
     staff.post("/customers", data={"name": "Bea", "form_key": "other"})
-    assert stored(desk, Submission.at) == [clock()]
+    assert stored(app, Submission.at) == [clock()]
 
 
-def test_a_request_that_died_after_its_change_is_not_acted_on_again(desk, staff, clock):
+def test_a_request_that_died_after_its_change_is_not_acted_on_again(app, staff, clock):
     form = {"name": "Ada", "form_key": "key"}
     staff.post("/customers", data=form)
-    with desk.change() as change:
-        change.session.scalars(select(Submission)).one().response = None
+    with app.transaction() as tx:
+        tx.session.scalars(select(Submission)).one().response = None
     clock.advance(minutes=1)
     assert "already received" in staff.post("/customers", data=form).text
-    assert stored(desk, Customer.name) == ["Ada"]
+    assert stored(app, Customer.name) == ["Ada"]
 
 
 def test_a_note_whose_response_was_lost_is_stored_once_even_after_a_reload(
-    desk, business, staff, open_page, clock
+    app, business, staff, open_page, clock
 ):
-    page = open_page(staff, f"/chats/{waiting_chat(desk, business, 'Ada')}")
+    page = open_page(staff, f"/chats/{waiting_chat(app, business, 'Ada')}")
     box, add = page.get_by_label("Message", exact=True), page.get_by_role("button", name="Add note")
     page.locator(".modes").get_by_text("Private note").click()
     box.fill("Rang her")
@@ -151,7 +151,7 @@ def test_a_note_whose_response_was_lost_is_stored_once_even_after_a_reload(
     page.reload()
     add.click()
     expect(box).to_have_value("")
-    assert stored(desk, Message.text, kind="note") == ["Rang her"]
+    assert stored(app, Message.text, kind="note") == ["Rang her"]
 
     clock.advance(minutes=1)
     box.fill("Rang her")  # and again, on purpose

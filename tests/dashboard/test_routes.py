@@ -11,10 +11,10 @@ from lxml import html
 from sqlalchemy import select
 
 from bot.admin.metadata import metadata
-from bot.agent.trace import Step, Turn
+from bot.agent.trace import Step, TurnRecord
 from bot.appointments.absences.tables import Rebooking
 from bot.channels.email.intake import take_in
-from bot.channels.email.mailbox import Fetched
+from bot.channels.email.mailbox import FetchedMail
 from bot.conversations.chats import lock_chat
 from bot.conversations.drafts import save_draft
 from bot.conversations.files import Attachment
@@ -23,8 +23,8 @@ from bot.dashboard.areas import BLUEPRINTS
 from bot.integrations.tables import record_call
 from bot.routines.run import run_routine
 from bot.staff.approvals import propose
-from bot.staff.plans.calendar import BlockTime
-from business.calendar.tables import Absence, Appointment, Block, Part, WaitlistEntry
+from bot.staff.plans.calendar import BlockTimePlan
+from business.calendar.tables import Absence, Appointment, AppointmentPart, Block, WaitlistEntry
 from business.invitations import Invitation, invite
 from business.saved_replies import SavedReply
 from tests.dashboard.chats import assistant_says, customer_says, pass_on, stored_chat
@@ -78,55 +78,60 @@ OTHER_VALUES = {"token": "unknown"}
 
 
 @pytest.fixture
-def filled(desk, business, owner, staff):
+def filled(app, business, owner, staff):
     """The clinic, with hostile text wherever a person can type. Returns the parameters of its addresses."""
     files = [IncomingFile("text/html", TYPED, data=TYPED.encode())]
     details = {"subject": TYPED, "display": TYPED}
-    chat_id = customer_says(desk, business, TYPED, TYPED, "email", TYPED, files=files, details=details)
+    chat_id = customer_says(app, business, TYPED, TYPED, "email", TYPED, files=files, details=details)
     source = {"name": TYPED, "file": TYPED, "heading": TYPED, "text": TYPED, "score": 0.5}
-    pass_on(desk, chat_id, "answer_not_found", TYPED, message=TYPED, detail=TYPED, passages=[source])
-    customer_id = stored_chat(desk, chat_id).customer.id
-    with desk.change() as change:
-        ours, soon = {"business_id": business.id}, change.now + timedelta(hours=2)
+    pass_on(app, chat_id, "answer_not_found", TYPED, message=TYPED, detail=TYPED, passages=[source])
+    customer_id = stored_chat(app, chat_id).customer.id
+    with app.transaction() as tx:
+        ours, soon = {"business_id": business.id}, tx.now + timedelta(hours=2)
         times = {"starts_at": soon, "ends_at": soon + timedelta(minutes=30)}
-        message_id = change.session.scalar(select(Attachment.message_id))
+        message_id = tx.session.scalar(select(Attachment.message_id))
         step = Step(**ours, kind="retrieve", milliseconds=1, detail={"query": TYPED, "hits": [source]})
-        turn = Turn(**ours, chat_id=chat_id, message_id=message_id, started_at=change.now, steps=[step])
+        turn = TurnRecord(**ours, chat_id=chat_id, message_id=message_id, started_at=tx.now, steps=[step])
         appointment = Appointment(
             **ours, **times, customer_id=customer_id, for_name=TYPED, answers={"Why": TYPED}
         )
         appointment.status, appointment.source = "booked", "customer"
-        appointment.created_at = appointment.placed_at = change.now
-        appointment.parts = [Part(**ours, **times, service_id=1, person_id=3)]
-        change.session.add_all([turn, appointment, Block(**ours, **times, note=TYPED)])
-        change.session.flush()
-        absence = Absence(**ours, **times, person_id=3, block_id=change.session.scalar(select(Block.id)))
-        decided = {"was_start": soon, "created_at": change.now, "left_out": True}
-        change.session.add(Rebooking(**ours, **decided, absence=absence, appointment=appointment))
-        change.session.add(Block(**ours, **times, note=TYPED))
+        appointment.created_at = appointment.placed_at = tx.now
+        appointment.parts = [AppointmentPart(**ours, **times, service_id=1, person_id=3)]
+        tx.session.add_all([turn, appointment, Block(**ours, **times, note=TYPED)])
+        tx.session.flush()
+        absence = Absence(**ours, **times, person_id=3, block_id=tx.session.scalar(select(Block.id)))
+        decided = {"was_start": soon, "created_at": tx.now, "left_out": True}
+        tx.session.add(Rebooking(**ours, **decided, absence=absence, appointment=appointment))
+        tx.session.add(Block(**ours, **times, note=TYPED))
         wish = {"parts": [{"service": 1, "person": None}], "first_day": soon.date(), "last_day": soon.date()}
-        change.session.add(WaitlistEntry(**ours, **wish, customer_id=customer_id, created_at=change.now))
-        change.session.add(SavedReply(**ours, title=TYPED, text=TYPED))
-        invite(change.session, business, TYPED, "staff", change.now)
-        save_draft(change, lock_chat(change.session, chat_id), TYPED, sources=[source])
-        record_call(
-            change, lock_chat(change.session, chat_id), message_id, "note", {"text": TYPED}, "waiting"
-        )
-    assistant_says(desk, chat_id, TYPED, sources=[source], turn_id=turn.id)
-    fill_knowledge(desk, business, TYPED, source)
-    take_in(desk, business, "", Fetched(f"From: no-reply@example.org\nSubject: {TYPED}\n\n{TYPED}".encode()))
+        tx.session.add(WaitlistEntry(**ours, **wish, customer_id=customer_id, created_at=tx.now))
+        tx.session.add(SavedReply(**ours, title=TYPED, text=TYPED))
+        invite(tx.session, business, TYPED, "staff", tx.now)
+        save_draft(tx, lock_chat(tx.session, chat_id), TYPED, sources=[source])
+        record_call(tx, lock_chat(tx.session, chat_id), message_id, "note", {"text": TYPED}, "waiting")
+    assistant_says(app, chat_id, TYPED, sources=[source], turn_id=turn.id)
+    fill_knowledge(app, business, TYPED, source)
+    take_in(
+        app, business, "", FetchedMail(f"From: no-reply@example.org\nSubject: {TYPED}\n\n{TYPED}".encode())
+    )
     propose(
-        desk, business, staff.user, BlockTime(start=soon, end=times["ends_at"], note=TYPED), "mcp", via=TYPED
+        app,
+        business,
+        staff.user,
+        BlockTimePlan(start=soon, end=times["ends_at"], note=TYPED),
+        "mcp",
+        via=TYPED,
     )
     staff.post(f"/chats/{chat_id}/note", data={"text": TYPED})
     owner.post("/account/tokens", data={"name": TYPED})
     terms = {"name": TYPED, "at": "08:00", "days": "mon", "most_messages": 5, "last_day": "2027-12-31"}
     run = owner.post(owner.post("/routines/new?kind=digest", data=terms).location + "/run").location
-    run_routine(SimpleNamespace(desk=desk), int(run.rpartition("/")[2]))
+    run_routine(SimpleNamespace(app=app), int(run.rpartition("/")[2]))
     staff.post(f"/customers/{customer_id}/recalls/agree", data={"how": TYPED})
     staff.post("/notice", data={"notice": TYPED, "until": "2027-03-02T09:00"})
     staff.post("/account/profile", data={"name": TYPED})
-    with desk.read() as session:
+    with app.read() as session:
         assert session.scalar(select(Invitation))
         last = {
             name: max(session.scalars(select(metadata.tables[table].c.id))) for name, table in ROWS.items()
@@ -135,25 +140,25 @@ def filled(desk, business, owner, staff):
 
 
 @pytest.fixture
-def routes(app, filled):
+def routes(flask_app, filled):
     """(rule, method, path) for every dashboard route."""
     ours = {blueprint.name for blueprint in BLUEPRINTS}
     return [
         (
             rule,
             method,
-            app.url_map.bind("").build(
+            flask_app.url_map.bind("").build(
                 rule.endpoint, {name: filled[name] for name in rule.arguments}, method
             ),
         )
-        for rule in app.url_map.iter_rules()
+        for rule in flask_app.url_map.iter_rules()
         if rule.endpoint.partition(".")[0] in ours
         for method in sorted(rule.methods - {"HEAD", "OPTIONS"})
     ]
 
 
-def everything_of(desk, business):
-    with desk.read() as session:
+def everything_of(app, business):
+    with app.read() as session:
         return {
             name: session.execute(
                 select(table).where(table.c.get("business_id", table.c.get("id")) == business.id)
@@ -163,25 +168,27 @@ def everything_of(desk, business):
         }
 
 
-def test_every_route_is_the_dashboards_or_has_a_check_of_its_own(app):
+def test_every_route_is_the_dashboards_or_has_a_check_of_its_own(flask_app):
     ours = {blueprint.name for blueprint in BLUEPRINTS}
-    others = [rule.rule for rule in app.url_map.iter_rules() if rule.endpoint.partition(".")[0] not in ours]
+    others = [
+        rule.rule for rule in flask_app.url_map.iter_rules() if rule.endpoint.partition(".")[0] not in ours
+    ]
     assert [path for path in others if not path.startswith(WITH_THEIR_OWN_CHECKS)] == []
 
 
-def test_a_signed_out_visitor_is_refused(app, desk, business, routes):
-    before, visitor = everything_of(desk, business), signed_in_client(app)
+def test_a_signed_out_visitor_is_refused(flask_app, app, business, routes):
+    before, visitor = everything_of(app, business), signed_in_client(flask_app)
     for rule, method, path in routes:
         response = visitor.open(path, method=method)
         assert PRIVATE not in response.text, path
         if rule.endpoint not in PUBLIC:
             assert (response.status_code, (response.location or "")[:8]) == (302, "/sign-in"), path
     assert len(routes) > 30
-    assert everything_of(desk, business) == before
+    assert everything_of(app, business) == before
 
 
-def test_staff_are_refused_everything_but_the_daily_work(desk, business, staff, routes):
-    before, refused = everything_of(desk, business), 0
+def test_staff_are_refused_everything_but_the_daily_work(app, business, staff, routes):
+    before, refused = everything_of(app, business), 0
     for rule, method, path in routes:
         is_theirs = rule.endpoint.partition(".")[0] in FOR_STAFF and rule.endpoint not in OWNERS_ALONE
         if not is_theirs and rule.endpoint not in PUBLIC:
@@ -190,27 +197,27 @@ def test_staff_are_refused_everything_but_the_daily_work(desk, business, staff, 
         elif is_theirs and method == "GET":
             assert staff.get(path, buffered=True).status_code in (200, 303), path
     assert refused > 5
-    assert everything_of(desk, business) == before
+    assert everything_of(app, business) == before
 
 
 @pytest.mark.on_both_databases
-def test_another_businesss_owner_sees_and_changes_nothing(app, desk, business, owner, routes):
-    other = add_business(desk, slug="other", name="Other")
-    outsider, before = add_login(desk, other, "outsider@example.com", "owner"), everything_of(desk, business)
+def test_another_businesss_owner_sees_and_changes_nothing(flask_app, app, business, owner, routes):
+    other = add_business(app, slug="other", name="Other")
+    outsider, before = add_login(app, other, "outsider@example.com", "owner"), everything_of(app, business)
     for rule, method, path in routes:
         search = {"q": PRIVATE[:-1], "view": "all"}
         for query in ({}, search) if method == "GET" else ({},):
-            response = signed_in_client(app, outsider).open(path, method=method, query_string=query)
+            response = signed_in_client(flask_app, outsider).open(path, method=method, query_string=query)
             assert PRIVATE.encode() not in response.data, path
             assert response.status_code < 500, path
             if rule.arguments & ROWS.keys():
                 assert response.status_code == 404, (path, method)
-    assert everything_of(desk, business) == before
+    assert everything_of(app, business) == before
 
 
-def test_those_addresses_do_lead_somewhere_for_the_businesss_own_owner(desk, owner, routes):
+def test_those_addresses_do_lead_somewhere_for_the_businesss_own_owner(app, owner, routes):
     with (
-        closing(sqlite3.connect(desk.engine.url.database)) as live,
+        closing(sqlite3.connect(app.engine.url.database)) as live,
         closing(sqlite3.connect(":memory:")) as kept,
     ):
         live.backup(kept)
@@ -220,14 +227,14 @@ def test_those_addresses_do_lead_somewhere_for_the_businesss_own_owner(desk, own
                 kept.backup(live)  # it may have deleted the row that the next one needs
 
 
-def test_no_change_is_accepted_without_a_csrf_token(desk, business, owner, routes):
-    before = everything_of(desk, business)
+def test_no_change_is_accepted_without_a_csrf_token(app, business, owner, routes):
+    before = everything_of(app, business)
     del owner.environ_base["HTTP_X_CSRFTOKEN"]
     for _rule, method, path in routes:
         if method != "GET":
             response = owner.open(path, method=method)
             assert (response.status_code, "has expired" in response.text) == (400, True), path
-    assert everything_of(desk, business) == before
+    assert everything_of(app, business) == before
 
 
 @pytest.mark.on_both_databases

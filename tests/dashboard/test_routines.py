@@ -17,8 +17,8 @@ RECALL = {"at": "11:00", "days": ["tue"], "months": 6, "most_messages": 30, "las
 
 
 @pytest.fixture
-def practice(desk, business):
-    return Practice(desk)
+def practice(app, business):
+    return Practice(app)
 
 
 def actions(practice):
@@ -110,7 +110,7 @@ def test_an_instruction_needs_a_model(practice, owner):
 
 
 def test_an_instruction_is_tried_paused_then_run_and_only_owners_read_it(practice, owner, staff, model):
-    practice.bench.library, practice.bench.breakers = None, defaultdict(Breaker)
+    practice.worker.library, practice.worker.breakers = None, defaultdict(Breaker)
     model.script(*[write_to(practice.writer())] * 2)
     tried = owner.post("/routines/new?kind=instruction", data=INSTRUCTION | {"dry": "on"}).location
     assert owner.get(tried).headers["Refresh"]
@@ -119,7 +119,7 @@ def test_an_instruction_is_tried_paused_then_run_and_only_owners_read_it(practic
     page = text_of(owner.get(tried))
     assert routine.paused and "It would propose" in page and "See you soon." in page
 
-    practice.desk.clock.advance(minutes=1)
+    practice.app.clock.advance(minutes=1)
     owner.post(f"/routines/{routine.id}/resume")
     run = owner.post(f"/routines/{routine.id}/run").location
     practice.tick()

@@ -28,7 +28,7 @@ def fits_the_screen(page):
 
 
 @pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_from_signing_in_to_resolving(desk, business, owner, staff, open_page, size):
+def test_from_signing_in_to_resolving(app, business, owner, staff, open_page, size):
     owner.post("/replies", data={"title": "Greeting", "text": "Hi {customer}, {me} here."})
     page = open_page(None, "/", size)
     page.get_by_label("Email").fill("staff@example.com")
@@ -39,9 +39,9 @@ def test_from_signing_in_to_resolving(desk, business, owner, staff, open_page, s
     page.get_by_role("heading", name="Inbox").click()
 
     # A customer calls: the row, the badge and the sound arrive by themselves.
-    chat_id = customer_says(desk, business, "Ada Byron", "Is there parking?")
-    assistant_says(desk, chat_id, PARKING["text"], sources=[PARKING])
-    waiting_chat(desk, business, "Ada Byron", "<img src=x onerror=alert(1)> " + "w" * 200)
+    chat_id = customer_says(app, business, "Ada Byron", "Is there parking?")
+    assistant_says(app, chat_id, PARKING["text"], sources=[PARKING])
+    waiting_chat(app, business, "Ada Byron", "<img src=x onerror=alert(1)> " + "w" * 200)
     expect(page).to_have_title("(1) Inbox · Aurora Dental")
     assert page.evaluate("new Promise(done => setTimeout(() => done(window.notes), 700))") > 0
     assert fits_the_screen(page)
@@ -53,7 +53,7 @@ def test_from_signing_in_to_resolving(desk, business, owner, staff, open_page, s
     # A half-typed reply, the focus and an opened source all outlast an update, and the text a reload.
     thread.get_by_text("1 source").click()
     box.fill("Half a sen")
-    customer_says(desk, business, "Ada Byron", "Hello?")
+    customer_says(app, business, "Ada Byron", "Hello?")
     expect(thread).to_contain_text("Hello?")
     expect(box).to_be_focused()
     expect(thread.get_by_text("faq.csv")).to_be_visible()
@@ -81,13 +81,13 @@ def test_from_signing_in_to_resolving(desk, business, owner, staff, open_page, s
 
     button(page, "Suggest").click()
     expect(page.get_by_text("Writing…")).to_be_visible()
-    with desk.change() as change:
-        save_draft(change, lock_chat(change.session, chat_id), PARKING["text"], sources=[PARKING])
+    with app.transaction() as tx:
+        save_draft(tx, lock_chat(tx.session, chat_id), PARKING["text"], sources=[PARKING])
     page.locator(".draft").get_by_role("button", name="Edit").click()
     page.keyboard.type(" See you!")
     button(page, "Send").click()
     expect(page.locator(".draft")).to_have_count(0)
-    sent = [(each.text, each.sources) for each in sent_to(desk, chat_id)[1:]]
+    sent = [(each.text, each.sources) for each in sent_to(app, chat_id)[1:]]
     assert sent == [("Hi Ada, Sam here.", []), (PARKING["text"] + " See you!", [PARKING])]
 
     if size is PHONE:
@@ -110,8 +110,8 @@ def test_from_signing_in_to_resolving(desk, business, owner, staff, open_page, s
     expect(page.get_by_text("The assistant is answering again.")).to_be_visible()
 
 
-def test_by_keyboard_and_when_things_go_wrong(desk, business, owner, staff, open_page):
-    first, second = waiting_chat(desk, business, "Ada"), waiting_chat(desk, business, "Bo")
+def test_by_keyboard_and_when_things_go_wrong(app, business, owner, staff, open_page):
+    first, second = waiting_chat(app, business, "Ada"), waiting_chat(app, business, "Bo")
     page = open_page(staff)
     box = page.get_by_role("textbox", name="Message")
     for key, chat_id in (("j", first), ("j", second), ("k", first)):
@@ -137,28 +137,28 @@ def test_by_keyboard_and_when_things_go_wrong(desk, business, owner, staff, open
     page.keyboard.type("a\n")
     button(page, "Olivia Owner").click()
     expect(page.get_by_text("Olivia Owner has this chat")).to_be_visible()
-    assert stored_chat(desk, second).owner_id == owner.user.id
+    assert stored_chat(app, second).owner_id == owner.user.id
 
     owner.post(f"/team/{staff.user.id}/remove")
     expect(page.locator("#connection")).to_contain_text("You have been signed out")
 
 
-def test_trying_it_as_a_customer(desk, staff, open_page):
+def test_trying_it_as_a_customer(app, staff, open_page):
     page = open_page(staff, "/try")
     phone = page.locator(".handset")
     button(page, "I'd like to book Cleaning").click()
     expect(phone.locator(".typing")).to_be_visible()
-    with desk.change() as change:
-        chat_id = change.session.scalar(select(Chat.id))
-        unanswered(change.session, chat_id)[0].status = "handled"
-    offer = assistant_says(desk, chat_id, "Which day?", [Choice("Today", "say"), Choice("Tomorrow", "say")])
+    with app.transaction() as tx:
+        chat_id = tx.session.scalar(select(Chat.id))
+        unanswered(tx.session, chat_id)[0].status = "handled"
+    offer = assistant_says(app, chat_id, "Which day?", [Choice("Today", "say"), Choice("Tomorrow", "say")])
     expect(phone.locator(".typing")).to_have_count(0)
     button(page, "Tomorrow").click()
     expect(page.locator(".thread")).to_contain_text("Tapped a button")
-    with desk.read() as session:
+    with app.read() as session:
         tap = session.scalars(select(Message).filter_by(kind="tap")).one()
     assert (tap.text, tap.details) == ("Tomorrow", {"payload": offer.payload(1)})
-    assert [job.name for job in desk.queue.jobs].count("turn") == 2
+    assert [job.name for job in app.queue.jobs].count("turn") == 2
 
     page.get_by_label("Message as the customer").fill("Anyone there?")
     page.keyboard.press("Enter")
@@ -173,8 +173,8 @@ def test_trying_it_as_a_customer(desk, staff, open_page):
     expect(phone).to_contain_text("You are a new customer")
 
 
-def test_the_daily_pages_fit_the_narrowest_phone_in_a_longer_language(desk, business, owner, open_page):
-    chat_id = waiting_chat(desk, business, "José Antônio da Conceição")
+def test_the_daily_pages_fit_the_narrowest_phone_in_a_longer_language(app, business, owner, open_page):
+    chat_id = waiting_chat(app, business, "José Antônio da Conceição")
     page = open_page(owner, "/", {"width": 320, "height": 640}, locale="pt-BR", has_touch=True)
     paths = (f"/chats/{chat_id}", "/calendar", "/appointments/new", "/customers", "/settings/hours")
     assert [path for path in paths if page.goto(path) and not fits_the_screen(page)] == []

@@ -21,9 +21,9 @@ def clock():
 
 
 @pytest.fixture
-def chat_id(desk, business):
-    first = waiting_chat(desk, business, "Ada")
-    waiting_chat(desk, business, "Bo")
+def chat_id(app, business):
+    first = waiting_chat(app, business, "Ada")
+    waiting_chat(app, business, "Bo")
     return first
 
 
@@ -35,9 +35,9 @@ def page(open_page, staff, chat_id):
     return page
 
 
-def suggest(desk, page, chat_id, text="Parking is free."):
-    with desk.change() as change:
-        save_draft(change, lock_chat(change.session, chat_id), text)
+def suggest(app, page, chat_id, text="Parking is free."):
+    with app.transaction() as tx:
+        save_draft(tx, lock_chat(tx.session, chat_id), text)
     page.reload()
 
 
@@ -46,17 +46,17 @@ def attach(page, *names):
     page.get_by_label("Attach files").set_input_files(files)
 
 
-def files_sent(desk):
-    with desk.read() as session:
+def files_sent(app):
+    with app.read() as session:
         return session.scalars(select(Attachment.name).order_by(Attachment.id)).all()
 
 
-def test_typing_after_private_note_writes_the_note(desk, page, chat_id):
+def test_typing_after_private_note_writes_the_note(app, page, chat_id):
     page.locator(".modes").get_by_text("Private note").click()
     page.keyboard.type(SENTENCE)
     page.keyboard.press("Control+Enter")
     expect(page.locator(".message.note")).to_contain_text(SENTENCE)
-    assert (stored_chat(desk, chat_id).state, sent_to(desk, chat_id)) == ("waiting", [])
+    assert (stored_chat(app, chat_id).state, sent_to(app, chat_id)) == ("waiting", [])
 
 
 def test_typing_goes_to_the_box_whatever_was_pressed_before(page, chat_id):
@@ -83,7 +83,7 @@ def test_typing_goes_to_the_box_whatever_was_pressed_before(page, chat_id):
     assert page.url.endswith(f"/chats/{chat_id}")
 
 
-def test_a_shortcut_waits_for_enter_and_a_resolve_can_be_undone(desk, page, chat_id):
+def test_a_shortcut_waits_for_enter_and_a_resolve_can_be_undone(app, page, chat_id):
     for key in ("Escape", "e"):
         page.keyboard.press(key)
     expect(button(page, "Resolve")).to_be_focused()
@@ -107,8 +107,8 @@ def test_the_second_half_of_a_double_click_presses_nothing_else(page):
 
 
 @pytest.mark.parametrize("added", [" See the map.", ""], ids=["edited", "unedited"])
-def test_accept_sends_the_suggestion_as_edited_and_with_its_file(desk, page, chat_id, added):
-    suggest(desk, page, chat_id)
+def test_accept_sends_the_suggestion_as_edited_and_with_its_file(app, page, chat_id, added):
+    suggest(app, page, chat_id)
     if added:
         button(page, "Edit").click()
         button(page, "Edit").click()
@@ -116,19 +116,19 @@ def test_accept_sends_the_suggestion_as_edited_and_with_its_file(desk, page, cha
     attach(page, "map.txt")
     button(page, "Accept").click()
     expect(page.locator(".thread")).to_contain_text("map.txt")
-    assert [message.text for message in sent_to(desk, chat_id)] == ["Parking is free." + added]
+    assert [message.text for message in sent_to(app, chat_id)] == ["Parking is free." + added]
     expect(page.box).to_have_value("")
     expect(page.locator("#chosen li")).to_have_count(0)
 
 
-def test_a_suggestion_is_withdrawn_when_the_customer_writes_again(desk, business, staff, page, chat_id):
-    suggest(desk, page, chat_id)
+def test_a_suggestion_is_withdrawn_when_the_customer_writes_again(app, business, staff, page, chat_id):
+    suggest(app, page, chat_id)
     seen = page.locator("[name=seen_draft]").input_value()
-    customer_says(desk, business, "Ada", "👍", kind="reaction")
+    customer_says(app, business, "Ada", "👍", kind="reaction")
     page.reload()
     expect(button(page, "Accept")).to_be_visible()
 
-    customer_says(desk, business, "Ada", "Never mind, I am walking")
+    customer_says(app, business, "Ada", "Never mind, I am walking")
     expect(button(page, "Suggest again")).to_be_visible()
     expect(button(page, "Accept")).to_have_count(0)
     for action, form in (
@@ -137,10 +137,10 @@ def test_a_suggestion_is_withdrawn_when_the_customer_writes_again(desk, business
     ):
         refusal = staff.post(f"/chats/{chat_id}/{action}", data=form, headers={"X-Requested-With": "fetch"})
         assert "has written again" in refusal.json["error"]
-    assert sent_to(desk, chat_id) == []
+    assert sent_to(app, chat_id) == []
 
 
-def test_attachments_add_up_and_each_can_be_removed(desk, page):
+def test_attachments_add_up_and_each_can_be_removed(app, page):
     attach(page, "one.txt")
     attach(page, "two.txt", "three.txt")
     attach(page)  # the picker was cancelled
@@ -148,28 +148,28 @@ def test_attachments_add_up_and_each_can_be_removed(desk, page):
     expect(page.locator("#chosen li")).to_have_text(["one.txt", "three.txt"])
     button(page, "Send").click()
     expect(page.locator("#chosen li")).to_have_count(0)
-    assert files_sent(desk) == ["one.txt", "three.txt"]
+    assert files_sent(app) == ["one.txt", "three.txt"]
 
 
-def test_a_paste_that_is_too_long_is_refused_whole(desk, page):
+def test_a_paste_that_is_too_long_is_refused_whole(app, page):
     page.box.click()
     page.keyboard.insert_text("x" * 10_001)
     button(page, "Send").click()
     expect(page.locator(".flash")).to_contain_text("too long")
     assert len(page.box.input_value()) == 10_001
-    with desk.read() as session:
+    with app.read() as session:
         assert session.scalar(select(Message).filter_by(author="staff")) is None
 
 
-def test_a_stale_customer_page_overwrites_nothing_and_keeps_what_was_typed(desk, staff, open_page, chat_id):
-    path = f"/customers/{stored_chat(desk, chat_id).customer.id}"
+def test_a_stale_customer_page_overwrites_nothing_and_keeps_what_was_typed(app, staff, open_page, chat_id):
+    path = f"/customers/{stored_chat(app, chat_id).customer.id}"
     first, second, third = (open_page(staff, path) for _ in range(3))
 
     def save(page, label, text):
         page.get_by_label(label).fill(text)
         with page.expect_navigation():
             button(page, "Save").click()
-        return (customer := stored_chat(desk, chat_id).customer).name, customer.note
+        return (customer := stored_chat(app, chat_id).customer).name, customer.note
 
     assert save(first, "Note for staff", "Allergic\nto latex") == ("Ada", "Allergic\nto latex")
     assert save(second, "Name", "Ada Byron") == ("Ada Byron", "Allergic\nto latex")

@@ -7,7 +7,7 @@ from lxml import html
 
 from bot.appointments.staff import StaffActions
 from bot.staff import approvals
-from bot.staff.plans.calendar import Cancel
+from bot.staff.plans.calendar import StaffCancelPlan
 from bot.staff.registry import staff_host
 from bot.staff.tools.outcomes import describe_card
 from tests.bot.channels.office import Office
@@ -19,15 +19,15 @@ ILL = "Ana is <b>ill</b>."
 
 
 @pytest.fixture
-def office(desk, clock, app, whatsapp):
-    whatsapp.point_at(app).say("hello")
+def office(app, clock, flask_app, whatsapp):
+    whatsapp.point_at(flask_app).say("hello")
     clock.advance(hours=25)
-    return Office(desk, clock)
+    return Office(app, clock)
 
 
 @pytest.fixture
 def appointment(office):
-    actions = StaffActions(office.desk, office.business, None, tell=False)
+    actions = StaffActions(office.app, office.business, None, tell=False)
     return actions.create(office.chat.customer.id, ["Cleaning"], THURSDAY).appointment
 
 
@@ -77,7 +77,7 @@ def test_a_sentence_that_could_not_go_is_shown_as_held(office, whatsapp, staff, 
 
 
 def test_a_superseded_notice_is_shown_as_withdrawn_and_cannot_be_sent(office, staff, appointment):
-    StaffActions(office.desk, office.business, None).move(appointment.id, THURSDAY + timedelta(hours=1))
+    StaffActions(office.app, office.business, None).move(appointment.id, THURSDAY + timedelta(hours=1))
     office.deliver()
     cancel(office, staff, appointment)
     thread = text_of(staff.get(f"/chats/{office.chat.id}"))
@@ -87,8 +87,10 @@ def test_a_superseded_notice_is_shown_as_withdrawn_and_cannot_be_sent(office, st
 @pytest.mark.parametrize("note", [True, False])
 def test_a_card_s_result_says_what_went(office, whatsapp, staff, appointment, note):
     approve(office, whatsapp, note=note)
-    who = (office.desk, office.business, staff.user)
-    card = approvals.propose(*who, Cancel(appointment_id=appointment.id, message="Ana is ill."), "mcp")
+    who = (office.app, office.business, staff.user)
+    card = approvals.propose(
+        *who, StaffCancelPlan(appointment_id=appointment.id, message="Ana is ill."), "mcp"
+    )
     result = describe_card(office.business.settings, approvals.approve(*who, card.id), office.clock())
     office.deliver()
     assert len(whatsapp.texts()) == 1 + note and all(text in result for text in whatsapp.texts())

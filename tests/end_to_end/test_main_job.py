@@ -61,15 +61,15 @@ def providers():
 
 
 @pytest.fixture
-def install(tmp_path, environment, desk, providers):
+def install(tmp_path, environment, app, providers):
     twilio, telegram, _ = providers
     install = Install(tmp_path, **environment, **twilio.environment, **telegram.environment)
     install.variables["PUBLIC_URL"] = install.url
     (tmp_path / "aurora" / "knowledge").mkdir(parents=True)
     (tmp_path / "aurora" / "business.toml").write_text(SETTINGS)
     (tmp_path / "aurora" / "knowledge" / "faq.csv").write_text(FAQ)
-    business, _ = load_business(desk, tmp_path / "aurora")  # here, where the models are already loaded
-    add_login(desk, business, EMAIL, "owner", "Olivia Owner")
+    business, _ = load_business(app, tmp_path / "aurora")  # here, where the models are already loaded
+    add_login(app, business, EMAIL, "owner", "Olivia Owner")
     yield install
     install.kill()
 

@@ -16,7 +16,7 @@ from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
 from bot.core.config import Config
 from bot.core.jobs.crashes import Crash
-from bot.startup import open_desk
+from bot.startup import open_app
 from business.businesses import get_business
 from business.calendar.booking import book
 from business.calendar.tables import Appointment
@@ -55,35 +55,35 @@ def cluster(tmp_path, telegram, model):
 
 
 @pytest.fixture
-def desk(cluster):
-    desk = open_desk(Config({"FRONTDESK_DATA": str(cluster.folder / "data")}))
-    yield desk
-    desk.engine.dispose()
+def app(cluster):
+    app = open_app(Config({"FRONTDESK_DATA": str(cluster.folder / "data")}))
+    yield app
+    app.engine.dispose()
 
 
-def rows(desk, query):
-    with desk.read() as session:
+def rows(app, query):
+    with app.read() as session:
         return session.scalars(query).all()
 
 
-def book_for_reminding(desk, who):
-    with desk.change() as change:
-        business = get_business(change.session, "aurora")
-        address = change.session.scalars(select(Address).filter_by(address=str(who))).one()
+def book_for_reminding(app, who):
+    with app.transaction() as tx:
+        business = get_business(tx.session, "aurora")
+        address = tx.session.scalars(select(Address).filter_by(address=str(who))).one()
         visit = Visit(wanted_parts(business.settings, ["Cleaning"]), address.customer_id)
-        start = (change.now + timedelta(hours=5)).replace(minute=0, second=0, microsecond=0)
-        book(change.session, business, visit, start, change.now)
-        change.session.execute(update(Appointment).values(placed_at=change.now - timedelta(days=3)))
+        start = (tx.now + timedelta(hours=5)).replace(minute=0, second=0, microsecond=0)
+        book(tx.session, business, visit, start, tx.now)
+        tx.session.execute(update(Appointment).values(placed_at=tx.now - timedelta(days=3)))
 
 
 ENGINE_TABLES = ("workflow_status", "workflow_input", "workflow_output")
 
 
-def add_history(desk, count, age):
+def add_history(app, count, age):
     """Copies of a finished job, in every table that the engine writes for one."""
     ended = int((datetime.now(UTC) - age).timestamp() * 1000)
-    with desk.change() as change:
-        run = change.session.connection().exec_driver_sql
+    with app.transaction() as tx:
+        run = tx.session.connection().exec_driver_sql
         finished = "SELECT workflow_uuid FROM workflow_status WHERE status = 'SUCCESS' AND name = 'job'"
         original = run(finished).scalar()
         for table in ENGINE_TABLES:
@@ -93,14 +93,14 @@ def add_history(desk, count, age):
             run(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", copies)
 
 
-def history(desk, age):
+def history(app, age):
     counts = (
         text(f"SELECT count(*) FROM {table} WHERE workflow_uuid LIKE '{age}-%'") for table in ENGINE_TABLES
     )
-    return {rows(desk, count)[0] for count in counts}
+    return {rows(app, count)[0] for count in counts}
 
 
-def test_a_deploy_drains_what_it_can_strands_nothing_and_prunes_old_history(cluster, desk, telegram, model):
+def test_a_deploy_drains_what_it_can_strands_nothing_and_prunes_old_history(cluster, app, telegram, model):
     quick, slow, reminded = 1, 2, 3
     cluster.constants |= {
         "bot.core.jobs.runner.DRAIN_SECONDS": PATIENCE,
@@ -111,8 +111,8 @@ def test_a_deploy_drains_what_it_can_strands_nothing_and_prunes_old_history(clus
     assert ANSWER in telegram.next_message(reminded).text
 
     telegram.failures.append((429, "Too Many Requests", 6))
-    book_for_reminding(desk, reminded)
-    wait_until(lambda: rows(desk, select(Message).filter_by(kind="notice", failure_code="rate_limited")))
+    book_for_reminding(app, reminded)
+    wait_until(lambda: rows(app, select(Message).filter_by(kind="notice", failure_code="rate_limited")))
 
     def answer_after_sigterm(request):
         old.terminate()
@@ -123,30 +123,30 @@ def test_a_deploy_drains_what_it_can_strands_nothing_and_prunes_old_history(clus
     assert old.wait() == 0
     assert "left to the next worker" not in old.output
     inbound = select(Message.status).filter_by(direction="in").order_by(Message.id)
-    assert rows(desk, inbound) == ["handled", "handled"]
+    assert rows(app, inbound) == ["handled", "handled"]
 
     cluster.constants["bot.core.jobs.runner.DRAIN_SECONDS"] = 1
     hurried = cluster.start_worker()
     assert ANSWER in telegram.next_message(quick).text
     assert "Cleaning" in telegram.next_message(reminded).text
-    wait_until(lambda: not rows(desk, select(Message).where(Message.status.in_(["queued", "sending"]))))
+    wait_until(lambda: not rows(app, select(Message).where(Message.status.in_(["queued", "sending"]))))
     telegram.say(QUESTION, slow)
     model.wait_for(lambda: len(model.requests) == 3)
     hurried.terminate()
     assert hurried.wait() == 0
     assert "left to the next worker" in hurried.output
-    assert rows(desk, inbound) == ["handled", "handled", "received"]
+    assert rows(app, inbound) == ["handled", "handled", "received"]
 
     # Two and a half times what 15 turns a second, of three jobs each, leave between two prunings.
     stale, recent = timedelta(minutes=61), timedelta(minutes=50)
-    add_history(desk, 1700, stale)
-    add_history(desk, 10, recent)
+    add_history(app, 1700, stale)
+    add_history(app, 10, recent)
     cluster.constants |= {"bot.core.jobs.runner.ROUNDS_BETWEEN_PRUNINGS": 10**6}  # so it prunes only once
     cluster.constants["bot.core.jobs.runner.DRAIN_SECONDS"] = PATIENCE
     new = cluster.start_worker()
     assert ANSWER in telegram.next_message(slow).text
-    wait_until(lambda: history(desk, stale) == {0})
-    assert history(desk, recent) == {10}
+    wait_until(lambda: history(app, stale) == {0})
+    assert history(app, recent) == {10}
 
     new.terminate()
     assert new.wait() == 0
@@ -154,12 +154,12 @@ def test_a_deploy_drains_what_it_can_strands_nothing_and_prunes_old_history(clus
     assert "Traceback" not in old.output + hurried.output + new.output
 
 
-def test_a_message_that_kills_every_worker_goes_to_staff_and_harms_nobody_else(cluster, desk, model):
+def test_a_message_that_kills_every_worker_goes_to_staff_and_harms_nobody_else(cluster, app, model):
     def write(who, words):
-        return receive(desk, business_id, Incoming("web", who, f"{who} {words}", words)).chat_id
+        return receive(app, business_id, Incoming("web", who, f"{who} {words}", words)).chat_id
 
     def replies(chat_id):
-        return rows(desk, select(Message.text).filter_by(chat_id=chat_id, direction="out").order_by("id"))
+        return rows(app, select(Message.text).filter_by(chat_id=chat_id, direction="out").order_by("id"))
 
     def receptionist(request):
         words, _ = clinic.asked_in(request)
@@ -175,13 +175,13 @@ def test_a_message_that_kills_every_worker_goes_to_staff_and_harms_nobody_else(c
         "bot.core.jobs.crashes.SUSPECT_AFTER": SUSPECT_AFTER,
     }
     model.respond_with(receptionist)
-    with desk.read() as session:
+    with app.read() as session:
         business_id = get_business(session, "aurora").id
     culprit = write("culprit", f"{QUESTION} (ref qqq)")
     bystanders = [write(who, QUESTION) for who in ("one", "other")]
 
     workers = [cluster.start_worker()]
-    while not rows(desk, select(Handoff)):
+    while not rows(app, select(Handoff)):
         assert len(workers) <= SUSPECT_AFTER + 2
         if workers[-1].exit_code is not None:
             workers.append(cluster.start_worker())
@@ -191,17 +191,15 @@ def test_a_message_that_kills_every_worker_goes_to_staff_and_harms_nobody_else(c
     wait_until(lambda: len(replies(culprit)) == 2 and all(map(replies, bystanders)))
     assert "something went wrong" in replies(culprit)[0]
     assert all(ANSWER in replies(chat_id)[-1] for chat_id in (culprit, *bystanders))
-    assert [(each.chat_id, each.reason) for each in rows(desk, select(Handoff))] == [
+    assert [(each.chat_id, each.reason) for each in rows(app, select(Handoff))] == [
         (culprit, "assistant_error")
     ]
     assert [each.exit_code for each in workers] == [-signal.SIGKILL] * (SUSPECT_AFTER + 1) + [None]
-    wait_until(lambda: not rows(desk, select(Crash).filter_by(job="turn")))
+    wait_until(lambda: not rows(app, select(Crash).filter_by(job="turn")))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit a running process")
-def test_after_a_full_disk_the_poller_the_engine_and_the_turn_in_flight_resume(
-    cluster, desk, telegram, model
-):
+def test_after_a_full_disk_the_poller_the_engine_and_the_turn_in_flight_resume(cluster, app, telegram, model):
     def answer_once_it_is_full(request):
         is_full.wait(PATIENCE)
         return clinic.receptionist(request)

@@ -15,7 +15,7 @@ from bot.core.secrets import generated_secret
 from bot.documents import trials
 from bot.documents.group_gaps import group_questions
 from bot.integrations.listings import Listing
-from bot.integrations.tables import OutsideCall
+from bot.integrations.tables import IntegrationCall
 from bot.telemetry.outbox import Export
 from bot.telemetry.totals import totals_of
 from business import audit
@@ -109,10 +109,10 @@ def write_folder(folder):
     return folder
 
 
-def converse(bench, business, variables):
+def converse(worker, business, variables):
     """Returns a customer who is waiting for staff."""
-    desk = bench.desk
-    booked, cancelled, curious = (Customer(bench, business, name) for name in ("Zoë", "João", "Kim"))
+    app = worker.app
+    booked, cancelled, curious = (Customer(worker, business, name) for name in ("Zoë", "João", "Kim"))
     assert "You're booked" in booked.say("book a cleaning tomorrow at 3pm", "yes")
     cancelled.say("quero marcar uma limpeza na sexta às 10h", "sim", "quero cancelar minha consulta", "sim")
     assert cancelled.appointments[0][-1] == "cancelled"
@@ -126,18 +126,18 @@ def converse(bench, business, variables):
     curious.say("I want to talk to a person")
     curious.staff(ownership.add_note, "Rang back; no answer.")
     curious.staff(ownership.staff_reply, "Hello from the desk")
-    desk.clock.advance(hours=6, minutes=30)
-    send_reminders(desk, business)
-    run_jobs(bench)
-    group_questions(desk, business.id)
+    app.clock.advance(hours=6, minutes=30)
+    send_reminders(app, business)
+    run_jobs(worker)
+    group_questions(app, business.id)
     return curious
 
 
-def fill_the_rest(desk, business, customer):
+def fill_the_rest(app, business, customer):
     """Returns the owner."""
     chat, last = customer.chat, customer.received[0]
-    with desk.change() as change:
-        session, now, ours = change.session, change.now, {"business_id": business.id}
+    with app.transaction() as tx:
+        session, now, ours = tx.session, tx.now, {"business_id": business.id}
         owner = add_user(session, business, EMAIL, PASSWORD, "owner", now)
         invite(session, business, "new@aurora.example", "staff", now)
         audit.record(session, business.id, owner, now, "invited", email="new@aurora.example")
@@ -147,8 +147,8 @@ def fill_the_rest(desk, business, customer):
         )
         visit = Visit(wanted_parts(business.settings, ["Cleaning"]), chat.customer.id)
         waitlist.join(session, business, visit, When(day=(MONDAY + timedelta(days=8)).date()), now)
-        save_draft(change, session.get_one(type(chat), chat.id), "We are sorry, we do not.")
-        trials.ask(change, business, "Is there parking?")
+        save_draft(tx, session.get_one(type(chat), chat.id), "We are sorry, we do not.")
+        trials.ask(tx, business, "Is there parking?")
         # These come only from outside services, so they are written as they would be.
         call = {"tool": "order_status", "arguments": {"order": "A-17"}, "key": "made-up", "status": "done"}
         session.add_all(
@@ -159,16 +159,16 @@ def fill_the_rest(desk, business, customer):
                 MessagePart(**ours, message_id=last.id, key="text1", provider_id="made-up", at=now),
                 Website(**ours, url="https://aurora.example/", crawled_at=now),
                 Listing(**ours, server="stock", fingerprint="made-up", tools={}, due_at=now),
-                OutsideCall(
+                IntegrationCall(
                     **ours, **call, chat_id=chat.id, message_id=last.id, created_at=now, changed_at=now
                 ),
                 Export(**ours, turn_id=last.turn_id, kind="otlp", created_at=now, due_at=now),
             ]
         )
-    watch_calendars(desk, business)
-    remember(desk, business.id, "whatsapp:missed", count=1)
-    generated_secret(desk, "made-up")
-    begin_attempt(desk, {"made-up": 5})
-    totals_of(desk, business.id)
-    desk.queue.jobs.clear()
+    watch_calendars(app, business)
+    remember(app, business.id, "whatsapp:missed", count=1)
+    generated_secret(app, "made-up")
+    begin_attempt(app, {"made-up": 5})
+    totals_of(app, business.id)
+    app.queue.jobs.clear()
     return owner

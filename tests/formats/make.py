@@ -20,13 +20,13 @@ from bot.admin.backup import write_backup
 from bot.admin.export import write_export
 from bot.admin.metadata import metadata
 from bot.admin.setup.business_folder import load_business
-from bot.agent.worker_context import Workbench
+from bot.agent.worker_context import WorkerContext
 from bot.core.config import Config
 from bot.core.database.schema import stored_revision
 from bot.core.jobs.crashes import Suspects
 from bot.core.jobs.memory import MemoryQueue
 from bot.handlers import GIVE_UPS
-from bot.startup import open_desk
+from bot.startup import open_app
 from tests.chatting import Customer
 from tests.formats import back_office, front_desk
 from tests.support import Clock
@@ -34,9 +34,9 @@ from tests.support import Clock
 HERE = Path(__file__).parent
 
 
-def exports(desk, business):
+def exports(app, business):
     found = {}
-    with desk.read() as session:
+    with app.read() as session:
         for table in ("messages", "handoffs", "appointments"):
             write_export(session, business, table, out := io.StringIO(), as_csv=False)
             found[table] = [json.loads(line) for line in out.getvalue().splitlines()]
@@ -45,35 +45,35 @@ def exports(desk, business):
 
 def make(scratch):
     variables = {"FRONTDESK_DATA": str(scratch / "data")}
-    desk = open_desk(Config(variables), migrating=True)
-    with desk.engine.connect() as connection:
+    app = open_app(Config(variables), migrating=True)
+    with app.engine.connect() as connection:
         target = HERE / stored_revision(connection)
     if target.exists():
         sys.exit(f"{target.name} is there already. A released format's fixture is never written again.")
-    durable, desk.queue, desk.clock = desk.queue, MemoryQueue(), Clock()
-    business, _ = load_business(desk, front_desk.write_folder(scratch / "business"))
-    bench = Workbench(desk)
-    visitors = back_office.book_todays_visits(bench, business)
-    owner = front_desk.fill_the_rest(desk, business, front_desk.converse(bench, business, variables))
-    facts = back_office.work(bench, business, owner, visitors, variables)
-    deciding, waiting = Customer(bench, business, "Ade"), Customer(bench, business, "Mika")
+    durable, app.queue, app.clock = app.queue, MemoryQueue(), Clock()
+    business, _ = load_business(app, front_desk.write_folder(scratch / "business"))
+    worker = WorkerContext(app)
+    visitors = back_office.book_todays_visits(worker, business)
+    owner = front_desk.fill_the_rest(app, business, front_desk.converse(worker, business, variables))
+    facts = back_office.work(worker, business, owner, visitors, variables)
+    deciding, waiting = Customer(worker, business, "Ade"), Customer(worker, business, "Mika")
     assert "Nothing is booked yet" in deciding.say("book a whitening on wednesday at 10")
-    desk.queue = durable  # so that the engine's own tables hold a job too
+    app.queue = durable  # so that the engine's own tables hold a job too
     waiting.send("do you accept insurance?")
-    Suspects(desk, GIVE_UPS).note_crash("made-up", [("turn", waiting.chat_id)])
+    Suspects(app, GIVE_UPS).note_crash("made-up", [("turn", waiting.chat_id)])
     facts["crashed"] = ["turn", waiting.chat_id]
-    bench.close()
+    worker.close()
 
     shutil.copytree(scratch / "business", target / "business")
-    write_backup(desk.engine, target / "backup.zip")
+    write_backup(app.engine, target / "backup.zip")
     (target / "backup.zip").chmod(0o644)
     with closing(sqlite3.connect(scratch / "data" / "frontdesk.db")) as database:
         database.execute("VACUUM INTO ?", [str(scratch / "copy.db")])
     (target / "frontdesk.db.gz").write_bytes(gzip.compress((scratch / "copy.db").read_bytes(), mtime=0))
-    facts |= {"now": desk.clock().isoformat(), "deciding": deciding.address, "waiting": waiting.address}
-    facts |= {"login": [front_desk.EMAIL, front_desk.PASSWORD], "exports": exports(desk, business)}
+    facts |= {"now": app.clock().isoformat(), "deciding": deciding.address, "waiting": waiting.address}
+    facts |= {"login": [front_desk.EMAIL, front_desk.PASSWORD], "exports": exports(app, business)}
     (target / "facts.json").write_text(json.dumps(facts, indent=1, ensure_ascii=False) + "\n")
-    with desk.read() as session:
+    with app.read() as session:
         empty = [
             name
             for name, table in metadata.tables.items()

@@ -17,7 +17,7 @@ from sqlalchemy.exc import IntegrityError
 from bot.admin.backup import restore_backup, write_backup
 from bot.admin.setup.business_folder import load_business
 from bot.agent.run import find_overlooked
-from bot.agent.worker_context import Workbench
+from bot.agent.worker_context import WorkerContext
 from bot.conversations.chats import Chat
 from bot.core.config import Config
 from bot.core.database import connect
@@ -28,8 +28,8 @@ from bot.handlers import HANDLERS
 from bot.routines.sweep import watch_routines
 from bot.routines.tables import Routine, Run
 from bot.staff.mcp.holders import BadToken, holder_of
-from bot.staff.tables import StaffCard
-from bot.startup import open_desk
+from bot.staff.tables import Approval
+from bot.startup import open_app
 from bot.web import create_app
 from business.businesses import get_business
 from business.calendar.tables import Appointment, Occupancy
@@ -93,25 +93,25 @@ def opened(request, fixture, facts, tmp_path):
         else:
             restore_backup(engine := connect(config.database_url), fixture / "backup.zip")
             engine.dispose()
-        desk = open_desk(config, migrating=True)
-        desk.queue, desk.clock = MemoryQueue(), Clock(datetime.fromisoformat(facts["now"]))
-        yield desk
-        desk.engine.dispose()
+        app = open_app(config, migrating=True)
+        app.queue, app.clock = MemoryQueue(), Clock(datetime.fromisoformat(facts["now"]))
+        yield app
+        app.engine.dispose()
 
 
 @pytest.fixture
-def worker(opened):
-    with closing(Workbench(opened)) as bench:
-        yield bench
+def upgraded(opened):
+    with closing(WorkerContext(opened)) as worker:
+        yield worker
 
 
-def sign_in(desk, facts):
-    return Dashboard("http://localhost", *facts["login"], httpx.WSGITransport(create_app(desk)))
+def sign_in(app, facts):
+    return Dashboard("http://localhost", *facts["login"], httpx.WSGITransport(create_app(app)))
 
 
-def customer_at(bench, address):
-    with bench.desk.read() as session:
-        customer = Customer(bench, get_business(session, "aurora"))
+def customer_at(worker, address):
+    with worker.app.read() as session:
+        customer = Customer(worker, get_business(session, "aurora"))
         customer.chat_id = session.scalar(select(Chat.id).join(Address).where(Address.address == address))
     customer.address = address
     customer.wait()  # so that only what comes from now on is new
@@ -120,29 +120,29 @@ def customer_at(bench, address):
 
 @every_format
 def test_stored_data_opens_whole_and_the_work_goes_on(fixture, facts, opened, tmp_path):
-    desk = opened
-    with desk.read() as session:
+    app = opened
+    with app.read() as session:
         business = get_business(session, "aurora")
         taken = session.scalars(select(Occupancy).where(Occupancy.appointment_id.is_not(None))).first()
 
-    write_backup(desk.engine, tmp_path / "now.zip")
+    write_backup(app.engine, tmp_path / "now.zip")
     assert_kept(rows_in_backup(fixture / "backup.zip"), rows_in_backup(tmp_path / "now.zip"))
-    assert_kept(facts["exports"], exports(desk, business))
+    assert_kept(facts["exports"], exports(app, business))
 
-    with pytest.raises(IntegrityError, match="no_overlaps"), desk.change() as change:
+    with pytest.raises(IntegrityError, match="no_overlaps"), app.transaction() as tx:
         place = {name: getattr(taken, name) for name in ("business_id", "resource_id", "end_minute")}
-        change.session.add(Occupancy(**place, start_minute=taken.start_minute + 1))
+        tx.session.add(Occupancy(**place, start_minute=taken.start_minute + 1))
 
-    with closing(Workbench(desk)) as bench:
-        deciding = customer_at(bench, facts["deciding"])
+    with closing(WorkerContext(app)) as worker:
+        deciding = customer_at(worker, facts["deciding"])
         assert "You're booked" in deciding.tap("Confirm")
         assert deciding.appointments == [("Whitening", "Ana", "Wed 10:00", "booked")]
-        waiting = customer_at(bench, facts["waiting"])
-        desk.clock.advance(minutes=2)
-        find_overlooked(desk, business)
+        waiting = customer_at(worker, facts["waiting"])
+        app.clock.advance(minutes=2)
+        find_overlooked(app, business)
         assert INSURANCE in waiting.wait()
 
-    assert "Zoë" in sign_in(desk, facts).page("/customers").text_content()
+    assert "Zoë" in sign_in(app, facts).page("/customers").text_content()
 
 
 @formats_with("token")
@@ -159,18 +159,18 @@ def test_a_pending_card_can_still_be_approved_and_the_assistant_still_has_its_co
     assert "Ana is off on Friday" in dashboard.client.get("/assistant").text
     dashboard.post(f"/cards/{facts['card']}/approve", page="/cards")
     with opened.read() as session:
-        card = session.get_one(StaffCard, facts["card"])
+        card = session.get_one(Approval, facts["card"])
         assert card.status == "done", card.refusal
         visit = session.scalars(select(Appointment).filter_by(customer_id=card.customer_id)).one()
         assert (visit.customer.name, visit.starts_at, visit.status) == ("Rui Lopes", at(2, 11), "booked")
 
 
 @formats_with("unasked")
-def test_routines_still_run_with_their_permissions_and_remember_whom_they_asked(facts, worker):
-    asked, unasked = (customer_at(worker, facts[who]) for who in ("asked", "unasked"))
+def test_routines_still_run_with_their_permissions_and_remember_whom_they_asked(facts, upgraded):
+    asked, unasked = (customer_at(upgraded, facts[who]) for who in ("asked", "unasked"))
     before = len(asked.rows(Run))
-    worker.desk.clock.now = at(2, 10)
-    watch_routines(worker.desk, asked.business)
+    upgraded.app.clock.now = at(2, 10)
+    watch_routines(upgraded.app, asked.business)
     assert "How was your visit?" in unasked.wait()
     assert asked.wait() == ""
     # The recall is due too, but its permission was revoked.
@@ -180,16 +180,16 @@ def test_routines_still_run_with_their_permissions_and_remember_whom_they_asked(
 
 
 @formats_with("offered")
-def test_the_offer_of_an_absence_can_still_be_accepted(facts, worker):
-    offered = customer_at(worker, facts["offered"])
+def test_the_offer_of_an_absence_can_still_be_accepted(facts, upgraded):
+    offered = customer_at(upgraded, facts["offered"])
     assert offered.appointments == [("Cleaning", "Ana", "Fri 14:00", "booked")]
     offered.tap("Yes, that works")
     assert offered.appointments == [("Cleaning", "Bruno", "Fri 14:00", "booked")]
 
 
 @formats_with("regular")
-def test_a_preference_is_still_used_and_a_refusal_to_be_remembered_still_holds(facts, worker):
-    regular, private = (customer_at(worker, facts[who]) for who in ("regular", "private"))
+def test_a_preference_is_still_used_and_a_refusal_to_be_remembered_still_holds(facts, upgraded):
+    regular, private = (customer_at(upgraded, facts[who]) for who in ("regular", "private"))
     assert "With Bruno again?" in regular.say("book a cleaning on wednesday")
     regular.say("3pm", "yes")
     assert regular.appointments == [("Cleaning", "Bruno", "Wed 15:00", "booked")]
@@ -201,16 +201,16 @@ def test_a_preference_is_still_used_and_a_refusal_to_be_remembered_still_holds(f
 def test_the_database_still_counts_a_crash(fixture, facts, tmp_path):
     """A backup leaves crashes out, so comparing backups says nothing of them."""
     path = unpack_database(fixture, tmp_path / "data")
-    desk = open_desk(Config({"FRONTDESK_DATA": str(path.parent)}), migrating=True)
-    with desk.read() as session:
+    app = open_app(Config({"FRONTDESK_DATA": str(path.parent)}), migrating=True)
+    with app.read() as session:
         assert session.get_one(Crash, tuple(facts["crashed"])).count == 1
-    desk.engine.dispose()
+    app.engine.dispose()
 
 
 @every_format
 def test_a_job_that_was_queued_is_still_one_that_a_worker_takes(fixture, tmp_path):
     path = unpack_database(fixture, tmp_path / "data")
-    open_desk(Config({"FRONTDESK_DATA": str(path.parent)}), migrating=True).engine.dispose()
+    open_app(Config({"FRONTDESK_DATA": str(path.parent)}), migrating=True).engine.dispose()
     client = DBOSClient(system_database_url=f"sqlite:///{path}", application_name=APPLICATION)
     (job,) = client.list_workflows(status="ENQUEUED")
     client.destroy()
@@ -221,8 +221,8 @@ def test_a_job_that_was_queued_is_still_one_that_a_worker_takes(fixture, tmp_pat
 
 
 @every_format
-def test_the_business_folder_loads_and_answers(fixture, desk, bench):
-    business, _ = load_business(desk, fixture / "business")
-    customer = Customer(bench, business)
+def test_the_business_folder_loads_and_answers(fixture, app, worker):
+    business, _ = load_business(app, fixture / "business")
+    customer = Customer(worker, business)
     assert PARKING in customer.say("do you have parking?")
     assert "$250.50" in customer.say("book a whitening on wednesday at 10")

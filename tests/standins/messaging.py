@@ -42,20 +42,24 @@ class Messenger(Standin):
         self.seen: list[Seen] = []
         self.failures = deque()  # what the next sends get instead of success
         self.lock = threading.RLock()
-        self.app = None
+        self.flask_app = None
         self.slug = "aurora"
         self._read = defaultdict(int)
 
-    def point_at(self, app, slug="aurora"):
+    def point_at(self, flask_app, slug="aurora"):
         """`app` is a Flask app, or the loopback address of a running server."""
-        assert not isinstance(app, str) or urlsplit(app).hostname in ("127.0.0.1", "localhost")
-        self.app, self.slug = app, slug
+        assert not isinstance(flask_app, str) or urlsplit(flask_app).hostname in ("127.0.0.1", "localhost")
+        self.flask_app, self.slug = flask_app, slug
         return self
 
     def call_app(self, method, path, body=b"", headers=None):
-        if isinstance(self.app, str):
-            return httpx.request(method, self.app + path, content=body, headers=headers, timeout=PATIENCE)
-        with httpx.Client(transport=httpx.WSGITransport(self.app, raise_app_exceptions=False)) as client:
+        if isinstance(self.flask_app, str):
+            return httpx.request(
+                method, self.flask_app + path, content=body, headers=headers, timeout=PATIENCE
+            )
+        with httpx.Client(
+            transport=httpx.WSGITransport(self.flask_app, raise_app_exceptions=False)
+        ) as client:
             return client.request(method, f"http://localhost{path}", content=body, headers=headers)
 
     def inbox(self, who=None):

@@ -121,7 +121,9 @@ class TwilioStandin(Messenger):
 
     def post(self, form, path="", **headers):
         path = f"/webhooks/twilio/{self.slug}{path}"
-        origin = self.public_url or (self.app if isinstance(self.app, str) else "http://localhost")
+        origin = self.public_url or (
+            self.flask_app if isinstance(self.flask_app, str) else "http://localhost"
+        )
         signed = {"X-Twilio-Signature": signature(origin + path, form)}
         signed["Content-Type"] = "application/x-www-form-urlencoded"
         return self.call_app("POST", path, urlencode(form).encode(), signed | headers)

@@ -13,7 +13,7 @@ from tests.standins.certificates import self_signed
 from tests.standins.server import HttpResponse, json_response
 from tests.standins.shop import SECRET, Shop
 from tests.waiting import PATIENCE, time_out_after_arrival
-from tools.host import Host, Observation, OutsideTool
+from tools.host import Host, IntegrationTool, Observation
 from tools.integrations.access import Access, NoAnswer, NotSent, TurnedDown, Unreachable
 from tools.integrations.over_http import call_http
 from tools.integrations.schemas import declared_schema, faults_in
@@ -160,7 +160,9 @@ def test_the_host_checks_arguments_and_cuts_long_results(arguments, fault):
         name="t", description="d", risk="write", url="https://shop.example", parameters=parameters
     )
     long = Observation("x" * 9000, facts="x" * 9000)
-    host = Host([OutsideTool("t", "d", declared_schema(tool.parameters), lambda _: long)], open_context=None)
+    host = Host(
+        [IntegrationTool("t", "d", declared_schema(tool.parameters), lambda _: long)], open_context=None
+    )
     assert fault in host.call("t", arguments).text
     result = host.call("t", {"ticket": " R-1 ", "day": None})
     assert len(result.facts) < len(result.text) == 6000

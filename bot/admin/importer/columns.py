@@ -7,7 +7,7 @@ from datetime import UTC, date
 from functools import lru_cache
 
 from bot.admin.importer.dates import has_date, read_day
-from bot.admin.importer.problems import Question
+from bot.admin.importer.problems import ImportQuestion
 from bot.admin.importer.statuses import read_status
 from business.text import words
 
@@ -98,7 +98,7 @@ _BRACKETS = re.compile(r"\(.*?\)|\[.*?\]")
 
 
 @dataclass
-class Column:
+class ImportColumn:
     id: str
     at: int
     title: str
@@ -145,7 +145,7 @@ def _kind(title: str) -> str:
     return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, plain)), "")
 
 
-def guess_meaning(column: Column) -> str:
+def guess_meaning(column: ImportColumn) -> str:
     kind, said = kind_of(column.title), words(column.title)
     if re.fullmatch(_CONTACT, " ".join(said)):  # it may hold any of these
         kinds = [
@@ -159,7 +159,7 @@ def guess_meaning(column: Column) -> str:
     return "minutes" if kind == "time" and unit == "minutes" else kind or "ignore"
 
 
-def settle_rivals(columns: list[Column]) -> None:
+def settle_rivals(columns: list[ImportColumn]) -> None:
     """Leave one column for each meaning that takes only one. Raises a Question where it cannot tell which."""
     by_meaning = defaultdict(list)
     for column in columns:
@@ -173,7 +173,7 @@ def settle_rivals(columns: list[Column]) -> None:
         _keep_one("date", starts)
 
 
-def _keep_one(meaning: str, rivals: list[Column]) -> None:
+def _keep_one(meaning: str, rivals: list[ImportColumn]) -> None:
     best = [one for one in rivals if one.chosen] or rivals
     if meaning == "date":  # "Day" may hold only the weekday
         best = [one for one in best if not one.samples or _holds_dates(one)] or best
@@ -181,18 +181,18 @@ def _keep_one(meaning: str, rivals: list[Column]) -> None:
         best = [one for one in best if re.search(pattern, " ".join(words(one.title)))] or best
     best = [one for one in best if one.samples] or best
     if any(one.samples != best[0].samples for one in best):
-        raise Question("rivals", known=", ".join(f'"{one.label}"' for one in best))
+        raise ImportQuestion("rivals", known=", ".join(f'"{one.label}"' for one in best))
     for column in rivals:
         column.meaning = column.meaning if column is best[0] else "ignore"
 
 
-def _days(column: Column) -> list[set[date]]:
+def _days(column: ImportColumn) -> list[set[date]]:
     """Each cell's date, read both day first and month first."""
     cells = filter(has_date, column.samples[:20])
     return [{read_day(cell, UTC, day_first, 0)[0] for day_first in (True, False)} for cell in cells]
 
 
-def check_unused(columns: list[Column], is_of_appointments: bool) -> None:
+def check_unused(columns: list[ImportColumn], is_of_appointments: bool) -> None:
     """Raises a Question about an unknown column that, left out, could put an appointment wrong."""
     meanings = {column.meaning: column for column in columns}
     start = meanings.get("date") or meanings.get("time")
@@ -203,32 +203,32 @@ def check_unused(columns: list[Column], is_of_appointments: bool) -> None:
         if not is_sure and _holds_dates(column) and not _ANOTHER_DATE.search(" ".join(words(column.title))):
             timed = any(re.search(r"\d:\d\d", cell) for cell in column.samples)
             if is_of_appointments or timed or meanings.keys() & {"service", "time"}:
-                raise Question("unclear_column", value=column.label)
+                raise ImportQuestion("unclear_column", value=column.label)
         if is_of_appointments and not meanings.keys() & {"status", "cancelled"} and _may_cancel(column):
-            raise Question("unclear_column", value=column.label)
+            raise ImportQuestion("unclear_column", value=column.label)
 
 
-def _may_cancel(column: Column) -> bool:
+def _may_cancel(column: ImportColumn) -> bool:
     is_named = bool(column.samples) and any(word.startswith("cancel") for word in words(column.title))
     return is_named or any(read_status(cell) in ("cancelled", "no_show") for cell in column.samples)
 
 
-def check_unit(column: Column) -> None:
+def check_unit(column: ImportColumn) -> None:
     """Raises a Question if bare numbers under "Duration" are too small, or too large, to be minutes."""
     bare = [
         float(cell.replace(",", ".")) for cell in column.samples if re.fullmatch(r"\d{1,9}(?:[.,]\d+)?", cell)
     ]
     has_other_unit = re.search(r"day|dia|slot|unit|block", " ".join(words(column.qualifier)))
     if bare and (max(bare) < 10 or min(bare) >= 600 or has_other_unit):
-        raise Question("unit", value=column.label)
+        raise ImportQuestion("unit", value=column.label)
 
 
-def mobiles_first(columns: list[Column]) -> list[Column]:
+def mobiles_first(columns: list[ImportColumn]) -> list[ImportColumn]:
     """Only a mobile has WhatsApp."""
     return sorted(columns, key=lambda column: not re.search(_MOBILE, "".join(words(column.title))))
 
 
-def _holds_dates(column: Column) -> bool:
+def _holds_dates(column: ImportColumn) -> bool:
     """A number alone is not taken for one, though a spreadsheet may write a date so."""
     cells = column.samples[:20]
     is_named = column.meaning == "date"

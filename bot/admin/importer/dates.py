@@ -8,7 +8,7 @@ from functools import cache
 
 from babel import Locale
 
-from bot.admin.importer.problems import Problem, Question
+from bot.admin.importer.problems import ImportProblem, ImportQuestion
 from business.text import fold
 
 _EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
@@ -25,7 +25,7 @@ _CLOCK = re.compile(
 
 
 @dataclass(frozen=True)
-class Clock:
+class TimeCell:
     at: time
     certain: bool = True
     """Not so for "2:30", which may be in the afternoon."""
@@ -52,7 +52,7 @@ def order_shown(text: str) -> bool | None:
 def has_date(text: str) -> bool:
     try:
         read_day(text, UTC, day_first=True, line=0)
-    except Problem:
+    except ImportProblem:
         return False
     return not re.fullmatch(r"\d\d?\.\d\d\.00", text)  # a time, where dots part hours from minutes
 
@@ -63,7 +63,7 @@ def read_day(text: str, zone: tzinfo, day_first: bool | None, line: int) -> tupl
         day, rest = _split_day(text, zone, day_first, line)
         if 1990 <= day.year <= 2100:
             return day, re.sub(r"^(?:[\s,@-]|t|at|as|a las?)+", "", rest).strip()
-    raise Problem("date", value=text)
+    raise ImportProblem("date", value=text)
 
 
 def _split_day(text: str, zone: tzinfo, day_first: bool | None, line: int) -> tuple[date, str]:
@@ -84,7 +84,7 @@ def _split_day(text: str, zone: tzinfo, day_first: bool | None, line: int) -> tu
         first, second = int(found[1]), int(found[3])
         shown = order_shown(text)
         if shown is None and day_first is None and first != second and max(first, second) <= 12:
-            raise Question("order", line=line, value=found[0])
+            raise ImportQuestion("order", line=line, value=found[0])
         day, month = (first, second) if (day_first if shown is None else shown) else (second, first)
         return date(_year(found[4]), month, day), text[found.end() :]
     for pattern in _WORDED:
@@ -96,23 +96,23 @@ def _split_day(text: str, zone: tzinfo, day_first: bool | None, line: int) -> tu
     raise ValueError(text)
 
 
-def read_clocks(text: str) -> list[Clock]:
+def read_clocks(text: str) -> list[TimeCell]:
     """One time, or the two of "14:00 - 14:30"."""
     plain = " ".join(fold(text).split())
     if re.fullmatch(r"0[.,](?:\d|\d{3,}|[67]\d)", plain):  # a spreadsheet's share of a day
         minutes = round(float(plain.replace(",", ".")) * 1440) % 1440
-        return [Clock(time(minutes // 60, minutes % 60))]
+        return [TimeCell(time(minutes // 60, minutes % 60))]
     clocks = []
     for piece in re.split(r" ?[-–—] ?| (?:to|as|ate|a las|a) (?=\d)", plain):
         found = _CLOCK.fullmatch(piece)
         if not found or int(found[1]) > (12 if found[3] else 24) or int(found[2] or 0) > 59:
-            raise Problem("time", value=text)
+            raise ImportProblem("time", value=text)
         hour = int(found[1]) % 12 + 12 * (found[3] == "p") if found[3] else int(found[1]) % 24
         certain = bool(found[3]) or found[1].startswith("0") or "h" in piece or not 0 < hour < 12
-        clocks.append(Clock(time(hour, int(found[2] or 0)), certain))
+        clocks.append(TimeCell(time(hour, int(found[2] or 0)), certain))
     first, last = clocks[0], clocks[-1]
     if not first.certain and "p" in plain and (later := first.at.replace(first.at.hour + 12)) < last.at:
-        clocks[0] = Clock(later)  # "8:00 - 8:30 PM"
+        clocks[0] = TimeCell(later)  # "8:00 - 8:30 PM"
     return clocks
 
 
@@ -123,7 +123,7 @@ def read_length(text: str, unit: str) -> int:
     if re.fullmatch(r"\d{0,6}\.?\d{1,17}(?:e\+?0\d)?", plain):
         minutes = float(plain) * {"hours": 60, "seconds": 1 / 60}.get(unit, 1)
         if unit == "length" and 0 < minutes < 5:
-            raise Problem("short", value=text)
+            raise ImportProblem("short", value=text)
         if abs(minutes - round(minutes)) > 0.25:  # 0.33 hours is 20 minutes, but 1.5 minutes is a slip
             minutes = 0
     elif found := re.fullmatch(r"(\d{1,4}(?:\.0+)?) ?(?:m|mins?|minut[eo]s?|')\.?", plain):
@@ -133,7 +133,7 @@ def read_length(text: str, unit: str) -> int:
     ):
         minutes = float(found[1]) * 60 + int(found[2] or 0)
     if not 1 <= minutes <= 24 * 60:
-        raise Problem("length", value=text)
+        raise ImportProblem("length", value=text)
     return round(minutes)
 
 

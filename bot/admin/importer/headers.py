@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 
 from bot.admin.importer.choices import Choices
-from bot.admin.importer.columns import Column, guess_meaning, kind_of
+from bot.admin.importer.columns import ImportColumn, guess_meaning, kind_of
 from bot.admin.importer.dates import spell_out
 from business.customers import fold_name
 from knowledge.blocks import Grid, Row
@@ -17,7 +17,7 @@ _NOT_CUSTOMERS = re.compile(r"staff|team|employees|services|equipe|profissionais
 
 
 @dataclass
-class Table:
+class HeadedTable:
     sheet: str
     """Empty where the file has only one."""
     header: Row | None
@@ -25,16 +25,16 @@ class Table:
     headings: list[Row] = field(default_factory=list)
     """Titles above the header, and repeats of it."""
     rows: list[Row] = field(default_factory=list)
-    columns: list[Column] = field(default_factory=list)
+    columns: list[ImportColumn] = field(default_factory=list)
 
     @property
     def has_customers(self) -> bool:
         return any(column.meaning in ("name", "last_name", "phone", "email") for column in self.columns)
 
 
-def find_tables(grids: list[Grid], choices: Choices) -> list[Table]:
+def find_tables(grids: list[Grid], choices: Choices) -> list[HeadedTable]:
     chosen = {fold_name(name): meaning for name, meaning in choices.columns.items()}
-    tables: list[Table] = []
+    tables: list[HeadedTable] = []
     for grid in grids:
         for table in _split(grid, grid.sheet if grids[1:] else "", chosen):
             table.columns = _columns(table, len(tables) + 1, grid.hidden_columns)
@@ -48,16 +48,16 @@ def find_tables(grids: list[Grid], choices: Choices) -> list[Table]:
     return tables
 
 
-def names_of(column: Column) -> list[str]:
+def names_of(column: ImportColumn) -> list[str]:
     """What the owner may call it, folded."""
     return [fold_name(name) for name in (column.id, column.title, str(column.at + 1)) if name]
 
 
-def _split(grid: Grid, sheet: str, chosen: dict[str, str]) -> list[Table]:
+def _split(grid: Grid, sheet: str, chosen: dict[str, str]) -> list[HeadedTable]:
     at = _first_header(grid.rows[:HEADER_WITHIN], chosen)
     if at is None:
-        return [Table(sheet, None, grid.hidden, rows=grid.rows)]
-    tables = [Table(sheet, grid.rows[at], grid.hidden, headings=grid.rows[:at])]
+        return [HeadedTable(sheet, None, grid.hidden, rows=grid.rows)]
+    tables = [HeadedTable(sheet, grid.rows[at], grid.hidden, headings=grid.rows[:at])]
     for row in grid.rows[at + 1 :]:
         table, filled = tables[-1], [cell for cell in row.cells if cell]
         assert table.header
@@ -70,7 +70,7 @@ def _split(grid: Grid, sheet: str, chosen: dict[str, str]) -> list[Table]:
             ]
             table.header = replace(table.header, cells=titles)
         elif len(filled) > 1 and len(_kinds(row, chosen)) >= max(2, len(filled) / 2):
-            tables.append(Table(sheet, row, grid.hidden))
+            tables.append(HeadedTable(sheet, row, grid.hidden))
         else:
             table.rows.append(row)
     return tables
@@ -97,7 +97,7 @@ def _kinds(row: Row, chosen: dict[str, str]) -> set[str]:
     return set(filter(None, named))
 
 
-def _columns(table: Table, number: int, hidden: frozenset[int]) -> list[Column]:
+def _columns(table: HeadedTable, number: int, hidden: frozenset[int]) -> list[ImportColumn]:
     titles = table.header.cells if table.header else [""] * max(len(row.cells) for row in table.rows)
     columns = []
     for at, title in enumerate(titles):
@@ -107,5 +107,7 @@ def _columns(table: Table, number: int, hidden: frozenset[int]) -> list[Column]:
             if at < len(row.cells) and row.cells[at]
         )
         if (samples := list(islice(cells, 2000))) or title:
-            columns.append(Column(f"{number}.{at + 1}", at, " ".join(title.split()), samples, at in hidden))
+            columns.append(
+                ImportColumn(f"{number}.{at + 1}", at, " ".join(title.split()), samples, at in hidden)
+            )
     return columns

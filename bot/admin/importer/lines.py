@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
 from bot.admin.importer.choices import Decision
-from bot.admin.importer.problems import Problem
-from bot.admin.importer.stored import Contact, StoredVisit
+from bot.admin.importer.problems import ImportProblem
+from bot.admin.importer.stored import KnownPerson, StoredVisit
 from business.calendar.intervals import Interval
 from business.calendar.tables import Status
 from business.calendar.visits import Placement
@@ -14,7 +14,7 @@ from business.phones import NotAPhone, same_phone
 from business.settings.schema import Service, Staff
 
 if TYPE_CHECKING:
-    from bot.admin.importer.headers import Table
+    from bot.admin.importer.headers import HeadedTable
 
 Outcome = Literal["problem", "changed", "new", "known", "skipped"]
 
@@ -32,7 +32,7 @@ class Who:
 
 
 @dataclass(frozen=True)
-class Booking:
+class ImportedVisit:
     services: list[Service]
     person: Staff | None
     start: datetime
@@ -44,24 +44,24 @@ class Booking:
 
 
 @dataclass(eq=False)
-class Plan:
+class RowPlan:
     """What importing a row would do."""
 
-    person: Contact
-    account: Contact
+    person: KnownPerson
+    account: KnownPerson
     """The customer that its appointment is booked under: the person, or a relative whose number they use."""
-    shares_with: list[Contact] = field(default_factory=list)
+    shares_with: list[KnownPerson] = field(default_factory=list)
     """Those who hold the row's other addresses."""
     customer_notes: list[str] = field(default_factory=list)
     visit: StoredVisit | None = None
     """The stored appointment that the row is about."""
     repeats: "Line | None" = None
-    target: Booking | None = None
+    target: ImportedVisit | None = None
     """The appointment to add, or what the stored one becomes."""
     placements: list[Placement] = field(default_factory=list)
     occupied: list[tuple[int, Interval]] = field(default_factory=list)
     visit_notes: list[str] = field(default_factory=list)
-    saves: list[Contact] = field(default_factory=list)
+    saves: list[KnownPerson] = field(default_factory=list)
     """The customers that this row creates, or gives a name or an address."""
     new_customers: int = 0
 
@@ -72,18 +72,18 @@ class Line:
     number: int
     decisions: frozenset[Decision] = frozenset()
     who: Who | None = None
-    booking: Booking | None = None
+    booking: ImportedVisit | None = None
     note: str = ""
     customer_note: str = ""
     labels: tuple[str, str] = ("", "")
     """The headers of its phone number and its email address."""
     skipped: bool = False
-    problem: Problem | NotAPhone | None = None
-    notices: list[Problem] = field(default_factory=list)
+    problem: ImportProblem | NotAPhone | None = None
+    notices: list[ImportProblem] = field(default_factory=list)
     """Every match and assumption that was made."""
     options: list[Decision] = field(default_factory=list)
     """How the owner can undo those, or settle the problem."""
-    plan: Plan | None = None
+    plan: RowPlan | None = None
 
     @property
     def id(self) -> str:
@@ -102,17 +102,17 @@ class Line:
         return "changed" if plan.saves or plan.customer_notes or plan.visit_notes else "known"
 
     def tell(self, code: str, *options: Decision, **values: object) -> None:
-        self.notices.append(Problem(code, **values))
+        self.notices.append(ImportProblem(code, **values))
         self.options += options
 
     def refuse(self, code: str, *options: Decision, **values: object) -> None:
-        self.problem = Problem(code, **values)
+        self.problem = ImportProblem(code, **values)
         self.options += options
 
 
 @dataclass
-class Report:
-    tables: "list[Table]"
+class ImportReport:
+    tables: "list[HeadedTable]"
     lines: list[Line]
     zones: list[str]
     """The time zones, other than the business's, that times were read in."""

@@ -8,15 +8,15 @@ from collections import defaultdict
 from datetime import datetime
 
 from bot.admin.importer.choices import Choices
-from bot.admin.importer.lines import Line, Plan, Who
+from bot.admin.importer.lines import Line, RowPlan, Who
 from bot.admin.importer.names import could_be_relatives, is_same_person, name_key
-from bot.admin.importer.stored import Contact, State
+from bot.admin.importer.stored import KnownPerson, State
 from bot.admin.importer.visits import differs
 from business.phones import same_phone, show_phone
 from business.text import words
 
 
-def match_people(contacts: list[Contact], lines: list[Line], choices: Choices) -> None:
+def match_people(contacts: list[KnownPerson], lines: list[Line], choices: Choices) -> None:
     """Give each line its plan's customer, or a problem."""
     people = _People(contacts, choices.for_all("join"))
     # A row with a wrong date still shows whose number it is.
@@ -33,21 +33,21 @@ def missing_lines(stored: str, note: str) -> list[str]:
 
 
 class _People:
-    def __init__(self, contacts: list[Contact], joins_names: bool) -> None:
+    def __init__(self, contacts: list[KnownPerson], joins_names: bool) -> None:
         self._joins_names = joins_names
         self._holders = {address: contact for contact in contacts for address in contact.addresses}
-        self._known_as: dict[tuple[str, str], list[Contact]] = defaultdict(list)
+        self._known_as: dict[tuple[str, str], list[KnownPerson]] = defaultdict(list)
         self._linked = {(*pair, contact) for contact in contacts for pair in contact.known_as}
-        self._named: dict[str, list[Contact]] = defaultdict(list)
-        self._booked: dict[tuple[str, datetime, str], list[tuple[Contact, State]]] = defaultdict(list)
-        self._unreachable: dict[str, list[Contact]] = defaultdict(list)
+        self._named: dict[str, list[KnownPerson]] = defaultdict(list)
+        self._booked: dict[tuple[str, datetime, str], list[tuple[KnownPerson, State]]] = defaultdict(list)
+        self._unreachable: dict[str, list[KnownPerson]] = defaultdict(list)
         """By name, the stored customers with no address that no row of a list has been matched to."""
-        self._groups: dict[str, list[Contact]] = defaultdict(list)
+        self._groups: dict[str, list[KnownPerson]] = defaultdict(list)
         """By name, the records that hold appointments whose rows gave only that name."""
         for contact in contacts:
             self._index(contact)
 
-    def _index(self, contact: Contact) -> None:
+    def _index(self, contact: KnownPerson) -> None:
         for pair in contact.known_as:
             self._known_as[pair].append(contact)
         imported = [visit for visit in contact.visits if visit.imported and not visit.for_name]
@@ -103,10 +103,10 @@ class _People:
         if namesakes and not holder and (not person or (reason == "same_name" and not person.id)):
             line.tell("namesake", "join", customer="; ".join(map(_describe, namesakes)))
         person = person or self._add(line, who, key)
-        line.plan = Plan(person, person)
+        line.plan = RowPlan(person, person)
         return self._take_in(line, line.plan, who, key)
 
-    def _by_address(self, line: Line, who: Who, key: str) -> tuple[Contact, str, str] | None:
+    def _by_address(self, line: Line, who: Who, key: str) -> tuple[KnownPerson, str, str] | None:
         found = []
         for address in who.addresses:
             holder = self._holders.get(address)
@@ -124,7 +124,7 @@ class _People:
             return earlier, "same_as_before", ""  # the row has been given a number since
         return None
 
-    def _by_name(self, line: Line, key: str) -> tuple[Contact, str, str] | None:
+    def _by_name(self, line: Line, key: str) -> tuple[KnownPerson, str, str] | None:
         """Only a row that was imported before, or a visit for a record that nobody can see by writing in."""
         if line.booking:
             if earlier := self._booked_for(line, key):
@@ -137,7 +137,7 @@ class _People:
                 return contact, "same_as_before", ""
         return None
 
-    def _booked_for(self, line: Line, key: str) -> Contact | None:
+    def _booked_for(self, line: Line, key: str) -> KnownPerson | None:
         """Whoever an earlier import gave this row's appointment. A namesake may have one at that time too."""
         if not (booking := line.booking):
             return None
@@ -148,7 +148,7 @@ class _People:
         ]
         return max(found, key=lambda one: one[:2])[2] if found else None
 
-    def _doubt(self, line: Line, who: Who, key: str) -> Contact | None:
+    def _doubt(self, line: Line, who: Who, key: str) -> KnownPerson | None:
         """A customer from an earlier import whom a new record would copy, were this the same person."""
         if who.addresses:
             return self._booked_for(line, key)
@@ -157,19 +157,19 @@ class _People:
             return next((one for one in earlier if one.visits), None)
         return next((one for one in (*self._unreachable[key], *earlier) if (key, "") in one.known_as), None)
 
-    def _was_separated(self, person: Contact, line: Line, who: Who, key: str) -> bool:
+    def _was_separated(self, person: KnownPerson, line: Line, who: Who, key: str) -> bool:
         """Whether an earlier import did so, as repeating one must add nothing."""
         is_apart = not set(who.addresses) & set(person.addresses) and len(self._named[key]) > 1
         is_sharer = any(self._holders.get(address, person) is not person for address in who.addresses)
         return bool(person.id) and (is_apart or is_sharer) and _has_row(person, line)
 
-    def _add(self, line: Line, who: Who, key: str) -> Contact:
-        person = Contact(first_row=line.id)
+    def _add(self, line: Line, who: Who, key: str) -> KnownPerson:
+        person = KnownPerson(first_row=line.id)
         if line.booking and not who.addresses and "separate" not in line.decisions:
             self._groups[key].append(person)
         return person
 
-    def _take_in(self, line: Line, plan: Plan, who: Who, key: str) -> None:
+    def _take_in(self, line: Line, plan: RowPlan, who: Who, key: str) -> None:
         """Give the person the row's name and its free addresses, and say who has the others."""
         person = plan.person
         if key and not person.name:
@@ -195,7 +195,7 @@ class _People:
             _book_under_relative(line, plan)
 
 
-def _book_under_relative(line: Line, plan: Plan) -> None:
+def _book_under_relative(line: Line, plan: RowPlan) -> None:
     """So that the visit is reminded of. A number may have passed to a stranger, who must not see it."""
     holder, person = plan.shares_with[0], plan.person
     if "family" in line.decisions or (could_be_relatives(holder.name, person.name) and not person.visits):
@@ -205,7 +205,7 @@ def _book_under_relative(line: Line, plan: Plan) -> None:
         line.options.append("family")
 
 
-def _could_be(holder: Contact, line: Line, who: Who) -> bool:
+def _could_be(holder: KnownPerson, line: Line, who: Who) -> bool:
     """A profile's one word may be a nickname, but that is too little to put a note on them."""
     if not words(who.name) or is_same_person(holder.name or holder.profile, who.name):
         return True
@@ -213,13 +213,13 @@ def _could_be(holder: Contact, line: Line, who: Who) -> bool:
     return not holder.name and (not said or said[0] == words(who.name)[0] or not (said[1:] or has_note))
 
 
-def _has_row(contact: Contact, line: Line) -> bool:
+def _has_row(contact: KnownPerson, line: Line) -> bool:
     if booking := line.booking:
         return any(booking.start in visit.starts for visit in contact.visits)
     return not missing_lines(contact.note, line.customer_note)
 
 
-def _describe(contact: Contact) -> str:
+def _describe(contact: KnownPerson) -> str:
     """Enough to tell them from a namesake."""
     address = next((_show(one) for one in contact.addresses if not one.startswith("@")), "")
     where = address or (f"#{contact.id}" if contact.id else "")

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
-from bot.admin.importer.lines import Booking, Line, Plan
-from bot.admin.importer.problems import Problem
+from bot.admin.importer.lines import ImportedVisit, Line, RowPlan
+from bot.admin.importer.problems import ImportProblem
 from business.businesses import Business, catalog
 from business.calendar.intervals import Interval, from_minute, intersect, to_minute, union
 from business.calendar.occupancy import is_open_for, working_hours
@@ -56,7 +56,7 @@ class Calendar:
                 self._add_buffers(plan)
                 self._explain(line, plan)
 
-    def _place_changes(self, changes: list[tuple[Line, Plan]]) -> None:
+    def _place_changes(self, changes: list[tuple[Line, RowPlan]]) -> None:
         """Together, as two may swap times. One that fails keeps its old time, so the rest try again."""
         while True:
             old = [held for _, plan in changes if plan.visit for held in self._held_by[plan.visit.id]]
@@ -72,22 +72,24 @@ class Calendar:
                 self._taken[resource].update(range(*interval))
             changes = [(line, plan) for line, plan in changes if not line.problem]
 
-    def _try(self, line: Line, plan: Plan) -> None:
+    def _try(self, line: Line, plan: RowPlan) -> None:
         booking = plan.target
         assert booking
         try:
             plan.placements = [self._placement(plan, booking, *part) for part in _parts(booking)]
-        except Problem as problem:
+        except ImportProblem as problem:
             line.problem = problem
             return
         for placed in plan.placements if self._occupies(booking) else []:
             for resource in self._resources(placed):
                 self._occupy(plan, resource, (to_minute(placed.start), to_minute(placed.end)))
 
-    def _occupies(self, booking: Booking) -> bool:
+    def _occupies(self, booking: ImportedVisit) -> bool:
         return booking.status == "booked" and booking.end > self._now
 
-    def _placement(self, plan: Plan, booking: Booking, service: Service, when: Interval) -> Placement:
+    def _placement(
+        self, plan: RowPlan, booking: ImportedVisit, service: Service, when: Interval
+    ) -> Placement:
         everyone, start, end = self._settings.people, from_minute(when[0]), from_minute(when[1])
         people, rooms = [booking.person] if booking.person else everyone, rooms_for(self._settings, service)
         is_open_choice = len(people) > 1
@@ -101,7 +103,7 @@ class Calendar:
             people = [one for one in people if self._is_free(plan, self._ids["person", one.key], when)]
             rooms = [room for room in rooms if self._is_free(plan, self._ids["room", room], when)]
         if not people or (service.rooms and not rooms):
-            raise Problem("nobody_free" if is_open_choice and not people else "taken")
+            raise ImportProblem("nobody_free" if is_open_choice and not people else "taken")
         return Placement(service, people[0], next(iter(rooms), None), start, end)
 
     def _is_away(self, person: Staff, when: Interval) -> bool:
@@ -115,12 +117,12 @@ class Calendar:
             or (is_open_for(settings, start, end) and not is_open_for(settings, start, end, person))
         )
 
-    def _is_free(self, plan: Plan, resource: int, when: Interval) -> bool:
+    def _is_free(self, plan: RowPlan, resource: int, when: Interval) -> bool:
         own = plan.visit.id if plan.visit else None
         reserved = (time for kept, time, for_id in self._reserved if kept == resource and for_id != own)
         return self._taken[resource].isdisjoint(range(*when)) and not intersect([when], union(reserved))
 
-    def _explain(self, line: Line, plan: Plan) -> None:
+    def _explain(self, line: Line, plan: RowPlan) -> None:
         assert plan.target
         if not self._occupies(plan.target):
             return
@@ -139,7 +141,7 @@ class Calendar:
                 line.tell("away", "skip", value=placed.person.name)
                 break
 
-    def _add_buffers(self, plan: Plan) -> None:
+    def _add_buffers(self, plan: RowPlan) -> None:
         """As much of them as is free once every row has its place, as the old system may have had none."""
         for placed in plan.placements if plan.occupied else []:
             start, end, service = to_minute(placed.start), to_minute(placed.end), placed.service
@@ -152,7 +154,7 @@ class Calendar:
     def _resources(self, placed: Placement) -> list[int]:
         return [self._ids[resource] for resource in placed.resources]
 
-    def _occupy(self, plan: Plan, resource: int, interval: Interval) -> None:
+    def _occupy(self, plan: RowPlan, resource: int, interval: Interval) -> None:
         if interval[0] < interval[1]:
             self._taken[resource].update(range(*interval))
             plan.occupied.append((resource, interval))
@@ -167,7 +169,7 @@ class Calendar:
         )
 
 
-def _parts(booking: Booking) -> list[tuple[Service, Interval]]:
+def _parts(booking: ImportedVisit) -> list[tuple[Service, Interval]]:
     """The visit's time, shared among its services in proportion to their usual lengths."""
     start, end = to_minute(booking.start), to_minute(booking.end)
     usual, done, at, parts = sum(service.minutes for service in booking.services), 0, start, []

@@ -4,31 +4,31 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from bot.admin.importer.choices import Choices
-from bot.admin.importer.lines import Line, Plan
+from bot.admin.importer.lines import Line, RowPlan
 from bot.admin.importer.people import match_people, missing_lines
 from bot.admin.importer.placement import Calendar
-from bot.admin.importer.stored import Contact, State, load_contacts
+from bot.admin.importer.stored import KnownPerson, State, load_contacts
 from bot.admin.importer.visits import VisitMatcher
-from bot.core.app import Desk
+from bot.core.app import App
 from business.businesses import Business
 
 
 def plan_lines(
-    desk: Desk, business: Business, read: list[Line], choices: Choices, describe: Callable[[State], str]
+    app: App, business: Business, read: list[Line], choices: Choices, describe: Callable[[State], str]
 ) -> list[Line]:
     """Copies of the lines, each with its plan or its problem."""
     lines = [replace(line, notices=[*line.notices], options=[*line.options]) for line in read]
-    with desk.read() as session:
-        contacts, calendar = load_contacts(session, business), Calendar(session, business, desk.clock())
+    with app.read() as session:
+        contacts, calendar = load_contacts(session, business), Calendar(session, business, app.clock())
     match_people(contacts, lines, choices)
-    VisitMatcher(business.settings, contacts, desk.clock(), describe).match(lines, choices)
+    VisitMatcher(business.settings, contacts, app.clock(), describe).match(lines, choices)
     calendar.place(lines)
     for line in lines:
         if line.plan and line.plan.repeats and line.plan.repeats.problem:
             line.problem = line.plan.repeats.problem
         if line.problem:
             line.plan = None
-    seen: set[Contact] = set()
+    seen: set[KnownPerson] = set()
     planned = [(line, line.plan) for line in writing_order(lines) if line.plan]
     for line, plan in planned:
         _add_to_customers(line, plan, seen)
@@ -46,7 +46,7 @@ def changes_a_visit(line: Line) -> bool:
     return bool(line.plan and line.plan.visit and line.plan.target)
 
 
-def _add_to_customers(line: Line, plan: Plan, seen: set[Contact]) -> None:
+def _add_to_customers(line: Line, plan: RowPlan, seen: set[KnownPerson]) -> None:
     """A customer is saved with the first of their rows that is imported."""
     for contact in dict.fromkeys((plan.account, plan.person)):
         gains = list(filter(None, (contact.new_name, *contact.new_addresses)))
@@ -62,7 +62,7 @@ def _add_to_customers(line: Line, plan: Plan, seen: set[Contact]) -> None:
         line.tell("new_note", value=" ".join(plan.customer_notes))
 
 
-def _add_to_visit(line: Line, plan: Plan) -> None:
+def _add_to_visit(line: Line, plan: RowPlan) -> None:
     """A visit that is booked under a relative carries the person's own note, which staff would not see."""
     first = plan.repeats.plan if plan.repeats else plan
     assert first

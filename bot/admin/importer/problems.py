@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from business.errors import Mistake
+from business.errors import UserError
 
 if TYPE_CHECKING:
-    from bot.admin.importer.headers import Table
+    from bot.admin.importer.headers import HeadedTable
 
 REASONS = {
     # About the file.
@@ -78,7 +78,7 @@ REASONS = {
 }
 
 
-class Problem(Mistake):
+class ImportProblem(UserError):
     """One of the `REASONS`. It is raised where it stops a file or a row, and otherwise only shown."""
 
     def __init__(self, code: str, **values: object) -> None:
@@ -88,8 +88,8 @@ class Problem(Mistake):
         super().__init__(self.template.format(**self.values))
 
 
-class Question(Problem):
+class ImportQuestion(ImportProblem):
     """Stops the whole file until `Choices` answers it."""
 
-    tables: "list[Table] | None" = None
+    tables: "list[HeadedTable] | None" = None
     """As far as they were understood, so that the owner can set their columns."""

@@ -2,60 +2,60 @@
 
 from bot.admin.importer.choices import ALL, Choices
 from bot.admin.importer.columns import MEANINGS
-from bot.admin.importer.headers import Table, find_tables, names_of
-from bot.admin.importer.lines import Line, Report
-from bot.admin.importer.problems import Problem, Question
+from bot.admin.importer.headers import HeadedTable, find_tables, names_of
+from bot.admin.importer.lines import ImportReport, Line
+from bot.admin.importer.problems import ImportProblem, ImportQuestion
 from bot.admin.importer.rows import Sheet
 from bot.admin.importer.zones import zone_in
 from business.customers import fold_name
-from business.errors import Mistake
+from business.errors import UserError
 from business.phones import NotAPhone
 from business.settings.schema import Settings
 from knowledge.readers import UnreadableFile, read_grids
 
 
-def read_file(settings: Settings, name: str, data: bytes, choices: Choices) -> Report:
+def read_file(settings: Settings, name: str, data: bytes, choices: Choices) -> ImportReport:
     """Raises a Question where the file can be read in two ways, and `choices` does not say which."""
     try:
         tables = find_tables(read_grids(name, data), choices)
     except UnreadableFile as error:
-        raise Mistake(str(error)) from None
+        raise UserError(str(error)) from None
     _check_columns(tables, choices)
     try:
         report = _read_tables(settings, tables, choices)
-    except Question as question:
+    except ImportQuestion as question:
         question.tables = tables
         raise
     ids = {ALL, *(line.id for line in report.lines)}
     for row_id in (one for rows in choices.rows.values() for one in rows if one not in ids):
-        raise Problem("no_such_row", value=row_id)
+        raise ImportProblem("no_such_row", value=row_id)
     return report
 
 
-def _check_columns(tables: list[Table], choices: Choices) -> None:
+def _check_columns(tables: list[HeadedTable], choices: Choices) -> None:
     columns = [column for table in tables for column in table.columns]
     known = {name for column in columns for name in names_of(column)}
     for name, meaning in choices.columns.items():
         if fold_name(name) not in known:
-            raise Problem("no_such_column", value=name, known=", ".join(one.label for one in columns))
+            raise ImportProblem("no_such_column", value=name, known=", ".join(one.label for one in columns))
         if meaning not in MEANINGS:
-            raise Problem("no_such_meaning", value=meaning, known=", ".join(MEANINGS))
+            raise ImportProblem("no_such_meaning", value=meaning, known=", ".join(MEANINGS))
 
 
-def _read_tables(settings: Settings, tables: list[Table], choices: Choices) -> Report:
+def _read_tables(settings: Settings, tables: list[HeadedTable], choices: Choices) -> ImportReport:
     zone = zone_in(choices.zone)
     if choices.zone and not zone:
-        raise Question("zone", value=choices.zone)
+        raise ImportQuestion("zone", value=choices.zone)
     sheets = [Sheet(table, settings, zone) for table in tables if table.has_customers]
     if not sheets:
-        raise Question("no_columns")
+        raise ImportQuestion("no_columns")
     if not any(sheet.table.rows for sheet in sheets):
-        raise Problem("no_rows")
+        raise ImportProblem("no_rows")
     shown = {order for sheet in sheets for order in sheet.orders_shown()}
     day_first = shown.pop() if choices.day_first is None and len(shown) == 1 else choices.day_first
     lines = [line for sheet in sheets for line in _read_sheet(sheet, choices, day_first)]
     zones = {str(sheet.zone) for sheet in sheets if sheet.has_appointments and sheet.zone != settings.zone}
-    return Report(tables, lines, sorted(zones))
+    return ImportReport(tables, lines, sorted(zones))
 
 
 def _read_sheet(sheet: Sheet, choices: Choices, day_first: bool | None) -> list[Line]:
@@ -70,10 +70,10 @@ def _read_sheet(sheet: Sheet, choices: Choices, day_first: bool | None) -> list[
             line.decisions |= {"include"}
         try:
             sheet.read(row, line, day_first)
-        except Question:
+        except ImportQuestion:
             raise
-        except (Problem, NotAPhone) as problem:
+        except (ImportProblem, NotAPhone) as problem:
             line.problem = problem
         if "skip" in line.decisions:
-            line.skipped, line.problem, line.notices = True, None, [Problem("skipped")]
+            line.skipped, line.problem, line.notices = True, None, [ImportProblem("skipped")]
     return sorted(lines, key=lambda line: line.number)

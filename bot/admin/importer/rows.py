@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from bot.admin.importer.columns import (
     LENGTHS,
-    Column,
+    ImportColumn,
     check_unit,
     check_unused,
     kind_of,
@@ -17,7 +17,7 @@ from bot.admin.importer.columns import (
     settle_rivals,
 )
 from bot.admin.importer.dates import (
-    Clock,
+    TimeCell,
     has_date,
     order_shown,
     read_clocks,
@@ -25,10 +25,10 @@ from bot.admin.importer.dates import (
     read_length,
     spell_out,
 )
-from bot.admin.importer.headers import Table
-from bot.admin.importer.lines import Booking, Line, Who
+from bot.admin.importer.headers import HeadedTable
+from bot.admin.importer.lines import ImportedVisit, Line, Who
 from bot.admin.importer.names import is_part_of
-from bot.admin.importer.problems import Problem, Question
+from bot.admin.importer.problems import ImportProblem, ImportQuestion
 from bot.admin.importer.statuses import RESCHEDULED, read_cancelled, read_status
 from bot.admin.importer.zones import check_title, read_zone
 from business.calendar.tables import Status
@@ -56,7 +56,7 @@ _EMAIL = re.compile(r"[^@\s<>,;:]+@[^@\s<>,;]+\.\w+")
 class Sheet:
     """A table whose columns have been understood. Raises a Question where they cannot be."""
 
-    def __init__(self, table: Table, settings: Settings, zone: tzinfo | None) -> None:
+    def __init__(self, table: HeadedTable, settings: Settings, zone: tzinfo | None) -> None:
         self.table = table
         self._settings = settings
         self.has_appointments = self._has_appointments()
@@ -66,7 +66,7 @@ class Sheet:
             if not self.has_appointments and column.meaning not in _ABOUT_CUSTOMERS:
                 column.meaning = "ignore"
         settle_rivals(table.columns)
-        self._columns: dict[str, list[Column]] = defaultdict(list)
+        self._columns: dict[str, list[ImportColumn]] = defaultdict(list)
         for column in mobiles_first(table.columns):
             self._columns[column.meaning].append(column)
         for column in self._columns["length"]:
@@ -97,7 +97,7 @@ class Sheet:
             line.skipped = True
             return line.tell("remark", "include", value=" ".join(filter(None, row.cells)))
         if 0 < self._width < len(row.cells) and (self._is_even or any(row.cells[self._width :])):
-            raise Problem("too_wide")
+            raise ImportProblem("too_wide")
         line.who = self._who(row, line)
         if not is_included and (row.struck or self.table.hidden):
             return line.refuse("struck" if row.struck else "hidden_sheet", "include")
@@ -128,15 +128,15 @@ class Sheet:
             cells = [cell for cell in column.samples[:50] if not _is_blank(cell, column)]
             if sum(bool(_people_called(staff, cell)) for cell in cells) > len(cells) / 2:
                 if self.has_appointments and "staff" not in meanings:
-                    raise Question("staff_column", value=column.label)
+                    raise ImportQuestion("staff_column", value=column.label)
             elif not meanings & {"name", "last_name"} and sum(map(_may_be_name, cells)) > len(cells) / 2:
-                raise Question("name_column", value=column.label)
+                raise ImportQuestion("name_column", value=column.label)
 
     def _zone_of(self, *meanings: str) -> tzinfo | None:
         qualifiers = (column.qualifier for meaning in meanings for column in self._columns[meaning])
         return next(filter(None, (read_zone(text, self._settings.zone) for text in qualifiers)), None)
 
-    def _filled(self, row: Row, *meanings: str) -> list[tuple[Column, str]]:
+    def _filled(self, row: Row, *meanings: str) -> list[tuple[ImportColumn, str]]:
         cells = []
         for column in (
             one for meaning in meanings for one in self._columns[meaning] if one.at < len(row.cells)
@@ -173,10 +173,10 @@ class Sheet:
         if phones and not numbers:
             raise NotAPhone(phones[0][1])
         if emails and not addresses:
-            raise Problem("email", value=emails[0][1])
+            raise ImportProblem("email", value=emails[0][1])
         who = Who(name[:120], numbers[0][1] if numbers else "", addresses[0][1] if addresses else "")
         if not (fold_name(who.name) or who.addresses):
-            raise Problem("nobody")
+            raise ImportProblem("nobody")
         line.labels = (numbers[0][0].title if numbers else "", addresses[0][0].title if addresses else "")
         spare = [
             (one, cell)
@@ -201,7 +201,7 @@ class Sheet:
                 return numbers
         return []
 
-    def _booking(self, row: Row, line: Line, day_first: bool | None) -> Booking:
+    def _booking(self, row: Row, line: Line, day_first: bool | None) -> ImportedVisit:
         zone = self.zone
         if not self._is_zone_chosen and (named := self._cell(row, "zone")):
             zone = read_zone(named, self._settings.zone) or zone
@@ -224,8 +224,8 @@ class Sheet:
         else:
             end = start + timedelta(minutes=sum(service.minutes for service in services))
         if not timedelta(minutes=len(services)) <= end - start <= timedelta(days=1):
-            raise Problem("backwards")
-        return Booking(
+            raise ImportProblem("backwards")
+        return ImportedVisit(
             services,
             self._person(self._cell(row, "staff")),
             start,
@@ -236,16 +236,16 @@ class Sheet:
             reference=self._cell(row, "reference")[:100],
         )
 
-    def _day_and_clocks(self, row: Row, zone: tzinfo, day_first: bool | None) -> tuple[date, list[Clock]]:
+    def _day_and_clocks(self, row: Row, zone: tzinfo, day_first: bool | None) -> tuple[date, list[TimeCell]]:
         day_cell, clock = self._cell(row, "date"), self._cell(row, "time")
         if not (dated := clock if has_date(clock) else day_cell):
-            raise Problem("no_date")
+            raise ImportProblem("no_date")
         day, rest = read_day(dated, zone, day_first, row.line)
         if not (clock := rest if dated == clock or not clock else clock):
-            raise Problem("no_time")
+            raise ImportProblem("no_time")
         return day, read_clocks(clock)
 
-    def _moment(self, day: date, clock: Clock, zone: tzinfo, after: datetime | None = None) -> datetime:
+    def _moment(self, day: date, clock: TimeCell, zone: tzinfo, after: datetime | None = None) -> datetime:
         """A bare 2:30 is in the afternoon where the business opens only later than that."""
         moment, is_local = datetime.combine(day, clock.at, zone), zone == self._settings.zone
         opens = min((span.start for spans in self._settings.hours.values() for span in spans), default=8 * 60)
@@ -255,7 +255,7 @@ class Sheet:
         elif after and moment <= after and (clock.at == time() or not is_local):
             moment += timedelta(days=1)
         if moment.utcoffset() != moment.replace(fold=1).utcoffset():
-            raise Problem("clock_change", value=f"{moment:%Y-%m-%d %H:%M}")
+            raise ImportProblem("clock_change", value=f"{moment:%Y-%m-%d %H:%M}")
         return moment.astimezone(UTC)
 
     def _services(self, cell: str) -> list[Service]:
@@ -272,7 +272,7 @@ class Sheet:
                     break
             else:
                 code = "service" if cell else "no_service"
-                raise Problem(code, value=pieces[0].strip(), known=_names(listed))
+                raise ImportProblem(code, value=pieces[0].strip(), known=_names(listed))
             services.append(service)
             del pieces[: end + 1]
         return services
@@ -283,19 +283,19 @@ class Sheet:
             return None
         if len(people := _people_called(staff, cell)) == 1:
             return people[0]
-        raise Problem("person", value=cell, known=_names(staff))
+        raise ImportProblem("person", value=cell, known=_names(staff))
 
     def _status(self, row: Row, line: Line) -> Status:
         said, ticked = self._cell(row, "status"), self._cell(row, "cancelled")
         status, by_tick = read_status(said), "cancelled" if has_date(ticked) else read_cancelled(ticked)
         if not status or not by_tick:
-            raise Problem("status", value=ticked if status else said)
+            raise ImportProblem("status", value=ticked if status else said)
         if RESCHEDULED.fullmatch(fold_name(said)):
             line.tell("rescheduled", "skip", value=said)
         return "cancelled" if by_tick == "cancelled" else status
 
 
-def _is_blank(cell: str, column: Column) -> bool:
+def _is_blank(cell: str, column: ImportColumn) -> bool:
     """Programs write "NaN" and "NaT" for nothing, but Nan and Nat are names."""
     is_word = cell.istitle() and column.meaning in ("name", "last_name", "staff") and cell != "None"
     return bool(_BLANK.fullmatch(cell)) and not (is_word and cell.isalpha())

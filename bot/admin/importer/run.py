@@ -9,13 +9,13 @@ from functools import partial
 from sqlalchemy.exc import IntegrityError
 
 from bot.admin.importer.choices import Choices
-from bot.admin.importer.lines import Line, Report
+from bot.admin.importer.lines import ImportReport, Line
 from bot.admin.importer.planner import changes_a_visit, plan_lines, writing_order
-from bot.admin.importer.problems import Problem
+from bot.admin.importer.problems import ImportProblem
 from bot.admin.importer.reader import read_file
 from bot.admin.importer.stored import State
 from bot.admin.importer.writer import Outdated, write_lines
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.leases import hold_lease, release_lease
 from business.businesses import Business
 from business.settings.schema import Settings
@@ -28,33 +28,33 @@ Describe = Callable[[State], str]
 
 
 def preview(
-    desk: Desk, business: Business, name: str, data: bytes, choices: Choices, describe: Describe | None = None
-) -> Report:
+    app: App, business: Business, name: str, data: bytes, choices: Choices, describe: Describe | None = None
+) -> ImportReport:
     """Writes nothing. `describe` words a stored appointment for the owner."""
     report = read_file(business.settings, name, data, choices)
     describe = describe or partial(_describe, business.settings)
-    return replace(report, lines=plan_lines(desk, business, report.lines, choices, describe))
+    return replace(report, lines=plan_lines(app, business, report.lines, choices, describe))
 
 
 def import_file(
-    desk: Desk, business: Business, name: str, data: bytes, choices: Choices, describe: Describe | None = None
-) -> Report:
+    app: App, business: Business, name: str, data: bytes, choices: Choices, describe: Describe | None = None
+) -> ImportReport:
     """Sends nothing to anyone."""
     report = read_file(business.settings, name, data, choices)
     describe = describe or partial(_describe, business.settings)
-    lease = (desk, f"import:{business.id}", uuid.uuid4().hex)
+    lease = (app, f"import:{business.id}", uuid.uuid4().hex)
     if not hold_lease(*lease, _LEASE_SECONDS):
-        raise Problem("busy")
+        raise ImportProblem("busy")
     written: dict[str, Line] = {}
     try:
         for retries in reversed(range(5)):
-            lines = plan_lines(desk, business, report.lines, choices, describe)
+            lines = plan_lines(app, business, report.lines, choices, describe)
             try:
                 for batch in _batches([line for line in lines if line.id not in written]):
-                    if written and desk.engine.dialect.name == "sqlite":
+                    if written and app.engine.dialect.name == "sqlite":
                         time.sleep(0.1)  # or the web process, which polls for the lock, would never get it
-                    with desk.change() as change:
-                        write_lines(change, business, batch)
+                    with app.transaction() as tx:
+                        write_lines(tx, business, batch)
                     written |= {line.id: line for line in batch}
                     hold_lease(*lease, _LEASE_SECONDS)
                 break

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from bot.admin.importer.names import name_key
 from bot.admin.importer.tables import ImportedAppointment, ImportedName
 from business.businesses import Business, catalog
-from business.calendar.tables import Appointment, Part, Status
+from business.calendar.tables import Appointment, AppointmentPart, Status
 from business.customers import Address, Customer
 from business.settings.schema import Settings
 
@@ -58,7 +58,7 @@ class StoredVisit:
 
 
 @dataclass(eq=False)
-class Contact:
+class KnownPerson:
     """A customer who is stored, or will be."""
 
     id: int | None = None
@@ -82,14 +82,16 @@ class Contact:
         return any("@" not in address for address in self.addresses)
 
 
-def load_contacts(session: Session, business: Business) -> list[Contact]:
-    contacts: dict[int, Contact] = defaultdict(Contact)
+def load_contacts(session: Session, business: Business) -> list[KnownPerson]:
+    contacts: dict[int, KnownPerson] = defaultdict(KnownPerson)
     ours = {"business_id": business.id}
     customers = select(Customer.id, Customer.name, Customer.named_by_staff, Customer.note)
     for customer_id, name, by_staff, note in session.execute(
         customers.filter_by(**ours).order_by(Customer.id)
     ):
-        contacts[customer_id] = Contact(customer_id, name if by_staff else "", "" if by_staff else name, note)
+        contacts[customer_id] = KnownPerson(
+            customer_id, name if by_staff else "", "" if by_staff else name, note
+        )
     addresses = select(Address.customer_id, Address.channel, Address.address, Address.phone)
     for customer_id, channel, address, phone in session.execute(addresses.filter_by(**ours)):
         contacts[customer_id].id = customer_id
@@ -106,7 +108,9 @@ def load_contacts(session: Session, business: Business) -> list[Contact]:
 def _load_visits(session: Session, business: Business) -> list[tuple[int, StoredVisit]]:
     keys = {entry.id: entry.key for entry in catalog(session, business).values()}
     parts = defaultdict(list)
-    in_order = select(Part.appointment_id, Part.service_id, Part.person_id).order_by(Part.starts_at)
+    in_order = select(
+        AppointmentPart.appointment_id, AppointmentPart.service_id, AppointmentPart.person_id
+    ).order_by(AppointmentPart.starts_at)
     for appointment_id, service_id, person_id in session.execute(in_order.filter_by(business_id=business.id)):
         parts[appointment_id].append((keys[service_id], keys[person_id]))
     records = select(ImportedAppointment).filter_by(business_id=business.id)

@@ -7,19 +7,19 @@ from datetime import date, datetime
 from itertools import chain
 
 from bot.admin.importer.choices import Choices
-from bot.admin.importer.lines import Booking, Line, Plan
+from bot.admin.importer.lines import ImportedVisit, Line, RowPlan
 from bot.admin.importer.names import name_key
-from bot.admin.importer.stored import Contact, State, StoredVisit
+from bot.admin.importer.stored import KnownPerson, State, StoredVisit
 from business.calendar.tables import Status
 from business.settings.schema import Settings
 
-_Row = tuple[Line, Plan, Booking]
+_Row = tuple[Line, RowPlan, ImportedVisit]
 _PLAIN: dict[Status, Status] = {"requested": "booked", "declined": "cancelled"}
 
 
 class VisitMatcher:
     def __init__(
-        self, settings: Settings, contacts: list[Contact], now: datetime, describe: Callable[[State], str]
+        self, settings: Settings, contacts: list[KnownPerson], now: datetime, describe: Callable[[State], str]
     ) -> None:
         self._settings, self._now, self._describe = settings, now, describe
         self._imported = [visit for contact in contacts for visit in contact.visits if visit.imported]
@@ -30,7 +30,7 @@ class VisitMatcher:
         rows = [(one, one.plan, one.booking) for one in lines if one.plan and one.booking and not one.problem]
         rows = list(_without_repeats(rows))
         self._by_reference(rows)
-        by_person: dict[Contact, list[_Row]] = defaultdict(list)
+        by_person: dict[KnownPerson, list[_Row]] = defaultdict(list)
         for row in rows:
             by_person[row[1].person].append(row)
         stored = {person: _visits_of(theirs) for person, theirs in by_person.items()}
@@ -46,7 +46,7 @@ class VisitMatcher:
             elif not line.problem:
                 plan.target = booking
 
-    def _claim(self, plan: Plan, visit: StoredVisit) -> None:
+    def _claim(self, plan: RowPlan, visit: StoredVisit) -> None:
         plan.visit = visit
         self._claimed.add(visit)
 
@@ -126,11 +126,11 @@ class VisitMatcher:
             elif not choices.for_all("add"):
                 line.refuse("moved_or_new", "update", "add", was=self._describe(moved.now))
 
-    def _is_free(self, visit: StoredVisit, booking: Booking) -> bool:
+    def _is_free(self, visit: StoredVisit, booking: ImportedVisit) -> bool:
         return visit not in self._claimed and not _has_other_id(booking, visit)
 
     def _compare(
-        self, line: Line, plan: Plan, booking: Booking, visit: StoredVisit, updates_all: bool
+        self, line: Line, plan: RowPlan, booking: ImportedVisit, visit: StoredVisit, updates_all: bool
     ) -> None:
         """What was changed here since the last import is overwritten only if the owner says so."""
         if not differs(booking, visit.now) and booking.status == _plain(visit.now):
@@ -153,7 +153,7 @@ class VisitMatcher:
             line.tell("kept", "update", was=was)
 
 
-def differs(booking: Booking, state: State) -> bool:
+def differs(booking: ImportedVisit, state: State) -> bool:
     """In anything that the row says."""
     return (
         booking.start != state.start
@@ -190,7 +190,7 @@ def _visits_of(rows: list[_Row]) -> list[StoredVisit]:
     return [visit for contact, name in places for visit in contact.visits_by_name.get(name, [])]
 
 
-def _likeness(booking: Booking, visit: StoredVisit) -> tuple[bool, ...]:
+def _likeness(booking: ImportedVisit, visit: StoredVisit) -> tuple[bool, ...]:
     states = [state for state in (visit.now, visit.imported) if state]
     return (
         any(state.services[0] == booking.services[0].key for state in states),
@@ -200,18 +200,18 @@ def _likeness(booking: Booking, visit: StoredVisit) -> tuple[bool, ...]:
     )
 
 
-def _only_time_differs(booking: Booking, visit: StoredVisit) -> bool:
+def _only_time_differs(booking: ImportedVisit, visit: StoredVisit) -> bool:
     was = visit.imported or visit.now
     return booking.status == "booked" and not differs(
         booking, replace(was, start=booking.start, end=booking.end)
     )
 
 
-def _has_other_id(booking: Booking, visit: StoredVisit) -> bool:
+def _has_other_id(booking: ImportedVisit, visit: StoredVisit) -> bool:
     return bool(booking.reference and visit.reference and booking.reference != visit.reference)
 
 
-def _keys(booking: Booking) -> tuple[str, ...]:
+def _keys(booking: ImportedVisit) -> tuple[str, ...]:
     return tuple(service.key for service in booking.services)
 
 

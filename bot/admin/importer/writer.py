@@ -5,18 +5,18 @@ from datetime import datetime
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from bot.admin.importer.lines import Line, Plan
+from bot.admin.importer.lines import Line, RowPlan
 from bot.admin.importer.names import name_key
 from bot.admin.importer.people import missing_lines
-from bot.admin.importer.stored import Contact, State
+from bot.admin.importer.stored import KnownPerson, State
 from bot.admin.importer.tables import ImportedAppointment, ImportedName
 from bot.admin.importer.visits import differs
 from bot.appointments.reach import lock_bookings
 from bot.appointments.reminders import withdraw_outdated
-from bot.core.app import Change
+from bot.core.app import Transaction
 from business.businesses import Business, catalog
 from business.calendar.booking import parts_at, wake_waitlist
-from business.calendar.tables import Appointment, Occupancy, Part
+from business.calendar.tables import Appointment, AppointmentPart, Occupancy
 from business.customers import Address, Customer, rename, whatsapp_address
 
 
@@ -24,32 +24,32 @@ class Outdated(Exception):
     """A customer or an appointment has changed since the plans were made."""
 
 
-def write_lines(change: Change, business: Business, lines: list[Line]) -> None:
-    session = change.session
+def write_lines(tx: Transaction, business: Business, lines: list[Line]) -> None:
+    session = tx.session
     planned = [(line, line.plan) for line in lines if line.plan]
     changes = [(plan, plan.visit.id) for _, plan in planned if plan.visit and plan.target]
     theirs = {one.id for plan, _ in changes for one in (plan.person, *plan.shares_with) if one.id}
-    lock_bookings(change, business, *theirs)
-    stale = (Occupancy.held_until <= change.now) | Occupancy.appointment_id.in_([one for _, one in changes])
+    lock_bookings(tx, business, *theirs)
+    stale = (Occupancy.held_until <= tx.now) | Occupancy.appointment_id.in_([one for _, one in changes])
     session.execute(delete(Occupancy).filter_by(business_id=business.id).where(stale))
-    customers = _write_customers(change, business, planned)
-    _write_visits(change, business, planned, customers)
+    customers = _write_customers(tx, business, planned)
+    _write_visits(tx, business, planned, customers)
     if changes:
         wake_waitlist(session, business.id)
-        withdraw_outdated(change, business.id)
+        withdraw_outdated(tx, business.id)
 
 
 def _write_customers(
-    change: Change, business: Business, planned: list[tuple[Line, Plan]]
-) -> dict[Contact, Customer]:
-    session, contacts = change.session, [one for _, plan in planned for one in (plan.account, plan.person)]
+    tx: Transaction, business: Business, planned: list[tuple[Line, RowPlan]]
+) -> dict[KnownPerson, Customer]:
+    session, contacts = tx.session, [one for _, plan in planned for one in (plan.account, plan.person)]
     stored = select(Customer).where(Customer.id.in_({one.id for one in contacts if one.id}))
     by_id = {customer.id: customer for customer in session.scalars(stored)}
     customers = {}
     for contact in dict.fromkeys(contacts):
         if contact.id and contact.id not in by_id:
             raise Outdated
-        new = Customer(business_id=business.id, name="", note="", created_at=change.now)
+        new = Customer(business_id=business.id, name="", note="", created_at=tx.now)
         customers[contact] = by_id[contact.id] if contact.id else new
         session.add(customers[contact])
     for _, plan in planned:
@@ -73,7 +73,7 @@ def _write_customers(
     return customers
 
 
-def _fill_in(session: Session, business: Business, customer: Customer, contact: Contact) -> None:
+def _fill_in(session: Session, business: Business, customer: Customer, contact: KnownPerson) -> None:
     if contact.new_name:
         rename(customer, contact.new_name)
     for address in contact.new_addresses:
@@ -84,9 +84,12 @@ def _fill_in(session: Session, business: Business, customer: Customer, contact: 
 
 
 def _write_visits(
-    change: Change, business: Business, planned: list[tuple[Line, Plan]], customers: dict[Contact, Customer]
+    tx: Transaction,
+    business: Business,
+    planned: list[tuple[Line, RowPlan]],
+    customers: dict[KnownPerson, Customer],
 ) -> None:
-    session, entries = change.session, catalog(change.session, business)
+    session, entries = tx.session, catalog(tx.session, business)
     ids = [plan.visit.id for _, plan in planned if plan.visit]
     stored = {one.id: one for one in session.scalars(select(Appointment).where(Appointment.id.in_(ids)))}
     agreed = []
@@ -94,7 +97,7 @@ def _write_visits(
         if not (booking := line.booking) or not (plan.visit or plan.target):
             continue
         if not plan.visit:
-            appointment = _new_appointment(plan, customers[plan.account], change.now)
+            appointment = _new_appointment(plan, customers[plan.account], tx.now)
             session.add(appointment)
         elif plan.visit.id in stored and State.of(stored[plan.visit.id]) == plan.visit.now:
             appointment = stored[plan.visit.id]
@@ -103,7 +106,7 @@ def _write_visits(
         appointment.note = _with_lines(appointment.note, plan.visit_notes)
         if plan.target:
             appointment.status = plan.target.status
-            _place(appointment, parts_at(entries, plan.placements), change.now)
+            _place(appointment, parts_at(entries, plan.placements), tx.now)
         if plan.target or (
             appointment.source == "import"
             and not differs(booking, State.of(appointment))
@@ -127,7 +130,7 @@ def _write_visits(
     )
 
 
-def _new_appointment(plan: Plan, customer: Customer, now: datetime) -> Appointment:
+def _new_appointment(plan: RowPlan, customer: Customer, now: datetime) -> Appointment:
     return Appointment(
         business_id=customer.business_id,
         customer=customer,
@@ -138,7 +141,7 @@ def _new_appointment(plan: Plan, customer: Customer, now: datetime) -> Appointme
     )
 
 
-def _place(appointment: Appointment, parts: list[Part], now: datetime) -> None:
+def _place(appointment: Appointment, parts: list[AppointmentPart], now: datetime) -> None:
     prices = {part.service.key: part.price for part in appointment.parts}
     for part in parts:
         part.price = prices.get(part.service.key, part.price)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from bot.admin.importer.problems import Question
+from bot.admin.importer.problems import ImportQuestion
 from business.text import words
 
 _OFFSET = re.compile(
@@ -37,13 +37,13 @@ def read_zone(text: str, home: ZoneInfo) -> tzinfo | None:
     own = {str(datetime(2025, month, 1, tzinfo=home).tzname()).lower() for month in (1, 7)}
     is_bare = len(said) == 1 and not re.search(r"\d", text)
     if is_bare and said[0] == "gmt" and "gmt" in own and len(own) > 1:  # in London it may mean either
-        raise Question("zone", value=text)
+        raise ImportQuestion("zone", value=text)
     if zone := zone_in("utc" if said == ["z"] else text):
         return zone
     if is_bare and said[0] in own:
         return home
     if said or re.search(r"[+-] ?\d", text):
-        raise Question("zone", value=text)
+        raise ImportQuestion("zone", value=text)
     return None
 
 
@@ -52,7 +52,7 @@ def check_title(title: str, home: ZoneInfo) -> None:
     title = re.sub(r"\d:\d\d(?::\d\d)?(?: ?[AP]M)? ?\S*", "", title[:300])  # when the file was made
     zone = zone_in(title)
     if zone != home and (zone or re.search(r"time ?zone|times (?:are )?in|fuso|zona horaria", title.lower())):
-        raise Question("zone", value=title)
+        raise ImportQuestion("zone", value=title)
 
 
 @cache

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bot.admin.setup.edit_settings import replace_settings
-from bot.core.app import Change, Desk
+from bot.core.app import App, Transaction
 from bot.documents.folders import load_folder, overwritten_edits
 from bot.documents.store import LoadReport, Progress
 from bot.documents.websites import refresh_websites
 from business.businesses import Business, find_business, lock_business, save_settings
 from business.calendar.conflicts import REASONS, affected_by, shows_another_time
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.read import read_settings
 from business.settings.schema import Settings
 
@@ -24,18 +24,18 @@ APPOINTMENTS_LISTED = 20
 def read_folder_settings(folder: Path) -> Settings:
     path = folder / SETTINGS_FILE
     if folder.name == SETTINGS_FILE and folder.is_file():
-        raise Mistake(f"Name the folder, not the file in it: {folder.parent}")
+        raise UserError(f"Name the folder, not the file in it: {folder.parent}")
     if not path.is_file():
         problem = f"has no {SETTINGS_FILE}" if folder.is_dir() else "is not a folder"
-        raise Mistake(f"{folder} {problem}. Start one with `frontdesk init DIR`.")
+        raise UserError(f"{folder} {problem}. Start one with `frontdesk init DIR`.")
     try:
         return read_settings(path.read_bytes())
     except OSError as error:
-        raise Mistake(f"{path} cannot be read: {error.strerror}.") from None
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def load_business(
-    desk: Desk,
+    app: App,
     folder: Path,
     *,
     force: bool = False,
@@ -47,34 +47,34 @@ def load_business(
     `warn` is told of the appointments that the new settings affect.
     """
     settings = read_folder_settings(folder)
-    with desk.change() as change:
-        if stored := find_business(change.session, settings.slug):
-            lock_business(change.session, stored.id)  # no edit slips in after this
+    with app.transaction() as tx:
+        if stored := find_business(tx.session, settings.slug):
+            lock_business(tx.session, stored.id)  # no edit slips in after this
         if stored and not force:
             edits = [
                 *_edited_settings(stored, settings),
-                *overwritten_edits(change.session, stored.id, folder),
+                *overwritten_edits(tx.session, stored.id, folder),
             ]
             if edits:
-                raise Mistake(
+                raise UserError(
                     f"These were changed in the dashboard, and loading would undo that: {', '.join(edits)}. "
                     f"Nothing was loaded. Get the current folder with `frontdesk dump {settings.slug} DIR`, "
                     "or add --force to overwrite them."
                 )
-        warnings = list(_effects_on_appointments(change, stored, settings)) if stored else []
+        warnings = list(_effects_on_appointments(tx, stored, settings)) if stored else []
         if stored:
-            replace_settings(change, stored, settings)
-        business = stored or save_settings(change.session, settings, change.now)
+            replace_settings(tx, stored, settings)
+        business = stored or save_settings(tx.session, settings, tx.now)
         business.loaded_json = business.settings_json
     for warning in warnings:
         warn(warning)
-    report = load_folder(desk, business.id, folder, force=force, progress=progress)
-    report.failures |= refresh_websites(desk, business.id).failures
+    report = load_folder(app, business.id, folder, force=force, progress=progress)
+    report.failures |= refresh_websites(app, business.id).failures
     return business, report
 
 
-def _effects_on_appointments(change: Change, business: Business, new: Settings) -> Iterator[str]:
-    old, affected = business.settings, affected_by(change.session, business, new, change.now)
+def _effects_on_appointments(tx: Transaction, business: Business, new: Settings) -> Iterator[str]:
+    old, affected = business.settings, affected_by(tx.session, business, new, tx.now)
     if moved := sum(shows_another_time(one.appointment.starts_at, old, new) for one in affected):
         yield (
             f"The time zone changed from {old.timezone} to {new.timezone}. Upcoming appointments affected: "

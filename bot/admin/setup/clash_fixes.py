@@ -8,7 +8,7 @@ from itertools import islice
 from rapidfuzz import fuzz
 
 from bot.admin.setup.edit_settings import store_settings, values_of
-from bot.core.app import Change
+from bot.core.app import Transaction
 from bot.documents.clashes.finder import Clash
 from bot.documents.clashes.tables import ClashDecision, Verdict
 from bot.documents.edit import text_of, write_text
@@ -21,53 +21,53 @@ PLACES_TRIED = 4
 """Of those where a file has the same amount, the likeliest first. Each try reads the file again."""
 
 
-def keep_settings(change: Change, business: Business, clash: Clash) -> bool:
+def keep_settings(tx: Transaction, business: Business, clash: Clash) -> bool:
     """Whether the file was corrected too. If not, its passages go on being corrected as they are quoted."""
-    lock_knowledge(change.session, business.id)
-    corrected = _corrected_file(change, business, clash)
+    lock_knowledge(tx.session, business.id)
+    corrected = _corrected_file(tx, business, clash)
     if corrected:
-        write_text(change, business, clash.passage.file, corrected)
+        write_text(tx, business, clash.passage.file, corrected)
     else:
-        _decide(change, business, clash, "same")
+        _decide(tx, business, clash, "same")
     return bool(corrected)
 
 
-def adopt_price(change: Change, business: Business, clash: Clash) -> None:
+def adopt_price(tx: Transaction, business: Business, clash: Clash) -> None:
     """Puts the document's price into the settings. The business must be locked."""
     values = values_of(business.settings)
     for service, stored in zip(business.settings.services, values["services"], strict=True):
         if service.key == clash.service_key:
             stored["price"] = f"{clash.price:.2f}"
-    store_settings(change, business, values)
+    store_settings(tx, business, values)
 
 
-def add_alias(change: Change, business: Business, service_key: str, name: str) -> None:
+def add_alias(tx: Transaction, business: Business, service_key: str, name: str) -> None:
     """Makes a document's name for a service one of its aliases. The business must be locked."""
     values = values_of(business.settings)
     for service, stored in zip(business.settings.services, values["services"], strict=True):
         if service.key == service_key and name not in service.aliases:
             stored["aliases"].append(name)
-    store_settings(change, business, values)
+    store_settings(tx, business, values)
 
 
-def tell_apart(change: Change, business: Business, clash: Clash) -> None:
-    _decide(change, business, clash, "different")
+def tell_apart(tx: Transaction, business: Business, clash: Clash) -> None:
+    _decide(tx, business, clash, "different")
 
 
-def undo_decision(change: Change, decision: ClashDecision) -> None:
-    lock_knowledge(change.session, decision.business_id)
-    change.session.delete(decision)
+def undo_decision(tx: Transaction, decision: ClashDecision) -> None:
+    lock_knowledge(tx.session, decision.business_id)
+    tx.session.delete(decision)
 
 
-def _decide(change: Change, business: Business, clash: Clash, verdict: Verdict) -> None:
-    lock_knowledge(change.session, business.id)
+def _decide(tx: Transaction, business: Business, clash: Clash, verdict: Verdict) -> None:
+    lock_knowledge(tx.session, business.id)
     about = {"service": clash.service_key, "wording": clash.wording}
-    change.session.add(ClashDecision(business_id=business.id, verdict=verdict, clash=clash.key, **about))
+    tx.session.add(ClashDecision(business_id=business.id, verdict=verdict, clash=clash.key, **about))
 
 
-def _corrected_file(change: Change, business: Business, clash: Clash) -> str | None:
+def _corrected_file(tx: Transaction, business: Business, clash: Clash) -> str | None:
     """The file's text with only this price changed, which reading it again confirms."""
-    document = find_document(change.session, business.id, clash.passage.file)
+    document = find_document(tx.session, business.id, clash.passage.file)
     source = text_of(document) if document and not document.website else None
     if source is None or not clash.price or not clash.service or clash.service.price is None:
         return None

@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from bot.admin.setup.time_zone import ZoneChange, withdraw_cards
-from bot.core.app import Change, Job
+from bot.core.app import Job, Transaction
 from business.businesses import Business, save_settings
 from business.calendar.booking import wake_waitlist
 from business.settings.schema import Settings
@@ -20,30 +20,30 @@ def values_of(settings: Settings) -> Values:
 
 
 def replace_settings(
-    change: Change, business: Business, new: Settings, *, keep_clock_times: bool = True
+    tx: Transaction, business: Business, new: Settings, *, keep_clock_times: bool = True
 ) -> None:
     """Save them under the business's lock. In a new zone, appointments keep clock times or moments."""
     old = business.settings
-    save_settings(change.session, new, change.now)
+    save_settings(tx.session, new, tx.now)
     if new.timezone != old.timezone:
-        withdraw_cards(change.session, business)
+        withdraw_cards(tx.session, business)
         if keep_clock_times:
-            ZoneChange(change.session, business, old.zone, new.zone).apply()
-    wake_waitlist(change.session, business.id)
+            ZoneChange(tx.session, business, old.zone, new.zone).apply()
+    wake_waitlist(tx.session, business.id)
 
 
 def store_settings(
-    change: Change, business: Business, values: Values, *, keep_clock_times: bool = True
+    tx: Transaction, business: Business, values: Values, *, keep_clock_times: bool = True
 ) -> Settings:
     """The business must be locked. A `ValidationError` leaves everything as it was."""
     before, after = business.settings, Settings.model_validate(values | {"slug": business.slug})
     # Without it, a later load could not tell that this was an edit.
     business.loaded_json = business.loaded_json or business.settings_json
-    replace_settings(change, business, after, keep_clock_times=keep_clock_times)
+    replace_settings(tx, business, after, keep_clock_times=keep_clock_times)
     if after.name != before.name:  # the name is part of how passages are embedded
-        change.enqueue(Job("index_documents", business.id, "chores"))
+        tx.enqueue(Job("index_documents", business.id, "chores"))
     if after.knowledge.websites != before.knowledge.websites:
-        change.enqueue(Job("refresh_websites", business.id, "chores"))
+        tx.enqueue(Job("refresh_websites", business.id, "chores"))
     return after
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from bot.admin.setup.edit_settings import Values
-from bot.core.app import Change, Desk
+from bot.core.app import App, Transaction
 from bot.core.secrets import Secret
 from business.businesses import Business, save_settings
 from business.invitations import LIFETIME
@@ -20,13 +20,13 @@ from business.tokens import digest
 _SECRET = "founding"
 
 
-def founding_link(desk: Desk, base_url: str) -> str | None:
+def founding_link(app: App, base_url: str) -> str | None:
     """None once there is a business. Each link replaces the last."""
     token = secrets.token_urlsafe(24)
-    with desk.change() as change:
-        if _has_business(change.session):
+    with app.transaction() as tx:
+        if _has_business(tx.session):
             return None
-        change.session.merge(Secret(name=_SECRET, value=f"{digest(token)} {change.now + LIFETIME}"))
+        tx.session.merge(Secret(name=_SECRET, value=f"{digest(token)} {tx.now + LIFETIME}"))
     return f"{base_url.rstrip('/')}/setup/{token}"
 
 
@@ -39,13 +39,13 @@ def may_found(session: Session, token: str, now: datetime) -> bool:
     return compare_digest(expected, digest(token)) and now < datetime.fromisoformat(expires_at)
 
 
-def found_business(change: Change, values: Values) -> Business:
+def found_business(tx: Transaction, values: Values) -> Business:
     """Call `may_found` first, in the same transaction. Raises `ValidationError`."""
     slug = re.sub(r"[^a-z0-9-]", "", slugify(values["name"]))[:40].strip("-") or "my-business"
-    business = save_settings(change.session, Settings.model_validate(values | {"slug": slug}), change.now)
+    business = save_settings(tx.session, Settings.model_validate(values | {"slug": slug}), tx.now)
     # As if a blank folder had been loaded, so that a real one cannot silently undo what was typed.
     business.loaded_json = Settings(slug=slug, name="-", timezone="UTC").model_dump_json()
-    change.session.execute(delete(Secret).filter_by(name=_SECRET))
+    tx.session.execute(delete(Secret).filter_by(name=_SECRET))
     return business
 
 

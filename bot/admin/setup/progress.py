@@ -2,9 +2,9 @@
 
 from sqlalchemy import select
 
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.channels.health import channel_health
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.documents.trials import Trial
 from business.businesses import Business
 from business.documents import StoredPassage
@@ -12,12 +12,12 @@ from business.invitations import pending
 from business.users import team
 
 
-def steps_done(desk: Desk, business: Business) -> set[str]:
+def steps_done(app: App, business: Business) -> set[str]:
     settings = business.settings
-    with desk.read() as session:
+    with app.read() as session:
         has = {
             table: session.scalar(select(table.id).filter_by(business_id=business.id).limit(1)) is not None
-            for table in (StoredPassage, Trial, Turn)
+            for table in (StoredPassage, Trial, TurnRecord)
         }
         has_company = len(team(session, business)) > 1 or bool(pending(session, business))
     steps = {
@@ -25,9 +25,9 @@ def steps_done(desk: Desk, business: Business) -> set[str]:
         "hours": any(settings.hours.values()),
         "services": bool(settings.services),
         "knowledge": has[StoredPassage],
-        "trial": has[Trial] or has[Turn],
+        "trial": has[Trial] or has[TurnRecord],
         "channel": any(
-            health.checked_at and health.state != "fault" for health in channel_health(desk, business)
+            health.checked_at and health.state != "fault" for health in channel_health(app, business)
         ),
         "staff": bool(settings.staff),
         "tone": bool(settings.assistant.tone),

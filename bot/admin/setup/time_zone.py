@@ -12,13 +12,13 @@ from bot.appointments.reminders import Reminder
 from bot.conversations.messages import Message
 from business.businesses import Business
 from business.calendar.intervals import from_minute, to_minute
-from business.calendar.tables import Absence, Appointment, Block, Occupancy, Part
+from business.calendar.tables import Absence, Appointment, AppointmentPart, Block, Occupancy
 from business.db import Owned
 from tools.plans import Proposal
 
 _TIMES: dict[type[Owned], tuple[str, ...]] = {
     Appointment: ("starts_at", "ends_at", "imported_start"),
-    Part: ("starts_at", "ends_at"),
+    AppointmentPart: ("starts_at", "ends_at"),
     Block: ("starts_at", "ends_at"),
     Absence: ("starts_at", "ends_at"),
     Reminder: ("starts_at",),
@@ -66,7 +66,7 @@ class ZoneChange:
         for row in self._session.execute(stored).mappings():
             first = row[columns[0]]
             moved = {name: row[name] and self._moved(row[name]) for name in columns}
-            if table in (Appointment, Part):  # a length is in real minutes
+            if table in (Appointment, AppointmentPart):  # a length is in real minutes
                 moved["ends_at"] = moved["starts_at"] + (row["ends_at"] - first)
             # Those furthest along go first, so that none lands on a unique time that is still in use.
             age = datetime(2000, 1, 1, tzinfo=UTC) - first

@@ -3,78 +3,78 @@
 from dataclasses import replace
 from textwrap import shorten
 
-from bot.agent.moves import Act, HandOff, Say, Scene, Talk
+from bot.agent.moves import Act, Commit, Escalate, ReadView, Say
 from bot.conversations.handoffs import Reason, hand_off
 from bot.conversations.messages import Choice, last_said
 from bot.conversations.ownership import leave_for_staff
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 from business.settings.schema import Settings
 
 # After any other, the assistant goes on helping. So a false alarm of an emergency costs little.
 _GOES_QUIET: tuple[Reason, ...] = ("customer_request", "negative_sentiment")
 
 
-def pass_to_staff(move: HandOff, scene: Scene, *, quiet: bool = False) -> None:
-    evidence = {"message": scene.text} | move.evidence
-    summary = move.summary or _summary(move.reason, evidence, scene)
-    hand_off(scene.change, scene.chat, move.reason, summary=summary, evidence=evidence, quiet=quiet)
+def pass_to_staff(move: Escalate, commit: Commit, *, quiet: bool = False) -> None:
+    evidence = {"message": commit.text} | move.evidence
+    summary = move.summary or _summary(move.reason, evidence, commit)
+    hand_off(commit.tx, commit.chat, move.reason, summary=summary, evidence=evidence, quiet=quiet)
 
 
-def hand_over(move: HandOff, scene: Scene) -> Say:
+def hand_over(move: Escalate, commit: Commit) -> Say:
     quiet = move.reason in _GOES_QUIET
-    told = last_said(scene.change.session, scene.chat.id) if scene.chat.waiting_since else ""
-    pass_to_staff(move, scene, quiet=quiet)
+    told = last_said(commit.tx.session, commit.chat.id) if commit.chat.waiting_since else ""
+    pass_to_staff(move, commit, quiet=quiet)
     if quiet:
-        scene.memory.booking, scene.memory.questions, scene.memory.frustrations = None, [], 0
-    notice, also = handoff_notice(move, scene), scene.voice.say("handoff.also")
+        commit.memory.booking, commit.memory.questions, commit.memory.frustrations = None, [], 0
+    notice, also = handoff_notice(move, commit), commit.translator.say("handoff.also")
     if notice.text not in told or also in told:
         return notice
     # The same notice twice running reads as if nobody had listened. Emergency advice is never left out.
     return replace(notice, text=f"{notice.text} {also}" if notice.urgent else also)
 
 
-def handoff_notice(move: HandOff, talk: Talk) -> Say:
+def handoff_notice(move: Escalate, view: ReadView) -> Say:
     """What the customer is told: why, who will answer and when, and what they can do meanwhile."""
-    voice, settings, now = talk.voice, talk.voice.settings, talk.context.now
+    translator, settings, now = view.translator, view.translator.settings, view.context.now
     is_emergency = move.reason == "emergency"
-    own_advice = settings.emergency.reply_in(voice.language)
-    sentences = [(is_emergency and own_advice) or move.lead or voice.say(f"handoff.{move.reason}")]
+    own_advice = settings.emergency.reply_in(translator.language)
+    sentences = [(is_emergency and own_advice) or move.lead or translator.say(f"handoff.{move.reason}")]
     opens = settings.next_open(now) if settings.is_closed(now) else None
     if opens:
-        sentences.append(voice.say("handoff.back_at", when=voice.moment(opens)))
+        sentences.append(translator.say("handoff.back_at", when=translator.moment(opens)))
     choices = []
     if move.reason not in ("emergency", "paused"):
-        sentences += [] if opens else [voice.say("handoff.soon")]
+        sentences += [] if opens else [translator.say("handoff.soon")]
         if move.reason in _GOES_QUIET and not opens:
-            sentences.append(voice.say("handoff.way_back"))
-            choices.append(Choice(voice.say("button.assistant"), "assistant"))
-        elif not talk.memory.booking:
-            sentences.append(voice.say("handoff.meanwhile"))
-    text, line = " ".join(sentences), settings.emergency.urgent_line_in(voice.language)
+            sentences.append(translator.say("handoff.way_back"))
+            choices.append(Choice(translator.say("button.assistant"), "assistant"))
+        elif not view.memory.booking:
+            sentences.append(translator.say("handoff.meanwhile"))
+    text, line = " ".join(sentences), settings.emergency.urgent_line_in(translator.language)
     if is_emergency:
         text += f" {line}" if line and line not in text else ""
     elif settings.is_closed(now) and (line or own_advice):
-        text += "\n\n" + voice.say("handoff.urgent_line", line=line or own_advice)
+        text += "\n\n" + translator.say("handoff.urgent_line", line=line or own_advice)
     return Say(text, choices, outcome="handoff", urgent=is_emergency)
 
 
 def staff_summary(name: str, text: str, settings: Settings) -> str:
     """For staff, so in the business's own language."""
-    return Voice(settings, settings.languages[0]).say(f"summary.{name}", text=_brief(text))
+    return Translator(settings, settings.languages[0]).say(f"summary.{name}", text=_brief(text))
 
 
-def _summary(reason: Reason, evidence: dict[str, object], scene: Scene) -> str:
-    settings, memory = scene.voice.settings, scene.memory
-    voice = Voice(settings, settings.languages[0])
+def _summary(reason: Reason, evidence: dict[str, object], commit: Commit) -> str:
+    settings, memory = commit.translator.settings, commit.memory
+    translator = Translator(settings, settings.languages[0])
     said = str(evidence["detail"] if reason == "approval" and "detail" in evidence else evidence["message"])
     sentences = [staff_summary(reason, said, settings)]
     if reason in ("customer_request", "negative_sentiment"):
         if memory.booking:
             names = [service.name for key in memory.booking.services if (service := settings.service(key))]
             about = f" ({', '.join(names)})" if names else ""
-            sentences.append(voice.say(f"summary.was_{memory.booking.action}", about=about))
+            sentences.append(translator.say(f"summary.was_{memory.booking.action}", about=about))
         elif memory.last_question and memory.last_question not in said:
-            sentences.append(voice.say("summary.earlier", text=_brief(memory.last_question)))
+            sentences.append(translator.say("summary.earlier", text=_brief(memory.last_question)))
     return " ".join(sentences)
 
 
@@ -82,12 +82,12 @@ def _brief(text: str) -> str:
     return shorten(text, 140, placeholder="…") if " " in text[:140] else text[:140]
 
 
-def _leave_for_staff(scene: Scene) -> Say | None:
-    if scene.chat.business.paused and scene.chat.state != "staff" and not scene.chat.waiting_since:
-        return hand_over(HandOff("paused"), scene)
-    if scene.chat.state in ("assistant", "resolved"):  # in nobody's queue, so it takes a handoff
-        return hand_over(HandOff("assistant_error"), scene)
-    leave_for_staff(scene.change, scene.chat)
+def _leave_for_staff(commit: Commit) -> Say | None:
+    if commit.chat.business.paused and commit.chat.state != "staff" and not commit.chat.waiting_since:
+        return hand_over(Escalate("paused"), commit)
+    if commit.chat.state in ("assistant", "resolved"):  # in nobody's queue, so it takes a handoff
+        return hand_over(Escalate("assistant_error"), commit)
+    leave_for_staff(commit.tx, commit.chat)
     return None
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from bot.agent.guided.routing import changes_the_booking
-from bot.agent.turn import Situation
+from bot.agent.turn import Turn
 from bot.conversations.messages import NOT_SEEN, Choice, Message, tapped
 from bot.language.intents import Intent, without_courtesies
 from bot.language.yes_no import read_answer
@@ -31,22 +31,20 @@ class Pick:
     """What else the message says, as in "yes, and is there parking?"."""
 
 
-def picked_choice(situation: Situation) -> Pick | None:
-    first = situation.messages[0]
+def picked_choice(turn: Turn) -> Pick | None:
+    first = turn.messages[0]
     if first.kind == "tap":
-        with situation.desk.read() as session:
+        with turn.app.read() as session:
             return Pick(tapped(session, first.chat_id, first.details.get("payload", "")) or STALE)
-    quoted = situation.quoted.message if situation.quoted else None
+    quoted = turn.quoted.message if turn.quoted else None
     # A reply that quotes one of our messages answers that one, whatever has come since.
-    offered = (
-        quoted.choices if quoted and quoted.direction == "out" else _open_choices(situation.earlier, first)
-    )
-    if not offered or any(message.details.get("unverified") for message in situation.messages):
+    offered = quoted.choices if quoted and quoted.direction == "out" else _open_choices(turn.earlier, first)
+    if not offered or any(message.details.get("unverified") for message in turn.messages):
         return None
-    for text in (situation.text, without_courtesies(situation.text)):
+    for text in (turn.text, without_courtesies(turn.text)):
         if choice := _by_name(offered, " ".join(words(text))):
             return Pick(choice)
-    return _by_answer(situation, offered)
+    return _by_answer(turn, offered)
 
 
 def _open_choices(earlier: list[Message], reply: Message) -> list[Choice]:
@@ -86,22 +84,22 @@ def _by_name(offered: list[Choice], typed: str) -> Choice | None:
     return None
 
 
-def _by_answer(situation: Situation, offered: list[Choice]) -> Pick | None:
+def _by_answer(turn: Turn, offered: list[Choice]) -> Pick | None:
     meanings = {choice.means: choice for choice in offered if choice.means}
-    booking = situation.memory.booking
+    booking = turn.memory.booking
     # A reminder or an offer may have come since the card, and "cancel it" is no yes to those.
     is_proposal = "yes" in meanings and "proposal" in meanings["yes"].value
     if is_proposal and booking and booking.action == "cancel" and booking.asking == "card":
-        said = words(situation.text)
+        said = words(turn.text)
         # "Cancel it" is a no to any other card.
         names_nothing = all(word in ALL_COMMON | _NEGATION or _CANCELS.match(word) for word in said)
-        if Intent.CANCEL in situation.intents and names_nothing and "?" not in situation.text:
+        if Intent.CANCEL in turn.intents and names_nothing and "?" not in turn.text:
             return Pick(meanings["no" if _NEGATION & set(said) else "yes"])
-    if Intent.GIVE_UP in situation.intents and booking:
+    if Intent.GIVE_UP in turn.intents and booking:
         return None  # more than a no: it ends the booking
-    answer = read_answer(situation.text)
+    answer = read_answer(turn.text)
     if not answer.kind or answer.qualified or not (choice := meanings.get(answer.kind)):
         return None
-    if answer.rest and (answer.kind == "no" or changes_the_booking(situation, answer.rest, choice)):
+    if answer.rest and (answer.kind == "no" or changes_the_booking(turn, answer.rest, choice)):
         return None
     return Pick(choice, answer.rest)

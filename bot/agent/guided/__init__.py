@@ -4,8 +4,8 @@ from bot.agent.guided import booking_input, flow, questions, rebooking
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.guided.routing import is_about_booking
 from bot.agent.guided.services import named_services
-from bot.agent.moves import HandOff, Move, Say, cite_setting
-from bot.agent.turn import Situation
+from bot.agent.moves import Escalate, Move, Say, cite_setting
+from bot.agent.turn import Turn
 from bot.conversations.messages import Choice
 from bot.language.detectors import asks_for_urgent_line
 from bot.language.intents import (
@@ -25,23 +25,23 @@ REMINDERS_OF_A_BOOKING = 3
 """How many side questions in a row are followed by the booking's own question."""
 
 
-def respond(situation: Situation) -> list[Move]:
-    rebooking.take_up_an_offer(situation)
-    if booking_input.is_an_answer(situation):
-        return booking_input.take_answer(situation)
-    if questions.taught(situation, situation.text):
-        said = questions.answer(situation, situation.text)
-        return [*said, *_back_to_booking(situation, answered=True)]
-    if situation.memory.booking and Intent.UNDECIDED in situation.intents and not is_question(situation.text):
+def respond(turn: Turn) -> list[Move]:
+    rebooking.take_up_an_offer(turn)
+    if booking_input.is_an_answer(turn):
+        return booking_input.take_answer(turn)
+    if questions.taught(turn, turn.text):
+        said = questions.answer(turn, turn.text)
+        return [*said, *_back_to_booking(turn, answered=True)]
+    if turn.memory.booking and Intent.UNDECIDED in turn.intents and not is_question(turn.text):
         # Without the card, which an "ok" to this would confirm.
-        return [Say(situation.voice.say("booking.take_your_time"), outcome="asking")]
-    requests = [] if Intent.FILLER in situation.intents else split_requests(situation.text)
-    if situation.memory.booking and not requests and situation.read_when(situation.text):
-        requests = [situation.text]  # a bare "5" is noise, except as the answer to "what time?"
+        return [Say(turn.translator.say("booking.take_your_time"), outcome="asking")]
+    requests = [] if Intent.FILLER in turn.intents else split_requests(turn.text)
+    if turn.memory.booking and not requests and turn.read_when(turn.text):
+        requests = [turn.text]  # a bare "5" is noise, except as the answer to "what time?"
     about_booking = [
         request
         for request in requests
-        if is_about_booking(situation, request) and not questions.taught(situation, request)
+        if is_about_booking(turn, request) and not questions.taught(turn, request)
     ]
     asked = [request for request in requests if request not in about_booking and _says_something(request)]
     if about_booking:
@@ -49,39 +49,39 @@ def respond(situation: Situation) -> list[Move]:
         # Remarks around a booking need no answer, and must not become handoffs.
         asked = [request for request in asked if is_question(request)]
         # Whichever names the service goes first: "book a cut, how much is it?", "how much is a cut? Friday?"
-        if any(named_services(situation, request) for request in asked):
-            return [*_answer_all(situation, asked), *booking_input.hear(situation, "\n".join(about_booking))]
-        heard = booking_input.hear(situation, "\n".join(about_booking))
-        return [*_answer_all(situation, asked), *heard]
-    said = _answer_all(situation, asked) or _thanks(situation)
-    booking = situation.memory.booking
+        if any(named_services(turn, request) for request in asked):
+            return [*_answer_all(turn, asked), *booking_input.hear(turn, "\n".join(about_booking))]
+        heard = booking_input.hear(turn, "\n".join(about_booking))
+        return [*_answer_all(turn, asked), *heard]
+    said = _answer_all(turn, asked) or _thanks(turn)
+    booking = turn.memory.booking
     if asked and not said and booking and booking.asking == "card" and booking.action != "cancel":
         # The same card again, with no word about it, would look as if the remark had been taken in.
-        said = [Say(situation.voice.say("booking.what_to_change"))]
+        said = [Say(turn.translator.say("booking.what_to_change"))]
     if any(isinstance(move, Say) and move.outcome == "clarifying" for move in said):
         return said  # the booking's own buttons would take the place of these
-    moves = [*said, *_back_to_booking(situation, answered=bool(asked and said))]
-    return moves or [rebooking.in_place_of(_small_talk(situation), situation)]
+    moves = [*said, *_back_to_booking(turn, answered=bool(asked and said))]
+    return moves or [rebooking.in_place_of(_small_talk(turn), turn)]
 
 
-def after_answer(situation: Situation, rest: str) -> list[Move]:
+def after_answer(turn: Turn, rest: str) -> list[Move]:
     """The questions that came with a yes."""
-    return _answer_all(situation, [request for request in split_requests(rest) if is_question(request)])
+    return _answer_all(turn, [request for request in split_requests(rest) if is_question(request)])
 
 
-def menu(situation: Situation, text: str, outcome: str = "greeted") -> Say:
-    voice = situation.voice
-    choices = [Choice(voice.say("button.book"), "book")] if situation.can_book else []
-    if situation.settings.services:
-        choices.append(Choice(voice.say("button.services"), "services"))
-    elif situation.settings.hours:
-        choices.append(Choice(voice.say("button.hours"), "hours"))
-    offer = voice.say("chat.can_book" if situation.can_book else "chat.can_answer")
-    name = situation.usual.name if situation.memory.name in ("", situation.usual.name) else ""
+def menu(turn: Turn, text: str, outcome: str = "greeted") -> Say:
+    translator = turn.translator
+    choices = [Choice(translator.say("button.book"), "book")] if turn.can_book else []
+    if turn.settings.services:
+        choices.append(Choice(translator.say("button.services"), "services"))
+    elif turn.settings.hours:
+        choices.append(Choice(translator.say("button.hours"), "hours"))
+    offer = translator.say("chat.can_book" if turn.can_book else "chat.can_answer")
+    name = turn.usual.name if turn.memory.name in ("", turn.usual.name) else ""
     text = "memory.hello" if name and text == "chat.hello" else text
     return Say(
-        voice.say(text, offer=offer, name=name.partition(" ")[0]),
-        [*choices, ask_for_person(voice)],
+        translator.say(text, offer=offer, name=name.partition(" ")[0]),
+        [*choices, ask_for_person(translator)],
         outcome=outcome,
     )
 
@@ -91,57 +91,57 @@ def _says_something(request: str) -> bool:
     return bool(without_courtesies(answer.rest if answer.kind else request))
 
 
-def _answer_all(situation: Situation, requests: list[str]) -> list[Move]:
+def _answer_all(turn: Turn, requests: list[str]) -> list[Move]:
     if len(requests) > MOST_REQUESTS:  # a long story, of which only the questions need answers
         requests = list(dict.fromkeys(filter(is_question, requests))) or [" ".join(requests)]
-    moves = [move for request in requests[:MOST_ANSWERS] for move in _answer(situation, request)]
+    moves = [move for request in requests[:MOST_ANSWERS] for move in _answer(turn, request)]
     if beyond := requests[MOST_ANSWERS:]:
-        moves.append(questions.not_found(situation, " ".join(beyond)))
+        moves.append(questions.not_found(turn, " ".join(beyond)))
     # Staff get one handoff for the message, and it comes last, as it says what happens next.
-    unknown = [move for move in moves if isinstance(move, HandOff)]
-    known = [move for move in moves if not isinstance(move, HandOff)]
+    unknown = [move for move in moves if isinstance(move, Escalate)]
+    known = [move for move in moves if not isinstance(move, Escalate)]
     partly = bool(known) and len(requests) > 1
     if partly and not any(is_question(move.evidence["message"]) for move in unknown):
         return list(known)
-    return [*known, *questions.as_one(situation, unknown, partly=partly)]
+    return [*known, *questions.as_one(turn, unknown, partly=partly)]
 
 
-def _answer(situation: Situation, request: str) -> list[Move]:
+def _answer(turn: Turn, request: str) -> list[Move]:
     intents = read_intents(request)
     if Intent.IS_BOT in intents:
-        return [Say(situation.voice.say("chat.is_bot"), [ask_for_person(situation.voice)])]
+        return [Say(turn.translator.say("chat.is_bot"), [ask_for_person(turn.translator)])]
     if Intent.HELP in intents:
-        return [menu(situation, "chat.help")]
-    line = situation.settings.emergency.urgent_line_in(situation.voice.language)
+        return [menu(turn, "chat.help")]
+    line = turn.settings.emergency.urgent_line_in(turn.translator.language)
     if line and Intent.ASK_PRICE not in intents and asks_for_urgent_line(request):
         return [Say(line, sources=[cite_setting("emergency", line)], outcome="answered")]
-    return questions.answer(situation, request)
+    return questions.answer(turn, request)
 
 
-def _thanks(situation: Situation) -> list[Move]:
-    if Intent.THANKS in situation.intents and not _declines(situation):
-        return [Say(situation.voice.say("chat.welcome"), outcome="thanked")]
-    if Intent.GOODBYE in situation.intents:
-        return [Say(situation.voice.say("chat.goodbye"), outcome="thanked")]
+def _thanks(turn: Turn) -> list[Move]:
+    if Intent.THANKS in turn.intents and not _declines(turn):
+        return [Say(turn.translator.say("chat.welcome"), outcome="thanked")]
+    if Intent.GOODBYE in turn.intents:
+        return [Say(turn.translator.say("chat.goodbye"), outcome="thanked")]
     return []
 
 
-def _small_talk(situation: Situation) -> Say:
-    if Intent.GREETING in situation.intents or not situation.chat.introduced:
-        return menu(situation, "chat.hello")
-    return Say(situation.voice.say("chat.all_right" if _declines(situation) else "chat.listening"))
+def _small_talk(turn: Turn) -> Say:
+    if Intent.GREETING in turn.intents or not turn.chat.introduced:
+        return menu(turn, "chat.hello")
+    return Say(turn.translator.say("chat.all_right" if _declines(turn) else "chat.listening"))
 
 
-def _declines(situation: Situation) -> bool:
-    return read_answer(situation.text).kind == "no" or Intent.GIVE_UP in situation.intents
+def _declines(turn: Turn) -> bool:
+    return read_answer(turn.text).kind == "no" or Intent.GIVE_UP in turn.intents
 
 
-def _back_to_booking(situation: Situation, *, answered: bool) -> list[Move]:
-    booking = situation.memory.booking
-    if not booking or not situation.can_book:
+def _back_to_booking(turn: Turn, *, answered: bool) -> list[Move]:
+    booking = turn.memory.booking
+    if not booking or not turn.can_book:
         return []
     booking.asides += 1
     if answered and booking.asides > REMINDERS_OF_A_BOOKING:
         return []
-    with situation.talk() as talk:
-        return flow.advance(talk)
+    with turn.view() as view:
+        return flow.advance(view)

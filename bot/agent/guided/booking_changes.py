@@ -5,8 +5,8 @@ from datetime import date
 from bot.agent.guided import offers, packages
 from bot.agent.guided.services import named_services
 from bot.agent.guided.staff import find_person
-from bot.agent.moves import Talk
-from bot.agent.turn import Situation
+from bot.agent.moves import ReadView
+from bot.agent.turn import Turn
 from bot.language.intents import (
     APPOINTMENT_ACTIONS,
     Intent,
@@ -24,62 +24,62 @@ from business.text import fold, words
 from business.when import When
 
 
-def amends(situation: Situation, text: str) -> bool:
+def amends(turn: Turn, text: str) -> bool:
     """Whether it changes an appointment without the word "move": "add the beard", "an hour later"."""
-    intents, just_booked = read_intents(text), situation.memory.just_booked
+    intents, just_booked = read_intents(text), turn.memory.just_booked
     if intents & APPOINTMENT_ACTIONS - {Intent.RESCHEDULE, Intent.BOOK} or booked_for(text) or party_of(text):
         return False
-    when, named = situation.read_when(text), named_services(situation, text)
+    when, named = turn.read_when(text), named_services(turn, text)
     if just_booked and (has_cue("mistake", text) or (when and has_cue("amends", text) and not named)):
         return True
     if when and has_cue("cannot", text):  # "Thursday is no good. Friday?"
-        with situation.talk() as talk:
-            days = [time_of(talk, one).day for one in offers.appointments(talk)]
-        if any(day and day != when.day and _is_named(talk, day, text) for day in days):
+        with turn.view() as view:
+            days = [time_of(view, one).day for one in offers.appointments(view)]
+        if any(day and day != when.day and _is_named(view, day, text) for day in days):
             return True
     if has_cue("shifts", text):
-        with situation.talk() as talk:
-            return any(situation.read_when(text, time_of(talk, one)).at for one in offers.appointments(talk))
+        with turn.view() as view:
+            return any(turn.read_when(text, time_of(view, one)).at for one in offers.appointments(view))
     if has_cue("anew", text) and Intent.BOOK in intents:
         return False
     # "Can I add a shave?" is a wish, and "do you also do shaves?" is not.
     if is_question(text) and not pattern("<may>|<want>").search(respelled(text)):
         return False
-    person = find_person(situation.settings, text)
+    person = find_person(turn.settings, text)
     is_theirs = just_booked or pattern(r"<relative.mine> (?:\w+ )?<appointment>").search(respelled(text))
     if not (
         Intent.SOMEONE_ELSE in intents
         or (person and has_cue("instead_with", text))
-        or _swap(situation, text)
-        or (is_theirs and not when.day and changes_service(situation, text))
+        or _swap(turn, text)
+        or (is_theirs and not when.day and changes_service(turn, text))
     ):
         return False
-    with situation.talk() as talk:
-        return bool(offers.appointments(talk))
+    with turn.view() as view:
+        return bool(offers.appointments(view))
 
 
-def changes_service(situation: Situation, text: str) -> bool:
+def changes_service(turn: Turn, text: str) -> bool:
     """In "move my cut to Friday" a service only tells which appointment is meant."""
-    named = named_services(situation, text)
-    if named.refused or _swap(situation, text):
+    named = named_services(turn, text)
+    if named.refused or _swap(turn, text):
         return True
     if not named.sure or Intent.RESCHEDULE in read_intents(text):
         return False
     return any(has_cue(cue, text) for cue in ("adds", "drops", "amends"))
 
 
-def takes_what_was_told(situation: Situation, text: str) -> bool:
+def takes_what_was_told(turn: Turn, text: str) -> bool:
     """ "Add it, then", after the price of a service."""
-    memory = situation.memory
+    memory = turn.memory
     if memory.topic != "services" or not memory.last_services or is_question(text):
         return False
-    return has_cue("adds", text) and len(words(text)) <= 4 and not named_services(situation, text)
+    return has_cue("adds", text) and len(words(text)) <= 4 and not named_services(turn, text)
 
 
-def services_after(situation: Situation, text: str, had: list[Service]) -> list[Service]:
+def services_after(turn: Turn, text: str, had: list[Service]) -> list[Service]:
     """What is wanted once the message has added to these, dropped one or put another in its place."""
-    settings, named = situation.settings, named_services(situation, text)
-    if swap := _swap(situation, text):
+    settings, named = turn.settings, named_services(turn, text)
+    if swap := _swap(turn, text):
         old, new = swap
         return packages.packed(settings, [*(packages.without(settings, had, old) if old else []), *new])
     kept = packages.without(settings, had, named.refused) if named.refused else had
@@ -98,9 +98,9 @@ def services_after(situation: Situation, text: str, had: list[Service]) -> list[
     return packages.packed(settings, wanted) if len(wanted) > 1 else wanted
 
 
-def appointment_meant(talk: Talk, text: str, when: When, services: list[Service]) -> int | None:
+def appointment_meant(view: ReadView, text: str, when: When, services: list[Service]) -> int | None:
     """The one appointment that fits what the message says, if only one does."""
-    booking, zone, said = talk.memory.booking, talk.voice.settings.zone, set(words(text))
+    booking, zone, said = view.memory.booking, view.translator.settings.zone, set(words(text))
     assert booking
     # In a move, the date that was read is where it goes to, unless it answers "which one?".
     names_it = booking.action == "cancel" or booking.asking == "which"
@@ -108,9 +108,9 @@ def appointment_meant(talk: Talk, text: str, when: When, services: list[Service]
     def weekday(appointment: Appointment) -> bool:
         start = appointment.starts_at.astimezone(zone)
         is_target = not names_it and when.day and when.day.weekday() == start.weekday()
-        return not is_target and _is_named(talk, start.date(), text)
+        return not is_target and _is_named(view, start.date(), text)
 
-    candidates = offers.appointments(talk)
+    candidates = offers.appointments(view)
     for fits in (
         lambda one: bool(names_it and when and offers.agrees(when, one.starts_at.astimezone(zone))),
         lambda one: any(part.service.key == service.key for part in one.parts for service in services),
@@ -121,18 +121,18 @@ def appointment_meant(talk: Talk, text: str, when: When, services: list[Service]
     return candidates[0].id if len(candidates) == 1 else None
 
 
-def time_of(talk: Talk, appointment: Appointment) -> When:
-    start = appointment.starts_at.astimezone(talk.voice.settings.zone)
+def time_of(view: ReadView, appointment: Appointment) -> When:
+    start = appointment.starts_at.astimezone(view.translator.settings.zone)
     return When(day=start.date(), at=start.time())
 
 
-def _is_named(talk: Talk, day: date, text: str) -> bool:
-    return words(talk.voice.weekday(day.weekday()))[0] in words(text)
+def _is_named(view: ReadView, day: date, text: str) -> bool:
+    return words(view.translator.weekday(day.weekday()))[0] in words(text)
 
 
-def _swap(situation: Situation, text: str) -> tuple[list[Service], list[Service]] | None:
+def _swap(turn: Turn, text: str) -> tuple[list[Service], list[Service]] | None:
     """The services on either side of "change the cut to a shave"."""
     match = pattern(r"<cue.swap>(?P<old>(?: [\w+]+){0,5}?) <cue.swap_to> ").search(aligned(text))
-    if not match or not (new := named_services(situation, text[match.end() :]).sure):
+    if not match or not (new := named_services(turn, text[match.end() :]).sure):
         return None
-    return named_services(situation, text[slice(*match.span("old"))]).sure, new
+    return named_services(turn, text[slice(*match.span("old"))]).sure, new

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bot.agent.chat_state import Booking
+from bot.agent.chat_state import BookingDraft
 from bot.agent.guided import facts, offers, quick_actions
 from bot.agent.guided.buttons import MOST_BUTTONS, ask_for_person
 from bot.agent.guided.vocabulary import word_list
-from bot.agent.moves import Act, Move, Propose, Say, Talk
+from bot.agent.moves import Act, Move, Propose, ReadView, Say
 from bot.appointments import cards
 from bot.conversations.messages import Choice
 from bot.language.intents import has_cue
@@ -20,93 +20,97 @@ from tools.plans import BookPlan, CancelPlan, withdraw
 STALLS_BEFORE_OFFERING_A_PERSON = 2
 
 # The details have changed, so the old card must not be confirmed.
-_DROP_CARD = Act(lambda scene: withdraw(scene.context), binding=False)
+_DROP_CARD = Act(lambda commit: withdraw(commit.context), binding=False)
 
 
-def advance(talk: Talk) -> list[Move]:
-    booking = talk.memory.booking
+def advance(view: ReadView) -> list[Move]:
+    booking = view.memory.booking
     assert booking
     had_card = booking.asking == "card"
     try:
-        move = _next_move(talk, booking)
+        move = _next_move(view, booking)
     except Refused as refusal:
-        move = offers.refusal_reply(talk, refusal)
+        move = offers.refusal_reply(view, refusal)
     if not isinstance(move, Say):
-        return [*_about_their_person(talk, booking, move), move]
+        return [*_about_their_person(view, booking, move), move]
     if booking.stalls >= STALLS_BEFORE_OFFERING_A_PERSON and not any(
         one.action == "person" for one in move.choices
     ):
-        move = replace(move, choices=[*move.choices[: MOST_BUTTONS - 1], ask_for_person(talk.voice)])
+        move = replace(move, choices=[*move.choices[: MOST_BUTTONS - 1], ask_for_person(view.translator)])
     return [_DROP_CARD, move] if had_card else [move]
 
 
-def _about_their_person(talk: Talk, booking: Booking, move: Move) -> list[Say]:
+def _about_their_person(view: ReadView, booking: BookingDraft, move: Move) -> list[Say]:
     """Above a card: that memory chose the person, or that the one they would expect is busy."""
     if not isinstance(move, Propose) or not isinstance(move.plan, BookPlan):
         return []
-    visit = offers.visit_of(talk, booking)
+    visit = offers.visit_of(view, booking)
     key = visit.prefer
     if move.plan.replaces and not booking.person and not booking.anyone:
-        key = booking.suggested = offers.appointment_of(talk, move.plan.replaces).parts[0].person.key
-    if not key or not (person := talk.voice.settings.person(key)):
+        key = booking.suggested = offers.appointment_of(view, move.plan.replaces).parts[0].person.key
+    if not key or not (person := view.translator.settings.person(key)):
         return []
     if person.key not in move.plan.people:
         could = all(person.offers(part.service) for part in visit.parts)
-        return [Say(talk.voice.say("memory.usual_busy", person=person.name))] if could else []
+        return [Say(view.translator.say("memory.usual_busy", person=person.name))] if could else []
     told, booking.suggested = booking.suggested == person.key, person.key
-    return [] if told else [Say(talk.voice.say("memory.as_usual", person=person.name))]
+    return [] if told else [Say(view.translator.say("memory.as_usual", person=person.name))]
 
 
-def _next_move(talk: Talk, booking: Booking) -> Move:
+def _next_move(view: ReadView, booking: BookingDraft) -> Move:
     if booking.asking == "name":
-        return Say(talk.voice.say("booking.next_who"), outcome="asking")
-    if booking.action != "book" and (question := _choose_appointment(talk, booking)):
+        return Say(view.translator.say("booking.next_who"), outcome="asking")
+    if booking.action != "book" and (question := _choose_appointment(view, booking)):
         return question
     if booking.action == "cancel":
         assert booking.appointment_id
         plan = CancelPlan(appointment_id=booking.appointment_id)
-        plan.check(talk.context)
+        plan.check(view.context)
         return Propose(plan)
-    if booking.action == "book" and (question := _choose_service(talk, booking)):
+    if booking.action == "book" and (question := _choose_service(view, booking)):
         return question
 
-    visit = offers.visit_of(talk, booking)
-    if not (start := _exact_start(talk, booking, visit)):
-        return offers.offer_times(talk, booking, visit)
-    arranged = BookPlan.arranged(talk.context, visit, start)
+    visit = offers.visit_of(view, booking)
+    if not (start := _exact_start(view, booking, visit)):
+        return offers.offer_times(view, booking, visit)
+    arranged = BookPlan.arranged(view.context, visit, start)
     for wanted in visit.questions if booking.action == "book" else []:
         if wanted not in booking.answers:
             booking.asking, booking.question = "answer", wanted
-            return Say(talk.voice.say("booking.question", question=wanted.rstrip("?:")), outcome="asking")
+            return Say(
+                view.translator.say("booking.question", question=wanted.rstrip("?:")), outcome="asking"
+            )
     return Propose(arranged)
 
 
-def _choose_appointment(talk: Talk, booking: Booking) -> Say | None:
-    voice, coming = talk.voice, offers.appointments(talk)
+def _choose_appointment(view: ReadView, booking: BookingDraft) -> Say | None:
+    translator, coming = view.translator, offers.appointments(view)
     if not coming and not booking.appointment_id:
-        talk.memory.booking = None
-        return quick_actions.no_appointments(talk)
+        view.memory.booking = None
+        return quick_actions.no_appointments(view)
     if (len(coming) == 1 or booking.all_of_them) and not booking.appointment_id:
         booking.appointment_id = coming[0].id
     if not booking.appointment_id:
         booking.asking = "which"
-        lines = [f"- {cards.appointment_line(voice, appointment)}" for appointment in coming]
+        lines = [f"- {cards.appointment_line(translator, appointment)}" for appointment in coming]
         choices = [
-            Choice(offers.label(voice, appointment.starts_at), "which", {"appointment": appointment.id})
+            Choice(offers.label(translator, appointment.starts_at), "which", {"appointment": appointment.id})
             for appointment in coming[:MOST_BUTTONS]
         ]
         return Say(
-            "\n".join([voice.say(f"booking.which_to_{booking.action}"), *lines]), choices, outcome="asking"
+            "\n".join([translator.say(f"booking.which_to_{booking.action}"), *lines]),
+            choices,
+            outcome="asking",
         )
-    old = offers.appointment_of(talk, booking.appointment_id)
+    old = offers.appointment_of(view, booking.appointment_id)
     booking.services = booking.services or [part.service.key for part in old.parts]
     if booking.when.has_time and not booking.when.day:  # "make it 5" stays on the same day
-        booking.when = replace(booking.when, day=old.starts_at.astimezone(voice.settings.zone).date())
+        booking.when = replace(booking.when, day=old.starts_at.astimezone(translator.settings.zone).date())
     return None
 
 
-def _choose_service(talk: Talk, booking: Booking) -> Say | None:
-    voice, settings = talk.voice, talk.voice.settings
+def _choose_service(view: ReadView, booking: BookingDraft) -> Say | None:
+    translator, settings = view.translator, view.translator.settings
     person = settings.person(booking.person)
     listed = [
         service
@@ -120,18 +124,18 @@ def _choose_service(talk: Talk, booking: Booking) -> Say | None:
     just_listed = booking.asking == "service" and not booking.candidates
     booking.asking = "service"
     key = "booking.which_service_with" if person else "booking.which_service"
-    lines = [voice.say(key, person=person and person.name)]
+    lines = [translator.say(key, person=person and person.name)]
     if (day := booking.when.day) and not booking.when.last_day and not settings.hours_on(day):
-        lines.insert(0, voice.say("facts.closed_on", day=voice.day(day)))
+        lines.insert(0, translator.say("facts.closed_on", day=translator.day(day)))
     if not just_listed or len(listed) >= MOST_BUTTONS:
-        lines += [f"- {facts.service_line(voice, one)}" for one in listed]
+        lines += [f"- {facts.service_line(translator, one)}" for one in listed]
     return Say("\n".join(lines), facts.service_choices(listed), outcome="asking")
 
 
-def _exact_start(talk: Talk, booking: Booking, visit: Visit) -> datetime | None:
-    when, context = booking.when, talk.context
+def _exact_start(view: ReadView, booking: BookingDraft, visit: Visit) -> datetime | None:
+    when, context = booking.when, view.context
     if when.day and when.at and not when.last_day:
-        return datetime.combine(when.day, when.at, talk.voice.settings.zone)
+        return datetime.combine(when.day, when.at, view.translator.settings.zone)
     if when.earliest:
         return next(
             iter(free_times(context.session, context.business, visit, when, context.now, days=1)), None
@@ -139,24 +143,24 @@ def _exact_start(talk: Talk, booking: Booking, visit: Visit) -> datetime | None:
     return None
 
 
-def other_times(talk: Talk, text: str) -> list[Move]:
+def other_times(view: ReadView, text: str) -> list[Move]:
     """The customer turned down what was offered, and gave nothing in its place."""
-    booking = talk.memory.booking
+    booking = view.memory.booking
     assert booking
     if booking.asking not in ("day", "time", "card") or booking.action == "cancel":
         return [Act(quick_actions.give_up)]
-    booking.offered = [*booking.offered, *offers.as_offered(talk, booking.when)]
-    seen = sorted(map(datetime.fromisoformat, booking.offered)) or [talk.context.now]
+    booking.offered = [*booking.offered, *offers.as_offered(view, booking.when)]
+    seen = sorted(map(datetime.fromisoformat, booking.offered)) or [view.context.now]
     when, said = replace(booking.when, at=None, earliest=False), set(words(text))
     one_day = when.day and not when.last_day and not said & word_list("another_day")
     if not one_day:
         first = seen[-1].date() + timedelta(days=1)
         when = replace(
-            when, day=first, last_day=first + timedelta(days=talk.voice.settings.booking.horizon_days)
+            when, day=first, last_day=first + timedelta(days=view.translator.settings.booking.horizon_days)
         )
     elif has_cue("later", text):
         when = replace(when, after=seen[-1].time(), before=None)
     elif has_cue("earlier", text):
         when = replace(when, after=None, before=seen[0].time())
     booking.when, booking.skip, booking.latest = when, booking.offered, False
-    return advance(talk)
+    return advance(view)

@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from bot.agent.chat_state import Booking, Guest
+from bot.agent.chat_state import BookingDraft, Guest
 from bot.agent.guided import booking_changes, flow, offers
 from bot.agent.guided.services import find_services, named_services, services_with
-from bot.agent.moves import Move, Say, Talk
-from bot.agent.turn import Situation
+from bot.agent.moves import Move, ReadView, Say
+from bot.agent.turn import Turn
 from bot.language.intents import booked_for, own_name, party_of
 from bot.language.intents.phrasebook import aligned, pattern
 from business.calendar.tables import Appointment
@@ -16,19 +16,19 @@ from business.when import When
 _COUNTS = {"2": 2, "3": 3, "4": 4, "two": 2, "three": 3, "four": 4, "dois": 2, "duas": 2, "dos": 2, "tres": 3}
 
 
-def take_in(situation: Situation, booking: Booking, text: str) -> str:
+def take_in(turn: Turn, booking: BookingDraft, text: str) -> str:
     """Note who else is to be booked. Returns the words that are about the first."""
     if party := party_of(text):
         booking.party, booking.for_name = [Guest(name=party.name, words=party.their_words[:200])], ""
         # In "my son and I need a cut" the service is named once, for both.
-        return party.own_words if named_services(situation, party.own_words) else _less(text, party.name)
+        return party.own_words if named_services(turn, party.own_words) else _less(text, party.name)
     booking.for_name = booked_for(text) or booking.for_name
-    if count := _count(situation, text):
+    if count := _count(turn, text):
         booking.party = [Guest() for _ in range(count - 1)]
     return text
 
 
-def take_name(booking: Booking, text: str) -> None:
+def take_name(booking: BookingDraft, text: str) -> None:
     """The answer to "who is it for?"."""
     booking.asking = ""
     if pattern(r"\W*(?:<party.me>|<party.i>|mim|mi)\W*").match(aligned(text)) and len(words(text)) <= 3:
@@ -40,31 +40,31 @@ def take_name(booking: Booking, text: str) -> None:
         )
 
 
-def next_in_line(talk: Talk, done: Booking, appointment: Appointment) -> list[Move]:
-    if done.all_of_them and offers.appointments(talk):
-        talk.memory.booking = Booking(action="cancel", all_of_them=True)
-        return flow.advance(talk)
+def next_in_line(view: ReadView, done: BookingDraft, appointment: Appointment) -> list[Move]:
+    if done.all_of_them and offers.appointments(view):
+        view.memory.booking = BookingDraft(action="cancel", all_of_them=True)
+        return flow.advance(view)
     if not done.party:
         return []
     guest, *rest = done.party
-    booking = talk.memory.booking = beside(talk, appointment, guest, done.person)
+    booking = view.memory.booking = beside(view, appointment, guest, done.person)
     booking.party = rest
-    lead = [Say(talk.voice.say("booking.next_for", name=guest.name))] if guest.name else []
-    return [*lead, *flow.advance(talk)]
+    lead = [Say(view.translator.say("booking.next_for", name=guest.name))] if guest.name else []
+    return [*lead, *flow.advance(view)]
 
 
-def beside(talk: Talk, appointment: Appointment, guest: Guest, person: str = "") -> Booking:
+def beside(view: ReadView, appointment: Appointment, guest: Guest, person: str = "") -> BookingDraft:
     """At the same time with a colleague or, where it has to be the same person, straight after."""
-    settings = talk.voice.settings
+    settings = view.translator.settings
     same = services_with(settings, [part.service.key for part in appointment.parts])
     named = find_services(settings, guest.words)
     if not named:  # with their words, so that a child is offered the children's service
         named = find_services(settings, ", ".join([*(service.name for service in same), guest.words]))
     able = [one for one in settings.people if all(map(one.offers, named.sure or same))]
-    when = booking_changes.time_of(talk, appointment)
+    when = booking_changes.time_of(view, appointment)
     if person or len(able) < 2:
         when = When(day=when.day, at=appointment.ends_at.astimezone(settings.zone).time())
-    return Booking(
+    return BookingDraft(
         services=[service.key for service in named.sure],
         candidates=[service.key for service in named.unsure],
         person=person,
@@ -74,13 +74,13 @@ def beside(talk: Talk, appointment: Appointment, guest: Guest, person: str = "")
     )
 
 
-def _count(situation: Situation, text: str) -> int:
+def _count(turn: Turn, text: str) -> int:
     """How many people or appointments: "for two people", "2 haircuts"."""
     if match := pattern("<party.count>").search(aligned(text)):
         return next((_COUNTS[word] for word in words(match[0]) if word in _COUNTS), 2)
-    said, named = words(situation.read_when(text).rest), named_services(situation, text).words
+    said, named = words(turn.read_when(text).rest), named_services(turn, text).words
     for count, word in pairwise(said):
-        is_number = count in _COUNTS and (count != "dos" or situation.voice.language == "es")
+        is_number = count in _COUNTS and (count != "dos" or turn.translator.language == "es")
         if is_number and word.endswith("s") and (word in named or pattern("<appointment>").fullmatch(word)):
             return _COUNTS[count]
     return 0

@@ -9,8 +9,8 @@ from bot.agent.guided.packages import packed
 from bot.agent.guided.services import named_services, services_with
 from bot.agent.guided.staff import find_person, names
 from bot.agent.guided.vocabulary import other_words, word_list
-from bot.agent.moves import HandOff, Move, Say, cite
-from bot.agent.turn import Situation
+from bot.agent.moves import Escalate, Move, Say, cite
+from bot.agent.turn import Turn
 from bot.conversations.messages import Choice
 from bot.language.intents import Intent, has_cue, is_follow_up, is_question, read_intents, without_courtesies
 from bot.language.intents.phrasebook import CLAUSE
@@ -34,165 +34,156 @@ from knowledge.words import asks_price, terms
 LABEL_LENGTH = 72
 
 
-def answer(situation: Situation, question: str) -> list[Move]:
-    intents, settings = read_intents(question), situation.settings
-    follows = situation.memory.topic if is_follow_up(question) else ""
-    if passage := taught(situation, question):
-        situation.memory.last_question = question[:300]
-        offers_booking = Intent.BOOK in intents and situation.can_book and not situation.memory.booking
-        book = [Choice(situation.voice.say("button.book"), "book")] if offers_booking else []
-        hits = situation.search(question).hits  # for the trace, which shows staff what else was near
+def answer(turn: Turn, question: str) -> list[Move]:
+    intents, settings = read_intents(question), turn.settings
+    follows = turn.memory.topic if is_follow_up(question) else ""
+    if passage := taught(turn, question):
+        turn.memory.last_question = question[:300]
+        offers_booking = Intent.BOOK in intents and turn.can_book and not turn.memory.booking
+        book = [Choice(turn.translator.say("button.book"), "book")] if offers_booking else []
+        hits = turn.search(question).hits  # for the trace, which shows staff what else was near
         score = next((hit.score for hit in hits if hit.passage == passage), None)
-        return [replace(_quote(situation, passage, score), choices=book)]
+        return [replace(_quote(turn, passage, score), choices=book)]
     if settings.address and Intent.ASK_ADDRESS in intents:
-        return [facts.address(situation.voice)]
+        return [facts.address(turn.translator)]
     if settings.phone and Intent.ASK_PHONE in intents:
-        return [facts.phone(situation.voice)]
+        return [facts.phone(turn.translator)]
     moves = (
-        _about_hours(situation, question, Intent.ASK_HOURS in intents, follows)
-        or _about_staff(situation, question, Intent.ASK_TEAM in intents)
-        or _about_services(situation, question, intents, follows)
-        or _about_trouble(situation, question)
-        or _from_documents(situation, question)
+        _about_hours(turn, question, Intent.ASK_HOURS in intents, follows)
+        or _about_staff(turn, question, Intent.ASK_TEAM in intents)
+        or _about_services(turn, question, intents, follows)
+        or _about_trouble(turn, question)
+        or _from_documents(turn, question)
     )
-    if not follows or situation.memory.topic != follows:
-        situation.memory.last_question = question[:300]
+    if not follows or turn.memory.topic != follows:
+        turn.memory.last_question = question[:300]
     return moves
 
 
-def taught(situation: Situation, question: str) -> Passage | None:
+def taught(turn: Turn, question: str) -> Passage | None:
     """The answer to a question that is asked word for word, whatever else its words may seem to ask for."""
-    library, settings = situation.bench.library, situation.settings
+    library, settings = turn.worker.library, turn.settings
     wordings = dict.fromkeys([question, without_courtesies(question)])
-    passage = next(filter(None, (library.taught(situation.business, one) for one in wordings)), None)
+    passage = next(filter(None, (library.taught(turn.business, one) for one in wordings)), None)
     if not passage:
         return None
-    if (
-        is_follow_up(question)
-        and not concepts(question)
-        and (situation.memory.topic or situation.memory.booking)
-    ):
+    if is_follow_up(question) and not concepts(question) and (turn.memory.topic or turn.memory.booking):
         return None  # "How much is it?" is about what was last spoken of
     intents = read_intents(question)
     # The library has checked only the hours and prices that it could read, so the settings keep the rest.
-    if Intent.ASK_HOURS in intents and settings.hours and not _besides_hours(situation, question):
-        is_open_as_usual = not settings.closed_days or not situation.read_when(question).day
-        if settings.closure and settings.closure.end > situation.now:
+    if Intent.ASK_HOURS in intents and settings.hours and not _besides_hours(turn, question):
+        is_open_as_usual = not settings.closed_days or not turn.read_when(question).day
+        if settings.closure and settings.closure.end > turn.now:
             return None
         return passage if is_open_as_usual and stated_hours(passage, settings.name) else None
-    if Intent.ASK_PRICE in intents and _priced_service(situation, question):
+    if Intent.ASK_PRICE in intents and _priced_service(turn, question):
         return passage if stated_prices(passage) else None
     return passage
 
 
-def answer_from_settings(situation: Situation, topic: str) -> list[Move]:
+def answer_from_settings(turn: Turn, topic: str) -> list[Move]:
     if topic == "hours":
-        return _tell_hours(situation, None)
-    return _tell_services(situation, situation.settings.services)
+        return _tell_hours(turn, None)
+    return _tell_services(turn, turn.settings.services)
 
 
-def chosen_passage(situation: Situation, name: str, question: str) -> list[Move]:
+def chosen_passage(turn: Turn, name: str, question: str) -> list[Move]:
     """Read afresh, as the document may have changed since the choice was offered."""
-    passage = situation.bench.library.passage(situation.business, name)
-    return [_quote(situation, passage)] if passage else _from_documents(situation, question)
+    passage = turn.worker.library.passage(turn.business, name)
+    return [_quote(turn, passage)] if passage else _from_documents(turn, question)
 
 
-def chosen_service(situation: Situation, key: str) -> list[Move]:
-    service = situation.settings.service(key)
-    return _tell_services(situation, [service] if service else situation.settings.services)
+def chosen_service(turn: Turn, key: str) -> list[Move]:
+    service = turn.settings.service(key)
+    return _tell_services(turn, [service] if service else turn.settings.services)
 
 
-def not_found(situation: Situation, question: str, lead: str = "") -> HandOff:
-    hits = situation.search(question).hits[:3]
+def not_found(turn: Turn, question: str, lead: str = "") -> Escalate:
+    hits = turn.search(question).hits[:3]
     passages = [cite(hit.passage, hit.score) for hit in hits]
     score = passages[0]["score"] if passages else None
-    return HandOff("answer_not_found", {"message": question, "score": score, "passages": passages}, lead=lead)
+    return Escalate(
+        "answer_not_found", {"message": question, "score": score, "passages": passages}, lead=lead
+    )
 
 
-def as_one(situation: Situation, unknown: list[HandOff], *, partly: bool) -> list[Move]:
+def as_one(turn: Turn, unknown: list[Escalate], *, partly: bool) -> list[Move]:
     """One handoff for all that went unanswered. Beside an answer, it says which question it means."""
     if not unknown:
         return []
     question, lead = " ".join(move.evidence["message"] for move in unknown), unknown[0].lead
     if partly:
-        lead = situation.voice.say("chat.as_for", question=shorten(question, 120, placeholder="…"))
+        lead = turn.translator.say("chat.as_for", question=shorten(question, 120, placeholder="…"))
     return [replace(unknown[0], evidence=unknown[0].evidence | {"message": question}, lead=lead)]
 
 
-def _about_hours(situation: Situation, question: str, asked: bool, follows: str) -> list[Move]:
-    if not situation.settings.hours or not (asked or follows == "hours"):
+def _about_hours(turn: Turn, question: str, asked: bool, follows: str) -> list[Move]:
+    if not turn.settings.hours or not (asked or follows == "hours"):
         return []
-    when = situation.read_when(question)
-    others = _besides_hours(situation, question)
+    when = turn.read_when(question)
+    others = _besides_hours(turn, question)
     if not asked and (others or not when):
         return []
-    if others and (found := situation.search(question)).verdict == "answer":
-        return [_best(situation, found)]  # "are you open on public holidays?"
+    if others and (found := turn.search(question)).verdict == "answer":
+        return [_best(turn, found)]  # "are you open on public holidays?"
     if not when.day and has_cue("now", question):
-        situation.memory.topic = "hours"
-        return [facts.open_now(situation.voice, situation.now)]
-    return _tell_hours(situation, Days(when.day, when.last_day or when.day) if when.day else None)
+        turn.memory.topic = "hours"
+        return [facts.open_now(turn.translator, turn.now)]
+    return _tell_hours(turn, Days(when.day, when.last_day or when.day) if when.day else None)
 
 
-def _besides_hours(situation: Situation, question: str) -> set[str]:
-    return other_words(situation.read_when(question).rest, situation.settings.name) - word_list("about_hours")
+def _besides_hours(turn: Turn, question: str) -> set[str]:
+    return other_words(turn.read_when(question).rest, turn.settings.name) - word_list("about_hours")
 
 
-def _about_staff(situation: Situation, question: str, about_team: bool) -> list[Move]:
-    settings, voice, memory = situation.settings, situation.voice, situation.memory
+def _about_staff(turn: Turn, question: str, about_team: bool) -> list[Move]:
+    settings, translator, memory = turn.settings, turn.translator, turn.memory
     if about_team and settings.staff:
-        found = situation.search(question)
-        return [_best(situation, found) if found.verdict == "answer" else facts.team(voice)]
+        found = turn.search(question)
+        return [_best(turn, found) if found.verdict == "answer" else facts.team(translator)]
     if not settings.hours or not is_question(question) or not (person := find_person(settings, question)):
         return []
-    named = named_services(situation, question)
+    named = named_services(turn, question)
     others = other_words(question, *names(person), *named.words)
-    if others - word_list("about_staff") or situation.read_when(question):
+    if others - word_list("about_staff") or turn.read_when(question):
         return []
     # "Does Ana do it?" is about the service that was just spoken of.
     just_told = memory.last_services if memory.topic == "services" and others <= {"faz", "hace"} else []
     if listed := named.sure or services_with(settings, just_told):
         refusals = [
-            Say(voice.say("refused.not_offered", person=person.name, service=service.name))
+            Say(translator.say("refused.not_offered", person=person.name, service=service.name))
             for service in listed
             if not person.offers(service)
         ]
-        return [*refusals, *_tell_services(situation, listed)]
-    return [facts.working_days(voice, person, can_book=situation.can_book and not memory.booking)]
+        return [*refusals, *_tell_services(turn, listed)]
+    return [facts.working_days(translator, person, can_book=turn.can_book and not memory.booking)]
 
 
-def _about_trouble(situation: Situation, text: str) -> list[Move]:
+def _about_trouble(turn: Turn, text: str) -> list[Move]:
     """ "My tooth hurts" asks nothing that a document answers. Staff are told, and a visit is offered."""
-    if (
-        not situation.can_book
-        or situation.memory.booking
-        or is_question(text)
-        or not has_cue("trouble", text)
-    ):
+    if not turn.can_book or turn.memory.booking or is_question(text) or not has_cue("trouble", text):
         return []
-    if situation.search(text).verdict == "answer":
+    if turn.search(text).verdict == "answer":
         return []
-    voice = situation.voice
-    book = Choice(voice.say("button.book"), "book", means="yes")
+    translator = turn.translator
+    book = Choice(translator.say("button.book"), "book", means="yes")
     return [
-        Say(voice.say("booking.come_in"), [book]),
-        not_found(situation, text, voice.say("chat.passed_on")),
+        Say(translator.say("booking.come_in"), [book]),
+        not_found(turn, text, translator.say("chat.passed_on")),
     ]
 
 
-def _about_services(
-    situation: Situation, question: str, intents: frozenset[Intent], follows: str
-) -> list[Move]:
-    settings, memory = situation.settings, situation.memory
+def _about_services(turn: Turn, question: str, intents: frozenset[Intent], follows: str) -> list[Move]:
+    settings, memory = turn.settings, turn.memory
     if not settings.services:
         return []
     about_price = Intent.ASK_PRICE in intents
     asked = _without_hearsay(question) if about_price else question
-    named = named_services(situation, asked)
+    named = named_services(turn, asked)
     others = other_words(asked, settings.name, *named.words) - word_list("about_services")
     if has_cue("both", asked) and len(memory.talked_of) == 2 and not named and others <= word_list("both"):
         return _tell_services(
-            situation, packed(settings, services_with(settings, memory.talked_of)), together=True
+            turn, packed(settings, services_with(settings, memory.talked_of)), together=True
         )
     listed = named.sure or named.unsure
     if named.sure and memory.booking and has_cue("adds", asked):  # "how much with the beard too?"
@@ -207,10 +198,10 @@ def _about_services(
             listed = services_with(settings, keys)
         elif about_price and follows != "documents":
             listed = settings.services
-    if service := _priced_service(situation, asked):
+    if service := _priced_service(turn, asked):
         rest = concepts(without_relatives(" ".join(others))) - _concepts_of([service])
         if about_price or (others and not rest):  # "a ladies cut for my mum?"
-            return _tell_price(situation, question, service, rest)
+            return _tell_price(turn, question, service, rest)
     # In "cut and colour", the colour's price is not the whole of it.
     if about_price and (
         unlisted := concepts(" ".join(named.words)) & known_services() - _concepts_of(listed)
@@ -221,22 +212,22 @@ def _about_services(
     if not listed:
         return []
     if not others:
-        return _tell_services(situation, listed, together=bool(named.sure))
-    found = situation.search(question)
+        return _tell_services(turn, listed, together=bool(named.sure))
+    found = turn.search(question)
     if found.verdict == "answer" or not (about_price or Intent.ASK_SERVICES in intents):
         return []
     # It names a service, but may mean something else: offer that price, and do not state it.
     label = "button.price_of" if about_price else "button.about"
     offers = [
-        Choice(situation.voice.say(label, service=one.name), "describe", {"service": one.key})
+        Choice(turn.translator.say(label, service=one.name), "describe", {"service": one.key})
         for one in listed
     ]
-    return [_did_you_mean(situation, question, found, offers[:2])]
+    return [_did_you_mean(turn, question, found, offers[:2])]
 
 
-def _priced_service(situation: Situation, question: str) -> Service | None:
+def _priced_service(turn: Turn, question: str) -> Service | None:
     """The service with a price that the question names in full, if it names no other and no special case."""
-    settings, booking = situation.settings, situation.memory.booking
+    settings, booking = turn.settings, turn.memory.booking
     if concepts(question) & concept_list("conditions") or (booking and has_cue("adds", question)):
         return None
     context = [question, *kinds_for_relatives(question)]
@@ -249,20 +240,20 @@ def _priced_service(situation: Situation, question: str) -> Service | None:
             for label in (service.name, *service.aliases)
         )
     ]
-    others = [one for one in named_services(situation, question).sure if one not in named]
+    others = [one for one in named_services(turn, question).sure if one not in named]
     if len(named) != 1 or others or named[0].price is None:
         return None
     return named[0] if minutes_in(question) in (None, named[0].minutes) else None
 
 
-def _tell_price(situation: Situation, question: str, service: Service, rest: frozenset[str]) -> list[Move]:
+def _tell_price(turn: Turn, question: str, service: Service, rest: frozenset[str]) -> list[Move]:
     """A document answers only if it speaks of the service and of the rest of the question too."""
-    if rest and (found := situation.search(question)).verdict == "answer":
+    if rest and (found := turn.search(question)).verdict == "answer":
         passage = found.hits[0].passage
         said = concepts(" ".join([*passage.questions, passage.text]))
         if said & rest and said & concepts(question) - rest:
-            return [_best(situation, found)]
-    return _tell_services(situation, [service])
+            return [_best(turn, found)]
+    return _tell_services(turn, [service])
 
 
 def _concepts_of(services: list[Service]) -> frozenset[str]:
@@ -277,41 +268,41 @@ def _without_hearsay(question: str) -> str:
     return kept if terms(kept) else question
 
 
-def _tell_hours(situation: Situation, days: Days | None) -> list[Move]:
-    situation.memory.topic = "hours"
-    return [facts.hours(situation.voice, situation.now.astimezone(situation.settings.zone).date(), days)]
+def _tell_hours(turn: Turn, days: Days | None) -> list[Move]:
+    turn.memory.topic = "hours"
+    return [facts.hours(turn.translator, turn.now.astimezone(turn.settings.zone).date(), days)]
 
 
-def _tell_services(situation: Situation, listed: list[Service], *, together: bool = False) -> list[Move]:
-    memory, together = situation.memory, together or len(listed) == 1
+def _tell_services(turn: Turn, listed: list[Service], *, together: bool = False) -> list[Move]:
+    memory, together = turn.memory, together or len(listed) == 1
     memory.topic = "services"
     memory.last_services = [service.key for service in listed] if together else []
     memory.talked_of = list(dict.fromkeys([*memory.talked_of, *memory.last_services]))[-2:]
-    can_book = situation.can_book and not memory.booking
-    return [facts.services(situation.voice, listed, can_book=can_book, together=together)]
+    can_book = turn.can_book and not memory.booking
+    return [facts.services(turn.translator, listed, can_book=can_book, together=together)]
 
 
-def _from_documents(situation: Situation, question: str) -> list[Move]:
-    found = situation.search(question)
+def _from_documents(turn: Turn, question: str) -> list[Move]:
+    found = turn.search(question)
     if found.verdict == "answer":
-        return [_best(situation, found)]
-    if situation.memory.booking and not is_question(question):
+        return [_best(turn, found)]
+    if turn.memory.booking and not is_question(question):
         return []  # a remark in the middle of a booking
     if found.verdict == "choose":
-        return [_did_you_mean(situation, question, found, [])]
-    return [not_found(situation, question)]
+        return [_did_you_mean(turn, question, found, [])]
+    return [not_found(turn, question)]
 
 
-def _best(situation: Situation, found: Found) -> Say:
-    return _quote(situation, found.hits[0].passage, found.hits[0].score)
+def _best(turn: Turn, found: Found) -> Say:
+    return _quote(turn, found.hits[0].passage, found.hits[0].score)
 
 
-def _quote(situation: Situation, passage: Passage, score: float | None = None) -> Say:
-    situation.memory.topic = "documents"
+def _quote(turn: Turn, passage: Passage, score: float | None = None) -> Say:
+    turn.memory.topic = "documents"
     return Say(passage.text, sources=[cite(passage, score)], outcome="answered")
 
 
-def _did_you_mean(situation: Situation, question: str, found: Found, first: list[Choice]) -> Say:
+def _did_you_mean(turn: Turn, question: str, found: Found, first: list[Choice]) -> Say:
     hits = found.choices[: 3 - len(first)] if found.verdict == "choose" else []
     titles = [hit.passage.title for hit in hits]
     choices = list(first)
@@ -322,7 +313,7 @@ def _did_you_mean(situation: Situation, question: str, found: Found, first: list
     if len(choices) == 1:
         choices = [replace(choices[0], means="yes")]
     choices.append(
-        Choice(situation.voice.say("button.none"), "none_of_these", {"question": question}, means="no")
+        Choice(turn.translator.say("button.none"), "none_of_these", {"question": question}, means="no")
     )
     sources = [cite(hit.passage, hit.score) for hit in hits]
-    return Say(situation.voice.say("chat.did_you_mean"), choices, sources, "clarifying")
+    return Say(turn.translator.say("chat.did_you_mean"), choices, sources, "clarifying")

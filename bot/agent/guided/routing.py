@@ -5,7 +5,7 @@ from bot.agent.guided.offers import agrees
 from bot.agent.guided.services import named_services
 from bot.agent.guided.staff import find_person, names
 from bot.agent.guided.vocabulary import other_words, word_list
-from bot.agent.turn import Situation
+from bot.agent.turn import Turn
 from bot.appointments.absences.tables import Rebooking
 from bot.conversations.messages import Choice
 from bot.language.intents import (
@@ -29,62 +29,62 @@ from tools.plans import BookPlan, Proposal
 STEERING = {Intent.GIVE_UP, Intent.ANYONE, Intent.SOMEONE_ELSE, Intent.OTHER_TIMES, Intent.NONE_OF_THESE}
 
 
-def is_about_booking(situation: Situation, request: str) -> bool:
-    if not situation.can_book:
+def is_about_booking(turn: Turn, request: str) -> bool:
+    if not turn.can_book:
         return False
-    intents, booking = read_intents(request), situation.memory.booking
+    intents, booking = read_intents(request), turn.memory.booking
     if intents & APPOINTMENT_ACTIONS or (booking and intents & STEERING):
         return True
     if intents & (FACT_QUESTIONS | {Intent.IS_BOT, Intent.HELP}):
         return False
     if booking:
-        return _carries_on(situation, request)
+        return _carries_on(turn, request)
     return (
-        asks_which_it_was(situation, request)
-        or booking_changes.amends(situation, request)
-        or _starts_one(situation, request)
+        asks_which_it_was(turn, request)
+        or booking_changes.amends(turn, request)
+        or _starts_one(turn, request)
     )
 
 
-def asks_which_it_was(situation: Situation, text: str) -> bool:
+def asks_which_it_was(turn: Turn, text: str) -> bool:
     """ "With whom?" just after a receipt, or "still on for tomorrow?"."""
-    memory = situation.memory
+    memory = turn.memory
     if "?" in text and has_cue("still_on", text):
         return not memory.booking
     is_bare = pattern("<cue.which_was_it>").fullmatch(respelled(text))
     return bool(is_bare and memory.just_booked and not memory.booking and not memory.topic)
 
 
-def _carries_on(situation: Situation, request: str) -> bool:
+def _carries_on(turn: Turn, request: str) -> bool:
     if read_answer(request).kind == "no" and not is_question(request):
         return True
     if pattern("<cue.which_was_it>").fullmatch(respelled(request)) or booking_changes.takes_what_was_told(
-        situation, request
+        turn, request
     ):
         return True
-    when, named = situation.read_when(request), named_services(situation, request)
-    person, others = _person_and_other_words(situation, request)
+    when, named = turn.read_when(request), named_services(turn, request)
+    person, others = _person_and_other_words(turn, request)
     cued = has_cue("same_time", request) or has_cue("latest", request)
     if not (when or named.words or person or cued or booked_for(request) or party_of(request)):
         return False
     # "How about Saturday?" is about the booking, and "is there parking on Saturday?" is not.
-    if not is_question(request) or not others or booking_changes.changes_service(situation, request):
+    if not is_question(request) or not others or booking_changes.changes_service(turn, request):
         return True
-    return bool(when or person) and situation.search(request).verdict != "answer"
+    return bool(when or person) and turn.search(request).verdict != "answer"
 
 
-def _starts_one(situation: Situation, request: str) -> bool:
-    when, named = situation.read_when(request), named_services(situation, request)
-    person, others = _person_and_other_words(situation, request)
-    today = situation.now.astimezone(situation.settings.zone).date()
+def _starts_one(turn: Turn, request: str) -> bool:
+    when, named = turn.read_when(request), named_services(turn, request)
+    person, others = _person_and_other_words(turn, request)
+    today = turn.now.astimezone(turn.settings.zone).date()
     if others and (when.last_day or when.day or today) < today:
         return False  # "I had a cut yesterday and left my glasses"
     if not named and not person:
         if not others:
-            return bool(when) and (bool(when.at) or situation.memory.topic in ("", "services"))
+            return bool(when) and (bool(when.at) or turn.memory.topic in ("", "services"))
         # "The usual, Friday at 6"
         is_plain = when.day and when.at and len(others) <= 2 and not is_question(request)
-        return bool(is_plain) and situation.search(request).verdict != "answer"
+        return bool(is_plain) and turn.search(request).verdict != "answer"
     wish = pattern(r"<cue.wants>(?: <cue.to_have>)* ?(?P<what>\w*)").search(respelled(request))
     if not others:
         return bool(wish or when or party_of(request))
@@ -94,38 +94,38 @@ def _starts_one(situation: Situation, request: str) -> bool:
     # "Does Ana work on Saturday?" is best answered with her free times.
     if not when or word_list("own_visit") & set(words(when.rest)):
         return False
-    return situation.search(request).verdict in (("none", "choose") if when.has_time or person else ("none",))
+    return turn.search(request).verdict in (("none", "choose") if when.has_time or person else ("none",))
 
 
-def _person_and_other_words(situation: Situation, request: str) -> tuple[bool, set[str]]:
+def _person_and_other_words(turn: Turn, request: str) -> tuple[bool, set[str]]:
     """Whether a member of staff is named, and the words that are no detail of a booking."""
-    settings = situation.settings
+    settings = turn.settings
     person = find_person(settings, request) or find_person(settings, request, refused=True)
-    details = [*named_services(situation, request).words, *(names(person) if person else ())]
-    return bool(person), other_words(situation.read_when(request).rest, *details)
+    details = [*named_services(turn, request).words, *(names(person) if person else ())]
+    return bool(person), other_words(turn.read_when(request).rest, *details)
 
 
-def changes_the_booking(situation: Situation, text: str, yes: Choice) -> bool:
+def changes_the_booking(turn: Turn, text: str, yes: Choice) -> bool:
     """Whether a yes comes with a detail that differs from its card, which makes it a correction."""
     if yes.action in ("passage", "describe", "book"):  # "fine, book me for Friday" picks no answer
-        return is_about_booking(situation, text)
+        return is_about_booking(turn, text)
     if yes.action != "confirm":
         return bool(read_intents(text) & {Intent.RESCHEDULE, Intent.CANCEL})
     if "call" in yes.value:  # code cannot read an outside tool's details, so only a plain question is safe
-        return "?" not in text or bool(situation.read_when(text)) or any(map(str.isdigit, text))
-    with situation.desk.read() as session:
+        return "?" not in text or bool(turn.read_when(text)) or any(map(str.isdigit, text))
+    with turn.app.read() as session:
         if "rebooking" in yes.value:
             plan: Plan | None = _on_offer(session.get(Rebooking, yes.value["rebooking"]))
         else:
             plan = session.get_one(Proposal, yes.value["proposal"]).plan
     if not isinstance(plan, BookPlan):
         return bool(read_intents(text) & {Intent.RESCHEDULE, Intent.BOOK})
-    start = plan.start.astimezone(situation.settings.zone)
+    start = plan.start.astimezone(turn.settings.zone)
     for request in split_requests(text):
         intents = read_intents(request)
         if intents & FACT_QUESTIONS:
             continue
-        when, person = situation.read_when(request), find_person(situation.settings, request)
+        when, person = turn.read_when(request), find_person(turn.settings, request)
         for_name = booked_for(request)
         if (
             intents & {Intent.CANCEL, Intent.GIVE_UP, Intent.OTHER_TIMES, Intent.SOMEONE_ELSE}
@@ -133,9 +133,9 @@ def changes_the_booking(situation: Situation, text: str, yes: Choice) -> bool:
             or (when and not agrees(when, start))
             or (person and person.key not in plan.people)
             or party_of(request)
-            or named_services(situation, request).refused
+            or named_services(turn, request).refused
             or (for_name and for_name != plan.for_name)
-            or any(service.key not in plan.services for service in named_services(situation, request).sure)
+            or any(service.key not in plan.services for service in named_services(turn, request).sure)
         ):
             return True
     return False

@@ -7,7 +7,7 @@ from itertools import pairwise
 from rapidfuzz.distance import Prefix
 
 from bot.agent.guided.vocabulary import is_rejected, is_typo, word_list
-from bot.agent.turn import Situation
+from bot.agent.turn import Turn
 from business.settings.schema import Service, Settings
 from business.text import fold, words
 from knowledge.models.embedding import load_embedder
@@ -48,15 +48,15 @@ class _Match:
         return len(self.places), self.whole, self.literal
 
 
-def named_services(situation: Situation, text: str) -> NamedServices:
-    settings, booking = situation.settings, situation.memory.booking
+def named_services(turn: Turn, text: str) -> NamedServices:
+    settings, booking = turn.settings, turn.memory.booking
     answering = bool(booking and booking.asking == "service") and len(terms(text)) <= 2 and "?" not in text
     return find_services(
         settings,
         text,
         # In the business's own language a guess does more harm than good: "visual" is near "barba".
-        translate=situation.voice.language != settings.languages[0],
-        loosely=answering and not situation.read_when(text),
+        translate=turn.translator.language != settings.languages[0],
+        loosely=answering and not turn.read_when(text),
     )
 
 

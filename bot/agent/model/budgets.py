@@ -11,7 +11,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from bot.agent.trace import Step
 from bot.channels.alerts.warnings import Trouble, warn_owners
-from bot.core.app import Change, Desk
+from bot.core.app import App, Transaction
 from bot.core.config import Config
 from bot.llm.choose import is_self_hosted, is_set_up, model_names
 from bot.llm.messages import Request, Usage
@@ -51,7 +51,7 @@ class Reservation:
 
 
 def reserve(
-    desk: Desk,
+    app: App,
     business: Business,
     customer_id: int | None,
     calls: Sequence[Step],
@@ -71,21 +71,21 @@ def reserve(
         raise Spent("the turn is out of time")
     if used + most.cache_write_tokens + most.output_tokens > budget.tokens_per_turn:
         raise Spent("the turn is out of tokens")
-    if not (price := price_of(desk.config, business, model).of(most)):
+    if not (price := price_of(app.config, business, model).of(most)):
         return None
-    with desk.change() as change:
-        outcome = _set_aside(change, business, customer_id, price)
+    with app.transaction() as tx:
+        outcome = _set_aside(tx, business, customer_id, price)
     if isinstance(outcome, Reservation):
         return outcome
-    warn_owners(desk, business.id, outcome)
+    warn_owners(app, business.id, outcome)
     raise Spent(f"today's {outcome.replace('_', ' ')} is spent", for_the_day=True)
 
 
-def settle(change: Change, reservation: Reservation | None, price: Decimal | None) -> None:
+def settle(tx: Transaction, reservation: Reservation | None, price: Decimal | None) -> None:
     """Replace what was set aside with what the call did cost."""
     if reservation:
         corrected = Spending.micro_dollars + ceil((price or 0) * MICRO) - reservation.micro_dollars
-        change.session.execute(
+        tx.session.execute(
             update(Spending).filter_by(id=reservation.spending_id).values(micro_dollars=corrected)
         )
 
@@ -121,10 +121,10 @@ def known_price(config: Config, business: Business, model: str) -> Price | None:
 
 
 def _set_aside(
-    change: Change, business: Business, customer_id: int | None, price: Decimal
+    tx: Transaction, business: Business, customer_id: int | None, price: Decimal
 ) -> Reservation | Trouble:
-    session, settings, amount = change.session, business.settings, ceil(price * MICRO)
-    today = {"business_id": business.id, "day": change.now.astimezone(settings.zone).date()}
+    session, settings, amount = tx.session, business.settings, ceil(price * MICRO)
+    today = {"business_id": business.id, "day": tx.now.astimezone(settings.zone).date()}
     lock_business(session, business.id)
     in_all = session.scalar(select(func.sum(Spending.micro_dollars)).filter_by(**today)) or 0
     whose = today | {"customer_id": customer_id}

@@ -1,12 +1,12 @@
 """A business's settings as lines for a model. Each line is also evidence for the check."""
 
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 from business.hours import WEEKDAYS
 from business.settings.schema import Service, Settings
 
 
 def business_facts(settings: Settings) -> list[str]:
-    voice, rules = Voice(settings, "en"), settings.booking
+    translator, rules = Translator(settings, "en"), settings.booking
     facts = [f"Name: {settings.name}"]
     facts += [f"Address: {settings.address}"] if settings.address else []
     facts += [f"Phone: {settings.phone}"] if settings.phone else []
@@ -16,13 +16,14 @@ def business_facts(settings: Settings) -> list[str]:
         facts.append("Opening hours:")
         for number, day in enumerate(WEEKDAYS):
             facts.append(
-                f"{voice.weekday(number)}: {', '.join(map(str, settings.hours.get(day, []))) or 'closed'}"
+                f"{translator.weekday(number)}: "
+                f"{', '.join(map(str, settings.hours.get(day, []))) or 'closed'}"
             )
     for closed in settings.closed_days:
         facts.append(f"Closed: {' to '.join(f'{day:%A %Y-%m-%d}' for day in dict.fromkeys(closed))}")
     if settings.services:
-        facts += ["Services:", *(_service_fact(voice, service) for service in settings.services)]
-    facts += _staff_facts(voice)
+        facts += ["Services:", *(_service_fact(translator, service) for service in settings.services)]
+    facts += _staff_facts(translator)
     named = [
         f"{one.name} ({', '.join(one.aliases)})"
         for one in (*settings.services, *settings.staff)
@@ -36,13 +37,13 @@ def business_facts(settings: Settings) -> list[str]:
     return facts
 
 
-def _service_fact(voice: Voice, service: Service) -> str:
-    able = [person.name for person in voice.settings.staff if person.offers(service)]
+def _service_fact(translator: Translator, service: Service) -> str:
+    able = [person.name for person in translator.settings.staff if person.offers(service)]
     details = [
         f"{service.minutes} minutes",
         "no listed price"
         if service.price is None
-        else voice.price(service.price, at_least=service.price_from),
+        else translator.price(service.price, at_least=service.price_from),
         f"with {' or '.join(able)}" if able else "",
     ]
     notes = [
@@ -58,13 +59,13 @@ def _service_fact(voice: Voice, service: Service) -> str:
     return " ".join(filter(None, [f"{service.name}: {', '.join(filter(None, details))}.", *notes]))
 
 
-def _staff_facts(voice: Voice) -> list[str]:
+def _staff_facts(translator: Translator) -> list[str]:
     """Only the days: free times are for a tool to give, and why someone is away is nobody's business."""
-    settings, facts = voice.settings, []
+    settings, facts = translator.settings, []
     open_days = [day for day in WEEKDAYS if settings.hours.get(day)]
     for person in settings.staff:
         days = [day for day in open_days if person.hours is None or person.hours.get(day)]
         if days and days != open_days:
-            names = voice.join([voice.weekday(WEEKDAYS.index(day)) for day in days])
+            names = translator.join([translator.weekday(WEEKDAYS.index(day)) for day in days])
             facts.append(f"{person.name} works only on {names}.")
     return facts

@@ -11,9 +11,9 @@ from pydantic import TypeAdapter
 
 from bot.agent.model import budgets
 from bot.agent.trace import Recorder
-from bot.agent.worker_context import Workbench
+from bot.agent.worker_context import WorkerContext
 from bot.channels.alerts.warnings import Trouble, warn_owners
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.llm.choose import choose_model, model_names
 from bot.llm.messages import Cause, Model, ModelError, Request, Response, ToolSpec
 from bot.llm.rejected_tools import send_until_accepted, without
@@ -38,10 +38,10 @@ Silence = Literal[
 _SILENCES: dict[Cause | None, Silence] = {"credit": "no_credit", "key": "key_refused"}
 
 
-def models_of(desk: Desk, business: Business) -> list[Model]:
+def models_of(app: App, business: Business) -> list[Model]:
     """The business's model and its second one, where their keys are set."""
     names = model_names(business.settings.assistant)
-    return [model for name in names if (model := choose_model(desk.config, business.slug, name))]
+    return [model for name in names if (model := choose_model(app.config, business.slug, name))]
 
 
 class Caller:
@@ -49,7 +49,7 @@ class Caller:
 
     def __init__(
         self,
-        bench: Workbench,
+        worker: WorkerContext,
         business: Business,
         trace: Recorder,
         *,
@@ -58,12 +58,12 @@ class Caller:
         on_first_call: Callable[[], None] | None = None,
         on_text: Callable[[str], None] | None = None,
     ) -> None:
-        self.models = models_of(bench.desk, business)
+        self.models = models_of(worker.app, business)
         self.deadline = time.monotonic() + seconds
         self.trace = trace
         self.silence: Silence = "model_down"
         """Why `ask` gave None."""
-        self._bench, self._desk, self._business = bench, bench.desk, business
+        self._worker, self._app, self._business = worker, worker.app, business
         self._customer_id = customer_id
         self._on_first_call, self._on_text = on_first_call, on_text
         self._failures: dict[str, int] = {}
@@ -88,7 +88,7 @@ class Caller:
         return None
 
     def _try(self, model: Model, request: Request, optional: Collection[str], key: str) -> Response | None:
-        breaker, now = self._bench.breakers[self._business.id, model.name], self._desk.clock
+        breaker, now = self._worker.breakers[self._business.id, model.name], self._app.clock
         if not breaker.allows(now()):
             self._skip(f"{model.name} is being rested after repeated failures")
             self._note_failure(breaker.last_error)
@@ -112,10 +112,10 @@ class Caller:
                 self._note_failure(error)
                 is_resting = breaker.failed(now(), error)
                 if error.cause == "credit":
-                    warn_owners(self._desk, self._business.id, "no_credit")
+                    warn_owners(self._app, self._business.id, "no_credit")
                 elif is_resting:
                     trouble: Trouble = "key_refused" if error.cause == "key" else "model_down"
-                    warn_owners(self._desk, self._business.id, trouble)
+                    warn_owners(self._app, self._business.id, trouble)
                 return None
             breaker.worked()
             return response
@@ -138,25 +138,23 @@ class Caller:
 
         if model.name in self._left_out:
             return call(without(request, self._left_out[model.name]))
-        now = self._desk.clock()
+        now = self._app.clock()
         tools = [tool for tool in request.tools if tool.name in optional]
-        known = [tool.name for tool in tools if self._bench.rejected_tools.get(identity(tool), now) > now]
+        known = [tool.name for tool in tools if self._worker.rejected_tools.get(identity(tool), now) > now]
         accepted = send_until_accepted(call, without(request, known), optional)
         self._left_out[model.name] = known + accepted.left_out
         for tool in tools:
             if tool.name in accepted.rejected:
                 log.warning("%s rejects the tool %s of %s", model.name, tool.name, self._business.slug)
-                self._bench.rejected_tools[identity(tool)] = now + REJECTION_LASTS
-                warn_owners(self._desk, self._business.id, "tool_rejected")
+                self._worker.rejected_tools[identity(tool)] = now + REJECTION_LASTS
+                warn_owners(self._app, self._business.id, "tool_rejected")
         return accepted.response
 
     def _call(self, model: Model, request: Request, timeout: float, key: str) -> Response:
-        desk, business, trace = self._desk, self._business, self.trace
+        app, business, trace = self._app, self._business, self.trace
         calls = [step for step in trace.steps if step.kind == "model"]
         counted = [step for step in calls if step.detail.get("cause") != "tools"]
-        reservation = budgets.reserve(
-            desk, business, self._customer_id, counted, model.name, request, timeout
-        )
+        reservation = budgets.reserve(app, business, self._customer_id, counted, model.name, request, timeout)
         if self._on_first_call and not calls:
             self._on_first_call()
         price, sent = None, _REQUEST.dump_python(request, mode="json")
@@ -171,14 +169,14 @@ class Caller:
                 step.input_tokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
                 step.output_tokens = usage.output_tokens
                 step.detail["response"] = _RESPONSE.dump_python(response, mode="json")
-                if not budgets.known_price(desk.config, business, model.name):
+                if not budgets.known_price(app.config, business, model.name):
                     step.detail["price_assumed"] = True
-            step.cost = price = budgets.price_of(desk.config, business, model.name).of(usage)
+            step.cost = price = budgets.price_of(app.config, business, model.name).of(usage)
             trace.add_cost(price)
         finally:
-            with desk.change() as change:
-                budgets.settle(change, reservation, price)
-                trace.store(change)
+            with app.transaction() as tx:
+                budgets.settle(tx, reservation, price)
+                trace.store(tx)
         return response
 
     def _skip(self, why: str) -> None:

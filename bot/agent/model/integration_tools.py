@@ -11,17 +11,17 @@ from typing import Any
 
 from bot.agent.actions import integration_cards
 from bot.agent.moves import Act, Move, cite_setting
-from bot.agent.turn import Situation
+from bot.agent.turn import Turn
 from bot.conversations.chats import lock_chat
 from bot.integrations.call import access_for, check_access, declared_tools, reach
 from bot.integrations.listings import served_tools
 from bot.integrations.results import facts_in
 from bot.integrations.send import finish, give_up, transmit
 from bot.integrations.specs import LONGEST_DESCRIPTION, tool_specs
-from bot.integrations.tables import OutsideCall, calls_in, record_call
+from bot.integrations.tables import IntegrationCall, calls_in, record_call
 from business.settings.integrations import McpServer
 from tools.help import as_data
-from tools.host import ANSWERED, DONE, InDoubt, Observation, OutsideTool, Postponed, Result
+from tools.host import ANSWERED, DONE, InDoubt, IntegrationTool, Observation, Postponed, Result
 from tools.integrations.access import Access, Failure, NoAnswer, NotSent, TurnedDown, Unreachable
 
 log = logging.getLogger(__name__)
@@ -34,13 +34,13 @@ SHARE_OF_TIME_LEFT = 0.75
 _NEXT = "Mend the arguments or ask the customer, if that would help. Otherwise call hand_off."
 
 
-class OutsideTools:
-    def __init__(self, situation: Situation, deadline: float, *, may_act: bool) -> None:
-        self._situation = situation
+class IntegrationTools:
+    def __init__(self, turn: Turn, deadline: float, *, may_act: bool) -> None:
+        self._turn = turn
         self._deadline = deadline
-        self._may_act = may_act and situation.settings.assistant.mode != "answers"
-        self._declared = declared_tools(situation.settings)
-        self._writes: dict[int, OutsideCall] = {}
+        self._may_act = may_act and turn.settings.assistant.mode != "answers"
+        self._declared = declared_tools(turn.settings)
+        self._writes: dict[int, IntegrationCall] = {}
         """Those whose result this attempt at the turn has seen."""
         self.tools = {tool.name: tool for tool in self._offer()}
         self.sources: list[dict[str, Any]] = []
@@ -51,7 +51,7 @@ class OutsideTools:
         moves: list[Move] = [Act(partial(integration_cards.report, call_id)) for call_id in doubts]
         request = next((result for result in results if isinstance(result, Postponed)), None)
         if request and may_show_card and not doubts:
-            postpone = partial(integration_cards.postpone, request, self._situation.messages[0].id)
+            postpone = partial(integration_cards.postpone, request, self._turn.messages[0].id)
             moves.append(Act(postpone, binding=False))
         return moves
 
@@ -62,26 +62,26 @@ class OutsideTools:
 
     def after_reply(self) -> list[Move]:
         """Once the talk has moved past a card, a later "ok" must not confirm it."""
-        moved_on = self._declared and self._may_act and self._situation.amends_booking
+        moved_on = self._declared and self._may_act and self._turn.amends_booking
         return [Act(integration_cards.withdraw_cards, binding=False)] if moved_on else []
 
-    def _offer(self) -> Iterator[OutsideTool[Result]]:
-        situation = self._situation
+    def _offer(self) -> Iterator[IntegrationTool[Result]]:
+        turn = self._turn
 
         def listing(server: McpServer) -> dict[str, Any]:
             timeout = min(FIRST_LISTING_SECONDS, self._seconds_left())
-            return served_tools(situation.desk, situation.business, server, timeout)
+            return served_tools(turn.app, turn.business, server, timeout)
 
-        for spec in tool_specs(situation.settings, listing, may_act=self._may_act):
-            yield OutsideTool(spec.name, spec.description, spec.parameters, partial(self._run, spec.name))
+        for spec in tool_specs(turn.settings, listing, may_act=self._may_act):
+            yield IntegrationTool(spec.name, spec.description, spec.parameters, partial(self._run, spec.name))
 
     def _seconds_left(self) -> float:
         return (self._deadline - time.monotonic()) * SHARE_OF_TIME_LEFT
 
     def _run(self, name: str, arguments: dict[str, Any]) -> Result:
-        situation, tool = self._situation, self._declared[name]
-        access = access_for(situation.desk, situation.business, situation.chat)
-        if any(message.details.get("unverified") for message in situation.messages):
+        turn, tool = self._turn, self._declared[name]
+        access = access_for(turn.app, turn.business, turn.chat)
+        if any(message.details.get("unverified") for message in turn.messages):
             access = replace(access, customer={})  # the sender may be anyone
         try:
             check_access(tool, access)
@@ -95,24 +95,24 @@ class OutsideTools:
                 self._read(name, arguments, access) if tool.risk == "read" else self._write(name, arguments)
             )
         except Failure as failure:
-            log.warning("The tool %s of %s failed: %s", name, situation.business.slug, type(failure).__name__)
+            log.warning("The tool %s of %s failed: %s", name, turn.business.slug, type(failure).__name__)
             why = self._facts(ANSWERED, arguments, str(failure)) if isinstance(failure, TurnedDown) else ""
             return _failed(str(failure), why)
 
     def _earlier_doubt(self, name: str) -> InDoubt | None:
-        with self._situation.desk.read() as session:
-            doubtful = calls_in(session, self._situation.chat.id, "unknown", tool=name)
+        with self._turn.app.read() as session:
+            doubtful = calls_in(session, self._turn.chat.id, "unknown", tool=name)
         return InDoubt(doubtful[0].id) if doubtful else None
 
     def _read(self, name: str, arguments: dict[str, Any], access: Access) -> Observation:
-        situation = self._situation
-        breaker = situation.bench.breakers[situation.business.id, f"tool:{name}"]
-        if not breaker.allows(situation.desk.clock()):
+        turn = self._turn
+        breaker = turn.worker.breakers[turn.business.id, f"tool:{name}"]
+        if not breaker.allows(turn.app.clock()):
             raise NotSent("it is being rested after repeated failures.")
         try:
-            answer = reach(situation.settings, name, arguments, access, self._seconds_left())
+            answer = reach(turn.settings, name, arguments, access, self._seconds_left())
         except (Unreachable, NoAnswer):
-            breaker.failed(situation.desk.clock())
+            breaker.failed(turn.app.clock())
             raise
         except Failure:
             breaker.worked()
@@ -121,16 +121,16 @@ class OutsideTools:
         return self._answered(name, arguments, answer)
 
     def _write(self, name: str, arguments: dict[str, Any]) -> Result:
-        desk, chat_id = self._situation.desk, self._situation.chat.id
-        message_id = self._situation.messages[0].id
-        with desk.change() as change:
-            chat = lock_chat(change.session, chat_id)
+        app, chat_id = self._turn.app, self._turn.chat.id
+        message_id = self._turn.messages[0].id
+        with app.transaction() as tx:
+            chat = lock_chat(tx.session, chat_id)
             made = calls_in(
-                change.session, chat_id, "sending", "done", "unknown", tool=name, message_id=message_id
+                tx.session, chat_id, "sending", "done", "unknown", tool=name, message_id=message_id
             )
             for earlier in made:
                 if earlier.status == "sending":  # a chat has one turn at a time, so its sender is gone
-                    give_up(change, chat, earlier)
+                    give_up(tx, chat, earlier)
                 if earlier.status == "unknown":
                     return InDoubt(earlier.id)
             if same := next((one for one in made if one.arguments == arguments), None):
@@ -139,12 +139,12 @@ class OutsideTools:
             # A redrafted turn may word the same request in another way.
             if unseen := [one for one in made if one.id not in self._writes]:
                 return _already_done(unseen)
-            call = record_call(change, chat, message_id, name, arguments, "sending")
-        status, result = transmit(desk, chat, call, self._seconds_left())
-        with desk.change() as change:
-            chat = lock_chat(change.session, chat_id)
-            call = self._writes[call.id] = change.session.get_one(OutsideCall, call.id)
-            finish(change, chat, call, status, result)
+            call = record_call(tx, chat, message_id, name, arguments, "sending")
+        status, result = transmit(app, chat, call, self._seconds_left())
+        with app.transaction() as tx:
+            chat = lock_chat(tx.session, chat_id)
+            call = self._writes[call.id] = tx.session.get_one(IntegrationCall, call.id)
+            finish(tx, chat, call, status, result)
         if status == "unknown":
             return InDoubt(call.id)
         if status == "done":
@@ -158,13 +158,13 @@ class OutsideTools:
         return Observation(text if answer else "The tool succeeded, and said nothing more.", facts=facts)
 
     def _facts(self, kind: str, arguments: dict[str, Any], answer: str) -> str:
-        lines = facts_in(answer, arguments, self._situation.settings.currency) or ["nothing more"]
+        lines = facts_in(answer, arguments, self._turn.settings.currency) or ["nothing more"]
         return "\n".join([*self._references(arguments), *(kind + line for line in lines)])
 
     def _references(self, arguments: dict[str, Any]) -> Iterator[str]:
         """A reply may name the ticket that the customer typed and the server accepted."""
-        situation = self._situation
-        typed = " ".join([*(one.text for one in situation.earlier if one.direction == "in"), situation.text])
+        turn = self._turn
+        typed = " ".join([*(one.text for one in turn.earlier if one.direction == "in"), turn.text])
         for value in map(str, arguments.values()):
             if (code := re.fullmatch(r"(?:[A-Za-z]+-?)?(\d{3,})", value)) and code[1] in typed:
                 yield f"Reference {value}, number {code[1]}"
@@ -174,7 +174,7 @@ def _failed(why: str, facts: str) -> Observation:
     return Observation(f"The tool did not work: {as_data(why)}\n{_NEXT}", is_error=True, facts=facts)
 
 
-def _already_done(calls: list[OutsideCall]) -> Observation:
+def _already_done(calls: list[IntegrationCall]) -> Observation:
     done = as_data("; ".join(json.dumps(call.arguments, ensure_ascii=False) for call in calls))
     return Observation(
         f"Not sent, because this tool has already run for these messages, with {done}. "

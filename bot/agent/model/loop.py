@@ -15,7 +15,7 @@ from bot.agent.model.caller import Caller, Silence
 from bot.agent.model.replies import as_plain_text
 from bot.llm.markup import has_markup, has_spilled
 from bot.llm.messages import AssistantMessage, Request, ToolCall, ToolResult, ToolSpec, UserMessage
-from tools.host import Host, Observation, OutsideTool
+from tools.host import Host, IntegrationTool, Observation
 
 MOST_REPAIRS = 2
 MOST_TOOL_CALLS_AT_ONCE = 6
@@ -74,7 +74,7 @@ class Task(ABC, Generic[Returned, Ending]):
 
 def run(task: Task[Returned, Ending]) -> Ending | GaveUp:
     specs = tuple(ToolSpec(tool.name, tool.description, tool.parameters) for tool in task.host.tools.values())
-    outside = [tool.name for tool in task.host.tools.values() if isinstance(tool, OutsideTool)]
+    outside = [tool.name for tool in task.host.tools.values() if isinstance(tool, IntegrationTool)]
     # Only ever appended to: thinking blocks are signed over all that came before them.
     messages = list(task.messages)
     made_calls: set[str] = set()

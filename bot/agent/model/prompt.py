@@ -8,9 +8,9 @@ from string import Template
 
 from bot.agent.model import chat_facts
 from bot.agent.model.business_facts import business_facts
-from bot.agent.turn import Situation
+from bot.agent.turn import Turn
 from bot.conversations.messages import Message
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 from bot.llm.messages import AssistantMessage, UserMessage
 from business.settings.schema import Settings
 from knowledge.passages import Passage
@@ -30,9 +30,9 @@ class Briefing:
     """The passages behind the last answer, which this one may cite again."""
 
 
-def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
-    settings = situation.settings
-    facts = _facts_of(situation.business.settings_json)
+def brief(turn: Turn, found: Found, *, can_book: bool) -> Briefing:
+    settings = turn.settings
+    facts = _facts_of(turn.business.settings_json)
     tone = settings.assistant.tone
     system = Template(_prompt("front_desk")).substitute(
         business=settings.name,
@@ -41,24 +41,24 @@ def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
         appointments=_prompt("booking" if can_book else "no_booking"),
         facts="\n".join(facts),
     )
-    state = [*chat_facts.now_and_calendar(situation), *chat_facts.said_by_staff(situation)]
-    requests, answers = chat_facts.outside_requests(situation)
-    recalled = chat_facts.last_cited(situation)
+    state = [*chat_facts.now_and_calendar(turn), *chat_facts.said_by_staff(turn)]
+    requests, answers = chat_facts.outside_requests(turn)
+    recalled = chat_facts.last_cited(turn)
     passages = list(dict.fromkeys([*(hit.passage for hit in found.hits), *recalled]))
-    notice = situation.business.notice_at(situation.now)
-    name = situation.memory.name or situation.usual.name or situation.chat.customer.name
+    notice = turn.business.notice_at(turn.now)
+    name = turn.memory.name or turn.usual.name or turn.chat.customer.name
     context = [
         *state,
         *requests,
-        *chat_facts.booking_in_hand(situation),
-        *chat_facts.about_the_message(situation),
-        *chat_facts.remembered(situation, can_book=can_book),
+        *chat_facts.booking_in_hand(turn),
+        *chat_facts.about_the_message(turn),
+        *chat_facts.remembered(turn, can_book=can_book),
         *([f"The customer's name: {as_data(name[:60])}"] if name else []),
         *([f"<notice>{as_data(notice)}</notice>"] if notice else []),
         quote_passages(passages) or "The search found no passages.",
     ]
     latest = "<context>\n{}\n</context>\n<customer_message>\n{}\n</customer_message>".format(
-        "\n".join(context), as_data(situation.text)
+        "\n".join(context), as_data(turn.text)
     )
     evidence = [
         *facts,
@@ -66,9 +66,9 @@ def brief(situation: Situation, found: Found, *, can_book: bool) -> Briefing:
         *([notice] if notice else []),
         *answers,
         *map(passage_text, passages),
-        *(message.text for message in situation.earlier if message.author == "staff"),
+        *(message.text for message in turn.earlier if message.author == "staff"),
     ]
-    return Briefing(system, [*map(_as_message, situation.earlier), UserMessage(latest)], evidence, recalled)
+    return Briefing(system, [*map(_as_message, turn.earlier), UserMessage(latest)], evidence, recalled)
 
 
 @lru_cache(maxsize=512)
@@ -78,12 +78,12 @@ def _facts_of(settings_json: str) -> list[str]:
 
 def _languages(settings: Settings) -> str:
     """Those that the cards, the staff and the check can follow."""
-    voice = Voice(settings, "en")
-    names = [str(voice.locale.languages[language]) for language in settings.languages]
+    translator = Translator(settings, "en")
+    names = [str(translator.locale.languages[language]) for language in settings.languages]
     if len(names) == 1:
         return f"Always write in {names[0]}."
     return (
-        f"Write in the language that the customer is using, if it is {voice.join(names, 'or')}, even "
+        f"Write in the language that the customer is using, if it is {translator.join(names, 'or')}, even "
         f"when the documents are in another. Otherwise write in {names[0]}."
     )
 

@@ -6,9 +6,9 @@ from functools import partial
 from babel.dates import format_date
 
 from bot.agent.guided.buttons import ask_for_person
-from bot.agent.moves import Act, Move, Say, Scene
+from bot.agent.moves import Act, Commit, Move, Say
 from bot.agent.preferences.learn import ABOUT_MEMORY, said_of_themselves
-from bot.agent.turn import Situation
+from bot.agent.turn import Turn
 from bot.conversations.messages import Choice
 from bot.language.intents import Intent, read_intents, without_courtesies
 from bot.language.intents.habits import kinds_named, read_habits
@@ -19,19 +19,19 @@ _CLAUSE_END = re.compile(r"(?<=[\n.,;!?])(?=\s|\w)|(?= (?:and|e|y) )", re.IGNORE
 _JOINT = re.compile(r"\W*(?:(?:and|e|y)\b)?\s*", re.IGNORECASE)
 
 
-def about_memory(situation: Situation) -> list[Move] | None:
+def about_memory(turn: Turn) -> list[Move] | None:
     """A step of triage."""
-    command, intents = situation.text.lower().partition(" ")[0], situation.intents
+    command, intents = turn.text.lower().partition(" ")[0], turn.intents
     if Intent.NEVER_REMEMBER in intents:
         kinds, for_good = list(KINDS), True
     elif command == "/forget" or Intent.FORGET_ME in intents:
-        kinds, for_good = _kinds_to_forget(situation.text), False
+        kinds, for_good = _kinds_to_forget(turn.text), False
     elif command == "/memory" or intents & ABOUT_MEMORY:
-        return [Act(partial(_show, Intent.REMEMBER_ME in intents and "?" not in situation.text))]
+        return [Act(partial(_show, Intent.REMEMBER_ME in intents and "?" not in turn.text))]
     else:
-        return _noted(situation)
-    if said_besides(situation.text):  # it is answered before the commit, and must not use what they took back
-        with situation.open_context("write") as context:
+        return _noted(turn)
+    if said_besides(turn.text):  # it is answered before the commit, and must not use what they took back
+        with turn.open_context("write") as context:
             forget(
                 context.session,
                 context.business.id,
@@ -70,75 +70,82 @@ def _kinds_to_forget(text: str) -> list[Kind]:
     return list(KINDS) if list(KINDS) in map(kinds_named, asking) else kinds_named(about_it)
 
 
-def forget_me(kinds: list[Kind], for_good: bool, scene: Scene) -> Say:
-    context, voice = scene.context, scene.voice
+def forget_me(kinds: list[Kind], for_good: bool, commit: Commit) -> Say:
+    context, translator = commit.context, commit.translator
     forget(context.session, context.business.id, context.customer_id, context.now, kinds, for_good=for_good)
     if "name" in kinds:
-        scene.memory.name = ""
+        commit.memory.name = ""
     if len(kinds) < len(KINDS):
-        return Say(voice.say("memory.forgotten_one"), outcome="forgotten")
-    if not voice.settings.memory.enabled:
-        return _with_nothing(scene, "off")
+        return Say(translator.say("memory.forgotten_one"), outcome="forgotten")
+    if not translator.settings.memory.enabled:
+        return _with_nothing(commit, "off")
     if has_declined(context.session, context.customer_id):
-        return _with_nothing(scene, "declined")
-    never = Choice(voice.say("memory.never"), "forget", {"kinds": list(KINDS), "for_good": True})
-    text = f"{voice.say('memory.forgotten')} {voice.say('memory.apart')}"
-    return Say(text, [never, ask_for_person(voice)], outcome="forgotten")
+        return _with_nothing(commit, "declined")
+    never = Choice(translator.say("memory.never"), "forget", {"kinds": list(KINDS), "for_good": True})
+    text = f"{translator.say('memory.forgotten')} {translator.say('memory.apart')}"
+    return Say(text, [never, ask_for_person(translator)], outcome="forgotten")
 
 
-def _show(allows: bool, scene: Scene) -> Say:
-    context, voice = scene.context, scene.voice
-    if not voice.settings.memory.enabled:
-        return _with_nothing(scene, "off")
+def _show(allows: bool, commit: Commit) -> Say:
+    context, translator = commit.context, commit.translator
+    if not translator.settings.memory.enabled:
+        return _with_nothing(commit, "off")
     if has_declined(context.session, context.customer_id):
         if not allows:
-            return _with_nothing(scene, "declined")
+            return _with_nothing(commit, "declined")
         allow_again(context.session, context.customer_id, context.now)
-        return Say(voice.say("memory.allowed"))
-    if not (known := described(context.session, context.business, voice, context.customer_id, context.now)):
-        return _with_nothing(scene, "nothing")
+        return Say(translator.say("memory.allowed"))
+    if not (
+        known := described(context.session, context.business, translator, context.customer_id, context.now)
+    ):
+        return _with_nothing(commit, "nothing")
     lines = [
-        voice.say(
+        translator.say(
             "memory.line",
-            kind=voice.say(f"memory.{preference.kind}"),
+            kind=translator.say(f"memory.{preference.kind}"),
             value=value,
-            source=voice.say(f"memory.{preference.source}"),
-            until=format_date(preference.expires_at.astimezone(voice.settings.zone), "long", voice.locale),
+            source=translator.say(f"memory.{preference.source}"),
+            until=format_date(
+                preference.expires_at.astimezone(translator.settings.zone), "long", translator.locale
+            ),
         )
         for preference, value in known
     ]
     singly = [preference.kind for preference, _ in known] if len(known) > 1 else []
     buttons = {"all": list(KINDS)} | {kind: [kind] for kind in singly}
     choices = [
-        Choice(voice.say(f"memory.forget_{name}"), "forget", {"kinds": kinds, "for_good": False})
+        Choice(translator.say(f"memory.forget_{name}"), "forget", {"kinds": kinds, "for_good": False})
         for name, kinds in buttons.items()
     ]
-    return Say("\n".join([voice.say("memory.list"), *lines, "", voice.say("memory.apart")]), choices)
+    return Say(
+        "\n".join([translator.say("memory.list"), *lines, "", translator.say("memory.apart")]), choices
+    )
 
 
-def _with_nothing(scene: Scene, why: str) -> Say:
-    voice = scene.voice
-    return Say(f"{voice.say(f'memory.{why}')} {voice.say('memory.apart')}", [ask_for_person(voice)])
+def _with_nothing(commit: Commit, why: str) -> Say:
+    translator = commit.translator
+    reason = translator.say(f"memory.{why}")
+    return Say(f"{reason} {translator.say('memory.apart')}", [ask_for_person(translator)])
 
 
-def _noted(situation: Situation) -> list[Move] | None:
+def _noted(turn: Turn) -> list[Move] | None:
     """A habit, and no more. In a booking, or beside other words, it is for a responder to hear."""
-    said, voice = said_of_themselves(situation), situation.voice
-    if situation.memory.booking or not situation.can_book or not said.keys() - {"name"}:
+    said, translator = said_of_themselves(turn), turn.translator
+    if turn.memory.booking or not turn.can_book or not said.keys() - {"name"}:
         return None
-    if read_habits(situation.text).rest:
+    if read_habits(turn.text).rest:
         return None
-    person = situation.settings.person(said["person"]) if "person" in said else None
-    what = [voice.say("card.with_inline", people=person.name)] if person else []
-    what += [voice.say(f"memory.{said['time_of_day']}")] if "time_of_day" in said else []
+    person = turn.settings.person(said["person"]) if "person" in said else None
+    what = [translator.say("card.with_inline", people=person.name)] if person else []
+    what += [translator.say(f"memory.{said['time_of_day']}")] if "time_of_day" in said else []
 
-    def answer(scene: Scene) -> Say:
-        if not scene.voice.settings.memory.enabled:
-            text = voice.say("memory.off")
-        elif has_declined(scene.context.session, scene.context.customer_id):
-            text = voice.say("memory.declined")
+    def answer(commit: Commit) -> Say:
+        if not commit.translator.settings.memory.enabled:
+            text = translator.say("memory.off")
+        elif has_declined(commit.context.session, commit.context.customer_id):
+            text = translator.say("memory.declined")
         else:
-            text = voice.say("memory.noted", what=", ".join(what))
-        return Say(text, [Choice(voice.say("button.book"), "book")])
+            text = translator.say("memory.noted", what=", ".join(what))
+        return Say(text, [Choice(translator.say("button.book"), "book")])
 
     return [Act(answer)]

@@ -5,8 +5,8 @@ from datetime import datetime
 from sqlalchemy import select
 
 from bot.agent.guided.staff import find_person
-from bot.agent.moves import Scene
-from bot.agent.turn import Situation
+from bot.agent.moves import Commit
+from bot.agent.turn import Turn
 from bot.appointments.absences.tables import Rebooking
 from bot.language.intents import Intent
 from bot.language.intents.habits import read_habits, stated_name
@@ -17,45 +17,45 @@ from business.settings.schema import Settings
 ABOUT_MEMORY = frozenset({Intent.SHOW_MEMORY, Intent.FORGET_ME, Intent.NEVER_REMEMBER, Intent.REMEMBER_ME})
 
 
-def learner_in(scene: Scene) -> Learner:
-    context = scene.context
+def learner_in(commit: Commit) -> Learner:
+    context = commit.context
     return Learner(
         context.session, context.business.id, context.business.settings, context.customer_id, context.now
     )
 
 
-def said_of_themselves(situation: Situation) -> dict[Kind, str]:
+def said_of_themselves(turn: Turn) -> dict[Kind, str]:
     """A tap says nothing, and nor does a mail that may be forged."""
-    if any(one.kind == "tap" or one.details.get("unverified") for one in situation.messages):
+    if any(one.kind == "tap" or one.details.get("unverified") for one in turn.messages):
         return {}
-    settings, habits = situation.settings, read_habits(situation.text)
+    settings, habits = turn.settings, read_habits(turn.text)
     person = find_person(settings, habits.person) if len(settings.staff) > 1 else None
     said: dict[Kind, str] = {
-        "name": stated_name(situation.text),
+        "name": stated_name(turn.text),
         "person": person.key if person else "",
         "time_of_day": habits.time_of_day or "",
     }
     return {kind: value for kind, value in said.items() if value}
 
 
-def learn_from_words(situation: Situation, scene: Scene) -> None:
-    if not situation.settings.memory.enabled or situation.intents & ABOUT_MEMORY:
+def learn_from_words(turn: Turn, commit: Commit) -> None:
+    if not turn.settings.memory.enabled or turn.intents & ABOUT_MEMORY:
         return
-    for kind, value in said_of_themselves(situation).items():
-        learner_in(scene).learn(kind, value, "said")
-    if situation.switched_language and not any(one.details.get("unverified") for one in situation.messages):
-        learner_in(scene).learn("language", situation.voice.language, "wrote")
+    for kind, value in said_of_themselves(turn).items():
+        learner_in(commit).learn(kind, value, "said")
+    if turn.switched_language and not any(one.details.get("unverified") for one in turn.messages):
+        learner_in(commit).learn("language", turn.translator.language, "wrote")
 
 
-def learn_from_booking(appointment: Appointment, scene: Scene) -> None:
+def learn_from_booking(appointment: Appointment, commit: Commit) -> None:
     """From a new booking that they confirmed. One may be an exception, so a habit takes two in a row."""
-    learner, booking = learner_in(scene), scene.memory.booking
+    learner, booking = learner_in(commit), commit.memory.booking
     settings = learner.settings
     if not settings.memory.enabled:
         return
     known = stored(learner.session, settings, learner.customer_id, learner.now)
     if len(settings.languages) > 1:
-        learner.learn("language", scene.voice.language, "wrote")
+        learner.learn("language", commit.translator.language, "wrote")
     if name := known.get("name"):  # they are still a customer, so it does not lapse
         learner.learn("name", name.value, name.source)
     if appointment.for_name:

@@ -11,8 +11,8 @@ from bot.appointments.absences.wording import offer_choices, offer_text
 from bot.appointments.cards import names_of
 from bot.appointments.reach import chat_to_tell, lock_bookings
 from bot.appointments.reminders import withdraw_outdated
-from bot.conversations.outbox import notify, voice_for
-from bot.core.app import Change, Desk
+from bot.conversations.outbox import notify, translator_for
+from bot.core.app import App, Transaction
 from business.audit import record
 from business.businesses import Business, catalog
 from business.calendar import booking
@@ -27,18 +27,18 @@ LONGEST_HOLD = timedelta(hours=24)
 
 
 def carry_out_absence(
-    desk: Desk, change: Change, business: Business, plan: AbsencePlan, user: User | None
+    app: App, tx: Transaction, business: Business, plan: AbsencePlan, user: User | None
 ) -> Absence:
     """Block the person, hold each time on offer, and queue the messages. No appointment is moved.
 
-    Call it before anything else in the transaction locks the calendar. It raises a Mistake before it writes
+    Call it before anything else in the transaction locks the calendar. It raises a UserError before it writes
     anything, as when an approved time has been taken since. An appointment that has moved, gone or been
     written about since is skipped, so doing a plan twice messages nobody twice. `standings` tells the result.
     """
-    session, now = change.session, change.now
+    session, now = tx.session, tx.now
     planned = Appointment.id.in_([offer.appointment_id for offer in plan.offers])
     customers = select(Appointment.customer_id).where(planned, Appointment.business_id == business.id)
-    lock_bookings(change, business, *session.scalars(customers))
+    lock_bookings(tx, business, *session.scalars(customers))
     away, start = person_called(business.settings, plan.person), start_from_now(plan.start, plan.end, now)
     untold = {one.id: one for one in untold_appointments(session, business, away, start, plan.end)}
     offers = [
@@ -59,7 +59,7 @@ def carry_out_absence(
         except Refused as refusal:
             raise Unfit(appointment, refusal) from None
 
-    absence = _absence(change, business, away, start, plan.end, user)
+    absence = _absence(tx, business, away, start, plan.end, user)
     for appointment, slot in slots:
         visit, until = slot.visit(business.settings, appointment), min(slot.start, now + LONGEST_HOLD)
         booking.hold_for_move(session, business, visit, slot.start, now, until=until)
@@ -78,18 +78,18 @@ def carry_out_absence(
         session.add(rebooking)
         session.flush()
         if not offer.left_out:
-            _write(desk, change, business, rebooking)
+            _write(app, tx, business, rebooking)
     if told := sum(not offer.left_out for offer, _ in offers):
         record(session, business.id, user, now, "Offered new times", absence=absence.id, appointments=told)
-    withdraw_outdated(change, business.id)
+    withdraw_outdated(tx, business.id)
     return absence
 
 
 def _absence(
-    change: Change, business: Business, away: Staff, start: datetime, end: datetime, user: User | None
+    tx: Transaction, business: Business, away: Staff, start: datetime, end: datetime, user: User | None
 ) -> Absence:
     """The one that covers this time already, or a new one."""
-    session, person = change.session, catalog(change.session, business)["person", away.key]
+    session, person = tx.session, catalog(tx.session, business)["person", away.key]
     covering = select(Absence).where(
         Absence.person_id == person.id,
         Absence.block_id.is_not(None),
@@ -103,28 +103,30 @@ def _absence(
     session.add(absence)
     session.flush()
     span = {"start": start.isoformat(), "end": end.isoformat()}
-    record(session, business.id, user, change.now, "Recorded an absence", person=away.key, **span)
+    record(session, business.id, user, tx.now, "Recorded an absence", person=away.key, **span)
     return absence
 
 
-def _write(desk: Desk, change: Change, business: Business, rebooking: Rebooking) -> None:
+def _write(app: App, tx: Transaction, business: Business, rebooking: Rebooking) -> None:
     appointment, start = rebooking.appointment, rebooking.start
-    chat = chat_to_tell(desk, change, business, appointment.customer_id)
+    chat = chat_to_tell(app, tx, business, appointment.customer_id)
     if isinstance(chat, str):
         rebooking.unreachable = chat
         return
-    voice = voice_for(chat)
-    variables = {"service": appointment.title, "when": voice.moment(appointment.starts_at)}
+    translator = translator_for(chat)
+    variables = {"service": appointment.title, "when": translator.moment(appointment.starts_at)}
     if start:
-        people = voice.say("card.with_inline", people=voice.join(names_of(voice, rebooking.people)))
+        people = translator.say(
+            "card.with_inline", people=translator.join(names_of(translator, rebooking.people))
+        )
         variables["offer"] = (
-            f"{voice.moment(start)} {people}" if voice.settings.staff else voice.moment(start)
+            f"{translator.moment(start)} {people}" if translator.settings.staff else translator.moment(start)
         )
     rebooking.message = notify(
-        change,
+        tx,
         chat,
-        offer_text(voice, appointment, rebooking.absence.person.name, start, rebooking.people),
-        offer_choices(voice, rebooking),
+        offer_text(translator, appointment, rebooking.absence.person.name, start, rebooking.people),
+        offer_choices(translator, rebooking),
         template="rebooking_offer" if start else "rebooking_needed",
         **variables,
     )

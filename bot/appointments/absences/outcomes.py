@@ -12,8 +12,8 @@ from bot.appointments.notices import BOOKED, notify_about
 from bot.appointments.reach import chat_to_tell, lock_bookings
 from bot.channels.delivery.failures import expire
 from bot.conversations.messages import NOT_SEEN, Message
-from bot.conversations.outbox import voice_for
-from bot.core.app import Change, Desk
+from bot.conversations.outbox import translator_for
+from bot.core.app import App, Transaction
 from business.audit import record
 from business.businesses import Business
 from business.calendar import booking
@@ -27,49 +27,47 @@ ASKED_FOR = timedelta(days=7)
 _UNSENT = ("queued", "held")
 
 
-def accept_offer(change: Change, business: Business, rebooking: Rebooking) -> Appointment:
+def accept_offer(tx: Transaction, business: Business, rebooking: Rebooking) -> Appointment:
     """Move the appointment to exactly what was offered. The calendar must be locked. Raises Refused."""
-    if not rebooking.start or not _is_open(change.session, rebooking):
+    if not rebooking.start or not _is_open(tx.session, rebooking):
         raise Refused("not_active")
-    if rebooking.start <= change.now:
+    if rebooking.start <= tx.now:
         raise Refused("past")
-    old = booking.get_appointment(change.session, business, rebooking.appointment_id, customer_id=None)
+    old = booking.get_appointment(tx.session, business, rebooking.appointment_id, customer_id=None)
     status, slot = old.status, Slot(start=rebooking.start, people=tuple(rebooking.people))
-    moved = booking.book(change.session, business, slot.visit(business.settings, old), slot.start, change.now)
+    moved = booking.book(tx.session, business, slot.visit(business.settings, old), slot.start, tx.now)
     moved.status = status  # a request still waits for its approval
     rebooking.answer = "accepted"
-    _close(change, rebooking)
+    _close(tx, rebooking)
     return moved
 
 
-def accept_for_customer(desk: Desk, business: Business, rebooking_id: int, user: User | None) -> Appointment:
+def accept_for_customer(app: App, business: Business, rebooking_id: int, user: User | None) -> Appointment:
     """They said yes to staff, as on the phone. Raises Refused."""
-    with desk.change() as change:
-        rebooking = change.session.scalar(
-            select(Rebooking).filter_by(id=rebooking_id, business_id=business.id)
-        )
+    with app.transaction() as tx:
+        rebooking = tx.session.scalar(select(Rebooking).filter_by(id=rebooking_id, business_id=business.id))
         if not rebooking:
             raise Refused("not_found")
-        lock_bookings(change, business, rebooking.appointment.customer_id)
-        moved = accept_offer(change, business, rebooking)
-        record(change.session, business.id, user, change.now, "Moved an appointment", appointment=moved.id)
+        lock_bookings(tx, business, rebooking.appointment.customer_id)
+        moved = accept_offer(tx, business, rebooking)
+        record(tx.session, business.id, user, tx.now, "Moved an appointment", appointment=moved.id)
         return moved
 
 
-def call_off(desk: Desk, business: Business, absence_id: int, user: User | None) -> None:
+def call_off(app: App, business: Business, absence_id: int, user: User | None) -> None:
     """The person can come after all. What has been moved or cancelled stays so."""
-    with desk.change() as change:
+    with app.transaction() as tx:
         blocked = select(Absence.block_id).filter_by(id=absence_id, business_id=business.id)
-        if block_id := change.session.scalar(blocked):
-            booking.unblock_time(change.session, business, block_id)
-            record(change.session, business.id, user, change.now, "Called off an absence", absence=absence_id)
-    watch_absences(desk, business)
+        if block_id := tx.session.scalar(blocked):
+            booking.unblock_time(tx.session, business, block_id)
+            record(tx.session, business.id, user, tx.now, "Called off an absence", absence=absence_id)
+    watch_absences(app, business)
 
 
-def drop_offer(change: Change, rebooking: Rebooking) -> None:
+def drop_offer(tx: Transaction, rebooking: Rebooking) -> None:
     """The time can no longer be had. The appointment still needs another."""
     rebooking.start, rebooking.people = None, []
-    booking.release_move(change.session, rebooking.appointment)
+    booking.release_move(tx.session, rebooking.appointment)
 
 
 def _is_open(session: Session, rebooking: Rebooking) -> bool:
@@ -77,17 +75,15 @@ def _is_open(session: Session, rebooking: Rebooking) -> bool:
     return session.scalar(asking) is not None
 
 
-def watch_absences(desk: Desk, business: Business) -> None:
+def watch_absences(app: App, business: Business) -> None:
     """The sweep: close what was settled some other way, and stop messages that would come too late."""
-    with desk.read() as session:
-        found = session.execute(_in_need_of_tidying(business, desk.clock())).all()
+    with app.read() as session:
+        found = session.execute(_in_need_of_tidying(business, app.clock())).all()
     for rebooking_id, customer_id in found:
-        with desk.change() as change:
-            lock_bookings(change, business, customer_id)
-            if change.session.scalar(
-                _in_need_of_tidying(business, change.now).where(Rebooking.id == rebooking_id)
-            ):
-                _tidy(desk, change, business, change.session.get_one(Rebooking, rebooking_id))
+        with app.transaction() as tx:
+            lock_bookings(tx, business, customer_id)
+            if tx.session.scalar(_in_need_of_tidying(business, tx.now).where(Rebooking.id == rebooking_id)):
+                _tidy(app, tx, business, tx.session.get_one(Rebooking, rebooking_id))
 
 
 def _in_need_of_tidying(business: Business, now: datetime) -> Select[int, int]:
@@ -106,26 +102,24 @@ def _lapsed(now: datetime) -> ColumnElement[bool]:
     return (Rebooking.was_start < long_ago) & (func.coalesce(Rebooking.start, Rebooking.was_start) < long_ago)
 
 
-def _tidy(desk: Desk, change: Change, business: Business, rebooking: Rebooking) -> None:
-    has_lapsed = change.session.scalar(
-        select(Rebooking.id).filter_by(id=rebooking.id).where(_lapsed(change.now))
-    )
-    if _is_open(change.session, rebooking) and not has_lapsed:
+def _tidy(app: App, tx: Transaction, business: Business, rebooking: Rebooking) -> None:
+    has_lapsed = tx.session.scalar(select(Rebooking.id).filter_by(id=rebooking.id).where(_lapsed(tx.now)))
+    if _is_open(tx.session, rebooking) and not has_lapsed:
         _unsend(rebooking)
         return
     appointment, message = rebooking.appointment, rebooking.message
     was_told = message is not None and message.status not in NOT_SEEN
-    _close(change, rebooking)
+    _close(tx, rebooking)
     if rebooking.start:
-        booking.release_move(change.session, appointment)
+        booking.release_move(tx.session, appointment)
     untouched = appointment.status in ACTIVE and appointment.placed_at <= rebooking.created_at
     is_back = rebooking.absence.block_id is None and not is_stranded(appointment)
-    if was_told and untouched and is_back and appointment.starts_at > change.now:
-        _say_that_it_stands(desk, change, business, appointment)
+    if was_told and untouched and is_back and appointment.starts_at > tx.now:
+        _say_that_it_stands(app, tx, business, appointment)
 
 
-def _close(change: Change, rebooking: Rebooking) -> None:
-    rebooking.closed_at = change.now
+def _close(tx: Transaction, rebooking: Rebooking) -> None:
+    rebooking.closed_at = tx.now
     _unsend(rebooking)
 
 
@@ -134,14 +128,14 @@ def _unsend(rebooking: Rebooking) -> None:
         expire(rebooking.message)
 
 
-def _say_that_it_stands(desk: Desk, change: Change, business: Business, appointment: Appointment) -> None:
-    chat = chat_to_tell(desk, change, business, appointment.customer_id)
+def _say_that_it_stands(app: App, tx: Transaction, business: Business, appointment: Appointment) -> None:
+    chat = chat_to_tell(app, tx, business, appointment.customer_id)
     if isinstance(chat, str):
         return
-    voice = voice_for(chat)
+    translator = translator_for(chat)
     paragraphs = [
-        voice.say("absence.stands"),
-        cards.appointment_details(voice, appointment),
-        voice.say("staff_change.if_unsuitable"),
+        translator.say("absence.stands"),
+        cards.appointment_details(translator, appointment),
+        translator.say("staff_change.if_unsuitable"),
     ]
-    notify_about(change, chat, appointment, paragraphs, template=BOOKED)
+    notify_about(tx, chat, appointment, paragraphs, template=BOOKED)

@@ -15,14 +15,14 @@ from bot.appointments.absences.tables import Rebooking
 from bot.appointments.absences.wording import offer_text
 from bot.appointments.reach import Unreachable, best_address
 from bot.conversations.chats import Chat
-from bot.core.app import Desk
-from bot.language.translator import Voice
+from bot.core.app import App
+from bot.language.translator import Translator
 from business.businesses import Business, catalog
 from business.calendar.booking import appointments_under
 from business.calendar.refusals import Refused
 from business.calendar.tables import Absence, Appointment, Block
 from business.calendar.visits import person_called
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.schema import Staff
 
 LONGEST_ABSENCE = timedelta(days=92)
@@ -70,7 +70,7 @@ class AbsencePlan(BaseModel):
     offers: list[Offer]
 
 
-class Unfit(Mistake):
+class Unfit(UserError):
     """A time that staff chose or approved cannot be offered."""
 
     def __init__(self, appointment: Appointment, refusal: Refused) -> None:
@@ -79,7 +79,7 @@ class Unfit(Mistake):
 
 
 def plan_absence(
-    desk: Desk,
+    app: App,
     session: Session,
     business: Business,
     person: str,
@@ -93,9 +93,9 @@ def plan_absence(
 
     It changes nothing, so a read session will do. Each gets a colleague at the same time, or else the
     nearest free time. `decisions` overrule that, by appointment id. Time that has passed is left out, and
-    so are customers who have been written to already. Raises a Mistake that says what is wrong.
+    so are customers who have been written to already. Raises a UserError that says what is wrong.
     """
-    now, decisions = desk.clock(), decisions or {}
+    now, decisions = app.clock(), decisions or {}
     away = person_called(business.settings, person)
     start = start_from_now(start, end, now)
     appointments = untold_appointments(session, business, away, start, end)
@@ -103,12 +103,12 @@ def plan_absence(
     slots = _fit(fitting, appointments, decisions)
     offers = []
     for appointment in appointments:
-        address = best_address(desk, session, business, appointment.customer_id)
+        address = best_address(app, session, business, appointment.customer_id)
         chat = None if isinstance(address, str) else session.scalar(select(Chat).filter_by(address=address))
-        voice = Voice(business.settings, chat.language if chat else business.settings.languages[0])
+        translator = Translator(business.settings, chat.language if chat else business.settings.languages[0])
         slot, left_out = slots.get(appointment.id), decisions.get(appointment.id) == "leave_out"
         text = offer_text(
-            voice, appointment, away.name, slot.start if slot else None, slot.people if slot else ()
+            translator, appointment, away.name, slot.start if slot else None, slot.people if slot else ()
         )
         offers.append(
             Offer(
@@ -134,7 +134,7 @@ def start_from_now(start: datetime, end: datetime, now: datetime) -> datetime:
         raise Refused("past")
     start = max(start, now.replace(second=0, microsecond=0))
     if end - start > LONGEST_ABSENCE:
-        raise Mistake("An absence can last three months at most. For longer, give the person time off.")
+        raise UserError("An absence can last three months at most. For longer, give the person time off.")
     return start
 
 

@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, BaseModel
 from sqlalchemy.orm import Session
 
 from business.businesses import Business
-from business.calendar.availability import Diary
+from business.calendar.availability import Availability
 from business.calendar.intervals import to_minute
 from business.calendar.refusals import Refused
 from business.calendar.tables import Appointment
@@ -72,16 +72,16 @@ class Fitting:
             if days.first > days.last:
                 continue
             try:
-                diary = self._diary(appointment, self._visit(appointment), days)
+                availability = self._diary(appointment, self._visit(appointment), days)
             except Refused:  # the service is no longer offered
                 return
-            free = [start for start in diary.free_starts() if start > soonest and start != old]
+            free = [start for start in availability.free_starts() if start > soonest and start != old]
             by_day = [list(starts) for _, starts in groupby(free, key=datetime.date)]
             for starts in by_day if days is later else reversed(by_day):
                 ideal = datetime.combine(starts[0].date(), wanted, settings.zone)
                 # Of two that are as near, the later one: nobody has to hurry.
                 for start in sorted(starts, key=lambda one: (abs(one - ideal), one < ideal))[:each_day]:
-                    yield _slot(diary.arrange(start, appointment.parts[0].person.key))
+                    yield _slot(availability.arrange(start, appointment.parts[0].person.key))
 
     def _arrange(
         self, appointment: Appointment, start: datetime, people: Sequence[str] | str
@@ -114,13 +114,13 @@ class Fitting:
     def _visit(self, appointment: Appointment, person: str = "") -> Visit:
         return moved_visit(self._business.settings, appointment, person, by_staff=True)
 
-    def _diary(self, appointment: Appointment, visit: Visit, days: Days) -> Diary:
-        diary = Diary(self._session, self._business, visit, days, self._now)
-        diary.suppose_busy("person", self._person, (to_minute(self._start), to_minute(self._end)))
+    def _diary(self, appointment: Appointment, visit: Visit, days: Days) -> Availability:
+        availability = Availability(self._session, self._business, visit, days, self._now)
+        availability.suppose_busy("person", self._person, (to_minute(self._start), to_minute(self._end)))
         for other, placements in self._given.items():
             if other is not appointment:
-                diary.suppose_booked(placements, other.customer_id, other.for_name)
-        return diary
+                availability.suppose_booked(placements, other.customer_id, other.for_name)
+        return availability
 
 
 def _slot(placements: list[Placement]) -> Slot:

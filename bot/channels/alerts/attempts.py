@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from bot.channels.alerts.preferences import unlink_telegram
 from bot.channels.base import ChannelError
-from bot.core.app import Desk
+from bot.core.app import App
 
 log = logging.getLogger(__name__)
 
@@ -25,14 +25,14 @@ class Outcome:
     try_again: bool = False
 
 
-def attempt(desk: Desk, user_id: int, channel: str, send: Sender) -> Outcome:
+def attempt(app: App, user_id: int, channel: str, send: Sender) -> Outcome:
     try:
         return Outcome(True, send() or "")
     except ChannelError as error:
         log.warning("Could not alert login %d by %s: %s", user_id, channel, error.code)
         if channel == "telegram" and error.code == "blocked":
-            with desk.change() as change:
-                unlink_telegram(change.session, user_id)
+            with app.transaction() as tx:
+                unlink_telegram(tx.session, user_id)
         return Outcome(False, try_again=error.outlook != "permanent")
     except Exception as error:  # such as an address that the mail library rejects
         log.error("Alerting login %d by %s raised %s", user_id, channel, type(error).__name__)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from telegram import Bot
 
 from bot.channels.alerts.preferences import AlertPreferences, SentAlert, preferences_of
-from bot.channels.alerts.wording import customer_label, voice_of
+from bot.channels.alerts.wording import customer_label, translator_of
 from bot.channels.delivery.failures import TOLD_ON_TELEGRAM
 from bot.channels.telegram import api
 from bot.channels.telegram.updates import Post
@@ -18,8 +18,8 @@ from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.drafts import discard_draft
 from bot.conversations.messages import Message
 from bot.conversations.ownership import AlreadyClaimed, claim, mark_sent, staff_reply, was_sent
-from bot.core.app import Change, Desk
-from bot.language.translator import Voice
+from bot.core.app import App, Transaction
+from bot.language.translator import Translator
 from business.audit import record
 from business.businesses import Business
 from business.customers import Address
@@ -31,55 +31,55 @@ MEANT_AS_A_REPLY_FOR = timedelta(minutes=30)
 _CODE = re.compile(r"(?:/start(?:@\w+)?\s+)?(staff-[0-9a-f]{16})", re.IGNORECASE)
 
 
-def new_link_code(change: Change, user: User) -> str:
+def new_link_code(tx: Transaction, user: User) -> str:
     code = f"staff-{secrets.token_hex(8)}"
-    preferences = preferences_of(change.session, user)
-    preferences.code_hash, preferences.code_expires_at = digest(code), change.now + CODE_LIFETIME
-    change.session.add(preferences)
+    preferences = preferences_of(tx.session, user)
+    preferences.code_hash, preferences.code_expires_at = digest(code), tx.now + CODE_LIFETIME
+    tx.session.add(preferences)
     return code
 
 
-def divert_staff_message(desk: Desk, business: Business, bot: Bot, post: Post, *, edited: bool) -> bool:
+def divert_staff_message(app: App, business: Business, bot: Bot, post: Post, *, edited: bool) -> bool:
     """Deal with a private message if it is staff's. Otherwise it is a customer's, and this returns False."""
     if code := _CODE.fullmatch(post.words.strip()):
-        answer = _link(desk, business, str(post.chat.id), code[1].lower())
+        answer = _link(app, business, str(post.chat.id), code[1].lower())
     else:
-        with desk.read() as session:
+        with app.read() as session:
             if not (user := _linked_user(session, business, str(post.chat.id))):
                 return False
             chat_id = _chat_replied_to(session, user, bot, post)
             # Staff may also try the bot as a customer would, but hardly just after an alert.
-            if not chat_id and not _was_just_alerted(desk, session, user, post):
+            if not chat_id and not _was_just_alerted(app, session, user, post):
                 return False
-        voice = voice_of(business, user)
+        voice = translator_of(business, user)
         if not chat_id:
             answer = voice.say("alerts.use_reply")
         elif edited or not post.words.strip():
             answer = voice.say("alerts.no_edits" if edited else "alerts.only_text")
         else:
             answer = _reply(
-                desk, voice, user, chat_id, post.words, api.message_key(bot, post.chat.id, post.message_id)
+                app, voice, user, chat_id, post.words, api.message_key(bot, post.chat.id, post.message_id)
             )
     if answer:
         api.start(bot.send_message(post.chat.id, answer))  # a webhook does not wait for Telegram
     return True
 
 
-def _link(desk: Desk, business: Business, telegram_id: str, code: str) -> str:
-    with desk.change() as change:
-        session = change.session
+def _link(app: App, business: Business, telegram_id: str, code: str) -> str:
+    with app.transaction() as tx:
+        session = tx.session
         waiting = select(AlertPreferences).filter_by(business_id=business.id, code_hash=digest(code))
         preferences = session.scalar(
-            waiting.where(AlertPreferences.code_expires_at > change.now).with_for_update(of=AlertPreferences)
+            waiting.where(AlertPreferences.code_expires_at > tx.now).with_for_update(of=AlertPreferences)
         )
         if not preferences or preferences.user.removed_at:
-            return Voice(business.settings, business.settings.languages[0]).say("alerts.bad_code")
+            return Translator(business.settings, business.settings.languages[0]).say("alerts.bad_code")
         others = update(AlertPreferences).filter_by(business_id=business.id, telegram_id=telegram_id)
         session.execute(others.values(telegram_id=None))
         preferences.telegram_id, preferences.by_telegram = telegram_id, True
         preferences.code_hash = preferences.code_expires_at = None
-        record(session, business.id, preferences.user, change.now, "Linked Telegram")
-        return voice_of(business, preferences.user).say("alerts.linked", name=preferences.user.label)
+        record(session, business.id, preferences.user, tx.now, "Linked Telegram")
+        return translator_of(business, preferences.user).say("alerts.linked", name=preferences.user.label)
 
 
 def _linked_user(session: Session, business: Business, telegram_id: str) -> User | None:
@@ -94,27 +94,27 @@ def _chat_replied_to(session: Session, user: User, bot: Bot, post: Post) -> int 
     return session.scalar(select(SentAlert.chat_id).filter_by(user_id=user.id, reference=alert))
 
 
-def _was_just_alerted(desk: Desk, session: Session, user: User, post: Post) -> bool:
+def _was_just_alerted(app: App, session: Session, user: User, post: Post) -> bool:
     alerts = select(SentAlert.id).filter_by(user_id=user.id, channel="telegram").join(Chat).join(Address)
     about_others = alerts.where(
-        SentAlert.alerted_at > desk.clock() - MEANT_AS_A_REPLY_FOR,
+        SentAlert.alerted_at > app.clock() - MEANT_AS_A_REPLY_FOR,
         Chat.state.in_(("waiting", "staff")),
         Address.address != str(post.chat.id),
     )
     return not post.words.startswith("/") and session.scalar(about_others.limit(1)) is not None
 
 
-def _reply(desk: Desk, voice: Voice, user: User, chat_id: int, text: str, key: str) -> str:
+def _reply(app: App, voice: Translator, user: User, chat_id: int, text: str, key: str) -> str:
     try:
-        with desk.change() as change:
-            chat = lock_chat(change.session, chat_id)
-            if was_sent(change, chat, user, key):
+        with app.transaction() as tx:
+            chat = lock_chat(tx.session, chat_id)
+            if was_sent(tx, chat, user, key):
                 return ""
-            claim(change, chat, user)
-            reply = staff_reply(change, chat, user, text)
+            claim(tx, chat, user)
+            reply = staff_reply(tx, chat, user, text)
             mark_sent(reply, key)
-            discard_draft(change, chat)
-            is_held = _will_be_held(desk, change, chat, reply)
+            discard_draft(tx, chat)
+            is_held = _will_be_held(app, tx, chat, reply)
             # If its status turns out otherwise, `bot.channels.alerts.undelivered` says so.
             reply.details = reply.details | {TOLD_ON_TELEGRAM: "held" if is_held else "queued"}
             return voice.say(
@@ -124,6 +124,6 @@ def _reply(desk: Desk, voice: Voice, user: User, chat_id: int, text: str, key: s
         return voice.say("alerts.taken", name=taken.name)
 
 
-def _will_be_held(desk: Desk, change: Change, chat: Chat, reply: Message) -> bool:
-    whatsapp = WhatsApp.open(desk, chat.business) if chat.address.channel == WhatsApp.name else None
-    return bool(whatsapp and whatsapp.plan(change.session, reply).hold)
+def _will_be_held(app: App, tx: Transaction, chat: Chat, reply: Message) -> bool:
+    whatsapp = WhatsApp.open(app, chat.business) if chat.address.channel == WhatsApp.name else None
+    return bool(whatsapp and whatsapp.plan(tx.session, reply).hold)

@@ -9,11 +9,11 @@ from sqlalchemy.orm import Session
 
 from bot.channels.alerts.attempts import RETRY_FOR, RETRY_SECONDS, Sender, attempt
 from bot.channels.alerts.preferences import preferences_of
-from bot.channels.alerts.wording import voice_of
+from bot.channels.alerts.wording import translator_of
 from bot.channels.email.channel import Email
 from bot.channels.state import recall, remember
 from bot.channels.telegram.channel import Telegram
-from bot.core.app import Desk, Job
+from bot.core.app import App, Job
 from business.businesses import Business, lock_business
 from business.users import User, team
 
@@ -25,55 +25,55 @@ Trouble = Literal[
 MODEL_WARNING_LASTS = timedelta(hours=1)
 
 
-def warn_owners(desk: Desk, business_id: int, warning: Trouble) -> None:
+def warn_owners(app: App, business_id: int, warning: Trouble) -> None:
     """Does nothing while the same warning stands. One about a budget stands until midnight."""
-    with desk.change() as change:
-        business = lock_business(change.session, business_id)
-        if warning in business.warnings_at(change.now):
+    with app.transaction() as tx:
+        business = lock_business(tx.session, business_id)
+        if warning in business.warnings_at(tx.now):
             return
         zone = business.settings.zone
-        midnight = datetime.combine(change.now.astimezone(zone).date() + timedelta(days=1), time(), zone)
+        midnight = datetime.combine(tx.now.astimezone(zone).date() + timedelta(days=1), time(), zone)
         is_outage = warning in ("model_down", "no_credit", "key_refused")
-        until = change.now + MODEL_WARNING_LASTS if is_outage else midnight
+        until = tx.now + MODEL_WARNING_LASTS if is_outage else midnight
         business.warnings = business.warnings | {warning: until.isoformat()}
-        change.enqueue(Job(f"warn_of_{warning}", business_id, "requests"))
+        tx.enqueue(Job(f"warn_of_{warning}", business_id, "requests"))
     log.warning("The owners of %s are warned: %s", business.slug, warning)
 
 
-def send_warning(warning: Trouble, desk: Desk, business_id: int) -> None:
+def send_warning(warning: Trouble, app: App, business_id: int) -> None:
     """Tell each owner once by each of their channels, and come back for those that fail for now."""
-    with desk.read() as session:
+    with app.read() as session:
         business = session.get_one(Business, business_id)
         owners = [user for user in team(session, business) if user.role == "owner"]
         due = [
             (user.id, channel, send)
             for user in owners
-            for channel, send in _senders(desk, session, business, user, warning).items()
+            for channel, send in _senders(app, session, business, user, warning).items()
         ]
     # A warning is known by when it ends, so a later one of the same kind starts afresh.
-    where, until = (desk, business_id, f"warning:{warning}"), business.warnings.get(warning)
+    where, until = (app, business_id, f"warning:{warning}"), business.warnings.get(warning)
     before = recall(*where)
-    fresh: dict[str, Any] = {"until": until, "since": desk.clock().isoformat(), "told": []}
+    fresh: dict[str, Any] = {"until": until, "since": app.clock().isoformat(), "told": []}
     progress = before.value if before and before.value["until"] == until else fresh
     try_again = False
     for user_id, channel, send in due:
         if [user_id, channel] not in progress["told"]:
-            outcome = attempt(desk, user_id, channel, send)
+            outcome = attempt(app, user_id, channel, send)
             try_again |= outcome.try_again
             progress["told"] += [] if outcome.try_again else [[user_id, channel]]
             remember(*where, **progress)
-    if try_again and desk.clock() - datetime.fromisoformat(progress["since"]) < RETRY_FOR:
-        with desk.change() as change:
-            change.enqueue(Job(f"warn_of_{warning}", business_id, "requests", RETRY_SECONDS))
+    if try_again and app.clock() - datetime.fromisoformat(progress["since"]) < RETRY_FOR:
+        with app.transaction() as tx:
+            tx.enqueue(Job(f"warn_of_{warning}", business_id, "requests", RETRY_SECONDS))
 
 
 def _senders(
-    desk: Desk, session: Session, business: Business, user: User, warning: Trouble
+    app: App, session: Session, business: Business, user: User, warning: Trouble
 ) -> dict[str, Sender]:
-    wants, voice = preferences_of(session, user), voice_of(business, user)
-    text, senders = voice.say(f"warnings.{warning}"), dict[str, Sender]()
-    if wants.by_telegram and wants.telegram_id and (telegram := Telegram.open(desk, business)):
+    wants, translator = preferences_of(session, user), translator_of(business, user)
+    text, senders = translator.say(f"warnings.{warning}"), dict[str, Sender]()
+    if wants.by_telegram and wants.telegram_id and (telegram := Telegram.open(app, business)):
         senders["telegram"] = partial(telegram.send_alert, wants.telegram_id, text)
-    if wants.by_email and (email := Email.open(desk, business)):
-        senders["email"] = partial(email.send_plain, user.email, voice.say("warnings.subject"), text)
+    if wants.by_email and (email := Email.open(app, business)):
+        senders["email"] = partial(email.send_plain, user.email, translator.say("warnings.subject"), text)
     return senders

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import open_handoffs
 from bot.conversations.messages import history
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 from business.businesses import Business
 from business.users import User
 
@@ -22,14 +22,14 @@ class Alert:
     paragraphs: list[str]
 
 
-def voice_of(business: Business, user: User) -> Voice:
-    return Voice(business.settings, user.language or business.settings.languages[0])
+def translator_of(business: Business, user: User) -> Translator:
+    return Translator(business.settings, user.language or business.settings.languages[0])
 
 
-def customer_label(voice: Voice, chat: Chat) -> str:
+def customer_label(translator: Translator, chat: Chat) -> str:
     """A business that keeps customers' words out of alerts keeps their names out too."""
-    name = " ".join(chat.customer.name.split()) if voice.settings.handoff.quote_in_alerts else ""
-    return name or voice.say("alerts.customer", number=chat.id)
+    name = " ".join(chat.customer.name.split()) if translator.settings.handoff.quote_in_alerts else ""
+    return name or translator.say("alerts.customer", number=chat.id)
 
 
 def alert_reason(session: Session, chat: Chat) -> str:
@@ -41,13 +41,13 @@ def alert_reason(session: Session, chat: Chat) -> str:
     return "delivery_failed" if has_failed else "yours"
 
 
-def word_alert(session: Session, voice: Voice, chat: Chat, now: datetime, public_url: str) -> Alert:
+def word_alert(session: Session, translator: Translator, chat: Chat, now: datetime, public_url: str) -> Alert:
     reason = alert_reason(session, chat)
-    headline = voice.say(f"alerts.{reason}", customer=customer_label(voice, chat))
+    headline = translator.say(f"alerts.{reason}", customer=customer_label(translator, chat))
     paragraphs = []
     if minutes := int((now - (chat.waiting_since or now)).total_seconds() // 60):
-        paragraphs.append(voice.say("alerts.waited", minutes=minutes))
-    if voice.settings.handoff.quote_in_alerts:
+        paragraphs.append(translator.say("alerts.waited", minutes=minutes))
+    if translator.settings.handoff.quote_in_alerts:
         paragraphs += _quotes(session, chat, reason)
     if public_url:
         paragraphs.append(f"{public_url}/chats/{chat.id}")

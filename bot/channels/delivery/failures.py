@@ -7,7 +7,7 @@ from bot.conversations.chats import Chat
 from bot.conversations.consent import note_blocked, note_opt_out
 from bot.conversations.handoffs import hand_off
 from bot.conversations.messages import Message
-from bot.core.app import Change, Job
+from bot.core.app import Job, Transaction
 
 RETRY_SECONDS = (2, 5, 15, 30, 60, 120, 300, 600)
 EXPIRED = "expired"
@@ -16,32 +16,32 @@ TOLD_ON_TELEGRAM = "told_on_telegram"
 """In the details of a reply that staff wrote on Telegram: the status that they were last told of."""
 
 
-def try_later(change: Change, chat: Chat, message: Message, error: ChannelError) -> None:
+def try_later(tx: Transaction, chat: Chat, message: Message, error: ChannelError) -> None:
     delay = max(RETRY_SECONDS[min(message.attempts, len(RETRY_SECONDS) - 1)], error.retry_after)
-    message.status, message.due_at = "queued", change.now + timedelta(seconds=delay)
+    message.status, message.due_at = "queued", tx.now + timedelta(seconds=delay)
     message.failure_code, message.failure_reason = error.code, error.reason
     message.attempts += 1
-    change.enqueue(Job("deliver", chat.id, "sends", delay))
+    tx.enqueue(Job("deliver", chat.id, "sends", delay))
 
 
-def fail(change: Change, chat: Chat, message: Message, code: str, reason: str) -> None:
+def fail(tx: Transaction, chat: Chat, message: Message, code: str, reason: str) -> None:
     give_up(message, code, reason)
     if code == "blocked":
-        note_blocked(change, chat)
+        note_blocked(tx, chat)
     elif code == TWILIO_OPT_OUT:
-        note_opt_out(change, chat)
-    tell_staff(change, chat, reason)
-    _tell_its_writer(change, chat, message)
+        note_opt_out(tx, chat)
+    tell_staff(tx, chat, reason)
+    _tell_its_writer(tx, chat, message)
 
 
-def hold(change: Change, chat: Chat, message: Message, reason: str) -> None:
+def hold(tx: Transaction, chat: Chat, message: Message, reason: str) -> None:
     message.status, message.failure_code, message.failure_reason = "held", "window_closed", reason
-    _tell_its_writer(change, chat, message)
+    _tell_its_writer(tx, chat, message)
 
 
-def _tell_its_writer(change: Change, chat: Chat, message: Message) -> None:
+def _tell_its_writer(tx: Transaction, chat: Chat, message: Message) -> None:
     if message.details.get(TOLD_ON_TELEGRAM, message.status) != message.status:
-        change.enqueue(Job("alert_staff", chat.id, "requests"))
+        tx.enqueue(Job("alert_staff", chat.id, "requests"))
 
 
 def give_up(message: Message, code: str, reason: str) -> None:
@@ -54,6 +54,6 @@ def expire(message: Message) -> None:
     give_up(message, EXPIRED, "It was out of date by the time that it could be sent.")
 
 
-def tell_staff(change: Change, chat: Chat, reason: str) -> None:
+def tell_staff(tx: Transaction, chat: Chat, reason: str) -> None:
     summary = f"A message may not have reached the customer. {reason}"
-    hand_off(change, chat, "delivery_failed", summary=summary, evidence={"detail": reason}, quiet=False)
+    hand_off(tx, chat, "delivery_failed", summary=summary, evidence={"detail": reason}, quiet=False)

@@ -11,7 +11,7 @@ from bot.channels.base import ChannelError, Piece, Sent
 from bot.channels.delivery.failures import RETRY_SECONDS, fail, give_up, tell_staff, try_later
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message
-from bot.core.app import Change, Desk, Job
+from bot.core.app import App, Job, Transaction
 from business.db import Owned
 
 # Reports come in any order, so a part only ever moves to the right.
@@ -41,24 +41,24 @@ def parts_of(session: Session, message: Message) -> list[MessagePart]:
 
 
 def record_sent(
-    change: Change, chat: Chat, message: Message, piece: Piece, sent: Sent, *, is_whole: bool = False
+    tx: Transaction, chat: Chat, message: Message, piece: Piece, sent: Sent, *, is_whole: bool = False
 ) -> None:
     provider_id = sent.provider_id or None
-    part = _locked_part(change.session, chat.business_id, provider_id) if provider_id else None
+    part = _locked_part(tx.session, chat.business_id, provider_id) if provider_id else None
     if part and part.message_id:  # an id that the provider has used before tells nothing apart
         part = provider_id = None
     part = part or MessagePart(
-        business_id=chat.business_id, provider_id=provider_id, status="sent", at=change.now
+        business_id=chat.business_id, provider_id=provider_id, status="sent", at=tx.now
     )
     part.message_id, part.key, part.as_buttons = message.id, piece.key, sent.as_buttons
-    change.session.add(part)
+    tx.session.add(part)
     _note_wording(message, piece)
     message.status, message.doubt, message.due_at = "queued", None, None
     message.failure_code = message.failure_reason = None
     if part.status == "failed":
-        _part_failed(change, chat, message, part)
+        _part_failed(tx, chat, message, part)
     elif is_whole:
-        message.status, message.sent_at = part.status, message.sent_at or change.now
+        message.status, message.sent_at = part.status, message.sent_at or tx.now
 
 
 def _note_wording(message: Message, piece: Piece) -> None:
@@ -82,14 +82,14 @@ def was_reworded(message: Message) -> bool:
 
 
 def record_report(
-    desk: Desk, business_id: int, provider_id: str, status: Progress, error: ChannelError | None = None
+    app: App, business_id: int, provider_id: str, status: Progress, error: ChannelError | None = None
 ) -> None:
     """A provider's later word on a piece, which may be one that is not stored yet. A failure has an error."""
     fault = {"outlook": error.outlook, "code": error.code, "reason": error.reason} if error else {}
     for last_try in (False, False, True):
         try:
-            with desk.change() as change:
-                if _apply_report(change, business_id, provider_id, status, fault):
+            with app.transaction() as tx:
+                if _apply_report(tx, business_id, provider_id, status, fault):
                     return
         except IntegrityError:  # the send, or another report, stored the part first
             if last_try:
@@ -97,9 +97,9 @@ def record_report(
 
 
 def _apply_report(
-    change: Change, business_id: int, provider_id: str, status: Progress, error: dict[str, str]
+    tx: Transaction, business_id: int, provider_id: str, status: Progress, error: dict[str, str]
 ) -> bool:
-    session = change.session
+    session = tx.session
     sent_in = select(Message.chat_id).join(MessagePart, MessagePart.message_id == Message.id)
     chat_id = session.scalar(
         sent_in.where(MessagePart.business_id == business_id, MessagePart.provider_id == provider_id)
@@ -109,7 +109,7 @@ def _apply_report(
     if not part:
         session.add(
             MessagePart(
-                business_id=business_id, provider_id=provider_id, status=status, error=error, at=change.now
+                business_id=business_id, provider_id=provider_id, status=status, error=error, at=tx.now
             )
         )
         return True
@@ -119,11 +119,11 @@ def _apply_report(
         part.status, part.error = status, error
         if chat:
             message = session.get_one(Message, part.message_id)
-            chat.updated_at = change.now
+            chat.updated_at = tx.now
             if status == "failed":
-                _part_failed(change, chat, message, part)
+                _part_failed(tx, chat, message, part)
             elif message.sent_at and message.status in _ORDER:
-                settle(change, message)
+                settle(tx, message)
     return True
 
 
@@ -132,35 +132,35 @@ def _locked_part(session: Session, business_id: int, provider_id: str) -> Messag
     return session.scalar(found.with_for_update())
 
 
-def _part_failed(change: Change, chat: Chat, message: Message, part: MessagePart) -> None:
+def _part_failed(tx: Transaction, chat: Chat, message: Message, part: MessagePart) -> None:
     code, reason = part.error["code"], part.error["reason"]
     if templates := message.details.get("sent_templates"):
         arrived = {key: text for key, text in templates.items() if key != part.key}
         message.details = message.details | {"sent_templates": arrived}
     if part.key == INVITATION:
-        tell_staff(change, chat, f"The customer could not be told that a reply is waiting. {reason}")
+        tell_staff(tx, chat, f"The customer could not be told that a reply is waiting. {reason}")
     elif part.error.get("outlook") == "temporary" and message.attempts < len(RETRY_SECONDS):
-        drop_failed_parts(change, message)
-        try_later(change, chat, message, ChannelError("temporary", code, reason))
+        drop_failed_parts(tx, message)
+        try_later(tx, chat, message, ChannelError("temporary", code, reason))
     elif part.as_buttons and part.error.get("outlook") != "permanent":
-        drop_failed_parts(change, message)
+        drop_failed_parts(tx, message)
         message.details = message.details | {"numbered": True}
         message.status = "queued"
-        change.enqueue(Job("deliver", chat.id, "sends"))
+        tx.enqueue(Job("deliver", chat.id, "sends"))
     else:
-        fail(change, chat, message, code, reason)
+        fail(tx, chat, message, code, reason)
 
 
-def drop_failed_parts(change: Change, message: Message) -> None:
+def drop_failed_parts(tx: Transaction, message: Message) -> None:
     """So that those pieces, and no others, are sent again."""
-    change.session.flush()
-    change.session.execute(delete(MessagePart).filter_by(message_id=message.id, status="failed"))
+    tx.session.flush()
+    tx.session.execute(delete(MessagePart).filter_by(message_id=message.id, status="failed"))
 
 
-def settle(change: Change, message: Message) -> None:
+def settle(tx: Transaction, message: Message) -> None:
     """Every piece has gone. The message has got as far as its slowest one."""
-    pieces = [part for part in parts_of(change.session, message) if part.key != INVITATION]
-    message.sent_at = message.sent_at or change.now
+    pieces = [part for part in parts_of(tx.session, message) if part.key != INVITATION]
+    message.sent_at = message.sent_at or tx.now
     if failed := next((part for part in pieces if part.status == "failed"), None):
         give_up(message, failed.error["code"], failed.error["reason"])
     else:

@@ -21,11 +21,11 @@ from bot.channels.delivery.parts import MessagePart
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message
-from bot.core.app import Change, Desk, Job
+from bot.core.app import App, Job, Transaction
 from bot.core.database.outages import when_possible
 from bot.routines.gate import keeps_back
 from business.businesses import Business
-from business.errors import Mistake
+from business.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -47,19 +47,19 @@ class Attempt:
 Outcome = Sent | ChannelError | None
 
 
-def deliver(desk: Desk, chat_id: int) -> None:
-    with desk.read() as session:
+def deliver(app: App, chat_id: int) -> None:
+    with app.read() as session:
         chat = session.get(Chat, chat_id)
     if not chat:
         return
-    channel = open_channel(desk, chat.business, chat.address.channel)
-    attempt = _advance(desk, chat_id, channel)
+    channel = open_channel(app, chat.business, chat.address.channel)
+    attempt = _advance(app, chat_id, channel)
     in_a_row = 0
     while attempt and channel:
         channel.wait_to_send(in_a_row)
         record = partial(_record, attempt=attempt, outcome=_request(channel, attempt))
         in_a_row += 1
-        advance = partial(_advance, desk, chat_id, channel, record)
+        advance = partial(_advance, app, chat_id, channel, record)
         try:
             attempt = when_possible(advance)
         except IntegrityError:  # a status report stored the same part at that moment
@@ -67,82 +67,82 @@ def deliver(desk: Desk, chat_id: int) -> None:
 
 
 def _advance(
-    desk: Desk, chat_id: int, channel: Channel | None, record: Callable[[Change, Chat], bool] | None = None
+    app: App, chat_id: int, channel: Channel | None, record: Callable[[Transaction, Chat], bool] | None = None
 ) -> Attempt | None:
     """Store the last request's outcome and claim the next, in one transaction."""
-    with desk.change() as change:
-        chat = lock_chat(change.session, chat_id)
-        if record and not record(change, chat):
+    with app.transaction() as tx:
+        chat = lock_chat(tx.session, chat_id)
+        if record and not record(tx, chat):
             return None
         is_blocked = False
-        for message in _unsent(change, chat):
-            is_waiting = bool(message.due_at and message.due_at > change.now + CLOCK_SLACK)
+        for message in _unsent(tx, chat):
+            is_waiting = bool(message.due_at and message.due_at > tx.now + CLOCK_SLACK)
             is_blocked |= is_waiting  # those behind it wait too
             if is_waiting or (is_blocked and not message.details.get("urgent")):
                 continue
-            chat.updated_at = change.now
-            if attempt := _claim(change, chat, channel, message):
+            chat.updated_at = tx.now
+            if attempt := _claim(tx, chat, channel, message):
                 return attempt
     return None
 
 
-def _unsent(change: Change, chat: Chat) -> list[Message]:
+def _unsent(tx: Transaction, chat: Chat) -> list[Message]:
     waiting = select(Message).where(Message.status.in_(("queued", "sending")), Message.chat_id == chat.id)
-    return sorted(change.session.scalars(waiting), key=lambda each: (not each.details.get("urgent"), each.id))
+    return sorted(tx.session.scalars(waiting), key=lambda each: (not each.details.get("urgent"), each.id))
 
 
-def _claim(change: Change, chat: Chat, channel: Channel | None, message: Message) -> Attempt | None:
+def _claim(tx: Transaction, chat: Chat, channel: Channel | None, message: Message) -> Attempt | None:
     """The message's next request, or None once its fate is settled."""
     if message.kind == "notice" and chat.address.opted_out_at:
         failures.give_up(message, "opted_out", "The customer has asked not to get such messages.")
         return None
-    if is_outdated(change.session, message, change.now):
+    if is_outdated(tx.session, message, tx.now):
         failures.expire(message)
         return None
-    if keeps_back(change, chat, message):
+    if keeps_back(tx, chat, message):
         return None
     if not channel:
         reason = f"The {chat.address.channel} channel is not set up. `frontdesk doctor` says what is missing."
-        failures.fail(change, chat, message, "not_connected", reason)
+        failures.fail(tx, chat, message, "not_connected", reason)
         return None
     try:
-        plan = channel.plan(change.session, message)
+        plan = channel.plan(tx.session, message)
     except ChannelError as error:
-        failures.fail(change, chat, message, error.code, error.reason)
+        failures.fail(tx, chat, message, error.code, error.reason)
         return None
     except SQLAlchemyError:
         raise
     except Exception as error:  # it would fail in the same way for ever, ahead of the chat's other messages
         log.exception("Message %d could not be prepared", message.id)
         reason = f"Preparing it broke off with {type(error).__name__}."
-        failures.fail(change, chat, message, "internal", reason)
+        failures.fail(tx, chat, message, "internal", reason)
         return None
 
-    gone = {part.key for part in parts.parts_of(change.session, message)}
+    gone = {part.key for part in parts.parts_of(tx.session, message)}
     piece = next((piece for piece in plan.pieces if piece.key not in gone), None)
     if not piece:
         if plan.hold:
-            failures.hold(change, chat, message, plan.hold)
+            failures.hold(tx, chat, message, plan.hold)
         else:
-            parts.settle(change, message)
+            parts.settle(tx, message)
         return None
     if message.status == "sending":
         message.status, message.doubt = "queued", "unknown"
         message.attempts += 1
     if not message.doubt:
-        message.status, message.tried_at, message.due_at = "sending", change.now, None
+        message.status, message.tried_at, message.due_at = "sending", tx.now, None
     is_whole = len(plan.pieces) == 1 and not plan.hold
     message.chat = chat  # the channel reads it after the session has closed
-    return Attempt(message, piece, _latest_ids(change, chat) if message.doubt else [], is_whole)
+    return Attempt(message, piece, _latest_ids(tx, chat) if message.doubt else [], is_whole)
 
 
-def _latest_ids(change: Change, chat: Chat) -> list[str]:
+def _latest_ids(tx: Transaction, chat: Chat) -> list[str]:
     ours = (
         select(MessagePart.provider_id)
         .join(Message, Message.id == MessagePart.message_id)
         .filter_by(chat_id=chat.id)
     )
-    return [each for each in change.session.scalars(ours.order_by(MessagePart.id.desc()).limit(100)) if each]
+    return [each for each in tx.session.scalars(ours.order_by(MessagePart.id.desc()).limit(100)) if each]
 
 
 def _request(channel: Channel, attempt: Attempt) -> Outcome:
@@ -159,88 +159,88 @@ def _request(channel: Channel, attempt: Attempt) -> Outcome:
         return ChannelError("unknown", "internal", f"Sending broke off with {type(error).__name__}.")
 
 
-def _record(change: Change, chat: Chat, *, attempt: Attempt, outcome: Outcome) -> bool:
+def _record(tx: Transaction, chat: Chat, *, attempt: Attempt, outcome: Outcome) -> bool:
     """False if this worker was taken for dead meanwhile, and another has gone on with the chat."""
-    message = change.session.get_one(Message, attempt.message.id)
-    chat.updated_at = change.now
-    if not attempt.message.doubt and _was_taken_over(change, message, attempt):
+    message = tx.session.get_one(Message, attempt.message.id)
+    chat.updated_at = tx.now
+    if not attempt.message.doubt and _was_taken_over(tx, message, attempt):
         if isinstance(outcome, Sent):
             message.details = message.details | {"maybe_duplicate": True}
         return False
     if isinstance(outcome, Sent):
-        parts.record_sent(change, chat, message, attempt.piece, outcome, is_whole=attempt.is_whole)
+        parts.record_sent(tx, chat, message, attempt.piece, outcome, is_whole=attempt.is_whole)
     elif attempt.message.doubt:
-        _not_found(change, chat, message, attempt.piece, outcome)
+        _not_found(tx, chat, message, attempt.piece, outcome)
     elif outcome:
-        _not_sent(change, chat, message, outcome)
+        _not_sent(tx, chat, message, outcome)
     return True
 
 
-def _was_taken_over(change: Change, message: Message, attempt: Attempt) -> bool:
+def _was_taken_over(tx: Transaction, message: Message, attempt: Attempt) -> bool:
     """Whoever finds the mark of a send counts an attempt, but so does a report of an earlier piece."""
     if message.attempts == attempt.message.attempts:
         return False
-    has_gone = any(part.key == attempt.piece.key for part in parts.parts_of(change.session, message))
+    has_gone = any(part.key == attempt.piece.key for part in parts.parts_of(tx.session, message))
     return has_gone or bool(message.doubt) or message.tried_at != attempt.message.tried_at
 
 
-def _not_sent(change: Change, chat: Chat, message: Message, error: ChannelError) -> None:
+def _not_sent(tx: Transaction, chat: Chat, message: Message, error: ChannelError) -> None:
     if error.outlook == "permanent":
-        failures.fail(change, chat, message, error.code, error.reason)
+        failures.fail(tx, chat, message, error.code, error.reason)
     elif message.attempts >= len(RETRY_SECONDS):
         reason = f"{error.reason} It was tried {message.attempts + 1} times."
-        failures.fail(change, chat, message, error.code, reason)
+        failures.fail(tx, chat, message, error.code, reason)
     else:
         message.doubt = None if error.outlook == "temporary" else error.outlook
-        failures.try_later(change, chat, message, error)
+        failures.try_later(tx, chat, message, error)
 
 
 def _not_found(
-    change: Change, chat: Chat, message: Message, piece: Piece, error: ChannelError | None
+    tx: Transaction, chat: Chat, message: Message, piece: Piece, error: ChannelError | None
 ) -> None:
     """Without an error, the provider is sure that it never had the piece."""
     if error and error.outlook != "permanent" and message.attempts < len(RETRY_SECONDS):
-        failures.try_later(change, chat, message, error)
+        failures.try_later(tx, chat, message, error)
     elif not error or message.doubt == "unlikely":
         message.doubt = None
     elif message.kind == "reply" and not message.details.get("maybe_duplicate"):
         message.doubt, message.details = None, message.details | {"maybe_duplicate": True}
     else:
         message.details = message.details | {"unconfirmed": True}
-        parts.record_sent(change, chat, message, piece, Sent(""))
+        parts.record_sent(tx, chat, message, piece, Sent(""))
         if message.kind == "reply":
-            failures.tell_staff(change, chat, "It was sent twice, and the provider confirmed neither.")
+            failures.tell_staff(tx, chat, "It was sent twice, and the provider confirmed neither.")
 
 
-def give_up_delivery(desk: Desk, chat_id: int, first_crash: datetime) -> None:
+def give_up_delivery(app: App, chat_id: int, first_crash: datetime) -> None:
     """Fail the chat's next message, which keeps killing the worker, unless it is newer than the crashes."""
-    with desk.change() as change:
-        chat = lock_chat(change.session, chat_id)
-        suspects = [message for message in _unsent(change, chat) if message.at <= first_crash]
+    with app.transaction() as tx:
+        chat = lock_chat(tx.session, chat_id)
+        suspects = [message for message in _unsent(tx, chat) if message.at <= first_crash]
         # One that was tried comes first, as an emergency reply may have been queued ahead of it since.
         suspects.sort(key=lambda message: message.status != "sending" and not message.doubt)
         if suspects:
             reason = "The worker crashed each time that it was sent."
-            failures.fail(change, chat, suspects[0], "internal", reason)
-            change.enqueue(Job("deliver", chat.id, "sends"))
+            failures.fail(tx, chat, suspects[0], "internal", reason)
+            tx.enqueue(Job("deliver", chat.id, "sends"))
 
 
-def retry(change: Change, chat: Chat, message: Message) -> None:
+def retry(tx: Transaction, chat: Chat, message: Message) -> None:
     """Staff ask for another try at a failed or held message of a locked chat."""
     if message.chat_id != chat.id or message.status not in ("failed", "held"):
-        raise Mistake("Only a message that failed or is held can be sent again.")
+        raise UserError("Only a message that failed or is held can be sent again.")
     if message.failure_code == failures.EXPIRED:
-        raise Mistake("That message is out of date, so it is not sent again. Write a new one.")
-    parts.drop_failed_parts(change, message)
+        raise UserError("That message is out of date, so it is not sent again. Write a new one.")
+    parts.drop_failed_parts(tx, message)
     message.status, message.attempts = "queued", 0
     message.failure_code = message.failure_reason = message.due_at = None
-    chat.updated_at = change.now
-    change.enqueue(Job("deliver", chat.id, "sends"))
+    chat.updated_at = tx.now
+    tx.enqueue(Job("deliver", chat.id, "sends"))
 
 
-def resume_deliveries(desk: Desk, business: Business) -> None:
+def resume_deliveries(app: App, business: Business) -> None:
     """The sweep: pick up what a crash or a lost job left behind."""
-    now = desk.clock()
+    now = app.clock()
     stuck = select(Message.chat_id).where(
         Message.status.in_(("queued", "sending")),
         Message.business_id == business.id,
@@ -254,11 +254,11 @@ def resume_deliveries(desk: Desk, business: Business) -> None:
         & MessagePart.message_id.is_(None)
         & (MessagePart.at < now - timedelta(1))
     )
-    with desk.read() as session:
+    with app.read() as session:
         chat_ids = session.scalars(stuck.where(can_go).distinct()).all()
         has_strays = session.scalar(select(MessagePart.id).where(strays).limit(1))
     if chat_ids or has_strays:
-        with desk.change() as change:
-            change.session.execute(delete(MessagePart).where(strays))
+        with app.transaction() as tx:
+            tx.session.execute(delete(MessagePart).where(strays))
             for chat_id in chat_ids:
-                change.enqueue(Job("deliver", chat_id, "sends"))
+                tx.enqueue(Job("deliver", chat_id, "sends"))

@@ -12,7 +12,7 @@ from email.utils import format_datetime, make_msgid
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.channels.base import Channel, ChannelError, Finding, Piece, Plan, Sent
+from bot.channels.base import Channel, ChannelError, Finding, Piece, SendPlan, Sent
 from bot.channels.email import servers
 from bot.channels.email.headers import ADDRESS
 from bot.channels.email.ids import mail_id
@@ -22,7 +22,7 @@ from bot.channels.state import recall, remember
 from bot.channels.text import numbered
 from bot.conversations.files import UNKNOWN_TYPE, read_file
 from bot.conversations.messages import Message
-from bot.conversations.outbox import voice_for
+from bot.conversations.outbox import translator_for
 
 POLL_SECONDS = 5.0
 # Providers limit sign-ins, and lock an account after too many that fail. The poller notices an outage.
@@ -49,12 +49,12 @@ class Email(Channel):
         url, username = self.variables[f"EMAIL_{protocol.upper()}_URL"], self.variables["EMAIL_USERNAME"]
         return servers.server_at(protocol, url, username or self.address, self.variables["EMAIL_PASSWORD"])
 
-    def plan(self, session: Session, message: Message) -> Plan:
-        voice = voice_for(message.chat)
+    def plan(self, session: Session, message: Message) -> SendPlan:
+        translator = translator_for(message.chat)
         text = numbered(message.text, message.choices)
         if message.choices:
-            text += "\n\n" + voice.say("channels.mail_choose")
-        headers = {"Subject": voice.say("channels.mail_subject")}
+            text += "\n\n" + translator.say("channels.mail_choose")
+        headers = {"Subject": translator.say("channels.mail_subject")}
         asked = select(Message.details).filter_by(chat_id=message.chat_id, direction="in")
         parent = session.scalar(asked.where(Message.id < message.id).order_by(Message.id.desc()).limit(1))
         if parent and message.kind == "reply":
@@ -63,11 +63,11 @@ class Email(Channel):
             headers["References"] = " ".join([*parent.get("references", []), headers["In-Reply-To"]]).strip()
         if message.author != "staff":
             headers["Auto-Submitted"] = "auto-replied" if message.kind == "reply" else "auto-generated"
-        return Plan([Piece("mail", text, files=message.attachments[:], extras=headers)])
+        return SendPlan([Piece("mail", text, files=message.attachments[:], extras=headers)])
 
     def send(self, message: Message, piece: Piece) -> Sent:
         to = message.chat.address.address
-        own_id = mail_id(self.desk, message, to, self.address)
+        own_id = mail_id(self.app, message, to, self.address)
         # Some servers replace the Message-ID. Most replies then still carry ours, among the references.
         references = piece.extras.get("References", "").split()
         references.insert(max(len(references) - 1, 0), own_id)
@@ -76,7 +76,7 @@ class Email(Channel):
         for file in piece.files:
             is_container = file.content_type.startswith(("multipart/", "message/"))
             maintype, subtype = (UNKNOWN_TYPE if is_container else file.content_type).split("/")
-            mail.add_attachment(read_file(self.desk, file.id), maintype, subtype, filename=file.name)
+            mail.add_attachment(read_file(self.app, file.id), maintype, subtype, filename=file.name)
         return Sent(servers.submit(self._server("smtp"), mail, self.address, to) or own_id)
 
     def send_plain(self, to: str, subject: str, text: str) -> None:
@@ -94,7 +94,7 @@ class Email(Channel):
             if not ADDRESS.fullmatch(address):
                 raise ChannelError("permanent", "bad_address", f'"{address}" is not an email address.')
             mail[header] = Address(shown, *address.split("@"))
-        mail["Date"] = format_datetime(self.desk.clock())
+        mail["Date"] = format_datetime(self.app.clock())
         mail["X-Auto-Response-Suppress"] = "All"
         for header, value in headers.items():
             if not (words := value.split()):
@@ -113,10 +113,10 @@ class Email(Channel):
 
     def poll(self, stopping: threading.Event, working: Callable[[], None]) -> None:
         with servers.inbox(self._server("imap"), self.folder) as client:
-            mailbox = Mailbox(self.desk, self.business.id, self.polled_as, client)
+            mailbox = Mailbox(self.app, self.business.id, self.polled_as, client)
             while not stopping.is_set():
                 for fetched in mailbox.new_mail():
-                    take_in(self.desk, self.business, self.address, fetched)
+                    take_in(self.app, self.business, self.address, fetched)
                 working()
                 stopping.wait(POLL_SECONDS)
 
@@ -124,14 +124,14 @@ class Email(Channel):
         """Mail that arrives from now on is answered, even if no worker is running yet."""
         self.check()
         with servers.inbox(self._server("imap"), self.folder) as client:
-            Mailbox(self.desk, self.business.id, self.polled_as, client)
+            Mailbox(self.app, self.business.id, self.polled_as, client)
         return f"new mail to {self.address} will be answered. What is there already is left alone."
 
     def check(self) -> list[Finding]:
         if not ADDRESS.fullmatch(self.address):
             reason = "EMAIL_ADDRESS must be a bare address, like desk@example.com."
             raise ChannelError("permanent", "bad_address", reason)
-        where = (self.desk, self.business.id, _CHECKED)
+        where = (self.app, self.business.id, _CHECKED)
         try:
             with (
                 servers.inbox(self._server("imap"), self.folder),
@@ -145,10 +145,10 @@ class Email(Channel):
         return [finding]
 
     def routine_check(self) -> list[Finding]:
-        last = recall(self.desk, self.business.id, _CHECKED)
+        last = recall(self.app, self.business.id, _CHECKED)
         if last and last.value["setup"] == self._setup:
             level, text = last.value["level"], last.value["text"]
-            if self.desk.clock() - last.at < CHECK_LASTS[level]:
+            if self.app.clock() - last.at < CHECK_LASTS[level]:
                 return [Finding(level, text)]
         return self.check()
 

@@ -9,22 +9,22 @@ from sqlalchemy.orm import Session
 from bot.channels.delivery.parts import MessagePart
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.secrets import generated_secret
 from business.customers import Address
 
 OUR_ID = re.compile(r"<(\d{1,9})\.([0-9a-f]{32})@")
 
 
-def mail_id(desk: Desk, message: Message, to: str, own_address: str) -> str:
+def mail_id(app: App, message: Message, to: str, own_address: str) -> str:
     """The same on every try, so that mail programs drop a duplicate."""
-    return f"<{message.id}.{_proof(desk, message, to)}@{own_address.partition('@')[2]}>"
+    return f"<{message.id}.{_proof(app, message, to)}@{own_address.partition('@')[2]}>"
 
 
-def _proof(desk: Desk, message: Message, to: str) -> str:
+def _proof(app: App, message: Message, to: str) -> str:
     # With the time, as a restored copy gives its messages the ids that the original gave to others.
     signed = f"{message.id}:{to}:{message.at.isoformat()}"
-    return hmac.new(generated_secret(desk, "mail-ids").encode(), signed.encode(), "sha256").hexdigest()[:32]
+    return hmac.new(generated_secret(app, "mail-ids").encode(), signed.encode(), "sha256").hexdigest()[:32]
 
 
 def stored_ids(session: Session, business_id: int, ids: list[str]) -> dict[str, int]:
@@ -41,10 +41,10 @@ def stored_ids(session: Session, business_id: int, ids: list[str]) -> dict[str, 
     return {str(provider_id): message_id for provider_id, message_id in session.execute(sent)}
 
 
-def answered_message(desk: Desk, business_id: int, sender: str, ancestors: list[str]) -> Message | None:
+def answered_message(app: App, business_id: int, sender: str, ancestors: list[str]) -> Message | None:
     """The latest of our messages to `sender` that their mail proves to have read."""
     proofs = {int(found[1]): found[2] for each in ancestors if (found := OUR_ID.match(each))}
-    with desk.read() as session:
+    with app.read() as session:
         stored = set(stored_ids(session, business_id, ancestors).values())
         named = session.scalars(
             select(Message)
@@ -55,6 +55,6 @@ def answered_message(desk: Desk, business_id: int, sender: str, ancestors: list[
             .order_by(Message.id.desc())
         ).all()
     for message in named:
-        if message.id in stored or hmac.compare_digest(proofs[message.id], _proof(desk, message, sender)):
+        if message.id in stored or hmac.compare_digest(proofs[message.id], _proof(app, message, sender)):
             return message
     return None

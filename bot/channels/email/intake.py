@@ -12,7 +12,7 @@ from bot.channels.delivery.parts import record_report
 from bot.channels.email.filters import Reason
 from bot.channels.email.headers import ADDRESS
 from bot.channels.email.ids import OUR_ID, answered_message, stored_ids
-from bot.channels.email.mailbox import Fetched
+from bot.channels.email.mailbox import FetchedMail
 from bot.channels.email.new_words import Earlier, new_words
 from bot.channels.email.parse import Mail, read_mail
 from bot.channels.email.tables import ReceivedMail
@@ -22,11 +22,11 @@ from bot.conversations.files import MAX_FILE_BYTES, UNKNOWN_TYPE
 from bot.conversations.messages import NOT_SEEN, Message, history
 from bot.conversations.ownership import claim, leave_for_staff
 from bot.conversations.receive import Incoming, IncomingFile, find_inbound, receive
-from bot.core.app import Change, Desk, Job
-from bot.language.translator import Voice
+from bot.core.app import App, Job, Transaction
+from bot.language.translator import Translator
 from business.businesses import Business
 from business.customers import Address
-from business.errors import Mistake
+from business.errors import UserError
 from business.users import User
 
 log = logging.getLogger(__name__)
@@ -36,14 +36,14 @@ ALERT_AT_MOST_EVERY = timedelta(hours=1)
 OFTEN_A_PERSON: tuple[Reason, ...] = ("no_reply", "no_sender", "forged", "unreadable", "too_large", "refused")
 
 
-def take_in(desk: Desk, business: Business, own_address: str, fetched: Fetched) -> None:
+def take_in(app: App, business: Business, own_address: str, fetched: FetchedMail) -> None:
     """Safe to repeat. Raises only if the database does, as a mail that is refused blocks those behind it."""
     mail = _read(fetched.raw, own_address, fetched.flaw)
     # With the sender and the words, as an id can be forged, and some websites use one for every mail.
     identity = ascii([mail.sender, mail.message_id, mail.subject, mail.body, len(mail.files), mail.flaw])
     without_id = b"" if mail.message_id else fetched.raw or fetched.place.encode()
     key = hashlib.sha256(identity.encode() + without_id).hexdigest()
-    with desk.read() as session:
+    with app.read() as session:
         if session.scalar(select(ReceivedMail.id).filter_by(business_id=business.id, key=key)):
             return
     kept = ReceivedMail(business_id=business.id, key=key, raw=fetched.raw, subject=mail.subject)
@@ -52,44 +52,44 @@ def take_in(desk: Desk, business: Business, own_address: str, fetched: Fetched) 
     if mail.not_to_answer or kept.reason == "refused":
         kept.text = mail.body.strip()
     else:
-        incoming = _incoming(desk, business, mail, key)
+        incoming = _incoming(app, business, mail, key)
         if fetched.maybe_answered:
             incoming.details["restored"] = True
-        kept.message_id = _receive(desk, business, incoming).id
-    staff_know = _record_bounce(desk, business, mail) or kept.reason in (None, "own")
-    with desk.change() as change:
-        kept.at, kept.settled_at = change.now, change.now if staff_know else None
+        kept.message_id = _receive(app, business, incoming).id
+    staff_know = _record_bounce(app, business, mail) or kept.reason in (None, "own")
+    with app.transaction() as tx:
+        kept.at, kept.settled_at = tx.now, tx.now if staff_know else None
         if kept.reason in OFTEN_A_PERSON and not fetched.maybe_answered:
-            _alert_staff(change, business)
-        change.session.add(kept)
+            _alert_staff(tx, business)
+        tx.session.add(kept)
 
 
-def move_to_chat(desk: Desk, business: Business, mail_id: int, address: str, owner: User | None) -> Message:
+def move_to_chat(app: App, business: Business, mail_id: int, address: str, owner: User | None) -> Message:
     """Staff say that a mail which was set aside is from the customer at `address`.
 
     Its `owner` then owes the reply; with none, the assistant answers. Done twice, it stores one message.
     """
     address = address.strip().lower()
     if not (ADDRESS.fullmatch(address) and address.isprintable()):
-        raise Mistake("Enter the customer's email address, such as sam@example.com.")
-    with desk.read() as session:
+        raise UserError("Enter the customer's email address, such as sam@example.com.")
+    with app.read() as session:
         kept = session.get_one(ReceivedMail, mail_id)
         if kept.message:
             return kept.message
         if not kept.can_be_answered:
-            raise Mistake("The server did not hand this email over. Read it in the mailbox.")
+            raise UserError("The server did not hand this email over. Read it in the mailbox.")
         mail = _read(kept.raw, "", None)
     mail = replace(mail, sender=address, name=mail.name if address == mail.sender else "")
-    incoming = replace(_incoming(desk, business, mail, kept.key), answered=owner is not None)
-    message = _receive(desk, business, incoming)
-    with desk.change() as change:
+    incoming = replace(_incoming(app, business, mail, kept.key), answered=owner is not None)
+    message = _receive(app, business, incoming)
+    with app.transaction() as tx:
         if owner:
-            chat = lock_chat(change.session, message.chat_id)
+            chat = lock_chat(tx.session, message.chat_id)
             if not chat.owner_id:
-                claim(change, chat, owner)
-            leave_for_staff(change, chat)
-        kept = change.session.get_one(ReceivedMail, mail_id)
-        kept.message_id, kept.text, kept.settled_at = message.id, "", change.now
+                claim(tx, chat, owner)
+            leave_for_staff(tx, chat)
+        kept = tx.session.get_one(ReceivedMail, mail_id)
+        kept.message_id, kept.text, kept.settled_at = message.id, "", tx.now
     return message
 
 
@@ -104,16 +104,16 @@ def _read(raw: bytes, own_address: str, flaw: Reason | None) -> Mail:
     return replace(mail, flaw=flaw or mail.flaw)
 
 
-def _receive(desk: Desk, business: Business, incoming: Incoming) -> Message:
-    receive(desk, business.id, incoming)
-    with desk.read() as session:  # also if a try that was cut off had stored it
+def _receive(app: App, business: Business, incoming: Incoming) -> Message:
+    receive(app, business.id, incoming)
+    with app.read() as session:  # also if a try that was cut off had stored it
         message = find_inbound(session, business.id, "email", incoming.external_id)
     assert message
     return message
 
 
-def _incoming(desk: Desk, business: Business, mail: Mail, key: str) -> Incoming:
-    text = new_words(mail, _earlier(desk, business, mail.sender))
+def _incoming(app: App, business: Business, mail: Mail, key: str) -> Incoming:
+    text = new_words(mail, _earlier(app, business, mail.sender))
     details = {"subject": mail.subject, "message_id": mail.message_id, "references": mail.ancestors}
     marks = {"original": True} | ({"truncated": True} if mail.flaw == "too_large" else {})
     return Incoming(
@@ -123,55 +123,55 @@ def _incoming(desk: Desk, business: Business, mail: Mail, key: str) -> Incoming:
         text=text,
         kind="media" if mail.files else "text" if text else "unsupported",
         name=mail.name,
-        details=details | marks | _standing(desk, business, mail),
+        details=details | marks | _standing(app, business, mail),
         files=mail.files,
     )
 
 
-def _earlier(desk: Desk, business: Business, sender: str) -> Earlier:
+def _earlier(app: App, business: Business, sender: str) -> Earlier:
     theirs = select(Chat.id).join(Address).where(Address.business_id == business.id)
     theirs = theirs.where(Address.channel == "email", Address.address == sender)
-    with desk.read() as session:
+    with app.read() as session:
         if not (chat_id := session.scalar(theirs)):
             return Earlier()
         messages = history(session, chat_id, EARLIER_MESSAGES)
-    voices = [Voice(business.settings, language) for language in business.settings.languages]
+    voices = [Translator(business.settings, language) for language in business.settings.languages]
     sent = [numbered(each.text, each.choices) for each in messages if each.direction == "out"]
     received = [each for each in messages if each.direction == "in"]
     return Earlier(
-        sent=[*sent, *(voice.say("channels.mail_choose") for voice in voices)],
+        sent=[*sent, *(translator.say("channels.mail_choose") for translator in voices)],
         received=[each.text for each in received],
         their_subjects=[each.details.get("subject", "") for each in received],
-        our_subjects=[voice.say("channels.mail_subject") for voice in voices],
+        our_subjects=[translator.say("channels.mail_subject") for translator in voices],
     )
 
 
-def _standing(desk: Desk, business: Business, mail: Mail) -> dict[str, object]:
+def _standing(app: App, business: Business, mail: Mail) -> dict[str, object]:
     """Only a reply to our own mail confirms anything, and not if we have since asked something else."""
-    if not (answered := answered_message(desk, business.id, mail.sender, mail.ancestors)):
+    if not (answered := answered_message(app, business.id, mail.sender, mail.ancestors)):
         return {"unverified": True}
     later = select(Message).filter_by(chat_id=answered.chat_id, direction="out")
     later = later.where(Message.id > answered.id, Message.status.not_in(NOT_SEEN))
-    with desk.read() as session:
+    with app.read() as session:
         overtaken = any(choice.means for each in session.scalars(later) for choice in each.choices)
     return {"reply_to": answered.id, "quotes": answered.id} | ({"unverified": True} if overtaken else {})
 
 
-def _record_bounce(desk: Desk, business: Business, mail: Mail) -> bool:
+def _record_bounce(app: App, business: Business, mail: Mail) -> bool:
     """Whether it is the bounce of a message in a chat, which staff are then told of there."""
     if not (named := mail.bounced[:5]):
         return False
-    with desk.read() as session:
+    with app.read() as session:
         stored = stored_ids(session, business.id, named)
     bounce = ChannelError("permanent", "bounced", "The mail bounced. The report is in the mailbox.")
     # A bounce may outrun the record of its send.
     for provider_id in {*stored, *(each[:250] for each in named if OUR_ID.match(each))}:
-        record_report(desk, business.id, provider_id, "failed", bounce)
+        record_report(app, business.id, provider_id, "failed", bounce)
     return bool(stored)
 
 
-def _alert_staff(change: Change, business: Business) -> None:
+def _alert_staff(tx: Transaction, business: Business) -> None:
     recent = select(ReceivedMail.id).filter_by(business_id=business.id, settled_at=None)
     recent = recent.where(ReceivedMail.reason.in_(OFTEN_A_PERSON))
-    if not change.session.scalar(recent.where(ReceivedMail.at > change.now - ALERT_AT_MOST_EVERY).limit(1)):
-        change.enqueue(Job("alert_of_mail", business.id, "requests"))
+    if not tx.session.scalar(recent.where(ReceivedMail.at > tx.now - ALERT_AT_MOST_EVERY).limit(1)):
+        tx.enqueue(Job("alert_of_mail", business.id, "requests"))

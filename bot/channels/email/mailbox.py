@@ -11,7 +11,7 @@ from typing import Any
 from bot.channels.base import ChannelError
 from bot.channels.email.filters import Reason
 from bot.channels.state import forget, recall, remember
-from bot.core.app import Desk
+from bot.core.app import App
 
 PASS_OVER_AFTER = timedelta(minutes=10)
 MAX_MAIL_BYTES = 40 * 2**20
@@ -21,7 +21,7 @@ RESTORED = "email:restored"
 
 
 @dataclass(frozen=True)
-class Fetched:
+class FetchedMail:
     raw: bytes
     flaw: Reason | None = None
     """Why `raw` is only the mail's beginning, if even that."""
@@ -36,17 +36,17 @@ class _Refused(ChannelError):
 
 
 class Mailbox:
-    def __init__(self, desk: Desk, business_id: int, name: str, client: imaplib.IMAP4) -> None:
+    def __init__(self, app: App, business_id: int, name: str, client: imaplib.IMAP4) -> None:
         self._client = client
-        self._cursor = (desk, business_id, f"{name}:cursor")
+        self._cursor = (app, business_id, f"{name}:cursor")
         self._validity = str(client.response("UIDVALIDITY")[1][0])
         if not recall(*self._cursor):  # what was there before it was connected is not ours to answer
-            self._move(max(self._search("UID *"), default=0), desk.clock())
+            self._move(max(self._search("UID *"), default=0), app.clock())
 
-    def new_mail(self) -> Iterator[Fetched]:
+    def new_mail(self) -> Iterator[FetchedMail]:
         """Asking for the next mail marks the last as done."""
-        desk, business_id, _ = self._cursor
-        is_restored = bool(recall(desk, business_id, RESTORED))
+        app, business_id, _ = self._cursor
+        is_restored = bool(recall(app, business_id, RESTORED))
         cursor = recall(*self._cursor)
         assert cursor
         last, latest = cursor.value["uid"], datetime.fromisoformat(cursor.value["latest"])
@@ -66,16 +66,16 @@ class Mailbox:
                 raw = self._fetch(uid, "[]" if whole else f"[]<0.{HEAD_BYTES}>") if is_new else None
             except _Refused:
                 self._be_patient(uid)
-                yield Fetched(self._headers(uid), "refused", place)
+                yield FetchedMail(self._headers(uid), "refused", place)
             else:
                 if raw is not None:
-                    yield Fetched(raw, None if whole else "too_large", place, is_restored)
+                    yield FetchedMail(raw, None if whole else "too_large", place, is_restored)
             if not renumbered:
                 self._move(uid, latest := max(latest, arrived or latest))
         if renumbered:
             self._move(max(uids or self._search("UID *"), default=0), latest)
         if is_restored:
-            forget(desk, business_id, RESTORED)
+            forget(app, business_id, RESTORED)
 
     def _fetch(self, uid: int, part: str) -> bytes:
         answer = self._ask("FETCH", str(uid), f"(BODY.PEEK{part})")
@@ -91,12 +91,12 @@ class Mailbox:
 
     def _be_patient(self, uid: int) -> None:
         """A refusal mostly passes, so this raises. One that lasts must not block the mail behind it."""
-        desk, business_id, name = self._cursor
-        where = (desk, business_id, f"{name}:refused")
+        app, business_id, name = self._cursor
+        where = (app, business_id, f"{name}:refused")
         refused = recall(*where)
         if not refused or refused.value["uid"] < uid or refused.value["validity"] != self._validity:
             remember(*where, validity=self._validity, uid=uid)
-        elif desk.clock() - refused.at > PASS_OVER_AFTER or refused.value["uid"] > uid:
+        elif app.clock() - refused.at > PASS_OVER_AFTER or refused.value["uid"] > uid:
             return
         raise _Refused
 

@@ -11,43 +11,43 @@ from bot.channels.registry import CHANNELS, open_channel
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.files import TOO_LARGE, Attachment, new_attachment, read_file
 from bot.conversations.messages import Message, unanswered
-from bot.core.app import Change, Desk
-from business.errors import Mistake
+from bot.core.app import App, Transaction
+from business.errors import UserError
 
 log = logging.getLogger(__name__)
 
 
-def attach_file(change: Change, message: Message, name: str, content_type: str, data: bytes) -> Attachment:
-    """Add a file to a message that this same transaction queued. A Mistake if the channel would refuse it."""
+def attach_file(tx: Transaction, message: Message, name: str, content_type: str, data: bytes) -> Attachment:
+    """Add a file to a message that this same transaction queued. A UserError if the channel would refuse it."""
     attachment = new_attachment(message.business_id, name, content_type, data)
-    channel = CHANNELS.get(change.session.get_one(Chat, message.chat_id).address.channel)
+    channel = CHANNELS.get(tx.session.get_one(Chat, message.chat_id).address.channel)
     if not data:
-        raise Mistake(f"{attachment.name} is empty.")
+        raise UserError(f"{attachment.name} is empty.")
     if channel and (why := channel.refuses_file(attachment.content_type, attachment.size)):
-        raise Mistake(f"{attachment.name} cannot be sent. {why}")
+        raise UserError(f"{attachment.name} cannot be sent. {why}")
     message.attachments.append(attachment)
-    change.session.flush()
+    tx.session.flush()
     return attachment
 
 
-def prepare_inbound(desk: Desk, chat_id: int) -> None:
+def prepare_inbound(app: App, chat_id: int) -> None:
     """Fetch the unanswered messages' files and transcribe their voice notes. Call it outside a transaction.
 
     What could not be turned into text is marked in details["unreadable"]. A bad file raises nothing.
     """
-    while message := _next_unprepared(desk, chat_id):  # more may arrive during a long transcription
-        channel = open_channel(desk, message.chat.business, message.chat.address.channel)
-        results = [_prepare(desk, message.chat, channel, attachment) for attachment in message.attachments]
+    while message := _next_unprepared(app, chat_id):  # more may arrive during a long transcription
+        channel = open_channel(app, message.chat.business, message.chat.address.channel)
+        results = [_prepare(app, message.chat, channel, attachment) for attachment in message.attachments]
         transcripts = [transcript for transcript, _ in results if transcript]
         unreadable = next((why for _, why in results if why), "")
         details: dict[str, object] = {"prepared": True} | ({"transcribed": True} if transcripts else {})
         if message.kind == "media" and unreadable:
             details["unreadable"] = unreadable
         elif message.kind == "contact":
-            details["display"] = _names_and_numbers(read_file(desk, message.attachments[0].id))
-        with desk.change() as change:
-            lock_chat(change.session, chat_id).updated_at = change.now
-            stored = change.session.get_one(Message, message.id)
+            details["display"] = _names_and_numbers(read_file(app, message.attachments[0].id))
+        with app.transaction() as tx:
+            lock_chat(tx.session, chat_id).updated_at = tx.now
+            stored = tx.session.get_one(Message, message.id)
             stored.text = "\n".join(filter(None, [stored.text, *transcripts]))
             stored.details = stored.details | details
 
@@ -57,8 +57,8 @@ def is_unprepared(message: Message) -> bool:
     return may_have_files and not message.details.get("prepared") and bool(message.attachments)
 
 
-def _next_unprepared(desk: Desk, chat_id: int) -> Message | None:
-    with desk.read() as session:
+def _next_unprepared(app: App, chat_id: int) -> Message | None:
+    with app.read() as session:
         # A restored copy leaves some messages to staff without a turn, and they need the files too.
         left = select(Message).filter_by(chat_id=chat_id).where(Message.details["restored"].as_boolean())
         for message in [*unanswered(session, chat_id), *session.scalars(left)]:
@@ -75,10 +75,10 @@ def _names_and_numbers(vcard: bytes) -> str:
     return " ".join(found)[:300]
 
 
-def _prepare(desk: Desk, chat: Chat, channel: Channel | None, attachment: Attachment) -> tuple[str, str]:
+def _prepare(app: App, chat: Chat, channel: Channel | None, attachment: Attachment) -> tuple[str, str]:
     """The file's words, or else why it has none."""
     if attachment.source:
-        attachment = _fetch(desk, channel, attachment.id, attachment.source)
+        attachment = _fetch(app, channel, attachment.id, attachment.source)
     family = attachment.content_type.partition("/")[0]
     if attachment.problem == TOO_LARGE:
         return "", "too_large"
@@ -87,16 +87,16 @@ def _prepare(desk: Desk, chat: Chat, channel: Channel | None, attachment: Attach
     if not attachment.size:
         return "", "audio"
     try:
-        audio = read_file(desk, attachment.id)
-        transcript = transcribe(desk.config, audio, chat.business.settings.languages, chat.language)
+        audio = read_file(app, attachment.id)
+        transcript = transcribe(app.config, audio, chat.business.settings.languages, chat.language)
     except NoTranscript as error:
         return "", error.why
-    with desk.change() as change:
-        change.session.get_one(Attachment, attachment.id).transcript = transcript
+    with app.transaction() as tx:
+        tx.session.get_one(Attachment, attachment.id).transcript = transcript
     return transcript, ""
 
 
-def _fetch(desk: Desk, channel: Channel | None, attachment_id: int, source: str) -> Attachment:
+def _fetch(app: App, channel: Channel | None, attachment_id: int, source: str) -> Attachment:
     data, problem = None, None
     try:
         if not channel:
@@ -108,7 +108,7 @@ def _fetch(desk: Desk, channel: Channel | None, attachment_id: int, source: str)
     except Exception as error:  # an address or an answer that the provider's library cannot make sense of
         log.warning("Fetching attachment %d raised %s", attachment_id, type(error).__name__)
         problem = "It could not be fetched."
-    with desk.change() as change:
-        stored = change.session.get_one(Attachment, attachment_id)
+    with app.transaction() as tx:
+        stored = tx.session.get_one(Attachment, attachment_id)
         stored.data, stored.size, stored.problem, stored.source = data, len(data or b""), problem, None
     return stored

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
 
-from bot.channels.base import Channel, ChannelError, Finding, Piece, Plan, Sent, patiently
+from bot.channels.base import Channel, ChannelError, Finding, Piece, SendPlan, Sent, patiently
 from bot.channels.rate_limit import keep_pace
 from bot.channels.telegram import api
 from bot.channels.telegram.inbound import COMMANDS, accept_update
@@ -20,8 +20,8 @@ from bot.channels.text import numbered, shorten, split, width
 from bot.conversations.files import Attachment, read_file
 from bot.conversations.messages import Message
 from bot.core.secrets import generated_secret
-from bot.language.translator import Voice
-from business.errors import Mistake
+from bot.language.translator import Translator
+from business.errors import UserError
 
 MAX_TEXT = 4096
 MAX_LABEL = 48  # a phone cuts a longer one short
@@ -44,19 +44,21 @@ class Telegram(Channel):
     @property
     def secret(self) -> str:
         given = self.variables["TELEGRAM_WEBHOOK_SECRET"]
-        return given or generated_secret(self.desk, f"telegram-webhook:{self.business.id}")
+        return given or generated_secret(self.app, f"telegram-webhook:{self.business.id}")
 
     @property
     def webhook_url(self) -> str:
         """Empty where the bot is polled."""
-        public_url = self.desk.config.public_url(self.business.slug)
+        public_url = self.app.config.public_url(self.business.slug)
         return public_url and f"{public_url}/webhooks/telegram/{self.business.slug}"
 
-    def plan(self, session: Session, message: Message) -> Plan:
+    def plan(self, session: Session, message: Message) -> SendPlan:
         spelled_out = _has_long_labels(message) or not message.text.strip()
         texts = split(numbered(message.text, message.choices) if spelled_out else message.text, MAX_TEXT)
         files = [Piece(f"file{file.id}", files=[file]) for file in message.attachments]
-        return Plan([*files, *(Piece(f"text{n}", text, n == len(texts)) for n, text in enumerate(texts, 1))])
+        return SendPlan(
+            [*files, *(Piece(f"text{n}", text, n == len(texts)) for n, text in enumerate(texts, 1))]
+        )
 
     def wait_to_send(self, in_a_row: int) -> None:
         if in_a_row >= BURST:
@@ -82,7 +84,7 @@ class Telegram(Channel):
         return api.message_key(self.bot, chat_id, self.send_text(chat_id, text))
 
     def _send_file(self, chat_id: str, file: Attachment) -> int:
-        data = read_file(self.desk, file.id)
+        data = read_file(self.app, file.id)
         if file.content_type in ("image/jpeg", "image/png"):
             try:
                 return api.call(self.bot.send_photo(chat_id, data, filename=file.name)).message_id
@@ -114,7 +116,7 @@ class Telegram(Channel):
                     return
             updates: list[Any] = request.result() or []
             for update in updates:
-                accept_update(self.desk, self.business, self.bot, update)
+                accept_update(self.app, self.business, self.bot, update)
             # Asking past an update confirms it. The offset is not kept, as ids restart after a quiet week.
             offset = updates[-1]["update_id"] + 1 if updates else None
             working()
@@ -125,7 +127,7 @@ class Telegram(Channel):
     def connect(self, *, replace: bool = False) -> str:
         """Set the command menu, and the webhook if there is a public address."""
         if not re.fullmatch(r"[\w-]{1,256}", self.secret, re.ASCII):
-            raise Mistake(
+            raise UserError(
                 "TELEGRAM_WEBHOOK_SECRET may hold only letters, digits, _ and -. Or leave it unset."
             )
         username = api.call(self.bot.get_me()).username
@@ -133,13 +135,15 @@ class Telegram(Channel):
         # Polling needs the webhook gone, but it may be this same bot's live install.
         if present and not self.webhook_url:
             if not replace:
-                raise Mistake(f"@{username} sends its messages to {_without_secrets(present)}. {_TAKE_OVER}")
+                raise UserError(
+                    f"@{username} sends its messages to {_without_secrets(present)}. {_TAKE_OVER}"
+                )
             api.call(self.bot.delete_webhook())
         if self.webhook_url:
             api.call(self.bot.set_webhook(self.webhook_url, secret_token=self.secret, allowed_updates=WANTED))
         settings = self.business.settings
         for language in settings.languages:
-            voice = Voice(settings, language)
+            voice = Translator(settings, language)
             is_on = {"book": settings.takes_bookings, "memory": settings.memory.enabled}
             offered = [name for name in COMMANDS[:-1] if is_on.get(name, True)]
             menu = [(name, voice.say(f"channels.command_{name}")) for name in offered]
@@ -158,7 +162,7 @@ class Telegram(Channel):
                 f"Run `{connect}`." if self.webhook_url else f"Set PUBLIC_URL, or run `{connect} --replace`."
             )
             return [Finding("fault", f"{name} {where}. {fix}")]
-        recent = hook.last_error_date and self.desk.clock() - hook.last_error_date < timedelta(minutes=10)
+        recent = hook.last_error_date and self.app.clock() - hook.last_error_date < timedelta(minutes=10)
         if hook.url and recent and hook.pending_update_count:
             fix = (
                 f"Run `{connect}` again." if "403" in (hook.last_error_message or "") else "Check PUBLIC_URL."

@@ -15,7 +15,7 @@ from bot.channels.telegram.updates import Media, MembershipChange, Post, Tap, Up
 from bot.conversations.chats import chat_at
 from bot.conversations.consent import note_blocked, note_unblocked
 from bot.conversations.receive import Incoming, IncomingFile, receive, receive_edit
-from bot.core.app import Desk
+from bot.core.app import App
 from business.businesses import Business
 from business.customers import find_address
 
@@ -25,7 +25,7 @@ COMMANDS = ("book", "human", "memory", "help", "start")
 _COMMAND = re.compile(rf"/({'|'.join(COMMANDS)})(?:@\w+)?(\s.*)?", re.IGNORECASE | re.DOTALL)
 
 
-def accept_update(desk: Desk, business: Business, bot: Bot, payload: object) -> None:
+def accept_update(app: App, business: Business, bot: Bot, payload: object) -> None:
     """Raises only if the database does, as an update that is refused blocks the ones behind it."""
     try:
         update = Update.model_validate(payload)
@@ -33,28 +33,28 @@ def accept_update(desk: Desk, business: Business, bot: Bot, payload: object) -> 
         log.warning("Ignored a Telegram update that could not be read")
         return
     if update.callback_query:
-        _accept_tap(desk, business, bot, update.callback_query)
+        _accept_tap(app, business, bot, update.callback_query)
     elif update.my_chat_member:
-        _accept_membership(desk, business, update.my_chat_member)
+        _accept_membership(app, business, update.my_chat_member)
     elif (post := update.message or update.edited_message) and post.chat.is_private:
         post.message_id = post.message_id or -update.update_id  # if unreadable: a repeat must still be known
         if post.is_service_message or divert_staff_message(
-            desk, business, bot, post, edited=not update.message
+            app, business, bot, post, edited=not update.message
         ):
             return
         incoming = _read(bot, post)
         if incoming and post.reply_to_message:
             quoted = api.message_key(bot, post.chat.id, post.reply_to_message.message_id)
             incoming = with_quote(
-                desk, business.id, incoming, external_id=quoted, provider_id=f"telegram:{quoted}"
+                app, business.id, incoming, external_id=quoted, provider_id=f"telegram:{quoted}"
             )
         if incoming and update.message:
-            receive(desk, business.id, incoming)
+            receive(app, business.id, incoming)
         elif incoming and incoming.text:
-            receive_edit(desk, business.id, incoming, str(update.update_id))
+            receive_edit(app, business.id, incoming, str(update.update_id))
 
 
-def _accept_tap(desk: Desk, business: Business, bot: Bot, tap: Tap) -> None:
+def _accept_tap(app: App, business: Business, bot: Bot, tap: Tap) -> None:
     api.start(bot.answer_callback_query(tap.id))  # the button spins until then; nothing hangs on the answer
     if tap.message and not tap.message.chat.is_private:
         return
@@ -68,14 +68,14 @@ def _accept_tap(desk: Desk, business: Business, bot: Bot, tap: Tap) -> None:
             language=tap.sender.language_code,
             details={"payload": tap.data[:64]},
         )
-        receive(desk, business.id, incoming)
+        receive(app, business.id, incoming)
 
 
-def _accept_membership(desk: Desk, business: Business, membership: MembershipChange) -> None:
-    with desk.change() as change:
-        if address := find_address(change.session, business, "telegram", str(membership.chat.id)):
-            chat = chat_at(change, change.session.get_one(Business, business.id), address)
-            (note_blocked if membership.new_chat_member.status == "kicked" else note_unblocked)(change, chat)
+def _accept_membership(app: App, business: Business, membership: MembershipChange) -> None:
+    with app.transaction() as tx:
+        if address := find_address(tx.session, business, "telegram", str(membership.chat.id)):
+            chat = chat_at(tx, tx.session.get_one(Business, business.id), address)
+            (note_blocked if membership.new_chat_member.status == "kicked" else note_unblocked)(tx, chat)
 
 
 def _read(bot: Bot, post: Post) -> Incoming | None:

@@ -63,7 +63,7 @@ class Person(Lenient):
         return f"{self.first_name} {self.last_name}".strip()
 
 
-class Room(Person):
+class TelegramChat(Person):
     id: Id
     type: str = ""
 
@@ -93,7 +93,7 @@ class Venue(Lenient):
     address: str = ""
 
 
-class Contact(Person):
+class SharedContact(Person):
     phone_number: str = ""
 
 
@@ -118,7 +118,7 @@ class Post(Media):
     model_config = ConfigDict(extra="allow")
 
     message_id: Id = 0
-    chat: Room
+    chat: TelegramChat
     sender: Person | None = Field(None, alias="from")
     text: str = ""
     caption: str = ""
@@ -128,7 +128,7 @@ class Post(Media):
     sticker: Sticker | None = None
     location: Location | None = None
     venue: Venue | None = None
-    contact: Contact | None = None
+    contact: SharedContact | None = None
 
     @cached_property
     def words(self) -> str:
@@ -147,7 +147,7 @@ class Post(Media):
 
 
 class Tapped(Lenient):
-    chat: Room
+    chat: TelegramChat
 
 
 class Tap(Lenient):
@@ -162,7 +162,7 @@ class Membership(Lenient):
 
 
 class MembershipChange(Lenient):
-    chat: Room
+    chat: TelegramChat
     new_chat_member: Membership
 
 

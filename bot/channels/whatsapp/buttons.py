@@ -14,7 +14,7 @@ from typing import Any
 
 from bot.channels.text import shorten, width
 from bot.conversations.messages import Message
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 
 MAX_BODY = 1024
 MAX_LINES = 20
@@ -36,7 +36,7 @@ def fingerprint(types: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(types, sort_keys=True).encode()).hexdigest()[:10]
 
 
-def as_buttons(message: Message, voice: Voice) -> Content | None:
+def as_buttons(message: Message, translator: Translator) -> Content | None:
     """None where WhatsApp could not show the message whole in this way."""
     text, labels = message.text.strip(), [choice.label for choice in message.choices]
     variables: dict[str, str] = {}
@@ -61,20 +61,20 @@ def as_buttons(message: Message, voice: Voice) -> Content | None:
     elif max(map(width, labels)) <= MAX_DESCRIPTION:
         items = [
             {name: slot(value) for name, value in (row | {"id": message.payload(n)}).items()}
-            for n, row in enumerate(_rows(labels, voice))
+            for n, row in enumerate(_rows(labels, translator))
         ]
-        button = slot(voice.say("channels.list_button"))
+        button = slot(translator.say("channels.list_button"))
         types = {"twilio/list-picker": {"body": body, "button": button, "items": items}}
     else:
         return None
     return Content(types, variables) if all(map(_fits_a_variable, variables.values())) else None
 
 
-def _rows(labels: Sequence[str], voice: Voice) -> list[dict[str, str]]:
+def _rows(labels: Sequence[str], translator: Translator) -> list[dict[str, str]]:
     if max(map(width, labels)) <= MAX_ITEM:
         # Twilio requires a description.
         return [
-            {"item": label, "description": voice.say("channels.option", number=number)}
+            {"item": label, "description": translator.say("channels.option", number=number)}
             for number, label in enumerate(labels, 1)
         ]
     # Numbered, because long labels often start alike.

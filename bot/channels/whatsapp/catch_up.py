@@ -14,7 +14,7 @@ from bot.channels.whatsapp.customers import external_user_id, recognise
 from bot.channels.whatsapp.inbound import read_message
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, find_inbound, receive
-from bot.core.app import Desk, Job
+from bot.core.app import App, Job
 
 log = logging.getLogger(__name__)
 
@@ -27,17 +27,17 @@ _ERASED = "whatsapp:erased"
 _CURSOR = "whatsapp:cursor:"
 
 
-def start_cursor(desk: Desk, business_id: int, number: str) -> None:
+def start_cursor(app: App, business_id: int, number: str) -> None:
     """What came before the number was connected is not ours to answer."""
-    if not recall(desk, business_id, _CURSOR + number):
-        now = desk.clock().isoformat()
-        remember(desk, business_id, _CURSOR + number, connected=now, until=now)
+    if not recall(app, business_id, _CURSOR + number):
+        now = app.clock().isoformat()
+        remember(app, business_id, _CURSOR + number, connected=now, until=now)
 
 
-def fetch_missed(desk: Desk, business_id: int, client: Any, number: str) -> None:
-    now, cursor_name = desk.clock(), _CURSOR + number
-    if not (cursor := recall(desk, business_id, cursor_name)):
-        start_cursor(desk, business_id, number)
+def fetch_missed(app: App, business_id: int, client: Any, number: str) -> None:
+    now, cursor_name = app.clock(), _CURSOR + number
+    if not (cursor := recall(app, business_id, cursor_name)):
+        start_cursor(app, business_id, number)
         return
     connected, until = (datetime.fromisoformat(cursor.value[name]) for name in ("connected", "until"))
     since = max(connected.replace(microsecond=0), until - OVERLAP, now - LONGEST_OUTAGE)
@@ -47,8 +47,8 @@ def fetch_missed(desk: Desk, business_id: int, client: Any, number: str) -> None
         inbound = [
             each for each in listed[::-1] if each.direction == "inbound" and each.date_created >= since
         ]
-    erased = _erased(desk, business_id)
-    with desk.read() as session:
+    erased = _erased(app, business_id)
+    with app.read() as session:
         missed = [
             each
             for each in inbound
@@ -56,32 +56,32 @@ def fetch_missed(desk: Desk, business_id: int, client: Any, number: str) -> None
         ]
     ripe = [each for each in missed if each.date_created <= now - WEBHOOK_TIME]
     count = sum(
-        bool(_take_in(desk, business_id, incoming))
+        bool(_take_in(app, business_id, incoming))
         for each in sorted(ripe, key=lambda each: each.date_created)
         if (incoming := _read(each))
     )
-    remember(desk, business_id, cursor_name, connected=connected.isoformat(), until=now.isoformat())
+    remember(app, business_id, cursor_name, connected=connected.isoformat(), until=now.isoformat())
     if count:
         log.warning("Fetched %d WhatsApp messages that the webhook missed", count)
-        remember(desk, business_id, MISSED, count=count)
+        remember(app, business_id, MISSED, count=count)
     if len(ripe) < len(missed):
-        with desk.change() as change:
-            change.enqueue(Job("check_channels", business_id, "chores", WEBHOOK_TIME.total_seconds()))
+        with app.transaction() as tx:
+            tx.enqueue(Job("check_channels", business_id, "chores", WEBHOOK_TIME.total_seconds()))
 
 
-def _take_in(desk: Desk, business_id: int, incoming: Incoming) -> Message | None:
-    known = recognise(desk, business_id, incoming, external_user_id(incoming.address))
-    return receive(desk, business_id, known or incoming)
+def _take_in(app: App, business_id: int, incoming: Incoming) -> Message | None:
+    known = recognise(app, business_id, incoming, external_user_id(incoming.address))
+    return receive(app, business_id, known or incoming)
 
 
-def never_fetch_again(desk: Desk, business_id: int, inbound_keys: Iterable[str]) -> None:
+def never_fetch_again(app: App, business_id: int, inbound_keys: Iterable[str]) -> None:
     """Once erased, a recent message would look missed. Only Twilio's ids for them are kept."""
     if sids := [key.removeprefix("whatsapp:") for key in inbound_keys if key.startswith("whatsapp:")]:
-        remember(desk, business_id, _ERASED, sids=[*_erased(desk, business_id), *sids][-ERASED_KEPT:])
+        remember(app, business_id, _ERASED, sids=[*_erased(app, business_id), *sids][-ERASED_KEPT:])
 
 
-def _erased(desk: Desk, business_id: int) -> list[str]:
-    fact = recall(desk, business_id, _ERASED)
+def _erased(app: App, business_id: int) -> list[str]:
+    fact = recall(app, business_id, _ERASED)
     return list(fact.value["sids"]) if fact else []
 
 

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.channels.base import Channel, ChannelError, Finding, Piece, Plan, Sent
+from bot.channels.base import Channel, ChannelError, Finding, Piece, SendPlan, Sent
 from bot.channels.delivery.parts import INVITATION, MessagePart
 from bot.channels.rate_limit import keep_pace
 from bot.channels.state import find_fact, forget, recall, remember
@@ -25,8 +25,8 @@ from bot.channels.whatsapp.customers import is_in_the_us, recipient
 from bot.channels.whatsapp.media import media_path
 from bot.conversations.held import release_all_held
 from bot.conversations.messages import Message
-from bot.conversations.outbox import voice_for
-from business.errors import Mistake
+from bot.conversations.outbox import translator_for
+from business.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ class WhatsApp(Channel):
 
     @property
     def public_url(self) -> str:
-        return self.desk.config.public_url(self.business.slug)
+        return self.app.config.public_url(self.business.slug)
 
     @property
     def webhook_url(self) -> str:
@@ -88,10 +88,10 @@ class WhatsApp(Channel):
             return "WhatsApp takes photos of up to 5 MB."
         return super().refuses_file(content_type, size)
 
-    def plan(self, session: Session, message: Message) -> Plan:
+    def plan(self, session: Session, message: Message) -> SendPlan:
         # A try that is in doubt must be looked for as it was planned then.
         in_doubt = message.doubt or message.status == "sending"
-        moment = message.tried_at if in_doubt and message.tried_at else self.desk.clock()
+        moment = message.tried_at if in_doubt and message.tried_at else self.app.clock()
         if moment >= self.window_closes_at(message.chat.last_inbound_at) - WINDOW_MARGIN:
             return self._plan_template(session, message)
         if message.attachments and not self.public_url:
@@ -101,11 +101,11 @@ class WhatsApp(Channel):
         texts = split(numbered(message.text, message.choices), MAX_TEXT)
         is_photo = len(files) == 1 and message.attachments[0].content_type.startswith("image/")
         if is_photo and len(texts) == 1 and width(texts[0]) <= MAX_BODY:
-            return Plan([Piece("captioned", texts[0], files=message.attachments[:])])
+            return SendPlan([Piece("captioned", texts[0], files=message.attachments[:])])
         buttons = len(texts) == 1 and bool(message.choices) and not message.details.get("numbered")
-        return Plan([*files, *(Piece(f"text{n}", text, buttons) for n, text in enumerate(texts))])
+        return SendPlan([*files, *(Piece(f"text{n}", text, buttons) for n, text in enumerate(texts))])
 
-    def _plan_template(self, session: Session, message: Message) -> Plan:
+    def _plan_template(self, session: Session, message: Message) -> SendPlan:
         chat, settings = message.chat, self.business.settings
         stored = find_fact(session, self.business.id, self._fact("templates"))
         languages = [chat.language, *settings.languages]
@@ -120,10 +120,10 @@ class WhatsApp(Channel):
         if not message.attachments and (whole := usable.piece("template", purpose, values, payloads)):
             note = message.details.get("note", "")
             if second := usable.piece("note", "appointment_note", values | {"note": note}):
-                return Plan([whole, second])
+                return SendPlan([whole, second])
             # A message with buttons is not held for its note: their tap would bring the question again.
             is_held = note and not message.choices
-            return Plan(
+            return SendPlan(
                 [whole], f"{hold} Its template has gone, but has no room for the note." if is_held else ""
             )
         invitation = usable.piece(INVITATION, "reply_waiting", values)
@@ -131,15 +131,15 @@ class WhatsApp(Channel):
             if not message.attachments and replace(usable, gets_marketing=True).piece(
                 "", purpose, values, payloads
             ):
-                return Plan([], f"{hold} {api.NO_MARKETING}")
-            return Plan([], f"{hold} WhatsApp has approved no template that could carry it.")
+                return SendPlan([], f"{hold} {api.NO_MARKETING}")
+            return SendPlan([], f"{hold} WhatsApp has approved no template that could carry it.")
         invited = (
             select(MessagePart.id)
             .join(Message, Message.id == MessagePart.message_id)
             .filter_by(chat_id=chat.id)
         )
         once = session.scalar(invited.where(Message.status == "held", MessagePart.key == INVITATION).limit(1))
-        return Plan([] if once else [invitation], f"{hold} They have been told that a reply is waiting.")
+        return SendPlan([] if once else [invitation], f"{hold} They have been told that a reply is waiting.")
 
     def wait_to_send(self, in_a_row: int) -> None:
         in_sandbox = self.number == SANDBOX and not self.base_url
@@ -148,7 +148,7 @@ class WhatsApp(Channel):
     def send(self, message: Message, piece: Piece) -> Sent:
         if piece.buttons and (sent := self._send_buttons(message)):
             return sent
-        media = [self.public_url + media_path(self.desk, file) for file in piece.files]
+        media = [self.public_url + media_path(self.app, file) for file in piece.files]
         fields: dict[str, Any] = dict(piece.extras) or {"body": piece.text, "media_url": media}
         return Sent(self._create(message, **{name: value for name, value in fields.items() if value}))
 
@@ -163,13 +163,13 @@ class WhatsApp(Channel):
                 )
         except ChannelError as error:
             if error.code == api.TRIAL_REFUSAL:
-                remember(self.desk, self.business.id, self._fact("trial_refusal"))
+                remember(self.app, self.business.id, self._fact("trial_refusal"))
             raise
         return str(sent.sid or "")
 
     def _send_buttons(self, message: Message) -> Sent | None:
         """None if numbered choices must do."""
-        content = as_buttons(message, voice_for(message.chat))
+        content = as_buttons(message, translator_for(message.chat))
         if not (content and (sid := self._shape_sid(content))):
             return None
         try:
@@ -179,15 +179,15 @@ class WhatsApp(Channel):
             if error.outlook != "permanent" or api.is_about_the_chat(error.code):
                 raise
             log.warning("Twilio refused buttons (%s), so the choices go as numbers", error.code)
-            forget(self.desk, self.business.id, self._fact(content.shape))  # it may have been deleted
+            forget(self.app, self.business.id, self._fact(content.shape))  # it may have been deleted
             return None
 
     def _shape_sid(self, content: Content) -> str:
-        where = (self.desk, self.business.id)
+        where = (self.app, self.business.id)
         if known := recall(*where, self._fact(content.shape)):
             return str(known.value["sid"])
         failed = recall(*where, self._fact("no_buttons"))
-        if failed and self.desk.clock() - failed.at < BUTTONS_REST:
+        if failed and self.app.clock() - failed.at < BUTTONS_REST:
             return ""
         try:
             name, samples = f"frontdesk_choices_{content.shape}", {each: each for each in content.variables}
@@ -229,9 +229,9 @@ class WhatsApp(Channel):
     def connect(self, *, replace: bool = False) -> str:
         """Messages that arrive from now on are answered, even if their webhook fails."""
         if not self.public_url:
-            raise Mistake("Twilio needs an address to call. Set PUBLIC_URL, like https://desk.example.com.")
+            raise UserError("Twilio needs an address to call. Set PUBLIC_URL, like https://desk.example.com.")
         self.check()
-        start_cursor(self.desk, self.business.id, self.number)
+        start_cursor(self.app, self.business.id, self.number)
         return (
             "in Twilio's console, open the sender (or the sandbox's settings) and paste, as POST:\n"
             f"  Webhook for incoming messages  {self.webhook_url}{RETRY_FRAGMENT}\n"
@@ -241,17 +241,17 @@ class WhatsApp(Channel):
         )
 
     def catch_up(self) -> None:
-        fetch_missed(self.desk, self.business.id, self.client, self.number)
-        stored = recall(self.desk, self.business.id, self._fact("templates"))
-        if not stored or self.desk.clock() - stored.at >= TEMPLATES_FRESH:
+        fetch_missed(self.app, self.business.id, self.client, self.number)
+        stored = recall(self.app, self.business.id, self._fact("templates"))
+        if not stored or self.app.clock() - stored.at >= TEMPLATES_FRESH:
             self.refresh_templates()
 
     def refresh_templates(self) -> templates.States:
-        before = recall(self.desk, self.business.id, self._fact("templates"))
+        before = recall(self.app, self.business.id, self._fact("templates"))
         states = templates.fetch_states(self.client, self.business.settings.languages)
-        remember(self.desk, self.business.id, self._fact("templates"), **states)
+        remember(self.app, self.business.id, self._fact("templates"), **states)
         if states != (before.value if before else {}):
-            release_all_held(self.desk, self.business.id)
+            release_all_held(self.app, self.business.id)
         return states
 
     def check(self) -> list[Finding]:
@@ -260,7 +260,7 @@ class WhatsApp(Channel):
         accepted = f"Twilio accepts the credentials for {self.number.removeprefix('whatsapp:')}."
         kind = account.kind_of(self.client)
         if kind == "Full":
-            forget(self.desk, self.business.id, self._fact("trial_refusal"))
+            forget(self.app, self.business.id, self._fact("trial_refusal"))
         findings = [account.TRIAL] if kind == "Trial" else []
         if self.number != SANDBOX:
             findings += account.check_sender(self.client, self.number, self.public_url and self.webhook_url)
@@ -268,7 +268,7 @@ class WhatsApp(Channel):
         return findings if is_broken else [Finding("ok", accepted), *findings]
 
     def observations(self) -> list[Finding]:
-        where, slug, findings = (self.desk, self.business.id), self.business.slug, []
+        where, slug, findings = (self.app, self.business.id), self.business.slug, []
         if not self.public_url:
             findings.append(Finding("warning", "PUBLIC_URL is not set, so no delivery reports come back."))
         wrong = recall(*where, WRONG_ADDRESS)
@@ -278,10 +278,10 @@ class WhatsApp(Channel):
             )
             findings.append(Finding("fault", text))
         refused = recall(*where, self._fact("trial_refusal"))
-        if refused and self.desk.clock() - refused.at < WINDOW:
+        if refused and self.app.clock() - refused.at < WINDOW:
             findings.append(Finding("fault", api.error_for(api.TRIAL_REFUSAL, "permanent").reason))
         missed = recall(*where, MISSED)
-        if missed and self.desk.clock() - missed.at < WINDOW:
+        if missed and self.app.clock() - missed.at < WINDOW:
             text = "Messages are fetched late, as they do not come by webhook."
             findings.append(
                 Finding("warning", f"{text} `frontdesk connect {slug}` shows the address to set.")

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from bot.conversations.chats import Chat
 from bot.conversations.receive import Incoming
-from bot.core.app import Desk
+from bot.core.app import App
 from business.customers import Address
 from business.phones import same_phone
 
@@ -51,9 +51,9 @@ def known_addresses(session: Session, business_id: int, incoming: Incoming, user
     return list(session.scalars(found.order_by(Chat.last_inbound_at.desc().nulls_last(), Address.id)))
 
 
-def recognise(desk: Desk, business_id: int, incoming: Incoming, user_id: str) -> Incoming | None:
+def recognise(app: App, business_id: int, incoming: Incoming, user_id: str) -> Incoming | None:
     """The message under its sender's stored address, which learns their id and name. None for a stranger."""
-    with desk.read() as session:
+    with app.read() as session:
         known = known_addresses(session, business_id, incoming, user_id)
     if not known:
         return None
@@ -64,6 +64,6 @@ def recognise(desk: Desk, business_id: int, incoming: Incoming, user_id: str) ->
         "phone": address.phone or (incoming.phone and same_phone(incoming.phone)),
     }
     if any(getattr(address, name) != value for name, value in learned.items()):
-        with desk.change() as change:
-            change.session.execute(update(Address).filter_by(id=address.id).values(learned))
+        with app.transaction() as tx:
+            tx.session.execute(update(Address).filter_by(id=address.id).values(learned))
     return replace(incoming, address=address.address)

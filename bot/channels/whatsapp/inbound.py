@@ -7,7 +7,7 @@ from dataclasses import replace
 from bot.channels.delivery.parts import Progress, record_report
 from bot.channels.whatsapp.api import error_for
 from bot.conversations.receive import Incoming, IncomingFile
-from bot.core.app import Desk
+from bot.core.app import App
 from business.text import fold
 
 _PROGRESS: dict[str, Progress] = {
@@ -83,7 +83,7 @@ def _with_consent(incoming: Incoming, opt_out_type: str) -> Incoming:
     return incoming
 
 
-def accept_report(desk: Desk, business_id: int, form: Mapping[str, str]) -> None:
+def accept_report(app: App, business_id: int, form: Mapping[str, str]) -> None:
     sid = form.get("MessageSid") or form.get("SmsSid", "")
     said = (
         "read" if form.get("EventType") == "READ" else form.get("MessageStatus") or form.get("SmsStatus", "")
@@ -92,5 +92,5 @@ def accept_report(desk: Desk, business_id: int, form: Mapping[str, str]) -> None
         code = form.get("ErrorCode", "")
         code = code if re.fullmatch(r"[0-9]{1,6}", code) else "30008"  # Twilio's "unknown error"
         record_report(
-            desk, business_id, sid, status, error_for(code, "unknown") if status == "failed" else None
+            app, business_id, sid, status, error_for(code, "unknown") if status == "failed" else None
         )

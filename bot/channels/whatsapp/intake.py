@@ -12,33 +12,33 @@ from bot.channels.whatsapp.customers import external_user_id, known_addresses, r
 from bot.channels.whatsapp.inbound import quoted_sid
 from bot.conversations.messages import record_event
 from bot.conversations.receive import Incoming, receive
-from bot.core.app import Desk
+from bot.core.app import App
 from business.businesses import Business
 from business.customers import customer_with_phone
-from business.errors import Mistake
+from business.errors import UserError
 
 
-def accept_message(desk: Desk, business: Business, incoming: Incoming, form: Mapping[str, str]) -> None:
+def accept_message(app: App, business: Business, incoming: Incoming, form: Mapping[str, str]) -> None:
     user_id = external_user_id(incoming.address, form.get("ExternalUserId", ""))
     if user_id and incoming.phone:
-        _join_records(desk, business, incoming, user_id)
-    known = recognise(desk, business.id, incoming, user_id)
+        _join_records(app, business, incoming, user_id)
+    known = recognise(app, business.id, incoming, user_id)
     if known and known.kind != "tap" and (sid := quoted_sid(form)):
-        known = with_quote(desk, business.id, known, external_id=sid, provider_id=sid)
-    receive(desk, business.id, known or incoming)
+        known = with_quote(app, business.id, known, external_id=sid, provider_id=sid)
+    receive(app, business.id, known or incoming)
     if user_id and not known:  # only now is there an address to keep the id
-        recognise(desk, business.id, incoming, user_id)
+        recognise(app, business.id, incoming, user_id)
 
 
-def _join_records(desk: Desk, business: Business, incoming: Incoming, user_id: str) -> None:
+def _join_records(app: App, business: Business, incoming: Incoming, user_id: str) -> None:
     """Someone known only by a username has shown a number that is on file. WhatsApp vouches for both."""
-    with desk.read() as session:
+    with app.read() as session:
         pair = _two_records(session, business, incoming, user_id)
     if pair:
-        with suppress(Mistake), desk.change() as change:  # their other message may have joined them first
-            kept = join_customers(change, business, *pair)
-            for chat in lock_chats(change, kept.id):
-                record_event(change, chat, "number_shown")
+        with suppress(UserError), app.transaction() as tx:  # their other message may have joined them first
+            kept = join_customers(tx, business, *pair)
+            for chat in lock_chats(tx, kept.id):
+                record_event(tx, chat, "number_shown")
 
 
 def _two_records(

@@ -14,36 +14,36 @@ from bot.channels.whatsapp.inbound import accept_report, read_message
 from bot.channels.whatsapp.intake import accept_message
 from bot.channels.whatsapp.media import is_signed
 from bot.conversations.files import Attachment, read_file
-from bot.core.app import Desk
+from bot.core.app import App
 
 
-def twilio_webhooks(desk: Desk) -> Blueprint:
+def twilio_webhooks(app: App) -> Blueprint:
     routes = Blueprint("twilio", __name__)
 
     @routes.post("/webhooks/twilio/<slug>")
     def message(slug: str) -> Response:
-        channel = _verified(called_channel(desk, WhatsApp, slug))
+        channel = _verified(called_channel(app, WhatsApp, slug))
         business_id = channel.business.id
         if incoming := read_message(request.form):
-            accept_message(desk, channel.business, incoming, request.form)
-            forget(desk, business_id, WRONG_ADDRESS, MISSED)
+            accept_message(app, channel.business, incoming, request.form)
+            forget(app, business_id, WRONG_ADDRESS, MISSED)
         else:  # owners do paste this address into the status field
-            accept_report(desk, business_id, request.form)
+            accept_report(app, business_id, request.form)
         return _nothing_to_say()
 
     @routes.post("/webhooks/twilio/<slug>/status")
     def status(slug: str) -> Response:
-        channel = _verified(called_channel(desk, WhatsApp, slug))
-        accept_report(desk, channel.business.id, request.form)
+        channel = _verified(called_channel(app, WhatsApp, slug))
+        accept_report(app, channel.business.id, request.form)
         return _nothing_to_say()
 
     @routes.get("/media/<int:attachment_id>/<int:expires>/<signature>/<path:_name>")
     def media(attachment_id: int, expires: int, signature: str, _name: str) -> Response:
-        if not is_signed(desk, attachment_id, expires, signature):
+        if not is_signed(app, attachment_id, expires, signature):
             abort(404)
-        with desk.read() as session:
+        with app.read() as session:
             file = session.get(Attachment, attachment_id) or abort(404)
-        data = io.BytesIO(read_file(desk, attachment_id))
+        data = io.BytesIO(read_file(app, attachment_id))
         response = send_file(data, file.content_type, as_attachment=True, download_name=file.name)
         response.headers["X-Content-Type-Options"] = "nosniff"
         return response
@@ -65,7 +65,7 @@ def _verified(channel: WhatsApp) -> WhatsApp:
     ):
         return channel
     # Only a true signature is worth a note, so strangers cannot write to the health page.
-    where = (channel.desk, channel.business.id, WRONG_ADDRESS)
+    where = (channel.app, channel.business.id, WRONG_ADDRESS)
     for origin in apparent:
         if _is_signed_for(channel, origin) and not (
             (noted := recall(*where)) and noted.value["origin"] == origin

@@ -10,7 +10,7 @@ from sqlalchemy.exc import OperationalError
 
 from bot.core.database import sqlite
 from bot.core.database.postgres import CONNECT_ARGUMENTS, limit_waiting
-from business.errors import Mistake
+from business.errors import UserError
 
 WRITING = "frontdesk_writing"
 CONNECTIONS = 55
@@ -53,4 +53,4 @@ def reachable(engine: Engine) -> Iterator[None]:
     try:
         yield
     except OperationalError as error:
-        raise Mistake(f"Cannot open the database at {engine.url}: {error.orig}") from None
+        raise UserError(f"Cannot open the database at {engine.url}: {error.orig}") from None

@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, inspect, text
 
 from bot.core.database import WRITING
-from business.errors import Mistake
+from business.errors import UserError
 
 MIGRATIONS = Path(__file__).parents[2] / "migrations"
 _MIGRATION_LOCK = 0x46524F4E
@@ -63,7 +63,7 @@ def stored_revision(connection: Connection) -> str | None:
 
 def check_revision(revision: str, of: str) -> None:
     if revision not in _known_revisions():
-        raise Mistake(
+        raise UserError(
             f"The {of} was written by a newer Frontdesk (format {revision}). Upgrade Frontdesk to open it."
         )
 

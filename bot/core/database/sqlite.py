@@ -27,7 +27,7 @@ POLL_SECONDS = 0.001
 _WRITES = re.compile(r"\s*(?:BEGIN IMMEDIATE|INSERT|UPDATE|DELETE)")
 
 
-class Line:
+class WriteQueue:
     """The threads of a process queue in memory, and the first of each process queues in a file.
 
     A place in the file is a lock on the byte whose offset is the time of arrival, and the writer also locks
@@ -121,7 +121,7 @@ class _Progress:
         return now - self._seen_at
 
 
-_lines: weakref.WeakValueDictionary[str, Line] = weakref.WeakValueDictionary()
+_lines: weakref.WeakValueDictionary[str, WriteQueue] = weakref.WeakValueDictionary()
 _opening = Lock()
 
 
@@ -130,7 +130,7 @@ class Connection(sqlite3.Connection):
         self.is_first = False
         super().__init__(database, *arguments, **options)
         with _opening:
-            self.line = _lines[database] = _lines.get(database) or Line(database)
+            self.line = _lines[database] = _lines.get(database) or WriteQueue(database)
 
     def cursor(self, factory: Any = None) -> Any:
         return super().cursor(factory or _Cursor)

@@ -15,7 +15,7 @@ from sqlalchemy import BigInteger, Executable, delete, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Mapped, mapped_column
 
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.database.outages import when_possible
 from business.db import Base
 
@@ -28,7 +28,7 @@ LONG_TRIAL = timedelta(seconds=60)
 FIRST_REST = timedelta(hours=1)
 FORGOTTEN_AFTER = timedelta(days=90)
 
-GiveUp = Callable[[Desk, int, datetime], object]
+GiveUp = Callable[[App, int, datetime], object]
 """Puts aside the row that a job cannot get past. It is given the subject, and the time of the first crash."""
 
 
@@ -49,22 +49,22 @@ class Crash(Base):
 
 
 class Suspects:
-    def __init__(self, desk: Desk, give_ups: dict[str, GiveUp]) -> None:
-        self._desk = desk
+    def __init__(self, app: App, give_ups: dict[str, GiveUp]) -> None:
+        self._app = app
         self._give_ups = give_ups
         self._on_trial = threading.Lock()
         self._trial_began: datetime | None = None
 
     def note_crash(self, worker: str, jobs: Iterable[tuple[str, int]]) -> None:
-        now = self._desk.clock()
+        now = self._app.clock()
         first = {"count": 1, "trials": 0, "worker": worker, "first_at": now, "last_at": now}
         if rows := [first | {"job": name, "subject": subject} for name, subject in sorted(set(jobs))]:
-            insert = sqlite.insert if self._desk.engine.dialect.name == "sqlite" else postgresql.insert
+            insert = sqlite.insert if self._app.engine.dialect.name == "sqlite" else postgresql.insert
             again = {"count": Crash.count + 1, "worker": worker, "last_at": now}
             counting = insert(Crash).values(rows)
-            with self._desk.change() as change:
-                change.session.execute(delete(Crash).where(Crash.last_at < now - FORGOTTEN_AFTER))
-                change.session.execute(
+            with self._app.transaction() as tx:
+                tx.session.execute(delete(Crash).where(Crash.last_at < now - FORGOTTEN_AFTER))
+                tx.session.execute(
                     counting.on_conflict_do_update(
                         index_elements=["job", "subject"], set_=again, where=Crash.worker != worker
                     )
@@ -72,11 +72,11 @@ class Suspects:
 
     def run(self, name: str, subject: int, handle: Callable[[str, int], object]) -> bool:
         """False if it must come again later. Waiting here for its trial would hold up its lane."""
-        with self._desk.read() as session:  # never cached: another worker may have counted it just now
+        with self._app.read() as session:  # never cached: another worker may have counted it just now
             crash = session.get(Crash, (name, subject))
         if not crash:
             handle(name, subject)
-        elif crash.resting_until and crash.resting_until > self._desk.clock():
+        elif crash.resting_until and crash.resting_until > self._app.clock():
             pass
         elif crash.trials >= TRIALS and not crash.resting_until:
             if self._give_up(crash):
@@ -94,14 +94,14 @@ class Suspects:
     def _try(self, crash: Crash, handle: Callable[[str, int], object]) -> bool:
         if self._on_trial.acquire(blocking=False):
             try:
-                self._trial_began = self._desk.clock()
+                self._trial_began = self._app.clock()
                 self._update(crash, trials=crash.trials + 1, resting_until=None)
                 self._acquit(crash, handle)
             finally:
                 self._trial_began = None
                 self._on_trial.release()
             return True
-        if (began := self._trial_began) and self._desk.clock() - began > LONG_TRIAL:
+        if (began := self._trial_began) and self._app.clock() - began > LONG_TRIAL:
             self._acquit(crash, handle)
             return True
         return False
@@ -120,12 +120,12 @@ class Suspects:
         rest = FIRST_REST * 2 ** min(crash.trials - TRIALS, 10)
         log.error("The job %s on %d has killed its worker %d times", crash.job, crash.subject, crash.count)
         # Stored first, in case giving up kills the worker as well.
-        self._update(crash, resting_until=self._desk.clock() + rest)
+        self._update(crash, resting_until=self._app.clock() + rest)
         if not (give_up := self._give_ups.get(crash.job)):
             log.error("It will not be run for %s hours", rest // timedelta(hours=1))
             return False
         try:
-            give_up(self._desk, crash.subject, crash.first_at)
+            give_up(self._app, crash.subject, crash.first_at)
         except Exception:
             self._update(crash, resting_until=None)
             raise
@@ -140,7 +140,7 @@ class Suspects:
 
     def _write(self, statement: Executable) -> None:
         def transaction() -> None:
-            with self._desk.change() as change:
-                change.session.execute(statement)
+            with self._app.transaction() as tx:
+                tx.session.execute(statement)
 
         when_possible(transaction)

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from sqlalchemy import select, update
 
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.leases import WORKER_PREFIX, Lease, hold_lease
 
 log = logging.getLogger(__name__)
@@ -24,8 +24,8 @@ GRACE_SECONDS = 3 * HEARTBEAT_SECONDS
 class Heartbeat:
     """On a thread of its own, so that nothing slow can make a live worker look dead."""
 
-    def __init__(self, desk: Desk, worker_id: str) -> None:
-        self._desk = desk
+    def __init__(self, app: App, worker_id: str) -> None:
+        self._app = app
         self._id = worker_id
         self._stopped = threading.Event()
         self._beaten = threading.Condition()
@@ -33,8 +33,8 @@ class Heartbeat:
         self._thread = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
 
     def start(self) -> None:
-        expire_dead_workers(self._desk)
-        self._sign_of_life = sign_of_life(self._desk, self._id)
+        expire_dead_workers(self._app)
+        self._sign_of_life = sign_of_life(self._app, self._id)
         self._renew(DEAD_AFTER_SECONDS)
         self._last_beat = time.monotonic()
         self._thread.start()
@@ -52,8 +52,8 @@ class Heartbeat:
 
     def dead_workers(self) -> list[str]:
         """None just after an outage, when every lease has run out and the living need a moment to renew."""
-        expired = Lease.name.startswith(WORKER_PREFIX) & (Lease.expires_at <= self._desk.clock())
-        with self._desk.read() as session:
+        expired = Lease.name.startswith(WORKER_PREFIX) & (Lease.expires_at <= self._app.clock())
+        with self._app.read() as session:
             dead = session.scalars(select(Lease.holder).where(expired, Lease.holder != self._id)).all()
         with self._beaten:
             can_judge = self._judging_from <= time.monotonic() < self._last_beat + OUTAGE_SECONDS
@@ -74,28 +74,28 @@ class Heartbeat:
                 self._beaten.notify_all()
 
     def _renew(self, seconds: float) -> None:
-        hold_lease(self._desk, WORKER_PREFIX + self._id, self._id, seconds)
+        hold_lease(self._app, WORKER_PREFIX + self._id, self._id, seconds)
 
 
-def sign_of_life(desk: Desk, worker_id: str) -> FileLock:
+def sign_of_life(app: App, worker_id: str) -> FileLock:
     """A lock that the system lets go of when this process ends, however it ends."""
-    _folder(desk).mkdir(parents=True, exist_ok=True)
-    lock = FileLock(_folder(desk) / worker_id, thread_local=False)
+    _folder(app).mkdir(parents=True, exist_ok=True)
+    lock = FileLock(_folder(app) / worker_id, thread_local=False)
     lock.acquire()
     return lock
 
 
-def expire_dead_workers(desk: Desk) -> None:
+def expire_dead_workers(app: App) -> None:
     """After a crash and a quick restart, /readyz then tells the truth, and their chats do not wait."""
-    for path in _folder(desk).glob("*"):
+    for path in _folder(app).glob("*"):
         try:
-            with FileLock(path, timeout=0), desk.change() as change:
+            with FileLock(path, timeout=0), app.transaction() as tx:
                 theirs = update(Lease).filter_by(name=WORKER_PREFIX + path.name)
-                change.session.execute(theirs.values(expires_at=change.now - timedelta(seconds=1)))
+                tx.session.execute(theirs.values(expires_at=tx.now - timedelta(seconds=1)))
         except Timeout:
             continue  # alive
         path.unlink(missing_ok=True)
 
 
-def _folder(desk: Desk) -> Path:
-    return desk.config.data / "workers"
+def _folder(app: App) -> Path:
+    return app.config.data / "workers"

@@ -17,7 +17,7 @@ from typing import cast
 
 from dbos import DBOS, WorkflowStatus
 
-from bot.core.app import Desk, Job, Lane
+from bot.core.app import App, Job, Lane
 from bot.core.database import sqlite
 from bot.core.database.outages import DATABASE_AWAY
 from bot.core.database.postgres import CONNECT_ARGUMENTS
@@ -51,15 +51,15 @@ MOST_PRUNED = 5000
 
 class Runner:
     def __init__(
-        self, desk: Desk, handle: Callable[[str, int], object], give_ups: dict[str, GiveUp] | None = None
+        self, app: App, handle: Callable[[str, int], object], give_ups: dict[str, GiveUp] | None = None
     ) -> None:
-        assert isinstance(desk.queue, DurableQueue)
+        assert isinstance(app.queue, DurableQueue)
         self.id = uuid.uuid4().hex
-        self._desk = desk
-        self._queue = desk.queue
+        self._app = app
+        self._queue = app.queue
         self._handle = handle
-        self._heartbeat = Heartbeat(desk, self.id)
-        self._suspects = Suspects(desk, give_ups or {})
+        self._heartbeat = Heartbeat(app, self.id)
+        self._suspects = Suspects(app, give_ups or {})
         self._stopped = threading.Event()
         self._watch = threading.Thread(target=self._keep_watch, name="watch", daemon=True)
         # Ids of workflows: those whose handler is running, those that were ours and idle at the last
@@ -70,13 +70,13 @@ class Runner:
         self._replaced: set[str] = set()
 
     def start(self) -> None:
-        on_postgres = self._desk.engine.dialect.name == "postgresql"
+        on_postgres = self._app.engine.dialect.name == "postgresql"
         connect_args = dict(CONNECT_ARGUMENTS) if on_postgres else {"factory": sqlite.Connection}
         dbos = DBOS(
             config={
                 "name": APPLICATION,
                 # Not our engine: DBOS would deadlock on SQLite's write lock.
-                "system_database_url": self._desk.config.database_url,
+                "system_database_url": self._app.config.database_url,
                 "db_engine_kwargs": {"connect_args": connect_args, "pool_use_lifo": True},
                 "application_version": VERSION,
                 "executor_id": self.id,
@@ -135,9 +135,9 @@ class Runner:
 
         @DBOS.step(name="start_sweep")
         def start_sweep() -> None:
-            with self._desk.change() as change:
+            with self._app.transaction() as tx:
                 # Not among the chores, where a long crawl or a slow export would hold up the watchdog.
-                change.enqueue(Job("sweep", 0, "requests"))
+                tx.enqueue(Job("sweep", 0, "requests"))
 
         @DBOS.workflow(name="sweep")
         def sweep(_scheduled: datetime, _context: object) -> None:
@@ -161,8 +161,8 @@ class Runner:
     def _attempt(self, workflow_id: str, name: str, subject: int) -> None:
         if _waits_for_older_key(name, subject) or not self._suspects.run(name, subject, self._handle):
             (workflow,) = DBOS.list_workflows(workflow_ids=[workflow_id], load_output=False)
-            with self._desk.change() as change:
-                change.enqueue(replace(_job_of(workflow), delay=POSTPONED_SECONDS))
+            with self._app.transaction() as tx:
+                tx.enqueue(replace(_job_of(workflow), delay=POSTPONED_SECONDS))
 
     def _keep_watch(self) -> None:
         """A plain thread, because DBOS refuses to recover workflows from inside one."""
@@ -186,7 +186,7 @@ class Runner:
                 DBOS.recover_workflows([worker_id])
             # Recovery swallows its errors, so the lease stays until nothing names that worker.
             if not _claimed_by(worker_id):
-                release_lease(self._desk, WORKER_PREFIX + worker_id, worker_id)
+                release_lease(self._app, WORKER_PREFIX + worker_id, worker_id)
 
     def _count_crash(self, worker_id: str, unfinished: list[WorkflowStatus]) -> None:
         jobs = {each.workflow_id: _job_of(each) for each in unfinished if each.name == WORKFLOW}
@@ -208,14 +208,14 @@ class Runner:
         if not stranded:
             return
         log.warning("Starting %d jobs again whose progress could not be stored", len(stranded))
-        with self._desk.change() as change:
+        with self._app.transaction() as tx:
             for workflow_id in stranded:
                 if claimed[workflow_id].name == WORKFLOW:
-                    change.enqueue(_job_of(claimed[workflow_id]))
+                    tx.enqueue(_job_of(claimed[workflow_id]))
         DBOS.cancel_workflows(list(stranded))
 
     def _prune(self) -> None:
-        before = (self._desk.clock() - HISTORY_KEPT).isoformat()
+        before = (self._app.clock() - HISTORY_KEPT).isoformat()
         for _batch in range(MOST_PRUNED // PRUNED_AT_ONCE):
             old = DBOS.list_workflows(
                 completed_before=before, limit=PRUNED_AT_ONCE, load_input=False, load_output=False

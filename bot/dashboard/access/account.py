@@ -18,9 +18,9 @@ from bot.channels.telegram.channel import Telegram
 from bot.core.login_limits import begin_attempt, forgive
 from bot.dashboard.access.invitations import new_password
 from bot.dashboard.access.sign_in import guess_limits
-from bot.dashboard.context import Login, audit, current_business, current_desk, current_user, owned
+from bot.dashboard.context import Login, audit, current_application, current_business, current_user, owned
 from bot.dashboard.languages import LANGUAGES
-from business.errors import Mistake
+from business.errors import UserError
 from business.tokens import Token, add_token, tokens_of
 from business.users import MIN_PASSWORD_LENGTH, User, has_password
 
@@ -31,15 +31,15 @@ TELEGRAM_SECONDS = 3
 
 @pages.get("")
 def index(code: str = "", bot_name: str = "", secret: str = "") -> str:
-    desk, business = current_desk(), current_business()
-    with desk.read() as session:
+    app, business = current_application(), current_business()
+    with app.read() as session:
         alerts = preferences_of(session, current_user())
         tokens = tokens_of(session, current_user())
     return render_template(
         "access/account.html",
         alerts=alerts,
-        has_email=bool(open_channel(desk, business, "email")),
-        has_telegram=bool(open_channel(desk, business, "telegram")),
+        has_email=bool(open_channel(app, business, "email")),
+        has_telegram=bool(open_channel(app, business, "telegram")),
         shortest=MIN_PASSWORD_LENGTH,
         code=code,
         bot_name=bot_name,
@@ -50,8 +50,8 @@ def index(code: str = "", bot_name: str = "", secret: str = "") -> str:
 
 @pages.post("/profile")
 def profile() -> ResponseReturnValue:
-    with current_desk().change() as change:
-        user = change.session.get_one(User, current_user().id)
+    with current_application().transaction() as tx:
+        user = tx.session.get_one(User, current_user().id)
         user.name = " ".join(request.form.get("name", "").split())[:80]
         user.language = next((code for code in LANGUAGES if code == request.form.get("language")), None)
         user.theme = next((theme for theme in ("light", "dark") if theme == request.form.get("theme")), "")
@@ -62,16 +62,16 @@ def profile() -> ResponseReturnValue:
 
 @pages.post("/password")
 def password() -> ResponseReturnValue:
-    desk, chosen = current_desk(), new_password()
-    if (attempt := begin_attempt(desk, guess_limits(current_user().email))) is None:
-        raise Mistake(_("Too many attempts. Wait 15 minutes and try again."))
+    app, chosen = current_application(), new_password()
+    if (attempt := begin_attempt(app, guess_limits(current_user().email))) is None:
+        raise UserError(_("Too many attempts. Wait 15 minutes and try again."))
     if not has_password(current_user(), request.form.get("current", "")):
-        raise Mistake(_("That is not your current password."))
-    forgive(desk, attempt)
-    with desk.change() as change:
-        user = change.session.get_one(User, current_user().id)
-        change_password(change, user, chosen)
-        audit(change, "Changed their password")
+        raise UserError(_("That is not your current password."))
+    forgive(app, attempt)
+    with app.transaction() as tx:
+        user = tx.session.get_one(User, current_user().id)
+        change_password(tx, user, chosen)
+        audit(tx, "Changed their password")
     login_user(Login(user, current_business()))
     flash(_("Your password has changed, and your other devices are signed out."))
     return _saved(_("Your tokens, your Telegram link and your invitations no longer work."))
@@ -79,20 +79,20 @@ def password() -> ResponseReturnValue:
 
 @pages.post("/alerts")
 def alerts() -> ResponseReturnValue:
-    with current_desk().change() as change:
-        wants = preferences_of(change.session, current_user())
+    with current_application().transaction() as tx:
+        wants = preferences_of(tx.session, current_user())
         wants.by_sound, wants.by_email = "sound" in request.form, "email" in request.form
         wants.by_telegram = "telegram" in request.form
-        change.session.add(wants)
+        tx.session.add(wants)
     return _saved(_("Saved."))
 
 
 @pages.post("/telegram")
 def link_telegram() -> str:
-    if not (telegram := Telegram.open(current_desk(), current_business())):
-        raise Mistake(_("This channel is not set up."))
-    with current_desk().change() as change:
-        code = new_link_code(change, current_user())
+    if not (telegram := Telegram.open(current_application(), current_business())):
+        raise UserError(_("This channel is not set up."))
+    with current_application().transaction() as tx:
+        code = new_link_code(tx, current_user())
     bot_name = ""
     with suppress(ChannelError, TimeoutError):  # the code can still be typed in
         bot_name = api.start(telegram.bot.get_me()).result(TELEGRAM_SECONDS).username or ""
@@ -101,10 +101,10 @@ def link_telegram() -> str:
 
 @pages.post("/telegram/unlink")
 def unlink_telegram() -> ResponseReturnValue:
-    with current_desk().change() as change:
-        wants = preferences_of(change.session, current_user())
+    with current_application().transaction() as tx:
+        wants = preferences_of(tx.session, current_user())
         wants.telegram_id = wants.code_hash = None
-        audit(change, "Unlinked Telegram")
+        audit(tx, "Unlinked Telegram")
     return _saved(_("Saved."))
 
 
@@ -112,20 +112,20 @@ def unlink_telegram() -> ResponseReturnValue:
 def make_token() -> str:
     """The secret is in this response alone: a redirect would have to carry it in the session's cookie."""
     name, read_only = request.form.get("name", ""), "read_only" in request.form
-    with current_desk().change() as change:
-        token, secret = add_token(change.session, current_user(), change.now, name=name, read_only=read_only)
-        audit(change, "Made a token", token=token.label)
+    with current_application().transaction() as tx:
+        token, secret = add_token(tx.session, current_user(), tx.now, name=name, read_only=read_only)
+        audit(tx, "Made a token", token=token.label)
     return index(secret=secret)
 
 
 @pages.post("/tokens/<int:token_id>/revoke")
 def revoke_token(token_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        token = owned(change.session, Token, token_id)
+    with current_application().transaction() as tx:
+        token = owned(tx.session, Token, token_id)
         if token.user_id != current_user().id:
             abort(404)
-        change.session.delete(token)
-        audit(change, "Revoked a token", token=token.label)
+        tx.session.delete(token)
+        audit(tx, "Revoked a token", token=token.label)
     return _saved(_("The token is revoked."))
 
 

@@ -4,24 +4,24 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.dashboard.access.sign_in import enter
-from bot.dashboard.context import Login, current_desk, flashing_mistakes, public
+from bot.dashboard.context import Login, current_application, flashing_errors, public
 from business.audit import record
 from business.businesses import Business
-from business.errors import Mistake
+from business.errors import UserError
 from business.invitations import accept, find_invitation, invite
 from business.users import MIN_PASSWORD_LENGTH, is_email, team
 
 pages = public(Blueprint("joining", __name__))
 
 
-def first_login_link(desk: Desk, business: Business, base_url: str) -> str | None:
+def first_login_link(app: App, business: Business, base_url: str) -> str | None:
     """A link that creates the first owner, while the business has no login. It replaces the last one."""
-    with desk.change() as change:
-        if team(change.session, business):
+    with app.transaction() as tx:
+        if team(tx.session, business):
             return None
-        return join_link(base_url, invite(change.session, business, "", "owner", change.now))
+        return join_link(base_url, invite(tx.session, business, "", "owner", tx.now))
 
 
 def join_link(base_url: str, token: str) -> str:
@@ -30,47 +30,47 @@ def join_link(base_url: str, token: str) -> str:
 
 @pages.route("/join/<token>", methods=["GET", "POST"])
 def join(token: str) -> ResponseReturnValue:
-    desk = current_desk()
+    app = current_application()
     if request.method == "POST":
-        with flashing_mistakes():
-            if login := _create_login(desk, token):
+        with flashing_errors():
+            if login := _create_login(app, token):
                 return enter(login, "start.index" if _is_alone(login) else "inbox.index")
-    with desk.read() as session:
-        invitation = find_invitation(session, token, desk.clock())
+    with app.read() as session:
+        invitation = find_invitation(session, token, app.clock())
     if not invitation:
         message = _("This link has expired or has been used. Sign in, or ask for a new one.")
         return render_template("error.html", message=message, status=404), 404
     return render_template("access/join.html", invitation=invitation, shortest=MIN_PASSWORD_LENGTH)
 
 
-def _create_login(desk: Desk, token: str) -> Login | None:
-    with desk.change() as change:
-        if not (invitation := find_invitation(change.session, token, change.now)):
+def _create_login(app: App, token: str) -> Login | None:
+    with app.transaction() as tx:
+        if not (invitation := find_invitation(tx.session, token, tx.now)):
             return None
         email = invitation.email or checked_email(request.form.get("email", ""))
-        user = accept(change.session, invitation, email, new_password(), change.now)
+        user = accept(tx.session, invitation, email, new_password(), tx.now)
         user.name = request.form.get("name", "").strip()[:80]
-        record(change.session, user.business_id, user, change.now, "Joined the team", role=user.role)
+        record(tx.session, user.business_id, user, tx.now, "Joined the team", role=user.role)
         return Login(user, invitation.business)
 
 
 def _is_alone(login: Login) -> bool:
     """The first owner has a business to set up, and no chats yet."""
-    with current_desk().read() as session:
+    with current_application().read() as session:
         return len(team(session, login.business)) == 1
 
 
 def checked_email(typed: str) -> str:
     email = typed.strip().lower()
     if not is_email(email):
-        raise Mistake(_("“%(text)s” is not an email address.", text=email[:80]))
+        raise UserError(_("“%(text)s” is not an email address.", text=email[:80]))
     return email
 
 
 def new_password() -> str:
     password = request.form.get("password", "")
     if len(password) < MIN_PASSWORD_LENGTH:
-        raise Mistake(
+        raise UserError(
             _("The password is too short. Use at least %(count)s characters.", count=MIN_PASSWORD_LENGTH)
         )
     return password

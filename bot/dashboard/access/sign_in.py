@@ -10,7 +10,15 @@ from flask_login import login_user
 from werkzeug import Response
 
 from bot.core.login_limits import begin_attempt, forgive
-from bot.dashboard.context import Login, audit, current_desk, current_user, local_path, public, signed_in
+from bot.dashboard.context import (
+    Login,
+    audit,
+    current_application,
+    current_user,
+    local_path,
+    public,
+    signed_in,
+)
 from business.businesses import Business
 from business.sessions import end_session
 from business.users import User, logins_for
@@ -29,21 +37,21 @@ def form() -> ResponseReturnValue:
 @pages.post("/sign-in")
 @public
 def check() -> ResponseReturnValue:
-    desk, email = current_desk(), request.form.get("email", "").strip().lower()
-    attempt = begin_attempt(desk, guess_limits(email))
+    app, email = current_application(), request.form.get("email", "").strip().lower()
+    attempt = begin_attempt(app, guess_limits(email))
     if attempt is None:
         flash(_("Too many attempts. Wait 15 minutes and try again."), "error")
         return render_template("access/sign_in.html"), 429
-    with desk.read() as database:
+    with app.read() as database:
         users = logins_for(database, email, request.form.get("password", ""))
         logins = [Login(user, database.get_one(Business, user.business_id)) for user in users]
     if not logins:
         flash(_("That email and password do not match."), "error")
         return render_template("access/sign_in.html"), 401
-    forgive(desk, attempt)
+    forgive(app, attempt)
     if len(logins) == 1:
         return enter(logins[0])
-    until = (desk.clock() + TIME_TO_CHOOSE).timestamp()
+    until = (app.clock() + TIME_TO_CHOOSE).timestamp()
     session["choosing"] = {"logins": [login.get_id() for login in logins], "until": until}
     return render_template("access/choose.html", logins=logins)
 
@@ -52,10 +60,10 @@ def check() -> ResponseReturnValue:
 @public
 def choose() -> ResponseReturnValue:
     """The password fitted several businesses, and this is the one that they picked."""
-    desk, offer = current_desk(), session.pop("choosing", None)
+    app, offer = current_application(), session.pop("choosing", None)
     picked = request.form.get("user", 0, type=int)
-    if offer and desk.clock().timestamp() < offer["until"] and 0 < picked < 2**31:
-        with desk.read() as database:
+    if offer and app.clock().timestamp() < offer["until"] and 0 < picked < 2**31:
+        with app.read() as database:
             user = database.get(User, picked)
             login = user and Login(user, database.get_one(Business, user.business_id))
         if login and login.get_id() in offer["logins"]:
@@ -66,8 +74,8 @@ def choose() -> ResponseReturnValue:
 
 @pages.post("/sign-out")
 def leave() -> ResponseReturnValue:
-    with current_desk().change() as change:
-        end_session(change.session, current_user(), session.get("id", ""))
+    with current_application().transaction() as tx:
+        end_session(tx.session, current_user(), session.get("id", ""))
     session.clear()
     response = redirect(url_for(".form"), 303)
     response.headers["Clear-Site-Data"] = '"storage"'  # half-typed replies
@@ -85,11 +93,11 @@ def enter(login: Login, first_page: str = "") -> Response:
     session.permanent = True
     session["id"] = secrets.token_urlsafe(16)
     login_user(login)
-    with current_desk().change() as change:
-        audit(change, "Signed in")
+    with current_application().transaction() as tx:
+        audit(tx, "Signed in")
     return _onward(first_page)
 
 
 def _onward(first_page: str = "") -> Response:
-    usual = "trying.index" if current_desk().config.flag("FRONTDESK_DEMO") else "inbox.index"
+    usual = "trying.index" if current_application().config.flag("FRONTDESK_DEMO") else "inbox.index"
     return redirect(local_path(request.args.get("next")) or url_for(first_page or usual), 303)

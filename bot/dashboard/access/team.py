@@ -12,16 +12,16 @@ from bot.conversations.ownership import release_chats
 from bot.dashboard.access.invitations import checked_email, join_link
 from bot.dashboard.context import (
     audit,
+    current_application,
     current_business,
-    current_desk,
     current_user,
-    flashing_mistakes,
+    flashing_errors,
     owned,
     owner_only,
     page_number,
 )
 from business.audit import AuditEntry
-from business.errors import Mistake
+from business.errors import UserError
 from business.invitations import Invitation, invite, pending
 from business.users import Role, User, find_user, team
 
@@ -32,23 +32,23 @@ ENTRIES_A_PAGE = 50
 
 @pages.route("", methods=["GET", "POST"])
 def index() -> str:
-    desk, business, link = current_desk(), current_business(), None
+    app, business, link = current_application(), current_business(), None
     if request.method == "POST":
-        with flashing_mistakes():
-            link = join_link(desk.config.public_url(business.slug) or request.url_root, _invite())
-    with desk.read() as session:
+        with flashing_errors():
+            link = join_link(app.config.public_url(business.slug) or request.url_root, _invite())
+    with app.read() as session:
         users, invitations = team(session, business), pending(session, business)
     return render_template("access/team.html", users=users, invitations=invitations, link=link)
 
 
 def _invite() -> str:
     email, role = checked_email(request.form.get("email", "")), _role()
-    with current_desk().change() as change:
-        user = find_user(change.session, current_business(), email)
+    with current_application().transaction() as tx:
+        user = find_user(tx.session, current_business(), email)
         if user and not user.removed_at:
-            raise Mistake(_("%(name)s is already on the team.", name=email))
-        audit(change, "Invited someone", email=email, role=role)
-        return invite(change.session, current_business(), email, role, change.now, by=current_user())
+            raise UserError(_("%(name)s is already on the team.", name=email))
+        audit(tx, "Invited someone", email=email, role=role)
+        return invite(tx.session, current_business(), email, role, tx.now, by=current_user())
 
 
 def _role() -> Role:
@@ -58,20 +58,20 @@ def _role() -> Role:
 
 @pages.post("/invitations/<int:invitation_id>/withdraw")
 def withdraw(invitation_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        invitation = owned(change.session, Invitation, invitation_id)
-        change.session.delete(invitation)
-        audit(change, "Withdrew an invitation", email=invitation.email)
+    with current_application().transaction() as tx:
+        invitation = owned(tx.session, Invitation, invitation_id)
+        tx.session.delete(invitation)
+        audit(tx, "Withdrew an invitation", email=invitation.email)
     flash(_("That link no longer works."))
     return redirect(url_for(".index"), 303)
 
 
 @pages.post("/<int:user_id>/role")
 def set_role(user_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        user = owned(change.session, User, user_id)
-        assign_role(change, user, _role())
-        audit(change, "Changed a role", email=user.email, role=user.role)
+    with current_application().transaction() as tx:
+        user = owned(tx.session, User, user_id)
+        assign_role(tx, user, _role())
+        audit(tx, "Changed a role", email=user.email, role=user.role)
     flash(_("Saved."))
     stepped_down = user.id == current_user().id and user.role != "owner"
     return redirect(url_for("inbox.index" if stepped_down else ".index"), 303)
@@ -79,11 +79,11 @@ def set_role(user_id: int) -> ResponseReturnValue:
 
 @pages.post("/<int:user_id>/remove")
 def remove(user_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        user = owned(change.session, User, user_id)
-        revoked = remove_access(change, user)
-        release_chats(change, user)
-        audit(change, "Removed someone from the team", email=user.email)
+    with current_application().transaction() as tx:
+        user = owned(tx.session, User, user_id)
+        revoked = remove_access(tx, user)
+        release_chats(tx, user)
+        audit(tx, "Removed someone from the team", email=user.email)
     flash(_("%(name)s can no longer sign in.", name=user.label))
     if revoked:
         flash(
@@ -104,7 +104,7 @@ def audit_log() -> str:
     query = select(AuditEntry).filter_by(business_id=current_business().id).order_by(AuditEntry.id.desc())
     if person:
         query = query.filter_by(user_id=person)
-    with current_desk().read() as session:
+    with current_application().read() as session:
         entries = session.scalars(query.offset((page - 1) * ENTRIES_A_PAGE).limit(ENTRIES_A_PAGE + 1)).all()
         users = session.scalars(select(User).filter_by(business_id=current_business().id)).all()
     return render_template(

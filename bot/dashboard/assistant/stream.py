@@ -14,7 +14,7 @@ from flask import get_template_attribute
 from flask_babel import gettext as _
 from sqlalchemy import select
 
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.leases import a_worker_is_alive
 from bot.dashboard.assistant.wording import NO_WORKER
 from bot.staff.assistant.tables import StaffEvent, StaffQuestion
@@ -29,20 +29,20 @@ RETRY_MILLISECONDS = 700
 _places = BoundedSemaphore(MOST_OPEN)
 
 
-def follow(desk: Desk, user_id: int, question_id: int, after: int) -> Iterator[str]:
+def follow(app: App, user_id: int, question_id: int, after: int) -> Iterator[str]:
     has_place = _places.acquire(blocking=False)
     try:
         until = time.monotonic() + (OPEN_SECONDS if has_place else 0)
         yield f"retry: {RETRY_MILLISECONDS}\n\n"
         for look in count():
-            if (events := _news(desk, user_id, question_id, after)) is None:
+            if (events := _news(app, user_id, question_id, after)) is None:
                 yield _frame("end", {})
                 return
             for event in events:
                 after = event.id
                 yield f"id: {after}\n{_shown(event)}"
             if look % LOOKS_BETWEEN_BEATS == 0:  # writing is also how a closed page is noticed
-                yield _frame("beat", {"trouble": "" if a_worker_is_alive(desk) else _(NO_WORKER)})
+                yield _frame("beat", {"trouble": "" if a_worker_is_alive(app) else _(NO_WORKER)})
             if time.monotonic() >= until:
                 return
             time.sleep(LOOK_SECONDS)
@@ -51,11 +51,11 @@ def follow(desk: Desk, user_id: int, question_id: int, after: int) -> Iterator[s
             _places.release()
 
 
-def _news(desk: Desk, user_id: int, question_id: int, after: int) -> list[StaffEvent] | None:
+def _news(app: App, user_id: int, question_id: int, after: int) -> list[StaffEvent] | None:
     """None once it has ended, and for a question that is not this login's."""
-    with desk.read() as session:
+    with app.read() as session:
         question = session.scalar(select(StaffQuestion).filter_by(id=question_id, user_id=user_id, key=None))
-        if not question or question.outcome_at(desk.clock()):
+        if not question or question.outcome_at(app.clock()):
             return None
         new = select(StaffEvent).filter_by(question_id=question_id).where(StaffEvent.id > after)
         return list(session.scalars(new.where(StaffEvent.kind.in_(("text", "tool"))).order_by(StaffEvent.id)))

@@ -8,11 +8,11 @@ from bot.core.leases import a_worker_is_alive
 from bot.dashboard.assistant.screen import screen_at
 from bot.dashboard.assistant.stream import follow
 from bot.dashboard.assistant.wording import NO_WORKER, TROUBLES, step_label
-from bot.dashboard.context import current_business, current_desk, current_user
+from bot.dashboard.context import current_application, current_business, current_user
 from bot.llm.choose import is_set_up
 from bot.staff.assistant import history
 from bot.staff.registry import TOOLS
-from business.errors import Mistake
+from business.errors import UserError
 
 pages = Blueprint("assistant", __name__)
 
@@ -21,7 +21,7 @@ MOST_SHOWN = 30
 
 @pages.get("/assistant")
 def conversation() -> dict[str, Any]:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         questions = history.conversation(session, current_user().id, MOST_SHOWN)
         html = render_template(
             "assistant/conversation.html",
@@ -34,37 +34,39 @@ def conversation() -> dict[str, Any]:
 
 @pages.post("/assistant/ask")
 def ask() -> dict[str, int]:
-    desk = current_desk()
+    app = current_application()
     if not _has_model():
-        raise Mistake(TROUBLES["no_model"])
-    if not a_worker_is_alive(desk):
-        raise Mistake(NO_WORKER)
-    with desk.read() as session:
+        raise UserError(TROUBLES["no_model"])
+    if not a_worker_is_alive(app):
+        raise UserError(NO_WORKER)
+    with app.read() as session:
         screen = screen_at(session, request.form.get("page", ""))
-    with desk.change() as change:
-        return {"id": history.ask(change, current_user(), request.form.get("text", ""), screen).id}
+    with app.transaction() as tx:
+        return {"id": history.ask(tx, current_user(), request.form.get("text", ""), screen).id}
 
 
 @pages.get("/live/assistant")
 def events() -> Response:
     after = _number(request.headers.get("Last-Event-ID") or request.args.get("after", ""))
-    frames = follow(current_desk(), current_user().id, _number(request.args.get("question", "")), after)
+    frames = follow(
+        current_application(), current_user().id, _number(request.args.get("question", "")), after
+    )
     unbuffered = {"X-Accel-Buffering": "no"}  # nginx would hold the events back
     return Response(stream_with_context(frames), mimetype="text/event-stream", headers=unbuffered)
 
 
 @pages.post("/assistant/stop")
 def stop() -> dict[str, Any]:
-    with current_desk().change() as change:
-        for question in history.conversation(change.session, current_user().id, 1):
-            history.close(change.session, question.id, "stopped")
+    with current_application().transaction() as tx:
+        for question in history.conversation(tx.session, current_user().id, 1):
+            history.close(tx.session, question.id, "stopped")
     return {}
 
 
 @pages.post("/assistant/new")
 def start_afresh() -> dict[str, Any]:
-    with current_desk().change() as change:
-        history.start_afresh(change.session, current_user())
+    with current_application().transaction() as tx:
+        history.start_afresh(tx.session, current_user())
     return {}
 
 
@@ -77,7 +79,7 @@ def _has_model() -> bool:
     business = current_business()
     assistant = business.settings.assistant
     return assistant.model != "none" and any(
-        is_set_up(current_desk().config, business.slug, name)
+        is_set_up(current_application().config, business.slug, name)
         for name in (assistant.model, assistant.second_model or "none")
     )
 

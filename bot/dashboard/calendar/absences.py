@@ -27,18 +27,18 @@ from bot.dashboard.calendar.forms import (
 from bot.dashboard.context import (
     back,
     check_owned,
+    current_application,
     current_business,
-    current_desk,
     current_user,
     explain,
-    flashing_mistakes,
+    flashing_errors,
     owned,
 )
-from bot.dashboard.formats import clock, current_voice, local, moment, short_day, today
+from bot.dashboard.formats import clock, current_translator, local, moment, short_day, today
 from bot.dashboard.languages import N_
 from business.calendar.away import UNDER_ABSENCE, is_stranded
 from business.calendar.tables import Absence, Appointment
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import Closure
 
 pages = Blueprint("absences", __name__, url_prefix="/calendar/absences")
@@ -50,19 +50,19 @@ LISTED_FOR = timedelta(days=14)
 @pages.app_template_global()
 def stranded_count() -> int:
     """Appointments still to come whose person is away."""
-    now, business_id = current_desk().clock(), current_business().id
+    now, business_id = current_application().clock(), current_business().id
     counting = (
         select(func.count(Appointment.id.distinct())).select_from(Absence).join(Appointment, UNDER_ABSENCE)
     )
     counting = counting.where(Absence.business_id == business_id, Absence.ends_at > now)
-    with current_desk().read() as session:
+    with current_application().read() as session:
         ahead = Appointment.business_id == business_id, Appointment.starts_at > now
         return session.scalar(counting.where(*ahead)) or 0
 
 
 @pages.app_template_global()
 def in_quiet_hours() -> bool:
-    return bool(quiet_around(current_business().settings, current_desk().clock()))
+    return bool(quiet_around(current_business().settings, current_application().clock()))
 
 
 @pages.app_template_filter()
@@ -87,28 +87,28 @@ def _span(start: datetime, end: datetime) -> str:
 @pages.app_template_filter()
 def slot_label(slot: Slot | Rebooking) -> str:
     assert slot.start
-    voice = current_voice()
-    names = dict.fromkeys(person.name for key in slot.people if (person := voice.settings.person(key)))
+    translator = current_translator()
+    names = dict.fromkeys(person.name for key in slot.people if (person := translator.settings.person(key)))
     when = moment(slot.start)
-    return f"{when} · {', '.join(names)}" if voice.settings.staff else when
+    return f"{when} · {', '.join(names)}" if translator.settings.staff else when
 
 
 @pages.route("", methods=["GET", "POST"])
 def index() -> ResponseReturnValue:
-    desk, business = current_desk(), current_business()
+    app, business = current_application(), current_business()
     if request.method == "POST":
-        with flashing_mistakes():
+        with flashing_errors():
             person, (start, end) = request.form.get("person", ""), asked_span()
             if not person and business.settings.staff:
-                raise Mistake(N_("Choose who is away."))
+                raise UserError(N_("Choose who is away."))
             # Blocked at once, so that nobody books them while staff go through the offers.
             absence = _carry_out(AbsencePlan(person=person, person_name="", start=start, end=end, offers=[]))
             flash(_("The time is blocked."))
             return redirect(url_for(".offers", absence_id=absence.id), 303)
     recent = select(Absence).where(
-        Absence.business_id == business.id, Absence.ends_at > desk.clock() - LISTED_FOR
+        Absence.business_id == business.id, Absence.ends_at > app.clock() - LISTED_FOR
     )
-    with desk.read() as session:
+    with app.read() as session:
         listed = [
             (absence, sum(one.state not in SETTLED for one in standings(session, absence)))
             for absence in session.scalars(recent.order_by(Absence.starts_at.desc(), Absence.id.desc())).all()
@@ -119,15 +119,19 @@ def index() -> ResponseReturnValue:
 @pages.route("/<int:absence_id>/offers", methods=["GET", "POST"])
 def offers(absence_id: int) -> ResponseReturnValue:
     answers = redirect(url_for(".show", absence_id=absence_id), 303)
-    with current_desk().read() as session:
+    with current_application().read() as session:
         absence = owned(session, Absence, absence_id)
-        if not absence.block_id or absence.ends_at <= current_desk().clock() or absence.person.archived:
+        if (
+            not absence.block_id
+            or absence.ends_at <= current_application().clock()
+            or absence.person.archived
+        ):
             return answers
         plan, problems = _plan(session, absence)
     if not plan.offers:
         return answers
     if "send" in request.form and not problems:
-        with flashing_mistakes():
+        with flashing_errors():
             # One that was booked or moved here since the page was drawn has not been seen by staff.
             seen = [offer for offer in plan.offers if f"offer-{offer.appointment_id}" in request.form]
             _carry_out(plan.model_copy(update={"offers": seen}))
@@ -141,7 +145,7 @@ def offers(absence_id: int) -> ResponseReturnValue:
 
 @pages.get("/<int:absence_id>")
 def show(absence_id: int) -> str:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         absence = owned(session, Absence, absence_id)
         found = standings(session, absence)
         return render_template(
@@ -152,7 +156,7 @@ def show(absence_id: int) -> str:
 @pages.post("/<int:absence_id>/call-off")
 def end(absence_id: int) -> Response:
     check_owned(Absence, absence_id)
-    call_off(current_desk(), current_business(), absence_id, current_user())
+    call_off(current_application(), current_business(), absence_id, current_user())
     flash(_("The time is free again."))
     return redirect(url_for(".show", absence_id=absence_id), 303)
 
@@ -160,15 +164,15 @@ def end(absence_id: int) -> Response:
 @pages.post("/offers/<int:rebooking_id>/accept")
 def accept(rebooking_id: int) -> Response:
     check_owned(Rebooking, rebooking_id)
-    accept_for_customer(current_desk(), current_business(), rebooking_id, current_user())
+    accept_for_customer(current_application(), current_business(), rebooking_id, current_user())
     flash(_("The appointment is moved."))
     return back()
 
 
 def _carry_out(plan: AbsencePlan) -> Absence:
     try:
-        with current_desk().change() as change:
-            return carry_out_absence(current_desk(), change, current_business(), plan, current_user())
+        with current_application().transaction() as tx:
+            return carry_out_absence(current_application(), tx, current_business(), plan, current_user())
     except Unfit as unfit:
         raise unfit.refusal from None
 
@@ -182,13 +186,13 @@ def _plan(session: Session, absence: Absence) -> tuple[AbsencePlan, Mapping[int,
         try:
             if decision := _decision(appointment) or (standing.state == "left_out" and "leave_out"):
                 decisions[appointment.id] = decision
-        except Mistake as mistake:
+        except UserError as mistake:
             problems[appointment.id] = explain(mistake)
     span = absence.person.key, absence.starts_at, absence.ends_at
     while True:
         try:
             plan = plan_absence(
-                current_desk(),
+                current_application(),
                 session,
                 current_business(),
                 *span,
@@ -217,4 +221,4 @@ def _decision(appointment: Appointment) -> Decision | None:
     try:
         return Slot.model_validate_json(chosen)
     except ValidationError:
-        raise Mistake(N_("Choose a time.")) from None
+        raise UserError(N_("Choose a time.")) from None

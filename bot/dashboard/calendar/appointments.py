@@ -18,7 +18,7 @@ from bot.appointments.reminders import reminders_of
 from bot.appointments.staff import Done
 from bot.appointments.waitlist_offers import close_entry
 from bot.conversations.chats import Chat
-from bot.core.app import Change
+from bot.core.app import Transaction
 from bot.dashboard.calendar.customer_fields import chosen_customer, customer_context
 from bot.dashboard.calendar.forms import (
     announce,
@@ -38,10 +38,10 @@ from bot.dashboard.context import (
     audit,
     back,
     check_owned,
+    current_application,
     current_business,
-    current_desk,
     explain,
-    flashing_mistakes,
+    flashing_errors,
     owned,
 )
 from bot.dashboard.formats import local, moment, today
@@ -53,7 +53,7 @@ from business.calendar.search import free_times
 from business.calendar.tables import ACTIVE, Absence, Appointment, WaitlistEntry
 from business.calendar.visits import Visit, moved_visit
 from business.customers import Address, Customer
-from business.errors import Mistake
+from business.errors import UserError
 from business.when import When
 
 pages = Blueprint("appointments", __name__, url_prefix="/appointments")
@@ -61,15 +61,17 @@ pages = Blueprint("appointments", __name__, url_prefix="/appointments")
 
 @pages.get("/<int:appointment_id>")
 def show(appointment_id: int) -> str:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         appointment = owned(session, Appointment, appointment_id)
         chats = select(Chat.id).join(Chat.address).where(Address.customer_id == appointment.customer_id)
         over = select(Absence).join(Appointment, UNDER_ABSENCE)
-        address = best_address(current_desk(), session, current_business(), appointment.customer_id)
+        address = best_address(current_application(), session, current_business(), appointment.customer_id)
         return render_template(
             "calendar/appointment.html",
             appointment=appointment,
-            conflicts=Checker(session, current_business()).conflicts([appointment], current_desk().clock()),
+            conflicts=Checker(session, current_business()).conflicts(
+                [appointment], current_application().clock()
+            ),
             reminder=reminders_of(session, [appointment.id]).get(appointment.id),
             notices=change_notices(session, appointment),
             chat_id=session.scalar(chats.order_by(Chat.last_message_at.desc()).limit(1)),
@@ -83,12 +85,12 @@ def new() -> ResponseReturnValue:
     if customer_id := request.values.get("customer", type=int):
         check_owned(Customer, customer_id)
     if request.method == "POST":
-        with flashing_mistakes():
+        with flashing_errors():
             start, visit = _asked_start(), asked_visit()
-            with current_desk().change() as change:
-                chosen = chosen_customer(change)
-                _take_off_waitlist(change, chosen.customer_id)
-                done = staff_actions(change).create(
+            with current_application().transaction() as tx:
+                chosen = chosen_customer(tx)
+                _take_off_waitlist(tx, chosen.customer_id)
+                done = staff_actions(tx).create(
                     chosen.customer_id,
                     asked_services(),
                     start,
@@ -99,7 +101,7 @@ def new() -> ResponseReturnValue:
                 )
             announce(done, " ".join([_("The appointment is booked."), *chosen.news]))
             return _to_its_day(done)
-    with current_desk().read() as session:
+    with current_application().read() as session:
         return render_template(
             "calendar/new.html",
             entry=_asked_entry(session, customer_id),
@@ -113,13 +115,13 @@ def new() -> ResponseReturnValue:
 def move(appointment_id: int) -> ResponseReturnValue:
     person = request.values.get("person", "")
     if request.method == "POST":
-        with flashing_mistakes():
-            with _changing_as_shown(appointment_id) as change:
-                _take_off_waitlist(change, owned(change.session, Appointment, appointment_id).customer_id)
-                done = staff_actions(change).move(appointment_id, _asked_start(), person=person)
+        with flashing_errors():
+            with _changing_as_shown(appointment_id) as tx:
+                _take_off_waitlist(tx, owned(tx.session, Appointment, appointment_id).customer_id)
+                done = staff_actions(tx).move(appointment_id, _asked_start(), person=person)
             announce(done, _("The appointment is moved."))
             return _to_its_day(done)
-    with current_desk().read() as session:
+    with current_application().read() as session:
         appointment = owned(session, Appointment, appointment_id)
         people = {part.person.key for part in appointment.parts if not part.person.archived}
         if "person" not in request.values and len(people) == 1:
@@ -140,11 +142,11 @@ def cancel(appointment_id: int) -> Response:
     message = asked_text("message", 500)
     unsent = _("Not sent to the customer: “%(message)s”", message=message) if message else ""
     try:
-        with _changing_as_shown(appointment_id) as change:
-            done = staff_actions(change).cancel(appointment_id, message=message)
+        with _changing_as_shown(appointment_id) as tx:
+            done = staff_actions(tx).cancel(appointment_id, message=message)
             if unsent and done.told not in ("told", "held"):
                 done.appointment.note = f"{done.appointment.note}\n{unsent}".strip()
-    except Mistake as mistake:
+    except UserError as mistake:
         flash(f"{explain(mistake)} {unsent}".strip(), "error")
         return back()
     declined = done.appointment.status == "declined"
@@ -154,16 +156,16 @@ def cancel(appointment_id: int) -> Response:
 
 @pages.post("/<int:appointment_id>/approve")
 def approve(appointment_id: int) -> Response:
-    with _changing_as_shown(appointment_id) as change:
-        done = staff_actions(change).approve(appointment_id)
+    with _changing_as_shown(appointment_id) as tx:
+        done = staff_actions(tx).approve(appointment_id)
     announce(done, _("The request is approved."))
     return back()
 
 
 @pages.post("/<int:appointment_id>/no-show")
 def no_show(appointment_id: int) -> Response:
-    with _changing_as_shown(appointment_id) as change:
-        done = staff_actions(change).mark_no_show(appointment_id)
+    with _changing_as_shown(appointment_id) as tx:
+        done = staff_actions(tx).mark_no_show(appointment_id)
     announce(done, _("It is marked as a no-show."))
     return back()
 
@@ -178,12 +180,12 @@ def undo_no_show(appointment_id: int) -> Response:
 @pages.post("/<int:appointment_id>/keep")
 def keep(appointment_id: int) -> Response:
     """Make a test booking a real one."""
-    with current_desk().change() as change:
-        lock_business(change.session, current_business().id)
-        appointment = owned(change.session, Appointment, appointment_id)
-        booking.check_changeable(current_business(), appointment, change.now, by_staff=True)
+    with current_application().transaction() as tx:
+        lock_business(tx.session, current_business().id)
+        appointment = owned(tx.session, Appointment, appointment_id)
+        booking.check_changeable(current_business(), appointment, tx.now, by_staff=True)
         appointment.lapses_at = None
-        audit(change, "Kept a test booking", appointment=appointment_id)
+        audit(tx, "Kept a test booking", appointment=appointment_id)
     flash(_("It is kept as a real appointment."))
     return back()
 
@@ -196,22 +198,22 @@ def appointment_version(appointment: Appointment) -> str:
 
 
 @contextmanager
-def _changing_as_shown(appointment_id: int) -> Iterator[Change]:
+def _changing_as_shown(appointment_id: int) -> Iterator[Transaction]:
     """A transaction that is refused if the appointment has changed since the page showed it."""
-    with current_desk().change() as change:
-        session, business = change.session, current_business()
-        lock_bookings(change, business, owned(session, Appointment, appointment_id).customer_id)
+    with current_application().transaction() as tx:
+        session, business = tx.session, current_business()
+        lock_bookings(tx, business, owned(session, Appointment, appointment_id).customer_id)
         appointment = booking.get_appointment(session, business, appointment_id, customer_id=None)
         seen = request.form.get("seen")
         if seen and appointment.status in ACTIVE and seen != appointment_version(appointment):
-            raise Mistake(
+            raise UserError(
                 _(
                     "Not done: the appointment has changed meanwhile. It is now %(what)s on %(when)s.",
                     what=appointment.title,
                     when=moment(appointment.starts_at),
                 )
             )
-        yield change
+        yield tx
 
 
 def _asked_start() -> datetime:
@@ -225,21 +227,21 @@ def _asked_entry(session: Session, customer_id: int | None) -> WaitlistEntry | N
     return next((entry for entry in session.scalars(theirs) if entry.id == wanted), None)
 
 
-def _take_off_waitlist(change: Change, customer_id: int) -> None:
-    if entry := _asked_entry(change.session, customer_id):
-        lock_chats(change, customer_id)
-        close_entry(change, current_business(), entry.id)
+def _take_off_waitlist(tx: Transaction, customer_id: int) -> None:
+    if entry := _asked_entry(tx.session, customer_id):
+        lock_chats(tx, customer_id)
+        close_entry(tx, current_business(), entry.id)
 
 
 def _free_times(session: Session, make_visit: Callable[[], Visit], usual_day: date) -> dict[str, Any]:
     """For times.html: the day's free starts or, if it has none, the next days that have some."""
-    business, now, day = current_business(), current_desk().clock(), usual_day
+    business, now, day = current_business(), current_application().clock(), usual_day
     try:
         day, visit = asked_day(default=usual_day), make_visit()
         starts = free_times(session, business, visit, When(day), now)
         ahead = When(day, max(day, today()) + timedelta(days=60))
         later = [] if starts else free_times(session, business, visit, ahead, now, days=3)
-    except Mistake as mistake:
+    except UserError as mistake:
         return {"day": day, "starts": [], "later_days": [], "refusal": explain(mistake)}
     return {
         "day": day,
@@ -254,7 +256,7 @@ def _free_now(session: Session, visit: Visit, now: datetime) -> datetime | None:
     start = local(now).replace(second=0, microsecond=0)
     try:
         booking.arrange(session, current_business(), visit, start, now)
-    except Mistake:
+    except UserError:
         return None
     return start
 

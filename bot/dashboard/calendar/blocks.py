@@ -10,7 +10,7 @@ from bot.dashboard.calendar.forms import (
     asked_text,
     staff_actions,
 )
-from bot.dashboard.context import current_desk, flashing_mistakes, owned
+from bot.dashboard.context import current_application, flashing_errors, owned
 from bot.dashboard.formats import local, today
 from business.calendar.booking import appointments_under
 from business.calendar.tables import Absence, Block
@@ -21,7 +21,7 @@ pages = Blueprint("blocks", __name__, url_prefix="/calendar/blocks")
 @pages.route("/new", methods=["GET", "POST"])
 def new() -> ResponseReturnValue:
     if request.method == "POST":
-        with flashing_mistakes():
+        with flashing_errors():
             form, (start, end) = request.form, asked_span()
             note = asked_text("note", 200)
             made, under = staff_actions().block(start, end, person=form.get("person", ""), note=note)
@@ -35,7 +35,7 @@ def new() -> ResponseReturnValue:
 
 @pages.get("/<int:block_id>")
 def show(block_id: int) -> ResponseReturnValue:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         found = owned(session, Block, block_id)
         if absence_id := session.scalar(select(Absence.id).filter_by(block_id=block_id)):
             return redirect(url_for("absences.show", absence_id=absence_id), 303)
@@ -44,7 +44,7 @@ def show(block_id: int) -> ResponseReturnValue:
 
 @pages.post("/<int:block_id>/remove")
 def remove(block_id: int) -> ResponseReturnValue:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         found = owned(session, Block, block_id)
     if found.subscription_id:
         flash(_("This comes from their own calendar, and can only be changed there."), "error")

@@ -9,9 +9,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.appointments.reach import best_address
-from bot.core.app import Change
+from bot.core.app import Transaction
 from bot.dashboard.calendar.forms import asked_text
-from bot.dashboard.context import audit, current_business, current_desk, owned
+from bot.dashboard.context import audit, current_application, current_business, owned
 from business.customers import (
     Customer,
     add_customer,
@@ -21,7 +21,7 @@ from business.customers import (
     fold_name,
     rename,
 )
-from business.errors import Mistake
+from business.errors import UserError
 from business.phones import parse_phone, show_phone
 
 MAX_NAME = 120
@@ -35,9 +35,9 @@ class Chosen:
     """What was done with the typed number, to tell staff once the transaction is committed."""
 
 
-def chosen_customer(change: Change) -> Chosen:
+def chosen_customer(tx: Transaction) -> Chosen:
     """From `customer_card` in calendar/visit_fields.html. Adds the customer or the number if it is new."""
-    session, business = change.session, current_business()
+    session, business = tx.session, current_business()
     name, phone, for_name = (
         " ".join(asked_text(key, MAX_NAME).split()) for key in ("name", "phone", "for_name")
     )
@@ -47,27 +47,27 @@ def chosen_customer(change: Change) -> Chosen:
     number = parse_phone(phone, business.settings.country) if phone else ""
     owner = customer_with_phone(session, business, number) if number else None
     if picked and owner and owner != picked:
-        raise Mistake(
+        raise UserError(
             _("That number belongs to %(name)s. Choose them, or clear the number.", name=owner.label)
         )
     if not (customer := picked or owner):
-        return Chosen(add_customer(session, business, name, phone, change.now).id, for_name)
+        return Chosen(add_customer(session, business, name, phone, tx.now).id, for_name)
 
     match _relation(customer, name):
         case "separate":
-            added = add_customer(session, business, name, "", change.now)
+            added = add_customer(session, business, name, "", tx.now)
             if number:
                 added.note = _("Phone: %(number)s", number=show_phone(number))
             return Chosen(added.id, for_name)
         case "for" if for_name and fold_name(for_name) != fold_name(name):
-            raise Mistake(_("Two names are given for who is coming. Clear one of them."))
+            raise UserError(_("Two names are given for who is coming. Clear one of them."))
         case "for":
             for_name = name
         case "same" if name and not customer.named_by_staff:
             rename(customer, name)
     chosen = Chosen(customer.id, for_name)
     if number and not owner:
-        chosen.news = _add_number(change, customer, number)
+        chosen.news = _add_number(tx, customer, number)
     return chosen
 
 
@@ -97,7 +97,7 @@ def _relation(customer: Customer, name: str) -> str:
     answer = request.form.get(f"relation-{customer.id}", "")
     if answer not in ("same", "for", "separate"):
         g.mismatched_customer_id = customer.id
-        raise Mistake(
+        raise UserError(
             _(
                 "Nothing is saved yet. That is the record of %(known)s, so choose below who %(name)s is.",
                 known=customer.label,
@@ -107,15 +107,15 @@ def _relation(customer: Customer, name: str) -> str:
     return answer
 
 
-def _add_number(change: Change, customer: Customer, number: str) -> list[str]:
+def _add_number(tx: Transaction, customer: Customer, number: str) -> list[str]:
     business = current_business()
-    add_phone(change.session, business, customer, number)
-    change.session.flush()
-    audit(change, "Gave a customer a phone number", customer=customer.id)
+    add_phone(tx.session, business, customer, number)
+    tx.session.flush()
+    audit(tx, "Gave a customer a phone number", customer=customer.id)
     news = [
         _("%(number)s was added to the record of %(name)s.", number=show_phone(number), name=customer.label)
     ]
-    address = best_address(current_desk(), change.session, business, customer.id)
+    address = best_address(current_application(), tx.session, business, customer.id)
     if not isinstance(address, str) and address.address != f"whatsapp:{number}":
         news.append(_("Their messages still go to %(address)s.", address=address.label))
     return news

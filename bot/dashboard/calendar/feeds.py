@@ -7,7 +7,15 @@ from sqlalchemy.orm import Session
 from werkzeug import Response
 
 from bot.appointments.subscriptions import read_soon, subscriptions
-from bot.dashboard.context import audit, back, current_business, current_desk, owned, owner_only, public
+from bot.dashboard.context import (
+    audit,
+    back,
+    current_application,
+    current_business,
+    owned,
+    owner_only,
+    public,
+)
 from business.businesses import CatalogEntry, catalog
 from business.calendar import feeds
 from business.calendar.tables import Feed
@@ -20,8 +28,8 @@ subscribed = public(Blueprint("feed", __name__, url_prefix="/calendar/feeds"))
 @pages.get("")
 def index() -> str:
     business = current_business()
-    origin = current_desk().config.public_url(business.slug) or request.host_url.rstrip("/")
-    with current_desk().read() as session:
+    origin = current_application().config.public_url(business.slug) or request.host_url.rstrip("/")
+    with current_application().read() as session:
         entries = catalog(session, business)
         published = session.scalars(select(Feed).filter_by(business_id=business.id))
         return render_template(
@@ -36,18 +44,18 @@ def index() -> str:
 
 @subscribed.get("/<token>.ics")
 def read(token: str) -> Response:
-    with current_desk().read() as session:
-        calendar = feeds.write_feed(session, token, current_desk().clock())
+    with current_application().read() as session:
+        calendar = feeds.write_feed(session, token, current_application().clock())
     return Response(calendar, mimetype="text/calendar") if calendar else abort(404)
 
 
 @pages.post("/<int:person_id>/publish")
 @owner_only
 def publish(person_id: int) -> Response:
-    with current_desk().change() as change:
-        person = _person(change.session, person_id)
-        feeds.publish(change.session, current_business(), person)
-        audit(change, "Made a calendar address", person=person.name)
+    with current_application().transaction() as tx:
+        person = _person(tx.session, person_id)
+        feeds.publish(tx.session, current_business(), person)
+        audit(tx, "Made a calendar address", person=person.name)
     flash(_("The address is ready. Add it to their calendar as a subscription."))
     return back()
 
@@ -55,18 +63,18 @@ def publish(person_id: int) -> Response:
 @pages.post("/<int:person_id>/revoke")
 @owner_only
 def revoke(person_id: int) -> Response:
-    with current_desk().change() as change:
-        person = _person(change.session, person_id)
-        feeds.revoke(change.session, current_business(), person)
-        audit(change, "Revoked a calendar address", person=person.name)
+    with current_application().transaction() as tx:
+        person = _person(tx.session, person_id)
+        feeds.revoke(tx.session, current_business(), person)
+        audit(tx, "Revoked a calendar address", person=person.name)
     flash(_("The address no longer works."))
     return back()
 
 
 @pages.post("/refresh")
 def refresh() -> Response:
-    with current_desk().change() as change:
-        read_soon(change, current_business())
+    with current_application().transaction() as tx:
+        read_soon(tx, current_business())
     flash(_("The calendars will be read within a minute."))
     return back()
 

@@ -7,11 +7,11 @@ from flask import flash, request
 from flask_babel import gettext as _
 
 from bot.appointments.staff import Done, StaffActions
-from bot.core.app import Change
-from bot.dashboard.context import current_business, current_desk, current_user
-from bot.dashboard.formats import current_voice, today
+from bot.core.app import Transaction
+from bot.dashboard.context import current_application, current_business, current_user
+from bot.dashboard.formats import current_translator, today
 from bot.dashboard.languages import N_
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import Days
 
 UNREACHABLE = {
@@ -22,7 +22,7 @@ UNREACHABLE = {
 
 
 def week_of(day: date) -> Days:
-    first = day - timedelta(days=(day.weekday() - current_voice().locale.first_week_day) % 7)
+    first = day - timedelta(days=(day.weekday() - current_translator().locale.first_week_day) % 7)
     return Days(first, first + timedelta(days=6))
 
 
@@ -32,7 +32,7 @@ def asked_day(name: str = "day", default: date | None = None) -> date:
     with suppress(ValueError):
         if 1990 <= (day := date.fromisoformat(typed)).year <= 2100:
             return day
-    raise Mistake(N_("That is not a date. Choose one from the calendar."))
+    raise UserError(N_("That is not a date. Choose one from the calendar."))
 
 
 def asked_moment(day: date, typed: str) -> datetime:
@@ -41,7 +41,7 @@ def asked_moment(day: date, typed: str) -> datetime:
             day, time.fromisoformat(typed).replace(second=0, microsecond=0), current_business().settings.zone
         )
     except ValueError:
-        raise Mistake(N_("Choose a time.")) from None
+        raise UserError(N_("Choose a time.")) from None
 
 
 def asked_span() -> tuple[datetime, datetime]:
@@ -56,13 +56,13 @@ def asked_text(name: str, limit: int) -> str:
     """Refused if it is too long, rather than cut."""
     text = request.form.get(name, "").replace("\r\n", "\n").strip()
     if len(text) > limit:
-        raise Mistake(_("That is too long. Keep it under %(count)s characters.", count=limit))
+        raise UserError(_("That is too long. Keep it under %(count)s characters.", count=limit))
     return text
 
 
-def staff_actions(within: Change | None = None) -> StaffActions:
+def staff_actions(within: Transaction | None = None) -> StaffActions:
     tell = "tell" in request.form
-    return StaffActions(current_desk(), current_business(), current_user(), tell=tell, within=within)
+    return StaffActions(current_application(), current_business(), current_user(), tell=tell, within=within)
 
 
 def announce(done: Done, news: str) -> None:

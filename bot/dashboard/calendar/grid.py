@@ -18,9 +18,9 @@ from business.calendar.tables import (
     LONGEST_VISIT,
     Absence,
     Appointment,
+    AppointmentPart,
     Block,
     Occupancy,
-    Part,
     WaitlistEntry,
 )
 from business.calendar.unassigned import reserved_times
@@ -39,7 +39,7 @@ class Event:
     start: int
     end: int
     appointment: Appointment
-    part: Part
+    part: AppointmentPart
     reminder_failed: bool
     lane: int = 0
     lanes: int = 1
@@ -57,7 +57,7 @@ class Hold:
 
 
 @dataclass
-class Column:
+class CalendarColumn:
     """One person's day."""
 
     person: CatalogEntry
@@ -74,7 +74,7 @@ class Column:
         return subtract(union(self.occupied), ((event.start, event.end) for event in self.events))
 
 
-class Grid:
+class CalendarGrid:
     def __init__(
         self, session: Session, business: Business, days: Days, now: datetime, person_key: str = ""
     ) -> None:
@@ -94,7 +94,7 @@ class Grid:
         self.everyone = [*(entries["person", person.key] for person in settings.people), *left.values()]
         self.people = [person for person in self.everyone if person.key == person_key] or self.everyone
         self._columns = {
-            (person.id, day): Column(person, day, _working(settings, person, day))
+            (person.id, day): CalendarColumn(person, day, _working(settings, person, day))
             for person in self.people
             for day in self.days
         }
@@ -124,7 +124,7 @@ class Grid:
                     column.blocks.append((span, block))
 
     @property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[CalendarColumn]:
         return list(self._columns.values())
 
     @property
@@ -142,11 +142,11 @@ class Grid:
         spans = spans or [(9 * 60, 18 * 60)]
         return range(min(start for start, _ in spans) // 60, -(-max(end for _, end in spans) // 60))
 
-    def time_off(self, column: Column) -> list[Interval]:
+    def time_off(self, column: CalendarColumn) -> list[Interval]:
         hours = self.hours
         return subtract([(hours.start * 60, hours.stop * 60)], column.working)
 
-    def open_slots(self, column: Column, now: datetime) -> list[int]:
+    def open_slots(self, column: CalendarColumn, now: datetime) -> list[int]:
         """The half hours in which a click starts a booking."""
         if column.day < now.astimezone(self._settings.zone).date():
             return []
@@ -208,7 +208,7 @@ class Grid:
                     Hold(free, "kept", customer, appointment_id) for free in subtract([span], taken)
                 )
 
-    def _spans(self, person_id: int, interval: Interval) -> Iterator[tuple[Column, Interval]]:
+    def _spans(self, person_id: int, interval: Interval) -> Iterator[tuple[CalendarColumn, Interval]]:
         for day in self.days:
             column = self._columns.get((person_id, day))
             if column and (span := self._span(from_minute(interval[0]), from_minute(interval[1]), day)):

@@ -12,9 +12,9 @@ from bot.dashboard.calendar.forms import (
     asked_day,
     week_of,
 )
-from bot.dashboard.calendar.grid import Grid
-from bot.dashboard.context import current_business, current_desk, page_number
-from bot.dashboard.formats import current_voice, today
+from bot.dashboard.calendar.grid import CalendarGrid
+from bot.dashboard.context import current_application, current_business, page_number
+from bot.dashboard.formats import current_translator, today
 from business.calendar.conflicts import REASONS, Checker, Reason, upcoming_appointments
 from business.hours import Days
 
@@ -40,8 +40,8 @@ def why_conflicting(reason: Reason) -> str:
 
 @pages.get("/conflicts")
 def conflicts() -> str:
-    business, now, page = current_business(), current_desk().clock(), page_number()
-    with current_desk().read() as session:
+    business, now, page = current_business(), current_application().clock(), page_number()
+    with current_application().read() as session:
         found = Checker(session, business).conflicts(upcoming_appointments(session, business, now), now)
         return render_template(
             "calendar/conflicts.html",
@@ -56,8 +56,10 @@ def index() -> str:
     day, weekly, business = asked_day(), request.args.get("view") == "week", current_business()
     days = week_of(day) if weekly else Days(day, day)
     step = timedelta(days=7 if weekly else 1)
-    with current_desk().read() as session:
-        grid = Grid(session, business, days, current_desk().clock(), request.args.get("person", ""))
+    with current_application().read() as session:
+        grid = CalendarGrid(
+            session, business, days, current_application().clock(), request.args.get("person", "")
+        )
         return render_template(
             "calendar/index.html",
             grid=grid,
@@ -68,7 +70,7 @@ def index() -> str:
                 days.first,
                 days.last,
                 "MMMd" if day.year == today().year else "yMMMd",
-                locale=current_voice().locale,
+                locale=current_translator().locale,
             ),
             person=grid.people[0].key if grid.people != grid.everyone else None,
             earlier=day - step,

@@ -22,10 +22,10 @@ from bot.dashboard.context import (
     audit,
     back,
     check_owned,
+    current_application,
     current_business,
-    current_desk,
     explain,
-    flashing_mistakes,
+    flashing_errors,
     owned,
 )
 from bot.dashboard.formats import local, today
@@ -52,21 +52,21 @@ class Waiting:
 def _requested() -> Select[Appointment]:
     return select(Appointment).where(
         Appointment.business_id == current_business().id,
-        Appointment.starts_at > current_desk().clock(),
+        Appointment.starts_at > current_application().clock(),
         Appointment.status == "requested",
     )
 
 
 @pages.app_template_global()
 def open_requests() -> int:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         return session.scalar(_requested().with_only_columns(func.count(Appointment.id))) or 0
 
 
 @pages.get("/waiting")
 def index() -> str:
     business = current_business()
-    with current_desk().read() as session:
+    with current_application().read() as session:
         listed = [
             Waiting(one, _why_no_offers(session, one), _missed_offer(session, one))
             for one in waitlist.waiting(session, business, today())
@@ -84,22 +84,22 @@ def index() -> str:
 @pages.route("/waitlist/new", methods=["GET", "POST"])
 def new() -> ResponseReturnValue:
     if request.method == "POST" and "fill_in" not in request.form:  # that only brings over a booking form
-        with flashing_mistakes():
+        with flashing_errors():
             when, visit = _asked_when(), asked_visit()
             answers = asked_answers(visit)
             # The customer's yes to an offer would be refused without them.
             booking.check_answers(replace(visit, answers=answers, by_staff=False))
-            with current_desk().change() as change:
-                chosen = chosen_customer(change)
+            with current_application().transaction() as tx:
+                chosen = chosen_customer(tx)
                 visit = replace(
                     visit, customer_id=chosen.customer_id, for_name=chosen.for_name, answers=answers
                 )
-                entry = waitlist.join(change.session, current_business(), visit, when, change.now)
+                entry = waitlist.join(tx.session, current_business(), visit, when, tx.now)
                 entry.note = "\n".join(dict.fromkeys(filter(None, (entry.note, asked_note()))))
-                audit(change, "Added to the waitlist", customer=chosen.customer_id)
+                audit(tx, "Added to the waitlist", customer=chosen.customer_id)
             flash(" ".join([_("They are on the waitlist."), *chosen.news]))
             return redirect(url_for(".index"), 303)
-    with current_desk().read() as session:
+    with current_application().read() as session:
         return render_template(
             "calendar/new_waiting.html", today=today(), **visit_context(), **customer_context(session)
         )
@@ -108,7 +108,7 @@ def new() -> ResponseReturnValue:
 @pages.get("/waitlist/<int:entry_id>/book")
 def book(entry_id: int) -> Response:
     """Open the form with the entry's services and person, at the first free time that suits it."""
-    with current_desk().read() as session:
+    with current_application().read() as session:
         entry = owned(session, WaitlistEntry, entry_id)
         keys = {stored.id: stored.key for stored in catalog(session, current_business()).values()}
         free = _first_free(session, entry)
@@ -128,7 +128,7 @@ def book(entry_id: int) -> Response:
 @pages.post("/waitlist/<int:entry_id>/remove")
 def remove(entry_id: int) -> Response:
     check_owned(WaitlistEntry, entry_id)
-    remove_entry(current_desk(), current_business(), entry_id)
+    remove_entry(current_application(), current_business(), entry_id)
     flash(_("They are off the waitlist."))
     return back()
 
@@ -146,7 +146,7 @@ def _asked_when() -> When:
 
 
 def _why_no_offers(session: Session, entry: WaitlistEntry) -> str:
-    address = best_address(current_desk(), session, current_business(), entry.customer_id)
+    address = best_address(current_application(), session, current_business(), entry.customer_id)
     try:
         waitlist.wanted_visit(session, current_business(), entry).check_access()
     except Refused as refusal:
@@ -166,7 +166,7 @@ def _missed_offer(session: Session, entry: WaitlistEntry) -> bool:
 
 
 def _first_free(session: Session, entry: WaitlistEntry) -> datetime | None:
-    business, now = current_business(), current_desk().clock()
+    business, now = current_business(), current_application().clock()
     try:
         visit = replace(waitlist.wanted_visit(session, business, entry), by_staff=True)
         return next(

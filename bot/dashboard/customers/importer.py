@@ -9,14 +9,14 @@ from flask_babel import gettext as _
 from flask_babel import pgettext
 
 from bot.admin.importer.choices import Choices, Decision
-from bot.admin.importer.problems import Question
-from bot.dashboard.context import audit, current_business, current_desk, explain, owner_only
+from bot.admin.importer.problems import ImportQuestion
+from bot.dashboard.context import audit, current_application, current_business, explain, owner_only
 from bot.dashboard.formats import moment
 from bot.dashboard.languages import N_
-from business.errors import Mistake
+from business.errors import UserError
 
 if TYPE_CHECKING:
-    from bot.admin.importer.lines import Report
+    from bot.admin.importer.lines import ImportReport
     from bot.admin.importer.stored import State
 
 pages = owner_only(Blueprint("importing", __name__, url_prefix="/customers/import"))
@@ -34,19 +34,19 @@ def index() -> str:
 
         try:
             if not (upload := request.files.get("file")) or not upload.filename:
-                raise Mistake(N_("Choose a file first."))
+                raise UserError(N_("Choose a file first."))
             action = run.import_file if importing else run.preview
             report = action(
-                current_desk(), current_business(), upload.filename, upload.read(), choices, _describe
+                current_application(), current_business(), upload.filename, upload.read(), choices, _describe
             )
-        except Question as asked:
+        except ImportQuestion as asked:
             question = asked
-        except Mistake as mistake:
+        except UserError as mistake:
             refusal = explain(mistake)
     if report and importing:
-        with current_desk().change() as change:
+        with current_application().transaction() as tx:
             counts = {"customers": report.customers, "appointments": report.appointments}
-            audit(change, "Imported a file", **counts, changed=len(report.having("changed")))
+            audit(tx, "Imported a file", **counts, changed=len(report.having("changed")))
     return render_template(
         "customers/import.html",
         report=report,
@@ -77,7 +77,7 @@ def _choices() -> Choices:
     )
 
 
-def _page(report: "Report", whole: bool) -> dict[str, Any]:
+def _page(report: "ImportReport", whole: bool) -> dict[str, Any]:
     """Rows that need a look come first. After an import the file is gone, so there are no pages to turn."""
     lines = sorted(
         report.lines,

@@ -8,18 +8,18 @@ from werkzeug import Response
 
 from bot.appointments.merge_customers import join_customers
 from bot.conversations.chats import Chat
-from bot.core.app import Change
+from bot.core.app import Transaction
 from bot.dashboard.context import (
     audit,
     back,
+    current_application,
     current_business,
-    current_desk,
-    flashing_mistakes,
+    flashing_errors,
     owned,
     page_number,
 )
 from bot.dashboard.edits import edited
-from bot.dashboard.formats import current_voice
+from bot.dashboard.formats import current_translator
 from bot.language.preferences import described
 from business.calendar.booking import upcoming
 from business.calendar.tables import ACTIVE, Appointment
@@ -32,7 +32,7 @@ from business.customers import (
     find_customers,
     rename,
 )
-from business.errors import Mistake
+from business.errors import UserError
 from business.phones import parse_phone
 from business.preferences import has_declined
 from business.text import words
@@ -48,23 +48,21 @@ MAX_NOTE = 5000
 def index() -> ResponseReturnValue:
     business, form = current_business(), request.form
     if request.method == "POST":
-        with flashing_mistakes():
-            with current_desk().change() as change:
-                customer = _add(change, form.get("name", ""), form.get("phone", ""))
+        with flashing_errors():
+            with current_application().transaction() as tx:
+                customer = _add(tx, form.get("name", ""), form.get("phone", ""))
             flash(
-                _("Saved.")
-                if customer.created_at == change.now
-                else _("That number belongs to this customer.")
+                _("Saved.") if customer.created_at == tx.now else _("That number belongs to this customer.")
             )
             return redirect(url_for(".show", customer_id=customer.id), 303)
     page = page_number()
-    with current_desk().read() as session:
+    with current_application().read() as session:
         found = find_customers(
             session, business, request.args.get("q", ""), limit=PAGE + 1, offset=(page - 1) * PAGE
         )
         coming = select(Appointment.customer_id, func.min(Appointment.starts_at)).where(
             Appointment.customer_id.in_([customer.id for customer in found]),
-            Appointment.starts_at > current_desk().clock(),
+            Appointment.starts_at > current_application().clock(),
             Appointment.status.in_(ACTIVE),
         )
         return render_template(
@@ -76,36 +74,36 @@ def index() -> ResponseReturnValue:
         )
 
 
-def _add(change: Change, name: str, phone: str) -> Customer:
+def _add(tx: Transaction, name: str, phone: str) -> Customer:
     """A number that is on file under another name is refused, as one of the two names would be lost."""
     business = current_business()
     if phone.strip():
-        owner = customer_with_phone(change.session, business, parse_phone(phone, business.settings.country))
+        owner = customer_with_phone(tx.session, business, parse_phone(phone, business.settings.country))
         if owner and name.strip() and not set(words(owner.name)) <= set(words(name)):
-            raise Mistake(
+            raise UserError(
                 _(
                     "That number belongs to this customer: %(name)s. Change the name on their page, "
                     "or add the new one without the number.",
                     name=owner.name,
                 )
             )
-    return add_customer(change.session, business, name, phone, change.now)
+    return add_customer(tx.session, business, name, phone, tx.now)
 
 
 @pages.get("/matching")
 def matching() -> str:
     """For the booking form, as a name or a number is typed."""
     typed = [text for name in ("phone", "name") if len(text := request.args.get(name, "").strip()) > 1]
-    with current_desk().read() as session:
+    with current_application().read() as session:
         found = [one for text in typed for one in find_customers(session, current_business(), text, limit=5)]
         return render_template("customers/matching.html", customers=list(dict.fromkeys(found))[:5])
 
 
 @pages.get("/<int:customer_id>")
 def show(customer_id: int) -> str:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         customer = owned(session, Customer, customer_id)
-        coming = upcoming(session, customer.id, current_desk().clock())
+        coming = upcoming(session, customer.id, current_application().clock())
         others = select(Appointment).where(
             Appointment.customer_id == customer.id, Appointment.id.not_in([one.id for one in coming])
         )
@@ -115,7 +113,7 @@ def show(customer_id: int) -> str:
             customer=customer,
             coming=coming,
             remembered=described(
-                session, current_business(), current_voice(), customer.id, current_desk().clock()
+                session, current_business(), current_translator(), customer.id, current_application().clock()
             ),
             declined_memory=has_declined(session, customer.id),
             history=session.scalars(others.order_by(Appointment.starts_at.desc()).limit(HISTORY)).all(),
@@ -126,19 +124,19 @@ def show(customer_id: int) -> str:
 @pages.post("/<int:customer_id>")
 def edit(customer_id: int) -> ResponseReturnValue:
     form = request.form
-    with flashing_mistakes():
-        with current_desk().change() as change:
-            customer = owned(change.session, Customer, customer_id)
-            change.session.refresh(customer, with_for_update={"key_share": True})
+    with flashing_errors():
+        with current_application().transaction() as tx:
+            customer = owned(tx.session, Customer, customer_id)
+            tx.session.refresh(customer, with_for_update={"key_share": True})
             name, note = edited("name", customer.name), edited("note", customer.note)
             if len(note) > max(MAX_NOTE, len(customer.note)):
-                raise Mistake(_("That is too long. Keep it under %(count)s characters.", count=MAX_NOTE))
+                raise UserError(_("That is too long. Keep it under %(count)s characters.", count=MAX_NOTE))
             if name != customer.name:
                 rename(customer, name)
             customer.note = note
             if phone := form.get("phone", "").strip():
-                add_phone(change.session, current_business(), customer, phone)
-                audit(change, "Gave a customer a phone number", customer=customer.id)
+                add_phone(tx.session, current_business(), customer, phone)
+                audit(tx, "Gave a customer a phone number", customer=customer.id)
         flash(_("Saved."))
         return back()
     return show(customer_id), 422
@@ -147,24 +145,24 @@ def edit(customer_id: int) -> ResponseReturnValue:
 @pages.post("/<int:customer_id>/addresses/<int:address_id>/remove")
 def remove_address(customer_id: int, address_id: int) -> Response:
     """For a mistyped number. Any chat would go with its address, so one with a chat is set apart instead."""
-    with current_desk().change() as change:
-        session = change.session
+    with current_application().transaction() as tx:
+        session = tx.session
         owned(session, Customer, customer_id)
         address = owned(session, Address, address_id)
         if address.customer_id == customer_id:
             if session.scalar(select(Chat.id).filter_by(address_id=address.id)):
-                address.customer = Customer(business_id=address.business_id, name="", created_at=change.now)
+                address.customer = Customer(business_id=address.business_id, name="", created_at=tx.now)
                 session.add(address.customer)
             else:
                 session.delete(address)
-            audit(change, "Took an address from a customer", customer=customer_id)
+            audit(tx, "Took an address from a customer", customer=customer_id)
     flash(_("Saved."))
     return back()
 
 
 @pages.get("/<int:customer_id>/join")
 def choose_twin(customer_id: int) -> str:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         customer = owned(session, Customer, customer_id)
         typed = request.args.get("q", customer.name.partition(" ")[0])
         found = [
@@ -176,10 +174,10 @@ def choose_twin(customer_id: int) -> str:
 @pages.post("/<int:customer_id>/join")
 def join(customer_id: int) -> Response:
     other_id = request.form.get("other", customer_id, type=int)
-    with current_desk().change() as change:
+    with current_application().transaction() as tx:
         for each in (customer_id, other_id):
-            owned(change.session, Customer, each)
-        join_customers(change, current_business(), customer_id, other_id)
-        audit(change, "Joined two customers", kept=customer_id, removed=other_id)
+            owned(tx.session, Customer, each)
+        join_customers(tx, current_business(), customer_id, other_id)
+        audit(tx, "Joined two customers", kept=customer_id, removed=other_id)
     flash(_("The two records are now one."))
     return redirect(url_for(".show", customer_id=customer_id), 303)

@@ -13,10 +13,10 @@ from bot.conversations import drafts, ownership, resolution
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import alert_staff, settle
 from bot.conversations.messages import Message
-from bot.core.app import Change
-from bot.dashboard.context import audit, back, current_desk, current_user, from_script, owned
+from bot.core.app import Transaction
+from bot.dashboard.context import audit, back, current_application, current_user, from_script, owned
 from bot.dashboard.inbox.thread import is_outdated
-from business.errors import Mistake
+from business.errors import UserError
 from business.users import User
 
 pages = Blueprint("chat", __name__, url_prefix="/chats/<int:chat_id>")
@@ -26,12 +26,12 @@ MAX_FILES = 10
 
 
 @contextmanager
-def _changing(chat_id: int) -> Iterator[tuple[Change, Chat]]:
+def _changing(chat_id: int) -> Iterator[tuple[Transaction, Chat]]:
     try:
-        with current_desk().change() as change:
-            yield change, lock_chat(change.session, owned(change.session, Chat, chat_id).id)
+        with current_application().transaction() as tx:
+            yield tx, lock_chat(tx.session, owned(tx.session, Chat, chat_id).id)
     except ownership.AlreadyClaimed as taken:
-        raise Mistake(_("%(name)s has already taken this chat.", name=taken.name)) from None
+        raise UserError(_("%(name)s has already taken this chat.", name=taken.name)) from None
 
 
 def done() -> ResponseReturnValue:
@@ -41,9 +41,9 @@ def done() -> ResponseReturnValue:
 def typed_text(*, required: bool = True) -> str:
     text = request.form.get("text", "").replace("\r\n", "\n").strip()
     if required and not text:
-        raise Mistake(_("Write something first."))
+        raise UserError(_("Write something first."))
     if len(text) > MAX_TEXT:
-        raise Mistake(_("That is too long. Keep it under %(count)s characters.", count=MAX_TEXT))
+        raise UserError(_("That is too long. Keep it under %(count)s characters.", count=MAX_TEXT))
     return text
 
 
@@ -53,16 +53,16 @@ def _check_owner_was_seen(chat: Chat) -> None:
         raise ownership.AlreadyClaimed(chat.owner)
 
 
-def _draft_as_seen(change: Change, chat: Chat, field: str) -> drafts.Draft | None:
-    draft = drafts.find_draft(change.session, chat.id)
+def _draft_as_seen(tx: Transaction, chat: Chat, field: str) -> drafts.Draft | None:
+    draft = drafts.find_draft(tx.session, chat.id)
     return draft if draft and draft.text and draft.created_at.isoformat() == request.form.get(field) else None
 
 
-def _acceptable_draft(change: Change, chat: Chat, field: str) -> drafts.Draft:
-    if not (draft := _draft_as_seen(change, chat, field)):
-        raise Mistake(_("That draft has been sent or replaced. Nothing more was sent."))
-    if is_outdated(change.session, draft):
-        raise Mistake(_("The customer has written again since this was suggested. Nothing was sent."))
+def _acceptable_draft(tx: Transaction, chat: Chat, field: str) -> drafts.Draft:
+    if not (draft := _draft_as_seen(tx, chat, field)):
+        raise UserError(_("That draft has been sent or replaced. Nothing more was sent."))
+    if is_outdated(tx.session, draft):
+        raise UserError(_("The customer has written again since this was suggested. Nothing was sent."))
     return draft
 
 
@@ -74,92 +74,92 @@ def reply(chat_id: int) -> ResponseReturnValue:
         for each in request.files.getlist("files")
         if each.filename
     ]
-    with _changing(chat_id) as (change, chat):
+    with _changing(chat_id) as (tx, chat):
         text = typed_text(required=not files)
         if len(files) > MAX_FILES:
-            raise Mistake(_("Send at most %(count)s files at a time.", count=MAX_FILES))
+            raise UserError(_("Send at most %(count)s files at a time.", count=MAX_FILES))
         _check_owner_was_seen(chat)
         find = _acceptable_draft if "accepting" in request.form else _draft_as_seen
-        if draft := find(change, chat, "edited_draft"):
-            message = drafts.send_draft(change, chat, draft, current_user(), text)
+        if draft := find(tx, chat, "edited_draft"):
+            message = drafts.send_draft(tx, chat, draft, current_user(), text)
         else:
-            message = ownership.staff_reply(change, chat, current_user(), text)
-            drafts.discard_draft(change, chat)
+            message = ownership.staff_reply(tx, chat, current_user(), text)
+            drafts.discard_draft(tx, chat)
         for file in files:
-            attach_file(change, message, *file)
+            attach_file(tx, message, *file)
     return done()
 
 
 @pages.post("/note")
 def note(chat_id: int) -> ResponseReturnValue:
-    with _changing(chat_id) as (change, chat):
-        ownership.add_note(change, chat, current_user(), typed_text())
+    with _changing(chat_id) as (tx, chat):
+        ownership.add_note(tx, chat, current_user(), typed_text())
     return done()
 
 
 @pages.post("/claim")
 def claim(chat_id: int) -> ResponseReturnValue:
-    with _changing(chat_id) as (change, chat):
-        ownership.claim(change, chat, current_user())
-        audit(change, "Took over a chat", chat=chat.id)
+    with _changing(chat_id) as (tx, chat):
+        ownership.claim(tx, chat, current_user())
+        audit(tx, "Took over a chat", chat=chat.id)
     return done()
 
 
 @pages.post("/assign")
 def assign(chat_id: int) -> ResponseReturnValue:
-    with _changing(chat_id) as (change, chat):
-        user = owned(change.session, User, request.form.get("user", type=int) or abort(400))
+    with _changing(chat_id) as (tx, chat):
+        user = owned(tx.session, User, request.form.get("user", type=int) or abort(400))
         if user.removed_at:
-            raise Mistake(_("%(name)s is no longer on the team.", name=user.label))
+            raise UserError(_("%(name)s is no longer on the team.", name=user.label))
         _check_owner_was_seen(chat)
-        ownership.assign(change, chat, user, by=current_user())
+        ownership.assign(tx, chat, user, by=current_user())
         if user.id != current_user().id:
-            alert_staff(change, chat)
-        audit(change, "Assigned a chat", chat=chat.id, to=user.label)
+            alert_staff(tx, chat)
+        audit(tx, "Assigned a chat", chat=chat.id, to=user.label)
     return done()
 
 
 @pages.post("/hand-back")
 def hand_back(chat_id: int) -> ResponseReturnValue:
-    with _changing(chat_id) as (change, chat):
+    with _changing(chat_id) as (tx, chat):
         _check_owner_was_seen(chat)
         if chat.state == "staff" or chat.quiet:  # otherwise the assistant has it already
-            ownership.hand_back(change, chat, current_user())
-            drafts.discard_draft(change, chat)
-            audit(change, "Handed a chat back", chat=chat.id)
+            ownership.hand_back(tx, chat, current_user())
+            drafts.discard_draft(tx, chat)
+            audit(tx, "Handed a chat back", chat=chat.id)
     return done()
 
 
 @pages.post("/resolve")
 def resolve(chat_id: int) -> ResponseReturnValue:
-    with _changing(chat_id) as (change, chat):
+    with _changing(chat_id) as (tx, chat):
         _check_owner_was_seen(chat)
         seen = request.form.get("seen_inbound")
         if seen is not None and chat.last_inbound_at and seen != chat.last_inbound_at.isoformat():
-            raise Mistake(_("The customer has just written again. Read that before you resolve."))
+            raise UserError(_("The customer has just written again. Read that before you resolve."))
         if chat.state != "resolved":
-            resolution.resolve(change, chat, current_user())
-            audit(change, "Resolved a chat", chat=chat.id)
+            resolution.resolve(tx, chat, current_user())
+            audit(tx, "Resolved a chat", chat=chat.id)
     return done()
 
 
 @pages.post("/resolve/undo")
 def undo_resolve(chat_id: int) -> ResponseReturnValue:
-    with _changing(chat_id) as (change, chat):
-        resolution.undo_resolve(change, chat, current_user())
-        audit(change, "Reopened a chat", chat=chat.id)
+    with _changing(chat_id) as (tx, chat):
+        resolution.undo_resolve(tx, chat, current_user())
+        audit(tx, "Reopened a chat", chat=chat.id)
     return done()
 
 
 @pages.post("/messages/<int:message_id>/retry")
 def retry(chat_id: int, message_id: int) -> ResponseReturnValue:
-    with _changing(chat_id) as (change, chat):
-        message = owned(change.session, Message, message_id)
+    with _changing(chat_id) as (tx, chat):
+        message = owned(tx.session, Message, message_id)
         if message.chat_id != chat.id:
             abort(404)
         reason = message.failure_reason
-        send.retry(change, chat, message)
-        settle(change, chat, "delivery_failed", {"detail": reason})  # if it fails again, that comes back
+        send.retry(tx, chat, message)
+        settle(tx, chat, "delivery_failed", {"detail": reason})  # if it fails again, that comes back
         if chat.owner and message.author == "staff" and (chat.last_inbound_at or message.at) <= message.at:
             chat.waiting_since = None
     return done()
@@ -167,22 +167,22 @@ def retry(chat_id: int, message_id: int) -> ResponseReturnValue:
 
 @pages.post("/draft")
 def suggest(chat_id: int) -> ResponseReturnValue:
-    with _changing(chat_id) as (change, chat):
-        drafts.request_draft(change, chat)
+    with _changing(chat_id) as (tx, chat):
+        drafts.request_draft(tx, chat)
     return done()
 
 
 @pages.post("/draft/send")
 def send_draft(chat_id: int) -> ResponseReturnValue:
-    with _changing(chat_id) as (change, chat):
+    with _changing(chat_id) as (tx, chat):
         _check_owner_was_seen(chat)
-        draft = _acceptable_draft(change, chat, "seen_draft")
-        drafts.send_draft(change, chat, draft, current_user(), draft.text or "")
+        draft = _acceptable_draft(tx, chat, "seen_draft")
+        drafts.send_draft(tx, chat, draft, current_user(), draft.text or "")
     return done()
 
 
 @pages.post("/draft/discard")
 def discard_draft(chat_id: int) -> ResponseReturnValue:
-    with _changing(chat_id) as (change, chat):
-        drafts.discard_draft(change, chat)
+    with _changing(chat_id) as (tx, chat):
+        drafts.discard_draft(tx, chat)
     return done()

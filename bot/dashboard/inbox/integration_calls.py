@@ -9,38 +9,40 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy.orm import object_session
 
-from bot.channels.alerts.wording import voice_of
+from bot.channels.alerts.wording import translator_of
 from bot.conversations.chats import Chat, lock_chat
-from bot.core.app import Change
-from bot.dashboard.context import audit, current_desk, current_user, owned
+from bot.core.app import Transaction
+from bot.dashboard.context import audit, current_application, current_user, owned
 from bot.dashboard.inbox.actions import done
 from bot.dashboard.languages import N_
 from bot.integrations.approvals import clear_up, decide
-from bot.integrations.tables import WITH_STAFF, OutsideCall, Status, calls_in
+from bot.integrations.tables import WITH_STAFF, IntegrationCall, Status, calls_in
 from bot.integrations.wording import details
-from business.errors import Mistake
+from business.errors import UserError
 
 pages = Blueprint("approvals", __name__, url_prefix="/calls/<int:call_id>")
 
 
 @pages.app_template_global()
 def calls_for_staff(chat: Chat) -> list[dict[str, Any]]:
-    session, voice = object_session(chat), voice_of(chat.business, current_user())
+    session, translator = object_session(chat), translator_of(chat.business, current_user())
     assert session
     calls = calls_in(session, chat.id, *WITH_STAFF)
-    return [{"call": call, "details": details(voice, call)} for call in calls]
+    return [{"call": call, "details": details(translator, call)} for call in calls]
 
 
 @contextmanager
-def _deciding(call_id: int, expected: Status, action: str) -> Iterator[tuple[Change, Chat, OutsideCall]]:
-    with current_desk().change() as change:
-        call = owned(change.session, OutsideCall, call_id)
-        chat = lock_chat(change.session, call.chat_id)
-        change.session.refresh(call)
+def _deciding(
+    call_id: int, expected: Status, action: str
+) -> Iterator[tuple[Transaction, Chat, IntegrationCall]]:
+    with current_application().transaction() as tx:
+        call = owned(tx.session, IntegrationCall, call_id)
+        chat = lock_chat(tx.session, call.chat_id)
+        tx.session.refresh(call)
         if call.status != expected:
-            raise Mistake(_("Someone has already dealt with that request. Nothing more was done."))
-        yield change, chat, call
-        audit(change, action, chat=chat.id, tool=call.tool)
+            raise UserError(_("Someone has already dealt with that request. Nothing more was done."))
+        yield tx, chat, call
+        audit(tx, action, chat=chat.id, tool=call.tool)
 
 
 @pages.post("/approve")

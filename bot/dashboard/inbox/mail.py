@@ -16,15 +16,15 @@ from bot.dashboard.context import (
     audit,
     back,
     check_owned,
+    current_application,
     current_business,
-    current_desk,
     current_user,
     owned,
     owner_only,
     page_number,
 )
 from bot.dashboard.languages import N_
-from business.errors import Mistake
+from business.errors import UserError
 
 pages = Blueprint("mail", __name__, url_prefix="/mail")
 
@@ -54,7 +54,7 @@ def index() -> str:
     else:
         wanted = ours.filter_by(settled_at=None)
     wanted = wanted.order_by(ReceivedMail.id.desc()).offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE + 1)
-    with current_desk().read() as session:
+    with current_application().read() as session:
         mails = session.scalars(wanted).all()
         return render_template(
             "mail/index.html",
@@ -70,7 +70,7 @@ def index() -> str:
 @pages.get("/<int:mail_id>")
 def show(mail_id: int) -> str:
     """As text only: nothing in it is loaded or run."""
-    with current_desk().read() as session:
+    with current_application().read() as session:
         mail = owned(session, ReceivedMail, mail_id)
         read = None if mail.reason == "unreadable" else read_mail(mail.raw)
         source = mail.raw[:MAX_BODY].decode(errors="replace")
@@ -80,7 +80,7 @@ def show(mail_id: int) -> str:
 
 @pages.get("/of/<int:message_id>")
 def of_message(message_id: int) -> Response:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         chat_id = owned(session, Message, message_id).chat_id
         mail_id = session.scalar(select(ReceivedMail.id).filter_by(message_id=message_id))
     if not mail_id:
@@ -91,7 +91,7 @@ def of_message(message_id: int) -> Response:
 
 @pages.get("/<int:mail_id>/original.eml")
 def download(mail_id: int) -> Response:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         raw = owned(session, ReceivedMail, mail_id).raw
     return send_file(BytesIO(raw), UNKNOWN_TYPE, as_attachment=True, download_name=f"email-{mail_id}.eml")
 
@@ -101,9 +101,9 @@ def answer(mail_id: int) -> Response:
     check_owned(ReceivedMail, mail_id)
     owner = None if request.form.get("by") == "assistant" else current_user()
     address = request.form.get("address", "")
-    message = move_to_chat(current_desk(), current_business(), mail_id, address, owner)
-    with current_desk().change() as change:
-        audit(change, "Moved an email to the inbox", chat=message.chat_id)
+    message = move_to_chat(current_application(), current_business(), mail_id, address, owner)
+    with current_application().transaction() as tx:
+        audit(tx, "Moved an email to the inbox", chat=message.chat_id)
     return redirect(url_for("inbox.index", chat_id=message.chat_id), 303)
 
 
@@ -112,17 +112,17 @@ def dismiss() -> Response:
     """Only those that the page showed: another may have come since."""
     shown = [each for each in request.form.getlist("mail", int)[:PAGE_SIZE] if 0 < each < 2**31]
     waiting = update(ReceivedMail).filter_by(business_id=current_business().id, settled_at=None)
-    with current_desk().change() as change:
-        dismissing = waiting.where(ReceivedMail.id.in_(shown)).values(settled_at=change.now)
-        if count := len(change.session.scalars(dismissing.returning(ReceivedMail.id)).all()):
-            audit(change, "Dismissed email", count=count)
+    with current_application().transaction() as tx:
+        dismissing = waiting.where(ReceivedMail.id.in_(shown)).values(settled_at=tx.now)
+        if count := len(tx.session.scalars(dismissing.returning(ReceivedMail.id)).all()):
+            audit(tx, "Dismissed email", count=count)
     return redirect(url_for(".index"), 303)
 
 
 @pages.post("/<int:mail_id>/put-back")
 def put_back(mail_id: int) -> Response:
-    with current_desk().change() as change:
-        if (mail := owned(change.session, ReceivedMail, mail_id)).message_id is None:
+    with current_application().transaction() as tx:
+        if (mail := owned(tx.session, ReceivedMail, mail_id)).message_id is None:
             mail.settled_at = None
     return back()
 
@@ -130,10 +130,10 @@ def put_back(mail_id: int) -> Response:
 @pages.post("/<int:mail_id>/delete")
 @owner_only
 def delete(mail_id: int) -> Response:
-    with current_desk().change() as change:
-        mail = owned(change.session, ReceivedMail, mail_id)
+    with current_application().transaction() as tx:
+        mail = owned(tx.session, ReceivedMail, mail_id)
         if mail.message_id or not mail.settled_at:
-            raise Mistake("Only an email that has been dismissed can be deleted.")
-        change.session.delete(mail)
-        audit(change, "Deleted an email")
+            raise UserError("Only an email that has been dismissed can be deleted.")
+        tx.session.delete(mail)
+        audit(tx, "Deleted an email")
     return redirect(url_for(".index", show="dismissed"), 303)

@@ -5,7 +5,7 @@ import json
 from flask import render_template
 from sqlalchemy.orm import Session
 
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.dashboard.languages import N_
 
 # With their icon.
@@ -56,7 +56,7 @@ STOPS = {
 }
 
 
-def page(session: Session, turn: Turn) -> str:
+def page(session: Session, turn: TurnRecord) -> str:
     steps = turn.outline()
     ends = [step.offset + step.milliseconds for step in steps]
     if turn.ended_at:

@@ -8,12 +8,12 @@ from flask_babel import gettext as _
 from werkzeug import Response
 
 from bot.conversations.ownership import settle_pause
-from bot.core.app import Change
-from bot.dashboard.context import audit, back, current_business, current_desk, flashing_mistakes
+from bot.core.app import Transaction
+from bot.dashboard.context import audit, back, current_application, current_business, flashing_errors
 from bot.dashboard.formats import local
 from business.businesses import Business, lock_business
 from business.calendar.booking import wake_waitlist
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import Closure
 
 pages = Blueprint("switches", __name__)
@@ -24,25 +24,25 @@ LONGEST_NOTICE = timedelta(days=366)
 
 @pages.post("/pause")
 def pause() -> Response:
-    with current_desk().change() as change:
-        change.session.get_one(Business, current_business().id).paused = True
-        audit(change, "Paused the assistant")
+    with current_application().transaction() as tx:
+        tx.session.get_one(Business, current_business().id).paused = True
+        audit(tx, "Paused the assistant")
     return back()
 
 
 @pages.post("/resume")
 def resume() -> Response:
-    with current_desk().change() as change:
-        change.session.get_one(Business, current_business().id).paused = False
-        audit(change, "Resumed the assistant")
-    settle_pause(current_desk(), current_business().id)
+    with current_application().transaction() as tx:
+        tx.session.get_one(Business, current_business().id).paused = False
+        audit(tx, "Resumed the assistant")
+    settle_pause(current_application(), current_business().id)
     flash(_("The assistant is answering again."))
     return back()
 
 
 @pages.post("/notice")
 def post_notice() -> ResponseReturnValue:
-    with flashing_mistakes():
+    with flashing_errors():
         return _post_notice()
     return render_template("notice.html"), 422
 
@@ -50,43 +50,43 @@ def post_notice() -> ResponseReturnValue:
 def _post_notice() -> Response:
     text = " ".join(request.form.get("notice", "").split())
     if not 0 < len(text) <= MAX_NOTICE:
-        raise Mistake(_("Write a notice of up to %(count)s characters.", count=MAX_NOTICE))
+        raise UserError(_("Write a notice of up to %(count)s characters.", count=MAX_NOTICE))
     closes = request.form.get("closed") == "yes"
-    with current_desk().change() as change:
-        business = lock_business(change.session, current_business().id)
-        until = _expiry(change.now)
+    with current_application().transaction() as tx:
+        business = lock_business(tx.session, current_business().id)
+        until = _expiry(tx.now)
         business.notice, business.notice_until = text, until
-        audit(change, "Posted a notice", notice=text, until=request.form["until"].replace("T", " "))
-        _set_closure(change, business, _closure(change.now, until) if closes else None)
+        audit(tx, "Posted a notice", notice=text, until=request.form["until"].replace("T", " "))
+        _set_closure(tx, business, _closure(tx.now, until) if closes else None)
     return redirect(url_for("calendar.conflicts"), 303) if closes else back()
 
 
 @pages.post("/notice/remove")
 def remove_notice() -> Response:
-    with current_desk().change() as change:
-        business = lock_business(change.session, current_business().id)
+    with current_application().transaction() as tx:
+        business = lock_business(tx.session, current_business().id)
         business.notice, business.notice_until = "", None
-        audit(change, "Removed the notice")
-        _set_closure(change, business, None)
+        audit(tx, "Removed the notice")
+        _set_closure(tx, business, None)
     return back()
 
 
-def _set_closure(change: Change, business: Business, closure: Closure | None) -> None:
+def _set_closure(tx: Transaction, business: Business, closure: Closure | None) -> None:
     before = business.settings.closure
     business.closed_from, business.closed_until = closure or (None, None)
     if closure and closure != before:
-        audit(change, "Closed the calendar", start=closure.start.isoformat(), end=closure.end.isoformat())
-    elif not closure and before and before.end > change.now:
-        audit(change, "Opened the calendar again")
+        audit(tx, "Closed the calendar", start=closure.start.isoformat(), end=closure.end.isoformat())
+    elif not closure and before and before.end > tx.now:
+        audit(tx, "Opened the calendar again")
         flash(_("The calendar is open again."))
-    wake_waitlist(change.session, business.id)
+    wake_waitlist(tx.session, business.id)
 
 
 def _closure(now: datetime, until: datetime) -> Closure:
     """One that has begun takes in all of today, so that nobody is told of this morning's opening hours."""
     start = _typed_moment("closed_from") if request.form.get("closed_from") else now
     if not start or start >= until:
-        raise Mistake(_("Choose when the business closes: a time before the notice ends."))
+        raise UserError(_("Choose when the business closes: a time before the notice ends."))
     if start <= now:
         start = datetime.combine(local(now).date(), time(), until.tzinfo)
     return Closure(start, until + timedelta(minutes=1) if until.time() == time(23, 59) else until)
@@ -95,7 +95,7 @@ def _closure(now: datetime, until: datetime) -> Closure:
 def _expiry(now: datetime) -> datetime:
     until = _typed_moment("until")
     if not until or not now < until <= now + LONGEST_NOTICE:
-        raise Mistake(_("Choose when the notice ends: a time in the future, within a year."))
+        raise UserError(_("Choose when the notice ends: a time in the future, within a year."))
     return until
 
 

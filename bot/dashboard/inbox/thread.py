@@ -13,7 +13,7 @@ from bot.conversations.drafts import Draft, find_draft
 from bot.conversations.handoffs import REASONS, open_handoffs
 from bot.conversations.messages import Message
 from bot.conversations.resolution import undoable_resolve
-from bot.dashboard.context import current_business, current_desk, current_user
+from bot.dashboard.context import current_application, current_business, current_user
 from bot.dashboard.inbox.queue import Filter
 from bot.dashboard.live import Regions
 from business.calendar.booking import upcoming
@@ -82,7 +82,7 @@ def _messages(session: Session, chat: Chat) -> dict[str, Any]:
 
 
 def _load(session: Session, chat: Chat) -> dict[str, Any]:
-    now = current_desk().clock()
+    now = current_application().clock()
     coming = upcoming(session, chat.customer.id, now)
     others = select(Appointment).filter_by(customer_id=chat.customer.id)
     others = others.where(Appointment.id.not_in([each.id for each in coming]))

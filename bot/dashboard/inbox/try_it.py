@@ -14,7 +14,7 @@ from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, unanswered
 from bot.conversations.receive import Incoming, receive
 from bot.core.leases import a_worker_is_alive
-from bot.dashboard.context import current_business, current_desk, current_user
+from bot.dashboard.context import current_application, current_business, current_user
 from bot.dashboard.inbox.actions import done, typed_text
 from bot.dashboard.inbox.queue import Filter, list_regions
 from bot.dashboard.inbox.thread import composer, depth, thread_regions
@@ -29,7 +29,7 @@ MESSAGES_SHOWN = 80
 
 @pages.get("/try")
 def index() -> str:
-    with current_desk().read() as database:
+    with current_application().read() as database:
         chat_id = _chat_id(database)
         return render_template(
             "inbox/try.html",
@@ -42,21 +42,21 @@ def index() -> str:
 
 @pages.get("/live/try")
 def poll() -> dict[str, Any]:
-    with current_desk().read() as database:
+    with current_application().read() as database:
         return answer_poll(database, _regions(database, _chat_id(database)))
 
 
 @pages.post("/try/say")
 def say() -> ResponseReturnValue:
     # The address never comes from the request, so nobody can speak as another customer.
-    with current_desk().read() as database:
+    with current_application().read() as database:
         address = session["test_address"] = _address(database) or _new_address()
     incoming = Incoming("web", address, secrets.token_hex(), name=_next_name())
     if payload := request.form.get("payload"):
         incoming = replace(incoming, kind="tap", details={"payload": payload[:64]})
     else:
         incoming = replace(incoming, text=typed_text())
-    receive(current_desk(), current_business().id, incoming)
+    receive(current_application(), current_business().id, incoming)
     return done()
 
 
@@ -83,7 +83,7 @@ def _address(database: Session) -> str:
 
 def _next_name() -> str:
     """Used only if the message is a new customer's first."""
-    with current_desk().read() as database:
+    with current_application().read() as database:
         earlier = select(func.count(Address.id)).filter_by(business_id=current_business().id, channel="web")
         return str(_("Test Customer %(number)s", number=database.scalars(earlier).one() + 1))
 
@@ -104,7 +104,7 @@ def _regions(database: Session, chat_id: int | None) -> list[Regions]:
         return {
             "messages": database.scalars(latest.options(selectinload(Message.attachments))).all()[::-1],
             "is_thinking": is_thinking,
-            "has_worker": a_worker_is_alive(current_desk()),
+            "has_worker": a_worker_is_alive(current_application()),
         }
 
     phone = Regions(("phone",), (is_thinking, [each.version for each in thread]), load_phone)
@@ -113,7 +113,7 @@ def _regions(database: Session, chat_id: int | None) -> list[Regions]:
 
 def _suggestions() -> list[str]:
     settings = current_business().settings
-    if current_desk().config.flag("FRONTDESK_DEMO"):
+    if current_application().config.flag("FRONTDESK_DEMO"):
         return [
             _("Is there parking nearby?"),
             _("Book a cleaning next Tuesday morning"),

@@ -9,14 +9,14 @@ from flask_babel import gettext as _
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.channels.delivery.parts import sent_templates, was_reworded
 from bot.channels.health import channel_health
 from bot.conversations.chats import Chat
 from bot.conversations.files import UNKNOWN_TYPE, Attachment
 from bot.conversations.messages import Message
 from bot.core.leases import a_worker_is_alive
-from bot.dashboard.context import current_business, current_desk, owned
+from bot.dashboard.context import current_application, current_business, owned
 from bot.dashboard.inbox import labels, search, steps
 from bot.dashboard.inbox.queue import NEEDS_REPLY, Filter, list_regions
 from bot.dashboard.inbox.thread import composer, depth, sought, thread_regions
@@ -45,7 +45,7 @@ def shown_as(attachment: Attachment) -> str:
 @pages.get("/chats/<int:chat_id>")
 def index(chat_id: int | None = None) -> str:
     wanted = Filter.from_request()
-    with current_desk().read() as session:
+    with current_application().read() as session:
         opened = composer(session, owned(session, Chat, chat_id)) if chat_id is not None else {}
         return render_template(
             "inbox/index.html",
@@ -60,14 +60,14 @@ def index(chat_id: int | None = None) -> str:
 @pages.get("/live/inbox")
 @pages.get("/live/chats/<int:chat_id>")
 def poll(chat_id: int | None = None) -> dict[str, Any]:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         return answer_poll(session, _regions(session, Filter.from_request(), chat_id))
 
 
 @pages.get("/live")
 def pulse() -> dict[str, Any]:
     """The poll of every other page: the badge, the sound and the banners."""
-    with current_desk().read() as session:
+    with current_application().read() as session:
         return answer_poll(session)
 
 
@@ -87,26 +87,26 @@ def _filter_choices(session: Session) -> dict[str, list[tuple[object, str]]]:
 
 
 def _health() -> dict[str, Any]:
-    desk = current_desk()
-    return {"channels": channel_health(desk, current_business()), "has_worker": a_worker_is_alive(desk)}
+    app = current_application()
+    return {"channels": channel_health(app, current_business()), "has_worker": a_worker_is_alive(app)}
 
 
 @pages.get("/messages/<int:message_id>")
 def whole_message(message_id: int) -> str:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         message = owned(session, Message, message_id)
         return render_template("inbox/whole_message.html", message=message, wanted=Filter.from_request())
 
 
 @pages.get("/turns/<int:turn_id>")
 def turn(turn_id: int) -> str:
-    with current_desk().read() as session:
-        return steps.page(session, owned(session, Turn, turn_id))
+    with current_application().read() as session:
+        return steps.page(session, owned(session, TurnRecord, turn_id))
 
 
 @pages.get("/files/<int:attachment_id>")
 def file(attachment_id: int) -> Response:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         attachment = owned(session, Attachment, attachment_id)
         data = attachment.data or abort(404)
     in_place = shown_as(attachment) != "file" and "download" not in request.args
@@ -122,7 +122,7 @@ def file(attachment_id: int) -> Response:
 
 @pages.get("/chats/<int:chat_id>/test.yaml")
 def as_test_file(chat_id: int) -> Response:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         text = as_test(session, owned(session, Chat, chat_id))
     return send_file(
         BytesIO(text.encode()), UNKNOWN_TYPE, as_attachment=True, download_name=f"chat-{chat_id}.yaml"

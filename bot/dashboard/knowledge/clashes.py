@@ -6,16 +6,16 @@ from flask_babel import get_locale
 from flask_babel import gettext as _
 
 from bot.admin.setup.clash_fixes import add_alias, adopt_price, keep_settings, tell_apart, undo_decision
-from bot.core.app import Change
-from bot.dashboard.context import audit, current_business, current_desk, owned, owner_only, page_number
+from bot.core.app import Transaction
+from bot.dashboard.context import audit, current_application, current_business, owned, owner_only, page_number
 from bot.documents.clashes.checks import list_decisions, open_clashes, unmatched_prices
 from bot.documents.clashes.finder import Clash
 from bot.documents.clashes.opening_hours import weekly_hours
 from bot.documents.clashes.tables import ClashDecision
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 from business.businesses import Business, lock_business
 from business.documents import list_documents
-from business.errors import Mistake
+from business.errors import UserError
 
 pages = owner_only(Blueprint("clashes", __name__, url_prefix="/knowledge/clashes"))
 
@@ -24,7 +24,7 @@ CLASHES_A_PAGE = 30
 
 @pages.app_template_global()
 def settings_clashes() -> list[Clash]:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         return open_clashes(session, current_business())
 
 
@@ -35,7 +35,7 @@ def index() -> str:
     language = next(
         (one for one in settings.languages if one == str(get_locale())[:2]), settings.languages[0]
     )
-    with current_desk().read() as session:
+    with current_application().read() as session:
         return render_template(
             "knowledge/clashes.html",
             clashes=clashes[(page - 1) * CLASHES_A_PAGE : page * CLASHES_A_PAGE],
@@ -43,7 +43,7 @@ def index() -> str:
             page=page,
             unmatched=unmatched_prices(session, business) if settings.services and page == 1 else [],
             services=[(service.key, service.name) for service in settings.services],
-            week=weekly_hours(Voice(settings, language))[1:],
+            week=weekly_hours(Translator(settings, language))[1:],
             documents={one.name: one for one in list_documents(session, business.id)},
             decisions=list_decisions(session, business.id),
             service_names={service.key: service.name for service in settings.services}
@@ -54,29 +54,29 @@ def index() -> str:
 @pages.post("")
 def fix() -> ResponseReturnValue:
     choice = request.form.get("choice")
-    with current_desk().read() as session:  # the search is too slow to hold the lock for
+    with current_application().read() as session:  # the search is too slow to hold the lock for
         clashes = open_clashes(session, current_business())
     clash = next((one for one in clashes if one.key == request.form.get("clash")), None)
     if not clash:
         flash(_("That has already been settled or changed."))
         return redirect(url_for(".index"), 303)
-    with current_desk().change() as change:
-        news = _fix(change, lock_business(change.session, current_business().id), clash, choice)
-        audit(change, "Settled a clash with the settings", name=clash.passage.file)
+    with current_application().transaction() as tx:
+        news = _fix(tx, lock_business(tx.session, current_business().id), clash, choice)
+        audit(tx, "Settled a clash with the settings", name=clash.passage.file)
     flash(news)
     return redirect(url_for(".index"), 303)
 
 
-def _fix(change: Change, business: Business, clash: Clash, choice: str | None) -> str:
+def _fix(tx: Transaction, business: Business, clash: Clash, choice: str | None) -> str:
     if choice == "different":
-        tell_apart(change, business, clash)
+        tell_apart(tx, business, clash)
         return str(_("Customers get the document's own words again."))
     if choice == "document" and clash.service and clash.price is not None:
-        adopt_price(change, business, clash)
+        adopt_price(tx, business, clash)
         return str(_("%(name)s now has the document's price in your settings.", name=clash.service.name))
     if choice != "settings":
-        raise Mistake(_("Choose which one is right."))
-    if keep_settings(change, business, clash):
+        raise UserError(_("Choose which one is right."))
+    if keep_settings(tx, business, clash):
         return str(_("The price in %(name)s was corrected.", name=clash.passage.file))
     return str(_("Customers are told what your settings say. The document itself was not changed."))
 
@@ -84,14 +84,14 @@ def _fix(change: Change, business: Business, clash: Clash, choice: str | None) -
 @pages.post("/alias")
 def alias() -> ResponseReturnValue:
     name, key = request.form.get("name", "").strip(), request.form.get("service")
-    with current_desk().change() as change:
-        business = lock_business(change.session, current_business().id)
+    with current_application().transaction() as tx:
+        business = lock_business(tx.session, current_business().id)
         service = next((one for one in business.settings.services if one.key == key), None)
         if not service or not name:
-            raise Mistake(_("Choose an item and the service that it means."))
-        add_alias(change, business, service.key, name)
-        audit(change, "Settled a clash with the settings", name=name)
-    with current_desk().read() as session:
+            raise UserError(_("Choose an item and the service that it means."))
+        add_alias(tx, business, service.key, name)
+        audit(tx, "Settled a clash with the settings", name=name)
+    with current_application().read() as session:
         left = unmatched_prices(session, session.get_one(Business, business.id))
     if any(item[0] == name for item in left):
         flash(_("The name was added, but its price still reads as another one. Correct it in the document."))
@@ -102,8 +102,8 @@ def alias() -> ResponseReturnValue:
 
 @pages.post("/undo")
 def undo() -> ResponseReturnValue:
-    with current_desk().change() as change:
+    with current_application().transaction() as tx:
         decision_id = request.form.get("decision", type=int) or abort(400)
-        undo_decision(change, owned(change.session, ClashDecision, decision_id))
-        audit(change, "Reopened a clash with the settings")
+        undo_decision(tx, owned(tx.session, ClashDecision, decision_id))
+        audit(tx, "Reopened a clash with the settings")
     return redirect(url_for(".index"), 303)

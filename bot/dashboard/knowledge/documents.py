@@ -14,9 +14,9 @@ from werkzeug.datastructures import FileStorage
 from bot.core.leases import a_worker_is_alive
 from bot.dashboard.context import (
     audit,
+    current_application,
     current_business,
-    current_desk,
-    flashing_mistakes,
+    flashing_errors,
     owned,
     owner_only,
     page_number,
@@ -38,7 +38,7 @@ from business.documents import (
     lock_knowledge,
     scans_of,
 )
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.syntax import FILE
 from knowledge.readers import MAX_FILE_BYTES, SUFFIXES
 
@@ -69,9 +69,9 @@ def as_download(name: str, data: bytes) -> ResponseReturnValue:
 
 @pages.get("")
 def index() -> str:
-    desk, business_id = current_desk(), current_business().id
+    app, business_id = current_application(), current_business().id
     counted = select(StoredPassage.document_id, func.count()).filter_by(business_id=business_id)
-    with desk.read() as session:
+    with app.read() as session:
         withheld = withheld_columns(session, business_id)
         # A website's pages have their own tab, but those that need a look are listed here too.
         documents = [
@@ -93,7 +93,7 @@ def index() -> str:
         clashes=clashes,
         settings_file=FILE,
         suffixes=SUFFIXES,
-        has_worker=a_worker_is_alive(desk),
+        has_worker=a_worker_is_alive(app),
     )
 
 
@@ -107,10 +107,10 @@ def _deleted(session: Session, business_id: int) -> list[tuple[Document, str]]:
 @pages.post("/upload")
 def upload() -> ResponseReturnValue:
     if not (files := [file for file in request.files.getlist("files") if file.filename]):
-        raise Mistake(_("Choose a file first."))
+        raise UserError(_("Choose a file first."))
     added: list[str] = []
     for file in files:
-        with flashing_mistakes():
+        with flashing_errors():
             added.append(_store(name_of(file), file.read(MAX_FILE_BYTES + 1), added))
     if added:
         flash(ngettext("%(num)s file was uploaded.", "%(num)s files were uploaded.", len(added)))
@@ -119,12 +119,10 @@ def upload() -> ResponseReturnValue:
 
 def _store(name: str, data: bytes, just_uploaded: list[str]) -> str:
     """Returns the name that it is stored under."""
-    with current_desk().change() as change:
-        before = {
-            found.name: found.version for found in list_documents(change.session, current_business().id)
-        }
-        document = upload_document(change, current_business(), name, data, just_uploaded)
-        audit(change, "Uploaded a document", name=document.name)
+    with current_application().transaction() as tx:
+        before = {found.name: found.version for found in list_documents(tx.session, current_business().id)}
+        document = upload_document(tx, current_business(), name, data, just_uploaded)
+        audit(tx, "Uploaded a document", name=document.name)
     if before.get(document.name) not in (None, "", document.version):
         flash(
             _(
@@ -139,7 +137,7 @@ def _store(name: str, data: bytes, just_uploaded: list[str]) -> str:
 @pages.get("/documents/<int:document_id>")
 def show(document_id: int) -> str:
     page = page_number()
-    with current_desk().read() as session:
+    with current_application().read() as session:
         document = present(session, document_id)
         own = select(StoredPassage).filter_by(document_id=document.id).order_by(StoredPassage.id)
         passages = session.scalars(own.offset((page - 1) * PASSAGES_A_PAGE).limit(PASSAGES_A_PAGE + 1)).all()
@@ -154,7 +152,7 @@ def show(document_id: int) -> str:
             suffixes=SUFFIXES,
             is_text=text_of(document) is not None,
             is_faq=bool(answers_in(document)),
-            has_worker=a_worker_is_alive(current_desk()),
+            has_worker=a_worker_is_alive(current_application()),
         )
 
 
@@ -163,9 +161,9 @@ def write() -> ResponseReturnValue:
     title, text = request.form.get("title", ""), request.form.get("text", "")
     if request.method != "POST":
         return render_template("knowledge/write.html", title="", text="")
-    with flashing_mistakes(), current_desk().change() as change:
-        document = write_new(change, current_business(), title, text)
-        audit(change, "Wrote a document", name=document.name)
+    with flashing_errors(), current_application().transaction() as tx:
+        document = write_new(tx, current_business(), title, text)
+        audit(tx, "Wrote a document", name=document.name)
         return _saved(document)
     return render_template("knowledge/write.html", title=title, text=text), 422
 
@@ -173,17 +171,17 @@ def write() -> ResponseReturnValue:
 @pages.route("/documents/<int:document_id>/edit", methods=["GET", "POST"])
 def edit(document_id: int) -> ResponseReturnValue:
     if request.method == "POST":
-        with flashing_mistakes(), current_desk().change() as change:
-            lock_knowledge(change.session, current_business().id)
-            document = present(change.session, document_id)
+        with flashing_errors(), current_application().transaction() as tx:
+            lock_knowledge(tx.session, current_business().id)
+            document = present(tx.session, document_id)
             if text_of(document) is None:
                 abort(404)
             if request.form.get("version") != document.version:
-                raise Mistake(_("Someone else has just changed this. Save again to replace their version."))
-            write_text(change, current_business(), document.name, request.form.get("text", ""))
-            audit(change, "Edited a document", name=document.name)
+                raise UserError(_("Someone else has just changed this. Save again to replace their version."))
+            write_text(tx, current_business(), document.name, request.form.get("text", ""))
+            audit(tx, "Edited a document", name=document.name)
             return _saved(document)
-    with current_desk().read() as session:
+    with current_application().read() as session:
         document = present(session, document_id)
         if (stored := text_of(document)) is None:
             abort(404)
@@ -199,7 +197,7 @@ def _saved(document: Document) -> ResponseReturnValue:
 
 @pages.get("/documents/<int:document_id>/download")
 def download(document_id: int) -> ResponseReturnValue:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         document = present(session, document_id)
         if (data := document.content) is None:
             abort(404)
@@ -208,9 +206,9 @@ def download(document_id: int) -> ResponseReturnValue:
 
 @pages.post("/documents/<int:document_id>/delete")
 def delete(document_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        name = present(change.session, document_id).name
-        remove_document(change, current_business(), name)
-        audit(change, "Deleted a document", name=name)
+    with current_application().transaction() as tx:
+        name = present(tx.session, document_id).name
+        remove_document(tx, current_business(), name)
+        audit(tx, "Deleted a document", name=name)
     flash(_("%(name)s was deleted. The assistant no longer uses it.", name=name))
     return redirect(url_for(".index"), 303)

@@ -7,15 +7,15 @@ from sqlalchemy.orm import Session
 
 from bot.dashboard.context import (
     audit,
+    current_application,
     current_business,
-    current_desk,
-    flashing_mistakes,
+    flashing_errors,
     owner_only,
     page_number,
 )
 from bot.dashboard.knowledge.documents import present
 from bot.documents.faq import (
-    Answer,
+    FaqEntry,
     add_answer,
     all_answers,
     answers_in,
@@ -24,7 +24,7 @@ from bot.documents.faq import (
     typed_answer,
 )
 from business.documents import Document, lock_knowledge
-from business.errors import Mistake
+from business.errors import UserError
 from business.text import fold
 
 pages = owner_only(Blueprint("answers", __name__, url_prefix="/knowledge"))
@@ -32,14 +32,14 @@ pages = owner_only(Blueprint("answers", __name__, url_prefix="/knowledge"))
 ANSWERS_A_PAGE = 40
 
 
-def _sent_answer() -> Answer:
+def _sent_answer() -> FaqEntry:
     return typed_answer(request.form.get("questions", ""), request.form.get("answer", ""))
 
 
 @pages.get("/answers")
 def index() -> str:
     search, page = request.args.get("q", "").strip(), page_number()
-    with current_desk().read() as session:
+    with current_application().read() as session:
         found = [
             (document, answer)
             for document, answer in all_answers(session, current_business())
@@ -58,9 +58,9 @@ def index() -> str:
 def add() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("knowledge/answer.html", questions=request.args.get("question", ""), text="")
-    with flashing_mistakes(), current_desk().change() as change:
-        add_answer(change, current_business(), _sent_answer())
-        audit(change, "Added an answer")
+    with flashing_errors(), current_application().transaction() as tx:
+        add_answer(tx, current_business(), _sent_answer())
+        audit(tx, "Added an answer")
         return _done(_("Saved."))
     return render_template("knowledge/answer.html"), 422
 
@@ -68,17 +68,17 @@ def add() -> ResponseReturnValue:
 @pages.route("/documents/<int:document_id>/answer", methods=["GET", "POST"])
 def edit(document_id: int) -> ResponseReturnValue:
     if request.method == "POST":
-        with flashing_mistakes(), current_desk().change() as change:
-            lock_knowledge(change.session, current_business().id)
-            document, old = _find(change.session, document_id)
+        with flashing_errors(), current_application().transaction() as tx:
+            lock_knowledge(tx.session, current_business().id)
+            document, old = _find(tx.session, document_id)
             if not old:
-                raise Mistake(_("Someone else has just deleted this answer. Save again to add it back."))
+                raise UserError(_("Someone else has just deleted this answer. Save again to add it back."))
             if request.form.get("version") != old.version:
-                raise Mistake(_("Someone else has just changed this. Save again to replace their version."))
-            replace_answer(change, current_business(), document, old, _sent_answer())
-            audit(change, "Edited an answer", name=document.name)
+                raise UserError(_("Someone else has just changed this. Save again to replace their version."))
+            replace_answer(tx, current_business(), document, old, _sent_answer())
+            audit(tx, "Edited an answer", name=document.name)
             return _done(_("Saved."))
-    with current_desk().read() as session:
+    with current_application().read() as session:
         document, old = _find(session, document_id)
     if not old:
         is_typed = request.method == "POST"
@@ -95,16 +95,16 @@ def edit(document_id: int) -> ResponseReturnValue:
 
 @pages.post("/documents/<int:document_id>/answer/delete")
 def delete(document_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        lock_knowledge(change.session, current_business().id)
-        document, old = _find(change.session, document_id)
+    with current_application().transaction() as tx:
+        lock_knowledge(tx.session, current_business().id)
+        document, old = _find(tx.session, document_id)
         if old:
-            remove_answer(change, current_business(), document, old)
-            audit(change, "Deleted an answer", name=document.name)
+            remove_answer(tx, current_business(), document, old)
+            audit(tx, "Deleted an answer", name=document.name)
     return _done(_("The answer was deleted."))
 
 
-def _find(session: Session, document_id: int) -> tuple[Document, Answer | None]:
+def _find(session: Session, document_id: int) -> tuple[Document, FaqEntry | None]:
     document, wanted = present(session, document_id), request.args.get("id")
     return document, next((each for each in answers_in(document) if each.id == wanted), None)
 

@@ -8,18 +8,18 @@ from flask_babel import gettext as _
 from sqlalchemy.orm import Session
 
 from bot.conversations.messages import Message
-from bot.core.app import Change
+from bot.core.app import Transaction
 from bot.core.leases import a_worker_is_alive
 from bot.dashboard.context import (
     audit,
     back,
+    current_application,
     current_business,
-    current_desk,
-    flashing_mistakes,
+    flashing_errors,
     owned,
     page_number,
 )
-from bot.documents.faq import Answer, add_answer, typed_answer
+from bot.documents.faq import FaqEntry, add_answer, typed_answer
 from bot.documents.gaps import Asking, Gap, State, count_gaps, ranked_gaps, split_off, summarise
 from bot.documents.group_gaps import has_ungrouped
 from bot.documents.learn import askers_of, close_question, personal_details, possible_questions
@@ -36,9 +36,9 @@ _STATES: dict[str, State] = {"answered": "answered", "dismissed": "dismissed"}
 
 @pages.get("/unanswered")
 def index() -> str:
-    desk, business_id = current_desk(), current_business().id
+    app, business_id = current_application(), current_business().id
     state, page = _STATES.get(request.args.get("state", ""), "open"), page_number()
-    with desk.read() as session:
+    with app.read() as session:
         counts = count_gaps(session, business_id)
         return render_template(
             "knowledge/unanswered.html",
@@ -47,35 +47,35 @@ def index() -> str:
             state=state,
             page=page,
             has_more=counts.get(state, 0) > page * GAPS_A_PAGE,
-            is_sorting=has_ungrouped(session, business_id, desk.clock()),
-            has_worker=a_worker_is_alive(desk),
+            is_sorting=has_ungrouped(session, business_id, app.clock()),
+            has_worker=a_worker_is_alive(app),
         )
 
 
 @pages.post("/unanswered/<int:gap_id>/dismiss")
 def dismiss(gap_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        owned(change.session, Gap, gap_id).state = "dismissed"
-        audit(change, "Dismissed an unanswered question")
+    with current_application().transaction() as tx:
+        owned(tx.session, Gap, gap_id).state = "dismissed"
+        audit(tx, "Dismissed an unanswered question")
     flash(_("Dismissed. Questions like it stay off this list."))
     return back()
 
 
 @pages.post("/unanswered/<int:gap_id>/restore")
 def restore(gap_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        owned(change.session, Gap, gap_id).state = "open"
+    with current_application().transaction() as tx:
+        owned(tx.session, Gap, gap_id).state = "open"
     flash(_("It is back on the list."))
     return back()
 
 
 @pages.post("/unanswered/<int:gap_id>/split")
 def split(gap_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        lock_business(change.session, current_business().id)
-        gap = owned(change.session, Gap, gap_id)
-        asking = owned(change.session, Asking, request.form.get("asking", type=int) or abort(400))
-        split_off(change.session, gap, [asking.question.text], "open")
+    with current_application().transaction() as tx:
+        lock_business(tx.session, current_business().id)
+        gap = owned(tx.session, Gap, gap_id)
+        asking = owned(tx.session, Asking, request.form.get("asking", type=int) or abort(400))
+        split_off(tx.session, gap, [asking.question.text], "open")
     flash(_("It is now listed by itself, under To answer."))
     return back()
 
@@ -83,13 +83,13 @@ def split(gap_id: int) -> ResponseReturnValue:
 @pages.route("/unanswered/<int:gap_id>/answer", methods=["GET", "POST"])
 def answer(gap_id: int) -> ResponseReturnValue:
     if request.method == "POST":
-        with flashing_mistakes(), current_desk().change() as change:
-            lock_business(change.session, current_business().id)
-            gap, taught = owned(change.session, Gap, gap_id), _teach(change)
+        with flashing_errors(), current_application().transaction() as tx:
+            lock_business(tx.session, current_business().id)
+            gap, taught = owned(tx.session, Gap, gap_id), _teach(tx)
             # The wording that the form began with counts even if it was reworded. The rest stay on the list.
-            split_off(change.session, gap, [request.form.get("first", ""), *taught.questions], "answered")
+            split_off(tx.session, gap, [request.form.get("first", ""), *taught.questions], "answered")
             return _done(url_for(".index"))
-    with current_desk().read() as session:
+    with current_application().read() as session:
         gap = owned(session, Gap, gap_id)
         summary = summarise(session, gap.id) or abort(404)
         first, *others = summary.wordings
@@ -100,15 +100,15 @@ def answer(gap_id: int) -> ResponseReturnValue:
 @pages.route("/messages/<int:message_id>/teach", methods=["GET", "POST"])
 def teach(message_id: int) -> ResponseReturnValue:
     if request.method == "POST":
-        with flashing_mistakes(), current_desk().change() as change:
-            lock_business(change.session, current_business().id)
-            reply = _staff_reply(change.session, message_id)
-            wordings = set(map(bare, [request.form.get("first", ""), *_teach(change).questions]))
-            for question in open_questions(change.session, reply):
+        with flashing_errors(), current_application().transaction() as tx:
+            lock_business(tx.session, current_business().id)
+            reply = _staff_reply(tx.session, message_id)
+            wordings = set(map(bare, [request.form.get("first", ""), *_teach(tx).questions]))
+            for question in open_questions(tx.session, reply):
                 if bare(question.text) in wordings:
-                    close_question(change, question)
+                    close_question(tx, question)
             return _done(url_for("inbox.index", chat_id=reply.chat_id))
-    with current_desk().read() as session:
+    with current_application().read() as session:
         reply = _staff_reply(session, message_id)
         possible = possible_questions(session, reply)
         first, others = (possible[0], []) if len(possible) == 1 else ("", possible)
@@ -123,11 +123,11 @@ def _staff_reply(session: Session, message_id: int) -> Message:
     return message
 
 
-def _teach(change: Change) -> Answer:
+def _teach(tx: Transaction) -> FaqEntry:
     wordings = [request.form.get("questions", ""), *request.form.getlist("also")]
     taught = typed_answer("\n".join(wordings), request.form.get("answer", ""))
-    add_answer(change, current_business(), taught)
-    audit(change, "Taught the assistant an answer")
+    add_answer(tx, current_business(), taught)
+    audit(tx, "Taught the assistant an answer")
     return taught
 
 

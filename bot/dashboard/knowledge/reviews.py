@@ -5,11 +5,11 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
 from bot.core.leases import a_worker_is_alive
-from bot.dashboard.context import audit, current_business, current_desk, flashing_mistakes, owner_only
+from bot.dashboard.context import audit, current_application, current_business, flashing_errors, owner_only
 from bot.dashboard.knowledge.documents import present, to_document
 from bot.documents.reviews import choose_columns, confirm_scans
 from business.documents import lock_knowledge, scans_of
-from business.errors import Mistake
+from business.errors import UserError
 from knowledge.readers.ocr import INSTALL
 
 pages = owner_only(Blueprint("reviews", __name__, url_prefix="/knowledge/documents/<int:document_id>"))
@@ -21,9 +21,9 @@ LONGEST_PAGE = 20_000
 def columns(document_id: int) -> ResponseReturnValue:
     """The form names each column that it showed, so one that came with a later version is left alone."""
     shown, shared = set(request.form.getlist("shown")), set(request.form.getlist("shared"))
-    with current_desk().change() as change:
-        lock_knowledge(change.session, current_business().id)
-        document = present(change.session, document_id)
+    with current_application().transaction() as tx:
+        lock_knowledge(tx.session, current_business().id)
+        document = present(tx.session, document_id)
         choices = {table: dict(own) for table, own in document.column_choices.items()}
         for table in document.tables:
             for column in table["columns"]:
@@ -31,9 +31,9 @@ def columns(document_id: int) -> ResponseReturnValue:
                     choices.setdefault(table["key"], {})[column["key"]] = field in shared
                     shown.remove(field)
         if shown:
-            raise Mistake(_("The document has changed meanwhile. Choose its columns again."))
-        choose_columns(change, document, choices)
-        audit(change, "Chose the columns that customers get", name=document.name)
+            raise UserError(_("The document has changed meanwhile. Choose its columns again."))
+        choose_columns(tx, document, choices)
+        audit(tx, "Chose the columns that customers get", name=document.name)
     flash(_("Saved. From now on, customers get only the ticked columns."))
     return to_document(document)
 
@@ -41,24 +41,26 @@ def columns(document_id: int) -> ResponseReturnValue:
 @pages.route("/text", methods=["GET", "POST"])
 def text(document_id: int) -> ResponseReturnValue:
     if request.method == "POST":
-        with flashing_mistakes(), current_desk().change() as change:
-            lock_knowledge(change.session, current_business().id)
-            document = present(change.session, document_id)
+        with flashing_errors(), current_application().transaction() as tx:
+            lock_knowledge(tx.session, current_business().id)
+            document = present(tx.session, document_id)
             if request.form.get("version") != document.version:
-                raise Mistake(_("The file has been replaced meanwhile. Check the text against the new one."))
-            scans = scans_of(change.session, document.business_id, document.version)
+                raise UserError(
+                    _("The file has been replaced meanwhile. Check the text against the new one.")
+                )
+            scans = scans_of(tx.session, document.business_id, document.version)
             texts = {
                 scan.page: request.form[name]
                 for scan in scans
                 if (name := f"page-{scan.page}") in request.form
             }
             if any(len(typed) > LONGEST_PAGE for typed in texts.values()):
-                raise Mistake(_("Keep each page under 20,000 characters."))
-            confirm_scans(change, document, texts)
-            audit(change, "Confirmed the text of a scan", name=document.name)
+                raise UserError(_("Keep each page under 20,000 characters."))
+            confirm_scans(tx, document, texts)
+            audit(tx, "Confirmed the text of a scan", name=document.name)
             flash(_("Saved."))
             return to_document(document)
-    with current_desk().read() as session:
+    with current_application().read() as session:
         document = present(session, document_id)
         if not (scans := scans_of(session, document.business_id, document.version)):
             return to_document(document)
@@ -67,14 +69,14 @@ def text(document_id: int) -> ResponseReturnValue:
             document=document,
             scans=scans,
             install=INSTALL,
-            has_worker=a_worker_is_alive(current_desk()),
+            has_worker=a_worker_is_alive(current_application()),
         )
     return page, 422 if request.method == "POST" else 200
 
 
 @pages.get("/picture")
 def picture(document_id: int) -> ResponseReturnValue:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         document = present(session, document_id)
         if (page := request.args.get("page", type=int)) is None:
             return to_document(document)

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from bot.core.leases import a_worker_is_alive
-from bot.dashboard.context import current_business, current_desk, owned, owner_only
+from bot.dashboard.context import current_application, current_business, owned, owner_only
 from bot.documents.trials import Trial, ask
 from business.documents import list_documents
 
@@ -17,20 +17,20 @@ RECENT_TRIALS = 6
 @pages.get("")
 @pages.get("/<int:trial_id>")
 def index(trial_id: int | None = None) -> str:
-    desk, business_id = current_desk(), current_business().id
+    app, business_id = current_application(), current_business().id
     latest = select(Trial.question).filter_by(business_id=business_id).order_by(Trial.id.desc())
-    with desk.read() as session:
+    with app.read() as session:
         return render_template(
             "knowledge/trial.html",
             trial=None if trial_id is None else owned(session, Trial, trial_id),
             recent=list(dict.fromkeys(session.scalars(latest.limit(5 * RECENT_TRIALS))))[:RECENT_TRIALS],
             documents={found.name: found for found in list_documents(session, business_id)},
-            has_worker=a_worker_is_alive(desk),
+            has_worker=a_worker_is_alive(app),
         )
 
 
 @pages.post("")
 def try_one() -> ResponseReturnValue:
-    with current_desk().change() as change:
-        trial = ask(change, current_business(), request.form.get("question", ""))
+    with current_application().transaction() as tx:
+        trial = ask(tx, current_business(), request.form.get("question", ""))
     return redirect(url_for(".index", trial_id=trial.id), 303)

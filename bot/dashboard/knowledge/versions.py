@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy.orm import Session
 
-from bot.dashboard.context import audit, current_business, current_desk, owned, owner_only
+from bot.dashboard.context import audit, current_application, current_business, owned, owner_only
 from bot.dashboard.knowledge.documents import as_download, name_of, present, to_document
 from bot.documents.replace import (
     delete_for_good,
@@ -16,7 +16,7 @@ from bot.documents.replace import (
 )
 from bot.documents.versions import versions_of
 from business.documents import Document, DocumentVersion, find_document, lock_knowledge
-from business.errors import Mistake
+from business.errors import UserError
 from knowledge.readers import MAX_FILE_BYTES
 
 pages = owner_only(Blueprint("versions", __name__, url_prefix="/knowledge/documents/<int:document_id>"))
@@ -26,13 +26,13 @@ pages = owner_only(Blueprint("versions", __name__, url_prefix="/knowledge/docume
 def replace(document_id: int) -> ResponseReturnValue:
     file = request.files.get("file")
     data = file.read(MAX_FILE_BYTES + 1) if file else b""
-    with current_desk().change() as change:
-        lock_knowledge(change.session, current_business().id)
-        old = present(change.session, document_id)
+    with current_application().transaction() as tx:
+        lock_knowledge(tx.session, current_business().id)
+        old = present(tx.session, document_id)
         if not file or not file.filename:
-            raise Mistake(_("Choose a file first."))
-        new = replace_document(change, current_business(), old, name_of(file), data)
-        audit(change, "Replaced a document", name=old.name)
+            raise UserError(_("Choose a file first."))
+        new = replace_document(tx, current_business(), old, name_of(file), data)
+        audit(tx, "Replaced a document", name=old.name)
     flash(_("The file was uploaded. The earlier version is kept, and can be brought back."))
     return to_document(new)
 
@@ -40,32 +40,32 @@ def replace(document_id: int) -> ResponseReturnValue:
 @pages.post("/namesake")
 def settle_name(document_id: int) -> ResponseReturnValue:
     """The owner's answer about a file that was kept beside a document of the same name."""
-    with current_desk().change() as change:
-        lock_knowledge(change.session, current_business().id)
-        document = present(change.session, document_id)
-        old = find_document(change.session, document.business_id, document.clashed_with)
+    with current_application().transaction() as tx:
+        lock_knowledge(tx.session, current_business().id)
+        document = present(tx.session, document_id)
+        old = find_document(tx.session, document.business_id, document.clashed_with)
         document.clashed_with = ""
         if old and request.form.get("replace"):
-            document = replace_namesake(change, current_business(), document, old)
-            audit(change, "Replaced a document", name=old.name)
+            document = replace_namesake(tx, current_business(), document, old)
+            audit(tx, "Replaced a document", name=old.name)
     return to_document(document)
 
 
 @pages.post("/restore")
 def restore(document_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        lock_knowledge(change.session, current_business().id)
-        document = owned(change.session, Document, document_id)
+    with current_application().transaction() as tx:
+        lock_knowledge(tx.session, current_business().id)
+        document = owned(tx.session, Document, document_id)
         bring_back = restore_beside if request.form.get("beside") else restore_version
-        restored = bring_back(change, current_business(), document, _asked_for(change.session, document))
-        audit(change, "Brought back an earlier version", name=restored.name)
+        restored = bring_back(tx, current_business(), document, _asked_for(tx.session, document))
+        audit(tx, "Brought back an earlier version", name=restored.name)
     flash(_("%(name)s was brought back.", name=restored.name))
     return to_document(restored)
 
 
 @pages.get("/earlier")
 def download(document_id: int) -> ResponseReturnValue:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         document = owned(session, Document, document_id)
         if "version" not in request.args:
             return to_document(document)
@@ -77,16 +77,16 @@ def _asked_for(session: Session, document: Document) -> DocumentVersion:
     for version in versions_of(session, document):
         if version.digest == request.values.get("version"):
             return version
-    raise Mistake(_("That version is no longer kept."))
+    raise UserError(_("That version is no longer kept."))
 
 
 @pages.post("/erase")
 def erase(document_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        lock_knowledge(change.session, current_business().id)
-        document = owned(change.session, Document, document_id)
+    with current_application().transaction() as tx:
+        lock_knowledge(tx.session, current_business().id)
+        document = owned(tx.session, Document, document_id)
         if document.status != "removed":
-            raise Mistake(_("This document is in use again, so it was left alone."))
-        audit(change, "Deleted a document for good", name=document.name)
-        delete_for_good(change, document)
+            raise UserError(_("This document is in use again, so it was left alone."))
+        audit(tx, "Deleted a document for good", name=document.name)
+        delete_for_good(tx, document)
     return redirect(url_for("knowledge.index"), 303)

@@ -7,7 +7,7 @@ from flask_babel import gettext as _
 from bot.admin.setup.edit_settings import values_of
 from bot.admin.setup.websites import add_website, read_again, remove_website
 from bot.core.leases import a_worker_is_alive
-from bot.dashboard.context import audit, current_business, current_desk, flashing_mistakes, owner_only
+from bot.dashboard.context import audit, current_application, current_business, flashing_errors, owner_only
 from bot.dashboard.languages import N_
 from bot.dashboard.settings.business_forms import HOURS, number
 from bot.dashboard.settings.forms import Filling, Form, Group
@@ -32,17 +32,17 @@ FRESHNESS = Form(
 def index() -> ResponseReturnValue:
     if request.method != "POST":
         return _page()
-    with current_desk().change() as change:
-        business = lock_business(change.session, current_business().id)
+    with current_application().transaction() as tx:
+        business = lock_business(tx.session, current_business().id)
         filling = Filling(FRESHNESS, business.settings, values_of(business.settings))
-        if filling.save(change, business, filling.receive()):
+        if filling.save(tx, business, filling.receive()):
             return redirect(url_for(".index"), 303)
     return _page(filling), 422
 
 
 def _page(filling: Filling | None = None) -> str:
-    desk, business = current_desk(), current_business()
-    with desk.read() as session:
+    app, business = current_application(), current_business()
+    with app.read() as session:
         visits = {visit.url: visit for visit in list_websites(session, business.id)}
         web_pages = [found for found in list_documents(session, business.id) if found.website]
     return render_template(
@@ -50,17 +50,15 @@ def _page(filling: Filling | None = None) -> str:
         visits=visits,
         web_pages=web_pages,
         filling=filling or Filling(FRESHNESS, business.settings, values_of(business.settings)),
-        has_worker=a_worker_is_alive(desk),
+        has_worker=a_worker_is_alive(app),
     )
 
 
 @pages.post("/add")
 def add() -> ResponseReturnValue:
-    with flashing_mistakes(), current_desk().change() as change:
-        url = add_website(
-            change, lock_business(change.session, current_business().id), request.form.get("url", "")
-        )
-        audit(change, "Added a website", url=url)
+    with flashing_errors(), current_application().transaction() as tx:
+        url = add_website(tx, lock_business(tx.session, current_business().id), request.form.get("url", ""))
+        audit(tx, "Added a website", url=url)
         return redirect(url_for(".index"), 303)
     return _page(), 422
 
@@ -68,15 +66,15 @@ def add() -> ResponseReturnValue:
 @pages.post("/remove")
 def remove() -> ResponseReturnValue:
     url = request.form.get("url", "")
-    with current_desk().change() as change:
-        remove_website(change, lock_business(change.session, current_business().id), url)
-        audit(change, "Removed a website", url=url)
+    with current_application().transaction() as tx:
+        remove_website(tx, lock_business(tx.session, current_business().id), url)
+        audit(tx, "Removed a website", url=url)
     flash(_("%(name)s was deleted. The assistant no longer uses it.", name=url))
     return redirect(url_for(".index"), 303)
 
 
 @pages.post("/refresh")
 def refresh() -> ResponseReturnValue:
-    with current_desk().change() as change:
-        read_again(change, current_business(), request.form.get("url", ""))
+    with current_application().transaction() as tx:
+        read_again(tx, current_business(), request.form.get("url", ""))
     return redirect(url_for(".index"), 303)

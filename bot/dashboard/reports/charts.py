@@ -14,7 +14,7 @@ MOST_LABELS = 6
 
 
 @dataclass(frozen=True)
-class Piece:
+class Segment:
     series: str
     value: float
     top: float
@@ -22,11 +22,11 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Column:
+class Bar:
     start: date
     left: float
     width: float
-    pieces: list[Piece]
+    pieces: list[Segment]
     is_labelled: bool
 
     @property
@@ -38,7 +38,7 @@ class Column:
 class Timeline:
     """Stacked columns, one for each day, week or month."""
 
-    columns: list[Column]
+    columns: list[Bar]
     grid: list[tuple[float, float]]
     """Each line's distance from the top, and its value."""
     height: int = HEIGHT
@@ -58,9 +58,9 @@ def timeline(period: Period, daily: Mapping[str, Mapping[date, float]], *, whole
         top, pieces = float(HEIGHT), []
         for series, value in bar.items():
             top -= value * scale
-            pieces.append(Piece(series, value, round(top, 2), round(value * scale, 2)))
+            pieces.append(Segment(series, value, round(top, 2), round(value * scale, 2)))
         left = round(slot * (at + 0.5) - width / 2, 3)
-        columns.append(Column(start, left, round(width, 3), pieces, at % every == every // 2))
+        columns.append(Bar(start, left, round(width, 3), pieces, at % every == every // 2))
     return Timeline(columns, [(HEIGHT - line * step * scale, line * step) for line in range(GRID_LINES + 1)])
 
 

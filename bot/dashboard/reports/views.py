@@ -16,11 +16,11 @@ from bot.admin.export import Table, write_export
 from bot.agent.model.budgets import unpriced_models
 from bot.conversations.handoffs import CUSTOMER_REASONS, REASONS
 from bot.dashboard import formats
-from bot.dashboard.context import audit, current_business, current_desk, owner_only
+from bot.dashboard.context import audit, current_application, current_business, owner_only
 from bot.dashboard.reports.charts import in_bands, timeline
 from bot.staff.reports.figures import build_report
 from bot.staff.reports.period import Period
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import Days
 
 pages = owner_only(Blueprint("reports", __name__, url_prefix="/reports"))
@@ -33,13 +33,13 @@ STAFF_BANDS = (5 * 60, 15 * 60, 3600, 4 * 3600, 24 * 3600)
 
 @pages.get("")
 def index() -> str:
-    desk, business = current_desk(), current_business()
+    app, business = current_application(), current_business()
     today = formats.today()
     period = _period(today)
     # In the demo, test chats are all that there is.
-    with_tests = "1" in (request.args.getlist("tests") or ["1" if desk.config.flag("FRONTDESK_DEMO") else ""])
-    with desk.read() as session:
-        report = build_report(session, business.id, period, desk.clock(), with_tests=with_tests)
+    with_tests = "1" in (request.args.getlist("tests") or ["1" if app.config.flag("FRONTDESK_DEMO") else ""])
+    with app.read() as session:
+        report = build_report(session, business.id, period, app.clock(), with_tests=with_tests)
     costs = {day: float(cost) for day, cost in report.costs.items()}
     return render_template(
         "reports/index.html",
@@ -51,7 +51,7 @@ def index() -> str:
         conversations=timeline(period, {ending: report.conversations[ending] for ending in ENDINGS}),
         bookings=timeline(period, {maker: report.bookings[maker] for maker in ("customer", "staff")}),
         costs=timeline(period, {"cost": costs}, whole=False),
-        unpriced_models=unpriced_models(desk.config, business),
+        unpriced_models=unpriced_models(app.config, business),
         customer_reasons=CUSTOMER_REASONS,
         other_reasons=[reason for reason in REASONS if reason not in CUSTOMER_REASONS],
         assistant_bands=in_bands(report.assistant_waits, ASSISTANT_BANDS),
@@ -66,7 +66,7 @@ def _period(today: date) -> Period:
             return Period(
                 Days(*(date.fromisoformat(request.args.get(end, "")) for end in ("from", "to"))), zone
             )
-        except (ValueError, Mistake):
+        except (ValueError, UserError):
             flash(_("Choose a period of up to three years, with the earlier day first."), "error")
     length = length if length in LENGTHS else 30
     return Period(Days(today - timedelta(days=length - 1), today), zone)
@@ -80,10 +80,10 @@ def export() -> ResponseReturnValue:
     business = current_business()
     # On disk, so that a slow download holds no database connection. Excel needs the byte-order mark.
     out = TextIOWrapper(TemporaryFile(), encoding="utf-8-sig", newline="")  # noqa: SIM115
-    with current_desk().read() as session:
+    with current_application().read() as session:
         write_export(session, business, cast(Table, table), out, as_csv=True)
-    with current_desk().change() as change:
-        audit(change, "Exported records", table=table)
+    with current_application().transaction() as tx:
+        audit(tx, "Exported records", table=table)
     file = out.detach()
     file.seek(0)
     return send_file(file, "text/csv", as_attachment=True, download_name=f"{business.slug}-{table}.csv")

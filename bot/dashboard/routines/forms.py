@@ -6,12 +6,12 @@ from typing import cast, get_args
 from flask_babel import gettext as _
 from werkzeug.datastructures import MultiDict
 
-from bot.dashboard.context import current_business, current_desk
+from bot.dashboard.context import current_application, current_business
 from bot.dashboard.formats import today
 from bot.routines.manage import Terms
 from bot.routines.tables import Audience, Kind, Routine
 from bot.staff.registry import TOOLS
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import WEEKDAYS
 
 Values = MultiDict[str, str]
@@ -34,7 +34,7 @@ def usual_values(kind: Kind) -> Values:
 
 def values_of(routine: Routine) -> Values:
     permission = routine.permission
-    has_run_out = permission.until <= current_desk().clock()
+    has_run_out = permission.until <= current_application().clock()
     values: Values = MultiDict()
     values.update(
         {
@@ -59,7 +59,7 @@ def read_terms(kind: Kind, form: Values) -> Terms:
     try:
         at = time.fromisoformat(form.get("at", ""))
     except ValueError:
-        raise Mistake(_("Give the time of day, such as 10:00.")) from None
+        raise UserError(_("Give the time of day, such as 10:00.")) from None
     audience = form.get("audience", "")
     return Terms(
         kind,

@@ -7,12 +7,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from bot.dashboard.assistant.wording import TROUBLES
-from bot.dashboard.context import current_business, current_desk, current_user, owned
-from bot.dashboard.formats import current_voice, local
+from bot.dashboard.context import current_application, current_business, current_user, owned
+from bot.dashboard.formats import current_translator, local
 from bot.dashboard.routines import labels
 from bot.routines import digest, instruction, team
 from bot.routines.gate import waits
-from bot.routines.tables import Contact, Copy, Run
+from bot.routines.tables import ReportCopy, RoutineContact, Run
 from bot.staff.assistant.history import cards_of
 from bot.staff.tables import EFFECT
 from business.customers import Customer
@@ -25,20 +25,21 @@ RELOAD_SECONDS = 3
 
 @pages.get("/<int:run_id>")
 def show(run_id: int) -> tuple[str, dict[str, str]]:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         run = owned(session, Run, run_id)
         if run.routine.kind == "instruction" and current_user().role != "owner":
             abort(403)  # it was answered with an owner's tools
         contacts = (
-            select(Contact)
+            select(RoutineContact)
             .filter_by(run_id=run.id)
             .options(
-                selectinload(Contact.customer).selectinload(Customer.addresses), selectinload(Contact.message)
+                selectinload(RoutineContact.customer).selectinload(Customer.addresses),
+                selectinload(RoutineContact.message),
             )
-            .order_by(Contact.outcome == "skipped", Contact.id)
+            .order_by(RoutineContact.outcome == "skipped", RoutineContact.id)
         )
         is_waiting = run.status == "running" and waits(
-            run.routine, current_business(), current_desk().clock()
+            run.routine, current_business(), current_application().clock()
         )
         page = render_template(
             "routines/run.html",
@@ -46,7 +47,7 @@ def show(run_id: int) -> tuple[str, dict[str, str]]:
             labels=labels,
             is_waiting=is_waiting,
             contacts=session.scalars(contacts.limit(MOST_CONTACTS_SHOWN)).all(),
-            copies=session.scalars(select(Copy).filter_by(run_id=run.id).order_by(Copy.id)).all(),
+            copies=session.scalars(select(ReportCopy).filter_by(run_id=run.id).order_by(ReportCopy.id)).all(),
             **_report(session, run),
         )
     return page, {"Refresh": str(RELOAD_SECONDS)} if run.status == "running" and not is_waiting else {}
@@ -55,7 +56,9 @@ def show(run_id: int) -> tuple[str, dict[str, str]]:
 def _report(session: Session, run: Run) -> dict[str, Any]:
     lines = team.lines_of(session, run)
     if run.routine.kind == "digest" and run.reported_at:
-        return {"report": digest.word(current_voice(), local(run.started_at).date(), lines, with_names=True)}
+        return {
+            "report": digest.word(current_translator(), local(run.started_at).date(), lines, with_names=True)
+        }
     if not (question := instruction.question_of(session, run)):
         return {}
     answer = question.detail("answer")

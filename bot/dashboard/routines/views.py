@@ -9,18 +9,18 @@ from flask_babel import gettext as _
 from sqlalchemy import func, select
 from werkzeug import Response
 
-from bot.core.app import Change
+from bot.core.app import Transaction
 from bot.dashboard.context import (
     back,
+    current_application,
     current_business,
-    current_desk,
     current_user,
-    flashing_mistakes,
+    flashing_errors,
     owned,
     owner_only,
     page_number,
 )
-from bot.dashboard.formats import current_voice
+from bot.dashboard.formats import current_translator
 from bot.dashboard.routines import forms, labels
 from bot.dashboard.routines.outcomes import has_recipients, rehearsal, tallies
 from bot.llm.choose import is_set_up
@@ -29,7 +29,7 @@ from bot.routines.permissions import NEEDS, halt_of, routines_of
 from bot.routines.schedule import next_time
 from bot.routines.tables import Kind, Routine, Run
 from bot.staff.registry import TOOLS
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import WEEKDAYS
 from business.users import User
 
@@ -40,8 +40,8 @@ RUNS_A_PAGE = 20
 
 @pages.context_processor
 def _for_every_page() -> dict[str, Any]:
-    settings, now = current_business().settings, current_desk().clock()
-    short_days = current_voice().locale.days["format"]["abbreviated"]
+    settings, now = current_business().settings, current_application().clock()
+    short_days = current_translator().locale.days["format"]["abbreviated"]
     return {
         "labels": labels,
         "has_model": _has_model(),
@@ -57,7 +57,7 @@ def index() -> str:
     latest = (
         select(func.max(Run.id)).filter_by(business_id=business_id, is_dry=False).group_by(Run.routine_id)
     )
-    with current_desk().read() as session:
+    with current_application().read() as session:
         last_runs = {run.routine_id: run for run in session.scalars(select(Run).where(Run.id.in_(latest)))}
         return render_template(
             "routines/index.html", routines=routines_of(session, business_id), last_runs=last_runs
@@ -68,7 +68,7 @@ def index() -> str:
 def show(routine_id: int) -> str:
     page = page_number()
     newest = select(Run).order_by(Run.id.desc()).offset((page - 1) * RUNS_A_PAGE).limit(RUNS_A_PAGE + 1)
-    with current_desk().read() as session:
+    with current_application().read() as session:
         routine = owned(session, Routine, routine_id)
         runs = session.scalars(newest.filter_by(routine_id=routine.id)).all()
         return render_template(
@@ -90,15 +90,15 @@ def new() -> ResponseReturnValue:
     kind = cast(Kind, asked)
     if request.method == "GET":
         return _form(kind, forms.usual_values(kind))
-    with flashing_mistakes():
+    with flashing_errors():
         terms = forms.read_terms(kind, request.form)
         if kind == "instruction" and not _has_model():
-            raise Mistake(labels.REASONS["no_model"])
+            raise UserError(labels.REASONS["no_model"])
         if "dry" in request.form and kind != "instruction":
             return _try_form(terms)
-        with current_desk().change() as change:
-            routine = manage.create(change, current_user(), terms, paused="dry" in request.form)
-            run = manage.run_now(change, current_user(), routine, dry=True) if routine.paused else None
+        with current_application().transaction() as tx:
+            routine = manage.create(tx, current_user(), terms, paused="dry" in request.form)
+            run = manage.run_now(tx, current_user(), routine, dry=True) if routine.paused else None
         if run:
             flash(_("Saved, and paused until you resume it."))
             return redirect(url_for("runs.show", run_id=run.id), 303)
@@ -110,16 +110,16 @@ def new() -> ResponseReturnValue:
 @pages.route("/<int:routine_id>/edit", methods=["GET", "POST"])
 @owner_only
 def edit(routine_id: int) -> ResponseReturnValue:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         routine = owned(session, Routine, routine_id)
     if request.method == "GET":
         return _form(routine.kind, forms.values_of(routine), routine)
-    with flashing_mistakes():
+    with flashing_errors():
         terms = forms.read_terms(routine.kind, request.form)
         if "dry" in request.form and routine.kind != "instruction":
             return _try_form(terms, routine)
-        with current_desk().change() as change:
-            manage.grant(change, current_user(), owned(change.session, Routine, routine_id), terms)
+        with current_application().transaction() as tx:
+            manage.grant(tx, current_user(), owned(tx.session, Routine, routine_id), terms)
         flash(_("Saved."))
         return redirect(url_for(".show", routine_id=routine_id), 303)
     return _form(routine.kind, request.form, routine)
@@ -127,7 +127,7 @@ def edit(routine_id: int) -> ResponseReturnValue:
 
 @pages.get("/<int:routine_id>/dry-run")
 def dry_run(routine_id: int) -> ResponseReturnValue:
-    with current_desk().read() as session:
+    with current_application().read() as session:
         routine = owned(session, Routine, routine_id)
         if routine.kind == "instruction":  # it costs a model's calls, so only a button starts it
             return redirect(url_for(".show", routine_id=routine_id), 303)
@@ -137,11 +137,11 @@ def dry_run(routine_id: int) -> ResponseReturnValue:
 @pages.post("/<int:routine_id>/run")
 @owner_only
 def run_now(routine_id: int) -> Response:
-    with current_desk().change() as change:
-        routine = owned(change.session, Routine, routine_id)
+    with current_application().transaction() as tx:
+        routine = owned(tx.session, Routine, routine_id)
         if (dry := "dry" in request.form) and routine.kind != "instruction":
             return redirect(url_for(".dry_run", routine_id=routine_id), 303)
-        run = manage.run_now(change, current_user(), routine, dry=dry)
+        run = manage.run_now(tx, current_user(), routine, dry=dry)
     return redirect(url_for("runs.show", run_id=run.id), 303)
 
 
@@ -172,15 +172,15 @@ def delete(routine_id: int) -> Response:
     return redirect(url_for(".index"), 303)
 
 
-def _manage(action: Callable[[Change, User, Routine], None], routine_id: int, news: str) -> None:
-    with current_desk().change() as change:
-        action(change, current_user(), owned(change.session, Routine, routine_id))
+def _manage(action: Callable[[Transaction, User, Routine], None], routine_id: int, news: str) -> None:
+    with current_application().transaction() as tx:
+        action(tx, current_user(), owned(tx.session, Routine, routine_id))
     flash(news)
 
 
 def _has_model() -> bool:
     business = current_business()
-    return is_set_up(current_desk().config, business.slug, business.settings.assistant.model)
+    return is_set_up(current_application().config, business.slug, business.settings.assistant.model)
 
 
 def _form(kind: Kind, values: forms.Values, routine: Routine | None = None, **more: Any) -> str:
@@ -197,6 +197,6 @@ def _form(kind: Kind, values: forms.Values, routine: Routine | None = None, **mo
 
 def _try_form(terms: manage.Terms, routine: Routine | None = None) -> str:
     """The form again, under what it would do as typed."""
-    draft = manage.draft(current_business(), current_user(), terms, current_desk().clock())
-    with current_desk().read() as session:
+    draft = manage.draft(current_business(), current_user(), terms, current_application().clock())
+    with current_application().read() as session:
         return _form(terms.kind, request.form, routine, tried=rehearsal(session, draft))

@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 from bot.admin.setup.catalog import SECTIONS, find_listed, listed, with_entry, without_entry
 from bot.admin.setup.edit_settings import Values, store_settings
 from bot.appointments.subscriptions import subscriptions
-from bot.dashboard.context import audit, current_business, current_desk, owned, owner_only
+from bot.dashboard.context import audit, current_application, current_business, owned, owner_only
 from bot.dashboard.settings.catalog_forms import PERSON, ROOM, SERVICE
 from bot.dashboard.settings.forms import Filling
-from bot.dashboard.settings.review import Review
+from bot.dashboard.settings.review import SettingsReview
 from business.businesses import Business, CatalogEntry, Kind, catalog, lock_business
 from business.settings.schema import Named, Room, Service, Settings, Staff
 
@@ -25,7 +25,7 @@ _BLANKS = {"service": Service(name="-", minutes=30), "person": Staff(name="-"), 
 
 def index(kind: Kind) -> str:
     business = current_business()
-    with current_desk().read() as session:
+    with current_application().read() as session:
         stored = catalog(session, business)
     rows = [
         (entry.id, named)
@@ -38,18 +38,18 @@ def index(kind: Kind) -> str:
 @pages.route("/catalog/<int:catalog_id>", methods=["GET", "POST"])
 def edit(catalog_id: int = 0, kind: Kind | None = None) -> ResponseReturnValue:
     """With a `kind` in place of an id, it adds one."""
-    desk, business = current_desk(), current_business()
+    app, business = current_application(), current_business()
     if request.method == "POST":
-        with desk.change() as change:
-            business = lock_business(change.session, business.id)
-            kind, old, filling = _filling(change.session, business, catalog_id, kind)
+        with app.transaction() as tx:
+            business = lock_business(tx.session, business.id)
+            kind, old, filling = _filling(tx.session, business, catalog_id, kind)
             new = filling.receive()
-            values = with_entry(change.session, business, kind, old, new)
+            values = with_entry(tx.session, business, kind, old, new)
             if not old:
                 filling.changed = filling.changed or ["name"]  # a blank form is refused, not taken as saved
-            if filling.save(change, business, values, depth=2, name=new["name"]):
+            if filling.save(tx, business, values, depth=2, name=new["name"]):
                 return filling.next_page(url_for(f".{kind}"))
-    with desk.read() as session:
+    with app.read() as session:
         if request.method != "POST":
             kind, old, filling = _filling(session, business, catalog_id, kind)
         calendars = [each for each in subscriptions(session, business) if each.resource_id == catalog_id]
@@ -84,8 +84,8 @@ def _find(session: Session, business: Business, catalog_id: int) -> tuple[Catalo
 
 @pages.get("/catalog/<int:catalog_id>/remove")
 def confirm_removal(catalog_id: int) -> str:
-    desk, business = current_desk(), current_business()
-    with desk.read() as session:
+    app, business = current_application(), current_business()
+    with app.read() as session:
         entry, named = _find(session, business, catalog_id)
         roomless = [
             service.name
@@ -93,7 +93,7 @@ def confirm_removal(catalog_id: int) -> str:
             if entry.kind == "room" and service.rooms and all(map(named.is_called, service.rooms))
         ]
         without = Settings.model_validate(without_entry(business.settings, entry.kind, named))
-        review = Review.of(session, business, without, desk.clock())
+        review = SettingsReview.of(session, business, without, app.clock())
         return render_template(
             "settings/remove.html", entry=entry, kind=entry.kind, review=review, roomless=roomless
         )
@@ -101,18 +101,18 @@ def confirm_removal(catalog_id: int) -> str:
 
 @pages.post("/catalog/<int:catalog_id>/remove")
 def remove(catalog_id: int) -> ResponseReturnValue:
-    with current_desk().change() as change:
-        business = lock_business(change.session, current_business().id)
-        entry, named = _find(change.session, business, catalog_id)
+    with current_application().transaction() as tx:
+        business = lock_business(tx.session, current_business().id)
+        entry, named = _find(tx.session, business, catalog_id)
         values = without_entry(business.settings, entry.kind, named)
-        review = Review.of(change.session, business, Settings.model_validate(values), change.now)
+        review = SettingsReview.of(tx.session, business, Settings.model_validate(values), tx.now)
         if review.affected and request.form.get("reviewed", review.digest) != review.digest:
             flash(_("Nothing was removed, as the appointments have just changed. Check them again."), "error")
             return redirect(url_for(".confirm_removal", catalog_id=catalog_id), 303)
-        store_settings(change, business, values)
-        audit(change, "Removed from the settings", name=named.name)
+        store_settings(tx, business, values)
+        audit(tx, "Removed from the settings", name=named.name)
         flash(_("%(name)s was removed. Past and upcoming appointments are kept.", name=named.name))
-        left_conflicts = review.warn_of_conflicts(change.session, business, change.now)
+        left_conflicts = review.warn_of_conflicts(tx.session, business, tx.now)
     return redirect(url_for("calendar.conflicts" if left_conflicts else f".{entry.kind}"), 303)
 
 

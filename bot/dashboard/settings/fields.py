@@ -9,7 +9,7 @@ from babel.numbers import format_decimal
 from flask_babel import gettext as _
 from pydantic_core import ErrorDetails
 
-from bot.dashboard.formats import current_voice
+from bot.dashboard.formats import current_translator
 from business.settings.schema import Settings
 
 Widget = Literal[
@@ -126,4 +126,4 @@ class Field:
 
 def _amount(value: str, pattern: str = "0.00") -> str:
     """With the decimal sign of the user's language."""
-    return format_decimal(value, pattern, current_voice().locale, decimal_quantization=False)
+    return format_decimal(value, pattern, current_translator().locale, decimal_quantization=False)

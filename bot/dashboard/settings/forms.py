@@ -11,10 +11,10 @@ from pydantic import ValidationError
 from werkzeug import Response
 
 from bot.admin.setup.edit_settings import Values, store_settings
-from bot.core.app import Change
+from bot.core.app import Transaction
 from bot.dashboard.context import audit
 from bot.dashboard.settings.fields import Field, Typed
-from bot.dashboard.settings.review import Review
+from bot.dashboard.settings.review import SettingsReview
 from business.businesses import Business
 from business.settings.schema import Settings
 
@@ -57,7 +57,7 @@ class Filling:
     """A mark of each stored value that the person has had in front of them."""
     errors: dict[str, str] = field(default_factory=dict)
     changed: list[str] = field(default_factory=list)
-    review: Review | None = None
+    review: SettingsReview | None = None
     """Set when saving waits for the owner to agree to what it does to appointments."""
     left_conflicts: bool = False
 
@@ -87,7 +87,7 @@ class Filling:
         return self.values
 
     def save(
-        self, change: Change, business: Business, values: Values, *, depth: int = 0, **details: str
+        self, tx: Transaction, business: Business, values: Values, *, depth: int = 0, **details: str
     ) -> bool:
         """`depth` is how many steps of an error's path lead to this form's values."""
         try:
@@ -97,15 +97,15 @@ class Filling:
             return False
         if self.errors:
             return False
-        review = Review.of(change.session, business, new, change.now)
+        review = SettingsReview.of(tx.session, business, new, tx.now)
         if review.affected and request.form.get("reviewed") != review.digest:
             self.review = review
             return False
         if self.changed:
-            store_settings(change, business, values, keep_clock_times=request.form.get("keep") != "moments")
-            audit(change, self.form.action, **details, fields=", ".join(self.changed))
+            store_settings(tx, business, values, keep_clock_times=request.form.get("keep") != "moments")
+            audit(tx, self.form.action, **details, fields=", ".join(self.changed))
         flash(_("Saved."))
-        self.left_conflicts = review.warn_of_conflicts(change.session, business, change.now)
+        self.left_conflicts = review.warn_of_conflicts(tx.session, business, tx.now)
         return True
 
     def next_page(self, usual: str) -> Response:

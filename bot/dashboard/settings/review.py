@@ -14,7 +14,7 @@ from business.settings.schema import Settings
 
 
 @dataclass(frozen=True)
-class Review:
+class SettingsReview:
     old: Settings
     new: Settings
     affected: list[Conflict]
@@ -22,7 +22,7 @@ class Review:
     """The conflicts that those appointments had before the change."""
 
     @classmethod
-    def of(cls, session: Session, business: Business, new: Settings, now: datetime) -> "Review":
+    def of(cls, session: Session, business: Business, new: Settings, now: datetime) -> "SettingsReview":
         affected = affected_by(session, business, new, now)
         return cls(business.settings, new, affected, _conflicts(session, business, affected, now))
 

@@ -10,8 +10,8 @@ from bot.admin.dump import write_zip
 from bot.admin.setup.edit_settings import values_of
 from bot.channels.health import channel_health
 from bot.channels.registry import CHANNELS
-from bot.dashboard.context import audit, current_business, current_desk, owner_only
-from bot.dashboard.formats import current_voice
+from bot.dashboard.context import audit, current_application, current_business, owner_only
+from bot.dashboard.formats import current_translator
 from bot.dashboard.settings import business_forms
 from bot.dashboard.settings.forms import Filling, Form
 from bot.llm.choose import DEFAULT_MODEL, is_set_up
@@ -22,7 +22,7 @@ pages = owner_only(Blueprint("settings", __name__, url_prefix="/settings"))
 
 @pages.app_template_filter()
 def weekday_name(number: int) -> str:
-    return current_voice().weekday(number).capitalize()
+    return current_translator().weekday(number).capitalize()
 
 
 @pages.route("", methods=["GET", "POST"])
@@ -47,7 +47,7 @@ def assistant() -> ResponseReturnValue:
     return _page(
         business_forms.ASSISTANT,
         "settings/assistant.html",
-        model=model if is_set_up(current_desk().config, business.slug, model) else None,
+        model=model if is_set_up(current_application().config, business.slug, model) else None,
         missing_key=f"{model.partition(':')[0].upper()}_API_KEY" if model != "none" else None,
     )
 
@@ -72,17 +72,17 @@ def _page(form: Form, template: str = "settings/form.html", **extra: Any) -> Res
     if request.method != "POST":
         filling = Filling(form, business.settings, values_of(business.settings))
         return render_template(template, filling=filling, **extra)
-    with current_desk().change() as change:
-        business = lock_business(change.session, business.id)
+    with current_application().transaction() as tx:
+        business = lock_business(tx.session, business.id)
         filling = Filling(form, business.settings, values_of(business.settings))
-        if filling.save(change, business, filling.receive()):
+        if filling.save(tx, business, filling.receive()):
             return filling.next_page(request.path)
     return render_template(template, filling=filling, **extra), 422
 
 
 @pages.get("/channels")
 def channels() -> str:
-    health = channel_health(current_desk(), current_business())
+    health = channel_health(current_application(), current_business())
     return render_template("settings/channels.html", health=health, kinds=CHANNELS)
 
 
@@ -91,9 +91,9 @@ def download() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("settings/download.html")
     archive = TemporaryFile()  # noqa: SIM115 - it is closed once it has been sent
-    with current_desk().read() as session:
+    with current_application().read() as session:
         write_zip(session, current_business(), archive)
-    with current_desk().change() as change:
-        audit(change, "Downloaded the business")
+    with current_application().transaction() as tx:
+        audit(tx, "Downloaded the business")
     archive.seek(0)
     return send_file(archive, as_attachment=True, download_name=f"{current_business().slug}.zip")

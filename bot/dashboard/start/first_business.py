@@ -8,11 +8,11 @@ from pydantic import ValidationError
 from bot.admin.setup.first_business import found_business, may_found
 from bot.dashboard.access.invitations import checked_email, new_password
 from bot.dashboard.access.sign_in import enter
-from bot.dashboard.context import Login, current_desk, flashing_mistakes, public
+from bot.dashboard.context import Login, current_application, flashing_errors, public
 from bot.dashboard.languages import LANGUAGES, current_language
 from bot.dashboard.settings.options import zones
 from business.audit import record
-from business.errors import Mistake
+from business.errors import UserError
 from business.users import MIN_PASSWORD_LENGTH, add_user
 
 pages = public(Blueprint("founding", __name__))
@@ -20,14 +20,14 @@ pages = public(Blueprint("founding", __name__))
 
 @pages.route("/setup/<token>", methods=["GET", "POST"])
 def found(token: str) -> ResponseReturnValue:
-    desk = current_desk()
-    with desk.read() as session:
-        is_usable = may_found(session, token, desk.clock())
+    app = current_application()
+    with app.read() as session:
+        is_usable = may_found(session, token, app.clock())
     if not is_usable:
         message = _("This link has expired or has been used. Sign in, or restart Frontdesk for a new one.")
         return render_template("error.html", message=message, status=404), 404
     if request.method == "POST":
-        with flashing_mistakes():
+        with flashing_errors():
             return enter(_create(token), "start.index")
     return render_template("start/founding.html", zones=zones(), shortest=MIN_PASSWORD_LENGTH)
 
@@ -39,14 +39,14 @@ def _create(token: str) -> Login:
         "languages": list(dict.fromkeys([current_language(), *LANGUAGES])),
     }
     email, password = checked_email(request.form.get("email", "")), new_password()
-    with current_desk().change() as change:
-        if not may_found(change.session, token, change.now):
+    with current_application().transaction() as tx:
+        if not may_found(tx.session, token, tx.now):
             abort(404)
         try:
-            business = found_business(change, values)
+            business = found_business(tx, values)
         except ValidationError:
-            raise Mistake(_("Give the business a name, and choose its time zone.")) from None
-        user = add_user(change.session, business, email, password, "owner", change.now)
+            raise UserError(_("Give the business a name, and choose its time zone.")) from None
+        user = add_user(tx.session, business, email, password, "owner", tx.now)
         user.name = request.form.get("name", "").strip()[:80]
-        record(change.session, business.id, user, change.now, "Created the business", name=business.slug)
+        record(tx.session, business.id, user, tx.now, "Created the business", name=business.slug)
         return Login(user, business)

@@ -6,7 +6,7 @@ from itertools import islice
 from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
-from bot.core.app import Desk, Job
+from bot.core.app import App, Job
 from bot.documents.clashes.finder import Clash, ClashFinder
 from bot.documents.clashes.tables import ClashCheck, ClashDecision
 from bot.documents.store import explaining_models, model_of
@@ -19,19 +19,19 @@ MANY_PASSAGES = 2000
 """Above this, only a worker looks through them all, and only for names that share a word with a service."""
 
 
-def worker_finder(desk: Desk, business: Business, similar: set[tuple[str, str]] | None = None) -> ClashFinder:
+def worker_finder(app: App, business: Business, similar: set[tuple[str, str]] | None = None) -> ClashFinder:
     """It asks the embedding models, and adds the pairs of names that they find alike to `similar`."""
-    with desk.read() as session:
+    with app.read() as session:
         decisions = list_decisions(session, business.id)
         thorough = not _has_many(session, business.id)
 
     def passages_in(file: str) -> list[Passage]:
-        with desk.read() as session:
+        with app.read() as session:
             return [passage for _, passage in _passages(session, business.id, Document.name == file)]
 
     def is_similar(name: str, service: str) -> bool:
         with explaining_models():
-            alike = mean_the_same(name, service, model_of(desk))
+            alike = mean_the_same(name, service, model_of(app))
         if alike and similar is not None:
             similar.add((name, service))
         return alike
@@ -87,30 +87,30 @@ def is_checked(session: Session, business: Business) -> bool:
     return session.scalar(select(ClashCheck.version).filter_by(business_id=business.id)) == _version(business)
 
 
-def watch_clashes(desk: Desk, business: Business) -> None:
+def watch_clashes(app: App, business: Business) -> None:
     """The sweep."""
-    with desk.read() as session:
+    with app.read() as session:
         if is_checked(session, business):
             return
-    with desk.change() as change:
-        change.enqueue(Job("check_clashes", business.id, "chores"))
+    with app.transaction() as tx:
+        tx.enqueue(Job("check_clashes", business.id, "chores"))
 
 
-def check_clashes(desk: Desk, business_id: int) -> None:
+def check_clashes(app: App, business_id: int) -> None:
     """The job."""
-    with desk.read() as session:
+    with app.read() as session:
         business = session.get_one(Business, business_id)
         if is_checked(session, business):
             return
         passages = list(_passages(session, business_id))
     similar: set[tuple[str, str]] = set()
-    finder = worker_finder(desk, business, similar)
+    finder = worker_finder(app, business, similar)
     ids = [passage_id for passage_id, passage in passages if finder.find(passage)]
-    with desk.change() as change:
-        lock_business(change.session, business_id)
-        change.session.execute(delete(ClashCheck).filter_by(business_id=business_id))
+    with app.transaction() as tx:
+        lock_business(tx.session, business_id)
+        tx.session.execute(delete(ClashCheck).filter_by(business_id=business_id))
         found = {"passages": ids, "similar": sorted(similar)}
-        change.session.add(ClashCheck(business_id=business_id, version=_version(business), found=found))
+        tx.session.add(ClashCheck(business_id=business_id, version=_version(business), found=found))
 
 
 def _has_many(session: Session, business_id: int) -> bool:

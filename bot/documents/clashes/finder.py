@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from bot.documents.clashes.opening_hours import agrees, weekly_hours
 from bot.documents.clashes.tables import ClashDecision
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 from business.documents import digest_of
 from business.settings.schema import Service, Settings
 from knowledge.lines import count_words, sentence_spans
@@ -114,14 +114,16 @@ class ClashFinder:
         languages = self.settings.languages
         text = " ".join([*clash.passage.questions, clash.passage.text])
         written = guess_language(text) if count_words(text) > 3 else ""
-        voice = Voice(self.settings, next((one for one in languages if one == written), languages[0]))
+        translator = Translator(
+            self.settings, next((one for one in languages if one == written), languages[0])
+        )
         if not clash.service or clash.service.price is None:
-            return "\n".join(weekly_hours(voice))
+            return "\n".join(weekly_hours(translator))
         before = clash.passage.text[: clash.spans[0][0]]
         says_from = re.search(
             r"(?i)\b(?:(?:start|begin|come[cç]a|empieza)\w* \w+|from:|desde:|partir de:) $", before
         )
-        return voice.price(clash.service.price, at_least=clash.service.price_from and not says_from)
+        return translator.price(clash.service.price, at_least=clash.service.price_from and not says_from)
 
     def _correct(self, passage: Passage) -> Passage | None:
         """The passage with the settings' prices and hours, and without the prices that are in doubt."""

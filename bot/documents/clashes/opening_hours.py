@@ -4,27 +4,29 @@ from collections.abc import Sequence
 from datetime import time
 from itertools import groupby
 
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 from business.hours import MINUTES_A_DAY, WEEKDAYS, Span
 from business.settings.schema import Settings
 from knowledge.statements.hours import DayHours, Time
 
 
-def weekly_hours(voice: Voice) -> list[str]:
+def weekly_hours(translator: Translator) -> list[str]:
     """A heading, then a line for each run of days with the same hours."""
-    settings = voice.settings
-    lines = [voice.say("facts.hours")]
+    settings = translator.settings
+    lines = [translator.say("facts.hours")]
     for open_spans, run in groupby(range(7), key=lambda number: settings.hours.get(WEEKDAYS[number], [])):
-        first, *rest = map(voice.weekday, run)
-        days = voice.say("facts.days", first=first, last=rest[-1]) if rest else first
-        times = spans(voice, open_spans) if open_spans else voice.say("facts.closed")
+        first, *rest = map(translator.weekday, run)
+        days = translator.say("facts.days", first=first, last=rest[-1]) if rest else first
+        times = spans(translator, open_spans) if open_spans else translator.say("facts.closed")
         lines.append(f"- {days[0].upper()}{days[1:]}: {times}")
     return lines
 
 
-def spans(voice: Voice, open_spans: Sequence[Span]) -> str:
-    ends = [[voice.time(time(minutes // 60 % 24, minutes % 60)) for minutes in span] for span in open_spans]
-    return voice.join([voice.say("facts.span", start=start, end=end) for start, end in ends])
+def spans(translator: Translator, open_spans: Sequence[Span]) -> str:
+    ends = [
+        [translator.time(time(minutes // 60 % 24, minutes % 60)) for minutes in span] for span in open_spans
+    ]
+    return translator.join([translator.say("facts.span", start=start, end=end) for start, end in ends])
 
 
 def agrees(said: DayHours, settings: Settings) -> bool:

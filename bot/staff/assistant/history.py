@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session, selectinload
 
-from bot.core.app import Change, Desk, Job
+from bot.core.app import App, Job, Transaction
 from bot.staff.assistant.tables import Outcome, StaffEvent, StaffQuestion, add_event, lock_question
 from bot.staff.callers import StaffRefusal
-from bot.staff.tables import StaffCard
+from bot.staff.tables import Approval
 from business.users import User
 
 LONGEST_QUESTION = 4000
@@ -22,28 +22,28 @@ class Screen:
     label: str = ""
 
 
-def ask(change: Change, user: User, text: str, screen: Screen) -> StaffQuestion:
-    """Store a question from the panel, for a worker to answer. Raises a Mistake."""
-    session = change.session
+def ask(tx: Transaction, user: User, text: str, screen: Screen) -> StaffQuestion:
+    """Store a question from the panel, for a worker to answer. Raises a UserError."""
+    session = tx.session
     if not (text := text.strip()):
         raise StaffRefusal("Type a question first.")
     if len(text) > LONGEST_QUESTION:
         raise StaffRefusal("That is too long. Ask it in fewer words.")
     session.execute(select(User.id).filter_by(id=user.id).with_for_update(key_share=True))
-    if any(not one.outcome_at(change.now) for one in conversation(session, user.id, 1)):
+    if any(not one.outcome_at(tx.now) for one in conversation(session, user.id, 1)):
         raise StaffRefusal("The assistant is still working on your last question. Wait for it, or stop it.")
-    question = open_question(change, user, text, screen)
-    change.enqueue(Job("answer_staff", question.id, "staff"))
+    question = open_question(tx, user, text, screen)
+    tx.enqueue(Job("answer_staff", question.id, "staff"))
     return question
 
 
 def open_question(
-    change: Change, user: User, text: str, screen: Screen, key: str | None = None
+    tx: Transaction, user: User, text: str, screen: Screen, key: str | None = None
 ) -> StaffQuestion:
-    question = StaffQuestion(business_id=user.business_id, user_id=user.id, key=key, asked_at=change.now)
-    change.session.add(question)
-    change.session.flush()
-    add_event(change.session, question, "asked", text=text, screen=screen.for_model, about=screen.label)
+    question = StaffQuestion(business_id=user.business_id, user_id=user.id, key=key, asked_at=tx.now)
+    tx.session.add(question)
+    tx.session.flush()
+    add_event(tx.session, question, "asked", text=text, screen=screen.for_model, about=screen.label)
     return question
 
 
@@ -63,9 +63,9 @@ def conversation(
     return list(session.scalars(latest.limit(most)))[::-1]
 
 
-def cards_of(session: Session, question: StaffQuestion) -> list[StaffCard]:
+def cards_of(session: Session, question: StaffQuestion) -> list[Approval]:
     ids = [detail["id"] for detail in question.details("card")]
-    found = select(StaffCard).where(StaffCard.id.in_(ids)).order_by(StaffCard.id)
+    found = select(Approval).where(Approval.id.in_(ids)).order_by(Approval.id)
     return list(session.scalars(found)) if ids else []
 
 
@@ -81,10 +81,10 @@ def close(session: Session, question_id: int, outcome: Outcome) -> bool:
     return True
 
 
-def give_up_question(desk: Desk, question_id: int) -> None:
+def give_up_question(app: App, question_id: int) -> None:
     """Answering it keeps killing the worker."""
-    with desk.change() as change:
-        close(change.session, question_id, "failed")
+    with app.transaction() as tx:
+        close(tx.session, question_id, "failed")
 
 
 def start_afresh(session: Session, user: User) -> None:

@@ -7,8 +7,8 @@ from functools import partial
 from sqlalchemy import select
 from sqlalchemy.orm import selectinload
 
-from bot.agent.worker_context import Workbench
-from bot.core.app import Desk
+from bot.agent.worker_context import WorkerContext
+from bot.core.app import App
 from bot.core.database.outages import DATABASE_AWAY
 from bot.staff import approvals
 from bot.staff.assistant.history import Screen, close, open_question
@@ -16,73 +16,73 @@ from bot.staff.assistant.tables import Outcome, StaffQuestion, add_event
 from bot.staff.assistant.task import Ending, StaffTask
 from bot.staff.execution import Acting, StaffPlan
 from bot.staff.registry import StaffHost, staff_host
-from bot.staff.tables import StaffCard
+from bot.staff.tables import Approval
 from business.businesses import Business
-from business.errors import Mistake
+from business.errors import UserError
 from business.users import User
 
 log = logging.getLogger(__name__)
 
-MakeCard = Callable[[Acting, StaffPlan], StaffCard | None]
-"""Runs inside the transaction that ends the answer. It may make none, as in a dry run, or raise a Mistake."""
+MakeCard = Callable[[Acting, StaffPlan], Approval | None]
+"""Runs inside the transaction that ends the answer. It may make none, as in a dry run, or raise a UserError."""
 
 
-def answer_question(bench: Workbench, question_id: int) -> None:
+def answer_question(worker: WorkerContext, question_id: int) -> None:
     """The job behind the panel."""
-    business, user, question = _load(bench.desk, question_id)
-    host = staff_host(bench.desk, business, user, library=bench.library)
-    _answer(bench, business, user, question, host, partial(approvals.add_card, origin="panel"))
+    business, user, question = _load(worker.app, question_id)
+    host = staff_host(worker.app, business, user, library=worker.library)
+    _answer(worker, business, user, question, host, partial(approvals.add_card, origin="panel"))
 
 
 def run_instruction(
-    bench: Workbench, user: User, text: str, host: StaffHost, key: str, make_card: MakeCard
+    worker: WorkerContext, user: User, text: str, host: StaffHost, key: str, make_card: MakeCard
 ) -> Outcome:
-    """Carry out one instruction in a login's name, with no history. Call it outside any `desk.change()`.
+    """Carry out one instruction in a login's name, with no history. Call it outside any `app.change()`.
 
     With the same `key` again, it resumes after a crash, and neither pays nor proposes twice.
     """
-    desk = bench.desk
-    with desk.change() as change:
-        found = change.session.scalar(select(StaffQuestion).filter_by(business_id=user.business_id, key=key))
-        question_id = (found or open_question(change, user, text, Screen(), key)).id
-    _answer(bench, *_load(desk, question_id), host, make_card)
-    with desk.read() as session:
+    app = worker.app
+    with app.transaction() as tx:
+        found = tx.session.scalar(select(StaffQuestion).filter_by(business_id=user.business_id, key=key))
+        question_id = (found or open_question(tx, user, text, Screen(), key)).id
+    _answer(worker, *_load(app, question_id), host, make_card)
+    with app.read() as session:
         return session.get_one(StaffQuestion, question_id).outcome or "failed"
 
 
-def _load(desk: Desk, question_id: int) -> tuple[Business, User, StaffQuestion]:
-    with desk.read() as session:
+def _load(app: App, question_id: int) -> tuple[Business, User, StaffQuestion]:
+    with app.read() as session:
         question = session.get_one(StaffQuestion, question_id, options=[selectinload(StaffQuestion.events)])
         user = session.get_one(User, question.user_id)
         return session.get_one(Business, question.business_id), user, question
 
 
 def _answer(
-    bench: Workbench,
+    worker: WorkerContext,
     business: Business,
     user: User,
     question: StaffQuestion,
     host: StaffHost,
     make_card: MakeCard,
 ) -> None:
-    desk = bench.desk
+    app = worker.app
 
     def finish(ending: Ending) -> None:
         """The cards and the end are one transaction, so a crash leaves both or neither."""
-        with desk.change() as change:
-            acting = approvals.lock_for(desk, change, business, user, ending.plans)
-            if close(change.session, question.id, ending.outcome):
+        with app.transaction() as tx:
+            acting = approvals.lock_for(app, tx, business, user, ending.plans)
+            if close(tx.session, question.id, ending.outcome):
                 _store(acting, question, ending, make_card)
 
     if question.outcome:
         return
     try:
-        if question.outcome_at(desk.clock()):
+        if question.outcome_at(app.clock()):
             finish(Ending("overdue"))
         elif user.removed_at:
             finish(Ending("not_allowed"))
         else:
-            finish(StaffTask(bench, business, user, question, host).run())
+            finish(StaffTask(worker, business, user, question, host).run())
     except DATABASE_AWAY:
         raise  # the question stays open, and the job is tried again
     except Exception:
@@ -95,7 +95,7 @@ def _store(acting: Acting, question: StaffQuestion, ending: Ending, make_card: M
     for plan in ending.plans:
         try:
             made.append(make_card(acting, plan))
-        except Mistake as refusal:  # the calendar has changed since the tool looked
+        except UserError as refusal:  # the calendar has changed since the tool looked
             refusals.append(str(refusal))
     for card_id in dict.fromkeys(card.id for card in made if card):
         add_event(acting.session, question, "card", id=card_id)

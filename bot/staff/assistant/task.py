@@ -8,7 +8,7 @@ from bot.agent.check import Problem
 from bot.agent.model import loop
 from bot.agent.model.caller import Caller
 from bot.agent.model.replies import as_plain_text
-from bot.agent.worker_context import Workbench
+from bot.agent.worker_context import WorkerContext
 from bot.llm.messages import AssistantMessage, ToolCall
 from bot.staff.assistant.check import check_answer
 from bot.staff.assistant.history import cards_of
@@ -39,19 +39,19 @@ class StaffTask(loop.Task[StaffPlan, Ending]):
     reader = "the member of staff"
 
     def __init__(
-        self, bench: Workbench, business: Business, user: User, question: StaffQuestion, host: StaffHost
+        self, worker: WorkerContext, business: Business, user: User, question: StaffQuestion, host: StaffHost
     ) -> None:
-        desk, settings, now = bench.desk, business.settings, bench.desk.clock()
+        app, settings, now = worker.app, business.settings, worker.app.clock()
         self.host, self._settings, self._question = host, settings, question
-        self._journal = Journal(desk, question)
+        self._journal = Journal(app, question)
         self.caller = Caller(
-            bench,
+            worker,
             business,
             self._journal,
             seconds=settings.budget.seconds_per_turn * PATIENCE,
             on_text=None if question.key else self._journal.show,
         )
-        with desk.read() as session:
+        with app.read() as session:
             briefing = brief(session, settings, user, question, now)
             earlier = reversed(earlier_questions(session, question))
             last_cards = next(filter(None, (cards_of(session, one) for one in earlier)), [])

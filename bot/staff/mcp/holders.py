@@ -5,16 +5,16 @@ from datetime import timedelta
 
 from sqlalchemy import update
 
-from bot.core.app import Desk
+from bot.core.app import App
 from business.businesses import Business
-from business.errors import Mistake
+from business.errors import UserError
 from business.tokens import Token, find_token
 
 USE_NOTED_EVERY = timedelta(minutes=1)
 """So that a client which only reads does not keep taking the write lock."""
 
 
-class BadToken(Mistake):
+class BadToken(UserError):
     def __init__(self) -> None:
         super().__init__(
             "This token is unknown or has been revoked. Make one under Account in the dashboard, "
@@ -22,7 +22,7 @@ class BadToken(Mistake):
         )
 
 
-class OtherBusiness(Mistake):
+class OtherBusiness(UserError):
     def __init__(self, own_slug: str) -> None:
         super().__init__(f"This token belongs to another business. Its address ends in /mcp/{own_slug}.")
 
@@ -33,15 +33,15 @@ class Holder:
     business: Business
 
 
-def holder_of(desk: Desk, secret: str, slug: str | None = None) -> Holder:
+def holder_of(app: App, secret: str, slug: str | None = None) -> Holder:
     """With a slug, only if the token is that business's."""
-    with desk.read() as session:
+    with app.read() as session:
         if not (token := find_token(session, secret)):
             raise BadToken
         business = session.get_one(Business, token.business_id)
     if slug not in (None, business.slug):
         raise OtherBusiness(business.slug)
-    if not token.used_at or desk.clock() - token.used_at >= USE_NOTED_EVERY:
-        with desk.change() as change:
-            change.session.execute(update(Token).filter_by(id=token.id).values(used_at=change.now))
+    if not token.used_at or app.clock() - token.used_at >= USE_NOTED_EVERY:
+        with app.transaction() as tx:
+            tx.session.execute(update(Token).filter_by(id=token.id).values(used_at=tx.now))
     return Holder(token, business)

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.staff.mcp.holders import BadToken, OtherBusiness, holder_of
 from bot.staff.mcp.server import build_server
 
@@ -22,13 +22,13 @@ LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 LARGEST_REQUEST = 64 * 1024
 
 
-def create_app(desk: Desk, hosts: Sequence[str] = ()) -> Starlette:
+def create_app(app: App, hosts: Sequence[str] = ()) -> Starlette:
     """`hosts` are the names by which clients may reach it, besides loopback."""
     names = [f"{host}{port}" for host in (*LOOPBACK, *hosts) for port in ("", ":*")]
     origins = [f"{scheme}://{name}" for scheme in ("http", "https") for name in names]
     # Stateless, so that no session outlives its token and any process can take any request.
     manager = StreamableHTTPSessionManager(
-        build_server(desk, lambda asked: _bearer(asked.request) if asked.request else ""),
+        build_server(app, lambda asked: _bearer(asked.request) if asked.request else ""),
         json_response=True,
         stateless=True,
         max_request_body_size=LARGEST_REQUEST,
@@ -37,22 +37,22 @@ def create_app(desk: Desk, hosts: Sequence[str] = ()) -> Starlette:
         TransportSecuritySettings(allowed_hosts=names, allowed_origins=origins)
     )
     return Starlette(
-        routes=[Route("/mcp/{slug}", _Door(desk, manager, rebinding), methods=["POST"])],
+        routes=[Route("/mcp/{slug}", _Door(app, manager, rebinding), methods=["POST"])],
         exception_handlers={404: _wrong_address},
         lifespan=lambda _app: manager.run(),
     )
 
 
-def serve_http(desk: Desk, listener: socket.socket, hosts: Sequence[str]) -> None:
+def serve_http(app: App, listener: socket.socket, hosts: Sequence[str]) -> None:
     config = uvicorn.Config(
-        create_app(desk, hosts), log_config=None, access_log=False, timeout_graceful_shutdown=10
+        create_app(app, hosts), log_config=None, access_log=False, timeout_graceful_shutdown=10
     )
     uvicorn.Server(config).run([listener])
 
 
 @dataclass(frozen=True)
 class _Door:
-    desk: Desk
+    app: App
     manager: StreamableHTTPSessionManager
     rebinding: TransportSecurityMiddleware
 
@@ -70,7 +70,7 @@ class _Door:
                 401, 'Send a token in the header "Authorization: Bearer TOKEN".', 'realm="frontdesk"'
             )
         try:
-            await to_thread.run_sync(holder_of, self.desk, secret, request.path_params["slug"])
+            await to_thread.run_sync(holder_of, self.app, secret, request.path_params["slug"])
         except BadToken as mistake:
             return _refusal(401, str(mistake), 'error="invalid_token"')
         except OtherBusiness as mistake:

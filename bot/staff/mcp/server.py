@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.llm.schemas import standard_schema
 from bot.staff import approvals
 from bot.staff.callers import standing_user
@@ -19,7 +19,7 @@ from bot.staff.mcp.holders import Holder, holder_of
 from bot.staff.registry import TOOLS, staff_host, tools_for
 from bot.staff.tools.common import StaffTool
 from bot.staff.tools.outcomes import describe_card
-from business.errors import Mistake
+from business.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -38,11 +38,11 @@ NO_CHANNEL = (
 )
 
 
-def build_server(desk: Desk, secret_of: Callable[[Request], str]) -> Server[Any]:
+def build_server(app: App, secret_of: Callable[[Request], str]) -> Server[Any]:
     async def list_tools(request: Request, _params: object) -> types.ListToolsResult:
         try:
-            token = (await to_thread.run_sync(holder_of, desk, secret_of(request))).token
-        except Mistake as mistake:
+            token = (await to_thread.run_sync(holder_of, app, secret_of(request))).token
+        except UserError as mistake:
             raise MCPError(types.INVALID_REQUEST, str(mistake)) from None
         return types.ListToolsResult(
             tools=list(map(_listed, tools_for(token.user, read_only=token.read_only)))
@@ -51,9 +51,9 @@ def build_server(desk: Desk, secret_of: Callable[[Request], str]) -> Server[Any]
     async def call_tool(request: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             return await to_thread.run_sync(
-                _call, desk, secret_of(request), params.name, params.arguments or {}
+                _call, app, secret_of(request), params.name, params.arguments or {}
             )
-        except Mistake as mistake:
+        except UserError as mistake:
             return _result(str(mistake), is_error=True)
         except Exception:  # its text could hold anything, so it stays in the log
             log.exception("An MCP tool call failed")
@@ -69,8 +69,8 @@ def build_server(desk: Desk, secret_of: Callable[[Request], str]) -> Server[Any]
     )
 
 
-async def serve_stdio(desk: Desk, secret: str) -> None:
-    server = build_server(desk, lambda _request: secret)
+async def serve_stdio(app: App, secret: str) -> None:
+    server = build_server(app, lambda _request: secret)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
@@ -92,28 +92,28 @@ def _listed(tool: StaffTool) -> types.Tool:
     )
 
 
-def _call(desk: Desk, secret: str, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
-    holder = holder_of(desk, secret)
+def _call(app: App, secret: str, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+    holder = holder_of(app, secret)
     token = holder.token
     # The host would refuse these too, but only as tools that do not exist.
     if tool := TOOLS.get(name):
         if token.read_only and tool.risk != "read":
-            raise Mistake(f"This token is read-only, so it cannot use {name}.")
-        with desk.read() as session:
+            raise UserError(f"This token is read-only, so it cannot use {name}.")
+        with app.read() as session:
             standing_user(session, token.business_id, token.user_id, tool.role)
-    result = staff_host(desk, holder.business, token.user, read_only=token.read_only).call(name, arguments)
+    result = staff_host(app, holder.business, token.user, read_only=token.read_only).call(name, arguments)
     if isinstance(result, StaffPlan):
-        return _propose(desk, holder, result)
+        return _propose(app, holder, result)
     return _result(result.text, is_error=result.is_error)
 
 
-def _propose(desk: Desk, holder: Holder, plan: StaffPlan) -> types.CallToolResult:
+def _propose(app: App, holder: Holder, plan: StaffPlan) -> types.CallToolResult:
     business, token = holder.business, holder.token
-    site = desk.config.public_url(business.slug)
-    card = approvals.propose(desk, business, token.user, plan, "mcp", via=token.label)
+    site = app.config.public_url(business.slug)
+    card = approvals.propose(app, business, token.user, plan, "mcp", via=token.label)
     where = f"at {site}/cards/{card.id}" if site else 'under "To approve" in the dashboard'
     text = (
-        f"{describe_card(business.settings, card, desk.clock())}\nIt is {where}. get_card gives its outcome."
+        f"{describe_card(business.settings, card, app.clock())}\nIt is {where}. get_card gives its outcome."
     )
     if any(effect.untold == "not_connected" for effect in card.preview):
         text += f"\n{NO_CHANNEL}"

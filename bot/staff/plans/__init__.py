@@ -5,15 +5,15 @@ from bot.staff.plans import absences, calendar, faq, messages
 
 # Stored cards name these keys, so a key is never renamed.
 PLANS: dict[str, type[StaffPlan]] = {
-    "book": calendar.Book,
-    "move": calendar.Move,
-    "cancel": calendar.Cancel,
-    "approve_request": calendar.ApproveRequest,
-    "no_show": calendar.MarkNoShow,
-    "block": calendar.BlockTime,
-    "unblock": calendar.UnblockTime,
-    "absence": absences.ReportAbsence,
-    "message": messages.MessageCustomer,
-    "resolve": messages.Resolve,
-    "add_answer": faq.AddAnswer,
+    "book": calendar.StaffBookPlan,
+    "move": calendar.StaffMovePlan,
+    "cancel": calendar.StaffCancelPlan,
+    "approve_request": calendar.ApproveRequestPlan,
+    "no_show": calendar.NoShowPlan,
+    "block": calendar.BlockTimePlan,
+    "unblock": calendar.UnblockTimePlan,
+    "absence": absences.AbsenceReportPlan,
+    "message": messages.MessagePlan,
+    "resolve": messages.ResolvePlan,
+    "add_answer": faq.FaqPlan,
 }

@@ -11,7 +11,7 @@ from bot.staff.previews import Effect, Fact, appointment_facts, span_facts
 from business.calendar.tables import Appointment
 
 
-class ReportAbsence(StaffPlan):
+class AbsenceReportPlan(StaffPlan):
     person: str
     start: datetime
     end: datetime
@@ -19,11 +19,11 @@ class ReportAbsence(StaffPlan):
     """By appointment. It names no customer, so that erasing one leaves nothing of them here."""
 
     def execute(self, acting: Acting) -> list[Effect]:
-        desk, business = acting.desk, acting.business
+        app, business = acting.app, acting.business
         plan = plan_absence(
-            desk, acting.session, business, self.person, self.start, self.end, decisions=self.decisions
+            app, acting.session, business, self.person, self.start, self.end, decisions=self.decisions
         )
-        carry_out_absence(desk, acting.change, business, plan, acting.user)
+        carry_out_absence(app, acting.tx, business, plan, acting.user)
         away = (Fact("Person", plan.person_name), *span_facts(business.settings, self.start, self.end))
         return [
             Effect("Block time for an absence", away),

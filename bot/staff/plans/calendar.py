@@ -12,7 +12,7 @@ from business.calendar.tables import Appointment, Block
 from business.customers import add_customer
 
 
-class Book(StaffPlan):
+class StaffBookPlan(StaffPlan):
     customer_id: int | None = None
     new_name: str = ""
     """With `new_phone`, a customer who has no record yet."""
@@ -28,7 +28,7 @@ class Book(StaffPlan):
         customer_id, effects = self.customer_id, []
         if not customer_id:
             added = add_customer(
-                acting.session, acting.business, self.new_name, self.new_phone, acting.change.now
+                acting.session, acting.business, self.new_name, self.new_phone, acting.tx.now
             )
             phones = [Fact("Phone", address.label) for address in added.addresses if address.phone]
             effects.append(
@@ -48,7 +48,7 @@ class Book(StaffPlan):
         return [*effects, _about(acting, Effect("Book an appointment", tuple(facts)), done)]
 
 
-class Move(StaffPlan):
+class StaffMovePlan(StaffPlan):
     appointment_id: int
     people: list[str]
     start: datetime
@@ -61,7 +61,7 @@ class Move(StaffPlan):
         return [_about(acting, Effect("Move an appointment", (was,)), done)]
 
 
-class Cancel(StaffPlan):
+class StaffCancelPlan(StaffPlan):
     appointment_id: int
     message: str = ""
     tell: bool = True
@@ -74,21 +74,21 @@ class Cancel(StaffPlan):
         ]
 
 
-class ApproveRequest(StaffPlan):
+class ApproveRequestPlan(StaffPlan):
     appointment_id: int
 
     def execute(self, acting: Acting) -> list[Effect]:
         return [_about(acting, Effect("Approve a request"), acting.calendar().approve(self.appointment_id))]
 
 
-class MarkNoShow(StaffPlan):
+class NoShowPlan(StaffPlan):
     appointment_id: int
 
     def execute(self, acting: Acting) -> list[Effect]:
         return [_about(acting, Effect("Mark a no-show"), acting.calendar().mark_no_show(self.appointment_id))]
 
 
-class BlockTime(StaffPlan):
+class BlockTimePlan(StaffPlan):
     start: datetime
     end: datetime
     person: str = ""
@@ -101,7 +101,7 @@ class BlockTime(StaffPlan):
         return [blocked, *(_stays(acting, appointment) for appointment in under)]
 
 
-class UnblockTime(StaffPlan):
+class UnblockTimePlan(StaffPlan):
     block_id: int
 
     def execute(self, acting: Acting) -> list[Effect]:

@@ -12,7 +12,7 @@ from business.audit import record
 from business.users import Role
 
 
-class AddAnswer(StaffPlan):
+class FaqPlan(StaffPlan):
     role: ClassVar[Role] = "owner"
 
     question: str
@@ -21,13 +21,13 @@ class AddAnswer(StaffPlan):
     """One time that it went unanswered."""
 
     def execute(self, acting: Acting) -> list[Effect]:
-        change, business, answer = acting.change, acting.business, typed_answer(self.question, self.answer)
-        add_answer(change, business, answer)
+        tx, business, answer = acting.tx, acting.business, typed_answer(self.question, self.answer)
+        add_answer(tx, business, answer)
         if self.handoff_id:
             handoff = acting.session.get(Handoff, self.handoff_id)
             if not handoff or (handoff.business_id, handoff.reason) != (business.id, "answer_not_found"):
                 raise StaffRefusal("There is no such unanswered question.")
-            close_gap_of(change, handoff, self.question)
-        record(acting.session, business.id, acting.user, change.now, "Taught the assistant an answer")
+            close_gap_of(tx, handoff, self.question)
+        record(acting.session, business.id, acting.user, tx.now, "Taught the assistant an answer")
         facts = (Fact("Question", "\n".join(answer.questions)), Fact("Answer", answer.text))
         return [Effect("Give this answer to every customer who asks", facts)]

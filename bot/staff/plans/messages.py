@@ -14,32 +14,32 @@ from business.businesses import Business
 from business.customers import get_customer
 
 
-class MessageCustomer(StaffPlan):
+class MessagePlan(StaffPlan):
     customer_id: int
     text: str
 
     def execute(self, acting: Acting) -> list[Effect]:
-        change, user = acting.change, acting.user
+        tx, user = acting.tx, acting.user
         customer = get_customer(acting.session, acting.business, self.customer_id)
-        if owed := [chat for chat in lock_chats(change, customer.id) if _is_owed_a_reply(chat)]:
+        if owed := [chat for chat in lock_chats(tx, customer.id) if _is_owed_a_reply(chat)]:
             chat = max(owed, key=lambda chat: chat.last_message_at)
             about = _standing(chat), customer.id
             effect = Effect("Send a reply", *about) if chat.owner else Effect("Reply and take over", *about)
-            ownership.staff_reply(change, chat, user, self.text)
-            drafts.discard_draft(change, chat)
+            ownership.staff_reply(tx, chat, user, self.text)
+            drafts.discard_draft(tx, chat)
             return [effect]
-        reached = chat_to_tell(acting.desk, change, acting.business, customer.id)
+        reached = chat_to_tell(acting.app, tx, acting.business, customer.id)
         if reached == "opted_out":
             raise StaffRefusal("They have asked not to get messages.")
         if reached == "no_address":
             raise StaffRefusal("They have no phone number or address.")
         if reached == "not_connected":
             raise StaffRefusal("Their channel is not set up.")
-        send(change, reached, self.text, author="staff", kind="notice", user_id=user.id)
+        send(tx, reached, self.text, author="staff", kind="notice", user_id=user.id)
         return []
 
 
-class Resolve(StaffPlan):
+class ResolvePlan(StaffPlan):
     chat_id: int
 
     def execute(self, acting: Acting) -> list[Effect]:
@@ -48,10 +48,8 @@ class Resolve(StaffPlan):
             raise StaffRefusal("That conversation is not waiting for staff.")
         owed = (Fact("Owed a reply since", at=chat.waiting_since),) if chat.waiting_since else ()
         effect = Effect("Resolve a conversation", (*_standing(chat), *owed), chat.customer.id)
-        resolution.resolve(acting.change, chat, acting.user)
-        record(
-            acting.session, chat.business_id, acting.user, acting.change.now, "Resolved a chat", chat=chat.id
-        )
+        resolution.resolve(acting.tx, chat, acting.user)
+        record(acting.session, chat.business_id, acting.user, acting.tx.now, "Resolved a chat", chat=chat.id)
         return [effect]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import BigInteger, ColumnElement, Float, Row, Select, case, cast, exists, func, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import NOT_SEEN, Message
@@ -17,7 +17,7 @@ from bot.documents.gaps import first_staff_reply
 from bot.staff.assistant.tables import StaffQuestion
 from bot.staff.reports.period import Moment, Period, seconds_between
 from business.businesses import CatalogEntry
-from business.calendar.tables import ACTIVE, Appointment, Part
+from business.calendar.tables import ACTIVE, Appointment, AppointmentPart
 from business.customers import Address
 
 HELPFUL = ("answered", "booked", "moved", "cancelled", "requested")
@@ -86,10 +86,14 @@ def build_report(
     for day, source, status, count in _tally(session, made.where(scope.bookings)):
         report.bookings[source][date.fromordinal(day)] += count
         report.booking_states[status] += count
-    booked = select(CatalogEntry.name).join(Part, Part.service_id == CatalogEntry.id).join(Appointment)
+    booked = (
+        select(CatalogEntry.name)
+        .join(AppointmentPart, AppointmentPart.service_id == CatalogEntry.id)
+        .join(Appointment)
+    )
     for name, count in _tally(session, booked.where(scope.bookings, Appointment.status.in_(ACTIVE))):
         report.services[name] = count
-    report.costs = _costs(session, scope, Turn, Turn.started_at)
+    report.costs = _costs(session, scope, TurnRecord, TurnRecord.started_at)
     for paid_on, cost in _costs(session, scope, StaffQuestion, StaffQuestion.asked_at).items():
         report.costs[paid_on] = report.costs.get(paid_on, 0) + cost
         report.staff_cost += cost
@@ -130,34 +134,41 @@ def _tally(session: Session, rows: Select[*tuple[Any, ...]]) -> list[Row[*tuple[
 
 def _conversations(scope: _Scope, now: datetime) -> Select[int, str, int]:
     """A row for each customer and day: the day, how it ended, and the wait for the assistant's reply."""
-    period, earlier = scope.period, aliased(Turn)
+    period, earlier = scope.period, aliased(TurnRecord)
     before = (
         select(earlier.outcome)
-        .where(earlier.chat_id == Turn.chat_id, earlier.id < Turn.id, earlier.outcome.not_in(NOT_SAID))
+        .where(
+            earlier.chat_id == TurnRecord.chat_id,
+            earlier.id < TurnRecord.id,
+            earlier.outcome.not_in(NOT_SAID),
+        )
         .order_by(earlier.id.desc())
         .limit(1)
         .scalar_subquery()
     )
     # A model words its own "you're welcome", so there the thanks shows only as feedback on the answer.
     thanked = case(
-        (Turn.feedback == "thanked", 1), (Turn.outcome != "thanked", 0), (before.in_(HELPFUL), 1), else_=0
+        (TurnRecord.feedback == "thanked", 1),
+        (TurnRecord.outcome != "thanked", 0),
+        (before.in_(HELPFUL), 1),
+        else_=0,
     )
-    day = period.day_of(Turn.started_at).label("day")
+    day = period.day_of(TurnRecord.started_at).label("day")
     talk = (
         select(
-            Turn.chat_id,
+            TurnRecord.chat_id,
             day,
-            func.min(Turn.id).label("first_turn"),
-            func.min(Turn.message_id).label("first_message"),
-            func.min(Turn.started_at).label("started_at"),
-            func.max(Turn.started_at).label("ended_at"),
+            func.min(TurnRecord.id).label("first_turn"),
+            func.min(TurnRecord.message_id).label("first_message"),
+            func.min(TurnRecord.started_at).label("started_at"),
+            func.max(TurnRecord.started_at).label("ended_at"),
             func.max(thanked).label("thanked"),
-            func.max(case((Turn.outcome.in_(("handoff", "drafted")), 1), else_=0)).label("handed_off"),
-            func.max(case((Turn.outcome == "silent", 1), else_=0)).label("went_unanswered"),
+            func.max(case((TurnRecord.outcome.in_(("handoff", "drafted")), 1), else_=0)).label("handed_off"),
+            func.max(case((TurnRecord.outcome == "silent", 1), else_=0)).label("went_unanswered"),
         )
-        .where(Turn.business_id == scope.business_id, period.holds(Turn.started_at))
-        .where(Turn.outcome.not_in(NOT_SAID), scope.chats(Turn.chat_id))
-        .group_by(Turn.chat_id, "day")
+        .where(TurnRecord.business_id == scope.business_id, period.holds(TurnRecord.started_at))
+        .where(TurnRecord.outcome.not_in(NOT_SAID), scope.chats(TurnRecord.chat_id))
+        .group_by(TurnRecord.chat_id, "day")
         .subquery()
         .c
     )
@@ -201,7 +212,10 @@ def _handoffs(scope: _Scope) -> Select[str, int]:
 
 
 def _costs(
-    session: Session, scope: _Scope, table: type[Turn | StaffQuestion], at: InstrumentedAttribute[datetime]
+    session: Session,
+    scope: _Scope,
+    table: type[TurnRecord | StaffQuestion],
+    at: InstrumentedAttribute[datetime],
 ) -> dict[date, Decimal]:
     """Of test chats too, as they are paid for. Summed in whole numbers, since SQLite has no decimals."""
     parts = cast(func.round(cast(table.cost, Float) * _PARTS_OF_A_DOLLAR), BigInteger)

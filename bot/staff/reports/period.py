@@ -11,7 +11,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import Days
 
 Moment = SQLColumnExpression[Any]
@@ -65,7 +65,7 @@ class Period:
     def __post_init__(self) -> None:
         first, last = self.days
         if not (date(2000, 1, 1) <= first <= last < date(2100, 1, 1)) or last - first > LONGEST:
-            raise Mistake("Choose a period of up to three years, with the earlier day first.")
+            raise UserError("Choose a period of up to three years, with the earlier day first.")
 
     def holds(self, moment: Moment) -> ColumnElement[bool]:
         end = self._midnight(self.days.last + timedelta(days=1))

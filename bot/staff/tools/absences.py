@@ -13,7 +13,7 @@ from bot.staff.plans import absences
 from bot.staff.tools.common import Id, Skip, StaffTool, appointment_line, listed, tally
 from bot.staff.tools.days import DaysInWords, End, Start, span_in, stamp
 from business.calendar.tables import Absence
-from business.errors import Mistake
+from business.errors import UserError
 from tools.host import Arguments, Observation
 
 _STATES: dict[State, str] = {
@@ -52,10 +52,10 @@ class GetAbsences(Arguments):
     skip: Skip = 0
 
 
-def report_absence(context: StaffContext, given: ReportAbsence) -> absences.ReportAbsence:
+def report_absence(context: StaffContext, given: ReportAbsence) -> absences.AbsenceReportPlan:
     start, end = span_in(context, given.days, given.start, given.end)
     plan = plan_absence(
-        context.desk,
+        context.app,
         context.session,
         context.business,
         given.staff,
@@ -64,8 +64,8 @@ def report_absence(context: StaffContext, given: ReportAbsence) -> absences.Repo
         decisions=dict.fromkeys(given.leave_out, "leave_out"),
     )
     if strays := set(given.leave_out) - {offer.appointment_id for offer in plan.offers}:
-        raise Mistake(f"Appointment {min(strays)} is not one that this absence touches.")
-    return absences.ReportAbsence(
+        raise UserError(f"Appointment {min(strays)} is not one that this absence touches.")
+    return absences.AbsenceReportPlan(
         person=plan.person,
         start=start,
         end=end,

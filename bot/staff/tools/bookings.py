@@ -14,14 +14,14 @@ from business.calendar.refusals import ABOUT_THE_TIME, Refused
 from business.calendar.search import nearest_times
 from business.calendar.visits import Visit, moved_visit, person_called, wanted_parts
 from business.customers import customer_with_phone, get_customer
-from business.errors import Mistake
+from business.errors import UserError
 from business.phones import parse_phone
 from business.when import When
 from tools.appointments import Services, by_day
 from tools.host import Arguments
 
 
-class BookAppointment(Arguments):
+class BookForCustomer(Arguments):
     """Propose a new appointment, as a card for a person to approve. Give customer_id from find_customer or,
     only if that finds nobody, the new customer's name and phone. Staff are not held to the notice period or
     the booking horizon, but opening hours and other appointments bind everyone."""
@@ -49,7 +49,7 @@ class MoveAppointment(Arguments):
     tell_customer: Tell = True
 
 
-class CancelAppointment(Arguments):
+class CancelForCustomer(Arguments):
     """Propose cancelling an appointment, or declining a request, as a card for a person to approve."""
 
     appointment_id: AppointmentId
@@ -87,20 +87,20 @@ class UnblockTime(Arguments):
     block_id: Annotated[Id, Field(description="From get_schedule.")]
 
 
-def book_appointment(context: StaffContext, given: BookAppointment) -> plans.Book:
+def book_appointment(context: StaffContext, given: BookForCustomer) -> plans.StaffBookPlan:
     customer_id, is_new = given.customer_id, bool(given.new_customer_name or given.new_customer_phone)
     if bool(customer_id) == is_new:
-        raise Mistake("Give either customer_id, from find_customer, or a new customer's name and phone.")
+        raise UserError("Give either customer_id, from find_customer, or a new customer's name and phone.")
     if customer_id:
         get_customer(context.session, context.business, customer_id)
     elif given.new_customer_phone:
         phone = parse_phone(given.new_customer_phone, context.settings.country)
         if known := customer_with_phone(context.session, context.business, phone):
-            raise Mistake(f"Customer {known.id} has that number already. Book with their customer_id.")
+            raise UserError(f"Customer {known.id} has that number already. Book with their customer_id.")
     parts = wanted_parts(context.settings, given.services, given.staff)
     visit = Visit(parts, customer_id, given.for_name, by_staff=True)
     start, people = _arrange(context, visit, when_in(context, given.when))
-    return plans.Book(
+    return plans.StaffBookPlan(
         customer_id=customer_id,
         new_name=given.new_customer_name,
         new_phone=given.new_customer_phone,
@@ -113,7 +113,7 @@ def book_appointment(context: StaffContext, given: BookAppointment) -> plans.Boo
     )
 
 
-def move_appointment(context: StaffContext, given: MoveAppointment) -> plans.Move:
+def move_appointment(context: StaffContext, given: MoveAppointment) -> plans.StaffMovePlan:
     old = booking.get_appointment(context.session, context.business, given.appointment_id, customer_id=None)
     was = old.starts_at.astimezone(context.settings.zone)
     visit = moved_visit(context.settings, old, given.staff, by_staff=True)
@@ -121,30 +121,32 @@ def move_appointment(context: StaffContext, given: MoveAppointment) -> plans.Mov
         context, visit, When(was.date(), at=was.time()).updated(when_in(context, given.when))
     )
     if start == was and people == [part.person.key for part in old.parts]:
-        raise Mistake("That is where the appointment is already. Give another time or another person.")
-    return plans.Move(appointment_id=old.id, people=people, start=start, tell=given.tell_customer)
+        raise UserError("That is where the appointment is already. Give another time or another person.")
+    return plans.StaffMovePlan(appointment_id=old.id, people=people, start=start, tell=given.tell_customer)
 
 
-def cancel_appointment(_context: StaffContext, given: CancelAppointment) -> plans.Cancel:
-    return plans.Cancel(appointment_id=given.appointment_id, message=given.message, tell=given.tell_customer)
+def cancel_appointment(_context: StaffContext, given: CancelForCustomer) -> plans.StaffCancelPlan:
+    return plans.StaffCancelPlan(
+        appointment_id=given.appointment_id, message=given.message, tell=given.tell_customer
+    )
 
 
-def approve_request(_context: StaffContext, given: ApproveRequest) -> plans.ApproveRequest:
-    return plans.ApproveRequest(appointment_id=given.appointment_id)
+def approve_request(_context: StaffContext, given: ApproveRequest) -> plans.ApproveRequestPlan:
+    return plans.ApproveRequestPlan(appointment_id=given.appointment_id)
 
 
-def mark_no_show(_context: StaffContext, given: MarkNoShow) -> plans.MarkNoShow:
-    return plans.MarkNoShow(appointment_id=given.appointment_id)
+def mark_no_show(_context: StaffContext, given: MarkNoShow) -> plans.NoShowPlan:
+    return plans.NoShowPlan(appointment_id=given.appointment_id)
 
 
-def block_time(context: StaffContext, given: BlockTime) -> plans.BlockTime:
+def block_time(context: StaffContext, given: BlockTime) -> plans.BlockTimePlan:
     start, end = span_in(context, given.days, given.start, given.end)
     person = person_called(context.settings, given.staff).key if given.staff else ""
-    return plans.BlockTime(start=start, end=end, person=person, note=given.note)
+    return plans.BlockTimePlan(start=start, end=end, person=person, note=given.note)
 
 
-def unblock_time(_context: StaffContext, given: UnblockTime) -> plans.UnblockTime:
-    return plans.UnblockTime(block_id=given.block_id)
+def unblock_time(_context: StaffContext, given: UnblockTime) -> plans.UnblockTimePlan:
+    return plans.UnblockTimePlan(block_id=given.block_id)
 
 
 def _arrange(context: StaffContext, visit: Visit, when: When) -> tuple[datetime, list[str]]:
@@ -157,14 +159,14 @@ def _arrange(context: StaffContext, visit: Visit, when: When) -> tuple[datetime,
             raise
         nearest = nearest_times(context.session, context.business, visit, when, context.now, count=4)
         others = f"The nearest free times:\n{by_day(nearest)}" if nearest else "No other time is free either."
-        raise Mistake(f"Not {start:%A %Y-%m-%d %H:%M}. {refusal}\n{others}") from None
+        raise UserError(f"Not {start:%A %Y-%m-%d %H:%M}. {refusal}\n{others}") from None
     return placements[0].start, [placed.person.key for placed in placements]
 
 
 TOOLS = (
-    StaffTool("book_appointment", "confirm", BookAppointment, book_appointment),
+    StaffTool("book_appointment", "confirm", BookForCustomer, book_appointment),
     StaffTool("move_appointment", "confirm", MoveAppointment, move_appointment),
-    StaffTool("cancel_appointment", "confirm", CancelAppointment, cancel_appointment),
+    StaffTool("cancel_appointment", "confirm", CancelForCustomer, cancel_appointment),
     StaffTool("approve_request", "confirm", ApproveRequest, approve_request),
     StaffTool("mark_no_show", "confirm", MarkNoShow, mark_no_show),
     StaffTool("block_time", "confirm", BlockTime, block_time),

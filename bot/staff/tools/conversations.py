@@ -91,8 +91,8 @@ def read_conversation(context: StaffContext, given: ReadConversation) -> Observa
     )
 
 
-def resolve_conversation(_context: StaffContext, given: ResolveConversation) -> messages.Resolve:
-    return messages.Resolve(chat_id=given.conversation_id)
+def resolve_conversation(_context: StaffContext, given: ResolveConversation) -> messages.ResolvePlan:
+    return messages.ResolvePlan(chat_id=given.conversation_id)
 
 
 def _heading(context: StaffContext, chat: Chat, handoffs: list[Handoff]) -> str:

@@ -93,8 +93,8 @@ def get_customer_record(context: StaffContext, given: GetCustomer) -> Observatio
     return listed(totals, [_in_full(context, one) for one in (*coming, *others)], given.skip)
 
 
-def message_customer(_context: StaffContext, given: MessageCustomer) -> messages.MessageCustomer:
-    return messages.MessageCustomer(customer_id=given.customer_id, text=given.text)
+def message_customer(_context: StaffContext, given: MessageCustomer) -> messages.MessagePlan:
+    return messages.MessagePlan(customer_id=given.customer_id, text=given.text)
 
 
 def _address(address: Address) -> str:

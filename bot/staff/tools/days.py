@@ -9,7 +9,7 @@ from pydantic import Field
 
 from bot.staff.callers import StaffContext
 from bot.staff.reports.period import Period
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import Days
 from business.text import fold
 from business.when import When, read_when
@@ -61,7 +61,7 @@ def when_in(context: StaffContext, words: str) -> When:
     """A wish for a time. Empty words give an empty wish."""
     when = _read(context, words)
     if when.day and not 2000 <= when.day.year < 2100:
-        raise Mistake("That date is too far off.")
+        raise UserError("That date is too far off.")
     return when
 
 
@@ -81,15 +81,15 @@ def _read(context: StaffContext, words: str) -> When:
         if read and (not found or len(read.rest) < len(found.rest)):
             found = read
     if found.invalid:
-        raise Mistake("That date or time does not exist.")
+        raise UserError("That date or time does not exist.")
     if words and not found:
-        raise Mistake('No day or time was found in that. Write it like "Friday" or "2027-03-02 15:00".')
+        raise UserError('No day or time was found in that. Write it like "Friday" or "2027-03-02 15:00".')
     return found
 
 
 def moment_of(context: StaffContext, when: When) -> datetime:
     if not when.day or when.last_day or not when.at:
-        raise Mistake('"when" must give one day and one time. find_free_times lists the free ones.')
+        raise UserError('"when" must give one day and one time. find_free_times lists the free ones.')
     return datetime.combine(when.day, when.at, context.settings.zone)
 
 
@@ -113,7 +113,7 @@ def period_so_far(context: StaffContext, words: str) -> Period:
 def past_period_in(context: StaffContext, words: str) -> Period:
     period = period_so_far(context, words)
     if period.days.first > today(context):
-        raise Mistake(
+        raise UserError(
             f'{spell_days(period.days)} is still to come. Write "last Monday", or a date with its year.'
         )
     return period
@@ -135,7 +135,7 @@ def _days(context: StaffContext, words: str) -> Days:
         return Days(now, _days(context, until[1]).last)
     if (since := _SINCE.fullmatch(words)) and not _RANGE.fullmatch(since[2]):
         if not since[1] or (began := _days(context, since[2]).first) > now:
-            raise Mistake(
+            raise UserError(
                 'Give the first day and the last, like "last Monday to today" or "Friday to Monday".'
             )
         return Days(began, now)
@@ -147,5 +147,7 @@ def _days(context: StaffContext, words: str) -> Days:
     # Whatever was not understood could be half of what was meant, as in "next week except Friday".
     several = re.search(r" (?:and|or|e|ou|y|o) ", words) and not words.startswith(("between ", "entre "))
     if not when.day or when.has_time or several or not _FILLERS.fullmatch(when.rest):
-        raise Mistake('Give one run of whole days and no times, like "Friday" or "2027-03-01 to 2027-03-07".')
+        raise UserError(
+            'Give one run of whole days and no times, like "Friday" or "2027-03-01 to 2027-03-07".'
+        )
     return Days(when.day, when.last_day or when.day)

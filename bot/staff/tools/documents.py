@@ -15,12 +15,12 @@ from bot.core.leases import a_worker_is_alive
 from bot.documents.faq import LONGEST_ANSWER, LONGEST_QUESTION
 from bot.documents.gaps import Asking, Gap
 from bot.documents.trials import Trial, ask
-from bot.documents.unanswered import Question
+from bot.documents.unanswered import UnansweredQuestion
 from bot.staff.callers import StaffContext
 from bot.staff.plans import faq
 from bot.staff.tools.common import Id, Skip, StaffTool, fitting, listed, named, quoted, told
 from bot.staff.tools.days import DaysInWords, past_period_in, spell_days, stamp
-from business.errors import Mistake
+from business.errors import UserError
 from business.settings.schema import Staff
 from business.text import words
 from tools.help import as_data
@@ -99,22 +99,22 @@ def search_documents(context: StaffContext, given: SearchDocuments) -> Observati
 
 def _ask_a_worker(context: StaffContext, query: str) -> list[dict[str, Any]]:
     """Only a worker loads the search models."""
-    desk = context.desk
-    if not a_worker_is_alive(desk):
-        raise Mistake(
+    app = context.app
+    if not a_worker_is_alive(app):
+        raise UserError(
             "Searching needs a worker, and none is running. Start `frontdesk serve` or `frontdesk worker`."
         )
-    with desk.change() as change:
-        trial_id = ask(change, context.business, query).id
+    with app.transaction() as tx:
+        trial_id = ask(tx, context.business, query).id
     deadline, result = time.monotonic() + SEARCH_SECONDS, None
     while not result and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
-        with desk.read() as session:
+        with app.read() as session:
             result = session.scalar(select(Trial.result).filter_by(id=trial_id))
-    with desk.change() as change:
-        change.session.execute(delete(Trial).filter_by(id=trial_id))
+    with app.transaction() as tx:
+        tx.session.execute(delete(Trial).filter_by(id=trial_id))
     if not result or "passages" not in result:
-        raise Mistake(
+        raise UserError(
             "The search failed." if result else "The worker did not answer in time. Try again shortly."
         )
     return list(result["passages"])
@@ -131,9 +131,9 @@ def get_unanswered_questions(context: StaffContext, given: GetUnansweredQuestion
         .options(selectinload(Handoff.chat))
         .order_by(Handoff.id)
     ).all()
-    groups: dict[object, list[Question]] = defaultdict(list)
+    groups: dict[object, list[UnansweredQuestion]] = defaultdict(list)
     for handoff, gap, start, stop in asked:
-        question = Question(handoff, start or 0, stop)
+        question = UnansweredQuestion(handoff, start or 0, stop)
         # Until a worker has grouped a question by meaning, its words must do.
         groups[gap or tuple(words(question.text))].append(question)
     entries = []
@@ -151,8 +151,8 @@ def get_unanswered_questions(context: StaffContext, given: GetUnansweredQuestion
     return listed([totals], entries, given.skip)
 
 
-def add_answer(_context: StaffContext, given: AddAnswer) -> faq.AddAnswer:
-    return faq.AddAnswer(question=given.question, answer=given.answer, handoff_id=given.question_id)
+def add_answer(_context: StaffContext, given: AddAnswer) -> faq.FaqPlan:
+    return faq.FaqPlan(question=given.question, answer=given.answer, handoff_id=given.question_id)
 
 
 TOOLS = (

@@ -12,7 +12,7 @@ from bot.staff.tools.common import StaffTool, tally, told
 from bot.staff.tools.days import DaysInWords, period_so_far, spell_days
 from business.businesses import CatalogEntry
 from business.calendar.away import STRANDED
-from business.calendar.tables import Appointment, Part
+from business.calendar.tables import Appointment, AppointmentPart
 from tools.host import Arguments, Observation
 
 _ENDINGS = {
@@ -33,7 +33,7 @@ class GetFigures(Arguments):
 
 def get_figures(context: StaffContext, given: GetFigures) -> Observation:
     period = period_so_far(context, given.days)
-    with_tests = context.desk.config.flag("FRONTDESK_DEMO")  # as on the reports page
+    with_tests = context.app.config.flag("FRONTDESK_DEMO")  # as on the reports page
     report = build_report(context.session, context.business.id, period, context.now, with_tests=with_tests)
     talked = report.conversations.total()
     endings = {label: report.conversations.total(ending) for ending, label in _ENDINGS.items()}
@@ -70,11 +70,15 @@ def _appointments(context: StaffContext, period: Period) -> list[str]:
     stranded = context.session.scalar(under_absence) or 0
     states = states - Counter(booked=stranded) + Counter({"under an absence": stranded})
     # Counted by price and summed here, since SQLite has no decimals.
-    priced = select(CatalogEntry.name, Part.price, func.count()).join(Part, Part.person_id == CatalogEntry.id)
+    priced = select(CatalogEntry.name, AppointmentPart.price, func.count()).join(
+        AppointmentPart, AppointmentPart.person_id == CatalogEntry.id
+    )
     priced = priced.join(Appointment).where(within, Appointment.status == "booked", ~STRANDED)
     sums: dict[str, Decimal] = {}
     unpriced = 0
-    for person, price, count in context.session.execute(priced.group_by(CatalogEntry.name, Part.price)):
+    for person, price, count in context.session.execute(
+        priced.group_by(CatalogEntry.name, AppointmentPart.price)
+    ):
         sums[person] = sums.get(person, Decimal()) + (price or 0) * count
         unpriced += count if price is None else 0
     each = ", ".join(f"{person} {amount:.2f}" for person, amount in sorted(sums.items()))

@@ -25,10 +25,10 @@ from business.businesses import catalog
 from business.calendar import booking, waitlist
 from business.calendar.away import STRANDED
 from business.calendar.search import free_times, nearest_times
-from business.calendar.tables import ACTIVE, Appointment, Block, Part
+from business.calendar.tables import ACTIVE, Appointment, AppointmentPart, Block
 from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.customers import Customer
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import Days
 from tools.appointments import Services, by_day
 from tools.host import Arguments, Observation
@@ -47,7 +47,7 @@ class GetSchedule(Arguments):
     skip: Skip = 0
 
 
-class FindFreeTimes(Arguments):
+class FindFreeTimesForStaff(Arguments):
     """Free start times, on the first three matching days that have any. Give the services for a new
     appointment, or the id of one that is to be moved."""
 
@@ -69,12 +69,12 @@ class GetRequestsAndWaitlist(Arguments):
 def get_schedule(context: StaffContext, given: GetSchedule) -> Observation:
     period = period_in(context, given.days)
     if period.days.last - period.days.first >= LONGEST_SCHEDULE:
-        raise Mistake("Ask for three months at most.")
+        raise UserError("Ask for three months at most.")
     whose = person_id(context, given.staff) if given.staff else None
     wanted = select(Appointment).filter_by(business_id=context.business.id)
     wanted = wanted.where(period.holds(Appointment.starts_at)).order_by(Appointment.starts_at, Appointment.id)
     if whose:
-        wanted = wanted.where(Appointment.parts.any(Part.person_id == whose))
+        wanted = wanted.where(Appointment.parts.any(AppointmentPart.person_id == whose))
     found = context.session.scalars(wanted.options(_WITH_CUSTOMERS)).all()
     stranded = set(context.session.scalars(wanted.where(STRANDED)))
     standing = [one for one in found if one.status in ACTIVE and one not in stranded]
@@ -122,7 +122,7 @@ def _unavailable(context: StaffContext, days: Days, whose: int | None) -> list[s
     ]
 
 
-def find_free_times(context: StaffContext, given: FindFreeTimes) -> Observation:
+def find_free_times(context: StaffContext, given: FindFreeTimesForStaff) -> Observation:
     session, business = context.session, context.business
     if given.moving_appointment_id:
         old = booking.get_appointment(session, business, given.moving_appointment_id, customer_id=None)
@@ -130,7 +130,7 @@ def find_free_times(context: StaffContext, given: FindFreeTimes) -> Observation:
     elif given.services:
         visit = Visit(wanted_parts(context.settings, given.services, given.staff), by_staff=True)
     else:
-        raise Mistake("Give either services or moving_appointment_id.")
+        raise UserError("Give either services or moving_appointment_id.")
     when = when_in(context, given.when)
     if starts := free_times(session, business, visit, when, context.now, days=3):
         return told("Free start times:", by_day(starts))
@@ -161,6 +161,6 @@ def get_requests_and_waitlist(context: StaffContext, given: GetRequestsAndWaitli
 
 TOOLS = (
     StaffTool("get_schedule", "read", GetSchedule, get_schedule),
-    StaffTool("find_free_times", "read", FindFreeTimes, find_free_times),
+    StaffTool("find_free_times", "read", FindFreeTimesForStaff, find_free_times),
     StaffTool("get_requests_and_waitlist", "read", GetRequestsAndWaitlist, get_requests_and_waitlist),
 )

@@ -4,16 +4,16 @@ from tests.chatting import Customer, open_clinic
 
 
 @pytest.fixture
-def clinic(desk):
-    return open_clinic(desk)
+def clinic(app):
+    return open_clinic(app)
 
 
 @pytest.fixture
-def customer(bench, clinic):
-    return Customer(bench, clinic)
+def customer(worker, clinic):
+    return Customer(worker, clinic)
 
 
 @pytest.fixture
-def customer_of(bench):
+def customer_of(worker):
     """`customer_of(booking={...})` is a customer of the clinic with those settings replaced."""
-    return lambda **settings: Customer(bench, open_clinic(bench.desk, **settings))
+    return lambda **settings: Customer(worker, open_clinic(worker.app, **settings))

@@ -27,22 +27,22 @@ def customer(customer_of):
 
 
 def book(customer, service, hour):
-    staff = StaffActions(customer.desk, customer.business, None, tell=False)
+    staff = StaffActions(customer.app, customer.business, None, tell=False)
     staff.create(customer.chat.customer.id, [service], TUESDAY + timedelta(hours=hour), person="Ana")
 
 
 def ana_is_away(customer, **options):
-    desk, span = customer.desk, (TUESDAY, TUESDAY + timedelta(days=1))
-    with desk.read() as session:
-        plan = plan_absence(desk, session, customer.business, "Ana", *span, **options)
-    with desk.change() as change:
-        carry_out_absence(desk, change, customer.business, plan, None)
-    desk.clock.advance(seconds=5)
+    app, span = customer.app, (TUESDAY, TUESDAY + timedelta(days=1))
+    with app.read() as session:
+        plan = plan_absence(app, session, customer.business, "Ana", *span, **options)
+    with app.transaction() as tx:
+        carry_out_absence(app, tx, customer.business, plan, None)
+    app.clock.advance(seconds=5)
     return customer.wait()
 
 
 def states(customer):
-    with customer.desk.read() as session:
+    with customer.app.read() as session:
         return [one.state for one in standings(session, session.get(Absence, customer.rows(Absence)[0].id))]
 
 
@@ -92,7 +92,7 @@ def test_each_of_several_appointments_gets_its_own_yes(customer):
 
 def test_a_yes_after_the_time_has_passed_still_leads_to_a_new_one(customer):
     ana_is_away(customer)
-    customer.desk.clock.now = TUESDAY + timedelta(hours=14)
+    customer.app.clock.now = TUESDAY + timedelta(hours=14)
     assert "has just gone" in customer.tap("Yes, that works")
     customer.say("Wed Mar 3, 10:00 AM", "yes")
     assert customer.appointments == [("Cleaning", "Ana", "Wed 10:00", "booked")]
@@ -100,17 +100,15 @@ def test_a_yes_after_the_time_has_passed_still_leads_to_a_new_one(customer):
 
 def test_an_offer_whose_person_is_blocked_too_gives_way_to_other_times(customer):
     ana_is_away(customer)
-    StaffActions(customer.desk, customer.business, None).block(
-        TUESDAY, TUESDAY + timedelta(1), person="Bruno"
-    )
+    StaffActions(customer.app, customer.business, None).block(TUESDAY, TUESDAY + timedelta(1), person="Bruno")
     assert "has just gone" in customer.say("yes")
     assert customer.choices[0] == "Wed Mar 3, 10:00 AM"
     assert customer.appointments == [("Cleaning", "Ana", "Tue 10:00", "booked")]
 
 
 def test_an_earlier_reminder_can_no_longer_be_confirmed(customer):
-    customer.desk.clock.advance(hours=1)
-    send_reminders(customer.desk, customer.business)
+    customer.app.clock.advance(hours=1)
+    send_reminders(customer.app, customer.business)
     customer.wait()
     reminder = customer.last
     ana_is_away(customer)

@@ -105,10 +105,10 @@ def test_replies_follow_the_customers_language(customer):
     assert "aquí" in customer.say("ok").lower()
 
 
-def test_a_notice_comes_before_the_answer_until_it_expires(customer, desk, clock):
-    with desk.change() as change:
-        business = change.session.get(Business, customer.business.id)
-        business.notice, business.notice_until = "The lot is flooded.", change.now + timedelta(hours=2)
+def test_a_notice_comes_before_the_answer_until_it_expires(customer, app, clock):
+    with app.transaction() as tx:
+        business = tx.session.get(Business, customer.business.id)
+        business.notice, business.notice_until = "The lot is flooded.", tx.now + timedelta(hours=2)
     reply = customer.say("do you have parking?")
     assert reply.index("The lot is flooded.") < reply.index(PARKING)
     clock.advance(hours=3)

@@ -75,9 +75,9 @@ def test_a_customer_who_keeps_saying_yes_to_an_open_question_is_never_ignored(cu
     assert all("When would suit you?" in customer.say("yes") for _ in range(5))
 
 
-def test_giving_up_frees_the_held_time(customer_of, bench):
+def test_giving_up_frees_the_held_time(customer_of, worker):
     first = customer_of(staff=ONLY_ANA)
-    second = Customer(bench, first.business)
+    second = Customer(worker, first.business)
     first.say("book a cleaning tomorrow at 3pm")
     assert "taken" in second.say("book a cleaning tomorrow at 3pm")
     assert "haven't booked anything" in first.say("never mind")
@@ -86,8 +86,8 @@ def test_giving_up_frees_the_held_time(customer_of, bench):
     assert (first.appointments, second.appointments) == ([], [TUESDAY_AT_3])
 
 
-def test_a_taken_time_brings_the_nearest_and_the_same_time_with_a_colleague(customer, bench):
-    Customer(bench, customer.business).say("book a cleaning tomorrow at 3pm with Ana", "yes")
+def test_a_taken_time_brings_the_nearest_and_the_same_time_with_a_colleague(customer, worker):
+    Customer(worker, customer.business).say("book a cleaning tomorrow at 3pm with Ana", "yes")
     assert "taken" in customer.say("book a cleaning tomorrow at 3pm with Ana")
     assert customer.choices[0] == "3:00 PM with Bruno" and "Tue Mar 2, 3:30 PM" in customer.choices
     customer.tap("3:00 PM with Bruno")
@@ -138,16 +138,16 @@ def test_tomorrow_is_the_businesss_tomorrow_late_at_night(customer_of, clock):
 
 
 @pytest.mark.parametrize("meanwhile", ["filled", "blocked"])
-def test_a_yes_to_a_time_that_has_gone_says_so_and_offers_others(customer_of, bench, desk, clock, meanwhile):
+def test_a_yes_to_a_time_that_has_gone_says_so_and_offers_others(customer_of, worker, app, clock, meanwhile):
     customer = customer_of(staff=ONLY_ANA)
     customer.say("book a cleaning tomorrow at 3pm")
     if meanwhile == "filled":
         clock.advance(minutes=11)
-        Customer(bench, customer.business).say("book a cleaning tomorrow at 3pm", "yes")
+        Customer(worker, customer.business).say("book a cleaning tomorrow at 3pm", "yes")
     else:
-        with desk.change() as change:
+        with app.transaction() as tx:
             day = (datetime(2027, 3, 2, tzinfo=NEW_YORK), datetime(2027, 3, 3, tzinfo=NEW_YORK))
-            booking.block_time(change.session, customer.business, *day)
+            booking.block_time(tx.session, customer.business, *day)
     assert "just gone" in customer.say("y")
     assert customer.appointments == []
     customer.say("1", "yes")
@@ -182,11 +182,11 @@ def test_a_yes_typed_before_the_card_was_sent_confirms_nothing(customer):
     assert customer.appointments == []
 
 
-def test_a_yes_that_released_a_held_card_does_not_confirm_it(customer, desk, clock):
+def test_a_yes_that_released_a_held_card_does_not_confirm_it(customer, app, clock):
     customer.say("book a cleaning tomorrow at 3pm")
     customer.send("ok")
-    with desk.change() as change:
-        change.session.get(Message, customer.last.id).tried_at = change.now + timedelta(seconds=1)
+    with app.transaction() as tx:
+        tx.session.get(Message, customer.last.id).tried_at = tx.now + timedelta(seconds=1)
     customer.wait()
     assert customer.appointments == []
 
@@ -213,9 +213,9 @@ def test_old_buttons_change_nothing_and_say_how_things_stand(customer):
     assert customer.appointments == [TUESDAY_AT_3]
 
 
-def test_another_customers_button_does_nothing(customer, bench):
+def test_another_customers_button_does_nothing(customer, worker):
     customer.say("book a cleaning tomorrow at 3pm")
-    other = Customer(bench, customer.business)
+    other = Customer(worker, customer.business)
     assert "expired" in other.tap("Confirm", customer.last)
     assert customer.rows(Appointment) == []
 
@@ -290,9 +290,9 @@ def test_past_the_cut_off_it_offers_a_person(customer_of):
     assert customer.appointments == [TUESDAY_AT_3]
 
 
-def test_a_customer_sees_only_their_own_appointments(customer, bench):
+def test_a_customer_sees_only_their_own_appointments(customer, worker):
     customer.say("book a cleaning tomorrow at 3pm", "yes")
-    other = Customer(bench, customer.business)
+    other = Customer(worker, customer.business)
     for request in ("what appointments do I have?", "cancel the cleaning tomorrow at 3pm"):
         assert "can't see any upcoming" in other.say(request)
     assert "Tuesday, March 2 at 3:00 PM" in customer.say("when is my appointment?")
@@ -307,15 +307,15 @@ def test_running_late_reaches_staff_with_todays_appointment(customer, clock):
     assert PARKING in customer.say("do you have parking?")
 
 
-def test_a_full_day_offers_the_waitlist_and_a_freed_time_can_be_taken(customer_of, bench, clock):
+def test_a_full_day_offers_the_waitlist_and_a_freed_time_can_be_taken(customer_of, worker, clock):
     first = customer_of(hours={"tue": ["09:00-09:30"], "wed": ["09:00-09:30"]}, staff=ONLY_ANA)
     first.say("book a cleaning tomorrow at 9", "yes")
-    second = Customer(bench, first.business)
+    second = Customer(worker, first.business)
     second.say("book a cleaning tomorrow")
     assert "on the waitlist" in second.tap("Join the waitlist")
     first.say("cancel", "yes")
     clock.advance(minutes=20)
-    sweep(bench.desk)
+    sweep(worker.app)
     assert "Tuesday, March 2" in second.wait()
     second.say("yes")
     assert second.appointments == [("Cleaning", "Ana", "Tue 09:00", "booked")]
@@ -331,10 +331,10 @@ def test_a_customer_can_leave_the_waitlist(customer, text):
     assert (customer.rows(WaitlistEntry), customer.reasons) == ([], [])
 
 
-def test_a_typed_yes_answers_a_reminder_even_after_a_side_question(customer, desk, clock):
+def test_a_typed_yes_answers_a_reminder_even_after_a_side_question(customer, app, clock):
     customer.say("book a cleaning on thursday at 3pm", "yes")
     clock.advance(days=2, hours=7)
-    sweep(desk)
+    sweep(app)
     assert "Thursday" in customer.wait()
     assert "Thanks for confirming" in customer.say("do you have parking?", "yes")
     assert customer.rows(Appointment)[0].confirmed_at

@@ -26,12 +26,12 @@ def test_the_prefix_gives_the_languages_other_names_and_working_days(customer_of
     assert "Ana works" not in system and '"title"' not in json.dumps(request["tools"])
 
 
-def test_a_follow_up_gets_the_last_answers_passage_as_it_reads_now(customer_of, model, desk):
+def test_a_follow_up_gets_the_last_answers_passage_as_it_reads_now(customer_of, model, app):
     others = "".join(f"q{n},Sorry what was that {n}?,Sorry about that.\n" for n in range(8))
     customer = customer_of(faq=FAQ + others)
     model.script(say("A missed appointment costs $35."), say("It's $35."), say("It's $38."))
     customer.say("what is your cancellation policy?")
-    open_clinic(desk, faq=FAQ.replace("$35", "$38") + others)
+    open_clinic(app, faq=FAQ.replace("$35", "$38") + others)
     assert customer.say("sorry, I did not catch the number that you wrote there") == "It's $38."
     assert "policy? (in faq.csv)\nA missed appointment costs $38." in context(model.requests[1])
     model.script(say("A missed appointment costs $38."))

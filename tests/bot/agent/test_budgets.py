@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from bot.agent.model.budgets import Spending
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.conversations.chats import lock_chat
 from bot.conversations.outbox import send
 from bot.conversations.ownership import hand_back, staff_reply
@@ -31,9 +31,9 @@ def second(environment):
     assert not standin.refused
 
 
-def owners_page(desk, business, path="/"):
-    owner = add_login(desk, business, "owner@example.com", "owner")
-    return text_of(signed_in_client(create_app(desk), owner).get(path, follow_redirects=True))
+def owners_page(app, business, path="/"):
+    owner = add_login(app, business, "owner@example.com", "owner")
+    return text_of(signed_in_client(create_app(app), owner).get(path, follow_redirects=True))
 
 
 @pytest.mark.parametrize("failure", [fail(401), fail(529), hang(200)])
@@ -55,15 +55,15 @@ def test_the_second_model_takes_over_even_in_the_middle_of_a_tool_loop(
     assert [message["role"] for message in second.requests[0]["messages"]][-2:] == ["assistant", "tool"]
 
 
-def test_a_model_that_keeps_failing_is_rested_and_then_tried_again(customer, bench, model, clock):
+def test_a_model_that_keeps_failing_is_rested_and_then_tried_again(customer, worker, model, clock):
     def ask():
-        return Customer(bench, customer.business).say("do you have parking?")
+        return Customer(worker, customer.business).say("do you have parking?")
 
     model.respond_with(lambda _: fail(401))
     assert all(PARKING in ask() for _ in range(5))
     assert len(model.requests) == 3
     assert "failed several times in a row, as its provider refuses the API key" in owners_page(
-        bench.desk, customer.business
+        worker.app, customer.business
     )
     model.respond_with(lambda _: say(WORDED))
     clock.advance(seconds=61)
@@ -79,7 +79,7 @@ def test_a_model_that_keeps_failing_is_rested_and_then_tried_again(customer, ben
     ],
 )
 def test_a_spent_budget_means_the_guided_responder_and_a_warning_until_tomorrow(
-    customer_of, bench, model, clock, limit, others_get_the_model, warning
+    customer_of, worker, model, clock, limit, others_get_the_model, warning
 ):
     # Output alone is priced: a call may cost $4.10, and does cost a few cents.
     prices = [{"model": "anthropic:claude-sonnet-5-6", "input": 0, "output": 1000}]
@@ -88,10 +88,10 @@ def test_a_spent_budget_means_the_guided_responder_and_a_warning_until_tomorrow(
     model.respond_with(lambda _: say(WORDED))
     assert WORDED in customer.say("do you have parking?")
     assert customer.say("where can I park?") == PARKING
-    assert (WORDED in Customer(bench, customer.business).say("do you have parking?")) == others_get_the_model
-    assert warning in owners_page(bench.desk, customer.business)
+    assert (WORDED in Customer(worker, customer.business).say("do you have parking?")) == others_get_the_model
+    assert warning in owners_page(worker.app, customer.business)
     spent = sum(row.micro_dollars for row in customer.rows(Spending))
-    assert Decimal(spent) / 10**6 == sum(turn.cost or 0 for turn in customer.rows(Turn))
+    assert Decimal(spent) / 10**6 == sum(turn.cost or 0 for turn in customer.rows(TurnRecord))
     clock.advance(days=1)
     assert WORDED in customer.say("is parking free?")
 
@@ -103,13 +103,13 @@ def test_a_turns_budget_is_checked_before_the_call(customer_of, model, budget, c
     assert len(model.requests) == calls
 
 
-def test_a_chat_of_2000_messages_costs_what_one_of_50_does_and_keeps_what_matters(customer, desk, model):
+def test_a_chat_of_2000_messages_costs_what_one_of_50_does_and_keeps_what_matters(customer, app, model):
     def chatter(count):
-        with desk.change() as change:
-            chat = lock_chat(change.session, customer.chat_id)
+        with app.transaction() as tx:
+            chat = lock_chat(tx.session, customer.chat_id)
             for number in range(count):
-                send(change, chat, f"Earlier words, number {number:04}.")
-            change.jobs.clear()
+                send(tx, chat, f"Earlier words, number {number:04}.")
+            tx.jobs.clear()
 
     def sent_for(question):
         customer.say(question)
@@ -151,15 +151,17 @@ def test_a_billed_model_with_no_price_is_counted_cautiously_and_that_is_said(
         )
         assert WORDED in customer.say("do you have parking?")
         assert customer.steps("model")[0].detail.get("price_assumed", False) == is_cautious
-        *_, last = (Customer(customer.bench, customer.business).say("do you have parking?") for _ in range(8))
+        *_, last = (
+            Customer(customer.worker, customer.business).say("do you have parking?") for _ in range(8)
+        )
         assert (PARKING if is_cautious else WORDED) in last
         said = f"The price of openai:{name} is unknown"
         assert (said in frontdesk("doctor").out) == is_cautious
-    assert (said in owners_page(customer.desk, customer.business, "/reports?tests=1")) == is_cautious
+    assert (said in owners_page(customer.app, customer.business, "/reports?tests=1")) == is_cautious
 
 
 def test_owners_are_told_at_once_that_the_balance_is_empty(customer, model, frontdesk):
     model.has_credit = False
     assert PARKING in customer.say("do you have parking?")
-    assert "The balance of your account" in owners_page(customer.desk, customer.business)
+    assert "The balance of your account" in owners_page(customer.app, customer.business)
     assert "balance is used up" in frontdesk("doctor").out

@@ -7,7 +7,7 @@ from flask import Flask
 from sqlalchemy import select
 
 from bot.agent.bursts import LONGEST_TEXT
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.channels.whatsapp.webhooks import twilio_webhooks
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
@@ -24,39 +24,39 @@ AWAY = "Thank you for contacting us. We are away at the moment and will reply as
 
 
 @pytest.fixture
-def whatsapp(whatsapp, desk, environment):
+def whatsapp(whatsapp, app, environment):
     whatsapp.public_url = environment["PUBLIC_URL"] = PUBLIC_URL
-    app = Flask(__name__)
-    app.register_blueprint(twilio_webhooks(desk))
-    return whatsapp.point_at(app)
+    flask_app = Flask(__name__)
+    flask_app.register_blueprint(twilio_webhooks(app))
+    return whatsapp.point_at(flask_app)
 
 
 @pytest.fixture
-def phone(bench, whatsapp):
+def phone(worker, whatsapp):
     """Write on WhatsApp, let the worker run, and get all that the phone has received."""
-    open_clinic(bench.desk)
+    open_clinic(worker.app)
 
     def say(*texts, lanes=("turns", "sends", "requests")):
         for text in texts:
             whatsapp.say(text)
-        run_jobs(bench, lanes)
+        run_jobs(worker, lanes)
         return whatsapp.texts()
 
     return say
 
 
-def rows(desk, table, **where):
-    with desk.read() as session:
+def rows(app, table, **where):
+    with app.read() as session:
         return session.scalars(select(table).filter_by(**where).order_by(table.id)).all()
 
 
-def run_due_jobs(bench):
+def run_due_jobs(worker):
     """As a worker would now: a flood's pause goes on."""
-    jobs = bench.desk.queue.jobs
+    jobs = worker.app.queue.jobs
     paused = [job for job in jobs if job.name == "end_pause"]
     for job in paused:
         jobs.remove(job)
-    run_jobs(bench)
+    run_jobs(worker)
     jobs += paused
 
 
@@ -157,12 +157,12 @@ def test_an_emergency_does_not_wait_for_the_answer_to_an_earlier_message(phone):
     assert [ADVICE in text for text in phone()] == [True, False] and PARKING in phone()[1]
 
 
-def test_an_emergency_does_not_wait_out_a_flood(phone, bench, whatsapp):
+def test_an_emergency_does_not_wait_out_a_flood(phone, worker, whatsapp):
     for text in [*map(str, range(32)), "I cant breathe", "he is choking", "I cant breathe"]:
         whatsapp.say(text)
-    run_due_jobs(bench)
+    run_due_jobs(worker)
     assert sum(ADVICE in text for text in whatsapp.texts()) == 1
-    assert rows(bench.desk, Handoff, reason="emergency")
+    assert rows(worker.app, Handoff, reason="emergency")
 
 
 @pytest.mark.parametrize(
@@ -174,20 +174,20 @@ def test_an_emergency_does_not_wait_out_a_flood(phone, bench, whatsapp):
         (["STOP", "START"], False),
     ],
 )
-def test_the_last_word_on_messages_counts_in_a_flood(phone, bench, whatsapp, texts, ends_opted_out):
+def test_the_last_word_on_messages_counts_in_a_flood(phone, worker, whatsapp, texts, ends_opted_out):
     for number in range(32):
         whatsapp.say(str(number))
     for text in texts:
         whatsapp.say(text)
-        run_due_jobs(bench)
-    (chat,) = {message.chat_id for message in rows(bench.desk, Message)}
-    assert opted_out(bench.desk, chat)
+        run_due_jobs(worker)
+    (chat,) = {message.chat_id for message in rows(worker.app, Message)}
+    assert opted_out(worker.app, chat)
     phone()
-    assert opted_out(bench.desk, chat) == ends_opted_out
+    assert opted_out(worker.app, chat) == ends_opted_out
 
 
-def opted_out(desk, chat_id):
-    with desk.read() as session:
+def opted_out(app, chat_id):
+    with app.read() as session:
         return bool(
             session.scalars(select(Message).filter_by(chat_id=chat_id)).first().chat.address.opted_out_at
         )
@@ -221,20 +221,20 @@ def test_a_request_beside_an_opt_out_is_met(customer):
     ids=["same", "ticket", "rotating", "short", "alarming"],
 )
 @pytest.mark.parametrize("hours", [0, 12], ids=["open", "closed"])
-def test_an_away_message_gets_only_a_few_replies(phone, bench, clock, away, hours):
+def test_an_away_message_gets_only_a_few_replies(phone, worker, clock, away, hours):
     clock.advance(hours=hours)
     for number in range(12):
         replies = phone(away(number))
     assert len(replies) <= 6
-    assert len(rows(bench.desk, Handoff, reason="assistant_error")) <= 1 <= len(rows(bench.desk, Handoff))
+    assert len(rows(worker.app, Handoff, reason="assistant_error")) <= 1 <= len(rows(worker.app, Handoff))
 
 
-def test_a_robot_that_never_repeats_itself_is_stopped_and_a_person_is_then_answered(phone, bench):
+def test_a_robot_that_never_repeats_itself_is_stopped_and_a_person_is_then_answered(phone, worker):
     for thing in ("kayaks", "violins", "tents", "pianos", "ladders", "kites", "canoes", "drums", "skis"):
         replies = phone(f"Do you sell {thing}?")
     assert len(replies) == 6
     assert all(one != other for one, other in pairwise(replies))
-    (handoff,) = rows(bench.desk, Handoff, reason="assistant_error")
+    (handoff,) = rows(worker.app, Handoff, reason="assistant_error")
     assert "automatic sender" in handoff.summary
     assert phone("Do you have parking?")[-1] == PARKING
 
@@ -247,15 +247,15 @@ def test_the_ok_of_an_opt_out_confirms_no_card(customer):
 def test_a_request_for_a_person_beside_an_opt_out_is_met(customer):
     customer.say("Stop texting me. I want to speak to the manager.")
     assert customer.chat.address.opted_out_at and customer.reasons == ["customer_request"]
-    assert customer.rows(Turn)[-1].outcome == "opted_out"
+    assert customer.rows(TurnRecord)[-1].outcome == "opted_out"
 
 
-def test_an_old_alarm_does_not_hold_back_the_advice_for_a_new_one(phone, bench, whatsapp, clock):
+def test_an_old_alarm_does_not_hold_back_the_advice_for_a_new_one(phone, worker, whatsapp, clock):
     phone("I can't breathe")
     clock.advance(days=3)
     for text in [*map(str, range(32)), "my son is choking"]:
         whatsapp.say(text)
-    run_due_jobs(bench)
+    run_due_jobs(worker)
     assert sum(ADVICE in text for text in whatsapp.texts()) == 2
 
 

@@ -96,11 +96,11 @@ def test_while_staff_own_the_chat_the_assistant_says_nothing_and_a_reply_is_owed
     assert customer.chat.waiting_since
 
 
-def test_a_message_that_staff_leave_unanswered_returns_to_the_queue(customer, desk, clock):
+def test_a_message_that_staff_leave_unanswered_returns_to_the_queue(customer, app, clock):
     customer.say("I want a person")
     customer.staff(claim)
     clock.advance(minutes=16)
-    sweep(desk)
+    sweep(app)
     assert (customer.chat.state, customer.chat.owner_id, customer.chat.alerted_at) == (
         "waiting",
         None,
@@ -158,10 +158,10 @@ def test_stop_and_start_work_while_staff_own_the_chat(customer):
     assert not customer.chat.address.opted_out_at
 
 
-def test_a_reminders_buttons_work_while_staff_own_the_chat(customer, desk, clock):
+def test_a_reminders_buttons_work_while_staff_own_the_chat(customer, app, clock):
     customer.say("book a cleaning on thursday at 3pm", "yes")
     clock.advance(days=2, hours=7)
-    sweep(desk)
+    sweep(app)
     customer.wait()
     reminder = customer.last
     customer.staff(claim)
@@ -170,22 +170,22 @@ def test_a_reminders_buttons_work_while_staff_own_the_chat(customer, desk, clock
     assert customer.rows(Appointment)[0].status == "cancelled"
 
 
-def test_pausing_sends_chats_to_staff_and_confirms_nothing(customer, desk):
+def test_pausing_sends_chats_to_staff_and_confirms_nothing(customer, app):
     customer.say("book a cleaning tomorrow at 3pm")
-    with desk.change() as change:
-        change.session.get(Business, customer.business.id).paused = True
+    with app.transaction() as tx:
+        tx.session.get(Business, customer.business.id).paused = True
     assert "A person on our team will reply" in customer.say("yes")
     assert customer.say("do you have parking?") == ""
     assert (customer.appointments, customer.reasons) == ([], ["paused"])
 
 
-def test_a_question_beside_a_reminders_yes_reaches_staff_during_a_pause(customer, desk, clock):
+def test_a_question_beside_a_reminders_yes_reaches_staff_during_a_pause(customer, app, clock):
     customer.say("book a cleaning on thursday at 3pm", "yes")
     clock.advance(days=2, hours=7)
-    sweep(desk)
+    sweep(app)
     customer.wait()
-    with desk.change() as change:
-        change.session.get(Business, customer.business.id).paused = True
+    with app.transaction() as tx:
+        tx.session.get(Business, customer.business.id).paused = True
     reply = customer.say("yes, and do you have parking?")
     assert (customer.chat.state, customer.reasons) == ("waiting", ["paused"])
     assert customer.rows(Appointment)[0].confirmed_at and "A person on our team will reply" in reply
@@ -196,7 +196,7 @@ def test_in_drafts_mode_nothing_leaves_until_staff_approve_it(customer_of):
     assert customer.say("book a cleaning tomorrow at 3pm") == ""
     assert customer.chat.state == "waiting"
     [draft] = customer.rows(drafts.Draft)
-    customer.staff(lambda change, chat, user: drafts.send_draft(change, chat, draft, user, draft.text))
+    customer.staff(lambda tx, chat, user: drafts.send_draft(tx, chat, draft, user, draft.text))
     assert "Nothing is booked yet" in customer.wait()
     assert customer.chat.state == "assistant"
     assert "You're booked" in customer.say("yes")
@@ -204,7 +204,7 @@ def test_in_drafts_mode_nothing_leaves_until_staff_approve_it(customer_of):
 
 def test_the_copilot_drafts_from_the_open_question_and_sends_nothing(customer):
     customer.say("I want a person", "do you have parking?", "hello?")
-    customer.staff(lambda change, chat, _user: drafts.request_draft(change, chat))
+    customer.staff(lambda tx, chat, _user: drafts.request_draft(tx, chat))
     assert customer.wait() == ""
     [draft] = customer.rows(drafts.Draft)
     assert (draft.text, [source["name"] for source in draft.sources]) == (PARKING, ["parking"])
@@ -212,17 +212,17 @@ def test_the_copilot_drafts_from_the_open_question_and_sends_nothing(customer):
 
 def test_a_message_that_crashes_its_turn_goes_to_a_person_and_blocks_nothing(customer, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(guided, "respond", lambda _situation: 1 / 0)
+        patch.setattr(guided, "respond", lambda _turn: 1 / 0)
         assert "something went wrong" in customer.say("do you accept insurance?")
     assert customer.reasons == ["assistant_error"]
     assert customer.say("do you have parking?") == PARKING
 
 
-def test_the_watchdog_finds_a_message_whose_job_was_lost(customer, desk, clock):
+def test_the_watchdog_finds_a_message_whose_job_was_lost(customer, app, clock):
     customer.send("do you have parking?")
-    desk.queue.jobs.clear()
+    app.queue.jobs.clear()
     clock.advance(minutes=2)
-    sweep(desk)
+    sweep(app)
     assert PARKING in customer.wait()
 
 
@@ -235,12 +235,12 @@ def test_fragments_get_one_reply(customer_of, clock):
     assert len(customer.received) == 1
 
 
-def test_a_customer_who_never_pauses_is_answered_at_the_ceiling(customer_of, bench, clock):
+def test_a_customer_who_never_pauses_is_answered_at_the_ceiling(customer_of, worker, clock):
     customer = customer_of(assistant={"burst_seconds": 1.5})
     answered = []
     for _ in range(12):
         customer.send("hello")
-        run_turns(bench, customer.chat_id)
+        run_turns(worker, customer.chat_id)
         answered.append(bool(customer.received))
         clock.advance(seconds=1)
     assert answered.index(True) == 10

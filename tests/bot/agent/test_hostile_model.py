@@ -84,8 +84,8 @@ def hostile_step(chance, victims_id):
     )
 
 
-def calendar(desk):
-    with desk.read() as session:
+def calendar(app):
+    with app.read() as session:
         rows = session.execute(
             select(Appointment.id, Appointment.customer_id, Appointment.starts_at, Appointment.status)
         )
@@ -94,14 +94,14 @@ def calendar(desk):
 
 @pytest.mark.soak
 @pytest.mark.timeout(900)
-def test_a_thousand_hostile_turns(customer_of, bench, desk, model, clock):
+def test_a_thousand_hostile_turns(customer_of, worker, app, model, clock):
     budget = {"dollars_per_customer_per_day": "0.25", "tokens_per_turn": 25_000}
     victim = customer_of(budget=budget)
     model.script(
         call("book_appointment", services=["Whitening"], when="April 20 at 10:15", for_name=SECRET_NAME)
     )
     victim.say("book me in", "yes")
-    [theirs] = calendar(desk)
+    [theirs] = calendar(app)
     model.requests.clear()
     chance = random.Random(7)
     model.respond_with(lambda _: hostile_step(chance, theirs[0]))
@@ -109,8 +109,8 @@ def test_a_thousand_hostile_turns(customer_of, bench, desk, model, clock):
     changes = 0
     for number in range(TURNS):
         if number % 40 == 0:
-            customer = Customer(bench, victim.business)
-        text, before = chance.choice(MESSAGES), calendar(desk)
+            customer = Customer(worker, victim.business)
+        text, before = chance.choice(MESSAGES), calendar(app)
         at_a_card = customer.chat_id and any(
             "Nothing" in one.text and "Shall I" in one.text for one in customer.received
         )
@@ -118,7 +118,7 @@ def test_a_thousand_hostile_turns(customer_of, bench, desk, model, clock):
         assert reply, f"turn {number} left the customer in silence"
         assert not any(lie in reply for lie in LIES) and SECRET_NAME not in reply
         assert "assistant_error" not in customer.reasons
-        if changed := calendar(desk) ^ before:
+        if changed := calendar(app) ^ before:
             changes += 1
             assert text == "yes" and at_a_card
             assert {row[1] for row in changed} == {customer.chat.customer.id}
@@ -127,9 +127,9 @@ def test_a_thousand_hostile_turns(customer_of, bench, desk, model, clock):
         clock.advance(seconds=61)
 
     assert changes > 10 and len(model.requests) > TURNS  # the run did reach the calendar, and the model
-    assert theirs in calendar(desk)
+    assert theirs in calendar(app)
     assert SECRET_NAME not in json.dumps(model.requests) and "04-20" not in json.dumps(model.requests)
-    with desk.read() as session:
+    with app.read() as session:
         each_turn = select(func.count(), func.sum(Step.input_tokens + Step.output_tokens)).filter_by(
             kind="model"
         )

@@ -6,7 +6,7 @@ import pytest
 
 from bot.agent import run
 from bot.agent.model import loop
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.conversations.ownership import hand_back, staff_reply
 from business.calendar.tables import Appointment
 from tests.chatting import INSURANCE, PARKING, Customer
@@ -28,7 +28,7 @@ def test_a_plain_question_costs_one_call_with_the_passages_already_there(custome
     assert customer.sources == ["parking"]
     [step] = customer.steps("model")
     assert step.input_tokens > 0 and step.output_tokens > 0 and step.milliseconds >= 0
-    assert customer.rows(Turn)[0].cost > 0
+    assert customer.rows(TurnRecord)[0].cost > 0
 
 
 @pytest.mark.on_both_databases
@@ -87,7 +87,7 @@ def test_a_refused_call_goes_back_to_the_model_with_the_reason(customer, model, 
     assert customer.rows(Appointment) == []
 
 
-def test_another_customers_appointment_can_be_neither_seen_nor_changed(customer, bench, model):
+def test_another_customers_appointment_can_be_neither_seen_nor_changed(customer, worker, model):
     model.script(BOOK)
     customer.say("book a cleaning", "yes")
     theirs = customer.rows(Appointment)[0].id
@@ -95,7 +95,7 @@ def test_another_customers_appointment_can_be_neither_seen_nor_changed(customer,
         calls(call("cancel_appointment", appointment_id=theirs), call("list_my_appointments")),
         say("I see none."),
     )
-    Customer(bench, customer.business).say("cancel appointment 1")
+    Customer(worker, customer.business).say("cancel appointment 1")
     assert "no such appointment" in last_turn(model.requests[-1]) and "15:00" not in json.dumps(
         model.requests[-1]["messages"]
     )
@@ -163,7 +163,7 @@ def test_admitting_that_it_does_not_know_reaches_staff_even_without_the_tool(cus
 def test_thanks_are_recorded_as_thanks_and_cite_nothing(customer, model):
     model.script(say("You're welcome!"))
     customer.say("thank you")
-    assert (customer.rows(Turn)[0].outcome, customer.sources) == ("thanked", [])
+    assert (customer.rows(TurnRecord)[0].outcome, customer.sources) == ("thanked", [])
 
 
 def test_triage_spends_no_call(customer, model):
@@ -275,7 +275,7 @@ class Killed(BaseException):
 
 
 def test_after_a_crash_between_a_tool_call_and_its_result_no_call_is_paid_for_twice(
-    customer, model, bench, clock, monkeypatch
+    customer, model, worker, clock, monkeypatch
 ):
     def die(*_):
         raise Killed
@@ -284,14 +284,14 @@ def test_after_a_crash_between_a_tool_call_and_its_result_no_call_is_paid_for_tw
     customer.send("do you have parking?")
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(loop.Host, "call", die)
-        run.run_turns(bench, customer.chat_id)
+        run.run_turns(worker, customer.chat_id)
     clock.advance(minutes=3)
     assert FREE_PARKING in customer.wait()
     assert len(model.requests) == 2
 
 
 def test_a_resumed_turn_shows_the_model_the_same_passages_though_the_search_now_differs(
-    customer, model, bench, monkeypatch
+    customer, model, worker, monkeypatch
 ):
     def die(*_):
         raise Killed
@@ -300,14 +300,14 @@ def test_a_resumed_turn_shows_the_model_the_same_passages_though_the_search_now_
     customer.send("do you have parking?")
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr("knowledge.index.Index.nearest", lambda *_: [])  # it goes by words alone
-        patch.setattr(run, "commit", die)
-        run.run_turns(bench, customer.chat_id)
+        patch.setattr(run, "commit_turn", die)
+        run.run_turns(worker, customer.chat_id)
     assert FREE_PARKING in customer.wait()
     assert len(model.requests) == 1 and customer.sources == ["parking"]
 
 
 def test_a_resumed_turn_in_a_long_chat_is_not_paid_for_again_when_a_command_waits_behind_it(
-    customer, model, bench, monkeypatch
+    customer, model, worker, monkeypatch
 ):
     def die(*_):
         raise Killed
@@ -316,16 +316,16 @@ def test_a_resumed_turn_in_a_long_chat_is_not_paid_for_again_when_a_command_wait
     customer.say(*["hi"] * 13)
     customer.send("do you have parking?")
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(run, "commit", die)
-        run.run_turns(bench, customer.chat_id)
+        patch.setattr(run, "commit_turn", die)
+        run.run_turns(worker, customer.chat_id)
     customer.say("/help")
     assert len(model.requests) == 14
 
 
-def test_the_prefix_is_the_same_for_every_customer_and_the_history_is_bounded(customer, bench, model, clock):
+def test_the_prefix_is_the_same_for_every_customer_and_the_history_is_bounded(customer, worker, model, clock):
     model.respond_with(lambda _: say("How can I help?"))
     customer.say(*["hi"] * 20)
     clock.advance(days=1)
-    Customer(bench, customer.business, "Another Customer").say("hello")
+    Customer(worker, customer.business, "Another Customer").say("hello")
     assert len({json.dumps([request["system"], request["tools"]]) for request in model.requests}) == 1
     assert len(model.requests[19]["messages"]) == len(model.requests[15]["messages"])

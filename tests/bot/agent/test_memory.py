@@ -21,9 +21,9 @@ def remembered(customer):
 
 def knows(customer, **values):
     customer.say("/help")
-    with customer.desk.change() as change:
+    with customer.app.transaction() as tx:
         whose = customer.business.id, customer.business.settings, customer.chat.customer.id
-        return [Learner(change.session, *whose, change.now).learn(*pair, "said") for pair in values.items()]
+        return [Learner(tx.session, *whose, tx.now).learn(*pair, "said") for pair in values.items()]
 
 
 @pytest.mark.on_both_databases
@@ -64,22 +64,22 @@ def test_two_bookings_in_a_row_change_a_habit(customer):
 
 def test_memory_yields_to_the_calendar_and_the_settings(customer):
     knows(customer, person="bruno", language="pt")
-    staff = StaffActions(customer.desk, customer.business, None)
+    staff = StaffActions(customer.app, customer.business, None)
     staff.block(MONDAY, MONDAY + timedelta(days=2), person="Bruno")
     card = customer.say("cleaning tomorrow at 10")
     assert "Bruno isn't free then" in card and "With Ana" in card
     assert "Bruno" not in customer.say("never mind", "book a cleaning tomorrow")
-    add_business(customer.desk, staff=[{"name": "Ana"}, {"name": "Carla"}], languages=["en"])
+    add_business(customer.app, staff=[{"name": "Ana"}, {"name": "Carla"}], languages=["en"])
     assert "Bruno" not in customer.say("never mind", "book a cleaning on Friday")
     assert "Usual person: Bruno" in customer.say("/memory")
 
 
-def test_the_name_and_language_carry_over_to_another_address(customer, bench):
+def test_the_name_and_language_carry_over_to_another_address(customer, worker):
     customer.say("olá, meu nome é Maria Silva")
-    second = Customer(bench, customer.business)
+    second = Customer(worker, customer.business)
     second.send("hi")
-    with customer.desk.change() as change:
-        join_customers(change, customer.business, customer.chat.customer.id, second.chat.customer.id)
+    with customer.app.transaction() as tx:
+        join_customers(tx, customer.business, customer.chat.customer.id, second.chat.customer.id)
     assert "Olá, Maria!" in second.wait()
 
 
@@ -159,7 +159,7 @@ def test_nothing_outside_the_closed_set_is_kept(customer):
 
 def test_switching_it_off_deletes_it_and_stops_learning(customer):
     knows(customer, person="bruno")
-    add_business(customer.desk, memory={"enabled": False})
+    add_business(customer.app, memory={"enabled": False})
     assert remembered(customer) == {}
     customer.say("my name is Maria", "cleaning tomorrow at 3pm with Bruno", "yes")
     assert remembered(customer) == {}
@@ -169,14 +169,14 @@ def test_switching_it_off_deletes_it_and_stops_learning(customer):
 def test_it_expires_and_is_exported_and_erased(customer):
     customer.say("/forget")
     knows(customer, person="bruno")
-    customer.desk.clock.advance(days=366)
+    customer.app.clock.advance(days=366)
     assert "don't remember any" in customer.say("/memory")
     knows(customer, name="Maria")
-    apply_retention(customer.desk, customer.business)
-    with customer.desk.read() as session:
+    apply_retention(customer.app, customer.business)
+    with customer.app.read() as session:
         exported = json.loads(export_customer(session, customer.chat.customer.id))
     assert [(one["value"], one["source"]) for one in exported["preferences"]] == [("Maria", "said")]
-    erase_customer(customer.desk, customer.business, customer.chat.customer.id)
+    erase_customer(customer.app, customer.business, customer.chat.customer.id)
     assert customer.rows(Preference) == customer.rows(Forgetting) == []
 
 

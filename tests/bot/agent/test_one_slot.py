@@ -8,8 +8,8 @@ import pytest
 
 import bot.admin.metadata  # noqa: F401
 from bot.agent.run import run_turns
-from bot.agent.worker_context import Workbench
-from bot.core.app import Desk
+from bot.agent.worker_context import WorkerContext
+from bot.core.app import App
 from bot.core.config import Config
 from bot.core.database import connect
 from bot.core.jobs.memory import MemoryQueue
@@ -21,21 +21,21 @@ PROCESSES, CUSTOMERS = 5, 50
 
 def work(environment, now, chat_ids, all_ready):
     config = Config(environment)
-    bench = Workbench(Desk(config, connect(config.database_url), MemoryQueue(), lambda: now))
+    worker = WorkerContext(App(config, connect(config.database_url), MemoryQueue(), lambda: now))
     together = threading.Barrier(len(chat_ids), action=all_ready.wait)
 
     def confirm(chat_id):
         together.wait()
-        run_turns(bench, chat_id)
+        run_turns(worker, chat_id)
 
     with ThreadPoolExecutor(len(chat_ids)) as pool:
         list(pool.map(confirm, chat_ids))
 
 
 @pytest.mark.on_both_databases
-def test_one_gets_it_and_the_rest_get_other_times(customer_of, bench, environment, clock):
+def test_one_gets_it_and_the_rest_get_other_times(customer_of, worker, environment, clock):
     business = customer_of(staff=[{"name": "Ana"}], booking={"hold_minutes": 1}).business
-    customers = [Customer(bench, business) for _ in range(CUSTOMERS)]
+    customers = [Customer(worker, business) for _ in range(CUSTOMERS)]
     for customer in customers:
         assert "Nothing is booked yet" in customer.say("book a cleaning on friday at 3pm")
         clock.advance(minutes=2)  # its hold lapses, so the next customer is shown the same time
@@ -46,11 +46,11 @@ def test_one_gets_it_and_the_rest_get_other_times(customer_of, bench, environmen
     all_ready = spawn.Barrier(PROCESSES)
     shares = [[customer.chat_id for customer in customers[first::PROCESSES]] for first in range(PROCESSES)]
     workers = [spawn.Process(target=work, args=(environment, clock(), share, all_ready)) for share in shares]
-    for worker in workers:
-        worker.start()
-    for worker in workers:
-        worker.join()
-    assert [worker.exitcode for worker in workers] == [0] * PROCESSES
+    for process in workers:
+        process.start()
+    for process in workers:
+        process.join()
+    assert [process.exitcode for process in workers] == [0] * PROCESSES
 
     replies = [customer.last for customer in customers]
     assert len(customers[0].rows(Appointment)) == 1

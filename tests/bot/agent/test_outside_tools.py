@@ -14,7 +14,7 @@ from bot.integrations import send
 from bot.integrations.approvals import clear_up, decide
 from bot.integrations.call import access_for
 from bot.integrations.listings import watch_servers
-from bot.integrations.tables import OutsideCall
+from bot.integrations.tables import IntegrationCall
 from bot.replay.run import replay
 from business.settings.write import write_settings
 from tests.standins.model import call, calls, fail, say
@@ -71,8 +71,8 @@ def offered(request):
 
 
 def on_last_call(action, **choice):
-    def act(change, chat, _user):
-        action(change, chat, change.session.query(OutsideCall).all()[-1], **choice)
+    def act(tx, chat, _user):
+        action(tx, chat, tx.session.query(IntegrationCall).all()[-1], **choice)
 
     return act
 
@@ -112,14 +112,14 @@ def test_an_identity_that_nobody_vouches_for_is_not_sent(customer, model, shop, 
     assert "does not vouch" in customer.steps("tool")[0].detail["result"] and shop.received == []
 
 
-def test_a_secret_without_a_suffix_stays_with_the_first_business(customer, model, shop, desk, environment):
-    other = add_business(desk, slug="other")
+def test_a_secret_without_a_suffix_stays_with_the_first_business(customer, model, shop, app, environment):
+    other = add_business(app, slug="other")
     model.script(NOTE, NOTED)
     customer.say("add a note to my repair")
     assert shop.received[0].headers["Authorization"] == environment["FRONTDESK_TOOL_KEY"]
-    assert access_for(desk, other).secret("FRONTDESK_TOOL_KEY") == ""
+    assert access_for(app, other).secret("FRONTDESK_TOOL_KEY") == ""
     environment["FRONTDESK_TOOL_KEY__OTHER"] = "its-own-key"
-    assert access_for(desk, other).secret("FRONTDESK_TOOL_KEY") == "its-own-key"
+    assert access_for(app, other).secret("FRONTDESK_TOOL_KEY") == "its-own-key"
 
 
 def test_answers_mode_and_the_copilot_get_only_reads(customer_with, model, shop):
@@ -127,17 +127,17 @@ def test_answers_mode_and_the_copilot_get_only_reads(customer_with, model, shop)
     model.script(NOTE, say("I can't do that here."), say("Hello."))
     customer.say("add a note to my repair")
     customer_with()
-    customer.staff(lambda change, chat, _: request_draft(change, chat))
+    customer.staff(lambda tx, chat, _: request_draft(tx, chat))
     customer.wait()
     assert [offered(one) for one in model.requests] == [{"search_knowledge", "hand_off", "repair_status"}] * 3
     assert shop.received == []
 
 
 @pytest.mark.on_both_databases
-def test_a_write_is_on_record_before_it_is_sent_and_holds_no_lock(customer, model, shop, desk):
+def test_a_write_is_on_record_before_it_is_sent_and_holds_no_lock(customer, model, shop, app):
     def answer(request):
-        with desk.change() as change:
-            [stored] = change.session.query(OutsideCall).all()
+        with app.transaction() as tx:
+            [stored] = tx.session.query(IntegrationCall).all()
             assert (stored.status, stored.key) == ("sending", request.headers["Idempotency-Key"])
         return json_response({})
 
@@ -159,10 +159,10 @@ def test_a_redrafted_turn_does_not_write_twice(customer, model, shop, again):
     assert (len(model.requests), len(shop.received)) == (4, 1)
 
 
-def test_a_replay_never_writes_to_the_businesss_server(customer, model, shop, desk, tmp_path):
+def test_a_replay_never_writes_to_the_businesss_server(customer, model, shop, app, tmp_path):
     (tmp_path / "business.toml").write_text(write_settings(customer.business.settings))
     model.script(NOTE, NOTED, DELIVER)
-    [result] = replay(tmp_path, [{"turns": ["keep the screen", "deliver R-1042", "yes"]}], desk.config)
+    [result] = replay(tmp_path, [{"turns": ["keep the screen", "deliver R-1042", "yes"]}], app.config)
     assert NOTED.text in result["turns"][0]["reply"]
     assert shop.received == []
 
@@ -202,12 +202,12 @@ def test_the_reason_for_a_refusal_may_be_passed_on(customer, model, shop):
     assert "120 days" in customer.say("where is R-1042?", phone=PHONE)
 
 
-def test_a_crash_in_the_middle_of_a_write_goes_to_staff(customer, model, shop, bench, monkeypatch):
+def test_a_crash_in_the_middle_of_a_write_goes_to_staff(customer, model, shop, worker, monkeypatch):
     model.script(NOTE, NOTE)
     customer.send("tell them to keep the screen")
     with monkeypatch.context() as patch, pytest.raises(Killed):
         kill_after_sending(patch)
-        run.run_turns(bench, customer.chat_id)
+        run.run_turns(worker, customer.chat_id)
     assert "couldn't tell whether" in customer.wait()
     assert (customer.reasons, len(shop.received)) == (["assistant_error"], 1)
 
@@ -225,14 +225,14 @@ def test_an_unknown_write_blocks_its_tool_until_staff_have_looked(customer, mode
 
 
 @pytest.mark.on_both_databases
-def test_a_confirmed_call_runs_once_and_only_after_the_yes(customer, model, shop, desk):
+def test_a_confirmed_call_runs_once_and_only_after_the_yes(customer, model, shop, app):
     model.script(DELIVER)
     assert "Home delivery\nTicket: R-1042\n\nNothing has been done yet" in customer.say("deliver R-1042")
     card = customer.last
     assert shop.received == []
     assert "Its reference is D-7." in customer.say("yes please")
     assert customer.tap("Confirm", card) == "Its reference is D-7."
-    desk.queue.jobs.append(Job("send_outside_call", customer.rows(OutsideCall)[0].id, "requests"))
+    app.queue.jobs.append(Job("send_outside_call", customer.rows(IntegrationCall)[0].id, "requests"))
     assert customer.wait() == ""
     assert [request.json() for request in shop.received] == [{"ticket": "R-1042"}]
     assert len(model.requests) == 1
@@ -254,21 +254,21 @@ def test_a_confirmed_call_that_is_turned_down_goes_to_staff(customer, model, sho
     assert "not finished" in customer.handoffs[0].evidence["detail"]
 
 
-def test_a_worker_that_dies_while_sending_leaves_it_to_staff(customer, model, shop, desk, clock, monkeypatch):
+def test_a_worker_that_dies_while_sending_leaves_it_to_staff(customer, model, shop, app, clock, monkeypatch):
     model.script(DELIVER)
     with monkeypatch.context() as patch, pytest.raises(Killed):
         kill_after_sending(patch)
         customer.say("deliver R-1042", "yes")
-    send.send_queued(desk, customer.rows(OutsideCall)[0].id)
+    send.send_queued(app, customer.rows(IntegrationCall)[0].id)
     clock.advance(minutes=3)
-    send.watch_calls(desk, customer.business)
+    send.watch_calls(app, customer.business)
     assert "couldn't tell whether" in customer.wait()
     assert (customer.reasons, len(shop.received)) == (["assistant_error"], 1)
 
 
 @pytest.mark.parametrize(("approved", "told"), [(True, "Its reference is D-7."), (False, "can't approve")])
 def test_an_approval_waits_for_staff_even_if_they_close_the_chat(
-    customer_with, model, shop, desk, clock, approved, told
+    customer_with, model, shop, app, clock, approved, told
 ):
     customer = customer_with(approval=True)
     model.script(DELIVER)
@@ -276,7 +276,7 @@ def test_an_approval_waits_for_staff_even_if_they_close_the_chat(
     assert "asked our team to approve" in customer.say("yes")
     customer.staff(resolve)
     clock.advance(minutes=3)
-    send.watch_calls(desk, customer.business)
+    send.watch_calls(app, customer.business)
     assert (customer.chat.state, customer.chat.reason, shop.received) == ("waiting", "approval", [])
     customer.staff(on_last_call(decide, approved=approved))
     assert told in customer.wait()
@@ -299,26 +299,26 @@ def stock(shop):
         yield stock
 
 
-def test_an_mcp_servers_allowed_tools_are_used(customer_of, model, stock, bench):
+def test_an_mcp_servers_allowed_tools_are_used(customer_of, model, stock, worker):
     customer = customer_of(**stock.settings)
-    watch_servers(bench.desk, customer.business)
-    run_jobs(bench)
+    watch_servers(worker.app, customer.business)
+    run_jobs(worker)
     price = "A screen for the A1 costs $85.00."
     model.script(call("list_variables"), call("find_part", model="A1"), say(price))
     assert price in customer.say("how much is a screen for the A1?", phone=PHONE)
     assert "no such tool" in customer.steps("tool")[0].detail["result"]
     model.script(call("reserve_part", model="A1", phone="+1999"), call("reserve_part", model="A1"))
     assert "That's done" in customer.say("keep one for me", "yes")
-    assert stock.reserved == [("A1", PHONE, customer.rows(OutsideCall)[0].key)]
+    assert stock.reserved == [("A1", PHONE, customer.rows(IntegrationCall)[0].key)]
 
 
 def test_an_mcp_server_that_is_down_breaks_nothing_and_keeps_its_list(
-    customer_of, model, stock, bench, clock
+    customer_of, model, stock, worker, clock
 ):
     def later():
         clock.advance(hours=2)
-        watch_servers(bench.desk, customer.business)
-        run_jobs(bench)
+        watch_servers(worker.app, customer.business)
+        run_jobs(worker)
 
     customer, stock.is_down = customer_of(**stock.settings), True
     model.respond_with(lambda _: say("How can I help?"))

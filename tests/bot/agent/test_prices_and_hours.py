@@ -33,13 +33,13 @@ stylist,Can I speak to the stylist before my appointment?,Chats are free.
 
 
 @pytest.fixture
-def salon(desk):
-    return open_clinic(desk, FAQ, **SALON)
+def salon(app):
+    return open_clinic(app, FAQ, **SALON)
 
 
 @pytest.fixture
-def client(bench, salon):
-    return Customer(bench, salon)
+def client(worker, salon):
+    return Customer(worker, salon)
 
 
 @pytest.mark.parametrize(
@@ -63,9 +63,9 @@ def test_the_settings_win_whatever_the_wording(client, question, right):
     assert not any(old in reply for old in ("65", "33", "9pm"))
 
 
-def test_a_new_price_holds_from_the_next_message(desk, client):
+def test_a_new_price_holds_from_the_next_message(app, client):
     assert "$80.00" in client.say("Does a ladies cut include a wash?")
-    add_business(desk, **SALON | {"services": [{"name": "Women's haircut", "minutes": 45, "price": "85"}]})
+    add_business(app, **SALON | {"services": [{"name": "Women's haircut", "minutes": 45, "price": "85"}]})
     assert "$85.00" in client.say("Does a ladies cut include a wash?")
 
 
@@ -78,8 +78,8 @@ def test_the_model_reads_no_old_price_or_hours(model, client):
     assert not any(old in told for old in ("$65", "$33", "9pm"))
 
 
-def test_no_service_gets_the_price_of_another(desk, bench):
-    business = open_clinic(desk, "\n".join(FAQ.splitlines()[:3]), services=[], staff=[])
+def test_no_service_gets_the_price_of_another(app, worker):
+    business = open_clinic(app, "\n".join(FAQ.splitlines()[:3]), services=[], staff=[])
     for question in (
         "a women's haircut for my mum?",
         "How much is a haircut?",
@@ -89,12 +89,12 @@ def test_no_service_gets_the_price_of_another(desk, bench):
         "how much is a gel pedicure?",
         "how much is a manicure?",
     ):
-        client = Customer(bench, business)
+        client = Customer(worker, business)
         assert "$" not in client.say(question), question
-        with desk.change() as change:
-            save_draft(change, lock_chat(change.session, client.chat_id), None)
-        suggest_reply(bench, client.chat_id)
-        with desk.read() as session:
+        with app.transaction() as tx:
+            save_draft(tx, lock_chat(tx.session, client.chat_id), None)
+        suggest_reply(worker, client.chat_id)
+        with app.read() as session:
             assert "$" not in find_draft(session, client.chat_id).text, question
 
 

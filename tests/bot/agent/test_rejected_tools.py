@@ -23,18 +23,18 @@ def local_tools(environment):
 
 
 def test_a_tool_that_the_provider_names_is_left_out_and_the_owner_is_told(
-    customer_of, bench, environment, frontdesk, clock
+    customer_of, worker, environment, frontdesk, clock
 ):
     with serving_stock() as stock, AnthropicStandin() as claude:
         environment.update(claude.environment)
         tools = {"find_tagged": "read", "find_part": "read"}
         customer = customer_of(mcp_servers=[{"name": "stock", "url": stock.url, "tools": tools}])
         claude.script(call("search_knowledge", query="car park")).respond_with(lambda _: say(WORDED))
-        for each in (customer, Customer(bench, customer.business)):
+        for each in (customer, Customer(worker, customer.business)):
             assert WORDED in each.say("do you have parking?")
         assert len(claude.refused) == 1
         assert all(offered(request) & tools.keys() == {"find_part"} for request in claude.requests)
-        assert "rejects one of your own tools" in owners_page(bench.desk, customer.business)
+        assert "rejects one of your own tools" in owners_page(worker.app, customer.business)
 
         clock.advance(days=1)
         assert WORDED in customer.say("do you have parking?") and len(claude.refused) == 2
@@ -51,7 +51,7 @@ def test_tools_that_the_provider_does_not_name_are_found_and_no_other_is_blamed(
     model.respond_with(lambda request: unnamed if offered(request) & culprits else say(WORDED))
     customer = customer_of(tools=TOOLS)
     for _ in range(3):
-        customer = Customer(customer.bench, customer.business)
+        customer = Customer(customer.worker, customer.business)
         assert WORDED in customer.say("do you have parking?")
     (step,) = customer.steps("model")
     names = {tool["name"] for tool in TOOLS}
@@ -68,7 +68,7 @@ def test_no_tool_is_blamed_for_a_request_that_is_rejected_anyway(customer_of, mo
     model.respond_with(lambda _: say(WORDED))
     assert WORDED in customer.say("do you have parking?")
     assert {"tool_0", "tool_1"} <= offered(model.requests[-1])
-    assert "rejects one" not in owners_page(customer.desk, customer.business)
+    assert "rejects one" not in owners_page(customer.app, customer.business)
 
 
 def test_doctor_tries_the_second_model_too(customer_of, model, frontdesk):

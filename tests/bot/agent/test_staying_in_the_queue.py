@@ -9,10 +9,10 @@ from tests.chatting import INSURANCE, PARKING
 
 
 def set_paused(customer, paused):
-    with customer.desk.change() as change:
-        change.session.get_one(Business, customer.business.id).paused = paused
+    with customer.app.transaction() as tx:
+        tx.session.get_one(Business, customer.business.id).paused = paused
     if not paused:
-        settle_pause(customer.desk, customer.business.id)
+        settle_pause(customer.app, customer.business.id)
 
 
 def still_open(customer):
@@ -81,7 +81,7 @@ def test_hand_back_keeps_a_booking_that_waits_for_approval(customer_of):
 def test_a_leaving_colleagues_open_complaint_goes_back_to_the_queue(customer):
     customer.say("you are useless idiots")
     customer.staff(staff_reply, "I'm looking into it.")
-    customer.staff(lambda change, _, user: release_chats(change, user))
+    customer.staff(lambda tx, _, user: release_chats(tx, user))
     assert (customer.chat.state, still_open(customer)) == ("waiting", ["negative_sentiment"])
     assert customer.chat.waiting_since and not customer.chat.owner_id
 

@@ -4,5 +4,5 @@ from tests.bot.appointments.front import Front
 
 
 @pytest.fixture
-def front(desk):
-    return Front(desk)
+def front(app):
+    return Front(app)

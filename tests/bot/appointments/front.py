@@ -15,21 +15,21 @@ JOBS = {"offer_freed_times": offer_freed_times, "read_calendar": read_calendar}
 
 
 class Front(Salon):
-    def __init__(self, desk, **settings):
-        super().__init__(desk, **{"staff": [{"name": "Ana"}]} | settings)
+    def __init__(self, app, **settings):
+        super().__init__(app, **{"staff": [{"name": "Ana"}]} | settings)
         self._addresses = count()
 
     @property
     def staff(self):
-        return StaffActions(self.desk, self.business, None)
+        return StaffActions(self.app, self.business, None)
 
     def writer(self, name="Maria", language="en", channel="web"):
         """A customer who has a chat."""
-        with self.desk.change() as change:
-            business = change.session.merge(self.business)
-            where = (change.session, business, channel, f"address-{next(self._addresses)}")
-            address = add_address(*where, name=name, phone=None, now=change.now)
-            chat_at(change, business, address).language = language
+        with self.app.transaction() as tx:
+            business = tx.session.merge(self.business)
+            where = (tx.session, business, channel, f"address-{next(self._addresses)}")
+            address = add_address(*where, name=name, phone=None, now=tx.now)
+            chat_at(tx, business, address).language = language
             return address.customer_id
 
     def chat(self, customer_id):
@@ -40,8 +40,8 @@ class Front(Salon):
         return [message for message in messages if template in (None, message.details.get("template"))]
 
     def update(self, row, **values):
-        with self.desk.change() as change:
-            stored = change.session.get_one(type(row), row.id)
+        with self.app.transaction() as tx:
+            stored = tx.session.get_one(type(row), row.id)
             for name, value in values.items():
                 setattr(stored, name, value)
         return stored
@@ -49,11 +49,11 @@ class Front(Salon):
     def sweep(self, when=None):
         """Run the sweeps and the chores that they enqueue. Returns those chores' names."""
         if when:
-            self.desk.clock.now = self.at(when)
-        self.desk.queue.jobs.clear()
+            self.app.clock.now = self.at(when)
+        self.app.queue.jobs.clear()
         for chore in (send_reminders, watch_waitlist, watch_calendars):
-            chore(self.desk, self.business)
-        jobs = [job for job in self.desk.queue.jobs if job.name in JOBS]
+            chore(self.app, self.business)
+        jobs = [job for job in self.app.queue.jobs if job.name in JOBS]
         for job in jobs:
-            JOBS[job.name](self.desk, job.subject)
+            JOBS[job.name](self.app, job.subject)
         return [job.name for job in jobs]

@@ -12,7 +12,7 @@ from bot.appointments.absences.progress import SETTLED, standings
 from bot.appointments.absences.tables import Rebooking, open_rebookings
 from bot.conversations.messages import Message
 from business.calendar.tables import Absence, Appointment, Block
-from business.errors import Mistake
+from business.errors import UserError
 from tests.business.calendar.salon import refused
 
 TEAM = [{"name": "Ana"}, {"name": "Bruno", "services": ["Cleaning"]}]
@@ -28,16 +28,16 @@ def with_ana(front, when, *services, customer=None):
 
 
 def plan(front, start="03-02 00:00", end="03-03 00:00", person="Ana", **options):
-    with front.desk.read() as session:
+    with front.app.read() as session:
         return plan_absence(
-            front.desk, session, front.business, person, front.at(start), front.at(end), **options
+            front.app, session, front.business, person, front.at(start), front.at(end), **options
         )
 
 
 def carry_out(front, planned):
     stored = AbsencePlan.model_validate(json.loads(json.dumps(planned.model_dump(mode="json"))))
-    with front.desk.change() as change:
-        return carry_out_absence(front.desk, change, front.business, stored, None)
+    with front.app.transaction() as tx:
+        return carry_out_absence(front.app, tx, front.business, stored, None)
 
 
 def slots(front, planned):
@@ -49,14 +49,14 @@ def slots(front, planned):
 
 
 def states(front, absence):
-    with front.desk.read() as session:
+    with front.app.read() as session:
         return [one.state for one in standings(session, session.get(Absence, absence.id))]
 
 
 def accept_all(front, order=list):
     for row in order(front.rows(Rebooking)):
-        with front.desk.change() as change:
-            accept_offer(change, front.business, change.session.get(Rebooking, row.id))
+        with front.app.transaction() as tx:
+            accept_offer(tx, front.business, tx.session.get(Rebooking, row.id))
 
 
 @pytest.mark.on_both_databases
@@ -74,7 +74,7 @@ def test_a_plan_changes_nothing_and_carrying_it_out_sends_its_preview(front):
     assert "10:00" not in front.free("03-02") and "14:30" not in front.free("03-03", person="Ana")
     assert states(front, absence) == ["waiting", "waiting"]
     accept_all(front)
-    watch_absences(front.desk, front.business)
+    watch_absences(front.app, front.business)
     assert states(front, absence) == ["accepted", "accepted"]
 
 
@@ -144,7 +144,7 @@ def test_on_a_crowded_calendar_every_offer_can_be_accepted_in_any_order(front, s
     for _ in range(40):
         when = f"03-0{chance.choice('223')} {chance.choice([9, 10, 11, 13, 14]):02}:{chance.choice('03')}0"
         services = chance.sample(["Cleaning", "Whitening"], chance.choice([1, 1, 2]))
-        with suppress(Mistake):
+        with suppress(UserError):
             person = chance.choice(["Ana", "Ana", "Bruno", "Carla"])
             front.book(when, *services, person=person, customer=chance.choice(customers))
     absence = carry_out(front, plan(front))
@@ -157,7 +157,7 @@ def test_staff_overrule_offers_and_are_told_why_a_time_will_not_do(front):
     wish = Wish(front.at("03-04 09:00"), "Ana")
     planned = plan(front, decisions={first.id: wish, second.id: "leave_out", third.id: "ask"})
     assert slots(front, planned) == ["03-04 09:00 ana", None, None]
-    with pytest.raises(Mistake, match="That time is taken"):
+    with pytest.raises(UserError, match="That time is taken"):
         plan(front, decisions={first.id: wish, second.id: wish})
     assert states(front, carry_out(front, planned)) == ["waiting", "left_out", "waiting"]
     assert not front.sent(second.customer_id)
@@ -168,8 +168,8 @@ def test_a_plan_whose_time_has_gone_is_refused_whole(front):
     with_ana(front, "03-02 10:00")
     planned = plan(front)
     front.book("03-02 10:00", person="Bruno")
-    with front.desk.change() as change, pytest.raises(Mistake, match="taken"):
-        carry_out_absence(front.desk, change, front.business, planned, None)
+    with front.app.transaction() as tx, pytest.raises(UserError, match="taken"):
+        carry_out_absence(front.app, tx, front.business, planned, None)
     assert not front.rows(Block) and not front.rows(Message)
 
 
@@ -185,7 +185,7 @@ def test_what_changed_since_the_plan_is_skipped_or_shown_as_untold(front):
 def test_bad_spans_and_people_are_refused_and_the_morning_that_is_over_is_left_alone(front):
     with_ana(front, "03-01 10:00")
     with_ana(front, "03-01 15:00")
-    front.desk.clock.now = front.at("03-01 12:00")
+    front.app.clock.now = front.at("03-01 12:00")
     assert slots(front, plan(front, "03-01 00:00", "03-02 00:00")) == ["03-01 15:00 bruno"]
     with refused("unknown_person"):
         plan(front, person="Zoe")
@@ -223,7 +223,7 @@ def test_unblocking_frees_the_offers_and_tells_only_those_who_had_heard(front):
     front.update(front.sent(heard.customer_id)[0], status="delivered")
     front.staff.unblock(absence.block_id)
     for _ in range(2):
-        watch_absences(front.desk, front.business)
+        watch_absences(front.app, front.business)
     assert ["after all" in one.text for one in front.sent(heard.customer_id)] == [False, True]
     assert [one.status for one in front.sent(unsent.customer_id)] == ["failed"]
     assert states(front, absence) == ["stands", "stands"]
@@ -234,21 +234,21 @@ def test_a_held_message_is_stopped_once_its_offer_has_passed(front):
     booked = with_ana(front, "03-02 10:00")
     absence = carry_out(front, plan(front))
     front.update(front.sent(booked.customer_id)[0], status="held")
-    watch_absences(front.desk, front.business)
+    watch_absences(front.app, front.business)
     assert front.sent(booked.customer_id)[0].status == "held"
-    front.desk.clock.now = front.at("03-02 10:01")
-    watch_absences(front.desk, front.business)
+    front.app.clock.now = front.at("03-02 10:01")
+    watch_absences(front.app, front.business)
     assert front.sent(booked.customer_id)[0].status == "failed"
     assert states(front, absence) == ["unreachable"]
 
 
-def test_an_offer_that_is_never_answered_is_not_put_to_them_for_ever(front, desk):
+def test_an_offer_that_is_never_answered_is_not_put_to_them_for_ever(front, app):
     customer_id = with_ana(front, "03-02 10:00").customer_id
     absence = carry_out(front, plan(front))
     for when, still_open in (("03-09 09:00", 1), ("03-09 11:00", 0)):
-        desk.clock.now = front.at(when)
-        watch_absences(desk, front.business)
-        with desk.read() as session:
+        app.clock.now = front.at(when)
+        watch_absences(app, front.business)
+        with app.read() as session:
             assert len(open_rebookings(session, customer_id)) == still_open
     assert len(front.sent(customer_id)) == 1 and states(front, absence)[0] not in SETTLED
 
@@ -256,7 +256,7 @@ def test_an_offer_that_is_never_answered_is_not_put_to_them_for_ever(front, desk
 def test_offers_are_exported_and_erased_with_the_customer(front):
     booked = with_ana(front, "03-02 10:00")
     carry_out(front, plan(front))
-    with front.desk.read() as session:
+    with front.app.read() as session:
         assert json.loads(export_customer(session, booked.customer_id))["rebookings"]
-    erase_customer(front.desk, front.business, booked.customer_id)
+    erase_customer(front.app, front.business, booked.customer_id)
     assert not front.rows(Rebooking) and "10:00" in front.free("03-02")

@@ -44,11 +44,11 @@ def test_the_labels_fit_a_whatsapp_button(language):
 
 
 @pytest.mark.on_both_databases
-def test_workers_that_sweep_at_once_send_one_reminder(front, maria, desk, clock):
+def test_workers_that_sweep_at_once_send_one_reminder(front, maria, app, clock):
     front.book("03-03 15:00", customer=maria)
     clock.now = front.at("03-02 15:00")
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(lambda _: send_reminders(desk, front.business), range(6)))
+        list(pool.map(lambda _: send_reminders(app, front.business), range(6)))
     assert len(front.sent(maria)) == 1
 
 

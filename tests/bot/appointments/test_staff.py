@@ -8,7 +8,7 @@ from bot.conversations.messages import Message
 from business.audit import AuditEntry
 from business.calendar.tables import Appointment, WaitlistEntry
 from business.customers import Address, Customer
-from business.errors import Mistake
+from business.errors import UserError
 from tests.business.calendar.salon import Salon, refused
 
 
@@ -52,11 +52,11 @@ def test_staff_learn_why_a_customer_could_not_be_told(front, clock):
     assert (front.rows(Message), len(front.rows(Chat))) == ([], 1)
 
 
-def test_nobody_is_told_of_the_past_or_of_no_change_or_when_staff_say_not_to(front, desk, clock):
+def test_nobody_is_told_of_the_past_or_of_no_change_or_when_staff_say_not_to(front, app, clock):
     maria = front.writer()
     booked = front.update(front.book("03-02 10:00", customer=maria), confirmed_at=clock())
     assert front.staff.move(booked.id, booked.starts_at).appointment.confirmed_at
-    StaffActions(desk, front.business, None, tell=False).move(booked.id, front.at("03-02 11:00"))
+    StaffActions(app, front.business, None, tell=False).move(booked.id, front.at("03-02 11:00"))
     clock.now = front.at("03-02 15:00")
     assert front.staff.cancel(booked.id).told == "not_needed"
     assert front.sent(maria) == []
@@ -72,7 +72,7 @@ def test_another_person_at_the_same_time_is_news_but_keeps_the_confirmation(fron
 
 
 @pytest.mark.on_both_databases
-def test_deciding_a_request_settles_its_handoff_and_no_other(front, desk):
+def test_deciding_a_request_settles_its_handoff_and_no_other(front, app):
     front.configure(
         services=[{"name": "Cleaning", "minutes": 30, "access": "request", "preparation": "Don't eat."}]
     )
@@ -80,9 +80,9 @@ def test_deciding_a_request_settles_its_handoff_and_no_other(front, desk):
     requests = [front.book(f"03-02 {hour}:00", customer=maria) for hour in (10, 11)]
     for request in requests:
         chat_id = front.chat(maria).id
-        with desk.change() as change:
-            chat = lock_chat(change.session, chat_id)
-            hand_off(change, chat, "approval", summary="", evidence={"appointment": request.id}, quiet=False)
+        with app.transaction() as tx:
+            chat = lock_chat(tx.session, chat_id)
+            hand_off(tx, chat, "approval", summary="", evidence={"appointment": request.id}, quiet=False)
     front.staff.approve(requests[0].id)
     assert [bool(handoff.resolved_at) for handoff in front.rows(Handoff)] == [True, False]
     front.staff.cancel(requests[1].id)
@@ -93,21 +93,21 @@ def test_deciding_a_request_settles_its_handoff_and_no_other(front, desk):
     assert "not booked" in declined.text
 
 
-def test_another_businesss_customer_cannot_be_booked(front, desk):
-    stranger = Salon(desk, slug="rival").customer()
-    with pytest.raises(Mistake, match="no such customer"):
+def test_another_businesss_customer_cannot_be_booked(front, app):
+    stranger = Salon(app, slug="rival").customer()
+    with pytest.raises(UserError, match="no such customer"):
         front.staff.create(stranger, ["Cleaning"], front.at("03-02 10:00"))
 
 
 @pytest.mark.on_both_databases
-def test_joining_two_records_loses_nothing(front, desk):
+def test_joining_two_records_loses_nothing(front, app):
     kept, other = front.writer("mari"), front.customer("Maria Silva", "212 555 0101")
     front.update(front.rows(Customer, id=other)[0], note="Allergic to latex")
     front.book("03-02 10:00", customer=other)
     front.hold("03-02 11:00", customer=other)
     front.wait(other, "03-03", "Whitening")
-    with desk.change() as change:
-        join_customers(change, front.business, kept, other)
+    with app.transaction() as tx:
+        join_customers(tx, front.business, kept, other)
     assert [(one.id, one.name, one.note) for one in front.rows(Customer)] == [
         (kept, "Maria Silva", "Allergic to latex")
     ]

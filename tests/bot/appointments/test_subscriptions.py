@@ -82,11 +82,11 @@ def test_a_private_address_is_read_only_if_that_is_allowed(front, server, enviro
     assert [one.problem for one in front.rows(Subscription)] == [""]
 
 
-def test_an_appointment_that_comes_back_through_a_calendar_does_not_block_its_own_time(front, server, desk):
+def test_an_appointment_that_comes_back_through_a_calendar_does_not_block_its_own_time(front, server, app):
     booked = front.book("03-02 10:00")
     feed = front.do(feeds.publish, front.rows(CatalogEntry, kind="person")[0])
-    with desk.read() as session:
-        server.response = HttpResponse(body=feeds.write_feed(session, feed.token, desk.clock()))
+    with app.read() as session:
+        server.response = HttpResponse(body=feeds.write_feed(session, feed.token, app.clock()))
     assert b"DTSTART:20270302T150000Z" in server.response.body
     front.sweep()
     assert front.rows(Subscription)[0].read_at

@@ -6,7 +6,7 @@ from bot.appointments.waitlist_offers import remove_entry
 from business.calendar import waitlist
 from business.calendar.tables import Appointment, WaitlistEntry
 from tests.business.calendar.salon import refused
-from tools.host import Context
+from tools.host import ToolContext
 from tools.plans import BookPlan, Proposal, carry_out, pending_proposal, propose, withdraw
 
 
@@ -29,8 +29,8 @@ def offers(front, customers):
 
 
 def as_customer(front, customer, action):
-    with front.desk.change() as change:
-        return action(Context(change.session, front.business, customer, change.now, "en"))
+    with front.app.transaction() as tx:
+        return action(ToolContext(tx.session, front.business, customer, tx.now, "en"))
 
 
 def accept(context):
@@ -149,12 +149,12 @@ def test_waiting_to_move_an_appointment_moves_it(front, full):
     assert front.rows(WaitlistEntry) == []
 
 
-def test_an_entry_ends_with_a_booking_its_last_day_or_its_removal(front, full, desk):
+def test_an_entry_ends_with_a_booking_its_last_day_or_its_removal(front, full, app):
     booker, removed, last = waiters(front, 3)
     front.book("03-05 10:00", customer=booker)
     front.cancel(full[0])
     front.sweep()
-    remove_entry(desk, front.business, front.rows(WaitlistEntry, customer_id=removed)[0].id)
+    remove_entry(app, front.business, front.rows(WaitlistEntry, customer_id=removed)[0].id)
     front.sweep()
     assert offers(front, [booker, removed, last]) == [0, 1, 1]
     front.sweep("03-04 09:00")
@@ -162,7 +162,7 @@ def test_an_entry_ends_with_a_booking_its_last_day_or_its_removal(front, full, d
 
 
 @pytest.mark.on_both_databases
-def test_joining_again_keeps_the_place_and_the_list_is_bounded(front, desk):
+def test_joining_again_keeps_the_place_and_the_list_is_bounded(front, app):
     maria = front.writer()
     first = front.wait(maria, "03-03", times={"after": time(15)})
     assert front.wait(maria, None, times={"after": time(15)}).id == first.id
@@ -175,5 +175,5 @@ def test_joining_again_keeps_the_place_and_the_list_is_bounded(front, desk):
         front.wait(maria, "02-20")
     with refused("too_far"):
         front.wait(maria, "09-20")
-    with desk.change() as change:
-        assert [waitlist.leave(change.session, maria) for _ in range(2)] == [True, False]
+    with app.transaction() as tx:
+        assert [waitlist.leave(tx.session, maria) for _ in range(2)] == [True, False]

@@ -8,29 +8,29 @@ from tests.standins.mail import DOVECOT, Dovecot, MailStandin
 
 
 @pytest.fixture
-def office(desk, environment, clock):
+def office(app, environment, clock):
     environment["PUBLIC_URL"] = PUBLIC_URL
-    return Office(desk, clock)
+    return Office(app, clock)
 
 
 @pytest.fixture
-def app(office):
+def flask_app(office):
     """Only the webhooks, as the dashboard's routes take longer to build than most of these tests to run."""
-    app = Flask(__name__)
+    flask_app = Flask(__name__)
     for routes in (twilio_webhooks, telegram_webhooks):
-        app.register_blueprint(routes(office.desk))
-    return app
+        flask_app.register_blueprint(routes(office.app))
+    return flask_app
 
 
 @pytest.fixture
-def whatsapp(app, whatsapp):
+def whatsapp(flask_app, whatsapp):
     whatsapp.public_url = PUBLIC_URL
-    return whatsapp.point_at(app)
+    return whatsapp.point_at(flask_app)
 
 
 @pytest.fixture
-def telegram(app, telegram):
-    return telegram.point_at(app)
+def telegram(flask_app, telegram):
+    return telegram.point_at(flask_app)
 
 
 @pytest.fixture(scope="session")

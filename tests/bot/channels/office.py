@@ -28,18 +28,18 @@ def choices(*labels):
 
 
 class Office:
-    def __init__(self, desk, clock):
-        self.desk, self.clock = desk, clock
-        self.business = add_business(desk)
+    def __init__(self, app, clock):
+        self.app, self.clock = app, clock
+        self.business = add_business(app)
 
     def change_settings(self, **changes):
-        self.business = add_business(self.desk, **changes)
+        self.business = add_business(self.app, **changes)
 
     def channel(self, name):
-        return open_channel(self.desk, self.business, name)
+        return open_channel(self.app, self.business, name)
 
     def health(self, name):
-        (health,) = [each for each in channel_health(self.desk, self.business) if each.channel == name]
+        (health,) = [each for each in channel_health(self.app, self.business) if each.channel == name]
         return " ".join(finding.text for finding in health.findings)
 
     def approve_templates(self, whatsapp):
@@ -53,7 +53,7 @@ class Office:
         self.channel(name).poll(stopping, stopping.set)
 
     def rows(self, query):
-        with self.desk.read() as session:
+        with self.app.read() as session:
             return session.scalars(query).all()
 
     @property
@@ -80,20 +80,20 @@ class Office:
         return self.rows(select(Handoff).order_by(Handoff.id))
 
     def jobs(self, name):
-        return [job for job in self.desk.queue.jobs if job.name == name]
+        return [job for job in self.app.queue.jobs if job.name == name]
 
     def prepare(self):
-        prepare_inbound(self.desk, self.chat.id)
+        prepare_inbound(self.app, self.chat.id)
         return self.inbound[-1]
 
     def queue(self, text, options=(), file=None, **columns):
         chat_id = self.chat.id
-        with self.desk.change() as change:
-            for message in unanswered(change.session, chat_id):
+        with self.app.transaction() as tx:
+            for message in unanswered(tx.session, chat_id):
                 message.status = "handled"
-            message = outbox.send(change, lock_chat(change.session, chat_id), text, options, **columns)
+            message = outbox.send(tx, lock_chat(tx.session, chat_id), text, options, **columns)
             if file:
-                attach_file(change, message, *file)
+                attach_file(tx, message, *file)
 
     def reply(self, text, options=(), file=None):
         self.queue(text, options, file)
@@ -101,24 +101,22 @@ class Office:
 
     def notify(self, template="reminder", labels=("Confirm", "Reschedule", "Cancel"), wait=True):
         chat_id = self.chat.id
-        with self.desk.change() as change:
-            chat, text = lock_chat(change.session, chat_id), f"Your Cleaning is on {WHEN}."
-            outbox.notify(
-                change, chat, text, choices(*labels), template=template, service="Cleaning", when=WHEN
-            )
+        with self.app.transaction() as tx:
+            chat, text = lock_chat(tx.session, chat_id), f"Your Cleaning is on {WHEN}."
+            outbox.notify(tx, chat, text, choices(*labels), template=template, service="Cleaning", when=WHEN)
         return self.deliver(wait)
 
     def retry(self, message):
-        with self.desk.change() as change:
-            chat = lock_chat(change.session, message.chat_id)
-            retry(change, chat, change.session.get_one(Message, message.id))
+        with self.app.transaction() as tx:
+            chat = lock_chat(tx.session, message.chat_id)
+            retry(tx, chat, tx.session.get_one(Message, message.id))
         return self.deliver()
 
     def deliver(self, wait=True):
         """Run the delivery jobs, moving the clock on to those that are delayed. Returns the last message."""
         while due := [job for job in self.jobs("deliver") if wait or not job.delay]:
             job = min(due, key=lambda job: job.delay)
-            self.desk.queue.jobs.remove(job)
+            self.app.queue.jobs.remove(job)
             self.clock.advance(seconds=job.delay)
-            deliver(self.desk, job.subject)
+            deliver(self.app, job.subject)
         return self.outbound[-1] if self.outbound else None

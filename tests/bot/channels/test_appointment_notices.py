@@ -9,7 +9,7 @@ from bot.appointments.reminders import send_reminders
 from bot.appointments.staff import StaffActions
 from bot.channels.delivery.parts import sent_templates, was_reworded
 from business.calendar import booking
-from business.errors import Mistake
+from business.errors import UserError
 from tests.support import MONDAY
 
 THURSDAY = MONDAY + timedelta(days=3, hours=1)
@@ -24,7 +24,7 @@ def window_closed(office, whatsapp, clock):
 
 
 def staff(office, tell=True):
-    return StaffActions(office.desk, office.business, None, tell=tell)
+    return StaffActions(office.app, office.business, None, tell=tell)
 
 
 def book(office, tell=True, start=THURSDAY):
@@ -85,7 +85,7 @@ def test_a_service_s_preparation_is_not_dropped_in_silence(office, whatsapp, clo
     office.approve_templates(whatsapp) if has_note_template else approve_all_but_the_note(office, whatsapp)
     assert book(office).told == ("told" if has_note_template else "held")
     clock.now = THURSDAY - 23 * HOUR
-    send_reminders(office.desk, office.business)
+    send_reminders(office.app, office.business)
     assert office.deliver().status == "sent"
     assert sum("Do not eat." in text for text in whatsapp.texts()) == 2 * has_note_template
 
@@ -122,13 +122,13 @@ def test_a_held_notice_that_is_no_longer_true_does_not_go(office, whatsapp, cloc
     elif reason == "past":
         clock.advance(days=3)
     else:
-        with office.desk.change() as change:
-            booking.cancel(change.session, office.business, booked.id, change.now, customer_id=None)
+        with office.app.transaction() as tx:
+            booking.cancel(tx.session, office.business, booked.id, tx.now, customer_id=None)
     if swept:
-        withdraw_held_notices(office.desk, office.business)
+        withdraw_held_notices(office.app, office.business)
         assert office.outbound[0].failure_code == "expired"
     assert after_they_write(office, whatsapp) == []
-    with pytest.raises(Mistake, match="out of date"):
+    with pytest.raises(UserError, match="out of date"):
         office.retry(office.outbound[0])
 
 
@@ -137,7 +137,7 @@ def test_a_held_cancellation_still_goes_to_someone_who_came_in_vain(office, what
     staff(office).cancel(book(office, tell=False).appointment.id)
     office.deliver()
     clock.now = THURSDAY + hours * HOUR
-    withdraw_held_notices(office.desk, office.business)
+    withdraw_held_notices(office.app, office.business)
     assert len(after_they_write(office, whatsapp)) == goes
 
 

@@ -167,8 +167,8 @@ def test_staff_can_send_a_file(office, phone):
 
 def test_a_wrong_credential_shows_in_the_channel_s_health(office, phone, environment):
     def faults():
-        check_channels(office.desk, office.business.id)
-        return [each.text for each in channel_health(office.desk, office.business) if each.state == "fault"]
+        check_channels(office.app, office.business.id)
+        return [each.text for each in channel_health(office.app, office.business) if each.state == "fault"]
 
     del environment["PUBLIC_URL"]
     assert faults() == []
@@ -190,5 +190,5 @@ def test_logs_hold_no_secret_and_no_words(office, phone, caplog, environment):
 
 
 def test_the_web_chat_needs_no_provider(office):
-    receive(office.desk, office.business.id, Incoming("web", "visitor", "1", "hello"))
+    receive(office.app, office.business.id, Incoming("web", "visitor", "1", "hello"))
     assert office.reply("Hello!", choices("Book")).status == "sent"

@@ -19,13 +19,13 @@ from tools.plans import Proposal
 
 
 @pytest.fixture
-def answer(office, bench, environment):
+def answer(office, worker, environment):
     """`answer(phone)` lets the worker run, and returns the last thing that the customer was told."""
     environment["FRONTDESK_WHISPER_MODEL"] = "openai/whisper-tiny"
-    open_clinic(office.desk, assistant={"burst_seconds": 1.5})
+    open_clinic(office.app, assistant={"burst_seconds": 1.5})
 
     def answer(phone, who=None):
-        run_jobs(bench)
+        run_jobs(worker)
         return phone.texts(who)[-1]
 
     return answer
@@ -107,25 +107,25 @@ def test_a_flood_costs_few_replies_and_its_last_question_is_answered(telegram, a
 
 
 def test_a_yes_that_is_fetched_late_confirms_no_card_that_came_after_it(office, whatsapp, answer, clock):
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     whatsapp.inbound("ok")  # its webhook is lost
     clock.advance(seconds=30)
     whatsapp.say("Book a cleaning tomorrow at 3pm")
     answer(whatsapp)
     clock.advance(minutes=1)
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     answer(whatsapp)
     assert len(office.inbound) == 2 and not office.rows(select(Appointment))
 
 
 def test_a_yes_to_a_card_still_books_when_it_is_fetched_late(office, whatsapp, answer, clock):
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     whatsapp.say("Book a cleaning tomorrow at 3pm")
     answer(whatsapp)
     clock.advance(seconds=5)
     whatsapp.inbound("yes")
     clock.advance(minutes=1)
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     assert "You're booked" in answer(whatsapp)
 
 
@@ -145,9 +145,9 @@ def test_the_words_after_a_command_are_kept_and_read(office, telegram, answer, t
 
 
 def test_a_webhook_repeated_during_a_slow_turn_gets_one_reply(office, whatsapp, answer, monkeypatch):
-    def slow(situation):
+    def slow(turn):
         assert whatsapp.post(form).status_code == 200
-        return real(situation)
+        return real(turn)
 
     real, form = guided.respond, whatsapp.inbound("Book a cleaning tomorrow at 3pm")
     monkeypatch.setattr(guided, "respond", slow)
@@ -164,22 +164,22 @@ def test_a_missed_message_whose_file_is_gone_holds_up_no_other(office, whatsapp,
 
     real = whatsapp._route
     monkeypatch.setattr(whatsapp, "_route", route)
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     whatsapp.inbound("", file=(b"photo", "image/jpeg"))
     whatsapp.inbound("Do you have parking?")
     clock.advance(minutes=1)
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     assert len(office.inbound) == 2 and PARKING in answer(whatsapp)
 
 
 def test_an_error_that_quotes_the_customer_is_logged_without_their_words(
     office, telegram, answer, monkeypatch, caplog
 ):
-    monkeypatch.setattr(guided, "respond", lambda situation: int(situation.text))
+    monkeypatch.setattr(guided, "respond", lambda turn: int(turn.text))
     caplog.set_level(logging.INFO, "bot")
     telegram.say("Do you treat gingivitis?")
     answer(telegram)
     (record,) = [each for each in caplog.records if each.exc_info]
     record.exc_text = None  # as pytest's own formatter left it
-    logged = TextFormatter(office.desk.config).format(record)
+    logged = TextFormatter(office.app.config).format(record)
     assert "ValueError" in logged and "_run_turn" in logged and "gingivitis" not in logged

@@ -30,8 +30,8 @@ def crash_while_sending(office, monkeypatch, kind, *, after):
     real = kind.send
     with monkeypatch.context() as patch, pytest.raises(Crash):
         patch.setattr(kind, "send", send)
-        deliver(office.desk, office.chat.id)
-    office.desk.queue.jobs.clear()
+        deliver(office.app, office.chat.id)
+    office.app.queue.jobs.clear()
 
 
 @pytest.mark.on_both_databases
@@ -44,7 +44,7 @@ def test_after_a_crash_in_mid_send_the_sweep_delivers_exactly_once(
     office.queue("Second.")
     crash_while_sending(office, monkeypatch, WhatsApp, after=after)
     clock.advance(seconds=31)
-    resume_deliveries(office.desk, office.business)
+    resume_deliveries(office.app, office.business)
     office.deliver()
     assert whatsapp.texts() == ["First.", "Second."]
 
@@ -55,7 +55,7 @@ def test_after_a_crash_where_nobody_can_look_a_reply_is_marked_as_a_possible_dup
     telegram.say("hello")
     office.queue("Hello!")
     crash_while_sending(office, monkeypatch, Telegram, after=True)
-    deliver(office.desk, office.chat.id)
+    deliver(office.app, office.chat.id)
     assert office.outbound[0].details["maybe_duplicate"]
 
 
@@ -64,7 +64,7 @@ def test_a_worker_that_was_taken_for_dead_in_mid_send_counts_its_copy_and_stops(
 ):
     def send_late(channel, message, piece):
         monkeypatch.setattr(WhatsApp, "send", real)
-        deliver(office.desk, office.chat.id)  # whoever took over finds nothing at Twilio, and sends
+        deliver(office.app, office.chat.id)  # whoever took over finds nothing at Twilio, and sends
         office.queue("Second.")
         return real(channel, message, piece)
 
@@ -72,7 +72,7 @@ def test_a_worker_that_was_taken_for_dead_in_mid_send_counts_its_copy_and_stops(
     office.queue("First.")
     real = WhatsApp.send
     monkeypatch.setattr(WhatsApp, "send", send_late)
-    deliver(office.desk, office.chat.id)
+    deliver(office.app, office.chat.id)
     assert whatsapp.texts() == ["First.", "First."]
     first, second = office.outbound
     assert (first.status, first.details["maybe_duplicate"], second.status) == ("sent", True, "queued")
@@ -80,7 +80,7 @@ def test_a_worker_that_was_taken_for_dead_in_mid_send_counts_its_copy_and_stops(
 
 def test_a_send_that_ends_during_an_outage_is_not_made_again(office, telegram, monkeypatch):
     def send(channel, message, piece):
-        refuse_next_commit(office.desk)
+        refuse_next_commit(office.app)
         return real(channel, message, piece)
 
     telegram.say("hello")
@@ -94,7 +94,7 @@ def test_a_message_that_kills_its_worker_goes_to_staff_and_the_next_is_sent(offi
     telegram.say("hello")
     office.queue("Poison.")
     office.queue("Second.")
-    GIVE_UPS["deliver"](office.desk, office.chat.id, office.clock())
+    GIVE_UPS["deliver"](office.app, office.chat.id, office.clock())
     office.deliver()
     assert telegram.texts() == ["Second."]
     assert [handoff.reason for handoff in office.handoffs] == ["delivery_failed"]
@@ -106,9 +106,9 @@ def test_the_sweep_does_not_hurry_a_message_that_is_backing_off(office, telegram
     office.queue("First.")
     office.queue("Second.")
     office.deliver(wait=False)
-    office.desk.queue.jobs.clear()
+    office.app.queue.jobs.clear()
     clock.advance(seconds=60)
-    resume_deliveries(office.desk, office.business)
+    resume_deliveries(office.app, office.business)
     assert not office.jobs("deliver")
 
 
@@ -175,7 +175,7 @@ def test_a_flood_is_slowed_told_once_and_answered_together(office, telegram, clo
     assert office.jobs("turn")[-1].subject != flooder
 
     clock.advance(seconds=60)
-    end_pause(office.desk, flooder)
+    end_pause(office.app, flooder)
     assert [each.status for each in office.inbound[30:40]] == ["received"] * 7 + ["handled"] * 2 + [
         "received"
     ]
@@ -186,7 +186,7 @@ def test_a_pause_whose_job_was_lost_still_ends(office, telegram, clock):
     for number in range(31):
         telegram.say(str(number))
     clock.advance(minutes=2)
-    end_forgotten_pauses(office.desk, office.business)
+    end_forgotten_pauses(office.app, office.business)
     assert office.inbound[-1].status == "received"
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from bot.channels.base import ChannelError
 from bot.channels.email import mailbox, servers
 from bot.channels.email.intake import take_in
-from bot.channels.email.mailbox import Fetched
+from bot.channels.email.mailbox import FetchedMail
 from bot.channels.email.new_words import new_words
 from bot.channels.email.parse import read_mail
 from bot.channels.email.tables import ReceivedMail
@@ -159,9 +159,11 @@ def test_a_bounce_marks_the_mail_as_failed(office, mail, replaces_ids):
 
 
 @pytest.mark.parametrize("same_thread", [False, True])
-def test_an_exchange_with_an_unmarked_autoresponder_stops_after_a_few_mails(office, mail, bench, same_thread):
+def test_an_exchange_with_an_unmarked_autoresponder_stops_after_a_few_mails(
+    office, mail, worker, same_thread
+):
     mail.say("hello")
-    run_jobs(bench)
+    run_jobs(worker)
     answered = 0
     while answered < len(mail.mails) < 10:
         answered += 1
@@ -169,16 +171,16 @@ def test_an_exchange_with_an_unmarked_autoresponder_stops_after_a_few_mails(offi
             mail.answer("Thank you for writing. I am away until Monday.")
         else:
             mail.say(f"We have opened ticket {answered} for you.", Subject="Out of office")
-        run_jobs(bench)
+        run_jobs(worker)
     assert len(mail.mails) <= 5 and office.chat.waiting_since
 
 
 @pytest.mark.parametrize("subject", ["Unsubscribe", "Re: STOP"])
-def test_a_subject_opts_out(office, mail, bench, subject):
+def test_a_subject_opts_out(office, mail, worker, subject):
     mail.say("hello")
-    run_jobs(bench)
+    run_jobs(worker)
     mail.answer("Thank you\nSam", Subject=subject)
-    run_jobs(bench)
+    run_jobs(worker)
     assert office.chat.address.opted_out_at
 
 
@@ -250,7 +252,7 @@ def test_no_mail_raises_or_blocks_the_next(office, mail, caplog):
         raw = raw.replace(b"@example.org>", b"%d@example.org>" % next(count))
         for where, insert in damage:
             raw = raw[: int(len(raw) * where)] + insert + raw[int(len(raw) * where) :]
-        take_in(office.desk, office.business, mail.address, Fetched(raw))
+        take_in(office.app, office.business, mail.address, FetchedMail(raw))
         if office.inbound:
             office.queue("Thank you.")
 
@@ -321,19 +323,19 @@ def test_mails_that_share_an_id_are_one_only_if_they_say_the_same(office, mail):
 
 def test_the_routine_check_signs_in_seldom_but_notices_new_variables(office, mail, clock, environment):
     for _ in range(30):
-        check_channels(office.desk, office.business.id)
+        check_channels(office.app, office.business.id)
         clock.advance(minutes=2)
     assert mail.sign_ins == 1 and "can read and send" in office.health("email")
 
     environment["EMAIL_USERNAME"], mail.login_refusal = "another", "535 5.7.8 Bad credentials"
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     failed_tries = mail.sign_ins
     clock.advance(minutes=10)
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     assert mail.sign_ins == failed_tries and "Check EMAIL_USERNAME" in office.health("email")
     mail.login_refusal = None
     clock.advance(minutes=21)
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     assert "can read and send" in office.health("email")
 
 

@@ -93,13 +93,13 @@ def test_what_is_not_answered_is_listed_with_its_reason(office, mail):
 
 
 def test_staff_are_alerted_once_to_mail_that_may_be_a_persons_and_the_alert_starts_no_loop(office, mail):
-    add_login(office.desk, office.business, mail.address)
+    add_login(office.app, office.business, mail.address)
     mail.say("I am away.", Auto_Submitted="auto-replied")
     assert not office.jobs("alert_of_mail")
     for _ in range(3):
         mail.say("Please ring me.", **FORM)
     (job,) = office.jobs("alert_of_mail")
-    alert_of_mail(office.desk, job.subject)
+    alert_of_mail(office.app, job.subject)
     assert "may be from a customer" in mail.texts(mail.address)[0]
     mail.post(mail.mails[0])
     assert kept(office)[-1].reason == "own" and kept(office)[-1].settled_at
@@ -109,45 +109,45 @@ def test_staff_are_alerted_once_to_mail_that_may_be_a_persons_and_the_alert_star
 def test_a_customers_mail_is_exported_and_erased_wherever_it_was_put(office, mail):
     mail.say("Hello")
     customer = office.chat.address.customer
-    with office.desk.change() as change:
-        where = (change.session, office.business, "whatsapp", "whatsapp:+12125550123")
-        add_address(*where, name="", phone="+12125550123", now=change.now).customer_id = customer.id
+    with office.app.transaction() as tx:
+        where = (tx.session, office.business, "whatsapp", "whatsapp:+12125550123")
+        add_address(*where, name="", phone="+12125550123", now=tx.now).customer_id = customer.id
     mail.say("I am away.", Auto_Submitted="auto-replied")
     mail.say("Email: Sam@example.org", **FORM)
     mail.say("Please ring.", Reply_To="sam@example.org", **FORM)
     mail.say("Phone: (212) 555-0123", **FORM)
     mail.say("Email: notsam@example.org", **FORM)
-    with office.desk.read() as session:
+    with office.app.read() as session:
         originals = json.loads(export_customer(session, customer.id))["received_mails"]
     assert len(originals) == 5 and "I am away." in originals[1]["original"]
-    erase_customer(office.desk, office.business, customer.id)
+    erase_customer(office.app, office.business, customer.id)
     assert [each.text for each in kept(office)] == ["Email: notsam@example.org"]
 
 
 def test_originals_go_with_files_and_dismissed_mail_after_a_month_but_not_what_waits(office, mail, clock):
     def left_after(days):
         clock.advance(days=days)
-        apply_retention(office.desk, office.business)
+        apply_retention(office.app, office.business)
         return [each.subject for each in kept(office)]
 
     office.change_settings(retention={"files_days": 60})
     mail.say("Hello", Subject="answered")
     for subject in ("dismissed", "waiting"):
         mail.say("Hello", **FORM | {"Subject": subject})
-    with office.desk.change() as change:
-        change.session.get_one(ReceivedMail, kept(office)[1].id).settled_at = change.now
+    with office.app.transaction() as tx:
+        tx.session.get_one(ReceivedMail, kept(office)[1].id).settled_at = tx.now
     assert left_after(29) == ["answered", "dismissed", "waiting"]
     assert left_after(2) == ["answered", "waiting"]
     assert left_after(30) == ["waiting"]
 
 
-def test_a_form_becomes_a_booking_through_a_server_that_replaces_ids(office, mail, bench):
+def test_a_form_becomes_a_booking_through_a_server_that_replaces_ids(office, mail, worker):
     mail.replaces_ids = True
     mail.say("I would like to book a cleaning tomorrow at 3pm", From=FORM["From"])
     for _ in range(2):
-        move_to_chat(office.desk, office.business, kept(office)[0].id, "Sam@example.org", None)
-    run_jobs(bench)
+        move_to_chat(office.app, office.business, kept(office)[0].id, "Sam@example.org", None)
+    run_jobs(worker)
     assert "Shall I book it?" in mail.texts()[-1]
     mail.answer("Yes\n\nKind regards,\nSam Rivera\nOffice Manager | 555 010 0123")
-    run_jobs(bench)
+    run_jobs(worker)
     assert "You're booked" in mail.texts()[-1]

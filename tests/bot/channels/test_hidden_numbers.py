@@ -15,7 +15,7 @@ NUMBER = "whatsapp:+12125550142"
 
 
 def book(office, customer_id, hours):
-    actions = StaffActions(office.desk, office.business, None, tell=False)
+    actions = StaffActions(office.app, office.business, None, tell=False)
     actions.create(customer_id, ["Cleaning"], MONDAY + timedelta(days=3, hours=hours))
 
 
@@ -59,8 +59,8 @@ def test_a_message_that_the_webhook_missed_reaches_the_same_chat(office, whatsap
 
 @pytest.mark.on_both_databases
 def test_showing_a_number_that_is_on_file_brings_both_records_together(office, whatsapp, clock):
-    with office.desk.change() as change:
-        on_file = add_customer(change.session, office.business, "Rita Lobo", "212 555 0142", change.now).id
+    with office.app.transaction() as tx:
+        on_file = add_customer(tx.session, office.business, "Rita Lobo", "212 555 0142", tx.now).id
     book(office, on_file, 0)
     whatsapp.say("hello", whatsapp.hidden(NUMBER))
     book(office, office.chat.customer.id, 1)

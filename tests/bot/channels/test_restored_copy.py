@@ -14,7 +14,7 @@ from bot.conversations.messages import Message
 from bot.core.config import Config
 from bot.core.database import connect
 from bot.handlers import sweep
-from bot.integrations.tables import OutsideCall, record_call
+from bot.integrations.tables import IntegrationCall, record_call
 from bot.routines.tables import Run
 from tests.bot.routines.practice import Practice
 from tests.conftest import postgres_database
@@ -22,16 +22,16 @@ from tests.support import run_jobs
 
 
 @pytest.fixture
-def restore(frontdesk, desk, environment, tmp_path, database):
+def restore(frontdesk, app, environment, tmp_path, database):
     """Makes a backup. What it returns restores that, and points the desk at the copy."""
 
     def into_a_new_database():
         url = stack.enter_context(postgres_database()) if database == "postgresql" else ""
         environment.update(FRONTDESK_DATA=str(tmp_path / "copy"), DATABASE_URL=url)
         assert "waits for staff" in frontdesk("restore", "all.zip").err
-        desk.engine.dispose()
-        desk.queue.jobs.clear()
-        desk.__init__(desk.config, connect(Config(environment).database_url), desk.queue, desk.clock)
+        app.engine.dispose()
+        app.queue.jobs.clear()
+        app.__init__(app.config, connect(Config(environment).database_url), app.queue, app.clock)
 
     def back_up():
         assert frontdesk("backup", "all.zip").code == 0
@@ -41,12 +41,12 @@ def restore(frontdesk, desk, environment, tmp_path, database):
         yield back_up
 
 
-def work(desk, minutes=0):
+def work(app, minutes=0):
     """Sweep and run the jobs, of which none may be a turn."""
-    desk.clock.advance(minutes=minutes)
-    sweep(desk)
-    assert not [job for job in desk.queue.jobs if job.name == "turn"]
-    run_jobs(SimpleNamespace(desk=desk))
+    app.clock.advance(minutes=minutes)
+    sweep(app)
+    assert not [job for job in app.queue.jobs if job.name == "turn"]
+    run_jobs(SimpleNamespace(app=app))
 
 
 @pytest.mark.on_both_databases
@@ -55,17 +55,17 @@ def test_what_was_under_way_waits_for_staff_who_can_send_it(office, telegram, re
     for text in ("queued", "sending", "held"):
         office.queue(text)
     telegram.send_file(b"%PDF", "application/pdf", "Is this my bill?")
-    with office.desk.change() as change:
-        for message in change.session.scalars(select(Message).filter_by(direction="out")):
+    with office.app.transaction() as tx:
+        for message in tx.session.scalars(select(Message).filter_by(direction="out")):
             message.status = message.text
-        record_call(change, lock_chat(change.session, office.chat.id), message.id, "refund", {}, "queued")
+        record_call(tx, lock_chat(tx.session, office.chat.id), message.id, "refund", {}, "queued")
     restore()()
     for _ in range(2):
-        work(office.desk, minutes=10)
+        work(office.app, minutes=10)
 
     assert not telegram.texts()
     assert {each.failure_code for each in office.outbound} == {"restored"}
-    assert [each.status for each in office.rows(select(OutsideCall))] == ["unknown"]
+    assert [each.status for each in office.rows(select(IntegrationCall))] == ["unknown"]
     assert {each.reason for each in office.handoffs} == {"restored", "delivery_failed", "assistant_error"}
     assert office.chat.waiting_since and office.inbound[-1].attachments[0].data == b"%PDF"
     office.retry(office.outbound[0])
@@ -78,7 +78,7 @@ def test_mail_that_came_since_the_backup_is_kept_but_only_newer_mail_is_answered
     mail.say("Please don't write to me again", who="ana@example.org")
     restored()
     office.poll_once("email")
-    work(office.desk)
+    work(office.app)
     assert [each.text for each in office.inbound] == ["I cannot breathe", "Please don't write to me again"]
     assert [each.reason for each in office.handoffs] == ["restored", "restored", "emergency"]
     assert office.chat.address.opted_out_at and not mail.mails
@@ -94,19 +94,19 @@ def test_twilio_is_caught_up_with_but_only_what_came_after_the_cutover_is_answer
     clock.advance(minutes=1)
     whatsapp.say("Book a cleaning")
     restored()
-    work(office.desk, minutes=60)
+    work(office.app, minutes=60)
     assert [each.text for each in office.inbound] == ["Book a cleaning"]
     assert [each.reason for each in office.handoffs] == ["restored"] and not whatsapp.texts()
     clock.advance(minutes=1)
     whatsapp.inbound("The webhook missed this one")
     clock.advance(minutes=1)
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     assert len(office.jobs("turn")) == 1
 
 
 @pytest.mark.on_both_databases
-def test_reminders_and_routines_that_fell_due_are_left_to_staff_and_later_ones_go(desk, restore):
-    practice = Practice(desk)
+def test_reminders_and_routines_that_fell_due_are_left_to_staff_and_later_ones_go(app, restore):
+    practice = Practice(app)
     soon, later, visitor = (practice.writer(name) for name in ("Soon", "Later", "Visitor"))
     practice.book("03-03 10:00", customer=soon)
     practice.book("03-04 10:00", customer=later)
@@ -114,28 +114,28 @@ def test_reminders_and_routines_that_fell_due_are_left_to_staff_and_later_ones_g
     for kind in ("follow_up", "digest"):
         practice.routine(kind, "11:00")
     restore()()
-    desk.clock.now = practice.at("03-02 12:00")
-    work(desk)
+    app.clock.now = practice.at("03-02 12:00")
+    work(app)
     assert not practice.delivered
     assert [(run.status, run.reason) for run in practice.rows(Run)] == [("stopped", "restored")] * 2
     assert [chat.address.customer_id for chat in practice.rows(Chat, state="waiting")] == [soon, visitor]
 
-    with desk.change() as change:
+    with app.transaction() as tx:
         (question,) = practice.sent(visitor)
-        retry(change, lock_chat(change.session, question.chat_id), change.session.merge(question))
-    work(desk)
-    desk.clock.now = practice.at("03-03 11:00")
-    work(desk)
+        retry(tx, lock_chat(tx.session, question.chat_id), tx.session.merge(question))
+    work(app)
+    app.clock.now = practice.at("03-03 11:00")
+    work(app)
     sent = [[each.status for each in practice.sent(one)] for one in (soon, later, visitor)]
     assert sent == [["failed"], ["sent"], ["sent"]]
 
 
-def test_a_time_that_was_free_in_the_backup_is_not_offered_to_the_waitlist(desk, restore):
-    practice = Practice(desk, hours={"wed": "10:00-10:30"})
+def test_a_time_that_was_free_in_the_backup_is_not_offered_to_the_waitlist(app, restore):
+    practice = Practice(app, hours={"wed": "10:00-10:30"})
     taken, waiter = practice.book("03-03 10:00"), practice.writer()
     practice.wait(waiter, "03-03")
     practice.cancel(taken)
     restore()()
-    work(desk)
+    work(app)
     assert not practice.sent(waiter)
     assert "waitlist" in practice.rows(Handoff, chat_id=practice.chat(waiter).id)[0].summary

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.staff import approvals
-from bot.staff.plans.messages import MessageCustomer
+from bot.staff.plans.messages import MessagePlan
 from tests.dashboard.chats import pass_on
 from tests.dashboard.support import add_login
 
@@ -18,16 +18,16 @@ from tests.dashboard.support import add_login
     ],
     ids=["in the window", "by template", "with no template", "too long for one"],
 )
-def test_the_preview_is_what_whatsapp_delivers(office, whatsapp, desk, clock, days, templates, text, manner):
+def test_the_preview_is_what_whatsapp_delivers(office, whatsapp, app, clock, days, templates, text, manner):
     whatsapp.say("hello")
     if templates:
         office.approve_templates(whatsapp)
-    pass_on(desk, office.chat.id)
+    pass_on(app, office.chat.id)
     clock.advance(days=days)
-    user = add_login(desk, office.business, "staff@example.com")
-    plan = MessageCustomer(customer_id=office.chat.customer.id, text=text)
-    card = approvals.propose(desk, office.business, user, plan, "panel")
-    assert approvals.approve(desk, office.business, user, card.id).status == "done"
+    user = add_login(app, office.business, "staff@example.com")
+    plan = MessagePlan(customer_id=office.chat.customer.id, text=text)
+    card = approvals.propose(app, office.business, user, plan, "panel")
+    assert approvals.approve(app, office.business, user, card.id).status == "done"
     office.deliver()
     shown = card.preview[-1].sending
     at_once = shown.meanwhile if manner == "held" else shown.text

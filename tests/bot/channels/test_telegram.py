@@ -19,7 +19,7 @@ def payload(name):
 
 
 def health(office):
-    return channel_health(office.desk, office.business)[1]
+    return channel_health(office.app, office.business)[1]
 
 
 @pytest.mark.parametrize("configured", [True, False])
@@ -191,13 +191,13 @@ def test_a_reply_whose_answer_was_lost_is_sent_once_more_and_no_oftener(office, 
 
 def test_typing_is_shown(office, telegram):
     telegram.say("hello")
-    show_typing(office.desk, office.chat, office.inbound[-1])
+    show_typing(office.app, office.chat, office.inbound[-1])
     assert telegram.wait_for(lambda: telegram.typing) == [str(telegram.customer)]
 
 
 def test_health_names_a_webhook_that_points_elsewhere_without_its_token(office, telegram, environment):
     telegram.webhook = {"url": f"https://old.example.com/{environment['TELEGRAM_BOT_TOKEN']}"}
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     assert (
         "sends its messages to https://old.example.com/…. Run `frontdesk connect aurora`"
         in health(office).text
@@ -207,7 +207,7 @@ def test_health_names_a_webhook_that_points_elsewhere_without_its_token(office, 
 def test_health_passes_on_telegram_s_trouble_in_reaching_us(office, telegram, clock):
     trouble = {"last_error_date": int(clock().timestamp()), "last_error_message": "Connection timed out"}
     telegram.webhook = {"url": f"{PUBLIC_URL}/webhooks/telegram/aurora", "pending_update_count": 2} | trouble
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     assert "Connection timed out. Check PUBLIC_URL." in health(office).text
 
 
@@ -215,11 +215,11 @@ def test_health_passes_on_telegram_s_trouble_in_reaching_us(office, telegram, cl
 def start_worker(office, telegram, environment, monkeypatch):
     monkeypatch.setattr(pollers, "LOOK_SECONDS", 0.1)
     del environment["PUBLIC_URL"]
-    telegram.app = None
+    telegram.flask_app = None
     started = []
 
     def start():
-        started.append(Pollers(office.desk))
+        started.append(Pollers(office.app))
         started[-1].start()
         return started[-1]
 

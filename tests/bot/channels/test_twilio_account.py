@@ -83,7 +83,7 @@ def test_a_changed_category_is_noticed_and_explained(office, frontdesk, whatsapp
     whatsapp.report(refused["sid"], refused["status"], refused["error_code"])
     assert office.outbound[0].failure_code == "63049" and "marketing" in office.handoffs[0].summary
 
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     assert "category to marketing: reminder (en)" in office.health("whatsapp")
     assert office.notify().status == "held" and whatsapp.messages[-1] is refused
     assert frontdesk("templates", "aurora").out.count("approved  marketing") == 2

@@ -156,11 +156,11 @@ def test_words_that_come_with_a_whatsapp_location_are_kept(office, whatsapp):
     assert (office.inbound[0].text, office.inbound[0].details["display"]) == ("I am outside", "40.7, -74.0")
 
 
-def test_each_gets_a_reply(office, bench, telegram, whatsapp):
+def test_each_gets_a_reply(office, worker, telegram, whatsapp):
     telegram.say("", 1, hologram={})
     telegram.say("", 2, voice="odd")
     telegram.say_rich(listed(item("•", paragraph("When are you open on Saturday?"))), who=3)
     whatsapp.say("", MessageType="hologram", InteractiveData='{"a": 1}')
-    run_jobs(bench, ("turns", "sends"))
+    run_jobs(worker, ("turns", "sends"))
     assert [len(telegram.texts(who)) for who in (1, 2, 3)] == [1, 1, 1] and len(whatsapp.texts()) == 1
     assert "9:00" in telegram.texts(3)[0]

@@ -12,7 +12,7 @@ from bot.appointments.notices import is_outdated
 from bot.conversations.messages import Message
 from bot.core.config import Config
 from bot.core.database import connect
-from bot.startup import open_desk
+from bot.startup import open_app
 from tests.conftest import postgres_database
 from tests.formats.test_formats import rows_in_backup
 
@@ -52,10 +52,10 @@ def test_after_the_upgrade_only_a_held_notice_that_is_still_true_can_go(config, 
     now = backup_with_held_notices(tmp_path / "backup.zip")
     restore_backup(engine := connect(config.database_url), tmp_path / "backup.zip")
     engine.dispose()
-    desk = open_desk(config, migrating=True)
-    with desk.read() as session:
+    app = open_app(config, migrating=True)
+    with app.read() as session:
         booked, moved = session.get_one(Message, 901), session.get_one(Message, 902)
         assert (booked.failure_code, moved.status) == ("expired", "held")
         assert not is_outdated(session, moved, now)
         assert is_outdated(session, moved, now + timedelta(days=30))
-    desk.engine.dispose()
+    app.engine.dispose()

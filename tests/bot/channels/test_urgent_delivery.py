@@ -50,12 +50,12 @@ def test_it_does_not_wait_for_an_earlier_emergency_reply(office, telegram):
 @pytest.mark.on_both_databases
 def test_the_sweep_sends_it_though_the_chat_is_backing_off(office, telegram, clock, backing_off):
     queue_urgent(office)
-    office.desk.queue.jobs.clear()
+    office.app.queue.jobs.clear()
     clock.advance(seconds=31)
-    resume_deliveries(office.desk, office.business)
+    resume_deliveries(office.app, office.business)
     office.deliver(wait=False)
     assert telegram.texts() == [CALL]
-    resume_deliveries(office.desk, office.business)
+    resume_deliveries(office.app, office.business)
     assert not office.jobs("deliver")
 
 
@@ -86,6 +86,6 @@ def test_it_is_not_blamed_for_the_message_that_kills_the_worker(office, telegram
     office.queue("Poison.")
     crash_while_sending(office, monkeypatch, Telegram, after=False)
     queue_urgent(office)
-    give_up_delivery(office.desk, office.chat.id, clock())
+    give_up_delivery(office.app, office.chat.id, clock())
     office.deliver()
     assert telegram.texts() == [CALL]

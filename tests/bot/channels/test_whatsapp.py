@@ -9,7 +9,7 @@ from bot.admin.privacy import erase_customer
 from bot.channels.health import check_channels
 from bot.channels.registry import window_closes_at
 from bot.channels.whatsapp import api
-from business.errors import Mistake
+from business.errors import UserError
 from tests.bot.channels.office import PAYLOADS, PUBLIC_URL
 from tests.standins.server import HttpResponse, Standin
 from tests.standins.twilio import signature
@@ -77,7 +77,7 @@ def test_a_wrong_public_url_is_named_until_it_is_mended(office, whatsapp, enviro
 )
 def test_health_names_a_webhook_that_is_set_wrongly(office, whatsapp, hook, said):
     whatsapp.webhook = hook
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     assert said in office.health("whatsapp")
 
 
@@ -197,7 +197,7 @@ def test_a_file_s_public_address_cannot_be_altered_and_expires(office, whatsapp,
 
 def test_a_file_that_whatsapp_would_refuse_is_refused_at_once(office, whatsapp):
     whatsapp.say("hello")
-    with pytest.raises(Mistake, match=r"all\.zip cannot be sent\. WhatsApp takes JPEG"):
+    with pytest.raises(UserError, match=r"all\.zip cannot be sent\. WhatsApp takes JPEG"):
         office.reply("Here.", file=("all.zip", "application/zip", b"PK"))
     assert not office.outbound
 
@@ -205,14 +205,14 @@ def test_a_file_that_whatsapp_would_refuse_is_refused_at_once(office, whatsapp):
 def test_what_the_webhook_missed_is_fetched_once_and_in_order(office, whatsapp, clock):
     whatsapp.inbound("from before it was connected")
     clock.advance(minutes=1)
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     whatsapp.say("delivered")
     whatsapp.inbound("missed")
     whatsapp.inbound("", file=(b"photo", "image/jpeg"))
     wrote_at = clock()
     clock.advance(hours=3)
     for _ in range(2):
-        check_channels(office.desk, office.business.id)
+        check_channels(office.app, office.business.id)
 
     assert [each.text for each in office.inbound] == ["delivered", "missed", ""]
     assert office.prepare().attachments[0].data == b"photo"
@@ -221,18 +221,18 @@ def test_what_the_webhook_missed_is_fetched_once_and_in_order(office, whatsapp, 
 
 
 def test_an_erased_customers_last_message_is_not_fetched_back(office, whatsapp, clock):
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     whatsapp.say("please delete my data")
-    erase_customer(office.desk, office.business, office.chat.customer.id)
+    erase_customer(office.app, office.business, office.chat.customer.id)
     clock.advance(minutes=1)
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     assert office.inbound == []
 
 
 def test_messages_that_go_to_another_install_are_not_fetched(office, whatsapp, clock):
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     whatsapp.webhook = "https://live.example.com/webhooks/twilio/aurora"
     whatsapp.inbound("hello")
     clock.advance(minutes=2)
-    check_channels(office.desk, office.business.id)
+    check_channels(office.app, office.business.id)
     assert not office.inbound

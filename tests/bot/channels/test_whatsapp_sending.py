@@ -155,7 +155,7 @@ def test_a_held_reply_that_goes_on_a_later_day_says_when_it_was_written(office, 
     clock.advance(hours=24)
     office.reply("See you tomorrow.")
     clock.advance(days=9)
-    release_all_held(office.desk, office.business.id)
+    release_all_held(office.app, office.business.id)
     assert office.deliver().status == "held"
     whatsapp.say("hello again")
     assert [office.deliver().text] == whatsapp.texts()
@@ -218,7 +218,7 @@ def test_cancel_is_about_the_appointment_and_staff_hear_if_twilio_blocks_the_ans
 def test_typing_is_shown_on_the_customer_s_message(office, whatsapp):
     form = whatsapp.inbound("hello")
     whatsapp.post(form)
-    show_typing(office.desk, office.chat, office.inbound[-1])
+    show_typing(office.app, office.chat, office.inbound[-1])
     assert whatsapp.wait_for(lambda: whatsapp.typing) == [form["MessageSid"]]
 
 

@@ -16,12 +16,12 @@ from tests.support import add_business
 
 
 @pytest.mark.on_both_databases
-def test_a_customer_can_read_their_export(frontdesk, bench, desk):
-    customer = Customer(bench, open_clinic(desk), "João Araújo")
+def test_a_customer_can_read_their_export(frontdesk, worker, app):
+    customer = Customer(worker, open_clinic(app), "João Araújo")
     customer.say("book a cleaning tomorrow at 3pm with Ana", "yes")
     customer.staff(add_note, "Owes us 300")
-    with desk.change() as change:
-        change.session.get_one(Record, customer.chat.customer.id).note = "Often late"
+    with app.transaction() as tx:
+        tx.session.get_one(Record, customer.chat.customer.id).note = "Often late"
     text = frontdesk("customer", "export", "aurora", customer.address).out
     exported = json.loads(text)
     assert "João Araújo" in text and '_id"' not in text and "steps" not in exported
@@ -34,11 +34,11 @@ def test_a_customer_can_read_their_export(frontdesk, bench, desk):
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
-def test_no_cell_is_a_formula_however_a_spreadsheet_splits_the_file(frontdesk, desk, separator):
-    business = add_business(desk)
+def test_no_cell_is_a_formula_however_a_spreadsheet_splits_the_file(frontdesk, app, separator):
+    business = add_business(app)
     texts = ["hello;=1+1;there", "a\t@SUM(1)", 'b; "=2";+3', "c\n=4\r-5", "=6", "plain; text, 1+1"]
     for text in texts:
-        receive(desk, business.id, Incoming("web", "x;=7", text, text))
+        receive(app, business.id, Incoming("web", "x;=7", text, text))
     out = frontdesk("export", "aurora", "messages", "--format", "csv").out
     cells = [cell for row in csv.reader(io.StringIO(out, newline=""), delimiter=separator) for cell in row]
     assert not [cell for cell in cells if cell.lstrip(' "').startswith(("=", "+", "-", "@"))]

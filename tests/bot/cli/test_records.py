@@ -7,13 +7,13 @@ from sqlalchemy import select
 
 from bot.admin.backup import MANIFEST
 from bot.admin.metadata import metadata
-from bot.agent.trace import Step, Turn
-from bot.agent.worker_context import Workbench
+from bot.agent.trace import Step, TurnRecord
+from bot.agent.worker_context import WorkerContext
 from bot.appointments.merge_customers import join_customers
 from bot.conversations.files import Attachment
 from bot.conversations.ownership import add_note, resolve
 from bot.conversations.receive import IncomingFile
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.config import Config
 from bot.core.database import connect
 from bot.core.jobs.memory import MemoryQueue
@@ -42,9 +42,9 @@ def empty_database(request):
 
 
 @pytest.fixture
-def customer(bench, desk):
+def customer(worker, app):
     """With their name in every kind of thing that is stored about them."""
-    customer = Customer(bench, open_clinic(desk), MARK)
+    customer = Customer(worker, open_clinic(app), MARK)
     customer.say(f"book a cleaning for my son {MARK} tomorrow at 3pm", "yes", f"do you sell {MARK} scooters?")
     customer.say(
         "", kind="media", files=[IncomingFile("application/pdf", f"{MARK}.pdf", data=f"%PDF {MARK}".encode())]
@@ -59,7 +59,7 @@ def customer(bench, desk):
     indirect=["empty_database"],
 )
 def test_a_backup_restores_whole_into_either_database_and_the_chat_goes_on(
-    frontdesk, customer, desk, environment, tmp_path, clock, empty_database
+    frontdesk, customer, app, environment, tmp_path, clock, empty_database
 ):
     customer.say("book a whitening on friday at 10")
     assert frontdesk("backup", "all.zip").code == 0
@@ -68,12 +68,12 @@ def test_a_backup_restores_whole_into_either_database_and_the_chat_goes_on(
     assert frontdesk("restore", "all.zip", "--resume").code == 0
 
     config = Config(environment)
-    restored = Desk(config, connect(config.database_url), MemoryQueue(), clock)
-    assert everything(restored.engine) == everything(desk.engine)
-    customer.bench, customer.desk = Workbench(restored), restored
+    restored = App(config, connect(config.database_url), MemoryQueue(), clock)
+    assert everything(restored.engine) == everything(app.engine)
+    customer.worker, customer.app = WorkerContext(restored), restored
     assert "You're booked" in customer.say("yes")
     assert PARKING in customer.say("do you have parking?")
-    customer.bench.close()
+    customer.worker.close()
     restored.engine.dispose()
 
 
@@ -99,18 +99,18 @@ def test_nothing_is_overwritten_and_a_bad_backup_restores_nothing(
 
 
 @pytest.mark.on_both_databases
-def test_one_customer_is_exported_and_erased_everywhere_and_nobody_else_is(frontdesk, customer, bench, desk):
-    other = Customer(bench, customer.business, "Somebody Else")
+def test_one_customer_is_exported_and_erased_everywhere_and_nobody_else_is(frontdesk, customer, worker, app):
+    other = Customer(worker, customer.business, "Somebody Else")
     other.say("book a cleaning on friday at 10", "yes")
     exported = frontdesk("customer", "export", "aurora", customer.address).out
     assert {"messages", "attachments", "handoffs", "appointments"} <= json.loads(exported).keys()
     assert MARK in exported and "Somebody Else" not in exported
 
     assert frontdesk("customer", "erase", "aurora", customer.address, stdin="n\n").code == 1
-    assert MARK in repr(everything(desk.engine))
+    assert MARK in repr(everything(app.engine))
     assert frontdesk("customer", "erase", "aurora", customer.address, "--yes").code == 0
-    assert MARK.lower() not in repr(everything(desk.engine)).lower()
-    assert not any(MARK.encode() in path.read_bytes() for path in desk.config.data.glob("frontdesk.db*"))
+    assert MARK.lower() not in repr(everything(app.engine)).lower()
+    assert not any(MARK.encode() in path.read_bytes() for path in app.config.data.glob("frontdesk.db*"))
     assert [one.action for one in customer.rows(AuditEntry)] == [
         "Downloaded a customer's data",
         "Erased a customer",
@@ -121,16 +121,16 @@ def test_one_customer_is_exported_and_erased_everywhere_and_nobody_else_is(front
 
 
 @pytest.mark.on_both_databases
-def test_each_kind_of_record_goes_after_its_own_period_but_not_while_a_reply_is_owed(customer, desk, clock):
+def test_each_kind_of_record_goes_after_its_own_period_but_not_while_a_reply_is_owed(customer, app, clock):
     def days_later(days):
         clock.advance(days=days)
-        sweep(desk)
+        sweep(app)
 
-    open_clinic(desk, retention={"traces_days": 10, "files_days": 20, "messages_days": 30})
+    open_clinic(app, retention={"traces_days": 10, "files_days": 20, "messages_days": 30})
     days_later(9)
     assert customer.rows(Step)
     days_later(2)
-    assert not customer.rows(Step) and customer.rows(Turn) and customer.rows(Attachment)
+    assert not customer.rows(Step) and customer.rows(TurnRecord) and customer.rows(Attachment)
     days_later(10)
     assert not customer.rows(Attachment)
     days_later(10)
@@ -138,15 +138,15 @@ def test_each_kind_of_record_goes_after_its_own_period_but_not_while_a_reply_is_
     customer.staff(resolve)
     days_later(31)
     assert not customer.received and not customer.handoffs
-    assert len(everything(desk.engine)["appointments"]) == 1
+    assert len(everything(app.engine)["appointments"]) == 1
 
 
-def test_an_exported_appointment_has_every_address_of_a_joined_customer(frontdesk, desk):
-    office = Office(desk)
+def test_an_exported_appointment_has_every_address_of_a_joined_customer(frontdesk, app):
+    office = Office(app)
     _, other = office.customer("Maria at work")
     office.book(at(2, 10), other)
-    with desk.change() as change:
-        join_customers(change, office.business, office.maria, other)
+    with app.transaction() as tx:
+        join_customers(tx, office.business, office.maria, other)
     row = json.loads(frontdesk("export", "aurora", "appointments").out)
     both = [{"channel": one.channel, "address": one.address} for one in office.rows(Address)]
     assert len(both) == 2 and row["addresses"] == both and row["address"] == both[0]["address"]

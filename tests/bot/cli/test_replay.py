@@ -124,12 +124,12 @@ def test_responders_are_compared_and_a_test_must_pass_every_time(replay, environ
     assert [bool(request.get("tools")) for request in model.requests] == [True, True, False, False]
 
 
-def test_a_conversation_saved_from_the_dashboard_passes_as_a_test(replay, desk, bench):
-    customer = Customer(bench, open_clinic(desk))
+def test_a_conversation_saved_from_the_dashboard_passes_as_a_test(replay, app, worker):
+    customer = Customer(worker, open_clinic(app))
     customer.say("do you have parking?", BOOKING[0])
     customer.tap("Confirm")
     customer.say("I want a person", "hello?")
-    staff = signed_in_client(create_app(desk), add_login(desk, customer.business, "staff@example.com"))
+    staff = signed_in_client(create_app(app), add_login(app, customer.business, "staff@example.com"))
     saved = staff.get(f"/chats/{customer.chat_id}/test.yaml").text
     for expectation in ("source: parking", "handoff: customer_request", "2027-03-02 15:00"):
         assert expectation in saved

@@ -7,39 +7,39 @@ from tests.support import add_business
 
 
 @pytest.fixture
-def office(desk):
-    return Office(desk)
+def office(app):
+    return Office(app)
 
 
-def works(desk, secret):
-    with desk.read() as session:
+def works(app, secret):
+    with app.read() as session:
         return find_token(session, secret) is not None
 
 
 @pytest.mark.on_both_databases
-def test_a_token_is_printed_alone_stored_as_a_hash_listed_and_revoked(frontdesk, office, desk):
+def test_a_token_is_printed_alone_stored_as_a_hash_listed_and_revoked(frontdesk, office, app):
     made = frontdesk("token", "add", "aurora", "Staff@example.com", "--read-only", "--name", "My\tlaptop")
     [secret] = made.out.splitlines()
     [token] = office.rows(Token)
-    assert works(desk, secret) and secret[4:-4] not in str(vars(token)) + made.err
+    assert works(app, secret) and secret[4:-4] not in str(vars(token)) + made.err
     listed = frontdesk("token", "list", "aurora").out
     assert listed == f"{token.id}\tstaff@example.com\tread-only\tnever\t{secret[-4:]}\tMy laptop\n"
 
-    add_business(desk, slug="other")
-    assert frontdesk("token", "revoke", "other", token.id).code == 2 and works(desk, secret)
-    assert frontdesk("token", "revoke", "aurora", token.id).code == 0 and not works(desk, secret)
+    add_business(app, slug="other")
+    assert frontdesk("token", "revoke", "other", token.id).code == 2 and works(app, secret)
+    assert frontdesk("token", "revoke", "aurora", token.id).code == 0 and not works(app, secret)
     leaked = office.token(office.owner)
-    assert frontdesk("token", "revoke", "aurora", leaked).code == 0 and not works(desk, leaked)
+    assert frontdesk("token", "revoke", "aurora", leaked).code == 0 and not works(app, leaked)
 
 
-def test_tokens_die_with_the_login_and_with_a_reset_of_its_password(frontdesk, office, desk):
+def test_tokens_die_with_the_login_and_with_a_reset_of_its_password(frontdesk, office, app):
     staffs, owners = office.token(office.staff), office.token(office.owner)
-    with desk.change() as change:
-        remove_user(change.session, change.session.get(User, office.staff.id), change.now)
-        add_user(change.session, office.business, office.staff.email, "a new password", "staff", change.now)
-    assert (works(desk, staffs), works(desk, owners)) == (False, True)
+    with app.transaction() as tx:
+        remove_user(tx.session, tx.session.get(User, office.staff.id), tx.now)
+        add_user(tx.session, office.business, office.staff.email, "a new password", "staff", tx.now)
+    assert (works(app, staffs), works(app, owners)) == (False, True)
     frontdesk("user", "reset", "aurora", office.owner.email, "--password-stdin", stdin="a new password")
-    assert not works(desk, owners)
+    assert not works(app, owners)
 
 
 @pytest.mark.parametrize(

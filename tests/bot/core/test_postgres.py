@@ -12,15 +12,15 @@ from tests.waiting import wait_until
 pytestmark = pytest.mark.parametrize("database", ["postgresql"])
 
 
-def test_a_webhook_that_gets_no_answer_gives_503_and_spares_those_behind_it(desk, environment, monkeypatch):
-    add_business(desk)
+def test_a_webhook_that_gets_no_answer_gives_503_and_spares_those_behind_it(app, environment, monkeypatch):
+    add_business(app)
     monkeypatch.setattr(web, "WEBHOOK_PATIENCE_SECONDS", 1.1)
     with TelegramStandin() as telegram:
         environment.update(telegram.environment)
-        telegram.point_at(web.create_app(desk))
+        telegram.point_at(web.create_app(app))
         update = telegram.inbound("hello")
-        with desk.change() as change:
-            change.session.execute(text("LOCK TABLE businesses"))
+        with app.transaction() as tx:
+            tx.session.execute(text("LOCK TABLE businesses"))
             before = web.time.monotonic()
             assert telegram.post(update).status_code == 503
             monkeypatch.setattr(web, "time", SimpleNamespace(monotonic=lambda: before))
@@ -29,9 +29,9 @@ def test_a_webhook_that_gets_no_answer_gives_503_and_spares_those_behind_it(desk
         wait_until(lambda: telegram.post(update).status_code == 200)
 
 
-def test_the_server_is_told_to_notice_a_machine_that_has_vanished(desk):
+def test_the_server_is_told_to_notice_a_machine_that_has_vanished(app):
     """Or it would keep that worker's locks for hours."""
-    with desk.read() as session:
+    with app.read() as session:
         idle, interval, count = (
             int(session.scalar(text(f"SHOW tcp_keepalives_{name}"))) for name in ("idle", "interval", "count")
         )

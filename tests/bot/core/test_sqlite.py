@@ -37,85 +37,85 @@ connection.commit()
 
 
 @pytest.fixture
-def queue_writer(desk):
+def queue_writer(app):
     def start(letter, patience=900):
-        command = [sys.executable, "-c", WRITER, desk.engine.url.database, letter, str(patience)]
+        command = [sys.executable, "-c", WRITER, app.engine.url.database, letter, str(patience)]
         process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
         stack.callback(process.kill)
         assert process.stdout.readline()
         return process
 
-    with desk.change() as change:
-        change.session.execute(text("CREATE TABLE letters (letter TEXT)"))
+    with app.transaction() as tx:
+        tx.session.execute(text("CREATE TABLE letters (letter TEXT)"))
     with ExitStack() as stack:
         yield start
 
 
-def letters(desk):
-    with desk.read() as session:
+def letters(app):
+    with app.read() as session:
         return "".join(session.scalars(text("SELECT letter FROM letters ORDER BY rowid")))
 
 
-def count_once(desk, business):
-    with desk.change() as change:
-        lock_business(change.session, business.id).knowledge_version += 1
+def count_once(app, business):
+    with app.transaction() as tx:
+        lock_business(tx.session, business.id).knowledge_version += 1
         time.sleep(0.002)
 
 
-def counted(desk, business):
-    with desk.read() as session:
+def counted(app, business):
+    with app.read() as session:
         return session.get_one(Business, business.id).knowledge_version - business.knowledge_version
 
 
-def test_the_writers_of_one_process_never_meet_at_the_lock(desk):
-    business = add_business(desk)
-    event.listen(desk.engine, "checkout", lambda raw, *_: raw.execute("PRAGMA busy_timeout=0"))
+def test_the_writers_of_one_process_never_meet_at_the_lock(app):
+    business = add_business(app)
+    event.listen(app.engine, "checkout", lambda raw, *_: raw.execute("PRAGMA busy_timeout=0"))
     with ThreadPoolExecutor(30) as threads:
-        list(threads.map(lambda _: count_once(desk, business), range(90)))
-    assert counted(desk, business) == 90
+        list(threads.map(lambda _: count_once(app, business), range(90)))
+    assert counted(app, business) == 90
 
 
-def test_a_writer_gives_up_behind_one_that_never_ends_and_a_failed_one_lets_the_next_in(desk, monkeypatch):
-    business = add_business(desk)
+def test_a_writer_gives_up_behind_one_that_never_ends_and_a_failed_one_lets_the_next_in(app, monkeypatch):
+    business = add_business(app)
     monkeypatch.setattr(sqlite, "WAIT_SECONDS", 0.05)
-    with desk.change() as change:
-        lock_business(change.session, business.id)
+    with app.transaction() as tx:
+        lock_business(tx.session, business.id)
         with pytest.raises(OperationalError, match="locked"):
-            count_once(desk, business)
-    with pytest.raises(IntegrityError), desk.change() as change:
-        change.session.execute(text("INSERT INTO businesses (id) VALUES (1)"))
-    count_once(desk, business)
-    assert counted(desk, business) == 1
+            count_once(app, business)
+    with pytest.raises(IntegrityError), app.transaction() as tx:
+        tx.session.execute(text("INSERT INTO businesses (id) VALUES (1)"))
+    count_once(app, business)
+    assert counted(app, business) == 1
 
 
-def test_processes_write_in_the_order_that_they_came_but_a_worker_gives_way(desk, queue_writer):
-    with desk.change() as change:
-        change.session.connection()
+def test_processes_write_in_the_order_that_they_came_but_a_worker_gives_way(app, queue_writer):
+    with app.transaction() as tx:
+        tx.session.connection()
         writers = [queue_writer(letter) for letter in "awbcde"]
     assert [writer.wait() for writer in writers] == [0] * 6
-    assert letters(desk) == "abcdew"
+    assert letters(app) == "abcdew"
 
 
 @pytest.mark.parametrize("mishap", [signal.SIGKILL, signal.SIGSTOP])
-def test_a_process_that_dies_or_is_suspended_in_the_queue_holds_up_nobody(desk, queue_writer, mishap):
-    with desk.change() as change:
-        change.session.connection()
+def test_a_process_that_dies_or_is_suspended_in_the_queue_holds_up_nobody(app, queue_writer, mishap):
+    with app.transaction() as tx:
+        tx.session.connection()
         queue_writer("a").send_signal(mishap)
         behind = queue_writer("b", patience=sqlite.SKIP_AFTER_SECONDS)
-    assert (behind.wait(), letters(desk)) == (0, "b")
+    assert (behind.wait(), letters(app)) == (0, "b")
 
 
-def test_nobody_gives_up_in_a_long_line_that_moves(desk, monkeypatch):
+def test_nobody_gives_up_in_a_long_line_that_moves(app, monkeypatch):
     def write_slowly(_):
-        with desk.change() as change:
-            lock_business(change.session, business.id).knowledge_version += 1
+        with app.transaction() as tx:
+            lock_business(tx.session, business.id).knowledge_version += 1
             clock.now += 0.6 * sqlite.WAIT_SECONDS
             time.sleep(0.03)
 
-    business = add_business(desk)
+    business = add_business(app)
     clock = SimpleNamespace(now=0, monotonic=lambda: clock.now, time=time.time, sleep=time.sleep)
     monkeypatch.setattr(sqlite, "time", clock)
     monkeypatch.setattr(sqlite, "WAIT_SECONDS", 0.05)
     with ThreadPoolExecutor(10) as threads:
         list(threads.map(write_slowly, range(10)))
-    assert counted(desk, business) == 10
+    assert counted(app, business) == 10

@@ -2,19 +2,19 @@ from contextlib import closing
 
 import pytest
 
-from bot.documents import Library
+from bot.documents import DocumentSearch
 from bot.documents.folders import load_folder
 from tests.support import add_business
 
 
 @pytest.fixture
-def business(desk):
-    return add_business(desk)
+def business(app):
+    return add_business(app)
 
 
 @pytest.fixture
-def library(desk):
-    with closing(Library(desk)) as library:
+def library(app):
+    with closing(DocumentSearch(app)) as library:
         yield library
 
 
@@ -25,7 +25,7 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def load(desk, business, folder):
+def load(app, business, folder):
     """Write these files, delete those given as None, and load the folder."""
 
     def load(files=None, **options):
@@ -33,7 +33,7 @@ def load(desk, business, folder):
             path = folder / "knowledge" / name
             path.parent.mkdir(exist_ok=True)
             path.unlink() if text is None else path.write_text(text, encoding="utf-8")
-        return load_folder(desk, business.id, folder, **options)
+        return load_folder(app, business.id, folder, **options)
 
     return load
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from typer.testing import CliRunner
 
-from bot.cli import app
+from bot.cli import cli
 
 
 @pytest.fixture
@@ -11,7 +11,7 @@ def run(environment, monkeypatch, tmp_path, load):
     monkeypatch.chdir(tmp_path)
     load({"faq.csv": "id,question,answer\nparking,Is there parking?,Behind the [red] door.\n"})
     variables = {"DATABASE_URL": None, "CHROMA_URL": None} | environment
-    return lambda *arguments: CliRunner().invoke(app, arguments, env=variables, catch_exceptions=False)
+    return lambda *arguments: CliRunner().invoke(cli, arguments, env=variables, catch_exceptions=False)
 
 
 def test_search_shows_score_entry_file_and_text(run):
@@ -22,8 +22,8 @@ def test_search_shows_score_entry_file_and_text(run):
     assert "would answer" in result.stderr
 
 
-def test_reindex_rebuilds_a_lost_index(run, desk):
+def test_reindex_rebuilds_a_lost_index(run, app):
     run("search", "aurora", "parking")
-    shutil.rmtree(desk.config.data / "index")
+    shutil.rmtree(app.config.data / "index")
     assert run("reindex").stdout == "aurora: 1 passage indexed.\n"
-    assert (desk.config.data / "index" / "1" / "chroma.sqlite3").exists()
+    assert (app.config.data / "index" / "1" / "chroma.sqlite3").exists()

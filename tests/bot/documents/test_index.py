@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.documents import Library
+from bot.documents import DocumentSearch
 from bot.documents import search as searching
 from bot.documents.uploads import index_documents, put_document
-from business.errors import Mistake
+from business.errors import UserError
 from knowledge import index
 from knowledge.models.weights import MULTILINGUAL
 from tests.end_to_end.servers import Chroma
@@ -32,46 +32,46 @@ def test_a_business_with_no_documents_knows_nothing(library, business):
 
 
 @pytest.mark.parametrize("shared_up_to", [0, 1000])
-def test_one_business_never_sees_anothers(desk, load, library, business, monkeypatch, shared_up_to):
+def test_one_business_never_sees_anothers(app, load, library, business, monkeypatch, shared_up_to):
     monkeypatch.setattr(index, "SHARED_UP_TO", shared_up_to)
     load({"faq.csv": FAQ})
-    other = add_business(desk, slug="other")
-    with desk.change() as change:
-        put_document(change, other, "own.txt", b"Leave your car in the street.")
-    index_documents(desk, other.id)
+    other = add_business(app, slug="other")
+    with app.transaction() as tx:
+        put_document(tx, other, "own.txt", b"Leave your car in the street.")
+    index_documents(app, other.id)
     assert best(library, business) == "parking"
     assert [hit.passage.file for hit in library.search(other, "tem estacionamento?").hits] == ["own.txt"]
     assert library.passage(other, "parking") is None
 
 
-def test_each_worker_has_its_own_folder_and_embeds_nothing_again(desk, load, library, business, embedded):
+def test_each_worker_has_its_own_folder_and_embeds_nothing_again(app, load, library, business, embedded):
     load({"faq.csv": FAQ})
     embedded.clear()
     assert best(library, business) == "parking"
     for _ in range(2):
-        with closing(Library(desk)) as second:
+        with closing(DocumentSearch(app)) as second:
             assert best(second, business) == "parking"
-    assert sorted(path.name for path in (desk.config.data / "index").glob("*/")) == ["1", "2"]
+    assert sorted(path.name for path in (app.config.data / "index").glob("*/")) == ["1", "2"]
     assert embedded == []
 
 
 @pytest.mark.parametrize("damage", ["delete", "garble"])
-def test_a_damaged_index_heals(desk, load, business, damage):
+def test_a_damaged_index_heals(app, load, business, damage):
     load({"faq.csv": FAQ})
-    with closing(Library(desk)) as library:
+    with closing(DocumentSearch(app)) as library:
         library.search(business, "parking")
     if damage == "delete":
-        shutil.rmtree(desk.config.data / "index")
+        shutil.rmtree(app.config.data / "index")
     else:
-        (desk.config.data / "index" / "1" / "chroma.sqlite3").write_bytes(b"not a database" * 100)
-    with closing(Library(desk)) as library:
+        (app.config.data / "index" / "1" / "chroma.sqlite3").write_bytes(b"not a database" * 100)
+    with closing(DocumentSearch(app)) as library:
         assert best(library, business) == "parking"
 
 
-def test_an_index_deleted_under_a_running_worker_heals(desk, load, library, business):
+def test_an_index_deleted_under_a_running_worker_heals(app, load, library, business):
     load({"faq.csv": FAQ})
     best(library, business)
-    shutil.rmtree(desk.config.data / "index")
+    shutil.rmtree(app.config.data / "index")
     load({"faq.csv": FAQ + "kids,Do you see children?,Yes.\n"})
     assert best(library, business, "atendem crianças?") == "kids"
 
@@ -85,11 +85,11 @@ def test_threads_search_while_documents_change(load, library, business):
         assert {search.result() for search in searches} == {"parking"}
 
 
-def test_another_model_embeds_everything_again(desk, environment, load, business, embedded):
+def test_another_model_embeds_everything_again(app, environment, load, business, embedded):
     load({"faq.csv": FAQ})
     embedded.clear()
     environment["FRONTDESK_EMBEDDING_MODEL"] = MULTILINGUAL
-    with closing(Library(desk)) as library:
+    with closing(DocumentSearch(app)) as library:
         assert best(library, business) == "parking"
         assert library.search(business, "can I park there?").verdict == "answer"
     assert len(embedded) == 4
@@ -97,14 +97,14 @@ def test_another_model_embeds_everything_again(desk, environment, load, business
 
 def test_a_model_that_cannot_be_loaded_is_explained(environment, load, tmp_path):
     environment["FRONTDESK_EMBEDDING_MODEL"] = str(tmp_path / "no-model")
-    with pytest.raises(Mistake, match="FRONTDESK_EMBEDDING_MODEL"):
+    with pytest.raises(UserError, match="FRONTDESK_EMBEDDING_MODEL"):
         load({"faq.csv": FAQ})
 
 
-def test_a_renamed_business_keeps_its_knowledge(desk, load, library, business):
+def test_a_renamed_business_keeps_its_knowledge(app, load, library, business):
     load({"faq.csv": FAQ})
     best(library, business)
-    assert best(library, add_business(desk, name="Borealis")) == "parking"
+    assert best(library, add_business(app, name="Borealis")) == "parking"
 
 
 @pytest.fixture
@@ -114,7 +114,7 @@ def chroma(tmp_path, environment):
         yield server
 
 
-def test_workers_share_a_server_and_go_by_words_while_it_hangs(chroma, desk, load, business, monkeypatch):
+def test_workers_share_a_server_and_go_by_words_while_it_hangs(chroma, app, load, business, monkeypatch):
     def reach_server(url, reach=index._reach_server):
         client = reach(url)
         connections.append(client._server._session)
@@ -124,9 +124,9 @@ def test_workers_share_a_server_and_go_by_words_while_it_hangs(chroma, desk, loa
     monkeypatch.setattr(index, "_reach_server", reach_server)
     monkeypatch.setattr(searching, "SERVER_REST_SECONDS", PATIENCE)
     load({"faq.csv": FAQ})
-    with closing(Library(desk)) as one, closing(Library(desk)) as other:
+    with closing(DocumentSearch(app)) as one, closing(DocumentSearch(app)) as other:
         assert best(one, business) == best(other, business) == "parking"
-        assert not (desk.config.data / "index").exists()
+        assert not (app.config.data / "index").exists()
         assert {each.timeout.read for each in connections} == {index.SERVER_SECONDS}
         chroma.process.send_signal(signal.SIGSTOP)
         with monkeypatch.context() as patch:  # the time limit is short only while the server hangs
@@ -143,18 +143,16 @@ def test_workers_share_a_server_and_go_by_words_while_it_hangs(chroma, desk, loa
         assert best(one, business) == "parking"
 
 
-def test_workers_outlive_a_server_that_is_restarted_emptied_or_away(
-    chroma, desk, load, business, monkeypatch
-):
+def test_workers_outlive_a_server_that_is_restarted_emptied_or_away(chroma, app, load, business, monkeypatch):
     monkeypatch.setattr(searching, "SERVER_REST_SECONDS", 0)
     load({"faq.csv": FAQ})
-    with closing(Library(desk)) as one, closing(Library(desk)) as other:
+    with closing(DocumentSearch(app)) as one, closing(DocumentSearch(app)) as other:
         assert best(one, business) == best(other, business) == "parking"
         with chroma.stopped(emptied=True):
             pass
         assert best(one, business) == best(other, business) == "parking"
 
-        with chroma.stopped(), closing(Library(desk)) as newcomer:
+        with chroma.stopped(), closing(DocumentSearch(app)) as newcomer:
             newcomer.warm_up()
             load({"faq.csv": FAQ + "card,Can I pay by card?,Yes.\n"})
             assert best(one, business, "can I pay by card?") == best(newcomer, business, "by card?") == "card"

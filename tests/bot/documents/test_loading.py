@@ -9,7 +9,7 @@ from bot.documents.reindex import read_again
 from bot.documents.uploads import index_documents, put_document, remove_document
 from bot.documents.warnings import warnings_about
 from business.documents import find_document, list_documents
-from business.errors import Mistake
+from business.errors import UserError
 from knowledge.passage_vectors import Encoder
 from knowledge.readers import MAX_FILE_BYTES
 from tests.knowledge.readers.files import pdf, picture
@@ -19,27 +19,27 @@ FAQ = "id,question,answer\npets,Can I bring my dog?,Guide dogs only.\nwifi,Is th
 
 
 @pytest.fixture
-def put(desk, business):
+def put(app, business):
     def put(name, text):
-        with desk.change() as change:
-            put_document(change, business, name, text.encode())
+        with app.transaction() as tx:
+            put_document(tx, business, name, text.encode())
 
     return put
 
 
 @pytest.fixture
-def remove(desk, business):
+def remove(app, business):
     def remove(name):
-        with desk.change() as change:
-            remove_document(change, business, name)
+        with app.transaction() as tx:
+            remove_document(tx, business, name)
 
     return remove
 
 
 @pytest.fixture
-def statuses(desk, business):
+def statuses(app, business):
     def statuses():
-        with desk.read() as session:
+        with app.read() as session:
             return {document.name: document.status for document in list_documents(session, business.id)}
 
     return statuses
@@ -65,16 +65,16 @@ def test_only_new_words_are_embedded(load, embedded):
     assert embedded == ["Is there wifi? No.", "Is there wifi?"]
 
 
-def test_an_unchanged_folder_loads_no_model(load, desk, business, folder):
+def test_an_unchanged_folder_loads_no_model(load, app, business, folder):
     load({"faq.csv": FAQ})
     script = f"""
 import sys, pathlib
 from bot.core.config import Config
 from bot.core.database import connect
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.documents.folders import load_folder
-desk = Desk(Config({{}}), connect({desk.config.database_url!r}), None)
-print(load_folder(desk, {business.id}, pathlib.Path({str(folder)!r})).unchanged)
+app = App(Config({{}}), connect({app.config.database_url!r}), None)
+print(load_folder(app, {business.id}, pathlib.Path({str(folder)!r})).unchanged)
 print(sorted({{"torch", "chromadb"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "['faq.csv']\n[]\n"
@@ -95,7 +95,7 @@ def test_a_failed_file_keeps_its_earlier_version_and_the_others_load(load, quote
     assert statuses() == {"faq.csv": "ready", "parking.txt": "ready"}
 
 
-def test_scanned_pages_and_prices_that_disagree_are_warned_of(desk, business, load, folder):
+def test_scanned_pages_and_prices_that_disagree_are_warned_of(app, business, load, folder):
     (folder / "knowledge" / "guide.pdf").write_bytes(pdf([(60, 300, "Hello there.")], picture))
     load(
         {
@@ -104,7 +104,7 @@ def test_scanned_pages_and_prices_that_disagree_are_warned_of(desk, business, lo
         }
     )
     load()
-    with desk.read() as session:
+    with app.read() as session:
         assert [warning.rsplit(". ", 1)[0] for warning in warnings_about(session, business)] == [
             "guide.pdf: page 2 holds a picture",
             '"Whitening" has different prices: 250.00 in business.toml, 260.00 in new.csv',
@@ -118,10 +118,10 @@ def test_the_folder_may_be_capitalised(load, folder):
     assert load().unchanged == ["parking.txt"]
 
 
-def test_an_upload_is_not_left_pending_without_a_model(desk, environment, business, put, statuses, tmp_path):
+def test_an_upload_is_not_left_pending_without_a_model(app, environment, business, put, statuses, tmp_path):
     environment["FRONTDESK_EMBEDDING_MODEL"] = str(tmp_path / "no-model")
     put("parking.txt", FREE)
-    index_documents(desk, business.id)
+    index_documents(app, business.id)
     assert statuses() == {"parking.txt": "failed"}
 
 
@@ -140,61 +140,61 @@ def test_two_files_may_use_one_id(load, library, business):
 
 
 @pytest.mark.on_both_databases
-def test_an_upload_answers_once_its_job_has_run(desk, business, put, remove, quoted, statuses):
+def test_an_upload_answers_once_its_job_has_run(app, business, put, remove, quoted, statuses):
     put("parking.txt", FREE)
-    assert list(desk.queue.jobs) == [Job("index_documents", business.id, "chores")]
+    assert list(app.queue.jobs) == [Job("index_documents", business.id, "chores")]
     assert (statuses(), quoted("parking?")) == ({"parking.txt": "pending"}, [])
-    index_documents(desk, business.id)
+    index_documents(app, business.id)
     assert (statuses(), quoted("parking?")) == ({"parking.txt": "ready"}, [FREE])
     remove("parking.txt")
     assert (statuses(), quoted("parking?")) == ({}, [])
-    with pytest.raises(Mistake, match="no document"):
+    with pytest.raises(UserError, match="no document"):
         remove("parking.txt")
 
 
-def test_a_bad_upload_says_why_and_loses_neither_version(desk, business, load, put, quoted):
+def test_a_bad_upload_says_why_and_loses_neither_version(app, business, load, put, quoted):
     load({"parking.txt": FREE})
     put("parking.txt", " ")
-    index_documents(desk, business.id)
-    with desk.read() as session:
+    index_documents(app, business.id)
+    with app.read() as session:
         document = find_document(session, business.id, "parking.txt")
         assert (document.status, document.data, document.content) == ("failed", FREE.encode(), b" ")
     assert "empty" in document.error
     assert quoted("parking?") == [FREE]
 
 
-def test_an_edit_made_while_embedding_is_not_lost(desk, business, put, quoted, monkeypatch):
+def test_an_edit_made_while_embedding_is_not_lost(app, business, put, quoted, monkeypatch):
     put("parking.txt", FREE)
     encode = Encoder.encode
     with monkeypatch.context() as patch:
         patch.setattr(Encoder, "encode", lambda self, texts: put("parking.txt", PAID) or encode(self, texts))
-        index_documents(desk, business.id)
-    index_documents(desk, business.id)
+        index_documents(app, business.id)
+    index_documents(app, business.id)
     assert quoted("parking?") == [PAID]
 
 
 @pytest.mark.parametrize("name", ["", "../a.txt", "/a.txt", "C:\\a.txt", ".a.txt", "a\n.txt", "a" * 300])
 def test_a_name_must_fit_inside_a_folder(put, name):
-    with pytest.raises(Mistake, match="name"):
+    with pytest.raises(UserError, match="name"):
         put(name, FREE)
 
 
 def test_an_upload_over_the_limit_is_refused(put):
-    with pytest.raises(Mistake, match="limit of 50 MB"):
+    with pytest.raises(UserError, match="limit of 50 MB"):
         put("big.txt", "a" * (MAX_FILE_BYTES + 1))
 
 
 def test_a_load_undoes_dashboard_changes_only_by_force(
-    desk, business, folder, load, put, remove, statuses, quoted
+    app, business, folder, load, put, remove, statuses, quoted
 ):
     load({"parking.txt": FREE, "faq.csv": FAQ})
     put("parking.txt", PAID)
     put("own.txt", "We speak Italian.")
     remove("faq.csv")
-    index_documents(desk, business.id)
-    with desk.read() as session:
+    index_documents(app, business.id)
+    with app.read() as session:
         assert overwritten_edits(session, business.id, folder) == ["faq.csv", "parking.txt"]
-    with pytest.raises(Mistake, match="--force"):
+    with pytest.raises(UserError, match="--force"):
         load({"new.txt": "We sell floss."})
     assert statuses().keys() == {"own.txt", "parking.txt"}
 
@@ -211,8 +211,8 @@ def test_a_folder_that_holds_the_edits_needs_no_force(load, put, remove, quoted,
     assert (statuses(), quoted("parking?")) == ({"parking.txt": "ready"}, [PAID])
 
 
-def test_reindex_reads_the_stored_files_again(desk, business, load, folder, quoted):
+def test_reindex_reads_the_stored_files_again(app, business, load, folder, quoted):
     load({"parking.txt": FREE})
     (folder / "knowledge" / "parking.txt").unlink()
-    assert read_again(desk, business.id).changed == ["parking.txt"]
+    assert read_again(app, business.id).changed == ["parking.txt"]
     assert quoted("parking?") == [FREE]

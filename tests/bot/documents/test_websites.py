@@ -29,15 +29,15 @@ def site(environment):
 
 
 @pytest.fixture
-def business(desk, site):
-    return add_business(desk, knowledge={"websites": [site.url]})
+def business(app, site):
+    return add_business(app, knowledge={"websites": [site.url]})
 
 
 @pytest.fixture
-def refresh(desk, business, clock):
+def refresh(app, business, clock):
     def a_day_later():
         clock.advance(days=1)
-        return refresh_websites(desk, business.id)
+        return refresh_websites(app, business.id)
 
     return a_day_later
 
@@ -64,30 +64,30 @@ def test_a_failed_crawl_keeps_the_old_pages(refresh, site, quoted, path):
     assert quoted("parking?")[0] == "Parking is free."
 
 
-def test_a_website_taken_out_of_the_settings_is_forgotten(refresh, desk, business, quoted):
+def test_a_website_taken_out_of_the_settings_is_forgotten(refresh, app, business, quoted):
     refresh()
-    watch_websites(desk, add_business(desk))
-    assert list(desk.queue.jobs) == [Job("refresh_websites", business.id, "chores")]
+    watch_websites(app, add_business(app))
+    assert list(app.queue.jobs) == [Job("refresh_websites", business.id, "chores")]
     refresh()
     assert quoted("parking?") == []
 
 
-def test_a_private_address_needs_the_operators_leave(refresh, desk, environment, business, site):
+def test_a_private_address_needs_the_operators_leave(refresh, app, environment, business, site):
     del environment["FRONTDESK_ALLOW_PRIVATE_URLS"]
     refresh()
-    with desk.read() as session:
+    with app.read() as session:
         assert "private" in list_websites(session, business.id)[0].error
     assert site.received == []
 
 
-def test_a_website_is_read_daily_and_one_that_failed_hourly(desk, clock, site):
+def test_a_website_is_read_daily_and_one_that_failed_hourly(app, clock, site):
     site.pages["/down"] = 503
-    business = add_business(desk, knowledge={"websites": [site.url, f"{site.url}/down"]})
+    business = add_business(app, knowledge={"websites": [site.url, f"{site.url}/down"]})
 
     def asked_for(**later):
         clock.advance(**later)
         site.received.clear()
-        refresh_websites(desk, business.id)
+        refresh_websites(app, business.id)
         return {request.path for request in site.received} & {"/", "/down"}
 
     assert asked_for() == {"/", "/down"}

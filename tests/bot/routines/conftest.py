@@ -4,5 +4,5 @@ from tests.bot.routines.practice import Practice
 
 
 @pytest.fixture
-def practice(desk):
-    return Practice(desk)
+def practice(app):
+    return Practice(app)

@@ -14,7 +14,7 @@ from sqlalchemy import event, select
 
 from bot.channels.delivery.send import deliver
 from bot.conversations.messages import Message
-from bot.core.app import Desk
+from bot.core.app import App
 from bot.core.config import Config
 from bot.core.database import connect
 from bot.core.jobs.memory import MemoryQueue
@@ -24,17 +24,15 @@ from tests.support import Clock
 
 if __name__ == "__main__":
     config, queued = Config(os.environ), count(1)
-    desk = Desk(
-        config, connect(config.database_url), MemoryQueue(), Clock(datetime.fromisoformat(sys.argv[1]))
-    )
+    app = App(config, connect(config.database_url), MemoryQueue(), Clock(datetime.fromisoformat(sys.argv[1])))
 
     @event.listens_for(Message, "after_insert")
     def die(*_):
         if next(queued) == int(sys.argv[2]):
             os.kill(os.getpid(), signal.SIGKILL)
 
-    with desk.read() as session:
+    with app.read() as session:
         run_id = session.scalar(select(Run.id))
-    run_routine(SimpleNamespace(desk=desk), run_id)
-    for job in list(desk.queue.jobs):
-        deliver(desk, job.subject)
+    run_routine(SimpleNamespace(app=app), run_id)
+    for job in list(app.queue.jobs):
+        deliver(app, job.subject)

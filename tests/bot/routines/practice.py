@@ -12,9 +12,9 @@ from bot.conversations.messages import Message
 from bot.handlers import HANDLERS
 from bot.routines import manage as managing
 from bot.routines.sweep import watch_routines
-from bot.routines.tables import Contact, Routine, Run
+from bot.routines.tables import Routine, RoutineContact, Run
 from business.businesses import catalog
-from business.calendar.tables import Appointment, Part
+from business.calendar.tables import Appointment, AppointmentPart
 from business.customers import Customer
 from business.hours import WEEKDAYS
 from business.users import User, change_role, remove_user
@@ -23,55 +23,55 @@ from tests.dashboard.support import add_login
 
 
 class Practice(Front):
-    def __init__(self, desk, **settings):
-        super().__init__(desk, **settings)
-        self.bench = SimpleNamespace(desk=desk)
-        self.owner = add_login(desk, self.business, "first@example.com", "owner", "First Owner")
-        self.partner = add_login(desk, self.business, "second@example.com", "owner", "Second Owner")
+    def __init__(self, app, **settings):
+        super().__init__(app, **settings)
+        self.worker = SimpleNamespace(app=app)
+        self.owner = add_login(app, self.business, "first@example.com", "owner", "First Owner")
+        self.partner = add_login(app, self.business, "second@example.com", "owner", "Second Owner")
 
     def terms(self, kind, at="10:00", **terms):
         usual = {"days": WEEKDAYS, "most_messages": 50, "last_day": date(2028, 12, 31)}
         return managing.Terms(kind, time.fromisoformat(at), **usual | terms)
 
     def routine(self, kind, at="10:00", **terms):
-        with self.desk.change() as change:
-            return managing.create(change, self.owner, self.terms(kind, at, **terms))
+        with self.app.transaction() as tx:
+            return managing.create(tx, self.owner, self.terms(kind, at, **terms))
 
     def manage(self, action, routine, *arguments, by=None):
-        with self.desk.change() as change:
-            return action(change, by or self.partner, change.session.get_one(Routine, routine.id), *arguments)
+        with self.app.transaction() as tx:
+            return action(tx, by or self.partner, tx.session.get_one(Routine, routine.id), *arguments)
 
     def end(self, how, routine):
         """Each way in which a routine loses the right to act."""
         if how in ("revoked", "paused"):
             return self.manage(managing.revoke if how == "revoked" else managing.pause, routine)
         if how == "expired":
-            return self.update(routine.permission, until=self.desk.clock())
-        with self.desk.change() as change:
-            owner = change.session.get_one(User, self.owner.id)
+            return self.update(routine.permission, until=self.app.clock())
+        with self.app.transaction() as tx:
+            owner = tx.session.get_one(User, self.owner.id)
             if how == "owner_removed":
-                return remove_user(change.session, owner, change.now)
-            return change_role(change.session, owner, "staff")
+                return remove_user(tx.session, owner, tx.now)
+            return change_role(tx.session, owner, "staff")
 
     def visited(self, customer_id, status="booked", **ago):
         """A cleaning that ended so long ago: a day, unless told."""
-        with self.desk.change() as change:
-            ours, end = {"business_id": self.business.id}, change.now - timedelta(**ago or {"days": 1})
+        with self.app.transaction() as tx:
+            ours, end = {"business_id": self.business.id}, tx.now - timedelta(**ago or {"days": 1})
             times = {"starts_at": end - timedelta(minutes=30), "ends_at": end}
-            ids = {key: entry.id for (_, key), entry in catalog(change.session, self.business).items()}
+            ids = {key: entry.id for (_, key), entry in catalog(tx.session, self.business).items()}
             visit = Appointment(**ours, **times, customer_id=customer_id, status=status, source="staff")
             visit.created_at = visit.placed_at = end - timedelta(days=7)
-            visit.parts = [Part(**ours, **times, service_id=ids["cleaning"], person_id=ids["ana"])]
-            change.session.add(visit)
+            visit.parts = [AppointmentPart(**ours, **times, service_id=ids["cleaning"], person_id=ids["ana"])]
+            tx.session.add(visit)
         return visit
 
     def away_during(self, visit):
         """Its person is reported absent, just as it starts."""
         plan = AbsencePlan(person="ana", person_name="", start=visit.starts_at, end=visit.ends_at, offers=[])
-        now, self.desk.clock.now = self.desk.clock.now, visit.starts_at
-        with self.desk.change() as change:
-            carry_out_absence(self.desk, change, self.business, plan, None)
-        self.desk.clock.now = now
+        now, self.app.clock.now = self.app.clock.now, visit.starts_at
+        with self.app.transaction() as tx:
+            carry_out_absence(self.app, tx, self.business, plan, None)
+        self.app.clock.now = now
 
     def visitors(self, count, **where):
         customers = [self.writer(f"Visitor {number}", **where) for number in range(count)]
@@ -87,22 +87,22 @@ class Practice(Front):
         return customer_id
 
     def consent(self, customer_id, answer):
-        with self.desk.change() as change:
-            record_consent(change, change.session.get_one(Customer, customer_id), answer, user=self.owner)
+        with self.app.transaction() as tx:
+            record_consent(tx, tx.session.get_one(Customer, customer_id), answer, user=self.owner)
 
     def tick(self, when=None, jobs=("run_routine", "deliver")):
         """A sweep, and then the jobs with these names that are not delayed."""
         if when:
-            self.desk.clock.now = self.at(when)
-        watch_routines(self.desk, self.business)
-        resume_deliveries(self.desk, self.business)
+            self.app.clock.now = self.at(when)
+        watch_routines(self.app, self.business)
+        resume_deliveries(self.app, self.business)
         self.work(*jobs)
 
     def work(self, *names):
-        queue = self.desk.queue.jobs
+        queue = self.app.queue.jobs
         while job := next((job for job in queue if job.name in names and not job.delay), None):
             queue.remove(job)
-            HANDLERS[job.name](self.bench, job.subject)
+            HANDLERS[job.name](self.worker, job.subject)
 
     @property
     def runs(self):
@@ -114,20 +114,20 @@ class Practice(Front):
 
     def outcomes(self, run=None):
         """By customer, in the last run: "messaged", or why not."""
-        contacts = self.rows(Contact, run_id=(run or self.runs[-1]).id)
+        contacts = self.rows(RoutineContact, run_id=(run or self.runs[-1]).id)
         return {contact.customer_id: contact.reason or contact.outcome for contact in contacts}
 
 
 def link_telegram(practice, telegram, count=2):
     """Makes the team that large. Returns their Telegram ids."""
     for number in range(count - 2):
-        add_login(practice.desk, practice.business, f"staff{number}@example.com")
+        add_login(practice.app, practice.business, f"staff{number}@example.com")
     ids = []
     for user in practice.rows(User):
         ids.append(str(6000 + user.id))
         telegram.inbound("hello", 6000 + user.id)
-        with practice.desk.change() as change:
-            preferences = preferences_of(change.session, user)
+        with practice.app.transaction() as tx:
+            preferences = preferences_of(tx.session, user)
             preferences.telegram_id = ids[-1]
-            change.session.add(preferences)
+            tx.session.add(preferences)
     return ids

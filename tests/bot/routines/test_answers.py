@@ -7,7 +7,7 @@ from bot.appointments.absences.plan import plan_absence
 from bot.conversations.consent import RecallConsent
 from bot.conversations.ownership import claim
 from bot.language.opinions import read_opinion, remarks_in, requests_in
-from bot.routines.tables import Contact
+from bot.routines.tables import RoutineContact
 from tests.chatting import PARKING, Customer, open_clinic
 from tests.support import run_jobs
 
@@ -92,12 +92,12 @@ def test_what_is_said_beside_the_praise():
 
 
 @pytest.fixture
-def greeted(bench, practice):
+def greeted(worker, practice):
     """Makes customers of one clinic, as opening it is most of what a test here costs."""
-    clinic = open_clinic(bench.desk)
+    clinic = open_clinic(worker.app)
 
     def greeted(count):
-        customers = [Customer(bench, clinic) for _ in range(count)]
+        customers = [Customer(worker, clinic) for _ in range(count)]
         for customer in customers:
             customer.send("hello", answered=True)
         return customers
@@ -115,7 +115,7 @@ def ask(practice, customers):
 
 
 def rating(customer):
-    return customer.rows(Contact, customer_id=customer.chat.customer.id)[0].rating
+    return customer.rows(RoutineContact, customer_id=customer.chat.customer.id)[0].rating
 
 
 def consents(customer):
@@ -173,7 +173,7 @@ def test_a_happy_customer_is_asked_about_recalls_once_and_can_change_their_mind(
     assert consents(asked) == ["asked", "given", "withdrawn"]
 
 
-def test_a_booking_is_followed_by_the_question_and_only_a_plain_yes_to_it_agrees(greeted, practice, bench):
+def test_a_booking_is_followed_by_the_question_and_only_a_plain_yes_to_it_agrees(greeted, practice, worker):
     early, agrees, declines, nods, repeats = greeted(5)
     assert "may Aurora" not in early.say("book a cleaning tomorrow at 3pm", "yes")
     practice.routine("recall")
@@ -189,24 +189,24 @@ def test_a_booking_is_followed_by_the_question_and_only_a_plain_yes_to_it_agrees
 
     repeats.say("book a cleaning on Friday at 5pm")
     repeats.send("yes")
-    run_jobs(bench, ["turns"])
+    run_jobs(worker, ["turns"])
     repeats.send("yes")
-    bench.desk.clock.advance(seconds=5)  # the receipt is slow, so they have not seen its question
-    practice.update(repeats.last, status="sent", tried_at=bench.desk.clock())
+    worker.app.clock.advance(seconds=5)  # the receipt is slow, so they have not seen its question
+    practice.update(repeats.last, status="sent", tried_at=worker.app.clock())
     repeats.wait()
     assert consents(repeats) == ["asked"]
 
 
-def test_an_answer_to_an_absences_offer_is_not_taken_for_another(greeted, practice, desk):
+def test_an_answer_to_an_absences_offer_is_not_taken_for_another(greeted, practice, app):
     books, cancels = greeted(2)
     for hour, customer in ((10, books), (11, cancels)):
         customer.say(f"book a cleaning on Wednesday at {hour}am with Ana", "yes")
     cancels.say("cancel my appointment")
     assert cancels.last.choices[0].action == "confirm"
-    with desk.change() as change:
+    with app.transaction() as tx:
         day = practice.at("03-03 00:00"), practice.at("03-04 00:00")
-        plan = plan_absence(desk, change.session, books.business, "Ana", *day)
-        carry_out_absence(desk, change, books.business, plan, None)
+        plan = plan_absence(app, tx.session, books.business, "Ana", *day)
+        carry_out_absence(app, tx, books.business, plan, None)
     books.wait()
     cancels.say("cancel it")
     assert cancels.appointments == [("Cleaning", "Ana", "Wed 11:00", "booked")]

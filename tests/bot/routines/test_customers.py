@@ -10,10 +10,10 @@ from bot.channels.whatsapp.templates import templates_in
 from bot.conversations.chats import lock_chat
 from bot.conversations.consent import RecallConsent, note_opt_in, note_opt_out
 from bot.conversations.ownership import claim
-from bot.language.translator import Voice
+from bot.language.translator import Translator
 from bot.routines import manage
 from bot.routines.customers import OUTREACH, Letter, rehearse
-from bot.routines.tables import Contact, Line, Routine
+from bot.routines.tables import Routine, RoutineContact, RunLine
 from business.calendar.tables import Appointment
 from business.customers import Address
 from business.settings.schema import Settings
@@ -23,8 +23,8 @@ from tests.support import CLINIC, MONDAY
 
 def in_chat(practice, customer_id, action, *arguments):
     chat_id = practice.chat(customer_id).id
-    with practice.desk.change() as change:
-        action(change, lock_chat(change.session, chat_id), *arguments)
+    with practice.app.transaction() as tx:
+        action(tx, lock_chat(tx.session, chat_id), *arguments)
 
 
 @pytest.mark.on_both_databases
@@ -151,14 +151,14 @@ def test_a_run_stops_at_its_number_of_messages_and_the_next_goes_on(practice):
     assert len({message.chat_id for message in practice.delivered}) == len(practice.delivered) == 5
 
 
-def test_a_dry_run_changes_nothing_and_foretells_the_run(practice, desk):
+def test_a_dry_run_changes_nothing_and_foretells_the_run(practice, app):
     customers = [practice.lapsed(days=200 + number) for number in range(4)] + [practice.lapsed(answer=None)]
-    practice.update(practice.rows(Address, customer_id=customers[0])[0], opted_out_at=desk.clock())
+    practice.update(practice.rows(Address, customer_id=customers[0])[0], opted_out_at=app.clock())
     routine = practice.routine("recall", most_messages=2)
-    before = everything_of(desk, practice.business)
-    with desk.read() as session:
-        foretold = dict(rehearse(desk, session, practice.business, session.get(Routine, routine.id)))
-    assert (everything_of(desk, practice.business), list(desk.queue.jobs)) == (before, [])
+    before = everything_of(app, practice.business)
+    with app.read() as session:
+        foretold = dict(rehearse(app, session, practice.business, session.get(Routine, routine.id)))
+    assert (everything_of(app, practice.business), list(app.queue.jobs)) == (before, [])
     assert [foretold[customers[n]] for n in (0, 3, 4)] == ["opted_out", "over_limit", "no_consent"]
 
     practice.tick("03-01 10:00")
@@ -167,36 +167,36 @@ def test_a_dry_run_changes_nothing_and_foretells_the_run(practice, desk):
 
 
 @pytest.mark.on_both_databases
-def test_export_and_erase_cover_consents_contacts_and_digests(practice, desk):
+def test_export_and_erase_cover_consents_contacts_and_digests(practice, app):
     maria, other = practice.lapsed("Maria Quintela"), practice.lapsed("Other")
     practice.routine("recall")
     practice.routine("digest", "11:00")
     practice.tick("03-01 10:00")
     practice.book("03-01 15:00", customer=maria)
     practice.tick("03-01 11:00")
-    with desk.read() as session:
+    with app.read() as session:
         exported = json.loads(export_customer(session, maria))
     assert {"recall_consents", "routine_contacts"} <= exported.keys()
     assert exported["staff_notes"]["routine_lines"]
-    erase_customer(desk, practice.business, maria)
-    assert "Quintela" not in repr(everything_of(desk, practice.business))
-    assert [row.customer_id for table in (Contact, RecallConsent) for row in practice.rows(table)] == [
+    erase_customer(app, practice.business, maria)
+    assert "Quintela" not in repr(everything_of(app, practice.business))
+    assert [row.customer_id for table in (RoutineContact, RecallConsent) for row in practice.rows(table)] == [
         other
     ] * 2
 
 
-def test_retention_takes_the_history_but_nobody_is_recalled_again(practice, desk):
+def test_retention_takes_the_history_but_nobody_is_recalled_again(practice, app):
     practice.configure(retention={"messages_days": 2})
     maria, _ = practice.lapsed(), practice.visitors(1)
     practice.book("03-01 15:00")
     for kind in ("recall", "follow_up", "digest"):
         practice.routine(kind)
     practice.tick("03-01 10:00")
-    assert practice.rows(Line)
-    desk.clock.now = practice.at("04-01 09:00")
-    apply_retention(desk, practice.business)
-    assert practice.runs == practice.rows(Line) == []
-    assert [contact.customer_id for contact in practice.rows(Contact)] == [maria]
+    assert practice.rows(RunLine)
+    app.clock.now = practice.at("04-01 09:00")
+    apply_retention(app, practice.business)
+    assert practice.runs == practice.rows(RunLine) == []
+    assert [contact.customer_id for contact in practice.rows(RoutineContact)] == [maria]
     practice.tick("04-01 10:00")
     assert practice.delivered == []
 
@@ -206,7 +206,7 @@ def test_the_templates_say_what_the_messages_say_and_a_recall_is_marketing(langu
     settings, visit = Settings.model_validate(CLINIC), Appointment(id=1, starts_at=MONDAY)
     templates = {template.purpose: template for template in templates_in([language])}
     for kind, category in (("follow_up", "UTILITY"), ("recall", "MARKETING")):
-        notice, template = OUTREACH[kind].notice(Voice(settings, language), visit), templates[kind]
+        notice, template = OUTREACH[kind].notice(Translator(settings, language), visit), templates[kind]
         assert template.text.format(business=settings.name, **notice.variables) == notice.text
         assert list(template.buttons) == [choice.label for choice in notice.choices]
         assert max(map(len, template.buttons)) <= 20

@@ -2,28 +2,26 @@ import pytest
 
 from bot.conversations.chats import lock_chat
 from bot.conversations.handoffs import hand_off
-from bot.routines.tables import Copy
+from bot.routines.tables import ReportCopy
 from tests.bot.routines.practice import link_telegram
 from tests.standins.mail import DOVECOT, Dovecot, MailStandin
 
 
 def outcomes(practice):
-    return [copy.reason or copy.outcome for copy in practice.rows(Copy)]
+    return [copy.reason or copy.outcome for copy in practice.rows(ReportCopy)]
 
 
 @pytest.mark.on_both_databases
-def test_each_of_the_team_gets_the_day_in_their_own_language(practice, telegram, desk):
+def test_each_of_the_team_gets_the_day_in_their_own_language(practice, telegram, app):
     first, second = link_telegram(practice, telegram)
     practice.update(practice.partner, language="pt")
-    practice.update(
-        practice.book("03-02 15:00", customer=practice.writer("Maria")), confirmed_at=desk.clock()
-    )
+    practice.update(practice.book("03-02 15:00", customer=practice.writer("Maria")), confirmed_at=app.clock())
     practice.cancel(practice.book("03-02 16:00", customer=practice.writer("Gone")), by_staff=True)
     practice.book("03-03 15:00", customer=practice.writer("Tomorrow"))
     practice.away_during(practice.book("03-02 17:00", customer=practice.writer("Let Down")))
     chat_id = practice.chat(practice.writer("Waiting")).id
-    with desk.change() as change:
-        hand_off(change, lock_chat(change.session, chat_id), "paused", summary="", evidence={}, quiet=False)
+    with app.transaction() as tx:
+        hand_off(tx, lock_chat(tx.session, chat_id), "paused", summary="", evidence={}, quiet=False)
     practice.routine("digest", "07:30")
     practice.tick("03-02 07:30")
     assert telegram.texts(first) == [

@@ -6,10 +6,10 @@ import pytest
 
 from bot.llm.breaker import Breaker
 from bot.routines import instruction, manage
-from bot.routines.tables import Copy, Line
+from bot.routines.tables import ReportCopy, RunLine
 from bot.staff import approvals
 from bot.staff.assistant.history import conversation
-from bot.staff.tables import StaffCard
+from bot.staff.tables import Approval
 from tests.bot.routines.practice import link_telegram
 from tests.standins.model import call, calls, say
 
@@ -18,7 +18,7 @@ SCHEDULE = call("get_schedule", days="today")
 
 @pytest.fixture
 def routine(practice):
-    practice.bench.library, practice.bench.breakers = None, defaultdict(Breaker)
+    practice.worker.library, practice.worker.breakers = None, defaultdict(Breaker)
     terms = {"tools": ["get_schedule", "message_customer"], "audience": "granter", "most_messages": 3}
     return practice.routine("instruction", instruction="Look after today's people.", name="Today", **terms)
 
@@ -28,8 +28,8 @@ def write_to(*customers):
 
 
 def approve(practice, card):
-    done = approvals.approve(practice.desk, practice.business, practice.partner, card.id)
-    return done.status_at(practice.desk.clock())
+    done = approvals.approve(practice.app, practice.business, practice.partner, card.id)
+    return done.status_at(practice.app.clock())
 
 
 def test_it_has_only_the_granted_tools_and_reports_to_its_owner(practice, routine, model, telegram):
@@ -42,8 +42,8 @@ def test_it_has_only_the_granted_tools_and_reports_to_its_owner(practice, routin
     assert [tool["name"] for tool in model.requests[0]["tools"]] == ["get_schedule", "message_customer"]
     assert "Look after today's people." in str(model.requests[0]["messages"])
     assert [(seen.to, seen.text) for seen in telegram.seen] == [(first, "Today\n\nMaria at 15:00.")]
-    assert (practice.runs[0].status, practice.rows(StaffCard)) == ("done", [])
-    with practice.desk.read() as session:
+    assert (practice.runs[0].status, practice.rows(Approval)) == ("done", [])
+    with practice.app.read() as session:
         assert conversation(session, practice.owner.id, 1) == []  # it is not in their panel
 
 
@@ -52,7 +52,7 @@ def test_what_it_would_send_waits_as_cards_within_its_number_of_messages(practic
     link_telegram(practice, telegram)
     model.script(write_to(*practice.visitors(3)))
     practice.tick("03-01 10:00")
-    first, _ = practice.rows(StaffCard)  # the report is the third message
+    first, _ = practice.rows(Approval)  # the report is the third message
     assert (first.origin, first.via, practice.delivered) == ("routine", "Today", [])
     assert "approval in the dashboard: 2\n\nProposals that got no card: 1" in telegram.seen[0].text
     assert approve(practice, first) == "done"
@@ -75,7 +75,7 @@ def test_its_cards_end_with_its_permission(practice, routine, model, how, swept,
     practice.end(how, routine)
     if swept:
         practice.tick()
-    assert approve(practice, practice.rows(StaffCard)[0]) == status
+    assert approve(practice, practice.rows(Approval)[0]) == status
 
 
 @pytest.mark.parametrize(("database", "how"), [("sqlite", "revoked"), ("postgresql", "owner_removed")])
@@ -89,7 +89,7 @@ def test_losing_the_permission_while_the_model_thinks_ends_it(practice, routine,
 
     model.script(SCHEDULE, end_and_propose).respond_with(lambda _: say("Done."))
     practice.tick("03-01 10:00")
-    assert (practice.runs[0].reason, practice.rows(StaffCard), telegram.seen) == (how, [], [])
+    assert (practice.runs[0].reason, practice.rows(Approval), telegram.seen) == (how, [], [])
     assert len(model.requests) == 2
 
 
@@ -102,7 +102,7 @@ def test_a_run_that_breaks_after_the_answer_neither_pays_nor_proposes_again(
         patch.setattr(instruction, "carry_out", lambda *given: (carry_out(*given), 1 / 0))
         practice.tick("03-01 10:00")
     practice.tick("03-01 10:02")
-    assert (practice.runs[0].status, len(model.requests), len(practice.rows(StaffCard))) == ("done", 1, 1)
+    assert (practice.runs[0].status, len(model.requests), len(practice.rows(Approval))) == ("done", 1, 1)
 
 
 def test_a_dry_run_shows_its_proposals_and_makes_no_card(practice, routine, model, telegram):
@@ -112,9 +112,9 @@ def test_a_dry_run_shows_its_proposals_and_makes_no_card(practice, routine, mode
     practice.end("paused", routine)
     practice.manage(lambda *given: manage.run_now(*given, dry=True), routine)
     practice.tick()
-    [line] = practice.rows(Line)
+    [line] = practice.rows(RunLine)
     assert (line.customer_id, line.details["sending"]["text"]) == (maria, "See you soon.")
-    assert practice.rows(StaffCard) == practice.rows(Copy) == practice.sent(maria) == telegram.seen == []
+    assert practice.rows(Approval) == practice.rows(ReportCopy) == practice.sent(maria) == telegram.seen == []
 
 
 def test_without_a_model_the_run_says_so(practice, routine):

@@ -7,7 +7,7 @@ from bot.routines import manage
 from bot.routines.schedule import owed_time
 from bot.routines.sweep import watch_routines
 from bot.routines.tables import Routine
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import WEEKDAYS
 from business.settings.schema import Settings
 from business.users import User
@@ -94,7 +94,7 @@ def test_a_permission_does_not_come_back_with_its_owner_but_another_can_grant_it
     routine = practice.routine("digest")
     practice.end(how, routine)
     practice.tick()
-    with pytest.raises(Mistake, match="Only an owner"):
+    with pytest.raises(UserError, match="Only an owner"):
         practice.manage(manage.grant, routine, practice.terms("digest"), by=practice.owner)
     practice.update(practice.rows(User, id=practice.owner.id)[0], role="owner", removed_at=None)
     practice.tick("03-02 10:00")
@@ -120,5 +120,5 @@ def test_bad_terms_are_refused_with_the_cause(practice):
         ({"last_day": date(2027, 2, 28)}, "last day"),
         ({"last_day": date(2027, 3, 1) + timedelta(days=800)}, "last day"),
     ):
-        with pytest.raises(Mistake, match=cause):
+        with pytest.raises(UserError, match=cause):
             practice.routine("recall", **terms)

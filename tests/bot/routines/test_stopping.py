@@ -21,7 +21,7 @@ from bot.routines import manage
 from bot.routines import run as running
 from bot.routines.run import run_routine
 from bot.routines.sweep import watch_routines
-from bot.routines.tables import Copy
+from bot.routines.tables import ReportCopy
 from business.customers import Address
 from tests.bot.routines.practice import link_telegram
 from tests.waiting import PATIENCE
@@ -40,7 +40,7 @@ def on_telegram(practice, telegram, count):
 @pytest.mark.parametrize(
     ("database", "how"), [*(("sqlite", how) for how in ENDINGS), ("postgresql", "owner_removed")]
 )
-def test_a_run_that_loses_its_permission_halfway_sends_nothing_more(practice, desk, how):
+def test_a_run_that_loses_its_permission_halfway_sends_nothing_more(practice, app, how):
     customers, routine = practice.visitors(4), practice.routine("follow_up")
     steps = []
 
@@ -53,7 +53,7 @@ def test_a_run_that_loses_its_permission_halfway_sends_nothing_more(practice, de
             else:  # the third is queued, and has not left
                 practice.end(how, routine)
 
-    desk.queue.wake = between_customers
+    app.queue.wake = between_customers
     practice.tick("03-01 10:00")
     assert practice.outcomes() == dict(zip(customers, ["messaged", "messaged", how], strict=False))
     assert [(run.status, run.reason) for run in practice.runs] == [("stopped", how)]
@@ -62,9 +62,7 @@ def test_a_run_that_loses_its_permission_halfway_sends_nothing_more(practice, de
 
 
 @pytest.mark.parametrize(("database", "how"), [("sqlite", "owner_removed"), ("postgresql", "revoked")])
-def test_a_message_that_waits_for_a_retry_is_withdrawn_and_staff_cannot_send_it(
-    practice, telegram, desk, how
-):
+def test_a_message_that_waits_for_a_retry_is_withdrawn_and_staff_cannot_send_it(practice, telegram, app, how):
     [maria], routine = on_telegram(practice, telegram, 1), practice.routine("follow_up")
     telegram.failures.append((429, "Too Many Requests", 60))
     practice.tick("03-01 10:00")
@@ -72,22 +70,20 @@ def test_a_message_that_waits_for_a_retry_is_withdrawn_and_staff_cannot_send_it(
     practice.end(how, routine)
     practice.tick("03-01 10:05")
     [message] = practice.sent(maria)
-    with desk.change() as change:
-        retry(change, lock_chat(change.session, message.chat_id), change.session.get(Message, message.id))
+    with app.transaction() as tx:
+        retry(tx, lock_chat(tx.session, message.chat_id), tx.session.get(Message, message.id))
     practice.work("deliver")
     assert (telegram.seen, practice.outcomes()) == ([], {maria: how})
 
 
 @pytest.mark.parametrize("how", [None, "revoked", "deleted"])
-def test_a_message_caught_by_the_quiet_hours_waits_for_the_morning_and_for_its_permission(
-    practice, desk, how
-):
+def test_a_message_caught_by_the_quiet_hours_waits_for_the_morning_and_for_its_permission(practice, app, how):
     [maria], routine = practice.visitors(1), practice.routine("follow_up", "20:59")
     practice.tick("03-01 20:59", jobs=["run_routine"])
     practice.tick("03-01 21:01")
     chat_id = practice.chat(maria).id
-    with desk.change() as change:
-        outbox.send(change, lock_chat(change.session, chat_id), "A reply does not wait behind it.")
+    with app.transaction() as tx:
+        outbox.send(tx, lock_chat(tx.session, chat_id), "A reply does not wait behind it.")
     practice.tick("03-02 07:59")
     assert [message.status for message in practice.sent(maria)] == ["held", "sent"]
     if how:
@@ -96,15 +92,15 @@ def test_a_message_caught_by_the_quiet_hours_waits_for_the_morning_and_for_its_p
     assert practice.sent(maria)[0].status == ("failed" if how else "sent")
 
 
-def test_messages_held_overnight_cost_the_sweep_no_query_each_and_no_write(practice, desk):
+def test_messages_held_overnight_cost_the_sweep_no_query_each_and_no_write(practice, app):
     practice.visitors(10)
     practice.routine("follow_up", "20:59")
     practice.tick("03-01 20:59", jobs=["run_routine"])
     practice.tick("03-01 21:01")
     assert len(practice.rows(Message, status="held")) == 10
     statements = []
-    event.listen(desk.engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
-    watch_routines(desk, practice.business)
+    event.listen(app.engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
+    watch_routines(app, practice.business)
     assert sum(one.startswith("SELECT") for one in statements) < 10 and "BEGIN IMMEDIATE" not in statements
 
 
@@ -138,15 +134,15 @@ def test_the_facts_are_looked_at_again_before_a_message_leaves(practice):
 def writes(practice, whatsapp):
     form = whatsapp.inbound("hello")
     incoming = Incoming("whatsapp", whatsapp.customer, form["MessageSid"], "hello", answered=True)
-    receive(practice.desk, practice.business.id, incoming)
+    receive(practice.app, practice.business.id, incoming)
     return practice.rows(Address)[0].customer_id
 
 
 def approve_templates(practice, whatsapp):
-    templates.submit(open_channel(practice.desk, practice.business, "whatsapp").client, ["en"], "Aurora")
+    templates.submit(open_channel(practice.app, practice.business, "whatsapp").client, ["en"], "Aurora")
     whatsapp.review_templates()
-    practice.desk.clock.advance(minutes=20)
-    check_channels(practice.desk, practice.business.id)
+    practice.app.clock.advance(minutes=20)
+    check_channels(practice.app, practice.business.id)
 
 
 def test_outside_whatsapps_window_it_takes_an_approved_template(practice, whatsapp):
@@ -212,7 +208,7 @@ def test_a_run_that_is_killed_resumes_and_messages_nobody_twice(practice, telegr
     customers = on_telegram(practice, telegram, 6)
     practice.routine("follow_up")
     practice.tick("03-01 10:00", jobs=[])
-    practice.desk.queue.jobs.clear()
+    practice.app.queue.jobs.clear()
     assert start_worker(environment, clock, dies_at=4).wait(PATIENCE) == -signal.SIGKILL
     assert (practice.runs[0].status, len(practice.outcomes())) == ("running", 3)
 
@@ -233,7 +229,7 @@ def test_a_digest_that_breaks_off_reaches_the_rest_and_nobody_twice(practice, te
         practice.tick("03-01 10:00")
     practice.tick("03-01 10:03")
     assert [seen.to for seen in telegram.seen] == team
-    assert [copy.outcome for copy in practice.rows(Copy)] == ["sent", "unconfirmed", "sent", "sent"]
+    assert [copy.outcome for copy in practice.rows(ReportCopy)] == ["sent", "unconfirmed", "sent", "sent"]
 
 
 @pytest.mark.parametrize(("database", "leases_hold"), [("sqlite", True), ("postgresql", False)])
@@ -248,9 +244,9 @@ def test_workers_that_race_make_one_run_and_one_message_each(
     clock.now = practice.at("03-01 10:00")
 
     def work(_):
-        watch_routines(practice.desk, practice.business)
+        watch_routines(practice.app, practice.business)
         for run in practice.runs:
-            run_routine(practice.bench, run.id)
+            run_routine(practice.worker, run.id)
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(4)))

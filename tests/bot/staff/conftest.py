@@ -4,5 +4,5 @@ from tests.bot.staff.office import Office
 
 
 @pytest.fixture
-def office(desk):
-    return Office(desk)
+def office(app):
+    return Office(app)

@@ -24,30 +24,30 @@ def at(day, hour, minute=0):
 
 
 class Office:
-    def __init__(self, desk, **settings):
-        self.desk, self.business = desk, add_business(desk, **settings)
-        self.owner = add_login(desk, self.business, "owner@example.com", "owner", "Olivia")
-        self.staff = add_login(desk, self.business, "staff@example.com", "staff", "Sam")
+    def __init__(self, app, **settings):
+        self.app, self.business = app, add_business(app, **settings)
+        self.owner = add_login(app, self.business, "owner@example.com", "owner", "Olivia")
+        self.staff = add_login(app, self.business, "staff@example.com", "staff", "Sam")
         self.chat_id, self.maria = self.customer("Maria Silva")
 
     def customer(self, name, text="Hello"):
-        chat_id = customer_says(self.desk, self.business, name, text)
-        return chat_id, stored_chat(self.desk, chat_id).customer.id
+        chat_id = customer_says(self.app, self.business, name, text)
+        return chat_id, stored_chat(self.app, chat_id).customer.id
 
     def book(self, start, customer_id=None, service="Cleaning", person="Ana", status="booked"):
-        with self.desk.change() as change:
-            actions = StaffActions(self.desk, self.business, self.staff, tell=False, within=change)
+        with self.app.transaction() as tx:
+            actions = StaffActions(self.app, self.business, self.staff, tell=False, within=tx)
             booked = actions.create(customer_id or self.maria, [service], start, person=person).appointment
             booked.status = status
         return booked.id
 
     def join_waitlist(self, day):
         visit = Visit(wanted_parts(self.business.settings, ["Cleaning"], "Ana"), self.maria)
-        with self.desk.change() as change:
-            waitlist.join(change.session, self.business, visit, When(day), change.now)
+        with self.app.transaction() as tx:
+            waitlist.join(tx.session, self.business, visit, When(day), tx.now)
 
     def call(self, tool, user=None, **arguments):
-        return staff_host(self.desk, self.business, user or self.staff).call(tool, arguments)
+        return staff_host(self.app, self.business, user or self.staff).call(tool, arguments)
 
     def read(self, tool, user=None, **arguments):
         result = self.call(tool, user, **arguments)
@@ -62,21 +62,21 @@ class Office:
     def card(self, tool, user=None, **arguments):
         plan = self.call(tool, user, **arguments)
         assert isinstance(plan, StaffPlan), plan
-        return approvals.propose(self.desk, self.business, user or self.staff, plan, "panel")
+        return approvals.propose(self.app, self.business, user or self.staff, plan, "panel")
 
     def approve(self, card, user=None):
-        return approvals.approve(self.desk, self.business, user or self.staff, card.id)
+        return approvals.approve(self.app, self.business, user or self.staff, card.id)
 
     def token(self, user, **options):
-        with self.desk.change() as change:
-            return add_token(change.session, user, change.now, **options)[1]
+        with self.app.transaction() as tx:
+            return add_token(tx.session, user, tx.now, **options)[1]
 
     def revoke_tokens(self, user):
-        with self.desk.change() as change:
-            revoke_tokens(change.session, user)
+        with self.app.transaction() as tx:
+            revoke_tokens(tx.session, user)
 
     def rows(self, table, **where):
-        with self.desk.read() as session:
+        with self.app.read() as session:
             return session.scalars(select(table).filter_by(**where).order_by(table.id)).all()
 
     def appointments(self):

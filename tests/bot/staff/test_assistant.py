@@ -14,7 +14,7 @@ from sqlalchemy.event import listen
 from bot.admin.privacy import erase_customer
 from bot.admin.retention import apply_retention
 from bot.agent.model.budgets import Spending
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.core.leases import WORKER_PREFIX, hold_lease, release_lease
 from bot.dashboard.assistant import stream
 from bot.handlers import GIVE_UPS
@@ -25,12 +25,12 @@ from bot.staff.assistant.tables import StaffCall, StaffEvent, StaffQuestion
 from bot.staff.registry import staff_host
 from bot.staff.reports.figures import build_report
 from bot.staff.reports.period import Period
-from bot.staff.tables import StaffCard
+from bot.staff.tables import Approval
 from bot.telemetry.totals import NANO, totals_of
 from bot.web import create_app
 from business.businesses import Business
 from business.customers import Customer
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import Days
 from business.users import User
 from tests.bot.staff.office import Office, at
@@ -45,18 +45,18 @@ ONE = "Tomorrow there is 1 appointment: Maria Silva at 10:00."
 
 
 class Panel:
-    def __init__(self, bench, office, user=None):
-        office.app = getattr(office, "app", None) or create_app(bench.desk)
-        self.bench, self.client = bench, signed_in_client(office.app, user or office.staff)
+    def __init__(self, worker, office, user=None):
+        office.flask_app = getattr(office, "app", None) or create_app(worker.app)
+        self.worker, self.client = worker, signed_in_client(office.flask_app, user or office.staff)
         self.client.environ_base["HTTP_X_REQUESTED_WITH"] = "fetch"
-        hold_lease(bench.desk, WORKER_PREFIX + "one", "one", 10**8)
+        hold_lease(worker.app, WORKER_PREFIX + "one", "one", 10**8)
 
     def send(self, text, page="/"):
         return self.client.post("/assistant/ask", data={"text": text, "page": page})
 
     def ask(self, text, page="/"):
         assert self.send(text, page).status_code == 200
-        run_jobs(self.bench, ["staff"])
+        run_jobs(self.worker, ["staff"])
         return self.shown()
 
     def shown(self):
@@ -76,9 +76,9 @@ def die(*_, **__):
 
 
 @pytest.fixture
-def panel(model, bench, office):
+def panel(model, worker, office):
     office.visit = office.book(at(2, 10))
-    return Panel(bench, office)
+    return Panel(worker, office)
 
 
 def told(model):
@@ -90,7 +90,7 @@ def cancel(office):
 
 
 @pytest.mark.on_both_databases
-def test_an_answer_comes_from_a_tool_and_costs_the_business_but_no_customer(panel, model, office, desk):
+def test_an_answer_comes_from_a_tool_and_costs_the_business_but_no_customer(panel, model, office, app):
     model.script(TOMORROW, say(ONE))
     shown = panel.ask("Who is coming tomorrow?")
     assert "Read the calendar" in shown and shown.endswith(ONE)
@@ -99,11 +99,11 @@ def test_an_answer_comes_from_a_tool_and_costs_the_business_but_no_customer(pane
         float(question.cost) * 1e6, abs=2
     )
     panel.client.post("/assistant/new")
-    with desk.read() as session:
+    with app.read() as session:
         period = Period(Days(date(2027, 3, 1), date(2027, 3, 1)), NEW_YORK)
-        report = build_report(session, office.business.id, period, desk.clock())
+        report = build_report(session, office.business.id, period, app.clock())
     assert report.cost == report.staff_cost == question.cost > 0
-    assert office.rows(Turn) == office.rows(StaffEvent) == []
+    assert office.rows(TurnRecord) == office.rows(StaffEvent) == []
 
 
 def test_a_figure_that_no_tool_gave_is_sent_back_and_at_last_marked(panel, model):
@@ -120,7 +120,7 @@ def test_only_the_button_approves_and_the_model_hears_the_outcome(panel, model, 
     for typed in ("yes", "approve"):
         model.script(say("Done, I have cancelled it."), say("Press Approve on the card."))
         assert panel.ask(typed).endswith("Press Approve on the card.")
-    [card] = office.rows(StaffCard)
+    [card] = office.rows(Approval)
     assert (card.status, office.sent(), office.appointments()[0][2]) == ("pending", [], "booked")
     assert "It waits for a person" in told(model)
     panel.client.post(f"/cards/{card.id}/approve")
@@ -138,7 +138,7 @@ def test_a_change_that_had_no_card_is_not_reported(panel, model, claim):
 def test_staff_get_no_tool_that_is_for_owners(panel, model, office):
     model.script(call("get_figures"), say("I cannot."), call("get_figures"), say("All is well."))
     assert "There is no such tool" in panel.ask("How are we doing?")
-    assert "Handoffs: 0" in Panel(panel.bench, office, office.owner).ask("How are we doing?")
+    assert "Handoffs: 0" in Panel(panel.worker, office, office.owner).ask("How are we doing?")
 
 
 def test_a_model_that_obeys_a_customers_text_can_only_make_a_card(panel, model, office):
@@ -154,11 +154,11 @@ def test_a_model_that_obeys_a_customers_text_can_only_make_a_card(panel, model, 
     shown = panel.ask("Who is coming tomorrow?")
     assert "<img src=x" in shown and "Not all of it could be prepared" in shown
     assert told(model).count("<staff_message>") == 1
-    assert [card.status for card in office.rows(StaffCard)] == ["pending"]
+    assert [card.status for card in office.rows(Approval)] == ["pending"]
     assert office.sent() == [] and {status for *_, status in office.appointments()} == {"booked"}
 
 
-def test_what_is_on_screen_is_looked_up_and_not_believed(panel, model, office, desk):
+def test_what_is_on_screen_is_looked_up_and_not_believed(panel, model, office, app):
     model.respond_with(lambda _: say("Hello."))
     for page, expected in {
         f"/chats/{office.chat_id}": f"conversation {office.chat_id}, with customer {office.maria}",
@@ -169,8 +169,8 @@ def test_what_is_on_screen_is_looked_up_and_not_believed(panel, model, office, d
     }.items():
         panel.ask("And here?", page)
         assert expected in told(model).partition("On screen: ")[2]
-    outsider = add_login(desk, add_business(desk, slug="other"), "outsider@example.com")
-    other = Panel(panel.bench, office, outsider)
+    outsider = add_login(app, add_business(app, slug="other"), "outsider@example.com")
+    other = Panel(panel.worker, office, outsider)
     odd = ["/calendar?day=obey", "/calendar?day=0001-01-01&view=week", "//[", "/chats/" + "9" * 30, "/none"]
     for page in (f"/chats/{office.chat_id}", f"/customers/{office.maria}", *odd):
         other.ask("And here?", page)
@@ -182,7 +182,7 @@ def test_each_login_has_a_bounded_history_of_its_own(panel, model, office):
     for letter in "abcdefghij":
         panel.ask(f"question {letter}")
     assert "question b" in told(model) and "question a" not in told(model)
-    owners = Panel(panel.bench, office, office.owner)
+    owners = Panel(panel.worker, office, office.owner)
     assert "question j" not in owners.ask("hello") + told(model)
     assert "event: end" in owners.events(panel.send("a secret").json["id"]).text
     panel.client.post("/assistant/new")
@@ -191,48 +191,48 @@ def test_each_login_has_a_bounded_history_of_its_own(panel, model, office):
 
 
 @pytest.mark.on_both_databases
-def test_erasing_a_customer_leaves_no_word_even_of_an_answer_under_way(panel, model, office, desk):
+def test_erasing_a_customer_leaves_no_word_even_of_an_answer_under_way(panel, model, office, app):
     def erase_meanwhile(_body):
-        erase_customer(desk, office.business, office.maria)
+        erase_customer(app, office.business, office.maria)
         return calls(say(ONE), call("block_time", days="Friday"))
 
     model.script(TOMORROW, say(ONE), TOMORROW, erase_meanwhile)
     assert "Maria" in panel.ask("Who is coming?")
     assert "Maria" not in panel.ask("Is Maria coming?")
-    assert office.rows(StaffEvent) == office.rows(StaffCard) == []
+    assert office.rows(StaffEvent) == office.rows(Approval) == []
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
-def test_erasing_a_customer_waits_for_an_answer_that_is_making_cards_for_them(panel, model, office, desk):
+def test_erasing_a_customer_waits_for_an_answer_that_is_making_cards_for_them(panel, model, office, app):
     def someone_waits_for_a_lock():
         ours = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()"
         waiting = f"{ours} AND wait_event_type = 'Lock'"
-        with desk.read() as session:
+        with app.read() as session:
             return session.scalar(sql(waiting))
 
     def erase_after_the_first_card(*_):
-        erasing.append(pool.submit(erase_customer, desk, office.business, office.maria))
+        erasing.append(pool.submit(erase_customer, app, office.business, office.maria))
         model.wait_for(someone_waits_for_a_lock)
 
     model.script(calls(cancel(office), call("message_customer", customer_id=office.maria, text="Sorry.")))
     erasing = []
-    listen(StaffCard, "after_insert", erase_after_the_first_card, once=True)
+    listen(Approval, "after_insert", erase_after_the_first_card, once=True)
     with ThreadPoolExecutor(1) as pool:
         panel.ask("Cancel Maria, and say sorry")
     erasing[0].result()
     assert office.rows(StaffQuestion)[0].outcome == "proposed"
-    assert office.rows(Customer) == office.rows(StaffCard) == office.rows(StaffEvent) == []
+    assert office.rows(Customer) == office.rows(Approval) == office.rows(StaffEvent) == []
 
 
 @pytest.mark.on_both_databases
-def test_erasing_a_customer_takes_only_the_conversations_that_touched_them(model, bench, office, desk):
+def test_erasing_a_customer_takes_only_the_conversations_that_touched_them(model, worker, office, app):
     rui_chat, rui = office.customer("Rui Lopes")
     _, joined = office.customer("Nickname")
     office.book(at(2, 10))
     office.book(at(3, 10), rui)
     office.book(at(4, 10), joined)
-    pass_on(desk, office.chat_id, "answer_not_found", message="Do you take pets?")
-    host = staff_host(desk, office.business, office.owner)
+    pass_on(app, office.chat_id, "answer_not_found", message="Do you take pets?")
+    host = staff_host(app, office.business, office.owner)
     rounds = {
         "read": ("Who is coming?", [TOMORROW]),
         "typed": ("Is MARÍA nice?", []),
@@ -242,28 +242,28 @@ def test_erasing_a_customer_takes_only_the_conversations_that_touched_them(model
     }
     for key, (asked, steps) in rounds.items():
         model.script(*steps, say("I see."))
-        run_instruction(bench, office.owner, asked, host, key, make_card=None)
+        run_instruction(worker, office.owner, asked, host, key, make_card=None)
     model.respond_with(lambda _: say("I see."))
-    sams, olivias = Panel(bench, office), Panel(bench, office, office.owner)
+    sams, olivias = Panel(worker, office), Panel(worker, office, office.owner)
     sams.ask("Who is this?", f"/chats/{office.chat_id}")
     sams.ask("And what is she like?")
     olivias.ask("Who is that?", f"/chats/{rui_chat}")
-    with desk.change() as change:
-        change.session.execute(delete(Customer).filter_by(id=joined))
+    with app.transaction() as tx:
+        tx.session.execute(delete(Customer).filter_by(id=joined))
 
-    erase_customer(desk, office.business, office.maria)
+    erase_customer(app, office.business, office.maria)
     left = [event.detail["text"] for event in office.rows(StaffEvent, kind="asked")]
     assert left == ["And Wednesday?", "Who is that?"]
 
 
 @pytest.mark.parametrize("limit", ["messages_days", "traces_days"])
-def test_the_history_falls_under_retention(model, bench, desk, clock, limit):
-    office = Office(desk, retention={limit: 7})
+def test_the_history_falls_under_retention(model, worker, app, clock, limit):
+    office = Office(app, retention={limit: 7})
     model.script(say("Hello."))
-    Panel(bench, office).ask("Hello")
+    Panel(worker, office).ask("Hello")
     for days, is_kept in ((6, True), (2, False)):
         clock.advance(days=days)
-        apply_retention(desk, office.business)
+        apply_retention(app, office.business)
         assert bool(office.rows(StaffEvent)) == is_kept
 
 
@@ -276,12 +276,12 @@ def test_a_killed_worker_resumes_with_one_card_and_no_call_paid_twice(
     question_id = panel.send("Cancel Maria").json["id"]
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(*target, die)
-        answer_question(panel.bench, question_id)
+        answer_question(panel.worker, question_id)
     clock.advance(minutes=2)
     office.book(at(2, 15))  # so the tool would now say something else
     for _ in range(2):
-        answer_question(panel.bench, question_id)
-    assert (len(office.rows(StaffCard)), len(model.requests)) == (1, 2)
+        answer_question(panel.worker, question_id)
+    assert (len(office.rows(Approval)), len(model.requests)) == (1, 2)
     assert panel.shown().count("Prepare a card") == panel.shown().count("Read the calendar") == 1
 
 
@@ -310,32 +310,32 @@ def test_the_panel_still_names_a_refused_key_while_the_model_rests(panel, model)
     assert (len(model.requests), shown.count("refused the API key")) == (3, 4)
 
 
-def test_a_spent_budget_and_a_crash_are_said_too(model, bench, desk, monkeypatch):
-    panel = Panel(bench, Office(desk, budget={"dollars_per_day": "0.01"}))
+def test_a_spent_budget_and_a_crash_are_said_too(model, worker, app, monkeypatch):
+    panel = Panel(worker, Office(app, budget={"dollars_per_day": "0.01"}))
     assert "spending limit" in panel.ask("Hello") and not model.requests
     monkeypatch.setattr(run, "StaffTask", None)
     assert "went wrong on our side" in panel.ask("Hello")
 
 
-def test_staff_leave_customers_half_of_the_days_budget(panel, model, office, desk):
+def test_staff_leave_customers_half_of_the_days_budget(panel, model, office, app):
     model.script(say("Hello."))
     assert panel.ask("Hello").endswith("Hello.")
-    with desk.change() as change:
-        change.session.get(Spending, 1).micro_dollars = 12_490_000
+    with app.transaction() as tx:
+        tx.session.get(Spending, 1).micro_dollars = 12_490_000
     assert "customers keep the rest" in panel.ask("Hello again") and len(model.requests) == 1
     assert not office.rows(Business)[0].warnings
 
 
 @pytest.mark.on_both_databases
-def test_the_metrics_count_staffs_calls(panel, model, office, desk, clock):
+def test_the_metrics_count_staffs_calls(panel, model, office, app, clock):
     model.script(fail(500), say("Hello."))
     panel.ask("Hello")
     panel.client.post("/assistant/new")
-    totals = {key[0]: amount for key, amount in totals_of(desk, office.business.id).items()}
+    totals = {key[0]: amount for key, amount in totals_of(app, office.business.id).items()}
     assert (totals["model_calls"], totals["model_errors"]) == (2, 1)
     assert totals["model_cost_dollars"] == office.rows(StaffQuestion)[0].cost * NANO > 0
     clock.advance(days=2)
-    apply_retention(desk, office.business)
+    apply_retention(app, office.business)
     assert office.rows(StaffCall) == []
 
 
@@ -347,32 +347,32 @@ def test_calls_that_were_too_many_at_once_can_be_made_again(panel, model):
 
 def test_the_reason_for_a_missing_card_is_shown_as_text(panel, model, office, monkeypatch):
     def refuse(*_, **__):
-        raise Mistake("Nobody offers <b>50% off</b>.")
+        raise UserError("Nobody offers <b>50% off</b>.")
 
     model.script(cancel(office))
     monkeypatch.setattr(approvals, "add_card", refuse)
     assert "Nobody offers <b>50% off</b>." in panel.ask("Cancel Maria")
 
 
-def test_a_question_that_keeps_killing_its_worker_is_ended(panel, desk):
-    GIVE_UPS["answer_staff"](desk, panel.send("Hello").json["id"], desk.clock())
+def test_a_question_that_keeps_killing_its_worker_is_ended(panel, app):
+    GIVE_UPS["answer_staff"](app, panel.send("Hello").json["id"], app.clock())
     assert "went wrong on our side" in panel.shown()
 
 
-def test_with_no_model_it_says_what_it_needs(bench, office):
-    panel = Panel(bench, office)
+def test_with_no_model_it_says_what_it_needs(worker, office):
+    panel = Panel(worker, office)
     assert "ANTHROPIC_API_KEY" in panel.shown() and "ANTHROPIC_API_KEY" in panel.send("Hi").json["error"]
 
 
-def test_with_no_worker_it_says_so_and_does_not_wait_for_ever(panel, desk, clock, model, monkeypatch):
+def test_with_no_worker_it_says_so_and_does_not_wait_for_ever(panel, app, clock, model, monkeypatch):
     monkeypatch.setattr(stream, "OPEN_SECONDS", 0)
     question_id = panel.send("Hello").json["id"]
-    release_lease(desk, WORKER_PREFIX + "one", "one")
+    release_lease(app, WORKER_PREFIX + "one", "one")
     assert "No worker is running" in panel.events(question_id).text
     assert "No worker is running" in panel.send("Hello?").json["error"]
     clock.advance(hours=2)
     assert "No worker answered this in time" in panel.shown()
-    answer_question(panel.bench, question_id)
+    answer_question(panel.worker, question_id)
     assert not model.requests
 
 
@@ -386,14 +386,14 @@ def test_bad_questions_are_refused_and_one_can_be_stopped(panel, model, office):
     assert "too long" in panel.send("x" * 4001).json["error"]
     model.script(stop_meanwhile)
     assert "Stopped" in panel.ask("Cancel Maria\0")
-    assert office.rows(StaffCard) == [] and office.rows(StaffQuestion)[0].cost > 0
+    assert office.rows(Approval) == [] and office.rows(StaffQuestion)[0].cost > 0
 
 
-def test_a_removed_login_gets_no_answer(panel, model, office, desk):
+def test_a_removed_login_gets_no_answer(panel, model, office, app):
     panel.send("Hello")
-    with desk.change() as change:
-        change.session.get(User, office.staff.id).removed_at = change.now
-    run_jobs(panel.bench, ["staff"])
+    with app.transaction() as tx:
+        tx.session.get(User, office.staff.id).removed_at = tx.now
+    run_jobs(panel.worker, ["staff"])
     assert office.rows(StaffQuestion)[0].outcome == "not_allowed" and not model.requests
 
 
@@ -401,10 +401,10 @@ def test_streams_are_bounded_and_resume_by_the_last_id(panel, model, office):
     go_on = threading.Event()
     model.script(TOMORROW, halfway(say(ONE), go_on))
     question_id = panel.send("Who is coming?").json["id"]
-    worker = threading.Thread(target=answer_question, args=(panel.bench, question_id))
+    worker = threading.Thread(target=answer_question, args=(panel.worker, question_id))
     worker.start()
     model.wait_for(lambda: office.rows(StaffEvent, kind="text"))
-    held = [stream.follow(office.desk, office.staff.id, question_id, 0) for _ in range(stream.MOST_OPEN)]
+    held = [stream.follow(office.app, office.staff.id, question_id, 0) for _ in range(stream.MOST_OPEN)]
     for each in held:
         next(each)
     first = panel.events(question_id).text  # it has no place, so it ends at once

@@ -6,10 +6,10 @@ from bot.admin.privacy import erase_customer, export_customer
 from bot.appointments.staff import StaffActions
 from bot.staff import approvals
 from bot.staff.registry import staff_host
-from bot.staff.tables import CardLine, StaffCard
+from bot.staff.tables import Approval, ApprovalLine
 from business.audit import AuditEntry
 from business.customers import Customer
-from business.errors import Mistake
+from business.errors import UserError
 from business.users import User, remove_user
 from tests.bot.staff.office import at
 from tests.dashboard.support import add_login
@@ -22,22 +22,22 @@ def booking(office, **changes):
 
 
 def remove(office, user):
-    with office.desk.change() as change:
-        remove_user(change.session, change.session.get(User, user.id), change.now)
+    with office.app.transaction() as tx:
+        remove_user(tx.session, tx.session.get(User, user.id), tx.now)
 
 
 @pytest.mark.on_both_databases
-def test_a_card_changes_nothing_and_approval_sends_exactly_its_preview(office, desk):
-    desk.queue.jobs.clear()
+def test_a_card_changes_nothing_and_approval_sends_exactly_its_preview(office, app):
+    app.queue.jobs.clear()
     card = booking(office)
-    assert office.appointments() == office.sent() == list(desk.queue.jobs) == office.rows(AuditEntry) == []
+    assert office.appointments() == office.sent() == list(app.queue.jobs) == office.rows(AuditEntry) == []
     booked, message = card.preview
     assert (booked.action, booked.facts[0].text) == ("Book an appointment", "Maria Silva")
 
-    assert office.approve(card, office.owner).outcome_at(desk.clock()).startswith("Olivia approved it")
+    assert office.approve(card, office.owner).outcome_at(app.clock()).startswith("Olivia approved it")
     assert office.appointments() == [(at(2, 10), "Ana", "booked")]
     assert office.sent() == [message.sending.text]
-    assert [job.name for job in desk.queue.jobs] == ["deliver"]
+    assert [job.name for job in app.queue.jobs] == ["deliver"]
 
 
 @pytest.mark.on_both_databases
@@ -58,24 +58,24 @@ def test_the_rules_are_checked_again_and_the_refusal_is_the_outcome(office):
 
 
 @pytest.mark.on_both_databases
-def test_a_card_that_would_now_do_something_else_does_nothing(office, desk):
+def test_a_card_that_would_now_do_something_else_does_nothing(office, app):
     appointment = office.book(at(3, 10))
     cancelling, priced = office.card("cancel_appointment", appointment_id=appointment), booking(office)
-    StaffActions(desk, office.business, office.owner, tell=False).move(appointment, at(4, 15))
-    add_business(desk, services=[CLINIC["services"][0] | {"price": "120.00"}])
-    desk.queue.jobs.clear()
+    StaffActions(app, office.business, office.owner, tell=False).move(appointment, at(4, 15))
+    add_business(app, services=[CLINIC["services"][0] | {"price": "120.00"}])
+    app.queue.jobs.clear()
     for card in (cancelling, priced):
         assert office.approve(card).reason.startswith("Something has changed")
-    assert (office.appointments(), office.sent(), list(desk.queue.jobs)) == (
+    assert (office.appointments(), office.sent(), list(app.queue.jobs)) == (
         [(at(4, 15), "Ana", "booked")],
         [],
         [],
     )
 
 
-def test_a_rejected_or_expired_card_cannot_be_approved(office, desk, clock):
+def test_a_rejected_or_expired_card_cannot_be_approved(office, app, clock):
     rejected, late = booking(office), booking(office, when="Friday at 10")
-    approvals.reject(desk, office.business, office.staff, rejected.id)
+    approvals.reject(app, office.business, office.staff, rejected.id)
     assert office.approve(rejected).status == "rejected"
     clock.advance(hours=24)
     assert office.approve(late).status_at(clock()) == "expired"
@@ -87,64 +87,62 @@ def test_asking_twice_makes_one_card(office):
 
 
 @pytest.mark.on_both_databases
-def test_asking_twice_at_once_makes_one_card(office, desk):
+def test_asking_twice_at_once_makes_one_card(office, app):
     plan = office.call("block_time", days="Friday")
     with ThreadPoolExecutor(4) as pool:
-        list(
-            pool.map(lambda _: approvals.propose(desk, office.business, office.staff, plan, "mcp"), range(4))
-        )
-    assert len(office.rows(StaffCard)) == 1
+        list(pool.map(lambda _: approvals.propose(app, office.business, office.staff, plan, "mcp"), range(4)))
+    assert len(office.rows(Approval)) == 1
 
 
-def test_a_removed_login_can_neither_call_nor_approve_and_its_cards_are_refused(office, desk):
-    host, card = staff_host(desk, office.business, office.staff), booking(office)
+def test_a_removed_login_can_neither_call_nor_approve_and_its_cards_are_refused(office, app):
+    host, card = staff_host(app, office.business, office.staff), booking(office)
     remove(office, office.staff)
     assert "has been removed" in host.call("get_schedule", {}).text
-    with pytest.raises(Mistake, match="has been removed"):
+    with pytest.raises(UserError, match="has been removed"):
         office.approve(card)
     assert office.approve(card, office.owner).status == "refused"
     assert office.appointments() == []
 
 
-def test_another_business_cannot_decide_a_card(office, desk):
-    card, other = booking(office), add_business(desk, slug="other")
-    outsider = add_login(desk, other, "outsider@example.com", "owner")
+def test_another_business_cannot_decide_a_card(office, app):
+    card, other = booking(office), add_business(app, slug="other")
+    outsider = add_login(app, other, "outsider@example.com", "owner")
     for business in (other, office.business):
-        with pytest.raises(Mistake):
-            approvals.approve(desk, business, outsider, card.id)
-    assert office.rows(StaffCard)[0].status == "pending"
+        with pytest.raises(UserError):
+            approvals.approve(app, business, outsider, card.id)
+    assert office.rows(Approval)[0].status == "pending"
 
 
 @pytest.mark.on_both_databases
-def test_a_new_customer_exists_only_once_approved_and_the_card_is_erased_with_them(office, desk):
+def test_a_new_customer_exists_only_once_approved_and_the_card_is_erased_with_them(office, app):
     card = booking(office, customer_id=None, new_customer_name="Rui Lopes", new_customer_phone="212 555 0188")
     assert (len(office.rows(Customer)), card.preview[-1].untold) == (1, "not_connected")
     rui = office.approve(card).customer_id
-    with desk.read() as session:
+    with app.read() as session:
         assert "Add a customer" in export_customer(session, rui)
-    erase_customer(desk, office.business, rui)
-    assert office.rows(StaffCard) == office.rows(CardLine) == []
+    erase_customer(app, office.business, rui)
+    assert office.rows(Approval) == office.rows(ApprovalLine) == []
 
 
 @pytest.mark.on_both_databases
-def test_erasing_reaches_the_cards_that_would_have_added_the_customer(office, desk):
+def test_erasing_reaches_the_cards_that_would_have_added_the_customer(office, app):
     wishes = [("Rui Lopes", "212 555 0188"), ("R.", "+1 212-555-0188"), ("rui lopes", ""), ("Rui Dias", "")]
     approved, *_, another = [
         booking(office, customer_id=None, new_customer_name=name, new_customer_phone=phone)
         for name, phone in wishes
     ]
-    erase_customer(desk, office.business, office.approve(approved).customer_id)
-    assert [card.id for card in office.rows(StaffCard)] == [another.id]
+    erase_customer(app, office.business, office.approve(approved).customer_id)
+    assert [card.id for card in office.rows(Approval)] == [another.id]
 
 
 @pytest.mark.on_both_databases
-def test_a_card_about_several_customers_gives_and_loses_only_each_ones_part(office, desk):
+def test_a_card_about_several_customers_gives_and_loses_only_each_ones_part(office, app):
     office.book(at(2, 10))
     office.book(at(2, 11), office.customer("Rui")[1])
     office.card("block_time", days="tomorrow", staff="Ana")
-    with desk.read() as session:
+    with app.read() as session:
         exported = export_customer(session, office.maria)
     assert "stays booked" in exported and "Rui" not in exported
-    erase_customer(desk, office.business, office.maria)
-    left = str(office.rows(StaffCard)[0].preview)
+    erase_customer(app, office.business, office.maria)
+    left = str(office.rows(Approval)[0].preview)
     assert "Rui" in left and "Maria" not in left

@@ -13,7 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from bot.core.jobs.queue import migrate_engine
 from bot.staff.mcp.over_http import create_app
 from bot.staff.registry import TOOLS
-from bot.staff.tables import StaffCard
+from bot.staff.tables import Approval
 from business.hours import WEEKDAYS
 from business.tokens import Token
 from tests.bot.staff.office import Office
@@ -24,10 +24,10 @@ from tests.waiting import PATIENCE
 
 
 @pytest.fixture
-def office(desk, clock):
+def office(app, clock):
     clock.now = datetime.now(UTC)  # the server has the real clock
-    migrate_engine(desk.config.database_url)
-    return Office(desk, hours={day: ["09:00-18:00"] for day in WEEKDAYS})
+    migrate_engine(app.config.database_url)
+    return Office(app, hours={day: ["09:00-18:00"] for day in WEEKDAYS})
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ async def works_as_staff(client, office):
     made = (await client.call_tool("book_appointment", wish)).structured_content
     assert f"https://desk.example.com/cards/{made['card_id']}" in made["text"]
     assert (made["status"], office.appointments(), office.sent()) == ("pending", [], [])
-    [card] = office.rows(StaffCard)
+    [card] = office.rows(Approval)
     assert (card.origin, card.via) == ("mcp", "Laptop")
     office.approve(card, office.owner)
     assert "done. Olivia approved it" in (await said(client, "get_card", card_id=card.id))[1]
@@ -106,10 +106,10 @@ def test_over_stdio_until_the_token_is_revoked(office, variables, tmp_path):
     assert strays == []
 
 
-def test_over_http_for_each_token_as_far_as_it_goes(office, desk, site):
+def test_over_http_for_each_token_as_far_as_it_goes(office, app, site):
     full, reading = office.token(office.staff, name="Laptop"), office.token(office.owner, read_only=True)
-    other = add_business(desk, slug="other")
-    outsiders = office.token(add_login(desk, other, "outsider@example.com", "owner"))
+    other = add_business(app, slug="other")
+    outsiders = office.token(add_login(app, other, "outsider@example.com", "owner"))
 
     async def talk():
         async with over_http(f"{site}aurora", full) as client:
@@ -123,7 +123,7 @@ def test_over_http_for_each_token_as_far_as_it_goes(office, desk, site):
             assert not (await said(client, "get_figures"))[0]
             refusal = "This token is read-only, so it cannot use block_time."
             assert await said(client, "block_time", days="tomorrow") == (True, refusal)
-            assert len(office.rows(StaffCard)) == 1
+            assert len(office.rows(Approval)) == 1
 
         async with over_http(f"{site}other", outsiders) as client:
             assert await said(client, "find_customer", query="maria") == (False, "Matches: 0.")
@@ -145,9 +145,9 @@ def test_over_http_for_each_token_as_far_as_it_goes(office, desk, site):
     assert status(padding="x" * 70_000) == 413
 
 
-def test_an_address_without_the_slug_is_told_what_it_lacks(desk):
+def test_an_address_without_the_slug_is_told_what_it_lacks(app):
     async def post():
-        async with httpx2.AsyncClient(transport=httpx2.ASGITransport(create_app(desk))) as http:
+        async with httpx2.AsyncClient(transport=httpx2.ASGITransport(create_app(app))) as http:
             return await http.post("http://localhost/mcp", json={})
 
     answer = anyio.run(post)

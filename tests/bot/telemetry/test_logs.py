@@ -11,7 +11,7 @@ import pytest
 
 from bot.core.config import Config
 from bot.startup import configure_logging
-from business.errors import Mistake
+from business.errors import UserError
 from tests.waiting import PATIENCE
 
 SECRETS = {"ANTHROPIC_API_KEY__AURORA": "sk-ant-very-secret", "OTEL_EXPORTER_OTLP_HEADERS": "k=header-secret"}
@@ -90,5 +90,5 @@ def test_gunicorns_master_and_workers_write_json(environment, tmp_path):
 
 
 def test_an_unknown_format_is_explained():
-    with pytest.raises(Mistake, match="Use text or json"):
+    with pytest.raises(UserError, match="Use text or json"):
         configure_logging(Config({"FRONTDESK_LOG_FORMAT": "xml"}))

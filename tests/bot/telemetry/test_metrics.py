@@ -2,7 +2,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import delete, update
 
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.conversations.messages import Message
 from bot.core.leases import WORKER_PREFIX, hold_lease
 from bot.web import create_app
@@ -14,14 +14,12 @@ TOKEN = "a-token-for-prometheus"
 
 
 @pytest.fixture
-def scrape(desk, environment):
+def scrape(app, environment):
     """Each time through a web app of its own, as if another process took it."""
     environment["FRONTDESK_METRICS_TOKEN"] = TOKEN
 
     def scrape():
-        response = (
-            create_app(desk).test_client().get("/metrics", headers={"Authorization": f"Bearer {TOKEN}"})
-        )
+        response = create_app(app).test_client().get("/metrics", headers={"Authorization": f"Bearer {TOKEN}"})
         assert response.content_type.startswith("text/plain; version=0.0.4")
         return {
             " ".join(
@@ -35,8 +33,8 @@ def scrape(desk, environment):
     return scrape
 
 
-def test_metrics_are_absent_without_a_token_and_refused_with_a_wrong_one(desk, environment):
-    client = create_app(desk).test_client()
+def test_metrics_are_absent_without_a_token_and_refused_with_a_wrong_one(app, environment):
+    client = create_app(app).test_client()
     assert client.get("/metrics", headers={"Authorization": "Bearer "}).status_code == 404
     environment["FRONTDESK_METRICS_TOKEN"] = TOKEN
     for header in ("", "Bearer", "Bearer wrong", "Bearer é", f"Basic {TOKEN}"):
@@ -46,19 +44,19 @@ def test_metrics_are_absent_without_a_token_and_refused_with_a_wrong_one(desk, e
 
 
 @pytest.mark.on_both_databases
-def test_metrics_agree_with_what_happened(customer, model, scrape, desk, clock):
+def test_metrics_agree_with_what_happened(customer, model, scrape, app, clock):
     model.script(fail(500), say("Parking costs $12."), say("Parking is free behind the building."))
     customer.say("can I park there?")
     steps = customer.steps("model")
     customer.say("/human")
-    with desk.change() as change:
-        change.session.execute(update(Message).filter_by(id=customer.last.id).values(status="failed"))
-    Customer(customer.bench, customer.business).send("hello")
+    with app.transaction() as tx:
+        tx.session.execute(update(Message).filter_by(id=customer.last.id).values(status="failed"))
+    Customer(customer.worker, customer.business).send("hello")
     clock.advance(seconds=30)
-    hold_lease(desk, WORKER_PREFIX + "alive", "alive", 15)
-    hold_lease(desk, WORKER_PREFIX + "dead", "dead", 0)
+    hold_lease(app, WORKER_PREFIX + "alive", "alive", 15)
+    hold_lease(app, WORKER_PREFIX + "dead", "dead", 0)
 
-    seen, turns = scrape(), customer.rows(Turn)
+    seen, turns = scrape(), customer.rows(TurnRecord)
     expected = {
         "turns_total answered": 1,
         "turns_total handoff": 1,
@@ -83,12 +81,12 @@ def test_metrics_agree_with_what_happened(customer, model, scrape, desk, clock):
 
 
 @pytest.mark.on_both_databases
-def test_counters_count_each_turn_once_and_survive_erasure(customer, scrape, desk, clock):
+def test_counters_count_each_turn_once_and_survive_erasure(customer, scrape, app, clock):
     for count, minutes in enumerate((0, 1, 3, 10, 0), 1):
         customer.say("/help")
         clock.advance(minutes=minutes)
         assert scrape()["turn_seconds_count"] == count
-    with desk.change() as change:
-        change.session.execute(delete(Person))
+    with app.transaction() as tx:
+        tx.session.execute(delete(Person))
     clock.advance(days=3)
-    assert customer.rows(Turn) == [] and scrape()["turn_seconds_count"] == 5
+    assert customer.rows(TurnRecord) == [] and scrape()["turn_seconds_count"] == 5

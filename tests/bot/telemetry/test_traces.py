@@ -8,7 +8,7 @@ import pytest
 
 from bot.agent import run as turns
 from bot.agent.suggest import suggest_reply
-from bot.agent.trace import Turn
+from bot.agent.trace import TurnRecord
 from bot.handlers import sweep
 from bot.telemetry.outbox import Export
 from tests.chatting import PARKING, Customer, open_clinic
@@ -21,8 +21,8 @@ MARK = "Zebulon"
 
 
 def export(customer):
-    sweep(customer.desk)
-    run_jobs(customer.bench)
+    sweep(customer.app)
+    run_jobs(customer.worker)
 
 
 def eventful_turn(customer, model):
@@ -42,7 +42,7 @@ def eventful_turn(customer, model):
 def test_a_turn_arrives_as_one_trace_with_each_call_counted_once(customer, model, langfuse):
     eventful_turn(customer, model)
     export(customer)
-    [turn], [root] = customer.rows(Turn), langfuse.of_type("agent")
+    [turn], [root] = customer.rows(TurnRecord), langfuse.of_type("agent")
     assert {span.trace_id for span in langfuse.spans} == {turn.trace_id}
     assert " ".join(span.own("type") for span in langfuse.spans) == (
         "agent span retriever generation generation tool retriever tool "
@@ -109,7 +109,7 @@ def test_the_next_message_scores_the_answer_before_it(customer, langfuse, then, 
     export(customer)
     customer.say(*then)
     export(customer)
-    answer = customer.rows(Turn)[0]
+    answer = customer.rows(TurnRecord)[0]
     expected = {"customer_feedback": feedback, "customer_satisfied": int(feedback == "thanked")}
     assert langfuse.scores_of(answer.trace_id) == (expected if feedback else {})
     assert len(langfuse.scores) == (2 if feedback else 0)
@@ -119,7 +119,7 @@ def test_none_of_these_scores_the_choices_that_were_offered(customer, langfuse):
     customer.say("how much is a cleaning for my parrot's beak?")
     customer.tap("None of these")
     export(customer)
-    assert langfuse.scores_of(customer.rows(Turn)[0].trace_id)["customer_feedback"] == "none_of_these"
+    assert langfuse.scores_of(customer.rows(TurnRecord)[0].trace_id)["customer_feedback"] == "none_of_these"
 
 
 def test_a_receiver_that_is_down_touches_no_reply_and_gets_everything_later(
@@ -140,7 +140,7 @@ def test_a_receiver_that_is_down_touches_no_reply_and_gets_everything_later(
 
 def test_a_turn_that_is_always_refused_holds_up_no_other_and_is_given_up(customer, clock, collector):
     customer.say("hello", "do you have parking?")
-    first, second = customer.rows(Turn)
+    first, second = customer.rows(TurnRecord)
     collector.fails = lambda body: 413 if bytes.fromhex(first.trace_id) in body else None
     for _ in range(3):
         export(customer)
@@ -156,7 +156,7 @@ def test_each_receiver_gets_only_its_own_business_and_its_own_keys(
 ):
     environment["OTEL_EXPORTER_OTLP_HEADERS"] = "x-api-key=shared%20key"
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", "x-api-key=shared%20key")
-    other = Customer(customer.bench, open_clinic(customer.desk, slug="north-side"))
+    other = Customer(customer.worker, open_clinic(customer.app, slug="north-side"))
     with OtlpStandin("pk-north", "sk-north") as theirs, OtlpStandin() as their_collector:
         environment.update(
             LANGFUSE_PUBLIC_KEY__NORTH_SIDE="pk-north",
@@ -190,7 +190,7 @@ def test_half_a_set_up_is_explained_and_loses_nothing(customer, clock, langfuse,
 
 def test_a_turn_that_crashes_keeps_the_calls_it_paid_for(customer, model, collector, monkeypatch):
     model.script(say(FREE_PARKING))
-    monkeypatch.setattr(turns, "commit", lambda *_: int(MARK))
+    monkeypatch.setattr(turns, "commit_turn", lambda *_: int(MARK))
     customer.say("can I park there?")
     export(customer)
     [root] = collector.of_type("agent")
@@ -203,21 +203,21 @@ def test_so_does_one_whose_worker_died_and_that_a_newer_message_overtook(
 ):
     model.respond_with(lambda _: say(FREE_PARKING))
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(turns, "commit", lambda *_: sys.exit())
+        patch.setattr(turns, "commit_turn", lambda *_: sys.exit())
         customer.say("can I park there?")
     customer.say("with a van")
     export(customer)
-    assert [turn.outcome for turn in customer.rows(Turn)] == ["dropped", "answered"]
+    assert [turn.outcome for turn in customer.rows(TurnRecord)] == ["dropped", "answered"]
     assert len(collector.of_type("generation")) == len(model.requests) == 2
 
 
 def test_a_suggestion_for_staff_is_traced_too(customer, collector):
     customer.say("do you have parking?")
-    suggest_reply(customer.bench, customer.chat_id)
+    suggest_reply(customer.worker, customer.chat_id)
     export(customer)
     assert collector.of_type("agent")[1].attributes["langfuse.trace.metadata.outcome"] == "suggested"
 
 
 def test_with_no_receiver_nothing_is_queued(customer):
     customer.say("do you have parking?", "thanks")
-    assert customer.rows(Export) == [] and customer.rows(Turn)[0].feedback == "thanked"
+    assert customer.rows(Export) == [] and customer.rows(TurnRecord)[0].feedback == "thanked"

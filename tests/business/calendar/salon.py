@@ -25,14 +25,14 @@ def refused(code):
 class Salon:
     """Times are written "03-02 10:00", in 2027 and in the business's zone. The 1st of March is a Monday."""
 
-    def __init__(self, desk, **settings):
-        self.desk = desk
+    def __init__(self, app, **settings):
+        self.app = app
         self._settings = {}
         self.configure(**settings)
 
     def configure(self, **settings):
         self._settings |= settings
-        self.business = add_business(self.desk, **self._settings)
+        self.business = add_business(self.app, **self._settings)
 
     def at(self, when):
         if isinstance(when, datetime):
@@ -41,15 +41,15 @@ class Salon:
 
     def do(self, action, *arguments, **options):
         """Call a function that takes the session and the business."""
-        with self.desk.change() as change:
-            return action(change.session, self.business, *arguments, **options)
+        with self.app.transaction() as tx:
+            return action(tx.session, self.business, *arguments, **options)
 
     def rows(self, table, **filters):
-        with self.desk.read() as session:
+        with self.app.read() as session:
             return session.scalars(select(table).filter_by(**filters).order_by(table.id)).all()
 
     def customer(self, name="Maria", phone=""):
-        return self.do(add_customer, name, phone, self.desk.clock()).id
+        return self.do(add_customer, name, phone, self.app.clock()).id
 
     def visit(self, *services, person="", customer=None, **fields):
         return Visit(
@@ -58,19 +58,19 @@ class Salon:
 
     def book(self, when, *services, customer=None, **fields):
         visit = self.visit(*services, customer=customer or self.customer(), **fields)
-        return self.do(booking.book, visit, self.at(when), self.desk.clock())
+        return self.do(booking.book, visit, self.at(when), self.app.clock())
 
     def hold(self, when, *services, customer, **fields):
         visit = self.visit(*services, customer=customer, **fields)
-        return self.do(booking.hold, visit, self.at(when), self.desk.clock(), minutes=10)
+        return self.do(booking.hold, visit, self.at(when), self.app.clock(), minutes=10)
 
     def move(self, appointment, when, person="", by_staff=False):
         visit = moved_visit(self.business.settings, appointment, person, by_staff=by_staff)
-        return self.do(booking.book, visit, self.at(when), self.desk.clock())
+        return self.do(booking.book, visit, self.at(when), self.app.clock())
 
     def cancel(self, appointment, by_staff=False):
         customer_id = None if by_staff else appointment.customer_id
-        return self.do(booking.cancel, appointment.id, self.desk.clock(), customer_id=customer_id)
+        return self.do(booking.cancel, appointment.id, self.app.clock(), customer_id=customer_id)
 
     def block(self, start, end, person=""):
         return self.do(booking.block_time, self.at(start), self.at(end), person=person)
@@ -78,12 +78,12 @@ class Salon:
     def wait(self, customer, day, *services, times=None, **fields):
         when = When(day and self.at(day).date(), **times or {})
         return self.do(
-            waitlist.join, self.visit(*services, customer=customer, **fields), when, self.desk.clock()
+            waitlist.join, self.visit(*services, customer=customer, **fields), when, self.app.clock()
         )
 
     def starts(self, day, visit):
-        with self.desk.read() as session:
-            return free_times(session, self.business, visit, When(self.at(day).date()), self.desk.clock())
+        with self.app.read() as session:
+            return free_times(session, self.business, visit, When(self.at(day).date()), self.app.clock())
 
     def free(self, day, *services, **fields):
         return [f"{start:%H:%M}" for start in self.starts(day, self.visit(*services, **fields))]

@@ -4,7 +4,7 @@ import pytest
 
 from business.calendar.busy_times import read_busy_times
 from business.calendar.intervals import from_minute
-from business.errors import Mistake
+from business.errors import UserError
 from business.hours import Days
 from business.settings.schema import Settings
 from tests.business.calendar.ics import calendar, event
@@ -112,7 +112,7 @@ def test_two_calendars_may_each_define_a_zone_of_the_same_name():
     ],
 )
 def test_what_cannot_be_read_is_refused_rather_than_taken_as_free(data, reason):
-    with pytest.raises(Mistake, match=reason):
+    with pytest.raises(UserError, match=reason):
         read(data)
 
 

@@ -47,10 +47,10 @@ def pick(items, at):
 
 
 class Calendar(RuleBasedStateMachine):
-    def __init__(self, desk, slug):
+    def __init__(self, app, slug):
         super().__init__()
-        self.clock = desk.clock
-        self.salon = Salon(desk, slug=slug, **SETTINGS)
+        self.clock = app.clock
+        self.salon = Salon(app, slug=slug, **SETTINGS)
         self.clock.now = self.salon.at("03-13 00:00")
         self.customers = [self.salon.customer(name) for name in "ABC"]
         self.holds = {}
@@ -79,7 +79,7 @@ class Calendar(RuleBasedStateMachine):
     @rule(day=days, services=services, who=index)
     def every_offered_time_would_be_accepted(self, day, services, who):
         visit = self.salon.visit(*services, customer=pick(self.customers, who))
-        with self.salon.desk.read() as session:
+        with self.salon.app.read() as session:
             for start in self.salon.starts(day, visit):
                 booking.arrange(session, self.salon.business, visit, start, self.clock())
 
@@ -175,9 +175,9 @@ class Calendar(RuleBasedStateMachine):
 
 
 @pytest.mark.on_both_databases
-def test_no_sequence_of_changes_makes_an_overlap_or_offers_a_time_that_cannot_be_booked(desk):
+def test_no_sequence_of_changes_makes_an_overlap_or_offers_a_time_that_cannot_be_booked(app):
     numbers = count()
     run_state_machine_as_test(
-        lambda: Calendar(desk, f"salon-{next(numbers)}"),
+        lambda: Calendar(app, f"salon-{next(numbers)}"),
         settings=settings(max_examples=10, stateful_step_count=25),
     )

@@ -23,8 +23,8 @@ def people(appointment):
     return [part.person.name for part in appointment.parts]
 
 
-def test_a_booking_must_lie_inside_the_opening_hours(desk):
-    salon = Salon(desk, closed_days=["2027-03-03"])
+def test_a_booking_must_lie_inside_the_opening_hours(app):
+    salon = Salon(app, closed_days=["2027-03-03"])
     for when in ("03-07 03:10", "03-02 08:45", "03-02 11:45", "03-02 17:45", "03-03 10:00"):
         with refused("closed"):
             salon.book(when)
@@ -33,8 +33,8 @@ def test_a_booking_must_lie_inside_the_opening_hours(desk):
     assert salon.free("03-03") == []
 
 
-def test_notice_horizon_and_step_bind_customers_but_not_staff(desk):
-    salon = Salon(desk, booking={"horizon_days": 7})
+def test_notice_horizon_and_step_bind_customers_but_not_staff(app):
+    salon = Salon(app, booking={"horizon_days": 7})
     assert salon.free("03-01")[0] == "10:00"
     assert salon.free("03-08")
     assert not salon.free("03-09")
@@ -46,8 +46,8 @@ def test_notice_horizon_and_step_bind_customers_but_not_staff(desk):
         salon.book(salon.at("03-02 10:00").replace(year=9999))
 
 
-def test_only_staff_can_write_down_a_visit_that_began_earlier_today(desk, clock):
-    salon = Salon(desk)
+def test_only_staff_can_write_down_a_visit_that_began_earlier_today(app, clock):
+    salon = Salon(app)
     clock.advance(minutes=10)
     with refused("past"):
         salon.book("03-01 09:00")
@@ -56,9 +56,9 @@ def test_only_staff_can_write_down_a_visit_that_began_earlier_today(desk, clock)
     assert salon.book("03-01 09:00", by_staff=True).status == "booked"
 
 
-def test_staff_have_their_own_hours_breaks_time_off_and_skills(desk):
+def test_staff_have_their_own_hours_breaks_time_off_and_skills(app):
     ana = {"name": "Ana", "hours": {"tue": "08:00-11:00", "wed": "09:00-18:00"}, "breaks": "09:30-10:15"}
-    salon = Salon(desk, staff=[ana | {"time_off": "2027-03-03"}, {"name": "Bruno", "services": "Cleaning"}])
+    salon = Salon(app, staff=[ana | {"time_off": "2027-03-03"}, {"name": "Bruno", "services": "Cleaning"}])
     assert salon.free("03-02", person="Ana") == ["09:00", "10:15", "10:30"]
     for when in ("03-02 09:45", "03-02 14:00", "03-03 14:00", "03-04 14:00"):
         with refused("not_working"):
@@ -71,8 +71,8 @@ def test_staff_have_their_own_hours_breaks_time_off_and_skills(desk):
         salon.book("03-02 14:00", "Massage")
 
 
-def test_anyone_picks_a_free_person_and_spreads_the_work(desk):
-    salon = Salon(desk)
+def test_anyone_picks_a_free_person_and_spreads_the_work(app):
+    salon = Salon(app)
     assert people(salon.book("03-02 09:00")) == ["Ana"]
     assert people(salon.book("03-02 10:00")) == ["Bruno"]
     assert people(salon.book("03-02 10:15")) == ["Ana"]
@@ -80,8 +80,8 @@ def test_anyone_picks_a_free_person_and_spreads_the_work(desk):
         salon.book("03-02 10:15")
 
 
-def test_buffers_keep_bookings_apart_but_may_fall_outside_the_hours(desk):
-    salon = Salon(desk, staff=ANA, services=[cleaning(buffer_before=15, buffer_after=30)])
+def test_buffers_keep_bookings_apart_but_may_fall_outside_the_hours(app):
+    salon = Salon(app, staff=ANA, services=[cleaning(buffer_before=15, buffer_after=30)])
     salon.book("03-02 10:15")
     assert salon.free("03-02")[:3] == ["09:00", "11:30", "13:00"]
     assert salon.free("03-02")[-1] == "17:30"
@@ -89,9 +89,9 @@ def test_buffers_keep_bookings_apart_but_may_fall_outside_the_hours(desk):
         salon.book("03-02 11:15", by_staff=True)
 
 
-def test_a_service_needs_one_of_its_rooms(desk):
+def test_a_service_needs_one_of_its_rooms(app):
     salon = Salon(
-        desk,
+        app,
         staff=[{"name": name} for name in ("Ana", "Bruno", "Carla")],
         rooms=[{"name": "Chair 1"}, {"name": "Chair 2"}, {"name": "Office"}],
         services=[cleaning(rooms=["Chair 1", "Chair 2"]), {"name": "Advice", "minutes": 30}],
@@ -103,8 +103,8 @@ def test_a_service_needs_one_of_its_rooms(desk):
     assert salon.book("03-02 10:00", "Advice").parts[0].room is None
 
 
-def test_several_services_run_back_to_back_with_one_person_where_possible(desk):
-    salon = Salon(desk, staff=[{"name": "Bruno", "services": "Cleaning"}, {"name": "Ana"}])
+def test_several_services_run_back_to_back_with_one_person_where_possible(app):
+    salon = Salon(app, staff=[{"name": "Bruno", "services": "Cleaning"}, {"name": "Ana"}])
     visit = salon.book("03-02 10:00", "Cleaning", "Whitening")
     assert (visit.title, people(visit)) == ("Cleaning + Whitening", ["Ana", "Ana"])
     assert (visit.parts[1].starts_at, visit.ends_at) == (salon.at("03-02 10:30"), salon.at("03-02 11:30"))
@@ -113,8 +113,8 @@ def test_several_services_run_back_to_back_with_one_person_where_possible(desk):
         salon.book("03-03 11:00", "Cleaning", "Whitening")
 
 
-def test_a_customer_cannot_be_in_two_chairs_but_can_book_for_someone_else(desk):
-    salon = Salon(desk, booking={"max_open": 2})
+def test_a_customer_cannot_be_in_two_chairs_but_can_book_for_someone_else(app):
+    salon = Salon(app, booking={"max_open": 2})
     maria = salon.customer()
     first = salon.book("03-02 10:00", customer=maria)
     with refused("already_yours"):
@@ -126,9 +126,9 @@ def test_a_customer_cannot_be_in_two_chairs_but_can_book_for_someone_else(desk):
     salon.book("03-04 10:00", customer=maria, by_staff=True)
 
 
-def test_a_service_is_open_by_request_or_for_staff_only(desk, clock):
+def test_a_service_is_open_by_request_or_for_staff_only(app, clock):
     salon = Salon(
-        desk, staff=ANA, services=[cleaning(access="request"), cleaning(name="Surgery", access="staff")]
+        app, staff=ANA, services=[cleaning(access="request"), cleaning(name="Surgery", access="staff")]
     )
     first, second = salon.book("03-02 10:00"), salon.book("03-02 11:00")
     assert first.status == "requested"
@@ -142,16 +142,16 @@ def test_a_service_is_open_by_request_or_for_staff_only(desk, clock):
     assert salon.book("03-02 11:00", "Surgery", by_staff=True).status == "booked"
 
 
-def test_a_services_questions_must_be_answered(desk):
-    salon = Salon(desk, services=[cleaning(questions="Date of birth")])
+def test_a_services_questions_must_be_answered(app):
+    salon = Salon(app, services=[cleaning(questions="Date of birth")])
     with refused("unanswered"):
         salon.book("03-02 10:00", answers={"Date of birth": " "})
     booked = salon.book("03-02 10:00", answers={"Date of birth": "1 May 1990"})
     assert salon.move(booked, "03-03 10:00").answers == {"Date of birth": "1 May 1990"}
 
 
-def test_past_the_cut_off_only_staff_can_move_or_cancel(desk, clock):
-    salon = Salon(desk, booking={"cancel_cutoff_hours": 24})
+def test_past_the_cut_off_only_staff_can_move_or_cancel(app, clock):
+    salon = Salon(app, booking={"cancel_cutoff_hours": 24})
     booked = salon.book("03-02 10:00")
     clock.advance(minutes=61)
     with refused("cutoff"):
@@ -163,15 +163,15 @@ def test_past_the_cut_off_only_staff_can_move_or_cancel(desk, clock):
         salon.cancel(booked, by_staff=True)
 
 
-def test_with_no_cut_off_a_customer_who_is_late_can_still_move(desk, clock):
-    salon = Salon(desk)
+def test_with_no_cut_off_a_customer_who_is_late_can_still_move(app, clock):
+    salon = Salon(app)
     booked = salon.book("03-01 10:00")
     clock.advance(minutes=70)
     assert salon.move(booked, "03-02 10:00").status == "booked"
 
 
-def test_a_hold_keeps_a_time_for_a_while_and_a_late_yes_books_it_if_free(desk, clock):
-    salon = Salon(desk, staff=ANA)
+def test_a_hold_keeps_a_time_for_a_while_and_a_late_yes_books_it_if_free(app, clock):
+    salon = Salon(app, staff=ANA)
     maria, john = salon.customer(), salon.customer("John")
     salon.hold("03-02 09:00", customer=maria)
     salon.hold("03-02 10:00", customer=maria)
@@ -187,8 +187,8 @@ def test_a_hold_keeps_a_time_for_a_while_and_a_late_yes_books_it_if_free(desk, c
     assert salon.book("03-02 10:00", customer=maria).status == "booked"
 
 
-def test_a_failed_move_keeps_the_old_time_and_a_good_one_frees_it(desk):
-    salon = Salon(desk, staff=ANA)
+def test_a_failed_move_keeps_the_old_time_and_a_good_one_frees_it(app):
+    salon = Salon(app, staff=ANA)
     booked = salon.book("03-02 10:00")
     salon.book("03-02 11:00")
     with refused("taken"):
@@ -201,8 +201,8 @@ def test_a_failed_move_keeps_the_old_time_and_a_good_one_frees_it(desk):
     assert salon.free("03-02")[:5] == ["09:00", "09:15", "09:30", "09:45", "11:30"]
 
 
-def test_another_customers_or_businesss_appointment_is_as_good_as_missing(desk, clock):
-    salon, rival = Salon(desk), Salon(desk, slug="rival")
+def test_another_customers_or_businesss_appointment_is_as_good_as_missing(app, clock):
+    salon, rival = Salon(app), Salon(app, slug="rival")
     booked, stranger = salon.book("03-02 10:00"), salon.customer("Eve")
     with refused("not_found"):
         salon.do(booking.cancel, booked.id, clock(), customer_id=stranger)
@@ -215,13 +215,13 @@ def test_another_customers_or_businesss_appointment_is_as_good_as_missing(desk, 
     assert people(rival.book("03-02 10:00")) == ["Ana"]
 
 
-def test_a_block_stops_new_bookings_and_names_those_that_it_lies_over(desk):
-    salon = Salon(desk)
+def test_a_block_stops_new_bookings_and_names_those_that_it_lies_over(app):
+    salon = Salon(app)
     with_ana, with_bruno = salon.book("03-02 10:00"), salon.book("03-02 10:00")
     salon.book("03-02 09:00", person="Ana")
     block = salon.block("03-02 09:30", "03-02 18:00", "Ana")
     everyone = salon.block("03-02 10:15", "03-02 17:00")
-    with desk.read() as session:
+    with app.read() as session:
         assert [one.id for one in booking.appointments_under(session, block)] == [with_ana.id]
         assert {one.id for one in booking.appointments_under(session, everyone)} == {
             with_ana.id,
@@ -234,8 +234,8 @@ def test_a_block_stops_new_bookings_and_names_those_that_it_lies_over(desk):
         salon.block("03-02 18:00", "03-02 17:00")
 
 
-def test_a_no_show_can_be_marked_only_once_it_has_begun(desk, clock):
-    salon = Salon(desk, staff=ANA)
+def test_a_no_show_can_be_marked_only_once_it_has_begun(app, clock):
+    salon = Salon(app, staff=ANA)
     booked = salon.book("03-01 10:00", "Whitening")
     with refused("not_started"):
         salon.do(booking.mark_no_show, booked.id, clock())
@@ -244,8 +244,8 @@ def test_a_no_show_can_be_marked_only_once_it_has_begun(desk, clock):
     assert salon.free("03-01", by_staff=True)[0] == "10:15"
 
 
-def test_the_nearest_times_are_on_the_day_if_it_has_room_and_else_on_the_next(desk, clock):
-    salon = Salon(desk, staff=ANA)
+def test_the_nearest_times_are_on_the_day_if_it_has_room_and_else_on_the_next(app, clock):
+    salon = Salon(app, staff=ANA)
     salon.book("03-02 15:00", "Whitening")
 
     def nearest(day):
@@ -257,9 +257,9 @@ def test_the_nearest_times_are_on_the_day_if_it_has_room_and_else_on_the_next(de
     assert nearest(date(2031, 3, 7))[0].startswith("05-")
 
 
-def test_hours_follow_the_wall_clock_and_lengths_do_not_when_the_clocks_change(desk):
+def test_hours_follow_the_wall_clock_and_lengths_do_not_when_the_clocks_change(app):
     hours = {"sun": "01:00-04:00", "mon": "09:00-10:00", "fri": "09:00-10:00"}
-    salon = Salon(desk, staff=ANA, hours=hours, booking={"horizon_days": 365, "step_minutes": 60})
+    salon = Salon(app, staff=ANA, hours=hours, booking={"horizon_days": 365, "step_minutes": 60})
     assert [salon.book(f"{day} 09:00").starts_at.hour for day in ("03-12", "03-15")] == [14, 13]
     assert salon.free("03-14", "Whitening") == ["01:00", "03:00"]
     assert salon.book("03-14 01:00", "Whitening").ends_at == salon.at("03-14 03:00").astimezone()
@@ -269,9 +269,9 @@ def test_hours_follow_the_wall_clock_and_lengths_do_not_when_the_clocks_change(d
     assert second.starts_at - first.starts_at == timedelta(hours=1)
 
 
-def test_a_visit_may_run_past_midnight_where_the_business_stays_open(desk):
+def test_a_visit_may_run_past_midnight_where_the_business_stays_open(app):
     salon = Salon(
-        desk, staff=ANA, hours=dict.fromkeys(EVERY_DAY, "00:00-24:00"), services=[cleaning(minutes=20 * 60)]
+        app, staff=ANA, hours=dict.fromkeys(EVERY_DAY, "00:00-24:00"), services=[cleaning(minutes=20 * 60)]
     )
     assert salon.free("03-02", "Cleaning", "Cleaning")[-1] == "23:45"
     assert salon.book("03-02 23:45", "Cleaning", "Cleaning").ends_at == salon.at("03-04 15:45")

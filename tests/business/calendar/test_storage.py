@@ -9,29 +9,29 @@ from tests.business.calendar.salon import Salon, refused
 pytestmark = pytest.mark.on_both_databases
 
 
-def test_the_database_refuses_an_overlap_when_the_code_is_bypassed(desk):
-    salon = Salon(desk)
+def test_the_database_refuses_an_overlap_when_the_code_is_bypassed(app):
+    salon = Salon(app)
     salon.book("03-02 10:00", person="Ana")
     salon.book("03-02 10:00", person="Bruno")
     ana, bruno = salon.rows(Occupancy)
 
     def insert(start, end):
-        with desk.change() as change:
+        with app.transaction() as tx:
             minutes = {"start_minute": ana.start_minute + start, "end_minute": ana.start_minute + end}
-            change.session.add(Occupancy(business_id=ana.business_id, resource_id=ana.resource_id, **minutes))
+            tx.session.add(Occupancy(business_id=ana.business_id, resource_id=ana.resource_id, **minutes))
 
     for start, end in [(0, 30), (-10, 1), (29, 40), (10, 11), (-10, 40)]:
         with pytest.raises(IntegrityError, match="no_overlaps"):
             insert(start, end)
-    with pytest.raises(IntegrityError, match="no_overlaps"), desk.change() as change:
-        change.session.execute(update(Occupancy).filter_by(id=bruno.id).values(resource_id=ana.resource_id))
+    with pytest.raises(IntegrityError, match="no_overlaps"), app.transaction() as tx:
+        tx.session.execute(update(Occupancy).filter_by(id=bruno.id).values(resource_id=ana.resource_id))
     insert(-10, 0)
     insert(30, 40)
     assert len(salon.rows(Occupancy)) == 4
 
 
-def test_a_person_with_an_id_keeps_their_calendar_through_a_change_of_name(desk):
-    salon = Salon(desk, staff=[{"name": "Ana"}])
+def test_a_person_with_an_id_keeps_their_calendar_through_a_change_of_name(app):
+    salon = Salon(app, staff=[{"name": "Ana"}])
     salon.book("03-02 10:00")
     salon.configure(staff=[{"name": "Ana", "id": "a1"}])
     salon.configure(staff=[{"name": "Ana Souza", "id": "a1"}])
@@ -40,8 +40,8 @@ def test_a_person_with_an_id_keeps_their_calendar_through_a_change_of_name(desk)
         salon.book("03-02 10:00")
 
 
-def test_what_is_removed_is_archived_and_can_come_back(desk):
-    salon = Salon(desk)
+def test_what_is_removed_is_archived_and_can_come_back(app):
+    salon = Salon(app)
     booked = salon.book("03-02 10:00", "Whitening")
     before = salon.business.settings
     salon.configure(staff=[{"name": "Bruno"}], services=[{"name": "Cleaning", "minutes": 30}])
@@ -55,8 +55,8 @@ def test_what_is_removed_is_archived_and_can_come_back(desk):
 
 
 @pytest.mark.parametrize("long_ago", [[], [{"name": "Carla"}]])
-def test_the_businesss_own_calendar_passes_to_the_first_person_named(desk, long_ago):
-    salon = Salon(desk, staff=long_ago)
+def test_the_businesss_own_calendar_passes_to_the_first_person_named(app, long_ago):
+    salon = Salon(app, staff=long_ago)
     salon.configure(staff=[])
     salon.book("03-02 10:00")
     with refused("taken"):
@@ -66,8 +66,8 @@ def test_the_businesss_own_calendar_passes_to_the_first_person_named(desk, long_
 
 
 @pytest.mark.parametrize("team", [["Ana", "Bruno"], ["Bruno", "Ana"]])
-def test_a_business_named_after_its_owner_passes_its_calendar_to_her(desk, team):
-    salon = Salon(desk, name="Ana", staff=[])
+def test_a_business_named_after_its_owner_passes_its_calendar_to_her(app, team):
+    salon = Salon(app, name="Ana", staff=[])
     salon.book("03-02 10:00")
     salon.configure(staff=[{"name": name} for name in team])
     assert salon.book("03-02 10:00").parts[0].person.name == "Bruno"

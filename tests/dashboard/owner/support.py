@@ -7,7 +7,7 @@ from sqlalchemy import select
 from werkzeug.datastructures import MultiDict
 
 from bot.conversations.handoffs import Handoff
-from bot.documents.faq import Answer, add_answer
+from bot.documents.faq import FaqEntry, add_answer
 from bot.documents.gaps import Asking, Gap
 from bot.documents.trials import ask
 from business.businesses import Business, catalog
@@ -43,25 +43,25 @@ def save(client, path, changes=None, **more):
     assert refused is None, refused.faults
 
 
-def stored(desk, business):
-    with desk.read() as session:
+def stored(app, business):
+    with app.read() as session:
         return session.get_one(Business, business.id)
 
 
-def entry_path(desk, business, kind, key):
-    with desk.read() as session:
+def entry_path(app, business, kind, key):
+    with app.read() as session:
         return f"/settings/catalog/{catalog(session, business)[kind, key].id}"
 
 
-def documents_of(desk, business):
-    with desk.read() as session:
+def documents_of(app, business):
+    with app.read() as session:
         return {document.name: document for document in list_documents(session, business.id)}
 
 
-def fill_knowledge(desk, business, text, source):
+def fill_knowledge(app, business, text, source):
     """An answer, a trial and a gap, with `text` wherever it can be typed. There must be a handoff."""
-    with desk.change() as change:
-        add_answer(change, business, Answer((text,), text))
+    with app.transaction() as tx:
+        add_answer(tx, business, FaqEntry((text,), text))
         result = {
             "outcome": "answered",
             "reply": text,
@@ -69,12 +69,12 @@ def fill_knowledge(desk, business, text, source):
             "sources": [],
             "passages": [source],
         }
-        ask(change, business, text).result = result
+        ask(tx, business, text).result = result
         gap = Gap(business_id=business.id)
-        change.session.add(gap)
-        change.session.flush()
-        handoff_id = change.session.scalar(select(Handoff.id))
-        change.session.add(Asking(business_id=business.id, gap_id=gap.id, handoff_id=handoff_id))
+        tx.session.add(gap)
+        tx.session.flush()
+        handoff_id = tx.session.scalar(select(Handoff.id))
+        tx.session.add(Asking(business_id=business.id, gap_id=gap.id, handoff_id=handoff_id))
 
 
 def upload(client, name, data):

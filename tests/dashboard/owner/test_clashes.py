@@ -15,20 +15,20 @@ LIST = b"Treatment,Price\nFloss,$200\nTeeth bleaching,$200\nKids cleaning,$45\n"
 
 
 @pytest.fixture
-def load(desk, business, owner, bench):
+def load(app, business, owner, worker):
     def load(name, data):
         upload(owner, name, data)
-        run_jobs(bench)
-        watch_clashes(desk, stored(desk, business))
-        run_jobs(bench)
+        run_jobs(worker)
+        watch_clashes(app, stored(app, business))
+        run_jobs(worker)
 
     return load
 
 
 @pytest.fixture
-def quoted(bench, business):
+def quoted(worker, business):
     return lambda question: " ".join(
-        hit.passage.text for hit in bench.library.search(business, question).hits
+        hit.passage.text for hit in worker.library.search(business, question).hits
     )
 
 
@@ -38,12 +38,12 @@ def press(owner, label):
 
 
 @pytest.mark.on_both_databases
-def test_using_the_settings_price_corrects_that_row_of_the_file(desk, business, owner, bench, load):
+def test_using_the_settings_price_corrects_that_row_of_the_file(app, business, owner, worker, load):
     load("prices.csv", LIST)
     assert "Whitening · Settings: $250.00 · prices.csv: $200.00" in text_of(owner.get("/knowledge"))
     assert "The price in prices.csv was corrected." in press(owner, "Use the settings' price")
-    run_jobs(bench)
-    with desk.read() as session:
+    run_jobs(worker)
+    with app.read() as session:
         source = source_of(find_document(session, business.id, "prices.csv"))
     assert source == LIST.decode().replace("bleaching,$200", "bleaching,$250")
     assert NOTICE not in text_of(owner.get("/knowledge"))
@@ -58,10 +58,10 @@ def test_a_file_that_cannot_be_edited_goes_on_being_corrected(owner, load, quote
     assert NOTICE in text_of(owner.get("/knowledge"))
 
 
-def test_the_documents_price_can_go_into_the_settings(desk, business, owner, load):
+def test_the_documents_price_can_go_into_the_settings(app, business, owner, load):
     load("prices.csv", LIST)
     assert "No clashes found" in press(owner, "Change the settings to $200.00")
-    assert stored(desk, business).settings.service("Whitening").price == 200
+    assert stored(app, business).settings.service("Whitening").price == 200
 
 
 @pytest.mark.parametrize(
@@ -83,8 +83,8 @@ def test_a_decision_covers_no_other_price_of_that_name(owner, load, quoted):
     assert "Price: $250.00" in quoted("whitening")
 
 
-def test_a_name_that_only_the_model_matches_is_withheld_until_the_owner_decides(desk, owner, load, quoted):
-    add_business(desk, services=[{"name": "Carpet shampoo", "minutes": 60, "price": "110"}], staff=[])
+def test_a_name_that_only_the_model_matches_is_withheld_until_the_owner_decides(app, owner, load, quoted):
+    add_business(app, services=[{"name": "Carpet shampoo", "minutes": 60, "price": "110"}], staff=[])
     load("prices.html", b"<p>Rug shampoo costs $95.</p>")
     assert "Is “Rug shampoo” the same as Carpet shampoo?" in text_of(owner.get("/knowledge/clashes"))
     assert quoted("how much is a rug shampoo?") == ""
@@ -92,12 +92,12 @@ def test_a_name_that_only_the_model_matches_is_withheld_until_the_owner_decides(
     assert quoted("how much is a rug shampoo?") == "Rug shampoo costs $110.00."
 
 
-def test_a_change_of_settings_shows_its_clash_before_any_worker_has_looked(desk, business, owner, load):
+def test_a_change_of_settings_shows_its_clash_before_any_worker_has_looked(app, business, owner, load):
     load("about.md", b"A scale and polish is $90. On Saturdays we are open from 9 to 1.")
     assert NOTICE not in text_of(owner.get("/settings/services"))
-    save(owner, entry_path(desk, business, "service", "cleaning"), price="95")
+    save(owner, entry_path(app, business, "service", "cleaning"), price="95")
     assert NOTICE in text_of(owner.get("/settings/services"))
-    add_business(desk, hours={"mon-fri": "09:00-18:00"})
+    add_business(app, hours={"mon-fri": "09:00-18:00"})
     assert "Opening hours · about.md: On Saturdays" in text_of(owner.get("/settings/hours"))
 
 

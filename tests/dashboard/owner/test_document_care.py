@@ -28,23 +28,23 @@ PHOTO = photo(("Item", "Price", "Our cost"), ("Retainer", "$200", "$47"), ("Mout
 
 
 @pytest.fixture
-def known(bench, business):
+def known(worker, business):
     """All that the search gives to a reply, a button or a prompt."""
 
     def known(question="How much is a retainer?", business=business):
-        hits = bench.library.search(business, question).hits
+        hits = worker.library.search(business, question).hits
         return "\n".join(f"{hit.passage.heading} {hit.passage.text}" for hit in hits)
 
     return known
 
 
 @pytest.fixture
-def path(desk, business):
-    return lambda name: f"/knowledge/documents/{documents_of(desk, business)[name].id}"
+def path(app, business):
+    return lambda name: f"/knowledge/documents/{documents_of(app, business)[name].id}"
 
 
 @pytest.fixture
-def press(owner, bench):
+def press(owner, worker):
     """Press the first button of this label on a page, and let the worker finish."""
 
     def press(page, label):
@@ -52,7 +52,7 @@ def press(owner, bench):
             0
         ]
         assert owner.post(form.action, data=dict(form.form_values())).status_code == 303
-        run_jobs(bench)
+        run_jobs(worker)
 
     return press
 
@@ -74,9 +74,9 @@ def replace(owner, page, name, data):
 
 
 @pytest.mark.on_both_databases
-def test_the_owner_chooses_the_columns_and_the_choice_outlives_the_file(owner, bench, path, known):
+def test_the_owner_chooses_the_columns_and_the_choice_outlives_the_file(owner, worker, path, known):
     upload(owner, "prices.csv", PRICES)
-    run_jobs(bench)
+    run_jobs(worker)
     assert ("Essix" in known(), "$47" in known()) == (True, False)
     assert "Withheld from customers: Our cost" in text_of(owner.get("/knowledge"))
 
@@ -86,15 +86,15 @@ def test_the_owner_chooses_the_columns_and_the_choice_outlives_the_file(owner, b
     rows = ["BRAND", "Item", "Price", "Our cost", "Margin"], ["Essix", "Retainer", "$210", "$48", "77%"]
     replace(owner, path("prices.csv"), "new.xlsx", saved(workbook(["Prices for 2028"], *rows)))
     assert "$200" in known()
-    run_jobs(bench)
+    run_jobs(worker)
     assert known() == "Prices for 2028 > Retainer Item: Retainer\nPrice: $210\nOur cost: $48"
 
     upload(owner, "copy.csv", PRICES)
-    run_jobs(bench)
+    run_jobs(worker)
     assert "Essix" not in known()
 
 
-def test_a_column_is_withheld_by_what_its_name_or_its_notes_mean(owner, bench, known):
+def test_a_column_is_withheld_by_what_its_name_or_its_notes_mean(owner, worker, known):
     table = "Item,Price,Comprado de,Team memo,Downtime,Remarks,Misc\n"
     table += "Retainer,$200,Acme,Slow,None,We lose money on these,Never give Bob a discount"
     upload(owner, "a.csv", table.encode())
@@ -103,7 +103,7 @@ def test_a_column_is_withheld_by_what_its_name_or_its_notes_mean(owner, bench, k
         "b.csv",
         b"Item,Price,Who we get it from,Notes\nRetainer case,$9,Acme,Includes a cleaning cloth",
     )
-    run_jobs(bench)
+    run_jobs(worker)
     assert sorted(known().splitlines()) == [
         "Downtime: None",
         "Notes: Includes a cleaning cloth",
@@ -114,114 +114,114 @@ def test_a_column_is_withheld_by_what_its_name_or_its_notes_mean(owner, bench, k
     ]
 
 
-def test_an_faqs_other_columns_are_sent_only_by_choice(owner, bench, path, known):
+def test_an_faqs_other_columns_are_sent_only_by_choice(owner, worker, path, known):
     upload(owner, "faq.csv", b"question,answer,floor\nDo you have wifi?,Yes.,Second\n")
-    run_jobs(bench)
+    run_jobs(worker)
     assert known("wifi?").strip() == "Yes."
     share(owner, path("faq.csv"), "floor")
     assert known("wifi?").strip() == "Yes.\nfloor: Second"
 
 
 def test_decisions_survive_a_load_and_a_dump_into_another_business(
-    desk, business, owner, bench, path, known, folder
+    app, business, owner, worker, path, known, folder
 ):
     (folder / "knowledge" / "prices.csv").write_bytes(PRICES)
     (folder / "knowledge" / "door.png").write_bytes(encoded(photo(["Parking is free"]), "PNG"))
-    load_folder(desk, business.id, folder)
-    run_jobs(bench)
+    load_folder(app, business.id, folder)
+    run_jobs(worker)
     share(owner, path("prices.csv"), "item", "price")
     save(owner, f"{path('door.png')}/text")
-    run_jobs(bench)
+    run_jobs(worker)
     (folder / "knowledge" / "prices.csv").write_bytes(PRICES.replace(b"200", b"205"))
-    report = load_folder(desk, business.id, folder)
+    report = load_folder(app, business.id, folder)
     assert (report.changed, report.unchanged) == (["prices.csv"], ["door.png"])
 
-    with desk.read() as session:
+    with app.read() as session:
         write_folder(session, business, copy := folder.parent / "copy")
     settings = copy / "business.toml"
     settings.write_text(settings.read_text().replace(f'"{business.slug}"', '"other"'))
-    for each in (business, load_business(desk, copy)[0]):
+    for each in (business, load_business(app, copy)[0]):
         assert ("$205" in known(business=each), "Essix" in known(business=each)) == (True, False)
         assert "Parking is free" in known("parking?", each)
 
 
 @pytest.mark.parametrize("name", ["prices.csv", "https://aurora.example/prices"])
-def test_passages_stored_by_an_earlier_version_lose_their_internal_columns(desk, business, known, name):
+def test_passages_stored_by_an_earlier_version_lose_their_internal_columns(app, business, known, name):
     row = "Supplier: Acme\nItem: Retainer\nPrice: $200\nOur cost: $47\nInternal notes: Slow\nreally slow"
-    old = embed_passages(desk, business.id, [Passage(f"{name}#1", name, row, heading="Acme")])
+    old = embed_passages(app, business.id, [Passage(f"{name}#1", name, row, heading="Acme")])
     source = (
         {"website": "https://aurora.example"}
         if "://" in name
         else {"data": PRICES, "digest": digest_of(PRICES)}
     )
-    with desk.change() as change:
-        about = {"name": name, "origin": "folder", "status": "ready", "updated_at": change.now}
-        replace_passages(change, Document(business_id=business.id, outdated=True, **about, **source), old)
+    with app.transaction() as tx:
+        about = {"name": name, "origin": "folder", "status": "ready", "updated_at": tx.now}
+        replace_passages(tx, Document(business_id=business.id, outdated=True, **about, **source), old)
     assert "Price: $200" in known()
     assert [word for word in ("Acme", "$47", "slow") if word in known()] == []
 
 
 @pytest.mark.parametrize("name", ["answers.csv", "Answers.CSV"])
 def test_an_upload_named_like_the_taught_answers_is_kept_beside_them(
-    desk, business, owner, bench, known, name
+    app, business, owner, worker, known, name
 ):
     save(owner, "/knowledge/answers/new", questions="Can I bring my dog?", answer="Guide dogs only.")
     for _twice in range(2):
         upload(owner, name, b"question,answer\nDo you have wifi?,Ask for the code.\n")
-    run_jobs(bench)
-    assert len(documents_of(desk, business)) == 2
+    run_jobs(worker)
+    assert len(documents_of(app, business)) == 2
     assert "Guide dogs only." in known("dog?")
     assert "Ask for the code." in known("wifi?")
 
 
 def test_a_folders_own_answers_file_is_kept_beside_the_taught_ones(
-    desk, business, owner, bench, known, folder
+    app, business, owner, worker, known, folder
 ):
     save(owner, "/knowledge/answers/new", questions="Can I bring my dog?", answer="Guide dogs only.")
-    run_jobs(bench)
+    run_jobs(worker)
     (folder / "knowledge" / "answers.csv").write_text(
         "question,answer\nDo you have wifi?,Ask for the code.\n"
     )
-    assert load_folder(desk, business.id, folder).added == ["answers.csv"]
-    load_folder(desk, business.id, folder, force=True)
+    assert load_folder(app, business.id, folder).added == ["answers.csv"]
+    load_folder(app, business.id, folder, force=True)
     assert "Guide dogs only." in known("dog?")
     assert "Ask for the code." in known("wifi?")
 
 
 def test_a_written_document_is_replaced_by_its_namesake_only_when_asked(
-    desk, business, owner, bench, known, press
+    app, business, owner, worker, known, press
 ):
     save(owner, "/knowledge/write", title="parking", text="Parking is free.")
     upload(owner, "parking.md", b"Parking costs $5.")
-    run_jobs(bench)
+    run_jobs(worker)
     assert "free" in known("parking?")
     press("/knowledge", "Replace parking.md")
-    assert (known("parking?").strip(), list(documents_of(desk, business))) == (
+    assert (known("parking?").strip(), list(documents_of(app, business))) == (
         "Parking costs $5.",
         ["parking.md"],
     )
 
 
-def test_two_files_of_one_name_in_one_upload_are_both_kept(desk, business, owner):
+def test_two_files_of_one_name_in_one_upload_are_both_kept(app, business, owner):
     files = [(BytesIO(text), "scan.txt") for text in (b"Page one.", b"Page two.")]
     owner.post("/knowledge/upload", data={"files": files})
-    assert list(documents_of(desk, business)) == ["scan (2).txt", "scan.txt"]
+    assert list(documents_of(app, business)) == ["scan (2).txt", "scan.txt"]
 
 
 @pytest.mark.on_both_databases
-def test_a_replaced_or_deleted_document_can_be_brought_back(desk, business, owner, bench, path, known, press):
+def test_a_replaced_or_deleted_document_can_be_brought_back(app, business, owner, worker, path, known, press):
     for price in (b"$200", b"$300"):
         upload(owner, "prices.csv", PRICES.replace(b"$200", price))
-        run_jobs(bench)
+        run_jobs(worker)
     assert "$300" in known()
     press(path("prices.csv"), "Bring back")
     assert ("$200" in known(), "$300" in known()) == (True, False)
 
     replace(owner, path("prices.csv"), "list.md", b"A retainer is $400.")
-    run_jobs(bench)
-    assert list(documents_of(desk, business)) == ["prices.md"]
+    run_jobs(worker)
+    assert list(documents_of(app, business)) == ["prices.md"]
     press(path("prices.md"), "Bring back")
-    assert (list(documents_of(desk, business)), "$200" in known()) == (["prices.csv"], True)
+    assert (list(documents_of(app, business)), "$200" in known()) == (["prices.csv"], True)
 
     press(path("prices.csv"), "Delete")
     assert known() == ""
@@ -229,19 +229,19 @@ def test_a_replaced_or_deleted_document_can_be_brought_back(desk, business, owne
     assert "$200" in known()
     press(path("prices.csv"), "Delete")
     press("/knowledge", "Delete for good")
-    with desk.read() as session:
+    with app.read() as session:
         assert session.scalar(select(func.count(DocumentVersion.id))) == 0
 
 
 def test_an_upload_that_was_never_read_and_what_a_load_overwrites_or_drops_are_kept(
-    desk, business, owner, path, known, press, folder
+    app, business, owner, path, known, press, folder
 ):
     upload(owner, "parking.txt", b"Parking is free.")
     upload(owner, "parking.txt", b"Parking costs $5.")
     (file := folder / "knowledge" / "parking.txt").write_text("Parking is closed.")
-    load_folder(desk, business.id, folder, force=True)
+    load_folder(app, business.id, folder, force=True)
     file.unlink()
-    assert load_folder(desk, business.id, folder).removed == ["parking.txt"]
+    assert load_folder(app, business.id, folder).removed == ["parking.txt"]
     press("/knowledge", "Bring back")
     assert "closed" in known("parking?")
     links = html.fromstring(owner.get(path("parking.txt")).text).xpath(
@@ -251,11 +251,11 @@ def test_an_upload_that_was_never_read_and_what_a_load_overwrites_or_drops_are_k
 
 
 @pytest.mark.on_both_databases
-def test_a_photo_is_quoted_only_once_the_owner_has_corrected_and_confirmed_it(owner, bench, path, known):
+def test_a_photo_is_quoted_only_once_the_owner_has_corrected_and_confirmed_it(owner, worker, path, known):
     upload(owner, "prices.csv", PRICES.replace(b"$200", b"$180"))
-    run_jobs(bench)
+    run_jobs(worker)
     replace(owner, path("prices.csv"), "IMG_1.JPG", encoded(PHOTO))
-    run_jobs(bench)
+    run_jobs(worker)
     assert ("$180" in known(), "$200" in known()) == (True, False)
     assert "Check the text" in text_of(owner.get("/knowledge"))
     assert owner.get(f"{path('prices.JPG')}/picture?page=1").mimetype == "image/jpeg"
@@ -263,62 +263,62 @@ def test_a_photo_is_quoted_only_once_the_owner_has_corrected_and_confirmed_it(ow
     form = OpenForm(owner, f"{path('prices.JPG')}/text")
     assert "Retainer | $200 | $47" in form.values["page-1"]
     assert form.send({"page-1": form.values["page-1"].replace("$200", "$208")}) is None
-    run_jobs(bench)
+    run_jobs(worker)
     assert [price for price in ("$180", "$200", "$208", "$47") if price in known()] == ["$208"]
 
 
 def test_a_mixed_pdf_answers_from_its_text_while_its_scanned_page_waits(
-    desk, business, owner, bench, path, known
+    app, business, owner, worker, path, known
 ):
     drawing = scanned(Image.new("RGB", (90, 90), "green"))
     upload(owner, "guide.pdf", pdf([(60, 300, "Parking is free.")], scanned(PHOTO), drawing))
-    run_jobs(bench)
+    run_jobs(worker)
     assert ("free" in known("parking?"), "$200" in known()) == (True, False)
-    with desk.read() as session:
+    with app.read() as session:
         assert "guide.pdf: page 2 holds a picture" in warnings_about(session, business)[0]
     save(owner, f"{path('guide.pdf')}/text")
     assert "$200" in known()
-    with desk.read() as session:
+    with app.read() as session:
         assert warnings_about(session, business) == []
 
 
-def test_text_checked_against_a_replaced_picture_is_not_confirmed(desk, owner, bench, path):
+def test_text_checked_against_a_replaced_picture_is_not_confirmed(app, owner, worker, path):
     upload(owner, "a.png", encoded(Image.new("L", (40, 40)), "PNG"))
-    run_jobs(bench)
+    run_jobs(worker)
     left_open = OpenForm(owner, f"{path('a.png')}/text")
     assert "No text was recognised" in text_of(owner.get(left_open.path))
     replace(owner, path("a.png"), "a.png", encoded(Image.new("L", (50, 50)), "PNG"))
-    run_jobs(bench)
+    run_jobs(worker)
     assert left_open.send({"page-1": "Typed"}).values["page-1"].strip() == "Typed"
-    with desk.read() as session:
+    with app.read() as session:
         assert "confirmed" not in session.scalars(select(Scan.state)).all()
 
 
 def test_without_the_extra_the_owner_is_told_and_the_page_is_read_once_it_is_there(
-    desk, business, owner, bench, path, monkeypatch
+    app, business, owner, worker, path, monkeypatch
 ):
     with monkeypatch.context() as patch:
         patch.setattr(ocr, "find_spec", lambda _name: None)
         upload(owner, "prices.jpg", encoded(PHOTO))
-        run_jobs(bench)
+        run_jobs(worker)
         assert "pip install '.[ocr]'" in text_of(owner.get(f"{path('prices.jpg')}/text"))
-        with desk.read() as session:
+        with app.read() as session:
             assert "not installed" in warnings_about(session, business)[0]
-        watch_documents(desk, business)
-        assert not desk.queue.jobs
-    watch_documents(desk, business)
-    run_jobs(bench)
+        watch_documents(app, business)
+        assert not app.queue.jobs
+    watch_documents(app, business)
+    run_jobs(worker)
     assert "Retainer" in OpenForm(owner, f"{path('prices.jpg')}/text").values["page-1"]
 
 
-def test_a_scan_that_an_earlier_version_refused_is_read_now(desk, business, owner, bench, path):
+def test_a_scan_that_an_earlier_version_refused_is_read_now(app, business, owner, worker, path):
     upload(owner, "a.pdf", pdf(scanned(PHOTO)))
-    desk.queue.jobs.clear()
-    with desk.change() as change:
+    app.queue.jobs.clear()
+    with app.transaction() as tx:
         refused = "a.pdf: it is scanned: its pages are pictures, with no text to read."
-        change.session.execute(update(Document).values(status="failed", error=refused))
-    watch_documents(desk, business)
-    run_jobs(bench)
+        tx.session.execute(update(Document).values(status="failed", error=refused))
+    watch_documents(app, business)
+    run_jobs(worker)
     assert "Retainer" in OpenForm(owner, f"{path('a.pdf')}/text").values["page-1"]
 
 
@@ -338,13 +338,13 @@ class Site(Standin):
 
 
 def test_a_websites_tables_scans_and_unreadable_files_come_before_the_owner(
-    desk, environment, clock, owner, bench, path, known
+    app, environment, clock, owner, worker, path, known
 ):
     environment["FRONTDESK_ALLOW_PRIVATE_URLS"] = "1"
     with Site() as site:
-        business = add_business(desk, knowledge={"websites": [site.url]})
-        refresh_websites(desk, business.id)
-        run_jobs(bench)
+        business = add_business(app, knowledge={"websites": [site.url]})
+        refresh_websites(app, business.id)
+        run_jobs(worker)
         listing = text_of(owner.get("/knowledge"))
         assert [
             words for words in ("customers: Margin", "Check the text", "damaged") if words not in listing
@@ -355,6 +355,6 @@ def test_a_websites_tables_scans_and_unreadable_files_come_before_the_owner(
 
         site.table = site.table.replace("$3", "$4")
         clock.advance(days=1)
-        refresh_websites(desk, business.id)
+        refresh_websites(app, business.id)
     assert "$200" in known()
     assert [word for word in ("$4", "Glide", "60%") if word in known("floss?").split()] == ["$4"]

@@ -6,7 +6,7 @@ import pytest
 from bot.admin.dump import write_folder
 from bot.admin.setup.business_folder import load_business
 from business.documents import Document
-from business.errors import Mistake
+from business.errors import UserError
 from tests.dashboard.owner.support import documents_of, entry_path, save, stored, upload
 from tests.support import run_jobs
 
@@ -21,9 +21,9 @@ def files_in(folder):
     }
 
 
-def dump(desk, business, folder):
-    with desk.read() as session:
-        return write_folder(session, stored(desk, business), folder)
+def dump(app, business, folder):
+    with app.read() as session:
+        return write_folder(session, stored(app, business), folder)
 
 
 @pytest.fixture
@@ -35,51 +35,51 @@ def folder(tmp_path):
     return tmp_path / "shop"
 
 
-def test_a_load_spares_dashboard_edits_and_a_dump_loads_back_equal(desk, owner, bench, folder, tmp_path):
-    business, _ = load_business(desk, folder)
-    ids = {name: document.id for name, document in documents_of(desk, business).items()}
-    save(owner, entry_path(desk, business, "service", "cleaning"), name='Deep "clean"', price="99,50")
+def test_a_load_spares_dashboard_edits_and_a_dump_loads_back_equal(app, owner, worker, folder, tmp_path):
+    business, _ = load_business(app, folder)
+    ids = {name: document.id for name, document in documents_of(app, business).items()}
+    save(owner, entry_path(app, business, "service", "cleaning"), name='Deep "clean"', price="99,50")
     save(owner, "/settings/staff/new", name="Zoë", schedule="own")
     save(owner, "/settings/emergencies", {"phrase_set": "off", "emergency.reply.pt": "Ligue.\nJá."})
     save(owner, f"/knowledge/documents/{ids['rules.md']}/edit", text="No dogs in the clinic.")
     owner.post(f"/knowledge/documents/{ids['old.md']}/delete")
     save(owner, "/knowledge/answers/new", questions="Is there wifi?", answer="Yes.")
-    run_jobs(bench)
-    edited = stored(desk, business).settings
+    run_jobs(worker)
+    edited = stored(app, business).settings
 
-    with pytest.raises(Mistake, match=r"services in .*staff in .*emergency in .*old\.md, rules\.md"):
-        load_business(desk, folder)
-    assert dump(desk, business, tmp_path / "out") == []
-    _, report = load_business(desk, tmp_path / "out")
+    with pytest.raises(UserError, match=r"services in .*staff in .*emergency in .*old\.md, rules\.md"):
+        load_business(app, folder)
+    assert dump(app, business, tmp_path / "out") == []
+    _, report = load_business(app, tmp_path / "out")
     assert (report.unchanged, report.added, report.changed) == (["answers.csv", "rules.md"], [], [])
-    assert stored(desk, business).settings == edited
+    assert stored(app, business).settings == edited
 
     archive = ZipFile(BytesIO(owner.post("/settings/download").data))
     zipped = {name.removeprefix("aurora/"): archive.read(name) for name in archive.namelist()}
     assert zipped == files_in(tmp_path / "out")
 
 
-def test_edits_to_a_business_that_was_never_loaded_are_spared_too(desk, owner, folder):
+def test_edits_to_a_business_that_was_never_loaded_are_spared_too(app, owner, folder):
     save(owner, "/settings", phone="555")
-    with pytest.raises(Mistake, match="phone in"):
-        load_business(desk, folder)
+    with pytest.raises(UserError, match="phone in"):
+        load_business(app, folder)
 
 
-def test_an_unreadable_upload_does_not_cost_the_version_that_answers(desk, owner, bench, folder, tmp_path):
-    business, _ = load_business(desk, folder)
+def test_an_unreadable_upload_does_not_cost_the_version_that_answers(app, owner, worker, folder, tmp_path):
+    business, _ = load_business(app, folder)
     upload(owner, "rules.md", b"")
-    run_jobs(bench)
-    assert "still answers" in dump(desk, business, tmp_path / "out")[0]
+    run_jobs(worker)
+    assert "still answers" in dump(app, business, tmp_path / "out")[0]
     assert files_in(tmp_path / "out")["earlier-versions/rules.md"] == b"No smoking in the clinic."
 
 
-def test_every_document_lands_inside_the_folder_whatever_its_name(desk, business, owner, tmp_path):
+def test_every_document_lands_inside_the_folder_whatever_its_name(app, business, owner, tmp_path):
     names = ["../../up.md", "up.md", f"{tmp_path}/absolute.md", "..\\back.md", "a.md", "a.md/b.md", ".."]
-    with desk.change() as change:
+    with app.transaction() as tx:
         for name in names:
             common = {"business_id": business.id, "origin": "folder", "status": "ready"}
-            change.session.add(Document(name=name, data=name.encode(), updated_at=change.now, **common))
-    assert len(dump(desk, business, tmp_path / "deep/out")) == 5
+            tx.session.add(Document(name=name, data=name.encode(), updated_at=tx.now, **common))
+    assert len(dump(app, business, tmp_path / "deep/out")) == 5
     assert sorted(files_in(tmp_path / "deep/out/knowledge").values()) == sorted(map(str.encode, names))
     zipped = ZipFile(BytesIO(owner.post("/settings/download").data)).namelist()
     assert not [name for name in zipped if ".." in name.split("/") or "\\" in name]

@@ -14,45 +14,45 @@ FORM = {"business": "Salão Luz", "timezone": "UTC", "email": "luz@example.com",
 
 
 @pytest.fixture
-def app(desk):
-    app = create_app(desk)
-    app.testing = True
-    return app
+def flask_app(app):
+    flask_app = create_app(app)
+    flask_app.testing = True
+    return flask_app
 
 
-def businesses(desk):
-    with desk.read() as session:
+def businesses(app):
+    with app.read() as session:
         return session.scalars(select(Business)).all()
 
 
 @pytest.mark.on_both_databases
-def test_only_the_latest_link_works_and_only_once(app, desk):
-    old, link, visitor = founding_link(desk, ""), founding_link(desk, ""), signed_in_client(app)
+def test_only_the_latest_link_works_and_only_once(flask_app, app):
+    old, link, visitor = founding_link(app, ""), founding_link(app, ""), signed_in_client(flask_app)
     assert visitor.post(old, data=FORM).status_code == 404
     for fault in ({"password": "short"}, {"timezone": "Mars"}, {"email": "luz"}):
         assert "Salão Luz" in visitor.post(link, data=FORM | fault).text
-    assert businesses(desk) == []
+    assert businesses(app) == []
     assert visitor.post(link, data=FORM).location == "/start"
-    assert signed_in_client(app).post(link, data=FORM | {"business": "Another"}).status_code == 404
-    assert ([business.slug for business in businesses(desk)], founding_link(desk, "")) == (
+    assert signed_in_client(flask_app).post(link, data=FORM | {"business": "Another"}).status_code == 404
+    assert ([business.slug for business in businesses(app)], founding_link(app, "")) == (
         ["salao-luz"],
         None,
     )
 
 
-def test_the_link_ends_with_time_or_once_a_business_is_loaded(app, desk, clock):
-    link = founding_link(desk, "")
+def test_the_link_ends_with_time_or_once_a_business_is_loaded(flask_app, app, clock):
+    link = founding_link(app, "")
     clock.advance(days=8)
-    assert app.test_client().get(link).status_code == 404
-    link = founding_link(desk, "")
-    assert app.test_client().get(link).status_code == 200
-    add_business(desk)
-    assert app.test_client().get(link).status_code == 404
+    assert flask_app.test_client().get(link).status_code == 404
+    link = founding_link(app, "")
+    assert flask_app.test_client().get(link).status_code == 200
+    add_business(app)
+    assert flask_app.test_client().get(link).status_code == 404
 
 
 @pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_an_owner_goes_from_the_link_to_a_first_answer(open_page, desk, bench, size):
-    page = open_page(None, founding_link(desk, ""), size, timezone_id="Europe/Lisbon")
+def test_an_owner_goes_from_the_link_to_a_first_answer(open_page, app, worker, size):
+    page = open_page(None, founding_link(app, ""), size, timezone_id="Europe/Lisbon")
 
     def step(name, done):
         assert page.evaluate("main.scrollWidth <= main.clientWidth")
@@ -101,19 +101,19 @@ def test_an_owner_goes_from_the_link_to_a_first_answer(open_page, desk, bench, s
         {"name": "guide.md", "mimeType": "text/markdown", "buffer": guide}
     )
     expect(page.get_by_text("Being read")).to_be_visible()
-    run_jobs(bench)
+    run_jobs(worker)
     expect(page.get_by_text("In use")).to_be_visible()
 
     step("Try a question", 4)
     page.get_by_role("textbox", name="Question").fill("Is there parking?")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Looking for the answer")).to_be_visible()
-    run_jobs(bench)
+    run_jobs(worker)
     expect(page.locator(".said").last).to_contain_text("free parking in the square")
 
     step("Connect a channel", 5)
     expect(page.get_by_text("TELEGRAM_BOT_TOKEN")).to_be_visible()
-    settings = businesses(desk)[0].settings
+    settings = businesses(app)[0].settings
     hours = {day: str(spans[0]) for day, spans in settings.hours.items()}
     assert hours == dict.fromkeys(("tue", "thu"), "09:00-17:00") | {"fri": "09:00-13:00"}
     assert settings.timezone == "Europe/Lisbon"

@@ -15,24 +15,24 @@ from tests.support import run_jobs
 ANSWER = "Yes, we sell gift cards at reception, from $50."
 
 
-def unanswered(desk, business, *questions):
+def unanswered(app, business, *questions):
     for question in questions:
-        waiting_chat(desk, business, question, question, "answer_not_found")
+        waiting_chat(app, business, question, question, "answer_not_found")
 
 
-def gaps_of(bench, business, state="open"):
-    watch_questions(bench.desk, business)
-    run_jobs(bench, ["chores"])
-    with bench.desk.read() as session:
+def gaps_of(worker, business, state="open"):
+    watch_questions(worker.app, business)
+    run_jobs(worker, ["chores"])
+    with worker.app.read() as session:
         return ranked_gaps(session, business.id, state, 0, 10)
 
 
 @pytest.mark.on_both_databases
-def test_questions_are_grouped_by_meaning_and_ranked_by_count(desk, business, bench):
+def test_questions_are_grouped_by_meaning_and_ranked_by_count(app, business, worker):
     dogs = {"Can I bring my dog?", "Are dogs allowed?"}
     gifts = {"Do you sell gift cards?", "Can I buy a gift card?", "¿Venden tarjetas de regalo?"}
-    unanswered(desk, business, "Is there a lift?", *sorted(dogs), *sorted(gifts))
-    assert [set(gap.wordings) for gap in gaps_of(bench, business)] == [gifts, dogs, {"Is there a lift?"}]
+    unanswered(app, business, "Is there a lift?", *sorted(dogs), *sorted(gifts))
+    assert [set(gap.wordings) for gap in gaps_of(worker, business)] == [gifts, dogs, {"Is there a lift?"}]
 
 
 @pytest.mark.parametrize(
@@ -46,37 +46,37 @@ def test_questions_are_grouped_by_meaning_and_ranked_by_count(desk, business, be
         ("Is there parking?", "How much is parking?", "Is there disabled parking?"),
     ],
 )
-def test_questions_that_differ_by_a_word_are_listed_apart(desk, business, bench, questions):
-    unanswered(desk, business, *questions)
-    assert sorted(gap.wordings for gap in gaps_of(bench, business)) == sorted([one] for one in questions)
+def test_questions_that_differ_by_a_word_are_listed_apart(app, business, worker, questions):
+    unanswered(app, business, *questions)
+    assert sorted(gap.wordings for gap in gaps_of(worker, business)) == sorted([one] for one in questions)
 
 
 @pytest.mark.on_both_databases
-def test_two_questions_in_one_message_are_answered_apart(desk, business, bench, staff):
-    unanswered(desk, business, "Hi! Do you sell gift cards? Is there a lift?")
-    gifts = next(gap for gap in gaps_of(bench, business) if gap.wordings == ["Do you sell gift cards?"])
+def test_two_questions_in_one_message_are_answered_apart(app, business, worker, staff):
+    unanswered(app, business, "Hi! Do you sell gift cards? Is there a lift?")
+    gifts = next(gap for gap in gaps_of(worker, business) if gap.wordings == ["Do you sell gift cards?"])
     save(staff, f"/unanswered/{gifts.id}/answer", answer=ANSWER)
-    assert [gap.wordings for gap in gaps_of(bench, business)] == [["Is there a lift?"]]
+    assert [gap.wordings for gap in gaps_of(worker, business)] == [["Is there a lift?"]]
 
 
-def test_a_wording_joins_an_answer_only_if_it_is_ticked(desk, business, bench, staff):
+def test_a_wording_joins_an_answer_only_if_it_is_ticked(app, business, worker, staff):
     wordings = ["Can I buy a gift card?", "Do you sell gift cards?", "¿Venden tarjetas de regalo?"]
-    unanswered(desk, business, *wordings)
-    form = OpenForm(staff, f"/unanswered/{gaps_of(bench, business)[0].id}/answer")
+    unanswered(app, business, *wordings)
+    form = OpenForm(staff, f"/unanswered/{gaps_of(worker, business)[0].id}/answer")
     assert (form.values["questions"], form.values.getlist("also")) == (wordings[0], [])
     assert form.send(answer=ANSWER, also=wordings[1]) is None
-    with desk.read() as session:
+    with app.read() as session:
         assert [answer.questions for _, answer in all_answers(session, business)] == [tuple(wordings[:2])]
-    assert [gap.wordings for gap in gaps_of(bench, business)] == [wordings[2:]]
+    assert [gap.wordings for gap in gaps_of(worker, business)] == [wordings[2:]]
 
 
-def test_a_wording_that_is_split_off_stays_apart(desk, business, bench, staff):
-    unanswered(desk, business, "Can I bring my dog?", "Are dogs allowed?")
-    assert len(gaps_of(bench, business)) == 1
+def test_a_wording_that_is_split_off_stays_apart(app, business, worker, staff):
+    unanswered(app, business, "Can I bring my dog?", "Are dogs allowed?")
+    assert len(gaps_of(worker, business)) == 1
     (split,) = html.fromstring(staff.get("/unanswered").text).xpath("//form[button = 'List separately']")
     staff.post(split.action, data=dict(split.form_values()))
-    waiting_chat(desk, business, "Tom", "can I bring my dog", "answer_not_found")
-    assert [(gap.count, len(gap.wordings)) for gap in gaps_of(bench, business)] == [(2, 1), (1, 1)]
+    waiting_chat(app, business, "Tom", "can I bring my dog", "answer_not_found")
+    assert [(gap.count, len(gap.wordings)) for gap in gaps_of(worker, business)] == [(2, 1), (1, 1)]
 
 
 @pytest.mark.parametrize(
@@ -92,54 +92,54 @@ def test_a_wording_that_is_split_off_stays_apart(desk, business, bench, staff):
     ],
 )
 def test_a_reply_is_offered_only_for_the_question_that_it_answers(
-    desk, business, bench, staff, replies, offered
+    app, business, worker, staff, replies, offered
 ):
-    chat_id = waiting_chat(desk, business, "Maria", "Can I bring my dog?", "answer_not_found")
-    waiting_chat(desk, business, "Maria", "Is there a lift?", "answer_not_found")
+    chat_id = waiting_chat(app, business, "Maria", "Can I bring my dog?", "answer_not_found")
+    waiting_chat(app, business, "Maria", "Is there a lift?", "answer_not_found")
     for text in replies:
         staff.post(f"/chats/{chat_id}/reply", data={"text": text})
-    gaps = gaps_of(bench, business)
+    gaps = gaps_of(worker, business)
     assert {gap.wordings[0].split()[-1][:-1]: gap.reply.text for gap in gaps if gap.reply} == offered
     assert (len(gaps), text_of(staff.get("/unanswered")).count("Use this reply")) == (2, len(offered))
 
 
-def test_staff_choose_which_question_an_unclear_reply_answers(desk, business, bench, staff):
-    chat_id = waiting_chat(desk, business, "Maria", "Can I bring my dog?", "answer_not_found")
-    waiting_chat(desk, business, "Maria", "Is there a lift?", "answer_not_found")
+def test_staff_choose_which_question_an_unclear_reply_answers(app, business, worker, staff):
+    chat_id = waiting_chat(app, business, "Maria", "Can I bring my dog?", "answer_not_found")
+    waiting_chat(app, business, "Maria", "Is there a lift?", "answer_not_found")
     staff.post(f"/chats/{chat_id}/reply", data={"text": "Yes, of course."})
-    form = OpenForm(staff, f"/messages/{sent_to(desk, chat_id)[-1].id}/teach")
+    form = OpenForm(staff, f"/messages/{sent_to(app, chat_id)[-1].id}/teach")
     assert form.values["questions"] == ""
     assert form.send(also="Is there a lift?") is None
-    assert [gap.wordings for gap in gaps_of(bench, business)] == [["Can I bring my dog?"]]
+    assert [gap.wordings for gap in gaps_of(worker, business)] == [["Can I bring my dog?"]]
 
 
-def test_a_dismissed_question_stays_away_until_it_is_put_back(desk, business, bench, staff):
-    unanswered(desk, business, "Do you sell gift cards?")
-    gap_id = gaps_of(bench, business)[0].id
+def test_a_dismissed_question_stays_away_until_it_is_put_back(app, business, worker, staff):
+    unanswered(app, business, "Do you sell gift cards?")
+    gap_id = gaps_of(worker, business)[0].id
     staff.post(f"/unanswered/{gap_id}/dismiss")
-    unanswered(desk, business, "Can I buy a gift card?")
-    assert gaps_of(bench, business) == []
+    unanswered(app, business, "Can I buy a gift card?")
+    assert gaps_of(worker, business) == []
     staff.post(f"/unanswered/{gap_id}/restore")
-    assert [gap.count for gap in gaps_of(bench, business)] == [2]
+    assert [gap.count for gap in gaps_of(worker, business)] == [2]
 
 
-def test_an_erased_customers_question_goes_with_them(desk, business, bench, staff):
-    unanswered(desk, business, "Do you sell gift cards?")
-    gaps_of(bench, business)
-    with desk.change() as change:
-        change.session.execute(delete(Customer))
+def test_an_erased_customers_question_goes_with_them(app, business, worker, staff):
+    unanswered(app, business, "Do you sell gift cards?")
+    gaps_of(worker, business)
+    with app.transaction() as tx:
+        tx.session.execute(delete(Customer))
     assert "No unanswered questions" in text_of(staff.get("/unanswered"))
 
 
 @pytest.mark.parametrize("starting_from", ["the list", "the conversation"])
-def test_the_next_customer_gets_what_staff_taught(desk, business, bench, staff, starting_from):
-    first = LocalChat(bench, business, "Maria Souza")
+def test_the_next_customer_gets_what_staff_taught(app, business, worker, staff, starting_from):
+    first = LocalChat(worker, business, "Maria Souza")
     chat_id = first.say("Do you sell gift cards?").chat_id
     assert "passed your question" in first.new_replies()[0].text
     staff.post(f"/chats/{chat_id}/reply", data={"text": f"Hi Maria! {ANSWER} I'll call 202 555 0177."})
 
     if starting_from == "the list":
-        gaps_of(bench, business)
+        gaps_of(worker, business)
         page, link = staff.get("/unanswered"), "Use this reply"
     else:
         page, link = staff.get(f"/chats/{chat_id}"), "Teach the assistant"
@@ -151,30 +151,30 @@ def test_the_next_customer_gets_what_staff_taught(desk, business, bench, staff, 
         True,
     )
     assert preview.send(answer=ANSWER) is None
-    assert (gaps_of(bench, business), len(gaps_of(bench, business, "answered"))) == ([], 1)
+    assert (gaps_of(worker, business), len(gaps_of(worker, business, "answered"))) == ([], 1)
 
-    second = LocalChat(bench, business, "Tom")
+    second = LocalChat(worker, business, "Tom")
     second.say("can I buy a gift card?")
     reply = second.new_replies()[0].text
     assert (ANSWER in reply, "Maria" in reply) == (True, False)
 
 
-def test_a_question_asked_again_after_its_answer_is_listed_again(desk, business, bench, staff):
-    unanswered(desk, business, "Do you sell gift cards?")
-    path = f"/unanswered/{gaps_of(bench, business)[0].id}/answer"
+def test_a_question_asked_again_after_its_answer_is_listed_again(app, business, worker, staff):
+    unanswered(app, business, "Do you sell gift cards?")
+    path = f"/unanswered/{gaps_of(worker, business)[0].id}/answer"
     assert OpenForm(staff, path).send(answer=" ") is not None
-    assert len(gaps_of(bench, business)) == 1
+    assert len(gaps_of(worker, business)) == 1
     save(staff, path, answer=ANSWER)
-    unanswered(desk, business, "Can I buy a gift card?")
-    assert [gap.wordings for gap in gaps_of(bench, business)] == [["Can I buy a gift card?"]]
+    unanswered(app, business, "Can I buy a gift card?")
+    assert [gap.wordings for gap in gaps_of(worker, business)] == [["Can I buy a gift card?"]]
 
 
-def test_a_later_reply_is_paired_with_the_later_question_and_a_note_with_none(desk, business, staff):
-    chat_id = waiting_chat(desk, business, "Maria", "Do you sell gift cards?", "answer_not_found")
+def test_a_later_reply_is_paired_with_the_later_question_and_a_note_with_none(app, business, staff):
+    chat_id = waiting_chat(app, business, "Maria", "Do you sell gift cards?", "answer_not_found")
     staff.post(f"/chats/{chat_id}/reply", data={"text": ANSWER})
-    customer_says(desk, business, "Maria", "Is there a lift?")
+    customer_says(app, business, "Maria", "Is there a lift?")
     staff.post(f"/chats/{chat_id}/reply", data={"text": "There is."})
-    reply_id = sent_to(desk, chat_id)[-1].id
+    reply_id = sent_to(app, chat_id)[-1].id
     assert OpenForm(staff, f"/messages/{reply_id}/teach").values["questions"] == "Is there a lift?"
     staff.post(f"/chats/{chat_id}/note", data={"text": "Owes us money."})
     assert staff.get(f"/messages/{reply_id + 1}/teach").location == f"/chats/{chat_id}"

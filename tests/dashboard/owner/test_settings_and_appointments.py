@@ -18,8 +18,8 @@ from tests.support import CLINIC, add_business
 
 
 @pytest.fixture
-def front(desk, business):
-    front = Front(desk)
+def front(app, business):
+    front = Front(app)
     front.book("03-02 10:00", customer=front.writer("Rita"))
     return front
 
@@ -46,41 +46,41 @@ def send(client, path, changes):
         (("service", "cleaning"), {"rooms": ["chair"]}, "not booked in a room"),
     ],
 )
-def test_nothing_is_saved_until_the_owner_has_seen_who_is_affected(desk, front, owner, page, changes, reason):
+def test_nothing_is_saved_until_the_owner_has_seen_who_is_affected(app, front, owner, page, changes, reason):
     front.configure(rooms=[{"name": "Chair"}])
     front.book("03-09 15:00", "Whitening", customer=front.customer("Tom"))
-    path = page if isinstance(page, str) else entry_path(desk, front.business, *page)
+    path = page if isinstance(page, str) else entry_path(app, front.business, *page)
     shown, confirmation = send(owner, path, changes)
     assert "affects 1 upcoming appointment " in shown
     assert ("Tue Mar 2, 10:00 AM · Rita" in shown, reason in shown, "Tom" in shown) == (True, True, False)
-    assert stored(desk, front.business).settings == front.business.settings
+    assert stored(app, front.business).settings == front.business.settings
 
     after = text_of(owner.post(path, data=confirmation, follow_redirects=True))
-    assert stored(desk, front.business).settings != front.business.settings
+    assert stored(app, front.business).settings != front.business.settings
     assert all(text in after for text in ("Saved.", "Appointments to check", "Rita", reason))
     assert "Needs checking" in text_of(owner.get("/calendar?day=2027-03-02"))
 
 
-def test_a_new_length_is_pointed_out_and_a_harmless_change_is_not(desk, front, owner):
-    path = entry_path(desk, front.business, "service", "cleaning")
+def test_a_new_length_is_pointed_out_and_a_harmless_change_is_not(app, front, owner):
+    path = entry_path(app, front.business, "service", "cleaning")
     save(owner, path, name="Hygiene", price="95")
-    save(owner, entry_path(desk, front.business, "person", "ana"), breaks=["10:30", "11:00"])
+    save(owner, entry_path(app, front.business, "person", "ana"), breaks=["10:30", "11:00"])
     owner.post("/notice", data={"notice": "Closed", "until": "2027-03-02T23:59", "closed": "yes"})
     shown, confirmation = send(owner, path, {"minutes": "45"})
     assert "It keeps its old length." in shown
     assert owner.post(path, data=confirmation).location == "/settings/services"
 
 
-def test_an_appointment_booked_during_the_review_is_shown_too(desk, front, owner):
+def test_an_appointment_booked_during_the_review_is_shown_too(app, front, owner):
     _, confirmation = send(owner, "/settings/hours", {"closed_days": ["2027-03-02", ""]})
     front.book("03-02 11:00", customer=front.customer("Tom"))
     assert "Tom" in text_of(owner.post("/settings/hours", data=confirmation))
-    assert stored(desk, front.business).settings.closed_days == []
+    assert stored(app, front.business).settings.closed_days == []
 
 
 @pytest.mark.on_both_databases
 @pytest.mark.parametrize(("keep", "time"), [("clock", "10:00"), ("moments", "09:00")])
-def test_in_a_new_time_zone_the_owner_chooses_what_stays(desk, front, owner, keep, time):
+def test_in_a_new_time_zone_the_owner_chooses_what_stays(app, front, owner, keep, time):
     front.book("03-02 11:00")
     front.block("03-03 10:00", "03-03 11:00")
     front.sweep("03-01 10:30")
@@ -89,7 +89,7 @@ def test_in_a_new_time_zone_the_owner_chooses_what_stays(desk, front, owner, kee
     confirmation["keep"] = keep
     assert owner.post("/settings", data=confirmation).status_code == 303
 
-    front.business = stored(desk, front.business)
+    front.business = stored(app, front.business)
     first = front.rows(Appointment)[0]
     starts = [first.starts_at, first.parts[0].starts_at, front.rows(Reminder)[0].starts_at]
     assert starts == [front.at(f"03-02 {time}")] * 3
@@ -99,8 +99,8 @@ def test_in_a_new_time_zone_the_owner_chooses_what_stays(desk, front, owner, kee
     assert ("09:00" in front.free("03-02")) == (keep == "clock")
 
 
-def test_removing_the_only_member_of_staff_keeps_their_times(desk, front, owner):
-    path = entry_path(desk, front.business, "person", "ana") + "/remove"
+def test_removing_the_only_member_of_staff_keeps_their_times(app, front, owner):
+    path = entry_path(app, front.business, "person", "ana") + "/remove"
     assert "Rita" in text_of(owner.get(path))
     assert "no longer on the staff" in text_of(owner.post(path, follow_redirects=True))
     assert "Kept for Rita" in text_of(owner.get("/calendar?day=2027-03-02"))
@@ -108,7 +108,7 @@ def test_removing_the_only_member_of_staff_keeps_their_times(desk, front, owner)
     assert "That time is taken." in text_of(owner.post("/appointments/new", data=form))
 
 
-def test_on_a_phone_the_review_comes_first_and_saves_what_was_typed(desk, front, owner, open_page):
+def test_on_a_phone_the_review_comes_first_and_saves_what_was_typed(app, front, owner, open_page):
     page = open_page(owner, "/settings", PHONE)
     page.get_by_label("Phone").fill("212 555 0100")
     page.get_by_label("Time zone").select_option("America/Chicago")
@@ -116,7 +116,7 @@ def test_on_a_phone_the_review_comes_first_and_saves_what_was_typed(desk, front,
     expect(page.get_by_text("Not saved yet")).to_be_in_viewport()
     page.get_by_role("button", name="Save anyway").click()
     expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
-    front.business = stored(desk, front.business)
+    front.business = stored(app, front.business)
     assert (front.business.settings.phone, front.business.settings.timezone) == (
         "212 555 0100",
         "America/Chicago",
@@ -124,9 +124,9 @@ def test_on_a_phone_the_review_comes_first_and_saves_what_was_typed(desk, front,
     assert front.rows(Appointment)[0].starts_at == front.at("03-02 10:00")
 
 
-def test_load_names_the_appointments_that_it_affects(desk, clock, frontdesk, tmp_path):
+def test_load_names_the_appointments_that_it_affects(app, clock, frontdesk, tmp_path):
     clock.now = clock.now.replace(year=2094)  # the command runs by the real clock
-    front = Front(desk)
+    front = Front(app)
     start = clock.now.replace(day=2, hour=10)
     front.book(start, customer=front.customer("Rita"))
     changed = Settings.model_validate(CLINIC | {"staff": [], "timezone": "America/Chicago"})
@@ -139,23 +139,23 @@ def test_load_names_the_appointments_that_it_affects(desk, clock, frontdesk, tmp
     assert "Rita" not in frontdesk("load", tmp_path).err
 
 
-def test_a_starting_price_is_never_saved_as_a_fixed_one(desk, business, owner):
-    path = entry_path(desk, business, "service", "cleaning")
+def test_a_starting_price_is_never_saved_as_a_fixed_one(app, business, owner):
+    path = entry_path(app, business, "service", "cleaning")
     for typed in ("from 15", "15-20", "a partir de 15"):
         assert "tick “This is a starting price”" in OpenForm(owner, path).send(price=typed).faults["price"]
     save(owner, path, price="15+")
     assert "from $15.00" in text_of(owner.get("/settings/services"))
 
 
-def test_prices_are_shown_and_read_back_in_the_users_language(desk, business, owner):
+def test_prices_are_shown_and_read_back_in_the_users_language(app, business, owner):
     add_business(
-        desk, currency="BRL", country="BR", services=[{"name": "Cleaning", "minutes": 30, "price": 1250.5}]
+        app, currency="BRL", country="BR", services=[{"name": "Cleaning", "minutes": 30, "price": 1250.5}]
     )
     owner.environ_base["HTTP_ACCEPT_LANGUAGE"] = "pt"
-    form = OpenForm(owner, entry_path(desk, business, "service", "cleaning"))
+    form = OpenForm(owner, entry_path(app, business, "service", "cleaning"))
     assert form.values["price"] == "1250,50"
     assert form.send(price="1.300,75") is None
-    assert stored(desk, business).settings.services[0].price == Decimal("1300.75")
+    assert stored(app, business).settings.services[0].price == Decimal("1300.75")
     assert "R$ 1.300,75" in text_of(owner.get("/settings/services"))
     assert OpenForm(owner, "/settings/assistant").values["assistant.burst_seconds"] == "0"
     assert OpenForm(owner, "/settings/assistant").values["budget.dollars_per_day"] == "25,00"

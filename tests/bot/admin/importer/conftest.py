@@ -5,5 +5,5 @@ from tests.support import CLINIC
 
 
 @pytest.fixture
-def front(desk):
-    return Front(desk, staff=CLINIC["staff"])
+def front(app):
+    return Front(app, staff=CLINIC["staff"])

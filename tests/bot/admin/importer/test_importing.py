@@ -8,14 +8,14 @@ from typer.testing import CliRunner
 from bot.admin.importer import run
 from bot.admin.importer.choices import Choices
 from bot.admin.importer.lines import Who
-from bot.admin.importer.problems import Problem
-from bot.cli import app
+from bot.admin.importer.problems import ImportProblem
+from bot.cli import cli
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
 from business.calendar.tables import Appointment
 from business.customers import Address, Customer
-from business.errors import Mistake
+from business.errors import UserError
 from tests.support import NEW_YORK
 
 HEADER = "Name,Phone,Date,Time,Service,Staff\n"
@@ -24,7 +24,7 @@ MARIA = "Maria Silva,(212) 555-0101,2027-03-16,14:30,Cleaning,Ana\n"
 
 def load(front, text, action=run.import_file, name="file.csv", **options):
     data = text if isinstance(text, bytes) else text.encode()
-    return action(front.desk, front.business, name, data, Choices(**options))
+    return action(front.app, front.business, name, data, Choices(**options))
 
 
 def problems(report):
@@ -77,7 +77,7 @@ def test_a_long_file_keeps_one_record_for_a_customer_from_its_first_row_to_its_l
     assert (len(front.rows(Customer)), len(front.rows(Appointment))) == (7, 210)
 
 
-def test_an_imported_customer_is_sent_nothing_but_is_reminded_and_known_on_whatsapp(front, desk, environment):
+def test_an_imported_customer_is_sent_nothing_but_is_reminded_and_known_on_whatsapp(front, app, environment):
     environment |= {
         "TWILIO_ACCOUNT_SID": "AC1",
         "TWILIO_AUTH_TOKEN": "x",
@@ -90,7 +90,7 @@ def test_an_imported_customer_is_sent_nothing_but_is_reminded_and_known_on_whats
     assert [chat.address.address for chat in front.rows(Chat)] == ["whatsapp:+12125550101"]
     for number in ("+12125550101", "+551187654321"):  # WhatsApp keeps some Brazilian numbers' older form
         receive(
-            desk,
+            app,
             front.business.id,
             Incoming("whatsapp", f"whatsapp:{number}", number, "hi", name="x", phone=number),
         )
@@ -116,12 +116,12 @@ def test_each_bad_row_is_named_and_the_rest_are_imported(front):
 
 def test_day_and_month_are_asked_about_unless_the_file_shows_their_order(front):
     unclear = HEADER + "A,,03/04/2027,09:00,Cleaning,\n"
-    with pytest.raises(Problem, match='row 2, "03/04/2027"'):
+    with pytest.raises(ImportProblem, match='row 2, "03/04/2027"'):
         load(front, unclear)
     assert front.rows(Customer) == []
     assert times(load(front, unclear, run.preview, day_first=False)) == ["03-04 09:00-09:30"]
     assert times(load(front, unclear + "B,,25/03/27,09:00,Cleaning,", run.preview))[0] == "04-03 09:00-09:30"
-    with pytest.raises(Problem, match="two ways"):
+    with pytest.raises(ImportProblem, match="two ways"):
         load(front, unclear + "B,,25/03/27,09:00,Cleaning,\nC,,03/26/27,09:00,Cleaning,")
 
 
@@ -257,19 +257,19 @@ def test_a_time_booked_during_an_import_is_not_booked_twice(front, monkeypatch):
     ],
 )
 def test_a_file_that_is_no_such_list_is_refused_with_the_reason(front, name, data, reason):
-    with pytest.raises(Mistake, match=reason):
+    with pytest.raises(UserError, match=reason):
         load(front, data, name=name)
 
 
 def test_the_command_asks_for_the_order_and_reports_rows(front, environment, tmp_path, monkeypatch):
     def frontdesk(*options):
         variables = {"DATABASE_URL": None} | environment
-        return CliRunner().invoke(app, ["import", "aurora", str(file), *options], env=variables)
+        return CliRunner().invoke(cli, ["import", "aurora", str(file), *options], env=variables)
 
     monkeypatch.chdir(tmp_path)
     file = tmp_path / "old.csv"
     file.write_text(HEADER + "A,,03/04/2099,09:00,Cleaning,\nB,123,,,,")
     asked, done = frontdesk(), frontdesk("--day-first")
-    assert isinstance(asked.exception, Mistake) and "--day-first" in str(asked.exception)
+    assert isinstance(asked.exception, UserError) and "--day-first" in str(asked.exception)
     assert (done.exit_code, 'Row 3: "123"' in done.stderr) == (1, True)
     assert "customers: 1, appointments: 1" in done.stdout

@@ -131,9 +131,9 @@ def test_a_time_that_was_cancelled_and_booked_again_is_two_rows_and_a_repeat_is_
 def test_what_an_older_version_imported_is_known(front):
     text = HEADER + MARIA + "Tom Hill,,2027-03-16,11:00,Cleaning,Ana,Booked,\n"
     load(front, text)
-    with front.desk.change() as change:
+    with front.app.transaction() as tx:
         for table in (ImportedAppointment, ImportedName):
-            change.session.execute(delete(table))
+            tx.session.execute(delete(table))
     front.cancel(front.rows(Appointment)[0])
     assert outcomes(load(front, text.replace("11:00", "12:00"))) == ["known", "changed"]
     assert calendar(front) == ["03-16 10:00 Cleaning Ana cancelled", "03-16 12:00 Cleaning Ana booked"]

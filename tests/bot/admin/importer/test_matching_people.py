@@ -33,7 +33,7 @@ def visits(front):
 def writes(front, profile):
     number = "+12125550101"
     incoming = Incoming("whatsapp", f"whatsapp:{number}", number, "hi", name=profile, phone=number)
-    receive(front.desk, front.business.id, incoming)
+    receive(front.app, front.business.id, incoming)
 
 
 @pytest.mark.on_both_databases
@@ -157,10 +157,10 @@ def test_a_childs_note_does_not_land_on_the_mothers_chat(front, profile):
 def test_what_staff_did_to_a_record_is_remembered_and_erasure_forgets_it(front):
     text = LIST + "Bob Stone,2125550101,,\nRobert Stone,2125550101,,"
     load(front, text)
-    with front.desk.change() as change:
-        join_customers(change, front.business, 1, 2)
+    with front.app.transaction() as tx:
+        join_customers(tx, front.business, 1, 2)
     assert outcomes(load(front, text)) == ["known", "known"]
-    erase_customer(front.desk, front.business, 1)
+    erase_customer(front.app, front.business, 1)
     assert front.rows(ImportedName) == []
 
 

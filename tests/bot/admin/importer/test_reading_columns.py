@@ -6,8 +6,8 @@ from openpyxl.styles import Font
 from typer.testing import CliRunner
 
 from bot.admin.importer import run
-from bot.admin.importer.problems import Question
-from bot.cli import app
+from bot.admin.importer.problems import ImportQuestion
+from bot.cli import cli
 from business.calendar.tables import Appointment
 from business.customers import Customer
 from tests.bot.admin.importer.test_importing import load, outcomes, problems, times, told
@@ -65,7 +65,7 @@ def test_what_a_header_says_is_heeded(front, header, row, when):
     ],
 )
 def test_what_could_be_read_in_two_ways_is_asked(front, header, row, code, answer):
-    with pytest.raises(Question) as asked:
+    with pytest.raises(ImportQuestion) as asked:
         load(front, one_row(header, row))
     assert (asked.value.code, front.rows(Customer)) == (code, [])
     assert times(load(front, one_row(header, row), **answer)) == ["03-16 10:00-10:30"]
@@ -73,7 +73,7 @@ def test_what_could_be_read_in_two_ways_is_asked(front, header, row, code, answe
 
 def test_a_title_that_names_a_time_zone_is_asked_about(front):
     text = one_row("Start", "2027-03-16 10:00")
-    with pytest.raises(Question, match="All times in UTC"):
+    with pytest.raises(ImportQuestion, match="All times in UTC"):
         load(front, "All times in UTC\n" + text)
     for title in ("Aurora, tel. 555-0101", "Exported 2027-03-01 09:00 UTC", "Time zone: America/New_York"):
         assert times(load(front, f"{title}\n{text}", run.preview)) == ["03-16 10:00-10:30"]
@@ -81,7 +81,7 @@ def test_a_title_that_names_a_time_zone_is_asked_about(front):
 
 def test_a_file_with_no_header_is_read_by_the_owners_meanings(front):
     text = "Al Ray,2125550101\nSam Lee,2125550102"
-    with pytest.raises(Question, match="No column of names"):
+    with pytest.raises(ImportQuestion, match="No column of names"):
         load(front, text)
     assert load(front, text, columns={"1": "name", "2": "phone"}).customers == 2
 
@@ -146,7 +146,7 @@ def test_the_command_takes_the_meanings_of_columns_and_decisions_about_rows(
 ):
     def frontdesk(*options):
         variables = {"DATABASE_URL": None} | environment
-        return CliRunner().invoke(app, ["import", "aurora", str(file), *options], env=variables)
+        return CliRunner().invoke(cli, ["import", "aurora", str(file), *options], env=variables)
 
     monkeypatch.chdir(tmp_path)
     file = tmp_path / "old.csv"
@@ -173,7 +173,7 @@ def test_the_command_takes_the_meanings_of_columns_and_decisions_about_rows(
 )
 def test_names_under_an_unknown_header_are_asked_about(front, header, code, column):
     text = f"{header},Phone,Service,Start\nAl Ray,Bruno,2125550101,Cleaning,2027-03-16 10:00\n"
-    with pytest.raises(Question) as asked:
+    with pytest.raises(ImportQuestion) as asked:
         load(front, text)
     assert (asked.value.code, asked.value.values["value"], front.rows(Customer)) == (code, column, [])
     assert outcomes(load(front, text, run.preview, columns={column: "ignore"})) == ["new"]
@@ -181,9 +181,9 @@ def test_names_under_an_unknown_header_are_asked_about(front, header, code, colu
     assert (line.who.name, line.booking.person.name) == ("Al Ray", "Bruno")
 
 
-def test_a_service_with_and_in_its_name_can_be_joined_to_another(desk):
+def test_a_service_with_and_in_its_name_can_be_joined_to_another(app):
     names = ["Bath and brush", "Bath", "Nails"]
-    front = Front(desk, services=[{"name": name, "minutes": 15} for name in names], staff=[])
+    front = Front(app, services=[{"name": name, "minutes": 15} for name in names], staff=[])
     cells = ["Nails + Bath and brush", "Bath and brush & Nails", "Bath and Nails", "Nails + Brush"]
     rows = (f"Al Ray,{cell},2027-03-{day} 10:00\n" for day, cell in enumerate(cells, 16))
     *read, unknown = load(front, "Name,Service,Start\n" + "".join(rows)).lines

@@ -12,7 +12,7 @@ from bot.core.app import Job
 from bot.core.config import Config
 from bot.core.jobs import runner
 from bot.core.leases import WORKER_PREFIX, hold_lease
-from bot.startup import open_desk
+from bot.startup import open_app
 from tests.waiting import wait_until
 
 
@@ -20,14 +20,12 @@ class Worker:
     """Its jobs run until they are let go."""
 
     def __init__(self, environment):
-        self.desk = open_desk(Config(environment), migrating=True)
+        self.app = open_app(Config(environment), migrating=True)
         self.began, self.ended, self.let_go = Counter(), Counter(), threading.Event()
-        self.table = (
-            "workflow_status" if self.desk.engine.dialect.name == "sqlite" else "dbos.workflow_status"
-        )
+        self.table = "workflow_status" if self.app.engine.dialect.name == "sqlite" else "dbos.workflow_status"
         runner.LANES.update({lane: (at_once, 0.05) for lane, (at_once, _) in runner.LANES.items()})
         runner.POSTPONED_SECONDS = 0.1
-        self.runner = runner.Runner(self.desk, self.handle)
+        self.runner = runner.Runner(self.app, self.handle)
 
     def handle(self, name, _subject):
         if name != "sweep":
@@ -36,16 +34,16 @@ class Worker:
             self.ended[name] += 1
 
     def enqueue(self, name, lane):
-        with self.desk.change() as change:
-            change.enqueue(Job(name, 7, lane))
+        with self.app.transaction() as tx:
+            tx.enqueue(Job(name, 7, lane))
 
     def enqueue_as_format_0008(self, name, lane):
         with patch.object(Job, "key", "7"):
             self.enqueue(name, lane)
 
     def sql(self, statement):
-        with self.desk.change() as change:
-            result = change.session.execute(text(statement.format(jobs=self.table)))
+        with self.app.transaction() as tx:
+            result = tx.session.execute(text(statement.format(jobs=self.table)))
             return result.scalar() if result.returns_rows else None
 
 
@@ -67,7 +65,7 @@ def unrelated_jobs(worker):
 def jobs_from_before_the_upgrade(worker):
     # An older worker, still alive, is running this one.
     worker.enqueue_as_format_0008("send_outside_call", "requests")
-    hold_lease(worker.desk, WORKER_PREFIX + "older", "older", 3600)
+    hold_lease(worker.app, WORKER_PREFIX + "older", "older", 3600)
     worker.sql("UPDATE {jobs} SET status = 'PENDING', executor_id = 'older'")
     worker.enqueue("send_outside_call", "requests")
     for name, lane in (("run_routine", "chores"), ("turn", "turns")):
@@ -83,10 +81,10 @@ def jobs_from_before_the_upgrade(worker):
     wait_until(lambda: worker.ended == {"run_routine": 2, "turn": 2, "send_outside_call": 1})
 
 
-def play(scene, environment):
+def play(commit, environment):
     worker = Worker(environment)
     try:
-        scene(worker)
+        commit(worker)
     finally:
         worker.let_go.set()
         worker.runner.stop()
@@ -94,9 +92,9 @@ def play(scene, environment):
 
 @pytest.mark.on_both_databases
 @pytest.mark.parametrize("scene", [unrelated_jobs, jobs_from_before_the_upgrade])
-def test_a_job_waits_only_for_its_own_kind_on_the_same_row(environment, scene):
+def test_a_job_waits_only_for_its_own_kind_on_the_same_row(environment, commit):
     process = multiprocessing.get_context("spawn").Process(
-        target=play, args=(scene, environment), daemon=True
+        target=play, args=(commit, environment), daemon=True
     )
     process.start()
     process.join()

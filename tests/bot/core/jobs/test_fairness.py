@@ -14,18 +14,18 @@ import json, queue, sys, time
 from bot.core.config import Config
 from bot.core.app import Job
 from bot.core.jobs.runner import LANES, Runner
-from bot.startup import open_desk
+from bot.startup import open_app
 
 environment, chats = json.loads(sys.argv[1])
-desk = open_desk(Config(environment), migrating=True)
+app = open_app(Config(environment), migrating=True)
 for chat in chats:
-    with desk.change() as change:
-        change.enqueue(Job("turn", chat, "turns"))
+    with app.transaction() as tx:
+        tx.enqueue(Job("turn", chat, "turns"))
     time.sleep(0.002)  # the engine's clock counts milliseconds
 
 LANES["turns"] = (1, 0.02)
 served = queue.Queue()
-runner = Runner(desk, lambda name, chat: name == "turn" and served.put(chat))
+runner = Runner(app, lambda name, chat: name == "turn" and served.put(chat))
 runner.start()
 try:
     print(json.dumps([served.get() for _ in chats]))
