@@ -27,6 +27,7 @@ from bot.channels.health import check_channels, schedule_checks
 from bot.conversations.overdue import chase_staff
 from bot.conversations.rate_limit import end_forgotten_pauses, end_pause
 from bot.core.app import App
+from bot.core.jobs.job import JobName
 from bot.documents.clashes.checks import check_clashes, watch_clashes
 from bot.documents.group_gaps import group_questions, watch_questions
 from bot.documents.uploads import give_up_upload, index_documents, watch_documents
@@ -83,15 +84,14 @@ def sweep(app: App) -> None:
 
 
 # What to put aside when a job keeps killing its worker. Any other job is rested: see `bot.core.jobs.crashes`.
-GIVE_UPS: dict[str, Callable[[App, int, datetime], object]] = {
+GIVE_UPS: dict[JobName, Callable[[App, int, datetime], object]] = {
     "turn": give_up_turn,
     "answer_staff": lambda app, question_id, _: give_up_question(app, question_id),
     "deliver": give_up_delivery,
     "index_documents": give_up_upload,
 }
 
-# Stored jobs name these keys, so a key is never renamed.
-HANDLERS: dict[str, Callable[[WorkerContext, int], object]] = {
+HANDLERS: dict[JobName, Callable[[WorkerContext, int], object]] = {
     "sweep": lambda worker, _: sweep(worker.app),
     "alert_staff": lambda worker, chat_id: send_alerts(worker.app, chat_id),
     "alert_of_mail": lambda worker, business_id: alert_of_mail(worker.app, business_id),

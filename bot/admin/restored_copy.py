@@ -21,7 +21,8 @@ from bot.conversations.cutover import CUTOVER, MAYBE_ANSWERED, leave_to_staff
 from bot.conversations.handoffs import hand_off
 from bot.conversations.messages import Message
 from bot.conversations.outbox import notify, translator_for
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from bot.integrations.send import finish
 from bot.integrations.tables import IntegrationCall
 from bot.language.detectors import find_emergency, find_opt_out
@@ -91,7 +92,7 @@ def cut_over(app: App, business: Business) -> None:
         tx.jobs.clear()
         held = select(Message.chat_id).filter_by(business_id=business.id).where(_LEFT_TO_STAFF).distinct()
         for chat_id in session.scalars(held):
-            tx.enqueue(Job("screen_restored", chat_id, "turns"))
+            tx.enqueue(Job("screen_restored", chat_id))
 
 
 def screen_restored(app: App, chat_id: int) -> None:

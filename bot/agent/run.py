@@ -18,8 +18,9 @@ from bot.agent.worker_context import WorkerContext
 from bot.channels.media.attachments import is_unprepared, prepare_inbound
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, unanswered
-from bot.core.app import App, Job
+from bot.core.app import App
 from bot.core.database.outages import DATABASE_AWAY
+from bot.core.jobs.job import Job
 from business.businesses import Business
 
 log = logging.getLogger(__name__)
@@ -91,7 +92,7 @@ def give_up_turn(app: App, chat_id: int, first_crash: datetime) -> None:
 
 def _come_back(app: App, chat_id: int, seconds: float) -> None:
     with app.transaction() as tx:
-        tx.enqueue(Job("turn", chat_id, "turns", seconds))
+        tx.enqueue(Job("turn", chat_id, seconds))
 
 
 def find_overlooked(app: App, business: Business) -> None:

@@ -14,7 +14,8 @@ from bot.agent.moves import Commit, Escalate
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message, history, in_status
 from bot.conversations.outbox import send, translator_for
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from bot.language.detectors import Emergency, find_emergency, find_opt_out
 from bot.language.identify import language_of
 from bot.language.intents import Intent, opting
@@ -98,4 +99,4 @@ def _let_through(tx: Transaction, chat: Chat, opt_out: Message) -> None:
                 None,
             )
     opt_out.status, opt_out.due_at = "received", None
-    tx.enqueue(Job("turn", chat.id, "turns"))
+    tx.enqueue(Job("turn", chat.id))

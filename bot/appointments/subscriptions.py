@@ -7,7 +7,8 @@ from datetime import timedelta
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from business.businesses import Business, catalog, lock_business
 from business.calendar.booking import wake_waitlist
 from business.calendar.intervals import Interval, from_minute, to_minute
@@ -47,7 +48,7 @@ def watch_calendars(app: App, business: Business) -> None:
         for subscription in _follow_settings(tx, lock_business(tx.session, business.id)):
             if subscription.due_at <= tx.now:
                 subscription.due_at = tx.now + READ_EVERY
-                tx.enqueue(Job("read_calendar", subscription.id, "chores"))
+                tx.enqueue(Job("read_calendar", subscription.id))
 
 
 def read_soon(tx: Transaction, business: Business) -> None:

@@ -10,7 +10,8 @@ from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.conversations.outbox import notify, translator_for
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from business.businesses import Business, lock_business
 from business.calendar import booking, waitlist
 from business.calendar.intervals import Interval, to_minute
@@ -44,7 +45,7 @@ def watch_waitlist(app: App, business: Business) -> None:
         found = session.scalar(entries.where(WaitlistEntry.business_id == business.id, due).limit(1))
     if found:
         with app.transaction() as tx:
-            tx.enqueue(Job("offer_freed_times", business.id, "chores"))
+            tx.enqueue(Job("offer_freed_times", business.id))
 
 
 def offer_freed_times(app: App, business_id: int) -> None:

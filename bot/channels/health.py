@@ -12,7 +12,8 @@ from bot.channels.registry import PROVIDERS, open_channels
 from bot.channels.state import forget, recall, remember
 from bot.channels.variables import Variables
 from bot.conversations.chats import Chat
-from bot.core.app import App, Job
+from bot.core.app import App
+from bot.core.jobs.job import Job
 from business.businesses import Business
 from business.customers import Address
 
@@ -121,7 +122,7 @@ def schedule_checks(app: App, business: Business) -> None:
     if (not last or app.clock() - last.at >= CHECK_EVERY) and open_channels(app, business):
         remember(app, business.id, _SCHEDULED)
         with app.transaction() as tx:
-            tx.enqueue(Job("check_channels", business.id, "chores"))
+            tx.enqueue(Job("check_channels", business.id))
 
 
 def note_polling(channel: Channel, error: ChannelError | None) -> None:

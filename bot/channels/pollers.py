@@ -12,7 +12,8 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.channels.base import Channel, ChannelError
 from bot.channels.health import note_polling
 from bot.channels.registry import open_channels
-from bot.core.app import App, Job
+from bot.core.app import App
+from bot.core.jobs.job import Job
 from bot.core.leases import hold_lease, release_lease
 from business.businesses import Business
 
@@ -73,7 +74,7 @@ class Pollers:
         connected = {channel.business.id for channel in self._channels()}
         with self._app.transaction() as tx:
             for business_id in connected:
-                tx.enqueue(Job("check_channels", business_id, "chores"))
+                tx.enqueue(Job("check_channels", business_id))
         self._thread.start()
 
     def stop(self) -> None:

@@ -6,7 +6,8 @@ from bot.channels.state import find_fact
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import hand_off
 from bot.conversations.messages import Message
-from bot.core.app import Job, Transaction
+from bot.core.app import Transaction
+from bot.core.jobs.job import Job
 
 CUTOVER = "cutover"
 """The fact whose time is the cutover. Its value is {"pending": True} until a worker has started."""
@@ -35,4 +36,4 @@ def leave_to_staff(tx: Transaction, chat: Chat, message: Message) -> None:
     message.details = message.details | {"restored": True}
     evidence = {"message": message.text, "detail": MAYBE_ANSWERED}
     hand_off(tx, chat, "restored", summary=MAYBE_ANSWERED, evidence=evidence, quiet=False)
-    tx.enqueue(Job("screen_restored", chat.id, "turns"))
+    tx.enqueue(Job("screen_restored", chat.id))

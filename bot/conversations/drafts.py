@@ -11,7 +11,8 @@ from bot.conversations.handoffs import settle
 from bot.conversations.messages import Choice, Message
 from bot.conversations.outbox import send
 from bot.conversations.ownership import staff_reply
-from bot.core.app import Job, Transaction
+from bot.core.app import Transaction
+from bot.core.jobs.job import Job
 from business.db import Owned
 from business.users import User
 
@@ -44,7 +45,7 @@ def save_draft(tx: Transaction, chat: Chat, text: str | None, **columns: Any) ->
 
 def request_draft(tx: Transaction, chat: Chat) -> None:
     save_draft(tx, chat, None)
-    tx.enqueue(Job("suggest_reply", chat.id, "requests"))
+    tx.enqueue(Job("suggest_reply", chat.id))
 
 
 def discard_draft(tx: Transaction, chat: Chat) -> None:

@@ -8,7 +8,8 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import left_for_staff, record_event
-from bot.core.app import Job, Transaction
+from bot.core.app import Transaction
+from bot.core.jobs.job import Job
 from business.db import Owned
 
 # Most pressing first.
@@ -115,4 +116,4 @@ def settle(tx: Transaction, chat: Chat, reason: Reason, about: dict[str, Any]) -
 
 def alert_staff(tx: Transaction, chat: Chat) -> None:
     chat.alerted_at = chat.updated_at = tx.now
-    tx.enqueue(Job("alert_staff", chat.id, "requests"))
+    tx.enqueue(Job("alert_staff", chat.id))

@@ -8,7 +8,8 @@ from bot.channels.delivery.failures import expire
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message, in_status
 from bot.conversations.outbox import translator_for
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 
 
 def release_held(tx: Transaction, chat: Chat) -> None:
@@ -19,7 +20,7 @@ def release_held(tx: Transaction, chat: Chat) -> None:
         else:
             _add_date(tx, chat, message)
             message.status, message.failure_code, message.failure_reason = "queued", None, None
-            tx.enqueue(Job("deliver", chat.id, "sends"))
+            tx.enqueue(Job("deliver", chat.id))
         chat.updated_at = tx.now
 
 

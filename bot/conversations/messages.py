@@ -3,12 +3,13 @@
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from itertools import takewhile
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
-from sqlalchemy import ForeignKey, Index, String, UniqueConstraint, bindparam, select
+from sqlalchemy import JSON, ForeignKey, Index, String, UniqueConstraint, bindparam, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
+from bot.conversations.details import Details
 from bot.conversations.files import Attachment
 from bot.core.app import Transaction
 from business.db import Owned
@@ -77,8 +78,7 @@ class Message(Owned):
     choices_json: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
     sources: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
     """The passages behind an answer: name, file, heading, page, text and score."""
-    details: Mapped[dict[str, Any]] = mapped_column(default=dict)
-    """What only some messages have: a tap's payload, a mail's headers, a notice's template."""
+    details: Mapped[Details] = mapped_column(JSON, default=dict)
     turn_id: Mapped[int | None]
 
     # The delivery of an outbound message.
@@ -128,7 +128,9 @@ def append(tx: Transaction, chat: Chat, message: Message) -> Message:
     return message
 
 
-def record_event(tx: Transaction, chat: Chat, name: str, user: User | None = None, **details: Any) -> None:
+def record_event(
+    tx: Transaction, chat: Chat, name: str, user: User | None = None, **details: Unpack[Details]
+) -> None:
     """A line in the thread that only staff see, such as who took the chat over."""
     event = Message(direction="internal", author="system", kind="event", text=name, status="handled")
     event.user_id, event.details = user.id if user else None, details

@@ -5,7 +5,8 @@ from typing import Any
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Author, Choice, Message, OutboundKind, append
-from bot.core.app import Job, Transaction
+from bot.core.app import Transaction
+from bot.core.jobs.job import Job
 from bot.language.translator import Translator
 
 
@@ -26,7 +27,7 @@ def send(
     """The chat must be locked. The message leaves only if the transaction commits."""
     message = Message(direction="out", author=author, kind=kind, text=text, status="queued", **columns)
     message.choices = list(choices)
-    tx.enqueue(Job("deliver", chat.id, "sends"))
+    tx.enqueue(Job("deliver", chat.id))
     return append(tx, chat, message)
 
 

@@ -8,7 +8,8 @@ from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import alert_staff, most_pressing, open_handoffs, settle
 from bot.conversations.messages import Message, append, left_for_staff, record_event
 from bot.conversations.outbox import send, translator_for
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from business.errors import UserError
 from business.users import User
 
@@ -102,7 +103,7 @@ def _give_left_messages_a_turn(tx: Transaction, chat: Chat) -> bool:
     for handoff in open_handoffs(tx.session, chat.id):
         if handoff.reason == "paused" and left[0].at <= handoff.opened_at:
             settle(tx, chat, "paused", {})
-    tx.enqueue(Job("turn", chat.id, "turns"))
+    tx.enqueue(Job("turn", chat.id))
     return True
 
 

@@ -8,7 +8,8 @@ from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message, record_event
 from bot.conversations.outbox import send, translator_for
 from bot.conversations.ownership import assistant_may_speak
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from bot.language.intents import opting
 from business.businesses import Business
 
@@ -35,7 +36,7 @@ def slows_flood(tx: Transaction, chat: Chat, message: Message) -> bool:
         return False
     if not due_at:
         due_at = tx.now + timedelta(seconds=pause)
-        tx.enqueue(Job("end_pause", chat.id, "turns", pause))
+        tx.enqueue(Job("end_pause", chat.id, pause))
         _tell_of_pause(tx, chat)
     message.status, message.due_at = "slowed", due_at
     return True
@@ -55,7 +56,7 @@ def end_pause(app: App, chat_id: int) -> None:
             message.status, message.due_at = "received", None
         for message in repeated:
             message.status = "handled"
-        tx.enqueue(Job("turn", chat_id, "turns"))
+        tx.enqueue(Job("turn", chat_id))
 
 
 def end_forgotten_pauses(app: App, business: Business) -> None:

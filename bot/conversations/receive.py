@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Literal
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.exc import IntegrityError
@@ -13,12 +13,14 @@ from sqlalchemy.orm import Session
 from bot.conversations.chats import Chat, chat_at, lock_chat
 from bot.conversations.consent import note_opt_in, note_opt_out, note_unblocked
 from bot.conversations.cutover import leave_to_staff, may_have_been_answered
+from bot.conversations.details import Details
 from bot.conversations.files import MAX_FILE_BYTES, TOO_LARGE, Attachment, new_attachment
 from bot.conversations.held import release_held
 from bot.conversations.messages import InboundKind, Message, append, tapped
 from bot.conversations.ownership import customer_wrote
 from bot.conversations.rate_limit import slows_flood
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from business.businesses import Business
 from business.customers import add_address, find_address
 from business.text import words
@@ -54,7 +56,7 @@ class Incoming:
     name: str = ""
     phone: str | None = None
     """In E.164, and only where the channel vouches for it."""
-    details: dict[str, Any] = field(default_factory=dict)
+    details: Details = field(default_factory=Details)
     """A tap has "payload". "unverified" marks a sender who may be anyone, and so can confirm nothing."""
     files: Sequence[IncomingFile] = ()
     language: str = ""
@@ -124,10 +126,10 @@ def _queue_turn(tx: Transaction, chat: Chat, message: Message, *, follows_own: b
     if not is_slowed:
         burst = chat.business.settings.assistant.burst_seconds
         wait = max(burst, ALBUM_SECONDS) if "album" in message.details else burst
-        tx.enqueue(Job("turn", chat.id, "turns", 0 if message.kind == "tap" else wait))
+        tx.enqueue(Job("turn", chat.id, 0 if message.kind == "tap" else wait))
     # Its turn may be some time away: after a flood's pause, or after a slow answer to their last message.
     if (is_slowed or follows_own) and message.kind != "tap" and message.text:
-        tx.enqueue(Job("screen", message.id, "requests"))
+        tx.enqueue(Job("screen", message.id))
 
 
 def _chat_for(tx: Transaction, business_id: int, incoming: Incoming) -> Chat:

@@ -9,7 +9,8 @@ from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import Session, joinedload
 
 from bot.conversations.handoffs import Handoff
-from bot.core.app import App, Job
+from bot.core.app import App
+from bot.core.jobs.job import Job
 from bot.documents.gaps import Asking, Gap, add_asking, new_gap
 from bot.documents.unanswered import questions_in
 from bot.language.intents import without_courtesies
@@ -46,7 +47,7 @@ def watch_questions(app: App, business: Business) -> None:
         if not has_ungrouped(session, business.id, app.clock()):
             return
     with app.transaction() as tx:
-        tx.enqueue(Job("group_questions", business.id, "chores"))
+        tx.enqueue(Job("group_questions", business.id))
 
 
 def group_questions(app: App, business_id: int) -> None:

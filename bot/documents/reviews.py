@@ -7,7 +7,8 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.core.app import Job, Transaction
+from bot.core.app import Transaction
+from bot.core.jobs.job import Job
 from business.documents import Document, Scan, find_document, list_documents, lock_knowledge, scans_of
 from business.errors import UserError
 from knowledge.sharing import Choices
@@ -41,7 +42,7 @@ def withheld_columns(session: Session, business_id: int) -> dict[str, list[str]]
 def choose_columns(tx: Transaction, document: Document, choices: Choices) -> None:
     """Call `lock_knowledge` first, as for `confirm_scans`. The next search obeys, with or without the job."""
     document.column_choices, document.outdated = choices, True
-    tx.enqueue(Job("index_documents", document.business_id, "chores"))
+    tx.enqueue(Job("index_documents", document.business_id))
 
 
 def confirm_scans(tx: Transaction, document: Document, texts: Mapping[int, str]) -> None:
@@ -58,7 +59,7 @@ def confirm_scans(tx: Transaction, document: Document, texts: Mapping[int, str])
             holder.status, holder.error = "pending", ""
         elif holder.digest == document.version:
             holder.outdated = True
-    tx.enqueue(Job("index_documents", document.business_id, "chores"))
+    tx.enqueue(Job("index_documents", document.business_id))
 
 
 def dump_reviews(session: Session, business_id: int) -> bytes | None:

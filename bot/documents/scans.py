@@ -4,7 +4,8 @@ import logging
 
 from sqlalchemy import Select, or_, select
 
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from business.documents import Document, DocumentVersion, Scan, lock_knowledge, scans_of
 from knowledge.readers import ocr
 from knowledge.readers.limits import MAX_SCANS
@@ -20,7 +21,7 @@ def note_scans(tx: Transaction, business_id: int, digest: str, pages: list[int])
     known = {scan.page for scan in scans_of(tx.session, business_id, digest)} if pages else set()
     if new := [page for page in pages[:MAX_SCANS] if page not in known]:
         tx.session.add_all(Scan(business_id=business_id, digest=digest, page=page) for page in new)
-        tx.enqueue(Job("index_documents", business_id, "chores"))
+        tx.enqueue(Job("index_documents", business_id))
 
 
 def scan_warning(name: str, pages: list[int], confirmed: dict[int, str]) -> str:
@@ -59,7 +60,7 @@ def recognize_scans(app: App, business_id: int) -> None:
                 _dismiss_illustration(tx, scan)
     if unread[PAGES_A_JOB:]:
         with app.transaction() as tx:
-            tx.enqueue(Job("index_documents", business_id, "chores"))
+            tx.enqueue(Job("index_documents", business_id))
 
 
 def _file_of(app: App, scan: Scan) -> bytes:

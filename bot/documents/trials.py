@@ -6,7 +6,8 @@ from typing import Any
 from sqlalchemy import delete
 from sqlalchemy.orm import Mapped
 
-from bot.core.app import Job, Transaction
+from bot.core.app import Transaction
+from bot.core.jobs.job import Job
 from business.businesses import Business
 from business.db import Owned
 from business.errors import UserError
@@ -37,5 +38,5 @@ def ask(tx: Transaction, business: Business, question: str) -> Trial:
     )
     tx.session.add(trial)
     tx.session.flush()
-    tx.enqueue(Job("try_question", trial.id, "requests"))
+    tx.enqueue(Job("try_question", trial.id))
     return trial

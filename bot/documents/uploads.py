@@ -3,7 +3,8 @@
 import unicodedata
 from datetime import datetime
 
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from bot.documents.scans import recognize_scans, unread_scans
 from bot.documents.store import embed_file, embed_outdated, locked_document, store_file
 from bot.documents.versions import forget_unused_scans, keep_version, retire
@@ -36,7 +37,7 @@ def put_document(
     document.upload, document.upload_digest, document.updated_at = data, digest, tx.now
     tx.session.add(document)
     tx.session.flush()
-    tx.enqueue(Job("index_documents", business.id, "chores"))
+    tx.enqueue(Job("index_documents", business.id))
     return document
 
 
@@ -61,7 +62,7 @@ def watch_documents(app: App, business: Business) -> None:
     with app.transaction() as tx:
         for found in filter(_was_refused_as_scan, list_documents(tx.session, business.id)):
             found.status, found.error = "pending", ""
-        tx.enqueue(Job("index_documents", business.id, "chores"))
+        tx.enqueue(Job("index_documents", business.id))
 
 
 def _was_refused_as_scan(document: Document) -> bool:

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from bot.documents.store import LoadReport, embed_file, locked_document, store_file
 from bot.documents.versions import forget_unused_scans, retire
 from business.businesses import Business
@@ -21,7 +22,7 @@ def watch_websites(app: App, business: Business) -> None:
         if not _due(session, business, app.clock()):
             return
     with app.transaction() as tx:
-        tx.enqueue(Job("refresh_websites", business.id, "chores"))
+        tx.enqueue(Job("refresh_websites", business.id))
 
 
 def refresh_websites(app: App, business_id: int) -> LoadReport:

@@ -3,7 +3,8 @@
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import hand_off, open_handoffs, settle
 from bot.conversations.outbox import send, translator_for
-from bot.core.app import Job, Transaction
+from bot.core.app import Transaction
+from bot.core.jobs.job import Job
 from bot.integrations.tables import IntegrationCall, Status, mark
 from bot.integrations.wording import details, standing, title
 from bot.language.translator import Translator
@@ -31,7 +32,7 @@ def ask_staff(tx: Transaction, chat: Chat, call: IntegrationCall) -> None:
 
 def queue(tx: Transaction, chat: Chat, call: IntegrationCall) -> None:
     mark(tx, chat, call, "queued")
-    tx.enqueue(Job("send_outside_call", call.id, "requests"))
+    tx.enqueue(Job("send_outside_call", call.id))
 
 
 def tell_customer(tx: Transaction, chat: Chat, call: IntegrationCall) -> None:

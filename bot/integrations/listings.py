@@ -8,7 +8,8 @@ from typing import Any
 from sqlalchemy import UniqueConstraint, select
 from sqlalchemy.orm import Mapped, Session
 
-from bot.core.app import App, Job
+from bot.core.app import App
+from bot.core.jobs.job import Job
 from bot.integrations.call import access_for
 from business.businesses import Business, lock_business
 from business.db import Owned
@@ -47,7 +48,7 @@ def watch_servers(app: App, business: Business) -> None:
             listing = _current(session, business, server)
         if not listing or listing.due_at <= app.clock():
             with app.transaction() as tx:
-                tx.enqueue(Job("list_mcp_tools", business.id, "chores"))
+                tx.enqueue(Job("list_mcp_tools", business.id))
             return
 
 

@@ -10,7 +10,8 @@ from bot.channels.delivery.failures import give_up
 from bot.channels.delivery.parts import parts_of
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from bot.routines.customers import OUTREACH, interruption
 from bot.routines.permissions import halt_now, halt_of
 from bot.routines.tables import FOR_CUSTOMERS, Reason, Routine, RoutineContact
@@ -69,7 +70,7 @@ def review_unsent(app: App, business: Business) -> None:
             if not _withdraw_if_barred(tx, message) and _is_free_to_go(business, message, tx.now):
                 message.status, message.failure_code, message.failure_reason = "queued", None, None
             chat.updated_at = tx.now
-            tx.enqueue(Job("deliver", chat_id, "sends"))
+            tx.enqueue(Job("deliver", chat_id))
 
 
 def _is_free_to_go(business: Business, message: Message, now: datetime) -> bool:

@@ -7,7 +7,8 @@ from datetime import date, datetime, time, timedelta
 from sqlalchemy import func, select, update
 
 from bot.appointments.reach import quiet_around
-from bot.core.app import Job, Transaction
+from bot.core.app import Transaction
+from bot.core.jobs.job import Job
 from bot.routines.permissions import NEEDS, ending_of, halt_of
 from bot.routines.tables import FOR_CUSTOMERS, Audience, Ending, Kind, Permission, Routine, Run, RunLine
 from bot.staff.approvals import LASTS
@@ -130,7 +131,7 @@ def start_run(tx: Transaction, routine: Routine, due_at: datetime) -> Run | None
     run.started_at = run.enqueued_at = tx.now
     tx.session.add(run)
     tx.session.flush()
-    tx.enqueue(Job("run_routine", run.id, "chores"))
+    tx.enqueue(Job("run_routine", run.id))
     return run
 
 

@@ -4,7 +4,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select, update
 
-from bot.core.app import App, Job
+from bot.core.app import App
+from bot.core.jobs.job import Job
 from bot.routines.gate import review_unsent, waits
 from bot.routines.manage import end, start_run
 from bot.routines.permissions import ending_of, halt_of, routines_of
@@ -35,7 +36,7 @@ def watch_routines(app: App, business: Business) -> None:
         with app.transaction() as tx:
             tx.session.execute(update(Run).where(Run.id.in_(idle)).values(enqueued_at=tx.now))
             for run_id in idle:
-                tx.enqueue(Job("run_routine", run_id, "chores"))
+                tx.enqueue(Job("run_routine", run_id))
     review_unsent(app, business)
 
 

@@ -7,7 +7,8 @@ from datetime import timedelta
 from sqlalchemy import delete, select, update
 
 from bot.agent.trace import TurnRecord
-from bot.core.app import App, Job
+from bot.core.app import App
+from bot.core.jobs.job import Job
 from bot.telemetry import receivers, scores
 from bot.telemetry.outbox import Export, Kind, is_wanted
 from bot.telemetry.receivers import NotTaken
@@ -32,7 +33,7 @@ def watch_exports(app: App) -> None:
         is_due = session.scalar(select(Export.id).where(Export.due_at <= app.clock()).limit(1))
     if is_due:
         with app.transaction() as tx:
-            tx.enqueue(Job("export_traces", EVERY_BUSINESS, "chores"))
+            tx.enqueue(Job("export_traces", EVERY_BUSINESS))
 
 
 def export_traces(app: App) -> None:

@@ -6,8 +6,8 @@ from sqlalchemy import text
 from bot.admin.metadata import metadata
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
-from bot.core.app import Job
 from bot.core.config import Config
+from bot.core.jobs.job import Job
 from bot.startup import open_app
 from business.errors import UserError
 from tests.support import add_business
@@ -33,7 +33,7 @@ def test_a_message_and_its_job_are_stored_together_or_not_at_all(environment, da
     business = add_business(app)
     jobs = text(f"SELECT count(*) FROM {'dbos.' if database == 'postgresql' else ''}workflow_status")
     with pytest.raises(ZeroDivisionError), app.transaction() as tx:
-        app.queue.add(tx.session, Job("turn", 1, "turns"))
+        app.queue.add(tx.session, Job("turn", 1))
         raise ZeroDivisionError
     for _ in range(2):
         receive(app, business.id, Incoming("web", "someone", "the-same-id", "hello"))

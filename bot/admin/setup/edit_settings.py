@@ -5,7 +5,8 @@ from itertools import count
 from typing import Any
 
 from bot.admin.setup.time_zone import ZoneChange, withdraw_cards
-from bot.core.app import Job, Transaction
+from bot.core.app import Transaction
+from bot.core.jobs.job import Job
 from business.businesses import Business, save_settings
 from business.calendar.booking import wake_waitlist
 from business.settings.schema import Settings
@@ -41,9 +42,9 @@ def store_settings(
     business.loaded_json = business.loaded_json or business.settings_json
     replace_settings(tx, business, after, keep_clock_times=keep_clock_times)
     if after.name != before.name:  # the name is part of how passages are embedded
-        tx.enqueue(Job("index_documents", business.id, "chores"))
+        tx.enqueue(Job("index_documents", business.id))
     if after.knowledge.websites != before.knowledge.websites:
-        tx.enqueue(Job("refresh_websites", business.id, "chores"))
+        tx.enqueue(Job("refresh_websites", business.id))
     return after
 
 

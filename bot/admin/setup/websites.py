@@ -5,7 +5,8 @@ import re
 from sqlalchemy import delete
 
 from bot.admin.setup.edit_settings import store_settings, values_of
-from bot.core.app import Job, Transaction
+from bot.core.app import Transaction
+from bot.core.jobs.job import Job
 from business.businesses import Business
 from business.documents import Document, Website, lock_knowledge
 from business.errors import UserError
@@ -35,7 +36,7 @@ def remove_website(tx: Transaction, business: Business, url: str) -> None:
 def read_again(tx: Transaction, business: Business, url: str) -> None:
     """A website with no visit on record is due. Its pages answer meanwhile."""
     tx.session.execute(delete(Website).filter_by(business_id=business.id, url=url))
-    tx.enqueue(Job("refresh_websites", business.id, "chores"))
+    tx.enqueue(Job("refresh_websites", business.id))
 
 
 def _set(tx: Transaction, business: Business, websites: list[str]) -> None:

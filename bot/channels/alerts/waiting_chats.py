@@ -14,7 +14,8 @@ from bot.channels.email.channel import Email
 from bot.channels.telegram.channel import Telegram
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
-from bot.core.app import App, Job
+from bot.core.app import App
+from bot.core.jobs.job import Job
 from bot.language.translator import Translator
 from business.users import User, team
 
@@ -25,7 +26,7 @@ def send_alerts(app: App, chat_id: int) -> None:
     """Send what is due about a chat, and come back for whatever could not be sent yet."""
     if report_undelivered(app, chat_id) | _alert_team(app, chat_id):
         with app.transaction() as tx:
-            tx.enqueue(Job("alert_staff", chat_id, "requests", RETRY_SECONDS))
+            tx.enqueue(Job("alert_staff", chat_id, RETRY_SECONDS))
 
 
 def _alert_team(app: App, chat_id: int) -> bool:

@@ -13,7 +13,8 @@ from bot.channels.alerts.wording import translator_of
 from bot.channels.email.channel import Email
 from bot.channels.state import recall, remember
 from bot.channels.telegram.channel import Telegram
-from bot.core.app import App, Job
+from bot.core.app import App
+from bot.core.jobs.job import Job
 from business.businesses import Business, lock_business
 from business.users import User, team
 
@@ -36,7 +37,7 @@ def warn_owners(app: App, business_id: int, warning: Trouble) -> None:
         is_outage = warning in ("model_down", "no_credit", "key_refused")
         until = tx.now + MODEL_WARNING_LASTS if is_outage else midnight
         business.warnings = business.warnings | {warning: until.isoformat()}
-        tx.enqueue(Job(f"warn_of_{warning}", business_id, "requests"))
+        tx.enqueue(Job(f"warn_of_{warning}", business_id))
     log.warning("The owners of %s are warned: %s", business.slug, warning)
 
 
@@ -64,7 +65,7 @@ def send_warning(warning: Trouble, app: App, business_id: int) -> None:
             remember(*where, **progress)
     if try_again and app.clock() - datetime.fromisoformat(progress["since"]) < RETRY_FOR:
         with app.transaction() as tx:
-            tx.enqueue(Job(f"warn_of_{warning}", business_id, "requests", RETRY_SECONDS))
+            tx.enqueue(Job(f"warn_of_{warning}", business_id, RETRY_SECONDS))
 
 
 def _senders(

@@ -7,7 +7,8 @@ from bot.conversations.chats import Chat
 from bot.conversations.consent import note_blocked, note_opt_out
 from bot.conversations.handoffs import hand_off
 from bot.conversations.messages import Message
-from bot.core.app import Job, Transaction
+from bot.core.app import Transaction
+from bot.core.jobs.job import Job
 
 RETRY_SECONDS = (2, 5, 15, 30, 60, 120, 300, 600)
 EXPIRED = "expired"
@@ -21,7 +22,7 @@ def try_later(tx: Transaction, chat: Chat, message: Message, error: ChannelError
     message.status, message.due_at = "queued", tx.now + timedelta(seconds=delay)
     message.failure_code, message.failure_reason = error.code, error.reason
     message.attempts += 1
-    tx.enqueue(Job("deliver", chat.id, "sends", delay))
+    tx.enqueue(Job("deliver", chat.id, delay))
 
 
 def fail(tx: Transaction, chat: Chat, message: Message, code: str, reason: str) -> None:
@@ -41,7 +42,7 @@ def hold(tx: Transaction, chat: Chat, message: Message, reason: str) -> None:
 
 def _tell_its_writer(tx: Transaction, chat: Chat, message: Message) -> None:
     if message.details.get(TOLD_ON_TELEGRAM, message.status) != message.status:
-        tx.enqueue(Job("alert_staff", chat.id, "requests"))
+        tx.enqueue(Job("alert_staff", chat.id))
 
 
 def give_up(message: Message, code: str, reason: str) -> None:

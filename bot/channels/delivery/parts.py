@@ -11,7 +11,8 @@ from bot.channels.base import ChannelError, Piece, Sent
 from bot.channels.delivery.failures import RETRY_SECONDS, fail, give_up, tell_staff, try_later
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from business.db import Owned
 
 # Reports come in any order, so a part only ever moves to the right.
@@ -146,7 +147,7 @@ def _part_failed(tx: Transaction, chat: Chat, message: Message, part: MessagePar
         drop_failed_parts(tx, message)
         message.details = message.details | {"numbered": True}
         message.status = "queued"
-        tx.enqueue(Job("deliver", chat.id, "sends"))
+        tx.enqueue(Job("deliver", chat.id))
     else:
         fail(tx, chat, message, code, reason)
 

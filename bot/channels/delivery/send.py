@@ -21,8 +21,9 @@ from bot.channels.delivery.parts import MessagePart
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
 from bot.core.database.outages import when_possible
+from bot.core.jobs.job import Job
 from bot.routines.gate import keeps_back
 from business.businesses import Business
 from business.errors import UserError
@@ -222,7 +223,7 @@ def give_up_delivery(app: App, chat_id: int, first_crash: datetime) -> None:
         if suspects:
             reason = "The worker crashed each time that it was sent."
             failures.fail(tx, chat, suspects[0], "internal", reason)
-            tx.enqueue(Job("deliver", chat.id, "sends"))
+            tx.enqueue(Job("deliver", chat.id))
 
 
 def retry(tx: Transaction, chat: Chat, message: Message) -> None:
@@ -235,7 +236,7 @@ def retry(tx: Transaction, chat: Chat, message: Message) -> None:
     message.status, message.attempts = "queued", 0
     message.failure_code = message.failure_reason = message.due_at = None
     chat.updated_at = tx.now
-    tx.enqueue(Job("deliver", chat.id, "sends"))
+    tx.enqueue(Job("deliver", chat.id))
 
 
 def resume_deliveries(app: App, business: Business) -> None:
@@ -261,4 +262,4 @@ def resume_deliveries(app: App, business: Business) -> None:
         with app.transaction() as tx:
             tx.session.execute(delete(MessagePart).where(strays))
             for chat_id in chat_ids:
-                tx.enqueue(Job("deliver", chat_id, "sends"))
+                tx.enqueue(Job("deliver", chat_id))

@@ -22,7 +22,8 @@ from bot.conversations.files import MAX_FILE_BYTES, UNKNOWN_TYPE
 from bot.conversations.messages import NOT_SEEN, Message, history
 from bot.conversations.ownership import claim, leave_for_staff
 from bot.conversations.receive import Incoming, IncomingFile, find_inbound, receive
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from bot.language.translator import Translator
 from business.businesses import Business
 from business.customers import Address
@@ -174,4 +175,4 @@ def _alert_staff(tx: Transaction, business: Business) -> None:
     recent = select(ReceivedMail.id).filter_by(business_id=business.id, settled_at=None)
     recent = recent.where(ReceivedMail.reason.in_(OFTEN_A_PERSON))
     if not tx.session.scalar(recent.where(ReceivedMail.at > tx.now - ALERT_AT_MOST_EVERY).limit(1)):
-        tx.enqueue(Job("alert_of_mail", business.id, "requests"))
+        tx.enqueue(Job("alert_of_mail", business.id))

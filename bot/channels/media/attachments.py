@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def attach_file(tx: Transaction, message: Message, name: str, content_type: str, data: bytes) -> Attachment:
-    """Add a file to a message that this same transaction queued. A UserError if the channel would refuse it."""
+    """Add a file to a message queued in this transaction. Raises UserError if the channel refuses it."""
     attachment = new_attachment(message.business_id, name, content_type, data)
     channel = CHANNELS.get(tx.session.get_one(Chat, message.chat_id).address.channel)
     if not data:

@@ -14,7 +14,8 @@ from bot.channels.whatsapp.customers import external_user_id, recognise
 from bot.channels.whatsapp.inbound import read_message
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, find_inbound, receive
-from bot.core.app import App, Job
+from bot.core.app import App
+from bot.core.jobs.job import Job
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +67,7 @@ def fetch_missed(app: App, business_id: int, client: Any, number: str) -> None:
         remember(app, business_id, MISSED, count=count)
     if len(ripe) < len(missed):
         with app.transaction() as tx:
-            tx.enqueue(Job("check_channels", business_id, "chores", WEBHOOK_TIME.total_seconds()))
+            tx.enqueue(Job("check_channels", business_id, WEBHOOK_TIME.total_seconds()))
 
 
 def _take_in(app: App, business_id: int, incoming: Incoming) -> Message | None:

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from sqlalchemy import Engine, event
 
-from bot.core.app import Lane
+from bot.core.jobs.job import Lane
 
 _AT_RANDOM = "ORDER BY random()"
 # SQLite uses the engine's partial index only if the query repeats its condition, hence the IN.

@@ -5,7 +5,7 @@ from collections import deque
 from sqlalchemy import event
 from sqlalchemy.orm import Session
 
-from bot.core.app import Job, Lane
+from bot.core.jobs.job import Job, Lane
 
 
 class MemoryQueue:

@@ -4,7 +4,7 @@ from dbos import DBOS, DBOSClient, EnqueueOptions
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
-from bot.core.app import Job, Lane
+from bot.core.jobs.job import Job, Lane
 
 APPLICATION = "frontdesk"
 VERSION = "1"

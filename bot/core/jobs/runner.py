@@ -13,16 +13,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import count
-from typing import cast
 
 from dbos import DBOS, WorkflowStatus
 
-from bot.core.app import App, Job, Lane
+from bot.core.app import App
 from bot.core.database import sqlite
 from bot.core.database.outages import DATABASE_AWAY
 from bot.core.database.postgres import CONNECT_ARGUMENTS
 from bot.core.jobs.crashes import GiveUp, Suspects
 from bot.core.jobs.fairness import serve_oldest_first
+from bot.core.jobs.job import Job, Lane
 from bot.core.jobs.liveness import DEAD_AFTER_SECONDS, HEARTBEAT_SECONDS, Heartbeat
 from bot.core.jobs.queue import APPLICATION, VERSION, WORKFLOW, DurableQueue
 from bot.core.leases import WORKER_PREFIX, release_lease
@@ -137,7 +137,7 @@ class Runner:
         def start_sweep() -> None:
             with self._app.transaction() as tx:
                 # Not among the chores, where a long crawl or a slow export would hold up the watchdog.
-                tx.enqueue(Job("sweep", 0, "requests"))
+                tx.enqueue(Job("sweep", 0))
 
         @DBOS.workflow(name="sweep")
         def sweep(_scheduled: datetime, _context: object) -> None:
@@ -246,7 +246,7 @@ def _waits_for_older_key(name: str, subject: int) -> bool:
 def _job_of(workflow: WorkflowStatus) -> Job:
     assert workflow.input
     name, subject = workflow.input["args"]
-    return Job(name, subject, cast(Lane, workflow.queue_name))
+    return Job(name, subject)
 
 
 class _NoRepeats(logging.Filter):

@@ -6,7 +6,8 @@ from itertools import islice
 from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
-from bot.core.app import App, Job
+from bot.core.app import App
+from bot.core.jobs.job import Job
 from bot.documents.clashes.finder import Clash, ClashFinder
 from bot.documents.clashes.tables import ClashCheck, ClashDecision
 from bot.documents.store import explaining_models, model_of
@@ -93,7 +94,7 @@ def watch_clashes(app: App, business: Business) -> None:
         if is_checked(session, business):
             return
     with app.transaction() as tx:
-        tx.enqueue(Job("check_clashes", business.id, "chores"))
+        tx.enqueue(Job("check_clashes", business.id))
 
 
 def check_clashes(app: App, business_id: int) -> None:

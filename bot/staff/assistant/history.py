@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session, selectinload
 
-from bot.core.app import App, Job, Transaction
+from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from bot.staff.assistant.tables import Outcome, StaffEvent, StaffQuestion, add_event, lock_question
 from bot.staff.callers import StaffRefusal
 from bot.staff.tables import Approval
@@ -33,7 +34,7 @@ def ask(tx: Transaction, user: User, text: str, screen: Screen) -> StaffQuestion
     if any(not one.outcome_at(tx.now) for one in conversation(session, user.id, 1)):
         raise StaffRefusal("The assistant is still working on your last question. Wait for it, or stop it.")
     question = open_question(tx, user, text, screen)
-    tx.enqueue(Job("answer_staff", question.id, "staff"))
+    tx.enqueue(Job("answer_staff", question.id))
     return question
 
 

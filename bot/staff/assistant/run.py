@@ -24,7 +24,7 @@ from business.users import User
 log = logging.getLogger(__name__)
 
 MakeCard = Callable[[Acting, StaffPlan], Approval | None]
-"""Runs inside the transaction that ends the answer. It may make none, as in a dry run, or raise a UserError."""
+"""Runs inside the transaction that ends the answer. It may make none, as in a dry run, or raise UserError."""
 
 
 def answer_question(worker: WorkerContext, question_id: int) -> None:

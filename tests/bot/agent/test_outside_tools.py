@@ -9,7 +9,7 @@ from bot.agent import run
 from bot.agent.trace import Step
 from bot.conversations.drafts import request_draft
 from bot.conversations.ownership import resolve
-from bot.core.app import Job
+from bot.core.jobs.job import Job
 from bot.integrations import send
 from bot.integrations.approvals import clear_up, decide
 from bot.integrations.call import access_for
@@ -232,7 +232,7 @@ def test_a_confirmed_call_runs_once_and_only_after_the_yes(customer, model, shop
     assert shop.received == []
     assert "Its reference is D-7." in customer.say("yes please")
     assert customer.tap("Confirm", card) == "Its reference is D-7."
-    app.queue.jobs.append(Job("send_outside_call", customer.rows(IntegrationCall)[0].id, "requests"))
+    app.queue.jobs.append(Job("send_outside_call", customer.rows(IntegrationCall)[0].id))
     assert customer.wait() == ""
     assert [request.json() for request in shop.received] == [{"ticket": "R-1042"}]
     assert len(model.requests) == 1

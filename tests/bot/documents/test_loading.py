@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from bot.core.app import Job
+from bot.core.jobs.job import Job
 from bot.documents.folders import overwritten_edits
 from bot.documents.reindex import read_again
 from bot.documents.uploads import index_documents, put_document, remove_document
@@ -142,7 +142,7 @@ def test_two_files_may_use_one_id(load, library, business):
 @pytest.mark.on_both_databases
 def test_an_upload_answers_once_its_job_has_run(app, business, put, remove, quoted, statuses):
     put("parking.txt", FREE)
-    assert list(app.queue.jobs) == [Job("index_documents", business.id, "chores")]
+    assert list(app.queue.jobs) == [Job("index_documents", business.id)]
     assert (statuses(), quoted("parking?")) == ({"parking.txt": "pending"}, [])
     index_documents(app, business.id)
     assert (statuses(), quoted("parking?")) == ({"parking.txt": "ready"}, [FREE])

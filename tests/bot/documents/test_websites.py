@@ -1,6 +1,6 @@
 import pytest
 
-from bot.core.app import Job
+from bot.core.jobs.job import Job
 from bot.documents.websites import refresh_websites, watch_websites
 from business.documents import list_websites
 from tests.standins.server import HttpResponse, Standin
@@ -67,7 +67,7 @@ def test_a_failed_crawl_keeps_the_old_pages(refresh, site, quoted, path):
 def test_a_website_taken_out_of_the_settings_is_forgotten(refresh, app, business, quoted):
     refresh()
     watch_websites(app, add_business(app))
-    assert list(app.queue.jobs) == [Job("refresh_websites", business.id, "chores")]
+    assert list(app.queue.jobs) == [Job("refresh_websites", business.id)]
     refresh()
     assert quoted("parking?") == []
 

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import func, select
 
 from bot.conversations.chats import Chat
-from bot.core.app import Job
+from bot.core.jobs.job import Job
 from bot.documents.faq import all_answers
 from business.documents import Document, Website
 from tests.dashboard.owner.support import OpenForm, documents_of, entry_path, save, stored, upload
@@ -116,7 +116,7 @@ def test_websites_are_added_for_a_worker_to_read_and_removed_at_once(app, busine
     assert (refused.status_code, 'value="my site"' in refused.text) == (422, True)
     owner.post("/knowledge/websites/add", data={"url": "aurora.example"})
     assert stored(app, business).settings.knowledge.websites == [url]
-    assert list(app.queue.jobs) == [Job("refresh_websites", business.id, "chores")]
+    assert list(app.queue.jobs) == [Job("refresh_websites", business.id)]
 
     upload(owner, "guide.md", PARKING)
     with app.transaction() as tx:

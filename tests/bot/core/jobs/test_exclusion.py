@@ -8,9 +8,9 @@ from unittest.mock import patch
 import pytest
 from sqlalchemy import text
 
-from bot.core.app import Job
 from bot.core.config import Config
 from bot.core.jobs import runner
+from bot.core.jobs.job import Job
 from bot.core.leases import WORKER_PREFIX, hold_lease
 from bot.startup import open_app
 from tests.waiting import wait_until
@@ -33,13 +33,13 @@ class Worker:
             self.let_go.wait()
             self.ended[name] += 1
 
-    def enqueue(self, name, lane):
+    def enqueue(self, name):
         with self.app.transaction() as tx:
-            tx.enqueue(Job(name, 7, lane))
+            tx.enqueue(Job(name, 7))
 
-    def enqueue_as_format_0008(self, name, lane):
+    def enqueue_as_format_0008(self, name):
         with patch.object(Job, "key", "7"):
-            self.enqueue(name, lane)
+            self.enqueue(name)
 
     def sql(self, statement):
         with self.app.transaction() as tx:
@@ -49,12 +49,12 @@ class Worker:
 
 def unrelated_jobs(worker):
     for _twice in range(2):
-        worker.enqueue("refresh_websites", "chores")
-        worker.enqueue("turn", "turns")
-    worker.enqueue("end_pause", "turns")
-    worker.enqueue("run_routine", "chores")
-    worker.enqueue("suggest_reply", "requests")
-    worker.enqueue("alert_staff", "requests")
+        worker.enqueue("refresh_websites")
+        worker.enqueue("turn")
+    worker.enqueue("end_pause")
+    worker.enqueue("run_routine")
+    worker.enqueue("suggest_reply")
+    worker.enqueue("alert_staff")
     worker.runner.start()
     wait_until(lambda: len(worker.began) >= 5)
     assert worker.began.total() == 5 and len(worker.began.keys() & {"turn", "end_pause"}) == 1
@@ -64,13 +64,13 @@ def unrelated_jobs(worker):
 
 def jobs_from_before_the_upgrade(worker):
     # An older worker, still alive, is running this one.
-    worker.enqueue_as_format_0008("send_outside_call", "requests")
+    worker.enqueue_as_format_0008("send_outside_call")
     hold_lease(worker.app, WORKER_PREFIX + "older", "older", 3600)
     worker.sql("UPDATE {jobs} SET status = 'PENDING', executor_id = 'older'")
-    worker.enqueue("send_outside_call", "requests")
-    for name, lane in (("run_routine", "chores"), ("turn", "turns")):
-        worker.enqueue_as_format_0008(name, lane)
-        worker.enqueue(name, lane)
+    worker.enqueue("send_outside_call")
+    for name, _lane in (("run_routine", "chores"), ("turn", "turns")):
+        worker.enqueue_as_format_0008(name)
+        worker.enqueue(name)
     worker.runner.start()
 
     postponed = "SELECT count(*) FROM {jobs} WHERE queue_partition_key = 'send_outside_call:7'"

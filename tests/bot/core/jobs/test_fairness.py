@@ -12,7 +12,7 @@ WORKER = """
 import json, queue, sys, time
 
 from bot.core.config import Config
-from bot.core.app import Job
+from bot.core.jobs.job import Job
 from bot.core.jobs.runner import LANES, Runner
 from bot.startup import open_app
 
@@ -20,7 +20,7 @@ environment, chats = json.loads(sys.argv[1])
 app = open_app(Config(environment), migrating=True)
 for chat in chats:
     with app.transaction() as tx:
-        tx.enqueue(Job("turn", chat, "turns"))
+        tx.enqueue(Job("turn", chat))
     time.sleep(0.002)  # the engine's clock counts milliseconds
 
 LANES["turns"] = (1, 0.02)

@@ -1,0 +1,81 @@
+"""A job: its name, the row that it works on, and the lane that it waits in."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol, get_args
+
+from sqlalchemy.orm import Session
+
+Lane = Literal["turns", "sends", "requests", "chores", "staff"]
+
+# Stored jobs hold these names, so a name is never changed. `bot.handlers` has the function for each.
+TurnJob = Literal["turn", "end_pause", "screen_restored"]
+SendJob = Literal["deliver"]
+RequestJob = Literal[
+    "alert_of_mail",
+    "alert_staff",
+    "screen",
+    "send_outside_call",
+    "suggest_reply",
+    "sweep",
+    "try_question",
+    "warn_of_business_budget",
+    "warn_of_customer_budget",
+    "warn_of_key_refused",
+    "warn_of_model_down",
+    "warn_of_no_credit",
+    "warn_of_tool_rejected",
+]
+ChoreJob = Literal[
+    "check_channels",
+    "check_clashes",
+    "export_traces",
+    "group_questions",
+    "index_documents",
+    "list_mcp_tools",
+    "offer_freed_times",
+    "read_calendar",
+    "refresh_websites",
+    "run_routine",
+]
+StaffJob = Literal["answer_staff"]
+JobName = TurnJob | SendJob | RequestJob | ChoreJob | StaffJob
+
+_NAMES: dict[Lane, object] = {
+    "turns": TurnJob,
+    "sends": SendJob,
+    "requests": RequestJob,
+    "chores": ChoreJob,
+    "staff": StaffJob,
+}
+LANE_OF: dict[JobName, Lane] = {name: lane for lane, names in _NAMES.items() for name in get_args(names)}
+
+
+@dataclass(frozen=True)
+class Job:
+    """Work for a worker. It runs at least once, so its handler must be safe to repeat."""
+
+    name: JobName
+    subject: int
+    """The id of the row to work on. Jobs carry nothing else, so the engine stores nobody's words."""
+    delay: float = 0
+
+    @property
+    def lane(self) -> Lane:
+        return LANE_OF[self.name]
+
+    @property
+    def key(self) -> str:
+        """Within a lane, jobs with the same key run one at a time.
+
+        In the lanes of turns and sends that is all the jobs of a chat. Elsewhere, it is the same job on the
+        same row: ids of different tables have nothing to do with each other.
+        """
+        return str(self.subject) if self.lane in ("turns", "sends") else f"{self.name}:{self.subject}"
+
+
+class Queue(Protocol):
+    def add(self, session: Session, job: Job) -> None:
+        """The job exists only if the session's transaction commits."""
+
+    def wake(self, lane: Lane) -> None:
+        """Look for work now, if this process runs any."""
