@@ -75,6 +75,14 @@ class StaffQuestion(Owned):
         return next(iter(self.details(kind)), {})
 
     @property
+    def tool_calls(self) -> list[dict[str, Any]]:
+        return self.details("tool")
+
+    @property
+    def cursor(self) -> str:
+        return str(self.events[-1].id)
+
+    @property
     def draft(self) -> str:
         """What has been written of the answer so far."""
         text = ""
