@@ -1,23 +1,34 @@
 """Claude, through the Messages API."""
 
+import json
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Generator
 from functools import cached_property
 from typing import Any
 
 import anthropic
 from pydantic import BaseModel
 
-from bot.llm.history import Turn, call_ids, fresh_id, sendable, tidy
-from bot.llm.http import Tokens, fetch
-from bot.llm.messages import AssistantMessage, Request, Response, Stop, ToolCall, Usage, UserMessage
+from bot.llm.history import AnyMessage, call_ids, fresh_id, sendable, tidy
+from bot.llm.http import Progress, Tokens, download, fetch
+from bot.llm.loose_output import json_object
+from bot.llm.messages import (
+    JPEG,
+    AssistantMessage,
+    ModelError,
+    Request,
+    Response,
+    Stop,
+    ToolCall,
+    Usage,
+    UserMessage,
+)
 from bot.llm.schemas import standard_schema
-from bot.llm.streaming import AnthropicStream
 
 OFFICIAL_URL = "https://api.anthropic.com"
 WITHOUT_EFFORT = re.compile(r"claude-(3|haiku-4|sonnet-4-5|(sonnet|opus)-4(-[01]|-\d{8}|$))")
 CACHED = {"cache_control": {"type": "ephemeral"}}
-STREAMED: dict[str, Any] = {"stream": True}
 STOPS: dict[str | None, Stop] = {
     "end_turn": "finished",
     "stop_sequence": "finished",
@@ -66,16 +77,37 @@ class AnthropicModel:
     def complete(
         self, request: Request, timeout: float, on_text: Callable[[str], None] | None = None
     ) -> Response:
-        arguments = self._arguments(request) | (STREAMED if on_text else {})
-        body = fetch(
-            lambda: self._client.messages.with_streaming_response.create(**arguments, timeout=timeout),
-            _Body,
-            self.name,
-            request,
-            timeout,
-            AnthropicStream(self.name, on_text) if on_text else None,
-        )
-        return _read(body, call_ids(request.messages))
+        send = self._stream if on_text else self._send
+        answer = send(self._arguments(request) | {"timeout": timeout})
+        return _read(fetch(answer, _Body, self.name, request, timeout, on_text), call_ids(request.messages))
+
+    def _send(self, arguments: dict[str, Any]) -> Generator[Progress, None, None]:
+        with self._client.messages.with_streaming_response.create(**arguments) as answer:
+            yield from download(answer, self.name)
+
+    def _stream(self, arguments: dict[str, Any]) -> Generator[Progress, None, None]:
+        with self._client.messages.stream(**arguments) as stream:
+            text, inputs = "", defaultdict[int, str](str)
+            try:
+                for event in stream:
+                    if event.type == "text":
+                        yield (text := text + event.text)
+                    elif event.type == "content_block_delta" and event.delta.type == "input_json_delta":
+                        inputs[event.index] += event.delta.partial_json
+                        yield text
+                    elif event.type == "message_stop":
+                        body: dict[str, Any] = event.message.to_dict(mode="json", warnings=False)
+                        for (
+                            index,
+                            written,
+                        ) in inputs.items():  # the SDK would complete a call that is cut short
+                            body["content"][index]["input"] = json_object(written or "{}")
+                        yield json.dumps(body).encode()
+                    else:
+                        yield text
+            except (anthropic.APIStatusError, ValueError, LookupError, AttributeError, RuntimeError):
+                pass  # an error event, or something that is not an event
+        raise ModelError(f"{self.name} stopped halfway, or sent what is not a reply.", temporary=True)
 
     def _arguments(self, request: Request) -> dict[str, Any]:
         arguments = {"model": self._id, "max_tokens": request.max_tokens, "messages": _messages(request)}
@@ -111,7 +143,7 @@ def _messages(request: Request) -> list[dict[str, Any]]:
     ]
 
 
-def _blocks(turn: Turn) -> list[Block]:
+def _blocks(turn: AnyMessage) -> list[Block]:
     text = [_text(turn.text)] if turn.text else []
     if isinstance(turn, UserMessage):
         results = [
@@ -119,7 +151,11 @@ def _blocks(turn: Turn) -> list[Block]:
             | ({"is_error": True} if result.is_error else {})
             for result in turn.results
         ]
-        return [*results, *text]
+        images = [
+            {"type": "image", "source": {"type": "base64", "media_type": JPEG, "data": image.base64}}
+            for image in turn.images
+        ]
+        return [*results, *images, *text]
     if _is_ours(turn):
         return [block for block in turn.raw if block["type"] != "text" or _text_of(block).strip()]
     return text + [

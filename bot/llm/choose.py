@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from bot.core.config import Config
-from bot.llm.messages import Model
+from bot.llm.messages import OPENAI_URL, Model
 from business.settings.schema import AssistantSettings
 
 DEFAULT_MODEL = "anthropic:claude-sonnet-5-6"
@@ -12,12 +12,30 @@ NEEDS_RESPONSES = re.compile(r"gpt-(?!6-sol|6-luna|6\.1-terra)([6-9]|[12]\d)|(gp
 """OpenAI's models that take tools only on its Responses API: from GPT-6 on, all but three."""
 PAID_MODELS = re.compile(r"(.*/)?(gpt-\d|o\d|claude|gemini)")
 """With no key, one of these is behind a gateway that pays for it."""
+SEES_IMAGES = re.compile(r"(.*/)?(claude|gemini|gpt-(4o|4\.1|[5-9]|[12]\d))")
+SMALL_MODELS = {"anthropic": "anthropic:claude-haiku-5-5", "openai": "openai:gpt-6-luna"}
 
 
 def model_names(assistant: AssistantSettings) -> list[str]:
     """The model and the second one, whether or not their keys are set."""
     names = [assistant.model or DEFAULT_MODEL, assistant.second_model] if assistant.model != "none" else []
     return [name for name in names if name not in ("", "none")]
+
+
+def small_model_beside(config: Config, slug: str, name: str) -> str:
+    """The same provider's small model. A server that only speaks OpenAI's protocol has none."""
+    provider = name.partition(":")[0]
+    is_elsewhere = provider == "openai" and config.get("OPENAI_BASE_URL", slug).rstrip("/") not in (
+        "",
+        OPENAI_URL,
+    )
+    return name if is_elsewhere else SMALL_MODELS[provider]
+
+
+def sees_images(assistant: AssistantSettings, name: str) -> bool:
+    """Whether customers' photos are sent to this model."""
+    is_known_to = bool(SEES_IMAGES.match(name.partition(":")[2]))
+    return is_known_to if assistant.photos == "auto" else assistant.photos == "on"
 
 
 def choose_model(config: Config, slug: str, setting: str) -> Model | None:

@@ -15,22 +15,26 @@ CARRY_ON = "(Carry on.)"
 NOT_RUN = "This call was not run."
 NO_OUTPUT = "(No output.)"
 
-Turn = UserMessage | AssistantMessage
+AnyMessage = UserMessage | AssistantMessage
 
 
-def tidy(messages: Sequence[Turn]) -> list[Turn]:
+def tidy(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
     """No empty message, the user first and last, and exactly one result after each call.
 
     Only a message with `raw` blocks may stay last: it is a paused one, sent back to be continued.
     """
-    turns: list[Turn] = []
+    turns: list[AnyMessage] = []
     for message in messages:
         last = turns[-1] if turns else None
         if isinstance(message, UserMessage):
             if isinstance(last, UserMessage):
-                turns[-1] = UserMessage(_join(last.text, message.text), last.results + message.results)
+                turns[-1] = UserMessage(
+                    _join(last.text, message.text),
+                    last.results + message.results,
+                    last.images + message.images,
+                )
             elif message.text.strip() or message.results:
-                turns.append(UserMessage(_join(message.text), message.results))
+                turns.append(replace(message, text=_join(message.text)))
         elif message.text.strip() or message.calls:
             if last is None or (isinstance(last, AssistantMessage) and last.calls):
                 turns.append(UserMessage())
@@ -43,12 +47,12 @@ def tidy(messages: Sequence[Turn]) -> list[Turn]:
         if isinstance(turn, UserMessage):
             results = _one_result_each(calls, turn.results)
             filler = "" if results else CARRY_ON if index else OPENING
-            turns[index] = UserMessage(turn.text or filler, results)
+            turns[index] = UserMessage(turn.text or filler, results, turn.images)
         calls = turn.calls if isinstance(turn, AssistantMessage) else ()
     return turns
 
 
-def tidy_without_pause(messages: Sequence[Turn]) -> list[Turn]:
+def tidy_without_pause(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
     """As `tidy`, for a provider that cannot continue a paused message: the user always comes last."""
     turns = tidy(messages)
     if isinstance(turns[-1], AssistantMessage):
@@ -71,7 +75,7 @@ def fresh_id(proposed: object, used: set[str]) -> str:
     return candidate
 
 
-def call_ids(messages: Sequence[Turn]) -> set[str]:
+def call_ids(messages: Sequence[AnyMessage]) -> set[str]:
     return {call.id for turn in messages if isinstance(turn, AssistantMessage) for call in turn.calls}
 
 

@@ -2,15 +2,16 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager
+from contextlib import closing
 from typing import Annotated, Protocol, TypeVar
 
 import httpx2
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from bot.llm.errors import explain_refusal
+from bot.llm.markup import before_markup
 from bot.llm.messages import ModelError, Request
 from bot.llm.streaming import Stream
 
@@ -20,21 +21,34 @@ FOLLOW_SECONDS = 0.12
 
 Body = TypeVar("Body", bound=BaseModel)
 Tokens = Annotated[int, BeforeValidator(lambda count: count if type(count) is int and count > 0 else 0)]
+Progress = str | bytes
+"""The answer's text so far, or its whole body."""
 
 
 class Download(Protocol):
     def iter_bytes(self) -> Iterator[bytes]: ...
 
 
+def download(answer: Download, model: str, stream: Stream | None = None) -> Iterator[Progress]:
+    """Read a raw response: the text so far after each chunk of a stream, and at last the whole body."""
+    body = bytearray()
+    for chunk in answer.iter_bytes():
+        body.extend(chunk)
+        if len(body) > MAX_BODY_BYTES:
+            raise ModelError(f"{model} sent more than {MAX_BODY_BYTES:,} bytes.", temporary=True)
+        yield stream.follow(body) if stream else ""
+    yield stream.whole(bytes(body)) if stream else bytes(body)
+
+
 def fetch(
-    send: Callable[[], AbstractContextManager[Download]],
+    send: Generator[Progress, None, None],
     shape: type[Body],
     model: str,
     request: Request,
     timeout: float,
-    stream: Stream | None = None,
+    on_text: Callable[[str], None] | None = None,
 ) -> Body:
-    """The body of `send()`'s answer, or a ModelError.
+    """Run `send` and parse the body that it ends with. Raises ModelError.
 
     An SDK's timeout holds for each read, so a server that trickles, or a slow name look-up, would outlast
     it. The call therefore runs on a thread that the caller can walk away from.
@@ -43,29 +57,31 @@ def fetch(
         raise ModelError(f"There was no time left to call {model}.", temporary=True)
     deadline = time.monotonic() + timeout
     outcome: Future[bytes] = Future()
-    body = bytearray()
+    written = shown = ""
 
-    def download() -> None:
+    def receive() -> None:
+        nonlocal written
         try:
-            with send() as answer:
-                for chunk in answer.iter_bytes():
-                    body.extend(chunk)
+            with closing(send):
+                for progress in send:
                     if time.monotonic() > deadline:
                         raise TimeoutError
-                    if len(body) > MAX_BODY_BYTES:
-                        raise ModelError(f"{model} sent more than {MAX_BODY_BYTES:,} bytes.", temporary=True)
-            outcome.set_result(bytes(body))
+                    if isinstance(progress, str):
+                        written = progress
+                    else:
+                        outcome.set_result(progress)
+                        return
         except Exception as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=download, name="model-call", daemon=True).start()
-    while stream and time.monotonic() < deadline and wait([outcome], FOLLOW_SECONDS).not_done:
-        stream.follow(bytes(body))
-    if stream:
-        stream.follow(bytes(body))  # here, so that the listener's own error is not taken for the model's
+    threading.Thread(target=receive, name="model-call", daemon=True).start()
+    is_running = True
+    while on_text and is_running:  # outside the `try`, so that the listener's error is not the model's
+        is_running = bool(wait([outcome], FOLLOW_SECONDS).not_done) and time.monotonic() < deadline
+        if (text := before_markup(written)) != shown:  # a call that is written as text is held back
+            on_text(shown := text)
     try:
-        whole = outcome.result(max(0, deadline - time.monotonic()))
-        return shape.model_validate_json(stream.whole(whole) if stream else whole)
+        return shape.model_validate_json(outcome.result(max(0, deadline - time.monotonic())))
     except Exception as error:
         failure = _explain(error, model, request, timeout)
     raise failure  # unchained: the SDK's own message can quote the key or the customer

@@ -1,8 +1,19 @@
 """The vocabulary that the agent loop shares with every model adapter."""
 
+from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from hashlib import sha256
+from typing import Annotated, Any, Literal, Protocol
+
+from pydantic import PlainSerializer
+
+OPENAI_URL = "https://api.openai.com/v1"
+JPEG = "image/jpeg"
+IMAGE_SIDE = 1024
+"""Pixels. A larger photo is scaled down before it is sent."""
+IMAGE_TOKENS = 2000
+"""More than any provider counts for an image of that size."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +40,24 @@ class ToolResult:
 
 
 @dataclass(frozen=True)
+class Image:
+    jpeg: Annotated[bytes, PlainSerializer(lambda data: sha256(data).hexdigest())] = field(repr=False)
+    """A trace keeps only its hash."""
+
+    @property
+    def base64(self) -> str:
+        return b64encode(self.jpeg).decode()
+
+    @property
+    def url(self) -> str:
+        return f"data:{JPEG};base64,{self.base64}"
+
+
+@dataclass(frozen=True)
 class UserMessage:
     text: str = ""
     results: tuple[ToolResult, ...] = ()
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -2,21 +2,30 @@
 
 import json
 import re
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Generator
+from functools import cached_property, partial
 from typing import Any
 
 import openai
 from pydantic import BaseModel, Field
 
-from bot.llm.history import Turn, call_ids, fresh_id, sendable, tidy_without_pause
-from bot.llm.http import Tokens, fetch
+from bot.llm.history import AnyMessage, call_ids, fresh_id, sendable, tidy_without_pause
+from bot.llm.http import Progress, Tokens, download, fetch
 from bot.llm.loose_output import calls_in_text, json_object, plain_content, without_thinking
-from bot.llm.messages import AssistantMessage, Request, Response, Stop, ToolCall, Usage, UserMessage
+from bot.llm.messages import (
+    IMAGE_TOKENS,
+    OPENAI_URL,
+    AssistantMessage,
+    Request,
+    Response,
+    Stop,
+    ToolCall,
+    Usage,
+    UserMessage,
+)
 from bot.llm.schemas import standard_schema
-from bot.llm.streaming import OpenAIStream
+from bot.llm.streaming import OpenAIStream, Stream
 
-OFFICIAL_URL = "https://api.openai.com/v1"
 REASONING_MODELS = re.compile(r"gpt-[5-9]|o\d")
 EFFORTS = (
     (re.compile(r".*-(chat|pro)\b|o1-(mini|preview)"), None),
@@ -77,7 +86,7 @@ class _Body(BaseModel):
 class OpenAIModel:
     def __init__(self, model_id: str, key: str, base_url: str = "") -> None:
         self.name = f"openai:{model_id}"
-        self._id, self._url = model_id, base_url or OFFICIAL_URL
+        self._id, self._url = model_id, base_url or OPENAI_URL
         self._key = key or "none"  # the SDK insists on one, and local servers ignore it
 
     @cached_property
@@ -100,22 +109,21 @@ class OpenAIModel:
         self, request: Request, timeout: float, on_text: Callable[[str], None] | None = None
     ) -> Response:
         arguments = self._arguments(request) | (STREAMED if on_text else {})
-        body = fetch(
-            lambda: self._client.chat.completions.with_streaming_response.create(
-                **arguments, timeout=timeout
-            ),
-            _Body,
-            self.name,
-            request,
-            timeout,
-            OpenAIStream(self.name, on_text) if on_text else None,
-        )
+        create = partial(self._client.chat.completions.with_streaming_response.create, **arguments)
+        answer = self._send(create, timeout, OpenAIStream(self.name) if on_text else None)
+        body = fetch(answer, _Body, self.name, request, timeout, on_text)
         message, stop = _read(body.choices[0], request)
         return Response(message, stop, _usage(body, arguments))
 
+    def _send(
+        self, create: Callable[..., Any], timeout: float, stream: Stream | None
+    ) -> Generator[Progress, None, None]:
+        with create(timeout=timeout) as answer:
+            yield from download(answer, self.name, stream)
+
     def _arguments(self, request: Request) -> dict[str, Any]:
         # Local servers ignore the newer name, and OpenAI's reasoning models refuse the older one.
-        is_newer = self._url == OFFICIAL_URL or REASONING_MODELS.match(self._id)
+        is_newer = self._url == OPENAI_URL or REASONING_MODELS.match(self._id)
         arguments = {
             "model": self._id,
             "messages": _messages(request),
@@ -149,8 +157,10 @@ def _messages(request: Request) -> list[dict[str, Any]]:
     return messages
 
 
-def _wire(turn: Turn) -> list[dict[str, Any]]:
+def _wire(turn: AnyMessage) -> list[dict[str, Any]]:
     if isinstance(turn, UserMessage):
+        images = [{"type": "image_url", "image_url": {"url": image.url}} for image in turn.images]
+        content = [*images, {"type": "text", "text": turn.text}] if images else turn.text
         return [
             {
                 "role": "tool",
@@ -158,7 +168,7 @@ def _wire(turn: Turn) -> list[dict[str, Any]]:
                 "content": "Error: " * each.is_error + each.content,
             }
             for each in turn.results
-        ] + ([{"role": "user", "content": turn.text}] if turn.text else [])
+        ] + ([{"role": "user", "content": content}] if turn.text else [])
     kept = next((block for block in turn.raw if "type" not in block), {})
     message = {"role": "assistant", "content": turn.text} | kept.get("message", {})
     if turn.calls:
@@ -212,4 +222,5 @@ def _usage(body: _Body, arguments: dict[str, Any]) -> Usage:
 
 def estimated_usage(arguments: dict[str, Any], answer: str) -> Usage:
     """Where a server counts no tokens, this keeps the budgets in force."""
-    return Usage(len(json.dumps(arguments, ensure_ascii=False)) // 4, len(answer) // 4)
+    sent = re.sub(r"base64,[\w+/=]+", "." * 4 * IMAGE_TOKENS, json.dumps(arguments, ensure_ascii=False))
+    return Usage(len(sent) // 4, len(answer) // 4)

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
 
-from bot.llm.history import Turn, call_ids, fresh_id, sendable, tidy_without_pause
+from bot.llm.history import AnyMessage, call_ids, fresh_id, sendable, tidy_without_pause
 from bot.llm.http import Tokens, fetch
 from bot.llm.loose_output import json_object
 from bot.llm.messages import AssistantMessage, ModelError, Request, Response, Stop, ToolCall, UserMessage
@@ -46,14 +47,9 @@ class ResponsesModel(OpenAIModel):
         self, request: Request, timeout: float, on_text: Callable[[str], None] | None = None
     ) -> Response:
         arguments = self._arguments(request) | (STREAMED if on_text else {})
-        body = fetch(
-            lambda: self._client.responses.with_streaming_response.create(**arguments, timeout=timeout),
-            _Body,
-            self.name,
-            request,
-            timeout,
-            ResponsesStream(self.name, on_text) if on_text else None,
-        )
+        create = partial(self._client.responses.with_streaming_response.create, **arguments)
+        answer = self._send(create, timeout, ResponsesStream(self.name) if on_text else None)
+        body = fetch(answer, _Body, self.name, request, timeout, on_text)
         if body.status == "failed":
             raise ModelError(f"{self.name} failed in the middle of its answer.", temporary=True)
         message = self._message(body.output, call_ids(request.messages))
@@ -89,8 +85,10 @@ class ResponsesModel(OpenAIModel):
             arguments["reasoning"] = {"effort": "low"}  # a customer is waiting
         return arguments
 
-    def _items(self, turn: Turn) -> list[Item]:
+    def _items(self, turn: AnyMessage) -> list[Item]:
         if isinstance(turn, UserMessage):
+            images = [{"type": "input_image", "image_url": image.url} for image in turn.images]
+            content = [*images, {"type": "input_text", "text": turn.text}] if images else turn.text
             return [
                 {
                     "type": "function_call_output",
@@ -98,7 +96,7 @@ class ResponsesModel(OpenAIModel):
                     "output": "Error: " * each.is_error + each.content,
                 }
                 for each in turn.results
-            ] + ([{"role": "user", "content": turn.text}] if turn.text else [])
+            ] + ([{"role": "user", "content": content}] if turn.text else [])
         # After a fallback, `raw` is another model's, whose reasoning this one cannot read.
         if own := next((block for block in turn.raw if block.get("model") == self._id), None):
             return list(own["output"])

@@ -1,38 +1,33 @@
-"""Putting an answer that comes as server-sent events together again."""
+"""Reassembling an answer that an OpenAI-compatible server sends as server-sent events.
+
+The SDK's own reader is not used, because local servers stray from the format that it insists on.
+"""
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any
 
-from bot.llm.loose_output import json_object, plain_content, without_thinking
-from bot.llm.markup import before_markup
+from bot.llm.loose_output import plain_content, without_thinking
 from bot.llm.messages import ModelError
 
 
 class Stream(ABC):
-    def __init__(self, model: str, on_text: Callable[[str], None]) -> None:
-        self._model, self._on_text = model, on_text
+    def __init__(self, model: str) -> None:
+        self._model = model
         self._read_to = 0
-        self._shown = ""
         self._began = self._ended = False
 
-    def follow(self, body: bytes) -> None:
-        """Take in the lines that are new in the body so far, and pass on the text if it has changed.
-
-        A call that the model writes as text is held back.
-        """
+    def follow(self, body: bytes | bytearray) -> str:
+        """Take in the lines that are new in the body so far, and return the answer's text so far."""
         end = body.rfind(b"\n") + 1
-        lines, self._read_to = body[self._read_to : end].splitlines(), end
+        lines, self._read_to = bytes(body[self._read_to : end]).splitlines(), end
         for data in (line[5:].strip() for line in lines if line.startswith(b"data:")):
             self._began = True
             if data == b"[DONE]":
                 self._ended = True
             elif data:
                 self._take(data)
-        if (text := before_markup(self._text())) != self._shown:
-            self._shown = text
-            self._on_text(text)
+        return self._text()
 
     def whole(self, body: bytes) -> bytes:
         """The body that the same answer has when it is not streamed."""
@@ -62,44 +57,9 @@ class Stream(ABC):
     def _body(self) -> dict[str, Any]: ...
 
 
-class AnthropicStream(Stream):
-    def __init__(self, model: str, on_text: Callable[[str], None]) -> None:
-        super().__init__(model, on_text)
-        self._blocks: dict[int, dict[str, Any]] = {}
-        self._usage: dict[str, Any] = {}
-        self._stop_reason: str | None = None
-
-    def _add(self, event: dict[str, Any]) -> None:
-        match event.get("type"):
-            case "message_start":
-                self._usage = dict(event["message"].get("usage") or {})
-            case "content_block_start":
-                self._blocks[event["index"]] = dict(event["content_block"])
-            case "content_block_delta":
-                block = self._blocks[event["index"]]
-                _append(block, event["delta"], "text", "thinking", "partial_json")
-                if signature := event["delta"].get("signature"):  # it comes whole
-                    block["signature"] = signature
-            case "message_delta":
-                self._stop_reason = event["delta"].get("stop_reason")
-                self._usage |= {name: count for name, count in (event.get("usage") or {}).items() if count}
-            case "message_stop":
-                self._ended = True
-
-    def _text(self) -> str:
-        return "".join(block.get("text", "") for block in self._blocks.values()).strip()
-
-    def _body(self) -> dict[str, Any]:
-        for block in self._blocks.values():
-            if written := block.pop("partial_json", ""):
-                block["input"] = json_object(written)
-        content = list(self._blocks.values())
-        return {"content": content, "stop_reason": self._stop_reason, "usage": self._usage}
-
-
 class OpenAIStream(Stream):
-    def __init__(self, model: str, on_text: Callable[[str], None]) -> None:
-        super().__init__(model, on_text)
+    def __init__(self, model: str) -> None:
+        super().__init__(model)
         self._message: dict[str, Any] = {}
         self._calls: list[dict[str, Any]] = []
         self._usage: object = None
@@ -145,8 +105,8 @@ class OpenAIStream(Stream):
 
 
 class ResponsesStream(Stream):
-    def __init__(self, model: str, on_text: Callable[[str], None]) -> None:
-        super().__init__(model, on_text)
+    def __init__(self, model: str) -> None:
+        super().__init__(model)
         self._written = ""
         self._response: dict[str, Any] = {}
 

@@ -154,19 +154,19 @@ class ModelStandin(Standin):
         for at, event in enumerate(events):
             if then and at == len(events) // 2:
                 if then == "error":
-                    yield _framed(self.error(529, "Overloaded"))
+                    yield framed(self.error(529, "Overloaded"))
                 if then in ("cut", "error"):
                     return
                 while not then.wait(0.02) and not self.closing.is_set():
                     pass
-            frame = _framed(event)
+            frame = framed(event)
             yield from (frame[:-7], frame[-7:])  # a network splits lines, and even letters
 
     def new_id(self, prefix):
         return f"{prefix}_{self.url.rpartition(':')[2]}{next(self._numbers):06}"
 
 
-def _framed(event):
+def framed(event):
     if isinstance(event, str):
         return f"data: {event}\n\n".encode()
     name = f"event: {event['type']}\n" if "type" in event else ""

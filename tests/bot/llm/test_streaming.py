@@ -13,7 +13,7 @@ from bot.llm.choose import choose_model
 from bot.llm.messages import ModelError, UserMessage
 from tests.bot.llm.test_contract import ASK, PROVIDERS, answered
 from tests.standins.anthropic import AnthropicStandin
-from tests.standins.model import KEY, bad_call, call, calls, garbage, halfway, say, stop
+from tests.standins.model import KEY, bad_call, call, calls, framed, garbage, halfway, say, stop
 from tests.standins.openai import OpenAIStandin
 from tests.waiting import PATIENCE
 
@@ -126,7 +126,7 @@ def test_a_call_written_as_text_is_never_shown_on_its_way(provider, markup):
 
 
 def events(*sent):
-    return garbage("".join(f"data: {json.dumps(each)}\n\n" for each in sent).encode())
+    return garbage(b"".join(map(framed, sent)))
 
 
 def test_text_in_parts_and_the_older_kind_of_call_are_read_from_a_stream_too():
@@ -147,6 +147,7 @@ def test_text_in_parts_and_the_older_kind_of_call_are_read_from_a_stream_too():
 def test_a_thinking_block_keeps_only_its_last_signature_as_in_the_sdk():
     block = {"type": "thinking", "thinking": "", "signature": "first"}
     step = events(
+        {"type": "message_start", "message": {"role": "assistant", "content": [], "usage": {}}},
         {"type": "content_block_start", "index": 0, "content_block": block},
         {
             "type": "content_block_delta",
