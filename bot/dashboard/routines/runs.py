@@ -68,7 +68,7 @@ def _report(session: Session, run: Run) -> dict[str, Any]:
         "doubts": answer.get("doubts"),
         "refusals": answer.get("refusals"),
         "trouble": TROUBLES.get(question.outcome) if question.outcome and run.reason == "no_answer" else None,
-        "steps": question.details("tool"),
+        "steps": question.tool_calls,
         "proposed": cards_of(session, question),
         "effects": [EFFECT.validate_python(line.details) for line in lines if line.section == "effect"],
     }
