@@ -1,5 +1,6 @@
 """Dates and times as people type them, in English, Portuguese and Spanish."""
 
+from business.when.moments import Moment, find_moments
 from business.when.reading import When, read_when
 
-__all__ = ["When", "read_when"]
+__all__ = ["Moment", "When", "find_moments", "read_when"]

@@ -77,7 +77,8 @@ class ClockReader:
             if not greeting or self.expecting_time:
                 self._part(match)
         for match in self.sentence.find(FRACTION):
-            self._fraction(match)
+            if clock := read_fraction(self.sentence, match):
+                self._add(clock)
         # One at a time, as each time read is evidence for the next: "from 3 to 5".
         place = 0
         while found := pattern(CLOCK).search(self.sentence.unread, place):
@@ -142,49 +143,52 @@ class ClockReader:
             minutes = minutes_of(self.current) % HALF_DAY + (HALF_DAY if match[0] == "pm" else 0)
             self._add(ClockMention(*match.span(), (minutes,)))
 
-    def _fraction(self, match: Match) -> None:
-        around, words = Number(self.sentence, *match.span()), match["minutes"] or "half"
-        minutes, forward = _minutes(words), match["past"] or match["british"]
-        if words[-1].isdigit() and not match["unit"]:
-            # "From 10 to 12" and "move my 5 to 6" are two hours each; "ten to five" is one time.
-            two_hours = around.follows(r"<from>|<between>|<changing>(?: (?!to\b)\w+){0,3}") or (
-                words in ("5", "10") and " to " in match[0] and not around.follows("<at>")
-            )
-            # "El 10 después de las 3" is a day and a bound.
-            if (
-                minutes not in (5, 10, 15, 20, 25)
-                or (two_hours and not forward)
-                or around.follows("<on_day>")
-            ):
-                return
-        if minutes < 60:
-            self._add(
-                ClockMention(
-                    *match.span(), _readings(match["hour"], minutes if forward else -minutes, match["half"])
-                )
-            )
-
     def _clock(self, match: Match) -> int:
         """Read one candidate, and return where to look for the next."""
-        hour, end = match["hour"], match.end()
-        minutes = value(match["minutes"] or match["spoken"] or match["hyphened"] or "0")
-        if match["packed"]:
-            hour, minutes = match["packed"][:-2], int(match["packed"][-2:])
-        extra, half = match["extra"], match["half"] or match["late_half"]
-        if extra and extra[-1].isdigit() and self.sentence.before(match.start(), "<between>(?: <the>)?"):
-            end = max(match.end(group) for group in ("packed", "hour", "minutes", "oclock", "half"))
-        elif extra:
-            minutes += _minutes(extra) * (-1 if match["minus"] else 1)
-        readings = _readings(hour, minutes, half)
-        if Number(self.sentence, match.start(), end).is_a_time(
+        clock = read_clock(self.sentence, match)
+        if Number(self.sentence, clock.start, clock.end).is_a_time(
             match,
-            possible=bool(readings),
+            possible=bool(clock.readings),
             expected=self.expecting_time,
             correcting=bool(self.current or self.clocks),
         ):
-            padded = bool(readings and not half and re.fullmatch("0[1-9]", hour))
-            self._add(ClockMention(match.start(), end, readings, padded))
-        return end
+            self._add(clock)
+        return clock.end
+
+
+def read_fraction(sentence: Sentence, match: Match) -> ClockMention | None:
+    """The time in a match of FRACTION, such as "twenty to five". None if it is two separate numbers."""
+    around, words = Number(sentence, *match.span()), match["minutes"] or "half"
+    minutes, forward = _minutes(words), match["past"] or match["british"]
+    if words[-1].isdigit() and not match["unit"]:
+        # "From 10 to 12" and "move my 5 to 6" are two hours each; "ten to five" is one time.
+        two_hours = around.follows(r"<from>|<between>|<changing>(?: (?!to\b)\w+){0,3}") or (
+            words in ("5", "10") and " to " in match[0] and not around.follows("<at>")
+        )
+        # "El 10 después de las 3" is a day and a bound.
+        if minutes not in (5, 10, 15, 20, 25) or (two_hours and not forward) or around.follows("<on_day>"):
+            return None
+    if minutes >= 60:
+        return None
+    return ClockMention(
+        *match.span(), _readings(match["hour"], minutes if forward else -minutes, match["half"])
+    )
+
+
+def read_clock(sentence: Sentence, match: Match, *, listed: bool = False) -> ClockMention:
+    """What a match of CLOCK says, if it is a time at all. If `listed`, "9 y 10" ends at the 9."""
+    hour, end = match["hour"], match.end()
+    minutes = value(match["minutes"] or match["spoken"] or match["hyphened"] or "0")
+    if match["packed"]:
+        hour, minutes = match["packed"][:-2], int(match["packed"][-2:])
+    extra, half = match["extra"], match["half"] or match["late_half"]
+    if extra and extra[-1].isdigit() and (listed or sentence.before(match.start(), "<between>(?: <the>)?")):
+        end = max(match.end(group) for group in ("packed", "hour", "minutes", "oclock", "half"))
+    elif extra:
+        minutes += _minutes(extra) * (-1 if match["minus"] else 1)
+    readings = _readings(hour, minutes, half)
+    padded = bool(readings and not half and re.fullmatch("0[1-9]", hour))
+    return ClockMention(match.start(), end, readings, padded)
 
 
 def _length(match: Match) -> timedelta:

@@ -20,6 +20,7 @@ from business.when.sentence import Sentence, value
 from business.when.vocabulary import is_cue
 
 Match = re.Match[str]
+Rules = dict[str, Callable[[Match], DayMention | None]]
 
 _DAY = r"(?P<d>(?:ORD|N)?\d{1,2})"
 _MONTH = r"(?P<m>MONTH\d+)"
@@ -83,7 +84,12 @@ class DayReader:
     found: dict[int, DayMention] = field(default_factory=dict)  # by where each ends
 
     def read(self) -> list[DayMention]:
-        rules: dict[str, Callable[[Match], DayMention | None]] = {
+        """Every day, week or month that a request names, with or without a date."""
+        return self.apply(self.date_rules() | self._relative_rules())
+
+    def date_rules(self) -> Rules:
+        """The rules for written dates, and for words such as "tomorrow"."""
+        return {
             ISO: self._full_date,
             FIGURES_WITH_YEAR: self._figures,
             FIGURES: self._figures,
@@ -94,6 +100,10 @@ class DayReader:
             NUMBER_BEFORE_DATE: self._same_month,
             NUMBER_AFTER_DATE: self._same_month,
             NEAR_DAY: self._near_day,
+        }
+
+    def _relative_rules(self) -> Rules:
+        return {
             IN_SO_LONG: self._ahead,
             FROM_NOW: self._ahead,
             WEEKDAYS_FROM_NOW: self._weekdays_ahead,
@@ -110,6 +120,8 @@ class DayReader:
             DAY_OF_MONTH: self._day_of_month,
             "<same_day>": self._same_day,
         }
+
+    def apply(self, rules: Rules) -> list[DayMention]:
         for rule, reader in rules.items():
             for match in self.sentence.find(rule):
                 if day := reader(match):
@@ -118,7 +130,8 @@ class DayReader:
         return sorted(self.found.values(), key=lambda day: day.start)
 
     def _full_date(self, match: Match) -> DayMention:
-        return DayMention(*match.span(), self._date(match["y"], value(match["m"]), value(match["d"])))
+        day = self._date(match["y"], value(match["m"]), value(match["d"]))
+        return DayMention(*match.span(), day, yearless=not match["y"])
 
     def _day_then_month(self, match: Match) -> DayMention | None:
         words = Number(self.sentence, *match.span())
@@ -138,7 +151,7 @@ class DayReader:
             day, month = month, day
         if month > 12:  # "22/04" has one reading, whatever the locale
             day, month = month, day
-        return DayMention(*match.span(), self._date(match["y"], month, day))
+        return DayMention(*match.span(), self._date(match["y"], month, day), yearless=not match["y"])
 
     def _date(self, year: str | None, month: int, day: int) -> date | None:
         if not year:
@@ -155,7 +168,7 @@ class DayReader:
             return None
         in_order = number < other.first.day if match.start("d") < other.start else number > other.first.day
         day = real_date(other.first.year, other.first.month, number)
-        return DayMention(*match.span("d"), day) if in_order and day else None
+        return DayMention(*match.span("d"), day, yearless=other.yearless) if in_order and day else None
 
     def _near_day(self, match: Match) -> DayMention:
         days = int(match["n"]) * (-1 if match["word"] == "AGO" else 1)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import NamedTuple
 
+from business.hours import MINUTES_A_DAY
+
 HALF_DAY = 12 * 60
 
 
@@ -21,12 +23,18 @@ class DayMention(Mention):
     weekday: int | None = None
     day_of_month: int | None = None
     roughly: bool = False  # "in two weeks", which a weekday can still move
+    yearless: bool = False  # "March 5", which `first` takes for the coming one
 
 
 @dataclass(frozen=True)
 class ClockMention(Mention):
     readings: tuple[int, ...]  # minutes after midnight: two for "at 3", none for "25:00"
     padded: bool = False  # "03:00" is on the 24-hour clock, unless a part of the day says otherwise
+
+    def during(self, part: "DayPartMention") -> int:
+        """The reading that fits a part of the day: 15:00 for "3 in the afternoon"."""
+        readings = (*self.readings, self.readings[0] + HALF_DAY) if self.padded else self.readings
+        return min(readings, key=lambda minutes: (minutes - part.window.dial_from * 60) % MINUTES_A_DAY)
 
 
 class WindowMention(NamedTuple):

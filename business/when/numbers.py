@@ -7,7 +7,7 @@ from business.when.sentence import Sentence, value
 from business.when.vocabulary import is_cue
 
 # What may follow a number that counts nothing: "5 please", but not "5 stitches".
-_STANDS_FREE = r"$|(?!-[a-z])[^\w ]|<after_number>|<after>|<before>|<day>|<part>|<refused>|[A-Z]{4}|N1$"
+STANDS_FREE = r"$|(?!-[a-z])[^\w ]|<after_number>|<after>|<before>|<day>|<part>|<refused>|[A-Z]{4}|N1$"
 # What may come before a number that answers a question: "maybe 5", but not "I have 5".
 _ANSWERING = r"^|[^\w ]|<at_weak>|<agreeing>|<time>"
 _JOINED = r"(?:-|<to>|<or>|<and>) ?(?:<the> )?"
@@ -32,7 +32,7 @@ class Number:
             return symbol.startswith("ORD") or not self.follows("<at>|<at_weak>")
         if symbol.startswith("ORD"):
             return self._is_an_ordinal_day(symbol, expected)
-        if not self.precedes(_STANDS_FREE) or self.precedes("<plus> (?:<half>|<quarter>)|<minus>"):
+        if not self.precedes(STANDS_FREE) or self.precedes("<plus> (?:<half>|<quarter>)|<minus>"):
             return False
         counting = symbol in ("N1", "N2") and self.sentence.text != symbol  # "um corte", "uno de los dos"
         if counting or self.follows("<on_day>") or (self.follows(r"\bthe") and value(symbol) > 12):
@@ -47,7 +47,7 @@ class Number:
             return False
         if self.sentence.quote(self.start, self.end)[0].isdigit():
             return not self.follows("<owning>")
-        if not self.precedes(_STANDS_FREE):
+        if not self.precedes(STANDS_FREE):
             return False
         # "The first" and "the second" usually pick from a list.
         return expected or self.follows(r"\bon the" if value(symbol) <= 3 else r"\bthe")
@@ -63,7 +63,7 @@ class Number:
             return not doubtful or self._is_no_length(hour, oclock, possible, expected)
         if self.precedes(r"(?:<of> |-)?<units>"):
             return False
-        stands_free = self.precedes(_STANDS_FREE)
+        stands_free = self.precedes(STANDS_FREE)
         if clock["packed"]:  # "930"
             return (
                 possible

@@ -31,6 +31,7 @@ _NOT_DATES = (
     r"<start>\d\d? out of \d+",
     r"<labels>[.:]? ?N?\d+(?:[.,]\d+)?<end>",
 )
+_DOTTED_HOURS = re.compile(r"[0-2]\d\.[0-5]\d-[0-2]\d\.[0-5]\d")
 _AFTER_A_WEEKDAY = (
     r"(?:[.,] )?(?:(?:<at>|<after>|<before>|as) (?:N?\d|NOON)|(?:the )?ORD|\d|MONTH)"
     r"|(?:<linking> )?[A-Z]*(?:MORNING|NOON|EVENING)|(?:<or>|<to>|-) WEEKDAY|<next> <weeks>|[ap]m\b"
@@ -44,19 +45,21 @@ class Lexeme(NamedTuple):
 
 
 class Sentence:
-    def __init__(self, message: str, language: str) -> None:
+    def __init__(self, message: str, language: str, *, timetable: bool = False) -> None:
+        """With `timetable`, the shorthand of opening hours is read too: "Mon-Sat: 09.00-13.00"."""
         self.message = message
         self.language = language
         self.text = ""
         self._origins: list[Lexeme] = []
         self._used: list[tuple[int, int]] = []
         tokens = _with_numbers_joined(_with_symbols(_tokens(message)))
-        for token in _with_shy_words(list(tokens), language):
+        for token in _with_shy_words(tokens, language, timetable):
             self._append(token)
         self.unread = self.text  # what is read gets overwritten here, so that no later rule reads it again
         for rule in _NOT_DATES:
             for match in self.find(rule):
-                self._overwrite(*match.span(), "_")
+                if not (timetable and _DOTTED_HOURS.fullmatch(match[0])):
+                    self._overwrite(*match.span(), "_")
 
     def find(self, rule: str) -> Iterator[re.Match[str]]:
         return pattern(rule).finditer(self.unread)
@@ -78,8 +81,12 @@ class Sentence:
         """Leave this stretch out of `rest`."""
         self._used.append((start, end))
 
+    def offsets(self, start: int, end: int) -> tuple[int, int]:
+        """Where a stretch of the symbols lies in the message."""
+        return self._origins[start].start, self._origins[end - 1].end
+
     def quote(self, start: int, end: int) -> str:
-        return self.message[self._origins[start].start : self._origins[end - 1].end]
+        return self.message[slice(*self.offsets(start, end))]
 
     def rest(self) -> str:
         if not self._used:
@@ -88,7 +95,7 @@ class Sentence:
         for start, end in self._used:
             while lead := self.before(start, "<linking>|<at>|<after>|<before>|<between>"):
                 start = lead.start()
-            first, last = self._origins[start].start, self._origins[end - 1].end
+            first, last = self.offsets(start, end)
             letters[first:last] = " " * (last - first)
         text = re.sub(r"[^\S\n]+", " ", "".join(letters))
         text = re.sub(r" (?=[,.;?!])", "", text).strip(" ,;-\n").lstrip(".?! ")
@@ -169,7 +176,7 @@ def _with_numbers_joined(tokens: list[Lexeme]) -> list[Lexeme]:
     return result
 
 
-def _with_shy_words(tokens: list[Lexeme], language: str) -> Iterator[Lexeme]:
+def _with_shy_words(tokens: list[Lexeme], language: str, timetable: bool) -> Iterator[Lexeme]:
     """Read "sat" or "out" as a date only in the company of other date words."""
     for place, token in enumerate(tokens):
         # Portuguese "dez" is both ten and December.
@@ -178,8 +185,30 @@ def _with_shy_words(tokens: list[Lexeme], language: str) -> Iterator[Lexeme]:
             left = " ".join(near.text for near in tokens[max(0, place - 3) : place])
             right = " ".join(near.text for near in tokens[place + 1 : place + 4])
             fitting = (each for each in symbols if _fits(each, token.text, left, right, language))
-            token = token._replace(text=next(fitting, token.text))
+            listed = timetable and _is_in_a_timetable(tokens, place) and _as_weekday(token.text)
+            token = token._replace(text=listed or next(fitting, token.text))
         yield token
+
+
+def _as_weekday(word: str) -> str:
+    symbols = vocabulary().shy.get(word, [word])
+    return next((symbol for symbol in symbols if symbol.startswith("WEEKDAY")), "")
+
+
+def _is_in_a_timetable(tokens: list[Lexeme], place: int) -> bool:
+    """Whether a word is listed with a weekday ("Mon-Sat", "seg a sex") or heads a row ("Sun: closed")."""
+    left, right = (
+        " ".join(_as_weekday(near.text) or near.text for near in side)
+        for side in (tokens[max(0, place - 3) : place], tokens[place + 1 : place + 4])
+    )
+    joined = r"(?:\. )?(?:[-,/&]|<to>|<and>|<or>)"
+    return bool(
+        (
+            pattern(rf"WEEKDAY\d {joined}$").search(left)
+            and (tokens[place].text != "mar" or not right[:1].isdigit())
+        )
+        or pattern(rf"{joined} WEEKDAY|(?:\. )?[:|]|<opening>").match(right)
+    )
 
 
 def _fits(symbol: str, word: str, left: str, right: str, language: str) -> bool:

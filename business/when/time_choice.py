@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Literal, NamedTuple
 
 from business.hours import MINUTES_A_DAY, Span
-from business.when.mentions import HALF_DAY, ClockMention, DayPartMention, minutes_of
+from business.when.mentions import ClockMention, DayPartMention, minutes_of
 from business.when.sentence import Sentence
 from business.when.wanted import LINK, Wishes, is_being_moved
 
@@ -39,10 +39,7 @@ class Dial:
         if not parts:
             return max(clock.readings, key=self._likelihood)
         part = min(parts, key=lambda part: min(abs(part.start - clock.end), abs(clock.start - part.end)))
-        readings = clock.readings
-        if clock.padded:  # "03:00 in the afternoon"
-            readings += (readings[0] + HALF_DAY,)
-        return min(readings, key=lambda minutes: (minutes - part.window.dial_from * 60) % MINUTES_A_DAY)
+        return clock.during(part)
 
     def _likelihood(self, minutes: int) -> tuple[bool, ...]:
         passed = self.day == self.now.date() and minutes < minutes_of(self.now)

@@ -1,0 +1,200 @@
+"""Tells the clock times of a statement from its prices, counts, ages and lengths of time.
+
+A customer who is booking mostly means a time by a number, and `Number.is_a_time` leans that way. A reply
+or a document is full of other numbers, so here a list or range is of times only if something in it says so.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
+
+from business.when.clocks import CLOCK, FRACTION, PART_OF_DAY, STAMP, read_clock, read_fraction
+from business.when.mentions import PARTS_OF_DAY, ClockMention, DayPartMention
+from business.when.numbers import STANDS_FREE, Number
+from business.when.sentence import Sentence
+from business.when.vocabulary import is_cue, pattern
+
+_ARTICLE = r"(?: ?(?:<at>|\b(?:as|las?)\b))?"
+_THROUGH = rf"(?:-|—|\.\.|<to>){_ARTICLE}"
+_LISTED = rf"(?:,|/|,? ?(?:<or>|<and>)){_ARTICLE}"
+_LIST_START = r"^|[^\w ]|<day>|<at_weak>|<opening>|have|tenho|temos|tengo"
+_PART_AFTER = r"(?:<day> )?(?:<linking> ){0,2}(?P<part><part>)(?!:? \d)"
+# What follows a quantity: "3 people", "2 hours before", "5 business days".
+_COUNTED = r"(?:<of> |-)?<units>|(?!<not_plural>)(?:business |working )?[a-z]{3,}s\b"
+_NOTICE = r"'? ?(?:(?:<earlier>|<later>)(?! <of> <part>)|<notice>|<in_advance>)"
+_LASTING = r"(?:<lasting>|<within>)(?: <at>| <before>| cerca de)?"
+
+
+class Verdict(Enum):
+    TIME = auto()
+    QUANTITY = auto()
+    UNKNOWN = auto()
+
+
+class Candidate(NamedTuple):
+    clock: ClockMention
+    verdict: Verdict
+
+
+def stated_times(sentence: Sentence) -> list[ClockMention]:
+    """The clock times of a sentence whose days have been read."""
+    for stamp in pattern(STAMP).finditer(sentence.text):
+        if offset := re.search(r"(?:\.\d+)?[+-]\d\d:?\d\d$", stamp[0]):
+            sentence.take(stamp.start() + offset.start(), stamp.end(), " ")
+    parts = {}
+    for match in sentence.find(PART_OF_DAY):
+        parts[match.start()] = DayPartMention(*match.span(), PARTS_OF_DAY[match[0]])
+        sentence.take(*match.span(), "P")
+    candidates = sorted([*_fractions(sentence), *_numbers(sentence)], key=lambda each: each.clock.start)
+    clocks = [clock for run in _runs(sentence, candidates) for clock in _times_in(sentence, run)]
+    return [_with_its_words(sentence, clock, parts) for clock in clocks]
+
+
+def _fractions(sentence: Sentence) -> Iterator[Candidate]:
+    for match in sentence.find(FRACTION):
+        around = Number(sentence, *match.span())
+        is_range = is_cue(r"\d+ <to> (?!<the>).*", match[0]) and not around.follows("<at>")  # "10 till 6"
+        is_notice = match["unit"] and is_cue(".* (?:<earlier>|<later>) .*", match[0])  # "10 minutes before 3"
+        if not (is_range or is_notice) and (clock := read_fraction(sentence, match)) and clock.readings:
+            sentence.take(clock.start, clock.end, "T")
+            yield Candidate(clock, Verdict.TIME)
+
+
+def _numbers(sentence: Sentence) -> Iterator[Candidate]:
+    place = 0
+    while match := pattern(CLOCK).search(sentence.unread, place):
+        around = Number(sentence, *match.span())
+        # "9h e 10h" and "8, 9 y 10" are lists, where "las 9 y 10" is ten past nine.
+        listed = not match["minus"] and (around.precedes("<hours>") or around.follows(r"\d(?: h)?,"))
+        clock = read_clock(sentence, match, listed=listed)
+        place = clock.end
+        if is_cue("24(?::00| h 00)", match[0]) or (is_cue("24 h", match[0]) and around.follows("<at>|-")):
+            clock = replace(clock, readings=(0,))
+        if not (match["hour"] == "NOON" and around.follows(r"\d <of>")):  # "la 1 del mediodía"
+            yield Candidate(clock, _judge(Number(sentence, clock.start, clock.end), match, clock))
+
+
+def _judge(number: Number, match: re.Match[str], clock: ClockMention) -> Verdict:
+    """What a number is, by its own form and the words beside it."""
+    mark, unit = (match["mark"] or "").strip(), (match["oclock"] or "").strip(" -")
+    if match["half"] or match["late_half"] or match["hour"] in ("NOON", "MIDNIGHT"):
+        return Verdict.TIME
+    if mark == ":" or (unit and not is_cue("<hours>", unit)):
+        return Verdict.TIME
+    if not clock.readings or match["packed"]:
+        return Verdict.QUANTITY
+    if unit or mark == "h":
+        return _judge_hours(number, clock, spelled_out=len(unit) > 3)
+    if number.precedes(_COUNTED):
+        return Verdict.QUANTITY
+    return Verdict.TIME if _is_a_bare_time(number, match, clock) else Verdict.UNKNOWN
+
+
+def _judge_hours(number: Number, clock: ClockMention, *, spelled_out: bool) -> Verdict:
+    """Tell "15h" and "às 2 horas" from "2h before" and "las 12 horas previas"."""
+    if number.precedes(_NOTICE) and not number.follows(r"\b(?:AT|at|a las)"):
+        return Verdict.QUANTITY
+    if _follows_at(number):
+        return Verdict.TIME
+    if number.follows(_LASTING):
+        return Verdict.QUANTITY
+    is_late = min(clock.readings) >= 7 * 60 or clock.padded
+    return Verdict.TIME if is_late and not spelled_out else Verdict.UNKNOWN
+
+
+def _is_a_bare_time(number: Number, match: re.Match[str], clock: ClockMention) -> bool:
+    sentence, is_one = number.sentence, match[0] == "N1"  # also "one", "um", "una"
+    if number.precedes(_PART_AFTER) and (not is_one or number.precedes("in the")):
+        return True
+    if not number.precedes(STANDS_FREE):
+        word = sentence.after(number.end, r"[a-z]{2,}")
+        is_address = word and sentence.quote(word.end() - 1, word.end()).istitle()  # "at 12 Elm Row"
+        return _follows_at(number) and not is_address and not (is_one and sentence.language == "en")
+    if _follows_at(number) or is_cue(r"N\d+ (?:oh? )?N\d+|.* (?:<half>|<quarter>)", match[0]):
+        return True
+    if number.follows(r"<measuring>(?: \w+){0,2}"):
+        return False
+    if number.follows("<from>|around"):  # as often a price
+        return len(clock.readings) > 1 and number.follows(r"(?:<opening>|<day>)(?:,? \w+){1,3}")
+    return number.follows("<after>|<before>|by")
+
+
+def _follows_at(number: Number) -> bool:
+    if number.sentence.language != "en" and number.follows(r"\b(?:d?as|las)|(?:<after>|<before>|es) la"):
+        return True
+    return number.follows("<at>") and not number.follows(r"<loosely>|approx\w*")
+
+
+def _runs(sentence: Sentence, candidates: list[Candidate]) -> list[list[Candidate]]:
+    """Group the numbers that form one list or range: "9, 9:30 or 10am"."""
+    runs: list[list[Candidate]] = []
+    for each in candidates:
+        if runs and sentence.between(runs[-1][-1].clock.end, each.clock.start, f"{_THROUGH}|{_LISTED}"):
+            runs[-1].append(each)
+        else:
+            runs.append([each])
+    return runs
+
+
+def _times_in(sentence: Sentence, run: list[Candidate]) -> list[ClockMention]:
+    """The members of a list or range that are times."""
+    clocks, verdicts = [each.clock for each in run], [each.verdict for each in run]
+    pairs = list(enumerate(pairwise(clocks)))
+    for place, (one, other) in pairs:
+        between = sentence.before(one.start, "<between>(?: <the>)?")
+        is_range = sentence.between(one.end, other.start, _LISTED if between else _THROUGH)
+        if verdicts[place + 1] is Verdict.QUANTITY and is_range and _says(sentence, one, "<number>"):
+            verdicts[place] = Verdict.QUANTITY  # "from 5 to 12 years"
+        elif verdicts[place : place + 2] == [Verdict.UNKNOWN] * 2 and _are_hours(
+            sentence, one, other, is_range
+        ):
+            verdicts[place : place + 2] = [Verdict.TIME] * 2
+    # A time makes times of its neighbours, unless a comma starts a new clause: "appointment 12, 14:00".
+    for place, (_, other) in pairs:
+        goes_on = not sentence.before(other.start, ",") or sentence.after(other.end, STANDS_FREE)
+        if verdicts[place : place + 2] == [Verdict.TIME, Verdict.UNKNOWN] and goes_on:
+            verdicts[place + 1] = Verdict.TIME
+    for place, (one, _) in reversed(pairs):
+        leads_in = not sentence.after(one.end, ",") or sentence.before(one.start, _LIST_START)
+        if verdicts[place : place + 2] == [Verdict.UNKNOWN, Verdict.TIME] and leads_in:
+            verdicts[place] = Verdict.TIME
+    return [clock for clock, verdict in zip(clocks, verdicts, strict=True) if verdict is Verdict.TIME]
+
+
+def _are_hours(sentence: Sentence, one: ClockMention, other: ClockMention, is_range: bool) -> bool:
+    """Whether two bare numbers are hours, as in "9-5" and "3 or 4 on Friday" but not in "ages 5-12"."""
+    around = Number(sentence, one.start, other.end)
+    if around.follows(rf"(?:<measuring>|{_LASTING}):?(?: (?!<day>)\w+){{0,2}}"):
+        return False
+    if not is_range:
+        return around.follows("<day>:") or around.precedes("(?:<on> )?<day>")
+    first, last = (int(re.findall(r"\d+", sentence.text[each.start : each.end])[0]) for each in (one, other))
+    if _says(sentence, other, ".*<hours>"):  # "de 9 a 18 horas", but "de 2 a 3 horas"
+        return first >= min(last, 7)
+    return (
+        first > last
+        or (first <= 12 and around.follows(r"<from>|<between>|^\W*"))
+        or around.follows(r"(?:<day>|<part>|<opening>|WEEKEND)\W{0,4}(?: ?\b\w+\b){0,3}")
+        or around.precedes(r",? ?(?:<linking> ){0,2}(?:<day>|<opening>|WEEKEND)")
+    )
+
+
+def _says(sentence: Sentence, clock: ClockMention, rule: str) -> bool:
+    return is_cue(rule, sentence.text[clock.start : clock.end])
+
+
+def _with_its_words(
+    sentence: Sentence, clock: ClockMention, parts: dict[int, DayPartMention]
+) -> ClockMention:
+    """Take in the article and the part of the day: "las 4 de la tarde" is 16:00 only."""
+    if article := sentence.before(clock.start, r"\blas?"):
+        clock = replace(clock, start=article.start())
+    after = sentence.after(clock.end, _PART_AFTER)
+    beside = after or sentence.before(clock.start, "(?P<part><part>),? (?:<at>|a)")
+    if not beside or not clock.readings or (part := parts.get(beside.start("part"))) is None:
+        return clock
+    own_words = after and not pattern("<day>").search(after[0])
+    return replace(clock, end=part.end if own_words else clock.end, readings=(clock.during(part),))
