@@ -13,6 +13,7 @@ from bot.core.database.outages import DATABASE_AWAY
 from bot.core.jobs.runner import Runner
 from bot.core.tuning import tune_interpreter
 from bot.handlers import GIVE_UPS, HANDLERS
+from bot.plugins import PLUGINS
 from business.errors import UserError
 from knowledge.models.weights import ModelUnavailable
 
@@ -26,7 +27,7 @@ def run_worker(app: App, stopping: threading.Event) -> None:
     """If jobs outlast the drain, this ends the process."""
     log.info("Loading the language models")
     os.nice(NICENESS)
-    worker = WorkerContext(app)
+    worker = WorkerContext(app, PLUGINS)
     _warm_up(worker, stopping)
     if stopping.is_set():
         return

@@ -150,8 +150,9 @@ def app(environment, clock):
 def worker(app):
     """A worker's models and index."""
     from bot.agent.worker_context import WorkerContext
+    from bot.plugins import PLUGINS
 
-    worker = WorkerContext(app)
+    worker = WorkerContext(app, PLUGINS)
     yield worker
     worker.close()
 

@@ -1,8 +1,6 @@
-"""The end of a turn: its effects, its reply and its trace, in one transaction."""
+"""Committing a turn: its effects, its reply and its trace are stored in one transaction."""
 
-from dataclasses import replace
 from datetime import timedelta
-from functools import partial
 
 from bot.agent import robots
 from bot.agent.actions import confirm
@@ -10,39 +8,32 @@ from bot.agent.actions.handoff import LEAVE_FOR_STAFF, hand_over, pass_to_staff
 from bot.agent.bursts import next_batch
 from bot.agent.chat_state import ChatState
 from bot.agent.drafts import draft_reply
-from bot.agent.moves import Act, Commit, Escalate, Move, Propose, Say
+from bot.agent.moves import Act, Commit, Escalate, Move, Propose, Say, TurnOutcome
 from bot.agent.preferences.learn import learn_from_words
+from bot.agent.reply import compose, join
 from bot.agent.trace import Trace, TurnRecord
 from bot.agent.turn import Turn
 from bot.agent.urgent import is_advised
 from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.details import Details
 from bot.conversations.messages import Message, staff_replied_after, unanswered
 from bot.conversations.outbox import send, translator_for
 from bot.conversations.ownership import assistant_may_speak
 from bot.core.app import App, Transaction
 from bot.language.yes_no import read_answer
-from bot.telemetry.feedback import record_feedback
-from tools.host import ToolContext
 
 # A customer who never stops typing still gets an answer to what they have said so far.
 LONGEST_REDRAFTING = timedelta(seconds=40)
 
-_OUTCOME_RANK = (
-    "opted_out",
-    "handoff",
-    "booked",
-    "moved",
-    "cancelled",
-    "requested",
-    "clarifying",
-    "answered",
-)
 # These leave an earlier card open to a typed yes, unless they ask something themselves.
-_ASIDES = {"answered", "thanked", "handoff"}
+_ASIDES: set[TurnOutcome] = {"answered", "thanked", "handoff"}
 
 
 def commit_turn(turn: Turn, moves: list[Move]) -> bool:
-    """Returns whether the chat still has unanswered messages."""
+    """Apply the moves, unless the chat has changed since the turn read it.
+
+    Returns whether the chat still has unanswered messages.
+    """
     trace = turn.trace
     with turn.app.transaction() as tx:
         chat = lock_chat(tx.session, turn.chat.id)
@@ -56,13 +47,12 @@ def commit_turn(turn: Turn, moves: list[Move]) -> bool:
             trace.turn.outcome = "dropped"
             trace.store(tx)
             return bool(waiting)
-        record_feedback(tx, turn, moves)
+        turn.worker.plugins.on_commit(tx, turn, moves)
         if not binding and staff_replied_after(tx.session, answered[-1]):
             moves = []
 
         chat.language = turn.translator.language
-        context = replace(turn.context(tx.session), business=chat.business)
-        commit = Commit(context, turn.translator, turn.memory, tx, chat, turn.text)
+        commit = Commit.begin(turn.app, tx, chat, turn.text, turn.translator, turn.memory)
         trace.turn.outcome = _reply(commit, moves, trace.turn, as_draft=not binding)
         if moves:
             learn_from_words(turn, commit)
@@ -70,18 +60,16 @@ def commit_turn(turn: Turn, moves: list[Move]) -> bool:
         for message in answered:
             message.status, message.turn_id = "handled", trace.turn.id
             if LEAVE_FOR_STAFF in moves:
-                # What was partly acted on cannot have another turn.
-                is_partial = len(moves) > 1
-                message.details = (
-                    message.details | {"left": True} | ({"acted_on": True} if is_partial else {})
-                )
+                message.details = message.details | {"left": True}
+                if len(moves) > 1:
+                    message.details = message.details | {"acted_on": True}
         trace.store(tx)
         trace.close_abandoned(turn.app, tx, chat, answered)
         return len(waiting) > len(answered)
 
 
 def commit_failure(app: App, chat_id: int, message_ids: list[int], error: Exception) -> bool:
-    """A turn that crashed goes to a person, and the chat goes on. Returns as `commit_turn` does."""
+    """Hand the messages of a failed turn to staff. Returns whether others are still unanswered."""
     with app.transaction() as tx:
         chat = lock_chat(tx.session, chat_id)
         waiting = unanswered(tx.session, chat_id)
@@ -94,9 +82,8 @@ def commit_failure(app: App, chat_id: int, message_ids: list[int], error: Except
         turn.outcome = "handoff"
         trace.store(tx)
         trace.close_abandoned(app, tx, chat, failed)
-        context = ToolContext(tx.session, chat.business, chat.customer.id, tx.now, chat.language)
         text = "\n".join(message.text for message in failed)
-        commit = Commit(context, translator_for(chat), ChatState(), tx, chat, text)
+        commit = Commit.begin(app, tx, chat, text, translator_for(chat), ChatState())
         move = Escalate("assistant_error", {"detail": type(error).__name__})
         if assistant_may_speak(chat, tx.now):
             _reply(commit, [move], turn, as_draft=False)
@@ -124,37 +111,36 @@ def _is_stale(turn: Turn, chat: Chat, waiting: list[Message], tx: Transaction) -
     return now_says != drafted_for
 
 
-def _reply(commit: Commit, moves: list[Move], turn: TurnRecord, *, as_draft: bool) -> str:
-    """Apply the moves, queue what they say as one message, and name the outcome."""
-    was_quiet = commit.chat.quiet
+def _reply(commit: Commit, moves: list[Move], turn: TurnRecord, *, as_draft: bool) -> TurnOutcome:
+    """Apply the moves, and queue what they say as one message or save it as a draft."""
+    chat, was_quiet = commit.chat, commit.chat.quiet
     said = [say for move in moves if (say := _apply(move, commit))]
     if not said:
         return "silent"
-    chat = commit.chat
-    outcomes = [say.outcome for say in said]
-    outcome = next((known for known in _OUTCOME_RANK if known in outcomes), outcomes[-1])
-    urgent = any(say.urgent for say in said)
+    outcome = join(said).outcome
     must_go = any(map(_is_binding, moves)) or (chat.quiet and not was_quiet)
     if not must_go and robots.is_going_nowhere(commit, outcome):
         robots.stop_answering(commit)
         return "silent"
     if as_draft and commit.translator.settings.assistant.mode == "drafts":
-        draft_reply(commit, said, partial(_compose, commit, outcome), turn.id)
-        return "drafted"
-    reply = _compose(commit, outcome, said)
-    is_aside = _ASIDES.issuperset(outcomes) and "?" not in reply.text and not chat.quiet and not urgent
-    marks = {"aside": is_aside and not read_answer(commit.text).kind, "urgent": urgent}
-    details = {name: True for name, holds in marks.items() if holds}
-    send(commit.tx, chat, reply.text, reply.choices, sources=reply.sources, turn_id=turn.id, details=details)
-    chat.introduced = True
+        draft_reply(commit, said, turn.id)
+        outcome = "drafted"
+    else:
+        _send(commit, said, turn.id)
+    commit.memory.notice_told = chat.business.notice_at(commit.context.now) or commit.memory.notice_told
     return outcome
 
 
-def _compose(commit: Commit, outcome: str, said: list[Say]) -> Say:
-    """Join what the moves said into one reply."""
-    choices = next((say.choices for say in reversed(said) if say.choices), [])
-    sources = list({source["name"]: source for say in said for source in say.sources}.values())
-    return Say("\n\n".join(_paragraphs(commit, said, outcome)), choices, sources, outcome)
+def _send(commit: Commit, said: list[Say], turn_id: int) -> None:
+    chat, details = commit.chat, Details()
+    reply = compose(commit, chat, said)
+    is_aside = all(say.outcome in _ASIDES for say in said) and "?" not in reply.text and not chat.quiet
+    if reply.urgent:
+        details["urgent"] = True
+    elif is_aside and not read_answer(commit.text).kind:
+        details["aside"] = True
+    send(commit.tx, chat, reply.text, reply.choices, sources=reply.sources, turn_id=turn_id, details=details)
+    chat.introduced = True
 
 
 def _apply(move: Move, commit: Commit) -> Say | None:
@@ -167,18 +153,3 @@ def _apply(move: Move, commit: Commit) -> Say | None:
             return hand_over(move, commit)
         case Act(effect):
             return effect(commit)
-
-
-def _paragraphs(commit: Commit, said: list[Say], outcome: str) -> list[str]:
-    advice = [say.text for say in said if say.urgent]
-    paragraphs = list(dict.fromkeys(say.text for say in said if not say.urgent))
-    notice = commit.chat.business.notice_at(commit.tx.now)
-    if notice and (outcome in ("answered", "greeted") or commit.memory.notice_told != notice):
-        paragraphs.insert(0, commit.translator.say("chat.notice", notice=notice))
-        commit.memory.notice_told = notice
-    if not commit.chat.introduced and commit.chat.state != "staff":
-        if advice or commit.chat.quiet or commit.chat.business.paused:
-            paragraphs.append(commit.translator.say("chat.automated"))
-        else:
-            paragraphs.insert(0, commit.translator.say("chat.introduction"))
-    return [*advice, *paragraphs]

@@ -1,4 +1,4 @@
-"""The worker's half of trying a question: a turn for a customer who is never stored."""
+"""The job behind "try a question": a turn for a made-up customer, of which only the result is stored."""
 
 import logging
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 from bot.agent import guided
 from bot.agent.actions.handoff import handoff_notice
 from bot.agent.model.caller import models_of
-from bot.agent.moves import Escalate, Move, Say, cite
+from bot.agent.moves import Escalate, Say, cite
+from bot.agent.reply import compose
 from bot.agent.triage import triage
 from bot.agent.turn import Turn
 from bot.agent.worker_context import WorkerContext
@@ -25,7 +26,7 @@ def try_question(worker: WorkerContext, trial_id: int) -> None:
     if not trial or trial.result:
         return
     try:
-        result = _rehearse(_turn(worker, trial))
+        result = _result(_turn(worker, trial))
     except Exception:  # the page is waiting, and must hear of it
         log.exception("Trial %s failed", trial_id)
         result = {"outcome": "failed"}
@@ -54,31 +55,22 @@ def _turn(worker: WorkerContext, trial: Trial) -> Turn:
         return Turn(worker, session, chat, [message])
 
 
-def _rehearse(turn: Turn) -> dict[str, Any]:
+def _result(turn: Turn) -> dict[str, Any]:
     settled = triage(turn)
     moves = guided.respond(turn) if settled is None else settled
-    said = [move for move in moves if isinstance(move, Say)]
-    reason = next((move.reason for move in moves if isinstance(move, Escalate)), "")
-    outcomes = ["handoff"] if reason else [say.outcome for say in said]
-    paragraphs = [_words(turn, move) for move in moves]
-    if notice := turn.business.notice_at(turn.now):
-        paragraphs.insert(0, turn.translator.say("chat.notice", notice=notice))
+    with turn.view() as view:  # cards and actions are left out, as they need a real customer
+        said = [
+            handoff_notice(move, view) if isinstance(move, Escalate) else move
+            for move in moves
+            if isinstance(move, Say | Escalate)
+        ]
+        reply = compose(view, turn.chat, said) if said else Say("")
     return {
-        "outcome": next(
-            (each for each in ("handoff", "clarifying", "answered") if each in outcomes), "other"
-        ),
-        "reason": reason,
-        "reply": "\n\n".join(filter(None, paragraphs)),
-        "choices": [choice.label for say in said for choice in say.choices],
-        "sources": [source["name"] for say in said for source in say.sources],
+        "outcome": reply.outcome if reply.outcome in ("handoff", "clarifying", "answered") else "other",
+        "reason": next((move.reason for move in moves if isinstance(move, Escalate)), ""),
+        "reply": reply.text,
+        "choices": [choice.label for choice in reply.choices],
+        "sources": [source["name"] for source in reply.sources],
         "passages": [cite(hit.passage, hit.score) for hit in turn.search(turn.text).hits],
         "model_would_word_it": bool(models_of(turn.app, turn.business)) and settled is None,
     }
-
-
-def _words(turn: Turn, move: Move) -> str:
-    """Nothing for a card or an action, which only a real customer can be given."""
-    if not isinstance(move, Escalate):
-        return move.text if isinstance(move, Say) else ""
-    with turn.view() as view:
-        return handoff_notice(move, view).text

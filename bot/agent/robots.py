@@ -11,7 +11,7 @@ from rapidfuzz import fuzz
 from sqlalchemy import func, select
 
 from bot.agent.actions.handoff import pass_to_staff, staff_summary
-from bot.agent.moves import Commit, Escalate
+from bot.agent.moves import Commit, Escalate, TurnOutcome
 from bot.agent.turn import Turn
 from bot.agent.urgent import is_new_opt_out, was_just_advised
 from bot.conversations.messages import Message
@@ -23,6 +23,8 @@ DAY = timedelta(days=1)
 # A text is a robot's when it has come back so many times. People do repeat short ones.
 REPEATS, REPEATS_OF_A_SHORT_TEXT, REPEATS_OF_A_MAIL = 3, 5, 2
 SHORT_TEXT = 30
+FEWEST_REPLIES = 2
+"""With fewer replies from us, repeated texts are a burst and not a loop."""
 LONGEST_ROTATION = 3
 """Some robots take turns between a few texts."""
 LONG_TEXT, ALIKE = 60, 90
@@ -30,7 +32,7 @@ LONG_TEXT, ALIKE = 60, 90
 MOST_DEAD_ENDS = 6
 MOST_MESSAGES_A_DAY, MOST_MAILS_A_DAY, MOST_THREADS_A_DAY = 150, 25, 5
 
-_DEAD_ENDS = {"handoff", "clarifying", "unreadable", "replied", "greeted", "thanked"}
+_DEAD_ENDS: set[TurnOutcome] = {"handoff", "clarifying", "unreadable", "replied", "greeted", "thanked"}
 
 
 def is_automated(turn: Turn) -> bool:
@@ -53,8 +55,8 @@ def is_automated(turn: Turn) -> bool:
             )
             if session.scalars(today).one() >= (MOST_MAILS_A_DAY if is_mail else MOST_MESSAGES_A_DAY):
                 return True
-    if sum(one.direction == "out" for one in recent) < REPEATS_OF_A_MAIL:
-        return False  # so far it is a burst, and no exchange
+    if sum(one.direction == "out" for one in recent) < FEWEST_REPLIES:
+        return False
     texts = [one.text for one in theirs]
     if not (turn.intents & APPOINTMENT_ACTIONS or "?" in turn.text):
         texts = [re.sub(r"\d+", "0", text) if len(text) > SHORT_TEXT else text for text in texts]
@@ -74,7 +76,7 @@ def must_be_heard(turn: Turn) -> bool:
     return bool(is_emergency) or is_new_opt_out(turn.chat, turn.text)
 
 
-def is_going_nowhere(commit: Commit, outcome: str) -> bool:
+def is_going_nowhere(commit: Commit, outcome: TurnOutcome) -> bool:
     """Count a reply that helps nobody, and say whether there have been too many in a row to send it."""
     is_dead_end = outcome in _DEAD_ENDS and commit.chat.address.channel != "web"
     commit.memory.dead_ends = commit.memory.dead_ends + 1 if is_dead_end else 0

@@ -11,16 +11,15 @@ from bot.agent.guided import questions
 from bot.agent.guided.booking_input import is_an_answer
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.guided.routing import is_about_booking
-from bot.agent.moves import Act, Commit, Escalate, Move, Say, cite
+from bot.agent.moves import Act, Commit, Escalate, Move, Say, TurnOutcome, cite
 from bot.agent.preferences.commands import about_memory, said_besides
 from bot.agent.turn import Turn
 from bot.conversations.consent import note_opt_in, note_opt_out
+from bot.conversations.details import HandoffEvidence
 from bot.language import detectors
 from bot.language.intents import APPOINTMENT_ACTIONS, Intent, is_question, opting, without_courtesies
 from bot.language.opinions import requests_in
 from bot.language.yes_no import read_answer
-from bot.routines.ratings import typed_opinion
-from bot.routines.recall_consent import typed_consent
 
 FRUSTRATIONS_BEFORE_HANDOFF = 2
 REPEATS_BEFORE_HANDOFF = 2
@@ -29,17 +28,18 @@ QUESTIONS_REMEMBERED = 6
 
 def triage(turn: Turn) -> list[Move] | None:
     """The turn's moves, or None if a responder is needed."""
+    plugins = turn.worker.plugins
     with turn.trace.step("triage", language=turn.translator.language):
         for settle in (
             _from_a_robot,
             _emergency_or_opt_out,
             _picked,
-            typed_consent,
+            *plugins.early_triage,
             _with_staff,
             _too_long,
             _without_words,
             _about_memory,
-            typed_opinion,
+            *plugins.late_triage,
             _needs_a_person,
             _command,
         ):
@@ -82,7 +82,8 @@ def _opt_out(turn: Turn) -> detectors.OptOut | None:
     if not found or opting(turn.text):
         return found
     is_about_a_visit = turn.intents & APPOINTMENT_ACTIONS or (turn.quoted and turn.quoted.appointment_id)
-    return None if typed_consent(turn) or (is_about_a_visit and not found.is_sure) else found
+    is_for_a_plugin = any(step(turn) for step in turn.worker.plugins.early_triage)
+    return None if is_for_a_plugin or (is_about_a_visit and not found.is_sure) else found
 
 
 def _besides(turn: Turn, *, is_alarmed: bool) -> list[Move]:
@@ -218,7 +219,7 @@ def _command(turn: Turn) -> list[Move] | None:
     return None
 
 
-def _evidence(turn: Turn, score: float) -> dict[str, object]:
+def _evidence(turn: Turn, score: float) -> HandoffEvidence:
     """With the best passages, which often hold what staff are about to be asked."""
     found = turn.search(turn.text)
     return {"score": round(score, 3), "passages": [cite(hit.passage, hit.score) for hit in found.choices]}
@@ -226,5 +227,5 @@ def _evidence(turn: Turn, score: float) -> dict[str, object]:
 
 def _set_opt_out(opted_out: bool, commit: Commit) -> Say:
     (note_opt_out if opted_out else note_opt_in)(commit.tx, commit.chat)
-    outcome = "opted_out" if opted_out else "opted_in"
+    outcome: TurnOutcome = "opted_out" if opted_out else "opted_in"
     return Say(commit.translator.say(f"chat.{outcome}"), outcome=outcome)

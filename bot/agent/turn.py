@@ -94,6 +94,11 @@ class Turn:
         return read_intents(self.text)
 
     @property
+    def sender_unverified(self) -> bool:
+        """Whether anyone could have sent these messages, which then confirm nothing and teach nothing."""
+        return any(message.details.get("unverified") for message in self.messages)
+
+    @property
     def can_book(self) -> bool:
         return self.settings.takes_bookings and self.settings.assistant.mode != "answers"
 

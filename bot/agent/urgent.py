@@ -19,7 +19,6 @@ from bot.core.jobs.job import Job
 from bot.language.detectors import Emergency, find_emergency, find_opt_out
 from bot.language.identify import language_of
 from bot.language.intents import Intent, opting
-from tools.host import ToolContext
 
 ADVICE_LASTS = timedelta(minutes=10)
 FRAGMENTS = 3
@@ -46,7 +45,7 @@ def screen(app: App, message_id: int) -> None:
         if not _is_unread(fragments[-1]):
             return
         if emergency and not was_just_advised(_latest_sent(tx.session, chat.id), tx.now):
-            _advise(tx, chat, emergency, text)
+            _advise(app, tx, chat, emergency, text)
             for fragment in fragments:
                 fragment.details = fragment.details | {"advised": True}
         if opts_out:
@@ -80,13 +79,12 @@ def _latest_sent(session: Session, chat_id: int) -> Iterable[Message]:
     return session.scalars(ours.order_by(Message.id.desc()).limit(10))
 
 
-def _advise(tx: Transaction, chat: Chat, emergency: Emergency, text: str) -> None:
+def _advise(app: App, tx: Transaction, chat: Chat, emergency: Emergency, text: str) -> None:
     translator = translator_for(chat)
     translator = replace(
         translator, language=language_of(text, translator.settings.languages, translator.language)
     )
-    context = ToolContext(tx.session, chat.business, chat.customer.id, tx.now, translator.language)
-    advice = hand_over(as_handoff(emergency), Commit(context, translator, ChatState(), tx, chat, text))
+    advice = hand_over(as_handoff(emergency), Commit.begin(app, tx, chat, text, translator, ChatState()))
     send(tx, chat, advice.text, details={"urgent": True})
 
 
@@ -94,9 +92,6 @@ def _let_through(tx: Transaction, chat: Chat, opt_out: Message) -> None:
     """An earlier START is dropped: read after the pause, it would undo the opt-out."""
     for earlier in in_status(tx.session, chat.id, "slowed"):
         if earlier.id < opt_out.id and Intent.OPT_IN in opting(earlier.text):
-            earlier.status, earlier.due_at = (
-                "handled",
-                None,
-            )
+            earlier.status, earlier.due_at = "handled", None
     opt_out.status, opt_out.due_at = "received", None
     tx.enqueue(Job("turn", chat.id))

@@ -1,36 +1,68 @@
-"""What only a worker holds: the search index and the local models."""
+"""What a worker process holds beyond the App: the document search, model health and the turn's plugins."""
+
+from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
 
 from bot.agent import check
-from bot.core.app import App
+from bot.agent.moves import Move
+from bot.core.app import App, Transaction
 from bot.documents import DocumentSearch
 from bot.language import detectors, intents
 from bot.llm.breaker import Breaker
 from bot.llm.choose import choose_model
 from business.businesses import Business
 
+if TYPE_CHECKING:  # a turn holds its worker, and a plugin is given the turn
+    from bot.agent.turn import Turn
+
+
+@dataclass(frozen=True)
+class Plugins:
+    """What the layers above the agent add to a turn. `bot.plugins` has the one instance.
+
+    A triage step returns the turn's moves, or None to pass the message on.
+    """
+
+    early_triage: Sequence[Callable[[Turn], list[Move] | None]]
+    """Steps that run even while staff have the chat. What they recognise is not read as an opt-out."""
+    late_triage: Sequence[Callable[[Turn], list[Move] | None]]
+    """Steps that run only if the assistant may speak, before it looks for a reason to hand off."""
+    buttons: Mapping[str, Callable[[Turn, dict[str, Any]], list[Move]]]
+    """More button actions, by the name that `Choice.action` stores."""
+    after_booking: Sequence[Move]
+    """Moves that follow a customer's confirmation of a booking."""
+    on_commit: Callable[[Transaction, Turn, list[Move]], None]
+    """Called in the turn's transaction, before its moves are applied."""
+
 
 class WorkerContext:
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: App, plugins: Plugins | None = None) -> None:
+        from bot.plugins import PLUGINS
+
         self.app = app
+        self.plugins = plugins or PLUGINS
         self.library = DocumentSearch(app)
         self.breakers: dict[tuple[int, str], Breaker] = defaultdict(Breaker)
-        """For each business and model."""
+        """Circuit breakers, by business and model."""
         self.rejected_tools: dict[tuple[int, str, str], datetime] = {}
-        """For each business, model and tool: until when it is left out of the requests."""
+        """By business, model and tool: until when the tool is left out of requests."""
 
     def warm_up(self) -> None:
+        """Load the local models and the providers' SDKs, so that the first customer need not wait."""
         self.library.warm_up()
         detectors.warm_up()
         intents.warm_up()
         with self.app.read() as session:
             businesses = session.scalars(select(Business)).all()
-        for business in businesses:  # a provider's SDK takes seconds to import
+        for business in businesses:
             if model := choose_model(self.app.config, business.slug, business.settings.assistant.model):
                 with suppress(Exception):  # the first call will fail in the same way, and say why
                     model.warm_up()

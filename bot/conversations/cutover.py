@@ -4,6 +4,7 @@ from datetime import datetime
 
 from bot.channels.state import find_fact
 from bot.conversations.chats import Chat
+from bot.conversations.details import HandoffEvidence
 from bot.conversations.handoffs import hand_off
 from bot.conversations.messages import Message
 from bot.core.app import Transaction
@@ -34,6 +35,6 @@ def leave_to_staff(tx: Transaction, chat: Chat, message: Message) -> None:
     """An inbound message of a locked chat gets no turn."""
     message.status, message.due_at = "handled", None
     message.details = message.details | {"restored": True}
-    evidence = {"message": message.text, "detail": MAYBE_ANSWERED}
+    evidence = HandoffEvidence(message=message.text, detail=MAYBE_ANSWERED)
     hand_off(tx, chat, "restored", summary=MAYBE_ANSWERED, evidence=evidence, quiet=False)
     tx.enqueue(Job("screen_restored", chat.id))

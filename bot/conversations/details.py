@@ -1,9 +1,41 @@
-"""What only some messages have. It is stored as JSON in `Message.details`, so a key is never renamed."""
+"""The shapes of the JSON that messages and handoffs store. A stored key is never renamed."""
 
 from typing import Any, TypedDict
 
 
+class Citation(TypedDict):
+    """A passage of a document, or a setting, that an answer rests on."""
+
+    name: str
+    file: str
+    heading: str
+    page: int | None
+    text: str
+    score: float | None
+
+
+class HandoffEvidence(TypedDict, total=False):
+    """What staff are shown about why a chat was handed to them."""
+
+    message: str
+    """What the customer wrote."""
+    detail: str
+    phrase: str
+    """The words that were taken for an emergency."""
+    score: float
+    """How sure the detector was."""
+    passages: list[Citation]
+    """The closest that the search found."""
+    appointment: int
+    call: int
+    """The id of an integration call that waits for staff."""
+    draft: bool
+    """A drafted reply waits for approval."""
+
+
 class Details(TypedDict, total=False):
+    """What only some messages have."""
+
     # Set by the channel that a customer's message came on.
     payload: str
     """The value of the button that was tapped."""

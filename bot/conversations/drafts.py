@@ -1,14 +1,16 @@
 """Replies that wait for staff to accept, edit or reject them. A draft is never sent by itself."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, delete, select
+from sqlalchemy import JSON, ForeignKey, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot.conversations.chats import Chat
+from bot.conversations.details import Citation, HandoffEvidence
 from bot.conversations.handoffs import settle
-from bot.conversations.messages import Choice, Message
+from bot.conversations.messages import Choice, Message, as_json
 from bot.conversations.outbox import send
 from bot.conversations.ownership import staff_reply
 from bot.core.app import Transaction
@@ -16,7 +18,7 @@ from bot.core.jobs.job import Job
 from business.db import Owned
 from business.users import User
 
-AWAITING_APPROVAL = {"draft": True}
+AWAITING_APPROVAL: HandoffEvidence = {"draft": True}
 """The evidence of the handoff that puts a draft in front of staff, in `drafts` mode."""
 
 
@@ -27,7 +29,7 @@ class Draft(Owned):
     text: Mapped[str | None]
     """None while a worker is writing it, and empty if it had nothing to suggest."""
     choices_json: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
-    sources: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    sources: Mapped[list[Citation]] = mapped_column(JSON, default=list)
     turn_id: Mapped[int | None]
     created_at: Mapped[datetime]
 
@@ -36,11 +38,18 @@ def find_draft(session: Session, chat_id: int) -> Draft | None:
     return session.scalar(select(Draft).filter_by(chat_id=chat_id))
 
 
-def save_draft(tx: Transaction, chat: Chat, text: str | None, **columns: Any) -> None:
+def save_draft(
+    tx: Transaction,
+    chat: Chat,
+    text: str | None,
+    choices: Sequence[Choice] = (),
+    sources: Sequence[Citation] = (),
+    turn_id: int | None = None,
+) -> None:
     discard_draft(tx, chat)
-    tx.session.add(
-        Draft(business_id=chat.business_id, chat_id=chat.id, text=text, created_at=tx.now, **columns)
-    )
+    draft = Draft(business_id=chat.business_id, chat_id=chat.id, text=text, created_at=tx.now)
+    draft.choices_json, draft.sources, draft.turn_id = as_json(choices), list(sources), turn_id
+    tx.session.add(draft)
 
 
 def request_draft(tx: Transaction, chat: Chat) -> None:

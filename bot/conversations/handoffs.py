@@ -1,12 +1,13 @@
 """Passing a chat to a person, with the reason and the evidence."""
 
 from datetime import datetime
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
-from sqlalchemy import ForeignKey, Index, String, select
+from sqlalchemy import JSON, ForeignKey, Index, String, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
+from bot.conversations.details import HandoffEvidence
 from bot.conversations.messages import left_for_staff, record_event
 from bot.core.app import Transaction
 from bot.core.jobs.job import Job
@@ -35,8 +36,7 @@ class Handoff(Owned):
 
     chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), index=True)
     reason: Mapped[Reason] = mapped_column(String(32))
-    evidence: Mapped[dict[str, Any]]
-    """The customer's "message", and any of "score", "phrase", "passages", "appointment" and "detail"."""
+    evidence: Mapped[HandoffEvidence] = mapped_column(JSON)
     summary: Mapped[str]
     opened_at: Mapped[datetime]
     claimed_at: Mapped[datetime | None]
@@ -54,7 +54,7 @@ def open_handoffs(session: Session, chat_id: int) -> list[Handoff]:
 
 
 def hand_off(
-    tx: Transaction, chat: Chat, reason: Reason, *, summary: str, evidence: dict[str, Any], quiet: bool
+    tx: Transaction, chat: Chat, reason: Reason, *, summary: str, evidence: HandoffEvidence, quiet: bool
 ) -> Handoff:
     """Put a locked chat in front of staff. With `quiet`, the assistant leaves it to them."""
     already = open_handoffs(tx.session, chat.id)
@@ -94,13 +94,13 @@ def most_pressing(handoffs: list[Handoff]) -> Reason | None:
     return min(reasons, key=REASONS.index, default=None)
 
 
-def _matter(reason: Reason, evidence: dict[str, Any]) -> tuple[object, ...]:
+def _matter(reason: Reason, evidence: HandoffEvidence) -> tuple[object, ...]:
     """What makes two handoffs the same. Each question, booking and tool call is settled by itself."""
     question = evidence.get("message") if reason == "answer_not_found" else None
     return reason, question, evidence.get("appointment"), evidence.get("call")
 
 
-def settle(tx: Transaction, chat: Chat, reason: Reason, about: dict[str, Any]) -> None:
+def settle(tx: Transaction, chat: Chat, reason: Reason, about: HandoffEvidence) -> None:
     """Close the handoffs whose evidence holds `about`, now that what they asked for is done."""
     left = []
     for handoff in open_handoffs(tx.session, chat.id):

@@ -1,5 +1,6 @@
 """Everything said in a chat. Unanswered rows are the inbox, and queued rows the outbox."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from itertools import takewhile
@@ -9,7 +10,7 @@ from sqlalchemy import JSON, ForeignKey, Index, String, UniqueConstraint, bindpa
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
-from bot.conversations.details import Details
+from bot.conversations.details import Citation, Details
 from bot.conversations.files import Attachment
 from bot.core.app import Transaction
 from business.db import Owned
@@ -76,8 +77,7 @@ class Message(Owned):
     inbound_key: Mapped[str | None]
     """The channel's name and its id for the message, which is how a repeated webhook is known."""
     choices_json: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
-    sources: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
-    """The passages behind an answer: name, file, heading, page, text and score."""
+    sources: Mapped[list[Citation]] = mapped_column(JSON, default=list)
     details: Mapped[Details] = mapped_column(JSON, default=dict)
     turn_id: Mapped[int | None]
 
@@ -113,7 +113,7 @@ class Message(Owned):
         return f"{self.id}:{index}"
 
 
-def as_json(choices: list[Choice]) -> list[dict[str, Any]]:
+def as_json(choices: Sequence[Choice]) -> list[dict[str, Any]]:
     return [asdict(choice) for choice in choices]
 
 

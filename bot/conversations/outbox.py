@@ -1,9 +1,9 @@
 """Queueing a message for a customer. `deliver` takes it from there."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from bot.conversations.chats import Chat
+from bot.conversations.details import Citation, Details
 from bot.conversations.messages import Author, Choice, Message, OutboundKind, append
 from bot.core.app import Transaction
 from bot.core.jobs.job import Job
@@ -22,11 +22,15 @@ def send(
     *,
     author: Author = "assistant",
     kind: OutboundKind = "reply",
-    **columns: Any,
+    user_id: int | None = None,
+    turn_id: int | None = None,
+    sources: Sequence[Citation] = (),
+    details: Details | None = None,
 ) -> Message:
-    """The chat must be locked. The message leaves only if the transaction commits."""
-    message = Message(direction="out", author=author, kind=kind, text=text, status="queued", **columns)
-    message.choices = list(choices)
+    """Queue a message in a locked chat. It leaves only if the transaction commits."""
+    message = Message(direction="out", author=author, kind=kind, text=text, status="queued", user_id=user_id)
+    message.choices, message.sources = list(choices), list(sources)
+    message.turn_id, message.details = turn_id, details or {}
     tx.enqueue(Job("deliver", chat.id))
     return append(tx, chat, message)
 
@@ -42,5 +46,5 @@ def notify(
         return None
     if chat.is_idle(tx.now):
         chat.memory = {}  # this message ends the silence, and must not revive a booking that they gave up
-    details = {"template": template, "variables": variables}
+    details = Details(template=template, variables=variables)
     return send(tx, chat, text, choices, kind="notice", details=details)

@@ -24,6 +24,7 @@ from bot.core.database import connect
 from bot.core.database.schema import migrate
 from bot.core.jobs.memory import MemoryQueue
 from bot.integrations.send import TEST_WRITES
+from bot.plugins import PLUGINS
 from bot.replay.files import Conversation
 from bot.replay.local_chat import LocalChat
 from business.businesses import Business
@@ -47,7 +48,7 @@ def replay(
     with TemporaryDirectory(prefix="frontdesk-replay-") as data:
         app = _throwaway_app(config, data)
         businesses: dict[str, Business] = {}
-        with closing(WorkerContext(app)) as worker:
+        with closing(WorkerContext(app, PLUGINS)) as worker:
             for script, slug in zip(scripts, slugs, strict=True):
                 if slug not in businesses:
                     businesses[slug], report = load_business(app, folders[slug])

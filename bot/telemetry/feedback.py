@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.agent.moves import Escalate, Move
+from bot.agent.moves import Escalate, Move, TurnOutcome
 from bot.agent.trace import TurnRecord
 from bot.agent.turn import Turn
 from bot.conversations.messages import NOT_SEEN
@@ -12,7 +12,7 @@ from bot.language.yes_no import read_answer
 from bot.telemetry.outbox import queue_export
 
 STILL_ABOUT_IT = timedelta(hours=24)
-_HELPFUL = ("answered", "listed", "booked", "moved", "cancelled", "requested")
+_HELPFUL: tuple[TurnOutcome, ...] = ("answered", "listed", "booked", "moved", "cancelled", "requested")
 _BY_HANDOFF = {"customer_request": "asked_for_person", "negative_sentiment": "upset"}
 
 

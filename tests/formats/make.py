@@ -26,6 +26,7 @@ from bot.core.database.schema import stored_revision
 from bot.core.jobs.crashes import Suspects
 from bot.core.jobs.memory import MemoryQueue
 from bot.handlers import GIVE_UPS
+from bot.plugins import PLUGINS
 from bot.startup import open_app
 from tests.chatting import Customer
 from tests.formats import back_office, front_desk
@@ -52,7 +53,7 @@ def make(scratch):
         sys.exit(f"{target.name} is there already. A released format's fixture is never written again.")
     durable, app.queue, app.clock = app.queue, MemoryQueue(), Clock()
     business, _ = load_business(app, front_desk.write_folder(scratch / "business"))
-    worker = WorkerContext(app)
+    worker = WorkerContext(app, PLUGINS)
     visitors = back_office.book_todays_visits(worker, business)
     owner = front_desk.fill_the_rest(app, business, front_desk.converse(worker, business, variables))
     facts = back_office.work(worker, business, owner, visitors, variables)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from textwrap import shorten
 
 from bot.agent.moves import Act, Commit, Escalate, ReadView, Say
+from bot.conversations.details import HandoffEvidence
 from bot.conversations.handoffs import Reason, hand_off
 from bot.conversations.messages import Choice, last_said
 from bot.conversations.ownership import leave_for_staff
@@ -15,7 +16,7 @@ _GOES_QUIET: tuple[Reason, ...] = ("customer_request", "negative_sentiment")
 
 
 def pass_to_staff(move: Escalate, commit: Commit, *, quiet: bool = False) -> None:
-    evidence = {"message": commit.text} | move.evidence
+    evidence = HandoffEvidence(message=commit.text) | move.evidence
     summary = move.summary or _summary(move.reason, evidence, commit)
     hand_off(commit.tx, commit.chat, move.reason, summary=summary, evidence=evidence, quiet=quiet)
 
@@ -63,10 +64,10 @@ def staff_summary(name: str, text: str, settings: Settings) -> str:
     return Translator(settings, settings.languages[0]).say(f"summary.{name}", text=_brief(text))
 
 
-def _summary(reason: Reason, evidence: dict[str, object], commit: Commit) -> str:
+def _summary(reason: Reason, evidence: HandoffEvidence, commit: Commit) -> str:
     settings, memory = commit.translator.settings, commit.memory
     translator = Translator(settings, settings.languages[0])
-    said = str(evidence["detail"] if reason == "approval" and "detail" in evidence else evidence["message"])
+    said = evidence["detail"] if reason == "approval" and "detail" in evidence else evidence["message"]
     sentences = [staff_summary(reason, said, settings)]
     if reason in ("customer_request", "negative_sentiment"):
         if memory.booking:

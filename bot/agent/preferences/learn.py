@@ -26,7 +26,7 @@ def learner_in(commit: Commit) -> Learner:
 
 def said_of_themselves(turn: Turn) -> dict[Kind, str]:
     """A tap says nothing, and nor does a mail that may be forged."""
-    if any(one.kind == "tap" or one.details.get("unverified") for one in turn.messages):
+    if turn.sender_unverified or any(one.kind == "tap" for one in turn.messages):
         return {}
     settings, habits = turn.settings, read_habits(turn.text)
     person = find_person(settings, habits.person) if len(settings.staff) > 1 else None
@@ -43,7 +43,7 @@ def learn_from_words(turn: Turn, commit: Commit) -> None:
         return
     for kind, value in said_of_themselves(turn).items():
         learner_in(commit).learn(kind, value, "said")
-    if turn.switched_language and not any(one.details.get("unverified") for one in turn.messages):
+    if turn.switched_language and not turn.sender_unverified:
         learner_in(commit).learn("language", turn.translator.language, "wrote")
 
 

@@ -13,6 +13,7 @@ from bot.core.app import App
 from bot.core.config import Config
 from bot.core.database import connect
 from bot.core.jobs.memory import MemoryQueue
+from bot.plugins import PLUGINS
 from business.calendar.tables import Appointment
 from tests.chatting import Customer
 
@@ -21,7 +22,7 @@ PROCESSES, CUSTOMERS = 5, 50
 
 def work(environment, now, chat_ids, all_ready):
     config = Config(environment)
-    worker = WorkerContext(App(config, connect(config.database_url), MemoryQueue(), lambda: now))
+    worker = WorkerContext(App(config, connect(config.database_url), MemoryQueue(), lambda: now), PLUGINS)
     together = threading.Barrier(len(chat_ids), action=all_ready.wait)
 
     def confirm(chat_id):

@@ -18,6 +18,7 @@ from bot.core.config import Config
 from bot.core.database import connect
 from bot.core.jobs.memory import MemoryQueue
 from bot.handlers import sweep
+from bot.plugins import PLUGINS
 from business.audit import AuditEntry
 from business.customers import Address
 from tests.bot.staff.office import Office, at
@@ -70,7 +71,7 @@ def test_a_backup_restores_whole_into_either_database_and_the_chat_goes_on(
     config = Config(environment)
     restored = App(config, connect(config.database_url), MemoryQueue(), clock)
     assert everything(restored.engine) == everything(app.engine)
-    customer.worker, customer.app = WorkerContext(restored), restored
+    customer.worker, customer.app = WorkerContext(restored, PLUGINS), restored
     assert "You're booked" in customer.say("yes")
     assert PARKING in customer.say("do you have parking?")
     customer.worker.close()

@@ -1,0 +1,47 @@
+"""Composing a turn's one reply from what its moves said. Nothing here writes or sends.
+
+Real replies, drafts and "try a question" all use `compose`, so that they cannot differ.
+"""
+
+from dataclasses import replace
+
+from bot.agent.moves import ReadView, Say, TurnOutcome
+from bot.conversations.chats import Chat
+
+_OUTCOME_RANK: tuple[TurnOutcome, ...] = (
+    "opted_out",
+    "handoff",
+    "booked",
+    "moved",
+    "cancelled",
+    "requested",
+    "clarifying",
+    "answered",
+)
+
+
+def compose(view: ReadView, chat: Chat, said: list[Say]) -> Say:
+    """Join `said`, adding the business's notice and the assistant's introduction where they are due."""
+    reply, say = join(said), view.translator.say
+    paragraphs = list(dict.fromkeys(one.text for one in said if not one.urgent))
+    notice = chat.business.notice_at(view.context.now)
+    if notice and (reply.outcome in ("answered", "greeted") or view.memory.notice_told != notice):
+        paragraphs.insert(0, say("chat.notice", notice=notice))
+    if not chat.introduced and chat.state != "staff":
+        if reply.urgent or chat.quiet or chat.business.paused:
+            paragraphs.append(say("chat.automated"))
+        else:
+            paragraphs.insert(0, say("chat.introduction"))
+    return replace(reply, text="\n\n".join([*(one.text for one in said if one.urgent), *paragraphs]))
+
+
+def join(said: list[Say]) -> Say:
+    """One message with every text and source, the last set of buttons and the weightiest outcome."""
+    outcomes = [say.outcome for say in said]
+    return Say(
+        "\n\n".join(dict.fromkeys(say.text for say in said)),
+        next((say.choices for say in reversed(said) if say.choices), []),
+        list({source["name"]: source for say in said for source in say.sources}.values()),
+        next((known for known in _OUTCOME_RANK if known in outcomes), outcomes[-1]),
+        any(say.urgent for say in said),
+    )
