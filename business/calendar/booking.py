@@ -13,7 +13,7 @@ from business.businesses import Business, CatalogEntry, Kind, catalog, lock_busi
 from business.calendar.availability import Availability
 from business.calendar.away import is_stranded
 from business.calendar.intervals import Interval, intersect, subtract, to_minute, union
-from business.calendar.occupancy import occupied_by, taken_times
+from business.calendar.occupancy import occupied_by, occupy, taken_times
 from business.calendar.refusals import Refused
 from business.calendar.tables import (
     ACTIVE,
@@ -85,7 +85,7 @@ def hold(
     """Keep a time for a customer while they decide. It takes the place of any other hold of theirs."""
     placements = _claim(session, business, visit, start, now)
     until = now + timedelta(minutes=minutes)
-    _occupy(session, business, placements, visit.replaces, held_for_id=visit.customer_id, held_until=until)
+    _reserve(session, business, placements, visit.replaces, held_for_id=visit.customer_id, held_until=until)
     return placements
 
 
@@ -96,7 +96,7 @@ def hold_for_move(
     assert visit.replaces
     placements = _claim(session, business, visit, start, now)
     release_move(session, session.get_one(Appointment, visit.replaces))
-    _occupy(session, business, placements, visit.replaces, appointment_id=visit.replaces, held_until=until)
+    _reserve(session, business, placements, visit.replaces, appointment_id=visit.replaces, held_until=until)
 
 
 def release_move(session: Session, appointment: Appointment) -> None:
@@ -159,7 +159,7 @@ def _place(
     appointment.placed_at, appointment.confirmed_at = now, None
     session.add(appointment)
     session.flush()
-    _occupy(session, business, placements, None, appointment_id=appointment.id)
+    _reserve(session, business, placements, None, appointment_id=appointment.id)
 
 
 def parts_at(
@@ -229,17 +229,7 @@ def undo_no_show(session: Session, business: Business, appointment_id: int, now:
             if intersect(taken, union([(to_minute(max(part.starts_at, now)), to_minute(part.ends_at))])):
                 raise Refused("taken")
             needed[resource_id] += subtract([(start, end)], taken)
-    session.add_all(
-        Occupancy(
-            business_id=business.id,
-            appointment_id=appointment.id,
-            resource_id=resource_id,
-            start_minute=start,
-            end_minute=end,
-        )
-        for resource_id, intervals in needed.items()
-        for start, end in union(intervals)
-    )
+    occupy(session, business.id, needed, appointment_id=appointment.id)
     appointment.status = "booked"
     return appointment
 
@@ -304,7 +294,7 @@ def _claim(
     return placements
 
 
-def _occupy(
+def _reserve(
     session: Session, business: Business, placements: list[Placement], beside: int | None, **owner: object
 ) -> None:
     """`beside` is an appointment being moved: what it already occupies needs no hold."""
@@ -316,12 +306,8 @@ def _occupy(
     kept = session.scalars(select(Occupancy).filter_by(appointment_id=beside)).all() if beside else []
     for resource_id, intervals in needed.items():
         covered = [(one.start_minute, one.end_minute) for one in kept if one.resource_id == resource_id]
-        session.add_all(
-            Occupancy(
-                business_id=business.id, resource_id=resource_id, start_minute=start, end_minute=end, **owner
-            )
-            for start, end in subtract(union(intervals), covered)
-        )
+        needed[resource_id] = subtract(union(intervals), covered)
+    occupy(session, business.id, needed, **owner)
     session.flush()
 
 

@@ -1,7 +1,7 @@
 """When people and rooms are at work, and when they are taken."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import date, datetime
 
 from sqlalchemy import or_, select
@@ -55,3 +55,12 @@ def taken_times(
     for resource_id, start, end in session.execute(rows):
         taken[resource_id].append((start, end))
     return {resource_id: union(taken[resource_id]) for resource_id in resource_ids}
+
+
+def occupy(session: Session, business_id: int, times: Mapping[int, list[Interval]], **owner: object) -> None:
+    """Mark these times of each resource as taken. `owner` gives the appointment's or the hold's columns."""
+    session.add_all(
+        Occupancy(business_id=business_id, resource_id=resource, start_minute=start, end_minute=end, **owner)
+        for resource, intervals in times.items()
+        for start, end in union(intervals)
+    )
