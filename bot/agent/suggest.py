@@ -5,6 +5,7 @@ from itertools import takewhile
 from bot.agent.guided import questions
 from bot.agent.model import responder
 from bot.agent.moves import Say, cite
+from bot.agent.reply import join
 from bot.agent.turn import HISTORY_MESSAGES, Turn
 from bot.agent.worker_context import WorkerContext
 from bot.conversations.chats import Chat, lock_chat
@@ -47,9 +48,8 @@ def _suggest(turn: Turn) -> Say | None:
     turn.memory.booking = None
     turn.earlier = [message for message in turn.earlier if message.id < turn.messages[0].id]
     moves = responder.respond(turn, may_act=False) or questions.answer(turn, turn.text)
-    for move in moves:
-        if isinstance(move, Say) and move.outcome == "answered":
-            return move
+    if answers := [move for move in moves if isinstance(move, Say) and move.outcome == "answered"]:
+        return join(answers)
     # Staff read it first, so a likely passage is worth showing where a customer would not get it.
     likely = turn.search(turn.text).choices
     if likely and prices_what_was_asked(turn.text, likely[0].passage) == "yes":

@@ -81,7 +81,7 @@ class IntegrationTools:
     def _run(self, name: str, arguments: dict[str, Any]) -> Result:
         turn, tool = self._turn, self._declared[name]
         access = access_for(turn.app, turn.business, turn.chat)
-        if any(message.details.get("unverified") for message in turn.messages):
+        if turn.sender_unverified:
             access = replace(access, customer={})  # the sender may be anyone
         try:
             check_access(tool, access)
