@@ -31,11 +31,12 @@ def chat(slug: Slug) -> None:
     from bot.agent.worker_context import WorkerContext
     from bot.core.jobs.memory import MemoryQueue
     from bot.handlers import HANDLERS
+    from bot.plugins import PLUGINS
     from bot.replay.local_chat import LocalChat
 
     app, business = start_for(slug)
     app.queue = queue = MemoryQueue()  # no worker need be running
-    with closing(WorkerContext(app)) as worker:
+    with closing(WorkerContext(app, PLUGINS)) as worker:
         worker.warm_up()
         tell(f"You are a customer of {business.settings.name}. Type a message; end with Ctrl+D.")
         customer, showing, ended = (
