@@ -268,6 +268,11 @@ class Run:
         wait_until(lambda: not self._query_jobs(unfinished, bindparam("jobs", jobs, expanding=True)))
         # A suspect may still wait for its trial, as a new job.
         counted = (Crash.worker == worker_id) & (Crash.count < SUSPECT_AFTER)
+        # A job that met another of its chat was postponed, and ends as a new job too.
+        postponed = "workflow_uuid LIKE :id AND status IN ('DELAYED', 'ENQUEUED', 'PENDING')"
+        for name, subject in self._crashes(counted):
+            copies = bindparam("id", f"{name}:{subject}:%")
+            wait_until(lambda copies=copies: not self._query_jobs(postponed, copies))
         if self._crashes(counted):
             time.sleep(1)  # a second worker that counted it late takes that back
             self._leftover_crashes += self._crashes(counted)

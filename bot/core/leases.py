@@ -42,7 +42,11 @@ def release_lease(app: App, name: str, holder: str) -> None:
         tx.session.execute(delete(Lease).filter_by(name=name, holder=holder))
 
 
-def a_worker_is_alive(app: App) -> bool:
+def live_workers(app: App) -> list[str]:
     alive = Lease.name.startswith(WORKER_PREFIX) & (Lease.expires_at > app.clock())
     with app.read() as session:
-        return session.scalar(select(Lease.name).where(alive).limit(1)) is not None
+        return list(session.scalars(select(Lease.holder).where(alive)))
+
+
+def a_worker_is_alive(app: App) -> bool:
+    return bool(live_workers(app))

@@ -24,7 +24,7 @@ def connect(url: str) -> Engine:
     if not url.startswith("sqlite"):
         # A server has only so many to give, so those beyond the usual need are closed after use.
         options |= {"pool_size": KEPT_ON_A_SERVER, "max_overflow": CONNECTIONS - KEPT_ON_A_SERVER}
-        engine = create_engine(url, pool_pre_ping=True, connect_args=CONNECT_ARGUMENTS, **options)
+        engine = create_engine(url, connect_args=CONNECT_ARGUMENTS, **options)
         limit_waiting(engine)
         return engine
 

@@ -4,6 +4,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from sqlalchemy import Engine, event
+from sqlalchemy.exc import InvalidatePoolError
 
 PING_SECONDS = 2
 # A machine that loses power closes no connection. With these, the other end notices in about 15 seconds.
@@ -24,9 +25,10 @@ answer_within: ContextVar[float | None] = ContextVar("answer_within", default=No
 
 
 def limit_waiting(engine: Engine) -> None:
+    """Apply `answer_within` to the engine's connections, and test each one as it leaves the pool."""
     import psycopg  # here, so that an install on SQLite never loads it
 
-    class Impatient(psycopg.Connection[Any]):
+    class TimedConnection(psycopg.Connection[Any]):
         def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
             try:
                 return super().wait(gen, interval, answer_within.get() if timeout is None else timeout)
@@ -36,19 +38,24 @@ def limit_waiting(engine: Engine) -> None:
                 raise
 
     @event.listens_for(engine, "do_connect")
-    def connect(_dialect: Any, _record: Any, arguments: Any, options: Any) -> Impatient:
-        connection = Impatient.connect(*arguments, **options)
+    def connect(_dialect: Any, _record: Any, arguments: Any, options: Any) -> TimedConnection:
+        connection = TimedConnection.connect(*arguments, **options)
         connection.execute(_SERVER_SETTINGS)
         connection.commit()
         return connection
 
-    patient_ping = engine.dialect.do_ping
-
-    def ping(dbapi_connection: Any) -> bool:
+    @event.listens_for(engine, "checkout")
+    def ping(connection: TimedConnection, record: Any, _proxy: Any) -> None:
+        """Unlike `pool_pre_ping`, this has a time limit."""
+        if not record.info.get("used"):  # it has only just connected
+            record.info["used"] = True
+            return
         before = answer_within.set(PING_SECONDS)
         try:
-            return patient_ping(dbapi_connection)
+            connection.autocommit = True  # one round trip, and no transaction is left open
+            connection.execute("")
+            connection.autocommit = False
+        except psycopg.Error as error:
+            raise InvalidatePoolError(str(error)) from error  # the pool's other connections are as stale
         finally:
             answer_within.reset(before)
-
-    engine.dialect.do_ping = ping  # type: ignore[method-assign]

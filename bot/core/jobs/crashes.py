@@ -1,4 +1,4 @@
-"""Telling a job that kills its worker from those that were only running beside it.
+"""Counting crashes, to tell a job that kills its worker from those that were only running beside it.
 
 Whoever takes over a dead worker's jobs counts a crash for each, and the count is deleted when the job next
 ends. One that has been through three is a suspect. A worker tries its suspects one at a time, so the
@@ -11,12 +11,13 @@ from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import BigInteger, Executable, delete, update
+from sqlalchemy import BigInteger, Executable, String, delete, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Mapped, mapped_column
 
 from bot.core.app import App
 from bot.core.database.outages import when_possible
+from bot.core.jobs.job import JobName
 from business.db import Base
 
 log = logging.getLogger(__name__)
@@ -28,16 +29,17 @@ LONG_TRIAL = timedelta(seconds=60)
 FIRST_REST = timedelta(hours=1)
 FORGOTTEN_AFTER = timedelta(days=90)
 
+Handle = Callable[[JobName, int], object]
 GiveUp = Callable[[App, int, datetime], object]
 """Puts aside the row that a job cannot get past. It is given the subject, and the time of the first crash."""
 
 
 class Crash(Base):
-    """A job that was running when its worker died, and has not finished since. It is no business's."""
+    """A job that was running when its worker died, and has not finished since."""
 
     __tablename__ = "crashes"
 
-    job: Mapped[str] = mapped_column(primary_key=True)
+    job: Mapped[JobName] = mapped_column(String, primary_key=True)
     subject: Mapped[int] = mapped_column(BigInteger, primary_key=True)
     count: Mapped[int]
     trials: Mapped[int]
@@ -49,13 +51,15 @@ class Crash(Base):
 
 
 class Suspects:
-    def __init__(self, app: App, give_ups: dict[str, GiveUp]) -> None:
+    """Runs a worker's jobs, isolating and at last giving up those that keep crashing it."""
+
+    def __init__(self, app: App, give_ups: dict[JobName, GiveUp]) -> None:
         self._app = app
         self._give_ups = give_ups
         self._on_trial = threading.Lock()
         self._trial_began: datetime | None = None
 
-    def note_crash(self, worker: str, jobs: Iterable[tuple[str, int]]) -> None:
+    def note_crash(self, worker: str, jobs: Iterable[tuple[JobName, int]]) -> None:
         now = self._app.clock()
         first = {"count": 1, "trials": 0, "worker": worker, "first_at": now, "last_at": now}
         if rows := [first | {"job": name, "subject": subject} for name, subject in sorted(set(jobs))]:
@@ -70,8 +74,8 @@ class Suspects:
                     )
                 )
 
-    def run(self, name: str, subject: int, handle: Callable[[str, int], object]) -> bool:
-        """False if it must come again later. Waiting here for its trial would hold up its lane."""
+    def run(self, name: JobName, subject: int, handle: Handle) -> bool:
+        """Run the job. Return False, to have it requeued, if it is a suspect and another is on trial."""
         with self._app.read() as session:  # never cached: another worker may have counted it just now
             crash = session.get(Crash, (name, subject))
         if not crash:
@@ -82,32 +86,31 @@ class Suspects:
             if self._give_up(crash):
                 handle(name, subject)  # for whatever waited behind the culprit
         elif crash.count < SUSPECT_AFTER:
-            self._acquit(crash, handle)
+            self._run_and_forget(crash, handle)
         else:
-            return self._try(crash, handle)
+            return self._run_on_trial(crash, handle)
         return True
 
-    def withdraw_crash(self, name: str, subject: int) -> None:
+    def withdraw_crash(self, name: JobName, subject: int) -> None:
         """Take back a first crash, which was counted after its job had already run again and ended."""
         self._write(delete(Crash).filter_by(job=name, subject=subject, count=1))
 
-    def _try(self, crash: Crash, handle: Callable[[str, int], object]) -> bool:
+    def _run_on_trial(self, crash: Crash, handle: Handle) -> bool:
         if self._on_trial.acquire(blocking=False):
             try:
                 self._trial_began = self._app.clock()
                 self._update(crash, trials=crash.trials + 1, resting_until=None)
-                self._acquit(crash, handle)
+                self._run_and_forget(crash, handle)
             finally:
                 self._trial_began = None
                 self._on_trial.release()
             return True
         if (began := self._trial_began) and self._app.clock() - began > LONG_TRIAL:
-            self._acquit(crash, handle)
+            self._run_and_forget(crash, handle)
             return True
         return False
 
-    def _acquit(self, crash: Crash, handle: Callable[[str, int], object]) -> None:
-        """Run it, and forget its crashes if the worker lives."""
+    def _run_and_forget(self, crash: Crash, handle: Handle) -> None:
         try:
             handle(crash.job, crash.subject)
         except Exception:  # an error is not a crash
@@ -116,7 +119,7 @@ class Suspects:
         self._forget(crash)
 
     def _give_up(self, crash: Crash) -> bool:
-        """Whether the cause is out of the way. If not, the job rests, twice as long each time."""
+        """Put the row aside and return True, or else pause the job, for twice as long each time."""
         rest = FIRST_REST * 2 ** min(crash.trials - TRIALS, 10)
         log.error("The job %s on %d has killed its worker %d times", crash.job, crash.subject, crash.count)
         # Stored first, in case giving up kills the worker as well.

@@ -58,6 +58,8 @@ class Job:
     subject: int
     """The id of the row to work on. Jobs carry nothing else, so the engine stores nobody's words."""
     delay: float = 0
+    requeued: bool = False
+    """It has already waited its turn once, so it goes ahead of new jobs."""
 
     @property
     def lane(self) -> Lane:
@@ -75,7 +77,7 @@ class Job:
 
 class Queue(Protocol):
     def add(self, session: Session, job: Job) -> None:
-        """The job exists only if the session's transaction commits."""
+        """Enqueue the job. It exists only if the session's transaction commits."""
 
     def wake(self, lane: Lane) -> None:
         """Look for work now, if this process runs any."""

@@ -1,4 +1,4 @@
-"""Knowing which workers are alive: by their leases and, on one machine, at once by a locked file."""
+"""Detecting dead workers: by their expired leases and, on one machine, at once by their lock files."""
 
 import logging
 import threading
@@ -22,7 +22,7 @@ GRACE_SECONDS = 3 * HEARTBEAT_SECONDS
 
 
 class Heartbeat:
-    """On a thread of its own, so that nothing slow can make a live worker look dead."""
+    """Renews a worker's lease. It has its own thread, so that nothing slow makes the worker look dead."""
 
     def __init__(self, app: App, worker_id: str) -> None:
         self._app = app
@@ -40,18 +40,18 @@ class Heartbeat:
         self._thread.start()
 
     def stop(self) -> None:
-        """Lets the lease run out now, so that nobody waits for it."""
+        """Expire the lease now, so that nobody waits for it."""
         self._stopped.set()
         self._thread.join(HEARTBEAT_SECONDS)
         self._renew(0)
 
     def wait_for_database(self) -> None:
-        """Returns once it has taken another write."""
+        """Block until the next heartbeat has been stored."""
         with self._beaten:
             self._beaten.wait()
 
     def dead_workers(self) -> list[str]:
-        """None just after an outage, when every lease has run out and the living need a moment to renew."""
+        """The workers whose leases expired. None just after an outage, as the living must renew first."""
         expired = Lease.name.startswith(WORKER_PREFIX) & (Lease.expires_at <= self._app.clock())
         with self._app.read() as session:
             dead = session.scalars(select(Lease.holder).where(expired, Lease.holder != self._id)).all()
@@ -78,7 +78,7 @@ class Heartbeat:
 
 
 def sign_of_life(app: App, worker_id: str) -> FileLock:
-    """A lock that the system lets go of when this process ends, however it ends."""
+    """Lock this worker's file. The system releases it when the process ends, however it ends."""
     _folder(app).mkdir(parents=True, exist_ok=True)
     lock = FileLock(_folder(app) / worker_id, thread_local=False)
     lock.acquire()
@@ -86,7 +86,7 @@ def sign_of_life(app: App, worker_id: str) -> FileLock:
 
 
 def expire_dead_workers(app: App) -> None:
-    """After a crash and a quick restart, /readyz then tells the truth, and their chats do not wait."""
+    """Expire the leases of workers whose files are unlocked, so that after a quick restart nobody waits."""
     for path in _folder(app).glob("*"):
         try:
             with FileLock(path, timeout=0), app.transaction() as tx:

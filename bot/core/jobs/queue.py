@@ -1,5 +1,7 @@
 """Enqueueing on DBOS, inside the caller's own transaction."""
 
+import uuid
+
 from dbos import DBOS, DBOSClient, EnqueueOptions
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
@@ -26,9 +28,13 @@ class DurableQueue:
         options: EnqueueOptions = {
             "queue_name": job.lane,
             "workflow_name": WORKFLOW,
-            "queue_partition_key": job.key,
+            "queue_partition_key": job.key,  # read by `workers_on_key`
             "app_version": VERSION,
         }
+        if job.requeued:
+            options["workflow_id"] = _requeued_prefix(job) + uuid.uuid4().hex
+        else:
+            options["priority"] = 1  # after those that have none
         if job.delay:
             options["delay_seconds"] = job.delay
         self._client.enqueue_in_transaction(session, options, job.name, job.subject)
@@ -36,6 +42,23 @@ class DurableQueue:
     def wake(self, lane: Lane) -> None:
         if self.runs_here:
             DBOS.wake_queue(lane)
+
+    def workers_on_key(self, job: Job) -> set[str | None]:
+        """The workers that have claimed a job with the same key, and have not finished it."""
+        claimed = self._client.list_workflows(
+            status="PENDING", queue_name=job.lane, load_input=False, load_output=False
+        )
+        keys = (job.key, str(job.subject))  # database format 0008 keyed every job by its subject alone
+        return {workflow.executor_id for workflow in claimed if workflow.queue_partition_key in keys}
+
+    def is_postponed(self, job: Job) -> bool:
+        """Whether a requeued copy of the job is still waiting for its delay to end."""
+        prefix = _requeued_prefix(job)
+        return bool(self._client.list_workflows(status="DELAYED", workflow_id_prefix=prefix, limit=1))
+
+
+def _requeued_prefix(job: Job) -> str:
+    return f"{job.name}:{job.subject}:"
 
 
 def migrate_engine(database_url: str) -> None:

@@ -1,7 +1,7 @@
 """Running jobs on DBOS, and taking over those of a worker that died.
 
-The engine gives exclusion, delays and recovery. Order and progress come from our own rows,
-so a job has no checkpoints, and its history holds nothing but a name and an id.
+DBOS gives queues, delays and recovery. The order of a chat's messages and a job's progress come from our
+own rows, so a job has no checkpoints, and its history holds nothing but a name and an id.
 """
 
 import contextvars
@@ -13,19 +13,21 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import count
+from typing import Any
 
 from dbos import DBOS, WorkflowStatus
+from sqlalchemy import Engine
 
 from bot.core.app import App
 from bot.core.database import sqlite
 from bot.core.database.outages import DATABASE_AWAY
 from bot.core.database.postgres import CONNECT_ARGUMENTS
-from bot.core.jobs.crashes import GiveUp, Suspects
-from bot.core.jobs.fairness import serve_oldest_first
-from bot.core.jobs.job import Job, Lane
+from bot.core.jobs.crashes import GiveUp, Handle, Suspects
+from bot.core.jobs.exclusion import KeyLock
+from bot.core.jobs.job import Job, JobName, Lane
 from bot.core.jobs.liveness import DEAD_AFTER_SECONDS, HEARTBEAT_SECONDS, Heartbeat
 from bot.core.jobs.queue import APPLICATION, VERSION, WORKFLOW, DurableQueue
-from bot.core.leases import WORKER_PREFIX, release_lease
+from bot.core.leases import WORKER_PREFIX, live_workers, release_lease
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +40,7 @@ LANES: dict[Lane, tuple[int, float]] = {
     "staff": (4, 0.5),  # a model's long answer holds up neither customers nor the sweep
 }
 RETRY_SECONDS = (1, 2, 4)
-POSTPONED_SECONDS = 2
+POSTPONED_SECONDS = 0.5
 DRAIN_SECONDS = 20
 SWEEP_SCHEDULE = "*/15 * * * * *"
 ROUNDS_BETWEEN_PRUNINGS = 5
@@ -47,19 +49,24 @@ PRUNED_AT_ONCE = 500
 """Few enough that SQLite's write lock is soon free again."""
 MOST_PRUNED = 5000
 """In one go, which is over 300 jobs a second. A turn and its reply are two or three."""
+ID_PREFIX = "k"
+"""Starts the id of a worker that has a `KeyLock`. Earlier versions' ids are hexadecimal."""
 
 
 class Runner:
-    def __init__(
-        self, app: App, handle: Callable[[str, int], object], give_ups: dict[str, GiveUp] | None = None
-    ) -> None:
+    """A worker's job threads, and a thread that recovers lost jobs and prunes the history."""
+
+    def __init__(self, app: App, handle: Handle, give_ups: dict[JobName, GiveUp] | None = None) -> None:
         assert isinstance(app.queue, DurableQueue)
-        self.id = uuid.uuid4().hex
+        self.id = ID_PREFIX + uuid.uuid4().hex
         self._app = app
         self._queue = app.queue
         self._handle = handle
         self._heartbeat = Heartbeat(app, self.id)
         self._suspects = Suspects(app, give_ups or {})
+        self._keys = KeyLock(app.queue, self.id)
+        self._postponing = threading.Lock()
+        self._partitioned: bool | None = None
         self._stopped = threading.Event()
         self._watch = threading.Thread(target=self._keep_watch, name="watch", daemon=True)
         # Ids of workflows: those whose handler is running, those that were ours and idle at the last
@@ -70,14 +77,12 @@ class Runner:
         self._replaced: set[str] = set()
 
     def start(self) -> None:
-        on_postgres = self._app.engine.dialect.name == "postgresql"
-        connect_args = dict(CONNECT_ARGUMENTS) if on_postgres else {"factory": sqlite.Connection}
-        dbos = DBOS(
+        DBOS(
             config={
                 "name": APPLICATION,
                 # Not our engine: DBOS would deadlock on SQLite's write lock.
                 "system_database_url": self._app.config.database_url,
-                "db_engine_kwargs": {"connect_args": connect_args, "pool_use_lifo": True},
+                "db_engine_kwargs": _engine_options(self._app.engine),
                 "application_version": VERSION,
                 "executor_id": self.id,
                 "sys_db_idle_transaction_timeout_sec": DEAD_AFTER_SECONDS,  # a lost worker's locks
@@ -89,19 +94,8 @@ class Runner:
         sweep = self._register_workflows()
         self._heartbeat.start()
         DBOS.launch()
-        serve_oldest_first(dbos._sys_db.engine)
-        for lane, (at_once, interval) in LANES.items():
-            DBOS.register_queue(
-                lane,
-                partition_concurrency=1,
-                worker_concurrency=at_once,
-                polling_interval_sec=interval,
-                on_conflict="always_update",
-            )
+        self._register_lanes()
         DBOS.apply_schedules([{"schedule_name": "sweep", "workflow_fn": sweep, "schedule": SWEEP_SCHEDULE}])
-        # Its own retries back off to 90 seconds, and would idle that long after an outage. Without them
-        # it simply polls again, and `_replace_stranded` picks up what it dropped.
-        dbos._sys_db._retry_connection_errors = False
         self._queue.runs_here = True
         self._watch.start()
 
@@ -117,9 +111,24 @@ class Runner:
             log.warning("The database is away, so this worker's lease is left to run out")
         return not self._running
 
+    def _register_lanes(self) -> None:
+        """Partition them only while a worker of an earlier version, which relies on that, is alive."""
+        partitioned = any(not worker.startswith(ID_PREFIX) for worker in live_workers(self._app))
+        if partitioned == self._partitioned:
+            return
+        for lane, (at_once, interval) in LANES.items():
+            DBOS.register_queue(
+                lane,
+                partition_concurrency=1 if partitioned else None,
+                worker_concurrency=at_once,
+                polling_interval_sec=interval,
+                on_conflict="always_update",
+            )
+        self._partitioned = partitioned
+
     def _register_workflows(self) -> Callable[[datetime, object], None]:
         @DBOS.workflow(name=WORKFLOW)
-        def job(name: str, subject: int) -> None:
+        def job(name: JobName, subject: int) -> None:
             workflow_id = str(DBOS.workflow_id)
             with self._guard:
                 if workflow_id in self._replaced:
@@ -127,7 +136,7 @@ class Runner:
                 self._running.add(workflow_id)
             try:
                 # Outside the engine's context, where only a step may enqueue. A step costs another write.
-                contextvars.Context().run(self._run, workflow_id, name, subject)
+                contextvars.Context().run(self._run, Job(name, subject))
             finally:
                 with self._guard:
                     self._running.discard(workflow_id)
@@ -145,31 +154,36 @@ class Runner:
 
         return sweep
 
-    def _run(self, workflow_id: str, name: str, subject: int) -> None:
-        """An outage, however long, uses up only one try."""
+    def _run(self, job: Job) -> None:
+        """Run the job, and try again after an error. An outage, however long, uses up only one try."""
         for pause in RETRY_SECONDS:
             try:
-                return self._attempt(workflow_id, name, subject)
+                return self._attempt(job)
             except DATABASE_AWAY:
-                log.warning("The job %s on %d waits for the database", name, subject)
+                log.warning("The job %s on %d waits for the database", job.name, job.subject)
                 self._heartbeat.wait_for_database()
             except Exception as error:
-                log.warning("The job %s on %d raised %s", name, subject, type(error).__name__)
+                log.warning("The job %s on %d raised %s", job.name, job.subject, type(error).__name__)
                 time.sleep(pause)
-        return self._attempt(workflow_id, name, subject)
+        return self._attempt(job)
 
-    def _attempt(self, workflow_id: str, name: str, subject: int) -> None:
-        if _waits_for_older_key(name, subject) or not self._suspects.run(name, subject, self._handle):
-            (workflow,) = DBOS.list_workflows(workflow_ids=[workflow_id], load_output=False)
-            with self._app.transaction() as tx:
-                tx.enqueue(replace(_job_of(workflow), delay=POSTPONED_SECONDS))
+    def _attempt(self, job: Job) -> None:
+        with self._keys.try_hold(job) as is_held:
+            if is_held and self._suspects.run(job.name, job.subject, self._handle):
+                return
+        with self._postponing:
+            # A copy that has not started will see all that this one would, so one copy is enough.
+            if not self._queue.is_postponed(job):
+                with self._app.transaction() as tx:
+                    tx.enqueue(replace(job, delay=POSTPONED_SECONDS, requeued=True))
 
     def _keep_watch(self) -> None:
-        """A plain thread, because DBOS refuses to recover workflows from inside one."""
+        """Recover and prune jobs. This is a plain thread, because DBOS refuses recovery inside a workflow."""
         for round_ in count():
             try:
                 self._take_over()
                 self._replace_stranded()
+                self._register_lanes()
                 if round_ % ROUNDS_BETWEEN_PRUNINGS == 0:
                     self._prune()
             except Exception as error:
@@ -199,7 +213,7 @@ class Runner:
             self._suspects.withdraw_crash(job.name, job.subject)
 
     def _replace_stranded(self) -> None:
-        """If the engine cannot store a job's start or end, it stays ours and blocks its chat for good."""
+        """Requeue jobs whose start or end DBOS could not store. They would stay claimed for good."""
         claimed = {workflow.workflow_id: workflow for workflow in _claimed_by(self.id)}
         with self._guard:
             idle = claimed.keys() - self._running
@@ -211,7 +225,7 @@ class Runner:
         with self._app.transaction() as tx:
             for workflow_id in stranded:
                 if claimed[workflow_id].name == WORKFLOW:
-                    tx.enqueue(_job_of(claimed[workflow_id]))
+                    tx.enqueue(replace(_job_of(claimed[workflow_id]), requeued=True))
         DBOS.cancel_workflows(list(stranded))
 
     def _prune(self) -> None:
@@ -230,17 +244,21 @@ def _claimed_by(worker_id: str) -> list[WorkflowStatus]:
     return DBOS.list_workflows(executor_id=worker_id, status="PENDING", load_output=False)
 
 
-def _waits_for_older_key(name: str, subject: int) -> bool:
-    """Whether the job must be queued again, because of one that was queued under database format 0008.
+def _engine_options(engine: Engine) -> dict[str, Any]:
+    """The options with which DBOS opens its own connections to the same database."""
+    if engine.dialect.name == "sqlite":
+        return {"connect_args": {"factory": sqlite.Connection}, "pool_use_lifo": True}
+    arguments, options = engine.dialect.create_connect_args(engine.url)
 
-    That format keyed every job by its subject alone, so the engine would run such a job beside its newer
-    twin. It is therefore queued again under today's key, and its twin waits while an older worker runs it.
-    """
-    if name in ("turn", "deliver"):  # their keys are unchanged, and they are too many for another query
-        return False
-    running = DBOS.list_workflows(name=WORKFLOW, status="PENDING", load_output=False)
-    jobs = [(_job_of(workflow), workflow.queue_partition_key) for workflow in running]
-    return any((job.name, job.subject) == (name, subject) and key != job.key for job, key in jobs)
+    def connect() -> object:
+        try:
+            return engine.dialect.connect(*arguments, **{**options, **CONNECT_ARGUMENTS})
+        except engine.dialect.loaded_dbapi.OperationalError as error:
+            # DBOS retries the driver's errors with pauses of up to 90 seconds, and would idle that long after
+            # an outage. After any other error it just polls again, and `_replace_stranded` does the rest.
+            raise ConnectionError(str(error)) from None
+
+    return {"creator": connect, "pool_use_lifo": True}
 
 
 def _job_of(workflow: WorkflowStatus) -> Job:
@@ -250,7 +268,7 @@ def _job_of(workflow: WorkflowStatus) -> Job:
 
 
 class _NoRepeats(logging.Filter):
-    """In an outage the engine would complain of every poll, a dozen times a second."""
+    """Logs each warning at most every ten seconds. In an outage, DBOS warns at every poll."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -29,6 +29,17 @@ def test_a_webhook_that_gets_no_answer_gives_503_and_spares_those_behind_it(app,
         wait_until(lambda: telegram.post(update).status_code == 200)
 
 
+def test_connections_that_the_server_closed_are_replaced_unnoticed(app):
+    backend = text("SELECT pg_backend_pid()")
+    with app.read() as killer:
+        killer.connection()
+        with app.read() as session:
+            closed = session.scalar(backend)
+        assert killer.scalar(text("SELECT pg_terminate_backend(:pid, 60000)"), {"pid": closed})
+        with app.read() as session:
+            assert session.scalar(backend) != closed
+
+
 def test_the_server_is_told_to_notice_a_machine_that_has_vanished(app):
     """Or it would keep that worker's locks for hours."""
     with app.read() as session:

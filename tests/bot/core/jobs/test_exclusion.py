@@ -1,19 +1,21 @@
-"""Which jobs wait for each other, on the real engine. Each scene has a process, as DBOS is a singleton."""
+"""Which jobs wait for each other, on the real engine. Each scenario has a process, as DBOS is a singleton."""
 
 import multiprocessing
 import threading
+import time
 from collections import Counter
 from unittest.mock import patch
 
 import pytest
+from dbos import DBOS
 from sqlalchemy import text
 
 from bot.core.config import Config
 from bot.core.jobs import runner
 from bot.core.jobs.job import Job
-from bot.core.leases import WORKER_PREFIX, hold_lease
+from bot.core.leases import WORKER_PREFIX, hold_lease, release_lease
 from bot.startup import open_app
-from tests.waiting import wait_until
+from tests.waiting import PATIENCE, wait_until
 
 
 class Worker:
@@ -33,9 +35,9 @@ class Worker:
             self.let_go.wait()
             self.ended[name] += 1
 
-    def enqueue(self, name):
+    def enqueue(self, name, subject=7):
         with self.app.transaction() as tx:
-            tx.enqueue(Job(name, 7))
+            tx.enqueue(Job(name, subject))
 
     def enqueue_as_format_0008(self, name):
         with patch.object(Job, "key", "7"):
@@ -80,22 +82,93 @@ def jobs_from_before_the_upgrade(worker):
     worker.let_go.set()
     wait_until(lambda: worker.ended == {"run_routine": 2, "turn": 2, "send_outside_call": 1})
 
+    # The older worker relies on partitions, which cost the order, so they last only as long as it does.
+    assert DBOS.retrieve_queue("turns").partition_concurrency == 1
+    release_lease(worker.app, WORKER_PREFIX + "older", "older")
+    wait_until(lambda: DBOS.retrieve_queue("turns").partition_concurrency is None)
 
-def play(commit, environment):
+
+def a_flood_during_a_long_turn(worker):
+    """It holds up no other chat, shrinks to one waiting job, and that job runs afterwards."""
+    runner.LANES["turns"] = (3, 0.05)
+    worker.runner.start()
+    worker.enqueue("turn")
+    wait_until(lambda: worker.began)
+    for _message in range(8):
+        worker.enqueue("turn")
+    worker.enqueue("end_pause", 8)
+    unfinished = "SELECT count(*) FROM {jobs} WHERE queue_partition_key = '7' AND status != 'SUCCESS'"
+    wait_until(lambda: worker.began["end_pause"] and worker.sql(unfinished) == 2)
+    assert worker.began["turn"] == 1
+    worker.let_go.set()
+    wait_until(lambda: worker.sql(unfinished) == 0)
+    assert worker.ended["turn"] >= 2
+
+
+def play(scenario, environment):
     worker = Worker(environment)
     try:
-        commit(worker)
+        scenario(worker)
     finally:
         worker.let_go.set()
         worker.runner.stop()
 
 
 @pytest.mark.on_both_databases
-@pytest.mark.parametrize("scene", [unrelated_jobs, jobs_from_before_the_upgrade])
-def test_a_job_waits_only_for_its_own_kind_on_the_same_row(environment, commit):
+@pytest.mark.parametrize(
+    "scenario", [unrelated_jobs, jobs_from_before_the_upgrade, a_flood_during_a_long_turn]
+)
+def test_a_job_waits_only_for_its_own_kind_on_the_same_row(environment, scenario):
     process = multiprocessing.get_context("spawn").Process(
-        target=play, args=(commit, environment), daemon=True
+        target=play, args=(scenario, environment), daemon=True
     )
     process.start()
     process.join()
     assert process.exitcode == 0
+
+
+def answer_chats(environment, written, answered, running, overlaps, ready, stopping):
+    """A worker whose turn answers all that its chat had written when the turn began."""
+
+    def handle(name, chat):
+        if name == "turn":
+            with running.get_lock():
+                running[chat] += 1
+                overlaps.value += running[chat] > 1
+            seen = written[chat]
+            time.sleep(0.03)
+            with running.get_lock():
+                answered[chat] = seen
+                running[chat] -= 1
+
+    worker = runner.Runner(open_app(Config(environment)), handle)
+    worker.start()
+    ready.release()
+    stopping.wait()
+    worker.stop()
+
+
+@pytest.mark.on_both_databases
+def test_two_workers_never_share_a_chat_and_miss_no_message(environment):
+    app = open_app(Config(environment), migrating=True)
+    spawn = multiprocessing.get_context("spawn")
+    written, answered, running = (spawn.Array("i", 3) for _ in range(3))
+    overlaps, ready, stopping = spawn.Value("i"), spawn.Semaphore(0), spawn.Event()
+    shared = (environment, written, answered, running, overlaps, ready, stopping)
+    workers = [spawn.Process(target=answer_chats, args=shared, daemon=True) for _ in range(2)]
+    try:
+        for process in workers:
+            process.start()
+        assert all(ready.acquire(timeout=PATIENCE) for _ in workers)
+        for message in range(120):
+            written[message % 3] += 1
+            with app.transaction() as tx:
+                tx.enqueue(Job("turn", message % 3))
+            time.sleep(0.015)
+        wait_until(lambda: answered[:] == written[:])
+    finally:
+        stopping.set()
+        for process in workers:
+            process.join()
+        app.engine.dispose()
+    assert overlaps.value == 0
