@@ -49,7 +49,7 @@ def typed_consent(turn: Turn) -> list[Move] | None:
     said = [" ".join(words(text)) for text in (turn.text, without_courtesies(turn.text))]
     if any(_ASKS_TO_STOP.fullmatch(text) or (just_asked and _NO.fullmatch(text)) for text in said):
         return [Act(partial(_record, False))]
-    if not turn.may_speak or any(message.details.get("unverified") for message in turn.messages):
+    if not turn.may_speak or turn.sender_unverified:
         return None
     if just_asked and any(map(_YES.fullmatch, said)):
         return [Act(partial(_record, True))]

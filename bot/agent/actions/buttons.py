@@ -14,8 +14,6 @@ from bot.agent.moves import Act, Commit, Escalate, Move, Say
 from bot.agent.preferences import commands
 from bot.agent.turn import Turn
 from bot.conversations.messages import Choice
-from bot.routines.ratings import rate_visit
-from bot.routines.recall_consent import ASK_CONSENT_IF_BOOKED, answer_consent
 from business.when import When
 
 Value = dict[str, Any]
@@ -35,7 +33,8 @@ def is_allowed(turn: Turn, choice: Choice) -> bool:
 
 
 def act_on(turn: Turn, choice: Choice) -> list[Move]:
-    return ACTIONS.get(choice.action, _stale)(turn, choice.value)
+    action = ACTIONS.get(choice.action) or turn.worker.plugins.buttons.get(choice.action, _stale)
+    return action(turn, choice.value)
 
 
 def start_booking(turn: Turn, value: Value) -> list[Move]:
@@ -57,7 +56,7 @@ def _confirm(turn: Turn, value: Value) -> list[Move]:
     if "rebooking" in value:
         return [Act(partial(confirming.accept, value["rebooking"], value["appointment"]))]
     confirm, booking = Act(partial(confirming.confirm, value["proposal"])), turn.memory.booking
-    return [confirm] if booking and booking.party else [confirm, ASK_CONSENT_IF_BOOKED]
+    return [confirm] if booking and booking.party else [confirm, *turn.worker.plugins.after_booking]
 
 
 def _decline(_turn: Turn, value: Value) -> list[Move]:
@@ -143,8 +142,6 @@ ACTIONS: dict[str, Callable[[Turn, Value], list[Move]]] = {
     "services": lambda turn, _: questions.answer_from_settings(turn, "services"),
     "hours": lambda turn, _: questions.answer_from_settings(turn, "hours"),
     "none_of_these": lambda turn, value: [questions.not_found(turn, value["question"])],
-    "rate_visit": rate_visit,
-    "recall_consent": answer_consent,
-    "person": lambda _, value: [Escalate("customer_request", value)],
+    "person": lambda _turn, _value: [Escalate("customer_request")],
     "assistant": back_to_assistant,
 }

@@ -39,7 +39,7 @@ def picked_choice(turn: Turn) -> Pick | None:
     quoted = turn.quoted.message if turn.quoted else None
     # A reply that quotes one of our messages answers that one, whatever has come since.
     offered = quoted.choices if quoted and quoted.direction == "out" else _open_choices(turn.earlier, first)
-    if not offered or any(message.details.get("unverified") for message in turn.messages):
+    if not offered or turn.sender_unverified:
         return None
     for text in (turn.text, without_courtesies(turn.text)):
         if choice := _by_name(offered, " ".join(words(text))):
