@@ -25,6 +25,7 @@ from bot.core.jobs.crashes import Crash
 from bot.core.jobs.memory import MemoryQueue
 from bot.core.jobs.queue import APPLICATION, VERSION, WORKFLOW
 from bot.handlers import HANDLERS
+from bot.plugins import PLUGINS
 from bot.routines.sweep import watch_routines
 from bot.routines.tables import Routine, Run
 from bot.staff.mcp.holders import BadToken, holder_of
@@ -101,7 +102,7 @@ def opened(request, fixture, facts, tmp_path):
 
 @pytest.fixture
 def upgraded(opened):
-    with closing(WorkerContext(opened)) as worker:
+    with closing(WorkerContext(opened, PLUGINS)) as worker:
         yield worker
 
 
@@ -133,7 +134,7 @@ def test_stored_data_opens_whole_and_the_work_goes_on(fixture, facts, opened, tm
         place = {name: getattr(taken, name) for name in ("business_id", "resource_id", "end_minute")}
         tx.session.add(Occupancy(**place, start_minute=taken.start_minute + 1))
 
-    with closing(WorkerContext(app)) as worker:
+    with closing(WorkerContext(app, PLUGINS)) as worker:
         deciding = customer_at(worker, facts["deciding"])
         assert "You're booked" in deciding.tap("Confirm")
         assert deciding.appointments == [("Whitening", "Ana", "Wed 10:00", "booked")]
