@@ -252,7 +252,7 @@ def test_a_draft_does_not_outlive_its_moment(app, business, staff, action):
 def test_in_drafts_mode_an_edited_draft_leaves_the_chat_with_the_assistant(app, staff):
     business = add_business(app, assistant={"mode": "drafts"})
     chat_id = pass_on(app, customer_says(app, business, "Ada", "book me"), "approval", **AWAITING_APPROVAL)
-    seen = put_draft(app, chat_id, "At 3?", choices_json=[vars(Choice("Yes", "confirm"))])
+    seen = put_draft(app, chat_id, "At 3?", choices=[Choice("Yes", "confirm")])
     act(staff, chat_id, "reply", text="At 4?", edited_draft=seen)
     assert [(each.text, each.choices) for each in sent_to(app, chat_id)] == [("At 4?", [])]
     assert stored_chat(app, chat_id).state == "assistant"
