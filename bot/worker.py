@@ -24,7 +24,7 @@ NICENESS = 7
 
 
 def run_worker(app: App, stopping: threading.Event) -> None:
-    """If jobs outlast the drain, this ends the process."""
+    """Run jobs until `stopping` is set. If some then fail to finish in time, this ends the process."""
     log.info("Loading the language models")
     os.nice(NICENESS)
     worker = WorkerContext(app, PLUGINS)

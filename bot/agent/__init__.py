@@ -1,1 +1,1 @@
-"""The turn: from the unanswered messages of a chat to a reply, a card or a handoff."""
+"""The customer's turn: from a chat's unanswered messages to one reply. Start with `run`."""

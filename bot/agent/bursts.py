@@ -1,4 +1,4 @@
-"""People type in fragments. These decide which messages get one reply, and when."""
+"""Batching a burst of messages into one turn, as people type in fragments."""
 
 from datetime import datetime, timedelta
 from itertools import accumulate, takewhile
@@ -21,7 +21,7 @@ def next_batch(waiting: list[Message]) -> list[Message]:
 
 
 def text_of(messages: list[Message]) -> str:
-    """As one text. Of a message past the limit, its beginning and its end."""
+    """Join the messages' texts. Past the limit, only the beginning and the end are kept."""
     text = "\n".join(message.text.strip() for message in messages).strip()
     half = LONGEST_TEXT // 2
     return text if len(text) <= LONGEST_TEXT else f"{text[:half]}\n{text[-half:]}"
@@ -36,7 +36,7 @@ def seconds_to_wait(waiting: list[Message], quiet_seconds: float, now: datetime)
 
 
 def _stands_alone(message: Message) -> bool:
-    """Joined to other text, these would lose their meaning."""
+    """Taps, commands and opt-out keywords get their own turn: joined to other text they lose meaning."""
     if message.kind == "tap" or message.text.startswith("/"):
         return True
     return bool(opting(message.text))

@@ -102,6 +102,7 @@ def _is_binding(move: Move) -> bool:
 
 
 def _is_stale(turn: Turn, chat: Chat, waiting: list[Message], tx: Transaction) -> bool:
+    """Whether the chat's owner or its unanswered messages have changed since the turn read them."""
     if assistant_may_speak(chat, tx.now) != turn.may_speak:
         return True
     drafted_for = [message.text for message in turn.messages]

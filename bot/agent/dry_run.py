@@ -11,7 +11,7 @@ from bot.agent.reply import compose
 from bot.agent.triage import triage
 from bot.agent.turn import Turn
 from bot.agent.worker_context import WorkerContext
-from bot.conversations.chats import Chat
+from bot.conversations.chats import TEST_CHANNEL, Chat
 from bot.conversations.messages import Message
 from bot.documents.trials import Trial
 from business.businesses import Business
@@ -44,7 +44,7 @@ def _turn(worker: WorkerContext, trial: Trial) -> Turn:
             id=0,
             business_id=business.id,
             business=business,
-            address=Address(channel="web", address="", customer=Customer(id=0, name="")),
+            address=Address(channel=TEST_CHANNEL, address="", customer=Customer(id=0, name="")),
             state="assistant",
             language=business.settings.languages[0],
             introduced=True,

@@ -36,14 +36,14 @@ _DEAD_ENDS: set[TurnOutcome] = {"handoff", "clarifying", "unreadable", "replied"
 
 
 def is_automated(turn: Turn) -> bool:
-    """Whether the sender goes on as no person does, since a member of staff last wrote."""
-    channel, latest = turn.chat.address.channel, turn.messages[-1]
-    if channel == "web" or latest.kind in ("tap", "reaction"):  # the web chat is staff's own
+    """Whether the sender behaves like a program, judged on the last day since staff last wrote."""
+    latest = turn.messages[-1]
+    if turn.chat.is_test or latest.kind in ("tap", "reaction"):
         return False
     since = turn.now - DAY
     recent = list(takewhile(lambda one: one.at > since and one.author != "staff", reversed(turn.earlier)))
     theirs = [*reversed(turn.messages), *(one for one in recent if one.direction == "in")]
-    is_mail = channel == "email"
+    is_mail = turn.chat.address.channel == "email"
     if is_mail and not latest.details.get("reply_to"):
         threads = sum(not one.details.get("reply_to") for one in theirs)
         if threads > MOST_THREADS_A_DAY:
@@ -62,14 +62,14 @@ def is_automated(turn: Turn) -> bool:
         texts = [re.sub(r"\d+", "0", text) if len(text) > SHORT_TEXT else text for text in texts]
     if len(turn.text) > SHORT_TEXT:
         repeats = REPEATS_OF_A_MAIL if is_mail else REPEATS
-        return any(_goes_round(texts, step, repeats) for step in range(1, LONGEST_ROTATION + 1))
+        return any(_repeats(texts, step, repeats) for step in range(1, LONGEST_ROTATION + 1))
     is_an_answer = read_answer(latest.text).kind or Intent.OTHER_TIMES in turn.intents
     has_words = any(map(str.isalpha, latest.text))
-    return has_words and not is_an_answer and _goes_round(texts, 1, REPEATS_OF_A_SHORT_TEXT)
+    return has_words and not is_an_answer and _repeats(texts, 1, REPEATS_OF_A_SHORT_TEXT)
 
 
 def must_be_heard(turn: Turn) -> bool:
-    """A first opt-out, or an emergency in new words, counts whoever seems to send it."""
+    """Whether this is a first opt-out or an emergency in new words, which count even from a robot."""
     earlier, text = turn.earlier, turn.messages[-1].text
     is_old = was_just_advised(earlier, turn.now) or any(_is_same(text, one.text) for one in earlier)
     is_emergency = not is_old and find_emergency(turn.text, turn.settings)
@@ -78,18 +78,18 @@ def must_be_heard(turn: Turn) -> bool:
 
 def is_going_nowhere(commit: Commit, outcome: TurnOutcome) -> bool:
     """Count a reply that helps nobody, and say whether there have been too many in a row to send it."""
-    is_dead_end = outcome in _DEAD_ENDS and commit.chat.address.channel != "web"
+    is_dead_end = outcome in _DEAD_ENDS and not commit.chat.is_test
     commit.memory.dead_ends = commit.memory.dead_ends + 1 if is_dead_end else 0
     return commit.memory.dead_ends > MOST_DEAD_ENDS
 
 
 def stop_answering(commit: Commit) -> None:
-    """Staff are alerted once, however long the sender goes on."""
+    """Pass the chat to staff without a reply. They are alerted once, however long the sender goes on."""
     summary = staff_summary("robot", commit.text, commit.translator.settings)
     pass_to_staff(Escalate("assistant_error", summary=summary), commit)
 
 
-def _goes_round(texts: list[str], step: int, repeats: int) -> bool:
+def _repeats(texts: list[str], step: int, repeats: int) -> bool:
     """Whether each of the latest `repeats` texts is the same as the one `step` before it. Newest first."""
     return len(texts) >= step + repeats and all(map(_is_same, texts[:repeats], texts[step:]))
 

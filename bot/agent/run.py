@@ -1,4 +1,4 @@
-"""A turn: triage, retrieve and respond, then commit. Start here to follow a message."""
+"""Running a turn: read the chat, triage, respond if triage did not settle it, then commit."""
 
 import logging
 from datetime import datetime, timedelta
@@ -33,13 +33,13 @@ class WorkerCrashed(Exception):
 
 
 def run_turns(worker: WorkerContext, chat_id: int, *, patient: bool = True) -> None:
-    """Answer whatever is unanswered in a chat. The queue runs one of these at a time for each chat."""
+    """The job that answers whatever is unanswered in a chat. Only one runs at a time for each chat."""
     while _run_turn(worker, chat_id, patient):
         pass
 
 
 def _run_turn(worker: WorkerContext, chat_id: int, patient: bool) -> bool:
-    """Whether to look for more."""
+    """Answer the next batch of messages. Returns whether more may be waiting."""
     app = worker.app
     batch: list[Message] = []
     try:
@@ -56,7 +56,7 @@ def _run_turn(worker: WorkerContext, chat_id: int, patient: bool) -> bool:
             prepare_inbound(app, chat_id)
             return True
         if turn is None:
-            _come_back(app, chat_id, wait)
+            _enqueue_turn(app, chat_id, wait)
             return False
         with salvaging(turn.trace):
             moves = triage(turn)
@@ -69,7 +69,7 @@ def _run_turn(worker: WorkerContext, chat_id: int, patient: bool) -> bool:
 
 
 def respond(turn: Turn) -> list[Move]:
-    """The model if there is one, and the guided responder whenever it gives nothing usable."""
+    """Ask the model, and fall back to the guided responder if there is none or it gives nothing usable."""
     if moves := responder.respond(turn):
         return moves
     if turn.quoted and turn.quoted.appointment_id:
@@ -79,7 +79,7 @@ def respond(turn: Turn) -> list[Move]:
 
 
 def give_up_turn(app: App, chat_id: int, first_crash: datetime) -> None:
-    """The turn keeps killing its worker. A person gets its messages, and those written since get a turn."""
+    """Hand staff the messages whose turn keeps killing its worker. Those written since still get a turn."""
     with app.read() as session:
         # A later message may have inherited an answered one's crashes. If it kills, it is counted afresh.
         waiting = [message for message in unanswered(session, chat_id) if message.at <= first_crash]
@@ -90,13 +90,13 @@ def give_up_turn(app: App, chat_id: int, first_crash: datetime) -> None:
         commit_failure(app, chat_id, ids, WorkerCrashed())
 
 
-def _come_back(app: App, chat_id: int, seconds: float) -> None:
+def _enqueue_turn(app: App, chat_id: int, seconds: float) -> None:
     with app.transaction() as tx:
         tx.enqueue(Job("turn", chat_id, seconds))
 
 
 def find_overlooked(app: App, business: Business) -> None:
-    """The watchdog: a message whose job was lost, as in a long database outage, gets another."""
+    """The sweep that enqueues a turn for messages whose job was lost, as in a long database outage."""
     with app.read() as session:
         chat_ids = session.scalars(
             select(Message.chat_id)
@@ -105,4 +105,4 @@ def find_overlooked(app: App, business: Business) -> None:
             .having(func.min(Message.at) < app.clock() - OVERLOOKED_AFTER)
         ).all()
     for chat_id in chat_ids:
-        _come_back(app, chat_id, 0)
+        _enqueue_turn(app, chat_id, 0)

@@ -1,4 +1,7 @@
-"""What plain code and small local models settle before any paid call."""
+"""Triage: the messages that plain code and small local models settle, before any paid model call.
+
+The steps run in order, and the first that returns moves ends it. An empty list means to say nothing.
+"""
 
 from functools import partial
 
@@ -30,7 +33,7 @@ def triage(turn: Turn) -> list[Move] | None:
     """The turn's moves, or None if a responder is needed."""
     plugins = turn.worker.plugins
     with turn.trace.step("triage", language=turn.translator.language):
-        for settle in (
+        for step in (
             _from_a_robot,
             _emergency_or_opt_out,
             _picked,
@@ -43,7 +46,7 @@ def triage(turn: Turn) -> list[Move] | None:
             _needs_a_person,
             _command,
         ):
-            if (moves := settle(turn)) is not None:
+            if (moves := step(turn)) is not None:
                 reasons = (move.reason for move in moves if isinstance(move, Escalate))
                 turn.trace.note(settled=True, handoff=next(reasons, None))
                 return moves
@@ -57,7 +60,7 @@ def _from_a_robot(turn: Turn) -> list[Move] | None:
 
 
 def _emergency_or_opt_out(turn: Turn) -> list[Move] | None:
-    """These count whoever has the chat. A request that comes with one is still met."""
+    """Heed an emergency, an opt-out or an opt-in, whoever has the chat, and any request beside it."""
     if turn.messages[-1].kind == "tap":
         return None
     moves: list[Move] = []
@@ -77,7 +80,7 @@ def _emergency_or_opt_out(turn: Turn) -> list[Move] | None:
 
 
 def _opt_out(turn: Turn) -> detectors.OptOut | None:
-    """Unless it is only about recalls or, being doubtful, makes sense as a request about an appointment."""
+    """The opt-out, unless a plugin takes it, or it is doubtful and may be about an appointment."""
     found = detectors.find_opt_out(turn.text)
     if not found or opting(turn.text):
         return found
@@ -99,7 +102,7 @@ def _besides(turn: Turn, *, is_alarmed: bool) -> list[Move]:
     if not (goes_on or is_question(text) or turn.intents & APPOINTMENT_ACTIONS):
         return []
     if turn.settings.assistant.mode == "drafts":  # this reply goes at once, with nobody to approve more
-        return [Act(partial(_note_for_staff, Escalate("customer_request")))]
+        return [Act(partial(pass_to_staff, Escalate("customer_request")))]
     # Staff have the whole message of an emergency, and guesses at its meaning would bury the advice.
     return [move for move in guided.respond(turn) if not (is_alarmed and _is_unsure(move))]
 
@@ -109,6 +112,7 @@ def _is_unsure(move: Move) -> bool:
 
 
 def _picked(turn: Turn) -> list[Move] | None:
+    """Run the button that was tapped, or that the text picks."""
     pick = picked_choice(turn)
     if not pick or not buttons.is_allowed(turn, pick.choice):
         return None
@@ -123,6 +127,7 @@ def _picked(turn: Turn) -> list[Move] | None:
 
 
 def _with_staff(turn: Turn) -> list[Move] | None:
+    """Ignore reactions, and leave the message for staff if the assistant may not speak."""
     chat = turn.chat
     if all(message.kind == "reaction" for message in turn.messages):
         return []
@@ -140,11 +145,7 @@ def _with_staff(turn: Turn) -> list[Move] | None:
             noted.append(Escalate("negative_sentiment", {"score": round(signals.anger_score, 3)}))
         if signals.wants_person:
             noted.append(Escalate("customer_request", {"score": round(signals.person_score, 3)}))
-    return [*(Act(partial(_note_for_staff, move), binding=False) for move in noted), LEAVE_FOR_STAFF]
-
-
-def _note_for_staff(move: Escalate, commit: Commit) -> None:
-    pass_to_staff(move, commit)
+    return [*(Act(partial(pass_to_staff, move), binding=False) for move in noted), LEAVE_FOR_STAFF]
 
 
 def _too_long(turn: Turn) -> list[Move] | None:
@@ -220,7 +221,7 @@ def _command(turn: Turn) -> list[Move] | None:
 
 
 def _evidence(turn: Turn, score: float) -> HandoffEvidence:
-    """With the best passages, which often hold what staff are about to be asked."""
+    """The score and the best passages, which often hold what staff are about to be asked."""
     found = turn.search(turn.text)
     return {"score": round(score, 3), "passages": [cite(hit.passage, hit.score) for hit in found.choices]}
 

@@ -1,4 +1,4 @@
-"""Everything that a turn knows, read once at its start."""
+"""The `Turn`: the input of triage and the responders."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +18,7 @@ from bot.agent.worker_context import WorkerContext
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, dealt_with
 from bot.conversations.ownership import assistant_may_speak
+from bot.core.app import Transaction
 from bot.language.identify import language_of, without_names
 from bot.language.intents import Intent, is_follow_up, is_question, own_name, read_intents, without_companions
 from bot.language.translator import Translator
@@ -29,13 +30,15 @@ from knowledge.search import Found, Hit
 from tools.host import Risk, ToolContext
 
 HISTORY_MESSAGES = 24
-A_MOMENT = timedelta(hours=3)
+CORRECTION_WINDOW = timedelta(hours=3)
 """After a longer silence, "sorry, Friday at 3?" no longer corrects the last booking."""
 TRACED_PASSAGE = 400
 """Characters of each passage found that the trace keeps."""
 
 
 class Turn:
+    """A batch of unanswered messages with their chat, read once. Commit stores the changes to `memory`."""
+
     def __init__(self, worker: WorkerContext, session: Session, chat: Chat, messages: list[Message]) -> None:
         self.worker = worker
         self.app = worker.app
@@ -50,7 +53,7 @@ class Turn:
         """Whether the chat may reach back further than `earlier`."""
         self.memory = ChatState.model_validate(chat.memory)
         self.memory.name = own_name(self.text) or self.memory.name
-        if self.earlier and self.now - max(one.at for one in self.earlier) > A_MOMENT:
+        if self.earlier and self.now - max(one.at for one in self.earlier) > CORRECTION_WINDOW:
             self.memory.just_booked = None
         self.quoted = find_quotation(session, chat, messages, self.now)
         if self.quoted:  # "this one" and "it" now mean what they point at
@@ -77,7 +80,7 @@ class Turn:
         return other
 
     def _own_words(self) -> str:
-        """A button's label or a service's name says nothing about the customer's language."""
+        """The text without button labels and service names, which say nothing of the customer's language."""
         labels = [choice.label for message in self.earlier for choice in message.choices]
         if any(words(label) == words(self.text) for label in labels):
             return ""
@@ -85,7 +88,7 @@ class Turn:
 
     @cached_property
     def usual(self) -> Usual:
-        """Read when it is needed, which for a plain question without a model is never."""
+        """The customer's preferences. Read lazily, as a plain question without a model never needs them."""
         with self.app.read() as session:
             return usual_for(session, self.settings, self.chat.customer.id, self.now)
 
@@ -104,14 +107,14 @@ class Turn:
 
     @property
     def amends_booking(self) -> bool:
-        """Whether the message may take back or alter the booking in hand."""
+        """Whether the message may take back or alter the booking in progress."""
         undoes = self.intents & {Intent.CANCEL, Intent.GIVE_UP, Intent.RESCHEDULE, Intent.OTHER_TIMES}
         return bool(
             undoes or read_answer(self.text).kind or not is_question(self.text) or self.read_when(self.text)
         )
 
     def read_when(self, text: str, current: When | None = None) -> When:
-        """In the light of the booking in hand, so that a bare "5" can be an hour or a day."""
+        """Read a day and time. What the booking last asked decides whether a bare "5" is an hour or a day."""
         booking = self.memory.booking
         asking = booking.asking if booking else ""
         return read_when(
@@ -125,9 +128,10 @@ class Turn:
         )
 
     def search(self, question: str, *, rerank: bool = True) -> Found:
+        """Search the documents, once for each question, and trace the search."""
         found = self._found.get((question, True)) or self._found.get((question, rerank))
         if not (found or rerank):
-            found = self._shown_before_a_crash(question)
+            found = self._traced_search(question)
         if not found:
             previous = self.memory.last_question if is_follow_up(question) else ""
             with self.trace.step("retrieve", query=question, previous=previous) as step:
@@ -146,33 +150,27 @@ class Turn:
                 ]
         return found
 
-    def _shown_before_a_crash(self, question: str) -> Found | None:
-        """Another worker's search may differ a little, and a stored answer would be paid for again."""
+    def _traced_search(self, question: str) -> Found | None:
+        """A search from before a crash. A new one may differ, and the model would be paid again."""
         for step in self.trace.steps:
             if step.kind == "retrieve" and step.detail["query"] == question and "choices" in step.detail:
-                library, cited = self.worker.library, step.detail["hits"]
+                documents, cited = self.worker.library, step.detail["hits"]
                 hits = [
                     Hit(passage, one["score"])
                     for one in cited
-                    if (passage := library.passage(self.business, one["name"]))
+                    if (passage := documents.passage(self.business, one["name"]))
                 ]
                 if len(hits) == len(cited):
                     return Found(hits, step.detail["verdict"], [hits[at] for at in step.detail["choices"]])
         return None
 
-    def context(self, session: Session) -> ToolContext:
-        return ToolContext(
-            session, self.business, self.chat.customer.id, self.app.clock(), self.translator.language
-        )
-
     @contextmanager
     def open_context(self, risk: Risk = "read") -> Iterator[ToolContext]:
-        if risk == "write":
-            with self.app.transaction() as tx:
-                yield self.context(tx.session)
-        else:
-            with self.app.read() as session:
-                yield self.context(session)
+        """A tool's context, in a session of its own. A write is committed at once, apart from the turn."""
+        with self.app.transaction() if risk == "write" else self.app.read() as opened:
+            session = opened.session if isinstance(opened, Transaction) else opened
+            customer_id, language = self.chat.customer.id, self.translator.language
+            yield ToolContext(session, self.business, customer_id, self.app.clock(), language)
 
     @contextmanager
     def view(self) -> Iterator[ReadView]:

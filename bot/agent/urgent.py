@@ -1,4 +1,4 @@
-"""Looking at a message whose turn is some time away, for an emergency or an opt-out that cannot wait."""
+"""Screening a message whose turn is delayed, for an emergency or an opt-out that cannot wait."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -22,7 +22,7 @@ from bot.language.intents import Intent, opting
 
 ADVICE_LASTS = timedelta(minutes=10)
 FRAGMENTS = 3
-"""So many messages are read together, as people type "my dad" and "isn't breathing" apart."""
+"""This many messages are read together, as people type "my dad" and "isn't breathing" apart."""
 
 
 def screen(app: App, message_id: int) -> None:
@@ -66,7 +66,7 @@ def _is_unread(message: Message) -> bool:
 
 
 def was_just_advised(recent: Iterable[Message], now: datetime) -> bool:
-    """Then another emergency waits for its turn, so that a flood of them gets no flood of advice."""
+    """Whether emergency advice went out lately. If so, a flood of emergencies gets no flood of advice."""
     return any(one.details.get("urgent") and now - one.at < ADVICE_LASTS for one in recent)
 
 
@@ -89,7 +89,7 @@ def _advise(app: App, tx: Transaction, chat: Chat, emergency: Emergency, text: s
 
 
 def _let_through(tx: Transaction, chat: Chat, opt_out: Message) -> None:
-    """An earlier START is dropped: read after the pause, it would undo the opt-out."""
+    """Give an opt-out its turn now. An earlier START is dropped, as after the pause it would undo it."""
     for earlier in in_status(tx.session, chat.id, "slowed"):
         if earlier.id < opt_out.id and Intent.OPT_IN in opting(earlier.text):
             earlier.status, earlier.due_at = "handled", None

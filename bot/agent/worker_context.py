@@ -44,11 +44,9 @@ class Plugins:
 
 
 class WorkerContext:
-    def __init__(self, app: App, plugins: Plugins | None = None) -> None:
-        from bot.plugins import PLUGINS
-
+    def __init__(self, app: App, plugins: Plugins) -> None:
         self.app = app
-        self.plugins = plugins or PLUGINS
+        self.plugins = plugins
         self.library = DocumentSearch(app)
         self.breakers: dict[tuple[int, str], Breaker] = defaultdict(Breaker)
         """Circuit breakers, by business and model."""

@@ -1,4 +1,4 @@
-"""A chat: one customer address, who owns it, and what the assistant remembers of it."""
+"""Chats: one for each customer address, with its owner and the assistant's state."""
 
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -14,6 +14,8 @@ from business.settings.schema import Language
 from business.users import User
 
 State = Literal["assistant", "waiting", "staff", "resolved"]
+TEST_CHANNEL = "web"
+"""The channel of the dashboard's test chat, the terminal chat and replay."""
 
 
 class Chat(Owned):
@@ -27,7 +29,7 @@ class Chat(Owned):
     state: Mapped[State] = mapped_column(String(16), default="assistant")
     owner_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
     reason: Mapped[str | None]
-    """That of the most pressing open handoff."""
+    """The reason of the most pressing open handoff."""
     quiet: Mapped[bool] = mapped_column(default=False)
     """While waiting: the customer wants a person, so the assistant keeps out of it."""
     waiting_since: Mapped[datetime | None]
@@ -37,7 +39,7 @@ class Chat(Owned):
     introduced: Mapped[bool] = mapped_column(default=False)
     """Whether the customer has been told that replies are automated."""
     memory: Mapped[dict[str, Any]] = mapped_column(default=dict)
-    """See `bot.agent.chat_state`. Emptied when an episode ends."""
+    """The stored `ChatState`. Emptied when the chat is resolved, handed back or left idle."""
     last_inbound_at: Mapped[datetime | None]
     last_message_at: Mapped[datetime]
     updated_at: Mapped[datetime]
@@ -51,6 +53,10 @@ class Chat(Owned):
     @property
     def customer(self) -> Customer:
         return self.address.customer
+
+    @property
+    def is_test(self) -> bool:
+        return self.address.channel == TEST_CHANNEL
 
     def is_idle(self, now: datetime) -> bool:
         return now - self.last_message_at >= timedelta(hours=self.business.settings.handoff.idle_hours)
@@ -66,7 +72,7 @@ _LOCKING = (
 
 
 def lock_chat(session: Session, chat_id: int) -> Chat:
-    """Every change to a chat starts here. Where the calendar is locked too, the chat comes first."""
+    """Lock and reload a chat, as every change to it must. Take this lock before the calendar's."""
     session.flush()
     return session.scalars(_LOCKING, {"chat_id": chat_id}).one()
 

@@ -1,4 +1,4 @@
-"""What a customer has agreed to be sent: opting out of everything unasked, and agreeing to recalls."""
+"""A customer's consent: opting out of all unsolicited messages, and agreeing to recalls."""
 
 from datetime import datetime
 from typing import Literal
@@ -17,7 +17,7 @@ Answer = Literal["asked", "given", "declined", "withdrawn"]
 
 
 class RecallConsent(Owned):
-    """Only added to, so that it shows who agreed, how and when. A customer's latest answer counts."""
+    """An append-only log of who agreed to recalls, how and when. A customer's latest answer counts."""
 
     __tablename__ = "recall_consents"
 
@@ -42,7 +42,7 @@ def record_consent(
     user: User | None = None,
     note: str = "",
 ) -> None:
-    """Said in a locked `chat`, or else noted by a `user`."""
+    """Log an answer that was given in a locked `chat`, or that a `user` was told."""
     consent = RecallConsent(business_id=customer.business_id, customer_id=customer.id, answer=answer)
     consent.source = chat.address.channel if chat else "staff"
     consent.user_id, consent.note, consent.at = user.id if user else None, note, tx.now
@@ -56,7 +56,7 @@ def consents_of(session: Session, customer_id: int) -> list[RecallConsent]:
 
 
 def latest_consent(session: Session, customer_id: int) -> RecallConsent | None:
-    """A question hides no answer, as it could once two records are joined."""
+    """The latest answer, else the latest question. After a merge, a question may be newer than an answer."""
     consents = consents_of(session, customer_id)
     return min(consents, key=lambda consent: consent.answer == "asked", default=None)
 
@@ -75,7 +75,7 @@ def agreeing_customers(session: Session, business_id: int) -> set[int]:
 
 
 def note_opt_out(tx: Transaction, chat: Chat, event: str = "opted_out") -> None:
-    """STOP also withdraws the consent to recalls, and START does not give it again."""
+    """Opt the address out. STOP also withdraws the consent to recalls, and START does not give it again."""
     if event == "opted_out" and agrees_to_recalls(tx.session, chat.customer.id):
         record_consent(tx, chat.customer, "withdrawn", chat=chat)
     if not chat.address.opted_out_at:
@@ -94,7 +94,7 @@ def note_blocked(tx: Transaction, chat: Chat) -> None:
 
 
 def note_unblocked(tx: Transaction, chat: Chat) -> None:
-    """Undoes a block, but not a STOP that came before it."""
+    """Undo a block, but not a STOP that came before it."""
     if since := chat.address.opted_out_at:
         block = select(Message.id).filter_by(chat_id=chat.id, kind="event", text="blocked", at=since)
         if tx.session.scalar(block.limit(1)):

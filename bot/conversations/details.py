@@ -38,38 +38,44 @@ class Details(TypedDict, total=False):
 
     # Set by the channel that a customer's message came on.
     payload: str
-    """The value of the button that was tapped."""
+    """Which button was tapped. See `Message.payload`."""
     display: str
-    """What staff see of a sticker, a location or a contact."""
+    """What staff see of a sticker, a reaction, a location or a contact."""
     album: str
     quotes: int
-    """The id of the message that this one replies to."""
+    """The id of the message that this one quotes or replies to."""
     unverified: bool
-    """Nothing proves who sent it, so it can confirm nothing."""
+    """It can confirm nothing: it may be forged, or it answers a question that a later one has replaced."""
     subject: str
     message_id: str
+    """The mail's Message-ID header."""
     references: list[str]
     reply_to: int
-    original: int
+    """The id of our mail that it answers."""
+    original: bool
+    """The raw mail is kept for staff."""
+    restored: bool
+    """It dates from before a restored backup took over, so the original install may have dealt with it."""
 
     # Set while a customer's message is stored and answered.
     truncated: bool
     edits: list[str]
+    """The channel's ids of the edits that have been applied."""
     edited_to: str
     edit_of: int
     prepared: bool
-    """Its files have been fetched."""
+    """Its files have been fetched, and transcribed where they can be."""
     transcribed: bool
     unreadable: str
+    """What could not be turned into text, as the key of the reply that says so."""
     advised: bool
     """Emergency advice went out ahead of its turn."""
     left: bool
     """The assistant left it for staff."""
     acted_on: bool
     """It was left for staff, but part of it was carried out, so it cannot have another turn."""
-    restored: bool
-    """It dates from before a restored backup took over, so the original install may have dealt with it."""
     screened: bool
+    """It is `restored`, and has been checked for an emergency and an opt-out."""
 
     # A message to a customer.
     aside: bool
@@ -77,21 +83,26 @@ class Details(TypedDict, total=False):
     urgent: bool
     """It goes ahead of messages that wait to be tried again."""
     template: str
+    """The kind of notice, which also names its WhatsApp template."""
     variables: dict[str, str]
     note: str
     appointment: int
     starts_at: str
+    """The appointment's time when the notice was written."""
     was: str
     """The appointment's time as the customer last knew it."""
 
     # Set during delivery.
     sent_templates: dict[str, str]
+    """For each part that went as a template, the text that the customer saw."""
     sent_as_written: bool
     numbered: bool
     """Its buttons could not be sent, so its choices go as a numbered list."""
     dated: bool
+    """It was held until a later day, so its text now says when it was written."""
     maybe_duplicate: bool
     unconfirmed: bool
+    """The provider never said whether it went, and it is not sent again."""
     told_on_telegram: str
     """The status that the member of staff who wrote it on Telegram was last told."""
 
@@ -99,5 +110,6 @@ class Details(TypedDict, total=False):
     handoff_id: int
     reason: str
     to: str
+    """The name of whoever the chat was assigned to."""
     before: dict[str, Any]
     """The chat as it was before it was resolved, for undoing that."""

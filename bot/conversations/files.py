@@ -32,7 +32,7 @@ class Attachment(Owned):
 
 
 def new_attachment(business_id: int, name: str, content_type: str, data: bytes | None) -> Attachment:
-    """With a name and a type that are safe to put in a header."""
+    """An attachment whose name and type are safe to put in a header."""
     content_type = content_type.partition(";")[0].strip().lower()
     name = "".join(letter for letter in re.split(r"[/\\]", name)[-1] if letter.isprintable()).strip()[-150:]
     if content_type == UNKNOWN_TYPE or not re.fullmatch(r"[a-z]{1,20}/[a-z0-9.+-]{1,100}", content_type):

@@ -1,4 +1,4 @@
-"""Passing a chat to a person, with the reason and the evidence."""
+"""Handoffs: the record of why a chat was passed to staff, and opening and closing one."""
 
 from datetime import datetime
 from typing import Literal, get_args
@@ -56,13 +56,13 @@ def open_handoffs(session: Session, chat_id: int) -> list[Handoff]:
 def hand_off(
     tx: Transaction, chat: Chat, reason: Reason, *, summary: str, evidence: HandoffEvidence, quiet: bool
 ) -> Handoff:
-    """Put a locked chat in front of staff. With `quiet`, the assistant leaves it to them."""
+    """Open a handoff in a locked chat, and alert staff. With `quiet`, the assistant stops replying."""
     already = open_handoffs(tx.session, chat.id)
-    matter = _matter(reason, evidence)
-    twins = [old for old in already if _matter(old.reason, old.evidence) == matter]
+    identity = _identity(reason, evidence)
+    duplicates = [old for old in already if _identity(old.reason, old.evidence) == identity]
 
-    if twins:
-        handoff = twins[-1]
+    if duplicates:
+        handoff = duplicates[-1]
         handoff.answered_at = None
     else:
         handoff = Handoff(
@@ -82,20 +82,20 @@ def hand_off(
         chat.state = "waiting"
         chat.quiet = chat.quiet or quiet
     chat.reason = most_pressing([handoff, *already])
-    if not twins or not chat.waiting_since or reason == "emergency":
+    if not duplicates or not chat.waiting_since or reason == "emergency":
         alert_staff(tx, chat)
     chat.waiting_since = chat.waiting_since or tx.now
     return handoff
 
 
 def most_pressing(handoffs: list[Handoff]) -> Reason | None:
-    """An emergency that staff have answered no longer makes everything else in the chat urgent."""
+    """The most pressing reason, not counting an emergency that staff have answered."""
     reasons = (one.reason for one in handoffs if one.reason != "emergency" or not one.answered_at)
     return min(reasons, key=REASONS.index, default=None)
 
 
-def _matter(reason: Reason, evidence: HandoffEvidence) -> tuple[object, ...]:
-    """What makes two handoffs the same. Each question, booking and tool call is settled by itself."""
+def _identity(reason: Reason, evidence: HandoffEvidence) -> tuple[object, ...]:
+    """What makes two handoffs duplicates. Each question, booking and tool call has its own handoff."""
     question = evidence.get("message") if reason == "answer_not_found" else None
     return reason, question, evidence.get("appointment"), evidence.get("call")
 

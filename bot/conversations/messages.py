@@ -1,4 +1,4 @@
-"""Everything said in a chat. Unanswered rows are the inbox, and queued rows the outbox."""
+"""A chat's messages, notes and events. Unanswered rows are the inbox, and queued rows the outbox."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -51,7 +51,7 @@ class Choice:
 
     label: str
     action: str
-    """A key of `bot.agent.actions.buttons.ACTIONS`."""
+    """The name of a button action: the agent's own, or one from `bot.plugins`."""
     value: dict[str, Any] = field(default_factory=dict)
     means: Literal["yes", "no", ""] = ""
     """The typed answer that also picks it."""
@@ -83,13 +83,13 @@ class Message(Owned):
 
     # The delivery of an outbound message.
     attempts: Mapped[int] = mapped_column(default=0)
-    """Tries that came to nothing."""
+    """Failed attempts to send it."""
     tried_at: Mapped[datetime | None]
     due_at: Mapped[datetime | None]
     """When to try again."""
     doubt: Mapped[Doubt | None] = mapped_column(String(16))
     sent_at: Mapped[datetime | None]
-    """Also, of an inbound message that was fetched late, when the customer wrote it."""
+    """When it was sent. An inbound message has this only if it was fetched late."""
     failure_code: Mapped[str | None]
     failure_reason: Mapped[str | None]
     """Why it is failed, held or late, in words for staff."""
@@ -131,7 +131,7 @@ def append(tx: Transaction, chat: Chat, message: Message) -> Message:
 def record_event(
     tx: Transaction, chat: Chat, name: str, user: User | None = None, **details: Unpack[Details]
 ) -> None:
-    """A line in the thread that only staff see, such as who took the chat over."""
+    """Add a line to the thread that only staff see, such as who took the chat over."""
     event = Message(direction="internal", author="system", kind="event", text=name, status="handled")
     event.user_id, event.details = user.id if user else None, details
     append(tx, chat, event)
@@ -162,7 +162,7 @@ def history(session: Session, chat_id: int, limit: int) -> list[Message]:
 
 
 def dealt_with(session: Session, chat_id: int, limit: int) -> list[Message]:
-    """As `history`, without what awaits a turn. So a new message does not alter what a model is shown."""
+    """Like `history`, but without what awaits a turn, so a new message does not alter a model's prompt."""
     return list(session.scalars(_LATEST_DEALT_WITH, {"chat_id": chat_id, "limit": limit}))[::-1]
 
 
@@ -181,9 +181,8 @@ def left_for_staff(session: Session, chat_id: int) -> list[Message]:
 
 def staff_replies(session: Session, chat_id: int, *, before: int, limit: int) -> list[Message]:
     replies = select(Message).filter_by(chat_id=chat_id, direction="out", author="staff")
-    return list(session.scalars(replies.where(Message.id < before).order_by(Message.id.desc()).limit(limit)))[
-        ::-1
-    ]
+    latest = replies.where(Message.id < before).order_by(Message.id.desc()).limit(limit)
+    return list(session.scalars(latest))[::-1]
 
 
 def staff_replied_after(session: Session, message: Message) -> bool:

@@ -1,4 +1,4 @@
-"""The sweep for chats that wait on a person."""
+"""The sweep that alerts staff again about waiting customers, and takes back chats that staff forgot."""
 
 from datetime import datetime, timedelta
 
@@ -12,7 +12,6 @@ from business.businesses import Business
 
 
 def chase_staff(app: App, business: Business) -> None:
-    """Alert again about customers left waiting, and take back the chats that staff forgot."""
     now, rules = app.clock(), business.settings.handoff
     overdue = Chat.waiting_since.is_not(None) & (
         Chat.alerted_at <= now - timedelta(minutes=rules.alert_again_minutes)
@@ -47,7 +46,7 @@ def _alert_again(tx: Transaction, chat: Chat) -> None:
 
 
 def _is_backing_off(chat: Chat, now: datetime) -> bool:
-    """Each wait is as long as all the ones before it, so an old handoff does not ring all day."""
+    """Whether it is too soon to alert again. The waits double, so an old handoff does not ring all day."""
     if chat.state == "staff" or not (chat.waiting_since and chat.alerted_at):
         return False
     return now - chat.alerted_at < chat.alerted_at - chat.waiting_since

@@ -1,4 +1,4 @@
-"""Who owns a chat. Each function takes a chat that `lock_chat` returned."""
+"""Moving a chat between the assistant and staff. A function that takes a chat needs it locked."""
 
 from datetime import datetime
 
@@ -43,7 +43,7 @@ def assign(tx: Transaction, chat: Chat, user: User, *, by: User) -> None:
 
 
 def staff_reply(tx: Transaction, chat: Chat, user: User, text: str) -> Message:
-    """Replying takes the chat over, unless a colleague has it."""
+    """Send a reply from staff. This takes the chat over, unless a colleague has it."""
     if not chat.owner_id:
         claim(tx, chat, user)
     chat.waiting_since = None
@@ -53,7 +53,7 @@ def staff_reply(tx: Transaction, chat: Chat, user: User, text: str) -> Message:
 
 
 def was_sent(tx: Transaction, chat: Chat, user: User, key: str) -> bool:
-    """Browsers and Telegram repeat a request whose answer was lost. Its key stops a second reply."""
+    """Whether a reply with this idempotency key exists. Browsers and Telegram retry after a lost answer."""
     sent = select(Message.id).filter_by(business_id=chat.business_id, inbound_key=f"staff:{user.id}:{key}")
     return tx.session.scalar(sent) is not None
 
@@ -68,7 +68,7 @@ def return_to_queue(tx: Transaction, chat: Chat) -> None:
 
 
 def release_chats(tx: Transaction, user: User) -> None:
-    """Someone is leaving the team. Their chats with anything still open go back to the queue."""
+    """Release the chats of someone who leaves the team. Those with anything open return to the queue."""
     theirs = select(Chat.id).filter_by(business_id=user.business_id, state="staff", owner_id=user.id)
     for chat_id in tx.session.scalars(theirs.order_by(Chat.id)).all():
         chat = lock_chat(tx.session, chat_id)
@@ -81,23 +81,23 @@ def release_chats(tx: Transaction, user: User) -> None:
 
 
 def settle_pause(app: App, business_id: int) -> None:
-    """The pause is over. The assistant answers what came meanwhile, in the chats that nobody took up."""
+    """After a pause, have the assistant answer what came meanwhile, in the chats that nobody took."""
     waiting = select(Chat.id).filter_by(business_id=business_id, state="waiting", quiet=False)
     with app.read() as session:
         chat_ids = session.scalars(waiting.order_by(Chat.id)).all()
     for chat_id in chat_ids:
         with app.transaction() as tx:
             chat = lock_chat(tx.session, chat_id)
-            if chat.state == "waiting" and _give_left_messages_a_turn(tx, chat):
+            if chat.state == "waiting" and _requeue_left_messages(tx, chat):
                 record_event(tx, chat, "handed_back")
 
 
-def _give_left_messages_a_turn(tx: Transaction, chat: Chat) -> bool:
-    """Whether the assistant takes over the reply that is owed. If not, it stays with staff."""
+def _requeue_left_messages(tx: Transaction, chat: Chat) -> bool:
+    """Give the messages that were left for staff another turn. Returns False if staff must answer them."""
     left = left_for_staff(tx.session, chat.id)
-    if not left or chat.business.paused or not _can_be_read_now(tx, chat, left):
+    if not left or chat.business.paused or not _can_answer_late(tx, chat, left):
         return False
-    _clear_marks(left)
+    _unmark_left(left)
     for message in left:
         message.status = "received"
     for handoff in open_handoffs(tx.session, chat.id):
@@ -107,7 +107,7 @@ def _give_left_messages_a_turn(tx: Transaction, chat: Chat) -> bool:
     return True
 
 
-def _can_be_read_now(tx: Transaction, chat: Chat, left: list[Message]) -> bool:
+def _can_answer_late(tx: Transaction, chat: Chat, left: list[Message]) -> bool:
     """Not if their "tomorrow" is now another day, or the assistant has acted on anything since."""
     zone = chat.business.settings.zone
     if left[0].at.astimezone(zone).date() < tx.now.astimezone(zone).date():
@@ -117,9 +117,11 @@ def _can_be_read_now(tx: Transaction, chat: Chat, left: list[Message]) -> bool:
     return all(one in left and not one.details.get("acted_on") for one in since)
 
 
-def _clear_marks(left: list[Message]) -> None:
+def _unmark_left(left: list[Message]) -> None:
     for message in left:
-        message.details = {name: value for name, value in message.details.items() if name != "left"}
+        details = message.details.copy()
+        details.pop("left", None)
+        message.details = details
 
 
 def add_note(tx: Transaction, chat: Chat, user: User, text: str) -> Message:
@@ -129,9 +131,9 @@ def add_note(tx: Transaction, chat: Chat, user: User, text: str) -> Message:
 
 
 def hand_back(tx: Transaction, chat: Chat, user: User | None) -> None:
-    """The assistant speaks again. What neither it nor staff have answered stays in the queue."""
+    """Return the chat to the assistant. What neither it nor staff have answered stays in the queue."""
     owed_since = chat.waiting_since
-    is_taken_up = _give_left_messages_a_turn(tx, chat)
+    is_taken_up = _requeue_left_messages(tx, chat)
     if is_taken_up:
         chat.introduced = False  # so that the answer says that it no longer comes from a person
     elif owed_since and chat.last_inbound_at and not chat.business.paused:
@@ -154,14 +156,14 @@ def hand_back(tx: Transaction, chat: Chat, user: User | None) -> None:
 def resolve(tx: Transaction, chat: Chat, user: User) -> None:
     for handoff in open_handoffs(tx.session, chat.id):
         handoff.resolved_at = tx.now
-    _clear_marks(left_for_staff(tx.session, chat.id))
+    _unmark_left(left_for_staff(tx.session, chat.id))
     chat.state, chat.owner, chat.reason, chat.quiet, chat.memory = "resolved", None, None, False, {}
     chat.waiting_since = chat.alerted_at = None
     record_event(tx, chat, "resolved", user)
 
 
 def customer_wrote(tx: Transaction, chat: Chat) -> None:
-    """Called before each inbound message is stored."""
+    """Reopen a resolved or idle chat. Call this before storing an inbound message."""
     if chat.state == "resolved":
         chat.state = "assistant"
     elif chat.is_idle(tx.now):
@@ -174,7 +176,7 @@ def customer_wrote(tx: Transaction, chat: Chat) -> None:
 
 
 def leave_for_staff(tx: Transaction, chat: Chat) -> None:
-    """The assistant says nothing to this message, so a person owes the reply."""
+    """Mark the chat as owed a reply by a person, and alert staff if it was not already."""
     if not chat.waiting_since:
         chat.waiting_since = tx.now
         chat.reason = most_pressing(open_handoffs(tx.session, chat.id))

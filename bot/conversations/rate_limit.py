@@ -1,4 +1,4 @@
-"""Slowing a customer who floods. `bot.agent.urgent` lets through what cannot wait."""
+"""Rate limits on a customer's messages. `bot.agent.urgent` lets through what cannot wait."""
 
 from datetime import timedelta
 
@@ -13,7 +13,7 @@ from bot.core.jobs.job import Job
 from bot.language.intents import opting
 from business.businesses import Business
 
-# More than so many messages within so long, and the next answer waits so many seconds. Strictest first.
+# (most messages, within this period, seconds of pause for more). The longest pause comes first.
 FLOODS = ((300, timedelta(hours=1), 600), (30, timedelta(minutes=1), 60))
 TELL_AGAIN_AFTER = timedelta(days=1)
 
@@ -43,6 +43,7 @@ def slows_flood(tx: Transaction, chat: Chat, message: Message) -> bool:
 
 
 def end_pause(app: App, chat_id: int) -> None:
+    """The job that gives the messages set aside in a flood their turn."""
     with app.transaction() as tx:
         slowed = select(Message).filter_by(status="slowed", chat_id=chat_id)
         if not tx.session.scalar(slowed.limit(1)):
@@ -60,7 +61,7 @@ def end_pause(app: App, chat_id: int) -> None:
 
 
 def end_forgotten_pauses(app: App, business: Business) -> None:
-    """The sweep, for a pause whose job was lost."""
+    """The sweep that ends a pause whose job was lost."""
     slowed = select(Message.chat_id).filter_by(status="slowed", business_id=business.id).distinct()
     with app.read() as session:
         chat_ids = session.scalars(slowed.where(Message.due_at < app.clock() - timedelta(seconds=30))).all()

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, cast
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.exc import IntegrityError
@@ -47,6 +47,8 @@ class IncomingFile:
 
 @dataclass(frozen=True)
 class Incoming:
+    """A customer's message as a channel hands it over, in terms that no provider owns."""
+
     channel: str
     address: str
     external_id: str
@@ -57,7 +59,6 @@ class Incoming:
     phone: str | None = None
     """In E.164, and only where the channel vouches for it."""
     details: Details = field(default_factory=Details)
-    """A tap has "payload". "unverified" marks a sender who may be anyone, and so can confirm nothing."""
     files: Sequence[IncomingFile] = ()
     language: str = ""
     """The channel's hint, such as "pt-br". It counts only for a new chat."""
@@ -70,12 +71,12 @@ class Incoming:
 
 
 def receive(app: App, business_id: int, incoming: Incoming) -> Message | None:
-    """The stored message, or None if it had been stored before."""
+    """Store a message and enqueue its turn. Returns None for a duplicate."""
     return _transact(app, lambda tx: _store(tx, business_id, incoming))
 
 
 def receive_edit(app: App, business_id: int, incoming: Incoming, edit_id: str) -> Message | None:
-    """`incoming` is a message as it now reads. Returns the new message, if the edit calls for an answer."""
+    """Apply an edit, given the message as it now reads. Returns a new message if it needs an answer."""
     return _transact(app, lambda tx: _store_edit(tx, business_id, incoming, edit_id))
 
 
@@ -89,7 +90,7 @@ def _transact(app: App, store: Callable[[Transaction], Message | None]) -> Messa
         with app.transaction() as tx:
             return store(tx)
     except IntegrityError:
-        # A twin of this message, or the customer's other first message, won a race. Now it is visible.
+        # A duplicate of this message, or the customer's other first message, won a race. Now it is visible.
         with app.transaction() as tx:
             return store(tx)
 
@@ -99,7 +100,7 @@ def _store(tx: Transaction, business_id: int, incoming: Incoming) -> Message | N
     if find_inbound(*identity):
         return None
     chat = _chat_for(tx, business_id, incoming)
-    if find_inbound(*identity):  # its twin had the chat's lock first
+    if find_inbound(*identity):  # a duplicate had the chat's lock first
         return None
     before = chat.last_inbound_at
     follows_own = before is not None and chat.last_message_at <= before
@@ -122,7 +123,7 @@ def _store(tx: Transaction, business_id: int, incoming: Incoming) -> Message | N
 
 
 def _queue_turn(tx: Transaction, chat: Chat, message: Message, *, follows_own: bool) -> None:
-    is_slowed = chat.address.channel != "web" and slows_flood(tx, chat, message)  # web is staff's own
+    is_slowed = not chat.is_test and slows_flood(tx, chat, message)
     if not is_slowed:
         burst = chat.business.settings.assistant.burst_seconds
         wait = max(burst, ALBUM_SECONDS) if "album" in message.details else burst
@@ -146,9 +147,8 @@ def _chat_for(tx: Transaction, business_id: int, incoming: Incoming) -> Chat:
 
 
 def _message(tx: Transaction, chat: Chat, incoming: Incoming) -> Message:
-    details = {
-        name: _clean(each) if isinstance(each, str) else each for name, each in incoming.details.items()
-    }
+    cleaned = {key: _clean(value) for key, value in incoming.details.items() if isinstance(value, str)}
+    details = incoming.details | cast(Details, cleaned)
     if len(incoming.text) > MAX_TEXT:
         details["truncated"] = True
     button = tapped(tx.session, chat.id, details.get("payload", "")) if incoming.kind == "tap" else None
@@ -191,11 +191,11 @@ def _store_edit(tx: Transaction, business_id: int, incoming: Incoming, edit_id: 
     # What was answered stays as it was. Mended punctuation, or an old message, needs no second answer.
     if words(text) == words(before) or tx.now - original.at > EDITS_ANSWERED_FOR:
         return None
-    afresh = f"{incoming.external_id}:{edit_id}"
-    quotes = {"quotes": incoming.details["quotes"]} if "quotes" in incoming.details else {}
-    edit = replace(
-        incoming, external_id=afresh, kind="text", files=(), details={"edit_of": original.id, **quotes}
-    )
+    details = Details(edit_of=original.id)
+    if "quotes" in incoming.details:
+        details["quotes"] = incoming.details["quotes"]
+    external_id = f"{incoming.external_id}:{edit_id}"
+    edit = replace(incoming, external_id=external_id, kind="text", files=(), details=details)
     return _store(tx, business_id, edit)
 
 
@@ -205,5 +205,5 @@ def _key(channel: str, external_id: str) -> str:
 
 
 def _clean(text: str) -> str:
-    """Without NULs or halves of an emoji, which can be neither stored nor shown."""
+    """Remove NULs and lone surrogates, which can be neither stored nor shown."""
     return text[:MAX_TEXT].replace("\0", "").encode(errors="replace").decode()

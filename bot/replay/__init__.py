@@ -1,1 +1,1 @@
-"""Running scripted conversations, and an owner's tests, through the real turn. Nothing is sent."""
+"""`frontdesk replay`: scripted conversations and an owner's tests. Also the terminal chat's customer."""

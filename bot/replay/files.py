@@ -109,7 +109,7 @@ def read_scenarios(path: Path) -> list[Scenario]:
 
 
 class _Loader(yaml.BaseLoader):
-    """Reads every value as text, since to YAML "yes" is a boolean and "3:30" is 210, and loses none."""
+    """Reads every value as text (to YAML, "3:30" is 210), and refuses a file that would lose some."""
 
     def construct_scalar(self, node: Any) -> Any:
         end = node.end_mark

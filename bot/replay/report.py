@@ -21,7 +21,7 @@ def report(
     repeat: int,
     write: Callable[[str], None],
 ) -> bool:
-    """Whether every test passed every time. The bare model is a yardstick, so it counts only when alone."""
+    """Run the tests, and return whether all passed. The bare model, a baseline, counts only when alone."""
     conversations = [scenario.conversation for scenario in scenarios for _ in range(repeat)]
     runs = {responder: run_with(responder, folder, conversations, config) for responder in responders}
     summaries, all_passed = [], True

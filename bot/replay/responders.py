@@ -17,7 +17,7 @@ from business.settings.schema import Settings
 def run_with(
     responder: str, folder: Path, conversations: Sequence[Conversation], config: Config
 ) -> Iterator[dict[str, Any]]:
-    """An empty `responder` means whichever the business would use."""
+    """Replay with this responder or, if it is empty, with whichever the business would use."""
     if responder == "guided":
         config = config.without("ANTHROPIC_", "OPENAI_")
     if responder not in ("agent", "bare"):

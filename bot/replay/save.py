@@ -48,7 +48,7 @@ def as_test(session: Session, chat: Chat) -> str:
 
 
 def _last_episode(session: Session, chat: Chat) -> list[Message]:
-    """Since staff last closed the chat or handed it back, and up to where a person joined in."""
+    """The messages since staff last closed the chat or handed it back, until a person joined in."""
     latest = select(Message).filter_by(chat_id=chat.id).order_by(Message.id.desc()).limit(MOST_MESSAGES)
     episode: list[Message] = []
     for message in session.scalars(latest):

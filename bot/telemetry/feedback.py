@@ -1,4 +1,4 @@
-"""What a customer's next message says of an answer. Nobody is asked to rate anything."""
+"""Implicit feedback: what a customer's next message says of an answer. Nobody is asked for a rating."""
 
 from datetime import timedelta
 
@@ -11,18 +11,18 @@ from bot.language.intents import Intent, without_courtesies
 from bot.language.yes_no import read_answer
 from bot.telemetry.outbox import queue_export
 
-STILL_ABOUT_IT = timedelta(hours=24)
+FEEDBACK_WINDOW = timedelta(hours=24)
 _HELPFUL: tuple[TurnOutcome, ...] = ("answered", "listed", "booked", "moved", "cancelled", "requested")
 _BY_HANDOFF = {"customer_request": "asked_for_person", "negative_sentiment": "upset"}
 
 
 def record_feedback(tx: Transaction, turn: Turn, moves: list[Move]) -> None:
-    """On the turn whose reply came just before this turn's messages."""
+    """Record the customer's reaction on the turn whose reply came just before this turn's messages."""
     first = turn.messages[0]
     before = next((one for one in reversed(turn.earlier) if one.id < first.id), None)
     if not before or before.author != "assistant" or not before.turn_id or before.status in NOT_SEEN:
         return
-    if first.at - before.at > STILL_ABOUT_IT or not (reaction := _reaction(turn, moves)):
+    if first.at - before.at > FEEDBACK_WINDOW or not (reaction := _reaction(turn, moves)):
         return
     judged = _HELPFUL if reaction == "thanked" else (*_HELPFUL, "clarifying")
     if (

@@ -1,4 +1,4 @@
-"""The handoff step: log the reason and evidence for staff, and tell the customer what happens next."""
+"""Applying an `Escalate`: open a handoff for staff, and tell the customer what happens next."""
 
 from dataclasses import replace
 from textwrap import shorten
@@ -11,17 +11,19 @@ from bot.conversations.ownership import leave_for_staff
 from bot.language.translator import Translator
 from business.settings.schema import Settings
 
-# After any other, the assistant goes on helping. So a false alarm of an emergency costs little.
+# After these the assistant stops replying. After any other it goes on, so a false emergency costs little.
 _GOES_QUIET: tuple[Reason, ...] = ("customer_request", "negative_sentiment")
 
 
 def pass_to_staff(move: Escalate, commit: Commit, *, quiet: bool = False) -> None:
+    """Open the handoff without telling the customer."""
     evidence = HandoffEvidence(message=commit.text) | move.evidence
     summary = move.summary or _summary(move.reason, evidence, commit)
     hand_off(commit.tx, commit.chat, move.reason, summary=summary, evidence=evidence, quiet=quiet)
 
 
 def hand_over(move: Escalate, commit: Commit) -> Say:
+    """Open the handoff, and return what to tell the customer."""
     quiet = move.reason in _GOES_QUIET
     told = last_said(commit.tx.session, commit.chat.id) if commit.chat.waiting_since else ""
     pass_to_staff(move, commit, quiet=quiet)
@@ -60,7 +62,7 @@ def handoff_notice(move: Escalate, view: ReadView) -> Say:
 
 
 def staff_summary(name: str, text: str, settings: Settings) -> str:
-    """For staff, so in the business's own language."""
+    """A handoff's one-line summary, in the business's own language."""
     return Translator(settings, settings.languages[0]).say(f"summary.{name}", text=_brief(text))
 
 
@@ -93,4 +95,4 @@ def _leave_for_staff(commit: Commit) -> Say | None:
 
 
 LEAVE_FOR_STAFF = Act(_leave_for_staff, binding=False)
-"""The assistant keeps out of it. If it is let back before staff reply, the message gets another turn."""
+"""Leave the message for staff. If they hand the chat back without replying, it gets another turn."""

@@ -1,4 +1,4 @@
-"""A customer sees, adds to and deletes what is remembered about them. No model takes part."""
+"""A customer's requests to see, add to or delete their preferences. No model takes part."""
 
 import re
 from functools import partial
@@ -7,20 +7,21 @@ from babel.dates import format_date
 
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.moves import Act, Commit, Move, Say
-from bot.agent.preferences.learn import ABOUT_MEMORY, said_of_themselves
+from bot.agent.preferences.learn import ABOUT_MEMORY, stated_preferences
 from bot.agent.turn import Turn
 from bot.conversations.messages import Choice
 from bot.language.intents import Intent, read_intents, without_courtesies
 from bot.language.intents.habits import kinds_named, read_habits
 from bot.language.preferences import described
 from business.preferences import KINDS, Kind, allow_again, forget, has_declined
+from tools.host import ToolContext
 
 _CLAUSE_END = re.compile(r"(?<=[\n.,;!?])(?=\s|\w)|(?= (?:and|e|y) )", re.IGNORECASE)
 _JOINT = re.compile(r"\W*(?:(?:and|e|y)\b)?\s*", re.IGNORECASE)
 
 
 def about_memory(turn: Turn) -> list[Move] | None:
-    """A step of triage."""
+    """The triage step for /memory, /forget, the same in words, and a stated preference."""
     command, intents = turn.text.lower().partition(" ")[0], turn.intents
     if Intent.NEVER_REMEMBER in intents:
         kinds, for_good = list(KINDS), True
@@ -29,17 +30,10 @@ def about_memory(turn: Turn) -> list[Move] | None:
     elif command == "/memory" or intents & ABOUT_MEMORY:
         return [Act(partial(_show, Intent.REMEMBER_ME in intents and "?" not in turn.text))]
     else:
-        return _noted(turn)
+        return _acknowledge_habit(turn)
     if said_besides(turn.text):  # it is answered before the commit, and must not use what they took back
         with turn.open_context("write") as context:
-            forget(
-                context.session,
-                context.business.id,
-                context.customer_id,
-                context.now,
-                kinds,
-                for_good=for_good,
-            )
+            _forget(context, kinds, for_good)
     return [Act(partial(forget_me, kinds, for_good))]
 
 
@@ -70,17 +64,21 @@ def _kinds_to_forget(text: str) -> list[Kind]:
     return list(KINDS) if list(KINDS) in map(kinds_named, asking) else kinds_named(about_it)
 
 
+def _forget(context: ToolContext, kinds: list[Kind], for_good: bool) -> None:
+    forget(context.session, context.business.id, context.customer_id, context.now, kinds, for_good=for_good)
+
+
 def forget_me(kinds: list[Kind], for_good: bool, commit: Commit) -> Say:
     context, translator = commit.context, commit.translator
-    forget(context.session, context.business.id, context.customer_id, context.now, kinds, for_good=for_good)
+    _forget(context, kinds, for_good)
     if "name" in kinds:
         commit.memory.name = ""
     if len(kinds) < len(KINDS):
         return Say(translator.say("memory.forgotten_one"), outcome="forgotten")
     if not translator.settings.memory.enabled:
-        return _with_nothing(commit, "off")
+        return _nothing_stored(commit, "off")
     if has_declined(context.session, context.customer_id):
-        return _with_nothing(commit, "declined")
+        return _nothing_stored(commit, "declined")
     never = Choice(translator.say("memory.never"), "forget", {"kinds": list(KINDS), "for_good": True})
     text = f"{translator.say('memory.forgotten')} {translator.say('memory.apart')}"
     return Say(text, [never, ask_for_person(translator)], outcome="forgotten")
@@ -89,16 +87,15 @@ def forget_me(kinds: list[Kind], for_good: bool, commit: Commit) -> Say:
 def _show(allows: bool, commit: Commit) -> Say:
     context, translator = commit.context, commit.translator
     if not translator.settings.memory.enabled:
-        return _with_nothing(commit, "off")
+        return _nothing_stored(commit, "off")
     if has_declined(context.session, context.customer_id):
         if not allows:
-            return _with_nothing(commit, "declined")
+            return _nothing_stored(commit, "declined")
         allow_again(context.session, context.customer_id, context.now)
         return Say(translator.say("memory.allowed"))
-    if not (
-        known := described(context.session, context.business, translator, context.customer_id, context.now)
-    ):
-        return _with_nothing(commit, "nothing")
+    known = described(context.session, context.business, translator, context.customer_id, context.now)
+    if not known:
+        return _nothing_stored(commit, "nothing")
     lines = [
         translator.say(
             "memory.line",
@@ -122,15 +119,15 @@ def _show(allows: bool, commit: Commit) -> Say:
     )
 
 
-def _with_nothing(commit: Commit, why: str) -> Say:
+def _nothing_stored(commit: Commit, why: str) -> Say:
     translator = commit.translator
     reason = translator.say(f"memory.{why}")
     return Say(f"{reason} {translator.say('memory.apart')}", [ask_for_person(translator)])
 
 
-def _noted(turn: Turn) -> list[Move] | None:
-    """A habit, and no more. In a booking, or beside other words, it is for a responder to hear."""
-    said, translator = said_of_themselves(turn), turn.translator
+def _acknowledge_habit(turn: Turn) -> list[Move] | None:
+    """Answer a message that only states a habit. In a booking, or beside other words, a responder does."""
+    said, translator = stated_preferences(turn), turn.translator
     if turn.memory.booking or not turn.can_book or not said.keys() - {"name"}:
         return None
     if read_habits(turn.text).rest:

@@ -1,4 +1,4 @@
-"""Learning a customer's preferences, inside the commit. Only code does it, from their own words and yeses."""
+"""Learning a customer's preferences from their words and confirmed bookings. No model takes part."""
 
 from datetime import datetime
 
@@ -17,15 +17,15 @@ from business.settings.schema import Settings
 ABOUT_MEMORY = frozenset({Intent.SHOW_MEMORY, Intent.FORGET_ME, Intent.NEVER_REMEMBER, Intent.REMEMBER_ME})
 
 
-def learner_in(commit: Commit) -> Learner:
+def _learner(commit: Commit) -> Learner:
     context = commit.context
     return Learner(
         context.session, context.business.id, context.business.settings, context.customer_id, context.now
     )
 
 
-def said_of_themselves(turn: Turn) -> dict[Kind, str]:
-    """A tap says nothing, and nor does a mail that may be forged."""
+def stated_preferences(turn: Turn) -> dict[Kind, str]:
+    """The preferences that the message states. A tap states none, and nor does a mail that may be forged."""
     if turn.sender_unverified or any(one.kind == "tap" for one in turn.messages):
         return {}
     settings, habits = turn.settings, read_habits(turn.text)
@@ -41,15 +41,15 @@ def said_of_themselves(turn: Turn) -> dict[Kind, str]:
 def learn_from_words(turn: Turn, commit: Commit) -> None:
     if not turn.settings.memory.enabled or turn.intents & ABOUT_MEMORY:
         return
-    for kind, value in said_of_themselves(turn).items():
-        learner_in(commit).learn(kind, value, "said")
+    for kind, value in stated_preferences(turn).items():
+        _learner(commit).learn(kind, value, "said")
     if turn.switched_language and not turn.sender_unverified:
-        learner_in(commit).learn("language", turn.translator.language, "wrote")
+        _learner(commit).learn("language", turn.translator.language, "wrote")
 
 
 def learn_from_booking(appointment: Appointment, commit: Commit) -> None:
-    """From a new booking that they confirmed. One may be an exception, so a habit takes two in a row."""
-    learner, booking = learner_in(commit), commit.memory.booking
+    """Learn from a new, confirmed booking. One may be an exception, so a habit takes two in a row."""
+    learner, booking = _learner(commit), commit.memory.booking
     settings = learner.settings
     if not settings.memory.enabled:
         return
@@ -65,7 +65,7 @@ def learn_from_booking(appointment: Appointment, commit: Commit) -> None:
         time_of_day(one.starts_at.astimezone(settings.zone).time()) for one in (appointment, before) if one
     ]
     since = before.created_at if before and len(set(hours)) == 1 else None
-    _bear_out(learner, "time_of_day", hours[0], known.get("time_of_day"), since)
+    _learn_habit(learner, "time_of_day", hours[0], known.get("time_of_day"), since)
 
     if not (person := _chosen_person(settings, appointment)) or (booking and booking.anyone):
         return
@@ -74,13 +74,16 @@ def learn_from_booking(appointment: Appointment, commit: Commit) -> None:
         learner.learn("person", person, "booked")  # asked for by name, and there is no habit to overturn
     else:
         since = before.created_at if before and _chosen_person(settings, before) == person else None
-        _bear_out(learner, "person", person, usual, since)
+        _learn_habit(learner, "person", person, usual, since)
 
 
-def _bear_out(
+def _learn_habit(
     learner: Learner, kind: Kind, value: str, known: Preference | None, since: datetime | None
 ) -> None:
-    """`since` is when the booking before was made, if it agrees. What was said after that still wins."""
+    """Renew a preference that this booking matches, or learn one that two bookings in a row share.
+
+    `since` is when the earlier booking was made, if it agrees. What the customer said after that wins.
+    """
     source: Source = "booked"
     if known and known.value == value:
         source = known.source
@@ -90,7 +93,7 @@ def _bear_out(
 
 
 def _booking_before(learner: Learner, appointment: Appointment) -> Appointment | None:
-    """Their own choice for themselves: not made by staff, nor changed because someone was away."""
+    """The last booking that they made for themselves, unless an absence changed it."""
     theirs = select(Appointment).filter_by(customer_id=learner.customer_id, source="customer", for_name="")
     theirs = theirs.where(
         Appointment.id != appointment.id,
@@ -102,7 +105,7 @@ def _booking_before(learner: Learner, appointment: Appointment) -> Appointment |
 
 
 def _chosen_person(settings: Settings, appointment: Appointment) -> str:
-    """Empty where several did it, or nobody else could have: that would only tell which service it was."""
+    """Who did the appointment. Empty if several did, or if nobody else could, which shows no choice."""
     people = {part.person.key for part in appointment.parts}
     services = [service for part in appointment.parts if (service := settings.service(part.service.key))]
     able = [person for person in settings.staff if all(map(person.offers, services))]
