@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
+from itertools import count
 
 
 def fold(text: str) -> str:
@@ -18,3 +20,9 @@ def words(text: str) -> list[str]:
 
 def slugify(text: str) -> str:
     return "-".join(words(text))
+
+
+def free_slug(text: str, taken: Collection[str]) -> str:
+    """A short id made of `text`, with a number after it where that is needed."""
+    stem = slugify(text)[:48].strip("-") or "entry"
+    return next(slug for n in count(1) if (slug := f"{stem}-{n}" if n > 1 else stem) not in taken)
