@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from bot.agent.open_question import last_card
 from bot.appointments.reach import best_address
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat, chat_at
@@ -52,14 +53,15 @@ def interruption(session: Session, customer_id: int, now: datetime) -> Reason | 
 
 def _has_card(session: Session, chat_id: int, now: datetime) -> bool:
     """Whether a booking card, a reminder or an offer still waits for their answer."""
-    for message in reversed(history(session, chat_id, 10)):
-        is_routines = message.details.get("template") in FOR_CUSTOMERS
-        if message.direction != "out" or message.status == "failed" or is_routines:
-            continue
-        if message.choices_json or not message.details.get("aside"):
-            is_card = any(choice.action in ("confirm", "attend", "rebook") for choice in message.choices)
-            return is_card and now - message.at < CARD_WAITS_FOR
-    return False
+    ours = [  # also those that have yet to leave
+        message
+        for message in history(session, chat_id, 10)
+        if message.direction == "out"
+        and message.status != "failed"
+        and message.details.get("template") not in FOR_CUSTOMERS
+    ]
+    card = last_card(ours)
+    return card is not None and now - card.at < CARD_WAITS_FOR
 
 
 def decide(

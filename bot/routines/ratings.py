@@ -1,4 +1,4 @@
-"""What a customer answers to a follow-up, as part of their turn."""
+"""Recording a customer's answer to "how was your visit?", as part of their turn."""
 
 from datetime import timedelta
 from typing import Any
@@ -9,9 +9,10 @@ from bot.agent import guided
 from bot.agent.actions.handoff import pass_to_staff
 from bot.agent.guided import questions
 from bot.agent.moves import Act, Commit, Escalate, Move, Say
+from bot.agent.open_question import open_question, seen_messages
 from bot.agent.turn import Turn
 from bot.appointments import cards
-from bot.conversations.messages import NOT_SEEN, Message
+from bot.conversations.messages import Message
 from bot.language import detectors
 from bot.language.intents import APPOINTMENT_ACTIONS
 from bot.language.opinions import read_opinion, remarks_in, requests_in
@@ -25,24 +26,24 @@ OPEN_FOR = timedelta(days=3)
 
 
 def rate_visit(turn: Turn, value: dict[str, Any]) -> list[Move]:
-    """A follow-up's button."""
+    """Record a tap on a follow-up's button."""
     if value["rating"] == "unhappy":
         return _apologise(turn, value["visit"])
     return _thank(turn, value["visit"], value["rating"], may_ask=True)
 
 
 def typed_opinion(turn: Turn) -> list[Move] | None:
-    """None for a message that is about something else, which then takes its usual way."""
-    if not turn.text or not (question := _open_question(turn)):
+    """Record a typed rating. Returns None for a message that is about something else."""
+    if not turn.text or not (question := _follow_up_to_rate(turn)):
         return None
-    since = [one for one in turn.earlier if one.id > question.id and one.direction == "out"]
-    if since and turn.memory.booking:
+    just_asked = open_question(turn) is question
+    if not just_asked and turn.memory.booking:
         return None
-    rating = read_opinion(turn.text, just_asked=not since)
+    rating = read_opinion(turn.text, just_asked=just_asked)
     books = bool(turn.intents & APPOINTMENT_ACTIONS)
     requests = requests_in(turn.text)
     remarks = remarks_in(turn.text) if rating and not books else []
-    if rating != "unhappy" and (rating or not (since or books or requests)):
+    if rating != "unhappy" and (rating or (just_asked and not (books or requests))):
         signals = detectors.read_signals(turn.text)  # for sarcasm, and for words that are not listed
         if signals.wants_person:
             return None
@@ -55,7 +56,7 @@ def typed_opinion(turn: Turn) -> list[Move] | None:
     if rating == "unhappy":
         return _apologise(turn, visit_id)
     if remarks:
-        moves: list[Move] = [_noted(visit_id, rating), Act(_pass_on, binding=False)]
+        moves: list[Move] = [_record_rating(visit_id, rating), Act(_pass_on, binding=False)]
     else:
         moves = _thank(turn, visit_id, rating, may_ask=not (books or requests))
     if books:
@@ -63,14 +64,14 @@ def typed_opinion(turn: Turn) -> list[Move] | None:
     return [*moves, *questions.answer(turn, " ".join(requests))] if requests else moves
 
 
-def _open_question(turn: Turn) -> Message | None:
-    first = turn.messages[0]
+def _follow_up_to_rate(turn: Turn) -> Message | None:
+    """The last follow-up, unless it is too old, staff have replied since, or it has its rating."""
+    written_at = turn.messages[0].sent_at or turn.messages[0].at
     asked = [
         message
-        for message in turn.earlier
+        for message in seen_messages(turn)
         if message.details.get("template") == "follow_up"
-        and message.status not in NOT_SEEN
-        and timedelta(0) <= (first.sent_at or first.at) - (message.tried_at or message.at) < OPEN_FOR
+        and written_at - (message.tried_at or message.at) < OPEN_FOR
     ]
     if not asked or any(one.author == "staff" and one.id > asked[-1].id for one in turn.earlier):
         return None
@@ -83,11 +84,15 @@ def _open_question(turn: Turn) -> Message | None:
 
 def _thank(turn: Turn, visit_id: int, rating: Rating, *, may_ask: bool) -> list[Move]:
     thanks = Say(turn.translator.say(f"follow_up.thanks_{rating}"), outcome="rated")
-    return [_noted(visit_id, rating), thanks, *([ASK_CONSENT] if may_ask and rating == "happy" else [])]
+    return [
+        _record_rating(visit_id, rating),
+        thanks,
+        *([ASK_CONSENT] if may_ask and rating == "happy" else []),
+    ]
 
 
 def _pass_on(commit: Commit) -> Say:
-    """Words that may be a complaint are for a person to read. The assistant goes on helping."""
+    """Show staff a remark that may be a complaint. The assistant goes on helping."""
     settings = commit.translator.settings
     summary = Translator(settings, settings.languages[0]).say("follow_up.remark", text=_brief(commit.text))
     pass_to_staff(Escalate("answer_not_found", summary=summary), commit)
@@ -105,14 +110,14 @@ def _apologise(turn: Turn, visit_id: int) -> list[Move]:
             evidence = {"appointment": visit.id, "detail": about}
     summary = for_staff.say("follow_up.summary", text=_brief(turn.text))
     sorry = Escalate("negative_sentiment", evidence, summary, lead=translator.say("follow_up.sorry"))
-    return [_noted(visit_id, "unhappy"), sorry]
+    return [_record_rating(visit_id, "unhappy"), sorry]
 
 
 def _brief(text: str) -> str:
     return " ".join(text.split())[:140]
 
 
-def _noted(visit_id: int, rating: Rating) -> Move:
+def _record_rating(visit_id: int, rating: Rating) -> Move:
     def note(commit: Commit) -> None:
         asked = select(RoutineContact).filter_by(
             kind="follow_up", outcome="messaged", appointment_id=visit_id

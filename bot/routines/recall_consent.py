@@ -5,12 +5,12 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from bot.agent.actions.match_button import went_before
 from bot.agent.moves import Act, Commit, Move, Say
+from bot.agent.open_question import open_question
 from bot.agent.turn import Turn
 from bot.appointments.absences.tables import open_rebookings
 from bot.conversations.consent import Answer, agrees_to_recalls, latest_consent, record_consent
-from bot.conversations.messages import NOT_SEEN, Choice
+from bot.conversations.messages import Choice
 from bot.language.intents import without_courtesies
 from bot.routines.permissions import is_in_force
 from business.calendar.tables import Appointment
@@ -28,7 +28,7 @@ _WHEN_DUE = (
     r"|(?:que )?(?:volver|vuelva)|cuando (?:me toque|sea hora)(?: \w+){0,4})"
 )
 _OF_RECALLS = re.compile("remind|recall|lembr|avis|recuerd")
-"""Spares an ordinary message the dearer reading."""
+"""A cheap filter before the full patterns."""
 _ASKS_FOR_THEM = re.compile(rf"(?:remind me|me (?:lembre|avise)|recuerdame|avisame) {_WHEN_DUE}")
 _ASKS_TO_STOP = re.compile(
     rf"(?:(?:stop|don ?t|do not) remind(?:ing)? me|nao me (?:lembre|avise)(?: mais)?|pare de me lembrar"
@@ -37,13 +37,14 @@ _ASKS_TO_STOP = re.compile(
 
 
 def answer_consent(_turn: Turn, value: dict[str, Any]) -> list[Move]:
-    """The button."""
+    """Record a tap on a consent button."""
     return [Act(partial(_record, value["agrees"]))]
 
 
 def typed_consent(turn: Turn) -> list[Move] | None:
-    """A plain yes or no to the question, or asking for recalls to start or stop at any time."""
-    just_asked = _was_just_asked(turn)
+    """Record a typed yes or no to the question, or a request at any time to start or stop recalls."""
+    offered = question.choices if (question := open_question(turn)) else []
+    just_asked = any(choice.action == "recall_consent" and choice.value["agrees"] for choice in offered)
     if not (just_asked or _OF_RECALLS.search(fold(turn.text))):
         return None
     said = [" ".join(words(text)) for text in (turn.text, without_courtesies(turn.text))]
@@ -58,13 +59,6 @@ def typed_consent(turn: Turn) -> list[Move] | None:
             if is_in_force(session, turn.business.id, "recall", turn.now):
                 return [Act(partial(_record, True))]
     return None
-
-
-def _was_just_asked(turn: Turn) -> bool:
-    seen = [one for one in turn.earlier if one.direction == "out" and one.status not in NOT_SEEN]
-    if not seen or not went_before(seen[-1], turn.messages[0]):
-        return False
-    return any(choice.action == "recall_consent" and choice.value["agrees"] for choice in seen[-1].choices)
 
 
 def _record(agrees: bool, commit: Commit) -> Say:

@@ -5,12 +5,12 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from bot.agent.actions import confirm as confirming
-from bot.agent.actions import integration_cards
+from bot.agent.actions.confirm import PendingProposal, attend
 from bot.agent.chat_state import BookingDraft
-from bot.agent.guided import flow, questions, quick_actions, rebooking
+from bot.agent.guided import flow, questions, quick_actions
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.moves import Act, Commit, Escalate, Move, Say
+from bot.agent.pending import Accept, pending_action
 from bot.agent.preferences import commands
 from bot.agent.turn import Turn
 from bot.conversations.messages import Choice
@@ -51,18 +51,14 @@ def back_to_assistant(_turn: Turn, _value: Value) -> list[Move]:
 
 
 def _confirm(turn: Turn, value: Value) -> list[Move]:
-    if "call" in value:
-        return [Act(partial(integration_cards.confirm, value["call"]))]
-    if "rebooking" in value:
-        return [Act(partial(confirming.accept, value["rebooking"], value["appointment"]))]
-    confirm, booking = Act(partial(confirming.confirm, value["proposal"])), turn.memory.booking
-    return [confirm] if booking and booking.party else [confirm, *turn.worker.plugins.after_booking]
+    action, booking = pending_action(value), turn.memory.booking
+    accept = Accept(action.accept, action=action)
+    is_last_booking = isinstance(action, PendingProposal) and not (booking and booking.party)
+    return [accept, *turn.worker.plugins.after_booking] if is_last_booking else [accept]
 
 
 def _decline(_turn: Turn, value: Value) -> list[Move]:
-    if "call" in value:
-        return [Act(partial(integration_cards.decline, value["call"]))]
-    return [Act(partial(confirming.decline, value["proposal"]))]
+    return [Act(pending_action(value).decline)]
 
 
 def _change(action: str, turn: Turn, value: Value) -> list[Move]:
@@ -126,11 +122,11 @@ def _stale(turn: Turn, _value: Value) -> list[Move]:
 ACTIONS: dict[str, Callable[[Turn, Value], list[Move]]] = {
     "confirm": _confirm,
     "decline": _decline,
-    "attend": lambda _, value: [Act(partial(confirming.attend, value["appointment"], value["start"]))],
+    "attend": lambda _, value: [Act(partial(attend, value["appointment"], value["start"]))],
     "book": start_booking,
     "reschedule": partial(_change, "reschedule"),
     "cancel": partial(_change, "cancel"),
-    "rebook": lambda _, value: [Act(partial(rebooking.turn_down, value["rebooking"], value["appointment"]))],
+    "rebook": _decline,
     "service": _service,
     "which": _which,
     "slot": _slot,

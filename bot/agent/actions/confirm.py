@@ -1,18 +1,20 @@
-"""Cards and receipts. They run inside the commit, so "booked" is only ever said after the fact."""
+"""Cards and receipts for appointments. A receipt is written inside the commit, so only after the fact."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from bot.agent.actions.handoff import pass_to_staff
 from bot.agent.chat_state import BookingDraft
 from bot.agent.guided import party, rebooking
 from bot.agent.guided.offers import refusal_reply
+from bot.agent.guided.routing import changes_plan
 from bot.agent.guided.staff import find_person
-from bot.agent.moves import Commit, Escalate, Propose, Say
+from bot.agent.moves import Commit, Escalate, Propose, ReadView, Say
 from bot.agent.preferences.learn import learn_from_booking
+from bot.agent.turn import Turn
 from bot.appointments import cards
 from bot.appointments.absences.outcomes import accept_offer, drop_offer
-from bot.appointments.absences.tables import open_rebookings
+from bot.appointments.absences.tables import Rebooking, open_rebookings
 from bot.appointments.reminders import withdraw_outdated
 from bot.conversations.handoffs import settle
 from business.businesses import lock_business
@@ -22,24 +24,148 @@ from business.calendar.refusals import Refused
 from business.calendar.tables import ACTIVE, Appointment
 from business.when import When
 from tools.host import Plan
-from tools.plans import BookPlan, CancelPlan, carry_out, locked_proposal, propose, withdraw
+from tools.plans import (
+    BookPlan,
+    CancelPlan,
+    Proposal,
+    carry_out,
+    locked_proposal,
+    pending_proposal,
+    propose,
+    withdraw,
+)
+
+
+@dataclass(frozen=True)
+class PendingProposal:
+    """A booking, move or cancellation on a card. See `PendingAction`."""
+
+    proposal_id: int
+
+    def describe(self, view: ReadView) -> Say | None:
+        proposal = pending_proposal(view.context.session, view.context.customer_id)
+        if not proposal or proposal.id != self.proposal_id:
+            return None
+        plan, context = proposal.plan, view.context
+        try:
+            if isinstance(plan, CancelPlan):
+                plan.check(context)
+            elif isinstance(plan, BookPlan):
+                BookPlan.arranged(context, plan.visit(context), plan.start)
+        except Refused:  # a yes would be refused too
+            return None
+        return _card(proposal, view)
+
+    def accept(self, commit: Commit) -> Say:
+        proposal = locked_proposal(commit.context, self.proposal_id)
+        if proposal.status != "pending":
+            return _already_settled(proposal.appointment_id, commit)
+        plan, draft = proposal.plan, commit.memory.booking
+        replaces = plan.replaces if isinstance(plan, BookPlan) else None
+        was_at = _own(replaces, commit).starts_at if replaces else None
+        try:
+            appointment = carry_out(commit.context, proposal)
+        except Refused as refusal:
+            _update_draft(plan, commit)
+            return _refused(refusal, commit, gone=True)
+        if isinstance(plan, BookPlan) and not replaces:
+            learn_from_booking(appointment, commit)
+        change = "" if not was_at else "changed" if was_at == appointment.starts_at else "moved"
+        said = _done(appointment, commit, change)
+        for move in party.next_in_line(commit, draft, appointment) if draft and not said.choices else []:
+            more = show_card(move.plan, commit) if isinstance(move, Propose) else move
+            assert isinstance(more, Say)
+            said = replace(said, text=f"{said.text}\n\n{more.text}", choices=more.choices)
+        return said
+
+    def decline(self, commit: Commit) -> Say:
+        proposal = locked_proposal(commit.context, self.proposal_id)
+        if proposal.status != "pending":
+            return _already_settled(proposal.appointment_id, commit)
+        withdraw(commit.context, "declined")
+        booking = commit.memory.booking
+        if not booking or booking.action == "cancel":
+            commit.memory.booking = None
+            unchanged = Say(commit.translator.say("booking.unchanged"), outcome="declined")
+            return rebooking.with_next_offer(unchanged, commit)
+        booking.asking = "time"
+        return Say(commit.translator.say("booking.declined"), outcome="declined")
+
+    def is_changed_by(self, turn: Turn, text: str) -> bool:
+        with turn.app.read() as session:
+            plan = session.get_one(Proposal, self.proposal_id).plan
+        return changes_plan(turn, text, plan)
+
+
+@dataclass(frozen=True)
+class PendingRebooking:
+    """A time on offer in place of an appointment whose person is away. See `PendingAction`."""
+
+    rebooking_id: int
+    appointment_id: int
+
+    def describe(self, view: ReadView) -> Say | None:
+        offer = rebooking.find_offer(view.context, self.rebooking_id)
+        is_open = offer and offer.start and offer.start > view.context.now
+        return rebooking.offer_card(offer, view) if offer and is_open else None
+
+    def accept(self, commit: Commit) -> Say:
+        if not (offer := self._locked(commit)):
+            return _already_settled(self.appointment_id, commit)
+        try:
+            appointment = accept_offer(commit.tx, commit.context.business, offer)
+        except Refused:
+            drop_offer(commit.tx, offer)
+            return rebooking.other_times(
+                self.appointment_id, commit, lead=commit.translator.say("booking.gone")
+            )
+        withdraw(commit.context)
+        return _done(appointment, commit, "moved")
+
+    def decline(self, commit: Commit) -> Say:
+        """Show other times. The offered one stays held, as they may yet find that it was the best."""
+        if offer := self._locked(commit):
+            offer.answer = "other_times"
+        return rebooking.other_times(self.appointment_id, commit, but=offer.start if offer else None)
+
+    def is_changed_by(self, turn: Turn, text: str) -> bool:
+        plan = None
+        with turn.app.read() as session:
+            if (offer := session.get(Rebooking, self.rebooking_id)) and offer.start:
+                old = offer.appointment
+                plan = BookPlan(
+                    services=[part.service.key for part in old.parts],
+                    people=offer.people,
+                    prices=[part.price for part in old.parts],
+                    start=offer.start,
+                    for_name=old.for_name,
+                    replaces=old.id,
+                )
+        return changes_plan(turn, text, plan)
+
+    def _locked(self, commit: Commit) -> Rebooking | None:
+        lock_business(commit.context.session, commit.context.business.id)
+        return rebooking.find_offer(commit.context, self.rebooking_id)
 
 
 def show_card(plan: Plan, commit: Commit) -> Say:
-    _remember(plan, commit)
-    translator = commit.translator
+    """Store the plan as a proposal, hold its time, and ask for a yes."""
+    _update_draft(plan, commit)
     try:
         proposal = propose(commit.context, plan)
     except Refused as refusal:
         return _refused(refusal, commit)
+    return _card(proposal, commit)
+
+
+def _card(proposal: Proposal, view: ReadView) -> Say:
+    translator, plan = view.translator, proposal.plan
     if isinstance(plan, CancelPlan):
-        text = translator.say(
-            "card.cancel", details=cards.appointment_details(translator, _own(plan.appointment_id, commit))
-        )
+        details = cards.appointment_details(translator, _own(plan.appointment_id, view))
         choices = cards.card_choices(translator, proposal, "button.cancel_it", "button.keep_it")
-        return Say(text, choices, outcome="proposal")
+        return Say(translator.say("card.cancel", details=details), choices, outcome="proposal")
     assert isinstance(plan, BookPlan)
-    old = _own(plan.replaces, commit) if plan.replaces else None
+    old = _own(plan.replaces, view) if plan.replaces else None
     details = cards.plan_details(translator, plan, old)
     if old and (old.starts_at == plan.start or plan.services != [part.service.key for part in old.parts]):
         text = translator.say("card.change", old=cards.appointment_line(translator, old), details=details)
@@ -47,64 +173,13 @@ def show_card(plan: Plan, commit: Commit) -> Say:
         text = translator.say("card.move", old=translator.moment(old.starts_at), details=details)
     else:
         text = translator.say("card.book", details=details)
-    if plan.visit(commit.context).needs_approval:
+    if plan.visit(view.context).needs_approval:
         text += " " + translator.say("card.needs_approval")
     return Say(text, cards.card_choices(translator, proposal), outcome="proposal")
 
 
-def confirm(proposal_id: int, commit: Commit) -> Say:
-    proposal = locked_proposal(commit.context, proposal_id)
-    if proposal.status != "pending":
-        return _already_settled(proposal.appointment_id, commit)
-    plan, in_hand = proposal.plan, commit.memory.booking
-    was_at = _own(plan.replaces, commit).starts_at if isinstance(plan, BookPlan) and plan.replaces else None
-    try:
-        appointment = carry_out(commit.context, proposal)
-    except Refused as refusal:
-        _remember(plan, commit)
-        return _refused(refusal, commit, gone=True)
-    if isinstance(plan, BookPlan) and not plan.replaces:
-        learn_from_booking(appointment, commit)
-    said = _done(
-        appointment, commit, "" if not was_at else "changed" if was_at == appointment.starts_at else "moved"
-    )
-    for move in party.next_in_line(commit, in_hand, appointment) if in_hand and not said.choices else []:
-        more = show_card(move.plan, commit) if isinstance(move, Propose) else move
-        assert isinstance(more, Say)
-        said = replace(said, text=f"{said.text}\n\n{more.text}", choices=more.choices)
-    return said
-
-
-def accept(rebooking_id: int, appointment_id: int, commit: Commit) -> Say:
-    """A yes to what was offered in place of an appointment whose person is away."""
-    if not (offer := rebooking.locked_rebooking(rebooking_id, commit)):
-        return _already_settled(appointment_id, commit)
-    try:
-        appointment = accept_offer(commit.tx, commit.context.business, offer)
-    except Refused:
-        drop_offer(commit.tx, offer)
-        return rebooking.other_times(appointment_id, commit, lead=commit.translator.say("booking.gone"))
-    withdraw(commit.context)
-    return _done(appointment, commit, "moved")
-
-
-def decline(proposal_id: int, commit: Commit) -> Say:
-    proposal = locked_proposal(commit.context, proposal_id)
-    if proposal.status != "pending":
-        return _already_settled(proposal.appointment_id, commit)
-    withdraw(commit.context, "declined")
-    booking = commit.memory.booking
-    if not booking or booking.action == "cancel":
-        commit.memory.booking = None
-        return rebooking.with_the_next(
-            Say(commit.translator.say("booking.unchanged"), outcome="declined"), commit
-        )
-    booking.asking = "time"
-    return Say(commit.translator.say("booking.declined"), outcome="declined")
-
-
 def attend(appointment_id: int, start: str, commit: Commit) -> Say:
-    """A reminder's yes counts only for the time that the reminder named."""
+    """Record a yes to a reminder. It counts only for the time that the reminder named."""
     lock_business(commit.context.session, commit.context.business.id)
     appointment = _own(appointment_id, commit)
     if is_stranded(appointment):
@@ -132,7 +207,7 @@ def _done(appointment: Appointment, commit: Commit, change: str) -> Say:
     commit.memory.booking, commit.memory.questions, commit.memory.topic = None, [], ""
     withdraw_outdated(commit.tx, commit.chat.business_id)
     settle(commit.tx, commit.chat, "approval", {"appointment": appointment.id})
-    return rebooking.with_the_next(_receipt(appointment, commit, change), commit)
+    return rebooking.with_next_offer(_receipt(appointment, commit, change), commit)
 
 
 def _receipt(appointment: Appointment, commit: Commit, change: str) -> Say:
@@ -159,7 +234,7 @@ def _already_settled(appointment_id: int | None, commit: Commit) -> Say:
     standing = "stands" if appointment.status in ACTIVE and appointment.ends_at > commit.tx.now else "gone"
     line = cards.appointment_line(commit.translator, appointment)
     said = Say(commit.translator.say(f"receipt.{standing}", appointment=line), outcome="stale")
-    return rebooking.with_the_next(said, commit)
+    return rebooking.with_next_offer(said, commit)
 
 
 def _refused(refusal: Refused, commit: Commit, *, gone: bool = False) -> Say:
@@ -167,8 +242,8 @@ def _refused(refusal: Refused, commit: Commit, *, gone: bool = False) -> Say:
     return refusal_reply(commit, refusal, gone=gone)
 
 
-def _remember(plan: Plan, commit: Commit) -> None:
-    """Whichever responder made the plan, the guided one can carry on from it."""
+def _update_draft(plan: Plan, commit: Commit) -> None:
+    """Copy the plan into the chat's draft, so that the guided responder can carry on from a model's card."""
     booking = commit.memory.booking or BookingDraft()
     booking.asking = "card"
     if isinstance(plan, CancelPlan):
@@ -184,6 +259,6 @@ def _remember(plan: Plan, commit: Commit) -> None:
     commit.memory.booking = booking
 
 
-def _own(appointment_id: int, commit: Commit) -> Appointment:
-    context = commit.context
+def _own(appointment_id: int, view: ReadView) -> Appointment:
+    context = view.context
     return get_appointment(context.session, context.business, appointment_id, customer_id=context.customer_id)

@@ -3,10 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from bot.agent.guided.routing import changes_the_booking
+from bot.agent.actions.confirm import PendingProposal
+from bot.agent.guided.routing import is_about_booking
+from bot.agent.open_question import open_question
+from bot.agent.pending import pending_action
 from bot.agent.turn import Turn
-from bot.conversations.messages import NOT_SEEN, Choice, Message, tapped
-from bot.language.intents import Intent, without_courtesies
+from bot.conversations.messages import Choice, tapped
+from bot.language.intents import Intent, read_intents, without_courtesies
 from bot.language.yes_no import read_answer
 from business.text import words
 from knowledge.words import ALL_COMMON
@@ -36,32 +39,13 @@ def picked_choice(turn: Turn) -> Pick | None:
     if first.kind == "tap":
         with turn.app.read() as session:
             return Pick(tapped(session, first.chat_id, first.details.get("payload", "")) or STALE)
-    quoted = turn.quoted.message if turn.quoted else None
-    # A reply that quotes one of our messages answers that one, whatever has come since.
-    offered = quoted.choices if quoted and quoted.direction == "out" else _open_choices(turn.earlier, first)
+    offered = question.choices if (question := open_question(turn)) else []
     if not offered or turn.sender_unverified:
         return None
     for text in (turn.text, without_courtesies(turn.text)):
         if choice := _by_name(offered, " ".join(words(text))):
             return Pick(choice)
     return _by_answer(turn, offered)
-
-
-def _open_choices(earlier: list[Message], reply: Message) -> list[Choice]:
-    """Those of the last message that the customer could have seen. A card outlasts a side question."""
-    seen = [message for message in earlier if went_before(message, reply)]
-    for message in reversed(seen):
-        if message.choices_json or not message.details.get("aside"):
-            is_card = any(choice.action in ("confirm", "attend") for choice in message.choices)
-            return message.choices if is_card or message is seen[-1] else []
-    return []
-
-
-def went_before(message: Message, reply: Message) -> bool:
-    """A held message leaves only once the customer writes, so what they wrote is no answer to it."""
-    was_sent = message.direction == "out" and message.status not in NOT_SEEN
-    written_at = reply.sent_at or reply.at
-    return was_sent and message.id < reply.id and (message.tried_at or message.at) <= written_at
 
 
 def _by_name(offered: list[Choice], typed: str) -> Choice | None:
@@ -88,7 +72,8 @@ def _by_answer(turn: Turn, offered: list[Choice]) -> Pick | None:
     meanings = {choice.means: choice for choice in offered if choice.means}
     booking = turn.memory.booking
     # A reminder or an offer may have come since the card, and "cancel it" is no yes to those.
-    is_proposal = "yes" in meanings and "proposal" in meanings["yes"].value
+    yes = meanings.get("yes")
+    is_proposal = yes and yes.action == "confirm" and isinstance(pending_action(yes.value), PendingProposal)
     if is_proposal and booking and booking.action == "cancel" and booking.asking == "card":
         said = words(turn.text)
         # "Cancel it" is a no to any other card.
@@ -100,6 +85,15 @@ def _by_answer(turn: Turn, offered: list[Choice]) -> Pick | None:
     answer = read_answer(turn.text)
     if not answer.kind or answer.qualified or not (choice := meanings.get(answer.kind)):
         return None
-    if answer.rest and (answer.kind == "no" or changes_the_booking(turn, answer.rest, choice)):
+    if answer.rest and (answer.kind == "no" or _is_correction(turn, answer.rest, choice)):
         return None
     return Pick(choice, answer.rest)
+
+
+def _is_correction(turn: Turn, text: str, yes: Choice) -> bool:
+    """Whether the words that came with a yes ask for something other than its button does."""
+    if yes.action == "confirm":
+        return pending_action(yes.value).is_changed_by(turn, text)
+    if yes.action in ("passage", "describe", "book"):  # "fine, book me for Friday" picks no answer
+        return is_about_booking(turn, text)
+    return bool(read_intents(text) & {Intent.RESCHEDULE, Intent.CANCEL})

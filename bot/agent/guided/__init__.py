@@ -26,7 +26,7 @@ REMINDERS_OF_A_BOOKING = 3
 
 
 def respond(turn: Turn) -> list[Move]:
-    rebooking.take_up_an_offer(turn)
+    rebooking.draft_move_from_offer(turn)
     if booking_input.is_an_answer(turn):
         return booking_input.take_answer(turn)
     if questions.taught(turn, turn.text):
@@ -61,7 +61,7 @@ def respond(turn: Turn) -> list[Move]:
     if any(isinstance(move, Say) and move.outcome == "clarifying" for move in said):
         return said  # the booking's own buttons would take the place of these
     moves = [*said, *_back_to_booking(turn, answered=bool(asked and said))]
-    return moves or [rebooking.in_place_of(_small_talk(turn), turn)]
+    return moves or [rebooking.offer_in_place_of(_small_talk(turn), turn)]
 
 
 def after_answer(turn: Turn, rest: str) -> list[Move]:

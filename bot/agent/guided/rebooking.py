@@ -1,4 +1,4 @@
-"""A customer's answer when their person is away: other times, and putting the offer again."""
+"""Moving an appointment whose person is away: repeating the offer, and showing other times."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -8,7 +8,8 @@ from bot.agent.chat_state import BookingDraft
 from bot.agent.guided import offers
 from bot.agent.guided.routing import is_about_booking
 from bot.agent.guided.staff import find_person
-from bot.agent.moves import Act, Commit, Move, Say
+from bot.agent.moves import Act, Commit, Move, ReadView, Say
+from bot.agent.open_question import open_card
 from bot.agent.turn import Turn
 from bot.appointments.absences.outcomes import drop_offer
 from bot.appointments.absences.tables import Rebooking, open_rebookings
@@ -20,29 +21,34 @@ from business.businesses import lock_business
 from business.calendar.refusals import Refused
 from business.calendar.search import free_times
 from business.when import When
+from tools.host import ToolContext
 from tools.plans import withdraw
 
 DAYS_SHOWN = 30
 
 
-def locked_rebooking(rebooking_id: int, commit: Commit) -> Rebooking | None:
-    """It is the customer's own, and still waits for their answer. Otherwise None."""
-    lock_business(commit.context.session, commit.context.business.id)
-    waiting = open_rebookings(commit.context.session, commit.context.customer_id)
+def find_offer(context: ToolContext, rebooking_id: int) -> Rebooking | None:
+    """The offer, if it is this customer's and still waits for their answer."""
+    waiting = open_rebookings(context.session, context.customer_id)
     return next((one for one in waiting if one.id == rebooking_id), None)
 
 
+def offer_card(rebooking: Rebooking, view: ReadView) -> Say:
+    away = rebooking.absence.person.name
+    text = offer_text(view.translator, rebooking.appointment, away, rebooking.start, rebooking.people)
+    return Say(text, offer_choices(view.translator, rebooking), outcome="proposal")
+
+
 def ask_again(rebooking: Rebooking, commit: Commit) -> Say:
+    """Repeat the offer, without its time if that has passed."""
     if rebooking.start and rebooking.start <= commit.tx.now:
         lock_business(commit.context.session, commit.context.business.id)
         drop_offer(commit.tx, rebooking)
-    away = rebooking.absence.person.name
-    text = offer_text(commit.translator, rebooking.appointment, away, rebooking.start, rebooking.people)
-    return Say(text, offer_choices(commit.translator, rebooking), outcome="proposal")
+    return offer_card(rebooking, commit)
 
 
-def with_the_next(said: Say, commit: Commit) -> Say:
-    """A typed yes answers one message only, so any other appointment is put to them again."""
+def with_next_offer(said: Say, commit: Commit) -> Say:
+    """Add the customer's next open offer to a reply, because a typed yes answers only the last message."""
     if not (waiting := open_rebookings(commit.context.session, commit.context.customer_id)):
         return said
     asked = ask_again(waiting[0], commit)
@@ -51,7 +57,7 @@ def with_the_next(said: Say, commit: Commit) -> Say:
 
 
 def other_times(appointment_id: int, commit: Commit, *, lead: str = "", but: datetime | None = None) -> Say:
-    """Around the hour that they had chosen, from the appointment's own day onward."""
+    """Offer times to move the appointment to: near its hour, from its own day onward."""
     context, zone = commit.context, commit.translator.settings.zone
     booking = commit.memory.booking = BookingDraft(action="reschedule", appointment_id=appointment_id)
     withdraw(context)
@@ -76,15 +82,8 @@ def other_times(appointment_id: int, commit: Commit, *, lead: str = "", but: dat
     return replace(said, text=f"{lead} {said.text}".strip())
 
 
-def turn_down(rebooking_id: int, appointment_id: int, commit: Commit) -> Say:
-    """The time stays held, as they may yet find that it was the best."""
-    if rebooking := locked_rebooking(rebooking_id, commit):
-        rebooking.answer = "other_times"
-    return other_times(appointment_id, commit, but=rebooking.start if rebooking else None)
-
-
-def in_place_of(small_talk: Say, turn: Turn) -> Move:
-    """While an appointment of theirs cannot go ahead, a "hello" or an "oh no" gets the offer again."""
+def offer_in_place_of(small_talk: Say, turn: Turn) -> Move:
+    """Repeat an open offer in reply to a "hello" or an "oh no". With none open, make the small talk."""
     with turn.app.read() as session:
         if not open_rebookings(session, turn.chat.customer.id):
             return small_talk
@@ -96,17 +95,14 @@ def in_place_of(small_talk: Say, turn: Turn) -> Move:
     return Act(effect, binding=False)
 
 
-def take_up_an_offer(turn: Turn) -> None:
-    """After "we can't keep your appointment", "Friday at 3?" moves that one, and books no second."""
-    said = [message for message in turn.earlier if message.direction == "out"]
-    last = next((message for message in reversed(said) if not message.details.get("aside")), None)
-    value = last.choices[0].value if last and last.choices_json else {}
-    if "rebooking" not in value or not turn.can_book:
+def draft_move_from_offer(turn: Turn) -> None:
+    """Start a move if the message answers an offer: "Friday at 3?" then books no second appointment."""
+    card = open_card(turn)
+    if not (card and turn.can_book and (rebooking_id := card.choices[0].value.get("rebooking"))):
         return
-    with turn.app.read() as session:
-        waiting = open_rebookings(session, turn.chat.customer.id)
-    if not (offer := next((one for one in waiting if one.id == value["rebooking"]), None)):
-        return
+    with turn.open_context() as context:
+        if not (offer := find_offer(context, rebooking_id)):
+            return
     start = (offer.start or offer.was_start).astimezone(turn.settings.zone)
     memory, before = turn.memory, turn.memory.booking
     memory.booking = BookingDraft(

@@ -6,8 +6,6 @@ from bot.agent.guided.services import named_services
 from bot.agent.guided.staff import find_person, names
 from bot.agent.guided.vocabulary import other_words, word_list
 from bot.agent.turn import Turn
-from bot.appointments.absences.tables import Rebooking
-from bot.conversations.messages import Choice
 from bot.language.intents import (
     APPOINTMENT_ACTIONS,
     FACT_QUESTIONS,
@@ -24,7 +22,7 @@ from bot.language.intents.phrasebook import pattern
 from bot.language.yes_no import read_answer
 from business.text import words
 from tools.host import Plan
-from tools.plans import BookPlan, Proposal
+from tools.plans import BookPlan
 
 STEERING = {Intent.GIVE_UP, Intent.ANYONE, Intent.SOMEONE_ELSE, Intent.OTHER_TIMES, Intent.NONE_OF_THESE}
 
@@ -105,19 +103,8 @@ def _person_and_other_words(turn: Turn, request: str) -> tuple[bool, set[str]]:
     return bool(person), other_words(turn.read_when(request).rest, *details)
 
 
-def changes_the_booking(turn: Turn, text: str, yes: Choice) -> bool:
-    """Whether a yes comes with a detail that differs from its card, which makes it a correction."""
-    if yes.action in ("passage", "describe", "book"):  # "fine, book me for Friday" picks no answer
-        return is_about_booking(turn, text)
-    if yes.action != "confirm":
-        return bool(read_intents(text) & {Intent.RESCHEDULE, Intent.CANCEL})
-    if "call" in yes.value:  # code cannot read an outside tool's details, so only a plain question is safe
-        return "?" not in text or bool(turn.read_when(text)) or any(map(str.isdigit, text))
-    with turn.app.read() as session:
-        if "rebooking" in yes.value:
-            plan: Plan | None = _on_offer(session.get(Rebooking, yes.value["rebooking"]))
-        else:
-            plan = session.get_one(Proposal, yes.value["proposal"]).plan
+def changes_plan(turn: Turn, text: str, plan: Plan | None) -> bool:
+    """Whether the text asks for something other than the plan on a card."""
     if not isinstance(plan, BookPlan):
         return bool(read_intents(text) & {Intent.RESCHEDULE, Intent.BOOK})
     start = plan.start.astimezone(turn.settings.zone)
@@ -139,17 +126,3 @@ def changes_the_booking(turn: Turn, text: str, yes: Choice) -> bool:
         ):
             return True
     return False
-
-
-def _on_offer(rebooking: Rebooking | None) -> BookPlan | None:
-    if not rebooking or not rebooking.start:
-        return None
-    old = rebooking.appointment
-    return BookPlan(
-        services=[part.service.key for part in old.parts],
-        people=rebooking.people,
-        prices=[part.price for part in old.parts],
-        start=rebooking.start,
-        for_name=old.for_name,
-        replaces=old.id,
-    )
