@@ -12,6 +12,7 @@ from bot.channels.state import recall, remember
 from bot.channels.whatsapp.api import API_ORIGIN, readable_answer
 from bot.channels.whatsapp.customers import external_user_id, recognise
 from bot.channels.whatsapp.inbound import read_message
+from bot.conversations.cutover import CUTOVER
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, find_inbound, receive
 from bot.core.app import App
@@ -71,6 +72,9 @@ def fetch_missed(app: App, business_id: int, client: Any, number: str) -> None:
 
 
 def _take_in(app: App, business_id: int, incoming: Incoming) -> Message | None:
+    cutover = recall(app, business_id, CUTOVER)
+    if cutover and (cutover.value["pending"] or (incoming.sent_at and incoming.sent_at < cutover.at)):
+        incoming.details["restored"] = True  # the install that the backup came from may have answered it
     known = recognise(app, business_id, incoming, external_user_id(incoming.address))
     return receive(app, business_id, known or incoming)
 
