@@ -9,13 +9,14 @@ from flask_babel import gettext as _
 
 from bot.channels.delivery import send
 from bot.channels.media.attachments import attach_file
-from bot.conversations import drafts, ownership, resolution
+from bot.conversations import drafts, ownership
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import alert_staff, settle
 from bot.conversations.messages import Message
 from bot.core.app import Transaction
 from bot.dashboard.context import audit, back, current_application, current_user, from_script, owned
 from bot.dashboard.inbox.thread import is_outdated
+from bot.staff import resolution
 from business.errors import UserError
 from business.users import User
 

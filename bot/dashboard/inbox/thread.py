@@ -12,10 +12,10 @@ from bot.conversations.chats import Chat
 from bot.conversations.drafts import Draft, find_draft
 from bot.conversations.handoffs import REASONS, open_handoffs
 from bot.conversations.messages import Message
-from bot.conversations.resolution import undoable_resolve
 from bot.dashboard.context import current_application, current_business, current_user
 from bot.dashboard.inbox.queue import Filter
 from bot.dashboard.live import Regions
+from bot.staff.resolution import undoable_resolve
 from business.calendar.booking import upcoming
 from business.calendar.tables import Appointment
 from business.saved_replies import saved_replies

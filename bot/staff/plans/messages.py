@@ -3,9 +3,10 @@
 from sqlalchemy.orm import Session
 
 from bot.appointments.reach import chat_to_tell, lock_chats
-from bot.conversations import drafts, ownership, resolution
+from bot.conversations import drafts, ownership
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.outbox import send
+from bot.staff import resolution
 from bot.staff.callers import StaffRefusal
 from bot.staff.execution import Acting, StaffPlan
 from bot.staff.previews import Effect, Fact
