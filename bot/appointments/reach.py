@@ -52,6 +52,11 @@ def lock_bookings(tx: Transaction, business: Business, *customer_ids: int) -> li
     return chats
 
 
+def must_wait(business: Business, now: datetime) -> bool:
+    """Whether reminders, offers and routines must wait, because of the quiet hours or a pause."""
+    return business.paused or bool(quiet_around(business.settings, now))
+
+
 def quiet_around(settings: Settings, moment: datetime) -> tuple[datetime, datetime] | None:
     """The start and end of the quiet hours that a moment falls in, if it does."""
     start, end = settings.booking.quiet_hours

@@ -1,15 +1,16 @@
-"""Reminding customers of their appointments: once for each time that an appointment is given."""
+"""Appointment reminders. An appointment gets one, and another if it is moved."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, ForeignKey, Row, String, UniqueConstraint, select
+from sqlalchemy import ColumnElement, ForeignKey, Row, String, UniqueConstraint, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.appointments import cards
-from bot.appointments.notices import notify_about
-from bot.appointments.reach import Unreachable, chat_to_tell, lock_bookings, quiet_around
+from bot.appointments.notices import notify_about, still_true
+from bot.appointments.reach import Unreachable, chat_to_tell, lock_bookings, must_wait, quiet_around
 from bot.channels.delivery.failures import expire
+from bot.channels.delivery.withdrawal import NoticeRule
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Choice, Message
 from bot.conversations.outbox import translator_for
@@ -21,7 +22,7 @@ from business.db import Owned
 from business.settings.schema import Settings
 
 AT_ONCE = 50
-"""The rest wait for the next sweep, so that a morning's reminders do not hold up other chores."""
+"""The rest wait for the next sweep, so that a morning's reminders do not hold up the other sweeps."""
 _MARGIN = timedelta(minutes=30)
 
 
@@ -52,14 +53,9 @@ def reminders_of(session: Session, appointment_ids: Collection[int]) -> dict[int
 
 
 def send_reminders(app: App, business: Business) -> None:
-    """The sweep."""
-    settings, now = business.settings, app.clock()
-    with app.read() as session:
-        outdated = _outdated(session, business.id, now)
-    if outdated:
-        with app.transaction() as tx:
-            withdraw_outdated(tx, business.id)
-    if business.paused or quiet_around(settings, now):
+    """Queue the reminders that are due."""
+    now = app.clock()
+    if must_wait(business, now):
         return
     with app.read() as session:
         due = due_reminders(session, business, now)
@@ -91,18 +87,35 @@ def due_reminders(
 
 
 def withdraw_outdated(tx: Transaction, business_id: int) -> None:
-    """Stop the reminders that have not left yet, and whose appointment is not going ahead as they say."""
-    for reminder in _outdated(tx.session, business_id, tx.now):
-        assert reminder.message
-        expire(reminder.message)
-        tx.session.delete(reminder)
+    unsent = select(Message).join(Reminder).where(Message.status.in_(("queued", "held")))
+    notices = tx.session.scalars(unsent.where(Reminder.business_id == business_id)).all()
+    for notice in set(notices) - set(_still_wanted(tx.session, notices, tx.now)):
+        _withdraw(tx, notice)
 
 
-def _outdated(session: Session, business_id: int, now: datetime) -> list[Reminder]:
-    unsent = select(Message.id).where(Message.status.in_(("queued", "held")))
+def _still_wanted(session: Session, notices: Sequence[Message], now: datetime) -> list[Message]:
+    """The reminders whose appointment is going ahead as they say. One that has lost its row goes by age."""
     stands = _FOR_THIS_TIME & (Appointment.status == "booked") & (Appointment.starts_at > now) & ~STRANDED
-    waiting = select(Reminder).where(Reminder.message_id.in_(unsent), Reminder.business_id == business_id)
-    return list(session.scalars(waiting.where(~select(Appointment.id).where(stands).exists())))
+    rows = select(Reminder.message_id, select(Appointment.id).where(stands).exists())
+    goes_ahead = dict(session.execute(rows.where(Reminder.message_id.in_([one.id for one in notices]))).all())
+    return [
+        notice
+        for notice in still_true(session, notices, now)
+        if (goes_ahead[notice.id] if notice.id in goes_ahead else _is_recent(notice, now))
+    ]
+
+
+def _is_recent(notice: Message, now: datetime) -> bool:
+    return now - notice.at <= timedelta(hours=notice.chat.business.settings.booking.reminder_hours or 24)
+
+
+def _withdraw(tx: Transaction, notice: Message) -> None:
+    """Also delete its row, so that a new reminder is written if the appointment comes back to this time."""
+    expire(notice)
+    tx.session.execute(delete(Reminder).filter_by(message_id=notice.id))
+
+
+REMINDER_RULE = NoticeRule(_still_wanted, _withdraw)
 
 
 def _is_due(settings: Settings, start: datetime, placed_at: datetime, now: datetime) -> bool:

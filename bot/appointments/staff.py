@@ -8,9 +8,9 @@ from typing import Literal
 
 from bot.appointments import cards, notices
 from bot.appointments.reach import Unreachable, chat_to_tell, lock_chats
-from bot.appointments.reminders import withdraw_outdated
 from bot.channels.delivery.failures import expire
 from bot.channels.delivery.parts import parts_of
+from bot.channels.delivery.withdrawal import can_withdraw
 from bot.channels.registry import open_channel
 from bot.conversations.handoffs import open_handoffs, settle
 from bot.conversations.outbox import translator_for
@@ -156,7 +156,6 @@ class StaffActions:
             lock_business(session, self._business.id)
             yield tx, booking.get_appointment(session, self._business, appointment_id, customer_id=None)
             self._log(tx, action, **about)
-            withdraw_outdated(tx, self._business.id)
             for chat in chats:
                 if any(handoff.reason == "approval" for handoff in open_handoffs(session, chat.id)):
                     settle(tx, chat, "approval", about)
@@ -199,7 +198,7 @@ class StaffActions:
 def _withdraw_superseded(tx: Transaction, appointment: Appointment) -> datetime | None:
     """Withdraw the unsent notices about it. If one was of a move, returns the time that they last heard."""
     known_time = None
-    for notice in filter(notices.can_withdraw, notices.change_notices(tx.session, appointment)):
+    for notice in filter(can_withdraw, notices.change_notices(tx.session, appointment)):
         if "was" in notice.details and not parts_of(tx.session, notice):
             known_time = datetime.fromisoformat(notice.details["was"])
         expire(notice)

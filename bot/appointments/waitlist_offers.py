@@ -1,11 +1,14 @@
 """Offering times that come free to those on the waitlist, in order, one person at a time."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
 from sqlalchemy import or_, select, update
+from sqlalchemy.orm import Session
 
 from bot.appointments import cards
-from bot.appointments.reach import best_address, chat_to_tell, lock_bookings, quiet_around
+from bot.appointments.reach import best_address, chat_to_tell, lock_bookings, must_wait
+from bot.channels.delivery.withdrawal import NoticeRule
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
@@ -32,7 +35,7 @@ MAX_OFFERS = 3
 def watch_waitlist(app: App, business: Business) -> None:
     """The sweep: one query, unless there is something to do."""
     now = app.clock()
-    if not _may_write(business, now):
+    if must_wait(business, now):
         return
     due = or_(
         WaitlistEntry.checked_at.is_(None),
@@ -52,7 +55,7 @@ def offer_freed_times(app: App, business_id: int) -> None:
     """One round of the whole list, so that nobody is served before someone who has waited longer."""
     with app.transaction() as tx:
         business = tx.session.get(Business, business_id)
-        if not business or not _may_write(business, tx.now):
+        if not business or must_wait(business, tx.now):
             return
         entries = _tidy(tx, business)
     kept: list[Interval] = []  # for those who are deciding on another card, and come first
@@ -99,8 +102,16 @@ def close_entry(tx: Transaction, business: Business, entry_id: int) -> None:
     session.flush()
 
 
-def _may_write(business: Business, now: datetime) -> bool:
-    return not business.paused and not quiet_around(business.settings, now)
+def _still_wanted(session: Session, notices: Sequence[Message], now: datetime) -> list[Message]:
+    """Leave out the offers that have lapsed, or whose proposal has been answered or withdrawn."""
+    proposals = {notice: notice.choices[0].value.get("proposal") for notice in notices}
+    not_pending = select(Proposal.id).where(Proposal.id.in_(proposals.values()), Proposal.status != "pending")
+    closed = set(session.scalars(not_pending))
+    lasts = timedelta(minutes=notices[0].chat.business.settings.booking.waitlist_offer_minutes)
+    return [notice for notice in notices if proposals[notice] not in closed and now - notice.at <= lasts]
+
+
+WAITLIST_RULE = NoticeRule(_still_wanted)
 
 
 def _tidy(tx: Transaction, business: Business) -> list[WaitlistEntry]:

@@ -25,14 +25,20 @@ Outlook = Literal[
 
 
 class ChannelError(Exception):
-    """A provider said no, or nothing. The reason is for staff, and holds no secret and no message text."""
+    """A provider refused a request or did not answer. `reason` is for staff: no secret, no message text.
 
-    def __init__(self, outlook: Outlook, code: str, reason: str, *, retry_after: float = 0) -> None:
+    If the recipient accepts no messages, `opt_out` is the chat event that says so: "opted_out" or "blocked".
+    """
+
+    def __init__(
+        self, outlook: Outlook, code: str, reason: str, *, retry_after: float = 0, opt_out: str = ""
+    ) -> None:
         super().__init__(reason)
         self.outlook = outlook
         self.code = code
         self.reason = reason
         self.retry_after = retry_after
+        self.opt_out = opt_out
 
 
 def too_large() -> ChannelError:

@@ -14,6 +14,7 @@ from sqlalchemy import select, update
 
 from bot.agent.worker_context import WorkerContext
 from bot.appointments.reach import lock_chats
+from bot.channels.alerts.team import routes_to, send_alert
 from bot.core.app import App, Transaction
 from bot.core.leases import hold_lease, release_lease
 from bot.routines import digest, instruction, team
@@ -156,15 +157,18 @@ class _Execution:
             copy = session.get_one(ReportCopy, copy_id)
             if copy.outcome != "waiting":
                 return
-            address = team.ways_to(self.app, session, business, copy.user).get(copy.channel)
-            if not address or copy.user not in team.audience(session, business, run.routine):
+            readers = [user for user in team.audience(session, business, run.routine) if user == copy.user]
+            routes = routes_to(self.app, session, business, readers)
+            if not (route := next((one for one in routes if one.channel.name == copy.channel), None)):
                 copy.outcome, copy.reason = "skipped", "alerts_off"
                 return
-            copy.outcome, text = "unconfirmed", team.word_report(session, business, run, copy)
-        error = team.send_copy(self.app, business, run, copy, address, text)
+            copy.outcome, report = "unconfirmed", team.word_report(self.app, session, run, route)
+        status = send_alert(route, report, run.reported_at or tx.now, at_most_once=True).status
         with self.app.transaction() as tx:
-            if stored := tx.session.get(ReportCopy, copy_id):
-                team.settle_copy(stored, run, error, tx.now)
+            stored = update(ReportCopy).filter_by(id=copy_id)
+            tx.session.execute(
+                stored.values(outcome=status, reason="refused" if status == "failed" else None)
+            )
 
 
 def _staleness(run: Run, tx: Transaction) -> Reason | None:

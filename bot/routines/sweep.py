@@ -4,9 +4,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select, update
 
+from bot.channels.delivery.withdrawal import review_waiting_notices
 from bot.core.app import App
 from bot.core.jobs.job import Job
-from bot.routines.gate import review_unsent, waits
+from bot.routines.gate import ROUTINE_RULE, waits
 from bot.routines.manage import end, start_run
 from bot.routines.permissions import ending_of, halt_of, routines_of
 from bot.routines.schedule import owed_time
@@ -37,7 +38,7 @@ def watch_routines(app: App, business: Business) -> None:
             tx.session.execute(update(Run).where(Run.id.in_(idle)).values(enqueued_at=tx.now))
             for run_id in idle:
                 tx.enqueue(Job("run_routine", run_id))
-    review_unsent(app, business)
+    review_waiting_notices(app, business, {"follow_up": ROUTINE_RULE, "recall": ROUTINE_RULE})
 
 
 def _due_time(routine: Routine, business: Business, now: datetime) -> datetime | None:

@@ -10,7 +10,6 @@ from bot.appointments.absences.tables import Rebooking
 from bot.appointments.absences.wording import offer_choices, offer_text
 from bot.appointments.cards import names_of
 from bot.appointments.reach import chat_to_tell, lock_bookings
-from bot.appointments.reminders import withdraw_outdated
 from bot.conversations.outbox import notify, translator_for
 from bot.core.app import App, Transaction
 from business.audit import record
@@ -81,7 +80,6 @@ def carry_out_absence(
             _write(app, tx, business, rebooking)
     if told := sum(not offer.left_out for offer, _ in offers):
         record(session, business.id, user, now, "Offered new times", absence=absence.id, appointments=told)
-    withdraw_outdated(tx, business.id)
     return absence
 
 

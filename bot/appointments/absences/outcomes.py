@@ -1,8 +1,9 @@
 """How an offer ends: with a yes, with the person back, or by lapsing."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Select, func, or_, select
+from sqlalchemy import Select, func, or_, select
 from sqlalchemy.orm import Session
 
 from bot.appointments import cards
@@ -10,7 +11,7 @@ from bot.appointments.absences.slots import Slot
 from bot.appointments.absences.tables import STILL_NEEDED, Rebooking
 from bot.appointments.notices import BOOKED, notify_about
 from bot.appointments.reach import chat_to_tell, lock_bookings
-from bot.channels.delivery.failures import expire
+from bot.channels.delivery.withdrawal import NoticeRule
 from bot.conversations.messages import NOT_SEEN, Message
 from bot.conversations.outbox import translator_for
 from bot.core.app import App, Transaction
@@ -24,7 +25,6 @@ from business.users import User
 
 ASKED_FOR = timedelta(days=7)
 """After its times have passed, an unanswered offer is put to the customer for so long, and not for ever."""
-_UNSENT = ("queued", "held")
 
 
 def accept_offer(tx: Transaction, business: Business, rebooking: Rebooking) -> Appointment:
@@ -37,8 +37,7 @@ def accept_offer(tx: Transaction, business: Business, rebooking: Rebooking) -> A
     status, slot = old.status, Slot(start=rebooking.start, people=tuple(rebooking.people))
     moved = booking.book(tx.session, business, slot.visit(business.settings, old), slot.start, tx.now)
     moved.status = status  # a request still waits for its approval
-    rebooking.answer = "accepted"
-    _close(tx, rebooking)
+    rebooking.answer, rebooking.closed_at = "accepted", tx.now
     return moved
 
 
@@ -75,57 +74,51 @@ def _is_open(session: Session, rebooking: Rebooking) -> bool:
     return session.scalar(asking) is not None
 
 
+def _still_wanted(session: Session, notices: Sequence[Message], now: datetime) -> list[Message]:
+    """Leave out the offers that have been settled, or whose time has passed."""
+    is_late = func.coalesce(Rebooking.start, Appointment.ends_at) <= now
+    over = select(Rebooking.message_id).join(Rebooking.appointment)
+    over = over.where(or_(Rebooking.closed_at.is_not(None), ~STILL_NEEDED, is_late))
+    stale = set(session.scalars(over.where(Rebooking.message_id.in_([one.id for one in notices]))))
+    return [notice for notice in notices if notice.id not in stale]
+
+
+REBOOKING_RULE = NoticeRule(_still_wanted)
+
+
 def watch_absences(app: App, business: Business) -> None:
-    """The sweep: close what was settled some other way, and stop messages that would come too late."""
+    """Close the offers that were settled some other way, or that have lapsed."""
     with app.read() as session:
-        found = session.execute(_in_need_of_tidying(business, app.clock())).all()
+        found = session.execute(_to_close(business, app.clock())).all()
     for rebooking_id, customer_id in found:
         with app.transaction() as tx:
             lock_bookings(tx, business, customer_id)
-            if tx.session.scalar(_in_need_of_tidying(business, tx.now).where(Rebooking.id == rebooking_id)):
-                _tidy(app, tx, business, tx.session.get_one(Rebooking, rebooking_id))
+            if tx.session.scalar(_to_close(business, tx.now).where(Rebooking.id == rebooking_id)):
+                _close(app, tx, business, tx.session.get_one(Rebooking, rebooking_id))
 
 
-def _in_need_of_tidying(business: Business, now: datetime) -> Select[int, int]:
-    too_late = Message.status.in_(_UNSENT) & (func.coalesce(Rebooking.start, Appointment.ends_at) <= now)
+def _to_close(business: Business, now: datetime) -> Select[int, int]:
+    long_ago = now - ASKED_FOR
+    lapsed = (Rebooking.was_start < long_ago) & (
+        func.coalesce(Rebooking.start, Rebooking.was_start) < long_ago
+    )
     return (
         select(Rebooking.id, Appointment.customer_id)
         .join(Rebooking.appointment)
-        .outerjoin(Rebooking.message)
-        .where(Rebooking.business_id == business.id, Rebooking.closed_at.is_(None))
-        .where(or_(~STILL_NEEDED, too_late, _lapsed(now)))
+        .where(Rebooking.business_id == business.id, Rebooking.closed_at.is_(None), ~STILL_NEEDED | lapsed)
     )
 
 
-def _lapsed(now: datetime) -> ColumnElement[bool]:
-    long_ago = now - ASKED_FOR
-    return (Rebooking.was_start < long_ago) & (func.coalesce(Rebooking.start, Rebooking.was_start) < long_ago)
-
-
-def _tidy(app: App, tx: Transaction, business: Business, rebooking: Rebooking) -> None:
-    has_lapsed = tx.session.scalar(select(Rebooking.id).filter_by(id=rebooking.id).where(_lapsed(tx.now)))
-    if _is_open(tx.session, rebooking) and not has_lapsed:
-        _unsend(rebooking)
-        return
+def _close(app: App, tx: Transaction, business: Business, rebooking: Rebooking) -> None:
     appointment, message = rebooking.appointment, rebooking.message
-    was_told = message is not None and message.status not in NOT_SEEN
-    _close(tx, rebooking)
+    rebooking.closed_at = tx.now
     if rebooking.start:
         booking.release_move(tx.session, appointment)
+    may_know = message and (message.status not in NOT_SEEN or message.doubt)
     untouched = appointment.status in ACTIVE and appointment.placed_at <= rebooking.created_at
     is_back = rebooking.absence.block_id is None and not is_stranded(appointment)
-    if was_told and untouched and is_back and appointment.starts_at > tx.now:
+    if may_know and untouched and is_back and appointment.starts_at > tx.now:
         _say_that_it_stands(app, tx, business, appointment)
-
-
-def _close(tx: Transaction, rebooking: Rebooking) -> None:
-    rebooking.closed_at = tx.now
-    _unsend(rebooking)
-
-
-def _unsend(rebooking: Rebooking) -> None:
-    if rebooking.message and rebooking.message.status in _UNSENT:
-        expire(rebooking.message)
 
 
 def _say_that_it_stands(app: App, tx: Transaction, business: Business, appointment: Appointment) -> None:

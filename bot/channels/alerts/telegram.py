@@ -10,7 +10,6 @@ from telegram import Bot
 
 from bot.channels.alerts.preferences import AlertPreferences, SentAlert, preferences_of
 from bot.channels.alerts.wording import customer_label, translator_of
-from bot.channels.delivery.failures import TOLD_ON_TELEGRAM
 from bot.channels.telegram import api
 from bot.channels.telegram.updates import Post
 from bot.channels.whatsapp.channel import WhatsApp
@@ -51,14 +50,19 @@ def divert_staff_message(app: App, business: Business, bot: Bot, post: Post, *, 
             # Staff may also try the bot as a customer would, but hardly just after an alert.
             if not chat_id and not _was_just_alerted(app, session, user, post):
                 return False
-        voice = translator_of(business, user)
+        translator = translator_of(business, user)
         if not chat_id:
-            answer = voice.say("alerts.use_reply")
+            answer = translator.say("alerts.use_reply")
         elif edited or not post.words.strip():
-            answer = voice.say("alerts.no_edits" if edited else "alerts.only_text")
+            answer = translator.say("alerts.no_edits" if edited else "alerts.only_text")
         else:
             answer = _reply(
-                app, voice, user, chat_id, post.words, api.message_key(bot, post.chat.id, post.message_id)
+                app,
+                translator,
+                user,
+                chat_id,
+                post.words,
+                api.message_key(bot, post.chat.id, post.message_id),
             )
     if answer:
         api.start(bot.send_message(post.chat.id, answer))  # a webhook does not wait for Telegram
@@ -104,7 +108,7 @@ def _was_just_alerted(app: App, session: Session, user: User, post: Post) -> boo
     return not post.words.startswith("/") and session.scalar(about_others.limit(1)) is not None
 
 
-def _reply(app: App, voice: Translator, user: User, chat_id: int, text: str, key: str) -> str:
+def _reply(app: App, translator: Translator, user: User, chat_id: int, text: str, key: str) -> str:
     try:
         with app.transaction() as tx:
             chat = lock_chat(tx.session, chat_id)
@@ -115,13 +119,13 @@ def _reply(app: App, voice: Translator, user: User, chat_id: int, text: str, key
             mark_sent(reply, key)
             discard_draft(tx, chat)
             is_held = _will_be_held(app, tx, chat, reply)
-            # If its status turns out otherwise, `bot.channels.alerts.undelivered` says so.
-            reply.details = reply.details | {TOLD_ON_TELEGRAM: "held" if is_held else "queued"}
-            return voice.say(
-                "alerts.held" if is_held else "alerts.sent", customer=customer_label(voice, chat)
+            # If its status turns out otherwise, `bot.channels.alerts.waiting_chats` says so.
+            reply.details = reply.details | {"told_on_telegram": "held" if is_held else "queued"}
+            return translator.say(
+                "alerts.held" if is_held else "alerts.sent", customer=customer_label(translator, chat)
             )
     except AlreadyClaimed as taken:
-        return voice.say("alerts.taken", name=taken.name)
+        return translator.say("alerts.taken", name=taken.name)
 
 
 def _will_be_held(app: App, tx: Transaction, chat: Chat, reply: Message) -> bool:

@@ -1,69 +1,55 @@
-"""The "alert_staff" job."""
+"""Alerts about a chat: that it needs a person, or that a reply written on Telegram did not go."""
 
 from datetime import datetime, timedelta
-from functools import partial
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.channels.alerts.attempts import RETRY_FOR, RETRY_SECONDS, Sender, attempt
 from bot.channels.alerts.preferences import SentAlert, preferences_of
-from bot.channels.alerts.undelivered import report_undelivered
-from bot.channels.alerts.wording import Alert, alert_reason, translator_of, word_alert
-from bot.channels.email.channel import Email
+from bot.channels.alerts.team import Route, retry_later, routes_to, send_alert
+from bot.channels.alerts.wording import Alert, alert_reason, chat_alert, customer_label, cut, paragraphs
 from bot.channels.telegram.channel import Telegram
-from bot.conversations.chats import Chat
-from bot.conversations.messages import Message
-from bot.core.app import App
-from bot.core.jobs.job import Job
-from bot.language.translator import Translator
+from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.messages import Message, in_status
+from bot.core.app import App, Transaction
 from business.users import User, team
 
 IN_CONVERSATION_FOR = timedelta(minutes=10)
 
 
 def send_alerts(app: App, chat_id: int) -> None:
-    """Send what is due about a chat, and come back for whatever could not be sent yet."""
-    if report_undelivered(app, chat_id) | _alert_team(app, chat_id):
-        with app.transaction() as tx:
-            tx.enqueue(Job("alert_staff", chat_id, RETRY_SECONDS))
+    """Send the alerts that are due about a chat, and schedule a retry of those that could not go yet."""
+    if _report_undelivered(app, chat_id) | _alert_team(app, chat_id):
+        retry_later(app, "alert_staff", chat_id)
 
 
 def _alert_team(app: App, chat_id: int) -> bool:
-    """Tell the chat's owner, or else everyone, that it needs a reply. Nobody is told the same thing twice.
-
-    Returns whether an alert is left to try again.
-    """
+    """Tell the chat's owner, or else everyone, that it needs a reply. Return whether to try again."""
     with app.read() as session:
         chat = session.get(Chat, chat_id)
-        if not (chat and chat.waiting_since and chat.alerted_at):
+        if not (chat and chat.waiting_since and (alerted_at := chat.alerted_at)):
             return False
-        alerted_at = chat.alerted_at
         sent = select(SentAlert.user_id, SentAlert.channel).filter_by(chat_id=chat_id, alerted_at=alerted_at)
         already = {(user_id, channel) for user_id, channel in session.execute(sent)}
         due = [
-            (
-                user.id,
-                _senders(app, session, chat, user),
-                _is_in_conversation(session, chat, user, app.clock()),
-            )
-            for user in _recipients(session, chat)
+            (route, chat_alert(app, session, route.translator, chat, route.channel.name))
+            for route in routes_to(app, session, chat.business, _recipients(session, chat))
+            if (route.user.id, route.channel.name) not in already
         ]
+        needs_no_email = chat.owner_id if _owner_is_chatting(session, chat, app.clock()) else None
 
     try_again = False
-    for user_id, senders, spare_the_email in due:
-        for channel, send in senders.items():
-            if (user_id, channel) in already or (channel == "email" and spare_the_email):
-                continue
-            outcome = attempt(app, user_id, channel, send)
-            try_again |= outcome.try_again
-            spare_the_email &= outcome.was_sent  # if Telegram fails, the email is all that they get
-            if outcome.was_sent:
-                record = SentAlert(business_id=chat.business_id, chat_id=chat_id, user_id=user_id)
-                record.channel, record.alerted_at, record.reference = channel, alerted_at, outcome.reference
-                with app.transaction() as tx:
-                    tx.session.add(record)
-    return try_again and app.clock() - alerted_at < RETRY_FOR
+    for route, alert in due:
+        if route.channel.name == "email" and route.user.id == needs_no_email:
+            continue
+        outcome = send_alert(route, alert, alerted_at)
+        try_again |= outcome.status == "waiting"
+        if outcome.status == "sent":
+            with app.transaction() as tx:
+                _record_sent(tx, chat, route, alerted_at, outcome.reference)
+        elif route.user.id == needs_no_email:
+            needs_no_email = None  # Telegram failed, so the email is all that they get
+    return try_again
 
 
 def _recipients(session: Session, chat: Chat) -> list[User]:
@@ -75,30 +61,57 @@ def _recipients(session: Session, chat: Chat) -> list[User]:
     return [] if took_it_just_now else [chat.owner]
 
 
-def _senders(app: App, session: Session, chat: Chat, user: User) -> dict[str, Sender]:
-    wants, translator, now = preferences_of(session, user), translator_of(chat.business, user), app.clock()
-    alert = word_alert(session, translator, chat, now, app.config.public_url(chat.business.slug))
-    senders: dict[str, Sender] = {}
-    if wants.by_telegram and wants.telegram_id and (telegram := Telegram.open(app, chat.business)):
-        senders["telegram"] = partial(_by_telegram, telegram, wants.telegram_id, translator, alert)
-    if wants.by_email and (email := Email.open(app, chat.business)):
-        senders["email"] = partial(_by_email, email, user.email, translator, alert)
-    return senders
-
-
-def _is_in_conversation(session: Session, chat: Chat, user: User, now: datetime) -> bool:
-    """A mail for each line of a live conversation would bury the ones that matter."""
-    replies = select(Message.id).filter_by(chat_id=chat.id, direction="out", user_id=user.id)
+def _owner_is_chatting(session: Session, chat: Chat, now: datetime) -> bool:
+    """Whether the owner has just replied. A mail for each line would bury the ones that matter."""
+    replies = select(Message.id).filter_by(chat_id=chat.id, direction="out", user_id=chat.owner_id)
     recent = replies.where(Message.at > now - IN_CONVERSATION_FOR).limit(1)
-    is_routine = chat.owner_id == user.id and alert_reason(session, chat) == "yours"
-    return is_routine and session.scalar(recent) is not None
+    return alert_reason(session, chat) == "yours" and session.scalar(recent) is not None
 
 
-def _by_telegram(telegram: Telegram, to: str, translator: Translator, alert: Alert) -> str:
-    text = "\n\n".join([alert.headline, *alert.paragraphs, translator.say("alerts.reply_here")])
-    return telegram.send_alert(to, text)
+def _report_undelivered(app: App, chat_id: int) -> bool:
+    """Tell whoever replied from Telegram that the reply failed or is held. Return whether to try again."""
+    with app.read() as session:
+        due = [
+            (reply, route, _undelivered_alert(route, reply))
+            for reply in [*in_status(session, chat_id, "failed"), *in_status(session, chat_id, "held")]
+            if reply.details.get("told_on_telegram", reply.status) != reply.status
+            and (route := _route_to_writer(app, session, reply))
+        ]
+    try_again = False
+    for reply, route, alert in due:
+        outcome = send_alert(route, alert, reply.chat.alerted_at or reply.at)
+        if outcome.status == "waiting":
+            try_again = True
+            continue
+        with app.transaction() as tx:
+            chat, stored = lock_chat(tx.session, chat_id), tx.session.get_one(Message, reply.id)
+            stored.details = stored.details | {"told_on_telegram": reply.status}
+            if outcome.status == "sent":
+                # It also counts as the alert about the failure, unless the customer has written since.
+                has_news = chat.last_inbound_at and chat.last_inbound_at > reply.at
+                alerted_at = reply.at if has_news else chat.alerted_at or reply.at
+                _record_sent(tx, chat, route, alerted_at, outcome.reference)
+    return try_again
 
 
-def _by_email(email: Email, to: str, translator: Translator, alert: Alert) -> None:
-    text = "\n\n".join([alert.headline, *alert.paragraphs, translator.say("alerts.mail_footer")])
-    email.send_plain(to, f"[{translator.settings.name}] {alert.headline}", text)
+def _route_to_writer(app: App, session: Session, reply: Message) -> Route | None:
+    """Their Telegram, even if they have turned alerts off there, as this answers what they wrote."""
+    user, telegram = reply.user, Telegram.open(app, reply.chat.business)
+    if telegram and user and not user.removed_at and (address := preferences_of(session, user).telegram_id):
+        return Route(user, telegram, address)
+    return None
+
+
+def _undelivered_alert(route: Route, reply: Message) -> Alert:
+    translator, has_failed = route.translator, reply.status == "failed"
+    key = "alerts.not_delivered" if has_failed else "alerts.held"
+    headline = translator.say(key, customer=customer_label(translator, reply.chat))
+    return Alert(
+        headline, paragraphs(headline, f"“{cut(reply.text)}”", reply.failure_reason if has_failed else "")
+    )
+
+
+def _record_sent(tx: Transaction, chat: Chat, route: Route, alerted_at: datetime, reference: str) -> None:
+    sent = SentAlert(business_id=chat.business_id, chat_id=chat.id, user_id=route.user.id)
+    sent.channel, sent.alerted_at, sent.reference = route.channel.name, alerted_at, reference
+    tx.session.add(sent)

@@ -1,22 +1,15 @@
-"""Telling the owners that the assistant is working without its model: a banner, and one alert."""
+"""Warning the owners that the assistant is working without its model: a banner, and one alert."""
 
 import logging
 from datetime import datetime, time, timedelta
-from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
-from sqlalchemy.orm import Session
-
-from bot.channels.alerts.attempts import RETRY_FOR, RETRY_SECONDS, Sender, attempt
-from bot.channels.alerts.preferences import preferences_of
-from bot.channels.alerts.wording import translator_of
-from bot.channels.email.channel import Email
-from bot.channels.state import recall, remember
-from bot.channels.telegram.channel import Telegram
+from bot.channels.alerts.team import notify_team, retry_later
+from bot.channels.alerts.wording import Alert
 from bot.core.app import App
-from bot.core.jobs.job import Job
+from bot.core.jobs.job import Job, JobName
+from bot.language.translator import Translator
 from business.businesses import Business, lock_business
-from business.users import User, team
 
 log = logging.getLogger(__name__)
 
@@ -24,10 +17,18 @@ Trouble = Literal[
     "business_budget", "customer_budget", "model_down", "no_credit", "key_refused", "tool_rejected"
 ]
 MODEL_WARNING_LASTS = timedelta(hours=1)
+_JOBS: dict[Trouble, JobName] = {
+    "business_budget": "warn_of_business_budget",
+    "customer_budget": "warn_of_customer_budget",
+    "model_down": "warn_of_model_down",
+    "no_credit": "warn_of_no_credit",
+    "key_refused": "warn_of_key_refused",
+    "tool_rejected": "warn_of_tool_rejected",
+}
 
 
 def warn_owners(app: App, business_id: int, warning: Trouble) -> None:
-    """Does nothing while the same warning stands. One about a budget stands until midnight."""
+    """Raise the banner and enqueue the alert, unless the same warning still stands."""
     with app.transaction() as tx:
         business = lock_business(tx.session, business_id)
         if warning in business.warnings_at(tx.now):
@@ -37,44 +38,16 @@ def warn_owners(app: App, business_id: int, warning: Trouble) -> None:
         is_outage = warning in ("model_down", "no_credit", "key_refused")
         until = tx.now + MODEL_WARNING_LASTS if is_outage else midnight
         business.warnings = business.warnings | {warning: until.isoformat()}
-        tx.enqueue(Job(f"warn_of_{warning}", business_id))
+        tx.enqueue(Job(_JOBS[warning], business_id))
     log.warning("The owners of %s are warned: %s", business.slug, warning)
 
 
 def send_warning(warning: Trouble, app: App, business_id: int) -> None:
-    """Tell each owner once by each of their channels, and come back for those that fail for now."""
+    def compose(translator: Translator) -> Alert:
+        return Alert(translator.say("warnings.subject"), translator.say(f"warnings.{warning}"))
+
     with app.read() as session:
         business = session.get_one(Business, business_id)
-        owners = [user for user in team(session, business) if user.role == "owner"]
-        due = [
-            (user.id, channel, send)
-            for user in owners
-            for channel, send in _senders(app, session, business, user, warning).items()
-        ]
-    # A warning is known by when it ends, so a later one of the same kind starts afresh.
-    where, until = (app, business_id, f"warning:{warning}"), business.warnings.get(warning)
-    before = recall(*where)
-    fresh: dict[str, Any] = {"until": until, "since": app.clock().isoformat(), "told": []}
-    progress = before.value if before and before.value["until"] == until else fresh
-    try_again = False
-    for user_id, channel, send in due:
-        if [user_id, channel] not in progress["told"]:
-            outcome = attempt(app, user_id, channel, send)
-            try_again |= outcome.try_again
-            progress["told"] += [] if outcome.try_again else [[user_id, channel]]
-            remember(*where, **progress)
-    if try_again and app.clock() - datetime.fromisoformat(progress["since"]) < RETRY_FOR:
-        with app.transaction() as tx:
-            tx.enqueue(Job(f"warn_of_{warning}", business_id, RETRY_SECONDS))
-
-
-def _senders(
-    app: App, session: Session, business: Business, user: User, warning: Trouble
-) -> dict[str, Sender]:
-    wants, translator = preferences_of(session, user), translator_of(business, user)
-    text, senders = translator.say(f"warnings.{warning}"), dict[str, Sender]()
-    if wants.by_telegram and wants.telegram_id and (telegram := Telegram.open(app, business)):
-        senders["telegram"] = partial(telegram.send_alert, wants.telegram_id, text)
-    if wants.by_email and (email := Email.open(app, business)):
-        senders["email"] = partial(email.send_plain, user.email, translator.say("warnings.subject"), text)
-    return senders
+    until = business.warnings.get(warning)
+    if notify_team(app, business, compose, topic=f"warning:{warning}", occasion=until, owners_only=True):
+        retry_later(app, _JOBS[warning], business_id)

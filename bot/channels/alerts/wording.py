@@ -1,13 +1,14 @@
 """What an alert says."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import timedelta
 
 from sqlalchemy.orm import Session
 
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import open_handoffs
 from bot.conversations.messages import history
+from bot.core.app import App
 from bot.language.translator import Translator
 from business.businesses import Business
 from business.users import User
@@ -18,8 +19,13 @@ MESSAGES_QUOTED = 3
 
 @dataclass(frozen=True)
 class Alert:
-    headline: str
-    paragraphs: list[str]
+    subject: str
+    """Only email shows it."""
+    text: str
+
+
+def paragraphs(*texts: str | None) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def translator_of(business: Business, user: User) -> Translator:
@@ -41,17 +47,19 @@ def alert_reason(session: Session, chat: Chat) -> str:
     return "delivery_failed" if has_failed else "yours"
 
 
-def word_alert(session: Session, translator: Translator, chat: Chat, now: datetime, public_url: str) -> Alert:
-    reason = alert_reason(session, chat)
+def chat_alert(app: App, session: Session, translator: Translator, chat: Chat, channel: str) -> Alert:
+    """The alert about a chat that is waiting for a person."""
+    reason, public_url = alert_reason(session, chat), app.config.public_url(chat.business.slug)
     headline = translator.say(f"alerts.{reason}", customer=customer_label(translator, chat))
-    paragraphs = []
-    if minutes := int((now - (chat.waiting_since or now)).total_seconds() // 60):
-        paragraphs.append(translator.say("alerts.waited", minutes=minutes))
-    if translator.settings.handoff.quote_in_alerts:
-        paragraphs += _quotes(session, chat, reason)
-    if public_url:
-        paragraphs.append(f"{public_url}/chats/{chat.id}")
-    return Alert(headline, paragraphs)
+    minutes = (app.clock() - (chat.waiting_since or app.clock())) // timedelta(minutes=1)
+    text = paragraphs(
+        headline,
+        translator.say("alerts.waited", minutes=minutes) if minutes > 0 else "",
+        *(_quotes(session, chat, reason) if translator.settings.handoff.quote_in_alerts else []),
+        public_url and f"{public_url}/chats/{chat.id}",
+        translator.say("alerts.reply_here" if channel == "telegram" else "alerts.mail_footer"),
+    )
+    return Alert(f"[{translator.settings.name}] {headline}", text)
 
 
 def _quotes(session: Session, chat: Chat, reason: str) -> list[str]:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from bot.channels.base import ChannelError
 from bot.conversations.chats import Chat
-from bot.conversations.consent import note_blocked, note_opt_out
+from bot.conversations.consent import note_opt_out
 from bot.conversations.handoffs import hand_off
 from bot.conversations.messages import Message
 from bot.core.app import Transaction
@@ -12,9 +12,6 @@ from bot.core.jobs.job import Job
 
 RETRY_SECONDS = (2, 5, 15, 30, 60, 120, 300, 600)
 EXPIRED = "expired"
-TWILIO_OPT_OUT = "21610"
-TOLD_ON_TELEGRAM = "told_on_telegram"
-"""In the details of a reply that staff wrote on Telegram: the status that they were last told of."""
 
 
 def try_later(tx: Transaction, chat: Chat, message: Message, error: ChannelError) -> None:
@@ -25,12 +22,11 @@ def try_later(tx: Transaction, chat: Chat, message: Message, error: ChannelError
     tx.enqueue(Job("deliver", chat.id, delay))
 
 
-def fail(tx: Transaction, chat: Chat, message: Message, code: str, reason: str) -> None:
+def fail(tx: Transaction, chat: Chat, message: Message, code: str, reason: str, opt_out: str = "") -> None:
+    """Give the message up and tell staff. `opt_out` is that of the ChannelError."""
     give_up(message, code, reason)
-    if code == "blocked":
-        note_blocked(tx, chat)
-    elif code == TWILIO_OPT_OUT:
-        note_opt_out(tx, chat)
+    if opt_out:
+        note_opt_out(tx, chat, opt_out)
     tell_staff(tx, chat, reason)
     _tell_its_writer(tx, chat, message)
 
@@ -41,7 +37,7 @@ def hold(tx: Transaction, chat: Chat, message: Message, reason: str) -> None:
 
 
 def _tell_its_writer(tx: Transaction, chat: Chat, message: Message) -> None:
-    if message.details.get(TOLD_ON_TELEGRAM, message.status) != message.status:
+    if message.details.get("told_on_telegram", message.status) != message.status:
         tx.enqueue(Job("alert_staff", chat.id))
 
 

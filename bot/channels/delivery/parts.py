@@ -86,7 +86,11 @@ def record_report(
     app: App, business_id: int, provider_id: str, status: Progress, error: ChannelError | None = None
 ) -> None:
     """A provider's later word on a piece, which may be one that is not stored yet. A failure has an error."""
-    fault = {"outlook": error.outlook, "code": error.code, "reason": error.reason} if error else {}
+    fault = (
+        {"outlook": error.outlook, "code": error.code, "reason": error.reason, "opt_out": error.opt_out}
+        if error
+        else {}
+    )
     for last_try in (False, False, True):
         try:
             with app.transaction() as tx:
@@ -149,7 +153,7 @@ def _part_failed(tx: Transaction, chat: Chat, message: Message, part: MessagePar
         message.status = "queued"
         tx.enqueue(Job("deliver", chat.id))
     else:
-        fail(tx, chat, message, code, reason)
+        fail(tx, chat, message, code, reason, part.error.get("opt_out", ""))
 
 
 def drop_failed_parts(tx: Transaction, message: Message) -> None:

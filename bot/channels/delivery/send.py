@@ -13,18 +13,21 @@ from functools import partial
 from sqlalchemy import delete, func, select
 from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 
-from bot.appointments.notices import is_outdated
+from bot.appointments.absences.outcomes import REBOOKING_RULE
+from bot.appointments.notices import BOOKED, CANCELLED, CHANGE_RULE, CHANGED
+from bot.appointments.reminders import REMINDER_RULE
 from bot.channels.base import Channel, ChannelError, Piece, Sent
 from bot.channels.delivery import failures, parts
 from bot.channels.delivery.failures import RETRY_SECONDS
 from bot.channels.delivery.parts import MessagePart
+from bot.channels.delivery.withdrawal import NoticeRules, keep_back
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message
 from bot.core.app import App, Transaction
 from bot.core.database.outages import when_possible
 from bot.core.jobs.job import Job
-from bot.routines.gate import keeps_back
+from bot.routines.gate import ROUTINE_RULE
 from business.businesses import Business
 from business.errors import UserError
 
@@ -48,19 +51,28 @@ class Attempt:
 Outcome = Sent | ChannelError | None
 
 
-def deliver(app: App, chat_id: int) -> None:
+_RULES = dict.fromkeys((BOOKED, CHANGED, CANCELLED), CHANGE_RULE) | {
+    "reminder": REMINDER_RULE,
+    "rebooking_offer": REBOOKING_RULE,
+    "rebooking_needed": REBOOKING_RULE,
+    "follow_up": ROUTINE_RULE,
+    "recall": ROUTINE_RULE,
+}
+
+
+def deliver(app: App, chat_id: int, rules: NoticeRules = _RULES) -> None:
     with app.read() as session:
         chat = session.get(Chat, chat_id)
     if not chat:
         return
     channel = open_channel(app, chat.business, chat.address.channel)
-    attempt = _advance(app, chat_id, channel)
+    attempt = _advance(app, chat_id, channel, rules)
     in_a_row = 0
     while attempt and channel:
         channel.wait_to_send(in_a_row)
         record = partial(_record, attempt=attempt, outcome=_request(channel, attempt))
         in_a_row += 1
-        advance = partial(_advance, app, chat_id, channel, record)
+        advance = partial(_advance, app, chat_id, channel, rules, record)
         try:
             attempt = when_possible(advance)
         except IntegrityError:  # a status report stored the same part at that moment
@@ -68,7 +80,11 @@ def deliver(app: App, chat_id: int) -> None:
 
 
 def _advance(
-    app: App, chat_id: int, channel: Channel | None, record: Callable[[Transaction, Chat], bool] | None = None
+    app: App,
+    chat_id: int,
+    channel: Channel | None,
+    rules: NoticeRules,
+    record: Callable[[Transaction, Chat], bool] | None = None,
 ) -> Attempt | None:
     """Store the last request's outcome and claim the next, in one transaction."""
     with app.transaction() as tx:
@@ -82,7 +98,7 @@ def _advance(
             if is_waiting or (is_blocked and not message.details.get("urgent")):
                 continue
             chat.updated_at = tx.now
-            if attempt := _claim(tx, chat, channel, message):
+            if attempt := _claim(tx, chat, channel, message, rules):
                 return attempt
     return None
 
@@ -92,15 +108,14 @@ def _unsent(tx: Transaction, chat: Chat) -> list[Message]:
     return sorted(tx.session.scalars(waiting), key=lambda each: (not each.details.get("urgent"), each.id))
 
 
-def _claim(tx: Transaction, chat: Chat, channel: Channel | None, message: Message) -> Attempt | None:
+def _claim(
+    tx: Transaction, chat: Chat, channel: Channel | None, message: Message, rules: NoticeRules
+) -> Attempt | None:
     """The message's next request, or None once its fate is settled."""
     if message.kind == "notice" and chat.address.opted_out_at:
         failures.give_up(message, "opted_out", "The customer has asked not to get such messages.")
         return None
-    if is_outdated(tx.session, message, tx.now):
-        failures.expire(message)
-        return None
-    if keeps_back(tx, chat, message):
+    if keep_back(tx, chat, message, rules):
         return None
     if not channel:
         reason = f"The {chat.address.channel} channel is not set up. `frontdesk doctor` says what is missing."
@@ -171,7 +186,7 @@ def _record(tx: Transaction, chat: Chat, *, attempt: Attempt, outcome: Outcome) 
     if isinstance(outcome, Sent):
         parts.record_sent(tx, chat, message, attempt.piece, outcome, is_whole=attempt.is_whole)
     elif attempt.message.doubt:
-        _not_found(tx, chat, message, attempt.piece, outcome)
+        _not_found(tx, chat, message, attempt, outcome)
     elif outcome:
         _not_sent(tx, chat, message, outcome)
     return True
@@ -187,7 +202,7 @@ def _was_taken_over(tx: Transaction, message: Message, attempt: Attempt) -> bool
 
 def _not_sent(tx: Transaction, chat: Chat, message: Message, error: ChannelError) -> None:
     if error.outlook == "permanent":
-        failures.fail(tx, chat, message, error.code, error.reason)
+        failures.fail(tx, chat, message, error.code, error.reason, error.opt_out)
     elif message.attempts >= len(RETRY_SECONDS):
         reason = f"{error.reason} It was tried {message.attempts + 1} times."
         failures.fail(tx, chat, message, error.code, reason)
@@ -197,7 +212,7 @@ def _not_sent(tx: Transaction, chat: Chat, message: Message, error: ChannelError
 
 
 def _not_found(
-    tx: Transaction, chat: Chat, message: Message, piece: Piece, error: ChannelError | None
+    tx: Transaction, chat: Chat, message: Message, attempt: Attempt, error: ChannelError | None
 ) -> None:
     """Without an error, the provider is sure that it never had the piece."""
     if error and error.outlook != "permanent" and message.attempts < len(RETRY_SECONDS):
@@ -208,7 +223,7 @@ def _not_found(
         message.doubt, message.details = None, message.details | {"maybe_duplicate": True}
     else:
         message.details = message.details | {"unconfirmed": True}
-        parts.record_sent(tx, chat, message, piece, Sent(""))
+        parts.record_sent(tx, chat, message, attempt.piece, Sent(""), is_whole=attempt.is_whole)
         if message.kind == "reply":
             failures.tell_staff(tx, chat, "It was sent twice, and the provider confirmed neither.")
 

@@ -79,13 +79,14 @@ class Email(Channel):
             mail.add_attachment(read_file(self.app, file.id), maintype, subtype, filename=file.name)
         return Sent(servers.submit(self._server("smtp"), mail, self.address, to) or own_id)
 
-    def send_plain(self, to: str, subject: str, text: str) -> None:
-        """One mail to anyone, now, outside any chat. Raises ChannelError."""
+    def send_alert(self, to: str, subject: str, text: str) -> str:
+        """Send one mail to a member of the team. Replies to it are not tracked, so it returns no key."""
         own_id = make_msgid(domain=self.address.partition("@")[2])
         mail = self._compose(
             to, text, {"Subject": subject, "Message-ID": own_id, "Auto-Submitted": "auto-generated"}
         )
         servers.submit(self._server("smtp"), mail, self.address, to)
+        return ""
 
     def _compose(self, to: str, text: str, headers: dict[str, str]) -> EmailMessage:
         mail = EmailMessage(_SEVEN_BIT)

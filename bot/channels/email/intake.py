@@ -3,7 +3,6 @@
 import hashlib
 import logging
 from dataclasses import replace
-from datetime import timedelta
 
 from sqlalchemy import select
 
@@ -15,9 +14,10 @@ from bot.channels.email.ids import OUR_ID, answered_message, stored_ids
 from bot.channels.email.mailbox import FetchedMail
 from bot.channels.email.new_words import Earlier, new_words
 from bot.channels.email.parse import Mail, read_mail
-from bot.channels.email.tables import ReceivedMail
+from bot.channels.email.tables import ALERT_AT_MOST_EVERY, OFTEN_A_PERSON, ReceivedMail
 from bot.channels.text import numbered
 from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.details import Details
 from bot.conversations.files import MAX_FILE_BYTES, UNKNOWN_TYPE
 from bot.conversations.messages import NOT_SEEN, Message, history
 from bot.conversations.ownership import claim, leave_for_staff
@@ -33,8 +33,6 @@ from business.users import User
 log = logging.getLogger(__name__)
 
 EARLIER_MESSAGES = 40
-ALERT_AT_MOST_EVERY = timedelta(hours=1)
-OFTEN_A_PERSON: tuple[Reason, ...] = ("no_reply", "no_sender", "forged", "unreadable", "too_large", "refused")
 
 
 def take_in(app: App, business: Business, own_address: str, fetched: FetchedMail) -> None:
@@ -115,8 +113,11 @@ def _receive(app: App, business: Business, incoming: Incoming) -> Message:
 
 def _incoming(app: App, business: Business, mail: Mail, key: str) -> Incoming:
     text = new_words(mail, _earlier(app, business, mail.sender))
-    details = {"subject": mail.subject, "message_id": mail.message_id, "references": mail.ancestors}
-    marks = {"original": True} | ({"truncated": True} if mail.flaw == "too_large" else {})
+    details = Details(
+        subject=mail.subject, message_id=mail.message_id, references=mail.ancestors, original=True
+    )
+    if mail.flaw == "too_large":
+        details["truncated"] = True
     return Incoming(
         "email",
         mail.sender,
@@ -124,7 +125,7 @@ def _incoming(app: App, business: Business, mail: Mail, key: str) -> Incoming:
         text=text,
         kind="media" if mail.files else "text" if text else "unsupported",
         name=mail.name,
-        details=details | marks | _standing(app, business, mail),
+        details=details | _verification(app, business, mail),
         files=mail.files,
     )
 
@@ -136,26 +137,28 @@ def _earlier(app: App, business: Business, sender: str) -> Earlier:
         if not (chat_id := session.scalar(theirs)):
             return Earlier()
         messages = history(session, chat_id, EARLIER_MESSAGES)
-    voices = [Translator(business.settings, language) for language in business.settings.languages]
+    translators = [Translator(business.settings, language) for language in business.settings.languages]
     sent = [numbered(each.text, each.choices) for each in messages if each.direction == "out"]
     received = [each for each in messages if each.direction == "in"]
     return Earlier(
-        sent=[*sent, *(translator.say("channels.mail_choose") for translator in voices)],
+        sent=[*sent, *(translator.say("channels.mail_choose") for translator in translators)],
         received=[each.text for each in received],
         their_subjects=[each.details.get("subject", "") for each in received],
-        our_subjects=[translator.say("channels.mail_subject") for translator in voices],
+        our_subjects=[translator.say("channels.mail_subject") for translator in translators],
     )
 
 
-def _standing(app: App, business: Business, mail: Mail) -> dict[str, object]:
-    """Only a reply to our own mail confirms anything, and not if we have since asked something else."""
+def _verification(app: App, business: Business, mail: Mail) -> Details:
+    """Mark the mail unverified unless it replies to one of ours, and we have asked nothing else since."""
     if not (answered := answered_message(app, business.id, mail.sender, mail.ancestors)):
         return {"unverified": True}
     later = select(Message).filter_by(chat_id=answered.chat_id, direction="out")
     later = later.where(Message.id > answered.id, Message.status.not_in(NOT_SEEN))
+    details = Details(reply_to=answered.id, quotes=answered.id)
     with app.read() as session:
-        overtaken = any(choice.means for each in session.scalars(later) for choice in each.choices)
-    return {"reply_to": answered.id, "quotes": answered.id} | ({"unverified": True} if overtaken else {})
+        if any(choice.means for each in session.scalars(later) for choice in each.choices):
+            details["unverified"] = True
+    return details
 
 
 def _record_bounce(app: App, business: Business, mail: Mail) -> bool:

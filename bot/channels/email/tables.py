@@ -1,6 +1,7 @@
 """The original of every mail that has come in, and which of them wait for staff."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import zip_longest
 
 from sqlalchemy import ForeignKey, Index, LargeBinary, String, UniqueConstraint, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
@@ -8,6 +9,9 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 from bot.channels.email.filters import Reason
 from bot.conversations.messages import Message
 from business.db import Owned
+
+ALERT_AT_MOST_EVERY = timedelta(hours=1)
+OFTEN_A_PERSON: tuple[Reason, ...] = ("no_reply", "no_sender", "forged", "unreadable", "too_large", "refused")
 
 
 class ReceivedMail(Owned):
@@ -46,3 +50,14 @@ class ReceivedMail(Owned):
 def count_waiting(session: Session, business_id: int) -> int:
     waiting = select(func.count(ReceivedMail.id)).filter_by(business_id=business_id, settled_at=None)
     return session.execute(waiting).scalar_one()
+
+
+def mail_to_alert_of(session: Session, business_id: int) -> int | None:
+    """The id of the latest waiting mail that may be a person's, and that did not closely follow another."""
+    waiting = select(ReceivedMail.id, ReceivedMail.at).filter_by(business_id=business_id, settled_at=None)
+    newest_first = waiting.where(ReceivedMail.reason.in_(OFTEN_A_PERSON)).order_by(ReceivedMail.id.desc())
+    mails = session.execute(newest_first).all()
+    for mail, before in zip_longest(mails, mails[1:]):
+        if not before or mail.at - before.at >= ALERT_AT_MOST_EVERY:
+            return int(mail.id)
+    return None

@@ -9,6 +9,7 @@ from bot.channels.base import Channel, ChannelError
 from bot.channels.media.speech import NoTranscript, transcribe
 from bot.channels.registry import CHANNELS, open_channel
 from bot.conversations.chats import Chat, lock_chat
+from bot.conversations.details import Details
 from bot.conversations.files import TOO_LARGE, Attachment, new_attachment, read_file
 from bot.conversations.messages import Message, unanswered
 from bot.core.app import App, Transaction
@@ -40,7 +41,7 @@ def prepare_inbound(app: App, chat_id: int) -> None:
         results = [_prepare(app, message.chat, channel, attachment) for attachment in message.attachments]
         transcripts = [transcript for transcript, _ in results if transcript]
         unreadable = next((why for _, why in results if why), "")
-        details: dict[str, object] = {"prepared": True} | ({"transcribed": True} if transcripts else {})
+        details = Details(prepared=True, transcribed=True) if transcripts else Details(prepared=True)
         if message.kind == "media" and unreadable:
             details["unreadable"] = unreadable
         elif message.kind == "contact":

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import threading
+import warnings
 from collections.abc import Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
@@ -34,6 +35,8 @@ def _loop(_process: int) -> asyncio.AbstractEventLoop:
 
 @lru_cache(maxsize=1024)
 def _bot(_process: int, token: str, origin: str) -> Bot:
+    # Polling calls getUpdates through `do_api_request` on purpose, and the library advises against that.
+    warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
     request = HTTPXRequest(
         connection_pool_size=32,
         read_timeout=TIMEOUT_SECONDS,
@@ -97,7 +100,8 @@ def _translate(failure: error.TelegramError) -> ChannelError:
             reason = "Telegram refused the token. Copy TELEGRAM_BOT_TOKEN from @BotFather again."
             return ChannelError("permanent", "bad_token", reason)
         case error.Forbidden():
-            return ChannelError("permanent", "blocked", "The customer has blocked the bot, or left Telegram.")
+            reason = "The customer has blocked the bot, or left Telegram."
+            return ChannelError("permanent", "blocked", reason, opt_out="blocked")
         case error.Conflict():
             reason = "The bot has a webhook, or another program is polling it."
             return ChannelError("temporary", "conflict", reason)

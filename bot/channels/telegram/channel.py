@@ -79,9 +79,9 @@ class Telegram(Channel):
         sending = self.bot.send_message(chat_id, text, reply_markup=keyboard, link_preview_options=no_preview)
         return api.call(sending).message_id
 
-    def send_alert(self, chat_id: str, text: str) -> str:
-        """As `send_text`, but returns the key by which a reply to the message is known."""
-        return api.message_key(self.bot, chat_id, self.send_text(chat_id, text))
+    def send_alert(self, to: str, _subject: str, text: str) -> str:
+        """Send one message to a member of the team. Return the key by which a reply to it is recognized."""
+        return api.message_key(self.bot, to, self.send_text(to, text))
 
     def _send_file(self, chat_id: str, file: Attachment) -> int:
         data = read_file(self.app, file.id)
@@ -109,7 +109,7 @@ class Telegram(Channel):
             # Raw, because the library's own parser gives up on the whole batch over one odd update.
             asking = {"offset": offset, "timeout": seconds, "allowed_updates": WANTED}
             patience = POLL_SECONDS + api.TIMEOUT_SECONDS
-            request = api.start(self.bot._post("getUpdates", asking, read_timeout=patience))
+            request = api.start(self.bot.do_api_request("getUpdates", asking, read_timeout=patience))
             while not wait([request], timeout=0.2).done:
                 if stopping.is_set():
                     request.cancel()
@@ -143,10 +143,10 @@ class Telegram(Channel):
             api.call(self.bot.set_webhook(self.webhook_url, secret_token=self.secret, allowed_updates=WANTED))
         settings = self.business.settings
         for language in settings.languages:
-            voice = Translator(settings, language)
+            translator = Translator(settings, language)
             is_on = {"book": settings.takes_bookings, "memory": settings.memory.enabled}
             offered = [name for name in COMMANDS[:-1] if is_on.get(name, True)]
-            menu = [(name, voice.say(f"channels.command_{name}")) for name in offered]
+            menu = [(name, translator.say(f"channels.command_{name}")) for name in offered]
             code = None if language == settings.languages[0] else language
             api.call(self.bot.set_my_commands(menu, language_code=code))
         if self.webhook_url:

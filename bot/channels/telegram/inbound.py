@@ -14,6 +14,7 @@ from bot.channels.telegram.rich import blocks_in
 from bot.channels.telegram.updates import Media, MembershipChange, Post, Tap, Update
 from bot.conversations.chats import chat_at
 from bot.conversations.consent import note_blocked, note_unblocked
+from bot.conversations.details import Details
 from bot.conversations.receive import Incoming, IncomingFile, receive, receive_edit
 from bot.core.app import App
 from business.businesses import Business
@@ -92,7 +93,7 @@ def _read(bot: Bot, post: Post) -> Incoming | None:
     )
     holders = [post, *map(Media.model_validate, blocks_in(post.rich_message))]
     if files := [file for holder in holders if (file := _file(holder))]:
-        details = {"album": post.media_group_id} if post.media_group_id else {}
+        details = Details(album=post.media_group_id) if post.media_group_id else Details()
         return replace(incoming, kind="media", files=files, details=details)
     if post.sticker:
         return replace(incoming, kind="sticker", details={"display": post.sticker.emoji})
@@ -105,7 +106,7 @@ def _read(bot: Bot, post: Post) -> Incoming | None:
         return replace(incoming, kind="contact", details={"display": card})
     if incoming.text.strip():
         return incoming
-    display = {"display": post.other_words} if post.other_words else {}
+    display = Details(display=post.other_words) if post.other_words else Details()
     return replace(incoming, kind="unsupported", text="", details=display)
 
 

@@ -22,13 +22,14 @@ API_ORIGIN = "https://api.twilio.com"
 MEDIA_WAITS = (0.3, 1.0, 3.0)  # a fresh media address may give 404 for a moment
 MEDIA_SECONDS = 60
 
+OPTED_OUT = "21610"
 TRIAL_REFUSAL = "21654"
 NO_MARKETING = "Meta counts its template as marketing, which WhatsApp does not deliver to US numbers."
 REASONS = {
     "20003": "Twilio refused the credentials. Check TWILIO_ACCOUNT_SID and TWILIO_AUTH_TOKEN.",
     "21211": "The customer's WhatsApp address is not valid.",
     "21212": "TWILIO_WHATSAPP_FROM is not a valid sender.",
-    "21610": "The customer has opted out, and Twilio blocks messages to them until they send START.",
+    OPTED_OUT: "The customer has opted out, and Twilio blocks messages to them until they send START.",
     "21617": "The message is too long for WhatsApp.",
     TRIAL_REFUSAL: (
         "Twilio takes only its own templates from a new trial account, so no reply can be sent. "
@@ -87,8 +88,8 @@ def error_for(code: str, otherwise: Outlook) -> ChannelError:
     if code == "63012":
         return ChannelError("temporary", code, "WhatsApp is having trouble. (Twilio error 63012)")
     outlook = "permanent" if is_about_the_chat(code) else otherwise
-    known = REASONS.get(code)
-    return ChannelError(outlook, code, f"{known} (Twilio error {code})" if known else f"Twilio error {code}.")
+    reason = f"{REASONS[code]} (Twilio error {code})" if code in REASONS else f"Twilio error {code}."
+    return ChannelError(outlook, code, reason, opt_out="opted_out" if code == OPTED_OUT else "")
 
 
 def _refusal(status: int, body: str) -> ChannelError:

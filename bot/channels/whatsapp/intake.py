@@ -1,27 +1,32 @@
 """Taking in a message that Twilio's webhook brought."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.appointments.merge_customers import join_customers
-from bot.appointments.reach import lock_chats
 from bot.channels.quotes import with_quote
 from bot.channels.whatsapp.customers import external_user_id, known_addresses, recognise
 from bot.channels.whatsapp.inbound import quoted_sid
+from bot.conversations.chats import Chat
 from bot.conversations.messages import record_event
 from bot.conversations.receive import Incoming, receive
-from bot.core.app import App
+from bot.core.app import App, Transaction
 from business.businesses import Business
-from business.customers import customer_with_phone
+from business.customers import Address, Customer, customer_with_phone
 from business.errors import UserError
 
+JoinCustomers = Callable[[Transaction, Business, int, int], Customer]
+"""Merge the second customer into the first, locking their chats. It needs the calendar, a layer above."""
 
-def accept_message(app: App, business: Business, incoming: Incoming, form: Mapping[str, str]) -> None:
+
+def accept_message(
+    app: App, business: Business, incoming: Incoming, form: Mapping[str, str], join: JoinCustomers
+) -> None:
     user_id = external_user_id(incoming.address, form.get("ExternalUserId", ""))
     if user_id and incoming.phone:
-        _join_records(app, business, incoming, user_id)
+        _join_records(app, business, incoming, user_id, join)
     known = recognise(app, business.id, incoming, user_id)
     if known and known.kind != "tap" and (sid := quoted_sid(form)):
         known = with_quote(app, business.id, known, external_id=sid, provider_id=sid)
@@ -30,14 +35,16 @@ def accept_message(app: App, business: Business, incoming: Incoming, form: Mappi
         recognise(app, business.id, incoming, user_id)
 
 
-def _join_records(app: App, business: Business, incoming: Incoming, user_id: str) -> None:
-    """Someone known only by a username has shown a number that is on file. WhatsApp vouches for both."""
+def _join_records(
+    app: App, business: Business, incoming: Incoming, user_id: str, join: JoinCustomers
+) -> None:
+    """Merge a customer known by username with the one who has their number. WhatsApp vouches for both."""
     with app.read() as session:
         pair = _two_records(session, business, incoming, user_id)
     if pair:
         with suppress(UserError), app.transaction() as tx:  # their other message may have joined them first
-            kept = join_customers(tx, business, *pair)
-            for chat in lock_chats(tx, kept.id):
+            kept = join(tx, business, *pair)
+            for chat in tx.session.scalars(select(Chat).join(Address).filter_by(customer_id=kept.id)).all():
                 record_event(tx, chat, "number_shown")
 
 

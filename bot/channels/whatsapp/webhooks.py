@@ -6,18 +6,19 @@ from flask import Blueprint, Response, abort, request, send_file
 from twilio.request_validator import RequestValidator, get_signature_algorithm
 from werkzeug.exceptions import Forbidden
 
+from bot.appointments import merge_customers
 from bot.channels.state import forget, recall, remember
 from bot.channels.webhooks import called_channel
 from bot.channels.whatsapp.catch_up import MISSED
 from bot.channels.whatsapp.channel import WRONG_ADDRESS, WhatsApp
 from bot.channels.whatsapp.inbound import accept_report, read_message
-from bot.channels.whatsapp.intake import accept_message
+from bot.channels.whatsapp.intake import JoinCustomers, accept_message
 from bot.channels.whatsapp.media import is_signed
 from bot.conversations.files import Attachment, read_file
 from bot.core.app import App
 
 
-def twilio_webhooks(app: App) -> Blueprint:
+def twilio_webhooks(app: App, join_customers: JoinCustomers = merge_customers.join_customers) -> Blueprint:
     routes = Blueprint("twilio", __name__)
 
     @routes.post("/webhooks/twilio/<slug>")
@@ -25,7 +26,7 @@ def twilio_webhooks(app: App) -> Blueprint:
         channel = _verified(called_channel(app, WhatsApp, slug))
         business_id = channel.business.id
         if incoming := read_message(request.form):
-            accept_message(app, channel.business, incoming, request.form)
+            accept_message(app, channel.business, incoming, request.form, join_customers)
             forget(app, business_id, WRONG_ADDRESS, MISSED)
         else:  # owners do paste this address into the status field
             accept_report(app, business_id, request.form)

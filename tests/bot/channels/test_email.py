@@ -270,14 +270,14 @@ def test_an_address_with_accents_is_answered(office, mail):
 
 
 def test_a_plain_mail_can_be_sent_outside_any_chat(office, mail):
-    office.channel("email").send_plain("ana@example.org", "A customer is waiting", "Open the inbox.")
+    office.channel("email").send_alert("ana@example.org", "A customer is waiting", "Open the inbox.")
     assert mail.texts("ana@example.org") == ["Open the inbox."]
 
 
 def test_the_password_goes_unencrypted_to_no_other_machine(office, mail, monkeypatch):
     monkeypatch.setattr(servers, "_THIS_MACHINE", ())
     with pytest.raises(ChannelError, match="offers no encryption"):
-        office.channel("email").send_plain("ana@example.org", "Hello", "Hello")
+        office.channel("email").send_alert("ana@example.org", "Hello", "Hello")
     with pytest.raises(ChannelError, match="offers no encryption"):
         office.poll_once("email")
 

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 import pytest
 
 from bot.admin.backup import restore_backup
-from bot.appointments.notices import is_outdated
+from bot.appointments.notices import still_true
 from bot.conversations.messages import Message
 from bot.core.config import Config
 from bot.core.database import connect
@@ -56,6 +56,6 @@ def test_after_the_upgrade_only_a_held_notice_that_is_still_true_can_go(config, 
     with app.read() as session:
         booked, moved = session.get_one(Message, 901), session.get_one(Message, 902)
         assert (booked.failure_code, moved.status) == ("expired", "held")
-        assert not is_outdated(session, moved, now)
-        assert is_outdated(session, moved, now + timedelta(days=30))
+        assert still_true(session, [moved], now)
+        assert not still_true(session, [moved], now + timedelta(days=30))
     app.engine.dispose()

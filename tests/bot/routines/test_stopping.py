@@ -12,6 +12,7 @@ from sqlalchemy import event
 from bot.channels.delivery.send import retry
 from bot.channels.health import check_channels
 from bot.channels.registry import open_channel
+from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp import templates
 from bot.conversations import outbox
 from bot.conversations.chats import lock_chat
@@ -220,12 +221,15 @@ def test_a_run_that_is_killed_resumes_and_messages_nobody_twice(practice, telegr
 
 
 def test_a_digest_that_breaks_off_reaches_the_rest_and_nobody_twice(practice, telegram, monkeypatch):
-    team, settle = link_telegram(practice, telegram, 4), running.team.settle_copy
+    team, send = link_telegram(practice, telegram, 4), Telegram.send_alert
     practice.routine("digest")
+
+    def send_and_die(*given):
+        key = send(*given)
+        return sys.exit() if telegram.seen[1:] else key
+
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(
-            running.team, "settle_copy", lambda *given: sys.exit() if telegram.seen[1:] else settle(*given)
-        )
+        patch.setattr(Telegram, "send_alert", send_and_die)
         practice.tick("03-01 10:00")
     practice.tick("03-01 10:03")
     assert [seen.to for seen in telegram.seen] == team
