@@ -15,7 +15,6 @@ from bot.agent.turn import Turn
 from bot.appointments import cards
 from bot.appointments.absences.outcomes import accept_offer, drop_offer
 from bot.appointments.absences.tables import Rebooking, open_rebookings
-from bot.appointments.reminders import withdraw_outdated
 from bot.conversations.handoffs import settle
 from business.businesses import lock_business
 from business.calendar.away import is_stranded
@@ -205,7 +204,6 @@ def _cannot_go_ahead(appointment: Appointment, commit: Commit) -> Say:
 
 def _done(appointment: Appointment, commit: Commit, change: str) -> Say:
     commit.memory.booking, commit.memory.questions, commit.memory.topic = None, [], ""
-    withdraw_outdated(commit.tx, commit.chat.business_id)
     settle(commit.tx, commit.chat, "approval", {"appointment": appointment.id})
     return rebooking.with_next_offer(_receipt(appointment, commit, change), commit)
 
