@@ -85,7 +85,7 @@ def decide(
 def _would_be_held(app: App, session: Session, chat: Chat, kind: Kind, notice: Notice) -> bool:
     """Held, it would arrive in answer to whatever they next write. A later run tries again instead."""
     channel = open_channel(app, chat.business, chat.address.channel)
-    if not channel or channel.name != "whatsapp":
+    if not channel or not channel.window_closes_at(chat.last_inbound_at):
         return False
     trial = Message(chat=chat, kind="notice", text=notice.text, status="queued")
     trial.choices, trial.details = notice.choices, {"template": kind, "variables": notice.variables}
