@@ -13,15 +13,16 @@ from bot.agent.run import find_overlooked, give_up_turn, run_turns
 from bot.agent.suggest import suggest_reply
 from bot.agent.urgent import screen
 from bot.agent.worker_context import WorkerContext
-from bot.appointments.absences.outcomes import watch_absences
-from bot.appointments.notices import withdraw_held_notices
-from bot.appointments.reminders import send_reminders
+from bot.appointments.absences.outcomes import REBOOKING_RULE, watch_absences
+from bot.appointments.notices import BOOKED, CANCELLED, CHANGE_RULE, CHANGED
+from bot.appointments.reminders import REMINDER_RULE, send_reminders
 from bot.appointments.subscriptions import read_calendar, watch_calendars
 from bot.appointments.trial_bookings import cancel_test_bookings
-from bot.appointments.waitlist_offers import offer_freed_times, watch_waitlist
+from bot.appointments.waitlist_offers import WAITLIST_RULE, offer_freed_times, watch_waitlist
 from bot.channels.alerts.waiting_chats import send_alerts
 from bot.channels.alerts.warnings import send_warning
 from bot.channels.delivery.send import deliver, give_up_delivery, resume_deliveries
+from bot.channels.delivery.withdrawal import NoticeRules, review_waiting_notices
 from bot.channels.email.alert import alert_of_mail
 from bot.channels.health import check_channels, schedule_checks
 from bot.conversations.overdue import chase_staff
@@ -34,6 +35,7 @@ from bot.documents.uploads import give_up_upload, index_documents, watch_documen
 from bot.documents.websites import refresh_websites, watch_websites
 from bot.integrations.listings import refresh_listings, watch_servers
 from bot.integrations.send import send_queued, watch_calls
+from bot.routines.gate import ROUTINE_RULE
 from bot.routines.run import run_routine
 from bot.routines.sweep import watch_routines
 from bot.staff.assistant.history import give_up_question
@@ -42,6 +44,23 @@ from bot.telemetry.export import export_traces, watch_exports
 from business.businesses import Business
 
 log = logging.getLogger(__name__)
+
+# By template, when a notice that has not been sent yet is no longer wanted.
+NOTICE_RULES: NoticeRules = {
+    BOOKED: CHANGE_RULE,
+    CHANGED: CHANGE_RULE,
+    CANCELLED: CHANGE_RULE,
+    "reminder": REMINDER_RULE,
+    "waitlist_offer": WAITLIST_RULE,
+    "rebooking_offer": REBOOKING_RULE,
+    "rebooking_needed": REBOOKING_RULE,
+    "follow_up": ROUTINE_RULE,
+    "recall": ROUTINE_RULE,
+}
+
+
+def review_notices(app: App, business: Business) -> None:
+    review_waiting_notices(app, business, NOTICE_RULES)
 
 
 # Each runs every 15 seconds for each business. It must be quick, and enqueue whatever is slow.
@@ -54,8 +73,8 @@ SWEEPS: list[Callable[[App, Business], None]] = [
     watch_websites,
     cancel_test_bookings,
     watch_absences,
+    review_notices,
     send_reminders,
-    withdraw_held_notices,
     watch_routines,
     watch_waitlist,
     watch_calendars,
@@ -117,7 +136,7 @@ HANDLERS: dict[JobName, Callable[[WorkerContext, int], object]] = {
     "turn": run_turns,
     "screen": lambda worker, message_id: screen(worker.app, message_id),
     "suggest_reply": suggest_reply,
-    "deliver": lambda worker, chat_id: deliver(worker.app, chat_id),
+    "deliver": lambda worker, chat_id: deliver(worker.app, chat_id, NOTICE_RULES),
     "end_pause": lambda worker, chat_id: end_pause(worker.app, chat_id),
     "check_channels": lambda worker, business_id: check_channels(worker.app, business_id),
 }

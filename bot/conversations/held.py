@@ -1,10 +1,7 @@
 """Messages that wait for WhatsApp's window to open, or for a template to be approved."""
 
-from datetime import timedelta
-
 from sqlalchemy import select
 
-from bot.channels.delivery.failures import expire
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message, in_status
 from bot.conversations.outbox import translator_for
@@ -13,14 +10,11 @@ from bot.core.jobs.job import Job
 
 
 def release_held(tx: Transaction, chat: Chat) -> None:
-    """Queue them again. Delivery holds once more any that still cannot go."""
+    """Queue them again. Delivery withdraws any that are stale, and holds any that still cannot go."""
     for message in in_status(tx.session, chat.id, "held"):
-        if tx.now - message.at > _shelf_life(chat, message):
-            expire(message)
-        else:
-            _add_date(tx, chat, message)
-            message.status, message.failure_code, message.failure_reason = "queued", None, None
-            tx.enqueue(Job("deliver", chat.id))
+        _add_date(tx, chat, message)
+        message.status, message.failure_code, message.failure_reason = "queued", None, None
+        tx.enqueue(Job("deliver", chat.id))
         chat.updated_at = tx.now
 
 
@@ -42,12 +36,3 @@ def _add_date(tx: Transaction, chat: Chat, message: Message) -> None:
             f"{translator.say('channels.written_on', when=translator.moment(message.at))}\n{message.text}"
         )
         message.details = message.details | {"dated": True}
-
-
-def _shelf_life(chat: Chat, message: Message) -> timedelta:
-    """A reminder of a past appointment, or an offer that has lapsed, would only confuse."""
-    booking = chat.business.settings.booking
-    return {
-        "reminder": timedelta(hours=booking.reminder_hours or 24),
-        "waitlist_offer": timedelta(minutes=booking.waitlist_offer_minutes),
-    }.get(message.details.get("template", ""), timedelta.max)

@@ -29,7 +29,7 @@ class LocalChat:
         assert message
         self._chat_id = message.chat_id
         run_turns(self._worker, self._chat_id, patient=False)
-        deliver(app, self._chat_id)
+        deliver(app, self._chat_id, rules={})  # a turn queues replies, never notices
         return message
 
     def new_replies(self) -> list[Message]:
