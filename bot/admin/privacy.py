@@ -14,8 +14,7 @@ from bot.channels.whatsapp.catch_up import LONGEST_OUTAGE, never_fetch_again
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.core.app import App
-from bot.staff.assistant.history import forget
-from bot.staff.erase import delete_cards_that_would_add, questions_about
+from bot.staff.erase import erase_from_staff_records, questions_about
 from business.businesses import Business, lock_business
 from business.customers import Address, Customer, customer_with_phone
 from business.errors import UserError
@@ -63,8 +62,7 @@ def erase_customer(app: App, business: Business, customer_id: int) -> None:
         lock_business(tx.session, business.id)
         tx.session.execute(delete(Customer).filter_by(id=customer_id, business_id=business.id))
         tx.session.execute(delete(ReceivedMail).where(ReceivedMail.id.in_(mails)))
-        delete_cards_that_would_add(tx.session, business, customer)
-        forget(tx.session, questions)
+        erase_from_staff_records(tx.session, business, customer, questions)
     if app.engine.dialect.name == "sqlite":
         # The deleted rows were overwritten, but the write-ahead log still holds the pages as they were.
         with app.engine.connect() as connection:

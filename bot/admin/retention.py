@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Select, delete, select, true
+from sqlalchemy import Select, delete, exists, select, true
 
-from bot.agent.trace import Step, TurnRecord
+from bot.agent.trace import Step
 from bot.channels.email.tables import ReceivedMail
 from bot.conversations.chats import Chat
 from bot.conversations.files import Attachment
@@ -14,8 +14,9 @@ from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.core.app import App
 from bot.routines.retention import expired_history
-from bot.staff.assistant.tables import StaffCall, StaffEvent
+from bot.staff.assistant.tables import StaffEvent, StaffQuestion
 from bot.staff.tables import Approval
+from bot.telemetry.outbox import Export
 from bot.telemetry.totals import FURTHEST_BACK
 from business.businesses import Business
 from business.db import Owned
@@ -41,19 +42,24 @@ def _expired(business: Business, now: datetime) -> Iterator[tuple[type[Owned], S
     # A card quotes messages, and may name someone who never became a customer. The audit log stays.
     cards_days = min(CARDS_DAYS, keep.messages_days or CARDS_DAYS)
     yield Approval, select(Approval.id).where(Approval.expires_at < now - timedelta(cards_days))
-    yield StaffCall, select(StaffCall.id).where(StaffCall.at < now - FURTHEST_BACK)
     # With memory off, also any that a turn learned while it was being switched.
     lapsed = Preference.expires_at <= now if business.settings.memory.enabled else true()
     yield Preference, select(Preference.id).where(lapsed)
     if keep.traces_days:
         # The turn itself stays, as reports count its outcome and cost.
-        yield (
-            Step,
-            select(Step.id).join(TurnRecord).where(TurnRecord.started_at < now - timedelta(keep.traces_days)),
-        )
+        yield Step, select(Step.id).where(Step.at < now - timedelta(keep.traces_days))
+
+    def staff_steps(age: timedelta) -> Select[Any]:
+        old = select(StaffQuestion.id).where(StaffQuestion.asked_at < now - age)
+        return select(Step.id).where(Step.question_id.in_(old.filter_by(business_id=business.id)))
+
+    # The panel shows only tool steps. The others quote earlier answers, and serve only metrics and exports.
+    awaits_export = exists().where(Export.question_id == Step.question_id)
+    yield Step, staff_steps(FURTHEST_BACK).where(Step.kind != "tool", ~awaits_export)
     if days := min(filter(None, (keep.traces_days, keep.messages_days)), default=0):
-        # Staff's talks with the assistant quote messages, and hold tool results as traces do.
+        # Staff's conversations with the assistant quote messages, and hold tool results as traces do.
         yield StaffEvent, select(StaffEvent.id).where(StaffEvent.at < now - timedelta(days))
+        yield Step, staff_steps(timedelta(days))
     mail_days = min(filter(None, (DISMISSED_MAIL_DAYS, keep.files_days, keep.messages_days)))
     in_no_chat = select(ReceivedMail.id).filter_by(message_id=None)
     yield ReceivedMail, in_no_chat.where(ReceivedMail.settled_at < now - timedelta(mail_days))

@@ -1,50 +1,89 @@
-"""What a turn did, step by step. Append-only: the model's context is never the record."""
+"""Traces: the steps that the assistant took in a customer's turn, or in an answer to staff."""
 
 import hashlib
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import ForeignKey, Index, select
-from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+from sqlalchemy import ForeignKey, Index, Text, select
+from sqlalchemy.orm import Mapped, Session, declared_attr, mapped_column, relationship
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.core.app import App, Transaction
-from bot.telemetry.outbox import queue_export
+from bot.core.config import Config
+from bot.telemetry.outbox import queue_trace
+from business.businesses import Business
 from business.db import Owned
 
+StepKind = Literal["triage", "retrieve", "model", "skipped", "tool", "check", "guided", "crash"]
+Purpose = Literal["reply", "verify"]
+"""What a model was called for: to write a reply, tool calls included, or to verify one."""
 
-class TurnRecord(Owned):
-    __tablename__ = "turns"
-    __table_args__ = (Index(None, "business_id", "started_at"), Index(None, "business_id", "ended_at"))
 
-    chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), index=True)
-    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id", ondelete="CASCADE"), index=True)
-    """The last of the messages that it answers."""
+class Step(Owned):
+    """One thing that the assistant did. It belongs to a customer's turn or to a question from staff."""
+
+    __tablename__ = "steps"
+    __table_args__ = (Index(None, "at", "business_id"),)
+
+    turn_id: Mapped[int | None] = mapped_column(ForeignKey("turns.id", ondelete="CASCADE"), index=True)
+    question_id: Mapped[int | None] = mapped_column(
+        ForeignKey("staff_questions.id", ondelete="CASCADE"), index=True
+    )
+    at: Mapped[datetime]
+    """When it was stored."""
+    kind: Mapped[StepKind] = mapped_column(Text)
+    purpose: Mapped[Purpose | None] = mapped_column(Text)
+    """Of a model call."""
+    name: Mapped[str] = mapped_column(default="")
+    """Of the model or the tool."""
+    depth: Mapped[int] = mapped_column(default=0)
+    """How many steps it ran inside, as a search does inside a tool."""
+    offset: Mapped[int] = mapped_column("offset_milliseconds", default=0)
+    """From the trace's start to its own."""
+    milliseconds: Mapped[int]
+    failed: Mapped[bool] = mapped_column(default=False)
+    """An error, a refused tool call, or a check that found a problem."""
+    input_tokens: Mapped[int] = mapped_column(default=0)
+    """Cached ones included."""
+    output_tokens: Mapped[int] = mapped_column(default=0)
+    cost: Mapped[Decimal | None]
+    """Of a model call that was answered, in US dollars."""
+    detail: Mapped[dict[str, Any]]
+
+    def copy(self, **changes: Any) -> "Step":
+        """A new step with the same content, and no parent yet."""
+        keys = {column.key for column in self.__mapper__.column_attrs} - {"id", "turn_id", "question_id"}
+        return Step(**{key: getattr(self, key) for key in keys} | changes)
+
+
+class Traced(Owned):
+    """A piece of work that has steps: a turn, or a question from staff."""
+
+    __abstract__ = True
+
     started_at: Mapped[datetime]
     ended_at: Mapped[datetime | None]
-    outcome: Mapped[str | None]
-    """Such as "answered", "clarifying", "handoff", "silent" or "dropped". None until it commits."""
     cost: Mapped[Decimal | None]
     """Of its model calls, in US dollars."""
-    feedback: Mapped[str | None]
-    """How the customer took the answer. See `bot.telemetry.feedback`."""
 
-    steps: Mapped[list["Step"]] = relationship(order_by="Step.id", passive_deletes="all")
-    """In the order that they ended."""
+    @declared_attr
+    def steps(cls) -> Mapped[list[Step]]:
+        """In the order that they ended."""
+        return relationship(Step, order_by=Step.id, passive_deletes="all")
 
     @property
     def trace_id(self) -> str:
-        """Its name in OpenTelemetry. With the time, as installs may share a receiver."""
+        """Its id in OpenTelemetry. The time is part of it, as installations may share a receiver."""
         identity = f"{self.business_id} {self.id} {self.started_at.astimezone(UTC).isoformat()}"
-        return hashlib.sha256(identity.encode()).hexdigest()[:32]
+        table = "" if isinstance(self, TurnRecord) else self.__tablename__
+        return hashlib.sha256(f"{table}{identity}".encode()).hexdigest()[:32]
 
-    def outline(self) -> list["Step"]:
+    def outline(self) -> list[Step]:
         """Its steps in the order that they began, so each comes before those inside it."""
         branches: list[list[Step]] = []
         for step in self.steps:
@@ -54,53 +93,48 @@ class TurnRecord(Owned):
             branches.append([step, *inside])
         return [step for branch in branches for step in branch]
 
+
+class TurnRecord(Traced):
+    __tablename__ = "turns"
+    __table_args__ = (Index(None, "business_id", "started_at"), Index(None, "business_id", "ended_at"))
+
+    chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), index=True)
+    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id", ondelete="CASCADE"), index=True)
+    """The last of the messages that it answers."""
+    outcome: Mapped[str | None]
+    """Such as "answered", "clarifying", "handoff", "silent" or "dropped". None until it commits."""
+    feedback: Mapped[str | None]
+    """How the customer took the answer. See `bot.telemetry.feedback`."""
+
     def messages(self, session: Session) -> list[Message]:
-        """What it answered, and what it said."""
+        """The messages that it answered, and its replies."""
         own = (Message.turn_id == self.id) | (Message.id == self.message_id)
         return list(
             session.scalars(select(Message).where(Message.chat_id == self.chat_id, own).order_by("id"))
         )
 
 
-class Step(Owned):
-    __tablename__ = "steps"
-
-    turn_id: Mapped[int] = mapped_column(ForeignKey("turns.id", ondelete="CASCADE"), index=True)
-    kind: Mapped[str]
-    """One of "triage", "retrieve", "model", "skipped", "tool", "check", "guided" and "crash"."""
-    name: Mapped[str] = mapped_column(default="")
-    """Of the model or the tool."""
-    depth: Mapped[int] = mapped_column(default=0)
-    """How many steps it ran inside, as a search does inside a tool."""
-    offset: Mapped[int] = mapped_column("offset_milliseconds", default=0)
-    """From the turn's start to its own."""
-    milliseconds: Mapped[int]
-    failed: Mapped[bool] = mapped_column(default=False)
-    """An error, a refused tool call, or a check that found a problem."""
-    input_tokens: Mapped[int] = mapped_column(default=0)
-    """Cached ones included."""
-    output_tokens: Mapped[int] = mapped_column(default=0)
-    cost: Mapped[Decimal | None]
-    """In US dollars. None where the model's price is unknown."""
-    detail: Mapped[dict[str, Any]]
+OnEnd = Callable[[Transaction, Config, Business, Traced], None]
+"""Called in the transaction that ends a trace."""
 
 
-class Recorder(ABC):
-    """Collects steps, and stores them in whichever transaction comes next."""
+class Recorder:
+    """Times the steps of a turn or of an answer to staff, and stores them in the next transaction."""
 
-    def __init__(self, business_id: int, steps: list[Step], seconds_gone: float = 0) -> None:
-        self.steps = steps
-        self._business_id = business_id
-        self._stored = len(steps)
+    def __init__(self, record: Traced, now: datetime) -> None:
+        self.steps = list(record.steps)
+        self._record = record
+        self._stored = len(self.steps)
         self._open: list[Step] = []
         # Another machine may have begun the work, by a clock that is ahead of ours.
-        ends = [(step.offset + step.milliseconds) / 1000 for step in steps]
-        self._origin = time.perf_counter() - max([0, seconds_gone, *ends])
+        ends = [(step.offset + step.milliseconds) / 1000 for step in self.steps]
+        self._origin = time.perf_counter() - max([0, (now - record.started_at).total_seconds(), *ends])
 
     @contextmanager
-    def step(self, kind: str, **detail: Any) -> Iterator[Step]:
-        step = Step(business_id=self._business_id, kind=kind, detail=detail, input_tokens=0, output_tokens=0)
+    def step(self, kind: StepKind, **detail: Any) -> Iterator[Step]:
+        step = Step(business_id=self._record.business_id, kind=kind, detail=detail)
         step.depth, step.offset = len(self._open), self._elapsed()
+        step.input_tokens = step.output_tokens = 0
         self._open.append(step)
         try:
             yield step
@@ -110,6 +144,7 @@ class Recorder(ABC):
         finally:
             step.milliseconds = self._elapsed() - step.offset
             step.name = str(step.detail.get("model") or step.detail.get("name") or "")
+            step.purpose = step.detail.get("purpose", "reply") if kind == "model" else None
             step.failed = any(map(step.detail.get, ("error", "refused", "problems")))
             self.steps.append(self._open.pop())
 
@@ -117,49 +152,62 @@ class Recorder(ABC):
         """Add to the step that is running."""
         self._open[-1].detail.update(detail)
 
-    @abstractmethod
-    def add_cost(self, price: Decimal) -> None: ...
+    def add_cost(self, price: Decimal) -> None:
+        self._record.cost = (self._record.cost or Decimal()) + price
 
-    @abstractmethod
-    def store(self, tx: Transaction) -> None: ...
+    def store(self, tx: Transaction) -> None:
+        new = self.steps[self._stored :]
+        for step in new:
+            step.at = tx.now
+        self._attach(tx, new)
+        tx.session.flush()
+        self._stored = len(self.steps)
+
+    def now(self) -> datetime:
+        """The time by the clock that the steps are timed with."""
+        return self._record.started_at + timedelta(milliseconds=self._elapsed())
+
+    def _attach(self, tx: Transaction, steps: list[Step]) -> None:
+        tx.session.add(self._record)
+        self._record.steps.extend(steps)
 
     def _elapsed(self) -> int:
         return round((time.perf_counter() - self._origin) * 1000)
 
 
 class Trace(Recorder):
-    """The steps of a customer's turn."""
+    """The recorder of a customer's turn, which also starts and ends its row."""
 
-    def __init__(self, app: App, chat: Chat, turn: TurnRecord, now: datetime) -> None:
-        super().__init__(turn.business_id, list(turn.steps), (now - turn.started_at).total_seconds())
+    def __init__(
+        self, app: App, chat: Chat, turn: TurnRecord, now: datetime, on_end: OnEnd = queue_trace
+    ) -> None:
+        super().__init__(turn, now)
         self.turn = turn
-        self._config, self._business = app.config, chat.business
+        self._config, self._business, self._on_end = app.config, chat.business, on_end
 
     @classmethod
-    def resume(cls, app: App, session: Session, chat: Chat, message_id: int, now: datetime) -> "Trace":
+    def resume(
+        cls,
+        app: App,
+        session: Session,
+        chat: Chat,
+        message_id: int,
+        now: datetime,
+        on_end: OnEnd = queue_trace,
+    ) -> "Trace":
         """Carry on the turn that a crash cut short, or start one."""
         turn = session.scalar(
             select(TurnRecord).filter_by(message_id=message_id, outcome=None)
         ) or TurnRecord(business_id=chat.business_id, chat_id=chat.id, message_id=message_id, started_at=now)
-        return cls(app, chat, turn, now)
-
-    def add_cost(self, price: Decimal) -> None:
-        self.turn.cost = (self.turn.cost or Decimal()) + price
+        return cls(app, chat, turn, now, on_end)
 
     def store(self, tx: Transaction) -> None:
         """Once the turn has an outcome, this also ends it."""
-        turn = self.turn
-        tx.session.add(turn)
-        turn.steps.extend(self.steps[self._stored :])
-        ends = turn.outcome and not turn.ended_at
+        if ends := self.turn.outcome and not self.turn.ended_at:
+            self.turn.ended_at = self.now()
+        super().store(tx)
         if ends:
-            turn.ended_at = turn.started_at + timedelta(milliseconds=self._elapsed())
-        tx.session.flush()
-        self._stored = len(self.steps)
-        if ends:
-            queue_export(tx, self._config, self._business, turn.id, "otlp", "langfuse")
-            if any(step.kind == "check" for step in self.steps):
-                queue_export(tx, self._config, self._business, turn.id, "checks")
+            self._on_end(tx, self._config, self._business, self.turn)
 
     def close_abandoned(self, app: App, tx: Transaction, chat: Chat, answered: list[Message]) -> None:
         """End the turns that a crash cut short and a newer message overtook: their calls were paid for."""
@@ -169,4 +217,4 @@ class Trace(Recorder):
         )
         for turn in tx.session.scalars(unfinished).all() if overtaken else ():
             turn.outcome = "dropped"
-            Trace(app, chat, turn, tx.now).store(tx)
+            Trace(app, chat, turn, tx.now, self._on_end).store(tx)

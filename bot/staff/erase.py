@@ -1,12 +1,14 @@
-"""Where no foreign key leads to a customer who is being erased: talks with the assistant, and some cards."""
+"""Erasing a customer where no foreign key leads to them: in staff's questions, and in some approvals."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, delete, func, select, union_all
 from sqlalchemy.orm import Session
 
+from bot.agent.trace import Step
+from bot.staff.assistant.history import forget, forget_steps
 from bot.staff.assistant.tables import StaffEvent, StaffQuestion
 from bot.staff.tables import Approval, ApprovalLine
 from business.businesses import Business
@@ -21,8 +23,8 @@ _LOCAL_DIGITS = 7
 
 
 @dataclass(frozen=True)
-class _Signs:
-    """By which a text may be about the customer. In doubt it is, so a namesake's talks go too."""
+class _Identifiers:
+    """What shows that a text may be about the customer. In doubt it is, so a namesake's questions go too."""
 
     other_customers: set[int]
     """Any id but these is theirs, or that of a record which was joined to another, perhaps to theirs."""
@@ -44,7 +46,7 @@ class _Signs:
 
 
 def questions_about(session: Session, business: Business, customer: Customer) -> ColumnElement[bool]:
-    """It reads all that was said, so call it before the transaction that erases.
+    """The questions that may be about a customer. It reads them all, so call it outside a transaction.
 
     An answer can repeat any earlier one, so a login's conversation goes whole. So does any question that is
     open or asked meanwhile, as it may be reading about them.
@@ -52,12 +54,19 @@ def questions_about(session: Session, business: Business, customer: Customer) ->
     ours = StaffQuestion.business_id == business.id
     latest = session.scalar(select(func.max(StaffQuestion.id)).where(ours)) or 0
     alone = set(session.scalars(select(StaffQuestion.id).where(ours, StaffQuestion.outcome.is_(None))))
-    signs, logins = _signs_of(session, customer), set[int]()
-    said = select(StaffQuestion, StaffEvent).join(StaffEvent).where(ours)
-    for question, event in session.execute(said.execution_options(yield_per=200)):
+    identifiers, logins = _identifiers_of(session, customer), set[int]()
+    said = union_all(
+        select(StaffQuestion.id, StaffQuestion.user_id, StaffQuestion.key, StaffEvent.kind, StaffEvent.detail)
+        .join(StaffEvent)
+        .where(ours),
+        select(StaffQuestion.id, StaffQuestion.user_id, StaffQuestion.key, Step.kind, Step.detail)
+        .join(Step)
+        .where(ours, Step.kind == "tool"),
+    )
+    for question in session.execute(said.execution_options(yield_per=200)):
         if question.id in alone if question.key else question.user_id in logins:
             continue
-        if signs.are_in(f"{event.kind} {_flat(event.detail)}"):
+        if identifiers.are_in(f"{question.kind} {_flat(question.detail)}"):
             if question.key:
                 alone.add(question.id)
             else:
@@ -66,7 +75,18 @@ def questions_about(session: Session, business: Business, customer: Customer) ->
     return ours & (in_their_panels | StaffQuestion.id.in_(alone) | (StaffQuestion.id > latest))
 
 
-def delete_cards_that_would_add(session: Session, business: Business, customer: Customer) -> None:
+def erase_from_staff_records(
+    session: Session, business: Business, customer: Customer, questions: ColumnElement[bool]
+) -> None:
+    """Delete the words of the `questions` about a customer, and the approvals that would have added them."""
+    _delete_new_customer_approvals(session, business, customer)
+    forget(session, questions)
+    # A model's request can quote what has since expired, so none is kept, whatever its question was about.
+    ours = select(StaffQuestion.id).filter_by(business_id=business.id)
+    forget_steps(session, Step.question_id.in_(ours) & (Step.kind != "tool"))
+
+
+def _delete_new_customer_approvals(session: Session, business: Business, customer: Customer) -> None:
     """A booking for a new customer that was never approved has their name and number, but not their id."""
     phones = {address.phone for address in customer.addresses if address.phone}
     unlinked = select(Approval.id, Approval.arguments).filter_by(
@@ -80,12 +100,12 @@ def delete_cards_that_would_add(session: Session, business: Business, customer: 
             session.execute(delete(Approval).filter_by(id=card_id))
 
 
-def _signs_of(session: Session, customer: Customer) -> _Signs:
+def _identifiers_of(session: Session, customer: Customer) -> _Identifiers:
     others = select(Customer.id).where(
         Customer.business_id == customer.business_id, Customer.id != customer.id
     )
     name = customer.folded_name.split()
-    return _Signs(
+    return _Identifiers(
         other_customers=set(session.scalars(others)),
         cards=set(session.scalars(select(ApprovalLine.card_id).filter_by(customer_id=customer.id))),
         # A "de" or an initial is in nearly every text.

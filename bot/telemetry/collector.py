@@ -25,6 +25,8 @@ _COUNTERS = {
     "model_calls_skipped": ("Calls not made, for a spent budget or a model that is being rested.", []),
     "model_tokens": ("Tokens, cached ones included.", ["model", "direction"]),
     "model_cost_dollars": ("In US dollars, for models with a known price.", ["model"]),
+    "model_purpose_calls": ("The same calls, by whether they wrote a reply or verified one.", ["purpose"]),
+    "model_purpose_cost_dollars": ("The same cost, divided likewise.", ["purpose"]),
     "tool_calls": ("Tool calls that a model asked for.", ["result"]),
     "checks": ("Fact checks of a model's reply.", ["result"]),
     "handoffs": ("Chats passed to a person.", ["reason"]),
@@ -45,7 +47,7 @@ class MetricsCollector(Collector):
         totals = {slug: _with_zeros(totals_of(self._app, key)) for key, slug in slugs.items()}
         for name, (text, labels) in _COUNTERS.items():
             family = CounterMetricFamily(f"frontdesk_{name}", text, labels=["business", *labels])
-            unit = NANO if name == "model_cost_dollars" else 1
+            unit = NANO if name.endswith("dollars") else 1
             for slug, counts in totals.items():
                 for key in sorted(key for key in counts if key[0] == name):
                     family.add_metric([slug, *key[1:]], counts[key] / unit)

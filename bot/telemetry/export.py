@@ -1,14 +1,16 @@
-"""The chore that empties the outbox of traces and scores."""
+"""The job that sends queued traces and scores to their receivers."""
 
 import logging
 import time
 from datetime import timedelta
 
 from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
 
 from bot.agent.trace import TurnRecord
 from bot.core.app import App
 from bot.core.jobs.job import Job
+from bot.staff.assistant.tables import StaffQuestion
 from bot.telemetry import receivers, scores
 from bot.telemetry.outbox import Export, Kind, is_wanted
 from bot.telemetry.receivers import NotTaken
@@ -19,7 +21,7 @@ log = logging.getLogger(__name__)
 
 EVERY_BUSINESS = -1
 """The job's one subject. So one worker exports at a time, and a hanging receiver holds one thread at most."""
-TURNS_AT_ONCE = 20
+TRACES_AT_ONCE = 20
 SECONDS_FOR_EACH = 5
 """Then the next receiver has its go, and the rest waits for the next sweep."""
 RETRY_AFTER = timedelta(minutes=1)
@@ -27,6 +29,7 @@ GIVE_UP_AFTER = timedelta(days=3)
 
 
 def watch_exports(app: App) -> None:
+    """The sweep that enqueues the job when an export is due."""
     if not receivers.uses_any(app.config):
         return
     with app.read() as session:
@@ -53,19 +56,19 @@ def export_traces(app: App) -> None:
 
 
 def _export_some(app: App, business_id: int, slug: str, kind: Kind) -> bool:
-    """Whether any went."""
+    """Send one batch. Returns whether it was taken."""
     waiting = (Export.business_id == business_id) & (Export.kind == kind) & (Export.due_at <= app.clock())
     with app.read() as session:
         in_order = select(Export).where(waiting).order_by(Export.attempts, Export.id)
-        rows = session.scalars(in_order.limit(TURNS_AT_ONCE)).all()
+        rows = session.scalars(in_order.limit(TRACES_AT_ONCE)).all()
     if not rows:
         return False
-    # What has failed goes last and alone, so that one turn that is refused holds up no others.
+    # What has failed goes last and alone, so that one trace that is refused holds up no others.
     batch = [row for row in rows if not row.attempts] or rows[:1]
     these = Export.id.in_([row.id for row in batch])
     try:
         if is_wanted(app.config, slug, kind):
-            _send(app, slug, kind, [row.turn_id for row in batch])
+            _send(app, slug, kind, batch)
     except Exception as error:
         if isinstance(error, UserError | NotTaken):
             log.warning("The %s export of %s failed, and will be tried again: %s", kind, slug, error)
@@ -80,13 +83,13 @@ def _export_some(app: App, business_id: int, slug: str, kind: Kind) -> bool:
     return True
 
 
-def _send(app: App, slug: str, kind: Kind, turn_ids: list[int]) -> None:
-    config, turns = app.config, select(TurnRecord).where(TurnRecord.id.in_(turn_ids)).order_by(TurnRecord.id)
+def _send(app: App, slug: str, kind: Kind, batch: list[Export]) -> None:
+    config = app.config
     if kind in ("checks", "feedback"):
         receiver = receivers.langfuse(config, slug, "scores")
         scores_of = scores.check_scores if kind == "checks" else scores.feedback_scores
         with app.read() as session:
-            found = [score for turn in session.scalars(turns).all() for score in scores_of(turn)]
+            found = [score for record in _records(session, batch) for score in scores_of(record)]
         scores.send_scores(receiver, found, receivers.environment(config, slug))
         return
 
@@ -94,6 +97,15 @@ def _send(app: App, slug: str, kind: Kind, turn_ids: list[int]) -> None:
 
     receiver = receivers.for_spans(config, slug, kind)
     with app.read() as session:
-        spans = [span for turn in session.scalars(turns).all() for span in spans_of(config, session, turn)]
+        spans = [span for one in _records(session, batch) for span in spans_of(config, session, slug, one)]
     if spans:
         send_spans(receiver, spans)
+
+
+def _records(session: Session, batch: list[Export]) -> list[TurnRecord | StaffQuestion]:
+    """The turns and questions of a batch, but for those that have been deleted meanwhile."""
+    found = (
+        session.get(TurnRecord, row.turn_id) if row.turn_id else session.get(StaffQuestion, row.question_id)
+        for row in batch
+    )
+    return [record for record in found if record]

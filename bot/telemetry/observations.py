@@ -1,4 +1,4 @@
-"""A stored turn in the vocabulary of Langfuse and of OpenTelemetry's GenAI conventions.
+"""A stored trace in the vocabulary of Langfuse and of OpenTelemetry's GenAI conventions.
 
 `facts` are named one by one, and hold nobody's words. All else goes in `words`, which needs the opt-in.
 """
@@ -6,17 +6,23 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.agent.trace import Step, TurnRecord
-from bot.conversations.messages import Message
+from sqlalchemy.orm import Session
+
+from bot.agent.trace import Step, Traced, TurnRecord
+from bot.conversations.chats import Chat
+from bot.staff.assistant.tables import StaffQuestion
 
 LANGFUSE = "langfuse.observation."
 _TRIAGE_FACTS = ("language", "mood", "person_score", "anger_score", "repeats", "picked", "handoff", "settled")
+_AGENT = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "frontdesk"}
 
 Json = dict[str, Any]
 
 
 @dataclass
-class TraceObservation:
+class Observation:
+    """The content of one span."""
+
     name: str
     type: str
     facts: Json = field(default_factory=dict)
@@ -25,98 +31,125 @@ class TraceObservation:
     status: str = ""
 
 
-def of_turn(turn: TurnRecord, messages: list[Message]) -> TraceObservation:
-    """With no tokens and no cost: receivers add up those of the model calls."""
-    said = {
-        way: "\n".join(one.text for one in messages if one.direction == way) or None for way in ("in", "out")
-    }
-    facts = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "frontdesk"}
-    root = TraceObservation("turn", "agent", facts, _exchange(said["in"], said["out"]))
+@dataclass(kw_only=True)
+class Root(Observation):
+    """The span around all others. It has no tokens and no cost: receivers add up those of the model calls."""
+
+    channel: str
+    user: str
+    session: str
+
+
+def of_turn(turn: TurnRecord, session: Session) -> Root:
+    messages, address = turn.messages(session), session.get_one(Chat, turn.chat_id).address
+    said = ("\n".join(one.text for one in messages if one.direction == way) or None for way in ("in", "out"))
+    root = Root(
+        "turn",
+        "agent",
+        _AGENT,
+        _exchange(*said),
+        channel=address.channel,
+        user=f"customer-{address.customer_id}",
+        session=f"chat-{turn.chat_id}",
+    )
     if crash := next((step for step in turn.steps if step.kind == "crash"), None):
         root.level, root.status = "ERROR", crash.detail["error"]
     return root
 
 
-def of_step(step: Step, turn: TurnRecord) -> TraceObservation:
+def of_question(question: StaffQuestion) -> Root:
+    return Root(
+        "staff_question",
+        "agent",
+        _AGENT,
+        _exchange(question.detail("asked").get("text"), question.detail("answer").get("text") or None),
+        *(("ERROR", "Failed") if question.outcome == "failed" else ()),
+        channel="routine" if question.key else "panel",
+        user=f"staff-{question.user_id}",
+        session=f"question-{question.id}" if question.key else f"panel-{question.user_id}",
+    )
+
+
+def of_step(step: Step, record: Traced) -> Observation:
     detail = step.detail
     match step.kind:
         case "model":
             seen = _model_call(step)
         case "tool":
-            seen = _tool_call(step, turn)
+            seen = _tool_call(step, record)
         case "retrieve":
             # Not their names: that of a taught answer is made from a customer's question.
             hits = [{"file": hit.get("file"), "score": hit["score"]} for hit in detail.get("hits", ())]
             facts = {"gen_ai.operation.name": "retrieval"} | _metadata(
                 verdict=detail.get("verdict"), hits=hits
             )
-            seen = TraceObservation(
-                "retrieve", "retriever", facts, _exchange(detail["query"], detail.get("hits"))
-            )
+            seen = Observation("retrieve", "retriever", facts, _exchange(detail["query"], detail.get("hits")))
         case "check":
             kinds = [problem["kind"] for problem in detail.get("problems", ())]
             facts = _metadata(passed=not step.failed, problems=kinds)
-            seen = TraceObservation(
-                "check", "guardrail", facts, _exchange(detail["reply"], detail.get("problems"))
+            seen = Observation(
+                "check", "guardrail", facts, _exchange(detail.get("reply"), detail.get("problems"))
             )
             if kinds:
                 seen.level, seen.status = "WARNING", f"Not sent: {', '.join(kinds)}"
         case "triage":
-            seen = TraceObservation(
-                "triage", "span", _metadata(**{key: detail.get(key) for key in _TRIAGE_FACTS})
-            )
+            seen = Observation("triage", "span", _metadata(**{key: detail.get(key) for key in _TRIAGE_FACTS}))
         case "skipped":
-            seen = TraceObservation("skipped", "event", level="WARNING", status=detail["why"])
+            seen = Observation("skipped", "event", level="WARNING", status=detail["why"])
         case _:
-            seen = TraceObservation(step.kind, "span", words=_exchange(detail or None, None))
+            seen = Observation(step.kind, "span", words=_exchange(detail or None, None))
     if error := detail.get("error"):
         # Only these are known to be worded without the customer's text.
         seen.level, seen.status = "ERROR", error if step.kind in ("model", "crash") else "Failed"
     return seen
 
 
-def _model_call(step: Step) -> TraceObservation:
+def _model_call(step: Step) -> Observation:
+    """Its detail is empty where staff have deleted their conversation, and its counts are then all it has."""
     provider, _, model = step.name.partition(":")
-    request, response = step.detail["request"], step.detail.get("response")
     facts: Json = {
         "gen_ai.operation.name": "chat",
         "gen_ai.provider.name": provider,
         "gen_ai.request.model": model,
-        "gen_ai.request.max_tokens": request["max_tokens"],
         LANGFUSE + "model.name": model,
-        LANGFUSE + "model.parameters": {"max_tokens": request["max_tokens"]},
-    }
-    sent = [{"role": "system", "parts": [{"type": "text", "content": request["system"]}]}]
-    sent += map(_genai_message, request["messages"])
-    words = {"gen_ai.input.messages": sent, "gen_ai.tool.definitions": request["tools"]}
-    words[LANGFUSE + "input"] = [line for message in sent for line in _chat_lines(message)]
-    if response:
-        usage = response["usage"]
-        facts |= {
-            "gen_ai.response.model": model,
-            "gen_ai.response.finish_reasons": (response["stop"],),
-            "gen_ai.usage.input_tokens": step.input_tokens,
-            "gen_ai.usage.output_tokens": step.output_tokens,
-            "gen_ai.usage.cache_read.input_tokens": usage["cache_read_tokens"],
-            "gen_ai.usage.cache_creation.input_tokens": usage["cache_write_tokens"],
-            # Langfuse adds these up, so its "input" leaves out the cached ones.
-            LANGFUSE + "usage_details": {
-                "input": usage["input_tokens"],
-                "output": usage["output_tokens"],
-                "cache_read_input_tokens": usage["cache_read_tokens"],
-                "cache_creation_input_tokens": usage["cache_write_tokens"],
-            },
-            LANGFUSE + "cost_details": None if step.cost is None else {"total": float(step.cost)},
-        }
+    } | _metadata(purpose=step.purpose)
+    words: Json = {}
+    if request := step.detail.get("request"):
+        facts["gen_ai.request.max_tokens"] = request["max_tokens"]
+        facts[LANGFUSE + "model.parameters"] = {"max_tokens": request["max_tokens"]}
+        sent = [{"role": "system", "parts": [{"type": "text", "content": request["system"]}]}]
+        sent += map(_genai_message, request["messages"])
+        words = {"gen_ai.input.messages": sent, "gen_ai.tool.definitions": request["tools"]}
+        words[LANGFUSE + "input"] = [line for message in sent for line in _chat_lines(message)]
+    if response := step.detail.get("response"):
+        facts["gen_ai.response.finish_reasons"] = (response["stop"],)
         reply = _genai_message(response["message"])
         words["gen_ai.output.messages"] = [reply | {"finish_reason": response["stop"]}]
         words[LANGFUSE + "output"] = _chat_lines(reply)
-    return TraceObservation(f"chat {model}", "generation", facts, words)
+    if not step.failed:
+        usage = response["usage"] if response else {}
+        read, written = usage.get("cache_read_tokens", 0), usage.get("cache_write_tokens", 0)
+        facts |= {
+            "gen_ai.response.model": model,
+            "gen_ai.usage.input_tokens": step.input_tokens,
+            "gen_ai.usage.output_tokens": step.output_tokens,
+            "gen_ai.usage.cache_read.input_tokens": read,
+            "gen_ai.usage.cache_creation.input_tokens": written,
+            # Langfuse adds these up, so its "input" leaves out the cached ones.
+            LANGFUSE + "usage_details": {
+                "input": step.input_tokens - read - written,
+                "output": step.output_tokens,
+                "cache_read_input_tokens": read,
+                "cache_creation_input_tokens": written,
+            },
+            LANGFUSE + "cost_details": None if step.cost is None else {"total": float(step.cost)},
+        }
+    return Observation(f"chat {model}", "generation", facts, words, "ERROR" if step.failed else "DEFAULT")
 
 
-def _tool_call(step: Step, turn: TurnRecord) -> TraceObservation:
-    earlier = turn.steps[: turn.steps.index(step)]
-    asking = next((one.detail for one in reversed(earlier) if "response" in one.detail), None)
+def _tool_call(step: Step, record: Traced) -> Observation:
+    earlier = [one.detail for one in record.steps[: record.steps.index(step)] if one.purpose == "reply"]
+    asking = next((one for one in reversed(earlier) if {"request", "response"} <= one.keys()), None)
     offered = [tool["name"] for tool in asking["request"]["tools"]] if asking else []
     calls = asking["response"]["message"]["calls"] if asking else []
     arguments = step.detail.get("arguments")
@@ -128,7 +161,7 @@ def _tool_call(step: Step, turn: TurnRecord) -> TraceObservation:
         "gen_ai.tool.call.id": next(ids, None),
     }
     refused = bool(step.detail.get("refused"))
-    return TraceObservation(
+    return Observation(
         f"execute_tool {name}",
         "tool",
         facts | _metadata(refused=refused),

@@ -1,7 +1,7 @@
-"""What is still to be exported. A row is written with its turn, and deleted once a receiver has it."""
+"""What is still to be exported. A row is written when its trace ends, and deleted once a receiver has it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from sqlalchemy import ForeignKey, String
 from sqlalchemy.orm import Mapped, mapped_column
@@ -11,6 +11,9 @@ from bot.core.config import Config
 from bot.telemetry import receivers
 from business.businesses import Business
 from business.db import Owned
+
+if TYPE_CHECKING:
+    from bot.agent.trace import Traced
 
 Kind = Literal[
     "otlp",  # spans, for any receiver
@@ -23,7 +26,10 @@ Kind = Literal[
 class Export(Owned):
     __tablename__ = "exports"
 
-    turn_id: Mapped[int] = mapped_column(ForeignKey("turns.id", ondelete="CASCADE"), index=True)
+    turn_id: Mapped[int | None] = mapped_column(ForeignKey("turns.id", ondelete="CASCADE"), index=True)
+    question_id: Mapped[int | None] = mapped_column(
+        ForeignKey("staff_questions.id", ondelete="CASCADE"), index=True
+    )
     kind: Mapped[Kind] = mapped_column(String(16))
     attempts: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[datetime]
@@ -40,3 +46,15 @@ def queue_export(tx: Transaction, config: Config, business: Business, turn_id: i
         for kind in kinds
         if is_wanted(config, business.slug, kind)
     )
+
+
+def queue_trace(tx: Transaction, config: Config, business: Business, record: "Traced") -> None:
+    """Queue the spans and the scores of a turn or an answer to staff that has ended."""
+    parent = {"turn_id" if record.__tablename__ == "turns" else "question_id": record.id}
+    for kind in ("otlp", "langfuse", "checks"):
+        if is_wanted(config, business.slug, kind) and (
+            kind != "checks" or any(step.kind == "check" for step in record.steps)
+        ):
+            tx.session.add(
+                Export(business_id=business.id, **parent, kind=kind, created_at=tx.now, due_at=tx.now)
+            )

@@ -1,31 +1,32 @@
-"""Langfuse's measures of an answer: what the fact check found, and how the customer took it."""
+"""Langfuse scores for an answer: what the fact check found, and how the customer took it."""
 
 from typing import Any
 
 import httpx
 
-from bot.agent.trace import TurnRecord
+from bot.agent.trace import Traced, TurnRecord
 from bot.telemetry.receivers import NotTaken, Receiver
 
 Score = dict[str, Any]
 
 
-def check_scores(turn: TurnRecord) -> list[Score]:
-    checks = [step for step in turn.steps if step.kind == "check"]
+def check_scores(record: Traced) -> list[Score]:
+    checks = [step for step in record.steps if step.kind == "check"]
     if not checks:  # retention has removed them
         return []
     kinds = sorted({problem["kind"] for step in checks for problem in step.detail.get("problems", ())})
     failures = sum(step.failed for step in checks)
     return [
-        _score(turn, "check_passed", "BOOLEAN", int(not failures), ", ".join(kinds)),
-        _score(turn, "replies_blocked", "NUMERIC", failures),
+        _score(record, "check_passed", "BOOLEAN", int(not failures), ", ".join(kinds)),
+        _score(record, "replies_blocked", "NUMERIC", failures),
     ]
 
 
-def feedback_scores(turn: TurnRecord) -> list[Score]:
+def feedback_scores(record: Traced) -> list[Score]:
+    assert isinstance(record, TurnRecord)
     return [
-        _score(turn, "customer_satisfied", "BOOLEAN", int(turn.feedback == "thanked")),
-        _score(turn, "customer_feedback", "CATEGORICAL", turn.feedback),
+        _score(record, "customer_satisfied", "BOOLEAN", int(record.feedback == "thanked")),
+        _score(record, "customer_feedback", "CATEGORICAL", record.feedback),
     ]
 
 
@@ -41,7 +42,7 @@ def send_scores(receiver: Receiver, scores: list[Score], environment: str) -> No
         raise NotTaken(f"Langfuse could not be reached ({type(error).__name__}).") from None
 
 
-def _score(turn: TurnRecord, name: str, data_type: str, value: object, comment: str = "") -> Score:
+def _score(record: Traced, name: str, data_type: str, value: object, comment: str = "") -> Score:
     # Langfuse keeps one score for an id, so sending it again counts nothing twice.
-    score = {"id": f"{turn.trace_id}-{name}", "traceId": turn.trace_id, "name": name}
+    score = {"id": f"{record.trace_id}-{name}", "traceId": record.trace_id, "name": name}
     return score | {"dataType": data_type, "value": value} | ({"comment": comment} if comment else {})

@@ -1,4 +1,4 @@
-"""Spans made from ended turns, and sent by OTLP. Imported only when there is something to send."""
+"""Spans made from stored traces, and sent by OTLP. Imported only when there is something to send."""
 
 import hashlib
 import json
@@ -21,10 +21,10 @@ from opentelemetry.trace import SpanKind, StatusCode, set_span_in_context
 from sqlalchemy.orm import Session
 
 from bot.agent.trace import TurnRecord
-from bot.conversations.chats import Chat
 from bot.core.config import Config
+from bot.staff.assistant.tables import StaffQuestion
 from bot.telemetry import observations, receivers
-from bot.telemetry.observations import LANGFUSE, Json, TraceObservation
+from bot.telemetry.observations import LANGFUSE, Json, Observation, Root
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = 1_000_000
@@ -32,10 +32,10 @@ _OF_THE_PROTOCOL = ("content-type", "content-encoding", "content-length", "user-
 
 
 class _FixedIds(IdGenerator):
-    """The same for a turn on every try, so that a receiver can tell a repeat."""
+    """Gives a trace the same ids on every try, so that a receiver can tell a repeat."""
 
-    def __init__(self, turn: TurnRecord) -> None:
-        self._trace_id = turn.trace_id
+    def __init__(self, trace_id: str) -> None:
+        self._trace_id = trace_id
         self._numbers: Iterator[int] = count()
 
     def generate_trace_id(self) -> int:
@@ -45,16 +45,22 @@ class _FixedIds(IdGenerator):
         return int(hashlib.sha256(f"{self._trace_id} {next(self._numbers)}".encode()).hexdigest()[:16], 16)
 
 
-def spans_of(config: Config, session: Session, turn: TurnRecord) -> list[ReadableSpan]:
-    chat = session.get_one(Chat, turn.chat_id)
-    with_words = config.flag("FRONTDESK_TRACE_TEXT", chat.business.slug)
-    shared = _on_every_span(config, chat, turn)
+def spans_of(
+    config: Config, session: Session, slug: str, record: TurnRecord | StaffQuestion
+) -> list[ReadableSpan]:
+    """A root span for the turn or the answer to staff, and one for each of its steps."""
+    with_words = config.flag("FRONTDESK_TRACE_TEXT", slug)
+    if isinstance(record, TurnRecord):
+        root = observations.of_turn(record, session)
+    else:
+        root = observations.of_question(record)
+    shared = _on_every_span(config, slug, record, root)
     # Never the global provider: the model SDKs and DBOS would add spans of their own to it.
-    provider = TracerProvider(ALWAYS_ON, _resource(config), False, id_generator=_FixedIds(turn))
+    provider = TracerProvider(ALWAYS_ON, _resource(config), False, id_generator=_FixedIds(record.trace_id))
     provider.add_span_processor(SimpleSpanProcessor(made := InMemorySpanExporter()))
     tracer = provider.get_tracer("frontdesk")
 
-    def add(seen: TraceObservation, parent: Context, start: int, end: int) -> Context:
+    def add(seen: Observation, parent: Context, start: int, end: int) -> Context:
         own = {LANGFUSE + "type": seen.type, LANGFUSE + "level": seen.level}
         values = shared | own | {LANGFUSE + "status_message": seen.status or None} | seen.facts
         values |= seen.words if with_words else {}
@@ -66,13 +72,13 @@ def spans_of(config: Config, session: Session, turn: TurnRecord) -> list[Readabl
         span.end(end)
         return set_span_in_context(span, parent)
 
-    began, ended = _nanoseconds(turn.started_at), _nanoseconds(turn.ended_at or turn.started_at)
-    parents = [add(observations.of_turn(turn, turn.messages(session)), Context(), began, ended)]
-    for step in turn.outline():
+    began, ended = _nanoseconds(record.started_at), _nanoseconds(record.ended_at or record.started_at)
+    parents = [add(root, Context(), began, ended)]
+    for step in record.outline():
         del parents[step.depth + 1 :]
         start = began + step.offset * _MILLISECOND
         end = start + step.milliseconds * _MILLISECOND
-        parents.append(add(observations.of_step(step, turn), parents[-1], start, end))
+        parents.append(add(observations.of_step(step, record), parents[-1], start, end))
     return list(made.get_finished_spans())
 
 
@@ -108,17 +114,21 @@ def send_spans(receiver: receivers.Receiver, spans: list[ReadableSpan]) -> None:
         raise receivers.NotTaken(f"The receiver answered {statuses[-1]}. Check its address and its keys.")
 
 
-def _on_every_span(config: Config, chat: Chat, turn: TurnRecord) -> Json:
-    slug, channel = chat.business.slug, chat.address.channel
-    metadata = {"business": slug, "channel": channel, "outcome": turn.outcome, "turn": str(turn.id)}
-    if address := config.public_url(slug):
-        metadata["page"] = f"{address}/turns/{turn.id}"
+def _on_every_span(config: Config, slug: str, record: TurnRecord | StaffQuestion, root: Root) -> Json:
+    metadata = {
+        "business": slug,
+        "channel": root.channel,
+        "outcome": record.outcome,
+        root.name: str(record.id),
+    }
+    if isinstance(record, TurnRecord) and (address := config.public_url(slug)):
+        metadata["page"] = f"{address}/turns/{record.id}"
     return {
-        "user.id": f"{slug}-customer-{chat.address.customer_id}",
-        "session.id": f"{slug}-chat-{chat.id}",
-        "gen_ai.conversation.id": f"{slug}-chat-{chat.id}",
-        "langfuse.trace.name": "turn",
-        "langfuse.trace.tags": (slug, channel, turn.outcome),
+        "user.id": f"{slug}-{root.user}",
+        "session.id": f"{slug}-{root.session}",
+        "gen_ai.conversation.id": f"{slug}-{root.session}",
+        "langfuse.trace.name": root.name,
+        "langfuse.trace.tags": (slug, root.channel, record.outcome),
         "langfuse.environment": receivers.environment(config, slug),
         "langfuse.release": receivers.release(config),
     } | {f"langfuse.trace.metadata.{key}": value for key, value in metadata.items()}

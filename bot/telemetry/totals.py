@@ -3,16 +3,14 @@
 import json
 from collections import Counter
 from datetime import datetime, timedelta
-from itertools import chain
 
-from sqlalchemy import ColumnElement, ForeignKey, literal, select
+from sqlalchemy import ColumnElement, ForeignKey, select
 from sqlalchemy.orm import InstrumentedAttribute, Mapped, Session, mapped_column
 from sqlalchemy.types import JSON
 
 from bot.agent.trace import Step, TurnRecord
 from bot.conversations.handoffs import Handoff
 from bot.core.app import App
-from bot.staff.assistant.tables import StaffCall
 from business.businesses import lock_business
 from business.db import Base
 
@@ -81,23 +79,19 @@ def _count(session: Session, business_id: int, since: datetime, until: datetime 
         counts["turn_milliseconds",] += round(seconds * 1000)
         counts.update(("turns_within", str(bound)) for bound in TURN_SECONDS if seconds <= bound)
 
-    columns = (Step.kind, Step.name, Step.failed, Step.input_tokens, Step.output_tokens, Step.cost)
-    steps = select(*columns).where(Step.turn_id.in_(select(TurnRecord.id).where(turns)))
-    for_staff = select(
-        literal("model"),
-        StaffCall.model,
-        StaffCall.failed,
-        StaffCall.input_tokens,
-        StaffCall.output_tokens,
-        StaffCall.cost,
-    ).where(StaffCall.business_id == business_id, within(StaffCall.at))
-    for kind, name, failed, read, written, cost in chain(session.execute(steps), session.execute(for_staff)):
+    columns = (Step.kind, Step.purpose, Step.name, Step.failed, Step.input_tokens, Step.output_tokens)
+    steps = select(*columns, Step.cost).where(Step.business_id == business_id, within(Step.at))
+    # Of an answer to staff, only the model calls count.
+    steps = steps.where(Step.turn_id.is_not(None) | (Step.kind == "model"))
+    for kind, purpose, name, failed, read, written, cost in session.execute(steps):
         if kind == "model":
             counts["model_calls", name] += 1
             counts["model_errors", name] += failed
             counts["model_tokens", name, "input"] += read
             counts["model_tokens", name, "output"] += written
-            counts["model_cost_dollars", name] += round((cost or 0) * NANO)
+            counts["model_cost_dollars", name] += (nanos := round((cost or 0) * NANO))
+            counts["model_purpose_calls", str(purpose)] += 1
+            counts["model_purpose_cost_dollars", str(purpose)] += nanos
         elif kind == "check":
             counts["checks", "failed" if failed else "passed"] += 1
         elif kind == "tool":

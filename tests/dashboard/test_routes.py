@@ -90,7 +90,8 @@ def filled(app, business, owner, staff):
         ours, soon = {"business_id": business.id}, tx.now + timedelta(hours=2)
         times = {"starts_at": soon, "ends_at": soon + timedelta(minutes=30)}
         message_id = tx.session.scalar(select(Attachment.message_id))
-        step = Step(**ours, kind="retrieve", milliseconds=1, detail={"query": TYPED, "hits": [source]})
+        found = {"query": TYPED, "hits": [source]}
+        step = Step(**ours, at=tx.now, kind="retrieve", milliseconds=1, detail=found)
         turn = TurnRecord(**ours, chat_id=chat_id, message_id=message_id, started_at=tx.now, steps=[step])
         appointment = Appointment(
             **ours, **times, customer_id=customer_id, for_name=TYPED, answers={"Why": TYPED}

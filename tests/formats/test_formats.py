@@ -13,10 +13,12 @@ import pytest
 from dbos import DBOSClient
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
 
 from bot.admin.backup import restore_backup, write_backup
 from bot.admin.setup.business_folder import load_business
 from bot.agent.run import find_overlooked
+from bot.agent.trace import Step
 from bot.agent.worker_context import WorkerContext
 from bot.conversations.chats import Chat
 from bot.core.config import Config
@@ -73,11 +75,27 @@ def rows_in_backup(path):
 
 def assert_kept(old, new):
     """A later format may add tables and fields. One that renames or rewrites any must say how, here."""
+    if "staff_calls.jsonl" in old:
+        old, new = assert_staff_calls_became_steps(dict(old), dict(new))
     for table, rows in old.items():
         assert len(new[table]) == len(rows), table
         assert [
             {name: now[name] for name in then} for then, now in zip(rows, new[table], strict=True)
         ] == rows
+
+
+def assert_staff_calls_became_steps(old, new):
+    """Format 0017 moved them, and the tool calls among staff's events. Returns the rest of both backups."""
+    moved = [step for step in new["steps.jsonl"] if not step["turn_id"]]
+    new["steps.jsonl"] = [step for step in new["steps.jsonl"] if step["turn_id"]]
+    calls = old.pop("staff_calls.jsonl")
+    tools = [event for event in old["staff_events.jsonl"] if event["kind"] == "tool"]
+    old["staff_events.jsonl"] = [event for event in old["staff_events.jsonl"] if event not in tools]
+    expected = [{**call, "kind": "model", "name": call["model"]} for call in calls] + tools
+    assert calls and tools
+    for then, now in zip(expected, moved, strict=True):
+        assert all(now[name] == then[name] for name in then.keys() - {"id", "model"})
+    return old, new
 
 
 @pytest.fixture
@@ -157,13 +175,33 @@ def test_a_token_still_signs_in_and_a_revoked_one_does_not(facts, opened):
 @formats_with("card")
 def test_a_pending_card_can_still_be_approved_and_the_assistant_still_has_its_conversation(facts, opened):
     dashboard = sign_in(opened, facts)
-    assert "Ana is off on Friday" in dashboard.client.get("/assistant").text
+    conversation = dashboard.client.get("/assistant").text
+    assert "Ana is off on Friday" in conversation and "Read the calendar" in conversation
     dashboard.post(f"/cards/{facts['card']}/approve", page="/cards")
     with opened.read() as session:
         card = session.get_one(Approval, facts["card"])
         assert card.status == "done", card.refusal
         visit = session.scalars(select(Appointment).filter_by(customer_id=card.customer_id)).one()
         assert (visit.customer.name, visit.starts_at, visit.status) == ("Rui Lopes", at(2, 11), "booked")
+
+
+@pytest.mark.on_both_databases
+def test_the_paid_call_of_an_open_staff_question_is_kept_once_for_its_resumption(database, tmp_path):
+    detail = {"model": "anthropic:claude-sonnet-5-6", "key": "k", "response": {"text": "Half \ud83d\0"}}
+    kept = {"detail": detail, "offset": 5, "milliseconds": 70, "input_tokens": 5389, "output_tokens": 57}
+    event = {"id": 99, "business_id": 1, "question_id": 3, "kind": "model", "detail": kept}
+    added = {"staff_events.jsonl": json.dumps(event | {"at": "2027-03-01T20:30:00+00:00"}).encode()}
+    with ZipFile(Path(__file__).parent / "0008/backup.zip") as old, ZipFile(tmp_path / "b.zip", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name) + added.get(name, b""))
+    with postgres_database() if database == "postgresql" else nullcontext(f"sqlite:///{tmp_path}/db") as url:
+        engine = connect(Config({"DATABASE_URL": url}).database_url)
+        restore_backup(engine, tmp_path / "b.zip")
+        with Session(engine) as session:
+            calls = session.scalars(select(Step).filter_by(turn_id=None, kind="model").order_by("id")).all()
+        engine.dispose()
+    assert [(call.question_id, call.detail) for call in calls] == [(None, {})] * 3 + [(3, detail)]
+    assert (calls[3].offset, str(calls[3].cost)) == (5, "0.0018387")
 
 
 @formats_with("unasked")

@@ -47,10 +47,10 @@ def ask() -> dict[str, int]:
 
 @pages.get("/live/assistant")
 def events() -> Response:
-    after = _number(request.headers.get("Last-Event-ID") or request.args.get("after", ""))
-    frames = follow(
-        current_application(), current_user().id, _number(request.args.get("question", "")), after
-    )
+    cursor = request.headers.get("Last-Event-ID") or request.args.get("after", "")
+    last_event, _, last_step = cursor.partition("-")
+    ids = map(_number, (request.args.get("question", ""), last_event, last_step))
+    frames = follow(current_application(), current_user().id, *ids)
     unbuffered = {"X-Accel-Buffering": "no"}  # nginx would hold the events back
     return Response(stream_with_context(frames), mimetype="text/event-stream", headers=unbuffered)
 

@@ -1,15 +1,26 @@
-"""A login's conversation with the assistant: adding to it, reading it and forgetting it."""
+"""A login's conversation with the assistant: adding to it, reading it and deleting it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, delete, select, update
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session
 
+from bot.agent.trace import OnEnd, Step
 from bot.core.app import App, Transaction
 from bot.core.jobs.job import Job
-from bot.staff.assistant.tables import Outcome, StaffEvent, StaffQuestion, add_event, lock_question
+from bot.staff.assistant.tables import (
+    Outcome,
+    StaffEvent,
+    StaffQuestion,
+    add_event,
+    for_display,
+    lock_question,
+)
 from bot.staff.callers import StaffRefusal
 from bot.staff.tables import Approval
+from bot.telemetry.outbox import queue_trace
+from business.businesses import Business
 from business.users import User
 
 LONGEST_QUESTION = 4000
@@ -56,7 +67,7 @@ def conversation(
         select(StaffQuestion)
         .filter_by(user_id=user_id, key=None)
         .where(StaffQuestion.events.any(kind="asked"))
-        .options(selectinload(StaffQuestion.events))
+        .options(*for_display())
         .order_by(StaffQuestion.id.desc())
     )
     if before:
@@ -71,21 +82,28 @@ def cards_of(session: Session, question: StaffQuestion) -> list[Approval]:
 
 
 def close(session: Session, question_id: int, outcome: Outcome) -> bool:
-    """End a question, and drop what was only needed while it ran. False if it had ended already."""
+    """Give a question its outcome, and delete its draft. False if it had one already."""
     question = lock_question(session, question_id)
     if question.outcome:
         return False
     question.outcome = outcome
-    session.execute(
-        delete(StaffEvent).filter_by(question_id=question_id).where(StaffEvent.kind.in_(("text", "model")))
-    )
+    session.execute(delete(StaffEvent).filter_by(question_id=question_id, kind="text"))
     return True
 
 
-def give_up_question(app: App, question_id: int) -> None:
-    """Answering it keeps killing the worker."""
+def end_trace(app: App, tx: Transaction, question_id: int, at: datetime, on_end: OnEnd = queue_trace) -> None:
+    """Note that no more steps will come, so that the answer's trace can be exported."""
+    question = lock_question(tx.session, question_id)
+    if not question.ended_at:
+        question.ended_at = at
+        on_end(tx, app.config, tx.session.get_one(Business, question.business_id), question)
+
+
+def give_up_question(app: App, question_id: int, on_end: OnEnd = queue_trace) -> None:
+    """End a question whose job keeps killing the worker."""
     with app.transaction() as tx:
         close(tx.session, question_id, "failed")
+        end_trace(app, tx, question_id, tx.now, on_end)
 
 
 def start_afresh(session: Session, user: User) -> None:
@@ -93,10 +111,17 @@ def start_afresh(session: Session, user: User) -> None:
 
 
 def forget(session: Session, which: ColumnElement[bool]) -> None:
+    """Delete the words of these questions and their answers. What they cost stays."""
     # A worker that is still answering finds its question closed, and stores no more words.
     session.execute(
         update(StaffQuestion).where(which, StaffQuestion.outcome.is_(None)).values(outcome="stopped")
     )
-    session.execute(
-        delete(StaffEvent).where(StaffEvent.question_id.in_(select(StaffQuestion.id).where(which)))
-    )
+    ids = select(StaffQuestion.id).where(which)
+    session.execute(delete(StaffEvent).where(StaffEvent.question_id.in_(ids)))
+    forget_steps(session, Step.question_id.in_(ids))
+
+
+def forget_steps(session: Session, which: ColumnElement[bool]) -> None:
+    """Delete these steps, but keep the counts of the model calls, which the metrics may not have read yet."""
+    session.execute(delete(Step).where(which, Step.kind != "model"))
+    session.execute(update(Step).where(which).values(detail={}))

@@ -7,11 +7,12 @@ from functools import partial
 from sqlalchemy import select
 from sqlalchemy.orm import selectinload
 
+from bot.agent.trace import Recorder
 from bot.agent.worker_context import WorkerContext
 from bot.core.app import App
 from bot.core.database.outages import DATABASE_AWAY
 from bot.staff import approvals
-from bot.staff.assistant.history import Screen, close, open_question
+from bot.staff.assistant.history import Screen, close, end_trace, open_question
 from bot.staff.assistant.tables import Outcome, StaffQuestion, add_event
 from bot.staff.assistant.task import Ending, StaffTask
 from bot.staff.execution import Acting, StaffPlan
@@ -28,7 +29,7 @@ MakeCard = Callable[[Acting, StaffPlan], Approval | None]
 
 
 def answer_question(worker: WorkerContext, question_id: int) -> None:
-    """The job behind the panel."""
+    """The job that answers a question from the panel."""
     business, user, question = _load(worker.app, question_id)
     host = staff_host(worker.app, business, user, library=worker.library)
     _answer(worker, business, user, question, host, partial(approvals.add_card, origin="panel"))
@@ -37,7 +38,7 @@ def answer_question(worker: WorkerContext, question_id: int) -> None:
 def run_instruction(
     worker: WorkerContext, user: User, text: str, host: StaffHost, key: str, make_card: MakeCard
 ) -> Outcome:
-    """Carry out one instruction in a login's name, with no history. Call it outside any `app.change()`.
+    """Carry out one instruction in a login's name, with no history. Call it outside any transaction.
 
     With the same `key` again, it resumes after a crash, and neither pays nor proposes twice.
     """
@@ -52,7 +53,8 @@ def run_instruction(
 
 def _load(app: App, question_id: int) -> tuple[Business, User, StaffQuestion]:
     with app.read() as session:
-        question = session.get_one(StaffQuestion, question_id, options=[selectinload(StaffQuestion.events)])
+        whole = [selectinload(StaffQuestion.events), selectinload(StaffQuestion.steps)]
+        question = session.get_one(StaffQuestion, question_id, options=whole)
         user = session.get_one(User, question.user_id)
         return session.get_one(Business, question.business_id), user, question
 
@@ -66,23 +68,29 @@ def _answer(
     make_card: MakeCard,
 ) -> None:
     app = worker.app
+    trace: Recorder | None = None
 
     def finish(ending: Ending) -> None:
         """The cards and the end are one transaction, so a crash leaves both or neither."""
         with app.transaction() as tx:
             acting = approvals.lock_for(app, tx, business, user, ending.plans)
+            if trace:
+                trace.store(tx)
             if close(tx.session, question.id, ending.outcome):
                 _store(acting, question, ending, make_card)
+            end_trace(app, tx, question.id, trace.now() if trace else tx.now)
 
-    if question.outcome:
+    if question.ended_at:
         return
     try:
-        if question.outcome_at(app.clock()):
-            finish(Ending("overdue"))
+        if outcome := question.outcome_at(app.clock()):
+            finish(Ending(outcome))
         elif user.removed_at:
             finish(Ending("not_allowed"))
         else:
-            finish(StaffTask(worker, business, user, question, host).run())
+            task = StaffTask(worker, business, user, question, host)
+            trace = task.caller.trace
+            finish(task.run())
     except DATABASE_AWAY:
         raise  # the question stays open, and the job is tried again
     except Exception:

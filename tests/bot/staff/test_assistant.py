@@ -14,14 +14,14 @@ from sqlalchemy.event import listen
 from bot.admin.privacy import erase_customer
 from bot.admin.retention import apply_retention
 from bot.agent.model.budgets import Spending
-from bot.agent.trace import TurnRecord
+from bot.agent.trace import Step, TurnRecord
 from bot.core.leases import WORKER_PREFIX, hold_lease, release_lease
 from bot.dashboard.assistant import stream
 from bot.handlers import GIVE_UPS
 from bot.staff import approvals
 from bot.staff.assistant import run
 from bot.staff.assistant.run import answer_question, run_instruction
-from bot.staff.assistant.tables import StaffCall, StaffEvent, StaffQuestion
+from bot.staff.assistant.tables import StaffEvent, StaffQuestion
 from bot.staff.registry import staff_host
 from bot.staff.reports.figures import build_report
 from bot.staff.reports.period import Period
@@ -46,7 +46,7 @@ ONE = "Tomorrow there is 1 appointment: Maria Silva at 10:00."
 
 class Panel:
     def __init__(self, worker, office, user=None):
-        office.flask_app = getattr(office, "app", None) or create_app(worker.app)
+        office.flask_app = getattr(office, "flask_app", None) or create_app(worker.app)
         self.worker, self.client = worker, signed_in_client(office.flask_app, user or office.staff)
         self.client.environ_base["HTTP_X_REQUESTED_WITH"] = "fetch"
         hold_lease(worker.app, WORKER_PREFIX + "one", "one", 10**8)
@@ -200,6 +200,7 @@ def test_erasing_a_customer_leaves_no_word_even_of_an_answer_under_way(panel, mo
     assert "Maria" in panel.ask("Who is coming?")
     assert "Maria" not in panel.ask("Is Maria coming?")
     assert office.rows(StaffEvent) == office.rows(Approval) == []
+    assert [(step.kind, step.detail) for step in office.rows(Step)] == [("model", {})] * 4
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
@@ -259,12 +260,13 @@ def test_erasing_a_customer_takes_only_the_conversations_that_touched_them(model
 @pytest.mark.parametrize("limit", ["messages_days", "traces_days"])
 def test_the_history_falls_under_retention(model, worker, app, clock, limit):
     office = Office(app, retention={limit: 7})
-    model.script(say("Hello."))
+    model.script(TOMORROW, say("Hello."))
     Panel(worker, office).ask("Hello")
     for days, is_kept in ((6, True), (2, False)):
         clock.advance(days=days)
         apply_retention(app, office.business)
         assert bool(office.rows(StaffEvent)) == is_kept
+        assert [step.kind for step in office.rows(Step)] == ["tool"] * is_kept
 
 
 @pytest.mark.on_both_databases
@@ -336,7 +338,7 @@ def test_the_metrics_count_staffs_calls(panel, model, office, app, clock):
     assert totals["model_cost_dollars"] == office.rows(StaffQuestion)[0].cost * NANO > 0
     clock.advance(days=2)
     apply_retention(app, office.business)
-    assert office.rows(StaffCall) == []
+    assert office.rows(Step) == []
 
 
 def test_calls_that_were_too_many_at_once_can_be_made_again(panel, model):
@@ -409,8 +411,8 @@ def test_streams_are_bounded_and_resume_by_the_last_id(panel, model, office):
         next(each)
     first = panel.events(question_id).text  # it has no place, so it ends at once
     assert "Read the calendar" in first and "Tomorrow" in first and "event: end" not in first
-    [step] = office.rows(StaffEvent, kind="tool")
-    again = panel.events(question_id, **{"Last-Event-ID": str(step.id)}).text
+    [step] = office.rows(Step, kind="tool")
+    again = panel.events(question_id, **{"Last-Event-ID": f"0-{step.id}"}).text
     assert "Read the calendar" not in again and "Tomorrow" in again
     for each in held:
         each.close()
