@@ -1,8 +1,6 @@
 """A business's messages, handoffs and appointments, as rows for other programs."""
 
-import csv
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import Any, Literal, TextIO, TypeVar
@@ -13,6 +11,7 @@ from sqlalchemy.orm import Session, selectinload
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
+from bot.core.csv_writer import write_csv
 from business.businesses import Business
 from business.calendar.tables import Appointment
 from business.customers import Address, Customer
@@ -22,9 +21,6 @@ Row = tuple[Any, ...]
 InChat = TypeVar("InChat", Message, Handoff)
 
 _BATCH = 500
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-# A spreadsheet that splits on semicolons or tabs ignores our quotes, so a cell starts after these too.
-_INNER_FORMULA = re.compile(r'([;\t\r\n])(?=(?:[^\S\t\r\n]|")*[=+@-])')
 
 
 def write_export(session: Session, business: Business, table: Table, out: TextIO, *, as_csv: bool) -> None:
@@ -35,22 +31,6 @@ def write_export(session: Session, business: Business, table: Table, out: TextIO
         return
     for row in rows:
         out.write(json.dumps(dict(zip(columns.split(), row, strict=True))) + "\n")
-
-
-def write_csv(out: TextIO, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
-    writer = csv.writer(out)
-    writer.writerow(header)
-    writer.writerows(map(_cell, row) for row in rows)
-
-
-def _cell(value: Any) -> Any:
-    """A spreadsheet must show a customer's words, not run them."""
-    if isinstance(value, dict | list):
-        value = json.dumps(value, ensure_ascii=False) if value else ""
-    if not isinstance(value, str):
-        return value
-    text = _INNER_FORMULA.sub(r"\1'", value)
-    return f"'{text}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
 
 def _plain(value: Any, business: Business) -> Any:

@@ -8,8 +8,8 @@ from bot.documents.uploads import put_document
 from business.businesses import Business
 from business.documents import Document, list_documents, lock_knowledge
 from business.errors import UserError
-from knowledge.readers.decoding import decode
-from knowledge.readers.limits import Refusal
+from business.text.decoding import NotText
+from knowledge.readers.cleaning import file_text
 
 TEXT_SUFFIXES = (".md", ".markdown", ".txt", ".csv", ".tsv")
 
@@ -21,8 +21,8 @@ def text_of(document: Document) -> str | None:
     if data is None or len(data) > LARGEST_EDITED:
         return None
     try:
-        return decode(data)
-    except Refusal:
+        return file_text(data)
+    except NotText:
         return None
 
 

@@ -7,17 +7,17 @@ from itertools import count
 
 from sqlalchemy.orm import Session
 
-from bot.admin.export import write_csv
-from bot.admin.setup.edit_settings import free_slug
 from bot.core.app import Transaction
+from bot.core.csv_writer import write_csv
 from bot.documents.uploads import put_document, remove_document
 from business.businesses import Business
 from business.documents import Document, digest_of, find_document, list_documents, lock_knowledge
 from business.errors import UserError
 from business.text import words
+from business.text.folding import free_slug
 from knowledge.columns import role
 from knowledge.readers import UnreadableFile, read_file, read_tables
-from knowledge.readers.decoding import tidy
+from knowledge.readers.cleaning import tidy
 
 LONGEST_ANSWER = 3000
 LONGEST_QUESTION = 300

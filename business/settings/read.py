@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from business.settings.schema import Settings
 from business.settings.section import Section, setting_name
-from business.settings.syntax import listing, parse_toml
+from business.settings.syntax import parse_toml, settings_error
 from business.settings.write import toml_value
 
 _EXAMPLES = {"slug": '"my-shop"', "name": '"Cleaning"', "timezone": '"America/New_York"', "minutes": "30"}
@@ -29,16 +29,16 @@ _BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at mos
 def read_settings(data: bytes) -> Settings:
     """Raises a `UserError` that lists everything that is wrong."""
     given = parse_toml(data)
-    mistakes: list[str] = []
-    known = _known(given, Settings, "", mistakes)
+    problems: list[str] = []
+    known = _known(given, Settings, "", problems)
     try:
         settings = Settings.model_validate(known)
     except ValidationError as invalid:
-        mistakes += (line for error in invalid.errors() for line in _explain(error, known))
+        problems += (line for error in invalid.errors() for line in _explain(error, known))
     else:
-        if not mistakes:
+        if not problems:
             return settings
-    raise listing(list(dict.fromkeys(mistakes)))
+    raise settings_error(*dict.fromkeys(problems))
 
 
 def _section_of(model: type[BaseModel], key: str) -> type[Section] | None:
@@ -47,10 +47,10 @@ def _section_of(model: type[BaseModel], key: str) -> type[Section] | None:
     return next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)), None)
 
 
-def _known(given: Any, model: type[Section], path: str, mistakes: list[str]) -> Any:
+def _known(given: Any, model: type[Section], path: str, problems: list[str]) -> Any:
     """Note and drop the keys that are no settings, so that the rest can be checked too."""
     if isinstance(given, list):
-        return [_known(entry, model, path + _entry(at, entry), mistakes) for at, entry in enumerate(given)]
+        return [_known(entry, model, path + _entry(at, entry), problems) for at, entry in enumerate(given)]
     if not isinstance(given, dict):
         return given
     known: dict[str, Any] = {}
@@ -58,11 +58,11 @@ def _known(given: Any, model: type[Section], path: str, mistakes: list[str]) -> 
         key = setting_name(written)
         where = f"{path}.{written}".lstrip(".")
         if key in known:
-            mistakes.append(f"{where}: this is set twice. Keep one of them.")
+            problems.append(f"{where}: this is set twice. Keep one of them.")
         elif key not in model.model_fields:
-            mistakes.append(f"{where}: there is no such setting. {_instead(key, model)}")
+            problems.append(f"{where}: there is no such setting. {_instead(key, model)}")
         elif section := _section_of(model, key):
-            known[key] = _known(value, section, where, mistakes)
+            known[key] = _known(value, section, where, problems)
         elif isinstance(value, bool) and model.model_fields[key].annotation in (int, float):
             known[key] = str(value).lower()  # or it would count as 1
         else:

@@ -1,11 +1,13 @@
 """Settings as a business.toml that an owner could have written."""
 
+import unicodedata
 from typing import Any
 
 import tomli_w
 
 from business.hours import WEEKDAYS
 from business.settings.schema import Settings
+from business.settings.syntax import with_plain_spaces
 
 
 def write_settings(settings: Settings) -> str:
@@ -48,4 +50,7 @@ def toml_value(value: Any) -> str:
         return f"[{', '.join(items)}]"
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
+    text = tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
+    if text != with_plain_spaces(unicodedata.normalize("NFC", text)):  # reading it would change it
+        return "".join(letter if letter.isascii() else f"\\U{ord(letter):08x}" for letter in text)
+    return text

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import PurePosixPath
 from types import ModuleType
 
+from business.text.decoding import NotText
 from knowledge.blocks import Block, Grid, Table
 from knowledge.passages import Passage
 from knowledge.readers import plain
@@ -149,7 +150,7 @@ def naming(name: str) -> Iterator[None]:
     """Turn whatever stops a reader into an `UnreadableFile`."""
     try:
         yield
-    except (Refusal, AmbiguousTable) as refusal:
+    except (Refusal, AmbiguousTable, NotText) as refusal:
         raise UnreadableFile(f"{name}: {refusal}") from None
     except (ImportError, MemoryError):
         raise

@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 
 from knowledge.blocks import Grid, Row, Table
 from knowledge.columns import names_faq
-from knowledge.readers.decoding import decode, tidy
+from knowledge.readers.cleaning import file_text, tidy
 from knowledge.readers.grids import HEADER_WITHIN, filled, find_tables
 from knowledge.readers.limits import Refusal, check_grid
 
@@ -33,7 +33,7 @@ def read_grids(data: bytes) -> list[Grid]:
 
 def _split(data: bytes) -> tuple[list[Row], str]:
     """The rows, and their separator."""
-    text = decode(data)
+    text = file_text(data)
     if text.startswith("```"):  # pasted from a chat
         text = re.sub(r"(?m)^```\w*$", "", text)
     if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):

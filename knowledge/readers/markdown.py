@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from knowledge.blocks import Block, Item, Paragraph
 from knowledge.lines import unwrap
-from knowledge.readers.decoding import decode
+from knowledge.readers.cleaning import file_text
 from knowledge.readers.limits import MAX_NESTING, Refusal
 from knowledge.readers.markup import blocks_of, parse
 from knowledge.readers.text_tables import typed_tables
@@ -23,7 +23,7 @@ _LEVELS = 2 * MAX_NESTING + 2
 
 
 def read(data: bytes) -> list[Block]:
-    text = decode(data).replace("\u00a0", " ")
+    text = file_text(data).replace("\u00a0", " ")
     if front_matter := _FRONT_MATTER.match(text):
         text = text[front_matter.end() :]
     text = re.sub(r"(?m)^(#{2,6}(?=[^\W\d])|#(?=[A-ZÀ-Ý]))", r"\1 ", text)  # typed without the space

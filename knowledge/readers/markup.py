@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 
 from knowledge.blocks import MINOR, QUESTION, Block, Heading, Item, Paragraph, Row, Table
 from knowledge.lines import count_words, has_price, is_question
-from knowledge.readers.decoding import tidy
+from knowledge.readers.cleaning import tidy
 from knowledge.readers.grids import find_tables, names_private_column
 from knowledge.readers.limits import MAX_COLUMNS, Refusal, check_grid
 from knowledge.readers.text_tables import typed_tables

@@ -11,7 +11,7 @@ from statistics import median
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from knowledge.readers.decoding import tidy
+from knowledge.readers.cleaning import tidy
 from knowledge.readers.grids import is_value
 from knowledge.readers.pdf_layout import Line, TextRun, columns_of, lines_of, shared_width
 

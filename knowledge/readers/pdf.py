@@ -19,7 +19,7 @@ from pdfplumber.utils.exceptions import PdfminerException
 
 from knowledge.blocks import Block
 from knowledge.lines import has_price
-from knowledge.readers.decoding import tidy
+from knowledge.readers.cleaning import tidy
 from knowledge.readers.footers import footer_facts
 from knowledge.readers.grids import is_value
 from knowledge.readers.limits import MAX_PAGES, MAX_UNPACKED_PDF_BYTES, MEGABYTE, Refusal, check_scans

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from knowledge.blocks import Block, Heading, Item, Paragraph
 from knowledge.lines import ANSWERS, ASKS, bullet, count_words, is_question, is_title, runs_on, unwrap
-from knowledge.readers.decoding import decode, tidy
+from knowledge.readers.cleaning import file_text, tidy
 from knowledge.readers.text_tables import cells_of, typed_tables
 
 _CAPITALS, _LIKELY = 3, 4
@@ -19,7 +19,7 @@ _EMPHASIS = re.compile(r"(?<!\S)(\*\*?|_)(?=[^\s*_])([^\n*_]{1,300})(?<=\S)\1(?!
 
 
 def read(data: bytes) -> list[Block]:
-    return read_text(decode(data))
+    return read_text(file_text(data))
 
 
 def read_text(text: str) -> list[Block]:

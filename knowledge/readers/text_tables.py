@@ -5,7 +5,7 @@ import re
 from knowledge.blocks import Row, Table
 from knowledge.columns import is_usual_name
 from knowledge.private_columns import is_private_name
-from knowledge.readers.decoding import tidy
+from knowledge.readers.cleaning import tidy
 from knowledge.readers.grids import find_tables, is_value
 
 _CELL = re.compile(r"\S+(?: {1,2}\S+)*")

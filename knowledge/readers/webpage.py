@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 
 from knowledge.blocks import Block, Heading
 from knowledge.lines import count_words, has_price, is_question
-from knowledge.readers.decoding import decode, tidy
+from knowledge.readers.cleaning import file_text, tidy
 from knowledge.readers.footers import footer_facts, is_fact
 from knowledge.readers.markup import HEADINGS, blocks_of, parse
 
@@ -98,7 +98,7 @@ def visit(data: bytes, url: str, charset: str, surroundings: set[str]) -> Visite
 
 def _parse(data: bytes, charset: str = "") -> HtmlElement:
     declared = _CHARSET.search(data[:4096])
-    return parse(decode(data, charset or (declared[1].decode() if declared else "")))
+    return parse(file_text(data, charset or (declared[1].decode() if declared else "")))
 
 
 def _blocks(root: HtmlElement) -> list[Block]:

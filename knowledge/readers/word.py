@@ -12,7 +12,7 @@ from docx.oxml.parser import parse_xml
 
 from knowledge.blocks import MINOR, Block, Heading, Item, Paragraph, Row
 from knowledge.lines import bullet, count_words, is_question, is_title
-from knowledge.readers.decoding import tidy
+from knowledge.readers.cleaning import tidy
 from knowledge.readers.footers import footer_facts
 from knowledge.readers.grids import find_tables, names_private_column
 from knowledge.readers.limits import MAX_COLUMNS, check_archive, check_grid, check_length

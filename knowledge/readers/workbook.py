@@ -8,12 +8,12 @@ from dataclasses import replace
 from datetime import date, time
 from typing import Any
 
-from openpyxl import load_workbook
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from knowledge.blocks import Grid, Row, Table
-from knowledge.readers.decoding import tidy
+from knowledge.readers.cleaning import tidy
 from knowledge.readers.grids import find_tables
 from knowledge.readers.limits import Refusal, check_archive, check_grid, check_length
 from knowledge.readers.number_formats import displayed
@@ -40,14 +40,13 @@ def read_grids(data: bytes, *, whole: bool = True) -> list[Grid]:
     rows_so_far = 0
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions that are not read
-        with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
-            sheets: list[Any] = [
-                sheet for sheet in book.worksheets if whole or sheet.sheet_state == "visible"
-            ]
-            for sheet in sheets:
+        reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True)
+        reader.read()
+        paths = {sheet.name: part.target for sheet, part in reader.parser.find_sheets()}
+        with closing(reader.wb) as book:
+            for sheet in (one for one in book.worksheets if whole or one.sheet_state == "visible"):
                 # The streaming reader reports no merged or hidden cells, and the other takes minutes.
-                with sheet._get_source() as source:
-                    xml = source.read()
+                xml = reader.archive.read(paths[sheet.title])
                 rows_so_far += sum(1 for _ in _FILLED_ROW.finditer(xml))
                 check_grid(rows_so_far, 1)
                 grids.append(_grid(sheet, xml, whole))

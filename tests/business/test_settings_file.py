@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -77,7 +79,10 @@ def test_any_editor_s_encoding_is_read(encoding, line_end):
         lambda text: text.replace('"\n', "”\n"),
         lambda text: text.replace(" = ", "\u00a0=\u00a0"),
         lambda text: text.replace("[hours]\nmon", "[Hours]\nMonday").replace("slug", "SLUG"),
-        lambda text: f"```toml\n{text}```\n",
+        lambda text: text.replace("São João", "São\u00a0João"),
+        lambda text: unicodedata.normalize("NFD", text),
+        lambda text: text.replace('"Call 911."', "“““Call 911.”””  # the “first” one"),
+        lambda text: text.replace('"pt", "en"', '"pt”, "en”'),
     ],
 )
 def test_what_editors_do_to_typed_text_is_undone(change):
@@ -153,16 +158,7 @@ def test_every_mistake_is_listed_with_its_key_and_its_fix():
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        (
-            "address = 12 Elm Street",
-            'put the value in quotation marks, like address = "12 Elm Street"',
-        ),
-        ('address = "12 Elm\nphone = "1"', 'line 4, `address = "12 Elm`: a quotation mark is not closed'),
-        ("address = Elm\nphone = 555 0100", "has 2 mistakes"),
-        ('name = "Again"\n', 'line 4, `name = "Again"`: this is set twice'),
         ('NAME = "Again"', "NAME: this is set twice"),
-        ("[hours]\n[hours]", "line 5, `[hours]`: this section is there twice"),
-        ('languages = ["en" "pt"]', "lacks a comma"),
         ('[services]\nname = "Cut"\nminutes = 30', "double brackets, [[services]]"),
         ('services = ["Cut"]', "under [[services]]"),
         ('hours = "9-5"', "under [hours]"),
@@ -179,6 +175,34 @@ def test_every_mistake_is_listed_with_its_key_and_its_fix():
 )
 def test_a_mistake_is_told_in_an_owner_s_words(text, said):
     assert said in mistakes(TOP + text)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("address = 12 Elm Street", 4),
+        ('address = "12 Elm\nphone = "1"', 4),
+        ("address = “12 Elm", 4),
+        ('name = "Again"', 4),
+        ("[hours]\n[hours]", 5),
+        ('languages = ["en" "pt"]', 4),
+        ("```", 4),
+    ],
+)
+def test_a_syntax_error_is_told_with_its_line_and_an_example(text, line):
+    assert f"at line {line}," in mistakes(TOP + text)
+    assert 'like name = "Ana"' in mistakes(TOP + text)
+
+
+@pytest.mark.parametrize("quotes", ['"', "'", '"""', "'''"])
+@pytest.mark.parametrize("address", ["Rooms [“A”, “B”]", "x = “1” # ‘2’", "“Blue”"])
+def test_valid_toml_is_never_rewritten(quotes, address):
+    assert read_settings(f"{TOP}address = {quotes}{address}{quotes} # Ana's".encode()).address == address
+
+
+def test_spaces_and_accents_that_reading_would_tidy_are_written_so_that_they_stay():
+    settings = Settings(slug="a", name="Cafe\u0301\u00a0Sol", timezone="UTC")
+    assert read_settings(write_settings(settings).encode()) == settings
 
 
 def test_every_name_that_does_not_agree_is_listed():

@@ -59,7 +59,8 @@ class RowPlan:
     target: ImportedVisit | None = None
     """The appointment to add, or what the stored one becomes."""
     placements: list[Placement] = field(default_factory=list)
-    occupied: list[tuple[int, Interval]] = field(default_factory=list)
+    occupied: dict[int, list[Interval]] = field(default_factory=dict)
+    """By the id of each person and room."""
     visit_notes: list[str] = field(default_factory=list)
     saves: list[KnownPerson] = field(default_factory=list)
     """The customers that this row creates, or gives a name or an address."""

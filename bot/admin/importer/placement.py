@@ -1,6 +1,7 @@
 """Finding each imported appointment its person and its room, in a copy of the calendar in memory."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from sqlalchemy import or_, select
@@ -66,8 +67,8 @@ class Calendar:
             if not any(line.problem for line, _ in changes):
                 return
             for _, plan in changes:
-                self._release(plan.occupied)
-                plan.placements, plan.occupied = [], []
+                self._release((one, time) for one, times in plan.occupied.items() for time in times)
+                plan.placements, plan.occupied = [], {}
             for resource, interval in old:
                 self._taken[resource].update(range(*interval))
             changes = [(line, plan) for line, plan in changes if not line.problem]
@@ -157,9 +158,9 @@ class Calendar:
     def _occupy(self, plan: RowPlan, resource: int, interval: Interval) -> None:
         if interval[0] < interval[1]:
             self._taken[resource].update(range(*interval))
-            plan.occupied.append((resource, interval))
+            plan.occupied.setdefault(resource, []).append(interval)
 
-    def _release(self, held: list[tuple[int, Interval]]) -> None:
+    def _release(self, held: Iterable[tuple[int, Interval]]) -> None:
         for resource, interval in held:
             self._taken[resource].difference_update(range(*interval))
 

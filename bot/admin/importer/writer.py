@@ -16,6 +16,7 @@ from bot.appointments.reminders import withdraw_outdated
 from bot.core.app import Transaction
 from business.businesses import Business, catalog
 from business.calendar.booking import parts_at, wake_waitlist
+from business.calendar.occupancy import occupy
 from business.calendar.tables import Appointment, AppointmentPart, Occupancy
 from business.customers import Address, Customer, rename, whatsapp_address
 
@@ -117,17 +118,8 @@ def _write_visits(
             )
     session.flush()
     _remember(session, business, [(appointment, reference) for appointment, _, reference in agreed])
-    session.add_all(
-        Occupancy(
-            business_id=business.id,
-            appointment_id=appointment.id,
-            resource_id=resource_id,
-            start_minute=start,
-            end_minute=end,
-        )
-        for appointment, plan, _ in agreed
-        for resource_id, (start, end) in plan.occupied
-    )
+    for appointment, plan, _ in agreed:
+        occupy(session, business.id, plan.occupied, appointment_id=appointment.id)
 
 
 def _new_appointment(plan: RowPlan, customer: Customer, now: datetime) -> Appointment:

@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy.orm import Session
 
-from bot.admin.setup.edit_settings import Values, free_slug, values_of
+from bot.admin.setup.edit_settings import Values, values_of
 from business.businesses import Business, CatalogEntry, Kind, catalog
 from business.settings.schema import Named, Settings
 from business.text import fold, slugify
+from business.text.folding import free_slug
 
 SECTIONS: dict[Kind, str] = {"service": "services", "person": "staff", "room": "rooms"}
 # Services are named by staff, and rooms by services.

@@ -1,7 +1,5 @@
 """Changing a business's stored settings, one owner at a time."""
 
-from collections.abc import Collection
-from itertools import count
 from typing import Any
 
 from bot.admin.setup.time_zone import ZoneChange, withdraw_cards
@@ -10,7 +8,6 @@ from bot.core.jobs.job import Job
 from business.businesses import Business, save_settings
 from business.calendar.booking import wake_waitlist
 from business.settings.schema import Settings
-from business.text import slugify
 
 Values = dict[str, Any]
 """Settings as plain data, which may not be valid yet."""
@@ -46,9 +43,3 @@ def store_settings(
     if after.knowledge.websites != before.knowledge.websites:
         tx.enqueue(Job("refresh_websites", business.id))
     return after
-
-
-def free_slug(text: str, taken: Collection[str]) -> str:
-    """A short id made of `text`, with a number after it where that is needed."""
-    stem = slugify(text)[:48].strip("-") or "entry"
-    return next(slug for n in count(1) if (slug := f"{stem}-{n}" if n > 1 else stem) not in taken)

@@ -6,9 +6,9 @@ import json
 
 import pytest
 
-from bot.admin.export import write_csv
 from bot.conversations.ownership import add_note
 from bot.conversations.receive import Incoming, receive
+from bot.core.csv_writer import write_csv
 from business.customers import Customer as Record
 from knowledge.readers import read_file
 from tests.chatting import Customer, open_clinic

@@ -24,8 +24,21 @@ def test_text_reads_the_same_however_it_was_saved(encoding, line_end):
     ]
 
 
-def test_lines_added_in_another_encoding_are_read_in_theirs():
-    assert texts("a.txt", "É grátis.\n".encode() + "Até já.".encode("cp1252")) == ["É grátis.\nAté já."]
+@pytest.mark.parametrize("text", ["ÀÉÍÓÚ ÇÃO.", "Привет, как дела.", "😀😀😀 ★★★ ok.", "!!!$$$%%% a."])
+def test_utf8_is_never_taken_for_another_encoding(text):
+    assert texts("a.txt", text.encode()) == [text]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman", "utf-16-le"])
+def test_one_accent_in_a_long_file_is_read_right(encoding):
+    lines = ["Tom does the cleaning."] * 300
+    lines[70] = "João does the rest."
+    assert "João does" in " ".join(texts("a.txt", "\n\n".join(lines).encode(encoding)))
+
+
+def test_a_web_page_is_read_in_the_encoding_that_it_declares():
+    page = '<meta charset="iso-8859-15"><p>El corte cuesta 15 €.</p>'
+    assert texts("a.html", page.encode("iso-8859-15")) == texts("a.html", page.encode())
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -44,6 +57,9 @@ def test_an_empty_file_is_called_empty(suffix):
         ("a.csv", b"question,answer\n", "empty"),
         ("a.txt", rb"{\rtf1 Hello}", "rich text"),
         ("a.txt", bytes(range(256)), "does not hold text"),
+        ("a.txt", "É grátis.\n".encode() + "Até já.".encode("cp1252"), "partly in UTF-8"),
+        ("a.txt", "Привет, как у вас дела".encode("cp1251"), "save it again as UTF-8"),
+        ("a.txt", SENTENCE.encode("utf-16")[:-1], "damaged"),
         ("a.pdf", b"%PDF-1.4 cut short", "damaged"),
         ("a.docx", b"PK\x03\x04 cut short", "damaged"),
         ("a.docx", limits.OLD_OFFICE + b"\0" * 20, "old Word format"),
