@@ -1,1 +1,1 @@
-"""Files in, passages out. No SQL, no chats."""
+"""Reading documents into passages, and searching them. It knows no SQL and no chats."""

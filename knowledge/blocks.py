@@ -1,4 +1,4 @@
-"""What every reader makes of a document, before it is cut into passages."""
+"""Headings, paragraphs, list items and tables: what each reader makes of a file, before it is split."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time
@@ -11,7 +11,7 @@ QUESTION = 8
 
 @dataclass(frozen=True)
 class Heading:
-    """With no text, it only ends the section of its level."""
+    """A heading. One with no text only ends the section of its level."""
 
     text: str
     level: int
@@ -31,7 +31,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Item:
-    """One point of a list."""
+    """One item of a list."""
 
     text: str
     page: int | None = None

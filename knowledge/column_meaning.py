@@ -1,4 +1,4 @@
-"""Telling internal columns by what their names or notes mean, for wordings that no list of words foresees."""
+"""Recognising internal columns by embeddings, for names and notes that no word list foresees."""
 
 import tomllib
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _SMOOTHING = 0.05
 
 
 def mean_something_private(model: str, kind: str, texts: Sequence[str]) -> list[bool]:
-    """Kernel ridge regression on the examples of this kind, "names" or "notes"."""
+    """Whether each text is internal, by kernel ridge regression on the "names" or "notes" examples."""
     examples, weights = _fitted(model, kind)
     vectors = load_embedder(model).embed([text.lower() for text in texts])
     return [bool(score > 0) for score in _likeness(model, vectors, examples) @ weights]

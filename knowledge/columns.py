@@ -29,7 +29,7 @@ _OTHER_NAMES = re.compile(
 
 @lru_cache(maxsize=1024)
 def role(name: str) -> str:
-    """One of the keys of `_ROLES`, or "" for any other column."""
+    """What a column of this name is for: a key of `_ROLES`, or ""."""
     if len(name) > 40:
         return ""
     core = " ".join(_QUALIFIER.sub("", bare(re.sub(r"\(.*\)", "", name))).split())
@@ -42,4 +42,5 @@ def is_usual_name(cell: str) -> bool:
 
 
 def names_faq(cells: list[str]) -> bool:
+    """Whether the cells are the header of an FAQ."""
     return {"question", "answer"} <= set(map(role, cells))

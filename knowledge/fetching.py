@@ -1,4 +1,4 @@
-"""One careful HTTP request, for addresses that an owner types and a stranger's server answers.
+"""HTTP requests to addresses that users give, with limits on size and time, and never to a private host.
 
 It uses `http.client` because the socket must be ours: it goes to the very address that was checked, a timer
 can close it however slowly the server drips, and no proxy or log sees a secret address.
@@ -83,9 +83,10 @@ def fetch(
     agent: str = AGENT,
     check_redirect: Callable[[str], None] | None = None,
 ) -> Fetched:
-    """`max_bytes` bounds the body once decompressed, and `timeout` the whole call, in seconds.
+    """GET an address, following redirects. Raises FetchError.
 
-    With `secret`, errors name only the host. `check_redirect` may refuse a new address with a `FetchError`.
+    `max_bytes` bounds the decompressed body, and `timeout` the whole call, in seconds. With `secret`, errors
+    name only the host. `check_redirect` may refuse a new address with a `FetchError`.
     """
     deadline = time.monotonic() + timeout
     shown = "The address" if secret else url
@@ -123,9 +124,10 @@ def exchange(
     allow_private: bool,
     before_sending: Callable[[], None],
 ) -> tuple[int, bytes, str]:
-    """The status, body and charset of any answer. It follows no redirect, and no error names the address.
+    """Send one request, and return the status, body and charset of any answer.
 
-    Until `before_sending` is called, the server has been told nothing.
+    It follows no redirect, and no error names the address. Until `before_sending` is called, the server has
+    been told nothing.
     """
     deadline = time.monotonic() + timeout
     try:
@@ -139,7 +141,7 @@ def exchange(
 
 
 def checked_addresses(url: str, *, timeout: float, allow_private: bool) -> list[str]:
-    """For a client with sockets of its own, which must then connect to these and no others."""
+    """The host's IP addresses, checked, for a client with its own sockets. It must connect to no others."""
     deadline = time.monotonic() + timeout
     try:
         return _addresses(_parse(url), allow_private, deadline)

@@ -1,4 +1,4 @@
-"""What a line of text looks like: a price, a point of a list, a question, the rest of a sentence."""
+"""Recognising prices, list items, questions and wrapped sentences in a line of text."""
 
 import re
 from decimal import Decimal

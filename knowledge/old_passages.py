@@ -12,7 +12,7 @@ _LISTED_ROW = re.compile(r"^(- [^\n:]+: )(.+)$", re.MULTILINE)
 
 
 def without_private_fields(passage: Passage, meaning: Meaning) -> Passage:
-    """A table's row was stored as lines of `Column: value`, and a short table as a list of its rows."""
+    """The passage without its internal columns. Rows were stored as `Column: value` lines, or as a list."""
     if passage.questions:
         return passage
     lead, *fields = _FIELD.split(_LISTED_ROW.sub(_public_part, passage.text))

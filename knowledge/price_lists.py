@@ -28,7 +28,7 @@ class PricedItem:
 
 
 def take_offers(blocks: list[Prose]) -> tuple[list[PricedItem], list[Prose]]:
-    """The items that have a price, and the rest. A single price stays in its prose."""
+    """Split the blocks into priced items and the rest. A single price stays in its prose."""
     lines = _with_names([line for block in blocks for line in _lines(block)])
     names = [_name(line) for line in lines]
     if sum(map(bool, names)) < 2:
@@ -36,28 +36,28 @@ def take_offers(blocks: list[Prose]) -> tuple[list[PricedItem], list[Prose]]:
     # Where most items are followed by a line without a price, such a line describes its item.
     gaps = [b - a for a, b in pairwise(at for at, name in enumerate(names) if name)]
     described = sum(gap > 1 for gap in gaps) > len(gaps) / 2
-    offers: list[PricedItem] = []
+    items: list[PricedItem] = []
     rest: list[Prose] = []
     intro = ""
     priced: Prose | None = None
     for at, (line, name) in enumerate(zip(lines, names, strict=True)):
         if name:
-            offers.append(PricedItem(name, intro, without_leaders(line.text), line.page))
+            items.append(PricedItem(name, intro, without_leaders(line.text), line.page))
             priced = line
         elif any(names[at + 1 : at + 2]) and _introduces(line, lines[at + 1], described):
             intro, priced = line.text, None
         elif (
             priced
             and _describes(line, priced, described)
-            and count_words(offers[-1].text) < _MAX_DESCRIPTION_WORDS
+            and count_words(items[-1].text) < _MAX_DESCRIPTION_WORDS
         ):
             marker = "- " if isinstance(line, Item) else ""
-            offers[-1] = replace(offers[-1], text=f"{offers[-1].text}\n{marker}{line.text}")
+            items[-1] = replace(items[-1], text=f"{items[-1].text}\n{marker}{line.text}")
             priced = priced if _depth(line) > _depth(priced) or not ends_sentence(line.text) else None
         else:
             rest.append(line)
             intro, priced = intro if isinstance(line, Item) else "", None
-    return offers, rest
+    return items, rest
 
 
 def _lines(block: Prose) -> list[Prose]:

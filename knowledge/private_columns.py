@@ -7,7 +7,7 @@ from typing import Literal
 
 from knowledge.blocks import Table
 from knowledge.columns import role
-from knowledge.lines import has_price
+from knowledge.lines import amount_of, has_price
 from knowledge.words import bare
 
 Meaning = Callable[[Literal["names", "notes"], Sequence[str]], list[bool]]
@@ -67,7 +67,7 @@ _FOR_CUSTOMERS = _any_of(
     infantil nino estudante estudiante idoso jubilado pequeno medio mediano grande curto corto longo largo
     meia media desde partir duracao duracion tempo minuto"""
 )
-_AMOUNT = re.compile(r"\D{0,6}?(\d[\d., ]{0,14}?)(?:[.,](\d\d?))? ?[^\d%]{0,8}")
+_AMOUNT = re.compile(r"\D{0,6}?(\d[\d., ]{0,14}?(?:[.,]\d\d?)?) ?[^\d%]{0,8}")
 _PERCENTAGE = re.compile(r"-?[\d.,]+ ?%")
 
 
@@ -198,7 +198,7 @@ def _holds_private_notes(cells: list[str], meaning: Meaning | None) -> bool:
 
 def _amount(cell: str) -> float | None:
     found = _AMOUNT.fullmatch(cell) if len(cell) < 40 else None
-    return float(re.sub(r"\D", "", found[1]) + "." + (found[2] or "0")) if found else None
+    return float(amount_of(found[1])) if found else None
 
 
 def _is_numeric(cells: list[str]) -> bool:

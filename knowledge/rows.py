@@ -16,7 +16,7 @@ _TICK = re.compile(r"yes|no|sim|n[aã]o|s[ií]|included|[-–—x✓✔✗✘✅
 
 
 class AmbiguousTable(Exception):
-    """The message names the line and the fix."""
+    """An FAQ whose answers cannot be told. The message names the line and the fix."""
 
 
 @dataclass
@@ -27,33 +27,28 @@ class _Entry:
     answer: str = ""
     questions: list[str] = field(default_factory=list)
 
+    def as_passage(self, headings: list[str], page: int | None) -> Passage:
+        questions = tuple(dict.fromkeys(self.questions))
+        return Passage(self.name, "", self.answer, questions, _path(*headings, self.topic), page)
+
 
 def table_passages(table: Table, headings: list[str], lead: str) -> list[Passage]:
-    """`lead` opens each row's text. Names and the file are left blank, but for an FAQ's ids."""
+    """The table's passages, with no file and no names but an FAQ's ids. `lead` opens each row's text."""
     if pairs := _faq_columns(table):
         return [
-            Passage(
-                entry.name,
-                "",
-                entry.answer,
-                tuple(dict.fromkeys(entry.questions)),
-                _path(*headings, entry.topic),
-                table.page,
-            )
+            entry.as_passage(headings, table.page)
             for number, (question, answer) in enumerate(pairs)
             for entry in _entries(table, question, answer, named=number == 0)
         ]
     found = _whole(table) or _row_texts(table)
     return [
-        Passage(
-            "",
-            "",
-            "\n".join(line for line in (section or lead, text) if line),
-            heading=_path(*headings, section, label),
-            page=table.page,
-        )
+        Passage("", "", _lines(section or lead, text), (), _path(*headings, section, label), table.page)
         for section, label, text in [*found, *(("", "", note) for note in table.notes)]
     ]
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))
 
 
 def _path(*headings: str) -> str:
@@ -153,7 +148,7 @@ def _compares(table: Table) -> bool:
 
 
 def _whole(table: Table) -> list[tuple[str, str, str]]:
-    """Opening hours and comparisons are asked for as a whole, so a short table of them stays one passage."""
+    """A short table of hours or a comparison as one passage, as customers ask for those as a whole."""
     if not 1 < len(table.rows) <= 12 or len(table.header) > 4 or not (_is_week(table) or _compares(table)):
         return []
     lines = []

@@ -1,4 +1,4 @@
-"""Taking out of a document's tables the columns that customers do not get."""
+"""Removing from a document's tables the columns that customers must not see."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -42,7 +42,7 @@ Choices = dict[str, dict[str, bool]]
 
 @dataclass(frozen=True)
 class Sharing:
-    """How it is decided which columns customers get."""
+    """What decides which columns customers see."""
 
     choices: Choices
     elsewhere: Sequence[dict[str, bool]] = ()
@@ -132,14 +132,14 @@ def _items(table: Table) -> set[str]:
 
 
 def _is_private_whole(table: Table, title: str, alone: bool) -> bool:
-    """A price list or an FAQ that was given by itself was given to be used, whatever its title."""
+    """Whether its title marks it as internal. A price list or FAQ that is alone in its file never is."""
     if not table.rows or (alone and (names_faq(table.header) or any(map(is_plain_price, table.header)))):
         return False
     return is_private_title(title) or is_private_title(table.sheet)
 
 
 def _by_default(table: Table, meaning: Meaning | None, priced: set[str], alone: bool) -> set[int]:
-    """Among other tables, one that is left with only its names is withheld whole."""
+    """The columns withheld unless the owner chooses. Among other tables, a list of bare names goes too."""
     if not table.rows:
         return set()
     items, everything = _items(table), set(range(len(table.header)))

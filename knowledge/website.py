@@ -1,4 +1,4 @@
-"""A business's website as a set of pages to read."""
+"""Crawling a business's website."""
 
 import hashlib
 import html
@@ -89,7 +89,7 @@ def _site(url: httpx.URL) -> tuple[str, int | None]:
 
 
 def _identity(url: httpx.URL) -> tuple[str, bytes]:
-    """Equal for the addresses of one page."""
+    """A key that is equal for all the addresses of one page."""
     return re.sub(r"/(?:index\.(?:html?|php))?$", "", url.path), url.query
 
 
@@ -108,16 +108,16 @@ class _Crawler:
         self.not_before = 0.0
 
     def run(self) -> Crawl:
-        self.drain()
+        self.visit_queued()
         if self.contents and not self.result.stopped:
             self.read_sitemaps()  # menus that scripts draw hide pages that only the sitemap lists
-            self.drain()
+            self.visit_queued()
         if not self.result.pages and not self.result.failures and not self.result.stopped:
             reason = "it shows no text without JavaScript, or asks not to be indexed. Add its pages as PDFs."
             self.result.failures.append(PageFailure(str(self.start), reason, gone=False))
         return self.result
 
-    def drain(self) -> None:
+    def visit_queued(self) -> None:
         while self.queue and not self.result.stopped:
             self.result.stopped = self.limit_reached()
             if not self.result.stopped:
@@ -175,7 +175,7 @@ class _Crawler:
             fetched = self.get(url, min(room, MAX_FILE_BYTES))
             self.bytes += len(fetched.data)
             with naming(str(url)):
-                self.take(fetched)
+                self.add_page(fetched)
         except FetchError as error:
             if isinstance(error, TooLarge) and room < min(MAX_BYTES, MAX_FILE_BYTES):
                 self.result.stopped = f"it is over the limit of {in_bytes(MAX_BYTES)}"
@@ -186,7 +186,7 @@ class _Crawler:
                 PageFailure(str(url), str(error).removeprefix(f"{url}: "), gone=False)
             )
 
-    def take(self, fetched: Fetched) -> None:
+    def add_page(self, fetched: Fetched) -> None:
         url = _normal(fetched.url) or self.start
         if _identity(url) in self.taken:  # reached before, by a redirect
             return
@@ -202,14 +202,14 @@ class _Crawler:
                 raise Refusal(f"it is over the limit of {MAX_HTML_BYTES // MEGABYTE} MB for a web page.")
             visited = webpage.visit(data, str(url), fetched.charset, self.surroundings)
             for link in visited.links:
-                self.offer(link)
+                self.enqueue(link)
             data, own = visited.content, visited.own_text.encode()
         digest = hashlib.sha256(own).digest()
         if data and digest not in self.contents:
             self.result.pages.append(Page(str(url), data))
         self.contents.add(digest)
 
-    def offer(self, link: str) -> None:
+    def enqueue(self, link: str) -> None:
         url = _normal(link)
         if url is None or _site(url) != _site(self.start) or _NOT_A_PAGE.search(url.path):
             return
@@ -230,4 +230,4 @@ class _Crawler:
                 data = self.get(address, min(MAX_BYTES - self.bytes, MAX_HTML_BYTES)).data
                 self.bytes += len(data)
                 for found in _LOCATION.findall(data.decode(errors="replace")):
-                    (maps.append if b"<sitemapindex" in data else self.offer)(html.unescape(found))
+                    (maps.append if b"<sitemapindex" in data else self.enqueue)(html.unescape(found))

@@ -21,7 +21,7 @@ EARLIER = "earlier-versions"
 
 
 def write_folder(session: Session, business: Business, folder: Path) -> list[str]:
-    """Returns what the owner should know, such as which documents had to be renamed."""
+    """Write the business to an empty folder. Returns notes for the owner, such as files that were renamed."""
     notes: list[str] = []
     try:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -54,7 +54,7 @@ def write_zip(session: Session, business: Business, out: IO[bytes]) -> None:
 
 
 def _files(session: Session, business: Business, notes: list[str]) -> Iterator[tuple[str, bytes]]:
-    """The settings come last, so that a folder whose writing was cut short cannot be loaded."""
+    """Each file's name and content. The settings come last, so that a half-written folder cannot load."""
     documents = [found for found in list_documents(session, business.id) if not found.website]
     names = {document.name for document in documents}
     folders = {str(parent) for name in names for parent in PurePosixPath(_inside(name)).parents}

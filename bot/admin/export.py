@@ -56,17 +56,8 @@ def _of_chats(
 def _messages(session: Session, business: Business) -> Iterator[Row]:
     for one, *where in _of_chats(session, business, Message, Message.direction != "internal"):
         sources = [source["name"] for source in one.sources]
-        yield (
-            one.id,
-            *where,
-            one.direction,
-            one.author,
-            one.text,
-            one.status,
-            one.at,
-            sources,
-            one.failure_reason,
-        )
+        delivery = one.status, one.at, sources, one.failure_reason
+        yield one.id, *where, one.direction, one.author, one.text, *delivery
 
 
 def _handoffs(session: Session, business: Business) -> Iterator[Row]:

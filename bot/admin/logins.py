@@ -17,7 +17,7 @@ from business.users import Role, User, change_role, remove_user, set_password
 
 
 def change_password(tx: Transaction, user: User, password: str) -> None:
-    """Also ends every way in that someone with the old password could have set up."""
+    """Set the password, and end every way in that someone with the old one could have set up."""
     session = tx.session
     set_password(user, password)
     session.execute(delete(EndedSession).filter_by(user_id=user.id))
@@ -25,28 +25,28 @@ def change_password(tx: Transaction, user: User, password: str) -> None:
     withdraw_invitations(session, user)
     unlinking = update(AlertPreferences).filter_by(user_id=user.id)
     session.execute(unlinking.values(telegram_id=None, code_hash=None))
-    _expire_cards(tx, user, Approval.origin == "mcp")
+    _expire_approvals(tx, user, Approval.origin == "mcp")
 
 
 def assign_role(tx: Transaction, user: User, role: Role) -> None:
     change_role(tx.session, user, role)
     if role != "owner":
         withdraw_invitations(tx.session, user)
-        _expire_cards(tx, user, (Approval.role == "owner") | (Approval.origin == "routine"))
+        _expire_approvals(tx, user, (Approval.role == "owner") | (Approval.origin == "routine"))
 
 
 def remove_access(tx: Transaction, user: User) -> list[str]:
-    """Returns the names of the people whose calendar feeds were revoked."""
+    """Remove the login. Returns the names of the people whose calendar feeds were revoked."""
     remove_user(tx.session, user, tx.now)
     withdraw_invitations(tx.session, user)
     forget_preferences(tx.session, user)
     revoked = _revoke_feeds(tx, user)
-    _expire_cards(tx, user, true())
+    _expire_approvals(tx, user, true())
     return revoked
 
 
 def _revoke_feeds(tx: Transaction, user: User) -> list[str]:
-    """Owners see every feed's address. Staff are given their own, which is known only by its name."""
+    """Revoke the feeds that the user may know: all for an owner, and for staff those with their name."""
     session = tx.session
     published = select(AuditEntry.id).filter_by(user_id=user.id, action="Made a calendar address")
     knows_all = user.role == "owner" or session.scalar(published.limit(1))
@@ -61,6 +61,6 @@ def _revoke_feeds(tx: Transaction, user: User) -> list[str]:
     return [person.name for person in people]
 
 
-def _expire_cards(tx: Transaction, user: User, which: ColumnElement[bool]) -> None:
+def _expire_approvals(tx: Transaction, user: User, which: ColumnElement[bool]) -> None:
     waiting = update(Approval).filter_by(user_id=user.id, status="pending")
     tx.session.execute(waiting.where(which, Approval.expires_at > tx.now).values(expires_at=tx.now))

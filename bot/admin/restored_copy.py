@@ -48,7 +48,7 @@ _MAYBE_OFFERED = (
 
 
 def hold_unfinished(tx: Transaction) -> None:
-    """In the transaction that restores: all that was under way when the backup was made goes to staff."""
+    """Give to staff all that was under way when the backup was made. Call in the restoring transaction."""
     session = tx.session
     # The original has alerted staff to those who were waiting. An emergency is worth hearing of twice.
     waiting = update(Chat).where(Chat.waiting_since.is_not(None), Chat.reason.is_distinct_from("emergency"))
@@ -72,7 +72,7 @@ def hold_unfinished(tx: Transaction) -> None:
 
 
 def cut_over(app: App, business: Business) -> None:
-    """The sweep, before all others: once, what has fallen due since the backup goes to staff too."""
+    """The sweep that runs before all others, and once gives to staff what fell due since the backup."""
     if not (cutover := recall(app, business.id, CUTOVER)) or not cutover.value["pending"]:
         return
     with app.transaction() as tx:
@@ -88,7 +88,7 @@ def cut_over(app: App, business: Business) -> None:
             _hold_routine(app, tx, business, routine)
         _hold_waitlist(app, tx, business)
         cutover.value, cutover.at = {"pending": False}, tx.now
-        # Staff find these in the queue, and are not rung for each.
+        # Staff find these in the queue, and are not alerted to each.
         tx.jobs.clear()
         held = select(Message.chat_id).filter_by(business_id=business.id).where(_LEFT_TO_STAFF).distinct()
         for chat_id in session.scalars(held):
@@ -133,7 +133,7 @@ def _hold_reminders(app: App, tx: Transaction, business: Business) -> None:
 
 
 def _hold_routine(app: App, tx: Transaction, business: Business, routine: Routine) -> None:
-    """Its history gets a stopped run, with the messages that the missed runs would have sent."""
+    """Record the routine's missed runs as one stopped run, with the messages that they would have sent."""
     session, now = tx.session, tx.now
     runs = list(session.scalars(select(Run).filter_by(routine_id=routine.id, status="running")))
     missed: list[datetime] = []
@@ -157,7 +157,7 @@ def _hold_routine(app: App, tx: Transaction, business: Business, routine: Routin
 
 
 def _hold_outreach(app: App, tx: Transaction, business: Business, run: Run, most: int) -> None:
-    """Otherwise the next run would write to those whom the original has written to."""
+    """Record as contacted those whom the original may have written to, so that the next run does not."""
     session, kind = tx.session, run.routine.kind
     outreach = OUTREACH[kind]
     done = set(session.scalars(select(RoutineContact.customer_id).filter_by(run_id=run.id)))
@@ -173,17 +173,14 @@ def _hold_outreach(app: App, tx: Transaction, business: Business, run: Run, most
         if message := notify(tx, chat, notice.text, notice.choices, template=kind, **notice.variables):
             _hold_back(tx, chat, message)
             contact = RoutineContact(business_id=business.id, run=run, kind=kind, at=tx.now, message=message)
-            contact.customer_id, contact.appointment_id, contact.outcome = (
-                visit.customer_id,
-                visit.id,
-                "messaged",
-            )
+            contact.customer_id, contact.appointment_id = visit.customer_id, visit.id
+            contact.outcome = "messaged"
             session.add(contact)
             most -= 1
 
 
 def _hold_waitlist(app: App, tx: Transaction, business: Business) -> None:
-    """The times that are free now are not offered. One that comes free later is."""
+    """Tell staff of the times that are free now, and do not offer them. One that comes free later is."""
     session, now = tx.session, tx.now
     for entry in waitlist.waiting(session, business, business.settings.day_of(now)):
         with suppress(Refused):  # the service is gone, or the customer has all the bookings allowed

@@ -1,4 +1,4 @@
-"""Joins the stored documents to the search. Importing it loads neither torch nor Chroma."""
+"""Storing, editing and searching a business's documents. Importing it loads neither torch nor Chroma."""
 
 from bot.documents.search import DocumentSearch
 

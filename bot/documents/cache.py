@@ -1,4 +1,4 @@
-"""What a worker remembers of one business's passages. Their text and vectors stay in the database."""
+"""A worker's in-memory index of one business's passages. Their text and vectors stay in the database."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -30,7 +30,7 @@ class PassageCache:
         self._taught: dict[str, dict[str, int]] = {}
         """For each wording of a question, a passage's id for each answer that it has."""
         self.indexed_at: int | None = None
-        """How often the index had been started again when it last caught up with this shelf."""
+        """The count of index resets when these passages were last written to the index."""
         self.encoder = embed_outdated(app, business_id)
         with app.read() as session:
             business = session.get_one(Business, business_id)
@@ -64,7 +64,7 @@ class PassageCache:
             return {key: index_vector(unpack(vectors)) for key, vectors in rows}
 
     def candidates(self, ids: Collection[int]) -> list[Candidate]:
-        """Read afresh, so that a passage deleted a moment ago is not quoted."""
+        """These passages with their vectors, read afresh, so that one just deleted is not quoted."""
         wanted = select(*_PASSAGE, *_DETAILS, StoredPassage.vectors).join(Document).order_by(StoredPassage.id)
         with self._app.read() as session:
             rows = session.execute(wanted.where(StoredPassage.id.in_(ids))).all()

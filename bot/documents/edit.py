@@ -15,7 +15,7 @@ TEXT_SUFFIXES = (".md", ".markdown", ".txt", ".csv", ".tsv")
 
 
 def text_of(document: Document) -> str | None:
-    """None if it cannot be edited as text."""
+    """The document's text, or None if it cannot be edited as text."""
     is_text = document.name.lower().endswith(TEXT_SUFFIXES) and not document.website
     data = document.content if is_text else None
     if data is None or len(data) > LARGEST_EDITED:

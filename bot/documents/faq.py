@@ -39,7 +39,7 @@ class FaqEntry:
 
 
 def typed_answer(questions: str, text: str) -> FaqEntry:
-    """From a form, which has one wording of the question a line."""
+    """Check an entry typed in a form, which has one wording of the question a line."""
     wordings = tuple(dict.fromkeys(filter(None, tidy(questions).split("\n"))))
     if not wordings or not tidy(text):
         raise UserError("Write both a question and its answer.")
@@ -51,7 +51,7 @@ def typed_answer(questions: str, text: str) -> FaqEntry:
 
 
 def answers_in(document: Document) -> tuple[FaqEntry, ...]:
-    """Empty unless it is an FAQ that can be written again with nothing lost."""
+    """The document's entries. Empty unless it is an FAQ that can be written again with nothing lost."""
     is_table = document.name.lower().endswith(".csv") and not document.website
     data = document.content if is_table else None
     return _read(document.name, data) if data and len(data) <= LARGEST_EDITED else ()
@@ -85,7 +85,7 @@ def add_answer(tx: Transaction, business: Business, answer: FaqEntry) -> None:
 def replace_answer(
     tx: Transaction, business: Business, document: Document, old: FaqEntry, new: FaqEntry
 ) -> None:
-    """Call `lock_knowledge` before reading the document, as for `remove_answer`."""
+    """Change one entry. Call `lock_knowledge` before reading the document, as for `remove_answer`."""
     new = replace(new, id=old.id, topic=old.topic)
     _write(tx, business, document.name, [new if each == old else each for each in answers_in(document)])
 

@@ -15,7 +15,7 @@ from bot.documents.store import (
     embed_file,
     embed_outdated,
     locked_document,
-    part_of,
+    progress_of_one,
     store_file,
 )
 from bot.documents.versions import retire
@@ -33,7 +33,7 @@ def overwritten_edits(session: Session, business_id: int, folder: Path) -> list[
         if document.origin == "dashboard" and document.name in files:
             try:
                 data = _read(document.name, files[document.name])
-                if _is_edit(document, digest_of(data)) and not _only_shares_name(document, data):
+                if _is_edit(document, digest_of(data)) and not _is_unrelated_namesake(document, data):
                     undone.append(document.name)
             except UnreadableFile:
                 continue  # the load reports it, and leaves the edit alone
@@ -66,14 +66,16 @@ def load_folder(
             if before and _is_loaded(before, digest):
                 report.unchanged.append(name)
                 continue
-            embedded = embed_file(app, business_id, name, data, part_of(progress, name, number, len(files)))
+            embedded = embed_file(
+                app, business_id, name, data, progress_of_one(progress, name, number, len(files))
+            )
         except UnreadableFile as error:
             report.failures[name] = str(error)
             _note_failure(app, business_id, name, str(error))
             continue
         with app.transaction() as tx:
             document = locked_document(tx, business_id, name)
-            if document and _only_shares_name(document, data):
+            if document and _is_unrelated_namesake(document, data):
                 document.name, document.outdated = free_name(tx.session, business_id, name), True
                 tx.session.flush()
                 document = before = None
@@ -106,7 +108,7 @@ def _is_edit(document: Document, digest: str) -> bool:
     return document.origin == "dashboard" and not is_gone and digest != document.version
 
 
-def _only_shares_name(document: Document, data: bytes) -> bool:
+def _is_unrelated_namesake(document: Document, data: bytes) -> bool:
     """Whether these are taught answers, and the folder's file of that name is no copy of them."""
     if (
         document.origin != "dashboard"
@@ -135,7 +137,7 @@ def _note_failure(app: App, business_id: int, name: str, reason: str) -> None:
 
 
 def _forget(app: App, business_id: int, name: str, report: LoadReport) -> None:
-    """The file has left the folder. A version written in the dashboard lives on."""
+    """Retire a document whose file has left the folder. A version written in the dashboard stays."""
     with app.transaction() as tx:
         if not (document := locked_document(tx, business_id, name)):
             return

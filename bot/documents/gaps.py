@@ -31,7 +31,7 @@ class Gap(Owned):
 
 
 class Asking(Owned):
-    """One time that it was asked. The words stay in the handoff, and go when the customer is erased."""
+    """One time that a gap's question was asked. The words stay in the handoff, and are erased with it."""
 
     __tablename__ = "gap_askings"
     __table_args__ = (UniqueConstraint("handoff_id", "start"),)
@@ -73,7 +73,7 @@ def count_gaps(session: Session, business_id: int) -> dict[State, int]:
 
 
 def ranked_gaps(session: Session, business_id: int, state: State, skip: int, limit: int) -> list[GapSummary]:
-    """The most asked first."""
+    """One page of the gaps in this state, the most asked first."""
     gap_ids = session.scalars(
         select(Gap.id)
         .filter_by(business_id=business_id, state=state)
@@ -87,7 +87,7 @@ def ranked_gaps(session: Session, business_id: int, state: State, skip: int, lim
 
 
 def summarise(session: Session, gap_id: int) -> GapSummary | None:
-    """None if everyone who asked has been erased."""
+    """The gap's summary, or None if everyone who asked has been erased."""
     if not (askings := askings_of(session, gap_id)):
         return None
     asked = Counter(bare(one.question.text) for one in askings)
@@ -103,7 +103,7 @@ def summarise(session: Session, gap_id: int) -> GapSummary | None:
 
 
 def askings_of(session: Session, gap_id: int) -> Sequence[Asking]:
-    """The latest first."""
+    """The gap's askings, the latest first."""
     own = select(Asking).filter_by(gap_id=gap_id).options(joinedload(Asking.handoff))
     return session.scalars(own.order_by(Asking.handoff_id.desc(), Asking.start)).all()
 

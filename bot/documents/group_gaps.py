@@ -42,7 +42,7 @@ def has_ungrouped(session: Session, business_id: int, now: datetime) -> bool:
 
 
 def watch_questions(app: App, business: Business) -> None:
-    """The sweep."""
+    """The sweep that queues `group_questions` when there is something to group."""
     with app.read() as session:
         if not has_ungrouped(session, business.id, app.clock()):
             return
@@ -94,7 +94,7 @@ _Known = defaultdict[int, dict[str, _Wording]]
 
 
 def _known_wordings(session: Session, business_id: int, name: str) -> _Known:
-    """Of the open and the dismissed gaps. A question that comes again after its answer is a new gap."""
+    """The wordings of open and dismissed gaps. A question that comes again after its answer is a new gap."""
     stored = select(Asking).join(Gap).where(Gap.business_id == business_id, Gap.state != "answered")
     latest = stored.options(joinedload(Asking.handoff)).order_by(Asking.id.desc()).limit(COMPARED)
     known: _Known = defaultdict(dict)

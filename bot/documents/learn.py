@@ -46,7 +46,7 @@ def possible_questions(session: Session, reply: Message) -> list[str]:
 
 
 def close_question(tx: Transaction, question: UnansweredQuestion) -> None:
-    """Takes this wording off the list. The business must be locked, as a worker may be grouping it."""
+    """Mark this wording as answered. The business must be locked, as a worker may be grouping it."""
     session, handoff = tx.session, question.handoff
     askings = session.scalars(select(Asking).filter_by(handoff_id=handoff.id).order_by(Asking.start)).all()
     asking = next((one for one in reversed(askings) if one.start <= question.start), None)

@@ -1,4 +1,4 @@
-"""Uploading under a name that may be taken, replacing a document, and bringing back an earlier version."""
+"""Uploading, replacing and restoring documents. But for an upload, call `lock_knowledge` first."""
 
 import re
 from collections.abc import Collection
@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from bot.core.app import Transaction
 from bot.documents.uploads import file_name, put_document
-from bot.documents.versions import forget_unused_scans, hand_over
+from bot.documents.versions import forget_unused_scans, supersede
 from business.businesses import Business
 from business.documents import (
     Document,
@@ -38,7 +38,7 @@ def upload_document(
         return put_document(tx, business, name, data, edited=False)
     if taken.version == digest:
         return put_document(tx, business, taken.name, data, edited=taken.edited)
-    if not (_is_its_own(taken) or taken.name in just_uploaded):
+    if not (_must_be_kept(taken) or taken.name in just_uploaded):
         return put_document(tx, business, taken.name, data, edited=False)
     if again := next((one for one in documents if one.version == digest), None):
         return again
@@ -47,14 +47,14 @@ def upload_document(
     return document
 
 
-def _is_its_own(document: Document) -> bool:
+def _must_be_kept(document: Document) -> bool:
     """Whether it holds what was typed here, or is a photo, which phones all give the same name."""
     is_photo = document.name.lower().endswith(PICTURE_SUFFIXES)
     return document.edited or is_photo or bool(TAUGHT_ANSWERS.fullmatch(document.name))
 
 
 def free_name(session: Session, business_id: int, name: str) -> str:
-    """Such as "prices (2).csv"."""
+    """A variant of the name that no document has, such as "prices (2).csv"."""
     taken = {document.name.casefold() for document in list_documents(session, business_id, removed=True)}
     path = PurePosixPath(name)
     names = (str(path.with_stem(f"{path.stem} ({number})")) for number in count(2))
@@ -64,11 +64,11 @@ def free_name(session: Session, business_id: int, name: str) -> str:
 def replace_document(
     tx: Transaction, business: Business, old: Document, name: str, data: bytes, *, edited: bool = False
 ) -> Document:
-    """Call `lock_knowledge` first, as for all below. A file of another kind changes the document's ending."""
+    """Put a file in a document's place. A file of another kind changes the document's suffix."""
     if old.website:
         raise UserError("This page comes from a website. Change it there.")
     if old.replaces and (first := find_document(tx.session, business.id, old.replaces)):
-        hand_over(tx, old, first)  # a replacement that never came into use
+        supersede(tx, old, first)  # a replacement that never came into use
         old = first
     suffix = PurePosixPath(file_name(name)).suffix
     if suffix.lower() == PurePosixPath(old.name).suffix.lower():
@@ -85,7 +85,7 @@ def replace_document(
 def restore_version(
     tx: Transaction, business: Business, document: Document, version: DocumentVersion
 ) -> Document:
-    """What it takes the place of becomes an earlier version in turn."""
+    """Bring back an earlier version. The current one becomes an earlier version in turn."""
     return replace_document(tx, business, document, version.name, version.data, edited=document.edited)
 
 
@@ -103,7 +103,7 @@ def replace_namesake(tx: Transaction, business: Business, new: Document, old: Do
     """Put a file that was kept beside a document in that document's place."""
     replaced = replace_document(tx, business, old, new.name, new.content or b"")
     replaced.column_choices = replaced.column_choices | new.column_choices
-    hand_over(tx, new, replaced)
+    supersede(tx, new, replaced)
     return replaced
 
 

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from bot.core.app import Transaction
 from bot.core.jobs.job import Job
+from bot.documents.scans import confirmed_texts
 from business.documents import Document, Scan, find_document, list_documents, lock_knowledge, scans_of
 from business.errors import UserError
 from knowledge.sharing import Choices
@@ -30,9 +31,8 @@ _REVIEWS = TypeAdapter(dict[str, Review])
 def withheld_columns(session: Session, business_id: int) -> dict[str, list[str]]:
     """By document, the names of the columns that customers do not get."""
     found = {}
-    for name, tables in session.execute(
-        select(Document.name, Document.tables).filter_by(business_id=business_id)
-    ):
+    stored = select(Document.name, Document.tables).filter_by(business_id=business_id)
+    for name, tables in session.execute(stored):
         columns = (column for table in tables for column in table["columns"] if not column["shared"])
         if names := [column["name"] or column["key"] for column in columns]:
             found[name] = list(dict.fromkeys(names))
@@ -40,13 +40,13 @@ def withheld_columns(session: Session, business_id: int) -> dict[str, list[str]]
 
 
 def choose_columns(tx: Transaction, document: Document, choices: Choices) -> None:
-    """Call `lock_knowledge` first, as for `confirm_scans`. The next search obeys, with or without the job."""
+    """Set the columns that customers get, from the next search on. Call `lock_knowledge` first."""
     document.column_choices, document.outdated = choices, True
     tx.enqueue(Job("index_documents", document.business_id))
 
 
 def confirm_scans(tx: Transaction, document: Document, texts: Mapping[int, str]) -> None:
-    """`texts` gives, by page, what the pictures of the latest version say."""
+    """Store the text of the latest version's pictures, by page. Call `lock_knowledge` first."""
     scans = scans_of(tx.session, document.business_id, document.version)
     if document.status == "unconfirmed" and not any(text.strip() for text in texts.values()):
         raise UserError("The document is empty. Write something first.")
@@ -63,11 +63,10 @@ def confirm_scans(tx: Transaction, document: Document, texts: Mapping[int, str])
 
 
 def dump_reviews(session: Session, business_id: int) -> bytes | None:
-    """None if the owner has decided nothing."""
+    """The content of reviews.json, or None if the owner has decided nothing."""
     reviews = {}
     for document in list_documents(session, business_id):
-        scans = scans_of(session, business_id, document.version)
-        pages = {scan.page: scan.text for scan in scans if scan.state == "confirmed"}
+        pages = confirmed_texts(session, business_id, document.version)
         if pages or document.column_choices:
             digest = document.version if pages else ""
             reviews[document.name] = Review(columns=document.column_choices, digest=digest, pages=pages)

@@ -3,6 +3,7 @@
 import logging
 
 from sqlalchemy import Select, or_, select
+from sqlalchemy.orm import Session
 
 from bot.core.app import App, Transaction
 from bot.core.jobs.job import Job
@@ -13,7 +14,7 @@ from knowledge.readers.limits import MAX_SCANS
 log = logging.getLogger(__name__)
 
 PAGES_A_JOB = 3
-"""After these, the business's other chores get their turn."""
+"""After these, the business's other jobs get their turn."""
 
 
 def note_scans(tx: Transaction, business_id: int, digest: str, pages: list[int]) -> None:
@@ -22,6 +23,12 @@ def note_scans(tx: Transaction, business_id: int, digest: str, pages: list[int])
     if new := [page for page in pages[:MAX_SCANS] if page not in known]:
         tx.session.add_all(Scan(business_id=business_id, digest=digest, page=page) for page in new)
         tx.enqueue(Job("index_documents", business_id))
+
+
+def confirmed_texts(session: Session, business_id: int, digest: str) -> dict[int, str]:
+    """By page, the text that the owner has confirmed for a file's pictures."""
+    scans = scans_of(session, business_id, digest)
+    return {scan.page: scan.text for scan in scans if scan.state == "confirmed"}
 
 
 def scan_warning(name: str, pages: list[int], confirmed: dict[int, str]) -> str:
@@ -48,11 +55,11 @@ def unread_scans(business_id: int) -> Select[Scan]:
 def recognize_scans(app: App, business_id: int) -> None:
     with app.read() as session:
         unread = session.scalars(unread_scans(business_id).limit(PAGES_A_JOB + 1)).all()
-    for seen in unread[:PAGES_A_JOB]:
-        text, picture = _recognize(_file_of(app, seen), seen.page)
+    for snapshot in unread[:PAGES_A_JOB]:
+        text, picture = _recognize(_file_of(app, snapshot), snapshot.page)
         with app.transaction() as tx:
             lock_knowledge(tx.session, business_id)
-            if not (scan := tx.session.scalar(unread_scans(business_id).filter_by(id=seen.id))):
+            if not (scan := tx.session.scalar(unread_scans(business_id).filter_by(id=snapshot.id))):
                 continue  # the owner has typed it meanwhile
             scan.text, scan.picture = text, picture
             scan.state = "read" if ocr.is_installed() else "no_ocr"
@@ -90,7 +97,7 @@ def _recognize(data: bytes, page: int) -> tuple[str, bytes | None]:
 
 
 def _dismiss_illustration(tx: Transaction, scan: Scan) -> None:
-    """A picture with no text, in a document that has some, leaves the owner nothing to confirm."""
+    """Confirm a picture with no text, in a document that has some, without asking the owner."""
     holders = select(Document).where(
         Document.business_id == scan.business_id,
         or_(Document.digest == scan.digest, Document.upload_digest == scan.digest),

@@ -33,16 +33,16 @@ SERVER_REST_SECONDS = 30
 
 
 class DocumentSearch:
-    """Safe to share between threads. Every passage leaves it with the prices and hours of the settings."""
+    """Finds passages, corrected to the prices and hours of the settings. Safe to share between threads."""
 
     def __init__(self, app: App) -> None:
         self._app = app
         self._index = Index(app.config.data / "index", app.config.get("CHROMA_URL"))
-        self._shelves: OrderedDict[int, PassageCache] = OrderedDict()
-        self._guard = Lock()
-        self._healing = Lock()
-        self._faults = 0
-        self._resting_until = 0.0
+        self._caches: OrderedDict[int, PassageCache] = OrderedDict()
+        self._lock = Lock()
+        self._resetting = Lock()
+        self._resets = 0
+        self._skip_index_until = 0.0
         # One for each business, so that a long catch-up holds up nobody else's customers.
         self._catching_up: defaultdict[int, RLock] = defaultdict(RLock)
 
@@ -55,38 +55,38 @@ class DocumentSearch:
         language: str = "",
         rerank: bool = True,
     ) -> Found:
-        """`previous` is the question that this one may follow up, and `language` the customer's."""
-        shelf = self._shelf(business)
-        if not shelf.keys:
+        """Search for a question. `previous` is the one that it may follow up, `language` the customer's."""
+        cache = self._cache_of(business)
+        if not cache.keys:
             return Found([], "none", [])
 
         def gather(vector: Vectors, terms: Sequence[Term]) -> list[Candidate]:
-            by_meaning = shelf.ids_of(self._nearest(business, shelf, index_vector(vector)))
-            return shelf.candidates({*by_meaning, *shelf.lexicon.best(terms, BY_WORDS)})
+            by_meaning = cache.ids_of(self._nearest(business, cache, index_vector(vector)))
+            return cache.candidates({*by_meaning, *cache.lexicon.best(terms, BY_WORDS)})
 
-        search = Search(shelf.encoder, shelf.lexicon, gather, shelf.clashes.correct, language, rerank)
+        search = Search(cache.encoder, cache.lexicon, gather, cache.clashes.correct, language, rerank)
         with explaining_models():
             found = search.find(question, previous)
-        if not previous and (taught := shelf.taught(question)):
+        if not previous and (taught := cache.taught(question)):
             return found.answered_by(taught)
         return found
 
     def taught(self, business: Business, question: str) -> Passage | None:
         """The answer to a question that is asked word for word."""
-        return self._shelf(business).taught(question)
+        return self._cache_of(business).taught(question)
 
     def passage(self, business: Business, name: str) -> Passage | None:
-        return self._shelf(business).passage(name)
+        return self._cache_of(business).passage(name)
 
     def forget_index(self) -> None:
         """Empty this process's index folder. Each business's part is built again when it is needed."""
-        self._heal(self._faults)
+        self._reset_index(self._resets)
 
     def rebuild(self, business: Business) -> int:
         """Write the business's vectors to the index again, and say how many there are."""
-        shelf = self._shelf(business)
-        self._index.sync(shelf.section, shelf.keys, shelf.index_vectors, afresh=True)
-        return len(shelf.keys)
+        cache = self._cache_of(business)
+        self._index.sync(cache.section, cache.keys, cache.index_vectors, afresh=True)
+        return len(cache.keys)
 
     def warm_up(self) -> None:
         """Load the models and catch up, so that the first customer need not wait for it."""
@@ -103,54 +103,54 @@ class DocumentSearch:
     def close(self) -> None:
         self._index.close()
 
-    def _shelf(self, business: Business) -> PassageCache:
+    def _cache_of(self, business: Business) -> PassageCache:
         # The caller's row may be older than the last load.
         with self._app.read() as session:
             business = session.get_one(Business, business.id)
         with self._lock_of(business):
-            shelf = self._shelves.get(business.id)
-            if not shelf or not shelf.is_current(business):
-                shelf = PassageCache(self._app, business.id)
-            shelf.follow_settings(business)
-            with self._guard:
-                self._shelves[business.id] = shelf
-                self._shelves.move_to_end(business.id)
-                held = sum(kept.section.size for kept in self._shelves.values())
-                while held > max(PASSAGES_IN_MEMORY, shelf.section.size):
-                    held -= self._shelves.popitem(last=False)[1].section.size
-            return shelf
+            cache = self._caches.get(business.id)
+            if not cache or not cache.is_current(business):
+                cache = PassageCache(self._app, business.id)
+            cache.follow_settings(business)
+            with self._lock:
+                self._caches[business.id] = cache
+                self._caches.move_to_end(business.id)
+                held = sum(kept.section.size for kept in self._caches.values())
+                while held > max(PASSAGES_IN_MEMORY, cache.section.size):
+                    held -= self._caches.popitem(last=False)[1].section.size
+            return cache
 
     def _lock_of(self, business: Business) -> RLock:
-        with self._guard:
+        with self._lock:
             return self._catching_up[business.id]
 
-    def _nearest(self, business: Business, shelf: PassageCache, vector: Vectors) -> list[str]:
-        """Nothing, if the index fails twice: the search then goes by words alone."""
+    def _nearest(self, business: Business, cache: PassageCache, vector: Vectors) -> list[str]:
+        """The keys of the nearest passages. Empty if the index fails twice: the search then goes by words."""
         for attempt in range(2):
-            faults = self._faults
+            resets = self._resets
             try:
                 with self._lock_of(business):
-                    if time.monotonic() < self._resting_until:
+                    if time.monotonic() < self._skip_index_until:
                         return []
-                    if shelf.indexed_at != faults:
-                        self._index.sync(shelf.section, shelf.keys, shelf.index_vectors)
-                        shelf.indexed_at = faults
-                keys = self._index.nearest(shelf.section, vector, BY_MEANING)
+                    if cache.indexed_at != resets:
+                        self._index.sync(cache.section, cache.keys, cache.index_vectors)
+                        cache.indexed_at = resets
+                keys = self._index.nearest(cache.section, vector, BY_MEANING)
                 if keys:
                     return keys
-                shelf.indexed_at = None
+                cache.indexed_at = None
             except SQLAlchemyError:
                 raise
             except Exception as error:  # Chroma reports a damaged folder in many ways
                 log.warning("The search index failed, and is being rebuilt: %s", error)
                 if attempt and self._app.config.get("CHROMA_URL"):
-                    self._resting_until = time.monotonic() + SERVER_REST_SECONDS
-                self._heal(faults)
+                    self._skip_index_until = time.monotonic() + SERVER_REST_SECONDS
+                self._reset_index(resets)
         return []
 
-    def _heal(self, faults: int) -> None:
-        """Of the threads that met one fault, only the first starts the index again."""
-        with self._healing:
-            if faults == self._faults:
+    def _reset_index(self, resets: int) -> None:
+        """Discard the index. Of the threads that met one fault, only the first does so."""
+        with self._resetting:
+            if resets == self._resets:
                 self._index.discard()
-                self._faults += 1
+                self._resets += 1

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from sqlalchemy import insert, select
+from sqlalchemy import ColumnElement, insert, select
 from sqlalchemy.orm import Session
 
 from bot.core.app import App, Transaction
-from bot.documents.scans import note_scans, scan_warning
-from bot.documents.versions import hand_over, keep_version
+from bot.documents.scans import confirmed_texts, note_scans, scan_warning
+from bot.documents.versions import keep_version, supersede
 from business.businesses import Business
 from business.documents import (
     Document,
@@ -21,7 +21,6 @@ from business.documents import (
     find_document,
     list_documents,
     lock_knowledge,
-    scans_of,
 )
 from business.errors import UserError
 from knowledge.column_meaning import mean_something_private
@@ -60,7 +59,7 @@ class Embedded:
 
 @dataclass
 class EmbeddedFile(Embedded):
-    """With what else was found in the file, and the owner's decisions that it was read by."""
+    """A file's passages, its tables and scans, and the owner's decisions that it was read by."""
 
     tables: list[TableSummary]
     scans: list[int]
@@ -70,6 +69,7 @@ class EmbeddedFile(Embedded):
 
 @contextmanager
 def explaining_models() -> Iterator[None]:
+    """Turn a model that cannot be loaded into a `UserError`."""
     try:
         yield
     except ModelUnavailable as error:
@@ -89,11 +89,11 @@ def encoder_of(app: App, business_id: int) -> Encoder:
 def embed_file(
     app: App, business_id: int, name: str, data: bytes, advance: Advance | None = None
 ) -> EmbeddedFile:
-    """`name` may be a web page's address. Raises UnreadableFile."""
+    """Read and embed a file, or the web page at the address `name`. Raises UnreadableFile."""
     with app.read() as session:
         chosen = select(Document.name, Document.column_choices).filter_by(business_id=business_id)
         choices = dict(session.execute(chosen).all())
-        transcripts = _transcripts(session, business_id, digest_of(data))
+        transcripts = confirmed_texts(session, business_id, digest_of(data))
     own = choices.pop(name, {})
     elsewhere = [columns for tables in choices.values() for columns in tables.values()]
     sharing = Sharing(own, elsewhere, partial(mean_something_private, model_of(app)))
@@ -103,16 +103,10 @@ def embed_file(
     return EmbeddedFile(embedded.recipe, embedded.rows, reading.tables, reading.scans, own, transcripts)
 
 
-def _transcripts(session: Session, business_id: int, digest: str) -> dict[int, str]:
-    return {
-        scan.page: scan.text for scan in scans_of(session, business_id, digest) if scan.state == "confirmed"
-    }
-
-
 def embed_passages(
     app: App, business_id: int, passages: Sequence[Passage], advance: Advance | None = None
 ) -> Embedded:
-    """Words that are stored already keep their vectors, so editing one row of a long list is cheap."""
+    """Embed the passages. Text that is stored already keeps its vectors, so editing one row is cheap."""
     encoder = encoder_of(app, business_id)
     rows: list[dict[str, Any]] = []
     for start in range(0, len(passages), BATCH):
@@ -147,6 +141,18 @@ def embed_passages(
     return Embedded(encoder.recipe, rows)
 
 
+def stored_passages(session: Session, business_id: int, *only: ColumnElement[bool]) -> dict[int, Passage]:
+    """The business's passages by id, in the order of their files."""
+    one = StoredPassage
+    wanted = select(one.id, one.name, Document.name, one.text, one.questions, one.heading, one.page)
+    wanted = wanted.join(Document).where(Document.business_id == business_id, *only)
+    rows = session.execute(wanted.order_by(Document.name, one.id))
+    return {
+        passage_id: Passage(name, file, text, tuple(questions), heading, page)
+        for passage_id, name, file, text, questions, heading, page in rows
+    }
+
+
 def locked_document(tx: Transaction, business_id: int, name: str) -> Document | None:
     lock_knowledge(tx.session, business_id)
     return find_document(tx.session, business_id, name)
@@ -162,13 +168,13 @@ def replace_passages(tx: Transaction, document: Document, embedded: Embedded) ->
 
 
 def store_file(tx: Transaction, document: Document, data: bytes, embedded: EmbeddedFile) -> None:
-    """Answer from this version of a file. One that is all pictures first waits for the owner."""
+    """Make this the version that answers. A file that is all pictures first waits for the owner."""
     digest = digest_of(data)
     tx.session.add(document)
     tx.session.flush()
     if document.upload_digest != digest:
         keep_version(tx, document, document.upload)
-    confirmed = _transcripts(tx.session, document.business_id, digest)
+    confirmed = confirmed_texts(tx.session, document.business_id, digest)
     if embedded.scans and not (embedded.rows or embedded.tables or document.website):
         note_scans(tx, document.business_id, digest, embedded.scans)
         document.upload, document.upload_digest = data, digest
@@ -178,17 +184,17 @@ def store_file(tx: Transaction, document: Document, data: bytes, embedded: Embed
     if document.digest != digest:
         keep_version(tx, document, document.data)
     if document.replaces and (old := find_document(tx.session, document.business_id, document.replaces)):
-        hand_over(tx, old, document)
+        supersede(tx, old, document)
     document.data, document.digest, document.upload, document.upload_digest = data, digest, None, ""
     document.status, document.replaces = "ready", ""
     store_reading(tx, document, embedded)
 
 
 def store_reading(tx: Transaction, document: Document, embedded: EmbeddedFile) -> None:
-    """Store what was made of the version that answers."""
+    """Store the passages, tables and scans of the version that answers."""
     replace_passages(tx, document, embedded)
     note_scans(tx, document.business_id, document.digest, embedded.scans)
-    confirmed = _transcripts(tx.session, document.business_id, document.digest)
+    confirmed = confirmed_texts(tx.session, document.business_id, document.digest)
     document.tables = [dict(table) for table in embedded.tables]
     # The owner may have decided otherwise while it was being read.
     document.outdated = (document.column_choices, confirmed) != (embedded.choices, embedded.transcripts)
@@ -196,15 +202,15 @@ def store_reading(tx: Transaction, document: Document, embedded: EmbeddedFile) -
         document.error = scan_warning(document.name, embedded.scans, confirmed)
 
 
-def read_stored(app: App, seen: Document, advance: Advance | None = None) -> bool:
+def read_stored(app: App, snapshot: Document, advance: Advance | None = None) -> bool:
     """Read the version that answers again, if it is stored, and say whether it is. Raises UnreadableFile."""
     with app.read() as session:
-        data = session.scalar(select(Document.data).filter_by(id=seen.id))
+        data = session.scalar(select(Document.data).filter_by(id=snapshot.id))
     if data is None:
         return False
-    embedded = embed_file(app, seen.business_id, seen.name, data, advance)
+    embedded = embed_file(app, snapshot.business_id, snapshot.name, data, advance)
     with app.transaction() as tx:
-        document = locked_document(tx, seen.business_id, seen.name)
+        document = locked_document(tx, snapshot.business_id, snapshot.name)
         if document and document.digest == digest_of(data):
             store_reading(tx, document, embedded)
     return True
@@ -218,34 +224,30 @@ def embed_outdated(app: App, business_id: int, progress: Progress | None = None)
             in_use = [found for found in list_documents(session, business_id) if found.recipe]
         if not (due := [found for found in in_use if found.outdated or found.recipe != encoder.recipe]):
             return encoder
-        for number, seen in enumerate(due):
-            advance = part_of(progress, seen.name, number, len(due))
+        for number, snapshot in enumerate(due):
+            advance = progress_of_one(progress, snapshot.name, number, len(due))
             with suppress(UnreadableFile):
-                if seen.outdated and read_stored(app, seen, advance):
+                if snapshot.outdated and read_stored(app, snapshot, advance):
                     continue
-            _embed_stored_passages(app, seen, advance)
+            _embed_stored_passages(app, snapshot, advance)
 
 
-def _embed_stored_passages(app: App, seen: Document, advance: Advance) -> None:
+def _embed_stored_passages(app: App, snapshot: Document, advance: Advance) -> None:
     with app.read() as session:
-        stored = select(StoredPassage).where(StoredPassage.document_id == seen.id).order_by(StoredPassage.id)
-        passages = [
-            Passage(one.name, seen.name, one.text, tuple(one.questions), one.heading, one.page)
-            for one in session.scalars(stored)
-        ]
-    if seen.outdated:  # and its source is not at hand, as with a web page stored by an earlier version
+        passages = list(stored_passages(session, snapshot.business_id, Document.id == snapshot.id).values())
+    if snapshot.outdated:  # and its source is not at hand, as with a web page stored by an earlier version
         meaning = partial(mean_something_private, model_of(app))
         with explaining_models():
             passages = [kept for one in passages if (kept := without_private_fields(one, meaning)).text]
-    embedded = embed_passages(app, seen.business_id, passages, advance)
+    embedded = embed_passages(app, snapshot.business_id, passages, advance)
     with app.transaction() as tx:
-        document = locked_document(tx, seen.business_id, seen.name)
-        if document and (document.digest, document.recipe) == (seen.digest, seen.recipe):
+        document = locked_document(tx, snapshot.business_id, snapshot.name)
+        if document and (document.digest, document.recipe) == (snapshot.digest, snapshot.recipe):
             replace_passages(tx, document, embedded)
-            document.outdated = document.outdated and not seen.outdated
+            document.outdated = document.outdated and not snapshot.outdated
 
 
-def part_of(progress: Progress | None, name: str, number: int, total: int) -> Advance:
+def progress_of_one(progress: Progress | None, name: str, number: int, total: int) -> Advance:
     """Reports one document's own progress as a share of the whole."""
 
     def advance(share: float) -> None:

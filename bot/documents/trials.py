@@ -1,10 +1,10 @@
 """Trying a question. The dashboard stores it, and a worker works out the reply and sends nothing."""
 
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, TypedDict
 
-from sqlalchemy import delete
-from sqlalchemy.orm import Mapped
+from sqlalchemy import JSON, delete
+from sqlalchemy.orm import Mapped, mapped_column
 
 from bot.core.app import Transaction
 from bot.core.jobs.job import Job
@@ -16,12 +16,26 @@ KEPT_FOR = timedelta(days=7)
 LONGEST_QUESTION = 1000
 
 
+class TrialResult(TypedDict, total=False):
+    outcome: str
+    """One of "answered", "clarifying", "handoff" and "other", or "failed" with no other key."""
+    reason: str
+    """For the handoff."""
+    reply: str
+    choices: list[str]
+    sources: list[str]
+    """The names of the passages quoted or offered."""
+    passages: list[dict[str, Any]]
+    """All that the search found, as in `Message.sources`."""
+    model_would_word_it: bool
+
+
 class Trial(Owned):
     __tablename__ = "trials"
 
     question: Mapped[str]
-    result: Mapped[dict[str, Any]]
-    """Empty until a worker is done. Then "outcome", "reply", "choices", "sources" and "passages"."""
+    result: Mapped[TrialResult] = mapped_column(JSON)
+    """Empty until a worker is done."""
     created_at: Mapped[datetime]
 
 
@@ -30,12 +44,8 @@ def ask(tx: Transaction, business: Business, question: str) -> Trial:
         raise UserError("Type a question first.")
     old = delete(Trial).filter_by(business_id=business.id).where(Trial.created_at < tx.now - KEPT_FOR)
     tx.session.execute(old)
-    trial = Trial(
-        business_id=business.id,
-        question=question.strip()[:LONGEST_QUESTION],
-        result={},
-        created_at=tx.now,
-    )
+    question = question.strip()[:LONGEST_QUESTION]
+    trial = Trial(business_id=business.id, question=question, result={}, created_at=tx.now)
     tx.session.add(trial)
     tx.session.flush()
     tx.enqueue(Job("try_question", trial.id))

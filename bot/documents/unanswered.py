@@ -35,7 +35,7 @@ def message_of(handoff: Handoff) -> str:
 
 
 def questions_in(handoff: Handoff) -> list[UnansweredQuestion]:
-    """The whole message, unless it asks several things that each make sense alone."""
+    """The handoff's questions: its whole message, unless that asks several that each make sense alone."""
     message, done = message_of(handoff), 0
     questions: list[UnansweredQuestion] = []
     parts = split_requests(message) if len(message) <= 3 * LONGEST_QUESTION else []
@@ -49,7 +49,7 @@ def questions_in(handoff: Handoff) -> list[UnansweredQuestion]:
 
 
 def open_questions(session: Session, reply: Message) -> list[UnansweredQuestion]:
-    """Those that waited for staff when this was written, the oldest first."""
+    """The questions that waited for staff when this reply was written, the oldest first."""
     unanswered = select(Handoff).filter_by(chat_id=reply.chat_id, reason="answer_not_found")
     was_open = Handoff.resolved_at.is_(None) | (Handoff.resolved_at >= reply.at)
     handoffs = session.scalars(unanswered.where(Handoff.opened_at <= reply.at, was_open).order_by(Handoff.id))
@@ -57,12 +57,12 @@ def open_questions(session: Session, reply: Message) -> list[UnansweredQuestion]
 
 
 def question_answered_by(session: Session, reply: Message) -> UnansweredQuestion | None:
-    """The one whose words the reply takes up, or else the only one since staff last wrote, if any."""
+    """The question whose words the reply uses, or else the only one since staff last wrote, if any."""
     earlier = select(Message).filter_by(chat_id=reply.chat_id).where(Message.id < reply.id)
     before = session.scalars(earlier.order_by(Message.id.desc()).limit(MESSAGES_READ)).all()
     last_reply = next((one.id for one in before if (one.direction, one.author) == ("out", "staff")), 0)
     waiting = [one for one in open_questions(session, reply) if _asked_at(one, before) is not None]
-    if named := _taken_up(reply, waiting):
+    if named := _mentioned_by(reply, waiting):
         return named[0] if len({bare(one.text) for one in named}) == 1 else None
     fresh = [one for one in waiting if (_asked_at(one, before) or 0) > last_reply]
     if len({bare(one.text) for one in fresh}) != 1:
@@ -76,7 +76,7 @@ def question_answered_by(session: Session, reply: Message) -> UnansweredQuestion
 
 
 def reply_to(session: Session, question: UnansweredQuestion) -> Message | None:
-    """Of the replies that answer it, the first that takes up its words, as "one moment" may come before."""
+    """The staff's answer to it. One that uses its words is preferred, as "one moment" may come first."""
     handoff = question.handoff
     sent = select(Message).filter_by(chat_id=handoff.chat_id, direction="out", author="staff")
     sent = sent.where(Message.at >= handoff.opened_at, Message.at <= (handoff.resolved_at or Message.at))
@@ -85,7 +85,7 @@ def reply_to(session: Session, question: UnansweredQuestion) -> Message | None:
         for reply in session.scalars(sent.order_by(Message.id).limit(5)).all()
         if (answered := question_answered_by(session, reply)) and bare(answered.text) == bare(question.text)
     ]
-    return next((one for one in answers if _taken_up(one, [question])), answers[0] if answers else None)
+    return next((one for one in answers if _mentioned_by(one, [question])), answers[0] if answers else None)
 
 
 def _asked_at(question: UnansweredQuestion, messages: Sequence[Message]) -> int | None:
@@ -93,8 +93,8 @@ def _asked_at(question: UnansweredQuestion, messages: Sequence[Message]) -> int 
     return next((one.id for one in messages if one.details.get("handoff_id") == question.handoff.id), None)
 
 
-def _taken_up(reply: Message, questions: Sequence[UnansweredQuestion]) -> list[UnansweredQuestion]:
-    """Those with a word in the reply that no different question has."""
+def _mentioned_by(reply: Message, questions: Sequence[UnansweredQuestion]) -> list[UnansweredQuestion]:
+    """The questions with a word in the reply that no different question has."""
     said, found = topic_of(reply.text), []
     for question in questions:
         others = (topic_of(one.text) for one in questions if topic_of(one.text) != topic_of(question.text))

@@ -42,7 +42,7 @@ def put_document(
 
 
 def remove_document(tx: Transaction, business: Business, name: str) -> None:
-    """From the next turn on, it is never quoted. That needs no worker. It can be brought back."""
+    """Stop quoting a document from the next turn on, with no need of a worker. It can be restored."""
     document = locked_document(tx, business.id, name)
     if not document or document.status == "removed":
         raise UserError(f'There is no document "{name}". It may have been deleted already.')
@@ -53,7 +53,7 @@ def remove_document(tx: Transaction, business: Business, name: str) -> None:
 
 
 def watch_documents(app: App, business: Business) -> None:
-    """The sweep. It finds the reading that has no job, as after an upgrade or the restore of a backup."""
+    """The sweep that queues reading which has no job, as after an upgrade or the restore of a backup."""
     with app.read() as session:
         documents = list_documents(session, business.id)
         is_due = any((found.outdated and found.recipe) or _was_refused_as_scan(found) for found in documents)
@@ -66,7 +66,7 @@ def watch_documents(app: App, business: Business) -> None:
 
 
 def _was_refused_as_scan(document: Document) -> bool:
-    """By the words of format 0008, which kept such an upload but could not read it."""
+    """Whether format 0008 kept this upload but could not read it, by that version's error messages."""
     is_picture = ": it is scanned: " in document.error or "Type the picture's text" in document.error
     return document.status == "failed" and bool(document.upload_digest) and is_picture
 
@@ -114,7 +114,7 @@ def give_up_upload(app: App, business_id: int, first_crash: datetime) -> None:
 
 
 def file_name(given: str) -> str:
-    """A business can be written out as a folder, so the name must be a path that stays inside one."""
+    """The name, checked to be a path that stays inside a folder, as a business can be dumped to one."""
     name = unicodedata.normalize("NFC", given.strip().replace("\\", "/"))
     parts = name.split("/")
     odd = ":" in name or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name)

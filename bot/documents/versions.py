@@ -12,13 +12,13 @@ MOST_VERSIONS = 20
 
 
 def versions_of(session: Session, document: Document) -> Sequence[DocumentVersion]:
-    """The newest first."""
+    """The document's earlier versions, the newest first."""
     own = select(DocumentVersion).filter_by(document_id=document.id)
     return session.scalars(own.order_by(DocumentVersion.id.desc())).all()
 
 
 def keep_version(tx: Transaction, document: Document, data: bytes | None) -> None:
-    """Call with the content that is about to be overwritten. A website is its own pages' source."""
+    """Save content that is about to be overwritten as an earlier version. Web pages keep none."""
     if data is None or document.website:
         return
     digest = digest_of(data)
@@ -42,7 +42,7 @@ def retire(tx: Transaction, document: Document) -> None:
     document.clashed_with = document.replaces = ""
 
 
-def hand_over(tx: Transaction, old: Document, new: Document) -> None:
+def supersede(tx: Transaction, old: Document, new: Document) -> None:
     """Retire a document, and make its versions those of the one that takes its place."""
     retire(tx, old)
     old.origin = "dashboard"

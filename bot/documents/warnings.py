@@ -1,18 +1,17 @@
-"""What an owner should know about documents that did load."""
+"""Warnings for the owner about documents that did load."""
 
 from collections import defaultdict
 from decimal import Decimal
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.documents.clashes.checks import open_clashes
 from bot.documents.clashes.finder import Clash
+from bot.documents.store import stored_passages
 from business.businesses import Business
-from business.documents import Document, StoredPassage, list_documents
+from business.documents import list_documents
 from business.settings.syntax import FILE
 from knowledge.lines import listed_price
-from knowledge.passages import Passage
 from knowledge.words import bare
 
 MOST_LISTED = 10
@@ -51,14 +50,10 @@ def _about_settings(clash: Clash) -> str:
 def price_clashes(session: Session, business: Business) -> dict[str, dict[str, Decimal]]:
     """By item that the settings do not price, its price in each file, where they differ."""
     services = {bare(one.name) for one in business.settings.services if one.price is not None}
-    listed = []
-    stored = select(Document.name, StoredPassage.text, StoredPassage.heading, StoredPassage.questions)
-    stored = stored.join(Document).where(Document.business_id == business.id)
-    for file, text, heading, questions in session.execute(stored.order_by(Document.name, StoredPassage.id)):
-        listed.append((Passage("", file, text, tuple(questions), heading).title, file, listed_price(text)))
     titles: dict[str, str] = {}
     prices: defaultdict[str, dict[str, list[Decimal]]] = defaultdict(dict)
-    for title, file, price in listed:
+    for passage in stored_passages(session, business.id).values():
+        title, file, price = passage.title, passage.file, listed_price(passage.text)
         if price is not None and bare(title) not in services:
             prices[titles.setdefault(bare(title), title)].setdefault(file, []).append(price)
     return {

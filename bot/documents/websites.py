@@ -1,5 +1,6 @@
 """Keeping the pages of a business's websites fresh."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from sqlalchemy import delete, select
@@ -17,7 +18,7 @@ RETRY = timedelta(hours=1)
 
 
 def watch_websites(app: App, business: Business) -> None:
-    """The sweep. While a crawl runs it may queue more, which then find nothing due."""
+    """The sweep that queues a crawl when one is due. Those queued during a crawl find nothing to do."""
     with app.read() as session:
         if not _due(session, business, app.clock()):
             return
@@ -37,12 +38,12 @@ def refresh_websites(app: App, business_id: int) -> LoadReport:
             continue
         with app.transaction() as tx:
             tx.session.execute(delete(Website).where(Website.business_id == business_id, Website.url == url))
-            report.removed += _keep_only(tx, business_id, url, set())
+            report.removed += remove_pages(tx, business_id, url)
     return report
 
 
 def _due(session: Session, business: Business, now: datetime) -> list[str]:
-    """Those that were removed, and then those that are new or were last visited too long ago."""
+    """The websites that were removed, and then those that are new or were last visited too long ago."""
     knowledge = business.settings.knowledge
     fresh_for = timedelta(hours=knowledge.refresh_hours)
     visits = list_websites(session, business.id)
@@ -84,7 +85,7 @@ def _refresh(app: App, business: Business, url: str, report: LoadReport) -> None
         gone = {failure.url for failure in found.failures if failure.gone}
         keep |= stored.keys() - gone - {page.url for page in found.pages}
     with app.transaction() as tx:
-        report.removed += _keep_only(tx, business.id, url, keep)
+        report.removed += remove_pages(tx, business.id, url, keep)
         visits = {visit.url: visit for visit in list_websites(tx.session, business.id)}
         visit = visits.get(url) or Website(business_id=business.id, url=url)
         visit.crawled_at = tx.now
@@ -93,7 +94,7 @@ def _refresh(app: App, business: Business, url: str, report: LoadReport) -> None
 
 
 def _store_page(app: App, business_id: int, website: str, url: str, data: bytes) -> str:
-    """Why the page could not be read, if so. The owner is then shown that in its place."""
+    """Store a crawled page. Returns why it could not be read, if so, which the owner is then shown."""
     try:
         embedded, error = embed_file(app, business_id, url, data), ""
     except UnreadableFile as fault:
@@ -112,7 +113,8 @@ def _store_page(app: App, business_id: int, website: str, url: str, data: bytes)
     return error
 
 
-def _keep_only(tx: Transaction, business_id: int, url: str, keep: set[str]) -> list[str]:
+def remove_pages(tx: Transaction, business_id: int, url: str, keep: Collection[str] = ()) -> list[str]:
+    """Remove a website's pages, but for those to keep, and return their addresses."""
     pages = list_documents(tx.session, business_id)
     if gone := [page for page in pages if page.website == url and page.name not in keep]:
         lock_knowledge(tx.session, business_id)

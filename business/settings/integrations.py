@@ -70,7 +70,7 @@ class Parameter(Section):
 
 
 class Rules(Section):
-    """What holds for any outside tool."""
+    """The settings that HTTP tools and MCP tools share."""
 
     risk: Literal["read", "write", "confirm"]
     approval: bool = False

@@ -27,7 +27,7 @@ _BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at mos
 
 
 def read_settings(data: bytes) -> Settings:
-    """Raises a `UserError` that lists everything that is wrong."""
+    """Parse and validate business.toml. Raises a `UserError` that lists every wrong setting."""
     given = parse_toml(data)
     problems: list[str] = []
     known = _known(given, Settings, "", problems)
@@ -48,7 +48,7 @@ def _section_of(model: type[BaseModel], key: str) -> type[Section] | None:
 
 
 def _known(given: Any, model: type[Section], path: str, problems: list[str]) -> Any:
-    """Note and drop the keys that are no settings, so that the rest can be checked too."""
+    """The value without the keys that are no settings, which are noted, so that the rest is checked too."""
     if isinstance(given, list):
         return [_known(entry, model, path + _entry(at, entry), problems) for at, entry in enumerate(given)]
     if not isinstance(given, dict):
@@ -71,6 +71,7 @@ def _known(given: Any, model: type[Section], path: str, problems: list[str]) -> 
 
 
 def _instead(key: str, model: type[Section]) -> str:
+    """Advice on a key that this section does not have."""
     if close := get_close_matches(key, list(model.model_fields), n=1, cutoff=0.7):
         return f'Did you mean "{close[0]}"?'
     if model is not Settings and key in Settings.model_fields:

@@ -11,7 +11,7 @@ from business.settings.syntax import with_plain_spaces
 
 
 def write_settings(settings: Settings) -> str:
-    """TOML that reads back equal, without the settings that are at their defaults."""
+    """The settings as TOML that reads back equal, without those at their defaults."""
     values = settings.model_dump(mode="json", exclude_defaults=True)
     for key in ("country", "currency"):  # their defaults follow from the settings before them
         if Settings.model_validate(values | {key: ""}) == settings:

@@ -1,4 +1,4 @@
-"""Running together what several threads ask of a model at the same time."""
+"""Batching the requests that several threads make of one model."""
 
 from collections import deque
 from collections.abc import Callable
@@ -13,7 +13,7 @@ _thread = ThreadPoolExecutor(1, "models")
 
 
 class Batcher:
-    """Nothing waits for a batch to fill: a batch is whatever came while the last one ran.
+    """Runs concurrent requests as one batch: whatever came while the last one ran, so nothing waits.
 
     A short text costs little more than reading the model's weights, so eight cost a third as much each.
     """

@@ -30,7 +30,7 @@ _loading = Lock()
 
 
 class Embedder:
-    """Safe to share between threads."""
+    """Turns texts into vectors with one model. Safe to share between threads."""
 
     def __init__(self, name: str) -> None:
         from knowledge.models.networks import Network, OtherNetwork
@@ -43,7 +43,7 @@ class Embedder:
         self.embed_one = lru_cache(maxsize=2048)(self._embed_one)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """One row of length 1 for each text."""
+        """One unit vector for each text."""
         if not texts:
             return np.empty((0, self.width), dtype=np.float32)
         vectors = self._network.embed([_clean(text) for text in texts])
@@ -76,7 +76,7 @@ def relevance(question: str, texts: Sequence[str]) -> Vectors:
 
 
 def download_models() -> None:
-    """After this, nothing needs the network."""
+    """Fetch the default models, so that nothing needs the network later."""
     for name in DEFAULT_MODELS:
         folder_of(name)
 
@@ -94,5 +94,5 @@ def _reranker() -> "Network":
 
 
 def _clean(text: str) -> str:
-    """Tokenizers refuse half an emoji."""
+    """The text cut to length, without lone surrogates, which tokenizers refuse."""
     return text[:MAX_CHARACTERS].encode(errors="replace").decode()

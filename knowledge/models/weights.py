@@ -51,7 +51,7 @@ def folder_of(name: str) -> Path:
 
 @cache
 def _vocabulary() -> "SentencePieceProcessor":
-    """50 MB for all three models, where their own tokenizers would take 340 MB each."""
+    """The shared tokenizer: 50 MB for all three models, where their own would take 340 MB each."""
     from sentencepiece import SentencePieceProcessor
 
     return SentencePieceProcessor(str(folder_of(RETRIEVAL) / "sentencepiece.bpe.model"))

@@ -1,9 +1,10 @@
-"""An owner's files as passages, or as tables. A format's library is imported when it is first needed."""
+"""Reading a file as passages or as tables. A format's library is imported when it is first needed."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
+from itertools import chain
 from pathlib import PurePosixPath
 from types import ModuleType
 
@@ -78,7 +79,7 @@ def read_file(name: str, data: bytes) -> list[Passage]:
 
 
 def read_document(name: str, data: bytes, sharing: Sharing, transcripts: Mapping[int, str]) -> Reading:
-    """`name` may be a web page's address. `transcripts` gives the confirmed text of pictures, by page."""
+    """Read a file, or the web page at the address `name`. `transcripts` is the text of scans, by page."""
     with naming(name):
         suffix = _web_suffix(data) if "://" in name else _suffix(name, SUFFIXES)
         check_size(data)
@@ -90,15 +91,9 @@ def read_document(name: str, data: bytes, sharing: Sharing, transcripts: Mapping
         blocks, summaries = shared_blocks(blocks, sharing)
         if suffix in _TABLE_READERS:
             tables = [block for block in blocks if isinstance(block, Table)]
-            passages = named(
-                name,
-                [
-                    passage
-                    for table in tables
-                    # Among several tables, a row needs its title to be understood.
-                    for passage in table_passages(table, [table.title], table.title if tables[1:] else "")
-                ],
-            )
+            # Among several tables, a row needs its title to be understood.
+            rows = (table_passages(one, [one.title], one.title if tables[1:] else "") for one in tables)
+            passages = named(name, list(chain.from_iterable(rows)))
         else:
             passages = split(name, blocks)
         if "://" in name:  # an FAQ's own ids could be those of any other page
@@ -113,7 +108,7 @@ def read_document(name: str, data: bytes, sharing: Sharing, transcripts: Mapping
 def _blocks(suffix: str, data: bytes) -> tuple[list[Block], list[int]]:
     """What a file says, and which of its pages are pictures."""
     if suffix in _TABLE_READERS:
-        return [cleaned(table) for table in _tables(suffix, data)], []
+        return [cleaned(table) for table in _table_reader(suffix, data).read(data)], []
     if suffix in PICTURE_SUFFIXES:
         from knowledge.readers.pictures import count_pages
 
@@ -130,7 +125,8 @@ def read_tables(name: str, data: bytes) -> list[Table]:
     with naming(name):
         suffix = _suffix(name, TABLE_SUFFIXES)
         check_size(data)
-        if not (tables := _tables(suffix, data)):
+        tables: list[Table] = _table_reader(suffix, data).read(data)
+        if not tables:
             raise Refusal("it is empty. Add some rows, or choose another file.")
         return tables
 
@@ -161,7 +157,7 @@ def naming(name: str) -> Iterator[None]:
 
 
 def _web_suffix(data: bytes) -> str:
-    """An address does not say what kind of file it leads to. The crawler writes each web page as <html>."""
+    """The suffix for a crawled file, by its content. The crawler writes each web page as <html>."""
     return ".pdf" if data.startswith(b"%PDF-") else ".html" if data.startswith(b"<html") else ".txt"
 
 
@@ -174,11 +170,6 @@ def _suffix(name: str, known: tuple[str, ...]) -> str:
         kind = f"{suffix} files" if suffix else "files with no ending"
         raise Refusal(f"{kind} cannot be read. {advice}")
     return suffix
-
-
-def _tables(suffix: str, data: bytes) -> list[Table]:
-    tables: list[Table] = _table_reader(suffix, data).read(data)
-    return tables
 
 
 def _table_reader(suffix: str, data: bytes) -> ModuleType:

@@ -67,14 +67,14 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
 
 
 def _check_quotes(lines: list[str], separator: str) -> None:
-    """A quote left open would swallow the rows below it without a word."""
+    """Raise csv.Error for a quote left open, which would silently swallow the rows below it."""
     padding = re.compile(rf'" +(?={re.escape(separator)}|$)')
     unpadded = (padding.sub('"', line) for line in lines)
     list(csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True))
 
 
 def _cell(cell: str) -> str:
-    """Without the marks that keep a spreadsheet from reading text as a number or a formula."""
+    """The cell without the marks that keep a spreadsheet from reading text as a number or a formula."""
     cell = tidy(_GUARDED_INSIDE.sub("", cell))
     guarded = _GUARDED.fullmatch(cell)
     return cell if guarded is None else guarded[1] or guarded[2] or ""
@@ -90,7 +90,7 @@ def _fit(sample: str, separator: str) -> tuple[bool, float]:
 
 
 def _check_widths(rows: list[Row], tables: list[Table], separator: str) -> None:
-    """A separator inside an unquoted cell shifts the rest of the row: "$1,250" would be read as "$1"."""
+    """Refuse a row shifted by a separator in an unquoted cell: "$1,250" would be read as "$1"."""
     starts = {table.rows[0].line for table in tables if table.rows}
     width = None
     for header, row in pairwise(rows):

@@ -1,4 +1,4 @@
-"""What is worth keeping of a footer: often the only place that gives the address and the hours."""
+"""Keeping the facts in a footer, which is often the only place that gives the address and the hours."""
 
 import re
 from dataclasses import replace

@@ -21,7 +21,7 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def find_tables(rows: list[Row], *, sheet: str = "", has_header: bool | None = None) -> list[Table]:
-    """`has_header` is whether the format marks a header row, where it can tell."""
+    """The tables in these rows. `has_header` is whether the format marks a header row, if it can tell."""
     rows = [row for row in rows if any(row.cells)]
     tables = []
     for part in _stacked(rows):
@@ -92,7 +92,7 @@ def _side_by_side(rows: list[Row]) -> list[list[Row]]:
 
 
 def _names_price(rows: list[Row]) -> bool:
-    """Costs that are set apart from the prices are more columns of the same table."""
+    """Whether it has a price column. Costs set apart from the prices belong to the same table."""
     return any(is_plain_price(cell) for row in rows[:3] for cell in row.cells)
 
 

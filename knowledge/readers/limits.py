@@ -60,7 +60,7 @@ def check_grid(rows: int, columns: int) -> None:
 
 
 def check_archive(data: bytes, program: str, suffix: str) -> None:
-    """Word and Excel files are ZIP archives, which can unpack to a thousand times their size."""
+    """Refuse a Word or Excel file that is locked, in the old format, or unpacks to too much."""
     if data.startswith(OLD_OFFICE):
         if "EncryptedPackage".encode("utf-16-le") in data:
             raise Refusal(f"it is locked with a password. Open it in {program} and save a copy without one.")

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote
 
 import lxml.html
 from lxml import etree
@@ -38,10 +38,9 @@ def parse(html: str) -> HtmlElement:
     return root
 
 
-def blocks_of(root: HtmlElement, base: str = "") -> list[Block]:
-    """`base` is the page's own address, which relative links start from."""
+def blocks_of(root: HtmlElement) -> list[Block]:
     _flatten(root)
-    walker = _Walker(base)
+    walker = _Walker()
     walker.children(root)
     walker.flush()
     return walker.blocks
@@ -77,8 +76,7 @@ def with_address(label: str, address: str) -> str:
 
 
 class _Walker:
-    def __init__(self, base: str) -> None:
-        self.base = base
+    def __init__(self) -> None:
         self.blocks: list[Block] = []
         self.words: list[str] = []
         self.bold = ""
@@ -146,17 +144,14 @@ class _Walker:
         if element.tag in ("b", "strong") and "".join(words[:start]).strip() == self.bold.strip():
             self.bold = "".join(words)
         elif element.tag == "a" and not (address := element.get("href", "").strip()).startswith("#"):
-            try:
-                words[start:] = [with_address(inner, urljoin(self.base, address) if address else "")]
-            except ValueError:
-                return
+            words[start:] = [with_address(inner, address)]
         elif element.tag == "sup" and re.fullmatch(r"\d\d", inner) and "".join(words[:start])[-1:].isdigit():
             words[start:] = [f".{inner}"]  # raised cents
         if not element.tail and _stands_apart(element, inner):
             words.append(" ")
 
     def inside(self, element: HtmlElement) -> list[Block]:
-        walker = _Walker(self.base)
+        walker = _Walker()
         walker.lists = self.lists
         walker.children(element)
         walker.flush()

@@ -92,7 +92,7 @@ def _legibility(boxes: list[_Box]) -> float:
 
 
 def _spans(boxes: list[_Box]) -> list[TextRun]:
-    """With the slant of the photo taken out, or a price would slip to the next row."""
+    """The boxes as text runs, with the photo's slant taken out, or a price would slip to the next row."""
     slant = _slant(boxes)
     turn = complex(math.cos(slant), -math.sin(slant))
     spans = []
@@ -136,7 +136,7 @@ def _text(lines: list[Line], body: float) -> Iterator[str]:
 
 
 def _cells(line: Line, columns: Line) -> list[str]:
-    """A row with an empty cell keeps the others under their columns."""
+    """The line's cells, each under its column even if some are empty."""
     if len(line) == len(columns):
         return [span.text for span in line]
     cells = [""] * len(columns)

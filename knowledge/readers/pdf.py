@@ -26,7 +26,7 @@ from knowledge.readers.limits import MAX_PAGES, MAX_UNPACKED_PDF_BYTES, MEGABYTE
 from knowledge.readers.markup import with_address
 from knowledge.readers.pdf_layout import Line, TextRun, columns_of, is_inside, lines_of, text_of
 from knowledge.readers.pdf_tables import with_ruled_tables
-from knowledge.readers.pdf_text import Typesetting
+from knowledge.readers.pdf_text import BlockBuilder
 
 _BOLD = re.compile(r"bold|black|heavy|demi", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"(?:page|p[aá]g(?:ina|\.)?|p\.) ?\d+(?: ?(?:of|de|/) ?\d+)?", re.IGNORECASE)
@@ -56,14 +56,14 @@ def read(data: bytes) -> tuple[list[Block], list[int]]:
     if len(scans) > len(pages) / 2:
         check_scans(len(scans))
     bodies, running = _without_running_lines(pages)
-    typesetting = Typesetting([line for lines in bodies for line in lines])
+    builder = BlockBuilder([line for lines in bodies for line in lines])
     for number, lines in enumerate(bodies, 1):
         for column in columns_of(lines):
-            typesetting.add(column, number)
-    margins = Typesetting([])
+            builder.add(column, number)
+    margins = BlockBuilder([])
     for line in running:
         margins.add([line], 1)
-    return typesetting.blocks + footer_facts(margins.blocks), sorted(scans + illustrated)
+    return builder.blocks + footer_facts(margins.blocks), sorted(scans + illustrated)
 
 
 def _open(data: bytes) -> PDF:
@@ -78,7 +78,7 @@ def _open(data: bytes) -> PDF:
 
 
 def _check_unpacked_size(data: bytes) -> None:
-    """pdfminer inflates streams with no bound. It never inflates pictures, so they do not count."""
+    """Refuse streams that inflate too far, as pdfminer sets no bound. It never inflates pictures."""
     total = 0
     view = memoryview(data)
     for stream in re.finditer(rb"(?<!end)stream\r?\n", data):
@@ -96,7 +96,7 @@ def _check_unpacked_size(data: bytes) -> None:
 
 
 def _is_scan(page: Page) -> bool:
-    """A scanner may stamp a few words of its own on the picture."""
+    """Whether the page is a picture. A scanner may stamp a few words of its own on it."""
     covered = sum(image["width"] * image["height"] for image in page.images)
     if not page.chars:
         return bool(page.images or page.curves)
@@ -104,7 +104,7 @@ def _is_scan(page: Page) -> bool:
 
 
 def _has_large_picture(page: Page) -> bool:
-    """Such as a price list under a heading. One with text over it is a background, or was read already."""
+    """Whether a large picture may hold text. One with text over it is a background, or was read already."""
     for image in page.images:
         if image["width"] * image["height"] > page.width * page.height / 4:
             over = sum(
@@ -150,7 +150,7 @@ def _spans(page: Page) -> list[TextRun]:
 
 
 def _drawn_bullets(page: Page, spans: list[TextRun]) -> list[TextRun]:
-    """Browsers draw a list's bullets as shapes."""
+    """The list bullets that are drawn as shapes, as browsers do."""
     bullets = []
     dots = [dot for dot in page.curves if 2 < dot["width"] < 7 and abs(dot["width"] - dot["height"]) < 1]
     for dot in dots[:200]:
@@ -181,7 +181,7 @@ def _span(word: dict[str, Any]) -> TextRun:
 
 
 def _is_struck_out(span: TextRun, strokes: list[dict[str, Any]]) -> bool:
-    """An old price must not be quoted as if it held."""
+    """Whether it is a price with a line through it, which must not be quoted as if it held."""
     low, high = span.top + span.size * 0.3, span.bottom - span.size * 0.3
     return has_price(span.text) and any(
         low < edge["top"] < high and abs(edge["x0"] - span.left) < 12 and abs(edge["x1"] - span.right) < 12
@@ -215,7 +215,7 @@ def _without_running_lines(pages: list[tuple[list[Line], float]]) -> tuple[list[
 
 
 def _heads_columns(line: Line, lines: list[Line]) -> bool:
-    """A table's header repeats on each page too."""
+    """Whether the line is a table's header, which repeats on each page too."""
     below = lines[lines.index(line) + 1 :][:1]
     return (
         len(line) > 1 and bool(below) and len(below[0]) == len(line) and below[0][0].top - line[0].bottom < 15

@@ -62,7 +62,7 @@ def _keeps_hyphen(above: str, line: str) -> bool:
 
 
 def lines_of(words: list[TextRun]) -> list[Line]:
-    """From the top down, each line cut at its wide gaps."""
+    """Group words into lines, from the top down, each cut at its wide gaps."""
     lines: list[Line] = []
     for word in sorted(words, key=lambda word: word.top if word.tables else word.bottom - word.size / 2):
         first = lines[-1][0] if lines else None
@@ -99,7 +99,7 @@ def _level(one: TextRun, other: TextRun) -> bool:
 
 
 def _joined(words: list[TextRun], widest_gap: float) -> Line:
-    """`widest_gap` is in font sizes."""
+    """Join the words that are less than `widest_gap` font sizes apart."""
     line = words[:1]
     for word in words[1:]:
         last = line[-1]
@@ -141,7 +141,7 @@ def _runs(lines: list[Line], gutter: float) -> Iterator[tuple[int, int]]:
 
 
 def _crosses(line: Line, gutter: float) -> bool:
-    """A name and its price cross the gutter, though no letter does."""
+    """Whether the line crosses the gutter. A name and its price do, though no letter does."""
     beyond = [span for span in line if span.right > gutter]
     if beyond and beyond[0].left < gutter:
         return True
@@ -155,7 +155,7 @@ def _sides(lines: list[Line], gutter: float) -> tuple[list[Line], list[Line]]:
 
 
 def _are_columns(left: list[Line], right: list[Line]) -> bool:
-    """Columns of text are read in turn, but those of a price list across, or prices lose their names."""
+    """Whether the sides are read one after the other. A price list is read across, or prices lose names."""
     if len(left) < 2 or len(right) < 2:
         return False
 

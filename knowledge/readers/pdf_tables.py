@@ -13,7 +13,7 @@ from knowledge.readers.pdf_layout import Line, TextRun, is_inside, join_lines, l
 
 
 def with_ruled_tables(page: Page, spans: list[TextRun]) -> list[TextRun]:
-    """With one span for each ruled table, in place of its words."""
+    """The spans, with one for each ruled table in place of its words."""
     # A drawing can have thousands of edges, and looking for cells among them takes minutes.
     for table in page.find_tables() if len(page.edges) < 3000 else []:
         rows = _ruled_rows(table, spans)
@@ -89,7 +89,7 @@ def _run(lines: list[Line]) -> list[Line]:
 
 
 def _is_title_over(first: Line, second: Line) -> bool:
-    """A title may have a date beside it, and so look like a header."""
+    """Whether the first line is a title, which looks like a header if it has a date beside it."""
     if len(first) == len(second) > 2:
         return False
     askew = len(first) < len(second) and not _has_value(second) and not _stand_in_columns(first, second)
@@ -112,7 +112,7 @@ def _opens_section(lines: list[Line], header: Line) -> bool:
 
 
 def _by_row(run: list[Line]) -> list[list[Line]]:
-    """A cell that wraps may reach above its row as well as below, so rows part at the widest gap."""
+    """Group lines into rows at the widest gaps, as a wrapped cell may reach above its row or below."""
     gaps = [0, *(below[0].top - above[0].bottom for above, below in pairwise(run))]
     full = [at for at, line in enumerate(run) if len(line) > 1]
     starts = []

@@ -11,7 +11,7 @@ from knowledge.readers.pdf_layout import HEADING_SCALE, Line, TextRun, join_line
 from knowledge.readers.pdf_tables import aligned_rows
 
 
-class Typesetting:
+class BlockBuilder:
     """Gathers the blocks of a document, a column at a time."""
 
     def __init__(self, lines: list[Line]) -> None:
@@ -61,11 +61,8 @@ class Typesetting:
         if above and abs(above.size - span.size) > 1:
             above = None
         near = above is not None and not opens_column and span.top - above.bottom < span.size * 0.7
-        if (
-            round(span.size) in self.heading_sizes
-            and count_words(span.text) <= 20
-            and not has_price(span.text)
-        ):
+        is_large = round(span.size) in self.heading_sizes
+        if is_large and count_words(span.text) <= 20 and not has_price(span.text):
             level = min(self.heading_sizes.index(round(span.size)) + 1, MINOR - 1)
             if near and isinstance(last, Heading) and not is_question(last.text):
                 self.blocks[-1] = replace(last, text=join_lines([last.text, span.text]))

@@ -18,7 +18,7 @@ _pdfium = Lock()
 
 
 def count_pages(data: bytes) -> int:
-    """Of a picture file. Only a TIFF, as scanners write, has more than one."""
+    """The number of pages in a picture file. Only a TIFF, as scanners write, has more than one."""
     with _open(data) as image:
         count = int(getattr(image, "n_frames", 1)) if image.format == "TIFF" else 1
     check_scans(count)

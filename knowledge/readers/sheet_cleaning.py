@@ -19,7 +19,7 @@ _DAY_ZERO = date(1899, 12, 30)
 
 
 def cleaned(table: Table) -> Table:
-    """Without rows of totals, and with numbers and dates as a person writes them."""
+    """The table without rows of totals, and with numbers and dates as a person writes them."""
     if names_faq(table.header):
         return table
     dated = [bool(_DATE_NAME.search(bare(name))) for name in table.header]
@@ -34,7 +34,7 @@ def cleaned(table: Table) -> Table:
 
 
 def _is_total(row: Row, below: Row | None) -> bool:
-    """Amid the rows, "Total" may be the name of a package."""
+    """Whether the row is a total. Amid the rows, "Total" may be the name of a package."""
     first, *rest = [cell for cell in row.cells if cell] or [""]
     if len(first) > 20 or not _TOTAL.fullmatch(bare(first)) or not rest or not all(map(is_value, rest)):
         return False

@@ -19,7 +19,7 @@ def cells_of(line: str) -> list[str]:
 
 
 def typed_tables(lines: list[str]) -> list[Table]:
-    """Empty unless the lines have as many cells each, or the first is plainly a header."""
+    """The tables in these lines. Empty unless all have as many cells, or the first is plainly a header."""
     lines = [line for line in lines if not _RULE.fullmatch(line)]
     rows = [cells_of(line) for line in lines]
     if len(rows) == 1 and len(rows[0]) > 2 and any(map(is_value, rows[0][1:])):

@@ -57,7 +57,7 @@ def read(data: bytes) -> list[Block]:
 
 
 def visit(data: bytes, url: str, charset: str, surroundings: set[str]) -> Visited:
-    """`surroundings` gathers the headers and footers of a site, so that only one page keeps each."""
+    """Clean a page and list its links. `surroundings` gathers headers and footers, kept once a site."""
     root = _parse(data, charset)
     with suppress(ValueError):
         url = urljoin(url, root.xpath("string(//base/@href)"))
@@ -170,7 +170,7 @@ def _is_hidden(element: HtmlElement, unfolded: set[str]) -> bool:
 
 
 def _asks_consent(element: HtmlElement) -> bool:
-    """A bakery's cookies and a clinic's consent form are content, so the name alone is not enough."""
+    """Whether it is a cookie banner. Its name is not enough: a bakery's cookies are content."""
     named = _CONSENT_NAMES.search(_names(element))
     if not named and not (element.tag == "div" and element.find("button") is not None):
         return False
@@ -182,7 +182,7 @@ def _asks_consent(element: HtmlElement) -> bool:
 
 
 def _button(element: HtmlElement) -> None:
-    """The button of an accordion is the title of what it unfolds. Other buttons say nothing."""
+    """Make an accordion's button the title of what it unfolds, and drop other buttons."""
     words = _words(element).rstrip(" +−▾▼›")
     unfolds = element.get("aria-controls") or _UNFOLDS.search(_names(element))
     if any(ancestor.tag in (*HEADINGS, "dt", "summary") for ancestor in element.iterancestors()):

@@ -195,9 +195,10 @@ class _Reader:
         top = (
             "".join(text.text or "" for text in cell.iter(qn("w:t"))) for cells in grid[:1] for cell in cells
         )
+        is_narrow = all(len(cells) < 2 for cells in grid)
         if (
-            (nested and not names_private_column(list(top))) or wordy or all(len(cells) < 2 for cells in grid)
-        ):  # it only places things on the page
+            is_narrow or wordy or (nested and not names_private_column(list(top)))
+        ):  # it only lays out the page
             for cell in (cell for cells in grid for cell in cells):
                 yield from self.blocks(cell)
             return

@@ -34,7 +34,7 @@ def read(data: bytes) -> list[Table]:
 
 
 def read_grids(data: bytes, *, whole: bool = True) -> list[Grid]:
-    """`whole` keeps what is hidden or struck through, and marks it."""
+    """Each sheet's cells. `whole` keeps what is hidden or struck through, and marks it."""
     check_archive(data, "Excel", ".xlsx")
     grids: list[Grid] = []
     rows_so_far = 0
@@ -109,7 +109,7 @@ def _hidden(xml: bytes) -> tuple[set[int], set[int]]:
 
 
 def _fill_merged(cells: dict[int, dict[int, Any]], columns: list[int], xml: bytes) -> None:
-    """A merged cell holds for each row and column that it covers. One alone in its row is a title."""
+    """Copy each merged cell to all the cells that it covers. One alone in its row is a title."""
     last_row = max(cells, default=0)
     for reference in _MERGED.findall(xml):
         left, top, right, bottom = (bound or 0 for bound in range_boundaries(reference.decode()))

@@ -1,1 +1,5 @@
-"""Moving in: customers and appointments from a spreadsheet. `run` is the way in."""
+"""Importing customers and appointments from a spreadsheet. Start at `run`.
+
+`reader` turns the file into lines, `planner` matches them to stored customers (`people`), appointments
+(`visits`) and free staff (`placement`), and `writer` carries out the plans.
+"""

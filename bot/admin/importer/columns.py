@@ -120,7 +120,7 @@ class ImportColumn:
 
 
 def kind_of(title: str) -> str:
-    """Empty for a header that is not known."""
+    """What a header means, or "" if it is not known."""
     return _split_title(title)[0]
 
 
@@ -159,8 +159,8 @@ def guess_meaning(column: ImportColumn) -> str:
     return "minutes" if kind == "time" and unit == "minutes" else kind or "ignore"
 
 
-def settle_rivals(columns: list[ImportColumn]) -> None:
-    """Leave one column for each meaning that takes only one. Raises a Question where it cannot tell which."""
+def choose_among_duplicates(columns: list[ImportColumn]) -> None:
+    """Leave one column for each meaning that takes only one. Raises ImportQuestion if it cannot tell."""
     by_meaning = defaultdict(list)
     for column in columns:
         by_meaning["length" if column.meaning in LENGTHS else column.meaning].append(column)
@@ -193,7 +193,7 @@ def _days(column: ImportColumn) -> list[set[date]]:
 
 
 def check_unused(columns: list[ImportColumn], is_of_appointments: bool) -> None:
-    """Raises a Question about an unknown column that, left out, could put an appointment wrong."""
+    """Raises ImportQuestion about an unknown column that, left out, could put an appointment wrong."""
     meanings = {column.meaning: column for column in columns}
     start = meanings.get("date") or meanings.get("time")
     is_sure = start and (start.chosen or re.search(_OF_THE_VISIT, " ".join(words(start.title))))
@@ -214,7 +214,7 @@ def _may_cancel(column: ImportColumn) -> bool:
 
 
 def check_unit(column: ImportColumn) -> None:
-    """Raises a Question if bare numbers under "Duration" are too small, or too large, to be minutes."""
+    """Raises ImportQuestion if bare numbers under "Duration" are too small, or too large, to be minutes."""
     bare = [
         float(cell.replace(",", ".")) for cell in column.samples if re.fullmatch(r"\d{1,9}(?:[.,]\d+)?", cell)
     ]
@@ -224,12 +224,12 @@ def check_unit(column: ImportColumn) -> None:
 
 
 def mobiles_first(columns: list[ImportColumn]) -> list[ImportColumn]:
-    """Only a mobile has WhatsApp."""
+    """The columns with those of mobile numbers first, as only a mobile has WhatsApp."""
     return sorted(columns, key=lambda column: not re.search(_MOBILE, "".join(words(column.title))))
 
 
 def _holds_dates(column: ImportColumn) -> bool:
-    """A number alone is not taken for one, though a spreadsheet may write a date so."""
+    """Whether most cells are dates. A bare number counts only in a column that is named as a date."""
     cells = column.samples[:20]
     is_named = column.meaning == "date"
     return sum(has_date(cell) and (is_named or not cell.isdigit()) for cell in cells) > len(cells) / 2

@@ -31,8 +31,8 @@ class TimeCell:
     """Not so for "2:30", which may be in the afternoon."""
 
 
-def spell_out(moment: date | time) -> str:
-    """A workbook's own date or time, whatever format it is shown in."""
+def moment_text(moment: date | time) -> str:
+    """A workbook's own date or time as ISO text, whatever format it is shown in."""
     if isinstance(moment, datetime):
         moment += timedelta(seconds=1)  # stored as a fraction, 14:00 may be 13:59:59.999
         if moment.year < 1905:  # a time alone lies on the first day of Excel's calendar

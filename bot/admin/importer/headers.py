@@ -6,7 +6,7 @@ from itertools import islice, zip_longest
 
 from bot.admin.importer.choices import Choices
 from bot.admin.importer.columns import ImportColumn, guess_meaning, kind_of
-from bot.admin.importer.dates import spell_out
+from bot.admin.importer.dates import moment_text
 from business.customers import fold_name
 from knowledge.blocks import Grid, Row
 
@@ -49,7 +49,7 @@ def find_tables(grids: list[Grid], choices: Choices) -> list[HeadedTable]:
 
 
 def names_of(column: ImportColumn) -> list[str]:
-    """What the owner may call it, folded."""
+    """The names by which the owner may refer to the column, folded."""
     return [fold_name(name) for name in (column.id, column.title, str(column.at + 1)) if name]
 
 
@@ -102,7 +102,7 @@ def _columns(table: HeadedTable, number: int, hidden: frozenset[int]) -> list[Im
     columns = []
     for at, title in enumerate(titles):
         cells = (
-            spell_out(moment) if (moment := row.moments[at]) is not None else row.cells[at]
+            moment_text(moment) if (moment := row.moments[at]) is not None else row.cells[at]
             for row in table.rows
             if at < len(row.cells) and row.cells[at]
         )

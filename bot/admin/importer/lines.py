@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from bot.admin.importer.choices import Decision
+from bot.admin.importer.headers import HeadedTable
 from bot.admin.importer.problems import ImportProblem
 from bot.admin.importer.stored import KnownPerson, StoredVisit
 from business.calendar.intervals import Interval
@@ -12,9 +13,6 @@ from business.calendar.tables import Status
 from business.calendar.visits import Placement
 from business.phones import NotAPhone, same_phone
 from business.settings.schema import Service, Staff
-
-if TYPE_CHECKING:
-    from bot.admin.importer.headers import HeadedTable
 
 Outcome = Literal["problem", "changed", "new", "known", "skipped"]
 
@@ -69,6 +67,8 @@ class RowPlan:
 
 @dataclass(eq=False)
 class Line:
+    """One row of the file: what it says, what is wrong with it, and what importing it would do."""
+
     sheet: str
     number: int
     decisions: frozenset[Decision] = frozenset()
@@ -113,7 +113,7 @@ class Line:
 
 @dataclass
 class ImportReport:
-    tables: "list[HeadedTable]"
+    tables: list[HeadedTable]
     lines: list[Line]
     zones: list[str]
     """The time zones, other than the business's, that times were read in."""

@@ -7,12 +7,12 @@ _PARTICLES = {"de", "da", "do", "dos", "das", "del", "la", "van", "von", "e", "y
 
 
 def name_key(name: str) -> str:
-    """The same for "Silva, Maria" and "maria silva"."""
+    """A key that is the same for "Silva, Maria" and "maria silva"."""
     return " ".join(sorted(words(name)))
 
 
 def is_same_person(one: str, other: str) -> bool:
-    """The same name, or the first name alone. "Maria Clara Silva" may be Maria Silva's daughter."""
+    """Whether it is the same name, or its first name alone. "Maria Clara Silva" may be Maria's daughter."""
     titles = [_titles(name) for name in (one, other)]
     if all(titles) and titles[0] != titles[1]:
         return False
@@ -21,7 +21,7 @@ def is_same_person(one: str, other: str) -> bool:
 
 
 def could_be_relatives(one: str, other: str) -> bool:
-    """They share a surname, or one has none to compare."""
+    """Whether they share a surname, or one has none to compare."""
     ours, theirs = (set(_words(name)[1:]) - _PARTICLES for name in (one, other))
     return not ours or not theirs or bool(ours & theirs)
 
@@ -33,7 +33,7 @@ def is_part_of(one: str, other: str) -> bool:
 
 
 def _words(name: str) -> list[str]:
-    """The first name first, and no title before it."""
+    """The name's words, with the first name first and no title before it."""
     surname, _, first = name.partition(",")
     said = words(f"{first} {surname}")
     return said[1:] if said[1:] and said[0] in _TITLES else said

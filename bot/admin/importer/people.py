@@ -18,10 +18,10 @@ from business.text import words
 
 def match_people(contacts: list[KnownPerson], lines: list[Line], choices: Choices) -> None:
     """Give each line its plan's customer, or a problem."""
-    people = _People(contacts, choices.for_all("join"))
+    people = _CustomerMatcher(contacts, choices.for_all("join"))
     # A row with a wrong date still shows whose number it is.
     named = [(line, line.who) for line in lines if line.who and not line.skipped]
-    for line, who in sorted(named, key=lambda one: people.turn_of(*one)):
+    for line, who in sorted(named, key=lambda one: people.priority(*one)):
         if who.addresses or not line.problem:
             people.match(line, who)
 
@@ -32,7 +32,7 @@ def missing_lines(stored: str, note: str) -> list[str]:
     return [line for line in note.splitlines() if line.strip() and line.strip() not in known]
 
 
-class _People:
+class _CustomerMatcher:
     def __init__(self, contacts: list[KnownPerson], joins_names: bool) -> None:
         self._joins_names = joins_names
         self._holders = {address: contact for contact in contacts for address in contact.addresses}
@@ -63,8 +63,8 @@ class _People:
                         (contact, visit.imported or visit.now)
                     )
 
-    def turn_of(self, line: Line, who: Who) -> tuple[bool, ...]:
-        """The first row with an address gets it, so those that are known to own theirs go first."""
+    def priority(self, line: Line, who: Who) -> tuple[bool, ...]:
+        """The order of matching. The first row with an address gets it, so known owners go first."""
         holders = (self._holders[address] for address in who.addresses if address in self._holders)
         is_theirs = any(is_same_person(one.name or one.profile, who.name) for one in holders)
         return (
@@ -86,7 +86,7 @@ class _People:
                 return line.refuse("nobody")
             person = person if person and self._was_separated(person, line, who, key) else None
         else:
-            earlier = None if person else self._doubt(line, who, key)
+            earlier = None if person else self._possible_duplicate(line, who, key)
             offered = (
                 [] if person and person.addresses else [named] if (named := earlier or holder) else namesakes
             )
@@ -104,7 +104,7 @@ class _People:
             line.tell("namesake", "join", customer="; ".join(map(_describe, namesakes)))
         person = person or self._add(line, who, key)
         line.plan = RowPlan(person, person)
-        return self._take_in(line, line.plan, who, key)
+        return self._assign_details(line, line.plan, who, key)
 
     def _by_address(self, line: Line, who: Who, key: str) -> tuple[KnownPerson, str, str] | None:
         found = []
@@ -125,7 +125,7 @@ class _People:
         return None
 
     def _by_name(self, line: Line, key: str) -> tuple[KnownPerson, str, str] | None:
-        """Only a row that was imported before, or a visit for a record that nobody can see by writing in."""
+        """Match a row with no address: only to its earlier import, or to a record nobody can write from."""
         if line.booking:
             if earlier := self._booked_for(line, key):
                 return earlier, "same_as_before", ""
@@ -148,7 +148,7 @@ class _People:
         ]
         return max(found, key=lambda one: one[:2])[2] if found else None
 
-    def _doubt(self, line: Line, who: Who, key: str) -> KnownPerson | None:
+    def _possible_duplicate(self, line: Line, who: Who, key: str) -> KnownPerson | None:
         """A customer from an earlier import whom a new record would copy, were this the same person."""
         if who.addresses:
             return self._booked_for(line, key)
@@ -158,7 +158,7 @@ class _People:
         return next((one for one in (*self._unreachable[key], *earlier) if (key, "") in one.known_as), None)
 
     def _was_separated(self, person: KnownPerson, line: Line, who: Who, key: str) -> bool:
-        """Whether an earlier import did so, as repeating one must add nothing."""
+        """Whether an earlier import gave the row its own record, as repeating one must add nothing."""
         is_apart = not set(who.addresses) & set(person.addresses) and len(self._named[key]) > 1
         is_sharer = any(self._holders.get(address, person) is not person for address in who.addresses)
         return bool(person.id) and (is_apart or is_sharer) and _has_row(person, line)
@@ -169,7 +169,7 @@ class _People:
             self._groups[key].append(person)
         return person
 
-    def _take_in(self, line: Line, plan: RowPlan, who: Who, key: str) -> None:
+    def _assign_details(self, line: Line, plan: RowPlan, who: Who, key: str) -> None:
         """Give the person the row's name and its free addresses, and say who has the others."""
         person = plan.person
         if key and not person.name:
@@ -196,7 +196,7 @@ class _People:
 
 
 def _book_under_relative(line: Line, plan: RowPlan) -> None:
-    """So that the visit is reminded of. A number may have passed to a stranger, who must not see it."""
+    """Book the visit under the number's holder, for reminders, unless that may be a stranger."""
     holder, person = plan.shares_with[0], plan.person
     if "family" in line.decisions or (could_be_relatives(holder.name, person.name) and not person.visits):
         plan.account = holder
@@ -206,7 +206,7 @@ def _book_under_relative(line: Line, plan: RowPlan) -> None:
 
 
 def _could_be(holder: KnownPerson, line: Line, who: Who) -> bool:
-    """A profile's one word may be a nickname, but that is too little to put a note on them."""
+    """Whether the row may be the holder. A one-word profile may be a nickname: too little for a note."""
     if not words(who.name) or is_same_person(holder.name or holder.profile, who.name):
         return True
     said, has_note = words(holder.profile), bool(line.note or line.customer_note)
@@ -220,7 +220,7 @@ def _has_row(contact: KnownPerson, line: Line) -> bool:
 
 
 def _describe(contact: KnownPerson) -> str:
-    """Enough to tell them from a namesake."""
+    """The customer's name, with enough to tell them from a namesake."""
     address = next((_show(one) for one in contact.addresses if not one.startswith("@")), "")
     where = address or (f"#{contact.id}" if contact.id else "")
     name = contact.name or contact.profile

@@ -19,7 +19,7 @@ from business.settings.schema import Service, Staff
 
 
 class Calendar:
-    """Hours and skills do not bind an appointment that names its person: it was agreed. Overlaps do."""
+    """Places imported appointments. One that names its person may break hours and skills, but not overlap."""
 
     def __init__(self, session: Session, business: Business, now: datetime) -> None:
         self._settings, self._now = business.settings, now
@@ -45,7 +45,7 @@ class Calendar:
         self._blocks = {resource_id: union(times) for resource_id, times in blocks.items()}
 
     def place(self, lines: list[Line]) -> None:
-        """Changes go first, then rows that name their person, so that "anyone" takes nobody's place."""
+        """Place changes first, then rows that name their person, so that "anyone" takes nobody's place."""
         wanted = [(line, line.plan) for line in lines if line.plan and line.plan.target and not line.problem]
         wanted.sort(key=lambda one: not (one[1].target and one[1].target.person))
         self._place_changes([(line, plan) for line, plan in wanted if plan.visit])
@@ -58,7 +58,7 @@ class Calendar:
                 self._explain(line, plan)
 
     def _place_changes(self, changes: list[tuple[Line, RowPlan]]) -> None:
-        """Together, as two may swap times. One that fails keeps its old time, so the rest try again."""
+        """Place changed visits together, as two may swap. One that fails keeps its time; the rest retry."""
         while True:
             old = [held for _, plan in changes if plan.visit for held in self._held_by[plan.visit.id]]
             self._release(old)
@@ -108,7 +108,7 @@ class Calendar:
         return Placement(service, people[0], next(iter(rooms), None), start, end)
 
     def _is_away(self, person: Staff, when: Interval) -> bool:
-        """Outside the opening hours nobody is at work, so only days off and blocks tell people apart."""
+        """Whether the person is off then. Outside the opening hours, only days off and blocks count."""
         settings, start, end = self._settings, from_minute(when[0]), from_minute(when[1])
         day = settings.day_of(start)
         return (
@@ -134,16 +134,13 @@ class Calendar:
         for placed in plan.placements:
             when = to_minute(placed.start), to_minute(placed.end)
             is_closed = not is_open_for(self._settings, placed.start, placed.end)
-            if (
-                is_closed
-                or self._is_away(placed.person, when)
-                or intersect([when], self._blocks.get(None, []))
-            ):
+            is_blocked = intersect([when], self._blocks.get(None, []))
+            if is_closed or is_blocked or self._is_away(placed.person, when):
                 line.tell("away", "skip", value=placed.person.name)
                 break
 
     def _add_buffers(self, plan: RowPlan) -> None:
-        """As much of them as is free once every row has its place, as the old system may have had none."""
+        """Occupy as much of the buffers as is still free, as the old system may have had none."""
         for placed in plan.placements if plan.occupied else []:
             start, end, service = to_minute(placed.start), to_minute(placed.end), placed.service
             for resource in self._resources(placed):

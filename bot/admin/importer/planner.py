@@ -7,7 +7,7 @@ from bot.admin.importer.choices import Choices
 from bot.admin.importer.lines import Line, RowPlan
 from bot.admin.importer.people import match_people, missing_lines
 from bot.admin.importer.placement import Calendar
-from bot.admin.importer.stored import KnownPerson, State, load_contacts
+from bot.admin.importer.stored import KnownPerson, State, load_customers
 from bot.admin.importer.visits import VisitMatcher
 from bot.core.app import App
 from business.businesses import Business
@@ -19,7 +19,7 @@ def plan_lines(
     """Copies of the lines, each with its plan or its problem."""
     lines = [replace(line, notices=[*line.notices], options=[*line.options]) for line in read]
     with app.read() as session:
-        contacts, calendar = load_contacts(session, business), Calendar(session, business, app.clock())
+        contacts, calendar = load_customers(session, business), Calendar(session, business, app.clock())
     match_people(contacts, lines, choices)
     VisitMatcher(business.settings, contacts, app.clock(), describe).match(lines, choices)
     calendar.place(lines)
@@ -38,7 +38,7 @@ def plan_lines(
 
 
 def writing_order(lines: list[Line]) -> list[Line]:
-    """Changed appointments come first, as they may free the times that later rows take."""
+    """The lines with changed appointments first, as they may free the times that later rows take."""
     return sorted(lines, key=lambda line: not changes_a_visit(line))
 
 
@@ -47,7 +47,7 @@ def changes_a_visit(line: Line) -> bool:
 
 
 def _add_to_customers(line: Line, plan: RowPlan, seen: set[KnownPerson]) -> None:
-    """A customer is saved with the first of their rows that is imported."""
+    """Plan what the row adds to its customers. Each is saved with the first of their rows."""
     for contact in dict.fromkeys((plan.account, plan.person)):
         gains = list(filter(None, (contact.new_name, *contact.new_addresses)))
         if contact not in seen and gains:
@@ -63,7 +63,7 @@ def _add_to_customers(line: Line, plan: RowPlan, seen: set[KnownPerson]) -> None
 
 
 def _add_to_visit(line: Line, plan: RowPlan) -> None:
-    """A visit that is booked under a relative carries the person's own note, which staff would not see."""
+    """Plan the visit's new notes. Under a relative it gets the person's own note, or staff would miss it."""
     first = plan.repeats.plan if plan.repeats else plan
     assert first
     is_under_another = plan.visit.for_name if plan.visit else plan.account is not plan.person

@@ -89,7 +89,7 @@ class ImportProblem(UserError):
 
 
 class ImportQuestion(ImportProblem):
-    """Stops the whole file until `Choices` answers it."""
+    """An ambiguity that stops the whole file until `Choices` answers it."""
 
     tables: "list[HeadedTable] | None" = None
     """As far as they were understood, so that the owner can set their columns."""

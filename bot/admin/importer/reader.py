@@ -14,8 +14,8 @@ from business.settings.schema import Settings
 from knowledge.readers import UnreadableFile, read_grids
 
 
-def read_file(settings: Settings, name: str, data: bytes, choices: Choices) -> ImportReport:
-    """Raises a Question where the file can be read in two ways, and `choices` does not say which."""
+def read_lines(settings: Settings, name: str, data: bytes, choices: Choices) -> ImportReport:
+    """Read the file's rows. Raises ImportQuestion where it is ambiguous, and `choices` does not decide."""
     try:
         tables = find_tables(read_grids(name, data), choices)
     except UnreadableFile as error:

@@ -12,18 +12,18 @@ from bot.admin.importer.columns import (
     ImportColumn,
     check_unit,
     check_unused,
+    choose_among_duplicates,
     kind_of,
     mobiles_first,
-    settle_rivals,
 )
 from bot.admin.importer.dates import (
     TimeCell,
     has_date,
+    moment_text,
     order_shown,
     read_clocks,
     read_day,
     read_length,
-    spell_out,
 )
 from bot.admin.importer.headers import HeadedTable
 from bot.admin.importer.lines import ImportedVisit, Line, Who
@@ -54,7 +54,7 @@ _EMAIL = re.compile(r"[^@\s<>,;:]+@[^@\s<>,;]+\.\w+")
 
 
 class Sheet:
-    """A table whose columns have been understood. Raises a Question where they cannot be."""
+    """A table whose columns have been understood. Raises ImportQuestion where they cannot be."""
 
     def __init__(self, table: HeadedTable, settings: Settings, zone: tzinfo | None) -> None:
         self.table = table
@@ -65,7 +65,7 @@ class Sheet:
         for column in table.columns:
             if not self.has_appointments and column.meaning not in _ABOUT_CUSTOMERS:
                 column.meaning = "ignore"
-        settle_rivals(table.columns)
+        choose_among_duplicates(table.columns)
         self._columns: dict[str, list[ImportColumn]] = defaultdict(list)
         for column in mobiles_first(table.columns):
             self._columns[column.meaning].append(column)
@@ -112,14 +112,14 @@ class Sheet:
         return None
 
     def _has_appointments(self) -> bool:
-        """A list of customers may well have a "Date" of some other meaning."""
+        """Whether the rows are appointments. A list of customers may have a "Date" of another meaning."""
         meanings = {column.meaning for column in self.table.columns}
         dates = [column for column in self.table.columns if column.meaning == "date"]
         timed = any(one.chosen or ":" in "".join(one.samples[:20]) for one in dates)
         return "time" in meanings or timed or (bool(dates) and "service" in meanings)
 
     def _check_unused_names(self) -> None:
-        """Raises a Question if an unknown column may be the missing one of staff or of names."""
+        """Raises ImportQuestion if an unknown column may be the missing one of staff or of names."""
         meanings = {column.meaning for column in self.table.columns}
         staff = self._settings.staff
         for column in self.table.columns:
@@ -142,7 +142,7 @@ class Sheet:
             one for meaning in meanings for one in self._columns[meaning] if one.at < len(row.cells)
         ):
             if column.meaning in _MOMENTS and (moment := row.moments[column.at]) is not None:
-                cells.append((column, spell_out(moment)))
+                cells.append((column, moment_text(moment)))
             elif not _is_blank(row.cells[column.at], column):
                 cells.append((column, row.cells[column.at].strip()))
         return cells
@@ -154,7 +154,7 @@ class Sheet:
         return next(iter(self._cells(row, meaning)), "")
 
     def _note(self, row: Row, meaning: str) -> str:
-        """A cell such as "Nuts" means little without its header, "Allergies"."""
+        """The row's notes. A cell such as "Nuts" keeps its header, "Allergies"."""
         return "\n".join(
             cell if kind_of(column.title) == "note" or not column.title else f"{column.title}: {cell}"
             for column, cell in self._filled(row, meaning)
@@ -190,7 +190,7 @@ class Sheet:
         return who
 
     def _numbers(self, cell: str) -> list[str]:
-        """A cell may hold two."""
+        """The phone numbers in a cell, which may hold two."""
         for pieces in ([cell], re.split(r"[/;,|\n]| ou | or | o ", cell[:200])):
             numbers = []
             for typed in pieces:
@@ -246,7 +246,7 @@ class Sheet:
         return day, read_clocks(clock)
 
     def _moment(self, day: date, clock: TimeCell, zone: tzinfo, after: datetime | None = None) -> datetime:
-        """A bare 2:30 is in the afternoon where the business opens only later than that."""
+        """The time in UTC. A bare 2:30 is in the afternoon where the business opens only later than that."""
         moment, is_local = datetime.combine(day, clock.at, zone), zone == self._settings.zone
         opens = min((span.start for spans in self._settings.hours.values() for span in spans), default=8 * 60)
         too_early = moment <= after if after else clock.at.hour * 60 + clock.at.minute < opens - 60
@@ -296,7 +296,7 @@ class Sheet:
 
 
 def _is_blank(cell: str, column: ImportColumn) -> bool:
-    """Programs write "NaN" and "NaT" for nothing, but Nan and Nat are names."""
+    """Whether the cell says nothing. Programs write "NaN" and "NaT" so, but Nan and Nat are names."""
     is_word = cell.istitle() and column.meaning in ("name", "last_name", "staff") and cell != "None"
     return bool(_BLANK.fullmatch(cell)) and not (is_word and cell.isalpha())
 

@@ -12,7 +12,7 @@ from bot.admin.importer.choices import Choices
 from bot.admin.importer.lines import ImportReport, Line
 from bot.admin.importer.planner import changes_a_visit, plan_lines, writing_order
 from bot.admin.importer.problems import ImportProblem
-from bot.admin.importer.reader import read_file
+from bot.admin.importer.reader import read_lines
 from bot.admin.importer.stored import State
 from bot.admin.importer.writer import Outdated, write_lines
 from bot.core.app import App
@@ -30,8 +30,8 @@ Describe = Callable[[State], str]
 def preview(
     app: App, business: Business, name: str, data: bytes, choices: Choices, describe: Describe | None = None
 ) -> ImportReport:
-    """Writes nothing. `describe` words a stored appointment for the owner."""
-    report = read_file(business.settings, name, data, choices)
+    """Report what importing would do, and write nothing. `describe` words a stored appointment."""
+    report = read_lines(business.settings, name, data, choices)
     describe = describe or partial(_describe, business.settings)
     return replace(report, lines=plan_lines(app, business, report.lines, choices, describe))
 
@@ -39,8 +39,8 @@ def preview(
 def import_file(
     app: App, business: Business, name: str, data: bytes, choices: Choices, describe: Describe | None = None
 ) -> ImportReport:
-    """Sends nothing to anyone."""
-    report = read_file(business.settings, name, data, choices)
+    """Import the file, in batches. It sends nothing to anyone."""
+    report = read_lines(business.settings, name, data, choices)
     describe = describe or partial(_describe, business.settings)
     lease = (app, f"import:{business.id}", uuid.uuid4().hex)
     if not hold_lease(*lease, _LEASE_SECONDS):
@@ -68,7 +68,7 @@ def import_file(
 
 
 def _batches(lines: list[Line]) -> list[list[Line]]:
-    """All changed appointments are in the first, as two may swap their times."""
+    """The lines in batches. All changed appointments are in the first, as two may swap their times."""
     lines, first = writing_order(lines), max(ROWS_AT_ONCE, sum(map(changes_a_visit, lines)))
     return [lines[:first], *(lines[at : at + ROWS_AT_ONCE] for at in range(first, len(lines), ROWS_AT_ONCE))]
 

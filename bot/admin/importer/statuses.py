@@ -23,7 +23,7 @@ def read_status(cell: str) -> Status | None:
 
 
 def read_cancelled(cell: str) -> Status | None:
-    """From a column that says only whether it was cancelled."""
+    """The status, from a column that says only whether it was cancelled."""
     if fold_name(cell) in ("", "no", "n", "nao", "false", "falso", "0"):
         return "booked"
     is_yes = fold_name(cell) in ("yes", "y", "x", "sim", "si", "s", "true", "verdadeiro", "verdadero", "1")

@@ -36,7 +36,7 @@ class State:
         )
 
     def names(self, settings: Settings) -> list[str]:
-        """Of its services and its people. One that has been removed is known by its key."""
+        """The names of its services and its people. One that has been removed is known by its key."""
         services = [found.name if (found := settings.service(key)) else key for key in self.services]
         people = [person.name if (person := settings.person(key)) else key for key in self.people]
         return [" + ".join(services), *(dict.fromkeys(people) if settings.staff else [])]
@@ -82,7 +82,7 @@ class KnownPerson:
         return any("@" not in address for address in self.addresses)
 
 
-def load_contacts(session: Session, business: Business) -> list[KnownPerson]:
+def load_customers(session: Session, business: Business) -> list[KnownPerson]:
     contacts: dict[int, KnownPerson] = defaultdict(KnownPerson)
     ours = {"business_id": business.id}
     customers = select(Customer.id, Customer.name, Customer.named_by_staff, Customer.note)

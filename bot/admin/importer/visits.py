@@ -54,7 +54,7 @@ class VisitMatcher:
         return bool(visit.imported and visit.imported.status == "booked" and visit.imported.end > self._now)
 
     def _by_reference(self, rows: list[_Row]) -> None:
-        """One id may cover several rows, one for each service of a visit. Those are known by their times."""
+        """Match rows by their ids. An id on several rows, one for each service, is left to `_by_start`."""
         stored, given = defaultdict(list), defaultdict(list)
         for visit in self._imported:
             stored[visit.reference].append(visit)
@@ -70,7 +70,7 @@ class VisitMatcher:
                 line.refuse("reference", "add", value=reference, was=self._describe(stored[reference][0].now))
 
     def _by_start(self, rows: list[_Row], visits: list[StoredVisit]) -> None:
-        """The closest likenesses are paired first: a time may have been cancelled and booked again."""
+        """Match rows by start, the closest likenesses first: a time may be cancelled and booked again."""
         at: dict[datetime, list[StoredVisit]] = defaultdict(list)
         for visit in visits:
             for start in visit.starts:
@@ -109,10 +109,7 @@ class VisitMatcher:
             elif booking.end > self._now:
                 left.append((line, plan, booking, on_day))
         coming = [
-            one
-            for day in missing.values()
-            for one in day
-            if self._is_coming(one) and one not in self._claimed
+            one for one in chain(*missing.values()) if self._is_coming(one) and one not in self._claimed
         ]
         for line, plan, booking, on_day in left:
             stands = booking.status == "booked"
@@ -132,20 +129,18 @@ class VisitMatcher:
     def _compare(
         self, line: Line, plan: RowPlan, booking: ImportedVisit, visit: StoredVisit, updates_all: bool
     ) -> None:
-        """What was changed here since the last import is overwritten only if the owner says so."""
+        """Plan the row's change. What was changed here since the last import yields only to the owner."""
         if not differs(booking, visit.now) and booking.status == _plain(visit.now):
             return
         was = self._describe(visit.now)
         is_news = differs(booking, visit.imported) if visit.imported else _plain(visit.now) != booking.status
         if "update" in line.decisions or (is_news and (updates_all or visit.imported == visit.now)):
             keeps_length = not booking.gives_end and _keys(booking) == visit.now.services
-            plan.target = replace(
-                booking,
-                end=booking.start + (visit.now.end - visit.now.start) if keeps_length else booking.end,
-                status=booking.status
-                if booking.gives_status or "update" in line.decisions
-                else visit.now.status,
+            end = booking.start + (visit.now.end - visit.now.start) if keeps_length else booking.end
+            status = (
+                booking.status if booking.gives_status or "update" in line.decisions else visit.now.status
             )
+            plan.target = replace(booking, end=end, status=status)
             line.tell("changes", "add", "skip", was=was)
         elif is_news:
             line.refuse("conflict", "update", "skip", was=was)
@@ -154,7 +149,7 @@ class VisitMatcher:
 
 
 def differs(booking: ImportedVisit, state: State) -> bool:
-    """In anything that the row says."""
+    """Whether the appointment differs in anything that the row says."""
     return (
         booking.start != state.start
         or _keys(booking) != state.services
@@ -167,13 +162,8 @@ def differs(booking: ImportedVisit, state: State) -> bool:
 def _without_repeats(rows: list[_Row]) -> Iterable[_Row]:
     first: dict[object, Line] = {}
     for line, plan, booking in rows:
-        same = (
-            plan.person,
-            booking.start,
-            _keys(booking),
-            booking.status,
-            booking.person and booking.person.key,
-        )
+        staff = booking.person and booking.person.key
+        same = (plan.person, booking.start, _keys(booking), booking.status, staff)
         if (earlier := first.setdefault(same, line)) is line or "add" in line.decisions:
             yield line, plan, booking
         else:
@@ -182,7 +172,7 @@ def _without_repeats(rows: list[_Row]) -> Iterable[_Row]:
 
 
 def _visits_of(rows: list[_Row]) -> list[StoredVisit]:
-    """One person's: on their own record, or booked for them under someone whose address they share."""
+    """One person's visits: on their own record, or booked for them under someone whose address they share."""
     person = rows[0][1].person
     names = {name_key(person.name), *(name_key(line.who.name) for line, _, _ in rows if line.who)}
     holders = {holder for _, plan, _ in rows for holder in plan.shares_with}

@@ -66,11 +66,8 @@ def _write_customers(
         for address in (line.who.addresses or [""]) if name else []:
             if (name, address) not in plan.person.known_as:
                 plan.person.known_as.add((name, address))
-                session.add(
-                    ImportedName(
-                        business_id=business.id, customer_id=plan.person.id, name=name, address=address
-                    )
-                )
+                owner = {"business_id": business.id, "customer_id": plan.person.id}
+                session.add(ImportedName(**owner, name=name, address=address))
     return customers
 
 
@@ -93,7 +90,7 @@ def _write_visits(
     session, entries = tx.session, catalog(tx.session, business)
     ids = [plan.visit.id for _, plan in planned if plan.visit]
     stored = {one.id: one for one in session.scalars(select(Appointment).where(Appointment.id.in_(ids)))}
-    agreed = []
+    agreed, placed = [], []
     for line, plan in planned:
         if not (booking := line.booking) or not (plan.visit or plan.target):
             continue
@@ -107,18 +104,17 @@ def _write_visits(
         appointment.note = _with_lines(appointment.note, plan.visit_notes)
         if plan.target:
             appointment.status = plan.target.status
-            _place(appointment, parts_at(entries, plan.placements), tx.now)
+            _set_times(appointment, parts_at(entries, plan.placements), tx.now)
         if plan.target or (
             appointment.source == "import"
             and not differs(booking, State.of(appointment))
             and booking.status == appointment.status
         ):
-            agreed.append(
-                (appointment, plan, booking.reference or (plan.visit.reference if plan.visit else ""))
-            )
+            agreed.append((appointment, booking.reference or (plan.visit.reference if plan.visit else "")))
+            placed.append((appointment, plan))
     session.flush()
-    _remember(session, business, [(appointment, reference) for appointment, _, reference in agreed])
-    for appointment, plan, _ in agreed:
+    _record_import(session, business, agreed)
+    for appointment, plan in placed:
         occupy(session, business.id, plan.occupied, appointment_id=appointment.id)
 
 
@@ -133,20 +129,17 @@ def _new_appointment(plan: RowPlan, customer: Customer, now: datetime) -> Appoin
     )
 
 
-def _place(appointment: Appointment, parts: list[AppointmentPart], now: datetime) -> None:
+def _set_times(appointment: Appointment, parts: list[AppointmentPart], now: datetime) -> None:
     prices = {part.service.key: part.price for part in appointment.parts}
     for part in parts:
         part.price = prices.get(part.service.key, part.price)
     if appointment.starts_at != parts[0].starts_at:
         appointment.placed_at, appointment.confirmed_at = now, None
-    appointment.parts, appointment.starts_at, appointment.ends_at = (
-        parts,
-        parts[0].starts_at,
-        parts[-1].ends_at,
-    )
+    appointment.parts = parts
+    appointment.starts_at, appointment.ends_at = parts[0].starts_at, parts[-1].ends_at
 
 
-def _remember(session: Session, business: Business, agreed: list[tuple[Appointment, str]]) -> None:
+def _record_import(session: Session, business: Business, agreed: list[tuple[Appointment, str]]) -> None:
     """Record the appointments on which the file and the calendar now agree."""
     earlier = ImportedAppointment.appointment_id.in_([appointment.id for appointment, _ in agreed])
     session.execute(delete(ImportedAppointment).where(earlier))

@@ -20,7 +20,7 @@ _HARMLESS = re.compile(
 
 
 def zone_in(text: str) -> tzinfo | None:
-    """From "UTC", "GMT-3" or "Europe/Lisbon" anywhere in the text."""
+    """The zone named anywhere in the text, as "UTC", "GMT-3" or "Europe/Lisbon"."""
     text = text.lower().replace("−", "-")
     for name in _NAME.findall(text):
         if name in _zones():
@@ -32,7 +32,7 @@ def zone_in(text: str) -> tzinfo | None:
 
 
 def read_zone(text: str, home: ZoneInfo) -> tzinfo | None:
-    """None if the text names no zone. "CST" and the like fit several, so only the business's own is known."""
+    """The zone that the text names, if any. Of ambiguous names like "CST", only the business's is known."""
     said = [word for word in words(text) if not _HARMLESS.fullmatch(word)]
     own = {str(datetime(2025, month, 1, tzinfo=home).tzname()).lower() for month in (1, 7)}
     is_bare = len(said) == 1 and not re.search(r"\d", text)
@@ -48,7 +48,7 @@ def read_zone(text: str, home: ZoneInfo) -> tzinfo | None:
 
 
 def check_title(title: str, home: ZoneInfo) -> None:
-    """Raises a Question if a line above the header may give the times another zone."""
+    """Raises ImportQuestion if a line above the header may give the times another zone."""
     title = re.sub(r"\d:\d\d(?::\d\d)?(?: ?[AP]M)? ?\S*", "", title[:300])  # when the file was made
     zone = zone_in(title)
     if zone != home and (zone or re.search(r"time ?zone|times (?:are )?in|fuso|zona horaria", title.lower())):

@@ -42,9 +42,9 @@ def load_business(
     progress: Progress | None = None,
     warn: Callable[[str], None] = log.warning,
 ) -> tuple[Business, LoadReport]:
-    """Changes nothing if the settings are wrong, or if edits made in the dashboard would be lost.
+    """Create or update a business from its folder. `warn` is told of the appointments that this affects.
 
-    `warn` is told of the appointments that the new settings affect.
+    It changes nothing if the settings are wrong, or if edits made in the dashboard would be lost.
     """
     settings = read_folder_settings(folder)
     with app.transaction() as tx:

@@ -22,7 +22,7 @@ PLACES_TRIED = 4
 
 
 def keep_settings(tx: Transaction, business: Business, clash: Clash) -> bool:
-    """Whether the file was corrected too. If not, its passages go on being corrected as they are quoted."""
+    """Decide for the settings, and return whether the file was corrected too. If not, its quotes are."""
     lock_knowledge(tx.session, business.id)
     corrected = _corrected_file(tx, business, clash)
     if corrected:
@@ -68,7 +68,7 @@ def _decide(tx: Transaction, business: Business, clash: Clash, verdict: Verdict)
 def _corrected_file(tx: Transaction, business: Business, clash: Clash) -> str | None:
     """The file's text with only this price changed, which reading it again confirms."""
     document = find_document(tx.session, business.id, clash.passage.file)
-    source = text_of(document) if document and not document.website else None
+    source = text_of(document) if document else None
     if source is None or not clash.price or not clash.service or clash.service.price is None:
         return None
     passage, old = clash.passage, re.findall(NUMBER, clash.stated)[0]

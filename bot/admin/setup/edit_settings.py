@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.admin.setup.time_zone import ZoneChange, withdraw_cards
+from bot.admin.setup.time_zone import ZoneChange, withdraw_proposals
 from bot.core.app import Transaction
 from bot.core.jobs.job import Job
 from business.businesses import Business, save_settings
@@ -20,11 +20,11 @@ def values_of(settings: Settings) -> Values:
 def replace_settings(
     tx: Transaction, business: Business, new: Settings, *, keep_clock_times: bool = True
 ) -> None:
-    """Save them under the business's lock. In a new zone, appointments keep clock times or moments."""
+    """Save the settings of a locked business. In a new zone, appointments keep clock times or moments."""
     old = business.settings
     save_settings(tx.session, new, tx.now)
     if new.timezone != old.timezone:
-        withdraw_cards(tx.session, business)
+        withdraw_proposals(tx.session, business)
         if keep_clock_times:
             ZoneChange(tx.session, business, old.zone, new.zone).apply()
     wake_waitlist(tx.session, business.id)
@@ -33,7 +33,7 @@ def replace_settings(
 def store_settings(
     tx: Transaction, business: Business, values: Values, *, keep_clock_times: bool = True
 ) -> Settings:
-    """The business must be locked. A `ValidationError` leaves everything as it was."""
+    """Validate and save an edit of a locked business's settings. A `ValidationError` changes nothing."""
     before, after = business.settings, Settings.model_validate(values | {"slug": business.slug})
     # Without it, a later load could not tell that this was an edit.
     business.loaded_json = business.loaded_json or business.settings_json

@@ -21,7 +21,7 @@ _SECRET = "founding"
 
 
 def founding_link(app: App, base_url: str) -> str | None:
-    """None once there is a business. Each link replaces the last."""
+    """A new set-up link, which replaces the last, or None once there is a business."""
     token = secrets.token_urlsafe(24)
     with app.transaction() as tx:
         if _has_business(tx.session):
@@ -31,7 +31,7 @@ def founding_link(app: App, base_url: str) -> str | None:
 
 
 def may_found(session: Session, token: str, now: datetime) -> bool:
-    """It locks the link, so that of two people who send the form together only one succeeds."""
+    """Whether the link is valid. It is locked, so that of two people who send the form only one succeeds."""
     stored = session.scalar(select(Secret.value).filter_by(name=_SECRET).with_for_update())
     if not stored or _has_business(session):
         return False
@@ -40,7 +40,7 @@ def may_found(session: Session, token: str, now: datetime) -> bool:
 
 
 def found_business(tx: Transaction, values: Values) -> Business:
-    """Call `may_found` first, in the same transaction. Raises `ValidationError`."""
+    """Create the business. Call `may_found` first, in the same transaction. Raises `ValidationError`."""
     slug = re.sub(r"[^a-z0-9-]", "", slugify(values["name"]))[:40].strip("-") or "my-business"
     business = save_settings(tx.session, Settings.model_validate(values | {"slug": slug}), tx.now)
     # As if a blank folder had been loaded, so that a real one cannot silently undo what was typed.

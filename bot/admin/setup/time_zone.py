@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
+from bot.admin.importer.tables import ImportedAppointment
 from bot.appointments.absences.tables import Rebooking
 from bot.appointments.reminders import Reminder
 from bot.conversations.messages import Message
@@ -23,11 +24,12 @@ _TIMES: dict[type[Owned], tuple[str, ...]] = {
     Absence: ("starts_at", "ends_at"),
     Reminder: ("starts_at",),
     Rebooking: ("was_start", "start"),
+    ImportedAppointment: ("ends_at",),
 }
 
 
-def withdraw_cards(session: Session, business: Business) -> None:
-    """An open card names a time in the old zone, so a yes to it must not book."""
+def withdraw_proposals(session: Session, business: Business) -> None:
+    """Withdraw the open proposals and their holds, as they name times in the old zone."""
     pending = update(Proposal).filter_by(business_id=business.id, status="pending")
     session.execute(pending.values(status="withdrawn"))
     held = delete(Occupancy).filter_by(business_id=business.id).where(Occupancy.held_for_id.is_not(None))
@@ -41,7 +43,7 @@ class ZoneChange:
         self._session, self._business, self._old, self._new = session, business, old, new
 
     def apply(self) -> None:
-        """The business must be locked."""
+        """Move everything in the calendar. The business must be locked."""
         for table, columns in _TIMES.items():
             self._move_rows(table, columns)
         self._move_occupancies()
@@ -75,7 +77,7 @@ class ZoneChange:
             self._session.execute(update(table), [row for _, row in sorted(changes, key=lambda one: one[0])])
 
     def _move_occupancies(self) -> None:
-        """Deleted and written anew, as the database refuses even a passing overlap."""
+        """Delete the occupancies and write them anew, as the database refuses even a passing overlap."""
         ours = delete(Occupancy).filter_by(business_id=self._business.id)
         rows = self._session.execute(ours.returning(*Occupancy.__table__.c)).mappings().all()
         moved, free_from = [], dict[int, int]()

@@ -1,16 +1,16 @@
 """Looking through all of a business's documents for clashes with its settings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from bot.core.app import App
 from bot.core.jobs.job import Job
 from bot.documents.clashes.finder import Clash, ClashFinder
-from bot.documents.clashes.tables import ClashCheck, ClashDecision
-from bot.documents.store import explaining_models, model_of
+from bot.documents.clashes.tables import ClashCheck, ClashDecision, Findings
+from bot.documents.store import explaining_models, model_of, stored_passages
 from business.businesses import Business, lock_business
 from business.documents import Document, StoredPassage, digest_of
 from knowledge.passages import Passage
@@ -21,14 +21,14 @@ MANY_PASSAGES = 2000
 
 
 def worker_finder(app: App, business: Business, similar: set[tuple[str, str]] | None = None) -> ClashFinder:
-    """It asks the embedding models, and adds the pairs of names that they find alike to `similar`."""
+    """A finder that asks the embedding models, and adds the pairs of names found alike to `similar`."""
     with app.read() as session:
         decisions = list_decisions(session, business.id)
         thorough = not _has_many(session, business.id)
 
     def passages_in(file: str) -> list[Passage]:
         with app.read() as session:
-            return [passage for _, passage in _passages(session, business.id, Document.name == file)]
+            return list(stored_passages(session, business.id, Document.name == file).values())
 
     def is_similar(name: str, service: str) -> bool:
         with explaining_models():
@@ -41,45 +41,43 @@ def worker_finder(app: App, business: Business, similar: set[tuple[str, str]] | 
 
 
 def _stored_finder(session: Session, business: Business) -> ClashFinder:
-    """It loads no model, and goes by what a worker last found."""
+    """A finder that loads no model, and goes by what a worker last found."""
     check = _last_check(session, business.id)
     similar = set(map(tuple, check.found["similar"])) if check else set()
     return ClashFinder(
         business.settings,
         list_decisions(session, business.id),
-        lambda file: (passage for _, passage in _passages(session, business.id, Document.name == file)),
+        lambda file: stored_passages(session, business.id, Document.name == file).values(),
         lambda name, service: (name, service) in similar,
     )
 
 
 def open_clashes(session: Session, business: Business) -> list[Clash]:
-    """Those that the owner has not settled. The same words twice in one file count once."""
+    """The clashes that the owner has not settled. The same words twice in one file count once."""
     business = session.get_one(Business, business.id)  # the caller's row may be older than the last load
     check, finder = _last_check(session, business.id), _stored_finder(session, business)
     only = [Document.status != "pending"]  # as one is whose price has just been corrected
     if is_checked(session, business) or _has_many(session, business.id):
         only.append(StoredPassage.id.in_(check.found["passages"] if check else []))
     settled = {one.clash for one in list_decisions(session, business.id)}
-    found = {
-        clash.key: clash
-        for _, passage in _passages(session, business.id, *only)
-        for clash in finder.find(passage)
-    }
+    passages = stored_passages(session, business.id, *only).values()
+    found = {clash.key: clash for passage in passages for clash in finder.find(passage)}
     return [clash for key, clash in found.items() if key not in settled]
 
 
 def unmatched_prices(session: Session, business: Business) -> list[tuple[str, str, str]]:
     """The name, price and file of listed items that match no service. They are quoted as written."""
     finder = _stored_finder(session, business)
-    passages = islice(_passages(session, business.id, Document.status != "pending"), MANY_PASSAGES)
-    found = ((*item, passage.file) for _, passage in passages for item in finder.unmatched(passage))
+    passages = islice(
+        stored_passages(session, business.id, Document.status != "pending").values(), MANY_PASSAGES
+    )
+    found = ((*item, passage.file) for passage in passages for item in finder.unmatched(passage))
     return list(dict.fromkeys(found))
 
 
 def list_decisions(session: Session, business_id: int) -> Sequence[ClashDecision]:
-    return session.scalars(
-        select(ClashDecision).filter_by(business_id=business_id).order_by(ClashDecision.id)
-    ).all()
+    own = select(ClashDecision).filter_by(business_id=business_id)
+    return session.scalars(own.order_by(ClashDecision.id)).all()
 
 
 def is_checked(session: Session, business: Business) -> bool:
@@ -89,7 +87,7 @@ def is_checked(session: Session, business: Business) -> bool:
 
 
 def watch_clashes(app: App, business: Business) -> None:
-    """The sweep."""
+    """The sweep that queues `check_clashes` when the documents or the settings have changed."""
     with app.read() as session:
         if is_checked(session, business):
             return
@@ -98,19 +96,19 @@ def watch_clashes(app: App, business: Business) -> None:
 
 
 def check_clashes(app: App, business_id: int) -> None:
-    """The job."""
+    """The job that looks through all passages, and stores which of them clash."""
     with app.read() as session:
         business = session.get_one(Business, business_id)
         if is_checked(session, business):
             return
-        passages = list(_passages(session, business_id))
+        passages = stored_passages(session, business_id)
     similar: set[tuple[str, str]] = set()
     finder = worker_finder(app, business, similar)
-    ids = [passage_id for passage_id, passage in passages if finder.find(passage)]
+    ids = [passage_id for passage_id, passage in passages.items() if finder.find(passage)]
     with app.transaction() as tx:
         lock_business(tx.session, business_id)
         tx.session.execute(delete(ClashCheck).filter_by(business_id=business_id))
-        found = {"passages": ids, "similar": sorted(similar)}
+        found = Findings(passages=ids, similar=[list(pair) for pair in sorted(similar)])
         tx.session.add(ClashCheck(business_id=business_id, version=_version(business), found=found))
 
 
@@ -128,15 +126,3 @@ def _version(business: Business) -> str:
         include={"name", "hours", "services", "staff", "address", "phone", "country"}
     )
     return f"{business.knowledge_version} {digest_of(compared.encode())}"
-
-
-def _passages(
-    session: Session, business_id: int, *only: ColumnElement[bool]
-) -> Iterator[tuple[int, Passage]]:
-    stored = StoredPassage
-    wanted = select(stored.id, stored.name, Document.name, stored.text, stored.questions, stored.heading)
-    wanted = wanted.join(Document).where(Document.business_id == business_id, *only)
-    for number, name, file, text, questions, heading in session.execute(
-        wanted.order_by(Document.name, stored.id)
-    ).all():
-        yield number, Passage(name, file, text, tuple(questions), heading)

@@ -32,6 +32,8 @@ OTHER_LENGTH = 1.5
 
 @dataclass(frozen=True)
 class Clash:
+    """A place where a passage contradicts the settings."""
+
     passage: Passage
     spans: tuple[tuple[int, int], ...]
     """Where the passage's text says it."""
@@ -55,7 +57,7 @@ class Clash:
 
     @property
     def key(self) -> str:
-        """Changes if the document's words do."""
+        """Identifies the clash, and changes if the document's words do."""
         return digest_of(repr((self.passage.file, self.service_key, self.wording, self.stated)).encode())[:24]
 
 
@@ -69,7 +71,7 @@ class _Match:
 
 
 class ClashFinder:
-    """For one version of a business's settings and documents."""
+    """Finds and corrects clashes, for one version of a business's settings and documents."""
 
     def __init__(
         self,
@@ -109,7 +111,7 @@ class ClashFinder:
                     name, detail = passage.title, name
                 yield _wording(name, detail, []), passage.text[stated.start : stated.end]
 
-    def _right_words(self, clash: Clash) -> str:
+    def _settings_wording(self, clash: Clash) -> str:
         """What the settings say, in the passage's language."""
         languages = self.settings.languages
         text = " ".join([*clash.passage.questions, clash.passage.text])
@@ -138,7 +140,7 @@ class ClashFinder:
         edits: list[tuple[int, int, str]] = []
         heading = passage.heading
         for clash in clashes:
-            right = self._right_words(clash) if clash.certain else ""
+            right = self._settings_wording(clash) if clash.certain else ""
             if not clash.service:
                 return self._with_hours(passage, clash, right)
             start, end = clash.spans[0]
@@ -153,7 +155,7 @@ class ClashFinder:
         return corrected if is_prose and count_words(corrected.text) > 8 else None
 
     def _with_hours(self, passage: Passage, clash: Clash, week: str) -> Passage | None:
-        """The week follows the rest of the text. It is added last, so it is never read as a statement."""
+        """The passage with the settings' week in place of its hours, added last so that it is not parsed."""
         text = _edited(passage.text, [(start, end, "\0") for start, end in clash.spans])
         text = re.sub(r"(?:[,;]? (?:and|but|e|mas|y|pero) |[,;] )\0", ".", text)
         text = re.sub(r"(?m)^[-•* ]*\0[.,; ]*$\n?|\0[.,; ]*(?:(?:and|but|so|e|y) )?", "", text).strip()
@@ -183,7 +185,7 @@ class ClashFinder:
         yield from self._of_prices(passage)
 
     def _of_contacts(self, passage: Passage) -> Iterator[Clash]:
-        """A passage that also gives the settings' address or number is listing a second one."""
+        """Clashes of address or phone. A passage that also gives the settings' own lists a second one."""
         settings = self.settings
         known: dict[Detail, str] = {"address": settings.address, "phone": settings.phone}
         said = stated_contacts(passage, settings.name, settings.country) if any(known.values()) else []
@@ -258,7 +260,7 @@ class ClashFinder:
                         yield service, label, wording, compare(plain, context, label)
 
     def _without_names(self, text: str) -> str:
-        """The business's name and its staff's are no part of a service's."""
+        """The text without the business's name and its staff's, which are no part of a service's."""
         text = self._staff.sub("", text)
         named = re.search(re.escape(self.settings.name), text, re.IGNORECASE)
         return without_name(text, self.settings.name) if named else text
@@ -298,7 +300,7 @@ def _section(passage: Passage) -> str:
 
 
 def _is_rival(stated: StatedPrice, passage: Passage, other: StatedPrice, section: str) -> bool:
-    """One list may price a service in several ways, such as by length or by stylist."""
+    """Whether both prices are in one list, which may price a service by length or by stylist."""
     return stated.listed and other.listed and not passage.questions and section == _section(passage)
 
 
@@ -307,7 +309,7 @@ def _fits_better(other: StatedPrice, stated: StatedPrice, service: Service) -> b
 
 
 def _agrees(stated: StatedPrice, service: Service) -> bool:
-    """A service with no price in the settings is priced by the documents."""
+    """Whether the price fits the service's. One with no price in the settings fits any."""
     return service.price is None or stated.low <= service.price <= stated.high
 
 
@@ -327,7 +329,7 @@ def _ratio(one: Decimal | int, other: Decimal | int | None) -> float:
 
 
 def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:
-    """An edit inside an earlier or longer one is dropped."""
+    """The text with these spans replaced. An edit inside an earlier or longer one is dropped."""
     kept, done = "", 0
     for start, end, words in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
         if start >= done:

@@ -30,7 +30,7 @@ def spans(translator: Translator, open_spans: Sequence[Span]) -> str:
 
 
 def agrees(said: DayHours, settings: Settings) -> bool:
-    """Times with no day need only be right for some day."""
+    """Whether stated hours match the settings. Times with no day need only be right for some day."""
     fits = (_fits(said, settings, day) for day in said.days or range(7))
     return all(fits) if said.days else any(fits)
 

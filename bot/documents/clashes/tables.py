@@ -1,8 +1,8 @@
 """What is stored about clashes between the documents and the settings."""
 
-from typing import Any, Literal
+from typing import Literal, TypedDict
 
-from sqlalchemy import String, UniqueConstraint
+from sqlalchemy import JSON, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from business.db import Owned
@@ -11,7 +11,7 @@ Verdict = Literal["same", "different"]
 
 
 class ClashDecision(Owned):
-    """The owner's word on whether a document speaks of something in the settings."""
+    """The owner's decision on whether a document speaks of something in the settings."""
 
     __tablename__ = "clash_decisions"
 
@@ -24,6 +24,13 @@ class ClashDecision(Owned):
     """Its `Clash.key`. A decision holds for those words in that file, so a new price is asked about again."""
 
 
+class Findings(TypedDict):
+    passages: list[int]
+    """The ids of those that clash."""
+    similar: list[list[str]]
+    """The pairs of names that the model found alike."""
+
+
 class ClashCheck(Owned):
     """A worker's latest look through the documents. It spares the dashboard a model and a long scan."""
 
@@ -32,5 +39,4 @@ class ClashCheck(Owned):
 
     version: Mapped[str]
     """Of the documents and the settings that were compared."""
-    found: Mapped[dict[str, Any]]
-    """The ids of the "passages" that clash, and the pairs of names that the model found "similar"."""
+    found: Mapped[Findings] = mapped_column(JSON)

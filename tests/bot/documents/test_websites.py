@@ -1,8 +1,11 @@
 import pytest
 
+from bot.admin.setup.websites import add_website, remove_website
 from bot.core.jobs.job import Job
+from bot.documents.reviews import choose_columns
 from bot.documents.websites import refresh_websites, watch_websites
-from business.documents import list_websites
+from business.businesses import lock_business
+from business.documents import list_documents, list_websites
 from tests.standins.server import HttpResponse, Standin
 from tests.support import add_business
 
@@ -70,6 +73,25 @@ def test_a_website_taken_out_of_the_settings_is_forgotten(refresh, app, business
     assert list(app.queue.jobs) == [Job("refresh_websites", business.id)]
     refresh()
     assert quoted("parking?") == []
+
+
+def test_a_withheld_column_stays_withheld_when_a_website_is_removed_and_added_again(
+    refresh, app, business, site, quoted
+):
+    rows = "<tr><th>Service<th>Price<th>Room<tr><td>Cleaning<td>$90<td>Attic<tr><td>Filling<td>$120<td>Attic"
+    site.pages = {"/": f"<table>{rows}</table>"}
+    refresh()
+    assert "Attic" in quoted("cleaning?")[0]
+    with app.transaction() as tx:
+        (page,) = list_documents(tx.session, business.id)
+        choose_columns(tx, page, {page.tables[0]["key"]: {"room": False}})
+    with app.transaction() as tx:
+        remove_website(tx, lock_business(tx.session, business.id), site.url)
+    assert quoted("cleaning?") == []
+    with app.transaction() as tx:
+        add_website(tx, lock_business(tx.session, business.id), site.url)
+    refresh()
+    assert quoted("cleaning?")[0] == "Service: Cleaning\nPrice: $90"
 
 
 def test_a_private_address_needs_the_operators_leave(refresh, app, environment, business, site):

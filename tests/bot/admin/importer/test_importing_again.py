@@ -2,7 +2,10 @@ import pytest
 from sqlalchemy import delete
 
 from bot.admin.importer import run
+from bot.admin.importer.choices import Choices
 from bot.admin.importer.tables import ImportedAppointment, ImportedName
+from bot.admin.setup.edit_settings import store_settings, values_of
+from business.businesses import lock_business
 from business.calendar.tables import Appointment
 from business.customers import Customer
 from tests.bot.admin.importer.test_importing import load, outcomes, problems, told
@@ -156,3 +159,12 @@ def test_a_blank_staff_cell_goes_to_someone_who_is_at_work(front, away):
 def test_a_blank_staff_cell_does_not_take_the_place_of_a_row_that_names_its_person(front):
     load(front, HEADER + MARIA.replace(",Ana", ",") + TOM.replace("11:00", "10:00"))
     assert [one.people for one in front.rows(Appointment)] == [["Bruno"], ["Ana"]]
+
+
+def test_a_change_of_time_zone_is_not_taken_for_an_edit_of_an_imported_appointment(front):
+    load(front, HEADER + MARIA)
+    with front.app.transaction() as tx:
+        business = lock_business(tx.session, front.business.id)
+        store_settings(tx, business, values_of(business.settings) | {"timezone": "America/Chicago"})
+    cancelled = (HEADER + MARIA.replace("Booked", "Cancelled")).encode()
+    assert outcomes(run.import_file(front.app, business, "file.csv", cancelled, Choices())) == ["changed"]
