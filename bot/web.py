@@ -7,6 +7,7 @@ from flask import Flask, g, request
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from bot import dashboard
+from bot.appointments.merge_customers import join_customers
 from bot.channels.telegram.webhooks import telegram_webhooks
 from bot.channels.whatsapp.webhooks import twilio_webhooks
 from bot.core.app import App
@@ -37,8 +38,8 @@ def create_app(app: App | None = None) -> Flask:
         flask_app.wsgi_app = ProxyFix(flask_app.wsgi_app)  # type: ignore[method-assign]
     _fail_quickly(flask_app)
     give_webhooks_right_of_way(flask_app)
-    for routes in (twilio_webhooks, telegram_webhooks, metrics_route):
-        flask_app.register_blueprint(routes(app))
+    for routes in (twilio_webhooks(app, join_customers), telegram_webhooks(app), metrics_route(app)):
+        flask_app.register_blueprint(routes)
 
     @flask_app.get("/healthz")
     def healthz() -> str:
