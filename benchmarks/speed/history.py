@@ -110,7 +110,8 @@ def _add_traces(app: App) -> None:
     turn |= {"started_at": Message.at, "ended_at": Message.at}
     _copy(app, TurnRecord, ours | turn, Message.direction == "in")
     for kind in ("triage", "retrieve", "model", "check"):
-        _copy(app, Step, ours | {"turn_id": TurnRecord.id, "kind": kind, "milliseconds": 9, "detail": {}})
+        step = {"turn_id": TurnRecord.id, "at": TurnRecord.ended_at, "milliseconds": 9, "detail": {}}
+        _copy(app, Step, ours | step | {"kind": kind, "purpose": "reply" if kind == "model" else None})
     part = {"message_id": Message.id, "provider_id": literal("old:").concat(Message.id), "at": Message.at}
     _copy(app, MessagePart, ours | part, Message.direction == "out")
 
