@@ -12,7 +12,6 @@ from bot.admin.importer.stored import KnownPerson, State
 from bot.admin.importer.tables import ImportedAppointment, ImportedName
 from bot.admin.importer.visits import differs
 from bot.appointments.reach import lock_bookings
-from bot.appointments.reminders import withdraw_outdated
 from bot.core.app import Transaction
 from business.businesses import Business, catalog
 from business.calendar.booking import parts_at, wake_waitlist
@@ -37,7 +36,6 @@ def write_lines(tx: Transaction, business: Business, lines: list[Line]) -> None:
     _write_visits(tx, business, planned, customers)
     if changes:
         wake_waitlist(session, business.id)
-        withdraw_outdated(tx, business.id)
 
 
 def _write_customers(
