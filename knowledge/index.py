@@ -2,17 +2,17 @@
 
 import shutil
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
-from threading import Lock
-from typing import TYPE_CHECKING, Any
+from threading import Lock, Thread
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 from urllib.parse import urlsplit
 
-import httpx
 import numpy as np
 from filelock import FileLock, Timeout
 
@@ -26,6 +26,8 @@ BATCH = 500
 SHARED_UP_TO = 1000
 SERVER_SECONDS = 5
 Fetch = Callable[[Sequence[str]], dict[str, Vectors]]
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class IndexSection:
 
     @property
     def shared(self) -> bool:
-        """A collection costs 3 MB and four open files, while a filter costs time for each row it lets by."""
+        """Small sections share a collection, as each costs 3 MB and four files. A filter slows large ones."""
         return self.size <= SHARED_UP_TO
 
     @property
@@ -52,11 +54,11 @@ class IndexSection:
 
 
 class Index:
-    """A key stands for its vector's content, so it is added or deleted but never updated."""
+    """Vectors in a folder, or on the server at `url`. A key names a content, so it is never updated."""
 
     def __init__(self, folder: Path, url: str = "") -> None:
         self._root = folder
-        self._url = url
+        self._url = url and server_url(url)
         self._client: ClientAPI | None = None
         self._lock: FileLock | None = None
         self._connecting = Lock()
@@ -70,20 +72,20 @@ class Index:
         prefix = f"{section.owner}:"
         held: set[str] = set()
         read = partial(collection.get, where=section.where, include=[], limit=20 * BATCH)
-        while page := read(offset=len(held))["ids"]:
+        while page := self._call(read, offset=len(held))["ids"]:
             held.update(key.removeprefix(prefix) for key in page)
         gone, missing = sorted(held.difference(keys)), sorted(keys if afresh else set(keys) - held)
         for start in range(0, len(gone), BATCH):
-            collection.delete([prefix + key for key in gone[start : start + BATCH]])
+            self._call(collection.delete, [prefix + key for key in gone[start : start + BATCH]])
         for start in range(0, len(missing), BATCH):
             if vectors := fetch(missing[start : start + BATCH]):
                 owners: Any = [section.where] * len(vectors) if section.shared else None
-                collection.upsert([prefix + key for key in vectors], np.array([*vectors.values()]), owners)
+                ids = [prefix + key for key in vectors]
+                self._call(collection.upsert, ids, np.array([*vectors.values()]), owners)
 
     def nearest(self, section: IndexSection, vector: Vectors, limit: int) -> list[str]:
-        found = self._collection(section).query(
-            vector, n_results=min(limit, section.size), where=section.where, include=[]
-        )
+        query = self._collection(section).query
+        found = self._call(query, vector, n_results=min(limit, section.size), where=section.where, include=[])
         return [key.partition(":")[2] for key in found["ids"][0]]
 
     def discard(self) -> None:
@@ -100,6 +102,24 @@ class Index:
             self._disconnect()
             self._release_folder()
 
+    def _call(self, function: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
+        """Call Chroma. Its client has no time limit, so a call to a server is waited for from outside."""
+        if not self._url:
+            return function(*arguments, **options)
+        result: Future[T] = Future()
+
+        def run() -> None:
+            try:
+                result.set_result(function(*arguments, **options))
+            except Exception as error:
+                result.set_exception(error)
+
+        Thread(target=run, daemon=True).start()
+        try:
+            return result.result(SERVER_SECONDS)
+        except TimeoutError:
+            raise TimeoutError(f"Chroma gave no answer in {SERVER_SECONDS} seconds.") from None
+
     def _release_folder(self) -> None:
         if self._lock:
             self._lock.release()
@@ -114,18 +134,36 @@ class Index:
     def _collection(self, section: IndexSection) -> "chromadb.Collection":
         with self._connecting:
             if section.collection not in self._collections:
-                self._collections[section.collection] = self._connect().get_or_create_collection(
-                    section.collection, embedding_function=None, configuration={"hnsw": {"space": "cosine"}}
+                self._collections[section.collection] = self._call(
+                    self._connect().get_or_create_collection,
+                    section.collection,
+                    embedding_function=None,
+                    configuration={"hnsw": {"space": "cosine"}},
                 )
             return self._collections[section.collection]
 
     def _connect(self) -> "ClientAPI":
-        if not self._client:
-            self._client = _reach_server(self._url) if self._url else _open_folder(self._claim_folder())
+        if self._client:
+            return self._client
+        import chromadb
+        from chromadb.api.client import Client
+
+        settings = chromadb.config.Settings(anonymized_telemetry=False)
+        if self._url:
+            address = urlsplit(self._url)
+            secure = address.scheme == "https"
+            port = address.port or (443 if secure else 80)
+            self._client = self._call(chromadb.HttpClient, self._url, port, secure, settings=settings)
+            return self._client
+        try:
+            self._client = chromadb.PersistentClient(self._claim_folder(), settings)
+        except BaseException:
+            Client.clear_system_cache()  # or Chroma would remember the failure, and repeat it for ever
+            raise
         return self._client
 
     def _claim_folder(self) -> Path:
-        """Two processes on one Chroma folder corrupt it, so each takes the first that is free."""
+        """Lock the first free folder, because two processes on one Chroma folder corrupt it."""
         self._root.mkdir(parents=True, exist_ok=True)
         numbers = count(1)
         while not self._lock:
@@ -136,25 +174,5 @@ class Index:
         return Path(self._lock.lock_file).with_suffix("")
 
 
-def _open_folder(folder: Path) -> "ClientAPI":
-    import chromadb
-    from chromadb.api.shared_system_client import SharedSystemClient
-
-    # Chroma remembers a folder that once failed to open, and would fail on it for ever.
-    SharedSystemClient._identifier_to_system.pop(str(folder), None)
-    SharedSystemClient._identifier_to_refcount.pop(str(folder), None)
-    return chromadb.PersistentClient(folder, chromadb.config.Settings(anonymized_telemetry=False))
-
-
-def _reach_server(url: str) -> "ClientAPI":
-    """Chroma's client has no time limit of its own, so a server that hangs would hang every turn."""
-    import chromadb
-
-    url = url.rstrip("/") if "://" in url else f"http://{url}"
-    httpx.get(f"{url}/api/v2/heartbeat", timeout=SERVER_SECONDS).raise_for_status()
-    address = urlsplit(url)
-    secure = address.scheme == "https"
-    settings = chromadb.config.Settings(anonymized_telemetry=False)
-    client = chromadb.HttpClient(url, address.port or (443 if secure else 80), secure, settings=settings)
-    client._server._session.timeout = SERVER_SECONDS  # type: ignore[attr-defined]
-    return client
+def server_url(given: str) -> str:
+    return (given if "://" in given else f"http://{given}").rstrip("/")

@@ -115,27 +115,17 @@ def chroma(tmp_path, environment):
 
 
 def test_workers_share_a_server_and_go_by_words_while_it_hangs(chroma, app, load, business, monkeypatch):
-    def reach_server(url, reach=index._reach_server):
-        client = reach(url)
-        connections.append(client._server._session)
-        return client
-
-    connections = []
-    monkeypatch.setattr(index, "_reach_server", reach_server)
     monkeypatch.setattr(searching, "SERVER_REST_SECONDS", PATIENCE)
     load({"faq.csv": FAQ})
     with closing(DocumentSearch(app)) as one, closing(DocumentSearch(app)) as other:
         assert best(one, business) == best(other, business) == "parking"
         assert not (app.config.data / "index").exists()
-        assert {each.timeout.read for each in connections} == {index.SERVER_SECONDS}
         chroma.process.send_signal(signal.SIGSTOP)
         with monkeypatch.context() as patch:  # the time limit is short only while the server hangs
             patch.setattr(index, "SERVER_SECONDS", 1)
-            for each in connections:
-                patch.setattr(each, "timeout", 1)
             assert best(one, business, "is there parking?") == "parking"
         with monkeypatch.context() as patch:  # the next customers do not wait for it again
-            patch.setattr(index, "_reach_server", lambda _url: pytest.fail("It was asked again."))
+            patch.setattr(index.Index, "_connect", lambda _index: pytest.fail("It was asked again."))
             assert best(one, business, "any parking?") == "parking"
         chroma.process.send_signal(signal.SIGCONT)
         later = time.monotonic() + searching.SERVER_REST_SECONDS
