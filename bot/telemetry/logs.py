@@ -20,6 +20,8 @@ SHORTEST_SECRET = 6
 
 # These log URLs that hold a bot token, or whole requests with the customer's words.
 _TALKATIVE = ("httpx", "httpx2", "httpcore", "telegram", "twilio", "anthropic", "openai", "urllib3")
+# These give their loggers handlers of their own, which would neither hide secrets nor write JSON.
+_SELF_CONFIGURING = ("dbos", "huggingface_hub", "RapidOCR", "torch", "transformers")
 _SECRET_NAME = re.compile(r"(?:^|_)(?:KEY|TOKEN|SECRET|PASSWORD)(?:_|$)")
 _SECRET_SHAPES = (
     r"(?<=:)[^\s:/@]+(?=@[\w.\[-])",  # a password in a URL
@@ -64,11 +66,19 @@ class JsonFormatter(TextFormatter):
         return json.dumps(line)
 
 
-class _RootOnly(logging.Logger):
-    """Libraries such as transformers give their loggers handlers of their own, which would write text."""
+class _Redirect(logging.Handler):
+    """Sends a library's records to the root's handler alone.
 
-    def callHandlers(self, record: logging.LogRecord) -> None:
-        logging.root.callHandlers(record)
+    Most are imported later, and add their handlers then, so those are removed when a record first comes.
+    """
+
+    def __init__(self, logger: logging.Logger) -> None:
+        super().__init__()
+        self._logger = logger
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._logger.handlers[:] = [self]
+        self._logger.propagate = True
 
 
 def configure_logging(config: Config) -> None:
@@ -84,24 +94,13 @@ def configure_logging(config: Config) -> None:
     logging.getLogger("bot").setLevel(level)
     for name in (*_TALKATIVE, "dbos"):
         logging.getLogger(name).setLevel(logging.WARNING)
-    _adopt(logging.getLogger("dbos"))
+    for name in _SELF_CONFIGURING + (("gunicorn.error", "gunicorn.access") if style == "json" else ()):
+        logger = logging.getLogger(name)
+        logger.handlers = [_Redirect(logger)]
     if style == "json":
-        _adopt_everything()
-
-
-def _adopt(logger: logging.Logger) -> None:
-    # DBOS adds a handler of its own to a logger that has none.
-    logger.handlers, logger.propagate = [logging.NullHandler()], True
-
-
-def _adopt_everything() -> None:
-    for logger in list(logging.root.manager.loggerDict.values()):
-        if isinstance(logger, logging.Logger):
-            _adopt(logger)
-    logging.setLoggerClass(_RootOnly)
-    logging.captureWarnings(True)
-    sys.excepthook = _log_uncaught
-    threading.excepthook = lambda crash: _log_uncaught(crash.exc_type, crash.exc_value, crash.exc_traceback)
+        logging.captureWarnings(True)
+        sys.excepthook = _log_uncaught
+        threading.excepthook = lambda it: _log_uncaught(it.exc_type, it.exc_value, it.exc_traceback)
 
 
 def _log_uncaught(kind: type[BaseException], error: BaseException | None, _: TracebackType | None) -> None:

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from bot.core.config import Config
-from bot.startup import configure_logging
+from bot.telemetry.logs import configure_logging
 from business.errors import UserError
 from tests.waiting import PATIENCE
 
@@ -19,15 +19,14 @@ NOISY = """
 import logging, threading, warnings
 from dbos import DBOS
 from bot.core.config import Config
-from bot.startup import configure_logging
+from bot.telemetry.logs import configure_logging
 
 configure_logging(Config.from_environment())
 DBOS(config={"name": "noisy", "system_database_url": "sqlite:///noisy.db", "log_level": "WARNING"})
 DBOS.logger.warning("from the engine")
-library = logging.getLogger("library")
-library.addHandler(logging.StreamHandler())
-library.propagate = False
-library.warning("two\\nlines")
+import transformers
+transformers.logging.get_logger("transformers.models").warning("two\\nlines")
+logging.getLogger("huggingface_hub.utils").warning("from the hub with %s", "sk-ant-very-" + "secret")
 log = logging.getLogger("bot.test")
 log.info("sk-ant-very-secret header-secret postgresql://me:url-secret@db/x /bot1234567:%s/", "secret" * 6)
 logging.getLogger("bot.web").error("Exception on /join/%s [GET]", "secret" * 6)
@@ -54,16 +53,16 @@ def test_every_logger_writes_one_json_object_a_line_with_no_secrets_or_words(tmp
     output = run_noisy(tmp_path, "json")
     lines = [json.loads(line) for line in output.splitlines()]
     said = [(line["logger"], line["message"]) for line in lines]
-    assert said.count(("dbos", "from the engine")) == said.count(("library", "two\nlines")) == 1
+    assert said.count(("dbos", "from the engine")) == said.count(("transformers.models", "two\nlines")) == 1
     assert "py.warnings" in dict(said) and ("bot", "Uncaught ValueError") in said
     assert [error["type"] for error in lines[-1]["errors"]] == ["KeyError", "ValueError"]
-    assert "secret" not in output and "tooth" not in output and output.count("[hidden]") == 5
+    assert "secret" not in output and "tooth" not in output and output.count("[hidden]") == 6
 
 
 def test_text_logs_hide_secrets_too(tmp_path):
     output = run_noisy(tmp_path, "")
     assert "INFO bot.test: [hidden] [hidden]" in output and "secret" not in output
-    assert "Failed: ValueError" in output
+    assert "Failed: ValueError" in output and output.count("from the hub") == 1
 
 
 def test_gunicorns_master_and_workers_write_json(environment, tmp_path):
