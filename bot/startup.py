@@ -1,4 +1,4 @@
-"""What every process does first."""
+"""Opening the application: connecting to the database, and checking or migrating its schema."""
 
 import logging
 import time
@@ -13,10 +13,7 @@ from bot.core.config import Config
 from bot.core.database import connect, reachable
 from bot.core.database.schema import is_current, migrate
 from bot.core.jobs.queue import DurableQueue, migrate_engine
-from bot.telemetry.logs import configure_logging
 from business.errors import UserError
-
-__all__ = ["configure_logging", "open_app", "under_honcho"]
 
 log = logging.getLogger(__name__)
 
@@ -37,12 +34,12 @@ def open_app(config: Config, *, migrating: bool = False) -> App:
 
 
 def under_honcho(config: Config) -> bool:
-    """Honcho has no release phase. It starts the whole Procfile at once, and stops it when any line ends."""
+    """Whether honcho runs us. It starts the whole Procfile at once, and stops it when any line ends."""
     return bool(config.get("HONCHO_PROCESS_NAME"))
 
 
 def _wait_for_release(engine: Engine) -> None:
-    """With no limit: if the release fails, honcho stops us."""
+    """Wait until the database is migrated. If that fails, honcho stops us."""
     # SQLite refuses one of two processes that set up a new file at the same moment.
     file = Path(engine.url.database or "") if engine.dialect.name == "sqlite" else None
     for waited in count():

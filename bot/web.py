@@ -2,6 +2,7 @@
 
 import logging
 import time
+from threading import Condition
 
 from flask import Flask, g, request
 from werkzeug.middleware.proxy_fix import ProxyFix
@@ -15,15 +16,16 @@ from bot.core.config import Config
 from bot.core.database.outages import DATABASE_AWAY
 from bot.core.database.postgres import answer_within
 from bot.core.leases import a_worker_is_alive
-from bot.core.request_priority import give_webhooks_right_of_way
 from bot.core.tuning import tune_interpreter
-from bot.startup import configure_logging, open_app
+from bot.startup import open_app
+from bot.telemetry.logs import configure_logging
 from bot.telemetry.metrics import metrics_route
 
 log = logging.getLogger(__name__)
 
 WEBHOOK_PATIENCE_SECONDS = 4
 REFUSING_SECONDS = 1
+LONGEST_YIELD_SECONDS = 0.25
 AWAY = ("The database is not available. Try again shortly.\n", 503)
 
 
@@ -37,7 +39,7 @@ def create_app(app: App | None = None) -> Flask:
     if app.config.public_url():
         flask_app.wsgi_app = ProxyFix(flask_app.wsgi_app)  # type: ignore[method-assign]
     _fail_quickly(flask_app)
-    give_webhooks_right_of_way(flask_app)
+    _serve_webhooks_first(flask_app)
     for routes in (twilio_webhooks(app, join_customers), telegram_webhooks(app), metrics_route(app)):
         flask_app.register_blueprint(routes)
 
@@ -54,7 +56,7 @@ def create_app(app: App | None = None) -> Flask:
 
 
 def _fail_quickly(flask_app: Flask) -> None:
-    """Providers try a webhook again after a 503, but one that hangs holds up all those behind it."""
+    """Answer 503 soon when the database is away. Providers retry then, while a hang holds up the rest."""
     refusing_until = 0.0
 
     @flask_app.before_request
@@ -78,3 +80,26 @@ def _fail_quickly(flask_app: Flask) -> None:
 
     for kind in DATABASE_AWAY:
         flask_app.register_error_handler(kind, database_away)
+
+
+def _serve_webhooks_first(flask_app: Flask) -> None:
+    """Hold the dashboard's polls briefly while a webhook is served, as providers give up on a slow one."""
+    changed = Condition()
+    in_flight = 0
+
+    @flask_app.before_request
+    def arrive() -> None:
+        nonlocal in_flight
+        with changed:
+            if request.path.startswith("/webhooks/"):
+                in_flight, g.is_webhook = in_flight + 1, True
+            elif request.path.startswith("/live"):
+                changed.wait_for(lambda: not in_flight, LONGEST_YIELD_SECONDS)
+
+    @flask_app.teardown_request
+    def leave(_error: BaseException | None) -> None:
+        nonlocal in_flight
+        if g.pop("is_webhook", False):
+            with changed:
+                in_flight -= 1
+                changed.notify_all()

@@ -30,6 +30,6 @@ def main() -> None:
     collect_seldom()
     try:
         cli(prog_name="frontdesk")
-    except UserError as mistake:
-        typer.echo(f"frontdesk: {mistake}", err=True)
+    except UserError as error:
+        typer.echo(f"frontdesk: {error}", err=True)
         raise SystemExit(2) from None

@@ -51,7 +51,7 @@ def load(
     from bot.documents.reviews import withheld_columns
     from bot.documents.warnings import warnings_about
 
-    read_folder_settings(folder)  # a mistake must not leave even an empty database behind
+    read_folder_settings(folder)  # an error in it must not leave even an empty database behind
     app = start(migrating=True)
     with progress_bar() as progress:
         business, report = load_business(app, folder, force=force, progress=progress, warn=tell)
@@ -76,7 +76,7 @@ def _unedited_examples(folder: Path) -> list[str]:
 
 
 def _about_booking(settings: "Settings") -> str:
-    """With the time zone and currency, which are easily left at the starter's."""
+    """Say whether booking is on, with the time zone and currency, as the starter's are easily left."""
     if not settings.takes_bookings:
         return "Booking is off until there are both [hours] and [[services]]."
     return f"Booking is on, in {settings.timezone} time and {settings.currency}."

@@ -39,11 +39,8 @@ def chat(slug: Slug) -> None:
     with closing(WorkerContext(app, PLUGINS)) as worker:
         worker.warm_up()
         tell(f"You are a customer of {business.settings.name}. Type a message; end with Ctrl+D.")
-        customer, showing, ended = (
-            LocalChat(worker, business, "Terminal"),
-            threading.Lock(),
-            threading.Event(),
-        )
+        customer = LocalChat(worker, business, "Terminal")
+        showing, ended = threading.Lock(), threading.Event()
 
         def show_staff_replies() -> None:
             while not ended.wait(1):
@@ -83,7 +80,7 @@ def replay(
     from bot.replay.files import read_conversations, read_scenarios
     from bot.replay.report import report
     from bot.replay.responders import run_with
-    from bot.startup import configure_logging
+    from bot.telemetry.logs import configure_logging
 
     config = Config.from_environment()
     configure_logging(config)

@@ -27,14 +27,16 @@ from bot.documents.warnings import warnings_about
 from bot.integrations.call import access_for
 from bot.integrations.listings import LISTING_SECONDS
 from bot.llm.choose import choose_model
-from bot.startup import configure_logging, open_app
+from bot.startup import open_app
 from bot.telemetry import receivers
+from bot.telemetry.logs import configure_logging
 from business.businesses import Business
 from business.documents import list_documents
 from business.errors import UserError
 from business.settings.integrations import HttpTool, McpServer, placeholders
 from business.users import team
 from knowledge.fetching import FetchError, checked_addresses
+from knowledge.index import server_url
 from knowledge.models.embedding import DEFAULT_MODELS
 from tools.integrations.access import Access, Failure
 from tools.integrations.schemas import is_usable
@@ -49,13 +51,13 @@ _ok, _warning, _fault = partial(Finding, "ok"), partial(Finding, "warning"), par
 
 
 def examine(config: Config, slug: str = "") -> Findings:
-    """Each finding with what it is about, as soon as it is known."""
+    """Check the install, and yield each finding with its subject as soon as it is known."""
     try:
         configure_logging(config)
         config.public_url()
         app = open_app(config)
-    except UserError as mistake:
-        yield "Set-up", _fault(str(mistake))
+    except UserError as error:
+        yield "Set-up", _fault(str(error))
         return
     everyone, chosen = businesses_in(app), businesses_in(app, slug)
     yield "Database", _ok(f"{app.engine.url} is up to date.")
@@ -101,7 +103,7 @@ def _local_models(config: Config) -> Findings:
     yield "Search models", _search_models(config)
     if url := config.get("CHROMA_URL"):
         try:
-            httpx.get(f"{url.rstrip('/')}/api/v2/heartbeat", timeout=PROBE_SECONDS).raise_for_status()
+            httpx.get(f"{server_url(url)}/api/v2/heartbeat", timeout=PROBE_SECONDS).raise_for_status()
             yield "Chroma", _ok("The server answers.")
         except (httpx.HTTPError, httpx.InvalidURL):
             yield "Chroma", _fault("No server answers at CHROMA_URL. Start it, or unset the variable.")
@@ -167,14 +169,11 @@ def _channels(app: App, business: Business) -> Findings:
 
 
 def _tools(app: App, business: Business) -> Findings:
-    """No tool is ever called: even a read may cost money, or be taken for a customer's."""
+    """Check the HTTP tools without calling them: a read may cost money, or be taken for a customer's."""
     access, settings = access_for(app, business), business.settings
     has_model = choose_model(app.config, business.slug, settings.assistant.model)
     if (settings.tools or settings.mcp_servers) and not has_model:
-        yield (
-            "tools",
-            Finding("warning", "Only a language model calls them. See docs/models.md to set one up."),
-        )
+        yield "tools", _warning("Only a language model calls them. See docs/models.md to set one up.")
     for tool in business.settings.tools:
         yield f"tool {tool.name}", _http_tool(tool, access)
 
@@ -195,7 +194,7 @@ def _http_tool(tool: HttpTool, access: Access) -> Finding:
 
 
 def _mcp_server(server: McpServer, access: Access) -> tuple[dict[str, Any], Finding]:
-    """Its usable tools, and what there is to say of it."""
+    """The server's usable tools, and the finding about it."""
     from tools.integrations.over_mcp import list_tools
 
     try:
@@ -210,7 +209,7 @@ def _mcp_server(server: McpServer, access: Access) -> tuple[dict[str, Any], Find
 
 
 def _receivers(config: Config, slug: str) -> Findings:
-    """An export of no spans tries the address and the keys, and stores nothing."""
+    """Check the trace receivers. An export of no spans tries the address and keys, and stores nothing."""
     for title, kind, is_used in (
         ("Langfuse", "langfuse", receivers.uses_langfuse),
         ("OpenTelemetry", "otlp", receivers.uses_otlp),

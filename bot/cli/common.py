@@ -1,5 +1,7 @@
 """What the commands share."""
 
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,7 +24,8 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A business folder."
 
 def start(*, migrating: bool = False, config: "Config | None" = None) -> "App":
     from bot.core.config import Config
-    from bot.startup import configure_logging, open_app
+    from bot.startup import open_app
+    from bot.telemetry.logs import configure_logging
 
     config = config or Config.from_environment()
     configure_logging(config)
@@ -38,7 +41,7 @@ def start_for(slug: str) -> tuple["App", "Business"]:
 
 
 def businesses_in(app: "App", slug: str = "") -> list["Business"]:
-    """That one, or else all of them."""
+    """The business with that slug, or without one, all of them."""
     from sqlalchemy import select
 
     from business.businesses import Business, get_business
@@ -59,14 +62,22 @@ def login_of(app: "App", business: "Business", email: str) -> "User":
     return user
 
 
+def stop_on_signals() -> threading.Event:
+    """An event that SIGTERM and SIGINT set. Call it before the slow imports."""
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    return stopping
+
+
 def tell(text: str) -> None:
-    """Progress and advice go to standard error, so that results can be piped."""
+    """Print progress or advice on standard error, so that results can be piped."""
     typer.echo(text, err=True)
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """On standard error, and only in a terminal."""
+    """Show a progress bar on standard error, if that is a terminal."""
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress

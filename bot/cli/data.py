@@ -93,14 +93,7 @@ def export_one(slug: Slug, address: AddressOf) -> None:
         customer_id = customer_at(session, business, address).id
         typer.echo(export_customer(session, customer_id).encode())
     with app.transaction() as tx:
-        record(
-            tx.session,
-            business.id,
-            None,
-            tx.now,
-            "Downloaded a customer's data",
-            customer=customer_id,
-        )
+        record(tx.session, business.id, None, tx.now, "Downloaded a customer's data", customer=customer_id)
 
 
 @customer_commands.command()

@@ -21,7 +21,7 @@ def when_ready(server: Any) -> None:
 
 
 def _stop_with_parent(server: Any) -> None:
-    """Our input closes if the parent is killed outright. An orphan would keep the port, and answer nobody."""
+    """Stop when our input closes, as when the parent is killed. An orphan would keep the port."""
     os.read(0, 1)
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(0.5)  # enough for a webhook; an open dashboard must not keep the port from the next start

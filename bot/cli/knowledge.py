@@ -25,8 +25,8 @@ def search(
     from bot.documents import DocumentSearch
 
     app, business = start_for(slug)
-    with closing(DocumentSearch(app)) as library:
-        found = library.search(business, " ".join(query))
+    with closing(DocumentSearch(app)) as documents:
+        found = documents.search(business, " ".join(query))
     for hit in found.hits:
         passage = hit.passage
         mark = "*" if found.verdict == "choose" and hit in found.choices else " "
@@ -46,12 +46,12 @@ def reindex(slug: OptionalSlug = "") -> None:
     app = start()
     businesses = businesses_in(app, slug)
     failures: list[str] = []
-    with closing(DocumentSearch(app)) as library:
-        library.forget_index()
+    with closing(DocumentSearch(app)) as documents:
+        documents.forget_index()
         for business in businesses:
             with progress_bar() as progress:
                 failures += read_again(app, business.id, progress).failures.values()
-            count = library.rebuild(business)
+            count = documents.rebuild(business)
             typer.echo(f"{business.slug}: {count} {'passage' if count == 1 else 'passages'} indexed.")
     for failure in failures:
         tell(failure)

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.common import businesses_in, progress_bar, start, tell
-from bot.core.signals import stop_on_signals
+from bot.cli.common import businesses_in, progress_bar, start, stop_on_signals, tell
 from business.errors import UserError
 
 if TYPE_CHECKING:
@@ -83,7 +82,7 @@ def serve(host: Host = "127.0.0.1", port: Port = None) -> None:
 
 @commands.command()
 def worker() -> None:
-    """Run a worker alone: it answers customers, sends replies and does the chores."""
+    """Run a worker alone: it answers customers, sends replies and runs the background jobs."""
     stopping = stop_on_signals()
     from bot.worker import run_worker
 

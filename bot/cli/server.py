@@ -7,16 +7,16 @@ import subprocess
 import sys
 import threading
 
+from bot.cli.common import stop_on_signals
 from bot.core.app import App
 from bot.core.jobs.liveness import expire_dead_workers
-from bot.core.signals import stop_on_signals
 from business.errors import UserError
 
 WEB_THREADS = 16
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Bound here, so that a taken port is a clear error before anything starts."""
+    """Bind the port now, so that a taken port is a clear error before anything starts."""
     try:
         return socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
@@ -34,7 +34,7 @@ def address_of(listener: socket.socket) -> str:
 
 
 def serve(app: App, listener: socket.socket) -> bool:
-    """Runs until told to stop. False if it stopped because the web process died."""
+    """Run both until told to stop. Return False if the web process died first."""
     stopping = stop_on_signals()
     expire_dead_workers(app)
     command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.cli.gunicorn_conf"]

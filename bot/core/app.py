@@ -41,12 +41,12 @@ class App:
         self._writer = engine.execution_options(**{WRITING: True})
 
     def read(self) -> Session:
-        """Use as a context manager. Rows that were loaded stay readable after it closes."""
+        """A session for reading. Use it as a context manager; loaded rows stay readable after it closes."""
         return Session(self.engine, autoflush=False)
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        """On SQLite this holds the only write lock: call no model and no network inside it."""
+        """A write transaction. On SQLite it holds the only write lock: call no model or network in it."""
         with Session(self._writer, expire_on_commit=False) as session, session.begin():
             tx = Transaction(session, self.clock())
             yield tx

@@ -1,4 +1,4 @@
-"""Leases: how processes say that they are alive, and that something is theirs alone for now."""
+"""Leases: named locks in the database that expire unless renewed. Each live worker holds one."""
 
 from datetime import datetime, timedelta
 

@@ -1,4 +1,4 @@
-"""Counting guesses at a secret. The count is in the database, so every process shares it."""
+"""Rate limits on guessing passwords and other secrets, counted in the database for all processes."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -37,7 +37,7 @@ def begin_attempt(app: App, limits: Mapping[str, int]) -> list[int] | None:
 
 
 def forgive(app: App, attempt_ids: list[int]) -> None:
-    """The guess was right, so it does not count."""
+    """Delete the attempts of a guess that was right, so that they do not count."""
     with app.transaction() as tx:
         tx.session.execute(delete(LoginAttempt).where(LoginAttempt.id.in_(attempt_ids)))
 

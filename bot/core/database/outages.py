@@ -1,4 +1,4 @@
-"""Telling that the database is away or its disk is full, and waiting for it."""
+"""The errors that mean that the database is unreachable or its disk is full, and retrying after them."""
 
 import time
 from collections.abc import Callable
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def when_possible(transaction: Callable[[], T]) -> T:
-    """Sit out an outage, to store something that only this thread knows, such as that a send went."""
+    """Retry through an outage, to store what only this thread knows, such as that a message was sent."""
     deadline = time.monotonic() + LONGEST_WAIT_SECONDS
     while True:
         try:

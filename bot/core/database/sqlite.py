@@ -18,7 +18,7 @@ from threading import Event, Lock, RLock
 from typing import Any, Self
 
 WAIT_SECONDS = 10
-"""A writer gives up when no write has ended for this long. In a line that moves, it waits for its turn."""
+"""A writer gives up when no write has ended for this long. In a queue that moves, it waits for its turn."""
 LONGEST_GIVING_WAY = 0.5
 SKIP_AFTER_SECONDS = 0.5
 """A process that leaves its turn unused for this long, as a suspended one does, is passed."""
@@ -96,7 +96,7 @@ class WriteQueue:
 
 
 def _is_granted(ask: Callable[[], object]) -> bool:
-    """On a file system without locks it always is, and the order is left to SQLite."""
+    """Whether a lock was granted. On a file system without locks it always is, and SQLite decides."""
     try:
         ask()
     except OSError as error:
@@ -105,7 +105,7 @@ def _is_granted(ask: Callable[[], object]) -> bool:
 
 
 class _Progress:
-    """Tells a waiting writer whether the line still moves."""
+    """Tells a waiting writer whether the queue still moves."""
 
     def __init__(self, file: int) -> None:
         self._file = file
@@ -121,40 +121,42 @@ class _Progress:
         return now - self._seen_at
 
 
-_lines: weakref.WeakValueDictionary[str, WriteQueue] = weakref.WeakValueDictionary()
+_queues: weakref.WeakValueDictionary[str, WriteQueue] = weakref.WeakValueDictionary()
 _opening = Lock()
 
 
 class Connection(sqlite3.Connection):
+    """A connection that joins the queue at its first write, and leaves when the transaction ends."""
+
     def __init__(self, database: str, *arguments: Any, **options: Any) -> None:
-        self.is_first = False
+        self.is_writing = False
         super().__init__(database, *arguments, **options)
         with _opening:
-            self.line = _lines[database] = _lines.get(database) or WriteQueue(database)
+            self.queue = _queues[database] = _queues.get(database) or WriteQueue(database)
 
     def cursor(self, factory: Any = None) -> Any:
         return super().cursor(factory or _Cursor)
 
     def commit(self) -> None:
         super().commit()  # if this fails, a rollback follows
-        self.leave_line()
+        self.end_write()
 
     def rollback(self) -> None:
         try:
             super().rollback()
         finally:
-            self.leave_line()
+            self.end_write()
 
     def close(self) -> None:
         try:
             super().close()
         finally:
-            self.leave_line()
+            self.end_write()
 
-    def leave_line(self) -> None:
-        if self.is_first:
-            self.is_first = False
-            self.line.leave()
+    def end_write(self) -> None:
+        if self.is_writing:
+            self.is_writing = False
+            self.queue.leave()
 
 
 class _Cursor(sqlite3.Cursor):
@@ -162,12 +164,12 @@ class _Cursor(sqlite3.Cursor):
 
     def execute(self, statement: str, parameters: Any = (), /) -> Self:
         connection = self.connection
-        if connection.is_first or not _WRITES.match(statement):
+        if connection.is_writing or not _WRITES.match(statement):
             return super().execute(statement, parameters)
-        connection.line.enter()
-        connection.is_first = True
+        connection.queue.enter()
+        connection.is_writing = True
         try:
             return super().execute(statement, parameters)
         finally:
             if not connection.in_transaction:
-                connection.leave_line()
+                connection.end_write()

@@ -22,7 +22,7 @@ from bot.core.database import sqlite
 
 database, letter, patience = sys.argv[1:]
 sqlite.WAIT_SECONDS, sqlite.SKIP_AFTER_SECONDS, sqlite.LONGEST_GIVING_WAY = 900, float(patience), 900
-sqlite.Line.gives_way = letter == "w"
+sqlite.WriteQueue.gives_way = letter == "w"
 sleep = time.sleep
 
 def first_sleep(_seconds):
