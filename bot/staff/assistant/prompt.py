@@ -62,7 +62,7 @@ def _as_messages(question: StaffQuestion) -> tuple[UserMessage, AssistantMessage
     said = [question.detail("answer").get("text", "")[:EARLIER_CHARACTERS]]
     said += [f"[The system showed card {card['id']}.]" for card in question.details("card")]
     if question.outcome == "proposed":
-        refused = [step for step in question.details("tool") if step["refused"]][-3:]
+        refused = [step for step in question.tool_calls if step["refused"]][-3:]
         said += [f"[{step['name']} was refused: {as_data(step['result'][:300])}]" for step in refused]
     return (
         UserMessage(as_data(question.detail("asked")["text"][:EARLIER_CHARACTERS])),
