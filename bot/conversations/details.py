@@ -22,8 +22,8 @@ class HandoffEvidence(TypedDict, total=False):
     detail: str
     phrase: str
     """The words that were taken for an emergency."""
-    score: float
-    """How sure the detector was."""
+    score: float | None
+    """The detector's, or the best passage's."""
     passages: list[Citation]
     """The closest that the search found."""
     appointment: int

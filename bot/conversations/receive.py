@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from bot.conversations.chats import Chat, chat_at, lock_chat
 from bot.conversations.consent import note_opt_in, note_opt_out, note_unblocked
-from bot.conversations.cutover import leave_to_staff, may_have_been_answered
+from bot.conversations.cutover import leave_to_staff
 from bot.conversations.details import Details
 from bot.conversations.files import MAX_FILE_BYTES, TOO_LARGE, Attachment, new_attachment
 from bot.conversations.held import release_held
@@ -113,7 +113,7 @@ def _store(tx: Transaction, business_id: int, incoming: Incoming) -> Message | N
     release_held(tx, chat)
 
     message = append(tx, chat, _message(tx, chat, incoming))
-    if may_have_been_answered(tx, message):
+    if message.details.get("restored"):
         leave_to_staff(tx, chat, message)
     elif incoming.answered:
         message.status = "handled"
