@@ -1,8 +1,9 @@
-"""What each job does, and what the periodic sweep looks after."""
+"""The function behind each job, and the list of periodic sweeps."""
 
 import logging
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 from sqlalchemy import select
 
@@ -35,6 +36,7 @@ from bot.documents.uploads import give_up_upload, index_documents, watch_documen
 from bot.documents.websites import refresh_websites, watch_websites
 from bot.integrations.listings import refresh_listings, watch_servers
 from bot.integrations.send import send_queued, watch_calls
+from bot.plugins import PLUGINS
 from bot.routines.gate import ROUTINE_RULE
 from bot.routines.run import run_routine
 from bot.routines.sweep import watch_routines
@@ -92,20 +94,20 @@ def sweep(app: App) -> None:
     with app.read() as session:
         businesses = session.scalars(select(Business)).all()
     for business in businesses:
-        for chore in SWEEPS:
+        for step in SWEEPS:
             try:
-                chore(app, business)
-            except Exception:  # one failing chore must not hold up the others
-                log.exception("%s failed for %s", chore.__name__, business.slug)
-                if chore is cut_over:
+                step(app, business)
+            except Exception:  # one failure must not hold up the other sweeps
+                log.exception("%s failed for %s", step.__name__, business.slug)
+                if step is cut_over:
                     break
     watch_exports(app)
 
 
-# What to put aside when a job keeps killing its worker. Any other job is rested: see `bot.core.jobs.crashes`.
+# How to give up on a job that keeps killing its worker. For any other job, see `bot.core.jobs.crashes`.
 GIVE_UPS: dict[JobName, Callable[[App, int, datetime], object]] = {
-    "turn": give_up_turn,
-    "answer_staff": lambda app, question_id, _: give_up_question(app, question_id),
+    "turn": partial(give_up_turn, on_end=PLUGINS.on_trace_end),
+    "answer_staff": lambda app, question_id, _: give_up_question(app, question_id, PLUGINS.on_trace_end),
     "deliver": give_up_delivery,
     "index_documents": give_up_upload,
 }

@@ -11,7 +11,7 @@ from bot.agent.drafts import draft_reply
 from bot.agent.moves import Act, Commit, Escalate, Move, Propose, Say, TurnOutcome
 from bot.agent.preferences.learn import learn_from_words
 from bot.agent.reply import compose, join
-from bot.agent.trace import Trace, TurnRecord
+from bot.agent.trace import OnEnd, Trace, TurnRecord
 from bot.agent.turn import Turn
 from bot.agent.urgent import is_advised
 from bot.conversations.chats import Chat, lock_chat
@@ -68,7 +68,7 @@ def commit_turn(turn: Turn, moves: list[Move]) -> bool:
         return len(waiting) > len(answered)
 
 
-def commit_failure(app: App, chat_id: int, message_ids: list[int], error: Exception) -> bool:
+def commit_failure(app: App, chat_id: int, message_ids: list[int], error: Exception, on_end: OnEnd) -> bool:
     """Hand the messages of a failed turn to staff. Returns whether others are still unanswered."""
     with app.transaction() as tx:
         chat = lock_chat(tx.session, chat_id)
@@ -76,7 +76,7 @@ def commit_failure(app: App, chat_id: int, message_ids: list[int], error: Except
         failed = [message for message in waiting if message.id in message_ids] if message_ids else waiting[:1]
         if not failed:
             return bool(waiting)
-        trace = Trace.resume(app, tx.session, chat, failed[-1].id, tx.now)
+        trace = Trace.resume(app, tx.session, chat, failed[-1].id, tx.now, on_end)
         with trace.step("crash", error=type(error).__name__):
             turn = trace.turn
         turn.outcome = "handoff"

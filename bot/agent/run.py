@@ -12,6 +12,7 @@ from bot.agent.model import responder
 from bot.agent.model.salvage import salvaging
 from bot.agent.moves import Move
 from bot.agent.quotations import spelled_out
+from bot.agent.trace import OnEnd
 from bot.agent.triage import triage
 from bot.agent.turn import Turn
 from bot.agent.worker_context import WorkerContext
@@ -65,7 +66,8 @@ def _run_turn(worker: WorkerContext, chat_id: int, patient: bool) -> bool:
         raise  # the database is away: the message stays unanswered, and the job is tried again
     except Exception as error:
         log.exception("The turn failed in chat %s", chat_id)
-        return commit_failure(app, chat_id, [message.id for message in batch], error)
+        ids = [message.id for message in batch]
+        return commit_failure(app, chat_id, ids, error, worker.plugins.on_trace_end)
 
 
 def respond(turn: Turn) -> list[Move]:
@@ -78,7 +80,7 @@ def respond(turn: Turn) -> list[Move]:
         return guided.respond(turn)
 
 
-def give_up_turn(app: App, chat_id: int, first_crash: datetime) -> None:
+def give_up_turn(app: App, chat_id: int, first_crash: datetime, on_end: OnEnd) -> None:
     """Hand staff the messages whose turn keeps killing its worker. Those written since still get a turn."""
     with app.read() as session:
         # A later message may have inherited an answered one's crashes. If it kills, it is counted afresh.
@@ -87,7 +89,7 @@ def give_up_turn(app: App, chat_id: int, first_crash: datetime) -> None:
         culprits = [message for message in waiting if is_unprepared(message)][:1]
     if waiting:
         ids = [message.id for message in culprits or next_batch(waiting)]
-        commit_failure(app, chat_id, ids, WorkerCrashed())
+        commit_failure(app, chat_id, ids, WorkerCrashed(), on_end)
 
 
 def _enqueue_turn(app: App, chat_id: int, seconds: float) -> None:

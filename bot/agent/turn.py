@@ -70,7 +70,9 @@ class Turn:
             self.settings, language_of(self._own_words(), languages, current) if typed else current
         )
         self.switched_language = self.translator.language != current
-        self.trace = Trace.resume(self.app, session, chat, messages[-1].id, self.now)
+        self.trace = Trace.resume(
+            self.app, session, chat, messages[-1].id, self.now, worker.plugins.on_trace_end
+        )
         self._found: dict[tuple[str, bool], Found] = {}
 
     def saying(self, text: str) -> Self:

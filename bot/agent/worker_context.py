@@ -13,6 +13,7 @@ from sqlalchemy import select
 
 from bot.agent import check
 from bot.agent.moves import Move
+from bot.agent.trace import OnEnd
 from bot.core.app import App, Transaction
 from bot.documents import DocumentSearch
 from bot.language import detectors, intents
@@ -41,6 +42,8 @@ class Plugins:
     """Moves that follow a customer's confirmation of a booking."""
     on_commit: Callable[[Transaction, Turn, list[Move]], None]
     """Called in the turn's transaction, before its moves are applied."""
+    on_trace_end: OnEnd
+    """Called in the transaction that ends the trace of a turn, or of an answer to staff."""
 
 
 class WorkerContext:
