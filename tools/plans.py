@@ -28,7 +28,7 @@ class BookPlan(Plan):
 
     @classmethod
     def arranged(cls, context: ToolContext, visit: Visit, start: datetime) -> Self:
-        """Raises Refused if the calendar would not take it now."""
+        """Plan the visit at this time, with its people and prices. Raises Refused."""
         placements = booking.arrange(context.session, context.business, visit, start, context.now)
         return cls(
             services=[placed.service.key for placed in placements],
@@ -88,6 +88,8 @@ _PLANS: dict[str, type[Plan]] = {"book": BookPlan, "cancel": CancelPlan}
 
 
 class Proposal(Owned):
+    """A stored plan. A customer has at most one that is pending."""
+
     __tablename__ = "proposals"
 
     customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"), index=True)
@@ -95,7 +97,7 @@ class Proposal(Owned):
     arguments: Mapped[dict[str, Any]]
     status: Mapped[Literal["pending", "done", "declined", "withdrawn"]] = mapped_column(String(16))
     appointment_id: Mapped[int | None] = mapped_column(ForeignKey("appointments.id", ondelete="SET NULL"))
-    """What came of it."""
+    """The appointment that it made, moved or cancelled."""
     created_at: Mapped[datetime]
 
     @property
@@ -138,6 +140,7 @@ def propose(context: ToolContext, plan: Plan, *, hold_minutes: int | None = None
 
 
 def locked_proposal(context: ToolContext, proposal_id: int) -> Proposal:
+    """Lock the calendar, and read the customer's proposal again."""
     lock_business(context.session, context.business.id)
     own = select(Proposal).filter_by(id=proposal_id, customer_id=context.customer_id)
     return context.session.scalars(own.execution_options(populate_existing=True)).one()

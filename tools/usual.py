@@ -1,4 +1,4 @@
-"""How a customer's habits shape what both responders offer. They only choose among times that are free."""
+"""Favouring a customer's usual person and time of day. It only chooses among times that are free."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -14,7 +14,7 @@ LONGEST_WAIT = timedelta(days=3)
 
 
 def preferring(context: ToolContext, visit: Visit) -> Visit:
-    """With their usual person, where that person and at least one other could do all of it."""
+    """The visit with their usual person preferred, if that person and at least one other could do it."""
     person = _habits(context, visit).person
     has_choice = any(len(part.people) > 1 for part in visit.parts)
     if person and has_choice and all(person in part.people for part in visit.parts):
@@ -25,7 +25,7 @@ def preferring(context: ToolContext, visit: Visit) -> Visit:
 def with_their_person(
     context: ToolContext, visit: Visit, when: When, starts: list[datetime]
 ) -> list[datetime]:
-    """Those of the starts at which the preferred person is free. None, if they would mean a long wait."""
+    """The starts at which the preferred person is free, or none if that would mean a long wait."""
     if not visit.prefer or when.earliest or not starts:
         return []
     theirs = visit.with_people([visit.prefer] * len(visit.parts))
@@ -38,7 +38,7 @@ def with_their_person(
 def at_their_time_of_day(
     context: ToolContext, visit: Visit, when: When, starts: list[datetime]
 ) -> list[datetime]:
-    """None, if they have said anything about the time."""
+    """The starts at their usual time of day, or none if they have said anything about the time."""
     liked = None if when.has_time or when.earliest else _habits(context, visit).time_of_day
     return [start for start in starts if time_of_day(start.time()) == liked]
 

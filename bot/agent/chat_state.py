@@ -34,7 +34,7 @@ class BookingDraft(BaseModel):
     """They asked for the last time of the day."""
     for_name: str = ""
     party: list[Guest] = []
-    """Those to be booked once this is."""
+    """Who else is to be booked after this one."""
     all_of_them: bool = False
     """Once this is cancelled, the next appointment is to be."""
     answers: dict[str, str] = {}
@@ -44,13 +44,14 @@ class BookingDraft(BaseModel):
     offered: list[str] = []
     """The times shown so far."""
     skip: list[str] = []
-    """Those that were turned down, so that "any others?" gets others."""
+    """The times that were turned down, so that "any others?" gets others."""
     stalls: int = 0
     """Messages in a row that were about it, and did not move it on."""
     asides: int = 0
     """Messages in a row that were about something else."""
 
     def details(self) -> tuple[object, ...]:
+        """The fields that the customer chooses, for telling whether a message changed any."""
         return (
             self.action,
             self.appointment_id,
@@ -74,9 +75,9 @@ class ChatState(BaseModel):
     last_question: str = ""
     last_services: list[str] = []
     talked_of: list[str] = []
-    """The last two services that were told of singly, which "both" means."""
+    """The last two services that were described one at a time, which "both" means."""
     questions: list[str] = []
-    """The latest few, to notice a customer going round in circles."""
+    """The latest few questions, to notice a customer who repeats one."""
     frustrations: int = 0
     name: str = ""
     """What the customer said that they are called."""

@@ -1,4 +1,4 @@
-"""What a customer points at when they reply to a particular message."""
+"""The earlier message that a customer quotes, and the appointment that it is about."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,11 +29,11 @@ def find_quotation(session: Session, chat: Chat, messages: list[Message], now: d
         return None
     # Code spells out every appointment in one way, so its time finds it in any message, however old.
     text, settings = fold(quoted.text), chat.business.settings
-    voices = [Translator(settings, language) for language in settings.languages]
+    translators = [Translator(settings, language) for language in settings.languages]
     named = [
         one
         for one in upcoming(session, chat.customer.id, now)
-        if any(fold(translator.moment(one.starts_at)) in text for translator in voices)
+        if any(fold(translator.moment(one.starts_at)) in text for translator in translators)
     ]
     # Two can start together, for a parent and a child.
     named = [one for one in named if fold(one.title) in text] or named
@@ -42,7 +42,7 @@ def find_quotation(session: Session, chat: Chat, messages: list[Message], now: d
 
 
 def spelled_out(text: str, translator: Translator) -> str:
-    """Put "my appointment" for the "this one" that points at it, where that makes a request of the text."""
+    """Replace "this one" by "my appointment", if that makes the text a request to move or cancel."""
     for pointer in islice(pattern("<this_one>(?! <appointment>)").finditer(aligned(text)), 3):
         full = text[: pointer.start()] + translator.say("booking.mine") + text[pointer.end() :]
         if (read_intents(full) - read_intents(text)) & {Intent.RESCHEDULE, Intent.CANCEL}:

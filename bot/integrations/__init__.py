@@ -1,1 +1,1 @@
-"""A business's own tools in a chat: what is on offer, the record of each write, and staff's say in it."""
+"""Integrations: a business's own HTTP and MCP tools, the record of each write, and staff's approvals."""

@@ -1,33 +1,37 @@
-"""The two things that staff are asked about an outside call: may it go, and did it happen."""
+"""Staff's decisions on an integration call: whether it may be sent, and whether it took effect."""
+
+from sqlalchemy.orm import Session
 
 from bot.conversations.chats import Chat
-from bot.conversations.handoffs import hand_off, open_handoffs, settle
+from bot.conversations.details import HandoffEvidence
+from bot.conversations.handoffs import Reason, hand_off, open_handoffs, settle
 from bot.conversations.outbox import send, translator_for
 from bot.core.app import Transaction
 from bot.core.jobs.job import Job
-from bot.integrations.tables import IntegrationCall, Status, mark
-from bot.integrations.wording import details, standing, title
+from bot.integrations.tables import WITH_STAFF, IntegrationCall, mark
+from bot.integrations.wording import details, status_text, title
 from bot.language.translator import Translator
 
 
+def staff_were_asked(session: Session, call: IntegrationCall) -> bool:
+    return any(one.evidence.get("call") == call.id for one in open_handoffs(session, call.chat_id))
+
+
 def ask_staff(tx: Transaction, chat: Chat, call: IntegrationCall) -> None:
-    """Open a handoff for a call that is waiting or unknown, unless it has one."""
-    if any(one.evidence.get("call") == call.id for one in open_handoffs(tx.session, chat.id)):
+    """Open a handoff for a call that is waiting, unknown or failed, unless it has one."""
+    if staff_were_asked(tx.session, call):
         return
     settings = chat.business.settings
-    translator, is_waiting = Translator(settings, settings.languages[0]), call.status == "waiting"
-    summary = translator.say(
-        "summary.approval" if is_waiting else "outside.ask_staff", text=title(translator, call)
+    translator = Translator(settings, settings.languages[0])
+    key = {"waiting": "summary.approval", "failed": "outside.tell_staff"}.get(
+        call.status, "outside.ask_staff"
     )
-    evidence = {"call": call.id, "detail": f"{details(translator, call)}\n{call.result}".strip()}
-    hand_off(
-        tx,
-        chat,
-        "approval" if is_waiting else "assistant_error",
-        summary=summary,
-        evidence=evidence,
-        quiet=False,
-    )
+    summary = translator.say(key, text=title(translator, call))
+    evidence: HandoffEvidence = {"detail": f"{details(translator, call)}\n{call.result}".strip()}
+    if call.status in WITH_STAFF:  # a failed call leaves them nothing to decide
+        evidence["call"] = call.id
+    reason: Reason = "approval" if call.status == "waiting" else "assistant_error"
+    hand_off(tx, chat, reason, summary=summary, evidence=evidence, quiet=False)
 
 
 def queue(tx: Transaction, chat: Chat, call: IntegrationCall) -> None:
@@ -36,10 +40,11 @@ def queue(tx: Transaction, chat: Chat, call: IntegrationCall) -> None:
 
 
 def tell_customer(tx: Transaction, chat: Chat, call: IntegrationCall) -> None:
-    send(tx, chat, standing(translator_for(chat), call))
+    send(tx, chat, status_text(translator_for(chat), call))
 
 
 def decide(tx: Transaction, chat: Chat, call: IntegrationCall, *, approved: bool) -> None:
+    """Apply staff's approval or rejection, and tell the customer."""
     assert call.status == "waiting"
     settle(tx, chat, "approval", {"call": call.id})
     if approved:
@@ -51,10 +56,9 @@ def decide(tx: Transaction, chat: Chat, call: IntegrationCall, *, approved: bool
 
 
 def clear_up(tx: Transaction, chat: Chat, call: IntegrationCall, *, happened: bool) -> None:
-    """Staff have looked in the other system. Nothing is sent to it, either way."""
+    """Record whether an unknown call took effect, as staff found in the other system. Nothing is resent."""
     assert call.status == "unknown"
-    status: Status = "done" if happened else "failed"
     settle(tx, chat, "assistant_error", {"call": call.id})
-    mark(tx, chat, call, status)
+    mark(tx, chat, call, "done" if happened else "failed")
     call.result = "" if happened else "staff found that it did not happen."
     tell_customer(tx, chat, call)

@@ -1,4 +1,4 @@
-"""Finding a business's tool by name, and calling it with what the install and the chat supply."""
+"""Finding an integration's tool by name, and calling it with the secrets and the customer's identity."""
 
 from typing import Any
 
@@ -45,7 +45,7 @@ def check_access(tool: HttpTool | McpTool, access: Access) -> None:
 
 
 def reach(settings: Settings, name: str, arguments: dict[str, Any], access: Access, timeout: float) -> str:
-    """The tool's answer. Raises a `Failure`. Never call it inside a transaction."""
+    """Call the tool and return its answer. Raises a `Failure`. Never use it inside a transaction."""
     for tool in settings.tools:
         if tool.name == name:
             return call_http(tool, arguments, access, min(timeout, tool.timeout_seconds))

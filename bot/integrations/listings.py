@@ -1,4 +1,4 @@
-"""What each MCP server offers, kept in the database: every worker sends the same prompt, and none waits."""
+"""A database cache of each MCP server's tools, so that every worker sends the same prompt and none waits."""
 
 import hashlib
 import logging
@@ -30,38 +30,38 @@ class Listing(Owned):
 
     server: Mapped[str]
     fingerprint: Mapped[str]
-    """Of the settings that it was read under."""
+    """A hash of the settings that it was read under."""
     tools: Mapped[dict[str, Any]]
     due_at: Mapped[datetime]
 
 
 def served_tools(app: App, business: Business, server: McpServer, timeout: float) -> dict[str, Any]:
-    """Only a server that has never been asked under these settings is asked now."""
+    """The server's usable tools. It is asked now only if it never has been under these settings."""
     with app.read() as session:
         listing = _current(session, business, server)
     return listing.tools if listing else _read(app, business, server, timeout)
 
 
 def watch_servers(app: App, business: Business) -> None:
-    for server in business.settings.mcp_servers:
-        with app.read() as session:
-            listing = _current(session, business, server)
-        if not listing or listing.due_at <= app.clock():
-            with app.transaction() as tx:
-                tx.enqueue(Job("list_mcp_tools", business.id))
-            return
+    """The sweep: queue a refresh if any server's list is due for one."""
+    if any(_is_due(app, business, server) for server in business.settings.mcp_servers):
+        with app.transaction() as tx:
+            tx.enqueue(Job("list_mcp_tools", business.id))
 
 
 def refresh_listings(app: App, business_id: int) -> None:
     with app.read() as session:
-        business = session.get(Business, business_id)
-    if not business:
-        return
+        if not (business := session.get(Business, business_id)):
+            return
     for server in business.settings.mcp_servers:
-        with app.read() as session:
-            listing = _current(session, business, server)
-        if not listing or listing.due_at <= app.clock():
+        if _is_due(app, business, server):
             _read(app, business, server, LISTING_SECONDS)
+
+
+def _is_due(app: App, business: Business, server: McpServer) -> bool:
+    with app.read() as session:
+        listing = _current(session, business, server)
+    return not listing or listing.due_at <= app.clock()
 
 
 def _fingerprint(server: McpServer) -> str:

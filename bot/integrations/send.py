@@ -1,4 +1,4 @@
-"""Sending a recorded call at most once, and looking after those that a crash left behind."""
+"""Sending a recorded integration call at most once, and recovering those that a crash interrupted."""
 
 import logging
 from datetime import timedelta
@@ -6,13 +6,10 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.conversations.chats import Chat, lock_chat
-from bot.conversations.handoffs import hand_off, open_handoffs
 from bot.core.app import App, Transaction
-from bot.integrations.approvals import ask_staff, queue, tell_customer
+from bot.integrations.approvals import ask_staff, queue, staff_were_asked, tell_customer
 from bot.integrations.call import access_for, declared_tools, reach
 from bot.integrations.tables import ONLY_A_TEST, WITH_STAFF, IntegrationCall, Status, mark
-from bot.integrations.wording import details, title
-from bot.language.translator import Translator
 from business.businesses import Business
 from business.settings.integrations import LONGEST_TIMEOUT
 from tools.integrations.access import Failure, NoAnswer
@@ -25,7 +22,7 @@ TEST_WRITES = "FRONTDESK_ALLOW_TEST_WRITES"
 
 
 def transmit(app: App, chat: Chat, call: IntegrationCall, timeout: float) -> tuple[Status, str]:
-    """Only for whoever committed the call as "sending"."""
+    """Send the call, and return its new status and result. The caller must have committed it as "sending"."""
     settings = chat.business.settings
     tool = declared_tools(settings).get(call.tool)
     changes = bool(tool and tool.risk != "read")
@@ -47,11 +44,12 @@ def finish(tx: Transaction, chat: Chat, call: IntegrationCall, status: Status, r
 
 
 def give_up(tx: Transaction, chat: Chat, call: IntegrationCall) -> None:
+    """Mark a call that a crash interrupted as unknown, for staff to check."""
     finish(tx, chat, call, "unknown", "Frontdesk stopped while it was being sent.")
 
 
 def send_queued(app: App, call_id: int) -> None:
-    """The job that follows a yes or an approval. Run again, it sends nothing."""
+    """The job that sends a call after a yes or an approval. Run again, it sends nothing."""
     with app.transaction() as tx:
         if not (found := _locked(tx, call_id, "queued")):
             return
@@ -64,14 +62,12 @@ def send_queued(app: App, call_id: int) -> None:
         chat, call = found
         finish(tx, chat, call, status, result)
         if status == "failed":  # no model is there to find another way
-            translator = Translator(chat.business.settings, chat.business.settings.languages[0])
-            summary = translator.say("outside.tell_staff", text=title(translator, call))
-            evidence = {"detail": f"{details(translator, call)}\n{result}"}
-            hand_off(tx, chat, "assistant_error", summary=summary, evidence=evidence, quiet=False)
+            ask_staff(tx, chat, call)
         tell_customer(tx, chat, call)
 
 
 def watch_calls(app: App, business: Business) -> None:
+    """The sweep: requeue, give up or hand off again each unfinished call that nothing is attending to."""
     open_calls = select(IntegrationCall).where(
         IntegrationCall.business_id == business.id,
         IntegrationCall.status.in_(("queued", "sending", *WITH_STAFF)),
@@ -79,9 +75,7 @@ def watch_calls(app: App, business: Business) -> None:
     )
     with app.read() as session:
         forgotten = [
-            call
-            for call in session.scalars(open_calls).all()
-            if not any(one.evidence.get("call") == call.id for one in open_handoffs(session, call.chat_id))
+            call for call in session.scalars(open_calls).all() if not staff_were_asked(session, call)
         ]
     for seen in forgotten:
         with app.transaction() as tx:

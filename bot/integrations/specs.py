@@ -14,7 +14,7 @@ LONGEST_DESCRIPTION = 1000
 def tool_specs(
     settings: Settings, listing: Callable[[McpServer], dict[str, Any]], *, may_act: bool
 ) -> Iterator[ToolSpec]:
-    """`listing` gives the usable tools of a server. Without `may_act`, only plain reads are offered."""
+    """The tools to offer a model: only plain reads without `may_act`. `listing` gives a server's tools."""
 
     def is_allowed(tool: Rules) -> bool:
         return may_act or (tool.risk == "read" and not tool.approval)

@@ -1,4 +1,4 @@
-"""The record of an outside call. It is written before the call is sent, so that none is sent twice."""
+"""The record of an integration call. It is written before the call is sent, so that none is sent twice."""
 
 import uuid
 from datetime import datetime
@@ -57,7 +57,7 @@ def record_call(
 
 
 def mark(tx: Transaction, chat: Chat, call: IntegrationCall, status: Status) -> None:
-    """The chat must be locked: its lock guards its calls."""
+    """Set a call's status. The chat must be locked, as its lock guards its calls."""
     call.status = status
     call.changed_at = chat.updated_at = tx.now
 

@@ -1,4 +1,4 @@
-"""What customers and staff read about an outside call. Code writes all of it."""
+"""The texts that customers and staff read about an integration call. No model writes any."""
 
 import json
 import re
@@ -32,7 +32,7 @@ def details(translator: Translator, call: IntegrationCall) -> str:
     return "\n".join(lines)
 
 
-def standing(translator: Translator, call: IntegrationCall) -> str:
+def status_text(translator: Translator, call: IntegrationCall) -> str:
     """How the call stands now, for the customer."""
     if call.result == ONLY_A_TEST:
         return translator.say("outside.only_a_test", details=details(translator, call))
@@ -44,7 +44,7 @@ def standing(translator: Translator, call: IntegrationCall) -> str:
 
 
 def _receipt(translator: Translator, call: IntegrationCall) -> str:
-    """The owner's words, unless the answer lacks something that they name."""
+    """The owner's receipt, filled from the answer, or "" if the answer lacks one of its fields."""
     tool = declared_tools(translator.settings).get(call.tool)
     template = in_language(tool.receipt, translator.language) if tool else ""
     fields = {name: _field(call.result, name.split(".")[1:]) for name in placeholders(template)}
@@ -62,7 +62,7 @@ def _field(answer: str, path: list[str]) -> Any:
 
 
 def _shown(translator: Translator, value: Any) -> str:
-    """A date gets its weekday: the model worked it out, and the customer must be able to see a slip."""
+    """Format a value. A date gets its weekday, so that the customer can see if the model got it wrong."""
     if isinstance(value, bool):
         return translator.say("outside.yes" if value else "outside.no")
     text = as_text(value)

@@ -1,4 +1,4 @@
-"""Deciding about each customer of a follow-up or a recall, for a run and for a dry run alike."""
+"""Whether to send each customer a follow-up or a recall, in a real run or a dry run."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,12 +30,14 @@ CARD_WAITS_FOR = timedelta(hours=24)
 
 @dataclass(frozen=True)
 class Letter:
+    """A message that is ready to go, and its address."""
+
     address: Address
     notice: Notice
 
 
 def interruption(session: Session, customer_id: int, now: datetime) -> Reason | None:
-    """Whether they are busy with the business, in any of their chats."""
+    """Why a routine should not write now: one of the customer's chats is with staff or in progress."""
     theirs = select(Chat.id, Chat.state, Chat.reason, Chat.last_inbound_at).join(Address)
     chats = session.execute(theirs.where(Address.customer_id == customer_id)).all()
     # A chat that is in the queue only because a message failed must let staff try that message again.
@@ -67,7 +69,7 @@ def _has_card(session: Session, chat_id: int, now: datetime) -> bool:
 def decide(
     app: App, session: Session, business: Business, kind: Kind, visit: Appointment, now: datetime
 ) -> Letter | Reason:
-    """It only reads."""
+    """The message to send about a visit, or the reason to send none. Changes nothing."""
     outreach = OUTREACH[kind]
     if reason := outreach.repeats(session, visit, now) or outreach.objection(session, visit, now):
         return reason
@@ -83,7 +85,7 @@ def decide(
 
 
 def _would_be_held(app: App, session: Session, chat: Chat, kind: Kind, notice: Notice) -> bool:
-    """Held, it would arrive in answer to whatever they next write. A later run tries again instead."""
+    """Whether WhatsApp would hold it, to arrive as if in reply to their next message. Later runs retry."""
     channel = open_channel(app, chat.business, chat.address.channel)
     if not channel or not channel.window_closes_at(chat.last_inbound_at):
         return False
@@ -93,7 +95,7 @@ def _would_be_held(app: App, session: Session, chat: Chat, kind: Kind, notice: N
 
 
 def write_to(app: App, tx: Transaction, business: Business, run: Run, candidate: Recipient) -> Reason | None:
-    """Queue the message and note that, together. The customer's chats and the business must be locked."""
+    """Queue the message and record the contact, or return why not. Needs the chats' and business's locks."""
     session, kind = tx.session, run.routine.kind
     visit = session.get(Appointment, candidate.appointment_id)
     if not visit or visit.customer_id != candidate.customer_id:
@@ -122,7 +124,7 @@ def write_to(app: App, tx: Transaction, business: Business, run: Run, candidate:
 def rehearse(
     app: App, session: Session, business: Business, routine: Routine
 ) -> Iterator[tuple[int, Letter | Reason]]:
-    """For each customer's id, what a run would do now."""
+    """A dry run: each customer's id, with what a run would do now."""
     now, left = app.clock(), routine.permission.most_messages
     for candidate in OUTREACH[routine.kind].candidates(session, routine, business.settings, now):
         if candidate.ruled_out or not left:

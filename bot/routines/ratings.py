@@ -12,6 +12,7 @@ from bot.agent.moves import Act, Commit, Escalate, Move, Say
 from bot.agent.open_question import open_question, seen_messages
 from bot.agent.turn import Turn
 from bot.appointments import cards
+from bot.conversations.details import HandoffEvidence
 from bot.conversations.messages import Message
 from bot.language import detectors
 from bot.language.intents import APPOINTMENT_ACTIONS
@@ -102,7 +103,7 @@ def _pass_on(commit: Commit) -> Say:
 def _apologise(turn: Turn, visit_id: int) -> list[Move]:
     translator, settings = turn.translator, turn.settings
     for_staff = Translator(settings, settings.languages[0])
-    evidence: dict[str, Any] = {}
+    evidence: HandoffEvidence = {}
     with turn.app.read() as session:
         visit = session.get(Appointment, visit_id)
         if visit and visit.customer_id == turn.chat.customer.id:

@@ -72,6 +72,7 @@ def _record(agrees: bool, commit: Commit) -> Say:
 
 
 def _ask(commit: Commit) -> Say | None:
+    """Ask for consent to recalls, unless there is a reason not to."""
     tx, chat, translator = commit.tx, commit.chat, commit.translator
     if chat.state != "assistant" or chat.address.opted_out_at:
         return None

@@ -13,7 +13,7 @@ LONGEST_REFUSAL = 1000
 
 
 class Failure(Exception):
-    """The message gives the cause. It holds no secret, so logs, staff and the model may see it."""
+    """A call failed. The message holds no secret, so logs, staff and the model may see it."""
 
 
 class NotSent(Failure):
@@ -34,6 +34,8 @@ class NoAnswer(Failure):
 
 @dataclass(frozen=True)
 class Access:
+    """Fills a tool's placeholders, and remembers the secrets used so as to redact them from the answer."""
+
     secret: Callable[[str], str]
     """The value of a variable, or ""."""
     customer: Mapping[str, str] = field(default_factory=dict)
@@ -68,7 +70,7 @@ class Access:
     def fill(
         self, template: str, arguments: Mapping[str, Any], escape: Callable[[str, str], str] | None = None
     ) -> str:
-        """In one pass, so that braces inside a value are never read as a placeholder."""
+        """Replace the placeholders in one pass, so that braces inside a value are never read as one."""
 
         def filled(name: str) -> str:
             text = as_text(self.value(name, arguments))
@@ -77,7 +79,7 @@ class Access:
         return PLACEHOLDER.sub(lambda found: filled(found[1]), template)
 
     def readable(self, answer: str) -> str:
-        """JSON without its escapes and indentation, and no secret that the server echoed."""
+        """The answer with its JSON compacted, and any secret that the server echoed redacted."""
         try:
             answer = json.dumps(json.loads(answer), ensure_ascii=False)
         except (ValueError, RecursionError):

@@ -23,7 +23,7 @@ Given = Mapping[str, Any]
 
 
 def call_http(tool: HttpTool, arguments: Given, access: Access, timeout: float) -> str:
-    """The answer's text. Raises a `Failure`."""
+    """Call the tool and return its answer as text. Raises a `Failure`."""
     url, body = _url(tool.url, arguments, access), _body(tool, arguments, access)
     headers = {"Accept": "application/json, text/plain;q=0.9, */*;q=0.1"}
     headers |= {"Content-Type": "application/json"} if body else {}

@@ -1,4 +1,4 @@
-"""Listing and calling an MCP server's tools, on a connection each. The SDK is slow to import: do so late."""
+"""Listing and calling an MCP server's tools, on a new connection each time. Slow to import, so do so late."""
 
 import json
 import os
@@ -50,13 +50,13 @@ def list_tools(server: McpServer, access: Access, timeout: float) -> dict[str, A
                 break
         return found
 
-    return _converse(server, access, timeout, ask)
+    return _with_client(server, access, timeout, ask)
 
 
 def call_mcp(
     server: McpServer, name: str, arguments: Mapping[str, Any], access: Access, timeout: float
 ) -> str:
-    """The answer's text. Raises a `Failure`."""
+    """Call the tool and return its answer as text. Raises a `Failure`."""
     tool = server.tools[name]
     given = {**arguments, **{key: access.fill(template, {}) for key, template in tool.arguments.items()}}
     meta: RequestParamsMeta = {}
@@ -66,7 +66,7 @@ def call_mcp(
     async def ask(client: Client) -> CallToolResult:
         return await client.call_tool(tool.calls or name, given, meta=meta or None)
 
-    result = _converse(server, access, timeout, ask)
+    result = _with_client(server, access, timeout, ask)
     texts = [block.text for block in result.content if isinstance(block, TextContent)]
     if not texts and result.structured_content is not None:
         texts = [json.dumps(result.structured_content)]
@@ -76,7 +76,9 @@ def call_mcp(
     return text
 
 
-def _converse(server: McpServer, access: Access, timeout: float, ask: Callable[[Client], Awaitable[T]]) -> T:
+def _with_client(
+    server: McpServer, access: Access, timeout: float, ask: Callable[[Client], Awaitable[T]]
+) -> T:
     deadline, asked = time.monotonic() + timeout, Event()
     answers: list[T] = []
 
@@ -135,7 +137,7 @@ async def _by_url(server: McpServer, access: Access, deadline: float) -> AsyncIt
     except FetchError as error:
         raise Unreachable(error.reason) from None
     http = httpx2.AsyncClient(transport=_Pinned(addresses), headers=headers, timeout=None, trust_env=False)
-    # The SDK's goodbye can outlast the deadline, and a server forgets an idle session by itself.
+    # Closing the session can outlast the deadline, and a server forgets an idle session by itself.
     async with (
         http,
         streamable_http_client(server.url, http_client=http, terminate_on_close=False) as streams,
@@ -185,7 +187,7 @@ class _Pinned(httpx2.AsyncHTTPTransport):
 
 
 def _as_refusal(status: int) -> httpx2.Response:
-    """The SDK reports a 401 or a 429 like a 500: with no status, and as if the tool may have run."""
+    """Turn a 4xx into a JSON-RPC error. The SDK would report it like a 500, as if the tool may have run."""
     error = {"code": INVALID_PARAMS, "message": f"it answered {status}."}
     return httpx2.Response(status, json={"jsonrpc": "2.0", "id": None, "error": error})
 

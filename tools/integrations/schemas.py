@@ -1,4 +1,4 @@
-"""What an outside tool takes, as JSON Schema, and the check of a model's arguments against it."""
+"""The JSON Schema of an integration's tool, and validating a model's arguments against it."""
 
 import json
 import re
@@ -46,7 +46,7 @@ def served_schema(schema: dict[str, Any], hidden: Collection[str]) -> dict[str, 
 
 
 def is_usable(schema: dict[str, Any]) -> bool:
-    """A provider refuses the whole request over one broken schema."""
+    """Whether the schema is valid and small enough. A provider refuses a whole request over a broken one."""
     from jsonschema import Draft202012Validator
 
     checker = Draft202012Validator(Draft202012Validator.META_SCHEMA)
@@ -54,6 +54,7 @@ def is_usable(schema: dict[str, Any]) -> bool:
 
 
 def faults_in(arguments: dict[str, Any], schema: dict[str, Any]) -> list[str]:
+    """What is wrong with the arguments, in words for the model."""
     from jsonschema import Draft202012Validator, FormatChecker
     from referencing import Registry
     from referencing.exceptions import Unresolvable

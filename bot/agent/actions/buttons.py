@@ -23,6 +23,7 @@ _IN_ANY_STATE = {"attend", "reschedule", "cancel", "slot", "confirm", "decline",
 
 
 def is_allowed(turn: Turn, choice: Choice) -> bool:
+    """Whether the button works now: most do not while the assistant is paused or staff have the chat."""
     if choice.action == "recall_consent":
         return True
     if turn.business.paused:

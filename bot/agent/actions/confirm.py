@@ -71,7 +71,7 @@ class PendingProposal:
             learn_from_booking(appointment, commit)
         change = "" if not was_at else "changed" if was_at == appointment.starts_at else "moved"
         said = _done(appointment, commit, change)
-        for move in party.next_in_line(commit, draft, appointment) if draft and not said.choices else []:
+        for move in party.start_next(commit, draft, appointment) if draft and not said.choices else []:
             more = show_card(move.plan, commit) if isinstance(move, Propose) else move
             assert isinstance(more, Say)
             said = replace(said, text=f"{said.text}\n\n{more.text}", choices=more.choices)
@@ -209,21 +209,23 @@ def _done(appointment: Appointment, commit: Commit, change: str) -> Say:
 
 
 def _receipt(appointment: Appointment, commit: Commit, change: str) -> Say:
-    """`change` is "moved" or "changed", and empty for a new appointment or a cancellation."""
+    """The receipt. `change` is "moved" or "changed", or empty for a new appointment or a cancellation."""
     translator = commit.translator
-    kind = change if change and appointment.status == "booked" else str(appointment.status)
-    text = translator.say(f"receipt.{kind}", details=cards.appointment_details(translator, appointment))
+    is_changed = change and appointment.status == "booked"
+    details = cards.appointment_details(translator, appointment)
+    text = translator.say(f"receipt.{change if is_changed else appointment.status}", details=details)
     if appointment.status == "requested":
-        evidence = {"appointment": appointment.id, "detail": cards.appointment_line(translator, appointment)}
-        pass_to_staff(Escalate("approval", evidence), commit)
+        line = cards.appointment_line(translator, appointment)
+        pass_to_staff(Escalate("approval", {"appointment": appointment.id, "detail": line}), commit)
     if appointment.status in ACTIVE:
         commit.memory.just_booked = appointment.id
         text = f"{text}\n\n{cards.preparation(translator, appointment)}".strip()
-    return Say(text, outcome="moved" if kind == change else kind)
+    assert appointment.status != "no_show"
+    return Say(text, outcome="moved" if is_changed else appointment.status)
 
 
 def _already_settled(appointment_id: int | None, commit: Commit) -> Say:
-    """An old button changes nothing, and the customer learns how things stand now."""
+    """Answer an old button: change nothing, and say how the appointment stands now."""
     if not appointment_id:
         return Say(commit.translator.say("chat.stale_card"), outcome="stale")
     appointment = _own(appointment_id, commit)

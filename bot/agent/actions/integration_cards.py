@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.agent.moves import Commit, ReadView, Say
+from bot.agent.moves import Commit, ReadView, Say, TurnOutcome
 from bot.agent.turn import Turn
 from bot.conversations.messages import Choice
 from bot.integrations.approvals import ask_staff, queue
 from bot.integrations.call import declared_tools
 from bot.integrations.tables import IntegrationCall, calls_in, mark, record_call
-from bot.integrations.wording import standing
+from bot.integrations.wording import status_text
 from business.settings.integrations import Rules
 from tools.host import Postponed
 
@@ -31,7 +31,7 @@ class PendingCall:
             Choice(translator.say("button.confirm"), "confirm", {"call": call.id}, means="yes"),
             Choice(translator.say("outside.decline"), "decline", {"call": call.id}, means="no"),
         ]
-        return Say(standing(translator, call) + approval, choices, outcome="proposal")
+        return Say(status_text(translator, call) + approval, choices, outcome="proposal")
 
     def accept(self, commit: Commit) -> Say:
         tx, chat, call = commit.tx, commit.chat, _own(self.call_id, commit)
@@ -84,8 +84,8 @@ def withdraw_cards(commit: Commit) -> None:
 def report(call_id: int, commit: Commit) -> Say:
     """Tell the customer how the call stands."""
     call = _own(call_id, commit)
-    outcomes = {"unknown": "handoff", "waiting": "handoff", "withdrawn": "stale"}
-    return Say(standing(commit.translator, call), outcome=outcomes.get(call.status, "replied"))
+    outcomes: dict[str, TurnOutcome] = {"unknown": "handoff", "waiting": "handoff", "withdrawn": "stale"}
+    return Say(status_text(commit.translator, call), outcome=outcomes.get(call.status, "replied"))
 
 
 def _usable_tool(call: IntegrationCall, view: ReadView) -> Rules | None:

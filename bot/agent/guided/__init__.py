@@ -4,28 +4,23 @@ from bot.agent.guided import booking_input, flow, questions, rebooking
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.guided.routing import is_about_booking
 from bot.agent.guided.services import named_services
-from bot.agent.moves import Escalate, Move, Say, cite_setting
+from bot.agent.moves import Escalate, Move, Say, TurnOutcome, cite_setting
 from bot.agent.turn import Turn
 from bot.conversations.messages import Choice
 from bot.language.detectors import asks_for_urgent_line
-from bot.language.intents import (
-    Intent,
-    is_question,
-    read_intents,
-    split_requests,
-    without_courtesies,
-)
+from bot.language.intents import Intent, is_question, read_intents, split_requests, without_courtesies
 from bot.language.intents.habits import read_habits
 from bot.language.yes_no import read_answer
 
 MOST_REQUESTS = 3
 MOST_ANSWERS = 8
-"""In one reply. Any further questions go to staff."""
-REMINDERS_OF_A_BOOKING = 3
+"""How many questions one reply answers. The rest go to staff."""
+MOST_BOOKING_PROMPTS = 3
 """How many side questions in a row are followed by the booking's own question."""
 
 
 def respond(turn: Turn) -> list[Move]:
+    """Split the message into requests, and answer each question and carry on any booking."""
     rebooking.draft_move_from_offer(turn)
     if booking_input.is_an_answer(turn):
         return booking_input.take_answer(turn)
@@ -50,9 +45,9 @@ def respond(turn: Turn) -> list[Move]:
         asked = [request for request in asked if is_question(request)]
         # Whichever names the service goes first: "book a cut, how much is it?", "how much is a cut? Friday?"
         if any(named_services(turn, request) for request in asked):
-            return [*_answer_all(turn, asked), *booking_input.hear(turn, "\n".join(about_booking))]
-        heard = booking_input.hear(turn, "\n".join(about_booking))
-        return [*_answer_all(turn, asked), *heard]
+            return [*_answer_all(turn, asked), *booking_input.take_request(turn, "\n".join(about_booking))]
+        next_step = booking_input.take_request(turn, "\n".join(about_booking))
+        return [*_answer_all(turn, asked), *next_step]
     said = _answer_all(turn, asked) or _thanks(turn)
     booking = turn.memory.booking
     if asked and not said and booking and booking.asking == "card" and booking.action != "cancel":
@@ -65,11 +60,12 @@ def respond(turn: Turn) -> list[Move]:
 
 
 def after_answer(turn: Turn, rest: str) -> list[Move]:
-    """The questions that came with a yes."""
+    """Answer the questions that came with a yes."""
     return _answer_all(turn, [request for request in split_requests(rest) if is_question(request)])
 
 
-def menu(turn: Turn, text: str, outcome: str = "greeted") -> Say:
+def menu(turn: Turn, text: str, outcome: TurnOutcome = "greeted") -> Say:
+    """A greeting with the main buttons. `text` is the key of its words."""
     translator = turn.translator
     choices = [Choice(translator.say("button.book"), "book")] if turn.can_book else []
     if turn.settings.services:
@@ -103,7 +99,7 @@ def _answer_all(turn: Turn, requests: list[str]) -> list[Move]:
     partly = bool(known) and len(requests) > 1
     if partly and not any(is_question(move.evidence["message"]) for move in unknown):
         return list(known)
-    return [*known, *questions.as_one(turn, unknown, partly=partly)]
+    return [*known, *questions.merge_handoffs(turn, unknown, partly=partly)]
 
 
 def _answer(turn: Turn, request: str) -> list[Move]:
@@ -137,11 +133,12 @@ def _declines(turn: Turn) -> bool:
 
 
 def _back_to_booking(turn: Turn, *, answered: bool) -> list[Move]:
+    """Repeat the booking's open question after a side question."""
     booking = turn.memory.booking
     if not booking or not turn.can_book:
         return []
     booking.asides += 1
-    if answered and booking.asides > REMINDERS_OF_A_BOOKING:
+    if answered and booking.asides > MOST_BOOKING_PROMPTS:
         return []
     with turn.view() as view:
         return flow.advance(view)

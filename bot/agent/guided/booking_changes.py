@@ -59,7 +59,7 @@ def amends(turn: Turn, text: str) -> bool:
 
 
 def changes_service(turn: Turn, text: str) -> bool:
-    """In "move my cut to Friday" a service only tells which appointment is meant."""
+    """Whether the text changes the service. In "move my cut to Friday" it only identifies the appointment."""
     named = named_services(turn, text)
     if named.refused or _swap(turn, text):
         return True
@@ -68,8 +68,8 @@ def changes_service(turn: Turn, text: str) -> bool:
     return any(has_cue(cue, text) for cue in ("adds", "drops", "amends"))
 
 
-def takes_what_was_told(turn: Turn, text: str) -> bool:
-    """ "Add it, then", after the price of a service."""
+def adds_last_service(turn: Turn, text: str) -> bool:
+    """Whether the text asks for the service that was just described, as "add it, then" does."""
     memory = turn.memory
     if memory.topic != "services" or not memory.last_services or is_question(text):
         return False
@@ -77,7 +77,7 @@ def takes_what_was_told(turn: Turn, text: str) -> bool:
 
 
 def services_after(turn: Turn, text: str, had: list[Service]) -> list[Service]:
-    """What is wanted once the message has added to these, dropped one or put another in its place."""
+    """The services wanted once the text has added to those in `had`, dropped one or replaced one."""
     settings, named = turn.settings, named_services(turn, text)
     if swap := _swap(turn, text):
         old, new = swap

@@ -1,11 +1,10 @@
-"""Taking from a message whatever it says about a booking: all of it at once, and corrections at any point."""
+"""Updating the booking draft from a message, which may give any of its details or correct them."""
 
 from dataclasses import replace
-from datetime import datetime
 
 from bot.agent.chat_state import BookingDraft, Guest
 from bot.agent.guided import booking_changes, flow, offers, packages, party, quick_actions
-from bot.agent.guided.routing import STEERING, asks_which_it_was
+from bot.agent.guided.routing import STEERING, asks_about_appointment
 from bot.agent.guided.services import named_services, services_with
 from bot.agent.guided.staff import find_person, find_stranger
 from bot.agent.guided.vocabulary import word_list
@@ -21,7 +20,6 @@ from bot.language.intents import (
     without_courtesies,
 )
 from bot.language.yes_no import read_answer
-from business.calendar.refusals import Refused
 from business.calendar.tables import Appointment
 from business.text import words
 from business.when import When
@@ -29,7 +27,7 @@ from tools.plans import BookPlan, pending_proposal
 
 
 def is_an_answer(turn: Turn) -> bool:
-    """Whether the message answers a question whose answer can be anything: a service's own, or a name."""
+    """Whether the message answers a free-text question: one of a service's own, or "who is it for?"."""
     booking, text = turn.memory.booking, turn.text
     if not booking or booking.asking not in ("answer", "name") or not turn.can_book:
         return False
@@ -43,6 +41,7 @@ def is_an_answer(turn: Turn) -> bool:
 
 
 def take_answer(turn: Turn) -> list[Move]:
+    """Store the answer to a free-text question, and go on with the booking."""
     booking, answer = turn.memory.booking, " ".join(turn.text.split())[:200]
     assert booking
     if booking.asking == "name":
@@ -53,20 +52,21 @@ def take_answer(turn: Turn) -> list[Move]:
         return flow.advance(view)
 
 
-def hear(turn: Turn, text: str) -> list[Move]:
+def take_request(turn: Turn, text: str) -> list[Move]:
+    """Start or update the draft from what the text asks for, and return the booking's next step."""
     intents, memory, when = read_intents(text), turn.memory, turn.read_when(text)
     with turn.view() as view:
-        if errand := _errand(turn, view, text, when):
-            return [errand]
+        if quick_action := _quick_action(turn, view, text, when):
+            return [quick_action]
         before = memory.booking.model_copy(deep=True) if memory.booking else None
-        booking = memory.booking = _booking_meant(turn, view, text, when)
+        booking = memory.booking = _draft_meant(turn, view, text, when)
         meant = turn.quoted.appointment_id if turn.quoted else None
         if meant and booking.action != "book" and meant != booking.appointment_id:
             booking = memory.booking = BookingDraft(action=booking.action, appointment_id=meant)
         if booking.action != "book" and not booking.appointment_id and not booking.all_of_them:
             named = named_services(turn, text).sure
             booking.appointment_id = booking_changes.appointment_meant(view, text, when, named)
-        notes = [] if booking.action == "cancel" else _absorb(turn, view, booking, text, when)
+        notes = [] if booking.action == "cancel" else _update_draft(turn, view, booking, text, when)
         if when.invalid:
             return [
                 Say(view.translator.say("booking.no_such_time", words=when.invalid[:60]), outcome="asking")
@@ -87,16 +87,16 @@ def hear(turn: Turn, text: str) -> list[Move]:
         return [*map(Say, notes), *flow.advance(view)]
 
 
-def _errand(turn: Turn, view: ReadView, text: str, when: When) -> Move | None:
+def _quick_action(turn: Turn, view: ReadView, text: str, when: When) -> Move | None:
     intents, booking = read_intents(text), turn.memory.booking
     if Intent.LATE in intents and not (booking and when):  # "that's too late, make it 9"
         return Act(quick_actions.running_late)
     if Intent.LEAVE_WAITLIST in intents:
         return Act(quick_actions.leave_waitlist)
-    wants_list = Intent.MY_APPOINTMENTS in intents or asks_which_it_was(turn, text)
+    wants_list = Intent.MY_APPOINTMENTS in intents or asks_about_appointment(turn, text)
     if wants_list and not intents & {Intent.CANCEL, Intent.RESCHEDULE}:
         return quick_actions.list_appointments(view)
-    # "Cancel that" is about the booking in hand.
+    # "Cancel that" is about the booking in progress.
     drops_it = booking and booking.action == "book" and Intent.CANCEL in intents
     drops_it = drops_it and (len(words(text)) <= 2 or not offers.appointments(view))
     # "I've changed my mind, I want a shave" goes on.
@@ -104,7 +104,8 @@ def _errand(turn: Turn, view: ReadView, text: str, when: When) -> Move | None:
     return Act(quick_actions.give_up) if (Intent.GIVE_UP in intents or drops_it) and not goes_on else None
 
 
-def _booking_meant(turn: Turn, view: ReadView, text: str, when: When) -> BookingDraft:
+def _draft_meant(turn: Turn, view: ReadView, text: str, when: When) -> BookingDraft:
+    """The draft that the text is about: the current one, or a new one."""
     intents, memory, current = read_intents(text), turn.memory, turn.memory.booking
     coming = offers.appointments(view)
     # While a new booking is being made, "change it to 5" and "I can't make Monday" correct it.
@@ -132,7 +133,7 @@ def _booking_meant(turn: Turn, view: ReadView, text: str, when: When) -> Booking
     if booking_changes.amends(turn, text):
         return BookingDraft(action="reschedule", appointment_id=last.id if last else None)
     if last and (name := booked_for(text)) and has_cue("adds", text) and not when.day:
-        return party.beside(view, last, Guest(name=name, words=text))  # "my brother is coming too"
+        return party.guest_draft(view, last, Guest(name=name, words=text))  # "my brother is coming too"
     told = memory.last_services if memory.topic == "services" else []
     if has_cue("both", text) and len(memory.talked_of) == 2:
         both = packages.packed(turn.settings, services_with(turn.settings, memory.talked_of))
@@ -140,8 +141,8 @@ def _booking_meant(turn: Turn, view: ReadView, text: str, when: When) -> Booking
     return BookingDraft(services=told)
 
 
-def _absorb(turn: Turn, view: ReadView, booking: BookingDraft, text: str, when: When) -> list[str]:
-    """Returns what the customer has to be told besides the next question."""
+def _update_draft(turn: Turn, view: ReadView, booking: BookingDraft, text: str, when: When) -> list[str]:
+    """Copy the text's details into the draft. Returns notes to say before the next question."""
     notes, translator = [], turn.translator
     old = next((one for one in offers.appointments(view) if one.id == booking.appointment_id), None)
     if old:
@@ -149,7 +150,7 @@ def _absorb(turn: Turn, view: ReadView, booking: BookingDraft, text: str, when: 
     was = (booking.services, booking.person)
     if booking.action == "book":
         had_party = bool(booking.party)
-        _take_services(turn, booking, party.take_in(turn, booking, text))
+        _take_services(turn, booking, party.take_guests(turn, booking, text))
         notes += [translator.say("booking.one_at_a_time")] if booking.party and not had_party else []
     elif old and booking_changes.changes_service(turn, text):
         _take_services(turn, booking, text)
@@ -165,7 +166,7 @@ def _absorb(turn: Turn, view: ReadView, booking: BookingDraft, text: str, when: 
 
 def _take_services(turn: Turn, booking: BookingDraft, text: str) -> None:
     named, had = named_services(turn, text), services_with(turn.settings, booking.services)
-    if booking_changes.takes_what_was_told(turn, text):
+    if booking_changes.adds_last_service(turn, text):
         told = services_with(turn.settings, turn.memory.last_services)
         booking.services = [service.key for service in packages.packed(turn.settings, [*had, *told])]
     elif named.sure or named.refused:
@@ -219,7 +220,7 @@ def _take_person(
 
 
 def _person_so_far(view: ReadView, booking: BookingDraft, old: Appointment | None) -> str:
-    """Whom "someone else" is not."""
+    """The key of the person whom "someone else" rules out."""
     card = pending_proposal(view.context.session, view.context.customer_id)
     if booking.asking in ("card", "time") and card and isinstance(plan := card.plan, BookPlan):
         return plan.people[0]
@@ -227,11 +228,5 @@ def _person_so_far(view: ReadView, booking: BookingDraft, old: Appointment | Non
 
 
 def _is_free(view: ReadView, booking: BookingDraft, person: str) -> bool:
-    for start in map(datetime.fromisoformat, offers.as_offered(view, booking.when)):
-        try:
-            BookPlan.arranged(
-                view.context, offers.visit_of(view, booking.model_copy(update={"person": person})), start
-            )
-        except Refused:
-            return False
-    return True
+    start = offers.exact_start(view, booking.when)
+    return not start or offers.plan_with(view, booking, person, start) is not None

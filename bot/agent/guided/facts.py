@@ -1,4 +1,4 @@
-"""Hours, services and prices, straight from the settings, so that they cannot go stale."""
+"""Answers about hours, services and prices, written from the settings so that they cannot go stale."""
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
@@ -53,7 +53,7 @@ def working_days(translator: Translator, person: Staff, *, can_book: bool) -> Sa
 
 
 def services(translator: Translator, listed: Sequence[Service], *, can_book: bool, together: bool) -> Say:
-    """With `together`, the button books all that are listed. Otherwise it asks which."""
+    """Describe the services. With `together`, the button books them all; otherwise it asks which."""
     bookable = [service for service in listed if can_book and service.access != "staff"]
     if len(listed) == 1:
         lines = [service_line(translator, listed[0]), _who(translator, listed[0]), listed[0].description]

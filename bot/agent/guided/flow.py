@@ -24,6 +24,7 @@ _DROP_CARD = Act(lambda commit: withdraw(commit.context), binding=False)
 
 
 def advance(view: ReadView) -> list[Move]:
+    """Ask for the draft's next missing detail, or propose it if it is complete."""
     booking = view.memory.booking
     assert booking
     had_card = booking.asking == "card"
@@ -32,7 +33,7 @@ def advance(view: ReadView) -> list[Move]:
     except Refused as refusal:
         move = offers.refusal_reply(view, refusal)
     if not isinstance(move, Say):
-        return [*_about_their_person(view, booking, move), move]
+        return [*_usual_person_note(view, booking, move), move]
     if booking.stalls >= STALLS_BEFORE_OFFERING_A_PERSON and not any(
         one.action == "person" for one in move.choices
     ):
@@ -40,8 +41,8 @@ def advance(view: ReadView) -> list[Move]:
     return [_DROP_CARD, move] if had_card else [move]
 
 
-def _about_their_person(view: ReadView, booking: BookingDraft, move: Move) -> list[Say]:
-    """Above a card: that memory chose the person, or that the one they would expect is busy."""
+def _usual_person_note(view: ReadView, booking: BookingDraft, move: Move) -> list[Say]:
+    """A line above the card: that their usual person was chosen, or that the expected one is busy."""
     if not isinstance(move, Propose) or not isinstance(move.plan, BookPlan):
         return []
     visit = offers.visit_of(view, booking)
@@ -71,7 +72,7 @@ def _next_move(view: ReadView, booking: BookingDraft) -> Move:
         return question
 
     visit = offers.visit_of(view, booking)
-    if not (start := _exact_start(view, booking, visit)):
+    if not (start := _chosen_start(view, booking, visit)):
         return offers.offer_times(view, booking, visit)
     arranged = BookPlan.arranged(view.context, visit, start)
     for wanted in visit.questions if booking.action == "book" else []:
@@ -132,24 +133,23 @@ def _choose_service(view: ReadView, booking: BookingDraft) -> Say | None:
     return Say("\n".join(lines), facts.service_choices(listed), outcome="asking")
 
 
-def _exact_start(view: ReadView, booking: BookingDraft, visit: Visit) -> datetime | None:
+def _chosen_start(view: ReadView, booking: BookingDraft, visit: Visit) -> datetime | None:
     when, context = booking.when, view.context
-    if when.day and when.at and not when.last_day:
-        return datetime.combine(when.day, when.at, view.translator.settings.zone)
-    if when.earliest:
-        return next(
-            iter(free_times(context.session, context.business, visit, when, context.now, days=1)), None
-        )
-    return None
+    if not when.last_day and (start := offers.exact_start(view, when)):
+        return start
+    if not when.earliest:
+        return None
+    return next(iter(free_times(context.session, context.business, visit, when, context.now, days=1)), None)
 
 
 def other_times(view: ReadView, text: str) -> list[Move]:
-    """The customer turned down what was offered, and gave nothing in its place."""
+    """Offer different times to a customer who turned down the last ones and named none."""
     booking = view.memory.booking
     assert booking
     if booking.asking not in ("day", "time", "card") or booking.action == "cancel":
         return [Act(quick_actions.give_up)]
-    booking.offered = [*booking.offered, *offers.as_offered(view, booking.when)]
+    if start := offers.exact_start(view, booking.when):
+        booking.offered = [*booking.offered, start.isoformat()]
     seen = sorted(map(datetime.fromisoformat, booking.offered)) or [view.context.now]
     when, said = replace(booking.when, at=None, earliest=False), set(words(text))
     one_day = when.day and not when.last_day and not said & word_list("another_day")

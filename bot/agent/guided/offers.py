@@ -1,4 +1,4 @@
-"""Offering times: the ones that suit, or the nearest when none does."""
+"""Offering times: those that match the customer's wish, or the nearest if none does."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -29,11 +29,12 @@ def appointments(view: ReadView) -> list[Appointment]:
 
 
 def appointment_of(view: ReadView, appointment_id: int) -> Appointment:
-    """Raises Refused unless the customer may change it."""
+    """The customer's appointment. Raises Refused unless they may change it."""
     return CancelPlan(appointment_id=appointment_id).check(view.context)
 
 
 def visit_of(view: ReadView, booking: BookingDraft) -> Visit:
+    """The draft as the calendar takes it. Raises Refused."""
     settings = view.translator.settings
     if booking.action == "reschedule" and booking.appointment_id:
         old = appointment_of(view, booking.appointment_id)
@@ -54,10 +55,14 @@ def visit_of(view: ReadView, booking: BookingDraft) -> Visit:
     )
 
 
+def free_starts(view: ReadView, visit: Visit, when: When) -> list[datetime]:
+    return free_times(view.context.session, view.context.business, visit, when, view.context.now)
+
+
 def offer_times(view: ReadView, booking: BookingDraft, visit: Visit) -> Say:
+    """Offer a few free times that match the draft, favouring the customer's usual person and time of day."""
     translator, when = view.translator, booking.when
-    free = free_times(view.context.session, view.context.business, visit, when, view.context.now)
-    starts = [start for start in free if start.isoformat() not in booking.skip]
+    starts = [start for start in free_starts(view, visit, when) if start.isoformat() not in booking.skip]
     if not starts:
         return _alternatives(view, booking, visit, _why_none(translator, when))
 
@@ -91,14 +96,14 @@ def offer_times(view: ReadView, booking: BookingDraft, visit: Visit) -> Say:
     return _offer(booking, lead + text, [*slots, *extra])
 
 
-def offer_these(view: ReadView, booking: BookingDraft, starts: list[datetime]) -> Say:
+def offer_starts(view: ReadView, booking: BookingDraft, starts: list[datetime]) -> Say:
     booking.asking = "day"
     slots = [_slot(label(view.translator, start), start) for start in starts[:TIMES_OFFERED]]
     return _offer(booking, view.translator.say("booking.when"), slots)
 
 
 def _to_show(starts: list[datetime], liked: list[datetime], count: int) -> list[datetime]:
-    """Those at their usual time of day come first, and leave room for one that is not."""
+    """Choose times to show: those at the usual time of day first, with room left for one that is not."""
     others = [start for start in starts if start not in liked]
     first = _across_days(liked, count - bool(others))
     return [*first, *_across_days(others, count - len(first))]
@@ -110,7 +115,7 @@ def _across_days(starts: list[datetime], count: int) -> list[datetime]:
 
 
 def refusal_reply(view: ReadView, refusal: Refused, *, gone: bool = False) -> Say:
-    """The calendar's reason, in the customer's language, and the best way on from there."""
+    """Explain a refusal and offer a way forward. With `gone`, the time was free when its card was shown."""
     translator, booking = view.translator, view.memory.booking
     reason = cards.explain(translator, refusal)
     if booking and booking.action != "cancel" and refusal.code in ABOUT_THE_TIME:
@@ -124,10 +129,10 @@ def refusal_reply(view: ReadView, refusal: Refused, *, gone: bool = False) -> Sa
             reason = translator.say("booking.person_away", person=person.name)
         elif refusal.code == "closed":
             reason = _why_none(translator, booking.when, reason)
-        return _way_on(view, booking, reason)
+        return _explain_and_offer(view, booking, reason)
     if booking and booking.person and refusal.code in ("not_offered", "unknown_person"):
         booking.person = ""
-        return _way_on(view, booking, reason)
+        return _explain_and_offer(view, booking, reason)
     view.memory.booking = None
     if refusal.code == "already_yours":
         lines = [f"- {cards.appointment_line(translator, appointment)}" for appointment in appointments(view)]
@@ -145,19 +150,26 @@ def label(translator: Translator, start: datetime) -> str:
 
 
 def agrees(when: When, start: datetime) -> bool:
-    """Whether all that the words say is true of this local time."""
+    """Whether this local time matches everything that `when` says."""
     day, at = start.date(), start.time()
     on_the_day = not when.day or when.day <= day <= (when.last_day or when.day)
     in_the_window = (when.after or at) <= at <= (when.before or at)
     return not when.invalid and on_the_day and in_the_window and when.at in (None, at)
 
 
-def as_offered(view: ReadView, when: When) -> list[str]:
+def exact_start(view: ReadView, when: When) -> datetime | None:
     return (
-        [datetime.combine(when.day, when.at, view.translator.settings.zone).isoformat()]
-        if when.day and when.at
-        else []
+        datetime.combine(when.day, when.at, view.translator.settings.zone) if when.day and when.at else None
     )
+
+
+def plan_with(view: ReadView, booking: BookingDraft, person: str, start: datetime) -> BookPlan | None:
+    """The booking at this time with another person ("" for anyone), if the calendar would take it."""
+    try:
+        visit = visit_of(view, booking.model_copy(update={"person": person}))
+        return BookPlan.arranged(view.context, visit, start)
+    except Refused:
+        return None
 
 
 def _alternatives(view: ReadView, booking: BookingDraft, visit: Visit, reason: str) -> Say:
@@ -185,7 +197,7 @@ def _alternatives(view: ReadView, booking: BookingDraft, visit: Visit, reason: s
     )
 
 
-def _way_on(view: ReadView, booking: BookingDraft, reason: str) -> Say:
+def _explain_and_offer(view: ReadView, booking: BookingDraft, reason: str) -> Say:
     try:
         return _alternatives(view, booking, visit_of(view, booking), reason)
     except Refused as refusal:  # no time would do, as when the customer has too many appointments
@@ -193,19 +205,13 @@ def _way_on(view: ReadView, booking: BookingDraft, reason: str) -> Say:
 
 
 def _with_someone_else(view: ReadView, booking: BookingDraft) -> list[Choice]:
-    """The very time that was wanted, where only the named person is busy."""
-    for start in map(datetime.fromisoformat, as_offered(view, booking.when) if booking.person else []):
-        try:
-            plan = BookPlan.arranged(
-                view.context, visit_of(view, booking.model_copy(update={"person": ""})), start
-            )
-        except Refused:
-            break
-        if other := view.translator.settings.person(plan.people[0]):
-            with_them = view.translator.say("card.with_inline", people=other.name)
-            text = f"{view.translator.time(start.time())} {with_them}"
-            return [Choice(text, "slot", {"start": start.isoformat(), "person": other.key})]
-    return []
+    """A button for the wanted time with a colleague, if only the named person is busy."""
+    translator, start = view.translator, exact_start(view, booking.when)
+    plan = plan_with(view, booking, "", start) if start and booking.person else None
+    if not (start and plan and (other := translator.settings.person(plan.people[0]))):
+        return []
+    text = f"{translator.time(start.time())} {translator.say('card.with_inline', people=other.name)}"
+    return [Choice(text, "slot", {"start": start.isoformat(), "person": other.key})]
 
 
 def _why_none(translator: Translator, when: When, otherwise: str = "") -> str:

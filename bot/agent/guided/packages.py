@@ -13,7 +13,7 @@ def unpacked(settings: Settings, services: Sequence[Service]) -> list[Service]:
 
 
 def packed(settings: Settings, services: Sequence[Service]) -> list[Service]:
-    """With a package, at the package's price, wherever all of its parts are wanted."""
+    """Replace services by their package, at its price, wherever all of its parts are wanted."""
     wanted = unpacked(settings, services)
     for package in sorted(settings.services, key=lambda one: -len(_parts(settings, one))):
         parts = _parts(settings, package)

@@ -16,12 +16,12 @@ from business.when import When
 _COUNTS = {"2": 2, "3": 3, "4": 4, "two": 2, "three": 3, "four": 4, "dois": 2, "duas": 2, "dos": 2, "tres": 3}
 
 
-def take_in(turn: Turn, booking: BookingDraft, text: str) -> str:
+def take_guests(turn: Turn, booking: BookingDraft, text: str) -> str:
     """Note who else is to be booked. Returns the words that are about the first."""
     if party := party_of(text):
         booking.party, booking.for_name = [Guest(name=party.name, words=party.their_words[:200])], ""
         # In "my son and I need a cut" the service is named once, for both.
-        return party.own_words if named_services(turn, party.own_words) else _less(text, party.name)
+        return party.own_words if named_services(turn, party.own_words) else _without_guest(text, party.name)
     booking.for_name = booked_for(text) or booking.for_name
     if count := _count(turn, text):
         booking.party = [Guest() for _ in range(count - 1)]
@@ -29,7 +29,7 @@ def take_in(turn: Turn, booking: BookingDraft, text: str) -> str:
 
 
 def take_name(booking: BookingDraft, text: str) -> None:
-    """The answer to "who is it for?"."""
+    """Store the answer to "who is it for?"."""
     booking.asking = ""
     if pattern(r"\W*(?:<party.me>|<party.i>|mim|mi)\W*").match(aligned(text)) and len(words(text)) <= 3:
         booking.when = When(day=booking.when.day)  # they cannot have two at once
@@ -40,21 +40,22 @@ def take_name(booking: BookingDraft, text: str) -> None:
         )
 
 
-def next_in_line(view: ReadView, done: BookingDraft, appointment: Appointment) -> list[Move]:
+def start_next(view: ReadView, done: BookingDraft, appointment: Appointment) -> list[Move]:
+    """After a receipt, start the next booking or cancellation that was asked for along with it."""
     if done.all_of_them and offers.appointments(view):
         view.memory.booking = BookingDraft(action="cancel", all_of_them=True)
         return flow.advance(view)
     if not done.party:
         return []
     guest, *rest = done.party
-    booking = view.memory.booking = beside(view, appointment, guest, done.person)
+    booking = view.memory.booking = guest_draft(view, appointment, guest, done.person)
     booking.party = rest
     lead = [Say(view.translator.say("booking.next_for", name=guest.name))] if guest.name else []
     return [*lead, *flow.advance(view)]
 
 
-def beside(view: ReadView, appointment: Appointment, guest: Guest, person: str = "") -> BookingDraft:
-    """At the same time with a colleague or, where it has to be the same person, straight after."""
+def guest_draft(view: ReadView, appointment: Appointment, guest: Guest, person: str = "") -> BookingDraft:
+    """A guest's booking: at the same time with a colleague, or straight after with the same person."""
     settings = view.translator.settings
     same = services_with(settings, [part.service.key for part in appointment.parts])
     named = find_services(settings, guest.words)
@@ -86,6 +87,6 @@ def _count(turn: Turn, text: str) -> int:
     return 0
 
 
-def _less(text: str, name: str) -> str:
-    """Without the word for the other person, lest "son" choose the children's service for the first."""
+def _without_guest(text: str, name: str) -> str:
+    """The text without the guest, so that "son" does not choose the children's service for the customer."""
     return pattern("<relative.word>").sub(" ", aligned(text.replace(name, " ")))

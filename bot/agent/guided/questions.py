@@ -61,7 +61,7 @@ def answer(turn: Turn, question: str) -> list[Move]:
 
 
 def taught(turn: Turn, question: str) -> Passage | None:
-    """The answer to a question that is asked word for word, whatever else its words may seem to ask for."""
+    """The owner's answer to exactly this question, unless the settings know better."""
     library, settings = turn.worker.library, turn.settings
     wordings = dict.fromkeys([question, without_courtesies(question)])
     passage = next(filter(None, (library.taught(turn.business, one) for one in wordings)), None)
@@ -70,7 +70,7 @@ def taught(turn: Turn, question: str) -> Passage | None:
     if is_follow_up(question) and not concepts(question) and (turn.memory.topic or turn.memory.booking):
         return None  # "How much is it?" is about what was last spoken of
     intents = read_intents(question)
-    # The library has checked only the hours and prices that it could read, so the settings keep the rest.
+    # Indexing has checked only the hours and prices that it could read, so the settings keep the rest.
     if Intent.ASK_HOURS in intents and settings.hours and not _besides_hours(turn, question):
         is_open_as_usual = not settings.closed_days or not turn.read_when(question).day
         if settings.closure and settings.closure.end > turn.now:
@@ -88,7 +88,7 @@ def answer_from_settings(turn: Turn, topic: str) -> list[Move]:
 
 
 def chosen_passage(turn: Turn, name: str, question: str) -> list[Move]:
-    """Read afresh, as the document may have changed since the choice was offered."""
+    """Quote the passage that the customer picked. It is read again, as its document may have changed."""
     passage = turn.worker.library.passage(turn.business, name)
     return [_quote(turn, passage)] if passage else _from_documents(turn, question)
 
@@ -99,6 +99,7 @@ def chosen_service(turn: Turn, key: str) -> list[Move]:
 
 
 def not_found(turn: Turn, question: str, lead: str = "") -> Escalate:
+    """Hand a question to staff, with the closest passages."""
     hits = turn.search(question).hits[:3]
     passages = [cite(hit.passage, hit.score) for hit in hits]
     score = passages[0]["score"] if passages else None
@@ -107,8 +108,8 @@ def not_found(turn: Turn, question: str, lead: str = "") -> Escalate:
     )
 
 
-def as_one(turn: Turn, unknown: list[Escalate], *, partly: bool) -> list[Move]:
-    """One handoff for all that went unanswered. Beside an answer, it says which question it means."""
+def merge_handoffs(turn: Turn, unknown: list[Escalate], *, partly: bool) -> list[Move]:
+    """Join unanswered questions into one handoff. With `partly`, its lead says which are meant."""
     if not unknown:
         return []
     question, lead = " ".join(move.evidence["message"] for move in unknown), unknown[0].lead
@@ -160,7 +161,7 @@ def _about_staff(turn: Turn, question: str, about_team: bool) -> list[Move]:
 
 
 def _about_trouble(turn: Turn, text: str) -> list[Move]:
-    """ "My tooth hurts" asks nothing that a document answers. Staff are told, and a visit is offered."""
+    """For a symptom such as "my tooth hurts" that no document answers, tell staff and offer a visit."""
     if not turn.can_book or turn.memory.booking or is_question(text) or not has_cue("trouble", text):
         return []
     if turn.search(text).verdict == "answer":
@@ -189,7 +190,7 @@ def _about_services(turn: Turn, question: str, intents: frozenset[Intent], follo
     if named.sure and memory.booking and has_cue("adds", asked):  # "how much with the beard too?"
         listed = packed(settings, [*services_with(settings, memory.booking.services), *named.sure])
     if not listed and not others:
-        # "How much is it?" is about the booking in hand, or whatever was last talked about.
+        # "How much is it?" is about the booking in progress, or whatever was last talked about.
         just_told = memory.last_services if follows == "services" else []
         keys = memory.booking.services if memory.booking else just_told
         if Intent.ASK_SERVICES in intents:
@@ -247,7 +248,7 @@ def _priced_service(turn: Turn, question: str) -> Service | None:
 
 
 def _tell_price(turn: Turn, question: str, service: Service, rest: frozenset[str]) -> list[Move]:
-    """A document answers only if it speaks of the service and of the rest of the question too."""
+    """Give the price from the settings, unless a document covers the service and the rest of the question."""
     if rest and (found := turn.search(question)).verdict == "answer":
         passage = found.hits[0].passage
         said = concepts(" ".join([*passage.questions, passage.text]))
@@ -261,7 +262,7 @@ def _concepts_of(services: list[Service]) -> frozenset[str]:
 
 
 def _without_hearsay(question: str) -> str:
-    """ "My friend paid $40" does not change which price is asked for."""
+    """Drop clauses such as "my friend paid $40", which do not change which price is asked for."""
     clauses = CLAUSE.findall(question)
     hearsay = [one for one in clauses if re.search("[$€£]", one) or has_cue("hearsay", one)]
     kept = ",".join(one for one in clauses if asks_price(one) or one not in hearsay)

@@ -1,4 +1,4 @@
-"""What is done in one step: listing appointments, the waitlist, running late and giving up."""
+"""Requests that take one step: listing appointments, the waitlist, running late and giving up."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -31,6 +31,7 @@ def list_appointments(view: ReadView) -> Say:
 
 
 def give_up(commit: Commit) -> Say:
+    """Drop the draft, and free the time that its card held."""
     withdraw(commit.context, "declined")
     booking, commit.memory.booking = commit.memory.booking, None
     if not booking:
@@ -61,7 +62,7 @@ def leave_waitlist(commit: Commit) -> Say:
 
 
 def running_late(commit: Commit) -> Say:
-    """Staff are told, with today's appointment. The assistant promises nothing on their behalf."""
+    """Tell staff, with today's appointment. The assistant promises nothing on their behalf."""
     zone, now, context = commit.translator.settings.zone, commit.tx.now, commit.context
     recent = upcoming(context.session, context.customer_id, now - timedelta(hours=1))
     today = [one for one in recent if one.starts_at.astimezone(zone).date() == now.astimezone(zone).date()]

@@ -19,7 +19,6 @@ from bot.language.intents.phrasebook import aligned, pattern
 from bot.language.yes_no import read_answer
 from business.businesses import lock_business
 from business.calendar.refusals import Refused
-from business.calendar.search import free_times
 from business.when import When
 from tools.host import ToolContext
 from tools.plans import withdraw
@@ -66,14 +65,14 @@ def other_times(appointment_id: int, commit: Commit, *, lead: str = "", but: dat
         old = offers.appointment_of(commit, appointment_id).starts_at.astimezone(zone)
         first = max(old, context.now).astimezone(zone).date()
         booking.when = When(day=first, last_day=first + timedelta(DAYS_SHOWN))
-        free = free_times(context.session, context.business, visit, booking.when, context.now)
+        free = offers.free_starts(commit, visit, booking.when)
         days = [list(starts) for _, starts in groupby((one for one in free if one != but), key=datetime.date)]
         nearest = [
             min(day, key=lambda start: abs(start - datetime.combine(start.date(), old.time(), zone)))
             for day in days
         ]
         said = (
-            offers.offer_these(commit, booking, nearest)
+            offers.offer_starts(commit, booking, nearest)
             if days
             else offers.offer_times(commit, booking, visit)
         )

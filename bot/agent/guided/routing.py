@@ -36,16 +36,16 @@ def is_about_booking(turn: Turn, request: str) -> bool:
     if intents & (FACT_QUESTIONS | {Intent.IS_BOT, Intent.HELP}):
         return False
     if booking:
-        return _carries_on(turn, request)
+        return _continues_draft(turn, request)
     return (
-        asks_which_it_was(turn, request)
+        asks_about_appointment(turn, request)
         or booking_changes.amends(turn, request)
-        or _starts_one(turn, request)
+        or _starts_booking(turn, request)
     )
 
 
-def asks_which_it_was(turn: Turn, text: str) -> bool:
-    """ "With whom?" just after a receipt, or "still on for tomorrow?"."""
+def asks_about_appointment(turn: Turn, text: str) -> bool:
+    """Whether the text asks "with whom?" just after a receipt, or "still on for tomorrow?"."""
     memory = turn.memory
     if "?" in text and has_cue("still_on", text):
         return not memory.booking
@@ -53,10 +53,10 @@ def asks_which_it_was(turn: Turn, text: str) -> bool:
     return bool(is_bare and memory.just_booked and not memory.booking and not memory.topic)
 
 
-def _carries_on(turn: Turn, request: str) -> bool:
+def _continues_draft(turn: Turn, request: str) -> bool:
     if read_answer(request).kind == "no" and not is_question(request):
         return True
-    if pattern("<cue.which_was_it>").fullmatch(respelled(request)) or booking_changes.takes_what_was_told(
+    if pattern("<cue.which_was_it>").fullmatch(respelled(request)) or booking_changes.adds_last_service(
         turn, request
     ):
         return True
@@ -71,7 +71,7 @@ def _carries_on(turn: Turn, request: str) -> bool:
     return bool(when or person) and turn.search(request).verdict != "answer"
 
 
-def _starts_one(turn: Turn, request: str) -> bool:
+def _starts_booking(turn: Turn, request: str) -> bool:
     when, named = turn.read_when(request), named_services(turn, request)
     person, others = _person_and_other_words(turn, request)
     today = turn.now.astimezone(turn.settings.zone).date()

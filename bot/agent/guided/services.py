@@ -49,6 +49,7 @@ class _Match:
 
 
 def named_services(turn: Turn, text: str) -> NamedServices:
+    """The services that the text names, matched as loosely as the state of the chat allows."""
     settings, booking = turn.settings, turn.memory.booking
     answering = bool(booking and booking.asking == "service") and len(terms(text)) <= 2 and "?" not in text
     return find_services(
@@ -61,17 +62,21 @@ def named_services(turn: Turn, text: str) -> NamedServices:
 
 
 def services_with(settings: Settings, keys: list[str]) -> list[Service]:
+    """The services with these keys, leaving out any that no longer exist."""
     return [service for key in keys if (service := settings.service(key))]
 
 
 def find_services(
     settings: Settings, text: str, *, translate: bool = False, loosely: bool = False
 ) -> NamedServices:
-    """With `translate`, also by meaning. `loosely` is for the answer to "which service?": any word counts."""
+    """Match services by name, alias or synonym and, with `translate`, by meaning.
+
+    `loosely` is for the answer to "which service?", in which any word of a name counts.
+    """
     folded = fold(text)
     tokens = list(WORD.finditer(folded))
     typed = [token[0] for token in tokens]
-    meant = _hair_as_a_cut(_mended(settings, typed) if loosely else typed, alone_too=loosely)
+    meant = _hair_as_a_cut(_fix_typos(settings, typed) if loosely else typed, alone_too=loosely)
     matches = [match for service in settings.services for match in _matches(service, meant)]
     matches = [match for match in matches if not match.generic] or [
         match for match in matches if match.whole or loosely
@@ -102,11 +107,11 @@ def find_services(
     for_a_child = len(named.sure) == 1 and word_list("child") & set(map(singular, typed))
     if for_a_child and (theirs := _for_children(settings, named.sure[0])):
         named.sure, named.unsure = [], [*theirs, *named.sure]
-    return _translated(settings, typed) if translate and not named.words else named
+    return _by_meaning(settings, typed) if translate and not named.words else named
 
 
-def _mended(settings: Settings, typed: list[str]) -> list[str]:
-    """With the services just listed, even a short word that is one slip from a name is that name."""
+def _fix_typos(settings: Settings, typed: list[str]) -> list[str]:
+    """Correct even short words that are one typo from a service's name."""
     known = [word for service in settings.services for word in words(service.name)]
     return [
         word
@@ -117,7 +122,7 @@ def _mended(settings: Settings, typed: list[str]) -> list[str]:
 
 
 def _hair_as_a_cut(typed: list[str], *, alone_too: bool) -> list[str]:
-    """ "Hair and beard" is a cut and a beard. Beside other words, hair may as well be dyed."""
+    """Read "hair" as a haircut in "hair and beard". Beside other words, it may as well be a dye."""
     said = set(typed)
     alone = alone_too and said - ALL_COMMON <= word_list("hair")
     if said & synonyms("haircut") or "haircut" in said or not (alone or said & {"beard", "barba"}):
@@ -168,7 +173,7 @@ def _is_variant(word: str, part: str) -> bool:
     return is_typo(word, part, 6) or (shared >= 5 and shared >= max(len(word), len(part)) - 3)
 
 
-def _translated(settings: Settings, typed: list[str]) -> NamedServices:
+def _by_meaning(settings: Settings, typed: list[str]) -> NamedServices:
     content = [
         word
         for word in typed

@@ -51,7 +51,7 @@ def names(entry: Named) -> set[str]:
 
 
 def _is_just_a_word(text: str, token: re.Match[str]) -> bool:
-    """An everyday word is a name only alone, or with a capital in the middle of a sentence."""
+    """Whether it is an everyday word. Such a word is a name only alone, or capitalised mid-sentence."""
     if len(words(text)) == 1:
         return False
     capital = text[slice(*token.span())].istitle() and text[: token.start()].rstrip()[-1:].isalpha()
