@@ -2,6 +2,7 @@
 
 from itertools import takewhile
 
+from bot.agent import guided
 from bot.agent.guided import questions
 from bot.agent.model import responder
 from bot.agent.moves import Say, cite
@@ -47,7 +48,8 @@ def _open_question(messages: list[Message]) -> Message | None:
 def _suggest(turn: Turn) -> Say | None:
     turn.memory.booking = None
     turn.earlier = [message for message in turn.earlier if message.id < turn.messages[0].id]
-    moves = responder.respond(turn, may_act=False) or questions.answer(turn, turn.text)
+    moves = responder.respond(turn, may_act=False) or guided.after_answer(turn, turn.text)
+    moves = moves or questions.answer(turn, turn.text)  # it was not put as a question
     if answers := [move for move in moves if isinstance(move, Say) and move.outcome == "answered"]:
         return join(answers)
     # Staff read it first, so a likely passage is worth showing where a customer would not get it.
