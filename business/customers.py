@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, and_,
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship, selectinload, validates
 
 from business.businesses import Business
-from business.db import Owned
+from business.db import Owned, find_owned
 from business.errors import UserError
 from business.phones import parse_phone, same_phone, show_phone
 from business.text import words
@@ -140,8 +140,7 @@ def rename(customer: Customer, name: str) -> None:
 
 
 def get_customer(session: Session, business: Business, customer_id: int) -> Customer:
-    found = session.get(Customer, customer_id) if 0 < customer_id < 2**31 else None
-    if not found or found.business_id != business.id:
+    if not (found := find_owned(session, Customer, business.id, customer_id)):
         raise UserError("There is no such customer.")
     return found
 

@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, MetaData, Text, TypeDecorator
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
 
 class UtcDateTime(TypeDecorator[datetime]):
@@ -77,3 +77,14 @@ class Owned(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-2)
     business_id: Mapped[int] = mapped_column(ForeignKey("businesses.id", ondelete="CASCADE"), sort_order=-1)
+
+
+Row = TypeVar("Row", bound=Owned)
+
+
+def find_owned(
+    session: Session, table: type[Row], business_id: int, row_id: int, *, reload: bool = False
+) -> Row | None:
+    """The row with this id, if it is the business's. An id too large for the database finds nothing."""
+    row = session.get(table, row_id, populate_existing=reload) if 0 < row_id < 2**31 else None
+    return row if row and row.business_id == business_id else None

@@ -8,11 +8,11 @@ from business.errors import UserError
 
 
 class NotAPhone(UserError):
-    template = '"{typed}" is not a phone number. Give it with its area code, or starting with "+".'
-
     def __init__(self, typed: str) -> None:
-        self.values = {"typed": typed[:40]}
-        super().__init__(self.template.format(**self.values))
+        super().__init__(
+            '"{typed}" is not a phone number. Give it with its area code, or starting with "+".',
+            typed=typed[:40],
+        )
 
 
 def same_phone(number: str) -> str:

@@ -40,11 +40,6 @@ class User(Owned):
         return self.name or self.email
 
 
-class LastOwner(UserError):
-    def __init__(self) -> None:
-        super().__init__("A business needs an owner. Make someone else an owner first.")
-
-
 def is_email(text: str) -> bool:
     return len(text) <= 254 and bool(re.fullmatch(r"[^@\s,;<>]+@[^@\s,;<>]+", text))
 
@@ -114,4 +109,4 @@ def _check_another_owner(session: Session, user: User) -> None:
     # Locked, so that two owners cannot remove each other at the same moment.
     owners = select(User.id).filter_by(business_id=user.business_id, role="owner", removed_at=None)
     if session.scalars(owners.order_by(User.id).with_for_update(key_share=True)).all() == [user.id]:
-        raise LastOwner
+        raise UserError("A business needs an owner. Make someone else an owner first.")

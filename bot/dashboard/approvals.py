@@ -16,6 +16,7 @@ from bot.dashboard.context import (
     current_application,
     current_business,
     current_user,
+    explain,
     from_script,
     owned,
 )
@@ -24,7 +25,7 @@ from bot.integrations.wording import details
 from bot.staff import approvals
 from bot.staff.callers import may
 from bot.staff.tables import Approval
-from business.calendar.tables import Appointment
+from business.calendar.tables import open_requests, with_customers
 
 pages = Blueprint("cards", __name__, url_prefix="/cards")
 
@@ -50,8 +51,7 @@ def index() -> str:
 def _waiting_elsewhere(session: Session) -> dict[str, Any]:
     """What is approved in the calendar or in a chat."""
     business, now = current_business(), current_application().clock()
-    requests = select(Appointment).filter_by(business_id=business.id, status="requested")
-    requests = requests.where(Appointment.ends_at > now).order_by(Appointment.starts_at)
+    requests = with_customers(open_requests(business.id, now))
     drafts = select(Chat, Draft.text).join(Draft).where(Draft.business_id == business.id, Draft.text != "")
     calls = (
         select(Chat, IntegrationCall).join(IntegrationCall).where(IntegrationCall.business_id == business.id)
@@ -88,15 +88,13 @@ def reject(card_id: int) -> ResponseReturnValue:
 
 
 @pages.app_template_global()
-def card_outcome(card: Approval) -> tuple[str, str]:
+def approval_outcome(approval: Approval) -> tuple[str, str]:
     """Its status now, and a sentence about it in the user's language."""
     status, name = (
-        card.status_at(current_application().clock()),
-        card.decided_by.label if card.decided_by else "",
+        approval.status_at(current_application().clock()),
+        approval.decided_by.label if approval.decided_by else "",
     )
-    reason = _(card.refusal["template"]) if card.refusal else ""
-    if values := card.refusal.get("values"):
-        reason = reason.format(**values)
+    reason = explain(approval.error) if approval.refusal else ""
     return status, {
         "pending": _("Nothing changes until you approve it."),
         "done": _("Done. Approved by %(name)s.", name=name),
@@ -108,16 +106,16 @@ def card_outcome(card: Approval) -> tuple[str, str]:
 
 def _allowed(card_id: int) -> Approval:
     with current_application().read() as session:
-        card = owned(session, Approval, card_id)
-    if not may(current_user(), card.role):
+        approval = owned(session, Approval, card_id)
+    if not may(current_user(), approval.role):
         abort(403)
-    return card
+    return approval
 
 
-def _decided(card: Approval) -> ResponseReturnValue:
+def _decided(approval: Approval) -> ResponseReturnValue:
     """A script gets the card drawn again, to put in place of the one that it has."""
-    status, sentence = card_outcome(card)
+    status, sentence = approval_outcome(approval)
     if from_script():
-        return {"status": status, "html": get_template_attribute("cards/card.html", "card")(card)}
+        return {"status": status, "html": get_template_attribute("cards/card.html", "card")(approval)}
     flash(sentence, "error" if status in ("refused", "expired") else "message")
     return back()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from flask import Blueprint
 
-from bot.dashboard import approvals
+from bot.dashboard import approvals, start
 from bot.dashboard.access import account, invitations, sign_in, team
 from bot.dashboard.assistant import views as assistant
 from bot.dashboard.calendar import absences, appointments, blocks, feeds, waiting
@@ -20,7 +20,6 @@ from bot.dashboard.routines import consent, runs
 from bot.dashboard.routines import views as routines
 from bot.dashboard.settings import catalog
 from bot.dashboard.settings import views as settings
-from bot.dashboard.start import checklist, first_business
 
 # Being listed here is what puts a blueprint behind the sign-in and the CSRF check.
 BLUEPRINTS: list[Blueprint] = [
@@ -46,8 +45,8 @@ BLUEPRINTS: list[Blueprint] = [
     customers.pages,
     importer.pages,
     privacy.pages,
-    first_business.pages,
-    checklist.pages,
+    start.pages,
+    start.checklist,
     faq.pages,
     documents.pages,
     reviews.pages,

@@ -17,13 +17,12 @@ from werkzeug import Response
 from bot.core.app import App, Transaction
 from business.audit import record
 from business.businesses import Business
-from business.db import Owned
+from business.db import Owned, Row, find_owned
 from business.errors import UserError
 from business.users import User
 
 Access = Literal["public", "staff", "owner"]
 Guarded = TypeVar("Guarded", bound=Callable[..., Any] | Blueprint)
-Row = TypeVar("Row", bound=Owned)
 
 
 @dataclass
@@ -76,10 +75,7 @@ def access_to(endpoint: str) -> Access:
 
 def owned(session: Session, table: type[Row], row_id: int) -> Row:
     """The row, if it is this business's. Another's is a 404, just as a missing one is."""
-    row = session.get(table, row_id) if 0 < row_id < 2**31 else None
-    if row is None or row.business_id != current_business().id:
-        abort(404)
-    return row
+    return find_owned(session, table, current_business().id, row_id) or abort(404)
 
 
 def check_owned(table: type[Owned], row_id: int) -> None:
@@ -93,11 +89,9 @@ def audit(tx: Transaction, action: str, /, **details: object) -> None:
     record(tx.session, current_business().id, current_user(), tx.now, action, **details)
 
 
-def explain(mistake: UserError) -> str:
-    """The message, in the user's language if a translation has it. Some are a template and its values."""
-    if template := getattr(mistake, "template", ""):
-        return str(gettext(template)).format(**getattr(mistake, "values", {}))
-    return str(gettext(str(mistake)))
+def explain(error: UserError) -> str:
+    """The error's message, in the user's language if a translation has it."""
+    return str(UserError(gettext(error.template), **error.values))
 
 
 @contextmanager
@@ -105,8 +99,16 @@ def flashing_errors() -> Iterator[None]:
     """Flash a `UserError` and carry on after the block, to show a form again with what was typed."""
     try:
         yield
-    except UserError as mistake:
-        flash(explain(mistake), "error")
+    except UserError as error:
+        flash(explain(error), "error")
+
+
+def asked_text(name: str, limit: int) -> str:
+    """The text of a form field. One that is too long is refused, not cut."""
+    text = request.form.get(name, "").replace("\r\n", "\n").strip()
+    if len(text) > limit:
+        raise UserError(gettext("That is too long. Keep it under %(count)s characters.", count=limit))
+    return text
 
 
 def page_number() -> int:

@@ -16,7 +16,7 @@ def install(flask_app: Flask, blueprints: Sequence[Blueprint]) -> None:
     ours = {blueprint.name for blueprint in blueprints}
 
     @flask_app.errorhandler(UserError)
-    def mistake(error: UserError) -> ResponseReturnValue:
+    def show_user_error(error: UserError) -> ResponseReturnValue:
         if request.blueprint not in ours:
             raise error
         if request.method == "GET" or from_script():

@@ -20,6 +20,7 @@ from bot.staff.tables import EFFECT, Approval, ApprovalLine, Origin
 from business.audit import record
 from business.businesses import Business, lock_business
 from business.customers import Customer
+from business.db import find_owned
 from business.errors import UserError
 from business.users import Role, User
 
@@ -39,7 +40,7 @@ def propose(
 ) -> Approval:
     """`add_card`, in a transaction of its own."""
     with app.transaction() as tx:
-        return add_card(lock_for(app, tx, business, user, [plan]), plan, origin, via=via)
+        return add_approval(lock_for(app, tx, business, user, [plan]), plan, origin, via=via)
 
 
 def lock_for(app: App, tx: Transaction, business: Business, user: User, plans: Sequence[StaffPlan]) -> Acting:
@@ -58,7 +59,7 @@ def lock_for(app: App, tx: Transaction, business: Business, user: User, plans: S
     return acting
 
 
-def add_card(
+def add_approval(
     acting: Acting, plan: StaffPlan, origin: Origin, *, via: str = "", lasts: timedelta = LASTS
 ) -> Approval:
     """Store a card, or return the same one if it is waiting already. Raises a UserError if the rules say no.
@@ -69,12 +70,17 @@ def add_card(
     kind = next(kind for kind, plan_type in PLANS.items() if type(plan) is plan_type)
     arguments, effects = plan.model_dump(mode="json"), try_out(acting, plan)
     own = session.scalars(waiting_for(user, now).filter_by(user_id=user.id)).all()
-    for card in own:
-        if (card.origin, card.kind, card.arguments, card.preview) == (origin, kind, arguments, effects):
-            return card
+    for approval in own:
+        if (approval.origin, approval.kind, approval.arguments, approval.preview) == (
+            origin,
+            kind,
+            arguments,
+            effects,
+        ):
+            return approval
     if len(own) >= MOST_WAITING:
         raise UserError(f"{MOST_WAITING} of your cards are waiting. Approve or reject some first.")
-    card = Approval(
+    approval = Approval(
         business_id=user.business_id,
         user_id=user.id,
         origin=origin,
@@ -86,12 +92,12 @@ def add_card(
         created_at=now,
         expires_at=now + lasts,
     )
-    _write_preview(session, card, effects)
-    session.add(card)
-    return _loaded(session, card)
+    _write_preview(session, approval, effects)
+    session.add(approval)
+    return _loaded(session, approval)
 
 
-def approve(app: App, business: Business, user: User, card_id: int) -> Approval:
+def approve(app: App, business: Business, user: User, approval_id: int) -> Approval:
     """Run the plan once. Using up the card, the change and the customers' messages are one transaction.
 
     The card comes back "done" or "refused" or, if it was decided before or has expired, as it was.
@@ -99,42 +105,48 @@ def approve(app: App, business: Business, user: User, card_id: int) -> Approval:
     """
     with app.transaction() as tx:
         session = tx.session
-        card, current, user = _lock_card(tx, business, user, card_id)
-        if card.status_at(tx.now) != "pending":
-            return card
+        approval, current, user = _lock_approval(tx, business, user, approval_id)
+        if approval.status_at(tx.now) != "pending":
+            return approval
         attempt = Transaction(session, tx.now)
         try:
             with session.begin_nested():
-                effects = _carry_out(Acting(app, attempt, current, user), card)
+                effects = _carry_out(Acting(app, attempt, current, user), approval)
         except UserError as refusal:
-            values = {name: str(value) for name, value in getattr(refusal, "values", {}).items()}
-            card.status = "refused"
-            card.refusal = {"template": getattr(refusal, "template", str(refusal)), "values": values}
+            values = {name: str(value) for name, value in refusal.values.items()}
+            approval.status, approval.refusal = "refused", {"template": refusal.template, "values": values}
         else:
-            card.status = "done"
-            _write_preview(session, card, effects)  # a new customer has an id only now
+            approval.status = "done"
+            _write_preview(session, approval, effects)  # a new customer has an id only now
             for job in attempt.jobs:
                 tx.enqueue(job)
-            record(session, business.id, user, tx.now, "Approved a card", card=card.id, origin=card.origin)
-        card.decided_at, card.decided_by_id = tx.now, user.id
-        return _loaded(session, card)
+            record(
+                session,
+                business.id,
+                user,
+                tx.now,
+                "Approved a card",
+                card=approval.id,
+                origin=approval.origin,
+            )
+        approval.decided_at, approval.decided_by_id = tx.now, user.id
+        return _loaded(session, approval)
 
 
-def reject(app: App, business: Business, user: User, card_id: int) -> Approval:
+def reject(app: App, business: Business, user: User, approval_id: int) -> Approval:
     """A card that is no longer pending comes back as it was."""
     with app.transaction() as tx:
-        card, _, user = _lock_card(tx, business, user, card_id)
-        if card.status_at(tx.now) == "pending":
-            card.status, card.decided_at, card.decided_by_id = "rejected", tx.now, user.id
-            record(tx.session, business.id, user, tx.now, "Rejected a card", card=card.id)
-        return _loaded(tx.session, card)
+        approval, _, user = _lock_approval(tx, business, user, approval_id)
+        if approval.status_at(tx.now) == "pending":
+            approval.status, approval.decided_at, approval.decided_by_id = "rejected", tx.now, user.id
+            record(tx.session, business.id, user, tx.now, "Rejected a card", card=approval.id)
+        return _loaded(tx.session, approval)
 
 
-def get_card(session: Session, business: Business, card_id: int) -> Approval:
-    card = session.get(Approval, card_id, populate_existing=True) if 0 < card_id < 2**31 else None
-    if not card or card.business_id != business.id:
+def get_approval(session: Session, business: Business, approval_id: int) -> Approval:
+    if not (approval := find_owned(session, Approval, business.id, approval_id, reload=True)):
         raise StaffRefusal("There is no such card.")
-    return card
+    return approval
 
 
 def visible_to(user: User) -> Select[Approval]:
@@ -155,36 +167,38 @@ def _acting(app: App, tx: Transaction, business: Business, user: User) -> Acting
     return Acting(app, tx, session.get_one(Business, business.id), session.get_one(User, user.id))
 
 
-def _lock_card(
-    tx: Transaction, business: Business, user: User, card_id: int
+def _lock_approval(
+    tx: Transaction, business: Business, user: User, approval_id: int
 ) -> tuple[Approval, Business, User]:
     """The business's lock is also each card's, and the chats that a card writes to come before it."""
     session = tx.session
-    lock_chats(tx, *filter(None, (line.customer_id for line in get_card(session, business, card_id).lines)))
+    lock_chats(
+        tx, *filter(None, (line.customer_id for line in get_approval(session, business, approval_id).lines))
+    )
     current = lock_business(session, business.id)
-    card = get_card(session, business, card_id)
-    return card, current, standing_user(session, business.id, user.id, card.role)
+    approval = get_approval(session, business, approval_id)
+    return approval, current, standing_user(session, business.id, user.id, approval.role)
 
 
-def _carry_out(acting: Acting, card: Approval) -> list[Effect]:
-    role: Role = "owner" if card.origin == "routine" else card.role  # routines run as an owner
+def _carry_out(acting: Acting, approval: Approval) -> list[Effect]:
+    role: Role = "owner" if approval.origin == "routine" else approval.role  # routines run as an owner
     try:
-        standing_user(acting.session, card.business_id, card.user_id, role)
+        standing_user(acting.session, approval.business_id, approval.user_id, role)
     except UserError:
         raise StaffRefusal("Whoever asked for this may no longer do it.") from None
-    effects = run(acting, PLANS[card.kind].model_validate(card.arguments))
-    if effects != card.preview:
+    effects = run(acting, PLANS[approval.kind].model_validate(approval.arguments))
+    if effects != approval.preview:
         raise StaffRefusal("Something has changed since this card was made. Ask again for a new one.")
     return effects
 
 
-def _write_preview(session: Session, card: Approval, effects: list[Effect]) -> None:
+def _write_preview(session: Session, approval: Approval, effects: list[Effect]) -> None:
     named = {effect.customer_id for effect in effects if effect.customer_id}
     known = set(session.scalars(select(Customer.id).where(Customer.id.in_(named))))
-    card.customer_id = min(known) if len(known) == 1 else None
-    card.lines = [
+    approval.customer_id = min(known) if len(known) == 1 else None
+    approval.lines = [
         ApprovalLine(
-            business_id=card.business_id,
+            business_id=approval.business_id,
             customer_id=effect.customer_id if effect.customer_id in known else None,
             shown=EFFECT.dump_python(effect, mode="json", exclude={"customer_id", "tells"}),
         )
@@ -192,7 +206,10 @@ def _write_preview(session: Session, card: Approval, effects: list[Effect]) -> N
     ]
 
 
-def _loaded(session: Session, card: Approval) -> Approval:
+def _loaded(session: Session, approval: Approval) -> Approval:
     session.flush()
-    session.refresh(card, ["user", "decided_by", "lines", *Approval.__table__.columns.keys()])
-    return card
+    session.refresh(approval, ["user", "decided_by", "lines", *Approval.__table__.columns.keys()])
+    return approval
+
+
+add_card = add_approval

@@ -8,17 +8,14 @@ from sqlalchemy.orm import Session
 from bot.core.app import App
 from bot.documents import DocumentSearch
 from business.businesses import Business
+from business.db import find_owned
 from business.errors import UserError
 from business.settings.schema import Settings
 from business.users import Role, User
 
 
 class StaffRefusal(UserError):
-    """A fixed sentence, which the dashboard translates."""
-
-    @property
-    def template(self) -> str:
-        return str(self)
+    """A UserError with a fixed sentence. `bot.dashboard.untranslated` finds the sentences by this name."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +42,8 @@ def may(user: User, role: Role) -> bool:
 
 def standing_user(session: Session, business_id: int, user_id: int, role: Role = "staff") -> User:
     """The login as it is now. Raises a UserError if it is gone, or lacks the role."""
-    user = session.get(User, user_id, populate_existing=True)
-    if not user or user.business_id != business_id or user.removed_at:
+    user = find_owned(session, User, business_id, user_id, reload=True)
+    if not user or user.removed_at:
         raise StaffRefusal("This login has been removed from the team.")
     if not may(user, role):
         raise StaffRefusal("Only an owner can do this.")

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from bot.staff.previews import Effect
 from business.db import Owned
+from business.errors import UserError
 from business.users import Role, User
 
 Origin = Literal["panel", "mcp", "routine"]
@@ -74,10 +75,13 @@ class Approval(Owned):
         ]
 
     @property
+    def error(self) -> UserError:
+        """Why it was refused."""
+        return UserError(self.refusal.get("template", ""), **self.refusal.get("values", {}))
+
+    @property
     def reason(self) -> str:
-        """Why it was refused, in English."""
-        template, values = str(self.refusal.get("template", "")), self.refusal.get("values")
-        return template.format(**values) if values else template
+        return str(self.error)
 
     def status_at(self, now: datetime) -> Status:
         return "expired" if self.status == "pending" and now >= self.expires_at else self.status

@@ -1,7 +1,7 @@
 """When a visit fits. Offering a time and booking it both ask here, so they cannot disagree."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from functools import cache
 from itertools import chain
@@ -10,20 +10,13 @@ from sqlalchemy import except_, select
 from sqlalchemy.orm import Session
 
 from business.businesses import Business, Kind, catalog
-from business.calendar.intervals import (
-    Interval,
-    contains,
-    from_minute,
-    intersect,
-    subtract,
-    to_minute,
-    union,
-)
+from business.calendar.intervals import Interval, contains, from_minute, intersect, subtract, to_minute, union
+from business.calendar.occupancy import working_hours
 from business.calendar.refusals import Refused
 from business.calendar.tables import ACTIVE, Appointment, Block, Occupancy
 from business.calendar.unassigned import reserved_times
 from business.calendar.visits import Placement, Visit, Wanted, rooms_for
-from business.hours import MINUTES_A_DAY, WEEKDAYS, Days, Span
+from business.hours import MINUTES_A_DAY, Days, Span
 from business.settings.schema import Service, Staff
 from business.text import fold
 
@@ -135,13 +128,7 @@ class Availability:
             offset += part.service.minutes
 
     def _working(self, person: Staff) -> list[Interval]:
-        working = self._open
-        if (week := person.hours) is not None:
-            own = self._intervals((day, week.get(WEEKDAYS[day.weekday()], [])) for day in self._covered)
-            working = intersect(working, own)
-        breaks = self._intervals((day, person.breaks) for day in self._covered)
-        away = [(self._whole_day(off.first)[0], self._whole_day(off.last)[1]) for off in person.time_off]
-        return subtract(working, [*breaks, *away])
+        return self._intervals((day, working_hours(self._settings, person, day)) for day in self._covered)
 
     def _starts_for(self, person: Staff, service: Service) -> list[Interval]:
         return self._starts(self._working(person), self._ids["person", person.key], service)
@@ -224,8 +211,8 @@ class Availability:
             busy[resource_id].append(interval)
         return defaultdict(list, {resource_id: union(taken) for resource_id, taken in busy.items()})
 
-    def _intervals(self, days: Iterable[tuple[date, list[Span]]]) -> list[Interval]:
-        return union(self._on(day, span) for day, spans in days for span in spans)
+    def _intervals(self, days: Iterable[tuple[date, Sequence[Interval]]]) -> list[Interval]:
+        return union(self._on(day, Span(*span)) for day, spans in days for span in spans)
 
     def _whole_day(self, day: date) -> Interval:
         return self._on(day, Span(0, MINUTES_A_DAY))

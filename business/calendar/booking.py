@@ -26,6 +26,7 @@ from business.calendar.tables import (
 )
 from business.calendar.trials import TEST_LIFETIME, is_test_customer
 from business.calendar.visits import Placement, Visit, person_called
+from business.db import find_owned
 from business.hours import Days
 from business.text import fold
 
@@ -43,9 +44,8 @@ def get_appointment(
     session: Session, business: Business, appointment_id: int, *, customer_id: int | None
 ) -> Appointment:
     """With a customer, only one of theirs: another's is refused just as a missing one is."""
-    possible = 0 < appointment_id < 2**31
-    found = session.get(Appointment, appointment_id, populate_existing=True) if possible else None
-    if not found or found.business_id != business.id or customer_id not in (None, found.customer_id):
+    found = find_owned(session, Appointment, business.id, appointment_id, reload=True)
+    if not found or customer_id not in (None, found.customer_id):
         raise Refused("not_found")
     return found
 

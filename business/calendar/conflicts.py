@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session
 
 from business.businesses import Business, catalog, match_entries
 from business.calendar.occupancy import is_open_for
-from business.calendar.tables import ACTIVE, LONGEST_VISIT, Appointment, AppointmentPart
+from business.calendar.tables import ACTIVE, Appointment, AppointmentPart, ending_after, with_customers
 from business.calendar.visits import rooms_for
-from business.customers import Customer
 from business.settings.schema import Named, Service, Settings, Staff
 
 Reason = Literal[
@@ -91,14 +89,8 @@ class Checker:
 
 
 def upcoming_appointments(session: Session, business: Business, now: datetime) -> list[Appointment]:
-    coming = select(Appointment).where(
-        Appointment.business_id == business.id,
-        Appointment.starts_at > now - LONGEST_VISIT,
-        Appointment.ends_at > now,
-        Appointment.status.in_(ACTIVE),
-    )
-    with_names = coming.options(selectinload(Appointment.customer).selectinload(Customer.addresses))
-    return list(session.scalars(with_names.order_by(Appointment.starts_at, Appointment.id)))
+    coming = ending_after(business.id, now).where(Appointment.status.in_(ACTIVE))
+    return list(session.scalars(with_customers(coming)))
 
 
 def affected_by(session: Session, business: Business, new: Settings, now: datetime) -> list[Conflict]:

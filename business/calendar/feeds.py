@@ -4,11 +4,10 @@ import secrets
 from datetime import datetime, timedelta
 
 from sqlalchemy import delete, select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session
 
 from business.businesses import Business, CatalogEntry, lock_business
-from business.calendar.tables import ACTIVE, Appointment, AppointmentPart, Feed
-from business.customers import Customer
+from business.calendar.tables import ACTIVE, Appointment, AppointmentPart, Feed, with_customers
 from business.settings.schema import Settings
 
 HISTORY = timedelta(days=30)
@@ -52,8 +51,7 @@ def write_feed(session: Session, token: str, now: datetime) -> bytes | None:
         Appointment.status.in_(ACTIVE),
         Appointment.parts.any(AppointmentPart.person_id == feed.resource_id),
     )
-    with_names = theirs.options(selectinload(Appointment.customer).selectinload(Customer.addresses))
-    for appointment in session.scalars(with_names.order_by(Appointment.starts_at)):
+    for appointment in session.scalars(with_customers(theirs)):
         for number, part in enumerate(appointment.parts):
             if part.person_id != feed.resource_id:
                 continue

@@ -63,7 +63,5 @@ ABOUT_THE_TIME: frozenset[Code] = frozenset(
 
 class Refused(UserError):
     def __init__(self, code: Code, **values: object) -> None:
-        self.template = REASONS[code]
-        super().__init__(self.template.format(**values))
+        super().__init__(REASONS[code], **values)
         self.code = code
-        self.values = values

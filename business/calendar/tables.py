@@ -4,8 +4,8 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, Literal
 
-from sqlalchemy import JSON, CheckConstraint, ForeignKey, Index, String, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import JSON, CheckConstraint, ForeignKey, Index, Select, String, UniqueConstraint, select
+from sqlalchemy.orm import Mapped, mapped_column, relationship, selectinload
 
 from business.businesses import CatalogEntry
 from business.customers import Customer
@@ -200,3 +200,23 @@ class WaitlistEntry(Owned):
     offer_until: Mapped[datetime | None]
 
     customer: Mapped[Customer] = relationship()
+
+
+def with_customers(query: Select[Appointment]) -> Select[Appointment]:
+    """Sort appointments by their start, and load their customers with them."""
+    loading = selectinload(Appointment.customer).selectinload(Customer.addresses)
+    return query.options(loading).order_by(Appointment.starts_at, Appointment.id)
+
+
+def ending_after(business_id: int, moment: datetime) -> Select[Appointment]:
+    """The business's appointments, of any status, that are not over at that moment."""
+    return select(Appointment).where(
+        Appointment.business_id == business_id,
+        Appointment.starts_at > moment - LONGEST_VISIT,
+        Appointment.ends_at > moment,
+    )
+
+
+def open_requests(business_id: int, now: datetime) -> Select[Appointment]:
+    """The requests that staff can still approve."""
+    return ending_after(business_id, now).filter_by(status="requested")

@@ -60,7 +60,7 @@ class ClockReader:
     clocks: list[ClockMention] = field(default_factory=list)
     parts: list[DayPartMention] = field(default_factory=list)
 
-    def read_moments(self) -> None:
+    def read_instants(self) -> None:
         """Phrases that give a day and a time at once. They come before the rules for days."""
         for match in self.sentence.find(STAMP):
             self._stamp(match)

@@ -34,13 +34,13 @@ class ClockMention(Mention):
     def during(self, part: "DayPartMention") -> int:
         """The reading that fits a part of the day: 15:00 for "3 in the afternoon"."""
         readings = (*self.readings, self.readings[0] + HALF_DAY) if self.padded else self.readings
-        return min(readings, key=lambda minutes: (minutes - part.window.dial_from * 60) % MINUTES_A_DAY)
+        return min(readings, key=lambda minutes: (minutes - part.window.half_day_from * 60) % MINUTES_A_DAY)
 
 
 class WindowMention(NamedTuple):
     after: int | None
     before: int | None
-    dial_from: int  # a clock time said with it lies in the twelve hours from this one
+    half_day_from: int  # a clock time said with it lies in the twelve hours from this one
 
 
 @dataclass(frozen=True)
@@ -49,19 +49,19 @@ class DayPartMention(Mention):
 
 
 PARTS_OF_DAY = {
-    "DAWN": WindowMention(None, 7, dial_from=0),
-    "EARLYMORNING": WindowMention(None, 10, dial_from=1),
-    "MORNING": WindowMention(None, 12, dial_from=1),
-    "LATEMORNING": WindowMention(10, 12, dial_from=1),
-    "LUNCHTIME": WindowMention(12, 14, dial_from=8),
-    "EARLYAFTERNOON": WindowMention(12, 15, dial_from=11),
-    "AFTERNOON": WindowMention(12, 18, dial_from=11),
-    "AFTERLUNCH": WindowMention(13, 18, dial_from=11),
-    "LATEAFTERNOON": WindowMention(16, 19, dial_from=11),
-    "EVENING": WindowMention(17, None, dial_from=12),
-    "NIGHT": WindowMention(18, None, dial_from=16),
-    "am": WindowMention(None, 12, dial_from=0),
-    "pm": WindowMention(12, None, dial_from=12),
+    "DAWN": WindowMention(None, 7, half_day_from=0),
+    "EARLYMORNING": WindowMention(None, 10, half_day_from=1),
+    "MORNING": WindowMention(None, 12, half_day_from=1),
+    "LATEMORNING": WindowMention(10, 12, half_day_from=1),
+    "LUNCHTIME": WindowMention(12, 14, half_day_from=8),
+    "EARLYAFTERNOON": WindowMention(12, 15, half_day_from=11),
+    "AFTERNOON": WindowMention(12, 18, half_day_from=11),
+    "AFTERLUNCH": WindowMention(13, 18, half_day_from=11),
+    "LATEAFTERNOON": WindowMention(16, 19, half_day_from=11),
+    "EVENING": WindowMention(17, None, half_day_from=12),
+    "NIGHT": WindowMention(18, None, half_day_from=16),
+    "am": WindowMention(None, 12, half_day_from=0),
+    "pm": WindowMention(12, None, half_day_from=12),
 }
 
 

@@ -8,7 +8,7 @@ from business.when.clocks import ClockReader
 from business.when.day_choice import choose_day
 from business.when.days import DayReader
 from business.when.sentence import Sentence
-from business.when.time_choice import Dial, Hours, choose_time
+from business.when.time_choice import AmPmResolver, Hours, choose_time
 from business.when.wanted import Wishes
 
 
@@ -60,7 +60,7 @@ def read_when(
     sentence = Sentence(text, language[:2].lower())
     so_far = datetime.combine(today, current.at) if current.at else None
     times = ClockReader(sentence, now, so_far, expecting == "time")
-    times.read_moments()
+    times.read_instants()
     days = DayReader(sentence, today, current.day, current.last_day, day_first, expecting == "day").read()
     days = sorted(days + times.days, key=lambda day: day.start)
     times.read_clocks()
@@ -70,8 +70,10 @@ def read_when(
     if not wanted_days and wishes.wanted([*times.clocks, *times.parts]):
         wanted_days = wishes.spared(days)
     day = choose_day(sentence, wanted_days, today)
-    dial = Dial(now, day.first if day else current.day, hours, current.at or current.after or current.before)
-    chosen = choose_time(sentence, times.clocks, times.parts, dial, wishes)
+    am_pm = AmPmResolver(
+        now, day.first if day else current.day, hours, current.at or current.after or current.before
+    )
+    chosen = choose_time(sentence, times.clocks, times.parts, am_pm, wishes)
     when = When(at=chosen.at, after=chosen.after, before=chosen.before, invalid=chosen.invalid)
     if day and day.first:
         when = replace(when, day=day.first, last_day=day.last if day.last != day.first else None)

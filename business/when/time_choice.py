@@ -27,7 +27,7 @@ class Times(NamedTuple):
 
 
 @dataclass
-class Dial:
+class AmPmResolver:
     """Settles whether "at 3" is three in the morning or in the afternoon."""
 
     now: datetime
@@ -59,7 +59,11 @@ class Dial:
 
 
 def choose_time(
-    sentence: Sentence, named: list[ClockMention], parts: list[DayPartMention], dial: Dial, wishes: Wishes
+    sentence: Sentence,
+    named: list[ClockMention],
+    parts: list[DayPartMention],
+    am_pm: AmPmResolver,
+    wishes: Wishes,
 ) -> Times:
     parts = wishes.wanted(parts)
     # "I can't before 3" is a wish for a time after 3.
@@ -69,9 +73,9 @@ def choose_time(
     clock = clocks[-1]
     if not clock.readings:
         return Times(invalid=sentence.quote(clock.start, clock.end))
-    if len(clocks) > 1 and clocks[-2].readings and (pair := _pair(sentence, clocks[-2], clock, parts, dial)):
+    if len(clocks) > 1 and clocks[-2].readings and (pair := _pair(sentence, clocks[-2], clock, parts, am_pm)):
         return pair
-    minutes, bound = dial.read(clock, parts), _bound(sentence, clock)
+    minutes, bound = am_pm.read(clock, parts), _bound(sentence, clock)
     if not bound:
         return Times(at=_time(minutes))
     if (bound == "after") != wishes.refuses(clock):
@@ -81,7 +85,11 @@ def choose_time(
 
 
 def _pair(
-    sentence: Sentence, one: ClockMention, other: ClockMention, parts: list[DayPartMention], dial: Dial
+    sentence: Sentence,
+    one: ClockMention,
+    other: ClockMention,
+    parts: list[DayPartMention],
+    am_pm: AmPmResolver,
 ) -> Times | None:
     """A window: "between 2 and 4", "2-4pm", "3 or 4", "after 2 but before 5"."""
     gap = rf"(?:{LINK} ?<part> )?(?:-|<to>|<and>|<or>){LINK}"
@@ -90,7 +98,7 @@ def _pair(
     if joined:
         sentence.use(one.start, other.end)
     if either:
-        end = dial.read(other, parts)
+        end = am_pm.read(other, parts)
         start, end = sorted((min(one.readings, key=lambda minutes: abs(minutes - end)), end))
         # A window's end is not included, and the later of the two is wanted too.
         return Times(after=_time(start), before=_time(end + 1) if end + 1 < MINUTES_A_DAY else None)
@@ -99,7 +107,7 @@ def _pair(
         one, other = other, one
     elif not joined and bounds != ("after", "before"):
         return None
-    start = dial.read(one, parts)
+    start = am_pm.read(one, parts)
     if len(other.readings) == 1:
         start = max((minutes for minutes in one.readings if minutes < other.readings[0]), default=start)
     ends = [minutes for minutes in other.readings if minutes > start]

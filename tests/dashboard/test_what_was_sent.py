@@ -9,7 +9,7 @@ from bot.appointments.staff import StaffActions
 from bot.staff import approvals
 from bot.staff.plans.calendar import StaffCancelPlan
 from bot.staff.registry import staff_host
-from bot.staff.tools.outcomes import describe_card
+from bot.staff.tools.outcomes import describe_approval
 from tests.bot.channels.office import Office
 from tests.dashboard.support import text_of
 from tests.support import MONDAY
@@ -91,7 +91,7 @@ def test_a_card_s_result_says_what_went(office, whatsapp, staff, appointment, no
     card = approvals.propose(
         *who, StaffCancelPlan(appointment_id=appointment.id, message="Ana is ill."), "mcp"
     )
-    result = describe_card(office.business.settings, approvals.approve(*who, card.id), office.clock())
+    result = describe_approval(office.business.settings, approvals.approve(*who, card.id), office.clock())
     office.deliver()
     assert len(whatsapp.texts()) == 1 + note and all(text in result for text in whatsapp.texts())
     assert ("staff should ring" in result) != note

@@ -19,11 +19,7 @@ from bot.appointments.absences.progress import SETTLED, TO_RING, standings
 from bot.appointments.absences.slots import Slot
 from bot.appointments.absences.tables import Rebooking
 from bot.appointments.reach import quiet_around
-from bot.dashboard.calendar.forms import (
-    asked_day,
-    asked_moment,
-    asked_span,
-)
+from bot.dashboard.calendar.forms import asked_day, asked_moment, asked_span
 from bot.dashboard.context import (
     back,
     check_owned,
@@ -186,8 +182,8 @@ def _plan(session: Session, absence: Absence) -> tuple[AbsencePlan, Mapping[int,
         try:
             if decision := _decision(appointment) or (standing.state == "left_out" and "leave_out"):
                 decisions[appointment.id] = decision
-        except UserError as mistake:
-            problems[appointment.id] = explain(mistake)
+        except UserError as error:
+            problems[appointment.id] = explain(error)
     span = absence.person.key, absence.starts_at, absence.ends_at
     while True:
         try:

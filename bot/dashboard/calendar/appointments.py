@@ -22,19 +22,17 @@ from bot.core.app import Transaction
 from bot.dashboard.calendar.customer_fields import chosen_customer, customer_context
 from bot.dashboard.calendar.forms import (
     announce,
+    asked_answers,
     asked_day,
     asked_moment,
-    asked_text,
-    staff_actions,
-)
-from bot.dashboard.calendar.visit_fields import (
-    asked_answers,
     asked_note,
     asked_services,
     asked_visit,
+    staff_actions,
     visit_context,
 )
 from bot.dashboard.context import (
+    asked_text,
     audit,
     back,
     check_owned,
@@ -146,8 +144,8 @@ def cancel(appointment_id: int) -> Response:
             done = staff_actions(tx).cancel(appointment_id, message=message)
             if unsent and done.told not in ("told", "held"):
                 done.appointment.note = f"{done.appointment.note}\n{unsent}".strip()
-    except UserError as mistake:
-        flash(f"{explain(mistake)} {unsent}".strip(), "error")
+    except UserError as error:
+        flash(f"{explain(error)} {unsent}".strip(), "error")
         return back()
     declined = done.appointment.status == "declined"
     announce(done, _("The request is declined.") if declined else _("The appointment is cancelled."))
@@ -241,8 +239,8 @@ def _free_times(session: Session, make_visit: Callable[[], Visit], usual_day: da
         starts = free_times(session, business, visit, When(day), now)
         ahead = When(day, max(day, today()) + timedelta(days=60))
         later = [] if starts else free_times(session, business, visit, ahead, now, days=3)
-    except UserError as mistake:
-        return {"day": day, "starts": [], "later_days": [], "refusal": explain(mistake)}
+    except UserError as error:
+        return {"day": day, "starts": [], "later_days": [], "refusal": explain(error)}
     return {
         "day": day,
         "at_once": _free_now(session, visit, now) if day == today() else None,

@@ -5,12 +5,8 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy import select
 
-from bot.dashboard.calendar.forms import (
-    asked_span,
-    asked_text,
-    staff_actions,
-)
-from bot.dashboard.context import current_application, flashing_errors, owned
+from bot.dashboard.calendar.forms import asked_span, staff_actions
+from bot.dashboard.context import asked_text, current_application, flashing_errors, owned
 from bot.dashboard.formats import local, today
 from business.calendar.booking import appointments_under
 from business.calendar.tables import Absence, Block

@@ -10,8 +10,7 @@ from sqlalchemy.orm import Session
 
 from bot.appointments.reach import best_address
 from bot.core.app import Transaction
-from bot.dashboard.calendar.forms import asked_text
-from bot.dashboard.context import audit, current_application, current_business, owned
+from bot.dashboard.context import asked_text, audit, current_application, current_business, owned
 from business.customers import (
     Customer,
     add_customer,

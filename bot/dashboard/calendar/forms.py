@@ -2,18 +2,22 @@
 
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from typing import Any
 
 from flask import flash, request
 from flask_babel import gettext as _
 
 from bot.appointments.staff import Done, StaffActions
 from bot.core.app import Transaction
-from bot.dashboard.context import current_application, current_business, current_user
+from bot.dashboard.context import asked_text, current_application, current_business, current_user
 from bot.dashboard.formats import current_translator, today
 from bot.dashboard.languages import N_
+from business.calendar.visits import Visit, wanted_parts
 from business.errors import UserError
 from business.hours import Days
 
+USUAL_SERVICES, MAX_SERVICES = 3, 10
+MAX_TEXT = 2000
 UNREACHABLE = {
     "no_address": N_("They have no phone number or address."),
     "not_connected": N_("Their channel is not set up."),
@@ -52,12 +56,42 @@ def asked_span() -> tuple[datetime, datetime]:
     return asked_moment(first, form.get("start") or "00:00"), end
 
 
-def asked_text(name: str, limit: int) -> str:
-    """Refused if it is too long, rather than cut."""
-    text = request.form.get(name, "").replace("\r\n", "\n").strip()
-    if len(text) > limit:
-        raise UserError(_("That is too long. Keep it under %(count)s characters.", count=limit))
-    return text
+def asked_services() -> list[str]:
+    """With none yet, the first that the chosen person does."""
+    settings = current_business().settings
+    person = settings.person(request.values.get("person", ""))
+    usual = [service.key for service in settings.services if not person or person.offers(service)]
+    return [key for key in request.values.getlist("service") if key][:MAX_SERVICES] or usual[:1]
+
+
+def asked_visit() -> Visit:
+    parts = wanted_parts(current_business().settings, asked_services(), request.values.get("person", ""))
+    return Visit(parts, request.values.get("customer", type=int), by_staff=True)
+
+
+def asked_answers(visit: Visit) -> dict[str, str]:
+    typed = {question: asked_text(name, MAX_TEXT) for question, name in answer_fields().items()}
+    return {question: typed[question] for question in visit.questions if typed[question]}
+
+
+def asked_note() -> str:
+    return asked_text("note", MAX_TEXT)
+
+
+def answer_fields() -> dict[str, str]:
+    """The name of the field for each question that any service asks."""
+    services = current_business().settings.services
+    questions = dict.fromkeys(question for service in services for question in service.questions)
+    return {question: f"answer-{at}" for at, question in enumerate(questions)}
+
+
+def visit_context() -> dict[str, Any]:
+    services = asked_services()
+    return {
+        "services": services,
+        "service_fields": max(USUAL_SERVICES, len(services)),
+        "answer_fields": answer_fields(),
+    }
 
 
 def staff_actions(within: Transaction | None = None) -> StaffActions:

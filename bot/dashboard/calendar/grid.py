@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import Literal
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session
 
 from bot.appointments.reminders import reminders_of
 from business.businesses import Business, CatalogEntry, catalog
@@ -15,13 +15,14 @@ from business.calendar.conflicts import Checker
 from business.calendar.intervals import Interval, from_minute, intersect, subtract, to_minute, union
 from business.calendar.occupancy import working_hours
 from business.calendar.tables import (
-    LONGEST_VISIT,
     Absence,
     Appointment,
     AppointmentPart,
     Block,
     Occupancy,
     WaitlistEntry,
+    ending_after,
+    with_customers,
 )
 from business.calendar.unassigned import reserved_times
 from business.customers import Customer
@@ -81,7 +82,8 @@ class CalendarGrid:
         self._settings = settings = business.settings
         start = Span(0, MINUTES_A_DAY).on(days.first, settings.zone)[0]
         end = Span(0, MINUTES_A_DAY).on(days.last, settings.zone)[1]
-        appointments = _appointments(session, business, start, end)
+        within = ending_after(business.id, start).where(Appointment.starts_at < end)
+        appointments = session.scalars(with_customers(within)).all()
         shown = [one for one in appointments if one.status not in ("cancelled", "declined")]
         # A week leaves out the days on which the business is closed and nobody is booked.
         booked = {part.starts_at.astimezone(settings.zone).date() for one in shown for part in one.parts}
@@ -164,11 +166,9 @@ class CalendarGrid:
             reminder = reminders.get(appointment.id)
             failed = bool(reminder and reminder.failed and not appointment.confirmed_at)
             for part in appointment.parts:
-                for day in self.days:
-                    if (column := self._columns.get((part.person_id, day))) and (
-                        span := self._span(part.starts_at, part.ends_at, day)
-                    ):
-                        column.events.append(Event(*span, appointment, part, failed))
+                interval = to_minute(part.starts_at), to_minute(part.ends_at)
+                for column, span in self._spans(part.person_id, interval):
+                    column.events.append(Event(*span, appointment, part, failed))
         for column in self.columns:
             _share_width(column.events)
 
@@ -219,17 +219,6 @@ class CalendarGrid:
         if end <= start:  # the clocks went back in between
             end = start + (ends_at - starts_at) // timedelta(minutes=1)
         return next(iter(intersect([(start, end)], [(0, MINUTES_A_DAY)])), None)
-
-
-def _appointments(session: Session, business: Business, start: datetime, end: datetime) -> list[Appointment]:
-    within = select(Appointment).where(
-        Appointment.business_id == business.id,
-        Appointment.starts_at > start - LONGEST_VISIT,
-        Appointment.starts_at < end,
-        Appointment.ends_at > start,
-    )
-    with_names = within.options(selectinload(Appointment.customer).selectinload(Customer.addresses))
-    return list(session.scalars(with_names.order_by(Appointment.starts_at, Appointment.id)))
 
 
 def _working(settings: Settings, entry: CatalogEntry, day: date) -> list[Interval]:

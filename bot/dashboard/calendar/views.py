@@ -7,11 +7,7 @@ from flask import Blueprint, render_template, request
 from flask_babel import gettext as _
 
 from bot.appointments.subscriptions import subscriptions
-from bot.dashboard.calendar.forms import (
-    UNREACHABLE,
-    asked_day,
-    week_of,
-)
+from bot.dashboard.calendar.forms import UNREACHABLE, asked_day, week_of
 from bot.dashboard.calendar.grid import CalendarGrid
 from bot.dashboard.context import current_application, current_business, page_number
 from bot.dashboard.formats import current_translator, today

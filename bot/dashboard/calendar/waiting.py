@@ -7,7 +7,7 @@ from typing import Any
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
-from sqlalchemy import Select, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
@@ -16,8 +16,15 @@ from bot.appointments.waitlist_offers import remove_entry
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.dashboard.calendar.customer_fields import chosen_customer, customer_context
-from bot.dashboard.calendar.forms import UNREACHABLE, asked_day, asked_moment
-from bot.dashboard.calendar.visit_fields import asked_answers, asked_note, asked_visit, visit_context
+from bot.dashboard.calendar.forms import (
+    UNREACHABLE,
+    asked_answers,
+    asked_day,
+    asked_moment,
+    asked_note,
+    asked_visit,
+    visit_context,
+)
 from bot.dashboard.context import (
     audit,
     back,
@@ -33,7 +40,7 @@ from business.businesses import catalog
 from business.calendar import booking, waitlist
 from business.calendar.refusals import Refused
 from business.calendar.search import free_times
-from business.calendar.tables import Appointment, WaitlistEntry
+from business.calendar.tables import Appointment, WaitlistEntry, open_requests, with_customers
 from business.customers import Address
 from business.when import When
 
@@ -49,23 +56,17 @@ class Waiting:
     free: datetime | None = None
 
 
-def _requested() -> Select[Appointment]:
-    return select(Appointment).where(
-        Appointment.business_id == current_business().id,
-        Appointment.starts_at > current_application().clock(),
-        Appointment.status == "requested",
-    )
-
-
 @pages.app_template_global()
-def open_requests() -> int:
+def request_count() -> int:
+    requests = open_requests(current_business().id, current_application().clock())
     with current_application().read() as session:
-        return session.scalar(_requested().with_only_columns(func.count(Appointment.id))) or 0
+        return session.scalar(requests.with_only_columns(func.count(Appointment.id))) or 0
 
 
 @pages.get("/waiting")
 def index() -> str:
     business = current_business()
+    requests = with_customers(open_requests(business.id, current_application().clock()))
     with current_application().read() as session:
         listed = [
             Waiting(one, _why_no_offers(session, one), _missed_offer(session, one))
@@ -75,7 +76,7 @@ def index() -> str:
             one.free = _first_free(session, one.entry) if one.no_offers or one.missed_offer else None
         return render_template(
             "calendar/waiting.html",
-            requests=session.scalars(_requested().order_by(Appointment.starts_at)).all(),
+            requests=session.scalars(requests).all(),
             listed=listed,
             catalog={entry.id: entry for entry in catalog(session, business).values()},
         )

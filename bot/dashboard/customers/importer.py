@@ -41,8 +41,8 @@ def index() -> str:
             )
         except ImportQuestion as asked:
             question = asked
-        except UserError as mistake:
-            refusal = explain(mistake)
+        except UserError as error:
+            refusal = explain(error)
     if report and importing:
         with current_application().transaction() as tx:
             counts = {"customers": report.customers, "appointments": report.appointments}

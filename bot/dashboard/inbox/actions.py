@@ -14,7 +14,15 @@ from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import alert_staff, settle
 from bot.conversations.messages import Message
 from bot.core.app import Transaction
-from bot.dashboard.context import audit, back, current_application, current_user, from_script, owned
+from bot.dashboard.context import (
+    asked_text,
+    audit,
+    back,
+    current_application,
+    current_user,
+    from_script,
+    owned,
+)
 from bot.dashboard.inbox.thread import is_outdated
 from bot.staff import resolution
 from business.errors import UserError
@@ -40,11 +48,9 @@ def done() -> ResponseReturnValue:
 
 
 def typed_text(*, required: bool = True) -> str:
-    text = request.form.get("text", "").replace("\r\n", "\n").strip()
+    text = asked_text("text", MAX_TEXT)
     if required and not text:
         raise UserError(_("Write something first."))
-    if len(text) > MAX_TEXT:
-        raise UserError(_("That is too long. Keep it under %(count)s characters.", count=MAX_TEXT))
     return text
 
 

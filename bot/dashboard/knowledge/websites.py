@@ -10,7 +10,7 @@ from bot.core.leases import a_worker_is_alive
 from bot.dashboard.context import audit, current_application, current_business, flashing_errors, owner_only
 from bot.dashboard.languages import N_
 from bot.dashboard.settings.business_forms import HOURS, number
-from bot.dashboard.settings.forms import Filling, Form, Group
+from bot.dashboard.settings.forms import BoundForm, Form, Group
 from business.businesses import lock_business
 from business.documents import list_documents, list_websites
 
@@ -34,13 +34,13 @@ def index() -> ResponseReturnValue:
         return _page()
     with current_application().transaction() as tx:
         business = lock_business(tx.session, current_business().id)
-        filling = Filling(FRESHNESS, business.settings, values_of(business.settings))
-        if filling.save(tx, business, filling.receive()):
+        bound = BoundForm(FRESHNESS, business.settings, values_of(business.settings))
+        if bound.save(tx, business, bound.receive()):
             return redirect(url_for(".index"), 303)
-    return _page(filling), 422
+    return _page(bound), 422
 
 
-def _page(filling: Filling | None = None) -> str:
+def _page(bound: BoundForm | None = None) -> str:
     app, business = current_application(), current_business()
     with app.read() as session:
         visits = {visit.url: visit for visit in list_websites(session, business.id)}
@@ -49,7 +49,7 @@ def _page(filling: Filling | None = None) -> str:
         "knowledge/websites.html",
         visits=visits,
         web_pages=web_pages,
-        filling=filling or Filling(FRESHNESS, business.settings, values_of(business.settings)),
+        bound=bound or BoundForm(FRESHNESS, business.settings, values_of(business.settings)),
         has_worker=a_worker_is_alive(app),
     )
 

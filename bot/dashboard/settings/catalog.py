@@ -12,7 +12,7 @@ from bot.admin.setup.edit_settings import Values, store_settings
 from bot.appointments.subscriptions import subscriptions
 from bot.dashboard.context import audit, current_application, current_business, owned, owner_only
 from bot.dashboard.settings.catalog_forms import PERSON, ROOM, SERVICE
-from bot.dashboard.settings.forms import Filling
+from bot.dashboard.settings.forms import BoundForm
 from bot.dashboard.settings.review import SettingsReview
 from business.businesses import Business, CatalogEntry, Kind, catalog, lock_business
 from business.settings.schema import Named, Room, Service, Settings, Staff
@@ -42,31 +42,31 @@ def edit(catalog_id: int = 0, kind: Kind | None = None) -> ResponseReturnValue:
     if request.method == "POST":
         with app.transaction() as tx:
             business = lock_business(tx.session, business.id)
-            kind, old, filling = _filling(tx.session, business, catalog_id, kind)
-            new = filling.receive()
+            kind, old, bound = _bound_form(tx.session, business, catalog_id, kind)
+            new = bound.receive()
             values = with_entry(tx.session, business, kind, old, new)
             if not old:
-                filling.changed = filling.changed or ["name"]  # a blank form is refused, not taken as saved
-            if filling.save(tx, business, values, depth=2, name=new["name"]):
-                return filling.next_page(url_for(f".{kind}"))
+                bound.changed = bound.changed or ["name"]  # a blank form is refused, not taken as saved
+            if bound.save(tx, business, values, depth=2, name=new["name"]):
+                return bound.next_page(url_for(f".{kind}"))
     with app.read() as session:
         if request.method != "POST":
-            kind, old, filling = _filling(session, business, catalog_id, kind)
+            kind, old, bound = _bound_form(session, business, catalog_id, kind)
         calendars = [each for each in subscriptions(session, business) if each.resource_id == catalog_id]
     page = render_template(
         "settings/entry.html",
-        filling=filling,
+        bound=bound,
         kind=kind,
         named=old,
         catalog_id=catalog_id,
         calendars=calendars,
     )
-    return page, 422 if filling.errors or filling.review else 200
+    return page, 422 if bound.errors or bound.review else 200
 
 
-def _filling(
+def _bound_form(
     session: Session, business: Business, catalog_id: int, kind: Kind | None
-) -> tuple[Kind, Named | None, Filling]:
+) -> tuple[Kind, Named | None, BoundForm]:
     named = None
     values: Values
     if kind:
@@ -74,7 +74,7 @@ def _filling(
     else:
         entry, named = _find(session, business, catalog_id)
         kind, values = entry.kind, named.model_dump(mode="json")
-    return kind, named, Filling(_FORMS[kind], business.settings, values)
+    return kind, named, BoundForm(_FORMS[kind], business.settings, values)
 
 
 def _find(session: Session, business: Business, catalog_id: int) -> tuple[CatalogEntry, Named]:

@@ -46,7 +46,7 @@ class Form:
 
 
 @dataclass
-class Filling:
+class BoundForm:
     """A form with its values: the stored ones, and then whatever was sent."""
 
     form: Form

@@ -13,7 +13,7 @@ from bot.channels.registry import CHANNELS
 from bot.dashboard.context import audit, current_application, current_business, owner_only
 from bot.dashboard.formats import current_translator
 from bot.dashboard.settings import business_forms
-from bot.dashboard.settings.forms import Filling, Form
+from bot.dashboard.settings.forms import BoundForm, Form
 from bot.llm.choose import DEFAULT_MODEL, is_set_up
 from business.businesses import lock_business
 
@@ -70,14 +70,14 @@ def privacy() -> ResponseReturnValue:
 def _page(form: Form, template: str = "settings/form.html", **extra: Any) -> ResponseReturnValue:
     business = current_business()
     if request.method != "POST":
-        filling = Filling(form, business.settings, values_of(business.settings))
-        return render_template(template, filling=filling, **extra)
+        bound = BoundForm(form, business.settings, values_of(business.settings))
+        return render_template(template, bound=bound, **extra)
     with current_application().transaction() as tx:
         business = lock_business(tx.session, business.id)
-        filling = Filling(form, business.settings, values_of(business.settings))
-        if filling.save(tx, business, filling.receive()):
-            return filling.next_page(request.path)
-    return render_template(template, filling=filling, **extra), 422
+        bound = BoundForm(form, business.settings, values_of(business.settings))
+        if bound.save(tx, business, bound.receive()):
+            return bound.next_page(request.path)
+    return render_template(template, bound=bound, **extra), 422
 
 
 @pages.get("/channels")

@@ -37,7 +37,7 @@ def create_app(app: App, hosts: Sequence[str] = ()) -> Starlette:
         TransportSecuritySettings(allowed_hosts=names, allowed_origins=origins)
     )
     return Starlette(
-        routes=[Route("/mcp/{slug}", _Door(app, manager, rebinding), methods=["POST"])],
+        routes=[Route("/mcp/{slug}", _Endpoint(app, manager, rebinding), methods=["POST"])],
         exception_handlers={404: _wrong_address},
         lifespan=lambda _app: manager.run(),
     )
@@ -51,7 +51,7 @@ def serve_http(app: App, listener: socket.socket, hosts: Sequence[str]) -> None:
 
 
 @dataclass(frozen=True)
-class _Door:
+class _Endpoint:
     app: App
     manager: StreamableHTTPSessionManager
     rebinding: TransportSecurityMiddleware
@@ -71,10 +71,10 @@ class _Door:
             )
         try:
             await to_thread.run_sync(holder_of, self.app, secret, request.path_params["slug"])
-        except BadToken as mistake:
-            return _refusal(401, str(mistake), 'error="invalid_token"')
-        except OtherBusiness as mistake:
-            return _refusal(403, str(mistake), 'error="invalid_token"')
+        except BadToken as error:
+            return _refusal(401, str(error), 'error="invalid_token"')
+        except OtherBusiness as error:
+            return _refusal(403, str(error), 'error="invalid_token"')
         return None
 
 

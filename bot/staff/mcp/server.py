@@ -18,7 +18,7 @@ from bot.staff.execution import StaffPlan
 from bot.staff.mcp.holders import Holder, holder_of
 from bot.staff.registry import TOOLS, staff_host, tools_for
 from bot.staff.tools.common import StaffTool
-from bot.staff.tools.outcomes import describe_card
+from bot.staff.tools.outcomes import describe_approval
 from business.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -42,8 +42,8 @@ def build_server(app: App, secret_of: Callable[[Request], str]) -> Server[Any]:
     async def list_tools(request: Request, _params: object) -> types.ListToolsResult:
         try:
             token = (await to_thread.run_sync(holder_of, app, secret_of(request))).token
-        except UserError as mistake:
-            raise MCPError(types.INVALID_REQUEST, str(mistake)) from None
+        except UserError as error:
+            raise MCPError(types.INVALID_REQUEST, str(error)) from None
         return types.ListToolsResult(
             tools=list(map(_listed, tools_for(token.user, read_only=token.read_only)))
         )
@@ -53,8 +53,8 @@ def build_server(app: App, secret_of: Callable[[Request], str]) -> Server[Any]:
             return await to_thread.run_sync(
                 _call, app, secret_of(request), params.name, params.arguments or {}
             )
-        except UserError as mistake:
-            return _result(str(mistake), is_error=True)
+        except UserError as error:
+            return _result(str(error), is_error=True)
         except Exception:  # its text could hold anything, so it stays in the log
             log.exception("An MCP tool call failed")
             return _result("Something went wrong on the server. Its log says what.", is_error=True)
@@ -110,19 +110,18 @@ def _call(app: App, secret: str, name: str, arguments: dict[str, Any]) -> types.
 def _propose(app: App, holder: Holder, plan: StaffPlan) -> types.CallToolResult:
     business, token = holder.business, holder.token
     site = app.config.public_url(business.slug)
-    card = approvals.propose(app, business, token.user, plan, "mcp", via=token.label)
-    where = f"at {site}/cards/{card.id}" if site else 'under "To approve" in the dashboard'
-    text = (
-        f"{describe_card(business.settings, card, app.clock())}\nIt is {where}. get_card gives its outcome."
-    )
-    if any(effect.untold == "not_connected" for effect in card.preview):
+    approval = approvals.propose(app, business, token.user, plan, "mcp", via=token.label)
+    where = f"at {site}/cards/{approval.id}" if site else 'under "To approve" in the dashboard'
+    described = describe_approval(business.settings, approval, app.clock())
+    text = f"{described}\nIt is {where}. get_card gives its outcome."
+    if any(effect.untold == "not_connected" for effect in approval.preview):
         text += f"\n{NO_CHANNEL}"
     result = _result(text)
     # Some clients show a model only the structured part, so the text is in it too.
     result.structured_content = {
-        "card_id": card.id,
-        "status": card.status,
-        "expires_at": card.expires_at.isoformat(),
+        "card_id": approval.id,
+        "status": approval.status,
+        "expires_at": approval.expires_at.isoformat(),
         "text": text,
     }
     return result

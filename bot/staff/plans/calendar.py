@@ -10,6 +10,7 @@ from bot.staff.previews import UNTOLD, Effect, Fact, appointment_facts, span_fac
 from business.calendar import booking
 from business.calendar.tables import Appointment, Block
 from business.customers import add_customer
+from business.db import find_owned
 
 
 class StaffBookPlan(StaffPlan):
@@ -105,8 +106,7 @@ class UnblockTimePlan(StaffPlan):
     block_id: int
 
     def execute(self, acting: Acting) -> list[Effect]:
-        block = acting.session.get(Block, self.block_id)
-        if not block or block.business_id != acting.business.id:
+        if not (block := find_owned(acting.session, Block, acting.business.id, self.block_id)):
             raise StaffRefusal("There is no such blocked time.")
         if block.subscription_id:
             raise StaffRefusal("This comes from their own calendar, and can only be changed there.")

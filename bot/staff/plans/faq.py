@@ -9,6 +9,7 @@ from bot.staff.callers import StaffRefusal
 from bot.staff.execution import Acting, StaffPlan
 from bot.staff.previews import Effect, Fact
 from business.audit import record
+from business.db import find_owned
 from business.users import Role
 
 
@@ -24,8 +25,8 @@ class FaqPlan(StaffPlan):
         tx, business, answer = acting.tx, acting.business, typed_answer(self.question, self.answer)
         add_answer(tx, business, answer)
         if self.handoff_id:
-            handoff = acting.session.get(Handoff, self.handoff_id)
-            if not handoff or (handoff.business_id, handoff.reason) != (business.id, "answer_not_found"):
+            handoff = find_owned(acting.session, Handoff, business.id, self.handoff_id)
+            if not handoff or handoff.reason != "answer_not_found":
                 raise StaffRefusal("There is no such unanswered question.")
             close_gap_of(tx, handoff, self.question)
         record(acting.session, business.id, acting.user, tx.now, "Taught the assistant an answer")

@@ -13,6 +13,7 @@ from bot.staff.previews import Effect, Fact
 from business.audit import record
 from business.businesses import Business
 from business.customers import get_customer
+from business.db import find_owned
 
 
 class MessagePlan(StaffPlan):
@@ -55,8 +56,7 @@ class ResolvePlan(StaffPlan):
 
 
 def get_chat(session: Session, business: Business, chat_id: int) -> Chat:
-    chat = session.get(Chat, chat_id)
-    if not chat or chat.business_id != business.id:
+    if not (chat := find_owned(session, Chat, business.id, chat_id)):
         raise StaffRefusal("There is no such conversation.")
     return chat
 

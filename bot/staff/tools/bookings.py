@@ -8,7 +8,7 @@ from pydantic import Field
 from bot.staff.callers import StaffContext
 from bot.staff.plans import calendar as plans
 from bot.staff.tools.common import AppointmentId, Id, StaffTool, Tell
-from bot.staff.tools.days import DaysInWords, End, Moment, Start, moment_of, span_in, when_in
+from bot.staff.tools.days import DayAndTime, DaysInWords, End, Start, moment_of, span_in, when_in
 from business.calendar import booking
 from business.calendar.refusals import ABOUT_THE_TIME, Refused
 from business.calendar.search import nearest_times
@@ -27,7 +27,7 @@ class BookForCustomer(Arguments):
     the booking horizon, but opening hours and other appointments bind everyone."""
 
     services: Services
-    when: Moment
+    when: DayAndTime
     customer_id: Annotated[Id | None, Field(description="From find_customer.")] = None
     new_customer_name: str = ""
     new_customer_phone: str = ""
@@ -44,7 +44,7 @@ class MoveAppointment(Arguments):
     approve. A time alone keeps the day, and a day alone keeps the time. Moving a request approves it."""
 
     appointment_id: AppointmentId
-    when: Moment = ""
+    when: DayAndTime = ""
     staff: Annotated[str, Field(description="Empty keeps the same person if they are free.")] = ""
     tell_customer: Tell = True
 

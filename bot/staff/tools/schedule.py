@@ -6,7 +6,6 @@ from typing import Annotated
 
 from pydantic import Field
 from sqlalchemy import select
-from sqlalchemy.orm import selectinload
 
 from bot.staff.callers import StaffContext
 from bot.staff.tools.common import (
@@ -25,16 +24,21 @@ from business.businesses import catalog
 from business.calendar import booking, waitlist
 from business.calendar.away import STRANDED
 from business.calendar.search import free_times, nearest_times
-from business.calendar.tables import ACTIVE, Appointment, AppointmentPart, Block
+from business.calendar.tables import (
+    ACTIVE,
+    Appointment,
+    AppointmentPart,
+    Block,
+    open_requests,
+    with_customers,
+)
 from business.calendar.visits import Visit, moved_visit, wanted_parts
-from business.customers import Customer
 from business.errors import UserError
 from business.hours import Days
 from tools.appointments import Services, by_day
 from tools.host import Arguments, Observation
 
 LONGEST_SCHEDULE = timedelta(days=93)
-_WITH_CUSTOMERS = selectinload(Appointment.customer).selectinload(Customer.addresses)
 
 
 class GetSchedule(Arguments):
@@ -72,10 +76,10 @@ def get_schedule(context: StaffContext, given: GetSchedule) -> Observation:
         raise UserError("Ask for three months at most.")
     whose = person_id(context, given.staff) if given.staff else None
     wanted = select(Appointment).filter_by(business_id=context.business.id)
-    wanted = wanted.where(period.holds(Appointment.starts_at)).order_by(Appointment.starts_at, Appointment.id)
+    wanted = wanted.where(period.holds(Appointment.starts_at))
     if whose:
         wanted = wanted.where(Appointment.parts.any(AppointmentPart.person_id == whose))
-    found = context.session.scalars(wanted.options(_WITH_CUSTOMERS)).all()
+    found = context.session.scalars(with_customers(wanted)).all()
     stranded = set(context.session.scalars(wanted.where(STRANDED)))
     standing = [one for one in found if one.status in ACTIVE and one not in stranded]
     states = Counter(one.status for one in found if one not in stranded)
@@ -139,9 +143,7 @@ def find_free_times(context: StaffContext, given: FindFreeTimesForStaff) -> Obse
 
 
 def get_requests_and_waitlist(context: StaffContext, given: GetRequestsAndWaitlist) -> Observation:
-    asked = select(Appointment).filter_by(business_id=context.business.id, status="requested")
-    asked = asked.where(Appointment.ends_at > context.now).order_by(Appointment.starts_at)
-    requests = context.session.scalars(asked.options(_WITH_CUSTOMERS)).all()
+    requests = context.session.scalars(with_customers(open_requests(context.business.id, context.now))).all()
     waiting = waitlist.waiting(context.session, context.business, today(context))
     names = {entry.id: entry.name for entry in catalog(context.session, context.business).values()}
     entries = [appointment_line(context, one) for one in requests]

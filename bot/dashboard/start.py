@@ -1,4 +1,4 @@
-"""The page behind the link that `frontdesk serve` prints on an install with no business."""
+"""The first run: creating a business from the link that `frontdesk serve` prints, and its checklist."""
 
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
@@ -6,9 +6,17 @@ from flask_babel import gettext as _
 from pydantic import ValidationError
 
 from bot.admin.setup.first_business import found_business, may_found
+from bot.admin.setup.progress import steps_done
 from bot.dashboard.access.invitations import checked_email, new_password
 from bot.dashboard.access.sign_in import enter
-from bot.dashboard.context import Login, current_application, flashing_errors, public
+from bot.dashboard.context import (
+    Login,
+    current_application,
+    current_business,
+    flashing_errors,
+    owner_only,
+    public,
+)
 from bot.dashboard.languages import LANGUAGES, current_language
 from bot.dashboard.settings.options import zones
 from business.audit import record
@@ -16,6 +24,12 @@ from business.errors import UserError
 from business.users import MIN_PASSWORD_LENGTH, add_user
 
 pages = public(Blueprint("founding", __name__))
+checklist = owner_only(Blueprint("start", __name__))
+
+
+@checklist.get("/start")
+def index() -> str:
+    return render_template("start/checklist.html", done=steps_done(current_application(), current_business()))
 
 
 @pages.route("/setup/<token>", methods=["GET", "POST"])

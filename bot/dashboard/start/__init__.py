@@ -1,1 +1,0 @@
-"""The first run: creating a business, and its checklist."""
