@@ -39,7 +39,7 @@ class Business(Base):
 
     @property
     def settings(self) -> Settings:
-        """With any closure taken out of the opening hours, so that answers and bookings agree with it."""
+        """The settings, with any closure cut from the opening hours so that answers and bookings agree."""
         if self.closed_from and self.closed_until:
             return _closed(self.settings_json, Closure(self.closed_from, self.closed_until))
         return _parse(self.settings_json)
@@ -86,7 +86,7 @@ def get_business(session: Session, slug: str) -> Business:
 
 
 def lock_business(session: Session, business_id: int) -> Business:
-    """One writer at a time for its settings and its calendar, so that what was checked stays so."""
+    """Lock the business's row and reload it. Its settings and its calendar have one writer at a time."""
     locking = select(Business).filter_by(id=business_id).with_for_update(key_share=True)
     return session.scalars(locking.execution_options(populate_existing=True)).one()
 
@@ -135,7 +135,7 @@ def match_entries(
 
 
 def _claim(unclaimed: dict[str, CatalogEntry], listed: Sequence[Named]) -> list[CatalogEntry | None]:
-    """Take out the stored entry of each, if it has one."""
+    """Match each listed item to its stored entry, if it has one, and remove that from `unclaimed`."""
     found = [unclaimed.pop(named.key, None) for named in listed]
     # An owner may give an id to something that had none.
     keys = {fold(entry.name): key for key, entry in unclaimed.items()}

@@ -36,7 +36,7 @@ class Customer(Owned):
 
     @property
     def label(self) -> str:
-        """What staff know them by."""
+        """The name shown to staff, or failing that an address or the id."""
         return self.name or next((address.label for address in self.addresses), f"#{self.id}")
 
 
@@ -109,7 +109,7 @@ def add_address(
 
 
 def whatsapp_address(business: Business, customer: Customer, phone: str) -> Address:
-    """Where a number that staff give is written to, and by which its owner is known when they write."""
+    """The WhatsApp address for a number that staff typed."""
     return Address(
         business_id=business.id,
         customer=customer,
@@ -120,7 +120,7 @@ def whatsapp_address(business: Business, customer: Customer, phone: str) -> Addr
 
 
 def add_customer(session: Session, business: Business, name: str, phone: str, now: datetime) -> Customer:
-    """Someone who rang or walked in. A number that is already known gives the customer who has it."""
+    """Add a customer who rang or walked in. A known number returns the customer who has it."""
     number = parse_phone(phone, business.settings.country) if phone.strip() else ""
     if not number and not name.strip():
         raise UserError("A customer needs a name or a phone number.")
@@ -148,7 +148,7 @@ def get_customer(session: Session, business: Business, customer_id: int) -> Cust
 def find_customers(
     session: Session, business: Business, typed: str, *, limit: int, offset: int = 0
 ) -> list[Customer]:
-    """Those that `customer_matches`. Names with words that start as typed come first."""
+    """Search the customers with `customer_matches`. Names with words that start as typed come first."""
     found = select(Customer).filter_by(business_id=business.id)
     if typed := typed.strip()[:100]:
         found = found.where(customer_matches(business.id, typed))
@@ -179,7 +179,7 @@ def _typed_words(typed: str) -> list[str]:
 
 
 def _name_holds(word: str) -> ColumnElement[bool]:
-    """Also where the name has a break that was not typed, such as "obrien" for O'Brien."""
+    """Whether a name contains the word, even across a break: "obrien" finds O'Brien."""
     unbroken = func.replace(func.replace(Customer.folded_name, " ", ""), "ʼ", "")
     starts_a_word = (" " + Customer.folded_name).contains(f" {word[0]}")
     could_be_broken = starts_a_word & unbroken.contains(word) if len(word) > 4 else false()

@@ -9,7 +9,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
 
 class UtcDateTime(TypeDecorator[datetime]):
-    """Aware on both sides, though SQLite keeps no zone."""
+    """A datetime stored in UTC and read back with its zone, which SQLite would drop."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
@@ -26,7 +26,7 @@ class UtcDateTime(TypeDecorator[datetime]):
 
 
 class Money(TypeDecorator[Decimal]):
-    """Kept as text, because SQLite would turn a decimal into a float."""
+    """A Decimal stored as text, because SQLite would turn it into a float."""
 
     impl = Text
     cache_ok = True
@@ -39,7 +39,7 @@ class Money(TypeDecorator[Decimal]):
 
 
 class CleanText(TypeDecorator[str]):
-    """Text from outside may hold NULs, which PostgreSQL refuses, or half an emoji, which both do."""
+    """Text stored without NULs, which PostgreSQL refuses, or lone surrogates, which both databases do."""
 
     impl = Text
     cache_ok = True

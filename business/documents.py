@@ -132,7 +132,7 @@ def list_documents(session: Session, business_id: int, *, removed: bool = False)
 
 
 def find_document(session: Session, business_id: int, name: str) -> Document | None:
-    """A removed document is found too."""
+    """Find a document by name, even a removed one."""
     return session.scalar(select(Document).where(Document.business_id == business_id, Document.name == name))
 
 
@@ -147,7 +147,7 @@ def list_websites(session: Session, business_id: int) -> Sequence[Website]:
 
 
 def lock_knowledge(session: Session, business_id: int) -> None:
-    """Call before reading documents in order to change them. Every worker then looks at them again."""
+    """Lock the business's documents before changing them, and make every worker reload them."""
     raised = Business.knowledge_version + 1
     session.execute(update(Business).where(Business.id == business_id).values(knowledge_version=raised))
 

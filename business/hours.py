@@ -67,7 +67,7 @@ class Closure(NamedTuple):
         return start < self.end and self.start < end
 
     def cut(self, spans: list[Span], day: date, zone: ZoneInfo) -> list[Span]:
-        """What is left of a day's opening hours."""
+        """A day's opening hours, less this closure."""
         closes, reopens = (wall_minute(moment, day, zone) for moment in self)
         parts = (
             part
@@ -135,7 +135,7 @@ def _weekday(name: str) -> str:
 
 
 def _weekdays(name: str) -> list[str]:
-    """One day, or a range like "mon-fri"."""
+    """The weekdays in a name or a range, such as "mon-fri"."""
     first, *rest = map(
         _weekday, re.split(r"[-–]|\.\.| (?:to|a) ", re.sub("(?i)-feira", "", name), maxsplit=1)
     )

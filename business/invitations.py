@@ -31,7 +31,7 @@ class Invitation(Owned):
 def invite(
     session: Session, business: Business, email: str, role: Role, now: datetime, *, by: User | None = None
 ) -> str:
-    """The token of a new invitation, which replaces any earlier one to the same address."""
+    """Create an invitation and return its token. It replaces any earlier one to the same address."""
     session.execute(delete(Invitation).filter_by(business_id=business.id, email=email))
     token = secrets.token_urlsafe(24)
     session.add(
@@ -48,7 +48,7 @@ def invite(
 
 
 def withdraw_invitations(session: Session, user: User) -> None:
-    """Those that the login made, and any to its own address, with which it could come back."""
+    """Delete the invitations that a user sent, and any to their own address, with which they could return."""
     theirs = (Invitation.invited_by_id == user.id) | (Invitation.email == user.email)
     session.execute(delete(Invitation).filter_by(business_id=user.business_id).where(theirs))
 
@@ -59,7 +59,7 @@ def pending(session: Session, business: Business) -> list[Invitation]:
 
 
 def find_invitation(session: Session, token: str, now: datetime) -> Invitation | None:
-    """Locked, so that of two people who open one link together only one gets a login."""
+    """Find and lock a usable invitation, so that two people with one link cannot both get a login."""
     usable = select(Invitation).where(Invitation.token_hash == digest(token), Invitation.expires_at > now)
     invitation = session.scalar(usable.with_for_update(of=Invitation))
     if invitation and not invitation.email and team(session, invitation.business):

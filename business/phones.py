@@ -16,7 +16,7 @@ class NotAPhone(UserError):
 
 
 def same_phone(number: str) -> str:
-    """One spelling for an E.164 number. WhatsApp keeps older forms of some countries' mobiles."""
+    """Normalise an E.164 number for comparison. WhatsApp keeps older forms of some countries' mobiles."""
     if number.startswith("+55") and len(number) == 13 and number[5] in "6789":
         return f"{number[:5]}9{number[5:]}"
     if number.startswith(("+521", "+549")) and len(number) == 14:
@@ -25,7 +25,7 @@ def same_phone(number: str) -> str:
 
 
 def parse_phone(typed: str, country: str) -> str:
-    """A number as staff type it, in E.164."""
+    """Convert a typed number to E.164. Raises NotAPhone."""
     if re.search(r"\dE\+?\d", typed, re.IGNORECASE):  # a spreadsheet has rounded it
         raise NotAPhone(typed)
     international = typed.lstrip("( ").startswith(("+", "00"))

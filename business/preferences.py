@@ -22,12 +22,12 @@ TimeOfDay = Literal["morning", "afternoon", "evening"]
 TIMES_OF_DAY: tuple[TimeOfDay, ...] = get_args(TimeOfDay)
 
 KEPT_FOR = timedelta(days=365)
-"""From when it was last said or borne out."""
+"""From when it was last stated, or confirmed by a booking."""
 _NAME = re.compile(r"[^\W\d_]{1,24}(?:[ '’-][^\W\d_]{1,24}){0,4}")
 
 
 class Preference(Owned):
-    """Joining two customers may leave two of a kind, and then the newer counts."""
+    """One remembered preference. A merge of customers may leave two of a kind, and then the newer counts."""
 
     __tablename__ = "preferences"
     __table_args__ = (Index(None, "business_id", "expires_at"),)
@@ -42,7 +42,7 @@ class Preference(Owned):
 
 
 class Forgetting(Owned):
-    """That something was deleted, and not what. Bookings made before it teach nothing."""
+    """A record that preferences were deleted. Nothing is learned from bookings made before it."""
 
     __tablename__ = "forgettings"
 
@@ -54,7 +54,7 @@ class Forgetting(Owned):
 
 @dataclass(frozen=True)
 class Usual:
-    """What may be used now: the settings overrule whatever was remembered."""
+    """A customer's preferences that the current settings still allow."""
 
     name: str = ""
     language: Language | None = None
@@ -98,7 +98,7 @@ class Learner:
     now: datetime
 
     def learn(self, kind: Kind, value: str, source: Source) -> bool:
-        """Returns whether it was kept: not a value outside its kind, nor where memory is off or declined."""
+        """Store a preference. Return False if its value is invalid, or memory is off or declined."""
         if not self.settings.memory.enabled or not self._is_of_its_kind(kind, value):
             return False
         if has_declined(self.session, self.customer_id):
@@ -110,7 +110,7 @@ class Learner:
         return True
 
     def evidence_since(self) -> datetime:
-        """Bookings made up to this moment teach nothing."""
+        """The moment after which bookings may be learned from."""
         last = select(func.max(Forgetting.at)).filter_by(customer_id=self.customer_id)
         oldest = self.now - KEPT_FOR
         return max(self.session.scalar(last) or oldest, oldest)
@@ -149,11 +149,11 @@ def has_declined(session: Session, customer_id: int) -> bool:
 
 
 def allow_again(session: Session, customer_id: int, now: datetime) -> None:
-    """What they booked while they had declined teaches nothing either."""
+    """Resume learning for a customer who had declined, from bookings made after now."""
     for declined in session.scalars(select(Forgetting).filter_by(customer_id=customer_id, for_good=True)):
         declined.at, declined.for_good = now, False
 
 
 def forget_everyone(session: Session, business_id: int) -> None:
-    """Customers' own requests to be forgotten stay, in case memory is switched on again."""
+    """Delete every preference. Requests to be forgotten stay, in case memory is switched on again."""
     session.execute(delete(Preference).filter_by(business_id=business_id))

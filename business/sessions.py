@@ -8,7 +8,7 @@ from business.users import User
 
 
 class EndedSession(Owned):
-    """Kept until the password changes, which ends every session anyway."""
+    """A signed-out session. The row is kept until the password changes, which ends every session anyway."""
 
     __tablename__ = "ended_sessions"
     __table_args__ = (Index(None, "user_id", "session_id"),)

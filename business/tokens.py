@@ -19,7 +19,7 @@ MOST_TOKENS = 20
 
 
 class Token(Owned):
-    """Revoking one deletes it. The audit log keeps its story."""
+    """An API token. Revoking one deletes the row, and the audit log keeps its history."""
 
     __tablename__ = "tokens"
     __table_args__ = ({"sqlite_autoincrement": True},)  # an id that was noted down must never mean another
@@ -43,7 +43,7 @@ class Token(Owned):
 def add_token(
     session: Session, user: "User", now: datetime, *, name: str = "", read_only: bool = False
 ) -> tuple[Token, str]:
-    """The row, and the secret, which cannot be had again."""
+    """Create a token. Return its row and its secret, which is not stored."""
     if len(tokens_of(session, user)) >= MOST_TOKENS:
         raise UserError("A login can have 20 tokens. Revoke one first.")
     secret = PREFIX + secrets.token_urlsafe(32)
@@ -70,11 +70,11 @@ def revoke_tokens(session: Session, user: "User") -> None:
 
 
 def find_token(session: Session, secret: str) -> Token | None:
-    """None unless it is good now."""
+    """The token with this secret, unless its login has been removed."""
     token = session.scalar(select(Token).filter_by(digest=digest(secret.strip())))
     return token if token and not token.user.removed_at else None
 
 
 def digest(secret: str) -> str:
-    """What is stored of a random secret. It cannot be guessed, so a slow hash would add nothing."""
+    """Hash a random secret for storage. It cannot be guessed, so a slow hash would add nothing."""
     return sha256(secret.encode(errors="replace")).hexdigest()

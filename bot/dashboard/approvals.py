@@ -1,4 +1,4 @@
-"""To approve: cards from the panel, a routine or an MCP client, and all else that waits for a yes."""
+"""The "To approve" page: plans from the panel, a routine or an MCP client, and all else that waits."""
 
 from typing import Any
 
@@ -49,7 +49,7 @@ def index() -> str:
 
 
 def _waiting_elsewhere(session: Session) -> dict[str, Any]:
-    """What is approved in the calendar or in a chat."""
+    """The requests, drafts and tool calls that are approved in the calendar or in a chat."""
     business, now = current_business(), current_application().clock()
     requests = with_customers(open_requests(business.id, now))
     drafts = select(Chat, Draft.text).join(Draft).where(Draft.business_id == business.id, Draft.text != "")
@@ -89,7 +89,7 @@ def reject(card_id: int) -> ResponseReturnValue:
 
 @pages.app_template_global()
 def approval_outcome(approval: Approval) -> tuple[str, str]:
-    """Its status now, and a sentence about it in the user's language."""
+    """An approval's status now, and a sentence about it in the user's language."""
     status, name = (
         approval.status_at(current_application().clock()),
         approval.decided_by.label if approval.decided_by else "",
@@ -113,7 +113,7 @@ def _allowed(card_id: int) -> Approval:
 
 
 def _decided(approval: Approval) -> ResponseReturnValue:
-    """A script gets the card drawn again, to put in place of the one that it has."""
+    """Respond to a decision. A script gets the card's new HTML."""
     status, sentence = approval_outcome(approval)
     if from_script():
         return {"status": status, "html": get_template_attribute("cards/card.html", "card")(approval)}

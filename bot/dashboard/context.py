@@ -31,7 +31,10 @@ class Login(flask_login.UserMixin):  # type: ignore[misc]
     business: Business
 
     def get_id(self) -> str:
-        """Tied to the password's hash, so that a new password ends every session."""
+        """The session's id for the login.
+
+        It includes the password's hash, so a new password ends sessions.
+        """
         return f"{self.user.id}:{sha256(self.user.password_hash.encode()).hexdigest()[:32]}"
 
 
@@ -45,13 +48,13 @@ def signed_in() -> bool:
 
 
 def current_user() -> User:
-    """As read when the request began. To change it, get it again inside the transaction."""
+    """The signed-in user, as read when the request began. Reload it in a transaction to change it."""
     user: User = flask_login.current_user.user
     return user
 
 
 def current_business() -> Business:
-    """As read when the request began. To change it, get it again inside the transaction."""
+    """The user's business, as read when the request began. Reload it in a transaction to change it."""
     business: Business = flask_login.current_user.business
     return business
 
@@ -79,7 +82,7 @@ def owned(session: Session, table: type[Row], row_id: int) -> Row:
 
 
 def check_owned(table: type[Owned], row_id: int) -> None:
-    """Before an action that opens its own transaction."""
+    """Give a 404 unless the row is this business's. For an action that opens its own transaction."""
     with current_application().read() as session:
         owned(session, table, row_id)
 

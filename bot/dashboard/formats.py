@@ -27,12 +27,12 @@ def local(moment: datetime) -> datetime:
 
 
 def clock(at: datetime | time) -> str:
-    """As in "3:30 PM"."""
+    """Format a time: "3:30 PM"."""
     return current_translator().time(local(at).time() if isinstance(at, datetime) else at)
 
 
 def day(when: date) -> str:
-    """As in "Tuesday, March 2", with the year unless it is this one."""
+    """Format a day: "Tuesday, March 2", with the year unless it is this one."""
     when = _date(when)
     if when.year != today().year:
         return dates.format_date(when, "full", locale=current_translator().locale)
@@ -40,7 +40,7 @@ def day(when: date) -> str:
 
 
 def short_day(when: date) -> str:
-    """As in "Tue Mar 2", with the year unless it is this one."""
+    """Format a day: "Tue Mar 2", with the year unless it is this one."""
     when = _date(when)
     short = current_translator().short_day(when)
     return short if when.year == today().year else f"{short} {when.year}"
@@ -56,7 +56,7 @@ def recently(at: datetime) -> str:
 
 
 def duration(length: timedelta) -> str:
-    """In one rough unit, as in "12 min"."""
+    """Format a length of time in one rough unit: "12 min"."""
     minutes = max(0, int(length.total_seconds() // 60))
     if minutes < 60:
         return str(_("%(count)s min", count=minutes or "<1"))
@@ -70,7 +70,7 @@ def money(amount: Decimal) -> str:
 
 
 def translated(text: str) -> str:
-    """For words that may quote anything. A template's own `_` takes its text for markup and for a format."""
+    """Translate text that may quote anything. A template's own `_` would take it for markup and a format."""
     return str(_(text)) if text else ""
 
 

@@ -49,7 +49,7 @@ class _Form:
 
 
 def install(flask_app: Flask, blueprints: Sequence[Blueprint]) -> None:
-    """Call after `security.install`, so that the sign-in and the CSRF token are checked first."""
+    """Add the hooks. Call after `security.install`, so that the sign-in and CSRF checks come first."""
     ours = {blueprint.name for blueprint in blueprints}
     flask_app.jinja_env.globals["form_key"] = secrets.token_urlsafe
 

@@ -1,6 +1,6 @@
-"""A plan waits as a card until a person approves or rejects it. Nothing else runs a plan for real.
+"""Approvals: a plan is stored until a person approves or rejects it. Nothing else commits a plan.
 
-A card that is returned has its preview and its people loaded, and stays readable without a session.
+A returned approval has its preview and its people loaded, and stays readable without a session.
 """
 
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from business.users import Role, User
 
 LASTS = timedelta(hours=24)
 MOST_WAITING = 100
-"""For one login, so that a client in a loop cannot bury everyone else's cards."""
+"""For one login, so that a client in a loop cannot bury everyone else's approvals."""
 
 
 def preview(app: App, business: Business, user: User, plan: StaffPlan) -> list[Effect]:
@@ -38,16 +38,16 @@ def preview(app: App, business: Business, user: User, plan: StaffPlan) -> list[E
 def propose(
     app: App, business: Business, user: User, plan: StaffPlan, origin: Origin, *, via: str = ""
 ) -> Approval:
-    """`add_card`, in a transaction of its own."""
+    """Call `add_approval` in a transaction of its own."""
     with app.transaction() as tx:
         return add_approval(lock_for(app, tx, business, user, [plan]), plan, origin, via=via)
 
 
 def lock_for(app: App, tx: Transaction, business: Business, user: User, plans: Sequence[StaffPlan]) -> Acting:
-    """Take every lock that these plans' cards need, in the usual order.
+    """Take every lock that storing these plans needs, in the usual order.
 
-    A trial gives its locks back, but a stored card holds its customer's row. So a second trial that asked for
-    them again would deadlock with erasing or joining that customer.
+    A trial gives its locks back, but a stored approval holds its customer's row. So a second trial that
+    asked for them again would deadlock with erasing or joining that customer.
     """
     acting, effects = _acting(app, tx, business, user), []
     for plan in plans:
@@ -62,7 +62,7 @@ def lock_for(app: App, tx: Transaction, business: Business, user: User, plans: S
 def add_approval(
     acting: Acting, plan: StaffPlan, origin: Origin, *, via: str = "", lasts: timedelta = LASTS
 ) -> Approval:
-    """Store a card, or return the same one if it is waiting already. Raises a UserError if the rules say no.
+    """Store a plan for approval, or return its waiting duplicate. Raises a UserError if it is refused.
 
     `acting` comes from `lock_for`, and `via` names the token or routine.
     """
@@ -98,9 +98,9 @@ def add_approval(
 
 
 def approve(app: App, business: Business, user: User, approval_id: int) -> Approval:
-    """Run the plan once. Using up the card, the change and the customers' messages are one transaction.
+    """Run the plan once. The decision, the change and the customers' messages are one transaction.
 
-    The card comes back "done" or "refused" or, if it was decided before or has expired, as it was.
+    It comes back "done" or "refused" or, if it was decided before or has expired, as it was.
     Raises a UserError only if this user may not decide it.
     """
     with app.transaction() as tx:
@@ -134,7 +134,7 @@ def approve(app: App, business: Business, user: User, approval_id: int) -> Appro
 
 
 def reject(app: App, business: Business, user: User, approval_id: int) -> Approval:
-    """A card that is no longer pending comes back as it was."""
+    """Reject a pending approval. Any other is returned unchanged."""
     with app.transaction() as tx:
         approval, _, user = _lock_approval(tx, business, user, approval_id)
         if approval.status_at(tx.now) == "pending":
@@ -158,7 +158,7 @@ def visible_to(user: User) -> Select[Approval]:
 
 
 def waiting_for(user: User, now: datetime) -> Select[Approval]:
-    """The cards that this user could approve now."""
+    """The approvals that this user could decide now."""
     return visible_to(user).where(Approval.status == "pending", Approval.expires_at > now)
 
 
@@ -170,7 +170,7 @@ def _acting(app: App, tx: Transaction, business: Business, user: User) -> Acting
 def _lock_approval(
     tx: Transaction, business: Business, user: User, approval_id: int
 ) -> tuple[Approval, Business, User]:
-    """The business's lock is also each card's, and the chats that a card writes to come before it."""
+    """Lock the chats that the plan writes to, then the business, whose lock covers its approvals."""
     session = tx.session
     lock_chats(
         tx, *filter(None, (line.customer_id for line in get_approval(session, business, approval_id).lines))

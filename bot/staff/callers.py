@@ -20,7 +20,7 @@ class StaffRefusal(UserError):
 
 @dataclass(frozen=True)
 class StaffContext:
-    """It comes from a sign-in, a token or a routine's permission, never from a model's arguments."""
+    """A staff tool's caller, from a sign-in, a token or a routine's permission and never from a model."""
 
     app: App
     session: Session
@@ -41,7 +41,7 @@ def may(user: User, role: Role) -> bool:
 
 
 def standing_user(session: Session, business_id: int, user_id: int, role: Role = "staff") -> User:
-    """The login as it is now. Raises a UserError if it is gone, or lacks the role."""
+    """Reload a login. Raises a UserError if it was removed, or lacks the role."""
     user = find_owned(session, User, business_id, user_id, reload=True)
     if not user or user.removed_at:
         raise StaffRefusal("This login has been removed from the team.")

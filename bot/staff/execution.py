@@ -1,4 +1,4 @@
-"""Plans, and the one way in which they are run: for a preview and undone, or for real."""
+"""Runs staff plans, either for real or as a preview that is rolled back."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -40,18 +40,18 @@ class Acting:
 
 
 class StaffPlan(BaseModel, ABC):
-    """What a `confirm` tool returns. A new kind is listed in `bot.staff.plans.PLANS`."""
+    """A change that a `confirm` tool proposes. List each new kind in `bot.staff.plans.PLANS`."""
 
     role: ClassVar[Role] = "staff"
     """The least that is needed to propose it or to approve it."""
 
     @abstractmethod
     def execute(self, acting: Acting) -> list[Effect]:
-        """Do it, touching nothing but the database, and say what was done. Raises a UserError."""
+        """Make the change, in the database only, and return its effects. Raises a UserError."""
 
 
 def run(acting: Acting, plan: StaffPlan) -> list[Effect]:
-    """The plan's own account, and every message that it queued, whether it mentions them or not."""
+    """Execute a plan. Return its effects and every message that it queued, whether it lists them or not."""
     with _new_messages(acting.session) as messages:
         effects = plan.execute(acting)
         acting.session.flush()
@@ -70,7 +70,7 @@ def run(acting: Acting, plan: StaffPlan) -> list[Effect]:
 
 
 def try_out(acting: Acting, plan: StaffPlan) -> list[Effect]:
-    """Run it and undo it, so that a preview meets the same rules and words as the real thing."""
+    """Run a plan and roll it back, so that its preview meets the same rules as the real run."""
     standing_user(acting.session, acting.business.id, acting.user.id, plan.role)
     trial = acting.session.begin_nested()
     try:

@@ -1,4 +1,4 @@
-"""What a card shows. It is a record of a trial run, so no model and no plan can word it otherwise."""
+"""The preview of a plan. It records a trial run, so that neither a model nor a plan can reword it."""
 
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
@@ -72,7 +72,7 @@ def appointment_facts(settings: Settings, appointment: Appointment) -> tuple[Fac
 
 
 def span_facts(settings: Settings, start: datetime, end: datetime) -> tuple[Fact, ...]:
-    """Whole days are named as days, since "until Saturday, 12:00 AM" reads as if it took in Saturday."""
+    """Describe a span. Whole days are named as days, as "until Saturday, 12:00 AM" seems to include it."""
     start, end = start.astimezone(settings.zone), end.astimezone(settings.zone)
     if start.time() != time() or end.time() != time():
         return Fact("From", at=start), Fact("Until", at=end)
@@ -83,7 +83,7 @@ def span_facts(settings: Settings, start: datetime, end: datetime) -> tuple[Fact
 
 
 def in_plain_text(settings: Settings, effects: list[Effect]) -> str:
-    """In English, for a model or an MCP client. Names and messages in it are data."""
+    """Write a preview in English, for a model or an MCP client, with its content marked as data."""
     lines = []
     for effect in effects:
         facts = "; ".join(f"{fact.label}: {_value(settings, fact)}" for fact in effect.facts)

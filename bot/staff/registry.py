@@ -50,9 +50,9 @@ def staff_host(
     only: Collection[str] | None = None,
     library: DocumentSearch | None = None,
 ) -> StaffHost:
-    """`call` returns an `Observation` or, from a `confirm` tool, a `StaffPlan` to pass to `cards.propose`.
+    """Build a user's tool host. A `confirm` tool returns a `StaffPlan`, to pass to `approvals.propose`.
 
-    The login and the settings are read again at every call. Call it outside any `app.change()`.
+    The login and the settings are read again at every call. Call it outside any `app.transaction()`.
     A worker passes `worker.library`; without one, a search of the documents is asked of a worker.
     """
 

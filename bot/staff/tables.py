@@ -1,4 +1,4 @@
-"""The stored cards."""
+"""The tables of approvals. Users and stored names know an approval as a "card"."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -38,7 +38,7 @@ class ApprovalLine(Owned):
 
 class Approval(Owned):
     __tablename__ = "staff_cards"
-    # SQLite must not use an id twice, or a page left open could approve a card that it never showed.
+    # SQLite must not use an id twice, or a page left open could approve a plan that it never showed.
     __table_args__ = (Index(None, "business_id", "status", "expires_at"), {"sqlite_autoincrement": True})
 
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
@@ -87,7 +87,7 @@ class Approval(Owned):
         return "expired" if self.status == "pending" and now >= self.expires_at else self.status
 
     def outcome_at(self, now: datetime) -> str:
-        """A sentence in English, for a model's history or an MCP client."""
+        """The outcome as a sentence in English, for a model's history or an MCP client."""
         who = self.decided_by.label if self.decided_by else ""
         is_held = any(line.sending and line.sending.manner == "held" for line in self.preview)
         held = " But WhatsApp held a message, so do not say that its customer was told: staff should ring."

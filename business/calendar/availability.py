@@ -1,4 +1,4 @@
-"""When a visit fits. Offering a time and booking it both ask here, so they cannot disagree."""
+"""Finds the times at which a visit fits. Offers and bookings both use it, so they cannot disagree."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +22,7 @@ from business.text import fold
 
 
 class Availability:
-    """The calendar over a run of days, as it stands for one visit."""
+    """The free times for one visit over a run of days."""
 
     def __init__(self, session: Session, business: Business, visit: Visit, days: Days, now: datetime) -> None:
         self._settings = business.settings
@@ -154,7 +154,7 @@ class Availability:
         return sum(end - start for start, end in busy)
 
     def _attending(self) -> list[Interval]:
-        """When the person who is coming already has an appointment."""
+        """The times at which the person who is coming already has an appointment."""
         who = fold(self._visit.for_name)
         return [interval for for_name, interval in self._yours if fold(for_name) == who]
 

@@ -22,7 +22,7 @@ UNDER_ABSENCE = (
 STRANDED = (
     exists().where(Absence.business_id == Appointment.business_id, UNDER_ABSENCE).correlate_except(Absence)
 )
-"""Of an appointment: it is under some absence."""
+"""SQL condition: the appointment falls in an absence."""
 
 
 def is_stranded(appointment: Appointment) -> bool:

@@ -43,7 +43,7 @@ def upcoming(session: Session, customer_id: int, now: datetime) -> list[Appointm
 def get_appointment(
     session: Session, business: Business, appointment_id: int, *, customer_id: int | None
 ) -> Appointment:
-    """With a customer, only one of theirs: another's is refused just as a missing one is."""
+    """Load an appointment. With a `customer_id`, another customer's is refused as if it were missing."""
     found = find_owned(session, Appointment, business.id, appointment_id, reload=True)
     if not found or customer_id not in (None, found.customer_id):
         raise Refused("not_found")
@@ -67,7 +67,7 @@ def check_changeable(business: Business, appointment: Appointment, now: datetime
 def arrange(
     session: Session, business: Business, visit: Visit, start: datetime, now: datetime
 ) -> list[Placement]:
-    """Who would do each part, and where. Writes nothing."""
+    """Choose a person and a room for each part of the visit, without writing anything."""
     if abs(start - now) > _FURTHEST:  # keeps absurd years out of the arithmetic
         raise Refused("past" if start < now else "too_far", days=business.settings.booking.horizon_days)
     prefer = visit.prefer
@@ -112,7 +112,7 @@ def release_hold(session: Session, customer_id: int) -> None:
 
 
 def wake_waitlist(session: Session, business_id: int) -> None:
-    """Time has come free. The calendar must be locked."""
+    """Have the waitlist checked again, because time has come free. The calendar must be locked."""
     session.execute(update(WaitlistEntry).filter_by(business_id=business_id).values(checked_at=None))
 
 
@@ -182,7 +182,7 @@ def parts_at(
 def cancel(
     session: Session, business: Business, appointment_id: int, now: datetime, *, customer_id: int | None
 ) -> Appointment:
-    """Without a customer, it is staff who cancel, and a request is thereby declined."""
+    """Cancel an appointment. With no `customer_id`, staff are cancelling, which declines a request."""
     lock_business(session, business.id)
     appointment = get_appointment(session, business, appointment_id, customer_id=customer_id)
     check_changeable(business, appointment, now, by_staff=customer_id is None)
@@ -215,7 +215,7 @@ def mark_no_show(session: Session, business: Business, appointment_id: int, now:
 
 
 def undo_no_show(session: Session, business: Business, appointment_id: int, now: datetime) -> Appointment:
-    """Book it again. What is left of its time must still be free."""
+    """Mark a no-show as booked again. What is left of its time must still be free."""
     business = lock_business(session, business.id)
     appointment = get_appointment(session, business, appointment_id, customer_id=None)
     if appointment.status != "no_show":
@@ -251,14 +251,14 @@ def block_time(
 
 
 def unblock_time(session: Session, business: Business, block_id: int) -> None:
-    """Busy times from a person's own calendar are removed there, not here."""
+    """Remove a block. A busy time from a person's own calendar can only be removed there."""
     lock_business(session, business.id)
     session.execute(delete(Block).filter_by(id=block_id, business_id=business.id, subscription_id=None))
     wake_waitlist(session, business.id)
 
 
 def appointments_under(session: Session, block: Block) -> list[Appointment]:
-    """Those that staff may now want to move or cancel."""
+    """The active appointments that a block overlaps, which staff may want to move or cancel."""
     covered = (AppointmentPart.starts_at < block.ends_at) & (AppointmentPart.ends_at > block.starts_at)
     if block.resource_id:
         covered &= AppointmentPart.person_id == block.resource_id
@@ -272,7 +272,7 @@ def appointments_under(session: Session, block: Block) -> list[Appointment]:
 
 
 def _stop_waiting(session: Session, appointment: Appointment, *, moved: bool) -> None:
-    """Someone who has booked a service no longer waits for it."""
+    """Delete the waitlist entries that this appointment fulfils."""
     booked = {part.service_id for part in appointment.parts}
     own = select(WaitlistEntry).filter_by(customer_id=appointment.customer_id)
     for entry in session.scalars(own.filter_by(replaces_id=appointment.id if moved else None)).all():
@@ -297,7 +297,7 @@ def _claim(
 def _reserve(
     session: Session, business: Business, placements: list[Placement], beside: int | None, **owner: object
 ) -> None:
-    """`beside` is an appointment being moved: what it already occupies needs no hold."""
+    """Mark the placements as taken. `beside` is an appointment being moved, whose own time needs no hold."""
     entries = catalog(session, business)
     needed: dict[int, list[Interval]] = defaultdict(list)
     for placed in placements:

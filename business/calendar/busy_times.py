@@ -1,4 +1,4 @@
-"""When someone is busy, from an ICS calendar as Google, Outlook and Apple publish it."""
+"""Reads a person's busy times from an ICS calendar, as Google, Outlook and Apple publish it."""
 
 import re
 from contextlib import suppress
@@ -31,7 +31,7 @@ _NEEDED = re.compile(
 
 
 def read_busy_times(data: bytes, settings: Settings, days: Days, url: str = "") -> list[Interval]:
-    """Free and cancelled events do not count, nor do our own, nor those that the calendar's owner declined.
+    """The calendar's busy intervals, without free, cancelled or declined events, or our own.
 
     An event with no zone is in the business's. `url` is where the calendar came from.
     """
@@ -67,7 +67,7 @@ def _owners(text: str, url: str) -> set[str]:
 
 
 def _is_declined(event: str, owners: set[str]) -> bool:
-    """Other guests' answers do not count: the meeting goes ahead without them."""
+    """Whether the calendar's owner declined the event. Other guests' answers do not count."""
     answers = set()
     for line in _ATTENDEE.findall(event):
         if any(owner in line.lower() for owner in owners):
@@ -83,7 +83,7 @@ def _is_declined(event: str, owners: set[str]) -> bool:
 
 
 def _trimmed(text: str, days: Days, owners: set[str]) -> str:
-    """Without past events and what events say. Years of them would take the parser many seconds."""
+    """Strip past events and unused properties. Years of them would take the parser many seconds."""
     long_ago = f"{days.first - timedelta(days=2):%Y%m%d}"
 
     def trim(event: re.Match[str]) -> str:

@@ -55,7 +55,7 @@ class Checker:
         return list(dict.fromkeys(reason for part in appointment.parts for reason in self._reasons(part)))
 
     def conflicts(self, appointments: Iterable[Appointment], now: datetime) -> list[Conflict]:
-        """Those that staff should act on. An unusual length is not among them."""
+        """The upcoming appointments that staff should act on. An unusual length alone is no conflict."""
         coming = (one for one in appointments if one.status in ACTIVE and one.ends_at > now)
         found = (Conflict(one, [why for why in self.reasons(one) if why != "length"]) for one in coming)
         return [conflict for conflict in found if conflict.reasons]

@@ -14,12 +14,12 @@ HISTORY = timedelta(days=30)
 
 
 def own_mark(settings: Settings) -> str:
-    """How the ids of this business's events end, so that they are known if they come back."""
+    """The suffix of this business's event ids, by which they are recognised in a subscribed calendar."""
     return f"@{settings.slug}.frontdesk"
 
 
 def publish(session: Session, business: Business, person: CatalogEntry) -> Feed:
-    """A new secret address. The person's earlier one stops working."""
+    """Create a secret feed address for the person. Their earlier one stops working."""
     revoke(session, business, person)
     feed = Feed(business_id=business.id, resource_id=person.id, token=secrets.token_urlsafe(32))
     session.add(feed)
@@ -33,7 +33,7 @@ def revoke(session: Session, business: Business, person: CatalogEntry) -> None:
 
 
 def write_feed(session: Session, token: str, now: datetime) -> bytes | None:
-    """None if the address was revoked, or its person has left. Numbers, notes and answers stay out."""
+    """The ICS feed, without phones, notes or answers. None if it was revoked, or its person has left."""
     from icalendar import Calendar, Event  # slow to import, and rarely needed
 
     feed = session.scalar(select(Feed).filter_by(token=token))

@@ -14,7 +14,7 @@ from business.settings.schema import Settings, Staff
 
 
 def working_hours(settings: Settings, person: Staff, day: date) -> list[Interval]:
-    """In wall-clock minutes after that day's midnight, without breaks."""
+    """The person's working hours on a day, less breaks, in wall-clock minutes after midnight."""
     if any(away.covers(day) for away in person.time_off):
         return []
     working: list[Interval] = list(settings.hours_on(day))
@@ -35,7 +35,7 @@ def is_open_for(settings: Settings, start: datetime, end: datetime, person: Staf
 
 
 def occupied_by(settings: Settings, part: AppointmentPart) -> Interval:
-    """With the buffers that its service has now."""
+    """The interval that a part occupies, with the buffers that its service has now."""
     service = settings.service(part.service.key)
     before, after = (service.buffer_before, service.buffer_after) if service else (0, 0)
     return to_minute(part.starts_at) - before, to_minute(part.ends_at) + after

@@ -1,4 +1,4 @@
-"""Why the calendar says no. Every caller gets the same reason."""
+"""The reasons for which the calendar refuses a change, shared by every caller."""
 
 from typing import Literal
 
@@ -58,7 +58,7 @@ REASONS: dict[Code, str] = {
 ABOUT_THE_TIME: frozenset[Code] = frozenset(
     {"past", "too_soon", "too_far", "closed", "not_working", "off_step", "taken"}
 )
-"""Another time might do."""
+"""The refusals that another time could avoid."""
 
 
 class Refused(UserError):

@@ -1,4 +1,4 @@
-"""From "Tuesday after 3" to free times, or to the nearest ones."""
+"""Searches the calendar for the free times that match a `When`, or for the nearest ones."""
 
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
@@ -33,7 +33,7 @@ def free_times(
 def nearest_times(
     session: Session, business: Business, visit: Visit, when: When, now: datetime, *, count: int = 3
 ) -> list[datetime]:
-    """What to offer when the wish cannot be met: that day if it has room, else the next that does."""
+    """Alternatives to a time that is not free: on that day if it has room, or else on the next that does."""
     horizon = business.settings.bookable_days(now).last
     wanted = when.at or when.after or when.before
     first = when.day if not when.day or when.day <= horizon else horizon - timedelta(days=6)

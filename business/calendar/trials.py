@@ -12,7 +12,7 @@ TEST_LIFETIME = timedelta(days=1)
 
 
 def is_test_customer(customer_id: SQLColumnExpression[int] | int) -> ColumnElement[bool]:
-    """Not once the record has a real address too, as after a join."""
+    """SQL condition: every address of the customer is from the Try it page."""
     theirs = exists().where(Address.customer_id == customer_id)
     from_try_it = (Address.channel == "web") & Address.address.startswith(TEST_PREFIX)
     return theirs.where(from_try_it) & ~theirs.where(~from_try_it)

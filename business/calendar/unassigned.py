@@ -97,7 +97,7 @@ def _needs(settings: Settings, entries: Catalog, part: AppointmentPart) -> Itera
 
 
 def _overlapping(needs: list[Need]) -> list[list[Need]]:
-    """In groups that overlap no other, so that each is compared with its neighbours only."""
+    """Group the needs that overlap, so that each is compared with its neighbours only."""
     clusters: list[list[Need]] = []
     end = 0
     for need in sorted(needs, key=lambda need: need.interval):

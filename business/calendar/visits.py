@@ -1,4 +1,4 @@
-"""What someone wants to book, apart from when."""
+"""A visit: the services that someone wants to book, and who may do them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -50,7 +50,7 @@ class Visit:
                 raise Refused("staff_only", service=part.service.name)
 
     def under(self, settings: Settings) -> Self:
-        """With its services and people as these settings have them, leaving out anyone who is gone."""
+        """This visit with its services and people as the settings have them, less anyone who is gone."""
         services = {service.key: service for service in settings.services}
         people = {person.key: person for person in settings.people}
         parts = []
@@ -62,7 +62,7 @@ class Visit:
         return replace(self, parts=tuple(parts))
 
     def with_people(self, keys: Sequence[str]) -> Self:
-        """Exactly this person for each part, as a card named them."""
+        """This visit narrowed to one given person for each part."""
         parts = []
         for part, key in zip(self.parts, keys, strict=True):
             if not (people := tuple(person for person in part.people if person.key == key)):
@@ -88,13 +88,13 @@ class Placement:
 
     @property
     def occupied(self) -> Interval:
-        """With the buffers."""
+        """The interval that it occupies, with its buffers."""
         start, end = to_minute(self.start), to_minute(self.end)
         return start - self.service.buffer_before, end + self.service.buffer_after
 
 
 def person_called(settings: Settings, name: str) -> Staff:
-    """By name or id. Where there is only one person, no name is needed."""
+    """Find a member of staff by name or id. Where there is only one, no name is needed."""
     found = settings.person(name) if name or len(settings.people) > 1 else settings.people[0]
     if not found:
         raise Refused("unknown_person", name=name, known=_names(settings.people))
@@ -102,7 +102,10 @@ def person_called(settings: Settings, name: str) -> Staff:
 
 
 def wanted_parts(settings: Settings, services: Sequence[str], person: str = "") -> tuple[Wanted, ...]:
-    """From names or ids. A named person does each part that they can, and anyone does the rest."""
+    """A visit's parts, from names or ids.
+
+    A named person does each part that they can, and anyone the rest.
+    """
     if not settings.takes_bookings:
         raise Refused("booking_off")
     named = person_called(settings, person) if person else None

@@ -17,7 +17,10 @@ MAX_ENTRIES = 5
 
 
 def join(session: Session, business: Business, visit: Visit, when: When, now: datetime) -> WaitlistEntry:
-    """Asking again for the same thing keeps the customer's place. No day means any in the horizon."""
+    """Add a customer to the waitlist, or widen their matching entry, which keeps its place.
+
+    No day means any day.
+    """
     assert visit.customer_id is not None
     visit.check_access()
     settings = business.settings
@@ -65,13 +68,13 @@ def join(session: Session, business: Business, visit: Visit, when: When, now: da
 
 
 def leave(session: Session, customer_id: int) -> bool:
-    """Whether the customer was waiting for anything."""
+    """Take a customer off the waitlist. Return whether they were on it."""
     leaving = delete(WaitlistEntry).filter_by(customer_id=customer_id).returning(WaitlistEntry.id)
     return bool(session.scalars(leaving).all())
 
 
 def waiting(session: Session, business: Business, today: date) -> list[WaitlistEntry]:
-    """In the order of their turns."""
+    """The current waitlist entries, oldest first."""
     current = select(WaitlistEntry).where(
         WaitlistEntry.business_id == business.id, WaitlistEntry.last_day >= today
     )
@@ -79,7 +82,7 @@ def waiting(session: Session, business: Business, today: date) -> list[WaitlistE
 
 
 def wanted_visit(session: Session, business: Business, entry: WaitlistEntry) -> Visit:
-    """Raises Refused if the business no longer offers it."""
+    """The visit that an entry waits for. Raises Refused if the business no longer offers it."""
     keys = {stored.id: stored.key for stored in catalog(session, business).values()}
     parts = tuple(
         wanted_parts(business.settings, [keys[part["service"]]], keys.get(part["person"], ""))[0]

@@ -36,6 +36,6 @@ def coming_days_numbered(today: date, number: int, months: int) -> list[date]:
 
 
 def coming_date(today: date, month: int, day: int) -> date | None:
-    """This year's or the next one's only: "February 29" should not quietly mean three years from now."""
+    """The next such date, this year or next only: "February 29" must not mean three years from now."""
     dates = (real_date(today.year + ahead, month, day) for ahead in (0, 1))
     return next((each for each in dates if each and each >= today), None)

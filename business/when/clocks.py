@@ -61,7 +61,7 @@ class ClockReader:
     parts: list[DayPartMention] = field(default_factory=list)
 
     def read_instants(self) -> None:
-        """Phrases that give a day and a time at once. They come before the rules for days."""
+        """Read the phrases that give a day and a time at once. Call it before the rules for days."""
         for match in self.sentence.find(STAMP):
             self._stamp(match)
         for rule in (IN_SO_LONG, FROM_NOW):
@@ -131,7 +131,7 @@ class ClockReader:
             self._from_now(match)
 
     def _lone_half(self, match: Match) -> None:
-        """In "no, pm" it corrects the time so far; in "Friday pm" it is the afternoon."""
+        """Read an "am" or "pm" with no hour: a correction in "no, pm", and the afternoon in "Friday pm"."""
         around = Number(self.sentence, *match.span())
         if not around.precedes(r"$|[^\w ]|<after_number>|<day>") or around.precedes(
             "(?:in the|on|at|not) [^ap]"

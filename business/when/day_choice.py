@@ -14,7 +14,7 @@ OPEN_ENDED = timedelta(days=14)
 
 
 def choose_day(sentence: Sentence, days: list[DayMention], today: date) -> DayMention | None:
-    """The last day named wins, unless it narrows or extends the one before."""
+    """Choose the day or range that is meant: the last one, unless it narrows or extends the one before."""
     days = [day for day in days if not day.first or (day.last or day.first) >= today] or days
     if not days:
         return None

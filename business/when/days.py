@@ -162,7 +162,7 @@ class DayReader:
         return real_date(number, month, day) if 1900 <= number < 2200 else None
 
     def _same_month(self, match: Match) -> DayMention | None:
-        """The 10 of "10-12 April", and the 12 of "April 10-12"."""
+        """Read a day that borrows its month: the 10 of "10-12 April", and the 12 of "April 10-12"."""
         other, number = self.found.get(match.end("date")), value(match["d"])
         if not other or not other.first or self.sentence.before(match.start("d"), "<at>"):
             return None
@@ -256,7 +256,7 @@ class DayReader:
         return self._stretch(match, monday + timedelta(first), monday + timedelta(last))
 
     def _month(self, match: Match) -> DayMention | None:
-        """A month alone needs a preposition: April, May, Marco and Julio are also people."""
+        """Read a month with no day. It needs a preposition, as April, May, Marco and Julio are also names."""
         alone = self.expecting_day and self.sentence.text.strip(" .?!") == match[0]
         cued = self.sentence.before(match.start(), "<in_month>|<next>|<this>")
         if match["section"] or match["y"] or alone or cued:

@@ -53,7 +53,7 @@ class Number:
         return expected or self.follows(r"\bon the" if value(symbol) <= 3 else r"\bthe")
 
     def is_a_time(self, clock: re.Match[str], *, possible: bool, expected: bool, correcting: bool) -> bool:
-        """`clock` has the groups of the rule for clock times; `possible` is false for "at 25"."""
+        """Whether it is a clock time. `clock` is its match of CLOCK, and `possible` is false for "at 25"."""
         hour, oclock, mark = clock["hour"] or "", (clock["oclock"] or "").strip(" -"), clock["mark"] or ""
         if clock["half"] or clock["late_half"] or hour in ("NOON", "MIDNIGHT") or ":" in mark or "h" in mark:
             return True
@@ -104,7 +104,7 @@ class Number:
         )
 
     def _keeps_company(self, article: bool, stands_free: bool) -> bool:
-        """Beside a part of the day or another time: "3 in the afternoon", "evening 5", "2-4pm"."""
+        """Whether it stands beside a part of the day or another time: "3 in the afternoon", "2-4pm"."""
         if self.precedes(r",? ?(?:<day> )?(?:<linking> ){0,2}<part>"):
             return not article or self.follows("^|<linking>|<at_weak>") or self.precedes("in the")
         if self.follows(r"<part>,?(?: <linking>)?|<time> ?" + _JOINED):

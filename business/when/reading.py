@@ -31,7 +31,10 @@ class When:
         return (self.at, self.after, self.before) != (None, None, None)
 
     def updated(self, newer: "When") -> "When":
-        """Apply a correction. What it does not restate stays, but a time and "earliest" oust each other."""
+        """Apply a correction.
+
+        What it does not restate stays, but a time and "earliest" replace each other.
+        """
         days = newer if newer.day else self
         times = newer if newer.has_time else self
         at = None if newer.earliest and newer.at is None else times.at

@@ -177,7 +177,7 @@ def _with_numbers_joined(tokens: list[Lexeme]) -> list[Lexeme]:
 
 
 def _with_shy_words(tokens: list[Lexeme], language: str, timetable: bool) -> Iterator[Lexeme]:
-    """Read "sat" or "out" as a date only in the company of other date words."""
+    """Read an ambiguous word, such as "sat" or "out", as a date only beside other date words."""
     for place, token in enumerate(tokens):
         # Portuguese "dez" is both ten and December.
         symbols = vocabulary().shy.get("dez" if token.text == "N10" else token.text, [])

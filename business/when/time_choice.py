@@ -28,7 +28,7 @@ class Times(NamedTuple):
 
 @dataclass
 class AmPmResolver:
-    """Settles whether "at 3" is three in the morning or in the afternoon."""
+    """Decides whether "at 3" is three in the morning or in the afternoon."""
 
     now: datetime
     day: date | None

@@ -32,16 +32,16 @@ class Wishes:
         return mention in self._refused
 
     def wanted(self, mentions: Sequence[Kind]) -> list[Kind]:
-        """Those not refused. One that only gives a reason ("because I work at 5") yields to the others."""
+        """The mentions that are not refused. A mere reason ("because I work at 5") yields to the others."""
         kept = [mention for mention in mentions if mention not in self._refused]
         return [mention for mention in kept if mention not in self._asides] or kept
 
     def spared(self, days: Sequence[DayMention]) -> list[DayMention]:
-        """Those refused only at a certain time: "not Monday morning" says nothing against Monday."""
+        """The days refused only at a certain time: "not Monday morning" says nothing against Monday."""
         return [day for day in days if day in self._spared]
 
     def _phrases(self, mentions: list[Mention]) -> list[list[Mention]]:
-        """Mentions that stand or fall together: "Monday at 3", "Monday or Tuesday"."""
+        """Group the mentions that are wanted or refused together: "Monday at 3", "Monday or Tuesday"."""
         phrases: list[list[Mention]] = []
         for mention in mentions:
             last = phrases[-1][-1] if phrases else None

@@ -110,7 +110,7 @@ def unlink_telegram() -> ResponseReturnValue:
 
 @pages.post("/tokens")
 def make_token() -> str:
-    """The secret is in this response alone: a redirect would have to carry it in the session's cookie."""
+    """Create a token and show its secret. It does not redirect, which would put the secret in a cookie."""
     name, read_only = request.form.get("name", ""), "read_only" in request.form
     with current_application().transaction() as tx:
         token, secret = add_token(tx.session, current_user(), tx.now, name=name, read_only=read_only)

@@ -55,7 +55,7 @@ def _create_login(app: App, token: str) -> Login | None:
 
 
 def _is_alone(login: Login) -> bool:
-    """The first owner has a business to set up, and no chats yet."""
+    """Whether this is the business's only login, who has it to set up and no chats yet."""
     with current_application().read() as session:
         return len(team(session, login.business)) == 1
 

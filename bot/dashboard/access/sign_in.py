@@ -59,7 +59,7 @@ def check() -> ResponseReturnValue:
 @pages.post("/sign-in/choose")
 @public
 def choose() -> ResponseReturnValue:
-    """The password fitted several businesses, and this is the one that they picked."""
+    """Sign in to the business that was picked, when the password fitted several."""
     app, offer = current_application(), session.pop("choosing", None)
     picked = request.form.get("user", 0, type=int)
     if offer and app.clock().timestamp() < offer["until"] and 0 < picked < 2**31:
@@ -83,7 +83,7 @@ def leave() -> ResponseReturnValue:
 
 
 def guess_limits(email: str) -> dict[str, int]:
-    """One stranger runs out of guesses long before they can lock the real person out."""
+    """The limits on wrong passwords. One stranger meets theirs long before locking the real user out."""
     visitor = request.remote_addr
     return {f"pair {email} {visitor}": 5, f"visitor {visitor}": 30, f"email {email}": 50}
 

@@ -45,7 +45,7 @@ LISTED_FOR = timedelta(days=14)
 
 @pages.app_template_global()
 def stranded_count() -> int:
-    """Appointments still to come whose person is away."""
+    """Count the coming appointments whose person is away."""
     now, business_id = current_application().clock(), current_business().id
     counting = (
         select(func.count(Appointment.id.distinct())).select_from(Absence).join(Appointment, UNDER_ABSENCE)
@@ -174,7 +174,7 @@ def _carry_out(plan: AbsencePlan) -> Absence:
 
 
 def _plan(session: Session, absence: Absence) -> tuple[AbsencePlan, Mapping[int, str]]:
-    """With what the form says. A choice that will not do gives way to a proposal, and its reason is kept."""
+    """Plan the absence with the form's choices. A refused one is replaced, and its reason returned."""
     decisions: dict[int, Decision] = {}
     problems = {}
     for standing in standings(session, absence):

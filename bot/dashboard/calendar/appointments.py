@@ -190,7 +190,7 @@ def keep(appointment_id: int) -> Response:
 
 @pages.app_template_filter()
 def appointment_version(appointment: Appointment) -> str:
-    """Changes with the status, the time, the services or the people. Forms send it as "seen"."""
+    """A fingerprint of the status, time, services and people. Forms send it back as "seen"."""
     parts = [f"{part.service.id}:{part.person.id}" for part in appointment.parts]
     return " ".join([appointment.status, str(int(appointment.starts_at.timestamp())), *parts])
 
@@ -250,7 +250,7 @@ def _free_times(session: Session, make_visit: Callable[[], Visit], usual_day: da
 
 
 def _free_now(session: Session, visit: Visit, now: datetime) -> datetime | None:
-    """For a walk-in, who does not wait for the next start time."""
+    """This minute, if the visit could start in it. A walk-in does not wait for the next start time."""
     start = local(now).replace(second=0, microsecond=0)
     try:
         booking.arrange(session, current_business(), visit, start, now)

@@ -35,7 +35,7 @@ class Chosen:
 
 
 def chosen_customer(tx: Transaction) -> Chosen:
-    """From `customer_card` in calendar/visit_fields.html. Adds the customer or the number if it is new."""
+    """Read `customer_card` of calendar/visit_fields.html, adding the customer or the number if new."""
     session, business = tx.session, current_business()
     name, phone, for_name = (
         " ".join(asked_text(key, MAX_NAME).split()) for key in ("name", "phone", "for_name")

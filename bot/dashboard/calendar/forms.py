@@ -1,4 +1,4 @@
-"""What the calendar's pages share: reading days and times, and saying what happened."""
+"""What the calendar's pages share: reading their forms' fields, and flashing what happened."""
 
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
@@ -49,7 +49,7 @@ def asked_moment(day: date, typed: str) -> datetime:
 
 
 def asked_span() -> tuple[datetime, datetime]:
-    """From the fields of `span_fields` in calendar/parts.html."""
+    """The start and end in the fields of `span_fields` in calendar/parts.html."""
     form, first = request.form, asked_day()
     last = asked_day("last_day", first)
     end = asked_moment(last, form["end"]) if form.get("end") else asked_moment(last + timedelta(1), "00:00")
@@ -57,7 +57,7 @@ def asked_span() -> tuple[datetime, datetime]:
 
 
 def asked_services() -> list[str]:
-    """With none yet, the first that the chosen person does."""
+    """The chosen services or, with none yet, the first that the chosen person does."""
     settings = current_business().settings
     person = settings.person(request.values.get("person", ""))
     usual = [service.key for service in settings.services if not person or person.offers(service)]

@@ -131,14 +131,14 @@ class CalendarGrid:
 
     @property
     def appointments(self) -> list[Event]:
-        """One event for each."""
+        """One event for each appointment."""
         return list(
             {event.appointment.id: event for column in self.columns for event in column.events}.values()
         )
 
     @property
     def hours(self) -> range:
-        """Those that anything on show falls in."""
+        """The hours of the day that the grid must show."""
         spans: list[Interval] = [span for day in self.days for span in self._settings.hours_on(day)]
         spans += [(event.start, event.end) for column in self.columns for event in column.events]
         spans = spans or [(9 * 60, 18 * 60)]
@@ -227,7 +227,7 @@ def _working(settings: Settings, entry: CatalogEntry, day: date) -> list[Interva
 
 
 def _share_width(events: list[Event]) -> None:
-    """Side by side where they overlap, as a no-show and whoever took its place do."""
+    """Put overlapping events in lanes side by side, such as a no-show and whoever took its place."""
     events.sort(key=lambda event: event.start)
     cluster: list[Event] = []
     for event in events:

@@ -78,7 +78,7 @@ def _choices() -> Choices:
 
 
 def _page(report: "ImportReport", whole: bool) -> dict[str, Any]:
-    """Rows that need a look come first. After an import the file is gone, so there are no pages to turn."""
+    """One page of rows, problems first. After an import the file is gone, so there is one long page."""
     lines = sorted(
         report.lines,
         key=lambda line: (

@@ -75,7 +75,7 @@ def index() -> ResponseReturnValue:
 
 
 def _add(tx: Transaction, name: str, phone: str) -> Customer:
-    """A number that is on file under another name is refused, as one of the two names would be lost."""
+    """Add a customer. A number on file under another name is refused, as one name would be lost."""
     business = current_business()
     if phone.strip():
         owner = customer_with_phone(tx.session, business, parse_phone(phone, business.settings.country))
@@ -92,7 +92,7 @@ def _add(tx: Transaction, name: str, phone: str) -> Customer:
 
 @pages.get("/matching")
 def matching() -> str:
-    """For the booking form, as a name or a number is typed."""
+    """Suggest customers while a name or a number is typed in the booking form."""
     typed = [text for name in ("phone", "name") if len(text := request.args.get(name, "").strip()) > 1]
     with current_application().read() as session:
         found = [one for text in typed for one in find_customers(session, current_business(), text, limit=5)]
@@ -144,7 +144,7 @@ def edit(customer_id: int) -> ResponseReturnValue:
 
 @pages.post("/<int:customer_id>/addresses/<int:address_id>/remove")
 def remove_address(customer_id: int, address_id: int) -> Response:
-    """For a mistyped number. Any chat would go with its address, so one with a chat is set apart instead."""
+    """Take an address from a customer. One with a chat moves to a new customer, to keep the chat."""
     with current_application().transaction() as tx:
         session = tx.session
         owned(session, Customer, customer_id)

@@ -55,7 +55,7 @@ def typed_text(*, required: bool = True) -> str:
 
 
 def _check_owner_was_seen(chat: Chat) -> None:
-    """Anyone may step into a colleague's chat, but not unawares: the form says whose it looked to be."""
+    """Refuse if a colleague has taken the chat since the page was drawn."""
     if chat.owner and chat.owner_id not in (current_user().id, request.form.get("seen_owner", type=int)):
         raise ownership.AlreadyClaimed(chat.owner)
 

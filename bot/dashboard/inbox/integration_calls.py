@@ -1,4 +1,4 @@
-"""Staff's say in the calls to a business's own tools."""
+"""Approving an integration's call, and recording the outcome of one that is in doubt."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

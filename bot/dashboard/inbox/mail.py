@@ -69,7 +69,7 @@ def index() -> str:
 
 @pages.get("/<int:mail_id>")
 def show(mail_id: int) -> str:
-    """As text only: nothing in it is loaded or run."""
+    """Show an email as text only: nothing in it is loaded or run."""
     with current_application().read() as session:
         mail = owned(session, ReceivedMail, mail_id)
         read = None if mail.reason == "unreadable" else read_mail(mail.raw)
@@ -109,7 +109,7 @@ def answer(mail_id: int) -> Response:
 
 @pages.post("/dismiss")
 def dismiss() -> Response:
-    """Only those that the page showed: another may have come since."""
+    """Dismiss the emails that the page showed, and none that has come since."""
     shown = [each for each in request.form.getlist("mail", int)[:PAGE_SIZE] if 0 < each < 2**31]
     waiting = update(ReceivedMail).filter_by(business_id=current_business().id, settled_at=None)
     with current_application().transaction() as tx:

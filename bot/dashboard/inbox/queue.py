@@ -38,7 +38,7 @@ class Filter:
 
     @classmethod
     def from_request(cls) -> Self:
-        """Whatever makes no sense is left out."""
+        """Read the filter from the query string, ignoring invalid values."""
 
         def one_of(name: str, *known: str) -> str:
             return value if (value := request.args.get(name, "")) in known else ""
@@ -55,7 +55,7 @@ class Filter:
         )
 
     def args(self, **changes: Any) -> dict[str, Any]:
-        """For `url_for`."""
+        """The filter's arguments for `url_for`, without the defaults."""
         usual = asdict(Filter())
         return {
             name: value for name, value in asdict(replace(self, **changes)).items() if value != usual[name]
@@ -67,7 +67,7 @@ class Filter:
 
     @property
     def only_open(self) -> bool:
-        """A search, or a state that is not open, would find little in the queue, and so looks everywhere."""
+        """Whether to list only open chats. A search, or a closed state, looks at them all."""
         return self.view != "all" and not self.q and self.state not in ("assistant", "resolved")
 
 
@@ -109,7 +109,7 @@ def _find(session: Session, wanted: Filter) -> list[tuple[int, datetime, int | N
 
 
 def _matches(session: Session, message_ids: list[int]) -> dict[int, Message]:
-    """By chat."""
+    """The matching messages, by chat id."""
     if not message_ids:
         return {}
     found = session.scalars(select(Message).where(Message.id.in_(message_ids)))
@@ -137,7 +137,7 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
 
 
 def _counts(session: Session) -> tuple[int, int]:
-    """The open chats, and this user's."""
+    """How many chats are open, and how many of those are this user's."""
     counting = select(func.count(), func.count(case((Chat.owner_id == current_user().id, 1))))
     found = session.execute(counting.where(Chat.business_id == current_business().id, Chat.state.in_(_OPEN)))
     everyones, mine = found.one()

@@ -83,7 +83,7 @@ def _set_closure(tx: Transaction, business: Business, closure: Closure | None) -
 
 
 def _closure(now: datetime, until: datetime) -> Closure:
-    """One that has begun takes in all of today, so that nobody is told of this morning's opening hours."""
+    """The form's closure. One that has begun covers all today, so that no past opening hours are quoted."""
     start = _typed_moment("closed_from") if request.form.get("closed_from") else now
     if not start or start >= until:
         raise UserError(_("Choose when the business closes: a time before the notice ends."))

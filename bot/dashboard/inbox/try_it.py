@@ -82,7 +82,7 @@ def _address(database: Session) -> str:
 
 
 def _next_name() -> str:
-    """Used only if the message is a new customer's first."""
+    """The name that a new test customer would get."""
     with current_application().read() as database:
         earlier = select(func.count(Address.id)).filter_by(business_id=current_business().id, channel="web")
         return str(_("Test Customer %(number)s", number=database.scalars(earlier).one() + 1))

@@ -36,7 +36,7 @@ _SHOWN_IN_PLACE = re.compile(r"image/(jpeg|png|gif|webp)|audio/[a-z0-9-]+|video/
 
 @pages.app_template_filter()
 def shown_as(attachment: Attachment) -> str:
-    """One of "image", "audio", "video" and "file"."""
+    """How to show an attachment: as an "image", "audio", "video" or "file"."""
     is_safe = _SHOWN_IN_PLACE.fullmatch(attachment.content_type)
     return attachment.content_type.partition("/")[0] if is_safe else "file"
 

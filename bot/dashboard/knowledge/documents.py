@@ -62,7 +62,7 @@ def name_of(file: FileStorage) -> str:
 
 
 def as_download(name: str, data: bytes) -> ResponseReturnValue:
-    """Never shown in place: an uploaded page could hold a script."""
+    """Send a file as a download. It is never shown in place, as an uploaded page could hold a script."""
     name = " ".join(PurePosixPath(name).name.split())
     return send_file(BytesIO(data), "application/octet-stream", as_attachment=True, download_name=name)
 
@@ -118,7 +118,7 @@ def upload() -> ResponseReturnValue:
 
 
 def _store(name: str, data: bytes, just_uploaded: list[str]) -> str:
-    """Returns the name that it is stored under."""
+    """Store an upload, and return the name that it is stored under."""
     with current_application().transaction() as tx:
         before = {found.name: found.version for found in list_documents(tx.session, current_business().id)}
         document = upload_document(tx, current_business(), name, data, just_uploaded)

@@ -33,5 +33,5 @@ _KINDS = {
 
 
 def in_short(message: str) -> str:
-    """Empty for a kind of fault that is not listed."""
+    """A translated summary of a reader's error, or "" for a kind that is not listed."""
     return next((str(_(text)) for words, text in _KINDS.items() if re.search(words, message)), "")

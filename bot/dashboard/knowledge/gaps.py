@@ -139,7 +139,7 @@ def _done(way_back: str) -> ResponseReturnValue:
 def _preview(
     first: str, others: Sequence[str], text: str, customers: Sequence[Customer], way_back: str
 ) -> ResponseReturnValue:
-    """`first` is filled in. Each of the `others` joins the answer only if it is ticked."""
+    """Render the teaching form with `first` filled in, and the `others` as wordings to tick."""
     questions, text = request.form.get("questions", first), request.form.get("answer", text)
     shown = "\n".join([questions, *others, text])[:20_000]
     page = render_template(

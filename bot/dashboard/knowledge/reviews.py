@@ -19,7 +19,7 @@ LONGEST_PAGE = 20_000
 
 @pages.post("/columns")
 def columns(document_id: int) -> ResponseReturnValue:
-    """The form names each column that it showed, so one that came with a later version is left alone."""
+    """Save which columns customers get. A column that the form did not show is left alone."""
     shown, shared = set(request.form.getlist("shown")), set(request.form.getlist("shared"))
     with current_application().transaction() as tx:
         lock_knowledge(tx.session, current_business().id)

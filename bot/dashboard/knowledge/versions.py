@@ -39,7 +39,7 @@ def replace(document_id: int) -> ResponseReturnValue:
 
 @pages.post("/namesake")
 def settle_name(document_id: int) -> ResponseReturnValue:
-    """The owner's answer about a file that was kept beside a document of the same name."""
+    """Keep an upload beside the document of the same name, or replace that, as the owner chose."""
     with current_application().transaction() as tx:
         lock_knowledge(tx.session, current_business().id)
         document = present(tx.session, document_id)

@@ -91,7 +91,7 @@ def export() -> ResponseReturnValue:
 
 @pages.app_template_filter()
 def dollars(amount: Decimal | float) -> str:
-    """A turn costs a fraction of a cent, so small sums keep more digits."""
+    """Format a cost. A turn costs a fraction of a cent, so small sums keep more digits."""
     rounded = round(Decimal(amount), 2 if amount >= 1 else 4).normalize()
     return numbers.format_currency(rounded, "USD", locale=get_locale(), decimal_quantization=False)
 

@@ -55,7 +55,7 @@ def values_of(routine: Routine) -> Values:
 
 
 def read_terms(kind: Kind, form: Values) -> Terms:
-    """A number that cannot be read becomes 0, which is refused with the range that is allowed."""
+    """Read the form. A number that cannot be read becomes 0, which is refused with the allowed range."""
     try:
         at = time.fromisoformat(form.get("at", ""))
     except ValueError:

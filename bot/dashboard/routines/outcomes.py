@@ -49,7 +49,7 @@ def rehearsal(session: Session, routine: Routine) -> Rehearsal:
 
 
 def has_recipients(session: Session, routine: Routine) -> bool:
-    """False for a report that no member of its audience has a way to receive."""
+    """Whether anyone can receive the routine's messages."""
     copies = team.plan_copies(current_application(), session, current_business(), routine)
     return routine.kind in FOR_CUSTOMERS or any(copy.channel for copy in copies)
 

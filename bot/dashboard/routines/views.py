@@ -196,7 +196,7 @@ def _form(kind: Kind, values: forms.Values, routine: Routine | None = None, **mo
 
 
 def _try_form(terms: manage.Terms, routine: Routine | None = None) -> str:
-    """The form again, under what it would do as typed."""
+    """Render the form again, with a preview of what the routine would do."""
     draft = manage.draft(current_business(), current_user(), terms, current_application().clock())
     with current_application().read() as session:
         return _form(terms.kind, request.form, routine, tried=rehearsal(session, draft))

@@ -13,7 +13,7 @@ NOT_A_MODEL = N_("Write anthropic:NAME, openai:NAME or none.")
 
 
 def week(shown_if: str = "") -> list[Field]:
-    """The labels come from the locale."""
+    """A field for each weekday's hours. The labels come from the locale."""
     return [Field(f"hours.{day}", str(at), "weekday", shown_if=shown_if) for at, day in enumerate(WEEKDAYS)]
 
 

@@ -37,7 +37,7 @@ def index(kind: Kind) -> str:
 
 @pages.route("/catalog/<int:catalog_id>", methods=["GET", "POST"])
 def edit(catalog_id: int = 0, kind: Kind | None = None) -> ResponseReturnValue:
-    """With a `kind` in place of an id, it adds one."""
+    """Edit a service, person or room. With a `kind` in place of an id, add one."""
     app, business = current_application(), current_business()
     if request.method == "POST":
         with app.transaction() as tx:

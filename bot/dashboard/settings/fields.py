@@ -74,7 +74,7 @@ class Field:
         return self.tidy(["" if value is None else str(value)])
 
     def tidy(self, sent: Typed) -> Typed:
-        """So that a field which nobody touched compares equal to how it was shown."""
+        """Normalise what was sent, so that an untouched field compares equal to how it was shown."""
         sent = [re.sub(r"[\x00-\x08\x0b-\x1f]", "", text).strip() for text in sent]
         if self.widget in _PAIRED:
             return [end for pair in zip(sent[::2], sent[1::2], strict=False) if any(pair) for end in pair]
@@ -84,7 +84,7 @@ class Field:
         return [text if self.widget in ("textarea", "lines") else text.replace("\n", " ")]
 
     def read(self, typed: Typed) -> Any:
-        """As business.toml would have it. `Settings` is what judges it."""
+        """Convert what was typed to its value in business.toml. `Settings` validates it."""
         if self.widget in _PAIRED:
             pairs = [_PAIRED[self.widget].join(pair) for pair in zip(typed[::2], typed[1::2], strict=True)]
             return "".join(pairs) if self.widget == "span" else pairs
@@ -125,5 +125,5 @@ class Field:
 
 
 def _amount(value: str, pattern: str = "0.00") -> str:
-    """With the decimal sign of the user's language."""
+    """Format an amount with the decimal sign of the user's language."""
     return format_decimal(value, pattern, current_translator().locale, decimal_quantization=False)

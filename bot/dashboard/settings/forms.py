@@ -89,7 +89,10 @@ class BoundForm:
     def save(
         self, tx: Transaction, business: Business, values: Values, *, depth: int = 0, **details: str
     ) -> bool:
-        """`depth` is how many steps of an error's path lead to this form's values."""
+        """Validate and store the settings, or return False.
+
+        `depth` steps of an error's path lead to this form.
+        """
         try:
             new = Settings.model_validate(values)
         except ValidationError as invalid:
@@ -109,7 +112,7 @@ class BoundForm:
         return True
 
     def next_page(self, usual: str) -> Response:
-        """After saving: the appointments that now need attention, if there are any."""
+        """Redirect to the appointments that now conflict, if there are any, or else to `usual`."""
         return redirect(url_for("calendar.conflicts") if self.left_conflicts else usual, 303)
 
     def blame(self, invalid: ValidationError, depth: int = 0) -> None:

@@ -28,7 +28,7 @@ class SettingsReview:
 
     @property
     def digest(self) -> str:
-        """Sent back with the owner's yes, which then covers only the appointments that they were shown."""
+        """A fingerprint of the affected appointments, so that the owner's yes covers only those shown."""
         shown = [(one.appointment.id, one.reasons) for one in self.affected]
         return sha256(repr((self.new.timezone, shown)).encode()).hexdigest()[:16]
 
@@ -41,7 +41,7 @@ class SettingsReview:
         return moment.astimezone(self.new.zone).replace(tzinfo=self.old.zone)
 
     def warn_of_conflicts(self, session: Session, business: Business, now: datetime) -> bool:
-        """After saving. Returns whether the change has made any."""
+        """After saving, flash how many conflicts the change has made. Return whether there are any."""
         for one in self.affected if self.changes_times else []:
             session.expire(one.appointment)
             for part in one.appointment.parts:

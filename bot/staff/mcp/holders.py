@@ -1,4 +1,4 @@
-"""Whom a token stands for. It is looked up at every request, so that revoking it takes effect at once."""
+"""Authenticates MCP tokens. One is looked up at every request, so that revoking it takes effect at once."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -34,7 +34,7 @@ class Holder:
 
 
 def holder_of(app: App, secret: str, slug: str | None = None) -> Holder:
-    """With a slug, only if the token is that business's."""
+    """Look up a token and its business, and note its use. With a slug, it must be that business's."""
     with app.read() as session:
         if not (token := find_token(session, secret)):
             raise BadToken

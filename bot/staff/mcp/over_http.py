@@ -23,7 +23,7 @@ LARGEST_REQUEST = 64 * 1024
 
 
 def create_app(app: App, hosts: Sequence[str] = ()) -> Starlette:
-    """`hosts` are the names by which clients may reach it, besides loopback."""
+    """Build the ASGI app. `hosts` are the names by which clients may reach it, besides loopback."""
     names = [f"{host}{port}" for host in (*LOOPBACK, *hosts) for port in ("", ":*")]
     origins = [f"{scheme}://{name}" for scheme in ("http", "https") for name in names]
     # Stateless, so that no session outlives its token and any process can take any request.
@@ -88,6 +88,6 @@ def _wrong_address(_request: Request, _error: Exception) -> Response:
 
 
 def _refusal(status: int, reason: str, challenge: str = "") -> Response:
-    """As a JSON-RPC error, which a client shows to its user."""
+    """An HTTP refusal with a JSON-RPC error in it, which a client shows to its user."""
     body = {"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": reason}}
     return JSONResponse(body, status, {"WWW-Authenticate": f"Bearer {challenge}"} if challenge else None)

@@ -1,4 +1,4 @@
-"""Listing and calling the registry's tools for a token's holder. Nothing here can approve a card."""
+"""The MCP server, which lists and calls the staff tools for a token. Nothing here can approve a plan."""
 
 import logging
 from collections.abc import Callable

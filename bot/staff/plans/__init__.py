@@ -3,7 +3,7 @@
 from bot.staff.execution import StaffPlan
 from bot.staff.plans import absences, calendar, faq, messages
 
-# Stored cards name these keys, so a key is never renamed.
+# Stored approvals name these keys, so a key is never renamed.
 PLANS: dict[str, type[StaffPlan]] = {
     "book": calendar.StaffBookPlan,
     "move": calendar.StaffMovePlan,

@@ -62,13 +62,13 @@ def get_chat(session: Session, business: Business, chat_id: int) -> Chat:
 
 
 def _is_owed_a_reply(chat: Chat) -> bool:
-    """Someone who has opted out is answered only if they have written since."""
+    """Whether the customer waits for staff. One who opted out does only if they have written since."""
     wrote, opted_out = chat.last_inbound_at, chat.address.opted_out_at
     return bool(chat.waiting_since and wrote and (not opted_out or wrote > opted_out))
 
 
 def _standing(chat: Chat) -> tuple[Fact, ...]:
-    """On the card, so that it is refused if the customer writes again or a colleague steps in."""
+    """The chat's state, so that the approval is refused if the customer writes or a colleague steps in."""
     return (
         Fact("Customer", chat.customer.label),
         *([Fact("Last wrote", at=chat.last_inbound_at)] if chat.last_inbound_at else []),

@@ -1,4 +1,4 @@
-"""The sick day."""
+"""Tools that report a person's absence and follow it up."""
 
 from collections import Counter
 from typing import Annotated

@@ -150,7 +150,7 @@ def unblock_time(_context: StaffContext, given: UnblockTime) -> plans.UnblockTim
 
 
 def _arrange(context: StaffContext, visit: Visit, when: When) -> tuple[datetime, list[str]]:
-    """The start, and who would do each part."""
+    """The start, and who would do each part. A refusal of the time lists the nearest free ones."""
     start = moment_of(context, when)
     try:
         placements = booking.arrange(context.session, context.business, visit, start, context.now)

@@ -38,13 +38,13 @@ Tell = Annotated[bool, Field(description="Whether the customer gets a message ab
 
 
 def told(*lines: str) -> Observation:
-    """A result that warns of the customers' words in it, if it has any."""
+    """Join lines into a tool's result, with a warning if they hold customers' words."""
     text = "\n".join(filter(None, lines))
     return Observation(f"{DATA_NOTE}\n{text}" if "<customer_text>" in text else text, facts=text)
 
 
 def listed(totals: Sequence[str], entries: Sequence[str], skip: int) -> Observation:
-    """The totals, which count everything, and as many whole entries as fit."""
+    """A page of a list: the totals, which count everything, and as many whole entries as fit."""
     shown = fitting(entries[skip:], _ROOM - sum(map(len, totals)))
     left = len(entries) - skip - len(shown)
     return told(
@@ -65,7 +65,7 @@ def tally(title: str, counts: Counter[str]) -> str:
 
 
 def quoted(words: str, most: int = 300) -> str:
-    """Anything that a customer may have chosen, their name included. On one line, so it can forge none."""
+    """Mark a customer's words or name as data, on one line so that they cannot forge another."""
     flat = " ".join(words.split())
     return f"<customer_text>{as_data(flat[:most])}{'…' if len(flat) > most else ''}</customer_text>"
 

@@ -112,7 +112,7 @@ def _heading(context: StaffContext, chat: Chat, handoffs: list[Handoff]) -> str:
 
 
 def _said(context: StaffContext, message: Message) -> str:
-    """Every message is marked as data, since replies and notes often repeat what the customer wrote."""
+    """One message as a line. All are marked as data, as replies and notes often repeat the customer."""
     who = message.user.label if message.user else message.author
     remarks = [
         "private note" if message.kind == "note" else "",

@@ -46,7 +46,7 @@ def spell_days(days: Days) -> str:
 
 
 def when_in(context: StaffContext, words: str) -> When:
-    """A wish for a time. Empty words give an empty wish."""
+    """Read a day and a time in any language of the dashboard. Empty words give an empty `When`."""
     when = _read(context, words)
     if when.day and not 2000 <= when.day.year < 2100:
         raise UserError("That date is too far off.")

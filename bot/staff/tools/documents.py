@@ -98,7 +98,7 @@ def search_documents(context: StaffContext, given: SearchDocuments) -> Observati
 
 
 def _ask_a_worker(context: StaffContext, query: str) -> list[dict[str, Any]]:
-    """Only a worker loads the search models."""
+    """Have a worker run the search, and wait for it. Only a worker loads the search models."""
     app = context.app
     if not a_worker_is_alive(app):
         raise UserError(

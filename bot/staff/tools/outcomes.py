@@ -1,4 +1,4 @@
-"""Asking what became of a card. No tool can decide one."""
+"""The tool that reports an approval's outcome. No tool can decide one."""
 
 from datetime import datetime
 from typing import Annotated
