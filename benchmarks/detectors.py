@@ -20,14 +20,13 @@ import tomli_w
 from bot.core.config import Config
 from bot.language.detectors import find_emergency, find_opt_out, read_signals, warm_up
 from bot.language.detectors.fit import read_examples
-from bot.language.identify import language_of
 from bot.replay.run import replay
 from business.settings.schema import Settings
-from business.text import fold
+from business.text import fold, language_of
+from business.text.languages import LANGUAGES
 from knowledge.models.embedding import load_embedder
 
 HELD_OUT = Path(__file__).with_name("detector_examples")
-LANGUAGES = ("en", "pt", "es")
 PERSON, ANGER, EMERGENCY = "customer_request", "negative_sentiment", "emergency"
 OPT_OUT = "opted_out"
 SETTINGS = {"slug": "desk", "name": "Corner Clinic", "timezone": "UTC"}

@@ -10,7 +10,9 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Prefix
 
-from knowledge.words import ALL_COMMON, COMMON, LIGHT, fold, guess_language, lower_words, singular
+from business.text import fold, guess_language
+from business.text.languages import word_set
+from knowledge.words import ALL_COMMON, LIGHT, lower_words, singular
 
 MAX_TERMS = 60
 LIGHT_WEIGHT = 0.3
@@ -36,7 +38,7 @@ class Term:
 
 
 class Lexicon:
-    """Which passages of one business hold each term."""
+    """An inverted index: which passages of one business hold each term."""
 
     def __init__(self, passages: Iterable[tuple[int, Iterable[str]]]) -> None:
         self._ids = array("q")
@@ -62,7 +64,8 @@ class Lexicon:
     def read(self, question: str) -> list[Term]:
         typed = lower_words(question)
         found: dict[str, Term] = {}
-        common = ALL_COMMON | COMMON.get(guess_language(question), frozenset())
+        language = guess_language(question)
+        common = ALL_COMMON | word_set("words", "common", language) if language else ALL_COMMON
         while typed and len(found) < MAX_TERMS:
             word = typed.pop(0)
             # People write "wi fi", "take out" and "AB 120" for what a document has as one word.
@@ -89,7 +92,7 @@ class Lexicon:
         return [self._ids[position] for position in matching[order[:limit]]]
 
     def _spellings(self, term: str) -> dict[str, float]:
-        """Codes and numbers match only exactly. Words may have another ending, or a slip of the finger."""
+        """The indexed terms that may be this one, with another ending or a typo. Codes must match exactly."""
         found = {term: 1.0} if term in self._postings else {}
         if len(term) < 4 or not term.isalpha():
             return found

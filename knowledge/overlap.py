@@ -7,10 +7,11 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from business.text import fold
 from knowledge.lexicon import LIGHT_WEIGHT, Lexicon, Term
 from knowledge.models.weights import RETRIEVAL, Vectors, piece_ids, piece_table
 from knowledge.passages import Passage
-from knowledge.words import ALL_COMMON, LIGHT, fold, lower_words, singular
+from knowledge.words import ALL_COMMON, LIGHT, lower_words, singular
 
 # The cosines between which two words go from unrelated to interchangeable.
 UNRELATED, SAME = 0.15, 0.75
@@ -35,7 +36,7 @@ class Overlap:
 
 
 @lru_cache(maxsize=4096)
-def telling_words(text: str) -> tuple[str, ...]:
+def _content_words(text: str) -> tuple[str, ...]:
     return tuple(word for word in dict.fromkeys(lower_words(text)) if fold(word) not in ALL_COMMON)
 
 
@@ -44,19 +45,19 @@ def spelled(asked: Sequence[Term], held: frozenset[str]) -> Vectors:
 
 
 def overlap(asked: Sequence[Term], held: frozenset[str], text: str, title: str, lexicon: Lexicon) -> Overlap:
-    """`held` is the terms of `text`."""
+    """Compare a question's terms with a passage's text and title. `held` is the terms of `text`."""
     if not asked:
         return Overlap(0, 0, 0, 0)
-    found = np.maximum(spelled(asked, held), _likeness(asked, telling_words(text)).max(axis=1, initial=0))
+    found = np.maximum(spelled(asked, held), _likeness(asked, _content_words(text)).max(axis=1, initial=0))
     naming = [(term, share) for term, share in zip(asked, found, strict=True) if term.names_subject]
     unknown = max((1 - share for term, share in naming if not term.spellings), default=0)
 
-    own = [fold(word) for word in telling_words(title)]
+    own = [fold(word) for word in _content_words(title)]
     weights = np.array(
         [lexicon.weight(singular(word)) * (LIGHT_WEIGHT if word in LIGHT else 1) for word in own]
     )
     by_spelling = [max(term.spellings.get(singular(word), 0) for term in asked) for word in own]
-    echoed = np.maximum(by_spelling, _likeness(asked, telling_words(title)).max(axis=0))
+    echoed = np.maximum(by_spelling, _likeness(asked, _content_words(title)).max(axis=0))
     return Overlap(
         asked=float(np.average(found, weights=[term.weight for term in asked])),
         best=float(max((share for _, share in naming), default=0)),
@@ -100,7 +101,7 @@ def _vectors(words: Sequence[str]) -> Vectors:
 
 @lru_cache(maxsize=8192)
 def _vector(word: str) -> Vectors:
-    """From the model's input layer, which already puts "estacionamento" beside "parking" and costs no run."""
+    """A word's vector from the model's input layer, which already puts "estacionamento" beside "parking"."""
     if not word.isalpha():  # codes that look alike are different things
         return np.zeros_like(_centre())
     vector = (piece_table(RETRIEVAL).rows(piece_ids(word)) - _centre()).sum(axis=0)

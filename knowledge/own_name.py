@@ -1,11 +1,11 @@
-"""A business's own name says nothing about the topic, yet drowns it in an embedding."""
+"""Taking a business's own name out of a text, as it drowns the topic in an embedding."""
 
 import re
 import unicodedata
 
 from rapidfuzz.distance import OSA
 
-from knowledge.words import fold
+from business.text import fold
 
 _WORD = re.compile(r"[^\W_]+(?:['’]s\b)?")
 _LINKS = frozenset({"the", "and", "of", "a", "o", "e", "y", "el", "la", "de", "do", "da"})

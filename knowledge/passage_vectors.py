@@ -1,12 +1,13 @@
 """Which words of a passage are embedded, and by which models."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 
 import numpy as np
 
+from business.text import sentence_spans
 from knowledge.models.embedding import Vectors, load_embedder
 from knowledge.models.weights import ENGLISH, RETRIEVAL
 from knowledge.own_name import without_name
@@ -14,22 +15,31 @@ from knowledge.passages import Passage
 
 ENGLISH_WIDTH = 384
 FORMAT = 1
-"""Raise it when `views` changes, and every install embeds its passages again."""
+"""Raise it when stored vectors no longer fit `views`, and every install embeds its passages again."""
 
-_SENTENCE_END = re.compile(r"(?<=\w{3}[.!?])\s+|\n(?=[-•*] |\n)")
+_PARAGRAPH_OR_ITEM = re.compile(r"\n(?=[-•*] |\n)")
 
 
 def views(passage: Passage) -> list[str]:
-    """The whole passage first. Then each wording of its question, or its sentences, or what it is called."""
+    """The texts to embed: the whole passage, then its question's wordings, or its sentences, or its title."""
     whole = f"{passage.questions[0] if passage.questions else passage.heading} {passage.text}".strip()
     if passage.questions:
         return [whole, *passage.questions]
-    sentences = [part for part in _SENTENCE_END.split(passage.text) if len(part.split()) > 2]
+    sentences = [part for part in _sentences(passage.text) if len(part.split()) > 2]
     return [whole, *(sentences if len(sentences) > 1 else [passage.title] if passage.heading else [])]
+
+
+def _sentences(text: str) -> Iterator[str]:
+    """A single line break ends none here, as the cells of a row mean little apart."""
+    for part in _PARAGRAPH_OR_ITEM.split(text):
+        for start, end in sentence_spans(part.replace("\n", " "), capitalised=True):
+            yield part[start:end]
 
 
 @dataclass(frozen=True)
 class Encoder:
+    """Embeds one business's passages and questions."""
+
     business_name: str
     model: str = RETRIEVAL
 

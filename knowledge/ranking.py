@@ -8,12 +8,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from business.text import guess_language
 from knowledge.lexicon import Lexicon, Term
 from knowledge.models.embedding import Vectors
 from knowledge.overlap import Overlap, names_another_model, overlap, spelled
 from knowledge.passage_vectors import Encoder
 from knowledge.passages import Passage
-from knowledge.words import guess_language, terms
+from knowledge.words import terms
 
 SHORTLIST = 10
 ENGLISH_SHARE = 0.55
@@ -109,7 +110,7 @@ def rank(question: str, language: str, encoder: Encoder, lexicon: Lexicon, gathe
 
 
 def _pooled(likeness: Vectors) -> float:
-    """The three nearest views, where the whole passage may count twice. One lucky wording is not enough."""
+    """The mean of the three nearest views, as one wording may be lucky. The whole may count twice."""
     return float(np.sort(np.append(likeness, likeness[0]))[-3:].mean())
 
 
@@ -140,4 +141,5 @@ def _translates(one: Ranked, other: Ranked, encoder: Encoder) -> bool:
 def _profile(passage: Passage, encoder: Encoder) -> Profile:
     views = encoder.views(passage)
     text = " ".join(views if passage.questions else views[:1])
-    return Profile(views, text, frozenset(terms(text)), guess_language(views[0]) or guess_language(text))
+    language = guess_language(views[0]) or guess_language(text) or ""
+    return Profile(views, text, frozenset(terms(text)), language)

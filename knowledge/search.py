@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from math import log
 from typing import Literal
 
+from business.text import words
 from knowledge.lexicon import Lexicon
 from knowledge.lines import listed_price
 from knowledge.models.embedding import relevance
@@ -14,7 +15,7 @@ from knowledge.passage_vectors import Encoder
 from knowledge.passages import Passage
 from knowledge.ranking import Gather, Ranked, rank
 from knowledge.statements.service_names import prices_what_was_asked
-from knowledge.words import asks_price, bare, words
+from knowledge.words import asks_price, bare
 
 Verdict = Literal["answer", "choose", "none"]
 
@@ -60,7 +61,7 @@ class Found:
 
 @dataclass(frozen=True)
 class Search:
-    """Over one business's passages, for a customer who writes in `language`."""
+    """A search of one business's passages, for a customer who writes in `language`."""
 
     encoder: Encoder
     lexicon: Lexicon
@@ -161,7 +162,7 @@ def _contradicts(other: Ranked, best: Ranked) -> bool:
 
 
 def _confidence(ranked: list[Ranked], price: bool) -> float:
-    """A right passage scores well, and also stands out from the rest."""
+    """How sure the best passage is: it must score well, and also stand out from the rest."""
     best = ranked[0]
     scores = [one.score for one in ranked[:8]]
     scores += [min(UNRELATED_SCORE, scores[-1])] * (8 - len(scores))
@@ -174,7 +175,7 @@ def _confidence(ranked: list[Ranked], price: bool) -> float:
 
 
 def _is_plausible(one: Ranked, price: bool) -> bool:
-    """Every price is a little like every other, so one is offered only for something that was named."""
+    """Whether it is worth offering. All prices are a little alike, so a price needs a closer match."""
     near_enough = 0.48 + 0.1 * one.overlap.swapped if price else 0.33
     return not one.another_model and (one.overlap.best >= SPOKEN_OF or one.meaning >= near_enough)
 

@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
+from business.text import sentence_spans
 from knowledge.blocks import MINOR, Block, Heading, Item, Paragraph, Prose, Row, Table
 from knowledge.lines import count_words, ends_sentence, is_question, without_leaders
 from knowledge.passages import Passage
@@ -18,13 +19,11 @@ MAX_WORDS = 120
 MAX_ANSWER_WORDS = 200
 """An answer was written to be read whole, so it may run longer before it is cut."""
 
-_SENTENCE_END = re.compile(r"(?:(?<=[.!?…])|(?<=[.!?][\"”)])) (?=[\"“¿¡(]?[A-ZÀ-Ý])")
 _SAYS_LITTLE_ALONE = re.compile(
     r"(?:prices?|pricing|costs?|duration|details|description|overview|aftercare|preparation|hours|address"
     r"|pre[cç]os?|precios?|valor(?:es)?|dura[cç][aã]o|duraci[oó]n|detalhes|detalles|cuidados|hor[aá]rios?)",
     re.IGNORECASE,
 )
-_ABBREVIATION = re.compile(r"\b(?:Dra?|Mrs?|Ms|Sra?|Srta|St|Ave?|Rd|No|Prof|vs|[A-Z]|e\.g|i\.e)\.$")
 
 
 @dataclass
@@ -177,16 +176,11 @@ def _shorten(text: str, room: int) -> Iterator[str]:
 
 
 def _sentences(text: str, room: int) -> Iterator[str]:
-    """Each with the space or line break after it."""
-    for line in text.splitlines(keepends=True):
-        ends = [
-            end.end()
-            for end in _SENTENCE_END.finditer(line)
-            if not _ABBREVIATION.search(line[max(0, end.start() - 8) : end.start()])
-        ]
-        for start, stop in zip([0, *ends], [*ends, len(line)], strict=True):
-            words = re.findall(r"\S+\s*", line[start:stop])
-            yield from ("".join(words[at : at + room]) for at in range(0, len(words), room))
+    """Each sentence with the space after it, in pieces if it has more words than there is room for."""
+    starts = [start for start, _ in sentence_spans(text, capitalised=True)]
+    for start, stop in pairwise([*starts, len(text)]):
+        words = re.findall(r"\S+\s*", text[start:stop])
+        yield from ("".join(words[at : at + room]) for at in range(0, len(words), room))
 
 
 def _size(blocks: list[Prose]) -> int:

@@ -1,19 +1,22 @@
 """Reading a typed answer to "how was your visit?". One complaint outweighs any praise around it."""
 
 import re
-import tomllib
 from functools import cache
-from pathlib import Path
+from typing import Literal
 
 from bot.language.intents import is_question, without_courtesies
-from bot.routines.tables import Rating
-from business.text import fold, words
+from business.text import clauses, fold, sentences, words
+from business.text.languages import expand, lists
+
+Rating = Literal["happy", "neutral", "unhappy"]
 
 _SCORE = re.compile(
     r"(?<![\d/])(?:(\d{1,2}) ?(?:/|out of|de) ?(5|10)|(\d) (?:stars?|estrel+as?)|nota (\d{1,2}))(?![\d/])"
 )
-# From the start of its sentence, as "if I come on Friday," is part of the question.
-_QUESTION = re.compile(r"(?<![^\n.!?])[^\n.!?]*\?")
+_ASIDE = (
+    r"(?:<aside.despite> )?(?:<aside.the> )?(?:<aside.bad> )?<aside.journey>(?: <aside.where>)?"
+    r"(?: <aside.was>(?: (?!<aside.ends>)\w+){1,3})?|<aside.themselves>"
+)
 _HAPPY_SIGNS = re.compile("[👍👌😀😃😄😁😊🙂😍🥰❤💚💙👏🙌]")
 _UNHAPPY_SIGNS = re.compile("[👎😞😟😠😡🤬😢😭🙁☹😒😤]")
 _WORST_FIRST: tuple[Rating, ...] = ("unhappy", "happy", "neutral")
@@ -21,7 +24,7 @@ NEGATION_REACHES = 4  # words
 
 
 def read_opinion(text: str, *, just_asked: bool = True) -> Rating | None:
-    """None if it says nothing of the visit. Unless the question was just asked, it must name the visit."""
+    """The rating that the text gives, if any. Unless the question was just asked, it must name the visit."""
     found: set[Rating | None] = set()
     for statement in _statements(text):
         first, *objections = _phrases("contrast").split(statement)
@@ -40,16 +43,17 @@ def read_opinion(text: str, *, just_asked: bool = True) -> Rating | None:
 
 
 def requests_in(text: str) -> list[str]:
-    """What it asks for besides, which thanks alone would leave unanswered."""
-    return [clause for clause in _clauses(text) if _asks(clause) and without_courtesies(clause)]
+    """The clauses that ask for something, which thanks alone would leave unanswered."""
+    return [clause for clause in clauses(text) if _asks(clause) and without_courtesies(clause)]
 
 
 def remarks_in(text: str) -> list[str]:
-    """What it says that is neither a verdict nor a request. "The filling fell out" is in no list."""
-    told = _QUESTION.sub("", text)
+    """The clauses that are neither a verdict nor a request, such as "the filling fell out"."""
+    # Whole sentences go, as "if I come on Friday," is part of the question.
+    told = "\n".join(sentence for sentence in sentences(text) if "?" not in sentence)
     for request in requests_in(told):
         told = told.replace(request, "")
-    return [clause for clause in _clauses(without_courtesies(told)) if not _is_understood(clause)]
+    return [clause for clause in clauses(without_courtesies(told)) if not _is_understood(clause)]
 
 
 def _asks(clause: str) -> bool:
@@ -65,18 +69,14 @@ def _is_understood(clause: str) -> bool:
     return praises or any(_is_negated(said, match) for match in _phrases("complaint").finditer(said))
 
 
-def _clauses(text: str) -> list[str]:
-    return [clause.strip() for clause in re.findall(r"[^\n.,;!?…]+\??", text)]
-
-
 def _plain(clause: str) -> str:
     """Its words, but for those that say nothing of the visit."""
     said = " ".join(words(re.sub("['’]", "", clause)))
-    return " ".join(_phrases("aside").sub("", _phrases("greeting").sub("", said)).split())
+    return " ".join(_pattern(_ASIDE).sub("", _phrases("greeting").sub("", said)).split())
 
 
 def _statements(text: str) -> list[str]:
-    said = [_plain(clause) for clause in _clauses(text) if not is_question(clause)]
+    said = [_plain(clause) for clause in clauses(text) if not is_question(clause)]
     if len(words(text)) > 1:
         said = [_phrases("interjection").sub("", clause) for clause in said]
     return said
@@ -116,7 +116,7 @@ def _is_negated(clause: str, match: re.Match[str]) -> bool:
 
 
 def _of_score(text: str) -> Rating | None:
-    """Only a score with nothing else to it: "can I come on 3/10?" holds a date."""
+    """The rating in a score such as "4/5", if it stands alone: "can I come on 3/10?" holds a date."""
     match = _SCORE.search(text)
     if not match or "?" in text or not _is_bare(" ".join(words(_SCORE.sub("", text)))):
         return None
@@ -124,8 +124,10 @@ def _of_score(text: str) -> Rating | None:
     return None if share > 1 else "happy" if share >= 0.8 else "neutral" if share >= 0.6 else "unhappy"
 
 
-@cache
 def _phrases(name: str) -> re.Pattern[str]:
-    listed = tomllib.loads((Path(__file__).parent / "opinions.toml").read_text(encoding="utf-8"))[name]
-    choices = listed.replace("\n", "")
-    return re.compile(rf"\b(?:{choices})\b")
+    return _pattern(f"<{name}>")
+
+
+@cache
+def _pattern(template: str) -> re.Pattern[str]:
+    return re.compile(expand(template, lists("opinions"), r"\b", r"\b"))

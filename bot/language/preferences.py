@@ -1,4 +1,4 @@
-"""What is remembered about a customer, in words."""
+"""Describing a customer's stored preferences."""
 
 from datetime import datetime
 
@@ -12,7 +12,7 @@ from business.preferences import Preference, stored
 def described(
     session: Session, business: Business, translator: Translator, customer_id: int, now: datetime
 ) -> list[tuple[Preference, str]]:
-    """All that is stored, even where the settings keep it from being used, as with a person who has left."""
+    """Each preference with its value in words. Even an unusable one, such as a person who has left."""
     found = []
     for kind, preference in stored(session, business.settings, customer_id, now).items():
         value = preference.value

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 
 from bot.language.intents import is_question, without_courtesies
 from bot.language.intents.courtesies import letter_names
-from bot.language.intents.phrasebook import CLAUSE, aligned, pattern, without
+from bot.language.intents.phrasebook import pattern, without
+from business.text import aligned, clause_spans, sentences
 
 _YES_SIGNS = re.compile("[👍👌✅✔☑🆗💯🤝]")
 _NO_SIGNS = re.compile("[👎❌✖🚫⛔🙅]")
@@ -48,11 +49,11 @@ def read_answer(text: str) -> Answer:
     phrases = [_Phrase(*sign.span(), "agreed") for sign in _YES_SIGNS.finditer(text)]
     phrases += [_Phrase(*sign.span(), "no") for sign in _NO_SIGNS.finditer(text)]
     first_other_word = len(text)
-    for clause in CLAUSE.finditer(plain):
-        opening = _opening_phrases(text, plain, *clause.span())
+    for start, end in clause_spans(plain):
+        opening = _opening_phrases(text, plain, start, end)
         phrases += opening
-        if without_courtesies(text[opening[-1].end if opening else clause.start() : clause.end()]):
-            first_other_word = min(first_other_word, clause.start())
+        if without_courtesies(text[opening[-1].end if opening else start : end]):
+            first_other_word = min(first_other_word, start)
     phrases.sort()
     verdicts = [phrase for phrase in phrases if phrase.role in _YESES | _NOES]
     roles = {phrase.role for phrase in verdicts}
@@ -126,5 +127,5 @@ def _has_reservation(besides: str, text: str) -> bool:
     besides = aligned(besides)
     if _DOUBT_SIGNS.search(text) or pattern("<answer.condition>").search(besides):
         return True
-    statements = (part for part in re.split(r"(?<=[.!?\n])", besides) if not is_question(part))
+    statements = (part for part in sentences(besides) if not is_question(part))
     return any(pattern("<answer.negation>").search(statement) for statement in statements)

@@ -1,9 +1,12 @@
-"""Comparing words as people type them."""
+"""Comparing words as people type them, whatever their capitals and accents."""
 
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 from itertools import count
+
+WORD = re.compile(r"[^\W_]+")
 
 
 def fold(text: str) -> str:
@@ -14,8 +17,15 @@ def fold(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
+@lru_cache(maxsize=512)  # many rules read the same few messages
+def aligned(text: str) -> str:
+    """Fold letter for letter, so that a position in the result is the same position in the text."""
+    return "".join(" " if letter in "\t\r\xa0¿¡" else (fold(letter) or " ")[0] for letter in text)
+
+
 def words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", fold(text))
+    """The folded words, without punctuation."""
+    return WORD.findall(fold(text))
 
 
 def slugify(text: str) -> str:

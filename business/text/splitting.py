@@ -1,4 +1,4 @@
-"""Splitting text into sentences."""
+"""Splitting text into sentences and clauses."""
 
 import re
 from itertools import pairwise
@@ -12,33 +12,71 @@ _LAST_WORD = re.compile(r"(?<![^\s(\"“¿¡*_])(?:\d*[ap]\.m|[^\W\d_]+(?:\.[^\W
 _NEXT_WORD = re.compile(r"[\"“(]?([¿¡]|[^\W\d_](?!\.)[^\W\d_]*)")
 _LIST_NUMBER = re.compile(r"(?:^|\n) *\d{1,2}$")
 _LOOK_BACK = 12  # characters; more than any abbreviation has
+_CAPITAL = re.compile(r"[\"“(]?[¿¡A-ZÀ-Ý]")
+_TRIMMED = re.compile(r"\S(?:.*\S)?", re.DOTALL)
+_PUNCTUATION = re.compile(r"[;!?…]|(?!(?<=\d)[.,]\d|(?<=\w)\.[a-z]{2,3}\b)[.,]")  # not in "3.50" or "a.com"
 
 
 def sentences(text: str) -> list[str]:
     """The sentences in the writer's own characters, without the space between them. A line break ends one."""
-    return [sentence for start, end in sentence_spans(text) if (sentence := text[start:end].strip())]
+    return [text[start:end] for start, end in sentence_spans(text)]
 
 
-def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """Where each sentence starts and ends, with the space after it. Together they cover the whole text."""
-    ends = (end.end() for end in _END.finditer(text) if end["marks"] != "." or _is_full_stop(text, end))
-    return list(pairwise(dict.fromkeys([0, *ends, len(text)])))
+def sentence_spans(text: str, *, capitalised: bool = False) -> list[tuple[int, int]]:
+    """Where each sentence starts and ends.
+
+    Chats are often all in lower case. Pass `capitalised` for a document, where a sentence starts with a
+    capital, so that "Mon. to Fri." and other unlisted abbreviations stay whole.
+    """
+    cuts = [
+        end.end()
+        for end in _END.finditer(text)
+        if not end["marks"]
+        or (
+            (not capitalised or _CAPITAL.match(text, end.end()))
+            and (end["marks"] != "." or _is_full_stop(text, end))
+        )
+    ]
+    trimmed = (_TRIMMED.search(text, *span) for span in pairwise([0, *cuts, len(text)]))
+    return [sentence.span() for sentence in trimmed if sentence]
+
+
+def clauses(text: str, breaks: re.Pattern[str] = _PUNCTUATION) -> list[str]:
+    """The clauses in the writer's own characters. A question keeps its question mark."""
+    spans = clause_spans(text, breaks)
+    return [text[start : end + text.startswith("?", end)].strip() for start, end in spans]
+
+
+def clause_spans(text: str, breaks: re.Pattern[str] = _PUNCTUATION) -> list[tuple[int, int]]:
+    """Where each clause starts and ends: the parts of each sentence between punctuation or other `breaks`."""
+    spans = []
+    for start, end in sentence_spans(text):
+        for found in breaks.finditer(text, start, end):
+            if found[0] != "." or fold(_word_before(text, found.start())) not in word_set("words", "titles"):
+                spans.append((start, found.start()))
+                start = found.end()
+        spans.append((start, end))
+    return [(start, end) for start, end in spans if text[start:end].strip()]
 
 
 def _is_full_stop(text: str, stop: re.Match[str]) -> bool:
     """Whether a dot ends a sentence, and not just a title, an abbreviation or the number of a list's item."""
-    before = max(0, stop.start() - _LOOK_BACK), stop.start()
-    if not (last := _LAST_WORD.search(text, *before)):
-        return not _LIST_NUMBER.search(text, *before)
-    word = fold(last[0])
+    if not (written := _word_before(text, stop.start())):
+        return not _LIST_NUMBER.search(text, max(0, stop.start() - _LOOK_BACK), stop.start())
+    word = fold(written)
     if word in word_set("words", "titles"):
         return False
     if word in word_set("words", "before_numbers") and text[stop.end() : stop.end() + 1].isdigit():
         return False
-    is_initial = len(word) == 1 and last[0].isupper()
+    is_initial = len(word) == 1 and written.isupper()
     if is_initial or "." in word or word in word_set("words", "abbreviations"):
         return _opens_sentence(text, stop.end())
     return True
+
+
+def _word_before(text: str, at: int) -> str:
+    found = _LAST_WORD.search(text, max(0, at - _LOOK_BACK), at)
+    return found[0] if found else ""
 
 
 def _opens_sentence(text: str, at: int) -> bool:

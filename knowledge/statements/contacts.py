@@ -6,9 +6,9 @@ from typing import Literal
 
 from phonenumbers import MatchType, PhoneNumberMatcher, is_number_match
 
-from knowledge.lines import sentence_spans
+from business.text import sentence_spans, words
+from business.text.languages import word_set
 from knowledge.passages import Passage
-from knowledge.words import words
 
 Detail = Literal["address", "phone"]
 
@@ -20,19 +20,8 @@ _STREET = re.compile(
 )
 _PLACE = re.compile(r"(?:,? (?:[A-ZÀ-Ý][\w'’-]*|\d{4,5}(?:-\d+)?\b))*")
 """The town and the postcode after a street."""
-_OURSELVES = frozenset({"we", "us", "our", "nos", "estamos", "ficamos", "nosso", "nuestra", "encuentranos"})
-_PLAIN = _OURSELVES | frozenset(
-    words(
-        """a an the and or at on in to is are re s ll you your can do i how what where just please simply
-        find visit come see located based location address directions get here there about contact details
-        call ring phone telephone tel number reach give touch
-        o e ou na no em de da do para pelo qual onde como voces fica ficam nossa endereco localizacao chegar
-        contato fale conosco ligue telefone numero
-        y el la en al es su cual donde estan nuestro ubicados ubicacion direccion llegar contacto llame
-        llamenos llamanos telefono"""
-    )
-)
-"""Any other word may make it someone else's, or a special one: a car park, a branch, an emergency line."""
+_OURSELVES = word_set("words", "contacts.we")
+_PLAIN = _OURSELVES | word_set("words", "contacts.neutral")
 
 
 @dataclass(frozen=True)
@@ -43,7 +32,7 @@ class StatedContact:
 
 
 def stated_contacts(passage: Passage, business: str, country: str) -> list[StatedContact]:
-    """Only those that nothing in their sentence, or in the heading, sets apart from the main one."""
+    """The addresses and phone numbers that their sentence or heading does not mark as special."""
     text, plain = passage.text, _PLAIN | set(words(business))
     titles = " ".join([passage.heading.rpartition(" > ")[2], *passage.questions[:1]])
     if not plain.issuperset(words(titles)):
@@ -55,7 +44,7 @@ def stated_contacts(passage: Passage, business: str, country: str) -> list[State
     rest = text
     for one in found:
         rest = rest[: one.start] + "_" * (one.end - one.start) + rest[one.end :]
-    sentences, own = sentence_spans(rest), []
+    sentences, own = sentence_spans(rest, capitalised=True), []
     for one in found:
         start, end = next(span for span in sentences if span[1] >= one.end)
         sentence, before = words(rest[start:end].replace("_", " ")), words(rest[:start].replace("_", " "))

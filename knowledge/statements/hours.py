@@ -1,16 +1,16 @@
 """The opening hours that a passage states. Those of a holiday, a phone line or a class are left out."""
 
 import re
-import tomllib
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 
-from knowledge.lines import count_words, sentence_spans
+from business.text import aligned, sentence_spans, words
+from business.text.languages import expand, table
+from knowledge.lines import count_words
 from knowledge.own_name import without_name
 from knowledge.passages import Passage
 from knowledge.statements.thesaurus import number_words
-from knowledge.words import ALL_COMMON, fold, singular, words
+from knowledge.words import ALL_COMMON, singular
 
 WEEK = frozenset(range(7))
 NOON, MIDNIGHT = 12 * 60, 24 * 60
@@ -49,7 +49,7 @@ def stated_hours(passage: Passage, business_name: str) -> list[StatedHours]:
     about_opening = _is_about_opening(title)
     asked = frozenset().union(*(one.days for one in _read(question))) if about_opening else frozenset()
     found = []
-    for start, end in sentence_spans(text):
+    for start, end in sentence_spans(text, capitalised=True):
         sentence = _without_exceptions(plain[start:end])
         if asked and not start and (reply := _pattern(r"\W*(?:<yes>|(<no>))(?:[,.!]|$)").match(sentence)):
             closed = bool(reply[1]) != bool(_pattern("<closed>").search(question))
@@ -229,11 +229,9 @@ def _other_words(plain: str) -> set[str]:
 
 def _plain(text: str) -> str:
     """Folded and with "nine to five" in digits, with each character in its place."""
-    text = text.replace("’", "'")
-    plain = text.lower() if text.isascii() else "".join((fold(letter) or " ")[0] for letter in text)
     hour = "|".join(word for word, number in number_words().items() if number <= 12)
     return _pattern(rf"\b({hour}) <to> ({hour})\b(?!-)").sub(
-        lambda span: f"{number_words()[span[1]]}-{number_words()[span[2]]}".rjust(len(span[0])), plain
+        lambda span: f"{number_words()[span[1]]}-{number_words()[span[2]]}".rjust(len(span[0])), aligned(text)
     )
 
 
@@ -245,7 +243,7 @@ _CLOCK = (
 
 @cache
 def _tokens() -> re.Pattern[str]:
-    days = [f"(?P<{name}><{name}>)" for name in _tables()["phrases"] if name.startswith("day")]
+    days = [f"(?P<{name}><{name}>)" for name in table("hours", "phrases") if name.startswith("day")]
     return _pattern(
         "|".join(
             [
@@ -262,21 +260,9 @@ def _tokens() -> re.Pattern[str]:
 
 @cache
 def _pattern(template: str) -> re.Pattern[str]:
-    """Spells out each <name> of the phrases in hours.toml."""
-    phrases = _tables()["phrases"]
-
-    def spelled(name: re.Match[str]) -> str:
-        choices = sorted((one.strip() for one in phrases[name[1]].split(",")), key=len, reverse=True)
-        return rf"(?:(?<![a-z])(?:{'|'.join(choices)})(?![a-z]))"
-
-    return re.compile(re.sub(r"(?<!\?P)<(\w+)>", spelled, template))
+    return re.compile(expand(template, table("hours", "phrases"), "(?<![a-z])", "(?![a-z])"))
 
 
 @cache
 def _list(name: str) -> frozenset[str]:
-    return frozenset(map(singular, _tables()["words"][name].split()))
-
-
-@cache
-def _tables() -> dict[str, dict[str, str]]:
-    return tomllib.loads((Path(__file__).parent / "hours.toml").read_text(encoding="utf-8"))
+    return frozenset(map(singular, table("hours", "words")[name]))

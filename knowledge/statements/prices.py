@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import islice, pairwise
 
-from knowledge.lines import CURRENCY, NUMBER, amount_of, count_words, ends_sentence, sentence_spans
+from business.text import fold, sentence_spans, words
+from knowledge.lines import CURRENCY, NUMBER, amount_of, count_words, ends_sentence
 from knowledge.passages import Passage
 from knowledge.statements.thesaurus import (
     DURATION,
@@ -16,7 +17,7 @@ from knowledge.statements.thesaurus import (
     minutes_in,
     number_words,
 )
-from knowledge.words import ALL_COMMON, asks_price, fold, words
+from knowledge.words import ALL_COMMON, asks_price
 
 MOST_IN_A_SENTENCE = 40
 
@@ -81,7 +82,7 @@ def stated_prices(passage: Passage) -> list[StatedPrice]:
         return []
     found: list[StatedPrice] = []
     earlier = ""
-    for start, end in sentence_spans(text):
+    for start, end in sentence_spans(text, capitalised=True):
         found += _in_sentence(passage, start, end, earlier)
         earlier = text[start:end] if ends_sentence(text[start:end]) else ""
     if len(found) != 1 or found[0].listed:
@@ -153,7 +154,7 @@ def _in_sentence(passage: Passage, start: int, end: int, earlier: str) -> Iterat
 
 
 def _spelled(text: str) -> Decimal:
-    """As in "two hundred and fifty dollars". It is 0 for "free"."""
+    """The value of an amount in words, such as "two hundred and fifty dollars". It is 0 for "free"."""
     total = 0
     for number in filter(None, map(number_words().get, words(text))):
         total = total * number if number == 100 and total else total + number
@@ -161,7 +162,7 @@ def _spelled(text: str) -> Decimal:
 
 
 def _is_money(amount: re.Match[str], passage: Passage, start: int) -> bool:
-    """A number without a currency may be a size, a duration or a year."""
+    """Whether the amount is a price. A number without a currency may be a size, a duration or a year."""
     before = passage.text[start : amount.start()]
     if amount["free"]:
         return not before.endswith("-") and not before.lower().endswith(("feel ", "you are "))
@@ -182,7 +183,7 @@ def _is_plainly_money(amount: re.Match[str], passage: Passage, before: str) -> b
 
 
 def _has_verb(line: str) -> bool:
-    """A sentence that was typed without its full stop."""
+    """Whether it reads as a sentence, even if it was typed without its full stop."""
     return bool(re.search(r"(?i)\b(?:is|are|it'?s|we|costs|é|são|custam?|es|son|cuestan?)\b(?!:)", line))
 
 
@@ -250,7 +251,7 @@ def _unless_bare(amount: re.Match[str]) -> str:
 
 
 def _context(passage: Passage, start: int) -> Iterator[str]:
-    above = passage.text[:start].splitlines()
+    above = passage.text[:start].rstrip(" \t").splitlines()
     yield from [line for line in above if count_words(line) <= 6 and not _AMOUNT.search(line)][-1:]
     yield from _titles(passage)
     yield from reversed(passage.heading.split(" > "))

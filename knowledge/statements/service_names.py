@@ -5,6 +5,7 @@ from typing import Literal
 
 from rapidfuzz.distance import OSA
 
+from business.text import words
 from knowledge.lines import has_price
 from knowledge.models.embedding import load_embedder
 from knowledge.models.weights import MULTILINGUAL
@@ -22,7 +23,7 @@ from knowledge.statements.thesaurus import (
     without_relatives,
     worded_concepts,
 )
-from knowledge.words import asks_price, words
+from knowledge.words import asks_price
 
 Likeness = Literal["same", "likely", "unknown", "different"]
 """It is "unknown" where each name has words that the other lacks, which only a model can compare."""
@@ -137,7 +138,7 @@ def prices_what_was_asked(question: str, passage: Passage) -> Literal["yes", "pe
 
 
 def _is_misspelt(concept: str, known: Concepts) -> bool:
-    """Or the same word in another language, as "porcelana" is."""
+    """Whether it is a known concept misspelt, or in another language as "porcelana" is."""
     return concept.isalpha() and any(OSA.normalized_similarity(concept, one) >= 0.8 for one in known)
 
 

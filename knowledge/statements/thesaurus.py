@@ -1,12 +1,11 @@
 """The words of a service's name as concepts, so that "Ladies cut" and "Women's haircut" compare equal."""
 
 import re
-import tomllib
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import Any
 
-from knowledge.words import ALL_COMMON, LIGHT, PRICE, singular, words
+from business.text import words
+from business.text.languages import lists, table
+from knowledge.words import ALL_COMMON, LIGHT, PRICE, singular
 
 Concepts = frozenset[str]
 
@@ -21,7 +20,7 @@ _LONGEST_PHRASE = 3
 
 
 def synonyms(word: str) -> frozenset[str]:
-    """The other words for it in the three languages, in the singular."""
+    """The other words for it in every language, in the singular."""
     return frozenset().union(*(group for group in _groups() if singular(word) in group)) - {singular(word)}
 
 
@@ -59,20 +58,23 @@ def minutes_in(text: str) -> int | None:
 
 @cache
 def concept_list(name: str) -> Concepts:
-    """One of the plain lists in thesaurus.toml."""
-    return frozenset(map(_concept, _tables()[name].split()))
+    """One of the lists at the top of services.toml."""
+    return frozenset(map(_concept, lists("services")[name]))
 
 
 @cache
 def number_words() -> dict[str, int]:
-    lines = (line.split() for line in _tables()["numbers"].splitlines())
-    return {word: int(number) for number, *spellings in lines for word in spellings}
+    return {word: int(number) for number, listed in table("services", "numbers").items() for word in listed}
 
 
 @cache
 def kinds() -> dict[str, Concepts]:
     """For each way in which a service comes in kinds, such as by size, those kinds."""
-    return {way: frozenset(map(_concept, table.split())) for way, table in _tables()["kinds"].items()}
+    found: dict[str, Concepts] = {}
+    for key, listed in table("services", "kinds").items():
+        way = key.partition(".")[0]
+        found[way] = found.get(way, frozenset()) | frozenset(map(_concept, listed))
+    return found
 
 
 @cache
@@ -87,10 +89,10 @@ def known_services() -> Concepts:
 
 
 def kinds_for_relatives(text: str) -> Concepts:
-    """ "For my son" may ask for the children's price."""
+    """The kinds that the relatives in the text may need: "for my son" may ask for the children's price."""
     said = set(map(singular, words(text)))
     return frozenset(
-        _concept(kind) for kind, listed in _tables()["relatives"].items() if said & set(listed.split())
+        _concept(kind) for kind, listed in table("services", "relatives").items() if said & set(listed)
     )
 
 
@@ -100,7 +102,7 @@ def _asking() -> Concepts:
 
 
 def without_relatives(text: str) -> str:
-    relatives = {word for listed in _tables()["relatives"].values() for word in listed.split()}
+    relatives = {word for listed in table("services", "relatives").values() for word in listed}
     return " ".join(word for word in words(text) if singular(word) not in relatives)
 
 
@@ -110,20 +112,17 @@ def _concept(word: str) -> str:
 
 @cache
 def _known() -> dict[str, str]:
-    tables = _tables()
-    known = {word: word for name in ("filler", "conditions") for word in tables[name].split() if "_" in word}
-    for table in (tables["synonyms"], tables["name_synonyms"], *tables["kinds"].values()):
-        for line in table.splitlines():
-            listed = [singular(word) for word in line.split()]
-            known |= dict.fromkeys(listed, known.get(listed[0], listed[0]))
+    """The concept of each listed word or phrase."""
+    known = {
+        word: word for name in ("filler", "conditions") for word in lists("services")[name] if "_" in word
+    }
+    for name in ("synonyms", "name_synonyms", "kinds"):
+        for key, listed in table("services", name).items():
+            concept = singular(key.rpartition(".")[2])
+            known |= dict.fromkeys(map(singular, listed), known.get(concept, concept))
     return known
 
 
 @cache
 def _groups() -> list[frozenset[str]]:
-    return [frozenset(map(singular, line.split())) for line in _tables()["synonyms"].splitlines()]
-
-
-@cache
-def _tables() -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / "thesaurus.toml").read_text(encoding="utf-8"))
+    return [frozenset(map(singular, listed)) for listed in table("services", "synonyms").values()]

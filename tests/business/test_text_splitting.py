@@ -1,6 +1,10 @@
 import pytest
 
-from business.text import sentence_spans, sentences
+from bot.language.intents import split_requests
+from bot.language.opinions import remarks_in, requests_in
+from business.text import clauses, sentence_spans, sentences
+from knowledge.passages import Passage
+from knowledge.statements.prices import stated_prices
 
 
 @pytest.mark.parametrize(
@@ -27,6 +31,28 @@ def test_a_line_break_ends_a_sentence_and_blank_lines_are_none():
     assert sentences("") == sentences(" \n ") == []
 
 
-def test_spans_cover_every_character():
-    text = "  One.  Two?\n\nThree "
-    assert "".join(text[start:end] for start, end in sentence_spans(text)) == text
+def test_in_a_document_only_a_capital_starts_a_sentence():
+    text = "  Open Mon. to Fri. from 9.  Closed on Sundays.\n"
+    found = [text[start:end] for start, end in sentence_spans(text, capitalised=True)]
+    assert found == ["Open Mon. to Fri. from 9.", "Closed on Sundays."]
+
+
+def test_clauses_end_at_punctuation_but_not_inside_a_price_a_link_or_a_name():
+    text = "yes,please. Is Dr. Lee in? It says $3.50 on example.com; thanks!"
+    assert clauses(text) == ["yes", "please", "Is Dr. Lee in?", "It says $3.50 on example.com", "thanks"]
+
+
+def test_a_doctors_name_stays_in_the_request_that_follows_a_rating():
+    text = "Great. I'd like to see Dr. Patel on Monday"
+    assert requests_in(text) == ["I'd like to see Dr. Patel on Monday"]
+    assert remarks_in(text) == []
+
+
+def test_a_question_after_a_time_is_a_request_of_its_own():
+    found = split_requests("Book me at 9 a.m. What does it cost?")
+    assert found == ["Book me at 9 a.m.", "What does it cost?"]
+
+
+def test_an_indented_price_keeps_the_label_above_it():
+    [price] = stated_prices(Passage("a", "a.md", "- Children\n  - Cut: $15"))
+    assert price.context[0] == "- Children"

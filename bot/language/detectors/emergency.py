@@ -6,8 +6,9 @@ from functools import lru_cache
 import numpy as np
 
 from bot.language.detectors.parts import Parts, parts_of, scored
-from bot.language.detectors.spelling import is_slip, plain
+from bot.language.detectors.spelling import plain
 from business.settings.schema import Settings
+from business.text.spelling import is_slip
 from knowledge.models.embedding import Vectors
 
 # A score of 0 is even odds. Danger needs less, as a miss costs far more than a false alarm.
@@ -95,7 +96,7 @@ def _words(text: str) -> list[str]:
 
 
 def _is_said(phrase: _Phrase, said: list[str]) -> bool:
-    """Word for word, unless the words around it sound plainly harmless, as in "there is no gas leak"."""
+    """Whether the phrase is said word for word, and not in a harmless context such as "no gas leak"."""
     length = len(phrase.words)
     # One word has no neighbours to vouch for a slip: "blood" is not "flood".
     is_same = _is_the_word if length > 1 else str.__eq__
@@ -110,7 +111,7 @@ def _is_said(phrase: _Phrase, said: list[str]) -> bool:
 
 
 def _is_the_word(typed: str, meant: str) -> bool:
-    """Slips count in long words only: one letter also parts "can" from "can't"."""
+    """Allows a typo in long words only, as one letter also tells "can" from "can't"."""
     return typed == meant or (len(meant) > 4 and typed[0] == meant[0] and is_slip(typed, meant))
 
 

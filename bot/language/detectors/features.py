@@ -2,13 +2,13 @@
 
 import math
 import re
-import tomllib
 from functools import cache, lru_cache
-from importlib.resources import files
 from itertools import pairwise
+from pathlib import Path
 from typing import Literal
 
 from bot.language.detectors.spelling import plain
+from business.text.languages import expand, read_lists
 
 Topic = Literal["person", "mood"]
 Features = dict[str, float]
@@ -38,7 +38,7 @@ def features(text: str, topic: Topic) -> Features:
 def cues(text: str, topic: Topic) -> frozenset[str]:
     """The names of the topic's patterns that are in the text."""
     spelled = plain(text)
-    found = {name for name, pattern in _patterns()[topic].items() if pattern.search(spelled)}
+    found = {name for name, pattern in _patterns(topic).items() if pattern.search(spelled)}
     if topic == "mood":
         found |= {name for name, pattern in _MANNER.items() if pattern.search(text)}
         found |= {"shouts"} if _shouts(text) else set()
@@ -54,7 +54,7 @@ def _words(spelled: str) -> Features:
 
 
 def as_embedded(text: str) -> str:
-    """The embedder reads capitals as other words, and mostly as angry ones."""
+    """Put shouting in lower case, as the embedder reads capitals as other, angrier words."""
     return text.lower() if _shouts(text) else text
 
 
@@ -64,15 +64,12 @@ def _shouts(text: str) -> bool:
 
 
 @cache
-def _patterns() -> dict[str, dict[str, re.Pattern[str]]]:
-    sections = tomllib.loads(files(__package__).joinpath("cues.toml").read_text("utf-8"))
-    terms = sections.pop("terms")
-
-    def expand(pattern: str) -> str:
-        pattern = "|".join(pattern.strip().splitlines()).replace("~", r"(?: \w+){0,3} ")
-        return "(?:" + re.sub(r"<(\w+)>", lambda term: expand(terms[term[1]]), pattern) + ")"
-
+def _patterns(topic: Topic) -> dict[str, re.Pattern[str]]:
+    listed = read_lists(Path(__file__).with_name("cues.toml"))
     return {
-        topic: {name: re.compile(rf"(?<!\S){expand(pattern)}(?!\S)") for name, pattern in section.items()}
-        for topic, section in sections.items()
+        key.removeprefix(f"{topic}."): re.compile(
+            expand(rf"(?<!\S)<{key}>(?!\S)", listed).replace("~", r"(?: \w+){0,3} ")
+        )
+        for key in listed
+        if key.startswith(f"{topic}.")
     }

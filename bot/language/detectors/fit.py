@@ -16,20 +16,20 @@ import numpy as np
 from bot.language.detectors import svm
 from bot.language.detectors.features import Features, features
 from bot.language.detectors.weights import FOLDER, TOPICS, Name
+from business.text import languages
 from knowledge.models.embedding import MULTILINGUAL, Vectors
 
-EXAMPLES = Path(__file__).with_name("examples")
-LOOSENESS = 30.0  # scikit-learn's C
+LOGISTIC_C = 30.0  # inverse strength of regularisation
 SMALLEST_WEIGHT = 0.05
 
 # Which files of examples say yes, and which say no. The others teach that detector nothing.
-LESSONS: dict[Name, tuple[list[str], list[str]]] = {
+CLASSES: dict[Name, tuple[list[str], list[str]]] = {
     "person": (["person", "angry_person"], ["calm", "frustrated", "angry", "urgent"]),
     "upset": (["frustrated", "angry", "angry_person"], ["calm", "person", "urgent"]),
     "angry": (["angry", "angry_person"], ["calm", "person", "urgent", "frustrated"]),
 }
 
-SVM_LOOSENESS = 2.0
+SVM_C = 2.0
 LETTERS_SHARE = 0.4  # of spelling in how alike two texts are, beside 1 for meaning
 RUN_ON_SHARES = {
     "urgent": 0.2,
@@ -40,7 +40,7 @@ RUN_ON_SHARES = {
     "ordinary": 0.15,
 }
 _ORDINARY = ["calm", "ordinary", "person", "frustrated", "not_urgent", "not_stop"]
-SVM_LESSONS: dict[svm.Label, tuple[list[str], list[str]]] = {
+SVM_CLASSES: dict[svm.Label, tuple[list[str], list[str]]] = {
     "danger": (["urgent", "danger"], [*_ORDINARY, "angry", "stop", "urgent_line", "urgent_care"]),
     "urgent_care": (["urgent_care"], [*_ORDINARY, "angry", "stop", "urgent_line"]),
     "urgent_line": (["urgent_line"], [*_ORDINARY, "angry", "stop"]),
@@ -56,20 +56,23 @@ class Example:
     text: str
 
 
-def read_examples(folder: Path = EXAMPLES) -> list[Example]:
-    """LANGUAGE/LABEL.txt holds one message a line, with \\n for a line break and "# " before a comment."""
+def read_examples(folder: Path = languages.FOLDER) -> list[Example]:
+    """Read each LABEL.txt under the folder's languages.
+
+    A file holds one message a line, with \\n for a line break and "# " before a comment.
+    """
     return [
-        Example(path.parent.name, path.stem, line.replace("\\n", "\n"))
-        for path in sorted(folder.glob("*/*.txt"))
+        Example(path.relative_to(folder).parts[0], path.stem, line.replace("\\n", "\n"))
+        for path in sorted(folder.rglob("*.txt"))
         for line in path.read_text("utf-8").splitlines()
         if line.strip() and not line.startswith("# ")
     ]
 
 
 def fingerprint(name: Name) -> str:
-    """Changes with anything that the detector's weights were fitted on."""
-    rows = [(text, yes, sorted(_rounded(found).items())) for text, yes, found in _lesson(name)]
-    return hashlib.sha256(json.dumps([MULTILINGUAL, LOOSENESS, rows]).encode()).hexdigest()
+    """A hash of everything that the detector's weights were fitted on."""
+    rows = [(text, yes, sorted(_rounded(found).items())) for text, yes, found in _training_rows(name)]
+    return hashlib.sha256(json.dumps([MULTILINGUAL, LOGISTIC_C, rows]).encode()).hexdigest()
 
 
 def fit(name: Name, vectors: dict[str, Vectors]) -> dict[str, Any]:
@@ -77,13 +80,13 @@ def fit(name: Name, vectors: dict[str, Vectors]) -> dict[str, Any]:
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
-    texts, answers, rows = zip(*_lesson(name), strict=True)
+    texts, answers, rows = zip(*_training_rows(name), strict=True)
     seen = Counter(feature for row in rows for feature in row)
     columns = DictVectorizer()
     # A pair of words that was seen once only helps to learn that example by heart.
     sparse = columns.fit_transform({f: row[f] for f in row if " " not in f or seen[f] > 1} for row in rows)
     dense = csr_matrix([vectors[text] for text in texts])
-    model = LogisticRegression(C=LOOSENESS, max_iter=1000)
+    model = LogisticRegression(C=LOGISTIC_C, max_iter=1000)
     fitted = model.fit(hstack([dense, sparse]).tocsr(), answers).coef_[0].tolist()
     width = dense.shape[1]
     weights = zip(columns.feature_names_, fitted[width:], strict=True)
@@ -124,12 +127,12 @@ def svm_examples() -> list[Example]:
 
 def svm_fingerprint() -> str:
     rows = [(example.label, example.text) for example in svm_examples()]
-    design = [svm.ENCODERS, svm.BUCKETS, SVM_LOOSENESS, LETTERS_SHARE, SVM_LESSONS]
+    design = [svm.ENCODERS, svm.BUCKETS, SVM_C, LETTERS_SHARE, SVM_CLASSES]
     return hashlib.sha256(json.dumps([design, rows]).encode()).hexdigest()
 
 
 def fit_svms(examples: list[Example], embeddings: Vectors) -> dict[str, Any]:
-    """The machines share one table of support vectors, with a row of coefficients each."""
+    """Fit a machine for each label. They share their support vectors, with a row of coefficients each."""
     from scipy.sparse import lil_matrix
     from sklearn.svm import SVC
 
@@ -145,17 +148,17 @@ def fit_svms(examples: list[Example], embeddings: Vectors) -> dict[str, Any]:
     rows = stored.astype(np.float32) * svm.QUANTUM
     likeness = svm.kernel(rows, rows) + LETTERS_SHARE * (letters @ letters.T).toarray()
     labels = np.array([example.label for example in examples])
-    coefficients, biases = np.zeros((len(SVM_LESSONS), len(rows)), np.float32), []
-    for own, (yes, no) in zip(coefficients, SVM_LESSONS.values(), strict=True):
+    coefficients, biases = np.zeros((len(SVM_CLASSES), len(rows)), np.float32), []
+    for own, (yes, no) in zip(coefficients, SVM_CLASSES.values(), strict=True):
         taught = np.flatnonzero(np.isin(labels, yes + no))
-        model = SVC(C=SVM_LOOSENESS, kernel="precomputed")
+        model = SVC(C=SVM_C, kernel="precomputed")
         model.fit(likeness[np.ix_(taught, taught)], np.isin(labels[taught], yes))
         own[taught[model.support_]] = model.dual_coef_[0]
         biases.append(model.intercept_[0])
     used = coefficients.any(axis=0)
     return {
         "fingerprint": svm_fingerprint(),
-        "labels": list(SVM_LESSONS),
+        "labels": list(SVM_CLASSES),
         "centre": centre,
         "support": stored[used],
         "coefficients": coefficients[:, used],
@@ -172,14 +175,14 @@ def main() -> None:
     np.savez_compressed(svm.FILE, **fit_svms(examples, embeddings))
     print(f"Wrote {svm.FILE}")
     vectors = dict(zip(texts, embeddings[:, svm.ENCODERS.index(MULTILINGUAL)], strict=True))
-    for name in LESSONS:
+    for name in CLASSES:
         path = FOLDER / f"{name}.json"
         path.write_text(json.dumps(fit(name, vectors), separators=(",", ":")) + "\n", "utf-8")
         print(f"Wrote {path}")
 
 
-def _lesson(name: Name) -> list[tuple[str, bool, Features]]:
-    yes, no = LESSONS[name]
+def _training_rows(name: Name) -> list[tuple[str, bool, Features]]:
+    yes, no = CLASSES[name]
     return [
         (example.text, example.label in yes, features(example.text, TOPICS[name]))
         for example in read_examples()

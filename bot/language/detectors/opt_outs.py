@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-from bot.language.detectors.parts import SHORTEST_CLAUSE, clauses, parts_of
+from bot.language.detectors.parts import CLAUSE_BREAK, SHORTEST_CLAUSE, parts_of
 from bot.language.intents import Intent, opting
+from business.text import clauses
 
 WHOLE = -0.35
+"""The least score of a whole message."""
 PART = 0.1
-"""Higher, as a clause can mislead: "don't text me before nine, I work nights"."""
+"""Of a part. It is higher, as a clause can mislead: "don't text me before nine, I work nights"."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class OptOut:
 
 
 def find_opt_out(text: str) -> OptOut | None:
-    """A line that is a keyword counts whatever follows it, as a mail's subject does."""
+    """The opt-out in a message. A keyword alone on a line, such as a mail's subject, always counts."""
     if not text.strip():
         return None
     scores = parts_of(text).scores("stop")
@@ -28,6 +30,6 @@ def find_opt_out(text: str) -> OptOut | None:
         return None
     if not keywords and max(scores.values()) < PART:  # in doubt, whatever else it may ask is not dropped
         return OptOut(text, is_sure=False)
-    others = (one for one in clauses(text) if one not in keywords and scores.get(one, -1) < WHOLE)
-    rest = list(others)
-    return OptOut("\n".join(rest) if len(rest) < len(clauses(text)) else "")
+    said = clauses(text, CLAUSE_BREAK)
+    rest = [one for one in said if one not in keywords and scores.get(one, -1) < WHOLE]
+    return OptOut("\n".join(rest) if len(rest) < len(said) else "")

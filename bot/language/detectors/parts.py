@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from bot.language.detectors.spelling import sentences
 from bot.language.detectors.svm import Label, embed, machines
+from business.text import clauses, sentences
 from knowledge.models.embedding import Vectors
 
 SHORTEST_CLAUSE = 3
@@ -17,7 +17,7 @@ LONGEST_WORD = 30
 LONGEST_PART = 600
 """In characters. The encoders read little more."""
 
-_CLAUSE_BREAK = re.compile(r"[,;:]\s|\s(?:[-–—]|but|and|mas|porém|pero)\s", re.IGNORECASE)
+CLAUSE_BREAK = re.compile(r"[,;:]\s|\s(?:[-–—]|but|and|mas|porém|pero)\s", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def scored(texts: list[str]) -> Parts:
 def parts_of(text: str) -> Parts:
     """The whole first, then its sentences, their clauses and windows of those, all scored."""
     found = [text.strip(), *sentences(text)]
-    for clause in clauses(text):
+    for clause in clauses(text, CLAUSE_BREAK):
         words = clause.split()
         found += [clause] if len(words) >= SHORTEST_CLAUSE else []
         if len(words) > LONGEST_CLAUSE:
@@ -51,11 +51,6 @@ def parts_of(text: str) -> Parts:
     return scored(texts)
 
 
-def clauses(text: str) -> list[str]:
-    found = (clause.strip() for sentence in sentences(text) for clause in _CLAUSE_BREAK.split(sentence))
-    return [clause for clause in found if clause]
-
-
 def _shortened(text: str) -> str:
-    """A link or a held-down key must not push the words after it out of the encoder's sight."""
+    """Cut long words, so that a link or a held-down key cannot push the rest past the encoder's limit."""
     return re.sub(rf"(\S{{{LONGEST_WORD}}})\S+", r"\1", text)[:LONGEST_PART]

@@ -1,4 +1,4 @@
-"""Is the customer saying the same thing again?
+"""Detecting that a customer is saying the same thing again.
 
 Embeddings hardly tell Tuesday from Thursday or one service from another, so the words are compared first,
 and the embedder only judges whether the ones that differ are synonyms.
@@ -8,26 +8,15 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from bot.language.detectors.spelling import is_slip, plain
-from business.text import words as words_in
+from bot.language.detectors.spelling import plain
+from business.text.languages import word_set
+from business.text.spelling import is_slip
 from knowledge.models.embedding import load_embedder
 
 SAME_BUT_LONGER = 0.9  # "cleaning" and "deep cleaning" come close to this
 SAME_IN_OTHER_WORDS = 0.75
 SYNONYMS = 0.8
 
-_FILLER = frozenset(
-    words_in("""
-    a an the i im id me my we you your it its is are be do does can could would will to of for in on
-    at with and or so there any some this that what whats which have has got get take accept offer
-    please hi hello hey ok okay yes no thanks if yet going just again still said asked asking ask
-    tell know want need like about already really guys o os as um uma eu meu minha voce voces e de
-    da dos das na em com para por favor que qual tem ha ai pode podem posso quero queria gostaria
-    saber sim oi ola obrigado obrigada ja novo falei disse perguntei fica esta aceitam el la los las
-    un una yo mi usted ustedes es son del al en con y cual hay tienen tiene puede pueden puedo
-    quiero quisiera si hola gracias ya otra vez dije pregunte su sus se estan aceptan
-""")
-)
 _SAME_QUESTION = {
     "price": r"how much|prices?|costs?|charge|quanto|cuanto|precos?|precios?|valor|custa|cuesta|sale",
     "refund": r"money back|(?:dinheiro|dinero) de (?:volta|vuelta)|reembolso",
@@ -69,7 +58,8 @@ def _content(text: str) -> list[str]:
     spelled = plain(text)
     for word, wordings in _SAME_QUESTION.items():
         spelled = re.sub(rf"\b(?:{wordings})\b", word, spelled)
-    return [word for word in dict.fromkeys(spelled.split()) if word[0].isalnum() and word not in _FILLER]
+    filler = word_set("detectors", "filler")
+    return [word for word in dict.fromkeys(spelled.split()) if word[0].isalnum() and word not in filler]
 
 
 def _missing(words: list[str], among: list[str]) -> list[str]:

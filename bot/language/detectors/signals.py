@@ -1,11 +1,11 @@
-"""Does the customer want a person, and how upset are they?"""
+"""Detecting a request for a person, and how upset the customer is."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from bot.language.detectors.features import cues
-from bot.language.detectors.spelling import sentences
 from bot.language.detectors.weights import Detector, detector
+from business.text import sentences
 
 Mood = Literal["calm", "frustrated", "angry"]
 
@@ -100,5 +100,5 @@ def _best(reader: Detector, text: str, parts: list[str], enough: float) -> float
     score = reader.score(text)
     if score >= enough or not parts:
         return score
-    part = max(parts, key=reader.hunch)
-    return max(score, reader.score(part)) if reader.hunch(part) > 1 else score
+    part = max(parts, key=reader.word_score)
+    return max(score, reader.score(part)) if reader.word_score(part) > 1 else score

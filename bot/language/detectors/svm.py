@@ -1,4 +1,4 @@
-"""The detectors that must not miss a new wording: support vector machines over meaning and spelling.
+"""Support vector machines over meaning and spelling, for the detectors that must not miss a new wording.
 
 A text's score is a weighted vote of the examples that resemble it, so no single word can decide it.
 """
@@ -40,7 +40,7 @@ class Machines:
     biases: Vectors
 
     def scores(self, texts: list[str], embeddings: Vectors) -> dict[str, Vectors]:
-        """For each label, one for each text: about 1 for a clear yes, and -1 for a clear no."""
+        """For each label, each text's score: about 1 for a clear yes, and -1 for a clear no."""
         votes = kernel(centred(embeddings, self.centre), self.support) @ self.coefficients.T + self.biases
         for row, text in zip(votes, texts, strict=True):
             buckets = letter_runs(text)

@@ -27,16 +27,13 @@ class Detector:
 
     def score(self, text: str) -> float:
         """From 0 to 1."""
-        log_odds = self.bias + float(self.embedding @ meaning(text)) + self.hunch(text)
+        meaning = load_embedder().embed_one(as_embedded(text))
+        log_odds = self.bias + float(self.embedding @ meaning) + self.word_score(text)
         return 1 / (1 + math.exp(-log_odds))
 
-    def hunch(self, text: str) -> float:
+    def word_score(self, text: str) -> float:
         """What the words alone add to the log odds: a cheap way to choose what is worth embedding."""
         return sum(self.weights.get(name, 0.0) * size for name, size in features(text, self.topic).items())
-
-
-def meaning(text: str) -> Vectors:
-    return load_embedder().embed_one(as_embedded(text))
 
 
 @cache

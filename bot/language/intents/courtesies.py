@@ -1,4 +1,4 @@
-"""Telling small talk and noise from what a message is about."""
+"""Finding the greetings, thanks, goodbyes and fillers in a message."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from bot.language.intents.intent import Intent
 from bot.language.intents.people import introduction, is_a_name
-from bot.language.intents.phrasebook import CLAUSE, aligned, pattern, without
+from bot.language.intents.phrasebook import pattern, without
+from business.text import aligned, clause_spans
 
 _KINDS = (Intent.GOODBYE, Intent.THANKS, Intent.GREETING, Intent.FILLER)
 _ANY = "|".join(f"(?P<{kind}><courtesy.{kind}>)" for kind in _KINDS)
@@ -40,8 +41,8 @@ def courtesies(text: str) -> list[Courtesy]:
         found.append(Courtesy(named.start, end, Intent.GREETING))
         plain = plain[: named.start] + "," * (end - named.start) + plain[end:]
     found += letter_names(text)
-    for clause in CLAUSE.finditer(plain):
-        found += _in_clause(text, plain, *clause.span())
+    for start, end in clause_spans(plain):
+        found += _in_clause(text, plain, start, end)
     return found
 
 

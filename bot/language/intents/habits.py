@@ -1,11 +1,12 @@
-"""What a customer says is lastingly so of them. "Friday morning" is a wish for one visit, and is not."""
+"""Reading the lasting preferences that a customer states: "I prefer mornings", but not "Friday morning"."""
 
 from dataclasses import dataclass
 
 from bot.language.intents.courtesies import without_courtesies
 from bot.language.intents.people import introduction
-from bot.language.intents.phrasebook import aligned, pattern, without
+from bot.language.intents.phrasebook import pattern, without
 from business.preferences import KINDS, TIMES_OF_DAY, Kind, TimeOfDay
+from business.text import aligned
 
 _LONGEST_NAME = 4
 # A statement counts only as a whole clause, so that no "not", "but" or "on Friday" is lost.
@@ -38,7 +39,7 @@ def read_habits(text: str) -> Habits:
 
 
 def stated_name(text: str) -> str:
-    """Only after words such as "my name is". What follows "I'm" may as well be an illness."""
+    """The name that follows words such as "my name is". What follows "I'm" may as well be an illness."""
     found = introduction(text)
     cue = pattern("<name.stated>").match(aligned(text), found.start) if found else None
     if not found or not cue:
@@ -52,5 +53,5 @@ def stated_name(text: str) -> str:
 
 
 def kinds_named(text: str) -> list[Kind]:
-    """Those that "forget my name" is about. With none named, all."""
+    """The kinds of preference that the text names, as in "forget my name". All, if it names none."""
     return [kind for kind in KINDS if pattern(f"<remembered.{kind}>").search(aligned(text))] or list(KINDS)

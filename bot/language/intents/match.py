@@ -1,16 +1,16 @@
 """Matching a message against the phrases of each intent."""
 
-import re
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from bot.language.intents.courtesies import courtesies, without_courtesies
 from bot.language.intents.intent import APPOINTMENT_ACTIONS, Intent
-from bot.language.intents.phrasebook import CLAUSE, entries, pattern
+from bot.language.intents.phrasebook import pattern
 from bot.language.intents.questions import split_requests
-from business.text import fold, words
+from business.text import clauses, fold, words
+from business.text.languages import lists
+from business.text.spelling import Speller
 
 # The first of each pair is the more exact reading of words that fit both.
 _OUTRANKS = (
@@ -41,7 +41,7 @@ def read_intents(text: str) -> frozenset[Intent]:
 
 
 def opting(text: str) -> frozenset[Intent]:
-    """Whether the text is one of the keywords, such as STOP and START."""
+    """OPT_OUT or OPT_IN, if the text is a keyword such as STOP or START."""
     return read_intents(text) & {Intent.OPT_OUT, Intent.OPT_IN} if len(text) < 60 else frozenset()
 
 
@@ -64,12 +64,10 @@ def _reconciled(found: set[Intent], plain: str) -> set[Intent]:
 
 
 def _in_request(request: str) -> set[Intent]:
-    clauses = [
-        respelled(clause) for clause in CLAUSE.findall(request.replace("\n", " ")) + request.splitlines()
-    ]
+    parts = [respelled(clause) for clause in clauses(request.replace("\n", " ")) + request.splitlines()]
     plain = respelled(request)
     found = set()
-    for clause in dict.fromkeys(clauses):
+    for clause in dict.fromkeys(parts):
         found |= _matching("alone", clause) | _matching("anywhere", clause)
         for half in pattern(" <and> ").split(clause):  # "forget me and cancel it" asks for both
             found |= _matching("alone", half) & _FORGETTING if half != clause else set()
@@ -77,7 +75,7 @@ def _in_request(request: str) -> set[Intent]:
     # Asking how one works ("is there a fee if I cancel?") is a question for the documents, not a request.
     if found & APPOINTMENT_ACTIONS and pattern("<policy>").search(plain):
         # "Cancel it, even if there is a fee" is still an order.
-        orders = [clause for clause in clauses if pattern("<ordering>").match(clause)]
+        orders = [clause for clause in parts if pattern("<ordering>").match(clause)]
         found -= APPOINTMENT_ACTIONS - {
             intent for clause in orders for intent in _matching("anywhere", clause)
         }
@@ -92,26 +90,19 @@ def _matching(table: str, plain: str) -> set[Intent]:
         rule = pattern(f"<{name}>")
         return bool(rule.fullmatch(plain) if table in ("whole", "alone") else rule.search(plain))
 
-    return {intent for intent in Intent if f"{table}.{intent}" in entries() and matches(f"{table}.{intent}")}
+    listed = lists("intents")
+    return {intent for intent in Intent if f"{table}.{intent}" in listed and matches(f"{table}.{intent}")}
+
+
+def _is_typo(typed: str, meant: str) -> bool:
+    is_inflected = meant[:-1] in typed  # a different ending is another form of the word
+    return len(typed) >= 6 and typed[0] == meant[0] and not is_inflected and OSA.distance(typed, meant) <= 1
+
+
+_SPELLER = Speller("intents", _is_typo)
 
 
 @lru_cache(maxsize=512)
 def respelled(text: str) -> str:
-    """Words alone, with chat spellings and slips of the finger put right."""
-    return " ".join(_put_right(word) for word in words(re.sub("'", "", fold(text))))
-
-
-def _put_right(word: str) -> str:
-    if word in _abbreviations():
-        return _abbreviations()[word]
-    if len(word) < 6:
-        return word
-    close = process.extractOne(word, entries()["spelling.misspelt"], scorer=OSA.distance, score_cutoff=1)
-    # A different ending is another form of the word, not a slip.
-    return close[0] if close and close[0][0] == word[0] and close[0][:-1] not in word else word
-
-
-@cache
-def _abbreviations() -> dict[str, str]:
-    pairs = (entry.split(" = ") for entry in entries()["spelling.short"])
-    return {short: full for shorts, full in pairs for short in shorts.split()}
+    """The folded words without apostrophes, and with shorthand and typos mended."""
+    return " ".join(map(_SPELLER.mend, words(fold(text).replace("'", ""))))

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from bot.language.intents.phrasebook import aligned, pattern
+from bot.language.intents.phrasebook import pattern
+from business.text import aligned
 
 _NAME_WORD = re.compile(r" {0,3}([^\W\d_]+(?:['’-][^\W\d_]+)*)(?![\w@])")
 _PARTICLES = {"de", "da", "do", "dos", "das", "del", "van", "von", "bin", "al"}
@@ -91,7 +92,7 @@ def booked_for(text: str) -> str | None:
 
 
 def party_of(text: str) -> Party | None:
-    """ "A cut for me and a trim for my son" is about two people."""
+    """Split a booking for two people, such as "a cut for me and a trim for my son"."""
     plain = aligned(text).replace("'s ", "   ")
     for rule in _PARTIES:
         if match := pattern(rule).search(plain):
@@ -102,7 +103,7 @@ def party_of(text: str) -> Party | None:
 
 
 def without_companions(text: str, names: list[str]) -> str:
-    """Less those names where they follow a "with", so that "com o Domingos" is not read as a Sunday."""
+    """Blank out these names where they follow a "with", so that "com o Domingos" is not read as a Sunday."""
     plain, known = aligned(text), set(aligned(" ".join(names)).split())
     for word in re.finditer(r"\w+", plain):
         before = plain[max(0, word.start() - 30) : word.start()]

@@ -1,17 +1,13 @@
-"""The shape of a message: whether it asks, how many things, and whether it leans on the last one."""
+"""Whether a message is a question or a follow-up, and the separate requests in it."""
 
 import re
 from bisect import bisect_right, insort
 from itertools import pairwise
 
 from bot.language.intents.courtesies import without_courtesies
-from bot.language.intents.phrasebook import CLAUSE, aligned, pattern
-from business.text import words
+from bot.language.intents.phrasebook import pattern
+from business.text import aligned, clauses, sentence_spans, words
 
-# A stop after a title or an initial ends no sentence.
-_SENTENCE_END = re.compile(
-    r"[?!]+\s*|\n\s*|;\s+|(?<!\b\w)(?<!\b(?:dr|mr|ms|sr|st|av|vs))(?<!\b(?:dra|mrs|sra|etc))\.+\s+"
-)
 _LEAD = r"\W*(?:(?:<and>|<question.aside>),? ){0,3}"
 _SHORT = 8
 _REACH = 300
@@ -21,9 +17,9 @@ _REACH = 300
 def is_question(text: str) -> bool:
     if "?" in text or "¿" in text:
         return True
-    clauses = CLAUSE.findall(aligned(without_courtesies(text)))
-    return any(pattern(_LEAD + "<question.opens>").match(clause) for clause in clauses) or any(
-        pattern("<question.within>").search(clause) for clause in clauses
+    return any(
+        pattern(_LEAD + "<question.opens>").match(clause) or pattern("<question.within>").search(clause)
+        for clause in clauses(aligned(without_courtesies(text)))
     )
 
 
@@ -67,7 +63,7 @@ def is_follow_up(text: str) -> bool:
         return length <= _SHORT
     if pattern(r"\W*(?:<and> )?<follow_up.bare>\W*").fullmatch(plain):
         return True
-    one_clause = len(CLAUSE.findall(plain)) == 1
+    one_clause = len(clauses(plain)) == 1
     points_back = pattern("<follow_up.pronoun>").search(plain) and not pattern("<follow_up.empty_it>").search(
         plain
     )
@@ -76,13 +72,12 @@ def is_follow_up(text: str) -> bool:
 
 def _pieces(text: str) -> list[tuple[int, int]]:
     plain = aligned(text)
-    cuts = [0]
-    for end in _SENTENCE_END.finditer(plain):
+    cuts = [0, *(semicolon.end() for semicolon in re.finditer(r";\s+", text))]
+    opening = pattern(_LEAD + "(?:<question.opens>|<question.request>)")
+    for (_, end), (start, _) in pairwise(sentence_spans(text)):
         # A burst can break anywhere: "do you have" / "parking?"
-        if end[0][0] != "\n" or pattern(_LEAD + "(?:<question.opens>|<question.request>)").match(
-            plain, end.end()
-        ):
-            cuts.append(end.end())
+        if text[end - 1] in ".!?" or opening.match(plain, start):
+            insort(cuts, start)
     joint = r"(?:,? <and>|,| <question.aside>) (?:<question.aside>,? )? ?(?=<question.second>)"
     for match in pattern(joint).finditer(plain):
         # "When and where is it?" is one question, and so is "if I cancel, do I pay?"

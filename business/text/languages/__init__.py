@@ -9,30 +9,40 @@ entry of that list, in any language, and a comma before a space is written `[,]`
 
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
-LANGUAGES = ("en", "pt", "es")
+Language = Literal["en", "pt", "es"]
+LANGUAGES: tuple[Language, ...] = get_args(Language)
 FOLDER = Path(__file__).parent
 
 
 @cache
-def load(topic: str, language: str) -> dict[str, Any]:
-    """One file's values, by key."""
-    return dict(_flattened(tomllib.loads((FOLDER / language / f"{topic}.toml").read_text("utf-8"))))
+def load(topic: str, language: str, name: str = "") -> dict[str, Any]:
+    """The values in one language's file as they are written, by key. With a name, those of that table."""
+    return _within(_read(FOLDER / language / f"{topic}.toml"), name)
 
 
 @cache
 def lists(topic: str, *languages: str) -> dict[str, list[str]]:
     """A topic's lists, by key. People mix languages, so all are joined unless some are named."""
+    return read_lists(*(FOLDER / language / f"{topic}.toml" for language in languages or LANGUAGES))
+
+
+def read_lists(*files: Path) -> dict[str, list[str]]:
     joined: dict[str, list[str]] = {}
-    for language in languages or LANGUAGES:
-        for key, listed in load(topic, language).items():
-            entries = (entry.strip() for entry in re.split(r",\s|\n", listed))
-            joined.setdefault(key, []).extend(filter(None, entries))
+    for file in files:
+        for key, listed in _read(file).items():
+            joined.setdefault(key, []).extend(filter(None, map(str.strip, re.split(r",\s|\n", listed))))
     return joined
+
+
+@cache
+def table(topic: str, name: str, *languages: str) -> dict[str, list[str]]:
+    """The lists in one table of a topic, by their keys within it."""
+    return _within(lists(topic, *languages), name)
 
 
 @cache
@@ -40,21 +50,31 @@ def word_set(topic: str, key: str, *languages: str) -> frozenset[str]:
     return frozenset(lists(topic, *languages)[key])
 
 
-def expand(template: str, entries: Callable[[str], list[str]], around: str = "{}") -> str:
+def expand(template: str, named: Mapping[str, Sequence[str]], before: str = "", after: str = "") -> str:
     """Replace each `<name>` in a regular expression with a choice of that list's entries, longest first.
 
-    `around` is put around each choice, for word boundaries.
+    `before` and `after` are the word boundaries that go around each choice.
     """
 
     def choice(name: re.Match[str]) -> str:
-        longest_first = sorted(dict.fromkeys(entries(name[1])), key=len, reverse=True)
-        return "(?:" + around.format(f"(?:{expand('|'.join(longest_first), entries, around)})") + ")"
+        entries = sorted(dict.fromkeys(named[name[1]]), key=len, reverse=True)
+        return f"(?:{before}(?:{expand('|'.join(entries), named, before, after)}){after})"
 
     return re.sub(r"(?<!\?P)<([\w.]+)>", choice, template)
 
 
-def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
+def _within(values: dict[str, Any], name: str) -> dict[str, Any]:
+    prefix = f"{name}." if name else ""
+    return {key.removeprefix(prefix): value for key, value in values.items() if key.startswith(prefix)}
+
+
+@cache
+def _read(file: Path) -> dict[str, Any]:
+    return dict(_flattened(tomllib.loads(file.read_text("utf-8"))))
+
+
+def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{key}.")
         else:

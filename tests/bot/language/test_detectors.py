@@ -295,7 +295,7 @@ def test_each_part_of_a_message_is_embedded_once(monkeypatch):
     ]
 
 
-@pytest.mark.parametrize("name", fit.LESSONS)
+@pytest.mark.parametrize("name", fit.CLASSES)
 def test_the_weights_are_in_step_with_the_examples(name):
     stored = json.loads((FOLDER / f"{name}.json").read_text("utf-8"))
     assert stored["fingerprint"] == fit.fingerprint(name), "Run: python -m bot.language.detectors.fit"

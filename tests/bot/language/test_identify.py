@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.language.identify import language_of
+from business.text import language_of
 
 ALL = ("en", "pt", "es")
 
@@ -77,5 +77,5 @@ def test_only_the_languages_of_the_business_are_chosen(text):
 
 
 def test_it_needs_no_model():
-    code = "import sys, bot.language.identify; sys.exit('torch' in sys.modules or 'knowledge' in sys.modules)"
+    code = "import sys, business.text; sys.exit('torch' in sys.modules or 'knowledge' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

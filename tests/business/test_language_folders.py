@@ -1,0 +1,35 @@
+import re
+
+import pytest
+
+from business.text.languages import FOLDER, LANGUAGES, expand, lists, load
+
+TOPICS = sorted({file.stem for file in FOLDER.glob("*/*.toml")})
+
+
+def test_each_language_is_one_folder_with_the_same_files():
+    files = {
+        folder.name: {file.relative_to(folder) for file in folder.rglob("*.*")}
+        for folder in FOLDER.glob("[a-z]*/")
+    }
+    assert files == dict.fromkeys(LANGUAGES, files["en"])
+
+
+@pytest.mark.parametrize("language", LANGUAGES[1:])
+@pytest.mark.parametrize("topic", TOPICS)
+def test_every_language_has_every_key(topic, language):
+    assert load(topic, language).keys() == load(topic, "en").keys()
+
+
+def test_lists_join_the_languages_unless_one_is_named():
+    assert lists("hours")["phrases.yes"] == ["yes", "yep", "sure", "sim", "si"]
+    assert lists("hours", "pt")["phrases.yes"] == ["sim"]
+    assert lists("words", "en")["false_friends"] == []
+
+
+def test_a_name_expands_to_the_longest_entry_that_fits_and_may_hold_other_names():
+    named = {"day": ["mon", "mon(?:day)? <part>"], "part": ["morning", "night"]}
+    rule = re.compile(expand("on (?P<day><day>)", named, r"\b", r"\b"))
+    assert rule.search("on monday night")["day"] == "monday night"
+    assert rule.search("on mon night")["day"] == "mon night"
+    assert not rule.search("on money")
