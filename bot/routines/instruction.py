@@ -67,7 +67,7 @@ def carry_out(worker: WorkerContext, business: Business, run: Run, messages_left
                 session.add(line(customer_id=known.id if known else None, section="effect", details=shown))
             return None
         lasts = min(approvals.LASTS, run.permission.until - now)
-        card = approvals.add_card(acting, plan, "routine", via=via, lasts=lasts)
+        card = approvals.add_approval(acting, plan, "routine", via=via, lasts=lasts)
         session.add(line(section="card", details={"id": card.id}))
         return card
 
