@@ -32,7 +32,7 @@ def answer_question(worker: WorkerContext, question_id: int) -> None:
     """The job that answers a question from the panel."""
     business, user, question = _load(worker.app, question_id)
     host = staff_host(worker.app, business, user, library=worker.library)
-    _answer(worker, business, user, question, host, partial(approvals.add_card, origin="panel"))
+    _answer(worker, business, user, question, host, partial(approvals.add_approval, origin="panel"))
 
 
 def run_instruction(

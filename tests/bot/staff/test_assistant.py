@@ -352,7 +352,7 @@ def test_the_reason_for_a_missing_card_is_shown_as_text(panel, model, office, mo
         raise UserError("Nobody offers <b>50% off</b>.")
 
     model.script(cancel(office))
-    monkeypatch.setattr(approvals, "add_card", refuse)
+    monkeypatch.setattr(approvals, "add_approval", refuse)
     assert "Nobody offers <b>50% off</b>." in panel.ask("Cancel Maria")
 
 
