@@ -1,1 +1,1 @@
-"""Turning what happens in the calendar into messages."""
+"""Messages about appointments (reminders, changes and offers), and staff's actions on the calendar."""

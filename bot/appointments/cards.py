@@ -1,4 +1,4 @@
-"""How an appointment is spelled out to a customer. Only code writes these."""
+"""The text that describes an appointment to a customer. No model writes it."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -28,30 +28,20 @@ def plan_details(translator: Translator, plan: BookPlan, old: Appointment | None
 
 
 def appointment_details(translator: Translator, appointment: Appointment) -> str:
-    return _details(
-        translator,
-        appointment.title,
-        appointment.starts_at,
-        [part.person.name for part in appointment.parts],
-        appointment.for_name,
-        _services(translator, appointment),
-        [part.price for part in appointment.parts],
-    )
+    people = [part.person.name for part in appointment.parts]
+    return _details_at(translator, appointment, appointment.starts_at, people)
 
 
 def moved_details(
     translator: Translator, appointment: Appointment, start: datetime, people: Sequence[str]
 ) -> str:
-    """As it would be at another time, or with the people who have these keys."""
-    return _details(
-        translator,
-        appointment.title,
-        start,
-        names_of(translator, people),
-        appointment.for_name,
-        _services(translator, appointment),
-        [part.price for part in appointment.parts],
-    )
+    """The details as they would be at another time, or with the people who have these keys."""
+    return _details_at(translator, appointment, start, names_of(translator, people))
+
+
+def _details_at(translator: Translator, appointment: Appointment, start: datetime, names: list[str]) -> str:
+    services, prices = _services(translator, appointment), [part.price for part in appointment.parts]
+    return _details(translator, appointment.title, start, names, appointment.for_name, services, prices)
 
 
 def appointment_line(translator: Translator, appointment: Appointment) -> str:

@@ -1,4 +1,4 @@
-"""Joining two records of one customer, which only staff may do."""
+"""Merging two records of one customer."""
 
 from sqlalchemy import update
 

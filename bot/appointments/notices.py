@@ -6,12 +6,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.channels.delivery.withdrawal import NoticeRule, review_waiting_notices
+from bot.channels.delivery.withdrawal import NoticeRule
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Choice, Message
 from bot.conversations.outbox import notify, translator_for
-from bot.core.app import App, Transaction
-from business.businesses import Business
+from bot.core.app import Transaction
 from business.calendar.tables import ACTIVE, Appointment
 from business.customers import Address
 
@@ -74,7 +73,3 @@ def _is_true(notice: Message, appointment: Appointment | None, now: datetime) ->
 
 
 CHANGE_RULE = NoticeRule(still_true)
-
-
-def withdraw_held_notices(app: App, business: Business) -> None:
-    review_waiting_notices(app, business, dict.fromkeys((BOOKED, CHANGED, CANCELLED), CHANGE_RULE))

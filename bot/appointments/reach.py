@@ -18,7 +18,7 @@ Unreachable = Literal["no_address", "not_connected", "opted_out"]
 
 
 def best_address(app: App, session: Session, business: Business, customer_id: int) -> Address | Unreachable:
-    """Among the channels that are set up, where they last wrote. An opt-out there is not got round."""
+    """Where they last wrote, among the channels set up. An opt-out there is not got round by another."""
     addresses = session.scalars(
         select(Address)
         .outerjoin(Chat, Chat.address_id == Address.id)
@@ -34,18 +34,19 @@ def best_address(app: App, session: Session, business: Business, customer_id: in
 
 
 def chat_to_tell(app: App, tx: Transaction, business: Business, customer_id: int) -> Chat | Unreachable:
+    """The locked chat of the customer's best address, or why they cannot be reached."""
     address = best_address(app, tx.session, business, customer_id)
     return address if isinstance(address, str) else chat_at(tx, business, address)
 
 
 def lock_chats(tx: Transaction, *customer_ids: int) -> list[Chat]:
-    """All of these customers' chats. Call it before the calendar is locked."""
+    """Lock all of these customers' chats. Call it before the calendar is locked."""
     theirs = select(Chat.id).join(Chat.address).where(Address.customer_id.in_(customer_ids)).order_by(Chat.id)
     return [lock_chat(tx.session, chat_id) for chat_id in tx.session.scalars(theirs).all()]
 
 
 def lock_bookings(tx: Transaction, business: Business, *customer_ids: int) -> list[Chat]:
-    """These customers' chats, and then the calendar. What was read before the wait is read again."""
+    """Lock these customers' chats, and then the calendar. Rows that were loaded before are read again."""
     chats = lock_chats(tx, *customer_ids)
     lock_business(tx.session, business.id)
     tx.session.expire_all()

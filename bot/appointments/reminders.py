@@ -47,7 +47,7 @@ _FOR_THIS_TIME = (Reminder.appointment_id == Appointment.id) & (Reminder.starts_
 
 
 def reminders_of(session: Session, appointment_ids: Collection[int]) -> dict[int, Reminder]:
-    """By appointment, the reminder of its present time."""
+    """By appointment id, the reminder for the time that it now has."""
     current = select(Reminder).join(Appointment, _FOR_THIS_TIME).where(Appointment.id.in_(appointment_ids))
     return {reminder.appointment_id: reminder for reminder in session.scalars(current)}
 
@@ -86,13 +86,6 @@ def due_reminders(
     return [row for row in rows if _is_due(settings, row.starts_at, row.placed_at, now)]
 
 
-def withdraw_outdated(tx: Transaction, business_id: int) -> None:
-    unsent = select(Message).join(Reminder).where(Message.status.in_(("queued", "held")))
-    notices = tx.session.scalars(unsent.where(Reminder.business_id == business_id)).all()
-    for notice in set(notices) - set(_still_wanted(tx.session, notices, tx.now)):
-        _withdraw(tx, notice)
-
-
 def _still_wanted(session: Session, notices: Sequence[Message], now: datetime) -> list[Message]:
     """The reminders whose appointment is going ahead as they say. One that has lost its row goes by age."""
     stands = _FOR_THIS_TIME & (Appointment.status == "booked") & (Appointment.starts_at > now) & ~STRANDED
@@ -129,6 +122,7 @@ def _is_due(settings: Settings, start: datetime, placed_at: datetime, now: datet
 
 
 def remind(app: App, tx: Transaction, business: Business, appointment: Appointment) -> Reminder:
+    """Queue an appointment's reminder, or record why its customer cannot be reached."""
     reminder = Reminder(
         business_id=business.id, appointment_id=appointment.id, starts_at=appointment.starts_at
     )

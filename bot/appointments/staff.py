@@ -43,8 +43,9 @@ class Done:
 
 
 class StaffActions:
-    """Each raises a UserError, having changed nothing. With `tell` off, the customer gets no message.
+    """One person's actions on the calendar. One that is refused raises a UserError and changes nothing.
 
+    With `tell` off, the customer gets no message.
     With `within`, the actions join that transaction instead of each having its own.
     """
 
@@ -75,11 +76,11 @@ class StaffActions:
         answers: dict[str, str] | None = None,
         note: str = "",
     ) -> Done:
-        """`people` are the keys of exactly who does each part, as a card named them."""
+        """Book a visit. `people` are the keys of exactly who does each part, as a card named them."""
         parts = wanted_parts(self._business.settings, services, person)
         visit = Visit(parts, customer_id, for_name, answers or {}, by_staff=True)
         visit = visit.with_people(people) if people else visit
-        with self._change() as tx:
+        with self._transaction() as tx:
             get_customer(tx.session, self._business, customer_id)
             lock_chats(tx, customer_id)
             appointment = booking.book(tx.session, self._business, visit, start, tx.now)
@@ -90,22 +91,22 @@ class StaffActions:
     def move(
         self, appointment_id: int, start: datetime, *, person: str = "", people: Sequence[str] = ()
     ) -> Done:
-        """Moving a request approves it."""
+        """Move an appointment. Moving a request approves it."""
         with self._changing(appointment_id, "Moved an appointment") as (tx, old):
             was, requested = old.starts_at, old.status == "requested"
-            before = _standing(old)
+            before = _snapshot(old)
             kept = old.placed_at, old.confirmed_at
             visit = moved_visit(self._business.settings, old, person, by_staff=True)
             visit = visit.with_people(people) if people else visit
             moved = booking.book(tx.session, self._business, visit, start, tx.now)
             if moved.starts_at == was and not requested:  # they are still coming when they said
                 moved.placed_at, moved.confirmed_at = kept
-            if _standing(moved) == before:
+            if _snapshot(moved) == before:
                 return Done(moved, "not_needed")
             return self._tell(tx, moved, "approved" if moved.starts_at == was and requested else "moved", was)
 
     def cancel(self, appointment_id: int, *, message: str = "") -> Done:
-        """Cancelling a request declines it. `message` is added to what the customer is told."""
+        """Cancel an appointment or decline a request. `message` is added to what the customer is told."""
         with self._changing(appointment_id, "Cancelled an appointment") as (tx, _):
             gone = booking.cancel(tx.session, self._business, appointment_id, tx.now, customer_id=None)
             return self._tell(
@@ -130,18 +131,18 @@ class StaffActions:
     def block(
         self, start: datetime, end: datetime, *, person: str = "", note: str = ""
     ) -> tuple[Block, list[Appointment]]:
-        """The block, and the appointments that it lies over, which stay as they are."""
-        with self._change() as tx:
+        """Block time. Return the block and the appointments under it, which stay as they are."""
+        with self._transaction() as tx:
             block = booking.block_time(tx.session, self._business, start, end, person=person, note=note)
             self._log(tx, "Blocked time", start=start.isoformat(), end=end.isoformat(), person=person)
             return block, booking.appointments_under(tx.session, block)
 
     def unblock(self, block_id: int) -> None:
-        with self._change() as tx:
+        with self._transaction() as tx:
             booking.unblock_time(tx.session, self._business, block_id)
             self._log(tx, "Unblocked time", block=block_id)
 
-    def _change(self) -> AbstractContextManager[Transaction]:
+    def _transaction(self) -> AbstractContextManager[Transaction]:
         return nullcontext(self._within) if self._within else self._app.transaction()
 
     def _log(self, tx: Transaction, action: str, **details: object) -> None:
@@ -149,7 +150,7 @@ class StaffActions:
 
     @contextmanager
     def _changing(self, appointment_id: int, action: str) -> Iterator[tuple[Transaction, Appointment]]:
-        with self._change() as tx:
+        with self._transaction() as tx:
             session, about = tx.session, {"appointment": appointment_id}
             found = booking.get_appointment(session, self._business, appointment_id, customer_id=None)
             chats = lock_chats(tx, found.customer_id)
@@ -196,7 +197,7 @@ class StaffActions:
 
 
 def _withdraw_superseded(tx: Transaction, appointment: Appointment) -> datetime | None:
-    """Withdraw the unsent notices about it. If one was of a move, returns the time that they last heard."""
+    """Withdraw earlier unsent notices. If one was of a move, return the time that the customer knows."""
     known_time = None
     for notice in filter(can_withdraw, notices.change_notices(tx.session, appointment)):
         if "was" in notice.details and not parts_of(tx.session, notice):
@@ -206,5 +207,5 @@ def _withdraw_superseded(tx: Transaction, appointment: Appointment) -> datetime 
     return known_time
 
 
-def _standing(appointment: Appointment) -> object:
+def _snapshot(appointment: Appointment) -> object:
     return appointment.status, appointment.starts_at, [part.person.id for part in appointment.parts]

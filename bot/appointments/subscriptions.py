@@ -1,4 +1,4 @@
-"""Keeping up with the calendars that staff already use. Their addresses are secrets, and are never logged."""
+"""Importing busy times from staff's own calendars. Their addresses are secrets, and are never logged."""
 
 import logging
 import re
@@ -36,7 +36,7 @@ def subscriptions(session: Session, business: Business) -> list[Subscription]:
 
 
 def watch_calendars(app: App, business: Business) -> None:
-    """The sweep: follow the settings, and enqueue the calendars that are due."""
+    """Match the subscriptions to the settings, and enqueue the calendars that are due to be read."""
     now = app.clock()
     with app.read() as session:
         stored = subscriptions(session, business)
@@ -57,7 +57,7 @@ def read_soon(tx: Transaction, business: Business) -> None:
 
 
 def read_calendar(app: App, subscription_id: int) -> None:
-    """A calendar that cannot be read keeps the busy times that it last gave."""
+    """Fetch a calendar and store its busy times. If it cannot be read, the last ones are kept."""
     # The dashboard imports this module too, and has no use for these.
     from business.calendar.busy_times import read_busy_times
     from knowledge.fetching import FetchError, fetch
@@ -88,8 +88,8 @@ def read_calendar(app: App, subscription_id: int) -> None:
         busy = read_busy_times(fetched.data, settings, days, url)
     except FetchError as error:
         problem = error.reason[0].upper() + error.reason[1:]
-    except UserError as mistake:
-        problem = str(mistake)
+    except UserError as error:
+        problem = str(error)
     if problem:
         log.warning("Calendar %d of %s could not be read. %s", subscription_id, business.slug, problem)
 

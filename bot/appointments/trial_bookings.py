@@ -12,7 +12,7 @@ from business.calendar.trials import TEST_LIFETIME, is_test_customer
 
 
 def cancel_test_bookings(app: App, business: Business) -> None:
-    """The sweep: test bookings that nobody kept, and test customers' waitlist entries, last a day."""
+    """Cancel the test bookings that nobody kept, and test customers' waitlist entries, after a day."""
     now = app.clock()
     lapsed = select(Appointment.id, Appointment.customer_id).where(
         Appointment.lapses_at <= now, Appointment.business_id == business.id, Appointment.status.in_(ACTIVE)

@@ -33,7 +33,7 @@ MAX_OFFERS = 3
 
 
 def watch_waitlist(app: App, business: Business) -> None:
-    """The sweep: one query, unless there is something to do."""
+    """Enqueue a round of offers if any entry is due to be looked at."""
     now = app.clock()
     if must_wait(business, now):
         return
@@ -52,12 +52,12 @@ def watch_waitlist(app: App, business: Business) -> None:
 
 
 def offer_freed_times(app: App, business_id: int) -> None:
-    """One round of the whole list, so that nobody is served before someone who has waited longer."""
+    """Make offers in one pass down the whole list, so that whoever has waited longest comes first."""
     with app.transaction() as tx:
         business = tx.session.get(Business, business_id)
         if not business or must_wait(business, tx.now):
             return
-        entries = _tidy(tx, business)
+        entries = _prune(tx, business)
     kept: list[Interval] = []  # for those who are deciding on another card, and come first
     for entry in entries:
         if not (found := _find(app, business, entry)):
@@ -114,8 +114,8 @@ def _still_wanted(session: Session, notices: Sequence[Message], now: datetime) -
 WAITLIST_RULE = NoticeRule(_still_wanted)
 
 
-def _tidy(tx: Transaction, business: Business) -> list[WaitlistEntry]:
-    """Close the offers that are over, and drop spent entries. Returns those that await an offer."""
+def _prune(tx: Transaction, business: Business) -> list[WaitlistEntry]:
+    """Close the offers that are over, and delete spent entries. Return those that await an offer."""
     session, now = tx.session, tx.now
     lock_business(session, business.id)
     today = business.settings.day_of(now)
@@ -210,14 +210,7 @@ def _write(
             "waitlist_offer.question", time=translator.time(until.astimezone(translator.settings.zone).time())
         ),
     ]
-    return notify(
-        tx,
-        chat,
-        "\n\n".join(filter(None, paragraphs)),
-        cards.card_choices(translator, proposal, "waitlist_offer.yes", "waitlist_offer.no"),
-        template="waitlist_offer",
-        service=" + ".join(
-            service.name for key in plan.services if (service := translator.settings.service(key))
-        ),
-        when=translator.moment(plan.start),
-    )
+    choices = cards.card_choices(translator, proposal, "waitlist_offer.yes", "waitlist_offer.no")
+    title = " + ".join(service.name for key in plan.services if (service := translator.settings.service(key)))
+    text, when = "\n\n".join(filter(None, paragraphs)), translator.moment(plan.start)
+    return notify(tx, chat, text, choices, template="waitlist_offer", service=title, when=when)

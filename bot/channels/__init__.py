@@ -1,1 +1,1 @@
-"""The ways in and out: each channel behind the interface in `base`."""
+"""WhatsApp, Telegram and email behind one interface (`base`), with delivery and alerts to the team."""

@@ -16,10 +16,10 @@ from bot.conversations.messages import Message
 from bot.core.app import App
 from business.businesses import Business
 
-Outlook = Literal[
+FailureKind = Literal[
     "permanent",  # it would fail again
     "temporary",  # it did not happen, and may work later
-    "unlikely",  # the provider's own error: as temporary, but look first where that is possible
+    "unlikely",  # a server error, so it probably did not happen: look before sending again, where possible
     "unknown",  # no answer came
 ]
 
@@ -31,10 +31,10 @@ class ChannelError(Exception):
     """
 
     def __init__(
-        self, outlook: Outlook, code: str, reason: str, *, retry_after: float = 0, opt_out: str = ""
+        self, kind: FailureKind, code: str, reason: str, *, retry_after: float = 0, opt_out: str = ""
     ) -> None:
         super().__init__(reason)
-        self.outlook = outlook
+        self.kind = kind
         self.code = code
         self.reason = reason
         self.retry_after = retry_after
@@ -45,15 +45,15 @@ def too_large() -> ChannelError:
     return ChannelError("permanent", "too_large", TOO_LARGE)
 
 
-def patiently(
+def with_retries(
     download: Callable[[], bytes], waits: Sequence[float], *, passing: Collection[str] = ()
 ) -> bytes:
-    """Try again after each wait, unless the failure is permanent and its code is not one of `passing`."""
+    """Download, retrying after each wait. A permanent failure is raised unless its code is in `passing`."""
     for wait in waits:
         try:
             return download()
         except ChannelError as error:
-            if error.outlook == "permanent" and error.code not in passing:
+            if error.kind == "permanent" and error.code not in passing:
                 raise
             time.sleep(wait)
     return download()
@@ -61,7 +61,7 @@ def patiently(
 
 @dataclass(frozen=True)
 class Piece:
-    """What one request to the provider carries. A long message is several."""
+    """The part of a message that one request to the provider carries."""
 
     key: str
     """The same on every try, so that a piece that has gone is not sent again."""
@@ -77,6 +77,8 @@ class Piece:
 
 @dataclass(frozen=True)
 class SendPlan:
+    """How a message is sent: its pieces, and whether it must be held."""
+
     pieces: Sequence[Piece]
     hold: str = ""
     """Why the message itself must wait for the customer. Any pieces are then templates that go ahead."""
@@ -96,13 +98,15 @@ class Sent:
 
 @dataclass(frozen=True)
 class Finding:
+    """One result of a channel's health check."""
+
     level: Literal["ok", "warning", "fault"]
     text: str
     """What is so and, unless all is well, how to fix it."""
 
 
 class Channel(ABC):
-    """One business's presence on one channel. Making one is cheap, and calls nobody."""
+    """One business's connection to one provider. Creating one is cheap, and makes no request."""
 
     name: ClassVar[str]
     title: ClassVar[str]
@@ -117,27 +121,28 @@ class Channel(ABC):
 
     @classmethod
     def open(cls, app: App, business: Business) -> Self | None:
+        """Return None if the business has not set this channel up."""
         variables = Variables(app, business)
         return cls(app, business, variables) if all(variables[name] for name in cls.required) else None
 
     @abstractmethod
     def plan(self, session: Session, message: Message) -> SendPlan:
-        """Cut a message to the channel's limits. Runs inside a transaction, so it calls nobody."""
+        """Cut a message to the channel's limits. It runs inside a transaction, so it makes no request."""
 
     @abstractmethod
     def send(self, message: Message, piece: Piece) -> Sent:
-        """Raises ChannelError."""
+        """Send one piece. Raises ChannelError."""
 
     def find(self, message: Message, piece: Piece, known: Collection[str]) -> Sent | None:
-        """Whether the try at `message.tried_at` got through after all. `known` are other pieces' ids."""
+        """Look up whether the try at `message.tried_at` got through. `known` are other pieces' ids."""
         raise ChannelError("permanent", "cannot_look", f"{self.title} cannot say what it has sent.")
 
     def wait_to_send(self, in_a_row: int) -> None:
-        """Keep the provider's rate limits. `in_a_row` pieces have just gone to this chat."""
+        """Sleep as the provider's rate limits require. `in_a_row` pieces have just gone to this chat."""
         return
 
     def download(self, source: str) -> bytes:
-        """A file that a customer sent. Raises ChannelError."""
+        """Download a file that a customer sent. Raises ChannelError."""
         raise ChannelError("permanent", "no_files", f"{self.title} keeps no files.")
 
     def show_typing(self, address: str, inbound: Message) -> None:
@@ -164,7 +169,7 @@ class Channel(ABC):
         return
 
     def catch_up(self) -> None:
-        """Every few minutes: fetch what a webhook missed, and what changed at the provider."""
+        """Fetch what a webhook missed, and what changed at the provider. Called every few minutes."""
         return
 
     def connect(self, *, replace: bool = False) -> str:
@@ -179,9 +184,9 @@ class Channel(ABC):
         return []
 
     def routine_check(self) -> list[Finding]:
-        """As `check`, every two minutes. Where asking that often does harm, it may repeat the last answer."""
+        """The periodic `check`. A channel may repeat its last answer if asking often does harm."""
         return self.check()
 
     def observations(self) -> list[Finding]:
-        """What stored facts say about the set-up, without calling anyone."""
+        """Findings about the set-up that come from stored facts, without any request."""
         return []

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from bot.channels.base import Channel, ChannelError, Finding
 from bot.channels.registry import PROVIDERS, open_channels
-from bot.channels.state import forget, recall, remember
+from bot.channels.state import read_fact, save_fact
 from bot.channels.variables import Variables
 from bot.conversations.chats import Chat
 from bot.core.app import App
@@ -43,7 +43,7 @@ class ChannelHealth:
 
 
 def channel_health(app: App, business: Business) -> list[ChannelHealth]:
-    """One entry for each of WhatsApp, Telegram and email. It calls nobody."""
+    """Return the stored health of WhatsApp, Telegram and email. It makes no request."""
     variables = Variables(app, business)
     return [_health(kind(app, business, variables)) for kind in PROVIDERS]
 
@@ -51,9 +51,9 @@ def channel_health(app: App, business: Business) -> list[ChannelHealth]:
 def _health(channel: Channel) -> ChannelHealth:
     if missing := [name for name in channel.required if not channel.variables[name]]:
         return ChannelHealth(channel.name, channel.title, _half_set_up(channel, missing))
-    checked = recall(channel.app, channel.business.id, f"{channel.name}:check")
+    checked = read_fact(channel.app, channel.business.id, f"{channel.name}:check")
     findings = [Finding(**each) for each in checked.value["findings"]] if checked else []
-    polling = recall(channel.app, channel.business.id, f"{channel.name}:polling")
+    polling = read_fact(channel.app, channel.business.id, f"{channel.name}:polling")
     if polling and channel.polled_as and not any(each.level == "fault" for each in findings):
         findings.append(Finding("fault", polling.value["reason"]))
     if name := channel.variables.clash(channel.required[0]):
@@ -82,7 +82,7 @@ def _half_set_up(channel: Channel, missing: list[str]) -> list[Finding]:
 def _is_in_use(channel: Channel) -> bool:
     """Whether it was connected, and customers have written on it lately."""
     app, business_id = channel.app, channel.business.id
-    since, checked = app.clock() - IN_USE_FOR, recall(app, business_id, f"{channel.name}:check")
+    since, checked = app.clock() - IN_USE_FOR, read_fact(app, business_id, f"{channel.name}:check")
     if not checked or checked.at < since:
         return False
     chats = (
@@ -99,12 +99,12 @@ def check_channel(channel: Channel, *, routine: bool = False) -> bool:
     except ChannelError as error:
         findings = [Finding("fault", error.reason)]
     stored = [asdict(finding) for finding in findings]
-    remember(channel.app, channel.business.id, f"{channel.name}:check", findings=stored)
+    save_fact(channel.app, channel.business.id, f"{channel.name}:check", findings=stored)
     return all(finding.level != "fault" for finding in findings)
 
 
 def check_channels(app: App, business_id: int) -> None:
-    """The job: store each channel's health, and catch up with its provider."""
+    """Store each channel's health, and catch up with its provider."""
     with app.read() as session:
         business = session.get(Business, business_id)
     for channel in open_channels(app, business) if business else []:
@@ -117,17 +117,9 @@ def check_channels(app: App, business_id: int) -> None:
 
 
 def schedule_checks(app: App, business: Business) -> None:
-    """The sweep."""
-    last = recall(app, business.id, _SCHEDULED)
+    """Enqueue the channel checks if they are due."""
+    last = read_fact(app, business.id, _SCHEDULED)
     if (not last or app.clock() - last.at >= CHECK_EVERY) and open_channels(app, business):
-        remember(app, business.id, _SCHEDULED)
+        save_fact(app, business.id, _SCHEDULED)
         with app.transaction() as tx:
             tx.enqueue(Job("check_channels", business.id))
-
-
-def note_polling(channel: Channel, error: ChannelError | None) -> None:
-    where = (channel.app, channel.business.id, f"{channel.name}:polling")
-    if error:
-        remember(*where, reason=error.reason)
-    else:
-        forget(*where)

@@ -4,14 +4,13 @@ import logging
 import threading
 import uuid
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.channels.base import Channel, ChannelError
-from bot.channels.health import note_polling
 from bot.channels.registry import open_channels
+from bot.channels.state import delete_facts, save_fact
 from bot.core.app import App
 from bot.core.jobs.job import Job
 from bot.core.leases import hold_lease, release_lease
@@ -24,13 +23,10 @@ LEASE_SECONDS = 15
 RETRY_SECONDS = (1, 2, 5, 15, 30, 60)
 
 
-@dataclass
 class _Poller:
-    channel: Channel
-    stopping: threading.Event = field(default_factory=threading.Event)
-    failures: int = 0
-
-    def __post_init__(self) -> None:
+    def __init__(self, channel: Channel) -> None:
+        self.channel, self.stopping, self.failures = channel, threading.Event(), 0
+        self._fault = (channel.app, channel.business.id, f"{channel.name}:polling")  # read by `health`
         self.thread = threading.Thread(target=self._run, name=f"poll-{self.channel.name}", daemon=True)
         self.thread.start()
 
@@ -42,8 +38,7 @@ class _Poller:
                 log.error("Polling %s failed with %s", self.channel.title, type(error).__name__)
                 log.debug("Its traceback", exc_info=True)
                 with suppress(SQLAlchemyError):
-                    reason = "Messages are not coming in. The worker's log says why."
-                    note_polling(self.channel, ChannelError("temporary", "internal", reason))
+                    save_fact(*self._fault, reason="Messages are not coming in. The worker's log says why.")
             self.stopping.wait(RETRY_SECONDS[min(self.failures, len(RETRY_SECONDS) - 1)])
             self.failures += 1
 
@@ -53,15 +48,17 @@ class _Poller:
         except ChannelError as error:
             if not self.failures:
                 log.warning("%s of %s: %s", self.channel.title, self.channel.business.slug, error.reason)
-            note_polling(self.channel, error)
+            save_fact(*self._fault, reason=error.reason)
             self.stopping.wait(error.retry_after)
 
     def _working(self) -> None:
         self.failures = 0
-        note_polling(self.channel, None)
+        delete_facts(*self._fault)
 
 
 class Pollers:
+    """Keeps a polling thread running for each bot and mailbox whose lease this worker holds."""
+
     def __init__(self, app: App) -> None:
         self._app = app
         self._id = uuid.uuid4().hex
@@ -94,12 +91,12 @@ class Pollers:
     def _supervise(self) -> None:
         while not self._stopping.is_set():
             try:
-                self._look()
+                self._take_leases()
             except Exception as error:
                 log.warning("Could not see what to poll, and will try again: %s", error)
             self._stopping.wait(LOOK_SECONDS)
 
-    def _look(self) -> None:
+    def _take_leases(self) -> None:
         wanted = {f"poller:{channel.polled_as}": channel for channel in self._channels() if channel.polled_as}
         ours = {lease for lease in wanted if hold_lease(self._app, lease, self._id, LEASE_SECONDS)}
         for lease in self._running.keys() - ours:

@@ -1,4 +1,4 @@
-"""Showing a customer that an answer is on its way."""
+"""The typing indicator."""
 
 import logging
 import threading
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def show_typing(app: App, chat: Chat, inbound: Message) -> None:
-    """Returns at once, and does not mind failing."""
+    """Show the indicator from another thread. A failure is ignored."""
     threading.Thread(target=_show, args=(app, chat, inbound), name="typing", daemon=True).start()
 
 

@@ -8,7 +8,7 @@ _free_at: dict[str, float] = {}
 
 
 def keep_pace(sender: str, per_second: float) -> None:
-    """Sleep until it is this sender's turn again."""
+    """Sleep until this sender may send again."""
     with _lock:
         now = time.monotonic()
         turn = max(now, _free_at.get(sender, 0))

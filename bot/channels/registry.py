@@ -2,21 +2,37 @@
 
 from datetime import datetime
 
-from bot.channels.base import Channel
+from sqlalchemy.orm import Session
+
+from bot.channels.base import Channel, Piece, SendPlan, Sent
 from bot.channels.email.channel import Email
 from bot.channels.telegram.channel import Telegram
-from bot.channels.web import Web
 from bot.channels.whatsapp.channel import WhatsApp
 from bot.conversations.chats import Chat
+from bot.conversations.messages import Message
 from bot.core.app import App
 from business.businesses import Business
+
+
+class Web(Channel):
+    """The dashboard's chat page and the terminal chat, which read the replies from their rows."""
+
+    name = "web"
+    title = "The chat page"
+
+    def plan(self, session: Session, message: Message) -> SendPlan:
+        return SendPlan([])
+
+    def send(self, message: Message, piece: Piece) -> Sent:
+        raise AssertionError("A web message has no pieces.")
+
 
 PROVIDERS: tuple[type[Channel], ...] = (WhatsApp, Telegram, Email)
 CHANNELS: dict[str, type[Channel]] = {channel.name: channel for channel in PROVIDERS} | {Web.name: Web}
 
 
 def open_channel(app: App, business: Business, name: str) -> Channel | None:
-    """None if the business has not set it up."""
+    """Return the named channel, or None if the business has not set it up."""
     return CHANNELS[name].open(app, business) if name in CHANNELS else None
 
 
@@ -26,6 +42,6 @@ def open_channels(app: App, business: Business) -> list[Channel]:
 
 
 def window_closes_at(chat: Chat) -> datetime | None:
-    """When only templates can reach this customer: in the past if that is so already. None if never."""
+    """When free text stops being allowed in this chat, which may be past. None if it never does."""
     channel = CHANNELS.get(chat.address.channel)
     return channel.window_closes_at(chat.last_inbound_at) if channel else None

@@ -1,4 +1,4 @@
-"""What channels remember between runs: cursors, template ids, and the latest news of their health."""
+"""Facts that channels keep between runs: cursors, template ids and the results of health checks."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -25,22 +25,25 @@ def find_fact(session: Session, business_id: int, name: str) -> ChannelFact | No
     return session.scalar(select(ChannelFact).filter_by(business_id=business_id, name=name))
 
 
-def recall(app: App, business_id: int, name: str) -> ChannelFact | None:
+def read_fact(app: App, business_id: int, name: str) -> ChannelFact | None:
     with app.read() as session:
         return find_fact(session, business_id, name)
 
 
-def remember(app: App, business_id: int, name: str, /, **value: Any) -> None:
+def save_fact(app: App, business_id: int, name: str, /, **value: Any) -> None:
     with suppress(IntegrityError), app.transaction() as tx:  # another process noted it at the same moment
         fact = find_fact(tx.session, business_id, name) or ChannelFact(business_id=business_id, name=name)
         fact.value, fact.at = value, tx.now
         tx.session.add(fact)
 
 
-def forget(app: App, business_id: int, *names: str) -> None:
+def delete_facts(app: App, business_id: int, *names: str) -> None:
     named = (ChannelFact.business_id == business_id) & ChannelFact.name.in_(names)
     with app.read() as session:
         if not session.scalar(select(ChannelFact.id).where(named).limit(1)):
             return  # as it mostly is, and then no write lock is needed
     with app.transaction() as tx:
         tx.session.execute(delete(ChannelFact).where(named))
+
+
+recall, remember = read_fact, save_fact

@@ -17,7 +17,7 @@ def width(text: str) -> int:
 
 
 def split(text: str, limit: int) -> list[str]:
-    """Pieces within the limit. Only the white space at a cut is lost."""
+    """Split text into pieces within the limit. Only the white space at a cut is lost."""
     pieces = []
     rest = text.strip()
     while rest:

@@ -39,12 +39,12 @@ class Variables:
         return name if self._inherits(name) else f"{name}__{self._slug.upper().replace('-', '_')}"
 
     def clash(self, name: str) -> str:
-        """The variable that gives another business the same number, bot or mailbox as this one, if any."""
+        """Name the variable, if any, that gives another business this same number, bot or mailbox."""
         identity = {each: self[each] for each in _identity_names(name)}
         return next(iter(identity)) if self._is_taken(identity) else ""
 
     def _inherits(self, name: str) -> bool:
-        """Not if the owner has since given that same number, bot or mailbox to another business by suffix."""
+        """Whether the unsuffixed variable is this business's. Not if another has the same by suffix."""
         identity = {each: self._app.config.get(each) for each in _identity_names(name)}
         return self.shared and not self._is_taken(identity)
 

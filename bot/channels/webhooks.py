@@ -14,7 +14,7 @@ C = TypeVar("C", bound=Channel)
 
 
 def called_channel(app: App, kind: type[C], slug: str) -> C:
-    """With no credentials there is nothing to verify against, so nothing is accepted."""
+    """Limit the request's size and open the channel. Without credentials to verify against, abort."""
     request.max_content_length = request.max_form_memory_size = MAX_BODY_BYTES
     with app.read() as session:
         business = find_business(session, slug) or abort(404)

@@ -21,7 +21,7 @@ WARNED_BEFORE = timedelta(days=7)
 
 
 def gather(session: Session, business: Business, now: datetime) -> Iterator[RunLine]:
-    """The lines are not added to the session."""
+    """Yield the digest's lines as of now. They are not added to the session."""
 
     def line(section: str, customer_id: int | None, **details: Any) -> RunLine:
         return RunLine(business_id=business.id, customer_id=customer_id, section=section, details=details)
@@ -44,8 +44,7 @@ def gather(session: Session, business: Business, now: datetime) -> Iterator[RunL
         assert chat.waiting_since
         yield line("waiting", chat.customer.id, who=chat.customer.label, at=chat.waiting_since.isoformat())
 
-    zone = business.settings.zone
-    midnight = datetime.combine(now.astimezone(zone).date(), time(), zone)
+    midnight = datetime.combine(business.settings.day_of(now), time(), business.settings.zone)
     ours = (
         select(Appointment)
         .filter_by(business_id=business.id)
@@ -58,13 +57,11 @@ def gather(session: Session, business: Business, now: datetime) -> Iterator[RunL
         RoutineContact.rating == "unhappy",
         RoutineContact.at > now - NEWS_FOR,
     )
+    requested = (Appointment.starts_at > now) & (Appointment.status == "requested")
     for section, condition in (
         ("today", today & (Appointment.status == "booked") & ~STRANDED),
         ("stranded", today & STRANDED),
-        (
-            "requests",
-            (Appointment.starts_at > now) & (Appointment.status == "requested") & ~(today & STRANDED),
-        ),
+        ("requests", requested & ~(today & STRANDED)),
         ("unhappy", Appointment.id.in_(unhappy)),
     ):
         for visit in session.scalars(ours.where(condition)).all():
@@ -80,7 +77,7 @@ def gather(session: Session, business: Business, now: datetime) -> Iterator[RunL
 def word(
     translator: Translator, day: date, lines: Sequence[RunLine], *, with_names: bool, most: int | None = None
 ) -> str:
-    """With `most`, a section lists no more than that, and says how many it leaves out."""
+    """Write the digest. With `most`, a section lists no more than that, and says how many it leaves out."""
     paragraphs = [translator.say("digest.opening", day=translator.day(day))]
     for section in SECTIONS:
         items = [_item(translator, line, with_names) for line in lines if line.section == section]
@@ -103,12 +100,8 @@ def _item(translator: Translator, line: RunLine, with_names: bool) -> str:
     if line.section == "lapsing":
         return f"{details['name'] or translator.say('routine.' + details['kind'])} · {when}"
     who = details["who"] if with_names else translator.say("alerts.customer", number=line.customer_id)
-    facts = [
-        when,
-        " ".join(who.split())[:60],
-        details.get("what"),
-        translator.join(details.get("people", [])),
-    ]
+    people = translator.join(details.get("people", []))
+    facts = [when, " ".join(who.split())[:60], details.get("what"), people]
     if line.section == "today" and details["confirmed"]:
         facts.append(translator.say("digest.confirmed"))
     return " · ".join(filter(None, facts))

@@ -55,11 +55,8 @@ class FollowUp(Outreach):
         )
         if session.scalar(asked.where(RoutineContact.appointment_id == visit.id)):
             return "already_asked"
-        return (
-            "asked_recently"
-            if session.scalar(asked.where(RoutineContact.at > now - BETWEEN_QUESTIONS))
-            else None
-        )
+        recently = asked.where(RoutineContact.at > now - BETWEEN_QUESTIONS)
+        return "asked_recently" if session.scalar(recently) else None
 
     def objection(self, session: Session, visit: Appointment, now: datetime) -> Reason | None:
         if visit.status != "booked":
@@ -67,7 +64,7 @@ class FollowUp(Outreach):
         return None if now - STALE_AFTER <= visit.ends_at <= now else "stale"
 
     def notice(self, translator: Translator, visit: Appointment) -> Notice:
-        day = translator.day(visit.starts_at.astimezone(translator.settings.zone).date())
+        day = translator.day(translator.settings.day_of(visit.starts_at))
         choices = [
             Choice(translator.say(f"follow_up.{rating}"), "rate_visit", {"visit": visit.id, "rating": rating})
             for rating in get_args(Rating)

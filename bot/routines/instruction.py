@@ -37,13 +37,13 @@ def longest_answer(business: Business) -> timedelta:
 
 
 def question_of(session: Session, run: Run) -> StaffQuestion | None:
-    """It holds the model's words, where erasing and retention already look for them."""
+    """The staff question that holds a run's answer. Erasure and retention look for a model's words there."""
     found = select(StaffQuestion).filter_by(business_id=run.business_id, key=_key(run))
     return session.scalar(found.options(selectinload(StaffQuestion.events)))
 
 
 def carry_out(worker: WorkerContext, business: Business, run: Run, messages_left: int) -> Reason | None:
-    """Why it gave nothing, if so. Called again after a crash, it neither pays nor proposes twice."""
+    """Run the instruction. Return why it gave nothing, if so. A repeat neither pays nor proposes twice."""
     app, routine, user = worker.app, run.routine, run.permission.granted_by
     host = _Permitted(
         app, run, staff_host(app, business, user, only=run.permission.tools, library=worker.library)
@@ -78,7 +78,7 @@ def carry_out(worker: WorkerContext, business: Business, run: Run, messages_left
 
 
 def word(translator: Translator, question: StaffQuestion | None, lines: Sequence[RunLine]) -> str:
-    """The report for the team. A model names customers freely, so it goes only where alerts may quote."""
+    """Write the team's report. It quotes the model, which names customers, only where alerts may quote."""
     answer = question.detail("answer") if question else {}
     paragraphs = []
     if translator.settings.handoff.quote_in_alerts and answer.get("text"):
@@ -93,7 +93,7 @@ def word(translator: Translator, question: StaffQuestion | None, lines: Sequence
 
 
 class _Permitted(StaffHost):
-    """Reads the permission again before every call."""
+    """A proxy for the tool host that checks the routine's permission before every call."""
 
     def __init__(self, app: App, run: Run, host: StaffHost) -> None:
         self.tools = host.tools
@@ -111,5 +111,5 @@ class _Permitted(StaffHost):
 
 
 def _key(run: Run) -> str:
-    """With the time, as SQLite gives a deleted run's id to the next."""
+    """The key of the run's question. It holds the time, as SQLite gives a deleted run's id to the next."""
     return f"routine:{run.id}:{run.started_at.timestamp()}"

@@ -1,4 +1,4 @@
-"""What people do to routines. Each holds the business's lock, as every step of a run does."""
+"""Creating, editing, pausing and starting routines. Each holds the business's lock, as a run's steps do."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Terms:
 
 
 def draft(business: Business, user: User, terms: Terms, now: datetime) -> Routine:
-    """A routine that is stored nowhere, for a dry run before anything is granted."""
+    """Build a routine without storing it, for a dry run before anything is granted."""
     routine = Routine(business_id=business.id, kind=terms.kind, paused=False, created_at=now)
     _apply(routine, business, user, terms, now)
     return routine
@@ -65,7 +65,7 @@ def create(tx: Transaction, user: User, terms: Terms, *, paused: bool = False) -
 
 
 def grant(tx: Transaction, user: User, routine: Routine, terms: Terms) -> None:
-    """Whoever changes a routine answers for it from then on, so nobody's name covers another's words."""
+    """Edit a routine. Its permission is replaced by one in the editor's name, who now answers for it."""
     business, owner = _as_owner(tx, user)
     tx.session.refresh(routine)
     end(tx, routine.permission, "replaced")
@@ -82,7 +82,7 @@ def revoke(tx: Transaction, user: User, routine: Routine) -> None:
 
 
 def pause(tx: Transaction, user: User, routine: Routine) -> None:
-    """Anyone on the team may, as it only stops things."""
+    """Pause a routine. Anyone on the team may, as it only stops things."""
     lock_business(tx.session, routine.business_id)
     tx.session.refresh(routine)
     if not routine.paused:
@@ -100,7 +100,7 @@ def resume(tx: Transaction, user: User, routine: Routine) -> None:
 
 
 def delete(tx: Transaction, user: User, routine: Routine) -> None:
-    """With its history. Who has been written to is still known, so a new routine does not write again."""
+    """Delete a routine and its history. Its contacts stay, so that a new routine does not write again."""
     _as_owner(tx, user)
     _audit(tx, user, "Deleted a routine", routine)
     withdraw_cards(tx, routine.permission)
@@ -108,7 +108,7 @@ def delete(tx: Transaction, user: User, routine: Routine) -> None:
 
 
 def run_now(tx: Transaction, user: User, routine: Routine, *, dry: bool = False) -> Run:
-    """A dry run needs a permission too, as it reads with it, but it may try a routine that is paused."""
+    """Start a run now. A dry run needs a permission too, as it reads with it, but may be paused."""
     _as_owner(tx, user)
     tx.session.refresh(routine)
     assert routine.kind == "instruction" or not dry, "The other kinds are rehearsed without a run."
@@ -123,7 +123,7 @@ def run_now(tx: Transaction, user: User, routine: Routine, *, dry: bool = False)
 
 
 def start_run(tx: Transaction, routine: Routine, due_at: datetime) -> Run | None:
-    """The business must be locked. None if a run is under way, or that time has had its run."""
+    """Create and enqueue a run, under the business's lock. None if one is running, or that time had one."""
     clash = (Run.status == "running") | (Run.due_at == due_at)
     if tx.session.scalar(select(Run.id).where(Run.routine_id == routine.id, clash).limit(1)):
         return None
@@ -136,14 +136,14 @@ def start_run(tx: Transaction, routine: Routine, due_at: datetime) -> Run | None
 
 
 def end(tx: Transaction, permission: Permission, ending: Ending) -> None:
-    """For good: it does not come back with an owner who is restored."""
+    """End a permission for good. It does not come back with an owner who is restored."""
     if not permission.ending:
         permission.ending, permission.ended_at = ending_of(permission, tx.now) or ending, tx.now
         withdraw_cards(tx, permission)
 
 
 def withdraw_cards(tx: Transaction, permission: Permission) -> None:
-    """What an instruction proposed can no longer be approved."""
+    """Expire the approvals that an instruction proposed under this permission."""
     made = (
         select(RunLine.details).join(Run).where(Run.permission_id == permission.id, RunLine.section == "card")
     )
@@ -183,7 +183,7 @@ def _apply(routine: Routine, business: Business, owner: User, terms: Terms, now:
 
 def _check(business: Business, terms: Terms, now: datetime) -> None:
     settings = business.settings
-    today = now.astimezone(settings.zone).date()
+    today = settings.day_of(now)
     if not set(terms.days) & set(WEEKDAYS):
         raise UserError("Choose at least one day of the week.")
     if terms.kind in FOR_CUSTOMERS and quiet_around(

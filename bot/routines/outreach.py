@@ -30,6 +30,8 @@ class Notice:
 
 
 class Outreach(ABC):
+    """A kind of routine that writes to customers: whom it considers, and what it says."""
+
     @abstractmethod
     def candidates(
         self, session: Session, routine: Routine, settings: Settings, now: datetime
@@ -38,11 +40,11 @@ class Outreach(ABC):
 
     @abstractmethod
     def repeats(self, session: Session, visit: Appointment, now: datetime) -> Reason | None:
-        """Whether an earlier message rules out another."""
+        """The reason, if any, why an earlier message rules out another."""
 
     @abstractmethod
     def objection(self, session: Session, visit: Appointment, now: datetime) -> Reason | None:
-        """Whether the facts rule it out. Asked before a message is queued, and again before it leaves."""
+        """The reason, if any, why the facts rule a message out. Asked at queueing, and again at sending."""
 
     @abstractmethod
     def notice(self, translator: Translator, visit: Appointment) -> Notice: ...

@@ -18,7 +18,7 @@ NEEDS: dict[Kind, tuple[str, ...]] = {
 
 
 def ending_of(permission: Permission, now: datetime) -> Ending | None:
-    """Why it no longer holds, whether or not the sweep has noted that yet."""
+    """Why a permission no longer holds, if so, whether or not the sweep has noted that yet."""
     if permission.ending:
         return permission.ending
     if permission.granted_by.removed_at:
@@ -29,6 +29,7 @@ def ending_of(permission: Permission, now: datetime) -> Ending | None:
 
 
 def halt_of(routine: Routine, permission: Permission, now: datetime) -> Halt | None:
+    """Why the routine may not act, if so."""
     if ending := ending_of(permission, now):
         return ending
     if not set(NEEDS[routine.kind]) <= set(permission.tools):
@@ -37,7 +38,7 @@ def halt_of(routine: Routine, permission: Permission, now: datetime) -> Halt | N
 
 
 def halt_now(session: Session, run: Run, now: datetime) -> Halt | None:
-    """From the rows as they are, not as they were first loaded."""
+    """As `halt_of`, for a run, reading its rows afresh."""
     session.flush()
     fresh = select(Routine, Permission, User).where(
         Permission.id == run.permission_id,

@@ -25,7 +25,7 @@ class Recall(Outreach):
     def candidates(
         self, session: Session, routine: Routine, settings: Settings, now: datetime
     ) -> list[Recipient]:
-        last_day = months_on(now.astimezone(settings.zone).date(), -routine.months)
+        last_day = months_on(settings.day_of(now), -routine.months)
         cutoff = datetime.combine(last_day + timedelta(days=1), time(), settings.zone)
         place = func.row_number().over(
             partition_by=Appointment.customer_id, order_by=(Appointment.ends_at.desc(), Appointment.id)
@@ -68,7 +68,7 @@ class Recall(Outreach):
         return "seen_since" if session.scalar(later.where(Appointment.ends_at > visit.ends_at)) else None
 
     def notice(self, translator: Translator, visit: Appointment) -> Notice:
-        """It names no service: months later, someone else may have the phone."""
+        """The invitation. It names no service: months later, someone else may have the phone."""
         return Notice(
             translator.say("recall.invitation"),
             [

@@ -12,13 +12,9 @@ from business.db import Owned
 
 
 def expired_history(cutoff: datetime, now: datetime) -> Iterator[tuple[type[Owned], Select[Any]]]:
-    """A run goes with its report. That a customer was written to stays for as long as it stops a repeat."""
+    """Yield the runs and contacts to delete. A contact stays for as long as it prevents a repeat."""
     yield Run, select(Run.id).where(Run.finished_at < cutoff)
     is_recent = RoutineContact.at > now - BETWEEN_QUESTIONS - timedelta(days=1)
     stops_a_repeat = (RoutineContact.outcome == "messaged") & ((RoutineContact.kind == "recall") | is_recent)
-    yield (
-        RoutineContact,
-        select(RoutineContact.id).where(
-            RoutineContact.at < cutoff, RoutineContact.run_id.is_(None), ~stops_a_repeat
-        ),
-    )
+    old = select(RoutineContact.id).where(RoutineContact.at < cutoff, RoutineContact.run_id.is_(None))
+    yield RoutineContact, old.where(~stops_a_repeat)

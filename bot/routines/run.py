@@ -31,7 +31,7 @@ REPORT_STALE_AFTER = timedelta(hours=6)
 
 
 def run_routine(worker: WorkerContext, run_id: int) -> None:
-    """The job. A run that returns unfinished is enqueued again by the sweep."""
+    """Carry a run on as far as it can go now. If it stays unfinished, the sweep enqueues it again."""
     app = worker.app
     with app.read() as session:
         run = session.get(Run, run_id)
@@ -47,47 +47,49 @@ def run_routine(worker: WorkerContext, run_id: int) -> None:
         else:
             execution.follow_instruction(worker)
         execution.tell_team()
-    except _Over:
+    except _Stop:
         pass
     finally:
-        execution.let_go()
+        execution.release()
 
 
-class _Over(Exception):
+class _Stop(Exception):
     """This worker has no more to do on the run, for now or for good."""
 
 
 class _Execution:
+    """One worker's part in a run, which it holds by a lease."""
+
     def __init__(self, app: App, run: Run) -> None:
         self.app, self.run_id, self.business_id = app, run.id, run.business_id
         self._lease = (f"routine_run:{run.id}", uuid.uuid4().hex)
         self._renew_at = app.clock()
 
-    def keep_hold(self, longer: timedelta = timedelta()) -> None:
+    def renew_lease(self, longer: timedelta = timedelta()) -> None:
         if (now := self.app.clock()) >= self._renew_at or longer:
             if not hold_lease(self.app, *self._lease, (LEASE + longer).total_seconds()):
-                raise _Over
+                raise _Stop
             self._renew_at = now + LEASE / 4
 
-    def let_go(self) -> None:
+    def release(self) -> None:
         release_lease(self.app, *self._lease)
 
     @contextmanager
     def step(self, *customer_ids: int) -> Iterator[tuple[Transaction, Business, Run]]:
-        """A transaction in which the run may act."""
-        self.keep_hold()
+        """Open a transaction in which the run may act, or raise _Stop if it may not."""
+        self.renew_lease()
         with self.app.transaction() as tx:
             lock_chats(tx, *customer_ids)
             business = lock_business(tx.session, self.business_id)
             run = tx.session.get(Run, self.run_id)
             if not run or run.status != "running":
-                raise _Over
+                raise _Stop
             if reason := halt_now(tx.session, run, tx.now) or _staleness(run, tx):
                 _finish(tx, run, reason)
             elif not waits(run.routine, business, tx.now):
                 yield tx, business, run
                 return
-        raise _Over  # out here, so that the end of the run is committed
+        raise _Stop  # out here, so that the end of the run is committed
 
     def write_to_customers(self) -> None:
         with self.step() as (_, business, run):
@@ -122,7 +124,7 @@ class _Execution:
                 return
             copies = team.plan_copies(self.app, tx.session, business, run.routine)
             left = run.permission.most_messages - sum(copy.outcome == "waiting" for copy in copies)
-        self.keep_hold(longer=instruction.longest_answer(business))
+        self.renew_lease(longer=instruction.longest_answer(business))
         trouble = instruction.carry_out(worker, business, run, left)
         with self.step() as (tx, business, run):
             if trouble or run.is_dry:
@@ -172,7 +174,7 @@ class _Execution:
 
 
 def _staleness(run: Run, tx: Transaction) -> Reason | None:
-    """Yesterday's digest is no use. A customer's message is judged by itself."""
+    """Return "stale" for a report that is too late to be of use. A customer's message has its own rule."""
     is_stale = run.routine.kind not in FOR_CUSTOMERS and tx.now - run.started_at > REPORT_STALE_AFTER
     return "stale" if is_stale else None
 

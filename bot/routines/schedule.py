@@ -25,15 +25,15 @@ def owed_time(routine: Routine, settings: Settings, now: datetime) -> datetime |
     if quiet_around(settings, now) and (minds_quiet or now - due > ON_TIME):
         return None
     coming = next_time(routine, settings, now)
-    later_today = coming.astimezone(settings.zone).date() == now.astimezone(settings.zone).date()
+    later_today = settings.day_of(coming) == settings.day_of(now)
     if later_today and now - due > ON_TIME and not (minds_quiet and quiet_around(settings, coming)):
         return None  # that run will do for the missed one too
     return due
 
 
 def _times_around(routine: Routine, settings: Settings, now: datetime) -> Iterator[datetime]:
-    """In UTC. A time that the clocks skip comes an hour later, and one that they repeat comes once."""
-    today = now.astimezone(settings.zone).date()
+    """Yield nearby run times in UTC. One that the clocks skip comes an hour later; a repeated one, once."""
+    today = settings.day_of(now)
     for offset in range(-8, 9):
         day = today + timedelta(days=offset)
         if WEEKDAYS[day.weekday()] in routine.days:

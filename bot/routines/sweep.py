@@ -4,10 +4,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select, update
 
-from bot.channels.delivery.withdrawal import review_waiting_notices
 from bot.core.app import App
 from bot.core.jobs.job import Job
-from bot.routines.gate import ROUTINE_RULE, waits
+from bot.routines.gate import waits
 from bot.routines.manage import end, start_run
 from bot.routines.permissions import ending_of, halt_of, routines_of
 from bot.routines.schedule import owed_time
@@ -19,7 +18,7 @@ NUDGE_EVERY = timedelta(minutes=1)
 
 
 def watch_routines(app: App, business: Business) -> None:
-    """The sweep."""
+    """Start the runs that are due, end lapsed permissions, and enqueue the runs that are idle."""
     now = app.clock()
     with app.read() as session:
         routines = routines_of(session, business.id)
@@ -38,7 +37,6 @@ def watch_routines(app: App, business: Business) -> None:
             tx.session.execute(update(Run).where(Run.id.in_(idle)).values(enqueued_at=tx.now))
             for run_id in idle:
                 tx.enqueue(Job("run_routine", run_id))
-    review_waiting_notices(app, business, {"follow_up": ROUTINE_RULE, "recall": ROUTINE_RULE})
 
 
 def _due_time(routine: Routine, business: Business, now: datetime) -> datetime | None:

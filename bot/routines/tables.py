@@ -76,7 +76,7 @@ class Routine(Owned):
 
 
 class Permission(Owned):
-    """Never edited: a change ends it and grants another, so each run shows what it was allowed."""
+    """What an owner allows a routine. A change ends it and grants another, so each run shows its own."""
 
     __tablename__ = "routine_permissions"
 

@@ -5,11 +5,14 @@ import pytest
 from sqlalchemy import select
 
 from bot.channels.alerts.waiting_chats import send_alerts
-from bot.channels.alerts.warnings import warn_owners
+from bot.channels.alerts.warnings import MODEL_WARNING_LASTS, warn_owners
 from bot.channels.delivery.send import deliver
+from bot.channels.email.intake import take_in
+from bot.channels.email.mailbox import FetchedMail
+from bot.channels.state import save_fact
 from bot.conversations.chats import Chat
 from bot.conversations.overdue import chase_staff
-from bot.handlers import HANDLERS
+from bot.handlers import HANDLERS, NOTICE_RULES
 from tests.dashboard.chats import customer_says, pass_on, sent_to, stored_chat, waiting_chat
 from tests.dashboard.support import text_of
 from tests.standins.mail import DOVECOT, Dovecot, MailStandin
@@ -202,7 +205,7 @@ def test_a_reply_from_telegram_that_fails_is_reported_there_once(app, whatsapp, 
         whatsapp.failures.append((400, 63024))
     linked.say("Refunded now.", SAM, **answering(alert))
     assert linked.next_message(SAM).text == "On its way to Ada."
-    deliver(app, ada)
+    deliver(app, ada, NOTICE_RULES)
     if reported == "later":
         whatsapp.report(whatsapp.seen.pop().id, "undelivered", 63024)
     linked.failures.append((502, "Bad Gateway"))
@@ -214,7 +217,7 @@ def test_a_reply_from_telegram_that_fails_is_reported_there_once(app, whatsapp, 
     assert linked.inbox(SAM)[-1] is report
 
     linked.say_rich({"type": "paragraph", "text": "Second try."}, who=SAM, **answering(report))
-    deliver(app, ada)
+    deliver(app, ada, NOTICE_RULES)
     assert whatsapp.texts() == ["Second try."]
 
 
@@ -225,7 +228,7 @@ def test_a_reply_from_telegram_that_is_held_is_reported_there_once(app, linked, 
     linked.say("Refunded now.", SAM, **answering(alert))
     assert ("On its way" in linked.next_message(SAM).text) == (closes == "while it is queued")
     clock.advance(hours=2)
-    deliver(app, ada)
+    deliver(app, ada, NOTICE_RULES)
     run_alerts(app)
     assert sum("WhatsApp holds your reply" in text for text in linked.texts(SAM)) == 1
 
@@ -238,7 +241,7 @@ def test_the_alert_about_a_failed_reply_from_the_dashboard_says_that_it_failed(
     whatsapp.failures.append((400, 63024))
     staff.post(f"/chats/{ada}/reply", data={"text": "Refunded now."})
     clock.advance(seconds=1)
-    deliver(app, ada)
+    deliver(app, ada, NOTICE_RULES)
     text = alert_for(app, linked, SAM).text
     assert "A message did not reach Ada" in text and "not on WhatsApp" in text
 
@@ -277,3 +280,42 @@ def test_in_a_live_chat_the_email_goes_if_telegram_fails(app, business, staff, l
     linked.failures.append((400, "Bad Request: chat not found"))
     run_alerts(app)
     assert [each.to for each in mail.seen] == ["staff@example.com"]
+
+
+def test_a_warning_that_an_earlier_version_had_half_sent_goes_on_from_there(
+    app, business, owner, linked, mail
+):
+    warn_owners(app, business.id, "model_down")
+    until = app.clock() + MODEL_WARNING_LASTS
+    progress = {
+        "until": until.isoformat(),
+        "since": app.clock().isoformat(),
+        "told": [[owner.user.id, "email"]],
+    }
+    save_fact(app, business.id, "warning:model_down", **progress)
+    run_alerts(app, "warn_of_model_down")
+    assert (len(mail.seen), len(linked.inbox(OLIVIA))) == (0, 2)
+
+
+def test_an_alert_is_given_up_after_half_an_hour(app, business, linked, clock):
+    waiting_chat(app, business, "Ada")
+    linked.failures.extend([(502, "Bad Gateway")] * 4)
+    for minutes, is_retried in ((29, True), (2, False)):
+        clock.advance(minutes=minutes)
+        run_alerts(app)
+        assert any(job.name == "alert_staff" for job in app.queue.jobs) == is_retried
+
+
+def test_the_alert_about_a_mail_set_aside_is_tried_again_only_where_it_failed(app, business, linked, clock):
+    def set_aside(subject):
+        raw = f"From: no-reply@forms.example\r\nSubject: {subject}\r\n\r\nPlease ring me.".encode()
+        take_in(app, business, "desk@example.com", FetchedMail(raw))
+        run_alerts(app, "alert_of_mail")
+        return sorted(len(linked.inbox(who)) - 1 for who in (SAM, OLIVIA))
+
+    linked.failures.append((502, "Bad Gateway"))
+    assert set_aside("First") == [0, 1]
+    clock.advance(minutes=1)
+    assert set_aside("Second") == [1, 1]
+    clock.advance(hours=2)
+    assert set_aside("Third") == [2, 2]

@@ -11,6 +11,7 @@ from bot.conversations.drafts import AWAITING_APPROVAL, find_draft, save_draft
 from bot.conversations.messages import Choice, history, unanswered
 from bot.conversations.receive import IncomingFile
 from bot.dashboard import live
+from bot.handlers import NOTICE_RULES
 from business.businesses import Business
 from business.saved_replies import SavedReply
 from tests.dashboard.chats import (
@@ -181,7 +182,7 @@ def test_a_failure_is_explained_and_can_be_tried_again(flask_app, app, business,
         telegram.point_at(flask_app).say("hello")
         telegram.blocked.add(str(telegram.customer))
         act(staff, 1, "reply", text="Your results", files=(BytesIO(b"%PDF-1.4"), "results.pdf"))
-        deliver(app, 1)
+        deliver(app, 1, NOTICE_RULES)
         assert "O cliente bloqueou o bot ou saiu" in text_of(
             staff.get("/chats/1", headers={"Accept-Language": "pt"})
         )
@@ -189,7 +190,7 @@ def test_a_failure_is_explained_and_can_be_tried_again(flask_app, app, business,
 
         telegram.blocked.clear()
         assert act(staff, 1, f"messages/{sent_to(app, 1)[0].id}/retry") == ""
-        deliver(app, 1)
+        deliver(app, 1, NOTICE_RULES)
         assert (bool(telegram.inbox()[0].files), telegram.texts()[-1]) == (True, "Your results")
     assert listed(staff, reason="delivery_failed") == listed(staff, state="needs_reply") == []
 

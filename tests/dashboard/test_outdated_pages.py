@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from bot.appointments.waitlist_offers import MAX_OFFERS
 from bot.channels.delivery.send import deliver
+from bot.handlers import NOTICE_RULES
 from business.calendar.tables import Appointment, WaitlistEntry
 from tests.bot.appointments.front import Front
 from tests.dashboard.browsing import button
@@ -82,7 +83,7 @@ def test_offers_that_whatsapp_holds_cost_no_place_and_staff_are_told(whatsapp, a
     for _ in range(MAX_OFFERS + 1):
         front.sweep()
         (entry,) = front.rows(WaitlistEntry)
-        deliver(app, front.chat(entry.customer_id).id)
+        deliver(app, front.chat(entry.customer_id).id, NOTICE_RULES)
         page = text_of(staff.get("/calendar/waiting"))
         assert "The last offer has not reached them" in page and "555-0101" in page
         assert "Has an offer" not in page

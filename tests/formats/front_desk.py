@@ -6,7 +6,7 @@ from bot.appointments.reminders import send_reminders
 from bot.appointments.subscriptions import watch_calendars
 from bot.channels.alerts.preferences import AlertPreferences, SentAlert
 from bot.channels.delivery.parts import MessagePart
-from bot.channels.state import remember
+from bot.channels.state import save_fact
 from bot.conversations import ownership
 from bot.conversations.drafts import save_draft
 from bot.conversations.receive import IncomingFile
@@ -166,7 +166,7 @@ def fill_the_rest(app, business, customer):
             ]
         )
     watch_calendars(app, business)
-    remember(app, business.id, "whatsapp:missed", count=1)
+    save_fact(app, business.id, "whatsapp:missed", count=1)
     generated_secret(app, "made-up")
     begin_attempt(app, {"made-up": 5})
     totals_of(app, business.id)

@@ -1,4 +1,4 @@
 """A person's absence: block their time, and offer each of their customers something else.
 
-`planning` works it out and changes nothing, `offering` does what was approved, and `settling` ends it.
+`plan` works it out and changes nothing, `offers` does what was approved, and `outcomes` ends it.
 """

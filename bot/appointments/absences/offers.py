@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, select
 
 from bot.appointments.absences.plan import AbsencePlan, Unfit, start_from_now, untold_appointments
-from bot.appointments.absences.slots import Fitting
+from bot.appointments.absences.slots import DraftCalendar
 from bot.appointments.absences.tables import Rebooking
 from bot.appointments.absences.wording import offer_choices, offer_text
 from bot.appointments.cards import names_of
@@ -51,10 +51,10 @@ def carry_out_absence(
         ((appointment, offer.slot) for offer, appointment in offers if offer.slot and not offer.left_out),
         key=lambda pair: pair[1].start != pair[0].starts_at,
     )
-    fitting = Fitting(session, business, away.key, start, plan.end, now)
+    draft = DraftCalendar(session, business, away.key, start, plan.end, now)
     for appointment, slot in slots:
         try:
-            fitting.give(appointment, slot.start, slot.people)
+            draft.give(appointment, slot.start, slot.people)
         except Refused as refusal:
             raise Unfit(appointment, refusal) from None
 
@@ -86,7 +86,7 @@ def carry_out_absence(
 def _absence(
     tx: Transaction, business: Business, away: Staff, start: datetime, end: datetime, user: User | None
 ) -> Absence:
-    """The one that covers this time already, or a new one."""
+    """Return the absence that covers this time already, or create one."""
     session, person = tx.session, catalog(tx.session, business)["person", away.key]
     covering = select(Absence).where(
         Absence.person_id == person.id,
@@ -114,12 +114,10 @@ def _write(app: App, tx: Transaction, business: Business, rebooking: Rebooking) 
     translator = translator_for(chat)
     variables = {"service": appointment.title, "when": translator.moment(appointment.starts_at)}
     if start:
-        people = translator.say(
-            "card.with_inline", people=translator.join(names_of(translator, rebooking.people))
-        )
-        variables["offer"] = (
-            f"{translator.moment(start)} {people}" if translator.settings.staff else translator.moment(start)
-        )
+        variables["offer"] = translator.moment(start)
+        if translator.settings.staff:
+            people = translator.join(names_of(translator, rebooking.people))
+            variables["offer"] += " " + translator.say("card.with_inline", people=people)
     rebooking.message = notify(
         tx,
         chat,

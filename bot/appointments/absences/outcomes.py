@@ -42,7 +42,7 @@ def accept_offer(tx: Transaction, business: Business, rebooking: Rebooking) -> A
 
 
 def accept_for_customer(app: App, business: Business, rebooking_id: int, user: User | None) -> Appointment:
-    """They said yes to staff, as on the phone. Raises Refused."""
+    """Accept an offer for a customer who said yes to staff, as on the phone. Raises Refused."""
     with app.transaction() as tx:
         rebooking = tx.session.scalar(select(Rebooking).filter_by(id=rebooking_id, business_id=business.id))
         if not rebooking:
@@ -54,7 +54,7 @@ def accept_for_customer(app: App, business: Business, rebooking_id: int, user: U
 
 
 def call_off(app: App, business: Business, absence_id: int, user: User | None) -> None:
-    """The person can come after all. What has been moved or cancelled stays so."""
+    """End an absence, as the person can come after all. What has been moved or cancelled stays so."""
     with app.transaction() as tx:
         blocked = select(Absence.block_id).filter_by(id=absence_id, business_id=business.id)
         if block_id := tx.session.scalar(blocked):
@@ -64,7 +64,7 @@ def call_off(app: App, business: Business, absence_id: int, user: User | None) -
 
 
 def drop_offer(tx: Transaction, rebooking: Rebooking) -> None:
-    """The time can no longer be had. The appointment still needs another."""
+    """Take back a time that can no longer be had. The appointment still needs another."""
     rebooking.start, rebooking.people = None, []
     booking.release_move(tx.session, rebooking.appointment)
 

@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.appointments.absences.slots import Fitting, Slot
+from bot.appointments.absences.slots import DraftCalendar, Slot
 from bot.appointments.absences.tables import Rebooking
 from bot.appointments.absences.wording import offer_text
 from bot.appointments.reach import Unreachable, best_address
@@ -43,6 +43,8 @@ Decision = Wish | Slot | Literal["ask", "leave_out"]
 
 
 class Offer(BaseModel):
+    """What a plan proposes for one appointment."""
+
     appointment_id: int
     was_start: AwareDatetime
     customer: str
@@ -60,7 +62,7 @@ class Offer(BaseModel):
 
 
 class AbsencePlan(BaseModel):
-    """Store it with `model_dump(mode="json")`. It holds customers' names."""
+    """The offers for one absence. Store it with `model_dump(mode="json")`. It holds customers' names."""
 
     person: str
     """Their key."""
@@ -99,8 +101,8 @@ def plan_absence(
     away = person_called(business.settings, person)
     start = start_from_now(start, end, now)
     appointments = untold_appointments(session, business, away, start, end)
-    fitting = Fitting(session, business, away.key, start, end, now)
-    slots = _fit(fitting, appointments, decisions)
+    draft = DraftCalendar(session, business, away.key, start, end, now)
+    slots = _fit(draft, appointments, decisions)
     offers = []
     for appointment in appointments:
         address = best_address(app, session, business, appointment.customer_id)
@@ -120,14 +122,14 @@ def plan_absence(
                 left_out=left_out,
                 message="" if left_out else text,
                 unreachable=address if isinstance(address, str) else None,
-                alternatives=_alternatives(fitting, appointment, slot) if with_alternatives else [],
+                alternatives=_alternatives(draft, appointment, slot) if with_alternatives else [],
             )
         )
     return AbsencePlan(person=away.key, person_name=away.name, start=start, end=end, offers=offers)
 
 
 def start_from_now(start: datetime, end: datetime, now: datetime) -> datetime:
-    """Someone who goes home at noon did see the morning's customers."""
+    """Check an absence's span, and return its start without the time that has already passed."""
     if end <= start:
         raise Refused("backwards")
     if end <= now:
@@ -141,6 +143,7 @@ def start_from_now(start: datetime, end: datetime, now: datetime) -> datetime:
 def untold_appointments(
     session: Session, business: Business, away: Staff, start: datetime, end: datetime
 ) -> list[Appointment]:
+    """The person's appointments in this span whose customers have not been written to about it."""
     person_id = catalog(session, business)["person", away.key].id
     told = select(Rebooking.appointment_id).join(Absence)
     told = told.where(
@@ -155,26 +158,26 @@ def untold_appointments(
 
 
 def _fit(
-    fitting: Fitting, appointments: list[Appointment], decisions: Mapping[int, Decision]
+    draft: DraftCalendar, appointments: list[Appointment], decisions: Mapping[int, Decision]
 ) -> dict[int, Slot]:
-    """Staff's choices first, then all who can keep their time, so that nobody's move takes that from them."""
+    """Give out slots: staff's choices, then all who can keep their time, and only then other times."""
     slots = {}
     chosen = [(one, wish) for one in appointments if isinstance(wish := decisions.get(one.id), Wish | Slot)]
     for appointment, wish in sorted(chosen, key=lambda pair: pair[1].start != pair[0].starts_at):
         try:
             people = wish.person if isinstance(wish, Wish) else wish.people
-            slots[appointment.id] = fitting.give(appointment, wish.start, people)
+            slots[appointment.id] = draft.give(appointment, wish.start, people)
         except Refused as refusal:
             raise Unfit(appointment, refusal) from None
-    for search in (fitting.same_time, fitting.other_times):
+    for search in (draft.same_time, draft.other_times):
         for appointment in appointments:
             undecided = appointment.id not in decisions and appointment.id not in slots
             if undecided and (slot := next(search(appointment), None)):
-                slots[appointment.id] = fitting.give(appointment, slot.start, slot.people)
+                slots[appointment.id] = draft.give(appointment, slot.start, slot.people)
     return slots
 
 
-def _alternatives(fitting: Fitting, appointment: Appointment, chosen: Slot | None) -> list[Slot]:
-    others = islice(fitting.other_times(appointment, each_day=3), ALTERNATIVES)
-    found = [*fitting.same_time(appointment), *sorted(others, key=lambda slot: slot.start)]
+def _alternatives(draft: DraftCalendar, appointment: Appointment, chosen: Slot | None) -> list[Slot]:
+    others = islice(draft.other_times(appointment, each_day=3), ALTERNATIVES)
+    found = [*draft.same_time(appointment), *sorted(others, key=lambda slot: slot.start)]
     return [slot for slot in found if slot != chosen]

@@ -1,4 +1,4 @@
-"""Finding each appointment a new place, on paper, so that no two are given the same one."""
+"""Finding each appointment a new slot, in memory, so that no two are given the same one."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -28,12 +28,12 @@ class Slot(BaseModel, frozen=True):
     """The key of the person for each part of the visit."""
 
     def visit(self, settings: Settings, appointment: Appointment) -> Visit:
-        """By staff, as it is they who offer it: no notice or cut-off stands in the way of the yes."""
+        """The visit for this slot. It counts as staff's, so no notice period or cut-off can refuse it."""
         return moved_visit(settings, appointment, by_staff=True).with_people(self.people)
 
 
-class Fitting:
-    """The calendar as it would be with the person away, and with the places given out so far."""
+class DraftCalendar:
+    """The calendar as it would be with the person away, and with the slots given out so far."""
 
     def __init__(
         self, session: Session, business: Business, person: str, start: datetime, end: datetime, now: datetime
@@ -45,12 +45,12 @@ class Fitting:
         self._given: dict[Appointment, list[Placement]] = {}
 
     def give(self, appointment: Appointment, start: datetime, people: Sequence[str] | str = "") -> Slot:
-        """With exactly these people, or one who is named, or whoever is free. Raises Refused."""
+        """Reserve a slot with these people, or one who is named, or whoever is free. Raises Refused."""
         self._given[appointment] = placements = self._arrange(appointment, start, people)
         return _slot(placements)
 
     def same_time(self, appointment: Appointment) -> Iterator[Slot]:
-        """With each colleague who is free. The parts that the absence does not touch keep their person."""
+        """Yield the same time with each free colleague. Unaffected parts keep their person."""
         colleagues = [person.key for person in self._business.settings.people]
         kept = [None if part.person.key == self._person else part.person.key for part in appointment.parts]
         seen = set()
@@ -61,7 +61,7 @@ class Fitting:
                     yield slot
 
     def other_times(self, appointment: Appointment, *, each_day: int = 1) -> Iterator[Slot]:
-        """The nearest in time of day: on the same day, then on later days, and last on earlier ones."""
+        """Yield the slots nearest in time of day: the same day, then later days, then earlier ones."""
         settings, old = self._business.settings, appointment.starts_at
         (today, horizon), day = settings.bookable_days(self._now), settings.day_of(old)
         last = min(settings.day_of(self._end) + timedelta(DAYS_SEARCHED), horizon)
@@ -72,7 +72,7 @@ class Fitting:
             if days.first > days.last:
                 continue
             try:
-                availability = self._diary(appointment, self._visit(appointment), days)
+                availability = self._availability(appointment, self._visit(appointment), days)
             except Refused:  # the service is no longer offered
                 return
             free = [start for start in availability.free_starts() if start > soonest and start != old]
@@ -98,8 +98,10 @@ class Fitting:
         if not people and start == appointment.starts_at:
             with suppress(Refused):
                 staying = self._with_those_who_stay(appointment, visit)
-                return self._diary(appointment, staying, Days(day, day)).arrange(start)
-        return self._diary(appointment, visit, Days(day, day)).arrange(start, appointment.parts[0].person.key)
+                return self._availability(appointment, staying, Days(day, day)).arrange(start)
+        return self._availability(appointment, visit, Days(day, day)).arrange(
+            start, appointment.parts[0].person.key
+        )
 
     def _with_those_who_stay(self, appointment: Appointment, visit: Visit) -> Visit:
         parts = []
@@ -114,7 +116,7 @@ class Fitting:
     def _visit(self, appointment: Appointment, person: str = "") -> Visit:
         return moved_visit(self._business.settings, appointment, person, by_staff=True)
 
-    def _diary(self, appointment: Appointment, visit: Visit, days: Days) -> Availability:
+    def _availability(self, appointment: Appointment, visit: Visit, days: Days) -> Availability:
         availability = Availability(self._session, self._business, visit, days, self._now)
         availability.suppose_busy("person", self._person, (to_minute(self._start), to_minute(self._end)))
         for other, placements in self._given.items():

@@ -50,7 +50,7 @@ STILL_NEEDED = (
 
 
 def open_rebookings(session: Session, customer_id: int) -> list[Rebooking]:
-    """Those that the customer was written to about, and has yet to settle. The soonest comes first."""
+    """The offers that the customer was written to about and has yet to settle, soonest first."""
     theirs = select(Appointment.id).filter_by(customer_id=customer_id)
     unsettled = select(Rebooking).where(
         Rebooking.appointment_id.in_(theirs), Rebooking.closed_at.is_(None), ~Rebooking.left_out, STILL_NEEDED

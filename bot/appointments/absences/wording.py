@@ -1,4 +1,4 @@
-"""What a customer is told. It never says why the person is away."""
+"""The text and buttons of an absence's offer. It never says why the person is away."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -13,7 +13,7 @@ from business.calendar.tables import Appointment
 def offer_text(
     translator: Translator, appointment: Appointment, away: str, start: datetime | None, people: Sequence[str]
 ) -> str:
-    """`away` is the absent person's name, and `people` the keys of those on offer."""
+    """Word an offer. `away` is the absent person's name, and `people` the keys of those on offer."""
     named = f"{appointment.title} ({appointment.for_name})" if appointment.for_name else appointment.title
     opening = translator.say("absence.opening", service=named, when=translator.moment(appointment.starts_at))
     if translator.settings.staff:

@@ -1,1 +1,1 @@
-"""Telling staff that a customer is waiting, by email and on their own Telegram."""
+"""Alerts to the team, by email and on their own Telegram. `team` sends them."""

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index, delete, select, update
+from sqlalchemy import ForeignKey, Index, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from business.db import Owned
@@ -26,7 +26,7 @@ class AlertPreferences(Owned):
 
 
 class SentAlert(Owned):
-    """Keeps a repeated job from alerting twice, and says which chat a Telegram reply is meant for."""
+    """An alert that was sent about a chat. It prevents a repeat, and links a Telegram reply to the chat."""
 
     __tablename__ = "sent_alerts"
     __table_args__ = (Index(None, "user_id", "reference"),)
@@ -41,7 +41,7 @@ class SentAlert(Owned):
 
 
 def preferences_of(session: Session, user: User) -> AlertPreferences:
-    """Add it to the session to change it: a person who has chosen nothing has no row."""
+    """Return the stored preferences, or else the defaults, which are not added to the session."""
     stored = session.scalar(select(AlertPreferences).filter_by(user_id=user.id))
     return stored or AlertPreferences(
         business_id=user.business_id, user_id=user.id, by_email=True, by_telegram=True, by_sound=True
@@ -49,10 +49,5 @@ def preferences_of(session: Session, user: User) -> AlertPreferences:
 
 
 def forget_preferences(session: Session, user: User) -> None:
-    """So that a login that is removed and later restored is not still linked to an old Telegram account."""
+    """Delete them, so that a login that is restored later is not linked to an old Telegram account."""
     session.execute(delete(AlertPreferences).filter_by(user_id=user.id))
-
-
-def unlink_telegram(session: Session, user_id: int) -> None:
-    """They blocked the bot. Their account page then shows that Telegram is not linked."""
-    session.execute(update(AlertPreferences).filter_by(user_id=user_id).values(telegram_id=None))

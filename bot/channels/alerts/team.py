@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from bot.channels.alerts.preferences import preferences_of, unlink_telegram
+from bot.channels.alerts.preferences import AlertPreferences, preferences_of
 from bot.channels.alerts.wording import Alert, translator_of
 from bot.channels.base import ChannelError
 from bot.channels.email.channel import Email
-from bot.channels.state import recall, remember
+from bot.channels.state import read_fact, save_fact
 from bot.channels.telegram.channel import Telegram
 from bot.core.app import App
 from bot.core.jobs.job import Job, JobName
@@ -73,12 +74,13 @@ def send_alert(route: Route, alert: Alert, since: datetime, *, at_most_once: boo
         return Outcome("sent", route.channel.send_alert(route.address, alert.subject, alert.text))
     except ChannelError as error:
         log.warning("Could not alert login %d by %s: %s", *where, error.code)
-        if error.opt_out == "blocked":
+        if error.opt_out == "blocked":  # their account page then shows that Telegram is not linked
             with app.transaction() as tx:
-                unlink_telegram(tx.session, route.user.id)
-        if at_most_once and error.outlook in ("unlikely", "unknown"):
+                theirs = update(AlertPreferences).filter_by(user_id=route.user.id)
+                tx.session.execute(theirs.values(telegram_id=None))
+        if at_most_once and error.kind in ("unlikely", "unknown"):
             return Outcome("unconfirmed")
-        may_retry = error.outlook != "permanent" and app.clock() - since < RETRY_FOR
+        may_retry = error.kind != "permanent" and app.clock() - since < RETRY_FOR
         return Outcome("waiting" if may_retry else "failed")
     except Exception as error:  # such as an address that the mail library rejects
         log.error("Alerting login %d by %s raised %s", *where, type(error).__name__)
@@ -106,7 +108,7 @@ def notify_team(
     with app.read() as session:
         users = [user for user in team(session, business) if user.role == "owner" or not owners_only]
         routes = routes_to(app, session, business, users)
-    stored = recall(app, business.id, topic)
+    stored = read_fact(app, business.id, topic)
     fresh: dict[str, Any] = {"until": occasion, "since": app.clock().isoformat(), "told": []}
     progress = stored.value if stored and stored.value["until"] == occasion else fresh
     since, try_again = datetime.fromisoformat(progress["since"]), False
@@ -116,5 +118,5 @@ def notify_team(
                 try_again = True
             else:
                 progress["told"].append(key)
-            remember(app, business.id, topic, **progress)
+            save_fact(app, business.id, topic, **progress)
     return try_again

@@ -39,7 +39,7 @@ def new_link_code(tx: Transaction, user: User) -> str:
 
 
 def divert_staff_message(app: App, business: Business, bot: Bot, post: Post, *, edited: bool) -> bool:
-    """Deal with a private message if it is staff's. Otherwise it is a customer's, and this returns False."""
+    """Handle a private message if it is from staff. Return False if it is a customer's."""
     if code := _CODE.fullmatch(post.words.strip()):
         answer = _link(app, business, str(post.chat.id), code[1].lower())
     else:

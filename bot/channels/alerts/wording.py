@@ -33,7 +33,7 @@ def translator_of(business: Business, user: User) -> Translator:
 
 
 def customer_label(translator: Translator, chat: Chat) -> str:
-    """A business that keeps customers' words out of alerts keeps their names out too."""
+    """The customer's name, or a number if the business keeps customers' words out of alerts."""
     name = " ".join(chat.customer.name.split()) if translator.settings.handoff.quote_in_alerts else ""
     return name or translator.say("alerts.customer", number=chat.id)
 

@@ -1,4 +1,4 @@
-"""What becomes of a message that did not go: another try, or a word to staff."""
+"""Retrying, holding or giving up a message that did not go."""
 
 from datetime import timedelta
 
@@ -23,7 +23,7 @@ def try_later(tx: Transaction, chat: Chat, message: Message, error: ChannelError
 
 
 def fail(tx: Transaction, chat: Chat, message: Message, code: str, reason: str, opt_out: str = "") -> None:
-    """Give the message up and tell staff. `opt_out` is that of the ChannelError."""
+    """Give the message up and tell staff. For `opt_out`, see ChannelError."""
     give_up(message, code, reason)
     if opt_out:
         note_opt_out(tx, chat, opt_out)
@@ -37,6 +37,7 @@ def hold(tx: Transaction, chat: Chat, message: Message, reason: str) -> None:
 
 
 def _tell_its_writer(tx: Transaction, chat: Chat, message: Message) -> None:
+    """Alert whoever wrote the message on Telegram, if its status is not the one that they were told."""
     if message.details.get("told_on_telegram", message.status) != message.status:
         tx.enqueue(Job("alert_staff", chat.id))
 

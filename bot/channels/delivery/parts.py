@@ -1,5 +1,6 @@
-"""What a provider made of each piece of a message, and what follows for the message and for staff."""
+"""Each sent piece by its provider's id: applying status reports, and finding what a reply quotes."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Literal
 
@@ -11,6 +12,7 @@ from bot.channels.base import ChannelError, Piece, Sent
 from bot.channels.delivery.failures import RETRY_SECONDS, fail, give_up, tell_staff, try_later
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message
+from bot.conversations.receive import Incoming, find_inbound
 from bot.core.app import App, Transaction
 from bot.core.jobs.job import Job
 from business.db import Owned
@@ -24,6 +26,8 @@ INVITATION = "invitation"
 
 
 class MessagePart(Owned):
+    """A piece that the provider has taken, or has reported on."""
+
     __tablename__ = "message_parts"
     __table_args__ = (UniqueConstraint("business_id", "provider_id"),)
 
@@ -44,6 +48,7 @@ def parts_of(session: Session, message: Message) -> list[MessagePart]:
 def record_sent(
     tx: Transaction, chat: Chat, message: Message, piece: Piece, sent: Sent, *, is_whole: bool = False
 ) -> None:
+    """Store that the provider took a piece. With `is_whole`, that completes the message."""
     provider_id = sent.provider_id or None
     part = _locked_part(tx.session, chat.business_id, provider_id) if provider_id else None
     if part and part.message_id:  # an id that the provider has used before tells nothing apart
@@ -85,12 +90,10 @@ def was_reworded(message: Message) -> bool:
 def record_report(
     app: App, business_id: int, provider_id: str, status: Progress, error: ChannelError | None = None
 ) -> None:
-    """A provider's later word on a piece, which may be one that is not stored yet. A failure has an error."""
-    fault = (
-        {"outlook": error.outlook, "code": error.code, "reason": error.reason, "opt_out": error.opt_out}
-        if error
-        else {}
-    )
+    """Apply a provider's status report on a piece, which may not be stored yet. A failure has an error."""
+    fault = {}
+    if error:
+        fault = {"outlook": error.kind, "code": error.code, "reason": error.reason, "opt_out": error.opt_out}
     for last_try in (False, False, True):
         try:
             with app.transaction() as tx:
@@ -112,11 +115,9 @@ def _apply_report(
     chat = lock_chat(session, chat_id) if chat_id else None
     part = _locked_part(session, business_id, provider_id)
     if not part:
-        session.add(
-            MessagePart(
-                business_id=business_id, provider_id=provider_id, status=status, error=error, at=tx.now
-            )
-        )
+        part = MessagePart(business_id=business_id, provider_id=provider_id, at=tx.now)
+        part.status, part.error = status, error
+        session.add(part)
         return True
     if part.message_id and not chat:
         return False  # the send was recorded this instant: start again, locking the chat first
@@ -157,13 +158,13 @@ def _part_failed(tx: Transaction, chat: Chat, message: Message, part: MessagePar
 
 
 def drop_failed_parts(tx: Transaction, message: Message) -> None:
-    """So that those pieces, and no others, are sent again."""
+    """Delete the failed parts, so that those pieces, and no others, are sent again."""
     tx.session.flush()
     tx.session.execute(delete(MessagePart).filter_by(message_id=message.id, status="failed"))
 
 
 def settle(tx: Transaction, message: Message) -> None:
-    """Every piece has gone. The message has got as far as its slowest one."""
+    """Finish a message whose pieces have all gone. It takes the status of the least advanced one."""
     pieces = [part for part in parts_of(tx.session, message) if part.key != INVITATION]
     message.sent_at = message.sent_at or tx.now
     if failed := next((part for part in pieces if part.status == "failed"), None):
@@ -171,3 +172,19 @@ def settle(tx: Transaction, message: Message) -> None:
     else:
         message.status = min((part.status for part in pieces), key=_ORDER.index, default="sent")
         message.failure_code = message.failure_reason = None
+
+
+def with_quote(
+    app: App, business_id: int, incoming: Incoming, *, external_id: str, provider_id: str
+) -> Incoming:
+    """Add details["quotes"], the id of the quoted message, if it is stored in the sender's own chat.
+
+    It has the `external_id` if the customer wrote it, and a piece with the `provider_id` if we did.
+    """
+    piece = (MessagePart.business_id == business_id) & (MessagePart.provider_id == provider_id)
+    with app.read() as session:
+        ours = session.scalar(select(Message).join(MessagePart).where(piece))
+        quoted = ours or find_inbound(session, business_id, incoming.channel, external_id)
+        if not quoted or quoted.chat.address.address != incoming.address:
+            return incoming
+    return replace(incoming, details=incoming.details | {"quotes": quoted.id})

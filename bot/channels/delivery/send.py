@@ -13,9 +13,6 @@ from functools import partial
 from sqlalchemy import delete, func, select
 from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 
-from bot.appointments.absences.outcomes import REBOOKING_RULE
-from bot.appointments.notices import BOOKED, CANCELLED, CHANGE_RULE, CHANGED
-from bot.appointments.reminders import REMINDER_RULE
 from bot.channels.base import Channel, ChannelError, Piece, Sent
 from bot.channels.delivery import failures, parts
 from bot.channels.delivery.failures import RETRY_SECONDS
@@ -27,7 +24,6 @@ from bot.conversations.messages import Message
 from bot.core.app import App, Transaction
 from bot.core.database.outages import when_possible
 from bot.core.jobs.job import Job
-from bot.routines.gate import ROUTINE_RULE
 from business.businesses import Business
 from business.errors import UserError
 
@@ -51,16 +47,7 @@ class Attempt:
 Outcome = Sent | ChannelError | None
 
 
-_RULES = dict.fromkeys((BOOKED, CHANGED, CANCELLED), CHANGE_RULE) | {
-    "reminder": REMINDER_RULE,
-    "rebooking_offer": REBOOKING_RULE,
-    "rebooking_needed": REBOOKING_RULE,
-    "follow_up": ROUTINE_RULE,
-    "recall": ROUTINE_RULE,
-}
-
-
-def deliver(app: App, chat_id: int, rules: NoticeRules = _RULES) -> None:
+def deliver(app: App, chat_id: int, rules: NoticeRules) -> None:
     with app.read() as session:
         chat = session.get(Chat, chat_id)
     if not chat:
@@ -111,7 +98,7 @@ def _unsent(tx: Transaction, chat: Chat) -> list[Message]:
 def _claim(
     tx: Transaction, chat: Chat, channel: Channel | None, message: Message, rules: NoticeRules
 ) -> Attempt | None:
-    """The message's next request, or None once its fate is settled."""
+    """Mark the message as being sent and return its next request. None if it has none to make now."""
     if message.kind == "notice" and chat.address.opted_out_at:
         failures.give_up(message, "opted_out", "The customer has asked not to get such messages.")
         return None
@@ -153,6 +140,7 @@ def _claim(
 
 
 def _latest_ids(tx: Transaction, chat: Chat) -> list[str]:
+    """The provider's ids of the chat's latest pieces, which a search for a lost piece must pass over."""
     ours = (
         select(MessagePart.provider_id)
         .join(Message, Message.id == MessagePart.message_id)
@@ -176,7 +164,7 @@ def _request(channel: Channel, attempt: Attempt) -> Outcome:
 
 
 def _record(tx: Transaction, chat: Chat, *, attempt: Attempt, outcome: Outcome) -> bool:
-    """False if this worker was taken for dead meanwhile, and another has gone on with the chat."""
+    """Store a request's outcome. Return False if another worker has taken the chat over meanwhile."""
     message = tx.session.get_one(Message, attempt.message.id)
     chat.updated_at = tx.now
     if not attempt.message.doubt and _was_taken_over(tx, message, attempt):
@@ -193,7 +181,7 @@ def _record(tx: Transaction, chat: Chat, *, attempt: Attempt, outcome: Outcome) 
 
 
 def _was_taken_over(tx: Transaction, message: Message, attempt: Attempt) -> bool:
-    """Whoever finds the mark of a send counts an attempt, but so does a report of an earlier piece."""
+    """Whether another worker retried this send. `attempts` cannot tell, as status reports raise it too."""
     if message.attempts == attempt.message.attempts:
         return False
     has_gone = any(part.key == attempt.piece.key for part in parts.parts_of(tx.session, message))
@@ -201,21 +189,21 @@ def _was_taken_over(tx: Transaction, message: Message, attempt: Attempt) -> bool
 
 
 def _not_sent(tx: Transaction, chat: Chat, message: Message, error: ChannelError) -> None:
-    if error.outlook == "permanent":
+    if error.kind == "permanent":
         failures.fail(tx, chat, message, error.code, error.reason, error.opt_out)
     elif message.attempts >= len(RETRY_SECONDS):
         reason = f"{error.reason} It was tried {message.attempts + 1} times."
         failures.fail(tx, chat, message, error.code, reason)
     else:
-        message.doubt = None if error.outlook == "temporary" else error.outlook
+        message.doubt = None if error.kind == "temporary" else error.kind
         failures.try_later(tx, chat, message, error)
 
 
 def _not_found(
     tx: Transaction, chat: Chat, message: Message, attempt: Attempt, error: ChannelError | None
 ) -> None:
-    """Without an error, the provider is sure that it never had the piece."""
-    if error and error.outlook != "permanent" and message.attempts < len(RETRY_SECONDS):
+    """Handle a search that did not find the piece. Without an error, the provider never had it."""
+    if error and error.kind != "permanent" and message.attempts < len(RETRY_SECONDS):
         failures.try_later(tx, chat, message, error)
     elif not error or message.doubt == "unlikely":
         message.doubt = None
@@ -242,7 +230,7 @@ def give_up_delivery(app: App, chat_id: int, first_crash: datetime) -> None:
 
 
 def retry(tx: Transaction, chat: Chat, message: Message) -> None:
-    """Staff ask for another try at a failed or held message of a locked chat."""
+    """Queue a failed or held message of a locked chat again, at staff's request."""
     if message.chat_id != chat.id or message.status not in ("failed", "held"):
         raise UserError("Only a message that failed or is held can be sent again.")
     if message.failure_code == failures.EXPIRED:
@@ -255,7 +243,7 @@ def retry(tx: Transaction, chat: Chat, message: Message) -> None:
 
 
 def resume_deliveries(app: App, business: Business) -> None:
-    """The sweep: pick up what a crash or a lost job left behind."""
+    """Enqueue the deliveries that a crash or a lost job left behind, and delete stray reports."""
     now = app.clock()
     stuck = select(Message.chat_id).where(
         Message.status.in_(("queued", "sending")),

@@ -1,4 +1,4 @@
-"""Answering mail. A From line proves nothing, so a reply goes to that address alone, never to a Reply-To."""
+"""The email channel. A reply goes only to the From address, never to a Reply-To, as either can be forged."""
 
 import hashlib
 import threading
@@ -18,7 +18,7 @@ from bot.channels.email.headers import ADDRESS
 from bot.channels.email.ids import mail_id
 from bot.channels.email.intake import take_in
 from bot.channels.email.mailbox import Mailbox
-from bot.channels.state import recall, remember
+from bot.channels.state import read_fact, save_fact
 from bot.channels.text import numbered
 from bot.conversations.files import UNKNOWN_TYPE, read_file
 from bot.conversations.messages import Message
@@ -122,7 +122,7 @@ class Email(Channel):
                 stopping.wait(POLL_SECONDS)
 
     def connect(self, *, replace: bool = False) -> str:
-        """Mail that arrives from now on is answered, even if no worker is running yet."""
+        """Check both servers and mark the mailbox's position, so that mail from now on is answered."""
         self.check()
         with servers.inbox(self._server("imap"), self.folder) as client:
             Mailbox(self.app, self.business.id, self.polled_as, client)
@@ -140,13 +140,13 @@ class Email(Channel):
             ):
                 finding = Finding("ok", f"{self.address} can read and send mail.")
         except ChannelError as error:
-            remember(*where, setup=self._setup, level="fault", text=error.reason)
+            save_fact(*where, setup=self._setup, level="fault", text=error.reason)
             raise
-        remember(*where, setup=self._setup, level=finding.level, text=finding.text)
+        save_fact(*where, setup=self._setup, level=finding.level, text=finding.text)
         return [finding]
 
     def routine_check(self) -> list[Finding]:
-        last = recall(self.app, self.business.id, _CHECKED)
+        last = read_fact(self.app, self.business.id, _CHECKED)
         if last and last.value["setup"] == self._setup:
             level, text = last.value["level"], last.value["text"]
             if self.app.clock() - last.at < CHECK_LASTS[level]:
@@ -155,6 +155,6 @@ class Email(Channel):
 
     @property
     def _setup(self) -> str:
-        """Changes with the variables. It is too short to give the password away."""
+        """A fingerprint of the variables, too short to give the password away."""
         values = [self.variables[name] for name in (*self.required, "EMAIL_USERNAME", "EMAIL_FOLDER")]
         return hashlib.sha256(ascii(values).encode()).hexdigest()[:3]

@@ -1,4 +1,4 @@
-"""Whether a mail may be answered, by its headers. The answer never decides whether it is kept."""
+"""Deciding from its headers whether a mail may be answered. It is kept either way."""
 
 import re
 from typing import Literal
@@ -75,12 +75,12 @@ def reason_not_to_answer(headers: Headers, sender: str, subject: str, own_addres
 
 
 def list_addresses(headers: Headers) -> set[str]:
-    """Where an answer would reach a whole list."""
+    """The addresses at which an answer would reach a whole list."""
     return {each for name in ("list-post", "mailing-list", "to") for each in addresses_in(headers[name])}
 
 
 def _is_forged(results: str) -> bool:
-    """Honest mail fails DMARC where its domain asks for no action, or where a forwarder vouches by ARC."""
+    """Whether it failed DMARC. Not if its domain asks for no action, or a forwarder vouches by ARC."""
     failure = re.search(r"\bdmarc=fail\b[^;]*", results)
     return bool(
         failure and not _ASKS_NOTHING.search(failure[0]) and "arc=pass" not in results.replace("dmarc", "")

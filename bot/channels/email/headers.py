@@ -20,7 +20,7 @@ class Headers:
         return name in self._values
 
     def __getitem__(self, name: str) -> str:
-        """The topmost, which for one that servers add is our own server's. Empty if there is none."""
+        """The topmost value or "". Of a header that servers add, that is our own server's."""
         return next(iter(self.all(name)), "")
 
     def all(self, name: str) -> list[str]:
@@ -45,6 +45,8 @@ def name_and_address(line: str) -> tuple[str, str]:
 
 
 def decoded(header: str) -> str:
+    """Decode a header's RFC 2047 encoded words, and make it one printable line."""
+
     def decode(run: re.Match[str]) -> str:
         try:
             pieces = decode_header(run[0])
@@ -60,7 +62,7 @@ def decoded(header: str) -> str:
 
 
 def decode_text(data: bytes, charset: str | None) -> str:
-    """Mail that says Latin-1 means Windows' version of it, and mail that says ASCII may be anything."""
+    """Decode by the declared charset, or else as UTF-8 or Windows-1252. Mail often declares it wrongly."""
     declared = "cp1252" if charset in ("iso-8859-1", "latin1") else charset or "utf-8"
     for attempt in (declared, "utf-8"):
         try:

@@ -17,7 +17,7 @@ OUR_ID = re.compile(r"<(\d{1,9})\.([0-9a-f]{32})@")
 
 
 def mail_id(app: App, message: Message, to: str, own_address: str) -> str:
-    """The same on every try, so that mail programs drop a duplicate."""
+    """A message's Message-ID. It is the same on every try, so that mail programs drop a duplicate."""
     return f"<{message.id}.{_proof(app, message, to)}@{own_address.partition('@')[2]}>"
 
 
@@ -28,7 +28,7 @@ def _proof(app: App, message: Message, to: str) -> str:
 
 
 def stored_ids(session: Session, business_id: int, ids: list[str]) -> dict[str, int]:
-    """Those of `ids` that we sent, as they are stored, with their messages. SES tells only a local part."""
+    """Map those of `ids` that we sent to their messages. Of Amazon SES's, only the local part is stored."""
     forms = [*ids, *(each[1:].partition("@")[0] for each in ids)]
     sent = (
         select(MessagePart.provider_id, Message.id)

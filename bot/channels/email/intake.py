@@ -36,7 +36,7 @@ EARLIER_MESSAGES = 40
 
 
 def take_in(app: App, business: Business, own_address: str, fetched: FetchedMail) -> None:
-    """Safe to repeat. Raises only if the database does, as a mail that is refused blocks those behind it."""
+    """Store a fetched mail, once. It raises only if the database does, as that blocks the mail behind."""
     mail = _read(fetched.raw, own_address, fetched.flaw)
     # With the sender and the words, as an id can be forged, and some websites use one for every mail.
     identity = ascii([mail.sender, mail.message_id, mail.subject, mail.body, len(mail.files), mail.flaw])
@@ -64,7 +64,7 @@ def take_in(app: App, business: Business, own_address: str, fetched: FetchedMail
 
 
 def move_to_chat(app: App, business: Business, mail_id: int, address: str, owner: User | None) -> Message:
-    """Staff say that a mail which was set aside is from the customer at `address`.
+    """Move a mail that was set aside into the chat of the customer at `address`, as staff ask.
 
     Its `owner` then owes the reply; with none, the assistant answers. Done twice, it stores one message.
     """

@@ -1,16 +1,16 @@
-"""Going through a mailbox's new mail, each piece once."""
+"""Fetching a mailbox's new mail, and keeping the position reached."""
 
 import imaplib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
+from email.utils import format_datetime, parsedate_to_datetime
 from typing import Any
 
 from bot.channels.base import ChannelError
 from bot.channels.email.filters import Reason
-from bot.channels.state import forget, recall, remember
+from bot.channels.state import delete_facts, read_fact, save_fact
 from bot.core.app import App
 
 PASS_OVER_AFTER = timedelta(minutes=10)
@@ -40,22 +40,22 @@ class Mailbox:
         self._client = client
         self._cursor = (app, business_id, f"{name}:cursor")
         self._validity = str(client.response("UIDVALIDITY")[1][0])
-        if not recall(*self._cursor):  # what was there before it was connected is not ours to answer
+        if not read_fact(*self._cursor):  # what was there before it was connected is not ours to answer
             self._move(max(self._search("UID *"), default=0), app.clock())
 
     def new_mail(self) -> Iterator[FetchedMail]:
-        """Asking for the next mail marks the last as done."""
+        """Yield each new mail. Asking for the next one marks the last as done."""
         app, business_id, _ = self._cursor
-        is_restored = bool(recall(app, business_id, RESTORED))
-        cursor = recall(*self._cursor)
+        is_restored = bool(read_fact(app, business_id, RESTORED))
+        cursor = read_fact(*self._cursor)
         assert cursor
         last, latest = cursor.value["uid"], datetime.fromisoformat(cursor.value["latest"])
         self._client.noop()
         renumbered = cursor.value["validity"] != self._validity
         if renumbered:
             # Only dates are left to go by. A mail that is seen twice is known by its id.
-            day = latest - timedelta(days=1)
-            uids = self._search(f"SINCE {day.day}-{imaplib.Months[day.month]}-{day.year}")  # type: ignore[attr-defined]
+            day, month, year = format_datetime(latest - timedelta(days=1)).split()[1:4]
+            uids = self._search(f"SINCE {int(day)}-{month}-{year}")
         else:
             uids = [uid for uid in self._search(f"UID {last + 1}:*") if uid > last]  # "*" is always the last
         for uid in uids:
@@ -65,7 +65,7 @@ class Mailbox:
                 whole, is_new = size <= MAX_MAIL_BYTES, arrived and not (renumbered and arrived < latest)
                 raw = self._fetch(uid, "[]" if whole else f"[]<0.{HEAD_BYTES}>") if is_new else None
             except _Refused:
-                self._be_patient(uid)
+                self._raise_unless_lasting(uid)
                 yield FetchedMail(self._headers(uid), "refused", place)
             else:
                 if raw is not None:
@@ -75,7 +75,7 @@ class Mailbox:
         if renumbered:
             self._move(max(uids or self._search("UID *"), default=0), latest)
         if is_restored:
-            forget(app, business_id, RESTORED)
+            delete_facts(app, business_id, RESTORED)
 
     def _fetch(self, uid: int, part: str) -> bytes:
         answer = self._ask("FETCH", str(uid), f"(BODY.PEEK{part})")
@@ -89,19 +89,19 @@ class Mailbox:
         except _Refused:
             return b""
 
-    def _be_patient(self, uid: int) -> None:
-        """A refusal mostly passes, so this raises. One that lasts must not block the mail behind it."""
+    def _raise_unless_lasting(self, uid: int) -> None:
+        """Raise so that a refused mail is tried again, until it has blocked the mailbox for too long."""
         app, business_id, name = self._cursor
         where = (app, business_id, f"{name}:refused")
-        refused = recall(*where)
+        refused = read_fact(*where)
         if not refused or refused.value["uid"] < uid or refused.value["validity"] != self._validity:
-            remember(*where, validity=self._validity, uid=uid)
+            save_fact(*where, validity=self._validity, uid=uid)
         elif app.clock() - refused.at > PASS_OVER_AFTER or refused.value["uid"] > uid:
             return
         raise _Refused
 
     def _describe(self, uid: int) -> tuple[int, datetime | None]:
-        """Its size and when it came, or no time if someone has just deleted it."""
+        """The mail's size and arrival time, or no time if someone has just deleted it."""
         answer = self._ask("FETCH", str(uid), "(RFC822.SIZE INTERNALDATE)")
         said = b" ".join(each for each in answer if isinstance(each, bytes)).decode("latin-1")
         size, date = re.search(r"RFC822\.SIZE (\d+)", said), re.search(r'INTERNALDATE "([^"]+)"', said)
@@ -120,4 +120,4 @@ class Mailbox:
         return answer
 
     def _move(self, uid: int, latest: datetime) -> None:
-        remember(*self._cursor, validity=self._validity, uid=uid, latest=latest.isoformat())
+        save_fact(*self._cursor, validity=self._validity, uid=uid, latest=latest.isoformat())

@@ -13,7 +13,7 @@ _HIDDEN = re.compile(r"display:\s*none", re.IGNORECASE)
 
 
 class _Reader:
-    """A target for lxml's parser, which mends the nesting and, unlike Python's own, is never slow."""
+    """Collects text as a target of lxml's parser, which mends nesting and, unlike Python's, is never slow."""
 
     def __init__(self) -> None:
         self._lines = [""]

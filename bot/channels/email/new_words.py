@@ -60,7 +60,7 @@ def _changed_subject(mail: Mail, earlier: Earlier, *, has_text: bool) -> str:
 
 
 def _adds_to(subject: str, text: str) -> bool:
-    """A subject is often half of the question, and sometimes all of it."""
+    """Whether the subject says something that the text does not. It is often half of the question."""
     said = words(subject)
     if not text:
         return True

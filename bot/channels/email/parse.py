@@ -1,4 +1,4 @@
-"""A mail as bytes in; who wrote, its text and what they attached out.
+"""Parsing a raw mail into its sender, its text and its attachments.
 
 This uses the standard library's older parser, because the newer one raises on many malformed headers.
 """
@@ -27,7 +27,7 @@ _RULE_PREFIX = re.compile(r"\w{2,3}:\s*")  # "FW:", in the forwarding mailbox's 
 
 
 class _ShortHeaders(Compat32):
-    """The library takes minutes over the parameters of a huge header, and the mailbox would wait."""
+    """Truncates headers, as the library takes minutes over the parameters of a huge one."""
 
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
@@ -111,7 +111,7 @@ def _as_written(headers: Headers, body: str, own_address: str) -> tuple[str, str
 
 
 def _without_group_footer(body: str) -> str:
-    """The last paragraph, if it says how to leave the group. It would read as a request to stop."""
+    """Drop a last paragraph that says how to leave the group. It would read as a request to stop."""
     above, _, last = body.rstrip().replace("\n-- \n", "\n\n-- \n").rpartition("\n\n")
     return above if "+unsubscribe@" in last and (above or last.startswith("-- ")) else body
 
@@ -149,7 +149,7 @@ def _leaves(part: Message) -> Iterator[Message]:
 
 
 def _filename(part: Message) -> str:
-    """Also where it is written in raw UTF-8, which the parser would replace with question marks."""
+    """The part's file name, even in raw UTF-8, which the parser would replace with question marks."""
     headers, plain = Headers(part), Message()
     for name in ("content-type", "content-disposition"):
         plain[name] = headers[name]

@@ -59,7 +59,7 @@ def _runs(said: list[str]) -> list[tuple[str, ...]]:
 
 
 def without_history(lines: list[str], thread: Thread, *, is_reply: bool) -> list[str]:
-    """In a mail that is not a reply, what looks like history was pasted or forwarded for us to read."""
+    """Remove quoted history. In a mail that is not a reply, it was pasted for us to read, and stays."""
     kept: list[str] = []
     index, introduced = 0, False
     while index < len(lines):
@@ -89,7 +89,7 @@ def without_history(lines: list[str], thread: Thread, *, is_reply: bool) -> list
 
 
 def has_outlook_history(text: str) -> bool:
-    """Outlook writes a From line this way only when it quotes, so it was not pasted from a window."""
+    """Whether the text has the From line that Outlook writes only when it quotes."""
     return bool(re.search(r"(?m)^\w{2,4}: [^\[\n]{0,200}\[mailto:", text))
 
 
@@ -118,7 +118,7 @@ def _without_last_rule(lines: list[str]) -> list[str]:
 
 
 def _written_between(history: list[str], thread: Thread) -> list[str]:
-    """Outlook does not mark what it quotes. Answers typed into our mail are the lines that we never sent."""
+    """The answers typed into Outlook's unmarked quotation, which are the lines that we never sent."""
     end = next((at for at in range(len(history)) if _introduction_length(history, at, thread)), len(history))
     start = next((at for at in range(end) if thread.has(history[at])), end)  # a server's banner comes first
     parts = groupby(history[start:end], key=lambda line: bool(thread.lacks(line)))
@@ -133,7 +133,7 @@ def _introduction_length(lines: list[str], index: int, thread: Thread) -> int:
 
 
 def _headers_length(lines: list[str], index: int) -> int:
-    """Outlook's From, Sent, To and Subject. "From: 3pm" and "To: 5pm" are not enough."""
+    """Count Outlook's From, Sent, To and Subject lines. "From: 3pm" and "To: 5pm" are not enough."""
     if not _FROM.fullmatch(lines[index].strip()):
         return 0
     headers = list(takewhile(lambda line: _HEADER.fullmatch(line.strip()), lines[index + 1 : index + 8]))

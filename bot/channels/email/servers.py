@@ -41,7 +41,7 @@ class Server:
 
 
 def server_at(protocol: str, url: str, username: str, password: str) -> Server:
-    """From "imaps://host", "smtp://host:587", or a bare host, whose port then tells how to encrypt."""
+    """Parse "imaps://host", "smtp://host:587", or a bare host, whose port then tells how to encrypt."""
     with suppress(ValueError):
         address = urlsplit(url if "://" in url else f"//{url}")
         scheme = address.scheme or (protocol if address.port in (25, 143, 587) else f"{protocol}s")
@@ -54,7 +54,7 @@ def server_at(protocol: str, url: str, username: str, password: str) -> Server:
 
 @cache
 def _tls() -> ssl.SSLContext:
-    """Unlike the mail libraries' own default, it checks the server's certificate."""
+    """A TLS context that checks the server's certificate, which the mail libraries' default does not."""
     return ssl.create_default_context()
 
 
@@ -75,7 +75,7 @@ def _unreachable(server: Server, error: Exception) -> ChannelError:
 
 @contextmanager
 def inbox(server: Server, folder: str) -> Iterator[imaplib.IMAP4]:
-    """Opened read-only: people may go on using the mailbox."""
+    """Log in to IMAP and open the folder read-only, so that people may go on using the mailbox."""
     context = _tls()
     client: imaplib.IMAP4 | None = None
     try:
@@ -180,7 +180,7 @@ def _turned_away(server: Server, error: smtplib.SMTPResponseException | UnicodeE
 
 
 def submit(server: Server, mail: EmailMessage, sender: str, recipient: str) -> str:
-    """Returns the id that the server has put in the place of our Message-ID, if it names one."""
+    """Send a mail. Return the id with which the server replaced our Message-ID, if it names one."""
     is_ascii = (sender + recipient).isascii()
     data = mail.as_bytes(policy=None if is_ascii else SMTPUTF8.clone(refold_source="none"))
     with outgoing(server, sender) as client:

@@ -25,7 +25,7 @@ _PARTICLES = {"da", "de", "do", "dos", "van", "of", "and", "e", "y"}
 
 
 def without_signature(lines: list[str], sender_name: str, earlier: Thread) -> list[str]:
-    """`earlier` is what the same sender wrote before: a signature that was kept once is known by it."""
+    """Remove the signature. `earlier` is what the sender wrote before, in which it may recur."""
     written = [at for at, line in enumerate(lines) if line.strip()][1:][-LONGEST_SIGNATURE:]
     dropped = {at for at in written if _names_device(lines[at])}
     dropped |= {at for at, line in enumerate(lines) if line == DELIMITER}
@@ -36,10 +36,8 @@ def without_signature(lines: list[str], sender_name: str, earlier: Thread) -> li
         below = [lines[each] for each in rest[1:]]
         if lines[at] == DELIMITER:
             # People do type into a signature, or under it.
-            dropped |= {
-                at,
-                *(each for each in rest if _is_label(lines[each]) or earlier.has_line(lines[each])),
-            }
+            known = {each for each in rest if _is_label(lines[each]) or earlier.has_line(lines[each])}
+            dropped |= {at, *known}
             break
         if _signs_off(lines[at], name):
             card = below[1:] if below and _is_name(below[0], name) else below
@@ -53,7 +51,7 @@ def without_signature(lines: list[str], sender_name: str, earlier: Thread) -> li
 
 
 def _names_device(line: str) -> bool:
-    """As in "Sent from my iPhone", with no other word."""
+    """Whether the line is like "Sent from my iPhone", with no other word."""
     found = _SENT_FROM.fullmatch(" ".join(words(re.sub(r"<http[^<>]*>", "", line))))
     named = set(found[5].split()) - _LINK_WORDS if found else set()
     return bool(named) and named <= _DEVICES
@@ -68,13 +66,13 @@ def _is_name(line: str, name: set[str]) -> bool:
 
 
 def _stands_apart(lines: list[str], at: int) -> bool:
-    """A name after "Hi," or "Book it for:" is what the writer has to say."""
+    """Whether a blank line sets this name apart. After "Hi," or "Book it for:" it is part of the text."""
     above = next(line.strip() for line in reversed(lines[:at]) if line.strip())
     return not lines[at - 1].strip() and not above.endswith((":", ","))
 
 
 def _is_label(line: str) -> bool:
-    """A name, a title or a way to reach someone, rather than a sentence or a shout."""
+    """Whether the line is a name, a title or a contact, rather than a sentence or a shout."""
     said = [word for word in re.findall(r"\S+", line) if not _CONTACT.search(word)]
     said = [word for word in said if word[0].isalnum() and not word.isdigit() and word not in _PARTICLES]
     is_shout = any(word.isupper() and len(word) > 3 for word in said)

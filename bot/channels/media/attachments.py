@@ -77,7 +77,7 @@ def _names_and_numbers(vcard: bytes) -> str:
 
 
 def _prepare(app: App, chat: Chat, channel: Channel | None, attachment: Attachment) -> tuple[str, str]:
-    """The file's words, or else why it has none."""
+    """Fetch a file. Return its transcript and "", or "" and the reason why it has none."""
     if attachment.source:
         attachment = _fetch(app, channel, attachment.id, attachment.source)
     family = attachment.content_type.partition("/")[0]

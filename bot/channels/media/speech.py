@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 DEFAULT_MODEL = "openai/whisper-base"
 MAX_SECONDS = 300
 RATE = 16_000
-WINDOW = 30 * RATE  # all that Whisper hears at once
+WINDOW = 30 * RATE  # the most that Whisper takes at once
 # FFmpeg also reads playlists, which could name other files and addresses.
 FORMATS = "ogg,mp3,mov,aac,amr,wav,flac,matroska"
 SILENCE = 0.002  # Whisper makes words up when there are none to hear
@@ -40,13 +40,13 @@ def is_installed() -> bool:
 
 
 def model_name(config: Config) -> str:
-    """Empty if transcription is turned off."""
+    """The Whisper model to use, or "" if transcription is turned off."""
     name = config.get("FRONTDESK_WHISPER_MODEL") or DEFAULT_MODEL
     return "" if name.lower() == "none" else name
 
 
 def transcribe(config: Config, audio: bytes, languages: Sequence[str], likeliest: str) -> str:
-    """What was said, in whichever of the languages it sounds like. Raises NoTranscript."""
+    """Transcribe audio in whichever of the languages it sounds like. Raises NoTranscript."""
     if not (name := model_name(config)):
         raise NoTranscript
     if not is_installed():
@@ -55,13 +55,13 @@ def transcribe(config: Config, audio: bytes, languages: Sequence[str], likeliest
     try:
         samples = _decode(audio)
         with _one_at_a_time:
-            heard = [_hear(name, window, languages, likeliest) for window in _windows(samples)]
+            texts = [_transcribe_window(name, window, languages, likeliest) for window in _windows(samples)]
     except NoTranscript:
         raise
     except Exception as error:  # a damaged file, or a model that cannot be downloaded
         log.warning("A voice note could not be transcribed: %s", type(error).__name__)
         raise NoTranscript from error
-    text = " ".join(filter(None, heard))
+    text = " ".join(filter(None, texts))
     if not any(letter.isalnum() for letter in text):
         raise NoTranscript
     return text
@@ -84,7 +84,7 @@ def _decode(audio: bytes) -> "Samples":
 
 
 def _windows(samples: "Samples") -> list["Samples"]:
-    """Stretches that Whisper can take, cut at the quietest moment near each one's end."""
+    """Cut audio into windows that Whisper can take, at the quietest moment near each one's end."""
     windows, tenth = [], RATE // 10
     while len(samples) > WINDOW:
         ending = abs(samples[WINDOW - 80 * tenth : WINDOW]).reshape(80, tenth).mean(axis=1)
@@ -94,7 +94,7 @@ def _windows(samples: "Samples") -> list["Samples"]:
     return [window for window in [*windows, samples] if abs(window).max() > SILENCE]
 
 
-def _hear(name: str, samples: "Samples", languages: Sequence[str], likeliest: str) -> str:
+def _transcribe_window(name: str, samples: "Samples", languages: Sequence[str], likeliest: str) -> str:
     import torch
 
     processor, model = _load(name)

@@ -1,4 +1,4 @@
-"""python-telegram-bot from ordinary threads, and its failures in our terms."""
+"""Calling python-telegram-bot from ordinary threads, and turning its errors into ChannelError."""
 
 import asyncio
 import os
@@ -27,7 +27,7 @@ _starting = threading.Lock()
 
 @cache
 def _loop(_process: int) -> asyncio.AbstractEventLoop:
-    """A bot's connections belong to one event loop, and a loop's thread does not survive a fork."""
+    """One event loop for each process: a bot's connections need one loop, and a fork loses its thread."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="telegram", daemon=True).start()
     return loop
@@ -52,7 +52,7 @@ def bot_for(token: str, base_url: str) -> Bot:
 
 
 def bot_id(bot: Bot) -> str:
-    """The public half of the token."""
+    """The bot's id, which is the public half of its token."""
     return bot.token.partition(":")[0] if ":" in bot.token else ""
 
 
@@ -62,12 +62,14 @@ def message_key(bot: Bot, chat_id: str | int, message_id: int) -> str:
 
 
 def start(request: Coroutine[Any, Any, T]) -> Future[T]:
+    """Start a request without waiting for it."""
     with _starting:
         loop = _loop(os.getpid())
     return asyncio.run_coroutine_threadsafe(_translated(request), loop)
 
 
 def call(request: Coroutine[Any, Any, T]) -> T:
+    """Make a request and wait for its result. Raises ChannelError."""
     return start(request).result()
 
 

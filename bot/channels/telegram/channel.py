@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
 
-from bot.channels.base import Channel, ChannelError, Finding, Piece, SendPlan, Sent, patiently
+from bot.channels.base import Channel, ChannelError, Finding, Piece, SendPlan, Sent, with_retries
 from bot.channels.rate_limit import keep_pace
 from bot.channels.telegram import api
 from bot.channels.telegram.inbound import COMMANDS, accept_update
@@ -48,7 +48,7 @@ class Telegram(Channel):
 
     @property
     def webhook_url(self) -> str:
-        """Empty where the bot is polled."""
+        """The address that Telegram should call, or "" if the bot is polled."""
         public_url = self.app.config.public_url(self.business.slug)
         return public_url and f"{public_url}/webhooks/telegram/{self.business.slug}"
 
@@ -74,7 +74,7 @@ class Telegram(Channel):
         return Sent(f"telegram:{api.message_key(self.bot, to, message_id)}")
 
     def send_text(self, chat_id: str | int, text: str, keyboard: InlineKeyboardMarkup | None = None) -> int:
-        """One plain message of up to MAX_TEXT to any chat, now. Returns its id, or raises ChannelError."""
+        """Send one message of up to MAX_TEXT and return its id. Raises ChannelError."""
         no_preview = LinkPreviewOptions(is_disabled=True)
         sending = self.bot.send_message(chat_id, text, reply_markup=keyboard, link_preview_options=no_preview)
         return api.call(sending).message_id
@@ -94,7 +94,7 @@ class Telegram(Channel):
         return api.call(self.bot.send_document(chat_id, data, filename=file.name)).message_id
 
     def download(self, source: str) -> bytes:
-        return patiently(lambda: api.call(api.download(self.bot, source)), DOWNLOAD_WAITS)
+        return with_retries(lambda: api.call(api.download(self.bot, source)), DOWNLOAD_WAITS)
 
     def show_typing(self, address: str, inbound: Message) -> None:
         api.call(self.bot.send_chat_action(address, "typing"))
@@ -132,15 +132,12 @@ class Telegram(Channel):
             )
         username = api.call(self.bot.get_me()).username
         present = api.call(self.bot.get_webhook_info()).url
-        # Polling needs the webhook gone, but it may be this same bot's live install.
-        if present and not self.webhook_url:
-            if not replace:
-                raise UserError(
-                    f"@{username} sends its messages to {_without_secrets(present)}. {_TAKE_OVER}"
-                )
-            api.call(self.bot.delete_webhook())
         if self.webhook_url:
             api.call(self.bot.set_webhook(self.webhook_url, secret_token=self.secret, allowed_updates=WANTED))
+        elif present and replace:
+            api.call(self.bot.delete_webhook())
+        elif present:  # polling needs the webhook gone, but it may be this same bot's live install
+            raise UserError(f"@{username} sends its messages to {_without_secrets(present)}. {_TAKE_OVER}")
         settings = self.business.settings
         for language in settings.languages:
             translator = Translator(settings, language)
@@ -158,23 +155,18 @@ class Telegram(Channel):
         hook, connect = api.call(self.bot.get_webhook_info()), f"frontdesk connect {self.business.slug}"
         if hook.url != self.webhook_url:
             where = f"sends its messages to {_without_secrets(hook.url)}" if hook.url else "has no webhook"
-            fix = (
-                f"Run `{connect}`." if self.webhook_url else f"Set PUBLIC_URL, or run `{connect} --replace`."
-            )
-            return [Finding("fault", f"{name} {where}. {fix}")]
+            fix = f"Run `{connect}`" if self.webhook_url else f"Set PUBLIC_URL, or run `{connect} --replace`"
+            return [Finding("fault", f"{name} {where}. {fix}.")]
         recent = hook.last_error_date and self.app.clock() - hook.last_error_date < timedelta(minutes=10)
         if hook.url and recent and hook.pending_update_count:
-            fix = (
-                f"Run `{connect}` again." if "403" in (hook.last_error_message or "") else "Check PUBLIC_URL."
-            )
-            return [
-                Finding("fault", f"Telegram cannot deliver to {hook.url}: {hook.last_error_message}. {fix}")
-            ]
+            said = hook.last_error_message or ""
+            fix = f"Run `{connect}` again." if "403" in said else "Check PUBLIC_URL."
+            return [Finding("fault", f"Telegram cannot deliver to {hook.url}: {said}. {fix}")]
         return [Finding("ok", f"{name} is connected by {'webhook' if hook.url else 'long polling'}.")]
 
 
 def _without_secrets(url: str) -> str:
-    """Other programs put the token in their webhook's address."""
+    """Hide the bot's token, which other programs put in their webhook's address."""
     return re.sub(r"\d+(:|%3A)[\w-]{20,}", "…", url.partition("?")[0])
 
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from telegram import Bot
 
 from bot.channels.alerts.telegram import divert_staff_message
-from bot.channels.quotes import with_quote
+from bot.channels.delivery.parts import with_quote
 from bot.channels.telegram import api
 from bot.channels.telegram.rich import blocks_in
 from bot.channels.telegram.updates import Media, MembershipChange, Post, Tap, Update
@@ -27,7 +27,7 @@ _COMMAND = re.compile(rf"/({'|'.join(COMMANDS)})(?:@\w+)?(\s.*)?", re.IGNORECASE
 
 
 def accept_update(app: App, business: Business, bot: Bot, payload: object) -> None:
-    """Raises only if the database does, as an update that is refused blocks the ones behind it."""
+    """Store an update. It raises only if the database does, as a refused update blocks those behind it."""
     try:
         update = Update.model_validate(payload)
     except ValidationError:
@@ -111,7 +111,7 @@ def _read(bot: Bot, post: Post) -> Incoming | None:
 
 
 def _plain_command(text: str) -> str:
-    """What follows /start is a link's code. After any other command come the customer's own words."""
+    """Normalize a command. Drop the link code after /start, and keep the words after any other."""
     if not (command := _COMMAND.fullmatch(text.strip())):
         return text
     name = command[1].lower()

@@ -36,7 +36,7 @@ _SERVICE_FIELDS = (
 
 
 class Lenient(BaseModel):
-    """An optional field that cannot be read takes its default, so that it does not cost the whole message."""
+    """A model whose unreadable optional fields take their defaults, so that the message is not lost."""
 
     @field_validator("*", mode="wrap")
     @classmethod

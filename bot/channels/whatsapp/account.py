@@ -14,8 +14,8 @@ TRIAL = Finding(
 )
 
 
-def kind_of(client: Any) -> str:
-    """Either "Trial" or "Full", or empty if these credentials may not read the account."""
+def account_type(client: Any) -> str:
+    """Return "Trial" or "Full", or "" if these credentials may not read the account."""
     try:
         with api.readable_answer():
             return str(client.api.v2010.accounts(client.account_sid).fetch().type or "")
@@ -24,7 +24,7 @@ def kind_of(client: Any) -> str:
 
 
 def check_sender(client: Any, number: str, webhook_url: str) -> list[Finding]:
-    """Whether the sender is online and calls `webhook_url`, if there is one."""
+    """Check that the sender is online and calls `webhook_url`, if there is one."""
     try:
         with api.readable_answer():
             senders = client.messaging.v2.channels_senders.list(channel="whatsapp")
@@ -57,6 +57,6 @@ def _check_webhook(hook: str, webhook_url: str) -> list[Finding]:
 
 
 def _retries_errors(hook: str) -> bool:
-    """By default Twilio tries again only if it could not connect, and an outage is answered with a 503."""
+    """Whether Twilio retries the 503 of an outage. By default it retries only a failed connection."""
     overrides = dict(parse_qsl(urlsplit(hook).fragment))
     return overrides.get("rc") != "0" and bool({"all", "5xx"} & set(overrides.get("rp", "").split(",")))

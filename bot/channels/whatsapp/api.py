@@ -1,4 +1,4 @@
-"""Twilio's SDK with timeouts, and its failures in our terms."""
+"""Twilio's SDK with timeouts, and its errors turned into ChannelError."""
 
 import re
 import time
@@ -14,7 +14,7 @@ from twilio.http.http_client import TwilioHttpClient
 from twilio.rest import Client
 from urllib3.exceptions import MaxRetryError
 
-from bot.channels.base import ChannelError, Outlook, patiently, too_large
+from bot.channels.base import ChannelError, FailureKind, too_large, with_retries
 from bot.conversations.files import MAX_FILE_BYTES
 
 TIMEOUT_SECONDS = 15.0
@@ -78,18 +78,18 @@ def redirected(url: str, base_url: str) -> str:
 
 
 def is_about_the_chat(code: str) -> bool:
-    """Whether the same words would fail in any other form too."""
+    """Whether an error is about the account or the recipient, so that no other format would help."""
     return code in REASONS and code != "63021"
 
 
-def error_for(code: str, otherwise: Outlook) -> ChannelError:
+def error_for(code: str, otherwise: FailureKind) -> ChannelError:
     if code in _SLOW_DOWN:
         return ChannelError("temporary", code, "Twilio is limiting how fast messages may be sent.")
     if code == "63012":
         return ChannelError("temporary", code, "WhatsApp is having trouble. (Twilio error 63012)")
-    outlook = "permanent" if is_about_the_chat(code) else otherwise
+    kind = "permanent" if is_about_the_chat(code) else otherwise
     reason = f"{REASONS[code]} (Twilio error {code})" if code in REASONS else f"Twilio error {code}."
-    return ChannelError(outlook, code, reason, opt_out="opted_out" if code == OPTED_OUT else "")
+    return ChannelError(kind, code, reason, opt_out="opted_out" if code == OPTED_OUT else "")
 
 
 def _refusal(status: int, body: str) -> ChannelError:
@@ -117,8 +117,8 @@ def _network_errors() -> Iterator[None]:
 
 
 @contextmanager
-def readable_answer(otherwise: Outlook = "unknown") -> Iterator[None]:
-    """Around a call to the SDK, which fails in many ways on an answer that is not what it expects."""
+def readable_answer(otherwise: FailureKind = "unknown") -> Iterator[None]:
+    """Turn into a ChannelError the many errors that the SDK raises on an unexpected answer."""
     try:
         yield
     except (TwilioException, ValueError, KeyError, TypeError, AttributeError):
@@ -130,7 +130,7 @@ def download(url: str, auth: tuple[str, str], base_url: str) -> bytes:
     is_twilio = url.startswith(f"{base_url}/") if base_url else redirected(url, "-") != url
     if not is_twilio:
         raise ChannelError("permanent", "bad_address", "Its address is not one of Twilio's.")
-    return patiently(lambda: _download(url, auth), MEDIA_WAITS, passing=["20404"])
+    return with_retries(lambda: _download(url, auth), MEDIA_WAITS, passing=["20404"])
 
 
 def _download(url: str, auth: tuple[str, str]) -> bytes:

@@ -37,7 +37,7 @@ def fingerprint(types: dict[str, Any]) -> str:
 
 
 def as_buttons(message: Message, translator: Translator) -> Content | None:
-    """None where WhatsApp could not show the message whole in this way."""
+    """Lay a message out as quick replies or a list. None if WhatsApp could not show all of it so."""
     text, labels = message.text.strip(), [choice.label for choice in message.choices]
     variables: dict[str, str] = {}
 
@@ -45,12 +45,8 @@ def as_buttons(message: Message, translator: Translator) -> Content | None:
         variables[str(len(variables) + 1)] = value
         return "{{" + str(len(variables)) + "}}"
 
-    if (
-        not text
-        or width(text) > MAX_BODY
-        or text.count("\n") >= MAX_LINES
-        or not 0 < len(labels) <= MAX_ITEMS
-    ):
+    text_fits = 0 < width(text) <= MAX_BODY and text.count("\n") < MAX_LINES
+    if not (text_fits and 0 < len(labels) <= MAX_ITEMS):
         return None
     if not all(_fits_a_variable(label) for label in labels) or len(set(labels)) < len(labels):
         return None

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from bot.channels.base import ChannelError
-from bot.channels.state import recall, remember
+from bot.channels.state import read_fact, save_fact
 from bot.channels.whatsapp.api import API_ORIGIN, readable_answer
 from bot.channels.whatsapp.customers import external_user_id, recognise
 from bot.channels.whatsapp.inbound import read_message
@@ -30,15 +30,15 @@ _CURSOR = "whatsapp:cursor:"
 
 
 def start_cursor(app: App, business_id: int, number: str) -> None:
-    """What came before the number was connected is not ours to answer."""
-    if not recall(app, business_id, _CURSOR + number):
+    """Note when the number was connected. Earlier messages are not ours to answer."""
+    if not read_fact(app, business_id, _CURSOR + number):
         now = app.clock().isoformat()
-        remember(app, business_id, _CURSOR + number, connected=now, until=now)
+        save_fact(app, business_id, _CURSOR + number, connected=now, until=now)
 
 
 def fetch_missed(app: App, business_id: int, client: Any, number: str) -> None:
     now, cursor_name = app.clock(), _CURSOR + number
-    if not (cursor := recall(app, business_id, cursor_name)):
+    if not (cursor := read_fact(app, business_id, cursor_name)):
         start_cursor(app, business_id, number)
         return
     connected, until = (datetime.fromisoformat(cursor.value[name]) for name in ("connected", "until"))
@@ -56,23 +56,23 @@ def fetch_missed(app: App, business_id: int, client: Any, number: str) -> None:
             for each in inbound
             if each.sid not in erased and not find_inbound(session, business_id, "whatsapp", each.sid)
         ]
-    ripe = [each for each in missed if each.date_created <= now - WEBHOOK_TIME]
+    overdue = [each for each in missed if each.date_created <= now - WEBHOOK_TIME]
     count = sum(
         bool(_take_in(app, business_id, incoming))
-        for each in sorted(ripe, key=lambda each: each.date_created)
+        for each in sorted(overdue, key=lambda each: each.date_created)
         if (incoming := _read(each))
     )
-    remember(app, business_id, cursor_name, connected=connected.isoformat(), until=now.isoformat())
+    save_fact(app, business_id, cursor_name, connected=connected.isoformat(), until=now.isoformat())
     if count:
         log.warning("Fetched %d WhatsApp messages that the webhook missed", count)
-        remember(app, business_id, MISSED, count=count)
-    if len(ripe) < len(missed):
+        save_fact(app, business_id, MISSED, count=count)
+    if len(overdue) < len(missed):
         with app.transaction() as tx:
             tx.enqueue(Job("check_channels", business_id, WEBHOOK_TIME.total_seconds()))
 
 
 def _take_in(app: App, business_id: int, incoming: Incoming) -> Message | None:
-    cutover = recall(app, business_id, CUTOVER)
+    cutover = read_fact(app, business_id, CUTOVER)
     if cutover and (cutover.value["pending"] or (incoming.sent_at and incoming.sent_at < cutover.at)):
         incoming.details["restored"] = True  # the install that the backup came from may have answered it
     known = recognise(app, business_id, incoming, external_user_id(incoming.address))
@@ -80,13 +80,13 @@ def _take_in(app: App, business_id: int, incoming: Incoming) -> Message | None:
 
 
 def never_fetch_again(app: App, business_id: int, inbound_keys: Iterable[str]) -> None:
-    """Once erased, a recent message would look missed. Only Twilio's ids for them are kept."""
+    """Keep Twilio's ids of erased messages, which would otherwise look missed and be fetched again."""
     if sids := [key.removeprefix("whatsapp:") for key in inbound_keys if key.startswith("whatsapp:")]:
-        remember(app, business_id, _ERASED, sids=[*_erased(app, business_id), *sids][-ERASED_KEPT:])
+        save_fact(app, business_id, _ERASED, sids=[*_erased(app, business_id), *sids][-ERASED_KEPT:])
 
 
 def _erased(app: App, business_id: int) -> list[str]:
-    fact = recall(app, business_id, _ERASED)
+    fact = read_fact(app, business_id, _ERASED)
     return list(fact.value["sids"]) if fact else []
 
 
@@ -100,7 +100,7 @@ def _read(listed: Any) -> Incoming | None:
                 form[f"MediaUrl{index}"] = API_ORIGIN + media.uri.removesuffix(".json")
                 form[f"MediaContentType{index}"] = media.content_type
     except ChannelError as error:
-        if error.outlook != "permanent":
+        if error.kind != "permanent":
             raise
         log.warning("A missed message comes without its files: %s", error.code)  # or it would block the rest
     incoming = read_message(form)

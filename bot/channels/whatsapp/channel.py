@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from bot.channels.base import Channel, ChannelError, Finding, Piece, SendPlan, Sent
 from bot.channels.delivery.parts import INVITATION, MessagePart
 from bot.channels.rate_limit import keep_pace
-from bot.channels.state import find_fact, forget, recall, remember
+from bot.channels.state import delete_facts, find_fact, read_fact, save_fact
 from bot.channels.text import numbered, split, width
 from bot.channels.whatsapp import account, api, templates
 from bot.channels.whatsapp.account import RETRY_FRAGMENT
@@ -53,7 +53,7 @@ class WhatsApp(Channel):
 
     @property
     def number(self) -> str:
-        """As Twilio writes it, however the owner did."""
+        """The sender's number in Twilio's format."""
         return "whatsapp:+" + re.sub(r"\D", "", self.variables["TWILIO_WHATSAPP_FROM"])
 
     @property
@@ -109,7 +109,7 @@ class WhatsApp(Channel):
         chat, settings = message.chat, self.business.settings
         stored = find_fact(session, self.business.id, self._fact("templates"))
         languages = [chat.language, *settings.languages]
-        usable = templates.Catalogue(
+        usable = templates.UsableTemplates(
             stored.value if stored else {}, languages, not is_in_the_us(chat.address)
         )
         values = {"business": settings.name, "text": message.text, **message.details.get("variables", {})}
@@ -128,9 +128,8 @@ class WhatsApp(Channel):
             )
         invitation = usable.piece(INVITATION, "reply_waiting", values)
         if message.kind == "notice" or not invitation or chat.address.opted_out_at:
-            if not message.attachments and replace(usable, gets_marketing=True).piece(
-                "", purpose, values, payloads
-            ):
+            with_marketing = replace(usable, gets_marketing=True)
+            if not message.attachments and with_marketing.piece("", purpose, values, payloads):
                 return SendPlan([], f"{hold} {api.NO_MARKETING}")
             return SendPlan([], f"{hold} WhatsApp has approved no template that could carry it.")
         invited = (
@@ -163,12 +162,12 @@ class WhatsApp(Channel):
                 )
         except ChannelError as error:
             if error.code == api.TRIAL_REFUSAL:
-                remember(self.app, self.business.id, self._fact("trial_refusal"))
+                save_fact(self.app, self.business.id, self._fact("trial_refusal"))
             raise
         return str(sent.sid or "")
 
     def _send_buttons(self, message: Message) -> Sent | None:
-        """None if numbered choices must do."""
+        """Send the message with buttons. None if it must go with numbered choices instead."""
         content = as_buttons(message, translator_for(message.chat))
         if not (content and (sid := self._shape_sid(content))):
             return None
@@ -176,17 +175,17 @@ class WhatsApp(Channel):
             variables = json.dumps(content.variables)
             return Sent(self._create(message, content_sid=sid, content_variables=variables), as_buttons=True)
         except ChannelError as error:
-            if error.outlook != "permanent" or api.is_about_the_chat(error.code):
+            if error.kind != "permanent" or api.is_about_the_chat(error.code):
                 raise
             log.warning("Twilio refused buttons (%s), so the choices go as numbers", error.code)
-            forget(self.app, self.business.id, self._fact(content.shape))  # it may have been deleted
+            delete_facts(self.app, self.business.id, self._fact(content.shape))  # it may have been deleted
             return None
 
     def _shape_sid(self, content: Content) -> str:
         where = (self.app, self.business.id)
-        if known := recall(*where, self._fact(content.shape)):
+        if known := read_fact(*where, self._fact(content.shape)):
             return str(known.value["sid"])
-        failed = recall(*where, self._fact("no_buttons"))
+        failed = read_fact(*where, self._fact("no_buttons"))
         if failed and self.app.clock() - failed.at < BUTTONS_REST:
             return ""
         try:
@@ -194,9 +193,9 @@ class WhatsApp(Channel):
             sid = templates.create_content(self.client, name, "en", content.types, samples)
         except ChannelError as error:
             log.warning("Twilio's Content API failed (%s), so choices go as numbers", error.code)
-            remember(*where, self._fact("no_buttons"))
+            save_fact(*where, self._fact("no_buttons"))
             return ""
-        remember(*where, self._fact(content.shape), sid=sid)
+        save_fact(*where, self._fact(content.shape), sid=sid)
         return sid
 
     def find(self, message: Message, piece: Piece, known: Collection[str]) -> Sent | None:
@@ -227,7 +226,7 @@ class WhatsApp(Channel):
             self.client.messaging.v2.typing_indicator.create(channel="whatsapp", message_id=sid)
 
     def connect(self, *, replace: bool = False) -> str:
-        """Messages that arrive from now on are answered, even if their webhook fails."""
+        """Check the account and start the catch-up cursor. Return what to paste into Twilio's console."""
         if not self.public_url:
             raise UserError("Twilio needs an address to call. Set PUBLIC_URL, like https://desk.example.com.")
         self.check()
@@ -242,14 +241,14 @@ class WhatsApp(Channel):
 
     def catch_up(self) -> None:
         fetch_missed(self.app, self.business.id, self.client, self.number)
-        stored = recall(self.app, self.business.id, self._fact("templates"))
+        stored = read_fact(self.app, self.business.id, self._fact("templates"))
         if not stored or self.app.clock() - stored.at >= TEMPLATES_FRESH:
             self.refresh_templates()
 
     def refresh_templates(self) -> templates.States:
-        before = recall(self.app, self.business.id, self._fact("templates"))
+        before = read_fact(self.app, self.business.id, self._fact("templates"))
         states = templates.fetch_states(self.client, self.business.settings.languages)
-        remember(self.app, self.business.id, self._fact("templates"), **states)
+        save_fact(self.app, self.business.id, self._fact("templates"), **states)
         if states != (before.value if before else {}):
             release_all_held(self.app, self.business.id)
         return states
@@ -258,9 +257,9 @@ class WhatsApp(Channel):
         with api.readable_answer():
             self.client.messages.list(from_=self.number, limit=1)
         accepted = f"Twilio accepts the credentials for {self.number.removeprefix('whatsapp:')}."
-        kind = account.kind_of(self.client)
+        kind = account.account_type(self.client)
         if kind == "Full":
-            forget(self.app, self.business.id, self._fact("trial_refusal"))
+            delete_facts(self.app, self.business.id, self._fact("trial_refusal"))
         findings = [account.TRIAL] if kind == "Trial" else []
         if self.number != SANDBOX:
             findings += account.check_sender(self.client, self.number, self.public_url and self.webhook_url)
@@ -271,24 +270,24 @@ class WhatsApp(Channel):
         where, slug, findings = (self.app, self.business.id), self.business.slug, []
         if not self.public_url:
             findings.append(Finding("warning", "PUBLIC_URL is not set, so no delivery reports come back."))
-        wrong = recall(*where, WRONG_ADDRESS)
+        wrong = read_fact(*where, WRONG_ADDRESS)
         if wrong and wrong.value["origin"] != self.public_url:
             text = (
                 f"Twilio's signatures fail, because it calls {wrong.value['origin']}. Set PUBLIC_URL to that."
             )
             findings.append(Finding("fault", text))
-        refused = recall(*where, self._fact("trial_refusal"))
+        refused = read_fact(*where, self._fact("trial_refusal"))
         if refused and self.app.clock() - refused.at < WINDOW:
             findings.append(Finding("fault", api.error_for(api.TRIAL_REFUSAL, "permanent").reason))
-        missed = recall(*where, MISSED)
+        missed = read_fact(*where, MISSED)
         if missed and self.app.clock() - missed.at < WINDOW:
             text = "Messages are fetched late, as they do not come by webhook."
             findings.append(
                 Finding("warning", f"{text} `frontdesk connect {slug}` shows the address to set.")
             )
-        stored = recall(*where, self._fact("templates"))
+        stored = read_fact(*where, self._fact("templates"))
         return findings + templates.findings(stored.value if stored else {}, self.business)
 
     def _fact(self, name: str) -> str:
-        """Templates belong to an account, and do not follow a business to another."""
+        """A fact's name. It holds the account, as templates do not follow a business to another."""
         return f"whatsapp:{self.credentials[0]}:{name}"

@@ -1,45 +1,55 @@
-"""Knowing a WhatsApp customer whether they show their number or hide it behind a username.
+"""Recognising a WhatsApp customer whether they show their number or hide it behind a username.
 
 Twilio names a sender by their number or, if that is hidden, by their business-scoped user id. It gives that
 id as ExternalUserId either way. The stored address keeps its first name, so the chat stays the same.
 """
 
 import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import phonenumbers
 from sqlalchemy import or_, select, update
 from sqlalchemy.orm import Session
 
+from bot.channels.delivery.parts import with_quote
+from bot.channels.whatsapp.inbound import quoted_sid
 from bot.conversations.chats import Chat
-from bot.conversations.receive import Incoming
-from bot.core.app import App
-from business.customers import Address
+from bot.conversations.messages import record_event
+from bot.conversations.receive import Incoming, receive
+from bot.core.app import App, Transaction
+from business.businesses import Business
+from business.customers import Address, Customer, customer_with_phone
+from business.errors import UserError
 from business.phones import same_phone
 
 _USER_ID = re.compile(r"[A-Z]{2}\.(ENT\.)?[A-Za-z0-9]{1,128}")
 
+JoinCustomers = Callable[[Transaction, Business, int, int], Customer]
+"""Merge the second customer into the first, locking their chats. It needs the calendar, a layer above."""
+
 
 def external_user_id(sender: str, given: str = "") -> str:
-    """The id as Twilio gave it, or else as the sender's name shows it. Empty if neither does."""
+    """The user id that Twilio gave, or else the one in the sender's address. Empty if neither."""
     ids = (each.removeprefix("whatsapp:") for each in (given, sender))
     return next((each for each in ids if _USER_ID.fullmatch(each)), "")
 
 
 def recipient(address: Address) -> str:
-    """The name under which they last wrote. Twilio refuses the id of someone whose number shows."""
+    """The address that they last wrote from. Twilio refuses the id of someone whose number shows."""
     return address.reply_to or address.address
 
 
 def is_in_the_us(address: Address) -> bool:
-    """By their number, or by the country in their id. Canada and the Caribbean share the code +1."""
+    """Whether their number or user id is from the US. Canada and the Caribbean share the code +1."""
     name = address.phone or address.address.removeprefix("whatsapp:")
     if name.startswith("+1"):
         return phonenumbers.region_code_for_number(phonenumbers.parse(name)) in ("US", None)
     return name.startswith("US.")
 
 
-def known_addresses(session: Session, business_id: int, incoming: Incoming, user_id: str) -> list[Address]:
+def _known_addresses(session: Session, business_id: int, incoming: Incoming, user_id: str) -> list[Address]:
     """The stored addresses of this sender under either name. The one last written from comes first."""
     names = [Address.address.in_((incoming.address, f"whatsapp:{user_id}"))]
     by_id = [Address.external_user_id == user_id] if user_id else []
@@ -52,9 +62,9 @@ def known_addresses(session: Session, business_id: int, incoming: Incoming, user
 
 
 def recognise(app: App, business_id: int, incoming: Incoming, user_id: str) -> Incoming | None:
-    """The message under its sender's stored address, which learns their id and name. None for a stranger."""
+    """Update a known sender's address, and return the message under it. None for a new sender."""
     with app.read() as session:
-        known = known_addresses(session, business_id, incoming, user_id)
+        known = _known_addresses(session, business_id, incoming, user_id)
     if not known:
         return None
     address = known[0]
@@ -67,3 +77,44 @@ def recognise(app: App, business_id: int, incoming: Incoming, user_id: str) -> I
         with app.transaction() as tx:
             tx.session.execute(update(Address).filter_by(id=address.id).values(learned))
     return replace(incoming, address=address.address)
+
+
+def accept_message(
+    app: App, business: Business, incoming: Incoming, form: Mapping[str, str], join: JoinCustomers
+) -> None:
+    """Store a webhook's message in its sender's chat, whichever name they wrote under."""
+    user_id = external_user_id(incoming.address, form.get("ExternalUserId", ""))
+    if user_id and incoming.phone:
+        _join_records(app, business, incoming, user_id, join)
+    known = recognise(app, business.id, incoming, user_id)
+    if known and known.kind != "tap" and (sid := quoted_sid(form)):
+        known = with_quote(app, business.id, known, external_id=sid, provider_id=sid)
+    receive(app, business.id, known or incoming)
+    if user_id and not known:  # only now is there an address to keep the id
+        recognise(app, business.id, incoming, user_id)
+
+
+def _join_records(
+    app: App, business: Business, incoming: Incoming, user_id: str, join: JoinCustomers
+) -> None:
+    """Merge a customer known by username with the one who has their number. WhatsApp vouches for both."""
+    with app.read() as session:
+        pair = _two_records(session, business, incoming, user_id)
+    if pair:
+        with suppress(UserError), app.transaction() as tx:  # their other message may have joined them first
+            kept = join(tx, business, *pair)
+            for chat in tx.session.scalars(select(Chat).join(Address).filter_by(customer_id=kept.id)).all():
+                record_event(tx, chat, "number_shown")
+
+
+def _two_records(
+    session: Session, business: Business, incoming: Incoming, user_id: str
+) -> tuple[int, int] | None:
+    """The ids of the customer with the number and of the one with the username, if they differ."""
+    addresses = _known_addresses(session, business.id, incoming, user_id)
+    hidden = next((address for address in addresses if not address.phone), None)
+    # Under another id, the number was someone else's.
+    if not hidden or any(address.external_user_id not in (None, user_id) for address in addresses):
+        return None
+    on_file = customer_with_phone(session, business, incoming.phone or "")
+    return (on_file.id, hidden.customer_id) if on_file and on_file.id != hidden.customer_id else None

@@ -21,7 +21,7 @@ _CARDS = ("text/vcard", "text/x-vcard")
 
 
 def read_message(form: Mapping[str, str]) -> Incoming | None:
-    """None for anything but a WhatsApp customer's message."""
+    """Parse a webhook's form. None for anything but a WhatsApp customer's message."""
     sid, sender = form.get("MessageSid") or form.get("SmsMessageSid", ""), form.get("From", "")
     status = form.get("MessageStatus") or form.get("SmsStatus") or "received"
     if not (sid and re.fullmatch(r"whatsapp:[!-~]{1,200}", sender) and status in ("received", "receiving")):
@@ -74,7 +74,7 @@ def _with_content(incoming: Incoming, form: Mapping[str, str]) -> Incoming:
 
 
 def _with_consent(incoming: Incoming, opt_out_type: str) -> Incoming:
-    """Twilio's default keywords include "cancel" and "yes", which here are about an appointment."""
+    """Apply Twilio's STOP and START. Its keywords "cancel" and "yes" are about an appointment here."""
     word = fold(incoming.text).strip(" .!")
     if opt_out_type == "STOP" and not word.startswith("cancel"):
         return replace(incoming, consent="stop", answered=True)

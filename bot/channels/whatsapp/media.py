@@ -1,4 +1,4 @@
-"""Public addresses for the files that staff send, because Twilio fetches a file rather than taking it."""
+"""Signed public addresses from which Twilio fetches the files that staff send."""
 
 import hmac
 from datetime import timedelta

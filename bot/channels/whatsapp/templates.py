@@ -78,7 +78,7 @@ def templates_in(languages: Sequence[str]) -> list[Template]:
 
 
 def is_marketing(template: Template, states: States) -> bool:
-    """By the category that Meta gave it, which need not be the one that we asked for."""
+    """Whether Meta counts the template as marketing, which need not be the category that we asked for."""
     return (states.get(template.name, {}).get("category") or template.category) == "MARKETING"
 
 
@@ -100,7 +100,7 @@ def findings(states: States, business: Business) -> list[Finding]:
 
 
 @dataclass(frozen=True)
-class Catalogue:
+class UsableTemplates:
     """The templates that can reach one customer."""
 
     states: States
@@ -115,11 +115,8 @@ class Catalogue:
         for template in templates_in(self.languages):
             state = self.states.get(template.name, {}) if template.purpose == purpose else {}
             is_allowed = self.gets_marketing or not is_marketing(template, self.states)
-            if (
-                state.get("status") == "approved"
-                and is_allowed
-                and (filled := template.fill(values, payloads))
-            ):
+            is_usable = is_allowed and state.get("status") == "approved"
+            if is_usable and (filled := template.fill(values, payloads)):
                 request = {"content_sid": state["sid"], "content_variables": json.dumps(filled)}
                 reads = template.text.format_map(dict(zip(template.fields, filled.values(), strict=False)))
                 return Piece(key, extras=request, reads=reads)
@@ -140,12 +137,9 @@ def fetch_states(client: Any, languages: Sequence[str]) -> States:
     states: States = {}
     with readable_answer():
         for content in client.content.v1.content_and_approvals.stream(page_size=500):
-            approval = content.approval_requests or {}
-            if (
-                content.friendly_name in ours
-                and states.get(content.friendly_name, {}).get("status") != "approved"
-            ):
-                states[content.friendly_name] = {
+            name, approval = content.friendly_name, content.approval_requests or {}
+            if name in ours and states.get(name, {}).get("status") != "approved":
+                states[name] = {
                     "sid": content.sid,
                     "status": approval.get("status") or NOT_SUBMITTED,
                     "category": (approval.get("category") or "").upper(),

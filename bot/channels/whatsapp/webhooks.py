@@ -6,19 +6,18 @@ from flask import Blueprint, Response, abort, request, send_file
 from twilio.request_validator import RequestValidator, get_signature_algorithm
 from werkzeug.exceptions import Forbidden
 
-from bot.appointments import merge_customers
-from bot.channels.state import forget, recall, remember
+from bot.channels.state import delete_facts, read_fact, save_fact
 from bot.channels.webhooks import called_channel
 from bot.channels.whatsapp.catch_up import MISSED
 from bot.channels.whatsapp.channel import WRONG_ADDRESS, WhatsApp
+from bot.channels.whatsapp.customers import JoinCustomers, accept_message
 from bot.channels.whatsapp.inbound import accept_report, read_message
-from bot.channels.whatsapp.intake import JoinCustomers, accept_message
 from bot.channels.whatsapp.media import is_signed
 from bot.conversations.files import Attachment, read_file
 from bot.core.app import App
 
 
-def twilio_webhooks(app: App, join_customers: JoinCustomers = merge_customers.join_customers) -> Blueprint:
+def twilio_webhooks(app: App, join_customers: JoinCustomers) -> Blueprint:
     routes = Blueprint("twilio", __name__)
 
     @routes.post("/webhooks/twilio/<slug>")
@@ -27,16 +26,16 @@ def twilio_webhooks(app: App, join_customers: JoinCustomers = merge_customers.jo
         business_id = channel.business.id
         if incoming := read_message(request.form):
             accept_message(app, channel.business, incoming, request.form, join_customers)
-            forget(app, business_id, WRONG_ADDRESS, MISSED)
+            delete_facts(app, business_id, WRONG_ADDRESS, MISSED)
         else:  # owners do paste this address into the status field
             accept_report(app, business_id, request.form)
-        return _nothing_to_say()
+        return _empty_twiml()
 
     @routes.post("/webhooks/twilio/<slug>/status")
     def status(slug: str) -> Response:
         channel = _verified(called_channel(app, WhatsApp, slug))
         accept_report(app, channel.business.id, request.form)
-        return _nothing_to_say()
+        return _empty_twiml()
 
     @routes.get("/media/<int:attachment_id>/<int:expires>/<signature>/<path:_name>")
     def media(attachment_id: int, expires: int, signature: str, _name: str) -> Response:
@@ -52,7 +51,7 @@ def twilio_webhooks(app: App, join_customers: JoinCustomers = merge_customers.jo
     return routes
 
 
-def _nothing_to_say() -> Response:
+def _empty_twiml() -> Response:
     return Response("<Response/>", mimetype="text/xml")
 
 
@@ -60,18 +59,16 @@ def _verified(channel: WhatsApp) -> WhatsApp:
     # Behind a proxy the request looks like http to some other host, but Twilio signed what it called.
     host = request.headers.get("X-Forwarded-Host", request.host).partition(",")[0].strip()
     apparent = [f"https://{host}", f"http://{host}"]
-    if any(
-        _is_signed_for(channel, origin)
-        for origin in ([channel.public_url] if channel.public_url else apparent)
-    ):
+    origins = [channel.public_url] if channel.public_url else apparent
+    if any(_is_signed_for(channel, origin) for origin in origins):
         return channel
     # Only a true signature is worth a note, so strangers cannot write to the health page.
     where = (channel.app, channel.business.id, WRONG_ADDRESS)
     for origin in apparent:
         if _is_signed_for(channel, origin) and not (
-            (noted := recall(*where)) and noted.value["origin"] == origin
+            (noted := read_fact(*where)) and noted.value["origin"] == origin
         ):
-            remember(*where, origin=origin)
+            save_fact(*where, origin=origin)
     raise Forbidden
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from bot.agent.bursts import LONGEST_TEXT
 from bot.agent.trace import TurnRecord
+from bot.appointments.merge_customers import join_customers
 from bot.channels.whatsapp.webhooks import twilio_webhooks
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
@@ -27,7 +28,7 @@ AWAY = "Thank you for contacting us. We are away at the moment and will reply as
 def whatsapp(whatsapp, app, environment):
     whatsapp.public_url = environment["PUBLIC_URL"] = PUBLIC_URL
     flask_app = Flask(__name__)
-    flask_app.register_blueprint(twilio_webhooks(app))
+    flask_app.register_blueprint(twilio_webhooks(app, join_customers))
     return whatsapp.point_at(flask_app)
 
 

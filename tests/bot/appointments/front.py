@@ -6,8 +6,10 @@ from bot.appointments.reminders import send_reminders
 from bot.appointments.staff import StaffActions
 from bot.appointments.subscriptions import read_calendar, watch_calendars
 from bot.appointments.waitlist_offers import offer_freed_times, watch_waitlist
+from bot.channels.delivery.send import deliver
 from bot.conversations.chats import Chat, chat_at
 from bot.conversations.messages import Message
+from bot.handlers import NOTICE_RULES, review_notices
 from business.customers import add_address
 from tests.business.calendar.salon import Salon
 
@@ -39,6 +41,11 @@ class Front(Salon):
         messages = self.rows(Message, chat_id=self.chat(customer_id).id, direction="out")
         return [message for message in messages if template in (None, message.details.get("template"))]
 
+    def deliver(self, customer_id):
+        """What a worker does with their unsent messages: sweep the held ones, and send the queued."""
+        review_notices(self.app, self.business)
+        deliver(self.app, self.chat(customer_id).id, NOTICE_RULES)
+
     def update(self, row, **values):
         with self.app.transaction() as tx:
             stored = tx.session.get_one(type(row), row.id)
@@ -51,7 +58,7 @@ class Front(Salon):
         if when:
             self.app.clock.now = self.at(when)
         self.app.queue.jobs.clear()
-        for chore in (send_reminders, watch_waitlist, watch_calendars):
+        for chore in (review_notices, send_reminders, watch_waitlist, watch_calendars):
             chore(self.app, self.business)
         jobs = [job for job in self.app.queue.jobs if job.name in JOBS]
         for job in jobs:

@@ -213,6 +213,7 @@ def test_no_reminder_goes_for_an_appointment_with_the_absent_person(front):
     front.sweep("03-01 10:00")
     carry_out(front, plan(front, decisions={queued.id: "leave_out", later.id: "leave_out"}))
     front.sweep("03-01 17:00")
+    front.deliver(queued.customer_id)
     assert [one.status for one in front.sent(queued.customer_id)] == ["failed"]
     assert not front.sent(later.customer_id) and front.sent(other.customer_id, "reminder")
 
@@ -224,6 +225,7 @@ def test_unblocking_frees_the_offers_and_tells_only_those_who_had_heard(front):
     front.staff.unblock(absence.block_id)
     for _ in range(2):
         watch_absences(front.app, front.business)
+    front.deliver(unsent.customer_id)
     assert ["after all" in one.text for one in front.sent(heard.customer_id)] == [False, True]
     assert [one.status for one in front.sent(unsent.customer_id)] == ["failed"]
     assert states(front, absence) == ["stands", "stands"]
@@ -234,10 +236,10 @@ def test_a_held_message_is_stopped_once_its_offer_has_passed(front):
     booked = with_ana(front, "03-02 10:00")
     absence = carry_out(front, plan(front))
     front.update(front.sent(booked.customer_id)[0], status="held")
-    watch_absences(front.app, front.business)
+    front.sweep()
     assert front.sent(booked.customer_id)[0].status == "held"
     front.app.clock.now = front.at("03-02 10:01")
-    watch_absences(front.app, front.business)
+    front.sweep()
     assert front.sent(booked.customer_id)[0].status == "failed"
     assert states(front, absence) == ["unreachable"]
 

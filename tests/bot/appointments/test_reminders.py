@@ -116,11 +116,12 @@ def test_one_that_has_not_left_is_withdrawn_by_a_move_and_the_new_time_gets_its_
     front.sweep("03-02 15:00")
     front.update(front.sent(maria)[0], status=status)
     front.staff.move(booked.id, front.at("03-05 10:00"))
+    front.deliver(maria)
     assert front.sent(maria, "reminder")[0].status == "failed"
     front.sweep("03-04 10:00")
     assert "Friday, March 5" in front.sent(maria, "reminder")[1].text
     front.cancel(booked)
-    front.sweep()
+    front.deliver(maria)
     assert [message.failure_code for message in front.sent(maria, "reminder")] == ["expired", "expired"]
 
 

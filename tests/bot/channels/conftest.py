@@ -1,6 +1,7 @@
 import pytest
 from flask import Flask
 
+from bot.appointments.merge_customers import join_customers
 from bot.channels.telegram.webhooks import telegram_webhooks
 from bot.channels.whatsapp.webhooks import twilio_webhooks
 from tests.bot.channels.office import PUBLIC_URL, Office
@@ -17,8 +18,8 @@ def office(app, environment, clock):
 def flask_app(office):
     """Only the webhooks, as the dashboard's routes take longer to build than most of these tests to run."""
     flask_app = Flask(__name__)
-    for routes in (twilio_webhooks, telegram_webhooks):
-        flask_app.register_blueprint(routes(office.app))
+    for routes in (twilio_webhooks(office.app, join_customers), telegram_webhooks(office.app)):
+        flask_app.register_blueprint(routes)
     return flask_app
 
 

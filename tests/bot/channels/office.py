@@ -16,6 +16,7 @@ from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.files import Attachment
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Choice, Message, unanswered
+from bot.handlers import NOTICE_RULES
 from tests.support import add_business
 
 PAYLOADS = Path(__file__).parent / "payloads"
@@ -118,5 +119,5 @@ class Office:
             job = min(due, key=lambda job: job.delay)
             self.app.queue.jobs.remove(job)
             self.clock.advance(seconds=job.delay)
-            deliver(self.app, job.subject)
+            deliver(self.app, job.subject, NOTICE_RULES)
         return self.outbound[-1] if self.outbound else None

@@ -4,10 +4,10 @@ from datetime import timedelta
 
 import pytest
 
-from bot.appointments.notices import withdraw_held_notices
 from bot.appointments.reminders import send_reminders
 from bot.appointments.staff import StaffActions
 from bot.channels.delivery.parts import sent_templates, was_reworded
+from bot.handlers import review_notices
 from business.calendar import booking
 from business.errors import UserError
 from tests.support import MONDAY
@@ -125,7 +125,7 @@ def test_a_held_notice_that_is_no_longer_true_does_not_go(office, whatsapp, cloc
         with office.app.transaction() as tx:
             booking.cancel(tx.session, office.business, booked.id, tx.now, customer_id=None)
     if swept:
-        withdraw_held_notices(office.app, office.business)
+        review_notices(office.app, office.business)
         assert office.outbound[0].failure_code == "expired"
     assert after_they_write(office, whatsapp) == []
     with pytest.raises(UserError, match="out of date"):
@@ -137,7 +137,7 @@ def test_a_held_cancellation_still_goes_to_someone_who_came_in_vain(office, what
     staff(office).cancel(book(office, tell=False).appointment.id)
     office.deliver()
     clock.now = THURSDAY + hours * HOUR
-    withdraw_held_notices(office.app, office.business)
+    review_notices(office.app, office.business)
     assert len(after_they_write(office, whatsapp)) == goes
 
 

@@ -11,7 +11,7 @@ from bot.channels.delivery.send import deliver, resume_deliveries
 from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp.channel import WhatsApp
 from bot.conversations.rate_limit import end_forgotten_pauses, end_pause
-from bot.handlers import GIVE_UPS
+from bot.handlers import GIVE_UPS, NOTICE_RULES
 from tests.standins.mail import free_port
 from tests.standins.server import json_response
 from tests.support import refuse_next_commit
@@ -30,7 +30,7 @@ def crash_while_sending(office, monkeypatch, kind, *, after):
     real = kind.send
     with monkeypatch.context() as patch, pytest.raises(Crash):
         patch.setattr(kind, "send", send)
-        deliver(office.app, office.chat.id)
+        deliver(office.app, office.chat.id, NOTICE_RULES)
     office.app.queue.jobs.clear()
 
 
@@ -55,7 +55,7 @@ def test_after_a_crash_where_nobody_can_look_a_reply_is_marked_as_a_possible_dup
     telegram.say("hello")
     office.queue("Hello!")
     crash_while_sending(office, monkeypatch, Telegram, after=True)
-    deliver(office.app, office.chat.id)
+    deliver(office.app, office.chat.id, NOTICE_RULES)
     assert office.outbound[0].details["maybe_duplicate"]
 
 
@@ -64,7 +64,8 @@ def test_a_worker_that_was_taken_for_dead_in_mid_send_counts_its_copy_and_stops(
 ):
     def send_late(channel, message, piece):
         monkeypatch.setattr(WhatsApp, "send", real)
-        deliver(office.app, office.chat.id)  # whoever took over finds nothing at Twilio, and sends
+        # Whoever took over finds nothing at Twilio, and sends.
+        deliver(office.app, office.chat.id, NOTICE_RULES)
         office.queue("Second.")
         return real(channel, message, piece)
 
@@ -72,7 +73,7 @@ def test_a_worker_that_was_taken_for_dead_in_mid_send_counts_its_copy_and_stops(
     office.queue("First.")
     real = WhatsApp.send
     monkeypatch.setattr(WhatsApp, "send", send_late)
-    deliver(office.app, office.chat.id)
+    deliver(office.app, office.chat.id, NOTICE_RULES)
     assert whatsapp.texts() == ["First.", "First."]
     first, second = office.outbound
     assert (first.status, first.details["maybe_duplicate"], second.status) == ("sent", True, "queued")

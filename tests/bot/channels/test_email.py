@@ -343,7 +343,7 @@ def test_a_server_that_refuses_for_now_is_not_said_to_refuse_the_password(office
     def refusal():
         with pytest.raises(ChannelError) as caught:
             office.channel("email").check()
-        return caught.value.outlook, "EMAIL_PASSWORD" in caught.value.reason
+        return caught.value.kind, "EMAIL_PASSWORD" in caught.value.reason
 
     mail.login_refusal = "454 4.7.0 Too many login attempts, please try again later"
     assert refusal() == ("temporary", False)

@@ -18,6 +18,7 @@ from bot.core.app import App
 from bot.core.config import Config
 from bot.core.database import connect
 from bot.core.jobs.memory import MemoryQueue
+from bot.handlers import NOTICE_RULES
 from bot.routines.run import run_routine
 from bot.routines.tables import Run
 from tests.support import Clock
@@ -35,4 +36,4 @@ if __name__ == "__main__":
         run_id = session.scalar(select(Run.id))
     run_routine(SimpleNamespace(app=app), run_id)
     for job in list(app.queue.jobs):
-        deliver(app, job.subject)
+        deliver(app, job.subject, NOTICE_RULES)

@@ -9,7 +9,7 @@ from bot.channels.alerts.preferences import preferences_of
 from bot.channels.delivery.send import resume_deliveries
 from bot.conversations.consent import record_consent
 from bot.conversations.messages import Message
-from bot.handlers import HANDLERS
+from bot.handlers import HANDLERS, review_notices
 from bot.routines import manage as managing
 from bot.routines.sweep import watch_routines
 from bot.routines.tables import Routine, RoutineContact, Run
@@ -94,6 +94,7 @@ class Practice(Front):
         """A sweep, and then the jobs with these names that are not delayed."""
         if when:
             self.app.clock.now = self.at(when)
+        review_notices(self.app, self.business)
         watch_routines(self.app, self.business)
         resume_deliveries(self.app, self.business)
         self.work(*jobs)

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.channels.alerts.preferences import AlertPreferences
 from bot.conversations.chats import lock_chat
 from bot.conversations.handoffs import hand_off
 from bot.routines.tables import ReportCopy
@@ -68,6 +69,14 @@ def test_a_busy_provider_is_tried_again_and_one_that_refuses_is_not(practice, te
     practice.tick("03-01 10:02")
     assert ([seen.to for seen in telegram.seen], outcomes(practice)) == ([first], ["sent", "refused"])
     assert practice.runs[0].status == "done"
+
+
+def test_whoever_has_blocked_the_bot_is_unlinked(practice, telegram):
+    first, second = link_telegram(practice, telegram)
+    telegram.blocked.add(second)
+    practice.routine("digest")
+    practice.tick("03-01 10:00")
+    assert [one.telegram_id for one in practice.rows(AlertPreferences)] == [first, None]
 
 
 def test_a_digest_whose_owner_is_removed_halfway_goes_no_further(practice, telegram):

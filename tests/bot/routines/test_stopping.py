@@ -18,6 +18,7 @@ from bot.conversations import outbox
 from bot.conversations.chats import lock_chat
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
+from bot.handlers import review_notices
 from bot.routines import manage
 from bot.routines import run as running
 from bot.routines.run import run_routine
@@ -101,6 +102,7 @@ def test_messages_held_overnight_cost_the_sweep_no_query_each_and_no_write(pract
     assert len(practice.rows(Message, status="held")) == 10
     statements = []
     event.listen(app.engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
+    review_notices(app, practice.business)
     watch_routines(app, practice.business)
     assert sum(one.startswith("SELECT") for one in statements) < 10 and "BEGIN IMMEDIATE" not in statements
 
