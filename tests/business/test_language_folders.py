@@ -7,6 +7,13 @@ from business.text.languages import FOLDER, LANGUAGES, expand, lists, load
 TOPICS = sorted({file.stem for file in FOLDER.glob("*/*.toml")})
 
 
+def keys(topic, language):
+    """The date symbols are left out: their keys are meanings, which a language may have no word for."""
+    return {
+        key for key in load(topic, language) if topic != "dates" or not key.startswith(("symbols.", "shy."))
+    }
+
+
 def test_each_language_is_one_folder_with_the_same_files():
     files = {
         folder.name: {file.relative_to(folder) for file in folder.rglob("*.*")}
@@ -18,7 +25,7 @@ def test_each_language_is_one_folder_with_the_same_files():
 @pytest.mark.parametrize("language", LANGUAGES[1:])
 @pytest.mark.parametrize("topic", TOPICS)
 def test_every_language_has_every_key(topic, language):
-    assert load(topic, language).keys() == load(topic, "en").keys()
+    assert keys(topic, language) == keys(topic, "en")
 
 
 def test_lists_join_the_languages_unless_one_is_named():

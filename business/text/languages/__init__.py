@@ -1,6 +1,7 @@
 """Loads the data of each language: a folder beside this file, with one TOML file for each topic.
 
-Every language has the same files and keys. A key in a table is named `table.key`.
+Every language has the same files and keys, with "" for an empty list.
+A key in a table is named `table.key`.
 
 A list is a string whose entries are separated by a comma and a space, or by line breaks. Entries are
 folded: in lower case and without accents. Where they are regular expressions, `<name>` stands for any
