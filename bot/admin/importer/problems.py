@@ -82,10 +82,9 @@ class ImportProblem(UserError):
     """One of the `REASONS`. It is raised where it stops a file or a row, and otherwise only shown."""
 
     def __init__(self, code: str, **values: object) -> None:
+        shortened = {name: str(value)[: 120 if name == "value" else 300] for name, value in values.items()}
+        super().__init__(REASONS[code], **shortened)
         self.code = code
-        self.template = REASONS[code]
-        self.values = {name: str(value)[: 120 if name == "value" else 300] for name, value in values.items()}
-        super().__init__(self.template.format(**self.values))
 
 
 class ImportQuestion(ImportProblem):
