@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from itertools import pairwise
 
-from knowledge.words import words
+from business.text import words
 
 CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|\b(?:USD|EUR|GBP|BRL|MXN|ARS|COP|CLP|CAD|AUD|CHF)\b)"
 NUMBER = r"\d(?:[\d.,]{0,14}\d)?"
@@ -33,7 +33,6 @@ DAY = re.compile(
 _QUESTION_END = re.compile(
     r'\?[!"”) \u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]*$'
 )  # an emoji may follow
-_SENTENCE_BREAK = re.compile(r"\n+|(?<=[.!?])(?<!\bDr\.)(?<!\bDra\.)(?<!\bMrs\.) +(?=[¿¡A-ZÀ-Ý])")
 _LABELLED = re.compile(r"[^\s:.]+(?: [^\s:.]+){0,3}: \S")
 
 
@@ -43,13 +42,6 @@ def count_words(text: str) -> int:
 
 def ends_sentence(text: str) -> bool:
     return text.rstrip("\"'”’)").endswith((".", "!", "?", "…"))
-
-
-def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """Where each sentence starts and ends. A line break ends one too."""
-    breaks = [place for gap in _SENTENCE_BREAK.finditer(text) for place in gap.span()]
-    edges = [0, *breaks, len(text)]
-    return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
 
 def is_question(text: str) -> bool:

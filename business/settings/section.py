@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
-Language = Literal["en", "pt", "es"]
+from business.text.languages import Language as Language
 
 
 def as_list(value: Any) -> Any:

@@ -12,7 +12,8 @@ from bot.documents.clashes.tables import ClashDecision
 from bot.language.translator import Translator
 from business.documents import digest_of
 from business.settings.schema import Service, Settings
-from knowledge.lines import count_words, sentence_spans
+from business.text import guess_language, sentence_spans
+from knowledge.lines import count_words
 from knowledge.own_name import without_name
 from knowledge.passages import Passage
 from knowledge.statements.contacts import Detail, is_same, stated_contacts
@@ -20,7 +21,7 @@ from knowledge.statements.hours import stated_hours
 from knowledge.statements.prices import StatedPrice, stated_prices
 from knowledge.statements.service_names import compare
 from knowledge.statements.thesaurus import all_kinds, concept_list, concepts, minutes_in
-from knowledge.words import guess_language, terms
+from knowledge.words import terms
 
 NEAR_PRICE = 2
 """A doubtful name counts only if neither price is more than this many times the other."""
@@ -146,7 +147,9 @@ class ClashFinder:
             start, end = clash.spans[0]
             heading = re.sub(rf"{re.escape(clash.stated)}(?!\d)", right, heading)
             if not clash.certain:
-                start, end = next(span for span in sentence_spans(passage.text) if span[1] >= end)
+                start, end = next(
+                    span for span in sentence_spans(passage.text, capitalised=True) if span[1] >= end
+                )
             edits.append((start, end, right))
         corrected = replace(passage, text=_edited(passage.text, edits), heading=heading)
         if all(clash.certain for clash in clashes) or stated_prices(corrected):
