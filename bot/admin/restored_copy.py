@@ -14,7 +14,7 @@ from bot.appointments.waitlist_offers import MAX_OFFERS
 from bot.channels.delivery.failures import give_up, tell_staff
 from bot.channels.email.mailbox import RESTORED
 from bot.channels.media.attachments import prepare_inbound
-from bot.channels.state import ChannelFact, find_fact, recall
+from bot.channels.state import ChannelFact, find_fact, read_fact
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.consent import note_opt_in, note_opt_out
 from bot.conversations.cutover import CUTOVER, MAYBE_ANSWERED, leave_to_staff
@@ -73,7 +73,7 @@ def hold_unfinished(tx: Transaction) -> None:
 
 def cut_over(app: App, business: Business) -> None:
     """The sweep that runs before all others, and once gives to staff what fell due since the backup."""
-    if not (cutover := recall(app, business.id, CUTOVER)) or not cutover.value["pending"]:
+    if not (cutover := read_fact(app, business.id, CUTOVER)) or not cutover.value["pending"]:
         return
     with app.transaction() as tx:
         session = tx.session
