@@ -1,4 +1,4 @@
-"""A backup is a zip of one JSON Lines file for each table, so either database can restore it.
+"""Writing and restoring backups: a zip with a JSON Lines file for each table, for either database.
 
 Tables are read as the database has them, not as the code declares them, and a backup is restored at its
 own format and then migrated. So an old backup opens wherever an old database would.
@@ -6,16 +6,17 @@ own format and then migrated. So an old backup opens wherever an old database wo
 
 import json
 import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
+from datetime import UTC, date, datetime, time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from sqlalchemy import Connection, Engine, Integer, MetaData, Table, func, inspect, select
+from sqlalchemy import Connection, Engine, MetaData, Table, func, inspect, select, types
 from sqlalchemy.orm import Session
 
-from bot.admin.json_rows import from_json, to_json
 from bot.admin.metadata import metadata
 from bot.core.app import Transaction, system_clock
 from bot.core.database.schema import check_revision, migrating, stored_revision, upgrade
@@ -26,10 +27,16 @@ BATCH_BYTES = 2**22
 # Leases and crashes belong to processes. Jobs are left out too: the sweep finds what they were for.
 # Submissions only stop an open page from repeating a form.
 _LEFT_OUT = {"leases", "crashes", "submissions"}
+_READERS: dict[type, Callable[[str], object]] = {
+    types.DateTime: datetime.fromisoformat,
+    types.Date: date.fromisoformat,
+    types.Time: time.fromisoformat,
+    types.LargeBinary: b64decode,
+}
 
 
 def write_backup(engine: Engine, path: Path) -> int:
-    """One consistent moment, while others go on writing. Returns the number of rows."""
+    """Back up one consistent snapshot, while others go on writing. Returns the number of rows."""
     if path.exists():
         raise UserError(f"{path} is there already, and was left alone. Choose another name.")
     snapshot = {"isolation_level": "REPEATABLE READ"} if engine.dialect.name == "postgresql" else {}
@@ -56,7 +63,7 @@ def write_backup(engine: Engine, path: Path) -> int:
 
 
 def restore_backup(engine: Engine, path: Path, finish: Callable[[Transaction], None] | None = None) -> int:
-    """All or nothing, and only into a database that has no tables of ours. Returns the number of rows.
+    """Restore a backup, all or nothing, into an empty database. Returns the number of rows.
 
     `finish` changes the restored rows in the same transaction. The jobs that it enqueues are dropped.
     """
@@ -86,8 +93,22 @@ def restore_backup(engine: Engine, path: Path, finish: Callable[[Transaction], N
     return int(sum(manifest["rows"].values()))
 
 
+def to_json(value: Any) -> Any:
+    """A stored value that JSON has no type for, the same from either database. For `dumps(default=...)`."""
+    if isinstance(value, datetime):
+        return (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)).isoformat()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+
+
+def _from_json(stored_as: object, value: Any) -> Any:
+    read = next((read for kind, read in _READERS.items() if isinstance(stored_as, kind)), None)
+    return read(value) if read and value is not None else value
+
+
 def _tables(connection: Connection, names: list[str]) -> list[Table]:
-    """Each after the tables that it refers to."""
+    """The tables as the database has them, each after those that it refers to."""
     reflected = MetaData()
     reflected.reflect(connection, only=names)
     return reflected.sorted_tables
@@ -107,12 +128,18 @@ def _read_table(archive: ZipFile, table: Table) -> Iterator[list[dict[str, Any]]
     with archive.open(f"{table.name}.jsonl") as file:
         while lines := file.readlines(BATCH_BYTES):
             rows = map(json.loads, lines)
-            yield [{name: from_json(table.c[name], value) for name, value in row.items()} for row in rows]
+            yield [
+                {name: _from_json(table.c[name].type, value) for name, value in row.items()} for row in rows
+            ]
 
 
 def _continue_ids(connection: Connection, table: Table) -> None:
-    """PostgreSQL's counters do not notice rows that came with their ids."""
-    if connection.dialect.name == "postgresql" and "id" in table.c and isinstance(table.c.id.type, Integer):
+    """Move PostgreSQL's sequence past the restored ids, which it does not notice by itself."""
+    if (
+        connection.dialect.name == "postgresql"
+        and "id" in table.c
+        and isinstance(table.c.id.type, types.Integer)
+    ):
         connection.execute(
             select(func.setval(func.pg_get_serial_sequence(table.name, "id"), func.max(table.c.id)))
         )

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Column, ColumnElement, Table, select
 from sqlalchemy.orm import Session
 
-from bot.admin.json_rows import to_json
+from bot.admin.backup import to_json
 from business.businesses import Business, CatalogEntry
 from business.customers import Address, Customer
 from business.users import User
@@ -36,7 +36,7 @@ _COLUMNS = {
 }
 _PART = "service_id person_id room_id starts_at ends_at price"
 _MESSAGE_DETAILS = ("subject", "display", "edited_to")
-# The assistant's workings. The model's prompt is among them, and quotes the business's documents.
+# The assistant's internal records. The model's prompt is among them, and quotes the business's documents.
 _LEFT_OUT = {
     *("turns", "steps", "exports", "gap_askings", "proposals", "occupancies"),
     *("message_parts", "sent_alerts", "staff_cards", "imported_appointments"),
@@ -92,7 +92,7 @@ class _Stored:
         self.names = _names(session, customer, self.rows["chats"])
 
     def show(self, table: str, columns: str, rows: list[Row] | None = None) -> list[Row]:
-        """With no `columns`, all of them. Empty cells are left out."""
+        """The rows with the named columns, or with all if none is named. Empty cells are left out."""
         stored = self._tables[table].c
         return [
             _filled(dict(_cell(stored[name], row[name], self.names) for name in columns.split() or row))
@@ -154,7 +154,7 @@ def _names(session: Session, customer: Customer, chats: list[Row]) -> dict[str, 
 
 
 def _cell(column: Column[Any], value: Any, names: dict[str, dict[int, str]]) -> tuple[str, Any]:
-    """An id becomes a name or, where it has none, nothing."""
+    """A cell's heading and value. An id becomes a name or, where it has none, None."""
     if column.name == "raw":
         return "original", bytes(value).decode(errors="replace")
     if not (column.primary_key or column.foreign_keys):

@@ -1,4 +1,4 @@
-"""Every module that declares tables, so that the metadata is whole."""
+"""The metadata of all tables. Every module that declares one is imported here."""
 
 # ruff: noqa: F401
 import bot.admin.importer.tables

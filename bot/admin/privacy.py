@@ -1,4 +1,4 @@
-"""Everything that is stored about one customer: handing it over, and erasing it."""
+"""Exporting and erasing everything that is stored about one customer."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ from business.phones import parse_phone
 
 
 def customer_at(session: Session, business: Business, address: str) -> Customer:
-    """By an address as exports show it, or by a phone number however it is written."""
+    """Find a customer by an address as exports show it, or by a phone number however it is written."""
     spellings = Address.address.in_((address, address.lower()))
     known = session.scalars(select(Address).where(Address.business_id == business.id, spellings)).all()
     if len({one.customer_id for one in known}) > 1:
@@ -39,12 +39,12 @@ def customer_at(session: Session, business: Business, address: str) -> Customer:
 
 
 def export_customer(session: Session, customer_id: int) -> str:
-    """JSON that the customer can read."""
+    """Everything stored about a customer, as JSON that they can read."""
     return readable_json(session, session.get_one(Customer, customer_id), _rows_about(session, customer_id))
 
 
 def erase_customer(app: App, business: Business, customer_id: int) -> None:
-    """Their chats, files, traces and appointments go with them. The job queue holds only ids."""
+    """Delete a customer with their chats, files, traces and appointments. The job queue holds only ids."""
     chats = select(Chat.id).join(Address).where(Address.customer_id == customer_id)
     recent = select(Message.inbound_key).where(
         Message.chat_id.in_(chats), Message.at > app.clock() - LONGEST_OUTAGE
@@ -74,7 +74,7 @@ def _rows_about(session: Session, customer_id: int) -> dict[Table, ColumnElement
     customers, mails = metadata.tables["customers"], metadata.tables["received_mails"]
     set_aside = _mails_in_no_chat(session, session.get_one(Customer, customer_id))
     conditions: dict[Table, list[ColumnElement[bool]]] = {mails: [mails.c.id.in_(set_aside)]}
-    for table, condition in _belonging(customers, customers.c.id == customer_id):
+    for table, condition in _cascade(customers, customers.c.id == customer_id):
         conditions.setdefault(table, []).append(condition)
     return {table: or_(*any_of) for table, any_of in conditions.items()}
 
@@ -93,9 +93,10 @@ def _mails_in_no_chat(session: Session, customer: Customer) -> list[int]:
     ]
 
 
-def _belonging(table: Table, which: ColumnElement[bool]) -> Iterator[tuple[Table, ColumnElement[bool]]]:
+def _cascade(table: Table, which: ColumnElement[bool]) -> Iterator[tuple[Table, ColumnElement[bool]]]:
+    """These rows, and all that deleting them would cascade to."""
     yield table, which
     for child in metadata.sorted_tables:
         for key in child.foreign_keys:
             if key.column.table is table and key.ondelete == "CASCADE":
-                yield from _belonging(child, key.parent.in_(select(key.column).where(which)))
+                yield from _cascade(child, key.parent.in_(select(key.column).where(which)))

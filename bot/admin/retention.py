@@ -1,4 +1,4 @@
-"""Deleting what the business does not want kept. A little each sweep, so that no write waits long."""
+"""Deleting expired data, a few rows in each sweep so that no other write waits long."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -64,20 +64,16 @@ def _expired(business: Business, now: datetime) -> Iterator[tuple[type[Owned], S
     in_no_chat = select(ReceivedMail.id).filter_by(message_id=None)
     yield ReceivedMail, in_no_chat.where(ReceivedMail.settled_at < now - timedelta(mail_days))
     if keep.files_days:
-        # An original holds the mail's files. One that still waits for staff is not made to vanish.
+        is_old = Message.at < now - timedelta(keep.files_days)
+        # An original holds the mail's files. One that still waits for staff is kept.
         settled = select(ReceivedMail.id).where(ReceivedMail.settled_at.is_not(None))
-        yield ReceivedMail, settled.join(Message).where(Message.at < now - timedelta(keep.files_days))
-        yield (
-            Attachment,
-            select(Attachment.id).join(Message).where(Message.at < now - timedelta(keep.files_days)),
-        )
+        yield ReceivedMail, settled.join(Message).where(is_old)
+        yield Attachment, select(Attachment.id).join(Message).where(is_old)
     if keep.messages_days:
         cutoff = now - timedelta(keep.messages_days)
-        unowed = Chat.waiting_since.is_(None)  # a customer who is still waiting is not made to vanish
-        yield (
-            Message,
-            select(Message.id).join(Chat).where(Message.at < cutoff, Message.status.in_(_SETTLED), unowed),
-        )
+        unowed = Chat.waiting_since.is_(None)  # a customer who is still waiting is kept
+        settled = select(Message.id).join(Chat).where(Message.status.in_(_SETTLED), unowed)
+        yield Message, settled.where(Message.at < cutoff)
         yield from expired_history(cutoff, now)
         yield Handoff, select(Handoff.id).where(Handoff.resolved_at < cutoff)
         yield Chat, select(Chat.id).where(Chat.updated_at < cutoff, unowed)

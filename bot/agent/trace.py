@@ -11,6 +11,7 @@ from typing import Any, Literal
 from sqlalchemy import ForeignKey, Index, Text, select
 from sqlalchemy.orm import Mapped, Session, declared_attr, mapped_column, relationship
 
+from bot.agent.moves import TurnOutcome
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.core.app import App, Transaction
@@ -55,11 +56,6 @@ class Step(Owned):
     """Of a model call that was answered, in US dollars."""
     detail: Mapped[dict[str, Any]]
 
-    def copy(self, **changes: Any) -> "Step":
-        """A new step with the same content, and no parent yet."""
-        keys = {column.key for column in self.__mapper__.column_attrs} - {"id", "turn_id", "question_id"}
-        return Step(**{key: getattr(self, key) for key in keys} | changes)
-
 
 class Traced(Owned):
     """A piece of work that has steps: a turn, or a question from staff."""
@@ -95,14 +91,16 @@ class Traced(Owned):
 
 
 class TurnRecord(Traced):
+    """The stored row of a customer's turn."""
+
     __tablename__ = "turns"
     __table_args__ = (Index(None, "business_id", "started_at"), Index(None, "business_id", "ended_at"))
 
     chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), index=True)
     message_id: Mapped[int] = mapped_column(ForeignKey("messages.id", ondelete="CASCADE"), index=True)
     """The last of the messages that it answers."""
-    outcome: Mapped[str | None]
-    """Such as "answered", "clarifying", "handoff", "silent" or "dropped". None until it commits."""
+    outcome: Mapped[TurnOutcome | None] = mapped_column(Text)
+    """None until it commits."""
     feedback: Mapped[str | None]
     """How the customer took the answer. See `bot.telemetry.feedback`."""
 
@@ -195,7 +193,7 @@ class Trace(Recorder):
         now: datetime,
         on_end: OnEnd = queue_trace,
     ) -> "Trace":
-        """Carry on the turn that a crash cut short, or start one."""
+        """Resume the turn that a crash cut short, or start one."""
         turn = session.scalar(
             select(TurnRecord).filter_by(message_id=message_id, outcome=None)
         ) or TurnRecord(business_id=chat.business_id, chat_id=chat.id, message_id=message_id, started_at=now)

@@ -1,4 +1,4 @@
-"""The metrics, read from the database, so that any web process speaks for all processes."""
+"""The Prometheus metrics. They are read from the database, so any web process reports for all."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -17,7 +17,7 @@ from bot.telemetry.outbox import Export
 from bot.telemetry.totals import NANO, TURN_SECONDS, totals_of
 from business.businesses import Business
 
-# With their help, and their labels after "business".
+# Each counter's help text, and its labels after "business".
 _COUNTERS = {
     "turns": ("Turns that have ended.", ["outcome"]),
     "model_calls": ("Calls to a language model, failed ones included.", ["model"]),
@@ -57,7 +57,7 @@ class MetricsCollector(Collector):
 
 
 def _with_zeros(counts: Counts) -> Counts:
-    """A counter that first appears at 1 shows no increase, so an alert would miss the first emergency."""
+    """Start counters at 0. One that first appears at 1 shows no increase, so an alert would miss it."""
     zeros: list[tuple[str, ...]] = [("handoffs", reason) for reason in REASONS]
     zeros += [("model_errors", key[1]) for key in counts if key[0] == "model_calls"]
     zeros += [("model_calls_skipped",), ("checks", "passed"), ("checks", "failed")]
@@ -75,7 +75,7 @@ def _turn_times(totals: dict[str, Counts]) -> Metric:
 
 
 def _gauges(session: Session, slugs: dict[int, str], now: datetime) -> Iterator[Metric]:
-    """Each query reads, by an index, only the rows that it counts."""
+    """The present state. Each query reads, by an index, only the rows that it counts."""
 
     def gauge(name: str, text: str, *labels: str) -> GaugeMetricFamily:
         return GaugeMetricFamily(f"frontdesk_{name}", text, labels=["business", *labels])
@@ -95,7 +95,7 @@ def _gauges(session: Session, slugs: dict[int, str], now: datetime) -> Iterator[
     rows = session.execute(by_status.group_by(Message.status, Message.business_id))
     messages = {(key, str(status)): (amount, at) for key, status, amount, at in rows}
     by_business = select(Export.business_id, func.count()).group_by(Export.business_id)
-    pending = {key: amount for key, amount in session.execute(by_business)}  # noqa: C416
+    pending = dict(session.execute(by_business).all())
     for key, slug in slugs.items():
         owed = select(func.count(), func.min(Chat.waiting_since)).where(
             Chat.business_id == key, Chat.state.in_(("waiting", "staff")), Chat.waiting_since.is_not(None)

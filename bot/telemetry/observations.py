@@ -105,7 +105,7 @@ def of_step(step: Step, record: Traced) -> Observation:
 
 
 def _model_call(step: Step) -> Observation:
-    """Its detail is empty where staff have deleted their conversation, and its counts are then all it has."""
+    """The span of a model call. One whose words have been deleted has an empty detail, and only counts."""
     provider, _, model = step.name.partition(":")
     facts: Json = {
         "gen_ai.operation.name": "chat",

@@ -1,4 +1,4 @@
-"""What is still to be exported. A row is written when its trace ends, and deleted once a receiver has it."""
+"""The queue of exports. A row is written when its trace ends, and deleted once a receiver has it."""
 
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal

@@ -30,7 +30,7 @@ class NotTaken(Exception):
 
 
 def uses_any(config: Config) -> bool:
-    """For any business at all."""
+    """Whether a receiver is set for any business."""
     return any(name.startswith(_LANGFUSE_KEYS + _OTLP_ENDPOINTS) for name in config.variables)
 
 
@@ -93,7 +93,7 @@ def for_spans(config: Config, slug: str, kind: str) -> Receiver:
 
 
 def pairs_in(text: str) -> dict[str, str]:
-    """From OpenTelemetry's "key=value,key=value"."""
+    """Parse OpenTelemetry's "key=value,key=value"."""
     pairs = (pair.partition("=") for pair in text.split(","))
     return {key.strip(): unquote(value).strip() for key, _, value in pairs if value}
 
@@ -107,7 +107,7 @@ def release(config: Config) -> str:
 
 
 def _first(config: Config, slug: str, *names: str, shared: bool = True) -> tuple[str, str]:
-    """The name and value of the first that is set, looking at the business's own before the shared."""
+    """The name and value of the first variable that is set: the business's own, then the shared."""
     found = [(name, config.get(name, slug, shared=False)) for name in names]
     found += [(name, config.get(name)) for name in names if shared]
     return next((pair for pair in found if pair[1]), (names[0], ""))

@@ -31,7 +31,7 @@ def feedback_scores(record: Traced) -> list[Score]:
 
 
 def send_scores(receiver: Receiver, scores: list[Score], environment: str) -> None:
-    """Raises NotTaken."""
+    """Post each score to Langfuse. Raises NotTaken."""
     try:
         with httpx.Client(headers=receiver.headers, timeout=receiver.timeout) as client:
             for score in scores:

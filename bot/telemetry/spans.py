@@ -28,7 +28,7 @@ from bot.telemetry.observations import LANGFUSE, Json, Observation, Root
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = 1_000_000
-_OF_THE_PROTOCOL = ("content-type", "content-encoding", "content-length", "user-agent")
+_PROTOCOL_HEADERS = ("content-type", "content-encoding", "content-length", "user-agent")
 
 
 class _FixedIds(IdGenerator):
@@ -83,10 +83,10 @@ def spans_of(
 
 
 def send_spans(receiver: receivers.Receiver, spans: list[ReadableSpan]) -> None:
-    """Raises NotTaken."""
+    """Send spans in one OTLP request. Raises NotTaken."""
 
     def with_own_headers(request: requests.PreparedRequest) -> requests.PreparedRequest:
-        for name in [name for name in request.headers if name.lower() not in _OF_THE_PROTOCOL]:
+        for name in [name for name in request.headers if name.lower() not in _PROTOCOL_HEADERS]:
             del request.headers[name]
         request.headers.update(receiver.headers)
         return request
@@ -141,7 +141,7 @@ def _resource(config: Config) -> Resource:
 
 
 def _attribute(value: Any) -> Any:
-    """A tuple is an array, and any other structure is JSON. Half an emoji would spoil the whole batch."""
+    """A value as OTLP takes it: a list or dict as JSON, and no half emoji, which would spoil the batch."""
     if isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False)
     return value.encode(errors="replace").decode() if isinstance(value, str) else value

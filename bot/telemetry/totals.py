@@ -4,8 +4,8 @@ import json
 from collections import Counter
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, ForeignKey, select
-from sqlalchemy.orm import InstrumentedAttribute, Mapped, Session, mapped_column
+from sqlalchemy import ColumnElement, ForeignKey, SQLColumnExpression, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
 from sqlalchemy.types import JSON
 
 from bot.agent.trace import Step, TurnRecord
@@ -23,7 +23,7 @@ FURTHEST_BACK = timedelta(days=1)
 
 
 class Totals(Base):
-    """Keyed by the JSON of a count's name and labels."""
+    """A business's counters, each keyed by the JSON of its name and labels."""
 
     __tablename__ = "totals"
 
@@ -38,6 +38,7 @@ class Totals(Base):
 
 
 def totals_of(app: App, business_id: int) -> dict[tuple[str, ...], int]:
+    """Bring the stored counters up to date, and return them by name and labels."""
     now = app.clock()
     with app.read() as session:
         known = session.get(Totals, business_id)
@@ -64,15 +65,12 @@ def totals_of(app: App, business_id: int) -> dict[tuple[str, ...], int]:
 def _count(session: Session, business_id: int, since: datetime, until: datetime | None) -> Counter[str]:
     counts: Counter[tuple[str, ...]] = Counter()
 
-    def within(
-        moment: InstrumentedAttribute[datetime] | InstrumentedAttribute[datetime | None],
-    ) -> ColumnElement[bool]:
+    def within(moment: SQLColumnExpression[datetime | None]) -> ColumnElement[bool]:
         return (moment >= since) & (moment < until) if until else moment >= since
 
-    turns = (TurnRecord.business_id == business_id) & within(TurnRecord.ended_at)
-    for outcome, start, end in session.execute(
-        select(TurnRecord.outcome, TurnRecord.started_at, TurnRecord.ended_at).where(turns)
-    ):
+    turns = select(TurnRecord.outcome, TurnRecord.started_at, TurnRecord.ended_at)
+    turns = turns.where(TurnRecord.business_id == business_id, within(TurnRecord.ended_at))
+    for outcome, start, end in session.execute(turns):
         assert outcome and end
         seconds = (end - start).total_seconds()
         counts["turns", outcome] += 1

@@ -19,7 +19,7 @@ from business.customers import Customer
 
 
 def screen_at(session: Session, address: str) -> Screen:
-    """Nothing, for an address that is not a page of this business."""
+    """Describe the page at an address. Empty for one that is not a page of this business."""
     try:
         parts = urlsplit(local_path(address) or "/")
         endpoint, ids = current_app.url_map.bind("").match(parts.path, "GET")

@@ -1,15 +1,16 @@
-"""Asking, following and stopping. The model runs in a worker, and cards are decided in `cards.py`."""
+"""The panel's routes: ask a question, follow its answer and stop it. The model runs in a worker."""
 
 from typing import Any
 
 from flask import Blueprint, Response, render_template, request, stream_with_context
+from flask_babel import gettext as _
 
 from bot.core.leases import a_worker_is_alive
 from bot.dashboard.assistant.screen import screen_at
 from bot.dashboard.assistant.stream import follow
-from bot.dashboard.assistant.wording import NO_WORKER, TROUBLES, step_label
+from bot.dashboard.assistant.wording import NO_WORKER, STEPS, TROUBLES
 from bot.dashboard.context import current_application, current_business, current_user
-from bot.llm.choose import is_set_up
+from bot.llm.choose import is_set_up, model_names
 from bot.staff.assistant import history
 from bot.staff.registry import TOOLS
 from business.errors import UserError
@@ -48,7 +49,7 @@ def ask() -> dict[str, int]:
 @pages.get("/live/assistant")
 def events() -> Response:
     cursor = request.headers.get("Last-Event-ID") or request.args.get("after", "")
-    last_event, _, last_step = cursor.partition("-")
+    last_event, _dash, last_step = cursor.partition("-")
     ids = map(_number, (request.args.get("question", ""), last_event, last_step))
     frames = follow(current_application(), current_user().id, *ids)
     unbuffered = {"X-Accel-Buffering": "no"}  # nginx would hold the events back
@@ -66,22 +67,22 @@ def stop() -> dict[str, Any]:
 @pages.post("/assistant/new")
 def start_afresh() -> dict[str, Any]:
     with current_application().transaction() as tx:
-        history.start_afresh(tx.session, current_user())
+        history.delete_conversation(tx.session, current_user())
     return {}
 
 
 @pages.app_template_global()
 def assistant_step(name: str) -> str:
-    return step_label(name, name in TOOLS and TOOLS[name].risk == "confirm")
+    """The label of a call to the tool of this name."""
+    if name in TOOLS and TOOLS[name].risk == "confirm":
+        return str(_("Prepare a card"))
+    return str(_(STEPS[name])) if name in STEPS else name.replace("_", " ").capitalize()[:60]
 
 
 def _has_model() -> bool:
     business = current_business()
-    assistant = business.settings.assistant
-    return assistant.model != "none" and any(
-        is_set_up(current_application().config, business.slug, name)
-        for name in (assistant.model, assistant.second_model or "none")
-    )
+    names = model_names(business.settings.assistant)
+    return any(is_set_up(current_application().config, business.slug, name) for name in names)
 
 
 def _number(typed: str) -> int:

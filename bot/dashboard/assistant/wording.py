@@ -1,6 +1,4 @@
-"""The panel's own words: what each step was, and why an answer ended badly."""
-
-from flask_babel import gettext as _
+"""The panel's texts: what each step was, and why an answer ended badly."""
 
 from bot.dashboard.languages import N_
 from bot.staff.assistant.tables import Outcome
@@ -51,9 +49,3 @@ STEPS = {
     "get_figures": N_("Read the reports"),
     "get_card": N_("Check a card"),
 }
-
-
-def step_label(name: str, is_proposal: bool) -> str:
-    if is_proposal:
-        return str(_("Prepare a card"))
-    return str(_(STEPS[name])) if name in STEPS else name.replace("_", " ").capitalize()[:60]

@@ -5,11 +5,12 @@ import json
 from flask import render_template
 from sqlalchemy.orm import Session
 
-from bot.agent.trace import TurnRecord
+from bot.agent.moves import TurnOutcome
+from bot.agent.trace import StepKind, TurnRecord
 from bot.dashboard.languages import N_
 
-# With their icon.
-KINDS = {
+# A label and an icon.
+KINDS: dict[StepKind, tuple[str, str]] = {
     "triage": (N_("Triage"), "filter"),
     "retrieve": (N_("Knowledge search"), "search"),
     "model": (N_("Model call"), "spark"),
@@ -19,8 +20,8 @@ KINDS = {
     "guided": (N_("Guided responder"), "list"),
     "crash": (N_("Assistant error"), "warning"),
 }
-# With the colour of their badge. The rest are a plain reply.
-OUTCOMES = {
+# A label and the colour of its badge. Any other outcome is shown as a plain reply.
+OUTCOMES: dict[TurnOutcome | None, tuple[str, str]] = {
     None: (N_("Not finished"), "warning"),
     "answered": (N_("Answered the question"), "success"),
     "clarifying": (N_("Asked what was meant"), "info"),
@@ -61,24 +62,21 @@ def page(session: Session, turn: TurnRecord) -> str:
     ends = [step.offset + step.milliseconds for step in steps]
     if turn.ended_at:
         ends.append(round((turn.ended_at - turn.started_at).total_seconds() * 1000))
-    return (
-        render_template(
-            "inbox/turn.html",
-            turn=turn,
-            steps=steps,
-            messages=turn.messages(session),
-            length=max(ends, default=0),
-            readable=_readable,
-            kinds=KINDS,
-            outcomes=OUTCOMES,
-            feedback=FEEDBACK,
-            moods=MOODS,
-            verdicts=VERDICTS,
-            stops=STOPS,
-        )
-        .encode(errors="replace")
-        .decode()
-    )  # a model may write half an emoji
+    html = render_template(
+        "inbox/turn.html",
+        turn=turn,
+        steps=steps,
+        messages=turn.messages(session),
+        length=max(ends, default=0),
+        readable=_readable,
+        kinds=KINDS,
+        outcomes=OUTCOMES,
+        feedback=FEEDBACK,
+        moods=MOODS,
+        verdicts=VERDICTS,
+        stops=STOPS,
+    )
+    return html.encode(errors="replace").decode()  # a model may write half an emoji
 
 
 def _readable(value: object, indent: int | None = None) -> str:

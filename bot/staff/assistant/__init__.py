@@ -1,1 +1,1 @@
-"""The assistant for staff: the agent loop with a login as the caller. Start at `answering.py`."""
+"""The assistant for staff: the agent loop with a login as the caller. Start at `run.py`."""

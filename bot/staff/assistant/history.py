@@ -28,7 +28,7 @@ LONGEST_QUESTION = 4000
 
 @dataclass(frozen=True)
 class Screen:
-    """What the page shows, as the server has checked it."""
+    """What the user's page shows: described for the model, and as a label for the panel."""
 
     for_model: str = ""
     label: str = ""
@@ -41,6 +41,7 @@ def ask(tx: Transaction, user: User, text: str, screen: Screen) -> StaffQuestion
         raise StaffRefusal("Type a question first.")
     if len(text) > LONGEST_QUESTION:
         raise StaffRefusal("That is too long. Ask it in fewer words.")
+    # The lock keeps a login to one open question.
     session.execute(select(User.id).filter_by(id=user.id).with_for_update(key_share=True))
     if any(not one.outcome_at(tx.now) for one in conversation(session, user.id, 1)):
         raise StaffRefusal("The assistant is still working on your last question. Wait for it, or stop it.")
@@ -106,7 +107,7 @@ def give_up_question(app: App, question_id: int, on_end: OnEnd = queue_trace) ->
         end_trace(app, tx, question_id, tx.now, on_end)
 
 
-def start_afresh(session: Session, user: User) -> None:
+def delete_conversation(session: Session, user: User) -> None:
     forget(session, (StaffQuestion.user_id == user.id) & StaffQuestion.key.is_(None))
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sqlalchemy import inspect
+
 from bot.agent.trace import Recorder, Step
 from bot.core.app import App, Transaction
 from bot.llm.messages import ToolCall
@@ -47,12 +49,14 @@ class Journal(Recorder):
         question = self._lock(tx)
         # Added to the locked row, as a worker that was taken for dead may still be paying too.
         for step in steps:
+            step.question_id = question.id
             if step.cost is not None:
                 question.cost = (question.cost or 0) + step.cost
         if self.is_closed:
-            steps = [step.copy(detail={}) for step in steps if step.kind == "model"]
-        for step in steps:
-            step.question_id = question.id
+            # Copies, as the loop still reads the details of its own steps.
+            kept = [column.key for column in inspect(Step).column_attrs if column.key != "detail"]
+            calls = [step for step in steps if step.kind == "model"]
+            steps = [Step(**{key: getattr(step, key) for key in kept}, detail={}) for step in calls]
         tx.session.add_all(steps)
 
     def _lock(self, tx: Transaction) -> StaffQuestion:

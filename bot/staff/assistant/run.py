@@ -25,7 +25,7 @@ from business.users import User
 log = logging.getLogger(__name__)
 
 MakeCard = Callable[[Acting, StaffPlan], Approval | None]
-"""Runs inside the transaction that ends the answer. It may make none, as in a dry run, or raise UserError."""
+"""Makes a plan's card in the transaction that ends the answer. None in a dry run. May raise UserError."""
 
 
 def answer_question(worker: WorkerContext, question_id: int) -> None:
@@ -71,7 +71,7 @@ def _answer(
     trace: Recorder | None = None
 
     def finish(ending: Ending) -> None:
-        """The cards and the end are one transaction, so a crash leaves both or neither."""
+        """Store the answer and its cards in one transaction, so that a crash leaves both or neither."""
         with app.transaction() as tx:
             acting = approvals.lock_for(app, tx, business, user, ending.plans)
             if trace:

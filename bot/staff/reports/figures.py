@@ -1,4 +1,4 @@
-"""The figures. The database does the counting, so that only totals travel."""
+"""Building a report. The database does the counting, so that only totals are read."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -7,9 +7,10 @@ from decimal import Decimal
 from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, Float, Row, Select, case, cast, exists, func, select, true
-from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
+from sqlalchemy.orm import Session, aliased
 
-from bot.agent.trace import TurnRecord
+from bot.agent.moves import TurnOutcome
+from bot.agent.trace import Traced, TurnRecord
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import NOT_SEEN, Message
@@ -20,9 +21,9 @@ from business.businesses import CatalogEntry
 from business.calendar.tables import ACTIVE, Appointment, AppointmentPart
 from business.customers import Address
 
-HELPFUL = ("answered", "booked", "moved", "cancelled", "requested")
+HELPFUL: tuple[TurnOutcome, ...] = ("answered", "booked", "moved", "cancelled", "requested")
 """The outcomes of a turn that gave an answer or a receipt."""
-NOT_SAID = ("dropped", "suggested")
+NOT_SAID: tuple[TurnOutcome, ...] = ("dropped", "suggested")
 """Turns that the customer saw nothing of."""
 STILL_GOING_FOR = timedelta(minutes=30)
 _PARTS_OF_A_DOLLAR = 10**8
@@ -93,8 +94,8 @@ def build_report(
     )
     for name, count in _tally(session, booked.where(scope.bookings, Appointment.status.in_(ACTIVE))):
         report.services[name] = count
-    report.costs = _costs(session, scope, TurnRecord, TurnRecord.started_at)
-    for paid_on, cost in _costs(session, scope, StaffQuestion, StaffQuestion.asked_at).items():
+    report.costs = _costs(session, scope, TurnRecord)
+    for paid_on, cost in _costs(session, scope, StaffQuestion).items():
         report.costs[paid_on] = report.costs.get(paid_on, 0) + cost
         report.staff_cost += cost
     return report
@@ -102,6 +103,8 @@ def build_report(
 
 @dataclass(frozen=True)
 class _Scope:
+    """Which rows a report covers."""
+
     business_id: int
     period: Period
     with_tests: bool
@@ -154,7 +157,7 @@ def _conversations(scope: _Scope, now: datetime) -> Select[int, str, int]:
         else_=0,
     )
     day = period.day_of(TurnRecord.started_at).label("day")
-    talk = (
+    turns = (
         select(
             TurnRecord.chat_id,
             day,
@@ -172,34 +175,34 @@ def _conversations(scope: _Scope, now: datetime) -> Select[int, str, int]:
         .subquery()
         .c
     )
-    was_still_open = Handoff.resolved_at.is_(None) | (Handoff.resolved_at >= talk.started_at)
+    was_still_open = Handoff.resolved_at.is_(None) | (Handoff.resolved_at >= turns.started_at)
     handoff = exists().where(
-        Handoff.chat_id == talk.chat_id,
-        period.day_of(Handoff.opened_at) <= talk.day,
-        (Handoff.opened_at >= talk.started_at) | ((talk.went_unanswered == 1) & was_still_open),
+        Handoff.chat_id == turns.chat_id,
+        period.day_of(Handoff.opened_at) <= turns.day,
+        (Handoff.opened_at >= turns.started_at) | ((turns.went_unanswered == 1) & was_still_open),
     )
     later = (
-        (Message.chat_id == talk.chat_id) & (Message.id > talk.first_message) & (Message.direction == "out")
+        (Message.chat_id == turns.chat_id) & (Message.id > turns.first_message) & (Message.direction == "out")
     )
-    staff_wrote = exists().where(later, Message.author == "staff", period.day_of(Message.at) == talk.day)
+    staff_wrote = exists().where(later, Message.author == "staff", period.day_of(Message.at) == turns.day)
     ending = case(
-        ((talk.handed_off == 1) | handoff | staff_wrote, "staff"),
-        (talk.thanked == 1, "confirmed"),
-        (talk.ended_at > now - STILL_GOING_FOR, "going"),
+        ((turns.handed_off == 1) | handoff | staff_wrote, "staff"),
+        (turns.thanked == 1, "confirmed"),
+        (turns.ended_at > now - STILL_GOING_FOR, "going"),
         else_="left",
     )
     asked = aliased(Message)
     wait = (
         select(seconds_between(asked.at, func.coalesce(Message.sent_at, Message.at)))
-        .join_from(Message, asked, asked.id == talk.first_message)
-        .where(later, Message.turn_id == talk.first_turn, Message.author == "assistant")
+        .join_from(Message, asked, asked.id == turns.first_message)
+        .where(later, Message.turn_id == turns.first_turn, Message.author == "assistant")
         .where(Message.status.not_in(NOT_SEEN))
         .order_by(Message.id)
         .limit(1)
         .correlate_except(Message, asked)
         .scalar_subquery()
     )
-    return select(talk.day, ending, wait)
+    return select(turns.day, ending, wait)
 
 
 def _handoffs(scope: _Scope) -> Select[str, int]:
@@ -211,17 +214,12 @@ def _handoffs(scope: _Scope) -> Select[str, int]:
     )
 
 
-def _costs(
-    session: Session,
-    scope: _Scope,
-    table: type[TurnRecord | StaffQuestion],
-    at: InstrumentedAttribute[datetime],
-) -> dict[date, Decimal]:
-    """Of test chats too, as they are paid for. Summed in whole numbers, since SQLite has no decimals."""
+def _costs(session: Session, scope: _Scope, table: type[Traced]) -> dict[date, Decimal]:
+    """Each day's model costs, test chats included. Summed in whole numbers, since SQLite has no decimals."""
     parts = cast(func.round(cast(table.cost, Float) * _PARTS_OF_A_DOLLAR), BigInteger)
     daily = (
-        select(scope.period.day_of(at).label("day"), func.sum(parts))
-        .where(table.business_id == scope.business_id, scope.period.holds(at))
+        select(scope.period.day_of(table.started_at).label("day"), func.sum(parts))
+        .where(table.business_id == scope.business_id, scope.period.holds(table.started_at))
         .where(table.cost.is_not(None))
         .group_by("day")
     )

@@ -1,4 +1,4 @@
-"""A run of the business's own days, and the SQL that finds a moment's day on both databases."""
+"""A report's period, and the SQL that finds a timestamp's local day on both databases."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -20,7 +20,7 @@ _DAY = 24 * 60 * 60
 
 
 class Seconds(FunctionElement[float]):
-    """Since 1970, with their fraction."""
+    """SQL for a timestamp's seconds since 1970, with their fraction."""
 
     type = Float()
     inherit_cache = True
@@ -37,7 +37,7 @@ def _seconds_on_sqlite(element: Seconds, compiler: SQLCompiler, **options: Any) 
 
 
 class WholeSeconds(FunctionElement[int]):
-    """Since 1970, rounded down."""
+    """SQL for a timestamp's seconds since 1970, rounded down."""
 
     type = Integer()
     inherit_cache = True
@@ -72,7 +72,7 @@ class Period:
         return (moment >= self._midnight(self.days.first)) & (moment < end)
 
     def day_of(self, moment: Moment) -> ColumnElement[int]:
-        """As `date.toordinal` gives it. SQLite knows no zones, so each change of the clocks is listed."""
+        """The local day, as `date.toordinal` gives it. SQLite knows no zones, so each offset is listed."""
         (_, offset), *changes = self._offsets
         later = [(moment >= since, seconds) for since, seconds in reversed(changes)]
         local = WholeSeconds(moment) + (case(*later, else_=offset) if later else offset)
