@@ -16,7 +16,6 @@ from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.core.app import App, Transaction
 from bot.core.config import Config
-from bot.telemetry.outbox import queue_trace
 from business.businesses import Business
 from business.db import Owned
 
@@ -176,9 +175,7 @@ class Recorder:
 class Trace(Recorder):
     """The recorder of a customer's turn, which also starts and ends its row."""
 
-    def __init__(
-        self, app: App, chat: Chat, turn: TurnRecord, now: datetime, on_end: OnEnd = queue_trace
-    ) -> None:
+    def __init__(self, app: App, chat: Chat, turn: TurnRecord, now: datetime, on_end: OnEnd) -> None:
         super().__init__(turn, now)
         self.turn = turn
         self._config, self._business, self._on_end = app.config, chat.business, on_end
@@ -191,7 +188,7 @@ class Trace(Recorder):
         chat: Chat,
         message_id: int,
         now: datetime,
-        on_end: OnEnd = queue_trace,
+        on_end: OnEnd,
     ) -> "Trace":
         """Resume the turn that a crash cut short, or start one."""
         turn = session.scalar(

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, delete, func, select, union_all
+from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
 from bot.agent.trace import Step
@@ -55,15 +55,10 @@ def questions_about(session: Session, business: Business, customer: Customer) ->
     latest = session.scalar(select(func.max(StaffQuestion.id)).where(ours)) or 0
     alone = set(session.scalars(select(StaffQuestion.id).where(ours, StaffQuestion.outcome.is_(None))))
     identifiers, logins = _identifiers_of(session, customer), set[int]()
-    said = union_all(
-        select(StaffQuestion.id, StaffQuestion.user_id, StaffQuestion.key, StaffEvent.kind, StaffEvent.detail)
-        .join(StaffEvent)
-        .where(ours),
-        select(StaffQuestion.id, StaffQuestion.user_id, StaffQuestion.key, Step.kind, Step.detail)
-        .join(Step)
-        .where(ours, Step.kind == "tool"),
-    )
-    for question in session.execute(said.execution_options(yield_per=200)):
+    questions = select(StaffQuestion.id, StaffQuestion.user_id, StaffQuestion.key).where(ours)
+    events = questions.add_columns(StaffEvent.kind, StaffEvent.detail).join(StaffEvent)
+    tools = questions.add_columns(Step.kind, Step.detail).join(Step).where(Step.kind == "tool")
+    for question in session.execute(events.union_all(tools).execution_options(yield_per=200)):
         if question.id in alone if question.key else question.user_id in logins:
             continue
         if identifiers.are_in(f"{question.kind} {_flat(question.detail)}"):

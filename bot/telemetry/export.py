@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from datetime import timedelta
 
 from sqlalchemy import delete, select, update
@@ -83,7 +84,7 @@ def _export_some(app: App, business_id: int, slug: str, kind: Kind) -> bool:
     return True
 
 
-def _send(app: App, slug: str, kind: Kind, batch: list[Export]) -> None:
+def _send(app: App, slug: str, kind: Kind, batch: Sequence[Export]) -> None:
     config = app.config
     if kind in ("checks", "feedback"):
         receiver = receivers.langfuse(config, slug, "scores")
@@ -102,7 +103,7 @@ def _send(app: App, slug: str, kind: Kind, batch: list[Export]) -> None:
         send_spans(receiver, spans)
 
 
-def _records(session: Session, batch: list[Export]) -> list[TurnRecord | StaffQuestion]:
+def _records(session: Session, batch: Sequence[Export]) -> list[TurnRecord | StaffQuestion]:
     """The turns and questions of a batch, but for those that have been deleted meanwhile."""
     found = (
         session.get(TurnRecord, row.turn_id) if row.turn_id else session.get(StaffQuestion, row.question_id)

@@ -1,19 +1,17 @@
 """The queue of exports. A row is written when its trace ends, and deleted once a receiver has it."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from sqlalchemy import ForeignKey, String
 from sqlalchemy.orm import Mapped, mapped_column
 
+from bot.agent.trace import Traced, TurnRecord
 from bot.core.app import Transaction
 from bot.core.config import Config
 from bot.telemetry import receivers
 from business.businesses import Business
 from business.db import Owned
-
-if TYPE_CHECKING:
-    from bot.agent.trace import Traced
 
 Kind = Literal[
     "otlp",  # spans, for any receiver
@@ -48,13 +46,13 @@ def queue_export(tx: Transaction, config: Config, business: Business, turn_id: i
     )
 
 
-def queue_trace(tx: Transaction, config: Config, business: Business, record: "Traced") -> None:
-    """Queue the spans and the scores of a turn or an answer to staff that has ended."""
-    parent = {"turn_id" if record.__tablename__ == "turns" else "question_id": record.id}
-    for kind in ("otlp", "langfuse", "checks"):
-        if is_wanted(config, business.slug, kind) and (
-            kind != "checks" or any(step.kind == "check" for step in record.steps)
-        ):
-            tx.session.add(
-                Export(business_id=business.id, **parent, kind=kind, created_at=tx.now, due_at=tx.now)
-            )
+def queue_trace(tx: Transaction, config: Config, business: Business, record: Traced, *only: Kind) -> None:
+    """Queue the spans and check scores of a turn or an answer to staff, or `only` these kinds of export."""
+    parent = {"turn_id" if isinstance(record, TurnRecord) else "question_id": record.id}
+    usual: tuple[Kind, ...] = ("otlp", "langfuse", "checks")
+    tx.session.add_all(
+        Export(business_id=business.id, **parent, kind=kind, created_at=tx.now, due_at=tx.now)
+        for kind in only or usual
+        if is_wanted(config, business.slug, kind)
+        and (kind != "checks" or any(step.kind == "check" for step in record.steps))
+    )

@@ -19,7 +19,6 @@ from bot.staff.assistant.tables import (
 )
 from bot.staff.callers import StaffRefusal
 from bot.staff.tables import Approval
-from bot.telemetry.outbox import queue_trace
 from business.businesses import Business
 from business.users import User
 
@@ -92,7 +91,7 @@ def close(session: Session, question_id: int, outcome: Outcome) -> bool:
     return True
 
 
-def end_trace(app: App, tx: Transaction, question_id: int, at: datetime, on_end: OnEnd = queue_trace) -> None:
+def end_trace(app: App, tx: Transaction, question_id: int, at: datetime, on_end: OnEnd) -> None:
     """Note that no more steps will come, so that the answer's trace can be exported."""
     question = lock_question(tx.session, question_id)
     if not question.ended_at:
@@ -100,7 +99,7 @@ def end_trace(app: App, tx: Transaction, question_id: int, at: datetime, on_end:
         on_end(tx, app.config, tx.session.get_one(Business, question.business_id), question)
 
 
-def give_up_question(app: App, question_id: int, on_end: OnEnd = queue_trace) -> None:
+def give_up_question(app: App, question_id: int, on_end: OnEnd) -> None:
     """End a question whose job keeps killing the worker."""
     with app.transaction() as tx:
         close(tx.session, question_id, "failed")

@@ -78,7 +78,7 @@ def _answer(
                 trace.store(tx)
             if close(tx.session, question.id, ending.outcome):
                 _store(acting, question, ending, make_card)
-            end_trace(app, tx, question.id, trace.now() if trace else tx.now)
+            end_trace(app, tx, question.id, trace.now() if trace else tx.now, worker.plugins.on_trace_end)
 
     if question.ended_at:
         return

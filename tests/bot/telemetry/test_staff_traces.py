@@ -7,7 +7,7 @@ import pytest
 
 from bot.admin.privacy import erase_customer
 from bot.admin.retention import apply_retention
-from bot.agent.trace import Step, Trace, TurnRecord
+from bot.agent.trace import Recorder, Step, TurnRecord
 from bot.handlers import GIVE_UPS, sweep
 from bot.staff.assistant.run import answer_question, run_instruction
 from bot.staff.assistant.tables import StaffQuestion
@@ -138,7 +138,7 @@ def test_a_verifiers_call_is_told_apart_in_spans_and_metrics(customer, worker, a
     customer.say("hello")
     [turn] = customer.rows(TurnRecord)
     with app.transaction() as tx:
-        trace = Trace(app, customer.chat, tx.session.get(TurnRecord, turn.id), tx.now)
+        trace = Recorder(tx.session.get(TurnRecord, turn.id), tx.now)
         for detail in ({}, {"purpose": "verify"}):
             with trace.step("model", model="anthropic:any", **detail) as step:
                 step.cost = Decimal("0.25")
