@@ -1,11 +1,11 @@
-from collections import defaultdict
 from typing import get_args
 
 import pytest
 
+from bot.agent.worker_context import WorkerContext
 from bot.conversations.consent import RecallConsent
 from bot.dashboard.routines import labels
-from bot.llm.breaker import Breaker
+from bot.plugins import PLUGINS
 from bot.routines.tables import Permission, Reason, Routine
 from bot.staff.registry import TOOLS
 from business.audit import AuditEntry
@@ -110,7 +110,7 @@ def test_an_instruction_needs_a_model(practice, owner):
 
 
 def test_an_instruction_is_tried_paused_then_run_and_only_owners_read_it(practice, owner, staff, model):
-    practice.worker.library, practice.worker.breakers = None, defaultdict(Breaker)
+    practice.worker = WorkerContext(practice.app, PLUGINS)
     model.script(*[write_to(practice.writer())] * 2)
     tried = owner.post("/routines/new?kind=instruction", data=INSTRUCTION | {"dry": "on"}).location
     assert owner.get(tried).headers["Refresh"]

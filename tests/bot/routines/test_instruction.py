@@ -1,10 +1,9 @@
 """A scripted model shows what code enforces, not what a model does."""
 
-from collections import defaultdict
-
 import pytest
 
-from bot.llm.breaker import Breaker
+from bot.agent.worker_context import WorkerContext
+from bot.plugins import PLUGINS
 from bot.routines import instruction, manage
 from bot.routines.tables import ReportCopy, RunLine
 from bot.staff import approvals
@@ -18,7 +17,7 @@ SCHEDULE = call("get_schedule", days="today")
 
 @pytest.fixture
 def routine(practice):
-    practice.worker.library, practice.worker.breakers = None, defaultdict(Breaker)
+    practice.worker = WorkerContext(practice.app, PLUGINS)
     terms = {"tools": ["get_schedule", "message_customer"], "audience": "granter", "most_messages": 3}
     return practice.routine("instruction", instruction="Look after today's people.", name="Today", **terms)
 

@@ -14,8 +14,10 @@ from bot.staff.assistant.tables import StaffQuestion
 from bot.staff.registry import staff_host
 from bot.telemetry.outbox import Export
 from bot.telemetry.totals import totals_of
+from bot.web import create_app
 from tests.bot.staff.office import Office, at
 from tests.bot.staff.test_assistant import ONE, TOMORROW, Panel
+from tests.dashboard.support import add_login, signed_in_client
 from tests.standins.model import call, fail, say
 from tests.support import run_jobs
 
@@ -134,13 +136,14 @@ def test_erasure_reaches_a_request_that_quotes_an_expired_answer(model, worker, 
     assert "Maria" not in str([step.detail for step in office.rows(Step)])
 
 
-def test_a_verifiers_call_is_told_apart_in_spans_and_metrics(customer, worker, app, collector):
+def test_a_verifiers_call_is_told_apart_in_spans_metrics_and_the_page(customer, worker, app, collector):
     customer.say("hello")
     [turn] = customer.rows(TurnRecord)
+    request = {"system": "", "messages": [], "tools": [], "max_tokens": 9}
     with app.transaction() as tx:
         trace = Recorder(tx.session.get(TurnRecord, turn.id), tx.now)
         for detail in ({}, {"purpose": "verify"}):
-            with trace.step("model", model="anthropic:any", **detail) as step:
+            with trace.step("model", model="anthropic:any", request=request, **detail) as step:
                 step.cost = Decimal("0.25")
         trace.store(tx)
     export(worker)
@@ -148,3 +151,5 @@ def test_a_verifiers_call_is_told_apart_in_spans_and_metrics(customer, worker, a
     totals = totals_of(app, customer.business.id)
     assert (totals["model_calls", "anthropic:any"], totals["model_purpose_calls", "verify"]) == (2, 1)
     assert totals["model_purpose_cost_dollars", "verify"] * 2 == totals["model_cost_dollars", "anthropic:any"]
+    client = signed_in_client(create_app(app), add_login(app, customer.business, "owner@example.com"))
+    assert client.get(f"/turns/{turn.id}").text.count("To verify the reply") == 1
