@@ -42,11 +42,13 @@ def release_lease(app: App, name: str, holder: str) -> None:
         tx.session.execute(delete(Lease).filter_by(name=name, holder=holder))
 
 
-def live_workers(app: App) -> list[str]:
-    alive = Lease.name.startswith(WORKER_PREFIX) & (Lease.expires_at > app.clock())
+def known_workers(app: App) -> dict[str, bool]:
+    """Whether each worker is alive, by its id. A dead one is listed until its jobs have been taken over."""
+    leases = select(Lease.holder, Lease.expires_at).where(Lease.name.startswith(WORKER_PREFIX))
+    now = app.clock()
     with app.read() as session:
-        return list(session.scalars(select(Lease.holder).where(alive)))
+        return {holder: expires_at > now for holder, expires_at in session.execute(leases)}
 
 
 def a_worker_is_alive(app: App) -> bool:
-    return bool(live_workers(app))
+    return any(known_workers(app).values())

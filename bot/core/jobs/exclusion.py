@@ -8,8 +8,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from bot.core.app import App
 from bot.core.jobs.job import Job, Lane
 from bot.core.jobs.queue import DurableQueue
+from bot.core.leases import known_workers
 
 WAIT_SECONDS = 0.25
 """Long enough for a job that is just ending. A job that waits takes up a place in its lane."""
@@ -22,7 +24,8 @@ class KeyLock:
     sees the earlier. If each sees the other, both are postponed, and identical ones then merge.
     """
 
-    def __init__(self, queue: DurableQueue, worker_id: str) -> None:
+    def __init__(self, app: App, queue: DurableQueue, worker_id: str) -> None:
+        self._app = app
         self._queue = queue
         self._worker_id = worker_id
         self._held: set[tuple[Lane, str]] = set()
@@ -39,7 +42,9 @@ class KeyLock:
             yield False
             return
         try:
-            yield self._queue.workers_on_key(job) <= {self._worker_id}
+            # A lone worker need not read the claims, for which SQLite scans the whole history.
+            others = known_workers(self._app).keys() - {self._worker_id}
+            yield not others or self._queue.workers_on_key(job) <= {self._worker_id}
         finally:
             with self._released:
                 self._held.remove(key)

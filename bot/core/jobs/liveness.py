@@ -7,10 +7,10 @@ from datetime import timedelta
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import select, update
+from sqlalchemy import update
 
 from bot.core.app import App
-from bot.core.leases import WORKER_PREFIX, Lease, hold_lease
+from bot.core.leases import WORKER_PREFIX, Lease, hold_lease, known_workers
 
 log = logging.getLogger(__name__)
 
@@ -52,12 +52,12 @@ class Heartbeat:
 
     def dead_workers(self) -> list[str]:
         """The workers whose leases expired. None just after an outage, as the living must renew first."""
-        expired = Lease.name.startswith(WORKER_PREFIX) & (Lease.expires_at <= self._app.clock())
-        with self._app.read() as session:
-            dead = session.scalars(select(Lease.holder).where(expired, Lease.holder != self._id)).all()
+        dead = [
+            worker for worker, alive in known_workers(self._app).items() if not alive and worker != self._id
+        ]
         with self._beaten:
             can_judge = self._judging_from <= time.monotonic() < self._last_beat + OUTAGE_SECONDS
-        return list(dead) if can_judge else []
+        return dead if can_judge else []
 
     def _keep_beating(self) -> None:
         while not self._stopped.wait(HEARTBEAT_SECONDS):

@@ -1,6 +1,7 @@
 """Enqueueing on DBOS, inside the caller's own transaction."""
 
 import uuid
+from datetime import UTC, datetime, timedelta
 
 from dbos import DBOS, DBOSClient, EnqueueOptions
 from sqlalchemy import Engine
@@ -53,8 +54,11 @@ class DurableQueue:
 
     def is_postponed(self, job: Job) -> bool:
         """Whether a requeued copy of the job is still waiting for its delay to end."""
-        prefix = _requeued_prefix(job)
-        return bool(self._client.list_workflows(status="DELAYED", workflow_id_prefix=prefix, limit=1))
+        recently = (datetime.now(UTC) - timedelta(minutes=1)).isoformat()  # spares a scan of the history
+        copies = self._client.list_workflows(
+            status="DELAYED", workflow_id_prefix=_requeued_prefix(job), start_time=recently, limit=1
+        )
+        return bool(copies)
 
 
 def _requeued_prefix(job: Job) -> str:

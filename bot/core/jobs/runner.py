@@ -27,7 +27,7 @@ from bot.core.jobs.exclusion import KeyLock
 from bot.core.jobs.job import Job, JobName, Lane
 from bot.core.jobs.liveness import DEAD_AFTER_SECONDS, HEARTBEAT_SECONDS, Heartbeat
 from bot.core.jobs.queue import APPLICATION, VERSION, WORKFLOW, DurableQueue
-from bot.core.leases import WORKER_PREFIX, live_workers, release_lease
+from bot.core.leases import WORKER_PREFIX, known_workers, release_lease
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class Runner:
         self._handle = handle
         self._heartbeat = Heartbeat(app, self.id)
         self._suspects = Suspects(app, give_ups or {})
-        self._keys = KeyLock(app.queue, self.id)
+        self._keys = KeyLock(app, app.queue, self.id)
         self._postponing = threading.Lock()
         self._partitioned: bool | None = None
         self._stopped = threading.Event()
@@ -112,8 +112,8 @@ class Runner:
         return not self._running
 
     def _register_lanes(self) -> None:
-        """Partition them only while a worker of an earlier version, which relies on that, is alive."""
-        partitioned = any(not worker.startswith(ID_PREFIX) for worker in live_workers(self._app))
+        """Partition them only while a worker of an earlier version, which relies on that, is left."""
+        partitioned = any(not worker.startswith(ID_PREFIX) for worker in known_workers(self._app))
         if partitioned == self._partitioned:
             return
         for lane, (at_once, interval) in LANES.items():
