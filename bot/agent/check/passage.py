@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from bot.agent.check.mentions import Mention, find_mentions
 from bot.agent.check.spelling import Plain
-from bot.language.identify import language_of
 from business.settings.schema import Language
+from business.text import language_of
 
 _SENTENCE_END = re.compile(r"(?<!\bdr)(?<!\bdra)(?<!\bapprox)(?<!\baprox)[.!?]+(?= |$)|\n")
 _CLAUSE_END = re.compile(
