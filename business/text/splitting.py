@@ -25,18 +25,10 @@ def sentences(text: str) -> list[str]:
 def sentence_spans(text: str, *, capitalised: bool = False) -> list[tuple[int, int]]:
     """Where each sentence starts and ends.
 
-    Chats are often all in lower case. Pass `capitalised` for a document, where a sentence starts with a
-    capital, so that "Mon. to Fri." and other unlisted abbreviations stay whole.
+    Chats are often all in lower case. Pass `capitalised` for a document, where a capital tells: "Mon. to
+    Fri." stays whole, and "until 5 p.m. Parking is free" is cut.
     """
-    cuts = [
-        end.end()
-        for end in _END.finditer(text)
-        if not end["marks"]
-        or (
-            (not capitalised or _CAPITAL.match(text, end.end()))
-            and (end["marks"] != "." or _is_full_stop(text, end))
-        )
-    ]
+    cuts = [end.end() for end in _END.finditer(text) if _ends_sentence(text, end, capitalised)]
     trimmed = (_TRIMMED.search(text, *span) for span in pairwise([0, *cuts, len(text)]))
     return [sentence.span() for sentence in trimmed if sentence]
 
@@ -59,18 +51,23 @@ def clause_spans(text: str, breaks: re.Pattern[str] = _PUNCTUATION) -> list[tupl
     return [(start, end) for start, end in spans if text[start:end].strip()]
 
 
-def _is_full_stop(text: str, stop: re.Match[str]) -> bool:
-    """Whether a dot ends a sentence, and not just a title, an abbreviation or the number of a list's item."""
-    if not (written := _word_before(text, stop.start())):
-        return not _LIST_NUMBER.search(text, max(0, stop.start() - _LOOK_BACK), stop.start())
+def _ends_sentence(text: str, end: re.Match[str], capitalised: bool) -> bool:
+    """A dot may instead follow a title, an initial, an abbreviation or the number of a list's item."""
+    if capitalised and end["marks"] and not _CAPITAL.match(text, end.end()):
+        return False
+    if end["marks"] != ".":
+        return True
+    if not (written := _word_before(text, end.start())):
+        return not _LIST_NUMBER.search(text, max(0, end.start() - _LOOK_BACK), end.start())
     word = fold(written)
     if word in word_set("words", "titles"):
         return False
-    if word in word_set("words", "before_numbers") and text[stop.end() : stop.end() + 1].isdigit():
+    if word in word_set("words", "before_numbers") and text[end.end() : end.end() + 1].isdigit():
         return False
     is_initial = len(word) == 1 and written.isupper()
-    if is_initial or "." in word or word in word_set("words", "abbreviations"):
-        return _opens_sentence(text, stop.end())
+    is_abbreviation = "." in word or word in word_set("words", "abbreviations")
+    if is_initial or (is_abbreviation and not capitalised):
+        return _opens_sentence(text, end.end())
     return True
 
 

@@ -32,9 +32,9 @@ def test_a_line_break_ends_a_sentence_and_blank_lines_are_none():
 
 
 def test_in_a_document_only_a_capital_starts_a_sentence():
-    text = "  Open Mon. to Fri. from 9.  Closed on Sundays.\n"
+    text = "  Open Mon. to Fri. until 5 p.m.  Parking is free.\n"
     found = [text[start:end] for start, end in sentence_spans(text, capitalised=True)]
-    assert found == ["Open Mon. to Fri. from 9.", "Closed on Sundays."]
+    assert found == ["Open Mon. to Fri. until 5 p.m.", "Parking is free."]
 
 
 def test_clauses_end_at_punctuation_but_not_inside_a_price_a_link_or_a_name():

@@ -81,7 +81,7 @@ def as_quoted(text):
         ("Question;Answer\nDo you do highlights?;Yes, they start at $65.", "$120.00"),
         ("Question;Answer\nHow much does a ladies cut cost?;65 bucks", "$80.00"),
         ("O corte feminino custa R$ 65,00 e a escova custa R$ 50,00.", "80,00"),
-        ("Serviço;Preço\nBanho (pequeno porte);R$ 65,00", "$60.00"),
+        ("Serviço;Preço\nBanho (pequeno porte);R$ 65,00", "US$ 60,00"),
         ("Troca de óleo: 65 reais", "$70.00"),
         ("El corte de caballero cuesta 65 €.", "40"),
         ("Pregunta;Respuesta\n¿Cuánto cuesta la manicura?;Son 65 euros.", "30"),
