@@ -19,12 +19,12 @@ from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, dealt_with
 from bot.conversations.ownership import assistant_may_speak
 from bot.core.app import Transaction
-from bot.language.identify import language_of, without_names
 from bot.language.intents import Intent, is_follow_up, is_question, own_name, read_intents, without_companions
 from bot.language.translator import Translator
 from bot.language.yes_no import read_answer
 from business.preferences import Usual, usual_for
 from business.text import words
+from business.text.identify import language_of, without_names
 from business.when import When, read_when
 from knowledge.search import Found, Hit
 from tools.host import Risk, ToolContext

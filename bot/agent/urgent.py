@@ -17,8 +17,8 @@ from bot.conversations.outbox import send, translator_for
 from bot.core.app import App, Transaction
 from bot.core.jobs.job import Job
 from bot.language.detectors import Emergency, find_emergency, find_opt_out
-from bot.language.identify import language_of
 from bot.language.intents import Intent, opting
+from business.text import language_of
 
 ADVICE_LASTS = timedelta(minutes=10)
 FRAGMENTS = 3
