@@ -1,7 +1,6 @@
 """The job behind "try a question": a turn for a made-up customer, of which only the result is stored."""
 
 import logging
-from typing import Any
 
 from bot.agent import guided
 from bot.agent.actions.handoff import handoff_notice
@@ -13,7 +12,7 @@ from bot.agent.turn import Turn
 from bot.agent.worker_context import WorkerContext
 from bot.conversations.chats import TEST_CHANNEL, Chat
 from bot.conversations.messages import Message
-from bot.documents.trials import Trial
+from bot.documents.trials import Trial, TrialResult
 from business.businesses import Business
 from business.customers import Address, Customer
 
@@ -55,7 +54,7 @@ def _turn(worker: WorkerContext, trial: Trial) -> Turn:
         return Turn(worker, session, chat, [message])
 
 
-def _result(turn: Turn) -> dict[str, Any]:
+def _result(turn: Turn) -> TrialResult:
     settled = triage(turn)
     moves = guided.respond(turn) if settled is None else settled
     with turn.view() as view:  # cards and actions are left out, as they need a real customer

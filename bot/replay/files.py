@@ -13,6 +13,8 @@ from bot.conversations.handoffs import Reason
 from business.calendar.tables import Status
 from business.errors import UserError
 from business.settings.section import Names, Section
+from business.settings.syntax import with_plain_spaces
+from business.text.decoding import NotText, decode_file
 
 
 def _year_first(given: Any) -> Any:
@@ -88,7 +90,7 @@ def read_conversations(path: Path) -> list[Conversation]:
 
 def read_scenarios(path: Path) -> list[Scenario]:
     try:
-        document = yaml.load(_text_of(path), _Loader)
+        document = yaml.load(with_plain_spaces(_text_of(path)), _Loader)
     except yaml.YAMLError as error:
         where = f", line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
         problem = getattr(error, "problem", "it is not YAML")
@@ -135,10 +137,8 @@ def _explain(error: ValidationError) -> str:
 
 def _text_of(path: Path) -> str:
     try:
-        data = path.read_bytes()
-        text = data.decode(json.detect_encoding(data))
+        return decode_file(path.read_bytes())
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    except NotText as error:
+        raise UserError(f"{path}: {error}") from None

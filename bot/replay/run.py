@@ -12,7 +12,7 @@ from sqlalchemy import delete, event, select
 from sqlalchemy.orm import Session
 
 import bot.admin.metadata  # noqa: F401
-from bot.admin.setup.business_folder import SETTINGS_FILE, load_business, read_folder_settings
+from bot.admin.setup.business_folder import load_business, read_folder_settings
 from bot.agent.model.budgets import Spending
 from bot.agent.trace import TurnRecord
 from bot.agent.worker_context import WorkerContext
@@ -31,6 +31,7 @@ from business.businesses import Business
 from business.calendar.tables import Appointment
 from business.customers import Customer
 from business.errors import UserError
+from business.settings.syntax import FILE
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +60,7 @@ def replay(
 
 
 def business_folders(folder: Path) -> dict[str, Path]:
-    inside = [] if (folder / SETTINGS_FILE).exists() else sorted(folder.glob(f"*/{SETTINGS_FILE}"))
+    inside = [] if (folder / FILE).exists() else sorted(folder.glob(f"*/{FILE}"))
     folders: dict[str, Path] = {}
     for one in [path.parent for path in inside] or [folder]:
         slug = read_folder_settings(one).slug
