@@ -9,7 +9,7 @@ from bot.conversations.messages import NOT_SEEN
 from bot.core.app import Transaction
 from bot.language.intents import Intent, without_courtesies
 from bot.language.yes_no import read_answer
-from bot.telemetry.outbox import queue_export
+from bot.telemetry.outbox import queue_trace
 
 FEEDBACK_WINDOW = timedelta(hours=24)
 _HELPFUL: tuple[TurnOutcome, ...] = ("answered", "listed", "booked", "moved", "cancelled", "requested")
@@ -31,7 +31,7 @@ def record_feedback(tx: Transaction, turn: Turn, moves: list[Move]) -> None:
         and not record.feedback
     ):
         record.feedback = reaction
-        queue_export(tx, turn.app.config, turn.business, record.id, "feedback")
+        queue_trace(tx, turn.app.config, turn.business, record, "feedback")
 
 
 def _reaction(turn: Turn, moves: list[Move]) -> str | None:
