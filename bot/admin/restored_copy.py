@@ -18,6 +18,7 @@ from bot.channels.state import ChannelFact, find_fact, read_fact
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.consent import note_opt_in, note_opt_out
 from bot.conversations.cutover import CUTOVER, MAYBE_ANSWERED, leave_to_staff
+from bot.conversations.details import HandoffEvidence
 from bot.conversations.handoffs import hand_off
 from bot.conversations.messages import Message
 from bot.conversations.outbox import notify, translator_for
@@ -116,7 +117,7 @@ def screen_restored(app: App, chat_id: int) -> None:
             elif Intent.OPT_IN in opting(message.text):
                 note_opt_in(tx, chat)
             if emergency:
-                evidence = {"message": message.text}
+                evidence = HandoffEvidence(message=message.text)
                 hand_off(tx, chat, "emergency", summary=MAYBE_ANSWERED, evidence=evidence, quiet=False)
 
 
@@ -191,5 +192,5 @@ def _hold_waitlist(app: App, tx: Transaction, business: Business) -> None:
             unoffered = set(map(to_minute, starts)) - set(entry.passed)
             if unoffered and not isinstance(chat := chat_to_tell(app, tx, business, entry.customer_id), str):
                 entry.passed = [*entry.passed, *sorted(unoffered)]
-                evidence = {"detail": _MAYBE_OFFERED}
+                evidence = HandoffEvidence(detail=_MAYBE_OFFERED)
                 hand_off(tx, chat, "restored", summary=_MAYBE_OFFERED, evidence=evidence, quiet=False)

@@ -1,11 +1,12 @@
 """Trying a question. The dashboard stores it, and a worker works out the reply and sends nothing."""
 
 from datetime import datetime, timedelta
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from sqlalchemy import JSON, delete
 from sqlalchemy.orm import Mapped, mapped_column
 
+from bot.conversations.details import Citation
 from bot.core.app import Transaction
 from bot.core.jobs.job import Job
 from business.businesses import Business
@@ -25,8 +26,8 @@ class TrialResult(TypedDict, total=False):
     choices: list[str]
     sources: list[str]
     """The names of the passages quoted or offered."""
-    passages: list[dict[str, Any]]
-    """All that the search found, as in `Message.sources`."""
+    passages: list[Citation]
+    """All that the search found."""
     model_would_word_it: bool
 
 

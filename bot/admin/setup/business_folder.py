@@ -14,19 +14,19 @@ from business.calendar.conflicts import REASONS, affected_by, shows_another_time
 from business.errors import UserError
 from business.settings.read import read_settings
 from business.settings.schema import Settings
+from business.settings.syntax import FILE
 
 log = logging.getLogger(__name__)
 
-SETTINGS_FILE = "business.toml"
 APPOINTMENTS_LISTED = 20
 
 
 def read_folder_settings(folder: Path) -> Settings:
-    path = folder / SETTINGS_FILE
-    if folder.name == SETTINGS_FILE and folder.is_file():
+    path = folder / FILE
+    if folder.name == FILE and folder.is_file():
         raise UserError(f"Name the folder, not the file in it: {folder.parent}")
     if not path.is_file():
-        problem = f"has no {SETTINGS_FILE}" if folder.is_dir() else "is not a folder"
+        problem = f"has no {FILE}" if folder.is_dir() else "is not a folder"
         raise UserError(f"{folder} {problem}. Start one with `frontdesk init DIR`.")
     try:
         return read_settings(path.read_bytes())
@@ -100,7 +100,7 @@ def _edited_settings(business: Business, new: Settings) -> list[str]:
     stored = business.settings
     loaded = Settings.model_validate_json(business.loaded_json) if business.loaded_json else stored
     return [
-        f"{key} in {SETTINGS_FILE}"
+        f"{key} in {FILE}"
         for key in Settings.model_fields
         if getattr(stored, key) not in (getattr(loaded, key), getattr(new, key))
     ]
