@@ -38,14 +38,6 @@ def is_wanted(config: Config, slug: str, kind: Kind) -> bool:
     return (receivers.uses_otlp if kind == "otlp" else receivers.uses_langfuse)(config, slug)
 
 
-def queue_export(tx: Transaction, config: Config, business: Business, turn_id: int, *kinds: Kind) -> None:
-    tx.session.add_all(
-        Export(business_id=business.id, turn_id=turn_id, kind=kind, created_at=tx.now, due_at=tx.now)
-        for kind in kinds
-        if is_wanted(config, business.slug, kind)
-    )
-
-
 def queue_trace(tx: Transaction, config: Config, business: Business, record: Traced, *only: Kind) -> None:
     """Queue the spans and check scores of a turn or an answer to staff, or `only` these kinds of export."""
     parent = {"turn_id" if isinstance(record, TurnRecord) else "question_id": record.id}

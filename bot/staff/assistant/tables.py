@@ -77,7 +77,7 @@ class StaffQuestion(Traced):
 
     @property
     def tool_calls(self) -> list[dict[str, Any]]:
-        """The details of its tool steps: call, name, arguments, result, facts, refused and proposes."""
+        """The details of its tool steps: call, name, arguments, result, refused and proposes."""
         return [step.detail for step in self.steps if is_shown(step)]
 
     @property
