@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from business.text import WORD, fold, guess_language, words  # noqa: F401
+from business.text import WORD, fold, words
 from business.text.languages import word_set
 
 ALL_COMMON = word_set("words", "common") - word_set("words", "false_friends")
