@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.language.intents import Intent, read_intents
-from bot.language.intents.phrasebook import aligned, pattern
+from bot.language.intents.phrasebook import pattern
 from bot.language.translator import Translator
 from business.calendar.booking import upcoming
-from business.text import fold
+from business.text import aligned, fold
 
 
 @dataclass(frozen=True)

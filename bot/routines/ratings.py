@@ -16,10 +16,10 @@ from bot.conversations.details import HandoffEvidence
 from bot.conversations.messages import Message
 from bot.language import detectors
 from bot.language.intents import APPOINTMENT_ACTIONS
-from bot.language.opinions import read_opinion, remarks_in, requests_in
+from bot.language.opinions import Rating, read_opinion, remarks_in, requests_in
 from bot.language.translator import Translator
 from bot.routines.recall_consent import ASK_CONSENT
-from bot.routines.tables import Rating, RoutineContact
+from bot.routines.tables import RoutineContact
 from business.calendar.tables import Appointment
 
 OPEN_FOR = timedelta(days=3)

@@ -17,10 +17,10 @@ from bot.language.intents import (
     read_intents,
     respelled,
 )
-from bot.language.intents.phrasebook import aligned, pattern
+from bot.language.intents.phrasebook import pattern
 from business.calendar.tables import Appointment
 from business.settings.schema import Service
-from business.text import fold, words
+from business.text import aligned, fold, words
 from business.when import When
 
 

@@ -8,9 +8,9 @@ from bot.agent.guided.services import find_services, named_services, services_wi
 from bot.agent.moves import Move, ReadView, Say
 from bot.agent.turn import Turn
 from bot.language.intents import booked_for, own_name, party_of
-from bot.language.intents.phrasebook import aligned, pattern
+from bot.language.intents.phrasebook import pattern
 from business.calendar.tables import Appointment
-from business.text import words
+from business.text import aligned, words
 from business.when import When
 
 _COUNTS = {"2": 2, "3": 3, "4": 4, "two": 2, "three": 3, "four": 4, "dois": 2, "duas": 2, "dos": 2, "tres": 3}

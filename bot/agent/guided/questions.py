@@ -13,9 +13,9 @@ from bot.agent.moves import Escalate, Move, Say, cite
 from bot.agent.turn import Turn
 from bot.conversations.messages import Choice
 from bot.language.intents import Intent, has_cue, is_follow_up, is_question, read_intents, without_courtesies
-from bot.language.intents.phrasebook import CLAUSE
 from business.hours import Days
 from business.settings.schema import Service
+from business.text import clauses
 from knowledge.passages import Passage
 from knowledge.search import Found
 from knowledge.statements.hours import stated_hours
@@ -263,9 +263,9 @@ def _concepts_of(services: list[Service]) -> frozenset[str]:
 
 def _without_hearsay(question: str) -> str:
     """Drop clauses such as "my friend paid $40", which do not change which price is asked for."""
-    clauses = CLAUSE.findall(question)
-    hearsay = [one for one in clauses if re.search("[$€£]", one) or has_cue("hearsay", one)]
-    kept = ",".join(one for one in clauses if asks_price(one) or one not in hearsay)
+    said = clauses(question)
+    hearsay = [one for one in said if re.search("[$€£]", one) or has_cue("hearsay", one)]
+    kept = ", ".join(one for one in said if asks_price(one) or one not in hearsay)
     return kept if terms(kept) else question
 
 

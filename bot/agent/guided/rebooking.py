@@ -15,10 +15,11 @@ from bot.appointments.absences.outcomes import drop_offer
 from bot.appointments.absences.tables import Rebooking, open_rebookings
 from bot.appointments.absences.wording import offer_choices, offer_text
 from bot.language.intents import split_requests, without_courtesies
-from bot.language.intents.phrasebook import aligned, pattern
+from bot.language.intents.phrasebook import pattern
 from bot.language.yes_no import read_answer
 from business.businesses import lock_business
 from business.calendar.refusals import Refused
+from business.text import aligned
 from business.when import When
 from tools.host import ToolContext
 from tools.plans import withdraw

@@ -9,10 +9,10 @@ from rapidfuzz.distance import Prefix
 from bot.agent.guided.vocabulary import is_rejected, is_typo, word_list
 from bot.agent.turn import Turn
 from business.settings.schema import Service, Settings
-from business.text import fold, words
+from business.text import WORD, fold, words
 from knowledge.models.embedding import load_embedder
 from knowledge.statements.thesaurus import synonyms
-from knowledge.words import ALL_COMMON, WORD, singular, terms
+from knowledge.words import ALL_COMMON, singular, terms
 
 _EITHER = {"or", "ou"}
 SAME_MEANING = 0.9

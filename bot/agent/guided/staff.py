@@ -5,10 +5,10 @@ import re
 from bot.agent.guided.vocabulary import is_rejected, is_typo, word_list
 from bot.language.intents import booked_for, own_name
 from bot.language.intents.people import INTRODUCED, is_a_name
-from bot.language.intents.phrasebook import aligned, pattern
+from bot.language.intents.phrasebook import pattern
 from business.settings.schema import Named, Settings, Staff
-from business.text import words
-from knowledge.words import ALL_COMMON, WORD
+from business.text import WORD, aligned, words
+from knowledge.words import ALL_COMMON
 
 
 def find_person(settings: Settings, text: str, *, refused: bool = False) -> Staff | None:

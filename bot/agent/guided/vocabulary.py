@@ -1,19 +1,18 @@
-"""The lists in words.toml, and comparing typed words with the owner's."""
+"""The lists in each language's guided.toml, and comparing typed words with the owner's."""
 
-import tomllib
 from functools import cache
-from pathlib import Path
 
 from rapidfuzz.distance import OSA
 
 from bot.language.intents import respelled
 from bot.language.intents.phrasebook import pattern
+from business.text.languages import lists
 from knowledge.words import singular, terms
 
 
 @cache
 def word_list(name: str) -> frozenset[str]:
-    return frozenset(form for word in _lists()[name].split() for form in (word, singular(word)))
+    return frozenset(form for word in lists("guided")[name] for form in (word, singular(word)))
 
 
 def other_words(text: str, *expected: str) -> set[str]:
@@ -30,8 +29,3 @@ def is_typo(word: str, name: str, shortest: int) -> bool:
 def is_rejected(plain: str, place: int) -> bool:
     """Whether what is named at this place follows a "not" or an "instead of"."""
     return bool(pattern(r"<cue.rejects>(?: <cue.article>\.?)* $").search(plain, max(0, place - 40), place))
-
-
-@cache
-def _lists() -> dict[str, str]:
-    return tomllib.loads((Path(__file__).parent / "words.toml").read_text(encoding="utf-8"))
