@@ -7,9 +7,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.conversations.messages import Choice
+from bot.language.opinions import Rating
 from bot.language.translator import Translator
 from bot.routines.outreach import Notice, Outreach, Recipient
-from bot.routines.tables import Rating, Reason, Routine, RoutineContact
+from bot.routines.tables import Reason, Routine, RoutineContact
 from business.calendar.away import STRANDED
 from business.calendar.tables import Appointment
 from business.settings.schema import Settings

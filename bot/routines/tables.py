@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from bot.appointments.reach import Unreachable
 from bot.conversations.messages import Message
+from bot.language.opinions import Rating
 from business.customers import Customer
 from business.db import Owned
 from business.users import User
@@ -16,7 +17,6 @@ from business.users import User
 Kind = Literal["digest", "follow_up", "recall", "instruction"]
 FOR_CUSTOMERS: tuple[Kind, ...] = ("follow_up", "recall")
 Audience = Literal["team", "owners", "granter"]
-Rating = Literal["happy", "neutral", "unhappy"]
 
 Ending = Literal["revoked", "replaced", "expired", "owner_removed", "owner_demoted"]
 Halt = Literal[Ending, "paused", "not_permitted"]

@@ -1,11 +1,8 @@
 """The templates that reach a customer outside the 24-hour window, and their approval by Meta."""
 
 import json
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from string import Formatter
 from types import SimpleNamespace
 from typing import Any
@@ -15,6 +12,7 @@ from bot.channels.text import width
 from bot.channels.whatsapp.api import readable_answer
 from bot.channels.whatsapp.buttons import MAX_BODY, fingerprint
 from business.businesses import Business
+from business.text.languages import load
 
 NOT_SUBMITTED = "unsubmitted"
 MARKETING = ("recall",)
@@ -62,19 +60,13 @@ class Template:
         return {str(number): value for number, value in enumerate([*flat.values(), *payloads], 1)}
 
 
-@cache
-def _shipped() -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / "templates.toml").read_text(encoding="utf-8"))
-
-
 def templates_in(languages: Sequence[str]) -> list[Template]:
-    return [
-        Template(purpose, language, text, section["buttons"].get(purpose, ()), section["samples"])
-        for language in dict.fromkeys(languages)
-        for section in [_shipped()[language]]
-        for purpose, text in section.items()
-        if isinstance(text, str)
-    ]
+    found = []
+    for language in dict.fromkeys(languages):
+        buttons, samples = (load("whatsapp", language, name) for name in ("buttons", "samples"))
+        for purpose, body in load("whatsapp", language, "bodies").items():
+            found.append(Template(purpose, language, body, buttons.get(purpose, ()), samples))
+    return found
 
 
 def is_marketing(template: Template, states: States) -> bool:
