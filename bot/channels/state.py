@@ -44,6 +44,3 @@ def delete_facts(app: App, business_id: int, *names: str) -> None:
             return  # as it mostly is, and then no write lock is needed
     with app.transaction() as tx:
         tx.session.execute(delete(ChannelFact).where(named))
-
-
-recall, remember = read_fact, save_fact
