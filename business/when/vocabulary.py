@@ -1,24 +1,20 @@
-"""The word tables under words/, joined: people mix languages, so all of them always apply.
+"""The words for days and times, from each language's dates.toml. All languages always apply.
 
-A table is a list separated by commas, in lower case and without accents.
-
-    numbers, tens, ordinals, weekdays, months   in order, with other spellings after a "|"
-    misspelt    words long and rare enough to be recognised with one wrong letter
-    [symbols]   phrases and the symbol that stands for them; OTHER hides a phrase from the grammar
-    [shy]       the same, for words that usually mean something else ("sat", "ter", "out")
-    [cues]      regular expressions for the small words, which the grammar names as <cue>
+numbers, tens, ordinals, weekdays, months   in order, with other spellings after a "|"
+misspelt    words long and rare enough to be recognised with one wrong letter
+[symbols]   phrases and the symbol that stands for them; OTHER hides a phrase from the grammar
+[shy]       the same, for words that usually mean something else ("sat", "ter", "out")
+[cues]      regular expressions for the small words, which the grammar names as <cue>
 """
 
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
-from typing import Any
 
-LANGUAGES = ("en", "pt", "es")
+from business.text.languages import LANGUAGES, expand, lists, table
+
 TOKEN = re.compile(r"[0-9]+|[^\W\d_]+(?:'[^\W\d_]+)?|\S|\n")
 
 # The table, the symbol's prefix, the first value and the step.
@@ -47,53 +43,38 @@ class Vocabulary:
     longest: dict[str, int] = field(default_factory=dict)  # of the phrases that start with a word
     shy: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     misspelt: list[str] = field(default_factory=list)
-    cues: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
 
 @cache
 def vocabulary() -> Vocabulary:
-    known = Vocabulary()
+    known = Vocabulary(misspelt=lists("dates")["misspelt"])
     for language in LANGUAGES:
-        tables = tomllib.loads((files("business.when") / "words" / f"{language}.toml").read_text("utf-8"))
-        for phrase, symbol in _phrases(tables):
+        for phrase, symbol in _phrases(language):
             tokens = tuple(TOKEN.findall(phrase))
             known.symbols[tokens] = symbol
             known.longest[tokens[0]] = max(len(tokens), known.longest.get(tokens[0], 0))
-        for symbol, listed in tables["shy"].items():
-            for word in _items(listed):
+        for symbol, listed in table("dates", "shy", language).items():
+            for word in listed:
                 known.shy[word].append(symbol)
-        for name, listed in tables["cues"].items():
-            known.cues[name] += _items(listed)
-        known.misspelt += _items(tables["misspelt"])
     return known
 
 
 @cache
 def pattern(template: str) -> re.Pattern[str]:
     """Compile a rule of the grammar, with each <cue> spelled out in every language."""
-    return re.compile(re.sub(r"(?<!\?P)<([a-z_]+)>", lambda name: _spelled_out(name[1]), template))
+    template = re.sub(rf"(?<!\?P)<({'|'.join(_SHAPES)})>", lambda name: f"(?:{_SHAPES[name[1]]})", template)
+    return re.compile(expand(template, table("dates", "cues"), r"\b", r"(?![\w'])"))
 
 
 def is_cue(rule: str, words: str) -> bool:
     return bool(pattern(rule).fullmatch(words))
 
 
-def _spelled_out(name: str) -> str:
-    if name in _SHAPES:
-        return f"(?:{_SHAPES[name]})"
-    choices = sorted(dict.fromkeys(dict(vocabulary().cues)[name]), key=len, reverse=True)
-    return rf"(?:\b(?:{'|'.join(choices)})(?![\w']))"
-
-
-def _phrases(tables: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for table, prefix, first, step in _SERIES:
-        for place, spellings in enumerate(_items(tables[table])):
+def _phrases(language: str) -> Iterator[tuple[str, str]]:
+    for key, prefix, first, step in _SERIES:
+        for place, spellings in enumerate(lists("dates", language)[key]):
             for spelling in spellings.split("|"):
                 yield spelling, f"{prefix}{first + place * step}"
-    for symbol, listed in tables["symbols"].items():
-        for phrase in _items(listed):
+    for symbol, listed in table("dates", "symbols", language).items():
+        for phrase in listed:
             yield phrase, symbol
-
-
-def _items(listed: str) -> list[str]:
-    return [item.strip() for item in listed.split(",")]
