@@ -17,6 +17,7 @@ from business.calendar.zones import with_known_zones
 from business.errors import UserError
 from business.hours import Days
 from business.settings.schema import Settings
+from business.text.decoding import decode
 
 MAX_EVENTS = 50_000
 
@@ -35,9 +36,7 @@ def read_busy_times(data: bytes, settings: Settings, days: Days, url: str = "") 
 
     An event with no zone is in the business's. `url` is where the calendar came from.
     """
-    text = (
-        re.sub(rb"\r?\n[ \t]", b"", data).decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()
-    )
+    text = decode(re.sub(rb"\r?\n[ \t]", b"", data)).lstrip("\ufeff").replace("\r\n", "\n").strip()
     if not text.upper().startswith("BEGIN:VCALENDAR"):
         raise UserError(
             "It is not a calendar. Use the address that ends in .ics, not that of the calendar's page."

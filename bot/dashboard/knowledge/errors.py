@@ -16,10 +16,10 @@ _KINDS = {
     "locked with a password": N_("It is locked with a password. Save a copy without one."),
     "over the limit|crashed the server": N_("It is too large. Split it."),
     "it is empty": N_("It holds no text."),
-    "cannot be read|whatever its name": N_(
+    "cannot be read|whatever its name|rich text": N_(
         "This kind of file cannot be read. Save it as PDF, Word (.docx), Excel (.xlsx) or plain text."
     ),
-    r"damaged|its encoding|does not hold text": N_(
+    r"damaged|another encoding": N_(
         "It is damaged, or not the kind of file that its name says. Open it and save it again."
     ),
     r"\b(line|row) \d|\bcell [A-Z]|the columns|two tables": N_("Something in its table needs mending."),
