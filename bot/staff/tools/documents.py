@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 from sqlalchemy import delete, select
@@ -10,6 +10,7 @@ from sqlalchemy.orm import selectinload
 
 from bot.agent.model.business_facts import business_facts
 from bot.agent.moves import cite
+from bot.conversations.details import Citation
 from bot.conversations.handoffs import Handoff
 from bot.core.leases import a_worker_is_alive
 from bot.documents.faq import LONGEST_ANSWER, LONGEST_QUESTION
@@ -97,7 +98,7 @@ def search_documents(context: StaffContext, given: SearchDocuments) -> Observati
     return told(*shown or ["No document mentions that."])
 
 
-def _ask_a_worker(context: StaffContext, query: str) -> list[dict[str, Any]]:
+def _ask_a_worker(context: StaffContext, query: str) -> list[Citation]:
     """Have a worker run the search, and wait for it. Only a worker loads the search models."""
     app = context.app
     if not a_worker_is_alive(app):
