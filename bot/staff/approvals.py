@@ -210,6 +210,3 @@ def _loaded(session: Session, approval: Approval) -> Approval:
     session.flush()
     session.refresh(approval, ["user", "decided_by", "lines", *Approval.__table__.columns.keys()])
     return approval
-
-
-add_card = add_approval
