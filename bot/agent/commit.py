@@ -7,7 +7,6 @@ from bot.agent.actions import confirm
 from bot.agent.actions.handoff import LEAVE_FOR_STAFF, hand_over, pass_to_staff
 from bot.agent.bursts import next_batch
 from bot.agent.chat_state import ChatState
-from bot.agent.drafts import draft_reply
 from bot.agent.moves import Act, Commit, Escalate, Move, Propose, Say, TurnOutcome
 from bot.agent.preferences.learn import learn_from_words
 from bot.agent.reply import compose, join
@@ -16,6 +15,7 @@ from bot.agent.turn import Turn
 from bot.agent.urgent import is_advised
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.details import Details
+from bot.conversations.drafts import AWAITING_APPROVAL, find_draft, save_draft
 from bot.conversations.messages import Message, staff_replied_after, unanswered
 from bot.conversations.outbox import send, translator_for
 from bot.conversations.ownership import assistant_may_speak
@@ -124,7 +124,7 @@ def _reply(commit: Commit, moves: list[Move], turn: TurnRecord, *, as_draft: boo
         robots.stop_answering(commit)
         return "silent"
     if as_draft and commit.translator.settings.assistant.mode == "drafts":
-        draft_reply(commit, said, turn.id)
+        _save_draft(commit, said, turn.id)
         outcome = "drafted"
     else:
         _send(commit, said, turn.id)
@@ -142,6 +142,29 @@ def _send(commit: Commit, said: list[Say], turn_id: int) -> None:
         details["aside"] = True
     send(commit.tx, chat, reply.text, reply.choices, sources=reply.sources, turn_id=turn_id, details=details)
     chat.introduced = True
+
+
+def _save_draft(commit: Commit, said: list[Say], turn_id: int) -> None:
+    """Replace the chat's one draft, keeping its answers. Its booking questions give way to new ones."""
+    memory, waiting = commit.memory, find_draft(commit.tx.session, commit.chat.id)
+    if waiting and waiting.text:
+        anew = {part for say in said for part in say.text.split("\n\n")}
+        outdated = {*memory.draft_asides, *anew, commit.translator.say("chat.introduction")}
+        if kept := "\n\n".join(part for part in waiting.text.split("\n\n") if part not in outdated):
+            said = [Say(kept, sources=waiting.sources, outcome="answered"), *said]
+        if memory.notice_told in waiting.text:  # the customer has not seen it yet
+            memory.notice_told = ""
+        for choice in waiting.choices_json:
+            if choice["action"] == "none_of_these":  # its "did you mean" is about to lose its buttons
+                pass_to_staff(Escalate("answer_not_found", {"message": choice["value"]["question"]}), commit)
+    reply = compose(commit, commit.chat, said)
+    answers = [say.text for say in said if say.outcome in ("answered", "listed")]
+    memory.draft_asides = [
+        part for part in reply.text.split("\n\n") if not any(part in one for one in answers)
+    ]
+    save_draft(commit.tx, commit.chat, reply.text, reply.choices, reply.sources, turn_id)
+    if reply.outcome != "handoff" or answers:
+        pass_to_staff(Escalate("approval", AWAITING_APPROVAL), commit)
 
 
 def _apply(move: Move, commit: Commit) -> Say | None:

@@ -4,15 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
 from bot.agent.actions.handoff import hand_over
 from bot.agent.bursts import text_of
 from bot.agent.chat_state import ChatState
 from bot.agent.moves import Commit, Escalate
 from bot.conversations.chats import Chat, lock_chat
-from bot.conversations.messages import Message, history, in_status
+from bot.conversations.messages import Message, history, in_status, latest_sent
 from bot.conversations.outbox import send, translator_for
 from bot.core.app import App, Transaction
 from bot.core.jobs.job import Job
@@ -44,7 +41,7 @@ def screen(app: App, message_id: int) -> None:
         fragments = [tx.session.get_one(Message, one.id) for one in fragments]
         if not _is_unread(fragments[-1]):
             return
-        if emergency and not was_just_advised(_latest_sent(tx.session, chat.id), tx.now):
+        if emergency and not was_just_advised(latest_sent(tx.session, chat.id, 10), tx.now):
             _advise(app, tx, chat, emergency, text)
             for fragment in fragments:
                 fragment.details = fragment.details | {"advised": True}
@@ -72,11 +69,6 @@ def was_just_advised(recent: Iterable[Message], now: datetime) -> bool:
 
 def is_new_opt_out(chat: Chat, text: str) -> bool:
     return not chat.address.opted_out_at and find_opt_out(text) is not None
-
-
-def _latest_sent(session: Session, chat_id: int) -> Iterable[Message]:
-    ours = select(Message).filter_by(chat_id=chat_id, direction="out")
-    return session.scalars(ours.order_by(Message.id.desc()).limit(10))
 
 
 def _advise(app: App, tx: Transaction, chat: Chat, emergency: Emergency, text: str) -> None:

@@ -140,9 +140,9 @@ def record_event(
 # Built once, as every turn runs them.
 _OF_CHAT = select(Message).filter_by(chat_id=bindparam("chat_id"))
 _IN_STATUS = _OF_CHAT.filter_by(status=bindparam("status"))
-_LATEST = (
-    _OF_CHAT.where(Message.direction != "internal").order_by(Message.id.desc()).limit(bindparam("limit"))
-)
+_NEWEST_FIRST = _OF_CHAT.order_by(Message.id.desc()).limit(bindparam("limit"))
+_LATEST = _NEWEST_FIRST.where(Message.direction != "internal")
+_LATEST_SENT = _NEWEST_FIRST.where(Message.direction == "out")
 _LATEST_DEALT_WITH = _LATEST.where(Message.status != "received", Message.status != "slowed")
 
 
@@ -166,10 +166,9 @@ def dealt_with(session: Session, chat_id: int, limit: int) -> list[Message]:
     return list(session.scalars(_LATEST_DEALT_WITH, {"chat_id": chat_id, "limit": limit}))[::-1]
 
 
-def last_said(session: Session, chat_id: int) -> str:
-    """The text of the latest message to the customer."""
-    ours = select(Message.text).filter_by(chat_id=chat_id, direction="out")
-    return session.scalar(ours.order_by(Message.id.desc()).limit(1)) or ""
+def latest_sent(session: Session, chat_id: int, limit: int) -> list[Message]:
+    """The latest messages to the customer, newest first."""
+    return list(session.scalars(_LATEST_SENT, {"chat_id": chat_id, "limit": limit}))
 
 
 def left_for_staff(session: Session, chat_id: int) -> list[Message]:

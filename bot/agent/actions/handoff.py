@@ -6,7 +6,7 @@ from textwrap import shorten
 from bot.agent.moves import Act, Commit, Escalate, ReadView, Say
 from bot.conversations.details import HandoffEvidence
 from bot.conversations.handoffs import Reason, hand_off
-from bot.conversations.messages import Choice, last_said
+from bot.conversations.messages import Choice, latest_sent
 from bot.conversations.ownership import leave_for_staff
 from bot.language.translator import Translator
 from business.settings.schema import Settings
@@ -25,12 +25,12 @@ def pass_to_staff(move: Escalate, commit: Commit, *, quiet: bool = False) -> Non
 def hand_over(move: Escalate, commit: Commit) -> Say:
     """Open the handoff, and return what to tell the customer."""
     quiet = move.reason in _GOES_QUIET
-    told = last_said(commit.tx.session, commit.chat.id) if commit.chat.waiting_since else ""
+    last = latest_sent(commit.tx.session, commit.chat.id, 1) if commit.chat.waiting_since else []
     pass_to_staff(move, commit, quiet=quiet)
     if quiet:
         commit.memory.booking, commit.memory.questions, commit.memory.frustrations = None, [], 0
     notice, also = handoff_notice(move, commit), commit.translator.say("handoff.also")
-    if notice.text not in told or also in told:
+    if not last or notice.text not in last[0].text or also in last[0].text:
         return notice
     # The same notice twice running reads as if nobody had listened. Emergency advice is never left out.
     return replace(notice, text=f"{notice.text} {also}" if notice.urgent else also)
