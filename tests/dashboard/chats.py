@@ -31,10 +31,10 @@ def customer_says(app, business, name, text, channel="web", address=None, **fiel
     return message.chat_id
 
 
-def assistant_says(app, chat_id, text, choices=(), **columns):
+def assistant_says(app, chat_id, text, choices=(), failure_reason=None, **columns):
     with app.transaction() as tx:
         message = send(tx, lock_chat(tx.session, chat_id), text, choices, **columns)
-        message.status = "sent"
+        message.status, message.failure_reason = "sent", failure_reason
     return message
 
 
