@@ -164,7 +164,7 @@ def retry(chat_id: int, message_id: int) -> ResponseReturnValue:
         message = owned(tx.session, Message, message_id)
         if message.chat_id != chat.id:
             abort(404)
-        reason = message.failure_reason
+        reason = message.failure_reason or ""
         send.retry(tx, chat, message)
         settle(tx, chat, "delivery_failed", {"detail": reason})  # if it fails again, that comes back
         if chat.owner and message.author == "staff" and (chat.last_inbound_at or message.at) <= message.at:
