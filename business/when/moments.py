@@ -54,7 +54,7 @@ def _moments(sentence: Sentence, today: date, day_first: bool) -> list[Moment]:
         reader.date_rules()
         | {
             DAY_OF_MONTH: lambda match: _day_of_month(sentence, match),
-            r"WEEKDAY\d": lambda match: DayMention(*match.span(), None, weekday=value(match[0])),
+            r"WEEKDAY\d": lambda match: DayMention(match.start(), match.end(), None, weekday=value(match[0])),
         }
     )
     times = [
