@@ -361,7 +361,9 @@ def test_a_poll_that_finds_another_drawing_catches_up_next_time(app, business, s
 
 def test_a_providers_reason_is_neither_markup_nor_a_format(app, business, staff):
     chat_id, reason = customer_says(app, business, "Ada", "Hi"), "552 <ada@example.com>: 100% full"
-    assistant_says(app, chat_id, "Hello", failure_reason=reason)
+    message = assistant_says(app, chat_id, "Hello")
+    with app.transaction() as tx:
+        tx.session.get(type(message), message.id).failure_reason = reason
     assert reason in text_of(staff.get(f"/chats/{chat_id}"))
 
 
