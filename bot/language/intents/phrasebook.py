@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from business.text import folding
 from business.text.languages import expand, lists
 
 
@@ -24,8 +23,3 @@ def without(text: str, spans: Iterable[tuple[int, int]]) -> str:
     marked = re.sub(r" ?\0[\0 ]*(?=([\n.!?,;]|$)?)", lambda gap: " " if gap[1] is None else "", marked)
     lines = (" ".join(line.split()).strip(" ,;") for line in marked.splitlines())
     return "\n".join(line for line in lines if any(letter.isalnum() for letter in line))
-
-
-# Until their callers use business.text.
-CLAUSE = re.compile(r"(?:[^\n.,;!?…]|(?<=\d)[.,](?=\d)|(?<=\w)\.(?=[a-z]{2,3}\b))+")
-aligned = folding.aligned
