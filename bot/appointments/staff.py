@@ -151,15 +151,15 @@ class StaffActions:
     @contextmanager
     def _changing(self, appointment_id: int, action: str) -> Iterator[tuple[Transaction, Appointment]]:
         with self._transaction() as tx:
-            session, about = tx.session, {"appointment": appointment_id}
+            session = tx.session
             found = booking.get_appointment(session, self._business, appointment_id, customer_id=None)
             chats = lock_chats(tx, found.customer_id)
             lock_business(session, self._business.id)
             yield tx, booking.get_appointment(session, self._business, appointment_id, customer_id=None)
-            self._log(tx, action, **about)
+            self._log(tx, action, appointment=appointment_id)
             for chat in chats:
                 if any(handoff.reason == "approval" for handoff in open_handoffs(session, chat.id)):
-                    settle(tx, chat, "approval", about)
+                    settle(tx, chat, "approval", {"appointment": appointment_id})
 
     def _tell(
         self,
