@@ -10,6 +10,7 @@ from babel import Locale
 
 from bot.admin.importer.problems import ImportProblem, ImportQuestion
 from business.text import fold
+from business.text.languages import LANGUAGES
 
 _EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
 _NUMERIC = re.compile(r"(?<![\d:])(\d{1,2}) ?([/.-]) ?(\d{1,2}) ?\2 ?(\d{4}|\d\d)(?![\d:])")
@@ -145,7 +146,7 @@ def _year(digits: str) -> int:
 def _months() -> dict[str, int]:
     names = {
         fold(name): number
-        for language in ("en", "pt", "es")
+        for language in LANGUAGES
         for number, name in Locale(language).months["format"]["wide"].items()
     }
     return {name[:length]: number for name, number in names.items() for length in (3, 4, None)}
