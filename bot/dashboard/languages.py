@@ -3,7 +3,6 @@
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from typing import get_args
 
 from babel import Locale
 from babel.messages.catalog import Catalog
@@ -14,10 +13,9 @@ from flask import Flask, request
 from flask_babel import Babel, Domain, get_locale
 
 from bot.dashboard.context import current_business, current_user, signed_in
-from business.settings.schema import Language
+from business.text.languages import LANGUAGES, Language
 
 FOLDER = Path(__file__).parent / "translations"
-LANGUAGES: tuple[Language, ...] = get_args(Language)
 NAMES: dict[Language, str] = {"en": "English", "pt": "Português", "es": "Español"}
 
 

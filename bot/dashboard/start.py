@@ -17,10 +17,11 @@ from bot.dashboard.context import (
     owner_only,
     public,
 )
-from bot.dashboard.languages import LANGUAGES, current_language
+from bot.dashboard.languages import current_language
 from bot.dashboard.settings.options import zones
 from business.audit import record
 from business.errors import UserError
+from business.text.languages import LANGUAGES
 from business.users import MIN_PASSWORD_LENGTH, add_user
 
 pages = public(Blueprint("founding", __name__))

@@ -10,7 +10,8 @@ from pathlib import Path
 from babel.messages.catalog import Message
 from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 
-from bot.dashboard.languages import LANGUAGES, catalog
+from bot.dashboard.languages import catalog
+from business.text.languages import LANGUAGES
 
 ROOT = Path(__file__).parents[2]
 SOURCES = [

@@ -19,8 +19,8 @@ from bot.core.login_limits import begin_attempt, forgive
 from bot.dashboard.access.invitations import new_password
 from bot.dashboard.access.sign_in import guess_limits
 from bot.dashboard.context import Login, audit, current_application, current_business, current_user, owned
-from bot.dashboard.languages import LANGUAGES
 from business.errors import UserError
+from business.text.languages import LANGUAGES
 from business.tokens import Token, add_token, tokens_of
 from business.users import MIN_PASSWORD_LENGTH, User, has_password
 

@@ -1,12 +1,13 @@
 """The forms for the settings that a business has one of."""
 
 from bot.admin.setup.edit_settings import Values
-from bot.dashboard.languages import LANGUAGES, N_, NAMES
+from bot.dashboard.languages import N_, NAMES
 from bot.dashboard.settings import options
 from bot.dashboard.settings.fields import Field
 from bot.dashboard.settings.forms import Form, Group
 from business.hours import WEEKDAYS
 from business.settings.schema import Settings
+from business.text.languages import LANGUAGES
 
 MINUTES, HOURS = N_("minutes"), N_("hours")
 NOT_A_MODEL = N_("Write anthropic:NAME, openai:NAME or none.")

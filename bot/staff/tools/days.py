@@ -12,6 +12,7 @@ from bot.staff.callers import StaffContext
 from bot.staff.reports.period import Period
 from business.errors import UserError
 from business.hours import Days
+from business.text.languages import LANGUAGES
 from business.when import When, read_days, read_days_so_far, read_when
 
 DaysInWords = Annotated[
@@ -62,7 +63,7 @@ def _read(context: StaffContext, words: str) -> When:
             return When(exact.date(), at=time(exact.hour, exact.minute))
     local, found = context.now.astimezone(settings.zone), When()
     # Staff may write in any language of the dashboard, whatever their customers use.
-    for language in dict.fromkeys([context.user.language or settings.languages[0], "en", "pt", "es"]):
+    for language in dict.fromkeys([context.user.language or settings.languages[0], *LANGUAGES]):
         read = read_when(
             words, local, language=language, day_first=settings.day_first, hours=settings.hours_on
         )
