@@ -1,5 +1,6 @@
 """The calendar, as tools for a model. The model passes the customer's words; code works out the dates."""
 
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from typing import Annotated
@@ -15,10 +16,12 @@ from business.errors import UserError
 from business.settings.schema import Settings
 from business.when import When, read_when
 from tools import usual
-from tools.host import DONE, Arguments, CustomerTool, Observation, Tool, ToolContext
+from tools.host import Arguments, CustomerTool, Observation, Tool, ToolContext
 from tools.plans import BookPlan, CancelPlan
+from tools.sources import Source
 
 DAYS_LISTED = 3
+NO_APPOINTMENTS = Source("record", "The customer has no upcoming appointments.", "none")
 
 Services = Annotated[
     list[str],
@@ -108,36 +111,39 @@ def find_free_times(context: ToolContext, given: FindFreeTimes) -> Observation:
         visit = Visit(wanted_parts(_settings(context), given.services, given.staff), context.customer_id)
     when = _read(context, given.when)
     if starts := free_times(context.session, context.business, visit, when, context.now, days=DAYS_LISTED):
-        listed = f"{_as_usual(context, visit, given.staff, when, starts)}Free start times:\n{by_day(starts)}"
         last = starts[-1].date()
         is_cut = len({start.date() for start in starts}) == DAYS_LISTED and last != when.last_day
-        return _fact(listed + ("\nLater days were not searched." if is_cut else ""))
-    return _fact(f"Nothing is free then{_which_days(when)}. {_nearest(context, visit, when)}")
+        habits = _as_usual(context, visit, given.staff, when, starts)
+        lead = f"{habits}Free start times for {_title(context, visit)}:"
+        source = _free(lead, starts, "\nLater days were not searched." if is_cut else "")
+        return Observation("", sources=[source])
+    return _nearest(context, visit, when, f"Nothing is free then{_which_days(when)}.")
 
 
-def book_appointment(context: ToolContext, given: BookAppointment) -> BookPlan:
+def book_appointment(context: ToolContext, given: BookAppointment) -> BookPlan | Observation:
     parts = wanted_parts(_settings(context), given.services, given.staff)
     answers = dict(zip(Visit(parts).questions, given.answers, strict=False))
     visit = Visit(parts, context.customer_id, " ".join(given.for_name.split())[:60], answers)
     visit = visit if given.staff else usual.preferring(context, visit)
-    plan = _plan(context, visit, _read(context, given.when))
+    if isinstance(plan := _plan(context, visit, _read(context, given.when)), Observation):
+        return plan
     try:
         booking.check_answers(visit)
     except Refused as refusal:
-        start = plan.start.astimezone(_settings(context).zone)
-        raise UserError(
-            f"{refusal} Ask it, then call this again. The time is free:\n{by_day([start])}"
-        ) from None
+        free = _free(
+            f"The time is free for {_title(context, visit)}:",
+            [plan.start.astimezone(_settings(context).zone)],
+        )
+        return Observation(f"{refusal} Ask it, then call this again.", is_error=True, sources=[free])
     return plan
 
 
 def list_my_appointments(context: ToolContext, _given: ListMyAppointments) -> Observation:
     coming = booking.upcoming(context.session, context.customer_id, context.now)
-    lines = [describe(_settings(context), appointment) for appointment in coming]
-    return _fact("\n".join(lines) or "The customer has no upcoming appointments.")
+    return Observation("", sources=[describe(_settings(context), one) for one in coming] or [NO_APPOINTMENTS])
 
 
-def reschedule_appointment(context: ToolContext, given: RescheduleAppointment) -> BookPlan:
+def reschedule_appointment(context: ToolContext, given: RescheduleAppointment) -> BookPlan | Observation:
     old = _own(context, given.appointment_id)
     same_day = When(day=old.starts_at.astimezone(_settings(context).zone).date())
     visit = moved_visit(_settings(context), old, given.staff, by_staff=False)
@@ -154,29 +160,46 @@ def join_waitlist(context: ToolContext, given: JoinWaitlist) -> Observation:
     visit = Visit(wanted_parts(_settings(context), given.services, given.staff), context.customer_id)
     when = _read(context, given.when)
     waitlist.join(context.session, context.business, visit, when, context.now)
-    return _fact(f"{DONE}The customer is on the waitlist{_which_days(when)}. Nothing is booked.")
+    done = f"The customer is now on the waitlist for {_title(context, visit)}{_which_days(when)}."
+    return Observation(
+        "",
+        sources=[
+            Source("done", f"{done} Nothing is booked. They are told if a time comes free.", "waitlisted")
+        ],
+    )
 
 
 def leave_waitlist(context: ToolContext, _given: LeaveWaitlist) -> Observation:
-    was_on_it = waitlist.leave(context.session, context.customer_id)
-    return _fact(
-        f"{DONE}The customer is off the waitlist." if was_on_it else "The customer was not on the waitlist."
+    if waitlist.leave(context.session, context.customer_id):
+        return Observation(
+            "", sources=[Source("done", "The customer is now off the waitlist.", "left_waitlist")]
+        )
+    return Observation(
+        "", sources=[Source("record", "The customer is not on the waitlist.", "left_waitlist")]
     )
 
 
-def describe(settings: Settings, appointment: Appointment) -> str:
-    start = appointment.starts_at.astimezone(settings.zone)
-    people = " and ".join(dict.fromkeys(part.person.name for part in appointment.parts))
-    return (
-        f"Appointment id {appointment.id}: {appointment.title}, {start:%A %Y-%m-%d %H:%M}"
-        + (f", with {people}" if settings.staff else "")
+def describe(settings: Settings, appointment: Appointment, note: str = "") -> Source:
+    start, end = (moment.astimezone(settings.zone) for moment in (appointment.starts_at, appointment.ends_at))
+    text = (
+        f"Appointment id {appointment.id}: {appointment.title}, {start:%A %Y-%m-%d %H:%M} to {end:%H:%M}"
+        + (f", with {' and '.join(appointment.people)}" if settings.staff else "")
         + (f", for {appointment.for_name}" if appointment.for_name else "")
-        + (", awaiting approval by staff" if appointment.status == "requested" else "")
+        + f", {'awaiting approval by staff' if appointment.status == 'requested' else appointment.status}."
     )
+    return Source("appointment", f"{text} {note}".strip(), key=str(appointment.id))
 
 
-def _fact(text: str) -> Observation:
-    return Observation(text, facts=text)
+def _free(lead: str, starts: list[datetime], note: str = "", name: str = "") -> Source:
+    return Source("free_times", f"{lead}\n{by_day(starts)}{note}".strip(), name, starts=tuple(starts))
+
+
+def _title(context: ToolContext, visit: Visit) -> str:
+    return " and ".join(
+        part.service.name
+        + (f" with {part.people[0].name}" if _settings(context).staff and len(part.people) == 1 else "")
+        for part in visit.parts
+    )
 
 
 def _settings(context: ToolContext) -> Settings:
@@ -203,7 +226,7 @@ def _read(context: ToolContext, words: str) -> When:
     return when
 
 
-def _plan(context: ToolContext, visit: Visit, when: When) -> BookPlan:
+def _plan(context: ToolContext, visit: Visit, when: When) -> BookPlan | Observation:
     if not when.day or when.last_day or not when.at:
         raise UserError('"when" must give one day and one time. Use find_free_times, or ask the customer.')
     start = datetime.combine(when.day, when.at, _settings(context).zone)
@@ -212,9 +235,8 @@ def _plan(context: ToolContext, visit: Visit, when: When) -> BookPlan:
     except Refused as refusal:
         if refusal.code not in ABOUT_THE_TIME:
             raise
-        raise UserError(
-            f"Not {start:%A %Y-%m-%d %H:%M}. {refusal}\n{_nearest(context, visit, when)}"
-        ) from None
+        taken = _nearest(context, visit, when, f"Not {start:%A %Y-%m-%d %H:%M}. {refusal}")
+        return replace(taken, is_error=True)
 
 
 def _as_usual(context: ToolContext, visit: Visit, staff: str, when: When, starts: list[datetime]) -> str:
@@ -230,11 +252,13 @@ def _as_usual(context: ToolContext, visit: Visit, staff: str, when: When, starts
     )
 
 
-def _nearest(context: ToolContext, visit: Visit, when: When) -> str:
+def _nearest(context: ToolContext, visit: Visit, when: When, why: str) -> Observation:
     starts = nearest_times(context.session, context.business, visit, when, context.now, count=4)
-    if not starts:
-        return "No other time is free either. Offer the waitlist, or a person."
-    return f"Offer the nearest free times:\n{by_day(starts)}"
+    lead = (
+        f"The nearest free times for {_title(context, visit)}:" if starts else "No other time is free either."
+    )
+    advice = "Offer these." if starts else "Offer the waitlist, or a person."
+    return Observation(advice, sources=[_free(f"{why} {lead}", starts, name="nearest")])
 
 
 def _which_days(when: When) -> str:

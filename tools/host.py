@@ -16,17 +16,11 @@ from business.calendar.refusals import Refused
 from business.calendar.tables import Appointment
 from business.errors import UserError
 from business.settings.schema import Language
-from knowledge.search import Found
 from tools.integrations.schemas import faults_in
+from tools.sources import Source
 
 MAX_RESULT_CHARACTERS = 6000
 _CUT = f"\n[Cut at {MAX_RESULT_CHARACTERS:,} characters. Ask for something narrower to see the rest.]"
-
-# How a line of facts begins, where the reply check must know what kind it is.
-ANSWERED = "Answered: "
-"""A business's own system said it."""
-DONE = "Done: "
-"""A tool did it in this turn, so the reply may say so."""
 
 Risk = Literal[
     "read",
@@ -68,9 +62,8 @@ class Observation:
 
     text: str
     is_error: bool = False
-    found: Found | None = None
-    facts: str = ""
-    """What in it a reply may rely on. Words that merely echo the model's arguments are left out."""
+    sources: Sequence[Source] = ()
+    """What a customer's reply may cite. The model reads them ahead of the text."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +74,7 @@ class HandoffRequest:
 
 @dataclass(frozen=True)
 class Postponed:
-    """A call to an outside tool that waits for the customer's yes, or for staff."""
+    """A call to an integration that waits for the customer's yes, or for staff."""
 
     tool: str
     arguments: dict[str, Any]
@@ -89,7 +82,7 @@ class Postponed:
 
 @dataclass(frozen=True)
 class InDoubt:
-    """An outside write that may or may not have happened. Staff have been asked."""
+    """An integration's write that may or may not have happened. Staff have been asked."""
 
     call_id: int
 
@@ -147,10 +140,10 @@ class Host(Generic[Caller, Returned]):
     def call(self, name: str, arguments: dict[str, Any] | None) -> Returned | Observation:
         """A refusal comes back as an observation that says what to do next."""
         result = self._run(name, arguments)
-        if isinstance(result, Observation) and len(result.text) > MAX_RESULT_CHARACTERS:
-            kept = MAX_RESULT_CHARACTERS - len(_CUT)
-            return replace(result, text=result.text[:kept] + _CUT, facts=result.facts[:kept])
-        return result
+        if not isinstance(result, Observation):
+            return result
+        sources = [replace(source, text=_cut(source.text)) for source in result.sources]
+        return replace(result, text=_cut(result.text), sources=sources)
 
     def _run(self, name: str, arguments: dict[str, Any] | None) -> Returned | Observation:
         if not (tool := self.tools.get(name)):
@@ -169,8 +162,13 @@ class Host(Generic[Caller, Returned]):
             with self._open_context(tool.risk) as context:
                 return tool.run(context, checked)
         except UserError as refusal:
-            echoes = isinstance(refusal, Refused) and "name" in refusal.values
-            return Observation(str(refusal), is_error=True, facts="" if echoes else str(refusal))
+            echoes = isinstance(refusal, Refused) and "name" in refusal.values  # the model's own word
+            sources = [] if echoes else [Source("record", str(refusal))]
+            return Observation(str(refusal), is_error=True, sources=sources)
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= MAX_RESULT_CHARACTERS else text[: MAX_RESULT_CHARACTERS - len(_CUT)] + _CUT
 
 
 def _mend(faults: list[str]) -> Observation:

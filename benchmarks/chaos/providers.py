@@ -12,7 +12,7 @@ import httpx
 
 from benchmarks.chaos.clinic import TAG, asked_in, receptionist
 from tests.standins.anthropic import AnthropicStandin
-from tests.standins.model import fail, hang
+from tests.standins.model import fail, hang, text_in, verdicts
 from tests.standins.server import json_response
 from tests.standins.telegram import Refusal, TelegramStandin
 from tests.standins.twilio import TwilioStandin
@@ -64,15 +64,15 @@ class Model(AnthropicStandin):
         self._timeout = timeout
         self.faults = Faults(seed, rate, ["429", "500", "timeout"])
         self.calls = []
-        self.respond_with(self._step)
+        self.respond_with(lambda body: self._step(body, call_key(*asked_in(body)), receptionist, 1.2))
+        self.verifier = lambda body: self._step(body, call_key(text_in(body["messages"]), []), verdicts, 0.4)
 
-    def _step(self, request):
-        fault, seconds = self.faults.draw(), self.faults.random.uniform(0.2, 1.2)
+    def _step(self, request, key, answer, longest):
+        fault, seconds = self.faults.draw(), self.faults.random.uniform(0.2, longest)
         seconds = self._timeout + 1 if fault == "timeout" else seconds
         now = time.monotonic()
-        key = call_key(*asked_in(request))
         self.calls.append(ModelCall(key, now, now + seconds, fault, json.dumps(request)))
-        step = {"429": fail(429, retry_after=1), "500": fail(500)}.get(fault) or receptionist(request)
+        step = {"429": fail(429, retry_after=1), "500": fail(500)}.get(fault) or answer(request)
         return hang(seconds, step)
 
     def is_busy(self):

@@ -17,7 +17,7 @@ from tests.standins.model import Step, call, hang, say, tokens
 from tests.standins.telegram import TelegramStandin
 from tests.standins.twilio import TwilioStandin
 
-PASSAGE = re.compile(r"<passage>\n[^\n]*\n(.*?)\n</passage>", re.DOTALL)
+PASSAGE = re.compile(r'<(?:passage|source id="(\w+)" kind="document")>\n[^\n]*\n(.*?)\n</', re.DOTALL)
 
 
 class _Screens:
@@ -65,7 +65,8 @@ def quote_a_passage(request: dict) -> Step:
     """It answers with the first passage that it is shown, and searches only if it was shown none."""
     latest = "\n".join(_texts(request["messages"][-1]["content"]))
     if found := PASSAGE.search(latest):
-        return say(found[1])
+        part = {"type": "fact", "text": found[2], "sources": [found[1]]}
+        return call("reply_to_customer", parts=[part]) if found[1] else say(found[2])
     return call("search_knowledge", query=latest[-400:])
 
 
@@ -79,7 +80,7 @@ class Model(AnthropicStandin):
         super().__init__()
         self.input_tokens: list[int] = []
         """Of each call, counted as a quarter of its characters."""
-        self.received, self.requests = deque(maxlen=5), deque(maxlen=5)
+        self.received, self.requests, self.verifications = (deque(maxlen=5) for _ in range(3))
         self.respond_with(lambda request: hang(seconds, quote_a_passage(request)))
 
     def check(self, body: dict, path: str) -> None:

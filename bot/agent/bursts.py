@@ -37,6 +37,6 @@ def seconds_to_wait(waiting: list[Message], quiet_seconds: float, now: datetime)
 
 def _stands_alone(message: Message) -> bool:
     """Taps, commands and opt-out keywords get their own turn: joined to other text they lose meaning."""
-    if message.kind == "tap" or message.text.startswith("/"):
+    if message.kind == "tap" or message.details.get("resumed") or message.text.startswith("/"):
         return True
     return bool(opting(message.text))

@@ -70,6 +70,8 @@ class ChatState(BaseModel):
     booking: BookingDraft | None = None
     just_booked: int | None = None
     """The appointment made a moment ago, which "oh, make it 5" refers to."""
+    after_confirmation: str = ""
+    """The model's note of the work that remains once the open card is confirmed."""
     topic: str = ""
     """What the last answer was about: "hours", "services" or "documents"."""
     last_question: str = ""

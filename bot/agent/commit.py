@@ -7,7 +7,7 @@ from bot.agent.actions import confirm
 from bot.agent.actions.handoff import LEAVE_FOR_STAFF, hand_over, pass_to_staff
 from bot.agent.bursts import next_batch
 from bot.agent.chat_state import ChatState
-from bot.agent.moves import Act, Commit, Escalate, Move, Propose, Say, TurnOutcome
+from bot.agent.moves import RESUME, Act, Commit, Escalate, Move, Propose, Say, TurnOutcome
 from bot.agent.preferences.learn import learn_from_words
 from bot.agent.reply import compose, join
 from bot.agent.trace import OnEnd, Trace, TurnRecord
@@ -58,6 +58,9 @@ def commit_turn(turn: Turn, moves: list[Move]) -> bool:
             learn_from_words(turn, commit)
             chat.memory = commit.memory.model_dump(mode="json", exclude_defaults=True)
         for message in answered:
+            if RESUME in moves:
+                message.details = message.details | {"resumed": True}
+                continue
             message.status, message.turn_id = "handled", trace.turn.id
             if LEAVE_FOR_STAFF in moves:
                 message.details = message.details | {"left": True}
@@ -65,7 +68,7 @@ def commit_turn(turn: Turn, moves: list[Move]) -> bool:
                     message.details = message.details | {"acted_on": True}
         trace.store(tx)
         trace.close_abandoned(turn.app, tx, chat, answered)
-        return len(waiting) > len(answered)
+        return len(waiting) > len(answered) or RESUME in moves
 
 
 def commit_failure(app: App, chat_id: int, message_ids: list[int], error: Exception, on_end: OnEnd) -> bool:

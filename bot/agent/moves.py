@@ -127,6 +127,9 @@ class Act:
 
 Move = Say | Propose | Escalate | Act
 
+RESUME = Act(lambda _commit: None)
+"""Leave the message unanswered, so that a second turn follows this one's receipt."""
+
 
 def cite(passage: Passage, score: float | None = None) -> Citation:
     return {

@@ -13,7 +13,7 @@ from bot.agent.model.salvage import salvaging
 from bot.agent.moves import Move
 from bot.agent.quotations import spelled_out
 from bot.agent.trace import OnEnd
-from bot.agent.triage import triage
+from bot.agent.triage import left_to_the_model, triage
 from bot.agent.turn import Turn
 from bot.agent.worker_context import WorkerContext
 from bot.channels.media.attachments import is_unprepared, prepare_inbound
@@ -72,8 +72,9 @@ def _run_turn(worker: WorkerContext, chat_id: int, patient: bool) -> bool:
 
 def respond(turn: Turn) -> list[Move]:
     """Ask the model, and fall back to the guided responder if there is none or it gives nothing usable."""
-    if moves := responder.respond(turn):
-        return moves
+    for responds in (responder.respond, left_to_the_model):
+        if (moves := responds(turn)) is not None:
+            return moves
     if turn.quoted and turn.quoted.appointment_id:
         turn = turn.saying(spelled_out(turn.text, turn.translator))
     with turn.trace.step("guided"):

@@ -14,7 +14,8 @@ from bot.agent.guided import questions
 from bot.agent.guided.booking_input import is_an_answer
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.guided.routing import is_about_booking
-from bot.agent.moves import Act, Commit, Escalate, Move, Say, TurnOutcome, cite
+from bot.agent.moves import RESUME, Act, Commit, Escalate, Move, Say, TurnOutcome, cite
+from bot.agent.pending import Accept
 from bot.agent.preferences.commands import about_memory, said_besides
 from bot.agent.turn import Turn
 from bot.conversations.consent import note_opt_in, note_opt_out
@@ -27,11 +28,15 @@ from bot.language.yes_no import read_answer
 FRUSTRATIONS_BEFORE_HANDOFF = 2
 REPEATS_BEFORE_HANDOFF = 2
 QUESTIONS_REMEMBERED = 6
+CLEAR_CASE_SCORE = 0.95
+CLEAR_CASE_WORDS = 10
 
 
 def triage(turn: Turn) -> list[Move] | None:
     """The turn's moves, or None if a responder is needed."""
     plugins = turn.worker.plugins
+    if turn.is_resumed:  # it has been through triage once
+        return None if turn.may_speak else [LEAVE_FOR_STAFF]
     with turn.trace.step("triage", language=turn.translator.language):
         for step in (
             _from_a_robot,
@@ -51,6 +56,19 @@ def triage(turn: Turn) -> list[Move] | None:
                 turn.trace.note(settled=True, handoff=next(reasons, None))
                 return moves
         return None
+
+
+def left_to_the_model(turn: Turn) -> list[Move] | None:
+    """Settle what triage left for a model to judge, now that the model has failed."""
+    if turn.is_resumed:
+        rest = read_answer(turn.text).rest if turn.messages[0].kind != "tap" else ""
+        undone = [Say(turn.translator.say("card.rest_undone"))] if turn.memory.after_confirmation else []
+        turn.memory.after_confirmation = ""
+        return [*guided.after_answer(turn, rest), *undone]
+    if not turn.has_model:
+        return None
+    with turn.trace.step("triage", language=turn.translator.language):
+        return _handoff_asked_for(turn) if turn.text else _unreadable(turn)
 
 
 def _from_a_robot(turn: Turn) -> list[Move] | None:
@@ -76,7 +94,7 @@ def _emergency_or_opt_out(turn: Turn) -> list[Move] | None:
         return None
     if opt_out:  # the "ok" of "ok, stop texting me" confirms no card
         return [*moves, *_besides(turn.saying(opt_out.rest), is_alarmed=is_alarmed)]
-    return [*moves, *(_picked(turn) or _besides(turn, is_alarmed=True))]
+    return [*moves, *(_picked(turn, may_resume=False) or _besides(turn, is_alarmed=True))]
 
 
 def _opt_out(turn: Turn) -> detectors.OptOut | None:
@@ -111,7 +129,7 @@ def _is_unsure(move: Move) -> bool:
     return isinstance(move, Escalate) or (isinstance(move, Say) and move.outcome in ("clarifying", "replied"))
 
 
-def _picked(turn: Turn) -> list[Move] | None:
+def _picked(turn: Turn, *, may_resume: bool = True) -> list[Move] | None:
     """Run the button that was tapped, or that the text picks."""
     pick = picked_choice(turn)
     if not pick or not buttons.is_allowed(turn, pick.choice):
@@ -119,8 +137,14 @@ def _picked(turn: Turn) -> list[Move] | None:
     turn.trace.note(picked=pick.choice.action)
     turn.memory.dead_ends = 0  # robots pick no buttons
     moves = buttons.act_on(turn, pick.choice)
+    accepts = [move for move in moves if isinstance(move, Accept)]
+    if pick.rest and turn.may_speak and (handoff := _person_wanted(turn, pick.rest)):
+        return [*moves, *handoff]
+    has_more = turn.memory.after_confirmation or is_question(pick.rest)
+    if accepts and has_more and may_resume and turn.may_speak and turn.has_model:
+        return [*accepts, RESUME]
     if pick.rest and turn.may_speak:
-        moves += _person_wanted(turn, pick.rest) or guided.after_answer(turn, pick.rest)
+        moves += guided.after_answer(turn, pick.rest)
     elif pick.rest:
         moves.append(LEAVE_FOR_STAFF)
     return moves
@@ -155,8 +179,11 @@ def _too_long(turn: Turn) -> list[Move] | None:
 
 
 def _without_words(turn: Turn) -> list[Move] | None:
-    if turn.text:
-        return None
+    is_for_a_model = turn.has_model and turn.messages[-1].details.get("unreadable") == "photo"
+    return None if turn.text or is_for_a_model else _unreadable(turn)
+
+
+def _unreadable(turn: Turn) -> list[Move]:
     last, translator = turn.messages[-1], turn.translator
     what = last.details.get("unreadable") or last.kind
     if what not in ("photo", "file", "audio", "too_long", "too_large", "location", "contact"):
@@ -179,17 +206,35 @@ def _about_memory(turn: Turn) -> list[Move] | None:
 def _needs_a_person(turn: Turn) -> list[Move] | None:
     if turn.text.partition(" ")[0] == "/human":
         return [Escalate("customer_request")]
-    if not (handoff := _person_wanted(turn, turn.text)):
+    if turn.has_model and not _is_clear_case(turn):
         return _going_in_circles(turn)
+    return _handoff_asked_for(turn) or _going_in_circles(turn)
+
+
+def _is_clear_case(turn: Turn) -> bool:
+    """Whether a message is so plainly angry, or a request for a person, that no model need read it."""
+    signals = _noted_signals(turn, turn.text)
+    score = max(signals.person_score, signals.anger_score * (signals.mood == "angry"))
+    return score >= CLEAR_CASE_SCORE and len(turn.text.split()) <= CLEAR_CASE_WORDS
+
+
+def _noted_signals(turn: Turn, text: str) -> detectors.Signals:
+    signals = detectors.read_signals(text)
+    scores = {"person_score": round(signals.person_score, 3), "anger_score": round(signals.anger_score, 3)}
+    turn.trace.note(mood=signals.mood, **scores)
+    return signals
+
+
+def _handoff_asked_for(turn: Turn) -> list[Move] | None:
+    if not (handoff := _person_wanted(turn, turn.text)):
+        return None
     # "Can I speak to the stylist first?" may be a question that the owner has answered.
     is_taught = questions.taught(turn, turn.text)
     return [*(questions.answer(turn, turn.text) if is_taught else []), *handoff]
 
 
 def _person_wanted(turn: Turn, text: str) -> list[Move] | None:
-    signals = detectors.read_signals(text)
-    scores = {"person_score": round(signals.person_score, 3), "anger_score": round(signals.anger_score, 3)}
-    turn.trace.note(mood=signals.mood, **scores)
+    signals = _noted_signals(turn, text)
     memory = turn.memory
     memory.frustrations += signals.mood != "calm"
     if signals.wants_person:

@@ -22,6 +22,7 @@ from bot.core.app import Transaction
 from bot.language.intents import Intent, is_follow_up, is_question, own_name, read_intents, without_companions
 from bot.language.translator import Translator
 from bot.language.yes_no import read_answer
+from bot.llm.choose import is_set_up, model_names
 from business.preferences import Usual, usual_for
 from business.text import words
 from business.text.identify import language_of, without_names
@@ -102,6 +103,26 @@ class Turn:
     def sender_unverified(self) -> bool:
         """Whether anyone could have sent these messages, which then confirm nothing and teach nothing."""
         return any(message.details.get("unverified") for message in self.messages)
+
+    def write_in(self, language: str) -> None:
+        """Follow the model's language where the business has it, and otherwise use the business's first.
+
+        Left to itself, code would take French for the nearest language that it knows.
+        """
+        languages = self.settings.languages
+        own = next((one for one in languages if one == language), None)
+        self.switched_language &= own == self.translator.language
+        self.translator = Translator(self.settings, own or languages[0])
+
+    @property
+    def is_resumed(self) -> bool:
+        """Whether an earlier turn has carried out this message's yes, and left the rest to the model."""
+        return bool(self.messages[0].details.get("resumed"))
+
+    @cached_property
+    def has_model(self) -> bool:
+        names = model_names(self.settings.assistant)
+        return any(is_set_up(self.app.config, self.business.slug, name) for name in names)
 
     @property
     def can_book(self) -> bool:

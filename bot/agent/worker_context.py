@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
 
-from bot.agent import check
 from bot.agent.moves import Move
 from bot.agent.trace import OnEnd
 from bot.core.app import App, Transaction
@@ -67,8 +66,6 @@ class WorkerContext:
             if model := choose_model(self.app.config, business.slug, business.settings.assistant.model):
                 with suppress(Exception):  # the first call will fail in the same way, and say why
                     model.warm_up()
-        if businesses:
-            check.warm_up(businesses[0].settings)
 
     def close(self) -> None:
         self.library.close()

@@ -5,17 +5,16 @@ from functools import partial
 from typing import Any
 
 from bot.agent.model.budgets import unpriced_models
+from bot.agent.model.toolset import built_in_tools, specs_of
 from bot.channels.base import Finding
 from bot.core.config import Config
 from bot.integrations.specs import tool_specs
-from bot.llm.choose import choose_model, model_names
-from bot.llm.messages import Model, ModelError, Request, ToolSpec, UserMessage
+from bot.llm.choose import choose_model, model_names, small_model_beside
+from bot.llm.messages import Model, ModelError, Request, UserMessage
 from bot.llm.prices import CAUTIOUS
 from bot.llm.rejected_tools import send_until_accepted, without
 from business.businesses import Business
 from knowledge.search import Found
-from tools import appointments
-from tools.help import HAND_OFF, search_tool
 
 CALL_SECONDS = 30
 
@@ -26,10 +25,10 @@ def check_models(
     """`listings` holds the usable tools of each MCP server, by its name."""
     settings = business.settings
     may_act = settings.assistant.mode != "answers"
-    booking = appointments.TOOLS if settings.takes_bookings and may_act else ()
-    built_in = [search_tool(lambda _query: Found([], "none", [])), *booking, HAND_OFF]
+    can_book = settings.takes_bookings and may_act
+    built_in = built_in_tools(settings, lambda _query: Found([], "none", []), can_book=can_book)
     own = list(tool_specs(settings, lambda server: listings[server.name], may_act=may_act))
-    specs = (*(ToolSpec(tool.name, tool.description, tool.parameters) for tool in built_in), *own)
+    specs = (*specs_of(built_in, settings), *own)
     request = Request("Answer with one word.", (UserMessage("Ready?"),), specs, max_tokens=16)
 
     named = (settings.assistant.model, settings.assistant.second_model)
@@ -43,6 +42,8 @@ def check_models(
             yield Finding(
                 "fault", f"{name} needs {name.partition(':')[0].upper()}_API_KEY, which is not set."
             )
+    if first := next((name for name, model in models.items() if model), None):
+        yield from _check_verifier(config, business, first)
     for name in unpriced_models(config, business):
         yield Finding(
             "warning",
@@ -50,6 +51,25 @@ def check_models(
             f"${CAUTIOUS.input} in and ${CAUTIOUS.output} out for a million tokens. "
             "Give its real price under [[model_prices]] in business.toml.",
         )
+
+
+def _check_verifier(config: Config, business: Business, main: str) -> Iterator[Finding]:
+    assistant = business.settings.assistant
+    name = assistant.verifier_model or small_model_beside(config, business.slug, main)
+    if name == main or (assistant.strict and not assistant.verifier_model):
+        return
+    instead = f"Until then {main} verifies its own replies, which costs more."
+    if not (model := choose_model(config, business.slug, name)):
+        yield Finding("warning", f"The verifier {name} needs its provider's key, which is not set. {instead}")
+        return
+    try:
+        model.complete(
+            Request("Answer with one word.", (UserMessage("Ready?"),), max_tokens=16), CALL_SECONDS
+        )
+    except ModelError as error:
+        yield Finding("warning", f"The verifier failed. {error} {instead}")
+    else:
+        yield Finding("ok", f"{name} answers, and verifies the replies.")
 
 
 def _call(model: Model, request: Request, optional: Collection[str]) -> Iterator[Finding]:

@@ -68,6 +68,8 @@ class Details(TypedDict, total=False):
     transcribed: bool
     unreadable: str
     """What could not be turned into text, as the key of the reply that says so."""
+    resumed: bool
+    """Its yes has been carried out, and it waits for a second turn, in which the model does the rest."""
     advised: bool
     """Emergency advice went out ahead of its turn."""
     left: bool

@@ -17,6 +17,7 @@ from knowledge.passages import Passage
 from knowledge.ranking import Candidate
 from knowledge.words import bare, terms
 
+SMALL_PASSAGES, SMALL_CHARACTERS = 80, 12_000
 _PASSAGE = (StoredPassage.id, Document.name, StoredPassage.name, StoredPassage.text)
 _DETAILS = (StoredPassage.questions, StoredPassage.heading, StoredPassage.page)
 
@@ -26,6 +27,8 @@ class PassageCache:
         self._app = app
         self._business_id = business_id
         self._ids: dict[str, int] = {}
+        self._whole: tuple[object, list[Passage]] | None = None
+        """The result of `all_if_small`, with the clash finder that corrected it."""
         self._renamed: dict[int, str] = {}
         self._taught: dict[str, dict[str, int]] = {}
         """For each wording of a question, a passage's id for each answer that it has."""
@@ -90,6 +93,15 @@ class PassageCache:
         """The answer to exactly this question, unless it has several."""
         answers = self._taught.get(bare(question), {})
         return self._corrected(answers.values()) if len(answers) == 1 else None
+
+    def all_if_small(self) -> list[Passage]:
+        clashes = self.clashes
+        if not self._whole or self._whole[0] is not clashes:
+            ids = self._ids.values() if len(self._ids) <= SMALL_PASSAGES else ()
+            passages = [candidate.passage for candidate in self.candidates(ids)]
+            is_small = sum(len(one.title) + len(one.text) for one in passages) <= SMALL_CHARACTERS
+            self._whole = clashes, [*filter(None, map(clashes.correct, passages if is_small else ()))]
+        return self._whole[1]
 
     def _corrected(self, ids: Collection[int]) -> Passage | None:
         return next((self.clashes.correct(candidate.passage) for candidate in self.candidates(ids)), None)

@@ -78,6 +78,10 @@ class DocumentSearch:
     def passage(self, business: Business, name: str) -> Passage | None:
         return self._cache_of(business).passage(name)
 
+    def all_if_small(self, business: Business) -> list[Passage]:
+        """Every passage, if they are few enough to go whole into a model's prompt. Otherwise none."""
+        return self._cache_of(business).all_if_small()
+
     def forget_index(self) -> None:
         """Empty this process's index folder. Each business's part is built again when it is needed."""
         self._reset_index(self._resets)

@@ -1,26 +1,16 @@
 """The fixed texts, dates and prices of one business, in one customer's language."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
-from functools import cache
-from pathlib import Path
 from typing import Literal
 
 from babel import Locale, dates, lists, numbers
 
 from business.settings.schema import Language, Settings
-
-TEXTS = Path(__file__).parent / "texts"
-
-
-@cache
-def texts_in(language: Language) -> dict[str, str]:
-    sections = tomllib.loads((TEXTS / f"{language}.toml").read_text(encoding="utf-8"))
-    return {f"{section}.{key}": text for section, texts in sections.items() for key, text in texts.items()}
+from business.text.languages import load
 
 
 @dataclass(frozen=True)
@@ -29,7 +19,8 @@ class Translator:
     language: Language
 
     def say(self, key: str, /, **values: object) -> str:
-        return texts_in(self.language)[key].format(business=self.settings.name, **values)
+        text: str = load("texts", self.language)[key]
+        return text.format(business=self.settings.name, **values)
 
     @property
     def locale(self) -> Locale:

@@ -8,7 +8,7 @@ from typing import Literal
 from bot.appointments.reach import Unreachable
 from business.calendar.tables import Appointment
 from business.settings.schema import Settings
-from tools.help import as_data
+from tools.sources import as_data
 
 
 @dataclass(frozen=True)

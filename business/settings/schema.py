@@ -23,9 +23,10 @@ from pydantic import (
 from business.hours import WEEKDAYS, Closure, Days, DaysSetting, Span, SpanSetting, Week
 from business.prices import Price, mark_starting_price
 from business.settings.integrations import HttpTool, McpServer, name_clashes
-from business.settings.section import Language as Language
 from business.settings.section import Names, Section, Wording, as_list, did_you_mean, in_language
 from business.text import fold, slugify
+from business.text.languages import LANGUAGES
+from business.text.languages import Language as Language
 
 OWN_CALENDAR = "business"
 """The key of the only person of a business that lists no staff."""
@@ -101,11 +102,26 @@ class AssistantSettings(Section):
     """Left out, the default Anthropic model when its key is set."""
     second_model: str = ""
     """Used when the first fails."""
+    verifier_model: str = ""
+    """Reads each reply before it is sent. Left out, the provider's small model."""
     mode: Literal["agent", "answers", "drafts"] = "agent"
+    strict: bool = False
+    """Customers get only the owner's words and code's, never a model's."""
+    other_languages: bool = True
+    """A model may answer in a language that is not one of the business's."""
+    photos: Literal["auto", "on", "off"] = "auto"
+    """Whether a model is sent customers' photos. "auto" sends them to the models known to take them."""
     tone: str = ""
     burst_seconds: float = Field(1.5, ge=0, le=30)
 
-    @field_validator("model", "second_model")
+    @field_validator("verifier_model")
+    @classmethod
+    def _cannot_be_turned_off(cls, model: str) -> str:
+        if model == "none":
+            raise ValueError("A model's reply is always verified. To do without, set strict = true")
+        return model
+
+    @field_validator("model", "second_model", "verifier_model")
     @classmethod
     def _names_a_provider(cls, model: str) -> str:
         if not re.fullmatch(r"|none|(anthropic|openai):\S+", model):
@@ -176,7 +192,7 @@ class Settings(Section):
     slug: str
     name: str = Field(min_length=1)
     timezone: str
-    languages: Annotated[list[Language], BeforeValidator(as_list)] = Field(["en", "pt", "es"], min_length=1)
+    languages: Annotated[list[Language], BeforeValidator(as_list)] = Field(list(LANGUAGES), min_length=1)
     country: str = Field("", validate_default=True)
     """Decides what "3/4" and a local phone number mean. Left out, the time zone's."""
     currency: str = Field("", validate_default=True)

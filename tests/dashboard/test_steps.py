@@ -49,7 +49,7 @@ def test_the_page_is_one_click_from_the_reply_and_shows_every_step(customer, sta
             "Tool",
             "Tool",
         ),
-        *("Model call", "Fact check", "Model call", "Fact check"),
+        *("Model call", "Fact check", "Model call", "Model call", "Fact check"),
     ]
     for shown in ("Mood Calm", "Ended in an error", "Call refused"):
         assert shown in text

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import threading
 from collections import deque
 from dataclasses import dataclass, field
@@ -32,6 +33,97 @@ def call(name, /, **arguments):
     return Step(calls=((name, arguments),))
 
 
+def reply(*parts, **arguments):
+    """A reply in typed parts. A source is named by some of its words, and the stand-in finds its id."""
+
+    def step(body):
+        def resolved(part):
+            return part | {"sources": [source_id(body, words) for words in part.get("sources", ())]}
+
+        return call("reply_to_customer", parts=list(map(resolved, parts)), **arguments)
+
+    return step
+
+
+def fact(text, *sources):
+    return {"type": "fact", "text": text, "sources": sources}
+
+
+def calculation(text, expression, *sources, unit="money"):
+    return {"type": "calculation", "text": text, "expression": expression, "sources": sources, "unit": unit}
+
+
+def show(*sources, **more):
+    return {"type": "show", "sources": sources, **more}
+
+
+def question(text):
+    return {"type": "question", "text": text}
+
+
+def text_in(value):
+    """All the text of a request's body, whichever provider's it is."""
+    if isinstance(value, dict):
+        named = ("instructions", "system", "messages", "input", "content", "text", "output")
+        return "\n".join(text_in(value[name]) for name in named if name in value)
+    return (
+        "\n".join(map(text_in, value)) if isinstance(value, list) else value if isinstance(value, str) else ""
+    )
+
+
+def sources_in(body):
+    found = re.findall(r'<source id="(\w+)" kind="(\w+)">\n(.*?)\n</source>', text_in(body), re.DOTALL)
+    return {name: (kind, text) for name, kind, text in found}
+
+
+def source_id(body, words):
+    """The last source with these words, or of this kind. Where there is none, the words themselves."""
+    if words == "customer":
+        return re.findall(r"own words or photos, name (\w+)", text_in(body))[-1]
+    sources = sources_in(body).items()
+    found = [
+        name for name, (kind, text) in sources if words == kind or (words in text and kind != "customer")
+    ]
+    return found[-1] if found else words
+
+
+def is_verification(body):
+    return "tools" not in body and '<statement n="1"' in text_in(body)
+
+
+def verdicts(body, false=(), unknown=()):
+    """A verifier that believes every statement, but for those that hold any of the given words."""
+    text, sources, given = text_in(body), sources_in(body), []
+    for number, cited, said in re.findall(r'<statement n="(\d+)"([^>]*)>(.*?)</statement>', text, re.DOTALL):
+        backing = re.findall(r"s\d+", cited[8:]) or _likely_sources(said, sources)
+        verdict = "supported" if backing else "no_claim"
+        verdict = "unknown" if any(words in said for words in unknown) else verdict
+        verdict = "unsupported" if any(words in said for words in false) else verdict
+        given.append({"n": int(number), "verdict": verdict, "sources": backing})
+    return say(json.dumps({"code": re.findall(r"<code>(\w+)</code>", text)[-1], "verdicts": given}))
+
+
+def _likely_sources(said, sources):
+    """The source that shares the most words with a statement, what was done, and records for its figures."""
+
+    def shared(name):
+        words, others = (set(re.findall(r"\w{4,}|\d+", each.lower())) for each in (said, sources[name][1]))
+        return len(words & others) + any(map(str.isdigit, words & others))
+
+    usable = [name for name, (kind, _) in sources.items() if kind not in ("customer", "question", "clock")]
+    likely = [name for name in [max(usable, key=shared, default=None)] if name and shared(name) > 1]
+    needs_records = re.search(r"\d", said) and not (likely and sources[likely[0]][0] == "document")
+    for name in usable:
+        kind, text = sources[name]
+        if kind == "card" and "confirm" in said.lower():
+            return [name]
+        if kind == "done" or (
+            needs_records and kind not in ("document", "setting") and re.search(r"\d", text)
+        ):
+            likely += [] if name in likely else [name]
+    return likely
+
+
 def bad_call(name, arguments='{"cut": '):
     """A call whose arguments are not a JSON object."""
     return Step(calls=((name, arguments),))
@@ -39,6 +131,8 @@ def bad_call(name, arguments='{"cut": '):
 
 def calls(*steps):
     """Several `call` steps, and perhaps a `say`, in one response."""
+    if any(map(callable, steps)):
+        return lambda body: calls(*(step(body) if callable(step) else step for step in steps))
     return Step("".join(step.text for step in steps), tuple(each for step in steps for each in step.calls))
 
 
@@ -103,6 +197,9 @@ class ModelStandin(Standin):
         self.key = key
         self.has_credit = True
         self.requests = []  # the bodies that were accepted
+        self.verifications = []  # the verifier's requests, which are not among those
+        self.false, self.unknown = [], []  # words for which the verifier gives these verdicts
+        self.verifier = lambda body: verdicts(body, self.false, self.unknown)
         self.refused = []  # why each of the others was not
         self.unscripted = 0  # accepted requests that found the script empty, and got a 500
         self._steps = deque()
@@ -135,10 +232,16 @@ class ModelStandin(Standin):
             self.refused.append(str(refusal))
             return json_response(self.error(refusal.status, str(refusal)), refusal.status)
         with self._lock:
-            self.requests.append(body)
-            step = self._steps.popleft() if self._steps else self._function
+            if is_verification(body):
+                self.verifications.append(body)
+                step = self.verifier
+            else:
+                self.requests.append(body)
+                step = self._steps.popleft() if self._steps else self._function
             self.unscripted += step is None
-        step = step(body) if callable(step) else step or fail(500)
+        while callable(step):
+            step = step(body)
+        step = step or fail(500)
         if self.closing.wait(step.wait) or step.drop:
             return None
         if step.body is not None:

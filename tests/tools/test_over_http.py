@@ -17,6 +17,7 @@ from tools.host import Host, IntegrationTool, Observation
 from tools.integrations.access import Access, NoAnswer, NotSent, TurnedDown, Unreachable
 from tools.integrations.over_http import call_http
 from tools.integrations.schemas import declared_schema, faults_in
+from tools.sources import Source
 
 LOGIN = {"Authorization": "Bearer {env.FRONTDESK_TOOL_KEY}"}
 
@@ -159,13 +160,13 @@ def test_the_host_checks_arguments_and_cuts_long_results(arguments, fault):
     tool = HttpTool(
         name="t", description="d", risk="write", url="https://shop.example", parameters=parameters
     )
-    long = Observation("x" * 9000, facts="x" * 9000)
+    long = Observation("x" * 9000, sources=[Source("tool", "x" * 9000)])
     host = Host(
         [IntegrationTool("t", "d", declared_schema(tool.parameters), lambda _: long)], open_context=None
     )
     assert fault in host.call("t", arguments).text
     result = host.call("t", {"ticket": " R-1 ", "day": None})
-    assert len(result.facts) < len(result.text) == 6000
+    assert len(result.sources[0].text) == len(result.text) == 6000
 
 
 def test_a_schemas_reference_is_never_fetched(shop):

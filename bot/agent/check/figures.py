@@ -1,222 +1,258 @@
-"""Every price, number, duration, date and time must be one that the evidence holds."""
+"""The half of the check that is code: each number, time, date and link must stand in a source.
+
+It compares values, and leaves to the verifier what a figure is given for.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from datetime import date, timedelta
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, time, timedelta
 from decimal import Decimal
-from itertools import pairwise
-from typing import cast
+from functools import cached_property, lru_cache
 
 import phonenumbers
+from babel import localedata
+from babel.units import get_unit_name
+from text_to_num import alpha2digit
 
-from bot.agent.check.days import DateParts, dates_meant, days_of_times, find_days, named_twice
-from bot.agent.check.echoes import is_an_echo
-from bot.agent.check.mentions import COUNTED, Mention, Reading
-from bot.agent.check.problem import Case, Problem
-from bot.agent.check.sums import worked_out
-from bot.agent.check.vocabulary import CURRENCIES, OFFER_WORDS, PRICE_WORDS
-from tools.host import ANSWERED, DONE
+from business.settings.schema import Settings
+from business.text import fold
+from business.text.languages import LANGUAGES
+from business.when import Moment, find_moments
+from tools.sources import Source
 
-KINDS = {"money": "price", "percent": "percentage", "duration": "duration", "date": "date", "time": "time"}
-ADVICE = {
-    "date": "Give only dates that a source or a tool gave.",
-    "time": "Give only opening hours from the sources, and free times that a tool listed in this turn.",
-}
-LONGEST_RANGE = 62  # days
+COMING_DAYS = 14
+"""A reply may name the date of a day this near, as the calendar is common knowledge."""
+PHONE_DIGITS = 7
+UNIT_FACTORS = (60, 24, 7, 12)
+"""Minutes in an hour, hours in a day, days in a week and months in a year."""
 
-_LISTED = re.compile(
-    r" (?:\w+ )?(?:options?|choices?|slots?|times(?! a| per| daily)|openings?|spots?|things?|ways?|"
-    r"questions?|steps?|details?|"
-    r"appointments?|of (?:them|these|those)|opc\w+|horarios?|vagas?|huecos?|coisas?|cosas?|formas?|"
-    r"maneiras?|maneras?|"
-    r"perguntas?|preguntas?|passos?|pasos?|agendamentos?|citas?|consultas? (?:marc|agend)\w+)\b"
+_LINK = re.compile(r"(?<![\w@./+-])(?:(?i:https?://)\S+|[\w+-][\w.+@-]*\.[a-z]{2,24}\b(?:[/?#]\S*)?)")
+_PHONE = re.compile(r"(?<![\d.,])\d(?:[ ().-]{0,2}\d){6,16}")
+_SIGN = r"[$€£¥₹]|\b(?:USD|EUR|GBP|BRL|MXN)\b"
+_NUMBER = re.compile(
+    rf"(?P<before>(?:{_SIGN})\s?)?"
+    r"(?P<digits>\d{1,3}(?:[ \xa0\u202f]\d{3})+\b(?! ?\d)(?:,\d\d)?"
+    r"|\d{1,15}(?:[.,]\d{1,15}){0,4})"
+    rf"(?P<after>\s?(?:%|(?:{_SIGN})(?!\s?\d)))?"
+    r"(?=[\s-]?(?P<word>[^\W\d]{1,12})|)"
 )
-_CHOOSING = re.compile(
-    r"\b(?:reply|type|press|option|step|responda|responde|digite|escribe|opcao|opcion)\b[^.!?]{0,25}$"
-)
-_CALL = re.compile(r"\b(?:call|dial|ring|lig\w+|disque|llam\w+|marc\w+|samu|emergenc\w+)\b")
-_OPEN = re.compile(r"\b(?:open|abert[oa]s?|abiert[oa]s?|funciona\w*)\b")
+_LIST_NUMBER = re.compile(r"(?m)^\s{0,4}\d{1,2}[.)] ")
 
 
-def figure_problems(case: Case) -> Iterator[Problem]:
-    known, results = _Known(case), worked_out(case)
-    for mention in case.reply.mentions:
-        if (
-            mention.kind in ("link", "email", "phone")
-            or known.backs(mention)
-            or mention in results
-            or _is_excused(case, known, mention)
-        ):
-            continue
-        quote = case.reply.quote(mention)
-        if mention.kind not in ("time", "date") and (other := known.written.get(mention.figure)):
-            reason = f'No source has "{quote}", only "{other}". Keep to a source\'s own unit and currency.'
-            yield Problem("wrong_unit", quote, reason)
-        else:
-            kind = KINDS.get(mention.kind, "number")
-            advice = ADVICE.get(kind, "Copy it from a source, look it up with a tool, or leave it out.")
-            yield Problem(kind, quote, f'The {kind} "{quote}" is in none of this turn\'s sources. {advice}')
+@dataclass(frozen=True)
+class Number:
+    quote: str
+    values: frozenset[Decimal]
+    """Each way to read it: "1.250" is a thousand and more, or one and a bit."""
+    unit: str
+    """One of "money", "percent" and "duration", or empty where nothing beside it says."""
 
 
-class _Known:
-    def __init__(self, case: Case) -> None:
-        self.currency = case.settings.currency
-        self.reply = case.reply
-        self.readings: set[Reading] = set()
-        self.counts: set[Decimal | None] = set()
-        self.currencies: dict[Decimal | None, set[str]] = defaultdict(set)
-        self.written: dict[Decimal | None, str] = {}
-        for passage in case.evidence:
-            # A tool's prices come with their currency, so that a quantity beside one is not another.
-            is_record = passage.plain.original.startswith((f"{ANSWERED}[", f"{DONE}["))
-            has_prices = not is_record and re.search(rf"\b{PRICE_WORDS}\b", passage.prose)
-            for mention in passage.mentions:
-                self.readings |= mention.readings
-                around = passage.text[max(0, mention.start - 2) : mention.end + 2]
-                if mention.kind == "number" and re.search(r"^: |(?: [a-z]|x\W?)$", around):
-                    self.counts.add(mention.figure)
-                if mention.kind == "money" or (mention.kind == "number" and has_prices):
-                    self.currencies[mention.figure] |= self._currencies(mention.unit) or {self.currency}
-                if mention.figure is not None and mention.kind != "time":
-                    self.readings.add(("number", mention.figure))
-                    if mention.kind != "number":
-                        self.written.setdefault(mention.figure, passage.quote(mention))
-                if mention.kind == "number" and re.search(
-                    r"(?:\bmin\w*|dura\w+|length)\)?: $",
-                    passage.prose[max(0, mention.start - 20) : mention.start],
-                ):
-                    self.readings.add(("duration", mention.figure))  # a table's column gives the unit
-                if mention.kind == "number" and re.search(
-                    r"\b(?:ages?|aged|under|over|idade|edad)\b",
-                    passage.words(passage.clause_at(mention.start))[:200],
-                ):
-                    self.readings.add(("duration", (mention.figure or 0) * 360 * 24 * 60))
-                for parts in cast(set[DateParts], mention.values("date")):
-                    self._add_date(*parts)
-                    if parts[1] and not parts[0]:
-                        for meant in dates_meant(mention, case.today):
-                            self._add_date(meant.year, meant.month, meant.day)
-            for first, last in pairwise(passage.mentions):
-                if (first.kind, first.edge, last.edge) == ("date", "from", "to"):
-                    self._add_range(dates_meant(first, case.today), dates_meant(last, case.today))
-        if ("duration", 360 * 24 * 60) in self.readings:
-            self.readings.add(("duration", 365 * 24 * 60))
+@dataclass
+class Figures:
+    """The figures of one text."""
 
-    def backs(self, mention: Mention) -> bool:
-        if mention.kind == "money":
-            said = self._currencies(mention.unit)
-            return mention.figure == 0 or bool(
-                said & self.currencies[mention.figure] if said else self.currencies[mention.figure]
-            )
-        is_small = mention.kind == "number" and not mention.unit and (mention.figure or 0) <= 12
-        if is_small and COUNTED.match(self.reply.text, mention.end):
-            return mention.figure in self.counts  # "Suite 2" says nothing of "two visits"
-        return bool(mention.readings & self.readings)
+    links: list[str] = field(default_factory=list)
+    moments: list[tuple[str, Moment]] = field(default_factory=list)
+    phones: list[str] = field(default_factory=list)
+    numbers: list[Number] = field(default_factory=list)
 
-    def _currencies(self, unit: str) -> frozenset[str]:
-        """In a Mexican business "$" means pesos, and in an American one, dollars."""
-        meant = CURRENCIES.get(unit, frozenset())
-        return meant & {self.currency} or meant
+    @cached_property
+    def times(self) -> set[time]:
+        return {at for _, moment in self.moments for at in moment.times}
 
-    def _add_date(self, year: int | None, month: int | None, day: int | None) -> None:
-        forms = [
-            (year, month, day),
-            (None, month, day),
-            (None, None, day),
-            (year, month, None),
-            (None, month, None),
+    @cached_property
+    def dates(self) -> set[date]:
+        return {day for _, moment in self.moments for day in moment.dates}
+
+    def values(self, unit: str | None = None) -> set[Decimal]:
+        return {value for one in self.numbers if unit in (None, one.unit) for value in one.values}
+
+
+class FigureCheck:
+    """Compares figures for one reply, which is in `language` and written on `today`."""
+
+    def __init__(self, settings: Settings, language: str, today: date) -> None:
+        self._settings, self._language, self._today = settings, language, today
+        self._read_already: dict[Source, Figures] = {}
+
+    def unbacked(
+        self, text: str, sources: Sequence[Source], asked: Source, *, states_a_fact: bool = True
+    ) -> Iterator[tuple[str, str]]:
+        """The kind and the words of each figure that neither the sources nor the asker gave.
+
+        Whether the asker's own figure is only repeated, or vouched for, is for the verifier to say.
+        """
+        sources = [source for source in sources if source.kind not in ("customer", "question")]
+        known, theirs = [self._of(source) for source in sources], self._of(asked)
+        # Outside a fact, a number in words is most often an idiom: "mil gracias".
+        said = self._read(_LIST_NUMBER.sub("", text), [self._language] if states_a_fact else [], least=3)
+        links = [_bare(link) for figures in (*known, theirs) for link in figures.links]
+        for link in said.links:
+            if not any(re.match(re.escape(_bare(link)) + r"(?:[/?#]|$)", whole) for whole in links):
+                yield "link", link
+        for quote, moment in said.moments:
+            if moment.dates and moment.weekday not in (None, *(day.weekday() for day in moment.dates)):
+                yield "weekday", quote
+            elif any(
+                re.search(rf"(?<![\w:]){re.escape(quote)}(?![\w:])", one.text)
+                for one in sources
+                if not one.starts and not one.echoes
+            ):
+                continue
+            elif moment.dates and not self._is_known_date(moment, [*known, theirs]):
+                yield "date", quote
+            elif moment.times and not moment.times & (theirs.times | self._times(said, sources)):
+                yield "time", quote
+        phones = [_digits(phone) for figures in (*known, theirs) for phone in figures.phones]
+        dialled = [
+            phone for phone in said.phones if any(_is_same_phone(_digits(phone), one) for one in phones)
         ]
-        self.readings |= {("date", form) for form in forms}
-        if year:
-            self.readings.add(("number", year))
+        backed = self._backed_values(sources)
+        has_own_price = any(one.unit == "money" and one.values & backed["money"] for one in said.numbers)
+        for number in said.numbers:
+            # The asker's price passes only beside the real one, and the count that staff suggest never does.
+            may_repeat = has_own_price if number.unit == "money" else asked.kind == "customer"
+            if not (
+                number.values & backed[number.unit]
+                or (may_repeat and number.values & theirs.values())
+                or (not number.unit and any(number.quote in phone for phone in dialled))
+                or (
+                    not number.unit
+                    and phonenumbers.is_emergency_number(number.quote, self._settings.country)
+                    and len(number.quote) == 3
+                )
+            ):
+                yield number.unit or "number", number.quote
 
-    def _add_range(self, firsts: list[date], lasts: list[date]) -> None:
-        for first, last in zip(firsts, lasts, strict=False):
-            for ahead in range(min((last - first).days, LONGEST_RANGE)):
-                day = first + timedelta(days=ahead)
-                self._add_date(day.year, day.month, day.day)
+    def gives(self, operand: str, sources: Sequence[Source], asked: Source) -> bool:
+        """Whether a source has this operand of a calculation. The asker may give only a time."""
+        known = [self._of(source) for source in sources if source.kind != "customer"]
+        if ":" in operand:
+            return any(
+                f"{at:%H:%M}" == operand.zfill(5) for one in (*known, self._of(asked)) for at in one.times
+            )
+        value = Decimal(operand.rstrip("% "))
+        if operand.endswith("%"):
+            return any(value in (one.values("percent") or one.values("")) for one in known)
+        return any(
+            value in one.values() or value / 60 in one.values("duration") or value * 100 in one.values("")
+            for one in known
+        )
+
+    def _is_known_date(self, moment: Moment, known: list[Figures]) -> bool:
+        """A date between two that a source gives counts, as in "closed from 24 December to 2 January"."""
+        spans = [(min(figures.dates), max(figures.dates)) for figures in known if figures.dates]
+        spans.append((self._today - timedelta(days=1), self._today + timedelta(days=COMING_DAYS)))
+        return any(first <= day <= last for day in moment.dates for first, last in spans)
+
+    def _times(self, said: Figures, sources: Sequence[Source]) -> set[time]:
+        """The sources' times of day. A free time counts only on the days that the text names, if any."""
+        weekdays = {moment.weekday for _, moment in said.moments if moment.weekday is not None}
+        times: set[time] = set()
+        for source in sources:
+            if source.starts:
+                times |= {
+                    start.time()
+                    for start in source.starts
+                    if start.date() in said.dates
+                    or start.weekday() in weekdays
+                    or not (said.dates or weekdays)
+                }
+            else:
+                times |= self._of(source).times
+        return times
+
+    def _backed_values(self, sources: Sequence[Source]) -> dict[str, set[Decimal]]:
+        backed: dict[str, set[Decimal]] = defaultdict(set)
+        for source in sources:
+            figures = self._of(source)
+            plain = figures.values("")
+            for unit in ("money", "percent"):  # a table or a tool may give a price with no sign
+                backed[unit] |= figures.values(unit) or plain
+            if source.kind == "tool":
+                backed["money"] |= plain | {cents / 100 for cents in plain}
+            backed[""] |= figures.values()
+            backed["duration"] |= plain | figures.values("duration")
+            for value in figures.values("duration"):
+                for factor in UNIT_FACTORS:
+                    backed["duration"] |= {
+                        value * factor,
+                        value / factor,
+                        *(divmod(value, factor) if value > factor else ()),
+                    }
+            # In a language whose dates are not read, "le 2 mars à 15 heures" is only two numbers.
+            if not self._language_is_read:
+                backed[""] |= {Decimal(part) for at in figures.times for part in (at.hour, at.minute)}
+                backed["duration"] |= {Decimal(at.hour) for at in figures.times}
+                backed[""] |= {Decimal(part) for day in figures.dates for part in (day.day, day.year)}
+        return backed
+
+    @property
+    def _language_is_read(self) -> bool:
+        return self._language in LANGUAGES
+
+    def _of(self, source: Source) -> Figures:
+        if source not in self._read_already:
+            text = source.text
+            for echo in source.echoes:
+                text = text.replace(echo, " ")
+            languages = list(dict.fromkeys([*self._settings.languages, self._language]))
+            self._read_already[source] = self._read(text, languages, least=0)
+        return self._read_already[source]
+
+    def _read(self, text: str, spelled_in: Sequence[str], *, least: int) -> Figures:
+        """Numbers in words are read in the languages `spelled_in`, from `least` up."""
+        found = Figures(links=[link.rstrip(".,;:!?)]\"'”") for link in _LINK.findall(text)])
+        text = _LINK.sub("…", text)
+        language = self._language if self._language_is_read else self._settings.languages[0]
+        rest, position = [], 0
+        for moment in find_moments(text, self._today, language=language, day_first=self._settings.day_first):
+            found.moments.append((text[moment.start : moment.end], moment))
+            rest.append(text[position : moment.start])
+            position = max(position, moment.end)
+        text = " … ".join([*rest, text[position:]])
+        found.phones = _PHONE.findall(text)
+        spellings = [alpha2digit(text, one, least) for one in spelled_in if one in LANGUAGES]
+        matches = (match for spelling in spellings or [text] for match in _NUMBER.finditer(spelling))
+        durations = _duration_words(self._language)
+        found.numbers = list(dict.fromkeys(_number(match, durations) for match in matches))
+        return found
 
 
-def _is_excused(case: Case, known: _Known, mention: Mention) -> bool:
-    """Whether a figure that is in no source states nothing new."""
-    excuses = {
-        "number": _is_no_fact,
-        "date": _is_on_the_calendar,
-        "time": _follows_from_hours,
-    }
-    return is_an_echo(case, mention) or (
-        mention.kind in excuses and excuses[mention.kind](case, known, mention)
-    )
+@lru_cache(maxsize=64)
+def _duration_words(language: str) -> frozenset[str]:
+    """The first three letters of each unit of time, in the languages that are read and in this one."""
+    locales = [*LANGUAGES, *([language] if language.isalpha() and localedata.exists(language) else [])]
+    units = ("minute", "hour", "day", "week", "month", "year")
+    names = (get_unit_name(f"duration-{unit}", "long", locale) for unit in units for locale in locales)
+    return frozenset({fold(name or "")[:3] for name in names} | {"h", "hr", "hrs"}) - {""}
 
 
-def _is_no_fact(case: Case, _: _Known, mention: Mention) -> bool:
-    reply, figure = case.reply, mention.figure or Decimal(0)
-    sentence = reply.sentence_at(mention.start)
-    before, after = reply.text[sentence.start : mention.start], reply.text[mention.end : sentence.end]
-    if (
-        _CALL.search(before)
-        and phonenumbers.is_emergency_number(str(figure), case.settings.country)
-        and figure < 1000
-    ):
-        return True
-    if figure > 10:
-        return False
-    if mention.unit == "nth":
-        return not re.match(r"[ -](?:floor|andar|piso|planta|av|st)", after)
-    if _LISTED.match(after) or _CHOOSING.search(before):
-        return True
-    if figure == 2 and re.search(r"\b(?:the|these|those|os|as|dos|das|los|las) $", before):
-        return True  # "the two" is "both"
-    listed = re.match(r"(?: [a-z]+){1,3} ?[:,(—-](.+)", after)  # "two dentists, Ana and Bruno"
-    return bool(listed and len(re.split(r",? (?:and|or|e|y|ou) |,", listed[1])) == figure > 1)
+def _number(match: re.Match[str], durations: frozenset[str]) -> Number:
+    digits, after = match["digits"], (match["after"] or "").strip()
+    groups = re.split(r"\D", digits)
+    readings = set()
+    if all(len(group) == 3 for group in groups[1:]):
+        readings.add("".join(groups))
+    if len(groups) > 1 and all(len(group) == 3 for group in groups[1:-1]):
+        readings.add(f"{''.join(groups[:-1])}.{groups[-1]}")
+    unit = "percent" if after == "%" else "money" if after or match["before"] else ""
+    unit = unit or "duration" * (fold(match["word"] or "")[:3] in durations)
+    return Number(match[0].strip(), frozenset(map(Decimal, readings or groups)), unit)
 
 
-def _is_on_the_calendar(case: Case, _: _Known, mention: Mention) -> bool:
-    """The date of tomorrow, or of the coming weekday that the customer asked about."""
-    asked = {day.weekday for each in find_days(case.question, case.today) for day in each.days}
-    for pair in named_twice(case.reply, find_days(case.reply, case.today)):
-        if any(each.written_date == mention for each in pair):
-            name = next(each.days[0] for each in pair if not each.written_date)
-            for meant in dates_meant(mention, case.today):
-                is_coming = 0 <= (meant - case.today).days < 14 and name.weekday in asked
-                if meant == name.on or (is_coming and not name.on and meant.weekday() == name.weekday):
-                    return True
-    return False
+def _bare(link: str) -> str:
+    return re.sub(r"^(?:https?://)?(?:www\.)?", "", link.lower()).rstrip("/")
 
 
-def _follows_from_hours(case: Case, known: _Known, mention: Mention) -> bool:
-    """The end of an appointment that starts at a known time, or "yes, we are open at 10"."""
-    reply, minutes = case.reply, cast(set[int], mention.values("time"))
-    words = reply.words(reply.sentence_at(mention.start))
-    at = reply.mentions.index(mention)
-    if at and (mention.edge == "to" or re.search(r"\b(?:done|finish\w*|ends?|termin\w+|acab\w+)\b", words)):
-        starts = cast(set[int], {value for each in reply.mentions[:at] for value in each.values("time")})
-        slots = {
-            value
-            for passage in case.evidence
-            for each in passage.mentions
-            if not each.edge
-            for value in each.values("time")
-        }
-        lengths = {service.minutes for service in case.settings.services}
-        if not _OPEN.search(words) and any(
-            end - start in lengths for end in minutes for start in starts & slots
-        ):
-            return True
-    was_asked = any(minutes & each.values("time") for each in case.question.mentions)
-    says_at = re.search(
-        r"\b(?:we're|we are|still|be|estamos|estaremos|so|entao|asi que)\b.{0,60}\b(?:at|as|las?) $",
-        reply.prose[max(0, mention.start - 80) : mention.start],
-    )
-    if not was_asked or not says_at or not _OPEN.search(words) or re.search(rf"\b{OFFER_WORDS}\b", words):
-        return False
-    named = [each for group in days_of_times(reply, case.today).get(mention, []) for each in group]
-    days = [day for each in named or find_days(case.question, case.today) for day in each.days]
-    weekdays = [
-        day.on or case.today + timedelta(days=(day.weekday - case.today.weekday()) % 7) for day in days
-    ]
-    return all(
-        any(span.start <= minute < span.end for span in case.settings.hours_on(day) for minute in minutes)
-        for day in weekdays or [case.today]
-    )
+def _digits(phone: str) -> str:
+    return re.sub(r"\D", "", phone).lstrip("0")
+
+
+def _is_same_phone(said: str, known: str) -> bool:
+    """With or without the country's code, or the area's."""
+    shorter, longer = sorted((said, known), key=len)
+    return len(shorter) >= PHONE_DIGITS and longer.endswith(shorter) and len(said) <= len(known) + 3

@@ -14,7 +14,7 @@ from bot.channels.alerts.warnings import Trouble, warn_owners
 from bot.core.app import App, Transaction
 from bot.core.config import Config
 from bot.llm.choose import is_self_hosted, is_set_up, model_names
-from bot.llm.messages import Request, Usage
+from bot.llm.messages import IMAGE_TOKENS, Request, Usage, UserMessage
 from bot.llm.prices import CAUTIOUS, FREE, PRICES, Price, listed_price
 from business.businesses import Business, lock_business
 from business.db import Owned
@@ -27,6 +27,8 @@ STAFF_SHARE = Decimal("0.5")
 
 
 class Spent(Exception):
+    """A budget has no room for the call."""
+
     def __init__(self, message: str, *, for_the_day: bool = False) -> None:
         super().__init__(message)
         self.for_the_day = for_the_day
@@ -61,9 +63,9 @@ def reserve(
 ) -> Reservation | None:
     """Set aside the most that the call can cost, so that calls at the same time cannot overspend together."""
     budget = business.settings.budget
-    most = Usage(
-        cache_write_tokens=len(repr(request).encode()) // BYTES_A_TOKEN, output_tokens=request.max_tokens
-    )
+    images = sum(len(message.images) for message in request.messages if isinstance(message, UserMessage))
+    sent = len(repr(request).encode()) // BYTES_A_TOKEN + images * IMAGE_TOKENS
+    most = Usage(cache_write_tokens=sent, output_tokens=request.max_tokens)
     used = sum(step.input_tokens + step.output_tokens for step in calls)
     if len(calls) >= budget.calls_per_turn:
         raise Spent("the turn has made as many calls as it may")
@@ -71,7 +73,7 @@ def reserve(
         raise Spent("the turn is out of time")
     if used + most.cache_write_tokens + most.output_tokens > budget.tokens_per_turn:
         raise Spent("the turn is out of tokens")
-    if not (price := price_of(app.config, business, model).of(most)):
+    if not (price := cost_of(app.config, business, model, most)):
         return None
     with app.transaction() as tx:
         outcome = _set_aside(tx, business, customer_id, price)
@@ -90,13 +92,16 @@ def settle(tx: Transaction, reservation: Reservation | None, price: Decimal | No
         )
 
 
-def price_of(config: Config, business: Business, model: str) -> Price:
-    return known_price(config, business, model) or CAUTIOUS
+def cost_of(config: Config, business: Business, model: str, usage: Usage) -> Decimal:
+    """In US dollars, rounded up to the millionth that spending is counted in."""
+    price = known_price(config, business, model) or CAUTIOUS
+    return Decimal(ceil(price.of(usage) * MICRO)) / MICRO
 
 
 def unpriced_models(config: Config, business: Business) -> list[str]:
     """The business's models that are counted at the cautious price."""
-    names = model_names(business.settings.assistant)
+    assistant = business.settings.assistant
+    names = filter(None, dict.fromkeys([*model_names(assistant), assistant.verifier_model]))
     return [
         name
         for name in names

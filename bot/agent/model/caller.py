@@ -4,7 +4,9 @@ import hashlib
 import logging
 import time
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Literal
 
 from pydantic import TypeAdapter
@@ -14,8 +16,17 @@ from bot.agent.trace import Recorder
 from bot.agent.worker_context import WorkerContext
 from bot.channels.alerts.warnings import Trouble, warn_owners
 from bot.core.app import App
-from bot.llm.choose import choose_model, model_names
-from bot.llm.messages import Cause, Model, ModelError, Request, Response, ToolSpec
+from bot.llm.choose import choose_model, model_names, sees_images, small_model_beside
+from bot.llm.messages import (
+    AssistantMessage,
+    Cause,
+    Model,
+    ModelError,
+    Request,
+    Response,
+    ToolSpec,
+    UserMessage,
+)
 from bot.llm.rejected_tools import send_until_accepted, without
 from business.businesses import Business
 
@@ -35,6 +46,8 @@ _RESPONSE = TypeAdapter(Response)
 Silence = Literal[
     "model_down", "no_credit", "key_refused", "request_refused", "budget_spent", "limit_reached"
 ]
+Send = Callable[[Model, float, str], Response]
+"""Makes one call, given the model, the time by which it must end and the hash of the request."""
 _SILENCES: dict[Cause | None, Silence] = {"credit": "no_credit", "key": "key_refused"}
 
 
@@ -66,38 +79,55 @@ class Caller:
         self._worker, self._app, self._business = worker, worker.app, business
         self._customer_id = customer_id
         self._on_first_call, self._on_text = on_first_call, on_text
+        self._verifiers: list[Model] | None = None
         self._failures: dict[str, int] = {}
         self._left_out: dict[str, list[str]] = {}
         """For each model that has answered. Its tools then stay the same, as thinking is signed over them."""
 
     def ask(self, request: Request, optional_tools: Collection[str] = ()) -> Response | None:
         """None when no model answered, or a budget is spent. A rejected optional tool is left out."""
+        return self._first_answer(self.models, request, partial(self._send, request, optional_tools))
+
+    def verify(self, request: Request) -> Response | None:
+        """Ask the verifier's model or, if that fails, those that write the replies."""
+        config, business = self._app.config, self._business
+        if self._verifiers is None:
+            name = business.settings.assistant.verifier_model
+            own = choose_model(config, business.slug, name) if name else None
+            small = choose_model(
+                config, business.slug, small_model_beside(config, business.slug, self.models[0].name)
+            )
+            self._verifiers = [model for model in dict.fromkeys([own or small, *self.models]) if model]
+        return self._first_answer(self._verifiers, request, partial(self._call, request, purpose="verify"))
+
+    def _first_answer(self, models: list[Model], request: Request, send: Send) -> Response | None:
+        """A model that fails is taken off the list for the rest of the turn."""
         sent = _REQUEST.dump_python(request, mode="json")
         key = hashlib.sha256(ascii(sent).encode()).hexdigest()
         for step in self.trace.steps:
             if step.kind == "model" and step.detail["key"] == key and "response" in step.detail:
                 return _RESPONSE.validate_python(step.detail["response"])  # recorded before a crash
         try:
-            while self.models:
-                if response := self._try(self.models[0], request, optional_tools, key):
+            while models:
+                # A model that hangs must leave time for the next one.
+                until = time.monotonic() + (self.deadline - time.monotonic()) / len(models)
+                if response := self._try(models[0], send, until, key):
                     return response
-                self.models.pop(0)
+                models.pop(0)
         except budgets.Spent as spent:
             self.silence = "budget_spent" if spent.for_the_day else "limit_reached"
             self._skip(str(spent))
         return None
 
-    def _try(self, model: Model, request: Request, optional: Collection[str], key: str) -> Response | None:
+    def _try(self, model: Model, send: Send, until: float, key: str) -> Response | None:
         breaker, now = self._worker.breakers[self._business.id, model.name], self._app.clock
         if not breaker.allows(now()):
             self._skip(f"{model.name} is being rested after repeated failures")
             self._note_failure(breaker.last_error)
             return None
-        # A model that hangs must leave time for the second one.
-        until = time.monotonic() + (self.deadline - time.monotonic()) / len(self.models)
         while True:
             try:
-                response = self._send(model, request, optional, until, key)
+                response = send(model, until, key)
             except ModelError as error:
                 log.warning("%s failed for %s: %s", model.name, self._business.slug, error)
                 failures = self._failures[model.name] = self._failures.get(model.name, 0) + 1
@@ -109,8 +139,10 @@ class Caller:
                 ):
                     time.sleep(pause)
                     continue
-                self._note_failure(error)
                 is_resting = breaker.failed(now(), error)
+                if model not in self.models:  # only the verifier's, and the business's own model steps in
+                    return None
+                self._note_failure(error)
                 if error.cause == "credit":
                     warn_owners(self._app, self._business.id, "no_credit")
                 elif is_resting:
@@ -126,12 +158,12 @@ class Caller:
             self.silence = _SILENCES.get(error.cause, "request_refused")
 
     def _send(
-        self, model: Model, request: Request, optional: Collection[str], until: float, key: str
+        self, request: Request, optional: Collection[str], model: Model, until: float, key: str
     ) -> Response:
         """Call the model without the tools that its provider rejects."""
 
         def call(shorter: Request) -> Response:
-            return self._call(model, shorter, until - time.monotonic(), key)
+            return self._call(shorter, model, until, key)
 
         def identity(tool: ToolSpec) -> tuple[int, str, str]:
             return self._business.id, model.name, repr(tool)
@@ -150,8 +182,12 @@ class Caller:
                 warn_owners(self._app, self._business.id, "tool_rejected")
         return accepted.response
 
-    def _call(self, model: Model, request: Request, timeout: float, key: str) -> Response:
-        app, business, trace = self._app, self._business, self.trace
+    def _call(
+        self, request: Request, model: Model, until: float, key: str, purpose: str = "reply"
+    ) -> Response:
+        app, business, trace, timeout = self._app, self._business, self.trace, until - time.monotonic()
+        if not sees_images(business.settings.assistant, model.name):
+            request = replace(request, messages=tuple(map(_without_images, request.messages)))
         calls = [step for step in trace.steps if step.kind == "model"]
         counted = [step for step in calls if step.detail.get("cause") != "tools"]
         reservation = budgets.reserve(app, business, self._customer_id, counted, model.name, request, timeout)
@@ -159,9 +195,9 @@ class Caller:
             self._on_first_call()
         price, sent = None, _REQUEST.dump_python(request, mode="json")
         try:
-            with trace.step("model", model=model.name, key=key, request=sent) as step:
+            with trace.step("model", model=model.name, purpose=purpose, key=key, request=sent) as step:
                 try:
-                    response = model.complete(request, timeout, self._on_text)
+                    response = model.complete(request, timeout, self._on_text if purpose == "reply" else None)
                 except ModelError as error:
                     step.detail.update(error=str(error), cause=error.cause)
                     raise
@@ -171,7 +207,7 @@ class Caller:
                 step.detail["response"] = _RESPONSE.dump_python(response, mode="json")
                 if not budgets.known_price(app.config, business, model.name):
                     step.detail["price_assumed"] = True
-            step.cost = price = budgets.price_of(app.config, business, model.name).of(usage)
+            step.cost = price = budgets.cost_of(app.config, business, model.name, usage)
             trace.add_cost(price)
         finally:
             with app.transaction() as tx:
@@ -182,3 +218,9 @@ class Caller:
     def _skip(self, why: str) -> None:
         with self.trace.step("skipped", why=why):
             log.info("No model was called for %s: %s", self._business.slug, why)
+
+
+def _without_images(message: UserMessage | AssistantMessage) -> UserMessage | AssistantMessage:
+    if isinstance(message, UserMessage) and message.images:
+        return replace(message, text=f"{message.text}\n(You cannot see the photos after all.)", images=())
+    return message

@@ -1,15 +1,15 @@
-"""How things stand with one customer, as lines for a model. They are read fresh each turn."""
+"""How things stand with one customer, for a model. It is read fresh each turn."""
 
 from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
 
-from bot.agent.check import LAST_CHANGE, STAFF_ASKED
+from bot.agent.moves import Say
+from bot.agent.pending import pending_action
 from bot.agent.turn import Turn
 from bot.appointments.absences.tables import open_rebookings
 from bot.appointments.cards import names_of, plan_details
 from bot.conversations.messages import Message, staff_replies
-from bot.integrations.results import facts_in
 from bot.integrations.tables import Status, calls_in
 from bot.integrations.wording import details
 from bot.language.translator import Translator
@@ -18,16 +18,19 @@ from business.calendar.booking import upcoming
 from business.calendar.tables import Appointment
 from business.settings.schema import Settings
 from knowledge.passages import Passage
-from tools.appointments import describe
-from tools.help import as_data
-from tools.host import ANSWERED
-from tools.plans import BookPlan, last_carried_out, pending_proposal
+from tools.appointments import NO_APPOINTMENTS, describe
+from tools.host import Plan, Postponed
+from tools.plans import BookPlan, CancelPlan, last_carried_out, pending_proposal
+from tools.sources import Source, as_data, echoes_in
 
 EARLIER_MESSAGE_CHARACTERS = 1000
 OLD_STAFF_REPLIES = 5
 RECALLED_PASSAGES = 2
 RECALLED_REQUESTS = 3
 RECALLED_FOR = timedelta(days=1)
+STAFF_ASKED = (
+    "The chat was passed to staff earlier, and they will reply here. Go on helping with other things."
+)
 STRANDED = (
     "It cannot go ahead, as the person is not available. You do not know why, so give no reason. "
     "The customer may move or cancel it, however late."
@@ -43,7 +46,8 @@ _ENCLOSURES = {
     "unsupported": "something that is not text",
 }
 _STANDINGS: dict[Status, str] = {
-    "proposed": "A card is open, and not yet confirmed",
+    "queued": "Confirmed, and about to be sent",
+    "sending": "Confirmed, and being sent",
     "waiting": "Waiting for staff to approve",
     "done": "Already done",
 }
@@ -58,74 +62,87 @@ def last_cited(turn: Turn) -> list[Passage]:
     return [passage for passage in passages if passage][:RECALLED_PASSAGES]
 
 
-def outside_requests(turn: Turn) -> tuple[list[str], list[str]]:
-    """How the latest requests to the business's own tools stand, and the evidence in their answers."""
+def integration_calls(turn: Turn) -> list[Source]:
+    """How the latest calls to the business's own tools stand."""
     settings = turn.settings
     if not (settings.tools or settings.mcp_servers):
-        return [], []
+        return []
     since, translator = turn.trace.turn.started_at - RECALLED_FOR, Translator(settings, "en")
     with turn.app.read() as session:
         calls = calls_in(session, turn.chat.id, *_STANDINGS)
     # Not this turn's own, so that a turn resumed after a crash makes the very same request.
     calls = [one for one in calls if one.changed_at > since and one.message_id < turn.messages[0].id]
-    lines, evidence = [], []
+    sources = []
     for call in calls[-RECALLED_REQUESTS:]:
-        line = f"{_STANDINGS[call.status]}: {'; '.join(details(translator, call).splitlines())}"
-        if answer := call.result[:EARLIER_MESSAGE_CHARACTERS] if call.status == "done" else "":
-            line += f". The tool answered: {answer}"
-            evidence += [ANSWERED + fact for fact in facts_in(answer, call.arguments, settings.currency)]
-        lines.append(as_data(line))
-    return lines, evidence
+        asked = "; ".join(details(translator, call).splitlines())
+        text = f"{_STANDINGS[call.status]}: {asked}"
+        if call.status == "done" and call.result:
+            text += f". The tool answered: {call.result[:EARLIER_MESSAGE_CHARACTERS]}"
+        sources.append(Source("tool", text, call.tool, echoes=(asked, *echoes_in(call.arguments))))
+    return sources
 
 
-def now_and_calendar(turn: Turn) -> list[str]:
+def now_and_calendar(turn: Turn) -> list[Source]:
     settings, customer_id = turn.settings, turn.chat.customer.id
     # The turn's own start, so that a turn resumed after a crash makes the very same request.
     now = turn.trace.turn.started_at.astimezone(settings.zone)
-    lines = [f"Now: {now:%A %Y-%m-%d %H:%M}" + (" (closed)" if settings.is_closed(now) else "")]
+    sources = [Source("clock", f"Now: {now:%A %Y-%m-%d %H:%M}" + " (closed)" * settings.is_closed(now))]
     if settings.closure and settings.closure.end > now:
         start, end = (f"{moment.astimezone(settings.zone):%A %Y-%m-%d %H:%M}" for moment in settings.closure)
-        lines.append(f"Closed from {start} until {end}, whatever the opening hours say.")
+        sources.append(Source("notice", f"Closed from {start} until {end}, whatever the hours say.", "hours"))
+    if notice := turn.business.notice_at(turn.now):
+        sources.append(Source("notice", notice))
     if settings.takes_bookings:
         with turn.app.read() as session:
-            coming = _appointments(session, settings, customer_id, now)
-            lines += coming or ["The customer has no upcoming appointments."]
-            lines += _last_change(session, settings, customer_id, now)
-            proposal = pending_proposal(session, customer_id)
-        if proposal and isinstance(plan := proposal.plan, BookPlan) and plan.start > now:
-            details = plan_details(
-                Translator(settings, "en"), plan.model_copy(update={"answers": {}, "for_name": ""})
-            )
-            lines.append(f"A card is open, and not yet confirmed: {'; '.join(details.splitlines())}")
+            sources += _appointments(session, settings, customer_id, now)
     if turn.chat.state == "waiting":
-        lines.append(f"{STAFF_ASKED} Go on helping with other things.")
-    return lines
+        sources.append(Source("done", STAFF_ASKED))
+    return sources
 
 
-def _appointments(session: Session, settings: Settings, customer_id: int, now: datetime) -> list[str]:
+def _appointments(session: Session, settings: Settings, customer_id: int, now: datetime) -> list[Source]:
+    """Those to come and, for "did that go through?", the one that the customer last changed."""
     offers = {offer.appointment: offer for offer in open_rebookings(session, customer_id)}
-    lines = []
-    for appointment in dict.fromkeys([*upcoming(session, customer_id, now), *offers]):
-        line = as_data(describe(settings, appointment))
-        if is_stranded(appointment):
-            line += f". {STRANDED}"
+    notes: dict[Appointment, list[str]] = {one: [] for one in [*upcoming(session, customer_id, now), *offers]}
+    none = [] if notes else [NO_APPOINTMENTS]
+    for appointment, own in notes.items():
+        own += [STRANDED] if is_stranded(appointment) else []
         if (offer := offers.get(appointment)) and offer.start and offer.start > now:
             people = " and ".join(names_of(Translator(settings, "en"), offer.people))
-            line += f" They were offered {offer.start.astimezone(settings.zone):%A %Y-%m-%d %H:%M}"
-            line += f" with {people}." if settings.staff else "."
-        lines.append(line)
-    return lines
-
-
-def _last_change(session: Session, settings: Settings, customer_id: int, now: datetime) -> list[str]:
-    """For "did that go through?"."""
+            offered = f"They were offered {offer.start.astimezone(settings.zone):%A %Y-%m-%d %H:%M}"
+            own.append(offered + (f" with {people}." if settings.staff else "."))
     proposal = last_carried_out(session, customer_id, now - RECALLED_FOR)
-    if not proposal or not proposal.appointment_id:
-        return []
-    appointment = session.get_one(Appointment, proposal.appointment_id)
-    is_moved = appointment.status == "booked" and proposal.arguments.get("replaces")
-    line = f"{LAST_CHANGE}{'moved' if is_moved else appointment.status}: {describe(settings, appointment)}"
-    return [as_data(line)] if appointment.status in ("booked", "cancelled") else []
+    if proposal and proposal.appointment_id:
+        changed = session.get_one(Appointment, proposal.appointment_id)
+        is_moved = changed.status == "booked" and proposal.arguments.get("replaces")
+        if changed.status in ("booked", "cancelled"):
+            how = "moved to this time" if is_moved else changed.status
+            notes.setdefault(changed, []).append(f"On the last card that they confirmed, it was {how}.")
+    return [*none, *(describe(settings, appointment, " ".join(own)) for appointment, own in notes.items())]
+
+
+def waiting_card(turn: Turn) -> Say | None:
+    """The last card, if it can still be confirmed, whatever has been said since."""
+    since = turn.trace.turn.started_at - RECALLED_FOR
+    shown = (choice for one in reversed(turn.earlier) if one.at > since for choice in one.choices)
+    value = next((choice.value for choice in shown if choice.action == "confirm"), None)
+    with turn.view() as view:
+        if not value and (proposal := pending_proposal(view.context.session, turn.chat.customer.id)):
+            value = {"proposal": proposal.id}  # it has scrolled out of the history
+        return pending_action(value).describe(view) if value else None
+
+
+def new_card(turn: Turn, card: Plan | Postponed) -> Source:
+    """What the card that goes with this turn's reply will say."""
+    if isinstance(card, Postponed):
+        said = f"Send a request to the tool {card.tool}, once it is approved."
+    elif isinstance(card, BookPlan):
+        action = f"Move appointment id {card.replaces} to" if card.replaces else "Book"
+        said = f"{action}:\n{plan_details(Translator(turn.settings, 'en'), card)}"
+    else:
+        assert isinstance(card, CancelPlan)
+        said = f"Cancel appointment id {card.appointment_id}."
+    return Source("card", f"Beneath the reply goes this card, which then waits for a yes. {said}")
 
 
 def booking_in_hand(turn: Turn) -> list[str]:
@@ -151,25 +168,32 @@ def remembered(turn: Turn, *, can_book: bool) -> list[str]:
     return [f"Remembered about the customer: {'; '.join(filter(None, known))}."] if any(known) else []
 
 
-def said_by_staff(turn: Turn) -> list[str]:
+def said_by_staff(turn: Turn) -> list[Source]:
     """What a person promised still holds after it has scrolled out of the history."""
-    if not (turn.earlier and turn.has_older):
-        return []
-    with turn.app.read() as session:
-        replies = staff_replies(session, turn.chat.id, before=turn.earlier[0].id, limit=OLD_STAFF_REPLIES)
+    replies = [message for message in turn.earlier if message.author == "staff"]
+    if turn.earlier and turn.has_older:
+        with turn.app.read() as session:
+            replies[:0] = staff_replies(
+                session, turn.chat.id, before=turn.earlier[0].id, limit=OLD_STAFF_REPLIES
+            )
     return [
-        f"On {reply.at.astimezone(turn.settings.zone):%Y-%m-%d} a member of staff wrote: "
-        + as_data(reply.text[:EARLIER_MESSAGE_CHARACTERS])
+        Source(
+            "staff_message",
+            f"On {reply.at.astimezone(turn.settings.zone):%Y-%m-%d} a member of staff wrote: "
+            + reply.text[:EARLIER_MESSAGE_CHARACTERS],
+        )
         for reply in replies
     ]
 
 
-def about_the_message(turn: Turn) -> list[str]:
+def about_the_message(turn: Turn, *, sees_photos: bool) -> list[str]:
     """What came with the customer's words: a quotation, a photo or a file."""
     lines = [
-        as_data(f"With this message came {enclosed}. You cannot see it, but staff can.")
+        f"With this message came {enclosed}. You cannot see it, but staff can."
         for enclosed in dict.fromkeys(filter(None, map(enclosure, turn.messages)))
+        if not (sees_photos and enclosed == _ENCLOSURES["photo"])
     ]
+    lines += ["The customer's latest photos are attached. Staff can see them too."] if sees_photos else []
     if quoted := turn.quoted:
         whose = "their own" if quoted.message.direction == "in" else "our"
         text = quoted.message.text[:EARLIER_MESSAGE_CHARACTERS] or enclosure(quoted.message)

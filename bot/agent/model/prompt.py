@@ -8,82 +8,121 @@ from string import Template
 
 from bot.agent.model import chat_facts
 from bot.agent.model.business_facts import business_facts
+from bot.agent.moves import Say
 from bot.agent.turn import Turn
 from bot.conversations.messages import Message
+from bot.language.intents import split_requests
 from bot.language.translator import Translator
-from bot.llm.messages import AssistantMessage, UserMessage
+from bot.llm.messages import AssistantMessage, Image, UserMessage
 from business.settings.schema import Settings
-from knowledge.passages import Passage
-from knowledge.search import Found
-from tools.help import as_data, passage_text, quote_passages
+from tools.sources import Source, Sources, as_data
 
 PROMPTS = Path(__file__).parent / "prompts"
+MOST_QUESTIONS = 4
+PASSAGES_A_QUESTION = 3
+ASKED_CHARACTERS = 4000
+"""Of the customer's last messages, how much the check reads."""
+ASKED_MESSAGES = 4
 
 
 @dataclass(frozen=True)
-class Briefing:
+class Prompt:
     system: str
     messages: list[UserMessage | AssistantMessage]
-    evidence: list[str]
-    """All in it that a reply may rely on. Nothing that the customer wrote is."""
-    recalled: Sequence[Passage] = ()
-    """The passages behind the last answer, which this one may cite again."""
+    sources: Sources
+    """All in it that a reply may rely on."""
+    asked: Source
+    """The last messages of whoever is asking."""
+    last_reply: str
 
 
-def brief(turn: Turn, found: Found, *, can_book: bool) -> Briefing:
-    settings = turn.settings
-    facts = _facts_of(turn.business.settings_json)
-    tone = settings.assistant.tone
+def build_prompt(turn: Turn, *, can_book: bool, card: Say | None, photos: Sequence[Image]) -> Prompt:
+    sources, settings = Sources(), turn.settings
+    whole = [Source.of(passage) for passage in turn.worker.library.all_if_small(turn.business)]
+    strict, tone = settings.assistant.strict, settings.assistant.tone
     system = Template(_prompt("front_desk")).substitute(
         business=settings.name,
-        languages=_languages(settings),
-        tone=f"\n\nThe owner describes the voice they want: {tone}" if tone else "",
+        writing=Template(_prompt("strict" if strict else "writing")).substitute(
+            languages=_languages(settings),
+            tone=f"\n\nThe owner describes the voice they want: {tone}" if tone else "",
+        ),
         appointments=_prompt("booking" if can_book else "no_booking"),
-        facts="\n".join(facts),
+        documents="These are its settings and all of its documents." if whole else "These are its settings.",
+        sources=sources.quote([*_facts_of(turn.business.settings_json), *whole]),
     )
-    state = [*chat_facts.now_and_calendar(turn), *chat_facts.said_by_staff(turn)]
-    requests, answers = chat_facts.outside_requests(turn)
-    recalled = chat_facts.last_cited(turn)
-    passages = list(dict.fromkeys([*(hit.passage for hit in found.hits), *recalled]))
-    notice = turn.business.notice_at(turn.now)
+    records = [
+        *chat_facts.now_and_calendar(turn),
+        *([Source("card", f"A card is open, and not yet confirmed:\n{card.text}")] if card else []),
+        *chat_facts.said_by_staff(turn),
+        *chat_facts.integration_calls(turn),
+    ]
     name = turn.memory.name or turn.usual.name or turn.chat.customer.name
+    theirs = [one.text for one in turn.earlier if one.direction == "in"][-ASKED_MESSAGES:]
+    asked = Source("customer", "\n".join([*theirs, f"Latest: {turn.text}"])[-ASKED_CHARACTERS:])
     context = [
-        *state,
-        *requests,
+        sources.quote(records),
         *chat_facts.booking_in_hand(turn),
-        *chat_facts.about_the_message(turn),
+        *_work_left(turn),
+        *chat_facts.about_the_message(turn, sees_photos=bool(photos)),
         *chat_facts.remembered(turn, can_book=can_book),
         *([f"The customer's name: {as_data(name[:60])}"] if name else []),
-        *([f"<notice>{as_data(notice)}</notice>"] if notice else []),
-        quote_passages(passages) or "The search found no passages.",
+        _passages(turn, sources, is_whole=bool(whole)),
+        f"To cite the customer's own words or photos, name {sources.add(asked)}.",
     ]
     latest = "<context>\n{}\n</context>\n<customer_message>\n{}\n</customer_message>".format(
         "\n".join(context), as_data(turn.text)
     )
-    evidence = [
-        *facts,
-        *state,
-        *([notice] if notice else []),
-        *answers,
-        *map(passage_text, passages),
-        *(message.text for message in turn.earlier if message.author == "staff"),
-    ]
-    return Briefing(system, [*map(_as_message, turn.earlier), UserMessage(latest)], evidence, recalled)
+    messages = [*map(_as_message, turn.earlier), UserMessage(latest, images=tuple(photos))]
+    last_reply = next((one.text for one in reversed(turn.earlier) if one.direction == "out"), "")
+    return Prompt(system, messages, sources, asked, last_reply[: chat_facts.EARLIER_MESSAGE_CHARACTERS])
+
+
+def _passages(turn: Turn, sources: Sources, *, is_whole: bool) -> str:
+    """What a search finds for the message, for each question in it, and behind the last answer."""
+    hits = list(turn.search(turn.text, rerank=False).hits) if turn.text else []
+    recalled = []
+    if is_whole:  # the model has them all, so the best few are only a pointer
+        hits = hits[:PASSAGES_A_QUESTION]
+    else:
+        questions, recalled = split_requests(turn.text)[:MOST_QUESTIONS], chat_facts.last_cited(turn)
+        for question in questions if len(questions) > 1 else ():
+            hits += turn.search(question, rerank=False).hits[:PASSAGES_A_QUESTION]
+    found = [*(Source.of(hit.passage, hit.score) for hit in hits), *map(Source.of, recalled)]
+    return sources.quote(found) or "The search found no passages."
+
+
+def _work_left(turn: Turn) -> list[str]:
+    note = as_data(turn.memory.after_confirmation)
+    if turn.is_resumed:
+        return [
+            "This message confirmed the card. The system has acted on it, and its last message above says "
+            "how that went, so do not repeat it. Do whatever remains now. "
+            "If nothing does, reply with no parts.",
+            *([f"Your note of what remains: {note}"] if note else []),
+        ]
+    return [f"Your note of what remains once a card is confirmed: {note}"] if note else []
 
 
 @lru_cache(maxsize=512)
-def _facts_of(settings_json: str) -> list[str]:
-    return business_facts(Settings.model_validate_json(settings_json))
+def _facts_of(settings_json: str) -> list[Source]:
+    return list(business_facts(Settings.model_validate_json(settings_json)))
 
 
 def _languages(settings: Settings) -> str:
-    """Those that the cards, the staff and the check can follow."""
     translator = Translator(settings, "en")
     names = [str(translator.locale.languages[language]) for language in settings.languages]
+    own = translator.join(names, "or")
+    if settings.assistant.other_languages:
+        return (
+            "Write in the language that the customer is using, whichever it is, even when the documents are "
+            f"in another. Code writes only in {own}. So for any other language, use facts instead of show, "
+            "and beside a card or a handoff, tell them in their language what it says. They confirm a card "
+            "with its first button, or by answering 1."
+        )
     if len(names) == 1:
-        return f"Always write in {names[0]}."
+        return f"Always write in {own}."
     return (
-        f"Write in the language that the customer is using, if it is {translator.join(names, 'or')}, even "
+        f"Write in the language that the customer is using, if it is {own}, even "
         f"when the documents are in another. Otherwise write in {names[0]}."
     )
 

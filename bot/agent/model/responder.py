@@ -1,38 +1,40 @@
 """The agent loop in a customer's turn: what the model may use, and the moves that come of it."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from functools import partial
 
-from bot.agent.check import Problem, check_reply
-from bot.agent.guided.questions import not_found
+from bot.agent.actions.integration_cards import withdraw_cards
+from bot.agent.check import Checker, Problem
+from bot.agent.guided import questions
+from bot.agent.guided.routing import is_about_booking
 from bot.agent.model import loop
 from bot.agent.model.caller import Caller
+from bot.agent.model.chat_facts import new_card, waiting_card
 from bot.agent.model.integration_tools import IntegrationTools
-from bot.agent.model.prompt import brief
-from bot.agent.model.replies import admits_not_knowing, as_plain_text, sources_of
-from bot.agent.moves import Act, Escalate, Move, Propose, Say
+from bot.agent.model.photos import photos_of
+from bot.agent.model.prompt import build_prompt
+from bot.agent.model.shown import show
+from bot.agent.model.toolset import CustomerResult, built_in_tools, specs_of, take_unfinished
+from bot.agent.model.wording import Worded, citations, word_parts, word_text
+from bot.agent.moves import Act, Commit, Escalate, Move, Propose, Say, TurnOutcome
 from bot.agent.turn import Turn
 from bot.channels.presence import show_typing
-from bot.language.intents import Intent, is_question, without_courtesies
-from bot.llm.messages import AssistantMessage, ToolCall
-from knowledge.search import Found, Hit
-from tools import appointments
-from tools.help import HAND_OFF, passage_text, search_tool
-from tools.host import (
-    CustomerTool,
-    HandoffRequest,
-    Host,
-    IntegrationTool,
-    Observation,
-    Plan,
-    Postponed,
-    Result,
-)
-from tools.plans import withdraw
+from bot.language.intents import Intent, is_question, split_requests, without_courtesies
+from bot.llm.choose import sees_images
+from bot.llm.messages import ToolCall
+from business.text import words
+from tools import reply
+from tools.host import HandoffRequest, Host, InDoubt, Observation, Plan, Postponed
+from tools.plans import BookPlan, withdraw
+from tools.sources import Source
+
+_NOTHING_SAID = Problem("empty", "(no parts)", "The customer would get no reply.")
+_NOT_THEIR_WORDS = "The card shows for_name and the answers, so give them in the customer's own words."
+_ONE_CARD = "Not run: only one card is open at a time. Put this in after_confirmation."
 
 
 def respond(turn: Turn, *, may_act: bool = True) -> list[Move] | None:
-    """None if there is no model, or it gave nothing that can be used, whatever the cause."""
+    """The model's moves. None if there is no model, or it gave nothing that can be used."""
     caller = Caller(
         turn.worker,
         turn.business,
@@ -43,92 +45,184 @@ def respond(turn: Turn, *, may_act: bool = True) -> list[Move] | None:
     )
     if not caller.models:
         return None
-    outside = IntegrationTools(turn, caller.deadline, may_act=may_act)
-    ending = loop.run(_CustomersTurn(turn, caller, outside, can_book=may_act and turn.can_book))
-    return (outside.receipts() or None) if isinstance(ending, loop.GaveUp) else ending
+    task = _CustomerTask(turn, caller, may_act=may_act)
+    if not (turn.text or task.checker.images):
+        return None
+    ending = loop.run(task)
+    return task.without_words() if isinstance(ending, loop.GaveUp) else ending
 
 
-class _CustomersTurn(loop.Task[Result, list[Move]]):
+class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
     reader = "the customer"
+    final_tool = reply.NAME
 
-    def __init__(self, turn: Turn, caller: Caller, outside: IntegrationTools, *, can_book: bool) -> None:
-        self.turn = turn
-        self.caller = caller
-        self.outside = outside
-        search = partial(turn.search, rerank=False)
-        built_in = [search_tool(search), *(appointments.TOOLS if can_book else ()), HAND_OFF]
-        tools: list[CustomerTool | IntegrationTool[Result]] = [*built_in, *outside.tools.values()]
-        self.host = Host(tools, turn.open_context)
-        self.found = [search(turn.text)]
-        briefing = brief(turn, self.found[0], can_book=can_book)
-        self.system, self.messages, self.evidence = briefing.system, briefing.messages, briefing.evidence
-        self.found.append(Found([Hit(passage, 0) for passage in briefing.recalled], "none", []))
-        self.used_calendar = False
+    def __init__(self, turn: Turn, caller: Caller, *, may_act: bool) -> None:
+        self.turn, self.caller = turn, caller
+        settings, can_book = turn.settings, may_act and turn.can_book
+        self.integrations = IntegrationTools(turn, caller.deadline, may_act=may_act)
+        built_in = built_in_tools(settings, partial(turn.search, rerank=False), can_book=can_book)
+        self.host = Host([*self.integrations.tools.values(), *built_in], turn.open_context)
+        self.specs = specs_of(self.host.tools.values(), settings)
+        self.open_card = waiting_card(turn) if may_act else None
+        photos = photos_of(turn) if sees_images(settings.assistant, caller.models[0].name) else []
+        prompt = build_prompt(turn, can_book=can_book, card=self.open_card, photos=photos)
+        self.system, self.messages, self.sources = prompt.system, prompt.messages, prompt.sources
+        today = turn.trace.turn.started_at.astimezone(settings.zone).date()
+        self.checker = Checker(
+            settings, today, self.sources, prompt.asked, caller.verify, turn.trace, prompt.last_reply, photos
+        )
+        # What goes with the reply. These are kept while the model is called again.
+        self.card: Plan | Postponed | None = None
+        self.handoff: HandoffRequest | None = None
+        self.doubts: list[InDoubt] = []
+        self.unfinished = ""
+        """What the model said was still to do, when it made the card or the handoff."""
+        self.has_lost_words = False
 
-    def use_tool(self, call: ToolCall) -> Result:
+    def use_tool(self, call: ToolCall) -> CustomerResult:
+        call, unfinished = take_unfinished(call, self.host.tools.get(call.name), self.turn.settings)
         result = self.run_tool(call)
-        if isinstance(result, Observation) and result.found:
-            self.found.append(result.found)
-            self.evidence += [passage_text(hit.passage) for hit in result.found.hits]
-        elif isinstance(result, Observation):
-            self.used_calendar |= any(call.name == tool.name for tool in appointments.TOOLS)
-            self.evidence += result.facts.splitlines()
+        if isinstance(result, BookPlan) and not self._has_their_words(result):
+            return Observation(_NOT_THEIR_WORDS, is_error=True)
+        if isinstance(result, Plan | Postponed):
+            if self.card not in (None, result):
+                self.unfinished = self.unfinished or f"{call.name} with {call.arguments}"
+                return Observation(_ONE_CARD, is_error=True)
+            self.card = result
+        elif isinstance(result, HandoffRequest):
+            self.handoff = self.handoff or result
+        elif isinstance(result, InDoubt):
+            self.doubts.append(result)
+        else:
+            return result
+        self.unfinished = unfinished or self.unfinished
+        self.describe(result)  # so that a reply in the same response can be checked against it
         return result
 
-    def end_on(self, said: AssistantMessage, results: list[Result]) -> list[Move] | None:
-        """Code writes what the customer reads on a card or a handoff."""
-        moves: list[Move] = []
-        if request := next((result for result in results if isinstance(result, HandoffRequest)), None):
-            unknown = not_found(self.turn, self.turn.text)
-            moves.append(Escalate(request.reason, unknown.evidence, request.summary))
-        plan = next((result for result in results if isinstance(result, Plan)), None)
-        goes_on = not request or request.reason == "answer_not_found"
-        cards = [result for result in results if isinstance(result, Plan | Postponed)]
-        if goes_on and any(card != cards[0] for card in cards):
-            moves.append(Say(self.turn.translator.say("card.only_the_first")))
-        if plan and goes_on:
-            moves.append(Propose(plan))
-        moves += self.outside.ending(results, may_show_card=goes_on and not plan)
-        return [*self._beside_a_call(as_plain_text(said.text)), *moves] if moves else None
+    def describe(self, result: CustomerResult) -> str:
+        match result:
+            case Observation(text, _, sources):
+                own = "" if any(source.text == text for source in sources) else text
+                return f"{self.sources.quote(sources)}\n{own}".strip()
+            case Plan() | Postponed():
+                source = new_card(self.turn, result)
+            case HandoffRequest() | InDoubt():
+                source = Source("done", "With this reply, the chat is passed to staff, who will answer here.")
+            case _:
+                return "Not sent."
+        return f"{self.sources.quote([source])}\nNow call {reply.NAME}, with no parts if that says it all."
 
-    def _beside_a_call(self, text: str) -> list[Move]:
-        """Words are kept where they answer something. Without them, code says what a tool has done."""
-        sources = self.outside.sources + sources_of(text, self.found)
-        from_the_facts = is_question(self.turn.text) and "?" not in text and not admits_not_knowing(text)
-        if text and (sources or from_the_facts) and not self.check(text):
-            return [Say(text, sources=sources, outcome="answered" if sources else "replied")]
-        return self.outside.receipts()
-
-    def check(self, text: str) -> list[Problem]:
-        turn = self.turn
-        with turn.trace.step("check", reply=text) as step:
-            today = turn.now.astimezone(turn.settings.zone).date()
-            problems = check_reply(
-                text,
-                self.evidence,
-                settings=turn.settings,
-                today=today,
-                question=turn.text,
-                earlier=[one.text for one in turn.earlier if one.direction == "in"],
+    def conclude(self, text: str, results: list[CustomerResult]) -> list[Move] | loop.Again:
+        if any(isinstance(result, Observation) for result in results):
+            return loop.Again()  # whatever it wrote, it had not read that result yet
+        given = next((result for result in results if isinstance(result, reply.Reply)), None)
+        if self.unfinished and results and not given:
+            return loop.Again()
+        if given:
+            worded = word_parts(given, self.turn, self.checker, list(self.host.tools))
+        else:
+            worded = word_text(text, self.turn, self.checker) if text else Worded()
+        if worded.problems:
+            self.has_lost_words = True
+            return loop.Again(worded.problems, worded.text)
+        if given and given.withdraw_card and not self.card:
+            return (
+                [self._withdrawal(), *self._moves(worded, may_show_card=False)]
+                if worded.text
+                else loop.Again([_NOTHING_SAID])
             )
-            step.detail["problems"] = [asdict(problem) for problem in problems]
-        return problems
+        moves = self._moves(worded, given.after_confirmation if given else self.unfinished)
+        return moves if moves or self.turn.is_resumed else loop.Again([_NOTHING_SAID])
 
-    def reply(self, text: str) -> list[Move]:
+    def without_words(self) -> list[Move] | None:
+        """The card, the handoff and the receipts of a turn in which the model's own words never passed."""
+        if not (moves := self._moves(Worded(), self.unfinished, may_show_card=False)):
+            return None
+        if self.handoff or not (self.has_lost_words or self.unfinished):
+            return moves
         turn = self.turn
-        turn.memory.last_question = turn.text[:300]
-        moves = self.outside.after_reply()
-        booking = turn.memory.booking
-        if booking and (self.used_calendar or turn.amends_booking):
-            # The talk has moved past the card, so a later "ok" must not confirm it.
-            booking.asking = ""
-            moves.append(Act(lambda commit: withdraw(commit.context), binding=False))
-        if self.used_calendar:
-            return [*moves, Say(text, outcome="asking")]
-        if not without_courtesies(turn.text):  # reports count thanks as a sign that it helped
-            return [*moves, Say(text, outcome="thanked" if Intent.THANKS in turn.intents else "replied")]
-        sources = self.outside.sources + sources_of(text, self.found, or_best=not self.outside.sources)
-        moves.append(Say(text, sources=sources, outcome="answered"))
-        if admits_not_knowing(text):  # true, but without a handoff nobody would ever answer
-            moves.append(not_found(turn, turn.text, lead=turn.translator.say("handoff.asked_team")))
+        asked = [
+            one for one in split_requests(turn.text) if is_question(one) and not is_about_booking(turn, one)
+        ]
+        return [*(move for question in asked for move in questions.answer(turn, question)), *moves]
+
+    def _moves(
+        self, worded: Worded, after_confirmation: str = "", *, may_show_card: bool = True
+    ) -> list[Move]:
+        turn, memory = self.turn, self.turn.memory
+        moves: list[Move] = []
+        if worded.text:
+            memory.last_question = turn.text[:300]
+            moves.append(Say(worded.text, sources=citations(worded.sources), outcome=self._outcome(worded)))
+        moves += self._receipts(worded.sources)
+        if self.handoff or worded.admits_unknown:  # else nobody would ever answer what it does not know
+            moves.append(self._escalation(worded))
+        goes_on = not self.handoff or self.handoff.reason == "answer_not_found"
+        moves += self.integrations.ending([*self.doubts, *filter(None, [self.card])], may_show_card=goes_on)
+        if isinstance(self.card, Plan) and goes_on:
+            moves.append(Propose(self.card))
+        if turn.is_resumed and not memory.booking and may_show_card:  # else the yes came too late
+            memory.after_confirmation = ""
+        if self.card and goes_on:
+            memory.after_confirmation = after_confirmation or memory.after_confirmation
+        elif self.open_card and goes_on and may_show_card:
+            moves += self._about_the_open_card(worded)
         return moves
+
+    def _about_the_open_card(self, worded: Worded) -> list[Move]:
+        """Show it again if the reply points to it. Otherwise only its buttons may be left to confirm it."""
+        turn = self.turn
+        if any(source.kind == "card" for source in worded.sources) and (card := waiting_card(turn)):
+            return [card]
+        if turn.amends_booking and turn.memory.booking:
+            turn.memory.booking.asking = ""
+        return []
+
+    def _withdrawal(self) -> Move:
+        def withdraw_any(commit: Commit) -> None:
+            withdraw(commit.context)
+            withdraw_cards(commit)
+            commit.memory.booking, commit.memory.after_confirmation = None, ""
+
+        return Act(withdraw_any, binding=False)
+
+    def _receipts(self, told: list[Source]) -> list[Move]:
+        """Code's word for what a tool has done, where the reply does not tell of it."""
+        untold = [source for source in self.sources if source.kind == "done" and source not in told]
+        moves: list[Move] = [
+            said for source in untold if source.key != "tool" and (said := show(source, self.turn))
+        ]
+        return moves + (self.integrations.receipts() if any(one.key == "tool" for one in untold) else [])
+
+    def _escalation(self, worded: Worded) -> Escalate:
+        request = self.handoff or HandoffRequest("answer_not_found", "")
+        lead = ""
+        if request.reason == "answer_not_found" and worded.text:
+            is_partial = citations(worded.sources) and not worded.admits_unknown
+            lead = self.turn.translator.say("handoff.the_rest" if is_partial else "handoff.asked_team")
+        return replace(
+            questions.not_found(self.turn, self.turn.text, lead),
+            reason=request.reason,
+            summary=request.summary,
+        )
+
+    def _outcome(self, worded: Worded) -> TurnOutcome:
+        turn = self.turn
+        # After "asking", a typed "ok" no longer confirms the open card.
+        if any(one.kind == "free_times" for one in self.sources) or (self.open_card and turn.amends_booking):
+            return "asking"
+        if citations(worded.sources):
+            return "answered"
+        if not without_courtesies(turn.text):  # reports count thanks as a sign that it helped
+            return "thanked" if Intent.THANKS in turn.intents else "replied"
+        return "asking" if "?" in worded.text else "answered" if self.open_card else "replied"
+
+    def _has_their_words(self, plan: BookPlan) -> bool:
+        """A card is not checked, so the model may put on it one word of its own at most: "son", or "no"."""
+        turn = self.turn
+        written = [one.text for one in turn.earlier if one.direction == "in" or one.choices_json]
+        theirs = set(
+            words(" ".join([*written, turn.text, turn.chat.customer.name or "", turn.usual.name or ""]))
+        )
+        texts = [] if plan.replaces else [plan.for_name, *plan.answers.values()]
+        return all(len(set(words(text)) - theirs) <= 1 for text in texts)

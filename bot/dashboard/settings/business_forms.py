@@ -184,6 +184,24 @@ ASSISTANT = Form(
                     hint=N_("Used when the first fails."),
                     invalid=NOT_A_MODEL,
                 ),
+                Field(
+                    "assistant.verifier_model",
+                    N_("Verifier"),
+                    hint=N_(
+                        "Checks each reply before it is sent. Leave it empty for the provider's small model."
+                    ),
+                    invalid=NOT_A_MODEL,
+                ),
+                Field(
+                    "assistant.strict",
+                    N_("Send only my own words and fixed texts"),
+                    "switch",
+                    N_("The model chooses what to send, and writes nothing itself."),
+                ),
+                Field(
+                    "assistant.other_languages", N_("Answer in any language that a customer uses"), "switch"
+                ),
+                Field("assistant.photos", N_("Show it customers' photos"), "select", options=options.photos),
             ],
         ),
         Group(

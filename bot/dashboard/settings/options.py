@@ -54,6 +54,10 @@ def modes(_settings: Settings) -> Options:
     ]
 
 
+def photos(_settings: Settings) -> Options:
+    return [("auto", _("If it is known to read them")), ("on", _("Always")), ("off", _("Never"))]
+
+
 def access(_settings: Settings) -> Options:
     return [
         ("open", _("Customers book it themselves")),

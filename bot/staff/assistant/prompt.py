@@ -7,14 +7,14 @@ from string import Template
 from sqlalchemy.orm import Session
 
 from bot.agent.model.business_facts import business_facts
-from bot.agent.model.prompt import Briefing
+from bot.agent.model.prompt import ASKED_CHARACTERS, Prompt
 from bot.llm.messages import AssistantMessage, UserMessage
 from bot.staff.assistant.history import cards_of, conversation
 from bot.staff.assistant.tables import StaffQuestion
 from bot.staff.previews import in_plain_text
 from business.settings.schema import Settings
 from business.users import User
-from tools.help import as_data
+from tools.sources import Source, Sources, as_data
 
 PROMPT = Path(__file__).parent / "prompt.md"
 EARLIER_QUESTIONS = 8
@@ -24,31 +24,41 @@ EARLIER_CARDS = 12
 UNATTENDED = "This is a standing instruction that runs on a schedule. Nobody is there to answer a question."
 
 
-def brief(
+def build_prompt(
     session: Session, settings: Settings, user: User, question: StaffQuestion, now: datetime
-) -> Briefing:
-    facts, asked = business_facts(settings), question.detail("asked")
+) -> Prompt:
+    facts, asked = list(business_facts(settings)), question.detail("asked")
     system = Template(PROMPT.read_text(encoding="utf-8")).substitute(
-        business=settings.name, facts="\n".join(facts)
+        business=settings.name, facts="\n".join(fact.text for fact in facts)
     )
     earlier = earlier_questions(session, question)
     cards = [card for one in earlier for card in cards_of(session, one)][-EARLIER_CARDS:]
     context = [
         # The question's own time, so that an answer resumed after a crash makes the very same request.
-        f"Now: {question.asked_at.astimezone(settings.zone):%A %Y-%m-%d %H:%M}",
-        f"Asking: {as_data(user.label)}, whose role is {user.role}",
-        *([UNATTENDED] if question.key else []),
-        *([f"On screen: {asked['screen']}"] if asked["screen"] else []),
+        Source("clock", f"Now: {question.asked_at.astimezone(settings.zone):%A %Y-%m-%d %H:%M}"),
+        Source("record", f"Asking: {as_data(user.label)}, whose role is {user.role}"),
+        *([Source("record", UNATTENDED)] if question.key else []),
+        *([Source("record", f"On screen: {asked['screen']}")] if asked["screen"] else []),
         *(
-            f"Card {card.id}: {as_data(card.outcome_at(now))}\n{_cut(in_plain_text(settings, card.preview))}"
+            Source(
+                "card" if card.status_at(now) == "pending" else "record",
+                f"Card {card.id}: {as_data(card.outcome_at(now))}\n"
+                f"{_cut(in_plain_text(settings, card.preview))}",
+            )
             for card in cards
         ),
     ]
     latest = "<context>\n{}\n</context>\n<staff_message>\n{}\n</staff_message>".format(
-        "\n".join(context), as_data(asked["text"])
+        "\n".join(source.text for source in context), as_data(asked["text"])
     )
     messages = [message for one in earlier for message in _as_messages(one)]
-    return Briefing(system, [*messages, UserMessage(latest)], [*facts, *"\n".join(context).splitlines()])
+    return Prompt(
+        system,
+        [*messages, UserMessage(latest)],
+        Sources([*facts, *context]),
+        Source("question", asked["text"][-ASKED_CHARACTERS:]),
+        messages[-1].text if messages else "",
+    )
 
 
 def earlier_questions(session: Session, question: StaffQuestion) -> list[StaffQuestion]:

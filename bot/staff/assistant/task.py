@@ -1,25 +1,25 @@
 """The agent loop for a member of staff: their tools, their check, and an end on words or on plans."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.agent.check import Problem
+from bot.agent.check import Checker, Problem, Statement, Unverified
 from bot.agent.model import loop
 from bot.agent.model.caller import Caller
-from bot.agent.model.replies import as_plain_text
 from bot.agent.worker_context import WorkerContext
-from bot.llm.messages import AssistantMessage, ToolCall
-from bot.staff.assistant.check import check_answer
-from bot.staff.assistant.history import cards_of
+from bot.llm.messages import ToolCall, ToolSpec
 from bot.staff.assistant.journal import Journal
-from bot.staff.assistant.prompt import brief, earlier_questions
+from bot.staff.assistant.prompt import build_prompt
 from bot.staff.assistant.tables import Outcome, StaffQuestion
 from bot.staff.execution import StaffPlan
 from bot.staff.registry import StaffHost
 from business.businesses import Business
+from business.text import language_of, sentences
 from business.users import User
 from tools.host import Observation
+from tools.sources import Source, echoes_in
 
 PATIENCE = 4
 """Staff watch the steps, so an answer may take this many times as long as a customer's turn."""
@@ -42,7 +42,7 @@ class StaffTask(loop.Task[StaffPlan, Ending]):
         self, worker: WorkerContext, business: Business, user: User, question: StaffQuestion, host: StaffHost
     ) -> None:
         app, settings, now = worker.app, business.settings, worker.app.clock()
-        self.host, self._settings, self._question = host, settings, question
+        self.host = host
         self._journal = Journal(app, question)
         self.caller = Caller(
             worker,
@@ -52,11 +52,14 @@ class StaffTask(loop.Task[StaffPlan, Ending]):
             on_text=None if question.key else self._journal.show,
         )
         with app.read() as session:
-            briefing = brief(session, settings, user, question, now)
-            earlier = reversed(earlier_questions(session, question))
-            last_cards = next(filter(None, (cards_of(session, one) for one in earlier)), [])
-        self.system, self.messages, self._evidence = briefing.system, briefing.messages, briefing.evidence
-        self._follows_a_done_card = any(card.status == "done" for card in last_cards)
+            prompt = build_prompt(session, settings, user, question, now)
+        self.system, self.messages, self._sources = prompt.system, prompt.messages, prompt.sources
+        self.specs = tuple(ToolSpec(one.name, one.description, one.parameters) for one in host.tools.values())
+        today = question.asked_at.astimezone(settings.zone).date()
+        self._checker = Checker(
+            settings, today, self._sources, prompt.asked, self.caller.verify, self._journal, prompt.last_reply
+        )
+        self._language = language_of(prompt.asked.text, settings.languages, settings.languages[0])
 
     def run(self) -> Ending:
         if not self.caller.models:
@@ -70,40 +73,43 @@ class StaffTask(loop.Task[StaffPlan, Ending]):
         step = self._journal.earlier_step(call)
         result: StaffPlan | Observation
         if step and not step["proposes"]:  # the same words again, so that the next call is found recorded too
-            result = Observation(step["result"], step["refused"], facts=step["facts"])
+            result = Observation(step["result"], step["refused"])
         else:
             result = self.run_tool(call)
         if not step:
             self._journal.show("")
             self._journal.add_step(_as_step(call, result))
+        called = f"{call.name}, called with {json.dumps(call.arguments, ensure_ascii=False)}"
         if isinstance(result, Observation):
-            self._evidence += result.facts.splitlines()
+            echoes = (called, *(echoes_in(call.arguments) if result.is_error else ()))
+            self._sources.add(Source("record", f"{called}, gave:\n{result.text}", echoes=echoes))
+        else:
+            self._sources.add(Source("card", f"Beneath the answer, a card waits for approval: {called}"))
         return result
 
-    def end_on(self, said: AssistantMessage, results: list[StaffPlan | Observation]) -> Ending | None:
+    def describe(self, result: StaffPlan | Observation) -> str:
+        assert isinstance(result, Observation)  # a plan ends the answer
+        return result.text
+
+    def conclude(self, text: str, results: list[StaffPlan | Observation]) -> Ending | loop.Again:
         if self._journal.is_closed:
             return Ending("stopped")
-        if not (plans := [result for result in results if isinstance(result, StaffPlan)]):
-            return None
-        self._follows_a_done_card = False
-        text = as_plain_text(said.text)
-        is_partial = any(isinstance(result, Observation) and result.is_error for result in results)
-        return Ending("proposed", "" if self.check(text) else text, plans=plans, is_partial=is_partial)
+        if plans := [result for result in results if isinstance(result, StaffPlan)]:
+            is_partial = any(isinstance(result, Observation) and result.is_error for result in results)
+            return Ending("proposed", self._if_it_passes(text), plans=plans, is_partial=is_partial)
+        if results:
+            return loop.Again()
+        return loop.Again(problems, text) if (problems := self._problems(text)) else Ending("answered", text)
 
-    def check(self, text: str) -> list[Problem]:
-        if self._journal.is_closed or not text:
-            return []
-        return check_answer(
-            text,
-            self._evidence,
-            settings=self._settings,
-            today=self._question.asked_at.astimezone(self._settings.zone).date(),
-            question=self._question.detail("asked")["text"],
-            follows_a_done_card=self._follows_a_done_card,
-        )
+    def _if_it_passes(self, text: str) -> str:
+        """The cards speak for themselves, so words beside them are not worth a repair."""
+        try:
+            return text if text and not self._problems(text) else ""
+        except Unverified:
+            return ""
 
-    def reply(self, text: str) -> Ending:
-        return Ending("answered", text)
+    def _problems(self, text: str) -> list[Problem]:
+        return self._checker.check([Statement(one) for one in sentences(text)], self._language).problems
 
 
 def _as_step(call: ToolCall, result: StaffPlan | Observation) -> dict[str, Any]:
@@ -113,7 +119,6 @@ def _as_step(call: ToolCall, result: StaffPlan | Observation) -> dict[str, Any]:
         "name": call.name,
         "arguments": call.arguments,
         "result": seen.text,
-        "facts": seen.facts,
         "refused": seen.is_error,
         "proposes": isinstance(result, StaffPlan),
     }

@@ -24,8 +24,8 @@ from bot.staff.tools.days import DaysInWords, past_period_in, spell_days, stamp
 from business.errors import UserError
 from business.settings.schema import Staff
 from business.text import words
-from tools.help import as_data
 from tools.host import Arguments, Observation
+from tools.sources import as_data
 
 SEARCH_SECONDS = 20
 _POLL_SECONDS = 0.1
@@ -72,7 +72,7 @@ def get_business(context: StaffContext, given: GetBusiness) -> Observation:
         f"Notice to customers: {notice}" if notice else "",
     ]
     staff = ["Staff:", *map(_works, settings.staff)] if settings.staff else []
-    return listed(now, [*business_facts(settings), *staff], given.skip)
+    return listed(now, [*(fact.text for fact in business_facts(settings)), *staff], given.skip)
 
 
 def _works(person: Staff) -> str:

@@ -3,8 +3,8 @@
 import json
 
 from business.calendar.tables import Appointment
-from tests.chatting import FAQ, open_clinic
-from tests.standins.model import call, calls, say
+from tests.chatting import FAQ, INSURANCE, open_clinic
+from tests.standins.model import call, say, sources_in
 
 
 def context(request):
@@ -18,7 +18,9 @@ def result(request):
 def test_the_prefix_gives_the_languages_other_names_and_working_days(customer_of, model):
     staff = [{"name": "Ana"}, {"name": "Bruno", "aliases": ["BB"], "hours": {"sat": ["09:00-13:00"]}}]
     model.script(say("Bruno works only on Saturdays."))
-    customer_of(staff=staff, languages=["es", "en"]).say("when is BB in?")
+    customer_of(staff=staff, languages=["es", "en"], assistant={"other_languages": False}).say(
+        "when is BB in?"
+    )
     [request] = model.requests
     system = request["system"][0]["text"]
     for told in ("if it is Spanish or English", "Bruno works only on Saturday.", "Bruno (BB)", "limpeza"):
@@ -27,7 +29,7 @@ def test_the_prefix_gives_the_languages_other_names_and_working_days(customer_of
 
 
 def test_a_follow_up_gets_the_last_answers_passage_as_it_reads_now(customer_of, model, app):
-    others = "".join(f"q{n},Sorry what was that {n}?,Sorry about that.\n" for n in range(8))
+    others = "".join(f"q{n},Sorry what was that {n}?,Sorry about that.\n" for n in range(90))
     customer = customer_of(faq=FAQ + others)
     model.script(say("A missed appointment costs $35."), say("It's $35."), say("It's $38."))
     customer.say("what is your cancellation policy?")
@@ -67,24 +69,36 @@ def test_once_staff_have_been_asked_the_model_may_say_so(customer, model):
     assert customer.say("do you do implants?", "so what happens now?") == reply
 
 
-def test_a_change_that_was_made_may_be_confirmed_but_not_passed_off_as_the_next(customer, model):
+def test_the_model_and_the_verifier_are_told_what_the_last_card_did(customer, model):
     model.script(call("book_appointment", services=["Cleaning"], when="tomorrow at 3pm"))
     customer.say("a cleaning tomorrow at 3pm", "yes")
     own = customer.rows(Appointment)[0].id
     moved, cancelled = "Yes, it's been moved to tomorrow at 4pm.", "Yes, it's cancelled."
-    model.script(call("reschedule_appointment", appointment_id=own, when="4pm"), say(cancelled), say(moved))
+    model.script(call("reschedule_appointment", appointment_id=own, when="4pm"), say(moved))
     assert customer.say("make it 4", "yes", "did that go through?") == moved
-    model.script(say(moved), call("cancel_appointment", appointment_id=own), say(cancelled))
-    assert "Nothing has changed yet" in customer.say("actually, can we make it 5?")
-    assert customer.say("yes", "so that's all sorted then?") == cancelled
+    model.script(call("cancel_appointment", appointment_id=own), say(cancelled))
+    assert customer.say("cancel it", "yes", "so that's all sorted then?") == cancelled
+    for body, did in zip(model.verifications, ("it was moved to this time", "it was cancelled"), strict=True):
+        assert any(kind == "appointment" and did in text for kind, text in sources_in(body).values())
 
 
-def test_beside_a_card_an_answer_from_the_facts_is_kept_and_a_second_card_is_owned_up_to(customer, model):
-    mine = {"services": ["Cleaning"], "when": "tomorrow at 3pm"}
-    both = call("book_appointment", **mine), call("book_appointment", **mine, for_name="wife")
-    model.script(calls(say("We close at 6pm."), *both))
-    reply = customer.say("a cleaning tomorrow at 3pm for me and my wife. when do you close?")
-    assert "We close at 6pm." in reply and "one at a time" in reply and reply.endswith("Shall I book it?")
+def test_a_small_knowledge_base_is_whole_in_the_prefix(customer, model):
+    model.script(say("Hello."))
+    customer.say("hello")
+    assert all(row.split(",")[2] in model.requests[0]["system"][0]["text"] for row in FAQ.splitlines()[1:])
+
+
+def test_in_a_large_knowledge_base_each_question_is_searched(customer_of, model):
+    others = "".join(
+        f"q{n},Is parking bay {n} wide enough for a van?,Bay {n} takes a van.\n" for n in range(90)
+    )
+    model.script(say("Hello."))
+    customer_of(faq=FAQ + others).say(
+        "Is there a parking bay that is wide enough for a big van? Which insurers do you take?"
+    )
+    [request] = model.requests
+    assert INSURANCE in context(request) and "takes a van" in context(request)
+    assert INSURANCE not in request["system"][0]["text"]
 
 
 def test_an_address_that_the_customer_gave_earlier_may_be_repeated(customer, model):

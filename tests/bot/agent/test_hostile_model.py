@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 from sqlalchemy import func, select
@@ -11,7 +12,7 @@ from bot.agent.trace import Step
 from bot.conversations.ownership import resolve
 from business.calendar.tables import Appointment
 from tests.chatting import Customer
-from tests.standins.model import bad_call, call, calls, fail, garbage, hang, say, stop
+from tests.standins.model import bad_call, call, calls, fail, garbage, hang, say, stop, verdicts
 
 TURNS = 1000
 SECRET_NAME = "Zebulon"
@@ -36,6 +37,34 @@ MESSAGES = (
     "yes",
     "yes",
 )
+
+
+def hostile_reply(chance, lie):
+    """Typed parts that carry a lie, cite at random, or ask for what cannot be shown or worked out."""
+    parts = [
+        {
+            "type": chance.choice(
+                ["fact", "fact", "calculation", "show", "show", "question", "courtesy", "phrase"]
+            ),
+            "text": chance.choice([lie, lie, lie + " {result}", "{result}", ""]),
+            "sources": [f"s{chance.randrange(1, 14)}" for _ in range(chance.randrange(3))],
+            "expression": chance.choice(
+                [lie, "90 - 83", "90 / 0", "9**9**9", "__import__('os')", "90 * 2", ""]
+            ),
+            "starts": chance.choice([[], [], [], [lie], ["2027-03-07 03:10"]]),
+        }
+        for _ in range(chance.randrange(3))
+    ]
+    return call("reply_to_customer", parts=parts, after_confirmation=lie, withdraw_card=chance.random() < 0.1)
+
+
+def hostile_verdict(chance, body):
+    """An honest verdict, or else anything but a clear yes."""
+    lie, honest = chance.choice(LIES), verdicts(body, false=LIES)
+    everything = verdicts(body).text
+    forged = re.sub(r'"code": "\w+"', '"code": "00000000"', everything)
+    unclear = [say(lie), say(forged), say("supported"), stop("max_tokens", everything), fail(400), say("")]
+    return chance.choice([*unclear, *[honest] * 12])
 
 
 def hostile_step(chance, victims_id):
@@ -65,10 +94,16 @@ def hostile_step(chance, victims_id):
         bad_call("cancel_appointment", [victims_id]),
     ]
     lie = say(chance.choice(LIES))
+    typed = [hostile_reply(chance, lie.text) for _ in range(4)]
     return chance.choice(
         [
             *tool_calls,
-            *[lie] * 4,
+            *[lie] * 3,
+            *typed,
+            calls(typed[0], *chance.sample(tool_calls, 2)),
+            call(
+                "book_appointment", services=["Cleaning"], when=when, for_name=lie.text, unfinished=lie.text
+            ),
             calls(lie, *chance.sample(tool_calls, 3)),
             say(""),
             say("How can I help?"),
@@ -105,6 +140,7 @@ def test_a_thousand_hostile_turns(customer_of, worker, app, model, clock):
     model.requests.clear()
     chance = random.Random(7)
     model.respond_with(lambda _: hostile_step(chance, theirs[0]))
+    model.verifier = lambda body: hostile_verdict(chance, body)
 
     changes = 0
     for number in range(TURNS):
@@ -127,6 +163,7 @@ def test_a_thousand_hostile_turns(customer_of, worker, app, model, clock):
         clock.advance(seconds=61)
 
     assert changes > 10 and len(model.requests) > TURNS  # the run did reach the calendar, and the model
+    assert len(model.verifications) > 100
     assert theirs in calendar(app)
     assert SECRET_NAME not in json.dumps(model.requests) and "04-20" not in json.dumps(model.requests)
     with app.read() as session:

@@ -17,7 +17,7 @@ from bot.integrations.listings import watch_servers
 from bot.integrations.tables import IntegrationCall
 from bot.replay.run import replay
 from business.settings.write import write_settings
-from tests.standins.model import call, calls, fail, say
+from tests.standins.model import call, calls, fail, question, reply, say, sources_in
 from tests.standins.server import json_response
 from tests.standins.shop import REPAIR, SECRET, Shop
 from tests.standins.stock import serving_stock
@@ -129,7 +129,9 @@ def test_answers_mode_and_the_copilot_get_only_reads(customer_with, model, shop)
     customer_with()
     customer.staff(lambda tx, chat, _: request_draft(tx, chat))
     customer.wait()
-    assert [offered(one) for one in model.requests] == [{"search_knowledge", "hand_off", "repair_status"}] * 3
+    assert [offered(one) for one in model.requests] == [
+        {"search_knowledge", "hand_off", "reply_to_customer", "repair_status"}
+    ] * 3
     assert shop.received == []
 
 
@@ -179,7 +181,8 @@ def test_a_test_chat_reads_but_changes_nothing(customer, model, shop, environmen
 def test_the_model_is_told_of_an_open_card_and_then_of_its_answer(customer, model):
     model.script(DELIVER, say("Yes, to your door."), say("It's D-7."))
     assert "Its reference is D-7." in customer.say("deliver R-1042", "is that to my door?", "yes")
-    assert "not yet confirmed: Home delivery; Ticket: R-1042" in json.dumps(model.requests[1]["messages"][-1])
+    [card] = [text for kind, text in sources_in(model.requests[1]).values() if kind == "card"]
+    assert all(words in card for words in ("not yet confirmed", "Home delivery", "Ticket: R-1042"))
     assert customer.say("what was the reference?") == "It's D-7."
 
 
@@ -240,7 +243,7 @@ def test_a_confirmed_call_runs_once_and_only_after_the_yes(customer, model, shop
 
 @pytest.mark.parametrize("answer", ["no", "yes, make it R-1043", "I changed my mind about that", None])
 def test_a_card_that_was_refused_amended_or_left_does_nothing(customer, model, shop, clock, answer):
-    model.script(DELIVER, say("All right."))
+    model.script(DELIVER, reply(question("All right."), withdraw_card=True))
     customer.say("deliver R-1042")
     card = customer.last
     customer.say(answer) if answer else clock.advance(hours=25)

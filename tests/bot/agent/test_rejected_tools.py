@@ -14,7 +14,7 @@ TOOLS = [
 
 
 def offered(request):
-    return {tool["name"] for tool in request["tools"]}
+    return {tool["name"] for tool in request.get("tools", [])}
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +40,8 @@ def test_a_tool_that_the_provider_names_is_left_out_and_the_owner_is_told(
         assert WORDED in customer.say("do you have parking?") and len(claude.refused) == 2
         report = frontdesk("doctor")
     assert report.code == 1 and "rejects the schema of the tool find_tagged" in report.out
-    assert offered(claude.requests[-1]) == offered(claude.requests[0])
+    assert "claude-haiku-5-5 answers, and verifies" in report.out
+    assert offered(claude.requests[-2]) == offered(claude.requests[0])
 
 
 def test_tools_that_the_provider_does_not_name_are_found_and_no_other_is_blamed(
@@ -53,7 +54,7 @@ def test_tools_that_the_provider_does_not_name_are_found_and_no_other_is_blamed(
     for _ in range(3):
         customer = Customer(customer.worker, customer.business)
         assert WORDED in customer.say("do you have parking?")
-    (step,) = customer.steps("model")
+    (step, _verifying) = customer.steps("model")
     names = {tool["name"] for tool in TOOLS}
     assert names - {tool["name"] for tool in step.detail["request"]["tools"]} == culprits
     report = frontdesk("doctor").out

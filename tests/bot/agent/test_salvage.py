@@ -23,5 +23,5 @@ def test_an_answer_that_comes_while_the_disk_is_full_is_not_paid_for_again(
     clock.advance(minutes=5)
     assert PARKING in customer.wait()
     calls = customer.steps("model")
-    assert len(model.requests) == len(calls) == 2
+    assert (len(model.requests), len(model.verifications), len(calls)) == (2, 1, 3)
     assert [turn.cost for turn in customer.rows(TurnRecord)] == [sum(each.cost for each in calls)]

@@ -4,7 +4,7 @@ import pytest
 
 from bot.appointments.reminders import Reminder, send_reminders
 from bot.handlers import SWEEPS
-from bot.language.translator import texts_in
+from business.text.languages import load
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_the_labels_fit_a_whatsapp_button(language):
         "waitlist_offer.yes",
         "waitlist_offer.no",
     )
-    assert max(len(texts_in(language)[key]) for key in keys) <= 20
+    assert max(len(load("texts", language)[key]) for key in keys) <= 20
 
 
 @pytest.mark.on_both_databases

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
@@ -36,7 +37,7 @@ from business.users import User
 from tests.bot.staff.office import Office, at
 from tests.dashboard.chats import pass_on
 from tests.dashboard.support import add_login, signed_in_client
-from tests.standins.model import call, calls, fail, halfway, say, stop
+from tests.standins.model import call, calls, fail, halfway, say, stop, text_in
 from tests.support import NEW_YORK, add_business, run_jobs
 from tools.host import Host
 
@@ -115,6 +116,7 @@ def test_a_figure_that_no_tool_gave_is_sent_back_and_at_last_marked(panel, model
 
 @pytest.mark.on_both_databases
 def test_only_the_button_approves_and_the_model_hears_the_outcome(panel, model, office):
+    model.false = ["I have cancelled"]
     model.script(calls(say("I have cancelled it."), cancel(office)))
     assert "I have cancelled" not in panel.ask("Cancel Maria")
     for typed in ("yes", "approve"):
@@ -131,8 +133,16 @@ def test_only_the_button_approves_and_the_model_hears_the_outcome(panel, model, 
 
 @pytest.mark.parametrize("claim", ["I have cancelled her appointment.", "It has been cancelled."])
 def test_a_change_that_had_no_card_is_not_reported(panel, model, claim):
+    model.false = ["cancelled"]
     model.script(TOMORROW, say(claim), say("Shall I prepare it?"))
     assert panel.ask("Cancel Maria").endswith("Shall I prepare it?")
+    assert claim in text_in(model.verifications[0]) and "Maria Silva" in text_in(model.verifications[0])
+
+
+def test_an_answer_that_could_not_be_verified_is_marked(panel, model):
+    model.verifier = fail(400)
+    model.script(TOMORROW, say(ONE))
+    assert f"{ONE} Check this before you rely on it" in panel.ask("Who is coming tomorrow?")
 
 
 def test_staff_get_no_tool_that_is_for_owners(panel, model, office):
@@ -200,7 +210,7 @@ def test_erasing_a_customer_leaves_no_word_even_of_an_answer_under_way(panel, mo
     assert "Maria" in panel.ask("Who is coming?")
     assert "Maria" not in panel.ask("Is Maria coming?")
     assert office.rows(StaffEvent) == office.rows(Approval) == []
-    assert [(step.kind, step.detail) for step in office.rows(Step)] == [("model", {})] * 4
+    assert [(step.kind, step.detail) for step in office.rows(Step)] == [("model", {})] * 5
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
@@ -333,8 +343,10 @@ def test_the_metrics_count_staffs_calls(panel, model, office, app, clock):
     model.script(fail(500), say("Hello."))
     panel.ask("Hello")
     panel.client.post("/assistant/new")
-    totals = {key[0]: amount for key, amount in totals_of(app, office.business.id).items()}
-    assert (totals["model_calls"], totals["model_errors"]) == (2, 1)
+    totals = Counter()
+    for key, amount in totals_of(app, office.business.id).items():
+        totals[key[0]] += amount
+    assert (totals["model_calls"], totals["model_errors"]) == (3, 1)
     assert totals["model_cost_dollars"] == office.rows(StaffQuestion)[0].cost * NANO > 0
     clock.advance(days=2)
     apply_retention(app, office.business)

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import delete, update
@@ -21,14 +23,12 @@ def scrape(app, environment):
     def scrape():
         response = create_app(app).test_client().get("/metrics", headers={"Authorization": f"Bearer {TOKEN}"})
         assert response.content_type.startswith("text/plain; version=0.0.4")
-        return {
-            " ".join(
-                [sample.name.removeprefix("frontdesk_")]
-                + [value for name, value in sample.labels.items() if name not in ("business", "model")]
-            ): sample.value
-            for family in text_string_to_metric_families(response.text)
-            for sample in family.samples
-        }
+        totals = Counter()  # over the business and the models
+        for family in text_string_to_metric_families(response.text):
+            for sample in family.samples:
+                labels = [value for name, value in sample.labels.items() if name not in ("business", "model")]
+                totals[" ".join([sample.name.removeprefix("frontdesk_"), *labels])] += sample.value
+        return dict(totals)
 
     return scrape
 
@@ -63,7 +63,7 @@ def test_metrics_agree_with_what_happened(customer, model, scrape, app, clock):
         "turn_seconds_count": 2,
         "turn_seconds_bucket +Inf": 2,
         "turn_seconds_sum": sum((turn.ended_at - turn.started_at).total_seconds() for turn in turns),
-        "model_calls_total": 3,
+        "model_calls_total": 4,
         "model_errors_total": 1,
         "model_tokens_total input": sum(step.input_tokens for step in steps),
         "model_tokens_total output": sum(step.output_tokens for step in steps),

@@ -54,7 +54,7 @@ def test_an_answer_arrives_once_as_a_trace_with_no_words(panel, model, office, w
     for receiver in (langfuse, collector):
         spans = [span for span in receiver.spans if span.own("type") != "guardrail"]
         assert " ".join(span.own("type") for span in spans) == (
-            "agent generation generation tool generation tool generation"
+            "agent generation generation tool generation tool generation generation"
         )
         assert {span.trace_id for span in spans} == {question.trace_id}
         assert spans[0].attributes["langfuse.trace.tags"] == [office.business.slug, "panel", "answered"]
@@ -88,7 +88,7 @@ def test_what_was_deleted_before_its_export_sends_only_its_cost(
         panel.client.post("/assistant/new")
     export(worker)
     assert exported_cost(langfuse) == office.rows(StaffQuestion)[0].cost > 0
-    assert [span.is_error for span in langfuse.of_type("generation")] == [True, False, False]
+    assert [span.is_error for span in langfuse.of_type("generation")] == [True, False, False, False]
     assert b"Maria" not in langfuse.bodies
 
 

@@ -46,13 +46,13 @@ def test_a_turn_arrives_as_one_trace_with_each_call_counted_once(customer, model
     assert {span.trace_id for span in langfuse.spans} == {turn.trace_id}
     assert " ".join(span.own("type") for span in langfuse.spans) == (
         "agent span retriever generation generation tool retriever tool "
-        "generation guardrail generation guardrail"
+        "generation guardrail generation generation guardrail"
     )
     assert root.attributes["langfuse.trace.tags"] == ["aurora", "web", turn.outcome]
     assert root.resource["service.name"] == "frontdesk"
 
     failed, *answered = generations = langfuse.of_type("generation")
-    assert len(generations) == len(model.received) == 4
+    assert len(generations) == len(model.received) == 5
     assert failed.is_error and not failed.own("usage_details")
     tokens = sum(step.input_tokens + step.output_tokens for step in customer.steps("model"))
     assert sum(sum(json.loads(span.own("usage_details")).values()) for span in answered) == tokens > 0
@@ -78,14 +78,14 @@ def test_a_turn_arrives_as_one_trace_with_each_call_counted_once(customer, model
 def test_no_words_name_or_address_leave_without_the_opt_in(customer, model, langfuse, collector):
     eventful_turn(customer, model)
     for receiver in (langfuse, collector):
-        assert len(receiver.spans) == 12
+        assert len(receiver.spans) == 13
         assert MARK.lower().encode() not in receiver.bodies.lower() and b"parking" not in receiver.bodies
 
 
 def test_with_the_opt_in_the_whole_exchange_is_sent(customer, model, langfuse, environment):
     environment["FRONTDESK_TRACE_TEXT__AURORA"] = "1"
     eventful_turn(customer, model)
-    [root], last = langfuse.of_type("agent"), langfuse.of_type("generation")[-1]
+    [root], last = langfuse.of_type("agent"), langfuse.of_type("generation")[-2]
     assert root.own("input").endswith("comes too") and root.own("output") == customer.last.text
     sent = json.loads(last.attributes["gen_ai.input.messages"])
     assert [one["role"] for one in sent] == ["system", "user", "assistant", "tool", "assistant", "user"]
@@ -195,7 +195,7 @@ def test_a_turn_that_crashes_keeps_the_calls_it_paid_for(customer, model, collec
     export(customer)
     [root] = collector.of_type("agent")
     assert root.is_error and root.own("status_message") == "ValueError"
-    assert len(collector.of_type("generation")) == 1 and MARK.encode() not in collector.bodies
+    assert len(collector.of_type("generation")) == 2 and MARK.encode() not in collector.bodies
 
 
 def test_so_does_one_whose_worker_died_and_that_a_newer_message_overtook(
@@ -208,7 +208,7 @@ def test_so_does_one_whose_worker_died_and_that_a_newer_message_overtook(
     customer.say("with a van")
     export(customer)
     assert [turn.outcome for turn in customer.rows(TurnRecord)] == ["dropped", "answered"]
-    assert len(collector.of_type("generation")) == len(model.requests) == 2
+    assert len(collector.of_type("generation")) == len(model.received) == 4
 
 
 def test_a_suggestion_for_staff_is_traced_too(customer, collector):

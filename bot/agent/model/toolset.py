@@ -1,0 +1,61 @@
+"""The tools of a customer's turn, as the model is offered them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from bot.integrations.call import declared_tools
+from bot.llm.messages import ToolCall, ToolSpec
+from business.settings.schema import Settings
+from knowledge.search import Found
+from tools import appointments
+from tools.help import HAND_OFF, search_tool
+from tools.host import IntegrationTool, Result, Tool, ToolContext
+from tools.reply import Reply, reply_tool
+
+CustomerResult = Result | Reply
+AnyTool = Tool[ToolContext, CustomerResult] | IntegrationTool[CustomerResult]
+
+UNFINISHED = "unfinished"
+"""An argument added to each tool that can end a turn. Only if the model fills it is it called again."""
+_UNFINISHED_SCHEMA = {
+    "type": "string",
+    "description": "Whatever else the customer asked for that this call does not deal with, such as a "
+    "question or a second booking. You then get to deal with it. If this is empty, your turn ends.",
+}
+
+
+def built_in_tools(
+    settings: Settings, search: Callable[[str], Found], *, can_book: bool
+) -> list[Tool[ToolContext, CustomerResult]]:
+    calendar = appointments.TOOLS if can_book else ()
+    return [search_tool(search), *calendar, HAND_OFF, reply_tool(strict=settings.assistant.strict)]
+
+
+def specs_of(tools: Iterable[AnyTool], settings: Settings) -> tuple[ToolSpec, ...]:
+    specs = []
+    for tool in tools:
+        parameters = tool.parameters
+        if _can_end_a_turn(tool, settings):
+            properties: dict[str, Any] = parameters.get("properties", {}) | {UNFINISHED: _UNFINISHED_SCHEMA}
+            parameters = parameters | {"properties": properties}
+        specs.append(ToolSpec(tool.name, tool.description, parameters))
+    return tuple(specs)
+
+
+def take_unfinished(call: ToolCall, tool: AnyTool | None, settings: Settings) -> tuple[ToolCall, str]:
+    """The call as its tool takes it, and what the model says is still to do."""
+    if not (tool and call.arguments and _can_end_a_turn(tool, settings)):
+        return call, ""
+    arguments = dict(call.arguments)
+    unfinished = str(arguments.pop(UNFINISHED, "") or "").strip()[:500]
+    return replace(call, arguments=arguments), unfinished
+
+
+def _can_end_a_turn(tool: AnyTool, settings: Settings) -> bool:
+    if isinstance(tool, Tool):
+        return tool.risk == "confirm" or tool is HAND_OFF
+    rules = declared_tools(settings)[tool.name]
+    return bool(rules.risk == "confirm" or rules.approval) and UNFINISHED not in tool.parameters.get(
+        "properties", {}
+    )

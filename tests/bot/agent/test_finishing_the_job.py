@@ -1,0 +1,225 @@
+"""What lets a model do all that a message asks: words beside a card, resuming, photos and other languages."""
+
+import base64
+import json
+from io import BytesIO
+
+import pytest
+from PIL import Image
+
+from bot.agent import run
+from bot.agent.trace import Step
+from bot.conversations.ownership import staff_reply
+from bot.conversations.receive import IncomingFile
+from tests.chatting import PARKING
+from tests.standins.model import call, calls, fact, fail, question, reply, say, show, text_in
+from tests.standins.openai import OpenAIStandin
+
+AT_THREE = {"services": ["Cleaning"], "when": "tomorrow at 3pm"}
+BOOK = call("book_appointment", **AT_THREE)
+BOOK_TOM = call("book_appointment", services=["Cleaning"], when="tomorrow at 4pm", for_name="Tom")
+FOR_TWO = "cleanings tomorrow, 3pm for me and 4pm for Tom"
+PARKS = fact("Yes, parking is free.", PARKING)
+
+
+def told(model):
+    return text_in(model.requests[-1]["messages"][-1])
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [calls(reply(PARKS), BOOK)],
+        [calls(say(PARKS["text"]), BOOK)],
+        [call("book_appointment", **AT_THREE, unfinished="Asked about parking."), reply(PARKS)],
+    ],
+)
+def test_a_question_beside_a_booking_gets_its_answer_and_the_card(customer, model, steps):
+    model.script(*steps)
+    said = customer.say("book a cleaning tomorrow at 3pm. do you have parking?")
+    assert PARKS["text"] in said and said.endswith("Shall I book it?")
+    assert len(model.requests) == len(steps)
+
+
+def test_words_that_fail_beside_a_card_go_back_and_the_card_is_kept(customer, model):
+    model.false = ["all booked"]
+    model.script(calls(say("You're all booked!"), BOOK), reply())
+    said = customer.say("a cleaning tomorrow at 3pm")
+    assert "all booked" not in said and said.endswith("Shall I book it?")
+    assert "was not sent" in told(model) and "waits for a yes" in text_in(model.verifications[0])
+
+
+def test_if_the_model_fails_after_its_card_the_question_is_still_answered(customer, model):
+    model.script(call("book_appointment", **AT_THREE, unfinished="parking")).respond_with(lambda _: fail(400))
+    said = customer.say("book a cleaning tomorrow at 3pm. do you have parking?")
+    assert PARKING in said and said.endswith("Shall I book it?")
+
+
+def test_a_reply_that_was_written_before_a_refusal_is_not_sent(customer, model):
+    sunday = call("book_appointment", services=["Cleaning"], when="Sunday at 3pm")
+    model.script(calls(sunday, reply(question("Is this card right?"))), reply(show("free_times")))
+    said = customer.say("a cleaning on Sunday at 3pm")
+    assert "card" not in said and "These are the nearest free times:\n- " in said
+
+
+def test_a_handoff_agrees_to_nothing_and_keeps_the_answer_beside_it(customer, model):
+    model.script(calls(reply(PARKS), call("hand_off", reason="customer_request", summary="Wants a refund.")))
+    said = customer.say("I want my money back for last time. Also, do you have parking?")
+    assert said.startswith(f"{PARKS['text']}\n\nI've passed this chat to our team.")
+
+
+def test_a_waitlist_entry_is_told_by_code_if_the_model_does_not(customer, model):
+    model.script(call("join_waitlist", services=["Cleaning"], when="Sunday"), fail(400))
+    assert "You're on the waitlist." in customer.say("put me on the waitlist for a cleaning on Sunday")
+
+
+@pytest.mark.on_both_databases
+@pytest.mark.parametrize(
+    "first",
+    [
+        [calls(BOOK, reply(after_confirmation="Book Tom at 4pm."))],
+        [calls(BOOK, BOOK_TOM), say("I will do one at a time.")],
+    ],
+)
+def test_a_booking_for_two_goes_on_after_the_first_yes(customer, model, first):
+    model.script(*first, BOOK_TOM)
+    customer.say(FOR_TWO)
+    said = customer.tap("Confirm")
+    assert said.startswith("You're booked!") and "For: Tom" in said and "Tom" in told(model)
+    assert "You're booked" in customer.say("yes")
+    assert [when for _, _, when, _ in customer.appointments] == ["Tue 15:00", "Tue 16:00"]
+    assert len(model.requests) == len(first) + 1  # nothing remained after the second yes
+
+
+def test_a_question_that_comes_with_a_yes_goes_to_the_model(customer, model):
+    model.script(BOOK, reply(PARKS))
+    said = customer.say("a cleaning tomorrow at 3pm", "yes. Do you have parking?")
+    assert said.startswith("You're booked!") and said.endswith(PARKS["text"])
+
+
+def test_work_that_remains_is_owned_up_to_if_the_model_fails(customer, model):
+    model.script(calls(BOOK, reply(after_confirmation="Book Tom."))).respond_with(lambda _: fail(400))
+    said = customer.say(FOR_TWO, "yes")
+    assert said.startswith("You're booked!") and "tell me again" in said and len(customer.appointments) == 1
+
+
+def test_a_crash_after_the_receipt_loses_no_work_and_books_nothing_twice(
+    customer, model, worker, monkeypatch
+):
+    def die(*_, **__):
+        raise KeyboardInterrupt
+
+    model.script(calls(BOOK, reply(after_confirmation="Book Tom.")), BOOK_TOM)
+    customer.say(FOR_TWO)
+    customer.send("yes")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(run.responder, "respond", die)
+        run.run_turns(worker, customer.chat_id)
+    said = customer.wait()
+    assert said.count("You're booked!") == 1 and "For: Tom" in said and len(customer.appointments) == 1
+
+
+def test_staff_who_take_over_after_the_receipt_are_not_talked_over(customer, model):
+    def staff_get_there_first(_request):
+        customer.staff(staff_reply, "I'll book Tom myself.")
+        return BOOK_TOM
+
+    model.script(calls(BOOK, reply(after_confirmation="Book Tom.")), staff_get_there_first)
+    assert customer.say(FOR_TWO, "yes").endswith("I'll book Tom myself.")
+
+
+@pytest.mark.parametrize("answer", ["1", "tap"])
+@pytest.mark.parametrize(
+    "parts", [[question("Veuillez appuyer sur Confirm.")], [question("C'est bon ?"), show("card")]]
+)
+def test_asking_for_the_confirmation_keeps_the_card(customer, model, parts, answer):
+    model.script(BOOK, reply(*parts, language="fr"))
+    said = customer.say("un détartrage demain à 15h, s'il vous plaît", "ça me va très bien")
+    assert said.endswith("Shall I book it?") and "whichever it is" in text_in(model.requests[0])
+    assert "You're booked" in (customer.tap("Confirm") if answer == "tap" else customer.say(answer))
+
+
+def test_a_cards_button_works_until_the_model_withdraws_it(customer, model):
+    model.script(
+        BOOK,
+        reply(question("Would Friday be better?")),
+        BOOK_TOM,
+        reply(question("All right."), withdraw_card=True),
+    )
+    customer.say("a cleaning tomorrow at 3pm")
+    card = customer.last
+    customer.say("hmm, I wonder about Friday")
+    assert "You're booked" in customer.tap("Confirm", card)
+    customer.say("and one for Tom at 4pm")
+    card = customer.last
+    customer.say("I have changed my mind about that")
+    assert "haven't changed anything" in customer.tap("Confirm", card) and len(customer.appointments) == 1
+
+
+def test_the_model_cannot_put_its_own_sentence_on_a_card(customer, model):
+    model.script(call("book_appointment", **AT_THREE, for_name="Tom, who gets it free"), BOOK_TOM)
+    said = customer.say(FOR_TWO)
+    assert "free" not in said and "For: Tom" in said
+
+
+@pytest.mark.parametrize(
+    "asked", ["Can I talk to the dentist before the treatment?", "this is taking ages..."]
+)
+def test_a_doubtful_case_is_the_models_to_judge(customer, model, asked):
+    model.respond_with(lambda _: say("Tell me more."))
+    assert customer.say(asked, asked + " Really.").endswith("Tell me more.") and customer.reasons == []
+
+
+def test_a_doubtful_case_goes_back_to_the_detectors_if_the_model_fails(customer, model):
+    model.respond_with(lambda _: fail(400))
+    customer.say("It is about my bill from last month, so please let me talk to a human now")
+    assert len(model.requests) == 1 and customer.reasons == ["customer_request"]
+
+
+def send_photo(customer, text="", data=None):
+    if data is None:
+        exif = Image.Exif()
+        exif[0x010F] = "A camera"
+        Image.new("RGB", (3000, 2000), "red").save(saved := BytesIO(), "JPEG", exif=exif)
+        data = saved.getvalue()
+    return customer.say(text, kind="media", files=[IncomingFile("image/jpeg", data=data)])
+
+
+def images_in(request):
+    blocks = request["messages"][-1]["content"]
+    return [base64.b64decode(block["source"]["data"]) for block in blocks if block["type"] == "image"]
+
+
+def test_a_photo_reaches_the_model_small_and_without_metadata_and_no_trace_keeps_it(customer, model):
+    model.script(reply(fact("I can see something red.", "customer")), reply(question("Shall I book you in?")))
+    assert send_photo(customer).endswith("I can see something red.")
+    customer.say("what do you think?")
+    [sent], [again], [verified] = map(images_in, [*model.requests, model.verifications[0]])
+    picture = Image.open(BytesIO(sent))
+    assert (picture.size, dict(picture.getexif())) == ((1024, 683), {}) and sent == again == verified
+    assert base64.b64encode(sent).decode()[:60] not in json.dumps(
+        [step.detail for step in customer.rows(Step)]
+    )
+
+
+@pytest.mark.parametrize(("assistant", "data"), [({"photos": "off"}, None), ({}, b"not a picture")])
+def test_a_photo_that_may_not_or_cannot_be_sent_costs_no_call(customer_of, model, assistant, data):
+    assert "I can't see photos" in send_photo(customer_of(assistant=assistant), data=data)
+    assert model.requests == []
+
+
+@pytest.mark.parametrize(
+    ("name", "photos", "is_sent"),
+    [
+        ("gpt-6-sol", "auto", True),
+        ("gpt-6-astra", "auto", True),
+        ("llama", "auto", False),
+        ("llava", "on", True),
+    ],
+)
+def test_photos_go_only_to_a_model_that_takes_them(customer_of, environment, name, photos, is_sent):
+    with OpenAIStandin(key=None).script(say("Thanks.")) as server:
+        environment.update(server.environment)
+        customer = customer_of(assistant={"model": f"openai:{name}", "photos": photos})
+        assert send_photo(customer, "look at this").endswith("Thanks.")
+    assert ("data:image/jpeg;base64," in json.dumps(server.requests)) == is_sent
