@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from bot.agent.trace import Step
 from bot.staff.assistant.history import forget, forget_steps
-from bot.staff.assistant.tables import StaffEvent, StaffQuestion
+from bot.staff.questions import StaffEvent, StaffQuestion
 from bot.staff.tables import Approval, ApprovalLine
 from business.businesses import Business
 from business.customers import Customer, fold_name

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from bot.agent.trace import TurnRecord
 from bot.core.app import App
 from bot.core.jobs.job import Job
-from bot.staff.assistant.tables import StaffQuestion
+from bot.staff.questions import StaffQuestion
 from bot.telemetry import receivers, scores
 from bot.telemetry.outbox import Export, Kind, is_wanted
 from bot.telemetry.receivers import NotTaken

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from bot.agent.trace import Step, Traced, TurnRecord
 from bot.conversations.chats import Chat
-from bot.staff.assistant.tables import StaffQuestion
+from bot.staff.questions import StaffQuestion
 
 LANGFUSE = "langfuse.observation."
 _TRIAGE_FACTS = ("language", "mood", "person_score", "anger_score", "repeats", "picked", "handoff", "settled")

@@ -22,7 +22,7 @@ from sqlalchemy.orm import Session
 
 from bot.agent.trace import TurnRecord
 from bot.core.config import Config
-from bot.staff.assistant.tables import StaffQuestion
+from bot.staff.questions import StaffQuestion
 from bot.telemetry import observations, receivers
 from bot.telemetry.observations import LANGFUSE, Json, Observation, Root
 

@@ -18,7 +18,7 @@ from bot.agent.trace import Step
 from bot.core.app import App
 from bot.core.leases import a_worker_is_alive
 from bot.dashboard.assistant.wording import NO_WORKER
-from bot.staff.assistant.tables import StaffEvent, StaffQuestion, is_shown
+from bot.staff.questions import StaffEvent, StaffQuestion, is_shown
 
 MOST_OPEN = 3
 """Of a process's 16 threads."""

@@ -1,7 +1,7 @@
 """The panel's texts: what each step was, and why an answer ended badly."""
 
 from bot.dashboard.languages import N_
-from bot.staff.assistant.tables import Outcome
+from bot.staff.questions import Outcome
 
 NO_WORKER = N_("No worker is running, and the assistant needs one. Start it with “frontdesk worker”.")
 TROUBLES: dict[Outcome, str] = {

@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 from bot.agent.trace import OnEnd, Step
 from bot.core.app import App, Transaction
 from bot.core.jobs.job import Job
-from bot.staff.assistant.tables import (
+from bot.staff.callers import StaffRefusal
+from bot.staff.questions import (
     Outcome,
     StaffEvent,
     StaffQuestion,
@@ -17,7 +18,6 @@ from bot.staff.assistant.tables import (
     for_display,
     lock_question,
 )
-from bot.staff.callers import StaffRefusal
 from bot.staff.tables import Approval
 from business.businesses import Business
 from business.users import User

@@ -7,7 +7,7 @@ from sqlalchemy import inspect
 from bot.agent.trace import Recorder, Step
 from bot.core.app import App, Transaction
 from bot.llm.messages import ToolCall
-from bot.staff.assistant.tables import StaffQuestion, add_event, lock_question
+from bot.staff.questions import StaffQuestion, add_event, lock_question
 
 
 class Journal(Recorder):

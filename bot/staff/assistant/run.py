@@ -13,9 +13,9 @@ from bot.core.app import App
 from bot.core.database.outages import DATABASE_AWAY
 from bot.staff import approvals
 from bot.staff.assistant.history import Screen, close, end_trace, open_question
-from bot.staff.assistant.tables import Outcome, StaffQuestion, add_event
 from bot.staff.assistant.task import Ending, StaffTask
 from bot.staff.execution import Acting, StaffPlan
+from bot.staff.questions import Outcome, StaffQuestion, add_event
 from bot.staff.registry import StaffHost, staff_host
 from bot.staff.tables import Approval
 from business.businesses import Business

@@ -15,7 +15,7 @@ from bot.conversations.chats import Chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import NOT_SEEN, Message
 from bot.documents.gaps import first_staff_reply
-from bot.staff.assistant.tables import StaffQuestion
+from bot.staff.questions import StaffQuestion
 from bot.staff.reports.period import Moment, Period, seconds_between
 from business.businesses import CatalogEntry
 from business.calendar.tables import ACTIVE, Appointment, AppointmentPart

@@ -22,7 +22,7 @@ from bot.handlers import GIVE_UPS
 from bot.staff import approvals
 from bot.staff.assistant import run
 from bot.staff.assistant.run import answer_question, run_instruction
-from bot.staff.assistant.tables import StaffEvent, StaffQuestion
+from bot.staff.questions import StaffEvent, StaffQuestion
 from bot.staff.registry import staff_host
 from bot.staff.reports.figures import build_report
 from bot.staff.reports.period import Period

@@ -10,7 +10,7 @@ from bot.admin.retention import apply_retention
 from bot.agent.trace import Recorder, Step, TurnRecord
 from bot.handlers import GIVE_UPS, sweep
 from bot.staff.assistant.run import answer_question, run_instruction
-from bot.staff.assistant.tables import StaffQuestion
+from bot.staff.questions import StaffQuestion
 from bot.staff.registry import staff_host
 from bot.telemetry.outbox import Export
 from bot.telemetry.totals import totals_of
