@@ -26,7 +26,7 @@ import bot.documents.trials
 import bot.integrations.listings
 import bot.integrations.tables
 import bot.routines.tables
-import bot.staff.assistant.tables
+import bot.staff.questions
 import bot.staff.tables
 import bot.telemetry.outbox
 import bot.telemetry.totals

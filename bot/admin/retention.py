@@ -14,7 +14,7 @@ from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.core.app import App
 from bot.routines.retention import expired_history
-from bot.staff.assistant.tables import StaffEvent, StaffQuestion
+from bot.staff.questions import StaffEvent, StaffQuestion
 from bot.staff.tables import Approval
 from bot.telemetry.outbox import Export
 from bot.telemetry.totals import FURTHEST_BACK
