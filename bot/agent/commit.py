@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from bot.agent import robots
 from bot.agent.actions import confirm
-from bot.agent.actions.handoff import LEAVE_FOR_STAFF, hand_over, pass_to_staff
 from bot.agent.bursts import next_batch
 from bot.agent.chat_state import ChatState
+from bot.agent.handoff import LEAVE_FOR_STAFF, hand_over, pass_to_staff
 from bot.agent.moves import RESUME, Act, Commit, Escalate, Move, Propose, Say, TurnOutcome
 from bot.agent.preferences.learn import learn_from_words
 from bot.agent.reply import compose, join

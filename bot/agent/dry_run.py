@@ -3,7 +3,7 @@
 import logging
 
 from bot.agent import guided
-from bot.agent.actions.handoff import handoff_notice
+from bot.agent.handoff import handoff_notice
 from bot.agent.model.caller import models_of
 from bot.agent.moves import Escalate, Say, cite
 from bot.agent.reply import compose

@@ -10,7 +10,7 @@ from itertools import takewhile
 from rapidfuzz import fuzz
 from sqlalchemy import func, select
 
-from bot.agent.actions.handoff import pass_to_staff, staff_summary
+from bot.agent.handoff import pass_to_staff, staff_summary
 from bot.agent.moves import Commit, Escalate, TurnOutcome
 from bot.agent.turn import Turn
 from bot.agent.urgent import is_new_opt_out, was_just_advised

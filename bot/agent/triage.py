@@ -5,15 +5,14 @@ The steps run in order, and the first that returns moves ends it. An empty list 
 
 from functools import partial
 
-from bot.agent import guided, robots, urgent
-from bot.agent.actions import buttons
-from bot.agent.actions.handoff import LEAVE_FOR_STAFF, pass_to_staff
-from bot.agent.actions.match_button import picked_choice
+from bot.agent import buttons, guided, robots, urgent
 from bot.agent.bursts import LONGEST_TEXT, text_of
 from bot.agent.guided import questions
 from bot.agent.guided.booking_input import is_an_answer
 from bot.agent.guided.buttons import ask_for_person
 from bot.agent.guided.routing import is_about_booking
+from bot.agent.handoff import LEAVE_FOR_STAFF, pass_to_staff
+from bot.agent.match_button import picked_choice
 from bot.agent.moves import RESUME, Act, Commit, Escalate, Move, Say, TurnOutcome, cite
 from bot.agent.pending import Accept
 from bot.agent.preferences.commands import about_memory, said_besides

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bot.agent.actions.handoff import hand_over
 from bot.agent.bursts import text_of
 from bot.agent.chat_state import ChatState
+from bot.agent.handoff import hand_over
 from bot.agent.moves import Commit, Escalate
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message, history, in_status, latest_sent

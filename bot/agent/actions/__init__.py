@@ -1,1 +1,1 @@
-"""What buttons, confirmations and handoffs do."""
+"""The actions that wait for a yes: their cards, and what a yes or a no then does."""

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from bot.agent.actions.handoff import pass_to_staff
 from bot.agent.chat_state import BookingDraft
 from bot.agent.guided import party, rebooking
 from bot.agent.guided.offers import refusal_reply
 from bot.agent.guided.routing import changes_plan
 from bot.agent.guided.staff import find_person
+from bot.agent.handoff import pass_to_staff
 from bot.agent.moves import Commit, Escalate, Propose, ReadView, Say
 from bot.agent.preferences.learn import learn_from_booking
 from bot.agent.turn import Turn

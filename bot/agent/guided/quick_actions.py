@@ -3,9 +3,9 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from bot.agent.actions.handoff import pass_to_staff
 from bot.agent.guided import offers
 from bot.agent.guided.buttons import ask_for_person
+from bot.agent.handoff import pass_to_staff
 from bot.agent.moves import Commit, Escalate, ReadView, Say
 from bot.appointments import cards
 from bot.conversations.messages import Choice
