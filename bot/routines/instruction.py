@@ -17,9 +17,9 @@ from bot.routines.tables import Reason, Run, RunLine
 from bot.staff import approvals
 from bot.staff.assistant.history import close
 from bot.staff.assistant.run import run_instruction
-from bot.staff.assistant.tables import StaffQuestion
 from bot.staff.assistant.task import PATIENCE
 from bot.staff.execution import Acting, StaffPlan, try_out
+from bot.staff.questions import StaffQuestion
 from bot.staff.registry import StaffHost, staff_host
 from bot.staff.tables import EFFECT, Approval
 from bot.staff.tools.common import StaffResult
