@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import select
 
 from bot.agent import guided
-from bot.agent.actions.handoff import pass_to_staff
 from bot.agent.guided import questions
+from bot.agent.handoff import pass_to_staff
 from bot.agent.moves import Act, Commit, Escalate, Move, Say
 from bot.agent.open_question import open_question, seen_messages
 from bot.agent.turn import Turn
