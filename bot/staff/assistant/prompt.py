@@ -10,8 +10,8 @@ from bot.agent.model.business_facts import business_facts
 from bot.agent.model.prompt import ASKED_CHARACTERS, Prompt
 from bot.llm.messages import AssistantMessage, UserMessage
 from bot.staff.assistant.history import cards_of, conversation
-from bot.staff.assistant.tables import StaffQuestion
 from bot.staff.previews import in_plain_text
+from bot.staff.questions import StaffQuestion
 from business.settings.schema import Settings
 from business.users import User
 from tools.sources import Source, Sources, as_data

@@ -12,8 +12,8 @@ from bot.agent.worker_context import WorkerContext
 from bot.llm.messages import ToolCall, ToolSpec
 from bot.staff.assistant.journal import Journal
 from bot.staff.assistant.prompt import build_prompt
-from bot.staff.assistant.tables import Outcome, StaffQuestion
 from bot.staff.execution import StaffPlan
+from bot.staff.questions import Outcome, StaffQuestion
 from bot.staff.registry import StaffHost
 from business.businesses import Business
 from business.text import language_of, sentences
