@@ -56,6 +56,8 @@ def _expired(business: Business, now: datetime) -> Iterator[tuple[type[Owned], S
     # The panel shows only tool steps. The others quote earlier answers, and serve only metrics and exports.
     awaits_export = exists().where(Export.question_id == Step.question_id)
     yield Step, staff_steps(FURTHEST_BACK).where(Step.kind != "tool", ~awaits_export)
+    # A call that was made before steps named their question belongs to none, and serves only metrics.
+    yield Step, select(Step.id).filter_by(turn_id=None, question_id=None).where(Step.at < now - FURTHEST_BACK)
     if days := min(filter(None, (keep.traces_days, keep.messages_days)), default=0):
         # Staff's conversations with the assistant quote messages, and hold tool results as traces do.
         yield StaffEvent, select(StaffEvent.id).where(StaffEvent.at < now - timedelta(days))
