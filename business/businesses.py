@@ -1,6 +1,6 @@
 """A business and its stored settings."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Literal
@@ -40,9 +40,8 @@ class Business(Base):
     @property
     def settings(self) -> Settings:
         """The settings, with any closure cut from the opening hours so that answers and bookings agree."""
-        if self.closed_from and self.closed_until:
-            return _closed(self.settings_json, Closure(self.closed_from, self.closed_until))
-        return _parse(self.settings_json)
+        start, end = self.closed_from, self.closed_until
+        return _parse(self.settings_json, Closure(start, end) if start and end else None)
 
     def warnings_at(self, now: datetime) -> list[str]:
         return [name for name, until in self.warnings.items() if now < datetime.fromisoformat(until)]
@@ -63,14 +62,13 @@ class CatalogEntry(Owned):
     archived: Mapped[bool] = mapped_column(default=False)
 
 
-@lru_cache(maxsize=512)
-def _parse(settings_json: str) -> Settings:
-    return Settings.model_validate_json(settings_json)
+Catalog = dict[tuple[Kind, str], CatalogEntry]
 
 
 @lru_cache(maxsize=512)
-def _closed(settings_json: str, closure: Closure) -> Settings:
-    return _parse(settings_json).with_closure(closure)
+def _parse(settings_json: str, closure: Closure | None) -> Settings:
+    settings = Settings.model_validate_json(settings_json)
+    return settings.with_closure(closure) if closure else settings
 
 
 def find_business(session: Session, slug: str) -> Business | None:
@@ -91,7 +89,7 @@ def lock_business(session: Session, business_id: int) -> Business:
     return session.scalars(locking.execution_options(populate_existing=True)).one()
 
 
-def catalog(session: Session, business: Business) -> dict[tuple[Kind, str], CatalogEntry]:
+def catalog(session: Session, business: Business) -> Catalog:
     entries = session.scalars(select(CatalogEntry).where(CatalogEntry.business_id == business.id))
     return {(entry.kind, entry.key): entry for entry in entries}
 
@@ -125,17 +123,13 @@ def match_entries(
         "person": settings.people,
         "room": settings.rooms,
     }
-    return [
-        (kind, named, entry)
-        for kind, listed in lists.items()
-        for named, entry in zip(
-            listed, _claim({one.key: one for one in stored if one.kind == kind}, listed), strict=True
-        )
-    ]
+    return [(kind, *pair) for kind, listed in lists.items() for pair in _match(stored, kind, listed)]
 
 
-def _claim(unclaimed: dict[str, CatalogEntry], listed: Sequence[Named]) -> list[CatalogEntry | None]:
-    """Match each listed item to its stored entry, if it has one, and remove that from `unclaimed`."""
+def _match(
+    stored: Collection[CatalogEntry], kind: Kind, listed: Sequence[Named]
+) -> Iterator[tuple[Named, CatalogEntry | None]]:
+    unclaimed = {one.key: one for one in stored if one.kind == kind}
     found = [unclaimed.pop(named.key, None) for named in listed]
     # An owner may give an id to something that had none.
     keys = {fold(entry.name): key for key, entry in unclaimed.items()}
@@ -145,6 +139,6 @@ def _claim(unclaimed: dict[str, CatalogEntry], listed: Sequence[Named]) -> list[
     ]
     # The calendar of a business with no staff passes to the first new person.
     own = unclaimed.get(OWN_CALENDAR)
-    if own and own.kind == "person" and not own.archived and None in found:
+    if own and kind == "person" and not own.archived and None in found:
         found[found.index(None)] = unclaimed.pop(OWN_CALENDAR)
-    return found
+    return zip(listed, found, strict=True)

@@ -3,11 +3,11 @@
 import re
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, and_, false, func, or_, select
+from sqlalchemy import ColumnElement, Index, UniqueConstraint, and_, false, func, or_, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship, selectinload, validates
 
 from business.businesses import Business
-from business.db import Owned, find_owned
+from business.db import Owned, add_row, belongs_to, find_owned
 from business.errors import UserError
 from business.phones import parse_phone, same_phone, show_phone
 from business.text import words
@@ -48,7 +48,7 @@ class Address(Owned):
         Index(None, "business_id", "external_user_id"),
     )
 
-    customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"), index=True)
+    customer_id: Mapped[int] = belongs_to("customers", index=True)
     channel: Mapped[str]
     address: Mapped[str]
     """Opaque: exactly what the channel first called the customer."""
@@ -96,27 +96,23 @@ def add_address(
     customer = customer_with_phone(session, business, phone) if phone else None
     customer = customer or Customer(business_id=business.id, name="", created_at=now)
     customer.name = customer.name or name
-    added = Address(
-        business_id=business.id,
-        customer=customer,
-        channel=channel,
-        address=address,
-        phone=phone and same_phone(phone),
-    )
-    session.add(added)
+    added = attach_address(session, customer, channel, address, phone)
     session.flush()
     return added
 
 
-def whatsapp_address(business: Business, customer: Customer, phone: str) -> Address:
-    """The WhatsApp address for a number that staff typed."""
-    return Address(
-        business_id=business.id,
-        customer=customer,
-        channel="whatsapp",
-        address=f"whatsapp:{phone}",
-        phone=same_phone(phone),
-    )
+def attach_address(
+    session: Session, customer: Customer, channel: str, address: str, phone: str | None = None
+) -> Address:
+    added = Address(business_id=customer.business_id, customer=customer, channel=channel, address=address)
+    added.phone = phone and same_phone(phone)
+    session.add(added)
+    return added
+
+
+def attach_phone(session: Session, customer: Customer, phone: str) -> None:
+    """Give the customer the WhatsApp address of a number that staff typed."""
+    attach_address(session, customer, "whatsapp", f"whatsapp:{phone}", phone)
 
 
 def add_customer(session: Session, business: Business, name: str, phone: str, now: datetime) -> Customer:
@@ -127,11 +123,11 @@ def add_customer(session: Session, business: Business, name: str, phone: str, no
     customer = customer_with_phone(session, business, number) if number else None
     if not customer:
         customer = Customer(business_id=business.id, name="", created_at=now)
-        session.add_all([customer, whatsapp_address(business, customer, number)] if number else [customer])
+        if number:
+            attach_phone(session, customer, number)
     if name.strip() and not customer.named_by_staff:
         rename(customer, name)
-    session.flush()
-    return customer
+    return add_row(session, customer)
 
 
 def rename(customer: Customer, name: str) -> None:
@@ -194,4 +190,4 @@ def add_phone(session: Session, business: Business, customer: Customer, typed: s
             "Another customer has that number. If they are the same person, join the two records."
         )
     if not owner:
-        session.add(whatsapp_address(business, customer, number))
+        attach_phone(session, customer, number)

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, MetaData, Text, TypeDecorator
-from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, MappedColumn, Session, mapped_column
 
 
 class UtcDateTime(TypeDecorator[datetime]):
@@ -70,16 +70,28 @@ class Base(DeclarativeBase):
     }
 
 
+def belongs_to(table: str, **options: Any) -> MappedColumn[Any]:
+    """A column for the id of a row in that table. Deleting that row deletes this one."""
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
+
+
 class Owned(Base):
     """A row that belongs to one business."""
 
     __abstract__ = True
 
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-2)
-    business_id: Mapped[int] = mapped_column(ForeignKey("businesses.id", ondelete="CASCADE"), sort_order=-1)
+    business_id: Mapped[int] = belongs_to("businesses", sort_order=-1)
 
 
 Row = TypeVar("Row", bound=Owned)
+
+
+def add_row(session: Session, row: Row) -> Row:
+    """Add a row and write it at once, so that it has its id."""
+    session.add(row)
+    session.flush()
+    return row
 
 
 def find_owned(

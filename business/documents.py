@@ -5,11 +5,11 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any, Literal
 
-from sqlalchemy import ForeignKey, Index, LargeBinary, String, UniqueConstraint, delete, select, update
+from sqlalchemy import Index, LargeBinary, String, UniqueConstraint, delete, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from business.businesses import Business
-from business.db import Owned
+from business.db import Owned, belongs_to
 
 Origin = Literal["folder", "dashboard", "website"]
 Status = Literal["pending", "ready", "unconfirmed", "failed", "removed"]
@@ -70,7 +70,7 @@ class DocumentVersion(Owned):
 
     __tablename__ = "document_versions"
 
-    document_id: Mapped[int] = mapped_column(ForeignKey("documents.id", ondelete="CASCADE"), index=True)
+    document_id: Mapped[int] = belongs_to("documents", index=True)
     name: Mapped[str]
     data: Mapped[bytes] = mapped_column(LargeBinary, deferred=True)
     digest: Mapped[str]
@@ -100,7 +100,7 @@ class StoredPassage(Owned):
         {"sqlite_autoincrement": True},
     )
 
-    document_id: Mapped[int] = mapped_column(ForeignKey("documents.id", ondelete="CASCADE"), index=True)
+    document_id: Mapped[int] = belongs_to("documents", index=True)
     name: Mapped[str]
     text: Mapped[str]
     questions: Mapped[list[str]]

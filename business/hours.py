@@ -6,23 +6,16 @@ from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+from babel import Locale
 from pydantic import AfterValidator, BeforeValidator, PlainSerializer, PlainValidator
 
 from business.text import fold
+from business.text.languages import LANGUAGES
 
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 MINUTES_A_DAY = 24 * 60
 _NOON = 12 * 60
 
-_DAY_NAMES = (
-    ("monday", "segunda-feira", "lunes"),
-    ("tuesday", "terca-feira", "martes"),
-    ("wednesday", "quarta-feira", "miercoles"),
-    ("thursday", "quinta-feira", "jueves"),
-    ("friday", "sexta-feira", "viernes"),
-    ("saturday", "sabado"),
-    ("sunday", "domingo"),
-)
 _CLOCK = r"(\d{1,2})(?:[:h.](\d{2})?)?\s*([ap]m)?"
 _SPAN = re.compile(rf"{_CLOCK}\s*(?:[-–—]|to|[aà]s?|até)\s*{_CLOCK}", re.IGNORECASE)
 
@@ -128,9 +121,10 @@ def parse_days(value: Any) -> Days:
 
 def _weekday(name: str) -> str:
     folded = fold(name).strip()
-    for key, names in zip(WEEKDAYS, _DAY_NAMES, strict=True):
-        if len(folded) >= 3 and any(full.startswith(folded) for full in names):
-            return key
+    for language in LANGUAGES:
+        for number, full in Locale(language).days["format"]["wide"].items():
+            if len(folded) >= 3 and fold(full).startswith(folded):
+                return WEEKDAYS[number]
     raise ValueError(f'"{name}" is not a day of the week. Use {", ".join(WEEKDAYS)}')
 
 

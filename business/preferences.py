@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from typing import Literal, get_args
 
-from sqlalchemy import ForeignKey, Index, String, delete, func, select
+from sqlalchemy import Index, String, delete, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from business.db import Owned
+from business.db import Owned, belongs_to
 from business.settings.schema import Language, Settings, Staff
 
 Kind = Literal["name", "language", "person", "time_of_day"]
@@ -32,7 +32,7 @@ class Preference(Owned):
     __tablename__ = "preferences"
     __table_args__ = (Index(None, "business_id", "expires_at"),)
 
-    customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"), index=True)
+    customer_id: Mapped[int] = belongs_to("customers", index=True)
     kind: Mapped[Kind] = mapped_column(String(16))
     value: Mapped[str]
     """Of a person, their key."""
@@ -46,7 +46,7 @@ class Forgetting(Owned):
 
     __tablename__ = "forgettings"
 
-    customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"), index=True)
+    customer_id: Mapped[int] = belongs_to("customers", index=True)
     at: Mapped[datetime]
     for_good: Mapped[bool] = mapped_column(default=False)
     """The customer wants nothing learned from now on."""

@@ -1,9 +1,9 @@
 """Dashboard sessions that have been signed out. A session lives in a signed cookie, which can be copied."""
 
-from sqlalchemy import ForeignKey, Index, select
-from sqlalchemy.orm import Mapped, Session, mapped_column
+from sqlalchemy import Index, select
+from sqlalchemy.orm import Mapped, Session
 
-from business.db import Owned
+from business.db import Owned, belongs_to
 from business.users import User
 
 
@@ -13,7 +13,7 @@ class EndedSession(Owned):
     __tablename__ = "ended_sessions"
     __table_args__ = (Index(None, "user_id", "session_id"),)
 
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    user_id: Mapped[int] = belongs_to("users")
     session_id: Mapped[str]
     """Empty for the cookies of versions that gave them no id. A login's all end together."""
 

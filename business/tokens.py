@@ -3,16 +3,13 @@
 import secrets
 from datetime import datetime
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
 from sqlalchemy import ForeignKey, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
-from business.db import Owned
+from business.db import Owned, add_row
 from business.errors import UserError
-
-if TYPE_CHECKING:  # removing a login revokes its tokens, so `users` imports this
-    from business.users import User
+from business.users import User
 
 PREFIX = "fdk_"
 MOST_TOKENS = 20
@@ -33,7 +30,7 @@ class Token(Owned):
     created_at: Mapped[datetime]
     used_at: Mapped[datetime | None]
 
-    user: Mapped["User"] = relationship(lazy="joined", innerjoin=True)
+    user: Mapped[User] = relationship(lazy="joined", innerjoin=True)
 
     @property
     def label(self) -> str:
@@ -41,7 +38,7 @@ class Token(Owned):
 
 
 def add_token(
-    session: Session, user: "User", now: datetime, *, name: str = "", read_only: bool = False
+    session: Session, user: User, now: datetime, *, name: str = "", read_only: bool = False
 ) -> tuple[Token, str]:
     """Create a token. Return its row and its secret, which is not stored."""
     if len(tokens_of(session, user)) >= MOST_TOKENS:
@@ -56,16 +53,14 @@ def add_token(
         read_only=read_only,
         created_at=now,
     )
-    session.add(token)
-    session.flush()
-    return token, secret
+    return add_row(session, token), secret
 
 
-def tokens_of(session: Session, user: "User") -> list[Token]:
+def tokens_of(session: Session, user: User) -> list[Token]:
     return list(session.scalars(select(Token).filter_by(user_id=user.id).order_by(Token.id)))
 
 
-def revoke_tokens(session: Session, user: "User") -> None:
+def revoke_tokens(session: Session, user: User) -> None:
     session.execute(delete(Token).filter_by(user_id=user.id))
 
 

@@ -10,10 +10,9 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from business.businesses import Business
-from business.db import Owned
+from business.db import Owned, add_row
 from business.errors import UserError
 from business.settings.schema import Language
-from business.tokens import revoke_tokens
 
 Role = Literal["owner", "staff"]
 MIN_PASSWORD_LENGTH = 8
@@ -65,9 +64,7 @@ def add_user(
     user = user or User(business_id=business.id, email=email, created_at=now)
     user.role, user.removed_at = role, None
     set_password(user, password)
-    session.add(user)
-    session.flush()
-    return user
+    return add_row(session, user)
 
 
 def set_password(user: User, password: str) -> None:
@@ -102,7 +99,6 @@ def change_role(session: Session, user: User, role: Role) -> None:
 def remove_user(session: Session, user: User, now: datetime) -> None:
     _check_another_owner(session, user)
     user.removed_at = now
-    revoke_tokens(session, user)  # or they would come back if the address were given a login again
 
 
 def _check_another_owner(session: Session, user: User) -> None:

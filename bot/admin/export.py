@@ -6,15 +6,15 @@ from datetime import datetime
 from typing import Any, Literal, TextIO, TypeVar
 
 from sqlalchemy import ColumnElement, select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session
 
 from bot.conversations.chats import Chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.core.csv_writer import write_csv
 from business.businesses import Business
-from business.calendar.tables import Appointment
-from business.customers import Address, Customer
+from business.calendar.tables import Appointment, with_customers
+from business.customers import Address
 
 Table = Literal["messages", "handoffs", "appointments"]
 Row = tuple[Any, ...]
@@ -67,12 +67,7 @@ def _handoffs(session: Session, business: Business) -> Iterator[Row]:
 
 
 def _appointments(session: Session, business: Business) -> Iterator[Row]:
-    query = (
-        select(Appointment)
-        .filter_by(business_id=business.id)
-        .options(selectinload(Appointment.customer).selectinload(Customer.addresses))
-        .order_by(Appointment.starts_at, Appointment.id)
-    )
+    query = with_customers(select(Appointment).filter_by(business_id=business.id))
     for one in session.scalars(query.execution_options(yield_per=_BATCH)):
         reach = [{"channel": known.channel, "address": known.address} for known in one.customer.addresses]
         first = reach[0].values() if reach else (None, None)

@@ -38,6 +38,7 @@ def assign_role(tx: Transaction, user: User, role: Role) -> None:
 def remove_access(tx: Transaction, user: User) -> list[str]:
     """Remove the login. Returns the names of the people whose calendar feeds were revoked."""
     remove_user(tx.session, user, tx.now)
+    revoke_tokens(tx.session, user)  # or they would come back if the address were given a login again
     withdraw_invitations(tx.session, user)
     forget_preferences(tx.session, user)
     revoked = _revoke_feeds(tx, user)

@@ -1,7 +1,7 @@
 """The metadata of all tables. Every module that declares one is imported here."""
 
 # ruff: noqa: F401
-import bot.admin.importer.tables
+import bot.admin.importer.stored
 import bot.agent.model.budgets
 import bot.agent.trace
 import bot.appointments.absences.tables

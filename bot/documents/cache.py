@@ -82,9 +82,7 @@ class PassageCache:
     def passage(self, name: str) -> Passage | None:
         ids = [passage_id for passage_id, renamed in self._renamed.items() if renamed == name]
         if not ids:
-            named = select(StoredPassage.id).where(
-                StoredPassage.business_id == self._business_id, StoredPassage.name == name
-            )
+            named = select(StoredPassage.id).filter_by(business_id=self._business_id, name=name)
             with self._app.read() as session:
                 ids = [found for found in session.scalars(named) if found not in self._renamed]
         return self._corrected(ids)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, TypeVar
 
-from sqlalchemy import ForeignKey, LargeBinary, ScalarSelect, String, UniqueConstraint, func, select
+from sqlalchemy import LargeBinary, ScalarSelect, String, UniqueConstraint, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Mapped, Session, joinedload, mapped_column, relationship
 
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.documents.unanswered import UnansweredQuestion, reply_to
-from business.db import Owned
+from business.db import Owned, add_row, belongs_to
 from knowledge.words import bare
 
 State = Literal["open", "answered", "dismissed"]
@@ -36,8 +36,8 @@ class Asking(Owned):
     __tablename__ = "gap_askings"
     __table_args__ = (UniqueConstraint("handoff_id", "start"),)
 
-    gap_id: Mapped[int] = mapped_column(ForeignKey("gaps.id", ondelete="CASCADE"), index=True)
-    handoff_id: Mapped[int] = mapped_column(ForeignKey("handoffs.id", ondelete="CASCADE"))
+    gap_id: Mapped[int] = belongs_to("gaps", index=True)
+    handoff_id: Mapped[int] = belongs_to("handoffs")
     start: Mapped[int] = mapped_column(default=0, server_default="0")
     stop: Mapped[int | None]
     """Where the question stands in the handoff's message, which may ask several."""
@@ -121,10 +121,7 @@ def split_off(session: Session, gap: Gap, wordings: Iterable[str], state: State)
 
 
 def new_gap(session: Session, business_id: int, state: State = "open") -> Gap:
-    gap = Gap(business_id=business_id, state=state)
-    session.add(gap)
-    session.flush()
-    return gap
+    return add_row(session, Gap(business_id=business_id, state=state))
 
 
 def add_asking(session: Session, gap: Gap, question: UnansweredQuestion, vector: bytes | None = None) -> None:

@@ -59,7 +59,7 @@ def close_question(tx: Transaction, question: UnansweredQuestion) -> None:
 
 
 def close_gap_of(tx: Transaction, handoff: Handoff, taught: str) -> None:
-    """Closes whichever of the handoff's questions is most like the one that was taught."""
+    """Close whichever of the handoff's questions is most like the one that was taught."""
     likeliest = max(questions_in(handoff), key=lambda one: len(topic_of(one.text) & topic_of(taught)))
     close_question(tx, likeliest)
 

@@ -2,7 +2,7 @@
 
 import logging
 
-from sqlalchemy import Select, or_, select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from bot.core.app import App, Transaction
@@ -98,10 +98,8 @@ def _recognize(data: bytes, page: int) -> tuple[str, bytes | None]:
 
 def _dismiss_illustration(tx: Transaction, scan: Scan) -> None:
     """Confirm a picture with no text, in a document that has some, without asking the owner."""
-    holders = select(Document).where(
-        Document.business_id == scan.business_id,
-        or_(Document.digest == scan.digest, Document.upload_digest == scan.digest),
-    )
+    holds_it = (Document.digest == scan.digest) | (Document.upload_digest == scan.digest)
+    holders = select(Document).filter_by(business_id=scan.business_id).where(holds_it)
     documents = tx.session.scalars(holders).all()
     if all(document.digest == scan.digest for document in documents):
         scan.state = "confirmed"

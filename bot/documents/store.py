@@ -13,6 +13,7 @@ from bot.core.app import App, Transaction
 from bot.documents.scans import confirmed_texts, note_scans, scan_warning
 from bot.documents.versions import keep_version, supersede
 from business.businesses import Business
+from business.db import add_row
 from business.documents import (
     Document,
     StoredPassage,
@@ -32,7 +33,7 @@ from knowledge.readers import UnreadableFile, read_document
 from knowledge.sharing import Choices, Sharing, TableSummary
 
 Progress = Callable[[str, float], None]
-"""Is told the document in hand, and the share of the whole work that is done, from 0 to 1."""
+"""Called with the current document's name, and the share of the whole work that is done, from 0 to 1."""
 Advance = Callable[[float], None]
 """The same, for one document."""
 
@@ -160,8 +161,7 @@ def locked_document(tx: Transaction, business_id: int, name: str) -> Document | 
 
 def replace_passages(tx: Transaction, document: Document, embedded: Embedded) -> None:
     document.recipe = embedded.recipe
-    tx.session.add(document)
-    tx.session.flush()
+    add_row(tx.session, document)
     clear_passages(tx.session, document)
     if rows := [row | {"document_id": document.id} for row in embedded.rows]:
         tx.session.execute(insert(StoredPassage), rows)
@@ -170,8 +170,7 @@ def replace_passages(tx: Transaction, document: Document, embedded: Embedded) ->
 def store_file(tx: Transaction, document: Document, data: bytes, embedded: EmbeddedFile) -> None:
     """Make this the version that answers. A file that is all pictures first waits for the owner."""
     digest = digest_of(data)
-    tx.session.add(document)
-    tx.session.flush()
+    add_row(tx.session, document)
     if document.upload_digest != digest:
         keep_version(tx, document, document.upload)
     confirmed = confirmed_texts(tx.session, document.business_id, digest)
@@ -248,7 +247,7 @@ def _embed_stored_passages(app: App, snapshot: Document, advance: Advance) -> No
 
 
 def progress_of_one(progress: Progress | None, name: str, number: int, total: int) -> Advance:
-    """Reports one document's own progress as a share of the whole."""
+    """Report one document's own progress as a share of the whole."""
 
     def advance(share: float) -> None:
         if progress:

@@ -10,7 +10,7 @@ from bot.conversations.details import Citation
 from bot.core.app import Transaction
 from bot.core.jobs.job import Job
 from business.businesses import Business
-from business.db import Owned
+from business.db import Owned, add_row
 from business.errors import UserError
 
 KEPT_FOR = timedelta(days=7)
@@ -47,7 +47,6 @@ def ask(tx: Transaction, business: Business, question: str) -> Trial:
     tx.session.execute(old)
     question = question.strip()[:LONGEST_QUESTION]
     trial = Trial(business_id=business.id, question=question, result={}, created_at=tx.now)
-    tx.session.add(trial)
-    tx.session.flush()
+    add_row(tx.session, trial)
     tx.enqueue(Job("try_question", trial.id))
     return trial

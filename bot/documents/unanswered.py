@@ -89,7 +89,7 @@ def reply_to(session: Session, question: UnansweredQuestion) -> Message | None:
 
 
 def _asked_at(question: UnansweredQuestion, messages: Sequence[Message]) -> int | None:
-    """The id of the event of its handoff, which is its place among the chat's messages."""
+    """The id of the message that records its handoff, which gives its place in the chat."""
     return next((one.id for one in messages if one.details.get("handoff_id") == question.handoff.id), None)
 
 

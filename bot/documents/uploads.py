@@ -9,6 +9,7 @@ from bot.documents.scans import recognize_scans, unread_scans
 from bot.documents.store import embed_file, embed_outdated, locked_document, store_file
 from bot.documents.versions import forget_unused_scans, keep_version, retire
 from business.businesses import Business
+from business.db import add_row
 from business.documents import Document, digest_of, find_document, list_documents
 from business.errors import UserError
 from knowledge.readers import MAX_FILE_BYTES, UnreadableFile, is_litter
@@ -35,10 +36,8 @@ def put_document(
     document.edited = edited
     document.origin, document.status, document.error = "dashboard", "pending", ""
     document.upload, document.upload_digest, document.updated_at = data, digest, tx.now
-    tx.session.add(document)
-    tx.session.flush()
     tx.enqueue(Job("index_documents", business.id))
-    return document
+    return add_row(tx.session, document)
 
 
 def remove_document(tx: Transaction, business: Business, name: str) -> None:

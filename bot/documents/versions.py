@@ -6,6 +6,7 @@ from sqlalchemy import delete, select, union
 from sqlalchemy.orm import Session
 
 from bot.core.app import Transaction
+from business.db import add_row
 from business.documents import Document, DocumentVersion, Scan, clear_passages, digest_of
 
 MOST_VERSIONS = 20
@@ -27,8 +28,7 @@ def keep_version(tx: Transaction, document: Document, data: bytes | None) -> Non
     for version in {*earlier} - {*others[: MOST_VERSIONS - 1]}:
         tx.session.delete(version)
     about = {"business_id": document.business_id, "document_id": document.id, "name": document.name}
-    tx.session.add(DocumentVersion(**about, data=data, digest=digest, replaced_at=tx.now))
-    tx.session.flush()
+    add_row(tx.session, DocumentVersion(**about, data=data, digest=digest, replaced_at=tx.now))
 
 
 def retire(tx: Transaction, document: Document) -> None:

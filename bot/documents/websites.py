@@ -83,7 +83,7 @@ def _refresh(app: App, business: Business, url: str, report: LoadReport) -> None
         keep = set(stored)
     elif not found.complete:  # a page that was not reached may well be there still
         gone = {failure.url for failure in found.failures if failure.gone}
-        keep |= stored.keys() - gone - {page.url for page in found.pages}
+        keep |= stored.keys() - gone
     with app.transaction() as tx:
         report.removed += remove_pages(tx, business.id, url, keep)
         visits = {visit.url: visit for visit in list_websites(tx.session, business.id)}

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 
 from sqlalchemy import except_, select
@@ -31,6 +31,7 @@ class Availability:
         self._now = now
         self._entries = catalog(session, business)
         self._ids = {key: entry.id for key, entry in self._entries.items()}
+        self._rooms = partial(rooms_for, self._settings)
         self._on = cache(self._interval_on)
         # A visit may run past midnight, where the next day's hours begin at 00:00.
         overrun = timedelta(days=1 + visit.minutes // MINUTES_A_DAY)
@@ -57,8 +58,7 @@ class Availability:
 
     def free_starts(self) -> list[datetime]:
         """Every start on the booking step, in the business's zone."""
-        fits = [self._bookable()]
-        fits = subtract(fits, _clashing(self._attending(), self._visit.minutes))
+        fits = subtract([self._bookable()], _clashing(self._attending(), self._visit.minutes))
         for part, offset in self._offsets():
             starts = union(span for person in part.people for span in self._starts_for(person, part.service))
             if rooms := self._rooms(part.service):
@@ -141,9 +141,6 @@ class Availability:
         busy = [*self._busy[resource_id], *self._busy[None]]
         padded = [(start - service.buffer_after, end + service.buffer_before) for start, end in busy]
         return subtract(_fitting(working, service.minutes), _clashing(padded, service.minutes))
-
-    def _rooms(self, service: Service) -> list[str]:
-        return rooms_for(self._settings, service)
 
     def _skills(self, person: Staff) -> int:
         return sum(person in part.people for part in self._visit.parts)

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, or_, select, update
 from sqlalchemy.orm import Session
 
-from business.businesses import Business, CatalogEntry, Kind, catalog, lock_business
+from business.businesses import Business, Catalog, catalog, lock_business
 from business.calendar.availability import Availability
 from business.calendar.away import is_stranded
 from business.calendar.intervals import Interval, intersect, subtract, to_minute, union
@@ -17,16 +17,16 @@ from business.calendar.occupancy import occupied_by, occupy, taken_times
 from business.calendar.refusals import Refused
 from business.calendar.tables import (
     ACTIVE,
-    LONGEST_VISIT,
     Appointment,
     AppointmentPart,
     Block,
     Occupancy,
     WaitlistEntry,
+    ending_after,
 )
 from business.calendar.trials import TEST_LIFETIME, is_test_customer
 from business.calendar.visits import Placement, Visit, person_called
-from business.db import find_owned
+from business.db import add_row, find_owned
 from business.hours import Days
 from business.text import fold
 
@@ -135,7 +135,9 @@ def book(session: Session, business: Business, visit: Visit, start: datetime, no
         if session.scalar(select(is_test_customer(appointment.customer_id))):
             appointment.lapses_at = now + TEST_LIFETIME
     appointment.status = "requested" if visit.needs_approval else "booked"
-    _place(session, business, appointment, placements, now)
+    appointment.placed_at, appointment.confirmed_at = now, None
+    set_times(appointment, catalog(session, business), placements)
+    _reserve(session, business, placements, None, appointment_id=add_row(session, appointment).id)
     _stop_waiting(session, appointment, moved=bool(visit.replaces))
     return appointment
 
@@ -147,33 +149,19 @@ def check_answers(visit: Visit) -> None:
                 raise Refused("unanswered", question=question)
 
 
-def _place(
-    session: Session, business: Business, appointment: Appointment, placements: list[Placement], now: datetime
-) -> None:
-    """Write an appointment at placements that were checked under the calendar's lock."""
-    agreed_prices = {part.service.key: part.price for part in appointment.parts}
-    appointment.parts = parts_at(catalog(session, business), placements)
-    for part in appointment.parts:
-        part.price = agreed_prices.get(part.service.key, part.price)
+def set_times(appointment: Appointment, entries: Catalog, placements: list[Placement]) -> None:
+    """Give an appointment its parts and times. A service that it had keeps the price that was agreed."""
+    prices = {part.service.key: part.price for part in appointment.parts}
     appointment.starts_at, appointment.ends_at = placements[0].start, placements[-1].end
-    appointment.placed_at, appointment.confirmed_at = now, None
-    session.add(appointment)
-    session.flush()
-    _reserve(session, business, placements, None, appointment_id=appointment.id)
-
-
-def parts_at(
-    entries: dict[tuple[Kind, str], CatalogEntry], placements: list[Placement]
-) -> list[AppointmentPart]:
-    return [
+    appointment.parts = [
         AppointmentPart(
-            business_id=entries["service", placed.service.key].business_id,
+            business_id=appointment.business_id,
             service=entries["service", placed.service.key],
             person=entries["person", placed.person.key],
             room=entries["room", placed.room] if placed.room else None,
             starts_at=placed.start,
             ends_at=placed.end,
-            price=placed.service.price,
+            price=prices.get(placed.service.key, placed.service.price),
         )
         for placed in placements
     ]
@@ -186,9 +174,8 @@ def cancel(
     lock_business(session, business.id)
     appointment = get_appointment(session, business, appointment_id, customer_id=customer_id)
     check_changeable(business, appointment, now, by_staff=customer_id is None)
-    appointment.status = (
-        "declined" if customer_id is None and appointment.status == "requested" else "cancelled"
-    )
+    is_declined = customer_id is None and appointment.status == "requested"
+    appointment.status = "declined" if is_declined else "cancelled"
     _vacate(session, appointment)
     return appointment
 
@@ -245,9 +232,7 @@ def block_time(
         key = person_called(business.settings, person).key
         block.resource_id = catalog(session, business)["person", key].id
     lock_business(session, business.id)
-    session.add(block)
-    session.flush()
-    return block
+    return add_row(session, block)
 
 
 def unblock_time(session: Session, business: Business, block_id: int) -> None:
@@ -262,12 +247,8 @@ def appointments_under(session: Session, block: Block) -> list[Appointment]:
     covered = (AppointmentPart.starts_at < block.ends_at) & (AppointmentPart.ends_at > block.starts_at)
     if block.resource_id:
         covered &= AppointmentPart.person_id == block.resource_id
-    under = select(Appointment).where(
-        Appointment.business_id == block.business_id,
-        Appointment.starts_at.between(block.starts_at - LONGEST_VISIT, block.ends_at),
-        Appointment.status.in_(ACTIVE),
-        Appointment.parts.any(covered),
-    )
+    under = ending_after(block.business_id, block.starts_at).where(Appointment.starts_at <= block.ends_at)
+    under = under.where(Appointment.status.in_(ACTIVE), Appointment.parts.any(covered))
     return list(session.scalars(under.order_by(Appointment.starts_at)))
 
 

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from business.businesses import Business, CatalogEntry, lock_business
 from business.calendar.tables import ACTIVE, Appointment, AppointmentPart, Feed, with_customers
+from business.db import add_row
 from business.settings.schema import Settings
 
 HISTORY = timedelta(days=30)
@@ -21,10 +22,8 @@ def own_mark(settings: Settings) -> str:
 def publish(session: Session, business: Business, person: CatalogEntry) -> Feed:
     """Create a secret feed address for the person. Their earlier one stops working."""
     revoke(session, business, person)
-    feed = Feed(business_id=business.id, resource_id=person.id, token=secrets.token_urlsafe(32))
-    session.add(feed)
-    session.flush()
-    return feed
+    token = secrets.token_urlsafe(32)
+    return add_row(session, Feed(business_id=business.id, resource_id=person.id, token=token))
 
 
 def revoke(session: Session, business: Business, person: CatalogEntry) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
-from itertools import groupby
+from itertools import groupby, islice
 
 from sqlalchemy.orm import Session
 
@@ -19,15 +19,9 @@ def free_times(
     session: Session, business: Business, visit: Visit, when: When, now: datetime, *, days: int = 5
 ) -> list[datetime]:
     """The starts that match the wish, on the first few days that have any."""
-    last = when.last_day or when.day
-    found: list[datetime] = []
-    for starts in _free_days(session, business, visit, when.day, last, now):
-        if matching := [start for start in starts if _suits(when, start.time())]:
-            found += matching
-            days -= 1
-        if not days:
-            break
-    return found
+    free = _free_days(session, business, visit, when.day, when.last_day or when.day, now)
+    matching = ([start for start in starts if _suits(when, start.time())] for starts in free)
+    return [start for starts in islice(filter(None, matching), days) for start in starts]
 
 
 def nearest_times(

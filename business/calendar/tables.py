@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship, selectinload
 
 from business.businesses import CatalogEntry
 from business.customers import Customer
-from business.db import Owned
+from business.db import Owned, belongs_to
 
 Status = Literal["requested", "booked", "cancelled", "declined", "no_show"]
 ACTIVE: tuple[Status, ...] = ("requested", "booked")
@@ -23,7 +23,7 @@ class Appointment(Owned):
     __tablename__ = "appointments"
     __table_args__ = (Index(None, "business_id", "starts_at"), Index(None, "customer_id", "starts_at"))
 
-    customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"))
+    customer_id: Mapped[int] = belongs_to("customers")
     for_name: Mapped[str] = mapped_column(default="")
     """Who is coming, where it is not the customer."""
     answers: Mapped[dict[str, str]] = mapped_column(default=dict)
@@ -65,7 +65,7 @@ class Appointment(Owned):
 class AppointmentPart(Owned):
     __tablename__ = "appointment_parts"
 
-    appointment_id: Mapped[int] = mapped_column(ForeignKey("appointments.id", ondelete="CASCADE"), index=True)
+    appointment_id: Mapped[int] = belongs_to("appointments", index=True)
     service_id: Mapped[int] = mapped_column(ForeignKey("catalog.id"))
     person_id: Mapped[int] = mapped_column(ForeignKey("catalog.id"))
     room_id: Mapped[int | None] = mapped_column(ForeignKey("catalog.id"))
@@ -91,16 +91,12 @@ class Occupancy(Owned):
         CheckConstraint("start_minute < end_minute", name="runs_forward"),
     )
 
-    resource_id: Mapped[int] = mapped_column(ForeignKey("catalog.id", ondelete="CASCADE"))
+    resource_id: Mapped[int] = belongs_to("catalog")
     start_minute: Mapped[int]
     """Minutes since 1970 in UTC, which both databases compare exactly and quickly."""
     end_minute: Mapped[int]
-    appointment_id: Mapped[int | None] = mapped_column(
-        ForeignKey("appointments.id", ondelete="CASCADE"), index=True
-    )
-    held_for_id: Mapped[int | None] = mapped_column(
-        ForeignKey("customers.id", ondelete="CASCADE"), index=True
-    )
+    appointment_id: Mapped[int | None] = belongs_to("appointments", index=True)
+    held_for_id: Mapped[int | None] = belongs_to("customers", index=True)
     held_until: Mapped[datetime | None] = mapped_column(index=True)
     """Beside an appointment and no customer, it marks a time that the appointment may move to."""
 
@@ -111,14 +107,12 @@ class Block(Owned):
     __tablename__ = "blocks"
     __table_args__ = (Index(None, "business_id", "ends_at"),)
 
-    resource_id: Mapped[int | None] = mapped_column(ForeignKey("catalog.id", ondelete="CASCADE"))
+    resource_id: Mapped[int | None] = belongs_to("catalog")
     """None blocks the whole business."""
     starts_at: Mapped[datetime]
     ends_at: Mapped[datetime]
     note: Mapped[str] = mapped_column(default="")
-    subscription_id: Mapped[int | None] = mapped_column(
-        ForeignKey("calendar_subscriptions.id", ondelete="CASCADE"), index=True
-    )
+    subscription_id: Mapped[int | None] = belongs_to("calendar_subscriptions", index=True)
     """Set where it is a busy time from the person's own calendar."""
 
     resource: Mapped[CatalogEntry | None] = relationship()
@@ -130,7 +124,7 @@ class Absence(Owned):
     __tablename__ = "absences"
     __table_args__ = (Index(None, "business_id", "ends_at"),)
 
-    person_id: Mapped[int] = mapped_column(ForeignKey("catalog.id", ondelete="CASCADE"))
+    person_id: Mapped[int] = belongs_to("catalog")
     block_id: Mapped[int | None] = mapped_column(ForeignKey("blocks.id", ondelete="SET NULL"), index=True)
     """None once the time is unblocked, which calls the absence off."""
     starts_at: Mapped[datetime]
@@ -145,7 +139,7 @@ class Subscription(Owned):
     __tablename__ = "calendar_subscriptions"
     __table_args__ = (UniqueConstraint("resource_id", "digest"),)
 
-    resource_id: Mapped[int] = mapped_column(ForeignKey("catalog.id", ondelete="CASCADE"))
+    resource_id: Mapped[int] = belongs_to("catalog")
     digest: Mapped[str]
     host: Mapped[str]
     due_at: Mapped[datetime]
@@ -161,7 +155,7 @@ class Feed(Owned):
 
     __tablename__ = "calendar_feeds"
 
-    resource_id: Mapped[int] = mapped_column(ForeignKey("catalog.id", ondelete="CASCADE"), unique=True)
+    resource_id: Mapped[int] = belongs_to("catalog", unique=True)
     token: Mapped[str] = mapped_column(unique=True)
 
     resource: Mapped[CatalogEntry] = relationship(lazy="joined", innerjoin=True)
@@ -173,16 +167,14 @@ class WaitlistEntry(Owned):
     __tablename__ = "waitlist_entries"
     __table_args__ = (Index(None, "business_id", "checked_at"),)
 
-    customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"), index=True)
+    customer_id: Mapped[int] = belongs_to("customers", index=True)
     parts: Mapped[list[dict[str, Any]]]
     """The catalog ids of each "service" and of the "person" asked for, or None for anyone."""
     for_name: Mapped[str] = mapped_column(default="")
     answers: Mapped[dict[str, str]] = mapped_column(default=dict)
     note: Mapped[str] = mapped_column(default="", server_default="")
     """For staff only."""
-    replaces_id: Mapped[int | None] = mapped_column(
-        ForeignKey("appointments.id", ondelete="CASCADE"), index=True
-    )
+    replaces_id: Mapped[int | None] = belongs_to("appointments", index=True)
     """An appointment that would be moved to the freed time."""
     first_day: Mapped[date]
     last_day: Mapped[date]

@@ -11,14 +11,12 @@ from datetime import datetime
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
-from business.businesses import CatalogEntry, Kind
+from business.businesses import Catalog
 from business.calendar.intervals import Interval, from_minute, intersect
 from business.calendar.occupancy import is_open_for, occupied_by, taken_times
-from business.calendar.tables import ACTIVE, LONGEST_VISIT, Appointment, AppointmentPart
+from business.calendar.tables import ACTIVE, Appointment, AppointmentPart, ending_after
 from business.calendar.visits import rooms_for
 from business.settings.schema import Settings
-
-Catalog = dict[tuple[Kind, str], CatalogEntry]
 
 
 @dataclass(frozen=True)
@@ -67,12 +65,8 @@ def _unassigned_parts(
     if not removed and not in_rooms:
         return []
     start, end = max(from_minute(window[0]), now), from_minute(window[1])
-    appointments = select(Appointment.id).where(
-        Appointment.business_id == next(iter(entries.values())).business_id,
-        Appointment.starts_at.between(start - LONGEST_VISIT, end),
-        Appointment.ends_at > start,
-        Appointment.status.in_(ACTIVE),
-    )
+    coming = ending_after(next(iter(entries.values())).business_id, start).with_only_columns(Appointment.id)
+    appointments = coming.where(Appointment.starts_at <= end, Appointment.status.in_(ACTIVE))
     roomless = AppointmentPart.service_id.in_(in_rooms) & or_(
         AppointmentPart.room_id.is_(None), AppointmentPart.room_id.in_(removed)
     )

@@ -9,7 +9,7 @@ from business.businesses import Kind
 from business.calendar.intervals import Interval, to_minute
 from business.calendar.refusals import Refused
 from business.calendar.tables import Appointment
-from business.settings.schema import Service, Settings, Staff
+from business.settings.schema import Service, Settings, Staff, names_of
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Visit:
         parts = []
         for part in self.parts:
             if not (service := services.get(part.service.key)):
-                raise Refused("unknown_service", name=part.service.name, known=_names(settings.services))
+                raise Refused("unknown_service", name=part.service.name, known=names_of(settings.services))
             still_here = (people[one.key] for one in part.people if one.key in people)
             parts.append(Wanted(service, tuple(one for one in still_here if one.offers(service))))
         return replace(self, parts=tuple(parts))
@@ -97,7 +97,7 @@ def person_called(settings: Settings, name: str) -> Staff:
     """Find a member of staff by name or id. Where there is only one, no name is needed."""
     found = settings.person(name) if name or len(settings.people) > 1 else settings.people[0]
     if not found:
-        raise Refused("unknown_person", name=name, known=_names(settings.people))
+        raise Refused("unknown_person", name=name, known=names_of(settings.people))
     return found
 
 
@@ -112,7 +112,7 @@ def wanted_parts(settings: Settings, services: Sequence[str], person: str = "") 
     parts = []
     for name in services or [""]:
         if not (service := settings.service(name)):
-            raise Refused("unknown_service", name=name, known=_names(settings.services))
+            raise Refused("unknown_service", name=name, known=names_of(settings.services))
         able = tuple(one for one in settings.people if one.offers(service))
         if not able:
             raise Refused("nobody_offers", service=service.name)
@@ -136,7 +136,3 @@ def moved_visit(settings: Settings, appointment: Appointment, person: str = "", 
         by_staff,
         appointment.id,
     )
-
-
-def _names(entries: Sequence[Service | Staff]) -> str:
-    return ", ".join(entry.name for entry in entries)

@@ -10,6 +10,7 @@ from business.calendar.booking import get_appointment
 from business.calendar.refusals import Refused
 from business.calendar.tables import WaitlistEntry
 from business.calendar.visits import Visit, wanted_parts
+from business.db import add_row
 from business.when import When
 
 MAX_ENTRIES = 5
@@ -62,9 +63,7 @@ def join(session: Session, business: Business, visit: Visit, when: When, now: da
         created_at=now,
         **wish,
     )
-    session.add(entry)
-    session.flush()
-    return entry
+    return add_row(session, entry)
 
 
 def leave(session: Session, customer_id: int) -> bool:

@@ -12,17 +12,11 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from babel import Locale, UnknownLocaleError
 from babel.core import get_global
 from babel.numbers import get_territory_currencies, is_currency
-from pydantic import (
-    BeforeValidator,
-    Field,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from business.hours import WEEKDAYS, Closure, Days, DaysSetting, Span, SpanSetting, Week
-from business.prices import Price, mark_starting_price
 from business.settings.integrations import HttpTool, McpServer, name_clashes
+from business.settings.prices import Price, mark_starting_price
 from business.settings.section import Names, Section, Wording, as_list, did_you_mean, in_language
 from business.text import fold, slugify
 from business.text.languages import LANGUAGES
@@ -48,6 +42,10 @@ class Named(Section):
 
     def is_called(self, name: str) -> bool:
         return fold(name).strip() in (fold(self.name), fold(self.key))
+
+
+def names_of(entries: Sequence[Named]) -> str:
+    return ", ".join(entry.name for entry in entries)
 
 
 class Service(Named):

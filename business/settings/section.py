@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from business.text.languages import Language as Language
+from business.text.languages import Language
 
 
 def as_list(value: Any) -> Any:

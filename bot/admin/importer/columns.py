@@ -8,7 +8,8 @@ from functools import lru_cache
 
 from bot.admin.importer.dates import has_date, read_day
 from bot.admin.importer.problems import ImportQuestion
-from bot.admin.importer.statuses import read_status
+from bot.admin.importer.vocabulary import pattern, read_status, says
+from business.customers import fold_name
 from business.text import words
 
 MEANINGS = (
@@ -18,26 +19,8 @@ MEANINGS = (
 LENGTHS = ("length", "minutes", "hours", "seconds")
 """A "length" is one whose header gives no unit."""
 
-_CONTACT = "contact|contato|contacto"
-_CUSTOMER = f"customer|client|patient|guest|cliente|paciente|{_CONTACT}"
-_STAFF = (
-    "staff|staff member|team member|employee|provider|professional|practitioner|stylist|therapist|barber"
-    "|doctor|dentist|technician|with|profissional|funcionari[oa]|colaborador|atendente|medic[oa]|dentista"
-    "|profesional|emplead[oa]|personal|estilista|especialista|terapeuta|barbeiro|barbero|com|con"
-)
-_VISIT = "appointment|appt|booking|visit|scheduled|agendamento|atendimento|consulta|cita|reserva|turno"
-_NAME = "name|nome|nombre"
-_DAY = "date|day|data|dia|fecha"
-_TIME = "time|hour|hora|horario"
-_START = "start|starts|begin|from|inicio|inicial|comeco|comienzo|desde"
-_END = "end|ends|finish|until|to|fim|fin|final|termino|ate|hasta"
-_ID = "id|ref|reference|number|no|code|codigo|numero"
-_UNITS = {
-    "minutes": "minutes|mins?|minutos|m",
-    "hours": "hours|hrs?|horas|h",
-    "seconds": "seconds|secs?|segundos",
-}
-_FILLER = {"de", "do", "da", "del", "la", "el", "of", "the", "s", "at", "e", "y", "and"}
+_CUSTOMER, _VISIT = "<customer>|<contact>", "<visit>|<booking>"
+_UNITS = ("minutes", "hours", "seconds")
 
 
 def _only(needed: str, *allowed: str) -> str:
@@ -48,52 +31,34 @@ def _only(needed: str, *allowed: str) -> str:
 
 # The first that fits is taken, so that "Date of birth" and "Staff phone" are nothing.
 _KINDS = {
-    "phone": _only(
-        "phone|mobile|cell|cellphone|telephone|tel|whatsapp|whats|telefone|fone|celular|cel|telemovel|telefono|movil",
-        _CUSTOMER,
-        r"number|no|n|nr|numero|home|work|main|primary|fixo|fijo|principal|value|com|con|ddd|\d",
-    ),
-    "email": _only(
-        "email|mail|correo|correio", _CUSTOMER, r"address|electronico|eletronico|endereco|value|\d"
-    ),
-    "last_name": _only("last|family|surname|lastname|sobrenome|apelido|apellidos?", _NAME, _CUSTOMER),
-    "name": _only(
-        f"{_NAME}|{_CUSTOMER}|firstname", "first|given|full|completo|primeiro|primer|apellidos?|sobrenome"
-    ),
-    "staff": _only(_STAFF, _NAME),
-    "service": _only(
-        "services?|treatments?|procedure|servicos?|servicios?|tratamento|tratamiento|procedimento|procedimiento|type|tipo",
-        _NAME,
-        _VISIT,
-    ),
-    "status": _only("status|situacao|estado|estatus", _VISIT),
-    "cancelled": _only("cancell?ed|cancelad[oa]", "is", _VISIT),
-    "reference": rf"(?:(?:{_VISIT}) (?:{_ID})|(?:{_ID}) (?:{_VISIT}))",
-    "zone": "time ?zone|tz|fuso(?: horario)?|zona horaria",
-    "length": _only(
-        "duration|length|duracao|duracion|" + "|".join(_UNITS.values()), "in|em|en|service|time", _VISIT
-    ),
-    "end": _only(_END, _DAY, _TIME, _VISIT),
-    "date": _only(f"{_DAY}|datetime|when|quando|cuando", _START, _TIME, _VISIT),
-    "time": _only(f"{_TIME}|{_START}", _VISIT),
-    "note": _only("notes?|comments?|remarks|obs|observac\\w+|notas?|comentarios?", _CUSTOMER, _VISIT),
+    "phone": _only("<phone>", _CUSTOMER, r"<about_phone>|\d"),
+    "email": _only("<email>", _CUSTOMER, r"<about_email>|\d"),
+    "last_name": _only("<last_name>", "<name>", _CUSTOMER),
+    "name": _only(f"<name>|<first_name>|{_CUSTOMER}", "<about_name>|<full>"),
+    "staff": _only("<staff>", "<name>"),
+    "service": _only("<service>|<type>", "<name>", _VISIT),
+    "status": _only("<status>|<state>", _VISIT),
+    "cancelled": _only("<cancelled>", "is", _VISIT),
+    "reference": f"(?:{_VISIT}) <id>|<id> (?:{_VISIT})",
+    "zone": "<zone>",
+    "length": _only("<length>|<minutes>|<hours>|<seconds>", "<about_length>", _VISIT),
+    "end": _only("<end>", "<day>|<time>", _VISIT),
+    "date": _only("<day>|<when>", "<start>|<time>", _VISIT),
+    "time": _only("<time>|<start>", _VISIT),
+    "note": _only("<note>", _CUSTOMER, _VISIT),
 }
 # Of two columns for one meaning, the one that alone fits the earliest of these is used.
-_OF_THE_VISIT = rf"\b(?:appointment|appt|visit|scheduled|atendimento|consulta|cita|turno|{_START})\b"
+_OF_THE_VISIT = r"\b(?:<visit>|<start>)\b"
 _LIKELIER = {
-    "status": ("status|situacao",),  # "Estado" beside "Status" is a region
-    "service": ("servi|treat|trat|proced",),  # "Type" beside "Service" is anything
-    "name": ("full|completo", _NAME),
+    "status": ("<status>",),  # "Estado" beside "Status" is a region
+    "service": ("<service>",),  # "Type" beside "Service" is anything
+    "name": ("<full>", "<name>"),
     "date": (_OF_THE_VISIT,),
     "time": (_OF_THE_VISIT,),
 }
 _MOBILE = "whats|mob|cel|movil|movel"
+_ABOUT_CUSTOMERS = ("name", "last_name", "phone", "email", "note", "customer_note")
 _SEVERAL = ("phone", "email", "note", "customer_note", "end")
-_ANOTHER_DATE = re.compile(
-    r"\b(?:birth\w*|dob|born|nasc\w+|nacim\w+|aniversario|cumple\w*|creat\w+|cria\w+|cread[oa]|cadastr\w+"
-    r"|regist\w+|updated|modified|atualiz\w+|actualiz\w+"
-    r"|last|ultim[oa]|since|added|joined|booked (?:on|at)|paid|payment)\b"
-)
 _BRACKETS = re.compile(r"\(.*?\)|\[.*?\]")
 
 
@@ -112,6 +77,14 @@ class ImportColumn:
     @property
     def label(self) -> str:
         return self.title or str(self.at + 1)
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether neither its header nor the owner says what it holds."""
+        return self.meaning == "ignore" and not self.chosen and not kind_of(self.title)
+
+    def mentions(self, template: str) -> bool:
+        return bool(pattern(template).search(fold_name(self.title)))
 
     @property
     def qualifier(self) -> str:
@@ -141,26 +114,41 @@ def _split_title(title: str) -> tuple[str, str]:
 
 
 def _kind(title: str) -> str:
-    plain = " ".join(word for word in words(title) if word not in _FILLER)[:80]
-    return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, plain)), "")
+    plain = " ".join(word for word in words(title) if not says("<filler>", word))[:80]
+    return next((kind for kind, template in _KINDS.items() if pattern(template).fullmatch(plain)), "")
 
 
 def guess_meaning(column: ImportColumn) -> str:
-    kind, said = kind_of(column.title), words(column.title)
-    if re.fullmatch(_CONTACT, " ".join(said)):  # it may hold any of these
+    kind = kind_of(column.title)
+    if says("<contact>", column.title):  # it may hold any of these
         kinds = [
             "email" if "@" in cell else "phone" if re.search(r"\d{3}", cell) else "name"
             for cell in column.samples
         ]
         return max(("name", "phone", "email"), key=kinds.count)
-    unit = next((unit for unit, names in _UNITS.items() if any(re.fullmatch(names, one) for one in said)), "")
+    unit = next((unit for unit in _UNITS if column.mentions(rf"\b<{unit}>\b")), "")
     if kind == "length":
         return unit or "length"
     return "minutes" if kind == "time" and unit == "minutes" else kind or "ignore"
 
 
-def choose_among_duplicates(columns: list[ImportColumn]) -> None:
-    """Leave one column for each meaning that takes only one. Raises ImportQuestion if it cannot tell."""
+def columns_by_meaning(columns: list[ImportColumn], has_appointments: bool) -> dict[str, list[ImportColumn]]:
+    """Decide which columns are used. Raises ImportQuestion if it cannot tell."""
+    for column in columns:
+        if not has_appointments and column.meaning not in _ABOUT_CUSTOMERS:
+            column.meaning = "ignore"
+    _choose_among_duplicates(columns)
+    by_meaning = defaultdict(list)
+    # Mobile numbers come first, as only a mobile has WhatsApp.
+    for column in sorted(columns, key=lambda column: not re.search(_MOBILE, "".join(words(column.title)))):
+        by_meaning[column.meaning].append(column)
+        if column.meaning == "length":
+            _check_unit(column)
+    return by_meaning
+
+
+def _choose_among_duplicates(columns: list[ImportColumn]) -> None:
+    """Leave one column for each meaning that takes only one."""
     by_meaning = defaultdict(list)
     for column in columns:
         by_meaning["length" if column.meaning in LENGTHS else column.meaning].append(column)
@@ -177,8 +165,8 @@ def _keep_one(meaning: str, rivals: list[ImportColumn]) -> None:
     best = [one for one in rivals if one.chosen] or rivals
     if meaning == "date":  # "Day" may hold only the weekday
         best = [one for one in best if not one.samples or _holds_dates(one)] or best
-    for pattern in _LIKELIER.get(meaning, ()):
-        best = [one for one in best if re.search(pattern, " ".join(words(one.title)))] or best
+    for template in _LIKELIER.get(meaning, ()):
+        best = [one for one in best if one.mentions(template)] or best
     best = [one for one in best if one.samples] or best
     if any(one.samples != best[0].samples for one in best):
         raise ImportQuestion("rivals", known=", ".join(f'"{one.label}"' for one in best))
@@ -192,40 +180,33 @@ def _days(column: ImportColumn) -> list[set[date]]:
     return [{read_day(cell, UTC, day_first, 0)[0] for day_first in (True, False)} for cell in cells]
 
 
-def check_unused(columns: list[ImportColumn], is_of_appointments: bool) -> None:
+def check_unused(columns: list[ImportColumn], has_appointments: bool) -> None:
     """Raises ImportQuestion about an unknown column that, left out, could put an appointment wrong."""
     meanings = {column.meaning: column for column in columns}
     start = meanings.get("date") or meanings.get("time")
-    is_sure = start and (start.chosen or re.search(_OF_THE_VISIT, " ".join(words(start.title))))
-    for column in columns:
-        if column.meaning != "ignore" or column.chosen or kind_of(column.title):
-            continue
-        if not is_sure and _holds_dates(column) and not _ANOTHER_DATE.search(" ".join(words(column.title))):
+    is_sure = start and (start.chosen or start.mentions(_OF_THE_VISIT))
+    for column in (one for one in columns if one.is_unknown):
+        if not is_sure and _holds_dates(column) and not column.mentions(r"\b<another_date>\b"):
             timed = any(re.search(r"\d:\d\d", cell) for cell in column.samples)
-            if is_of_appointments or timed or meanings.keys() & {"service", "time"}:
+            if has_appointments or timed or meanings.keys() & {"service", "time"}:
                 raise ImportQuestion("unclear_column", value=column.label)
-        if is_of_appointments and not meanings.keys() & {"status", "cancelled"} and _may_cancel(column):
+        if has_appointments and not meanings.keys() & {"status", "cancelled"} and _may_cancel(column):
             raise ImportQuestion("unclear_column", value=column.label)
 
 
 def _may_cancel(column: ImportColumn) -> bool:
-    is_named = bool(column.samples) and any(word.startswith("cancel") for word in words(column.title))
+    is_named = bool(column.samples) and column.mentions(r"\bcancel")
     return is_named or any(read_status(cell) in ("cancelled", "no_show") for cell in column.samples)
 
 
-def check_unit(column: ImportColumn) -> None:
+def _check_unit(column: ImportColumn) -> None:
     """Raises ImportQuestion if bare numbers under "Duration" are too small, or too large, to be minutes."""
     bare = [
         float(cell.replace(",", ".")) for cell in column.samples if re.fullmatch(r"\d{1,9}(?:[.,]\d+)?", cell)
     ]
-    has_other_unit = re.search(r"day|dia|slot|unit|block", " ".join(words(column.qualifier)))
+    has_other_unit = re.search(r"day|dia|slot|unit|block", fold_name(column.qualifier))
     if bare and (max(bare) < 10 or min(bare) >= 600 or has_other_unit):
         raise ImportQuestion("unit", value=column.label)
-
-
-def mobiles_first(columns: list[ImportColumn]) -> list[ImportColumn]:
-    """The columns with those of mobile numbers first, as only a mobile has WhatsApp."""
-    return sorted(columns, key=lambda column: not re.search(_MOBILE, "".join(words(column.title))))
 
 
 def _holds_dates(column: ImportColumn) -> bool:

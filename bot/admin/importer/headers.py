@@ -39,7 +39,7 @@ def find_tables(grids: list[Grid], choices: Choices) -> list[HeadedTable]:
         for table in _split(grid, grid.sheet if grids[1:] else "", chosen):
             table.columns = _columns(table, len(tables) + 1, grid.hidden_columns)
             for column in table.columns:
-                meaning = next(filter(None, map(chosen.get, names_of(column))), None)
+                meaning = next(filter(None, map(chosen.get, column_names(column))), None)
                 guess = (
                     "ignore" if _NOT_CUSTOMERS.fullmatch(fold_name(table.sheet)) else guess_meaning(column)
                 )
@@ -48,7 +48,7 @@ def find_tables(grids: list[Grid], choices: Choices) -> list[HeadedTable]:
     return tables
 
 
-def names_of(column: ImportColumn) -> list[str]:
+def column_names(column: ImportColumn) -> list[str]:
     """The names by which the owner may refer to the column, folded."""
     return [fold_name(name) for name in (column.id, column.title, str(column.at + 1)) if name]
 

@@ -82,7 +82,7 @@ class Calendar:
             line.problem = problem
             return
         for placed in plan.placements if self._occupies(booking) else []:
-            for resource in self._resources(placed):
+            for resource in (self._ids[key] for key in placed.resources):
                 self._occupy(plan, resource, (to_minute(placed.start), to_minute(placed.end)))
 
     def _occupies(self, booking: ImportedVisit) -> bool:
@@ -143,14 +143,11 @@ class Calendar:
         """Occupy as much of the buffers as is still free, as the old system may have had none."""
         for placed in plan.placements if plan.occupied else []:
             start, end, service = to_minute(placed.start), to_minute(placed.end), placed.service
-            for resource in self._resources(placed):
+            for resource in (self._ids[key] for key in placed.resources):
                 before = self._free_run(resource, range(start - 1, start - service.buffer_before - 1, -1))
                 after = self._free_run(resource, range(end, end + service.buffer_after))
                 for interval in ((start - before, start), (end, end + after)):
                     self._occupy(plan, resource, interval)
-
-    def _resources(self, placed: Placement) -> list[int]:
-        return [self._ids[resource] for resource in placed.resources]
 
     def _occupy(self, plan: RowPlan, resource: int, interval: Interval) -> None:
         if interval[0] < interval[1]:

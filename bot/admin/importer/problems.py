@@ -1,11 +1,8 @@
 """What the owner is told about a file or a row: what is wrong, what is unclear, and what was assumed."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from business.errors import UserError
-
-if TYPE_CHECKING:
-    from bot.admin.importer.headers import HeadedTable
 
 REASONS = {
     # About the file.
@@ -90,5 +87,5 @@ class ImportProblem(UserError):
 class ImportQuestion(ImportProblem):
     """An ambiguity that stops the whole file until `Choices` answers it."""
 
-    tables: "list[HeadedTable] | None" = None
-    """As far as they were understood, so that the owner can set their columns."""
+    tables: Sequence[object] | None = None
+    """Each `HeadedTable`, as far as it was understood, for the page where the owner sets its columns."""

@@ -2,7 +2,7 @@
 
 from bot.admin.importer.choices import ALL, Choices
 from bot.admin.importer.columns import MEANINGS
-from bot.admin.importer.headers import HeadedTable, find_tables, names_of
+from bot.admin.importer.headers import HeadedTable, column_names, find_tables
 from bot.admin.importer.lines import ImportReport, Line
 from bot.admin.importer.problems import ImportProblem, ImportQuestion
 from bot.admin.importer.rows import Sheet
@@ -34,7 +34,7 @@ def read_lines(settings: Settings, name: str, data: bytes, choices: Choices) -> 
 
 def _check_columns(tables: list[HeadedTable], choices: Choices) -> None:
     columns = [column for table in tables for column in table.columns]
-    known = {name for column in columns for name in names_of(column)}
+    known = {name for column in columns for name in column_names(column)}
     for name, meaning in choices.columns.items():
         if fold_name(name) not in known:
             raise ImportProblem("no_such_column", value=name, known=", ".join(one.label for one in columns))

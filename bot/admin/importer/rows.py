@@ -1,21 +1,12 @@
 """Reading a table's rows as customers and appointments. Nothing here looks at the database."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import TypeVar
 
-from bot.admin.importer.columns import (
-    LENGTHS,
-    ImportColumn,
-    check_unit,
-    check_unused,
-    choose_among_duplicates,
-    kind_of,
-    mobiles_first,
-)
+from bot.admin.importer.columns import LENGTHS, ImportColumn, check_unused, columns_by_meaning, kind_of
 from bot.admin.importer.dates import (
     TimeCell,
     has_date,
@@ -29,25 +20,20 @@ from bot.admin.importer.headers import HeadedTable
 from bot.admin.importer.lines import ImportedVisit, Line, Who
 from bot.admin.importer.names import is_part_of
 from bot.admin.importer.problems import ImportProblem, ImportQuestion
-from bot.admin.importer.statuses import RESCHEDULED, read_cancelled, read_status
+from bot.admin.importer.vocabulary import pattern, read_cancelled, read_status, says
 from bot.admin.importer.zones import check_title, read_zone
 from business.calendar.tables import Status
 from business.customers import fold_name
 from business.phones import NotAPhone, parse_phone, same_phone
-from business.settings.schema import Named, Service, Settings, Staff
+from business.settings.schema import Named, Service, Settings, Staff, names_of
 from knowledge.blocks import Row
 
 Entry = TypeVar("Entry", bound=Named)
 
-_ABOUT_CUSTOMERS = ("name", "last_name", "phone", "email", "note", "customer_note")
 _MOMENTS = ("date", "time", "end")
 _BLANK = re.compile(r"[-–—?.\s]*|#?n/[ad]|null|none|nan|nat|\\N", re.IGNORECASE)
-_TOTAL = re.compile(
-    r"(?:grand |sub ?)?totals?(?: geral| general)?(?:(?: [^\W\d]+){0,3}:.*|[\s\d.,]*)", re.IGNORECASE
-)
-_REMARK = re.compile(
-    r"#(?!\d)|(?:exported|generated|printed|gerado|generado|exportado) |page \d", re.IGNORECASE
-)
+_TOTAL = pattern(r"(?:grand |sub ?)?totals?(?: <of_all>)?(?:(?: [^\W\d]+){0,3}:.*|[\s\d.,]*)")
+_REMARK = pattern(r"#(?!\d)|<remark> |page \d")
 _JOINER = re.compile(r"([+;,/|&\n]| (?:and|e|y) )")
 _MOST_PIECES = 9
 _EMAIL = re.compile(r"[^@\s<>,;:]+@[^@\s<>,;]+\.\w+")
@@ -61,22 +47,13 @@ class Sheet:
         self._settings = settings
         self.has_appointments = self._has_appointments()
         check_unused(table.columns, self.has_appointments)
-        self._check_unused_names()
-        for column in table.columns:
-            if not self.has_appointments and column.meaning not in _ABOUT_CUSTOMERS:
-                column.meaning = "ignore"
-        choose_among_duplicates(table.columns)
-        self._columns: dict[str, list[ImportColumn]] = defaultdict(list)
-        for column in mobiles_first(table.columns):
-            self._columns[column.meaning].append(column)
-        for column in self._columns["length"]:
-            check_unit(column)
+        self._check_unusednames_of()
+        self._columns = columns_by_meaning(table.columns, self.has_appointments)
         self._is_zone_chosen = bool(zone)
         named = zone or self._zone_of("time", "date")
-        for row in (
-            table.headings if self.has_appointments and not named and not self._columns["zone"] else []
-        ):
-            check_title(" ".join(row.cells), settings.zone)
+        if self.has_appointments and not named and not self._columns["zone"]:
+            for row in table.headings:
+                check_title(" ".join(row.cells), settings.zone)
         self.zone = named or settings.zone
         self._end_zone = zone or self._zone_of("end")
         self._width = len(table.header.cells) if table.header else 0
@@ -118,13 +95,11 @@ class Sheet:
         timed = any(one.chosen or ":" in "".join(one.samples[:20]) for one in dates)
         return "time" in meanings or timed or (bool(dates) and "service" in meanings)
 
-    def _check_unused_names(self) -> None:
+    def _check_unusednames_of(self) -> None:
         """Raises ImportQuestion if an unknown column may be the missing one of staff or of names."""
         meanings = {column.meaning for column in self.table.columns}
         staff = self._settings.staff
-        for column in self.table.columns:
-            if column.meaning != "ignore" or column.chosen or kind_of(column.title):
-                continue
+        for column in (one for one in self.table.columns if one.is_unknown):
             cells = [cell for cell in column.samples[:50] if not _is_blank(cell, column)]
             if sum(bool(_people_called(staff, cell)) for cell in cells) > len(cells) / 2:
                 if self.has_appointments and "staff" not in meanings:
@@ -178,11 +153,8 @@ class Sheet:
         if not (fold_name(who.name) or who.addresses):
             raise ImportProblem("nobody")
         line.labels = (numbers[0][0].title if numbers else "", addresses[0][0].title if addresses else "")
-        spare = [
-            (one, cell)
-            for one, cell in phones
-            if [*map(same_phone, self._numbers(cell))] != who.addresses[:1]
-        ]
+        main = who.addresses[:1]
+        spare = [(one, cell) for one, cell in phones if [*map(same_phone, self._numbers(cell))] != main]
         spare += [(one, cell) for one, cell in emails if _EMAIL.findall(cell[:1000].lower()) != [who.email]]
         for _, cell in spare:
             line.tell("spare_address", value=cell)
@@ -272,25 +244,25 @@ class Sheet:
                     break
             else:
                 code = "service" if cell else "no_service"
-                raise ImportProblem(code, value=pieces[0].strip(), known=_names(listed))
+                raise ImportProblem(code, value=pieces[0].strip(), known=names_of(listed))
             services.append(service)
             del pieces[: end + 1]
         return services
 
     def _person(self, cell: str) -> Staff | None:
         staff = self._settings.staff
-        if not staff or fold_name(cell) in ("", "any", "anyone", "qualquer", "cualquiera"):
+        if not staff or says("|<anyone>", cell):
             return None
         if len(people := _people_called(staff, cell)) == 1:
             return people[0]
-        raise ImportProblem("person", value=cell, known=_names(staff))
+        raise ImportProblem("person", value=cell, known=names_of(staff))
 
     def _status(self, row: Row, line: Line) -> Status:
         said, ticked = self._cell(row, "status"), self._cell(row, "cancelled")
         status, by_tick = read_status(said), "cancelled" if has_date(ticked) else read_cancelled(ticked)
         if not status or not by_tick:
             raise ImportProblem("status", value=ticked if status else said)
-        if RESCHEDULED.fullmatch(fold_name(said)):
+        if says("<status.rescheduled>", said):
             line.tell("rescheduled", "skip", value=said)
         return "cancelled" if by_tick == "cancelled" else status
 
@@ -326,7 +298,3 @@ def _people_called(staff: Sequence[Staff], name: str) -> list[Staff]:
 
 def _may_be_name(cell: str) -> bool:
     return len(cell.split()) <= 6 and bool(fold_name(cell)) and not re.search(r"[\d@]", cell)
-
-
-def _names(entries: Sequence[Named]) -> str:
-    return ", ".join(entry.name for entry in entries)

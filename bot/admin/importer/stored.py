@@ -1,18 +1,44 @@
-"""The customers and appointments that are already here, as an import compares rows with them."""
+"""What a file's rows are compared with: the stored customers and appointments, and what imports said."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import String, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot.admin.importer.names import name_key
-from bot.admin.importer.tables import ImportedAppointment, ImportedName
 from business.businesses import Business, catalog
 from business.calendar.tables import Appointment, AppointmentPart, Status
 from business.customers import Address, Customer
+from business.db import Owned, belongs_to
 from business.settings.schema import Settings
+
+
+class ImportedName(Owned):
+    """A name and an address that stood for this customer in a file. The address may be someone else's."""
+
+    __tablename__ = "imported_names"
+
+    customer_id: Mapped[int] = belongs_to("customers", index=True)
+    name: Mapped[str]
+    """Folded."""
+    address: Mapped[str]
+    """A phone number or an email address. Empty where the row had neither."""
+
+
+class ImportedAppointment(Owned):
+    """An appointment as the last import left it. Its start then is `Appointment.imported_start`."""
+
+    __tablename__ = "imported_appointments"
+
+    appointment_id: Mapped[int] = belongs_to("appointments", unique=True)
+    reference: Mapped[str]
+    """Its id in the other system, if the file gave one."""
+    ends_at: Mapped[datetime]
+    status: Mapped[Status] = mapped_column(String(16))
+    services: Mapped[list[str]]
+    people: Mapped[list[str]]
 
 
 @dataclass(frozen=True)

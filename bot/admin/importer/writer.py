@@ -8,16 +8,15 @@ from sqlalchemy.orm import Session
 from bot.admin.importer.lines import Line, RowPlan
 from bot.admin.importer.names import name_key
 from bot.admin.importer.people import missing_lines
-from bot.admin.importer.stored import KnownPerson, State
-from bot.admin.importer.tables import ImportedAppointment, ImportedName
+from bot.admin.importer.stored import ImportedAppointment, ImportedName, KnownPerson, State
 from bot.admin.importer.visits import differs
 from bot.appointments.reach import lock_bookings
 from bot.core.app import Transaction
 from business.businesses import Business, catalog
-from business.calendar.booking import parts_at, wake_waitlist
+from business.calendar.booking import set_times, wake_waitlist
 from business.calendar.occupancy import occupy
-from business.calendar.tables import Appointment, AppointmentPart, Occupancy
-from business.customers import Address, Customer, rename, whatsapp_address
+from business.calendar.tables import Appointment, Occupancy
+from business.customers import Customer, attach_address, attach_phone, rename
 
 
 class Outdated(Exception):
@@ -53,7 +52,7 @@ def _write_customers(
         session.add(customers[contact])
     for _, plan in planned:
         for contact in plan.saves:
-            _fill_in(session, business, customers[contact], contact)
+            _fill_in(session, customers[contact], contact)
         customers[plan.person].note = _with_lines(customers[plan.person].note, plan.customer_notes)
     session.flush()
     for contact, customer in customers.items():
@@ -69,14 +68,14 @@ def _write_customers(
     return customers
 
 
-def _fill_in(session: Session, business: Business, customer: Customer, contact: KnownPerson) -> None:
+def _fill_in(session: Session, customer: Customer, contact: KnownPerson) -> None:
     if contact.new_name:
         rename(customer, contact.new_name)
     for address in contact.new_addresses:
         if "@" in address:
-            session.add(Address(business_id=business.id, customer=customer, channel="email", address=address))
+            attach_address(session, customer, "email", address)
         else:
-            session.add(whatsapp_address(business, customer, address))
+            attach_phone(session, customer, address)
 
 
 def _write_visits(
@@ -88,7 +87,7 @@ def _write_visits(
     session, entries = tx.session, catalog(tx.session, business)
     ids = [plan.visit.id for _, plan in planned if plan.visit]
     stored = {one.id: one for one in session.scalars(select(Appointment).where(Appointment.id.in_(ids)))}
-    agreed, placed = [], []
+    agreed = []
     for line, plan in planned:
         if not (booking := line.booking) or not (plan.visit or plan.target):
             continue
@@ -102,17 +101,22 @@ def _write_visits(
         appointment.note = _with_lines(appointment.note, plan.visit_notes)
         if plan.target:
             appointment.status = plan.target.status
-            _set_times(appointment, parts_at(entries, plan.placements), tx.now)
+            if appointment.starts_at != plan.placements[0].start:
+                appointment.placed_at, appointment.confirmed_at = tx.now, None
+            set_times(appointment, entries, plan.placements)
         if plan.target or (
             appointment.source == "import"
             and not differs(booking, State.of(appointment))
             and booking.status == appointment.status
         ):
-            agreed.append((appointment, booking.reference or (plan.visit.reference if plan.visit else "")))
-            placed.append((appointment, plan))
+            reference = booking.reference or (plan.visit.reference if plan.visit else "")
+            agreed.append((appointment, plan, reference))
     session.flush()
-    _record_import(session, business, agreed)
-    for appointment, plan in placed:
+    earlier = ImportedAppointment.appointment_id.in_([appointment.id for appointment, _, _ in agreed])
+    session.execute(delete(ImportedAppointment).where(earlier))
+    for appointment, plan, reference in agreed:  # the file and the calendar now agree on these
+        appointment.imported_start = appointment.starts_at
+        session.add(_import_record(appointment, reference))
         occupy(session, business.id, plan.occupied, appointment_id=appointment.id)
 
 
@@ -127,34 +131,17 @@ def _new_appointment(plan: RowPlan, customer: Customer, now: datetime) -> Appoin
     )
 
 
-def _set_times(appointment: Appointment, parts: list[AppointmentPart], now: datetime) -> None:
-    prices = {part.service.key: part.price for part in appointment.parts}
-    for part in parts:
-        part.price = prices.get(part.service.key, part.price)
-    if appointment.starts_at != parts[0].starts_at:
-        appointment.placed_at, appointment.confirmed_at = now, None
-    appointment.parts = parts
-    appointment.starts_at, appointment.ends_at = parts[0].starts_at, parts[-1].ends_at
-
-
-def _record_import(session: Session, business: Business, agreed: list[tuple[Appointment, str]]) -> None:
-    """Record the appointments on which the file and the calendar now agree."""
-    earlier = ImportedAppointment.appointment_id.in_([appointment.id for appointment, _ in agreed])
-    session.execute(delete(ImportedAppointment).where(earlier))
-    for appointment, reference in agreed:
-        state = State.of(appointment)
-        appointment.imported_start = state.start
-        session.add(
-            ImportedAppointment(
-                business_id=business.id,
-                appointment_id=appointment.id,
-                reference=reference,
-                ends_at=state.end,
-                status=state.status,
-                services=list(state.services),
-                people=list(state.people),
-            )
-        )
+def _import_record(appointment: Appointment, reference: str) -> ImportedAppointment:
+    state = State.of(appointment)
+    return ImportedAppointment(
+        business_id=appointment.business_id,
+        appointment_id=appointment.id,
+        reference=reference,
+        ends_at=state.end,
+        status=state.status,
+        services=list(state.services),
+        people=list(state.people),
+    )
 
 
 def _with_lines(note: str, lines: list[str]) -> str:

@@ -51,10 +51,7 @@ def load_business(
         if stored := find_business(tx.session, settings.slug):
             lock_business(tx.session, stored.id)  # no edit slips in after this
         if stored and not force:
-            edits = [
-                *_edited_settings(stored, settings),
-                *overwritten_edits(tx.session, stored.id, folder),
-            ]
+            edits = [*_edited_settings(stored, settings), *overwritten_edits(tx.session, stored.id, folder)]
             if edits:
                 raise UserError(
                     f"These were changed in the dashboard, and loading would undo that: {', '.join(edits)}. "

@@ -33,7 +33,7 @@ def keep_settings(tx: Transaction, business: Business, clash: Clash) -> bool:
 
 
 def adopt_price(tx: Transaction, business: Business, clash: Clash) -> None:
-    """Puts the document's price into the settings. The business must be locked."""
+    """Put the document's price into the settings. The business must be locked."""
     values = values_of(business.settings)
     for service, stored in zip(business.settings.services, values["services"], strict=True):
         if service.key == clash.service_key:
@@ -42,7 +42,7 @@ def adopt_price(tx: Transaction, business: Business, clash: Clash) -> None:
 
 
 def add_alias(tx: Transaction, business: Business, service_key: str, name: str) -> None:
-    """Makes a document's name for a service one of its aliases. The business must be locked."""
+    """Make a document's name for a service one of its aliases. The business must be locked."""
     values = values_of(business.settings)
     for service, stored in zip(business.settings.services, values["services"], strict=True):
         if service.key == service_key and name not in service.aliases:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.admin.setup.time_zone import ZoneChange, withdraw_proposals
+from bot.admin.setup.time_zone import move_calendar, withdraw_proposals
 from bot.core.app import Transaction
 from bot.core.jobs.job import Job
 from business.businesses import Business, save_settings
@@ -26,7 +26,7 @@ def replace_settings(
     if new.timezone != old.timezone:
         withdraw_proposals(tx.session, business)
         if keep_clock_times:
-            ZoneChange(tx.session, business, old.zone, new.zone).apply()
+            move_calendar(tx.session, business, old.zone, new.zone)
     wake_waitlist(tx.session, business.id)
 
 

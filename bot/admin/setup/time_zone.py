@@ -1,5 +1,6 @@
 """Moving a business's calendar to another time zone."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -7,7 +8,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
-from bot.admin.importer.tables import ImportedAppointment
+from bot.admin.importer.stored import ImportedAppointment
 from bot.appointments.absences.tables import Rebooking
 from bot.appointments.reminders import Reminder
 from bot.conversations.messages import Message
@@ -17,6 +18,7 @@ from business.calendar.tables import Absence, Appointment, AppointmentPart, Bloc
 from business.db import Owned
 from tools.plans import Proposal
 
+Move = Callable[[datetime], datetime]
 _TIMES: dict[type[Owned], tuple[str, ...]] = {
     Appointment: ("starts_at", "ends_at", "imported_start"),
     AppointmentPart: ("starts_at", "ends_at"),
@@ -36,57 +38,53 @@ def withdraw_proposals(session: Session, business: Business) -> None:
     session.execute(held)
 
 
-class ZoneChange:
-    """Keeps clock times: what was at 10:00 in the old zone is put at 10:00 in the new one."""
+def move_calendar(session: Session, business: Business, old: ZoneInfo, new: ZoneInfo) -> None:
+    """Put what was at 10:00 in the old zone at 10:00 in the new one. The business must be locked."""
 
-    def __init__(self, session: Session, business: Business, old: ZoneInfo, new: ZoneInfo) -> None:
-        self._session, self._business, self._old, self._new = session, business, old, new
+    def move(moment: datetime) -> datetime:
+        return moment.astimezone(old).replace(tzinfo=new).astimezone(UTC)
 
-    def apply(self) -> None:
-        """Move everything in the calendar. The business must be locked."""
-        for table, columns in _TIMES.items():
-            self._move_rows(table, columns)
-        self._move_occupancies()
-        unsent = select(Message).filter_by(business_id=self._business.id, kind="notice")
-        for notice in self._session.scalars(unsent.where(Message.status.in_(("queued", "held")))):
-            if start := notice.details.get("starts_at"):  # or it would be withdrawn as out of date
-                moved = self._moved(datetime.fromisoformat(start))
-                notice.details = notice.details | {"starts_at": moved.isoformat()}
-        for name in ("notice_until", "closed_from", "closed_until"):
-            if moment := getattr(self._business, name):
-                setattr(self._business, name, self._moved(moment))
+    for table in _TIMES:
+        _move_rows(session, business.id, table, move)
+    _move_occupancies(session, business.id, move)
+    unsent = select(Message).filter_by(business_id=business.id, kind="notice")
+    for notice in session.scalars(unsent.where(Message.status.in_(("queued", "held")))):
+        if start := notice.details.get("starts_at"):  # or it would be withdrawn as out of date
+            notice.details = notice.details | {"starts_at": move(datetime.fromisoformat(start)).isoformat()}
+    for name in ("notice_until", "closed_from", "closed_until"):
+        if moment := getattr(business, name):
+            setattr(business, name, move(moment))
 
-    def _moved(self, moment: datetime) -> datetime:
-        return moment.astimezone(self._old).replace(tzinfo=self._new).astimezone(UTC)
 
-    def _move_rows(self, table: type[Owned], columns: tuple[str, ...]) -> None:
-        stored = select(table.id, *(getattr(table, name) for name in columns))
-        stored = stored.where(table.business_id == self._business.id)
-        if table is Block:  # a person's own calendar gives moments, not clock times
-            stored = stored.where(Block.subscription_id.is_(None))
-        changes: list[tuple[timedelta, dict[str, Any]]] = []
-        for row in self._session.execute(stored).mappings():
-            first = row[columns[0]]
-            moved = {name: row[name] and self._moved(row[name]) for name in columns}
-            if table in (Appointment, AppointmentPart):  # a length is in real minutes
-                moved["ends_at"] = moved["starts_at"] + (row["ends_at"] - first)
-            # Those furthest along go first, so that none lands on a unique time that is still in use.
-            age = datetime(2000, 1, 1, tzinfo=UTC) - first
-            changes.append((age if moved[columns[0]] > first else -age, moved | {"id": row["id"]}))
-        if changes:
-            self._session.execute(update(table), [row for _, row in sorted(changes, key=lambda one: one[0])])
+def _move_rows(session: Session, business_id: int, table: type[Owned], move: Move) -> None:
+    columns = _TIMES[table]
+    stored = select(table.id, *(getattr(table, name) for name in columns)).filter_by(business_id=business_id)
+    if table is Block:  # a person's own calendar gives moments, not clock times
+        stored = stored.where(Block.subscription_id.is_(None))
+    changes: list[tuple[timedelta, dict[str, Any]]] = []
+    for row in session.execute(stored).mappings():
+        first = row[columns[0]]
+        moved = {name: row[name] and move(row[name]) for name in columns}
+        if table in (Appointment, AppointmentPart):  # a length is in real minutes
+            moved["ends_at"] = moved["starts_at"] + (row["ends_at"] - first)
+        # Those furthest along go first, so that none lands on a unique time that is still in use.
+        age = datetime(2000, 1, 1, tzinfo=UTC) - first
+        changes.append((age if moved[columns[0]] > first else -age, moved | {"id": row["id"]}))
+    if changes:
+        session.execute(update(table), [row for _, row in sorted(changes, key=lambda one: one[0])])
 
-    def _move_occupancies(self) -> None:
-        """Delete the occupancies and write them anew, as the database refuses even a passing overlap."""
-        ours = delete(Occupancy).filter_by(business_id=self._business.id)
-        rows = self._session.execute(ours.returning(*Occupancy.__table__.c)).mappings().all()
-        moved, free_from = [], dict[int, int]()
-        for row in sorted(rows, key=lambda row: row["start_minute"]):
-            start = to_minute(self._moved(from_minute(row["start_minute"])))
-            end = start + row["end_minute"] - row["start_minute"]
-            start = max(start, free_from.get(row["resource_id"], start))  # the hour when the clocks change
-            if start < end:
-                free_from[row["resource_id"]] = end
-                moved.append({**row, "start_minute": start, "end_minute": end})
-        if moved:
-            self._session.execute(insert(Occupancy), moved)
+
+def _move_occupancies(session: Session, business_id: int, move: Move) -> None:
+    """Delete the occupancies and write them anew, as the database refuses even a passing overlap."""
+    ours = delete(Occupancy).filter_by(business_id=business_id)
+    rows = session.execute(ours.returning(*Occupancy.__table__.c)).mappings().all()
+    moved, free_from = [], dict[int, int]()
+    for row in sorted(rows, key=lambda row: row["start_minute"]):
+        start = to_minute(move(from_minute(row["start_minute"])))
+        end = start + row["end_minute"] - row["start_minute"]
+        start = max(start, free_from.get(row["resource_id"], start))  # the hour when the clocks change
+        if start < end:
+            free_from[row["resource_id"]] = end
+            moved.append({**row, "start_minute": start, "end_minute": end})
+    if moved:
+        session.execute(insert(Occupancy), moved)

@@ -117,9 +117,8 @@ class ClashFinder:
         languages = self.settings.languages
         text = " ".join([*clash.passage.questions, clash.passage.text])
         written = guess_language(text) if count_words(text) > 3 else ""
-        translator = Translator(
-            self.settings, next((one for one in languages if one == written), languages[0])
-        )
+        language = next((one for one in languages if one == written), languages[0])
+        translator = Translator(self.settings, language)
         if not clash.service or clash.service.price is None:
             return "\n".join(weekly_hours(translator))
         before = clash.passage.text[: clash.spans[0][0]]
@@ -162,11 +161,8 @@ class ClashFinder:
         text = _edited(passage.text, [(start, end, "\0") for start, end in clash.spans])
         text = re.sub(r"(?:[,;]? (?:and|but|e|mas|y|pero) |[,;] )\0", ".", text)
         text = re.sub(r"(?m)^[-•* ]*\0[.,; ]*$\n?|\0[.,; ]*(?:(?:and|but|so|e|y) )?", "", text).strip()
-        rest = (
-            self.correct(replace(passage, text=text))
-            if stated_prices(passage)
-            else replace(passage, text=text)
-        )
+        without = replace(passage, text=text)
+        rest = self.correct(without) if stated_prices(passage) else without
         if not rest or (
             count_words(rest.text) <= 4 and "\n" not in rest.text and not rest.text.endswith(".")
         ):

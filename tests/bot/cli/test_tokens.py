@@ -1,7 +1,8 @@
 import pytest
 
+from bot.admin.logins import remove_access
 from business.tokens import Token, find_token
-from business.users import User, add_user, remove_user
+from business.users import User, add_user
 from tests.bot.staff.office import Office
 from tests.support import add_business
 
@@ -35,7 +36,7 @@ def test_a_token_is_printed_alone_stored_as_a_hash_listed_and_revoked(frontdesk,
 def test_tokens_die_with_the_login_and_with_a_reset_of_its_password(frontdesk, office, app):
     staffs, owners = office.token(office.staff), office.token(office.owner)
     with app.transaction() as tx:
-        remove_user(tx.session, tx.session.get(User, office.staff.id), tx.now)
+        remove_access(tx, tx.session.get(User, office.staff.id))
         add_user(tx.session, office.business, office.staff.email, "a new password", "staff", tx.now)
     assert (works(app, staffs), works(app, owners)) == (False, True)
     frontdesk("user", "reset", "aurora", office.owner.email, "--password-stdin", stdin="a new password")

@@ -3,7 +3,7 @@ from sqlalchemy import delete
 
 from bot.admin.importer import run
 from bot.admin.importer.choices import Choices
-from bot.admin.importer.tables import ImportedAppointment, ImportedName
+from bot.admin.importer.stored import ImportedAppointment, ImportedName
 from bot.admin.setup.edit_settings import store_settings, values_of
 from business.businesses import lock_business
 from business.calendar.tables import Appointment

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.admin.importer import run
-from bot.admin.importer.tables import ImportedName
+from bot.admin.importer.stored import ImportedName
 from bot.admin.privacy import erase_customer
 from bot.appointments.merge_customers import join_customers
 from bot.conversations.receive import Incoming, receive
