@@ -22,10 +22,10 @@ from bot.appointments.trial_bookings import cancel_test_bookings
 from bot.appointments.waitlist_offers import WAITLIST_RULE, offer_freed_times, watch_waitlist
 from bot.channels.alerts.waiting_chats import send_alerts
 from bot.channels.alerts.warnings import send_warning
-from bot.channels.delivery.send import deliver, give_up_delivery, resume_deliveries
 from bot.channels.delivery.withdrawal import NoticeRules, review_waiting_notices
 from bot.channels.email.alert import alert_of_mail
 from bot.channels.health import check_channels, schedule_checks
+from bot.channels.sending import deliver, give_up_delivery, resume_deliveries
 from bot.conversations.overdue import chase_staff
 from bot.conversations.rate_limit import end_forgotten_pauses, end_pause
 from bot.core.app import App

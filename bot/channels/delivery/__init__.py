@@ -1,1 +1,1 @@
-"""Sending queued messages, and tracking what became of them."""
+"""What becomes of a message on its way out: its sent pieces, its failures, and its withdrawal."""
