@@ -71,7 +71,7 @@ class Checker:
     def _check(self, statements: Sequence[Statement], language: str, text: str) -> Checked:
         if len(text) > LONGEST_REPLY or len(statements) > MOST_STATEMENTS:
             return Checked([Problem("length", text[:80], "That is far too long. Give the main points.")])
-        figures, checked = FigureCheck(self.settings, language, self.today), Checked()
+        figures, checked = FigureCheck(self.settings, language, self.today, self.asked), Checked()
         cited = [source for statement in statements for source in statement.sources or ()]
         given = [source for source in self.sources if source.kind in ALWAYS_SHOWN]
         for statement in statements:  # before the verifier is paid
@@ -109,7 +109,7 @@ class Checker:
     def _unbacked(
         self, figures: FigureCheck, text: str, sources: Sequence[Source], states_a_fact: bool
     ) -> Iterator[Problem]:
-        for kind, quote in figures.unbacked(text, sources, self.asked, states_a_fact=states_a_fact):
+        for kind, quote in figures.unbacked(text, sources, states_a_fact=states_a_fact):
             if kind == "weekday":
                 yield Problem(kind, quote, "That weekday and that date do not go together.")
             else:

@@ -6,20 +6,16 @@ It compares values, and leaves to the verifier what a figure is given for.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import phonenumbers
-from babel import localedata
-from babel.units import get_unit_name
-from text_to_num import alpha2digit
 
+from bot.agent.check.reading import Figures, Number, Unit, read_figures
 from business.settings.schema import Settings
-from business.text import fold
 from business.text.languages import LANGUAGES
-from business.when import Moment, find_moments
+from business.when import Moment
 from tools.sources import Source
 
 COMING_DAYS = 14
@@ -28,220 +24,139 @@ PHONE_DIGITS = 7
 UNIT_FACTORS = (60, 24, 7, 12)
 """Minutes in an hour, hours in a day, days in a week and months in a year."""
 
-_LINK = re.compile(r"(?<![\w@./+-])(?:(?i:https?://)\S+|[\w+-][\w.+@-]*\.[a-z]{2,24}\b(?:[/?#]\S*)?)")
-_PHONE = re.compile(r"(?<![\d.,])\d(?:[ ().-]{0,2}\d){6,16}")
-_SIGN = r"[$€£¥₹]|\b(?:USD|EUR|GBP|BRL|MXN)\b"
-_NUMBER = re.compile(
-    rf"(?P<before>(?:{_SIGN})\s?)?"
-    r"(?P<digits>\d{1,3}(?:[ \xa0\u202f]\d{3})+\b(?! ?\d)(?:,\d\d)?"
-    r"|\d{1,15}(?:[.,]\d{1,15}){0,4})"
-    rf"(?P<after>\s?(?:%|(?:{_SIGN})(?!\s?\d)))?"
-    r"(?=[\s-]?(?P<word>[^\W\d]{1,12})|)"
-)
-_LIST_NUMBER = re.compile(r"(?m)^\s{0,4}\d{1,2}[.)] ")
+Fault = tuple[str, str]
+"""The kind of figure, and its words."""
 
-
-@dataclass(frozen=True)
-class Number:
-    quote: str
-    values: frozenset[Decimal]
-    """Each way to read it: "1.250" is a thousand and more, or one and a bit."""
-    unit: str
-    """One of "money", "percent" and "duration", or empty where nothing beside it says."""
-
-
-@dataclass
-class Figures:
-    """The figures of one text."""
-
-    links: list[str] = field(default_factory=list)
-    moments: list[tuple[str, Moment]] = field(default_factory=list)
-    phones: list[str] = field(default_factory=list)
-    numbers: list[Number] = field(default_factory=list)
-
-    @cached_property
-    def times(self) -> set[time]:
-        return {at for _, moment in self.moments for at in moment.times}
-
-    @cached_property
-    def dates(self) -> set[date]:
-        return {day for _, moment in self.moments for day in moment.dates}
-
-    def values(self, unit: str | None = None) -> set[Decimal]:
-        return {value for one in self.numbers if unit in (None, one.unit) for value in one.values}
+# Only for the business's own texts, as it would keep an erased customer's words.
+_read_once = lru_cache(maxsize=4096)(read_figures)
 
 
 class FigureCheck:
-    """Compares figures for one reply, which is in `language` and written on `today`."""
+    """Compares the figures of one reply, which is in `language` and written on `today`.
 
-    def __init__(self, settings: Settings, language: str, today: date) -> None:
-        self._settings, self._language, self._today = settings, language, today
-        self._read_already: dict[Source, Figures] = {}
+    A reply may repeat a figure of whoever `asked`. Whether it vouches for it is for the verifier to say.
+    """
 
-    def unbacked(
-        self, text: str, sources: Sequence[Source], asked: Source, *, states_a_fact: bool = True
-    ) -> Iterator[tuple[str, str]]:
-        """The kind and the words of each figure that neither the sources nor the asker gave.
+    def __init__(self, settings: Settings, language: str, today: date, asked: Source) -> None:
+        self._settings, self._language, self._today, self._asked = settings, language, today, asked
+        self._read: dict[Source, Figures] = {}
 
-        Whether the asker's own figure is only repeated, or vouched for, is for the verifier to say.
-        """
-        sources = [source for source in sources if source.kind not in ("customer", "question")]
-        known, theirs = [self._of(source) for source in sources], self._of(asked)
-        # Outside a fact, a number in words is most often an idiom: "mil gracias".
-        said = self._read(_LIST_NUMBER.sub("", text), [self._language] if states_a_fact else [], least=3)
-        links = [_bare(link) for figures in (*known, theirs) for link in figures.links]
-        for link in said.links:
-            if not any(re.match(re.escape(_bare(link)) + r"(?:[/?#]|$)", whole) for whole in links):
-                yield "link", link
-        for quote, moment in said.moments:
-            if moment.dates and moment.weekday not in (None, *(day.weekday() for day in moment.dates)):
-                yield "weekday", quote
-            elif any(
-                re.search(rf"(?<![\w:]){re.escape(quote)}(?![\w:])", one.text)
-                for one in sources
-                if not one.starts and not one.echoes
-            ):
-                continue
-            elif moment.dates and not self._is_known_date(moment, [*known, theirs]):
-                yield "date", quote
-            elif moment.times and not moment.times & (theirs.times | self._times(said, sources)):
-                yield "time", quote
-        phones = [_digits(phone) for figures in (*known, theirs) for phone in figures.phones]
-        dialled = [
-            phone for phone in said.phones if any(_is_same_phone(_digits(phone), one) for one in phones)
+    def unbacked(self, text: str, sources: Sequence[Source], *, states_a_fact: bool = True) -> list[Fault]:
+        said = read_figures(text, (self._language,), self._today, self._settings.day_first)
+        # In words, "one" and "two" are seldom figures, and outside a fact none is: "mil gracias".
+        said.numbers = [
+            one for one in said.numbers if not one.is_spelled or (states_a_fact and max(one.values) > 2)
         ]
-        backed = self._backed_values(sources)
-        has_own_price = any(one.unit == "money" and one.values & backed["money"] for one in said.numbers)
-        for number in said.numbers:
-            # The asker's price passes only beside the real one, and the count that staff suggest never does.
-            may_repeat = has_own_price if number.unit == "money" else asked.kind == "customer"
-            if not (
-                number.values & backed[number.unit]
-                or (may_repeat and number.values & theirs.values())
-                or (not number.unit and any(number.quote in phone for phone in dialled))
-                or (
-                    not number.unit
-                    and phonenumbers.is_emergency_number(number.quote, self._settings.country)
-                    and len(number.quote) == 3
-                )
-            ):
-                yield number.unit or "number", number.quote
+        if not (said.links or said.moments or said.numbers):
+            return []
+        sources = [source for source in sources if source != self._asked]
+        return [*self._links(said, sources), *self._moments(said, sources), *self._numbers(said, sources)]
 
-    def gives(self, operand: str, sources: Sequence[Source], asked: Source) -> bool:
+    def gives(self, operand: str, sources: Sequence[Source]) -> bool:
         """Whether a source has this operand of a calculation. The asker may give only a time."""
-        known = [self._of(source) for source in sources if source.kind != "customer"]
         if ":" in operand:
-            return any(
-                f"{at:%H:%M}" == operand.zfill(5) for one in (*known, self._of(asked)) for at in one.times
-            )
+            times = (at for source in (*sources, self._asked) for at in self._of(source).times)
+            return any(f"{at:%H:%M}" == operand.zfill(5) for at in times)
+        known = [self._of(source) for source in sources if source != self._asked]
         value = Decimal(operand.rstrip("% "))
         if operand.endswith("%"):
             return any(value in (one.values("percent") or one.values("")) for one in known)
+        in_hours, in_cents = value / 60, value * 100
         return any(
-            value in one.values() or value / 60 in one.values("duration") or value * 100 in one.values("")
+            value in one.values() or in_hours in one.values("duration") or in_cents in one.values("")
             for one in known
         )
 
-    def _is_known_date(self, moment: Moment, known: list[Figures]) -> bool:
+    def _links(self, said: Figures, sources: Sequence[Source]) -> Iterator[Fault]:
+        for link in said.links:
+            known = (_bare(one) for source in (*sources, self._asked) for one in self._of(source).links)
+            if not any(re.match(re.escape(_bare(link)) + r"(?:[/?#]|$)", whole) for whole in known):
+                yield "link", link
+
+    def _moments(self, said: Figures, sources: Sequence[Source]) -> Iterator[Fault]:
+        plain_texts = [source.text for source in sources if not source.starts and not source.echoes]
+        for quote, moment in said.moments:
+            if moment.dates and moment.weekday not in (None, *(day.weekday() for day in moment.dates)):
+                yield "weekday", quote
+            elif any(re.search(rf"(?<![\w:]){re.escape(quote)}(?![\w:])", text) for text in plain_texts):
+                continue  # copied as it stands
+            elif moment.dates and not self._is_known_date(moment, sources):
+                yield "date", quote
+            elif moment.times and not moment.times & self._times(said, sources):
+                yield "time", quote
+            elif not (moment.dates or moment.times) and moment.weekday is None:  # such as 30 February
+                yield "date", quote
+
+    def _is_known_date(self, moment: Moment, sources: Sequence[Source]) -> bool:
         """A date between two that a source gives counts, as in "closed from 24 December to 2 January"."""
-        spans = [(min(figures.dates), max(figures.dates)) for figures in known if figures.dates]
-        spans.append((self._today - timedelta(days=1), self._today + timedelta(days=COMING_DAYS)))
-        return any(first <= day <= last for day in moment.dates for first, last in spans)
+        known = [dates for source in (*sources, self._asked) if (dates := self._of(source).dates)]
+        near = (self._today - timedelta(days=1), self._today + timedelta(days=COMING_DAYS))
+        return any(min(span) <= day <= max(span) for day in moment.dates for span in (*known, near))
 
     def _times(self, said: Figures, sources: Sequence[Source]) -> set[time]:
-        """The sources' times of day. A free time counts only on the days that the text names, if any."""
+        """The known times of day. A free time counts only on the days that the text names, if any."""
         weekdays = {moment.weekday for _, moment in said.moments if moment.weekday is not None}
-        times: set[time] = set()
+        times = set(self._of(self._asked).times)
         for source in sources:
-            if source.starts:
-                times |= {
-                    start.time()
-                    for start in source.starts
-                    if start.date() in said.dates
-                    or start.weekday() in weekdays
-                    or not (said.dates or weekdays)
-                }
-            else:
-                times |= self._of(source).times
+            times |= {
+                start.time()
+                for start in source.starts
+                if start.date() in said.dates or start.weekday() in weekdays or not (said.dates or weekdays)
+            }
+            times |= set() if source.starts else self._of(source).times
         return times
 
-    def _backed_values(self, sources: Sequence[Source]) -> dict[str, set[Decimal]]:
-        backed: dict[str, set[Decimal]] = defaultdict(set)
+    def _numbers(self, said: Figures, sources: Sequence[Source]) -> Iterator[Fault]:
+        theirs, backed = self._of(self._asked), self._backed_values(said, sources)
+        known = [_digits(phone) for one in (*sources, self._asked) for phone in self._of(one).phones]
+        phones = [phone for phone in said.phones if any(_is_same_phone(_digits(phone), one) for one in known)]
+        has_own_price = any(one.unit == "money" and one.values & backed["money"] for one in said.numbers)
+        for number in said.numbers:
+            # The asker's price passes only beside the real one, and a count that staff suggest never does.
+            may_repeat = has_own_price if number.unit == "money" else self._asked.kind == "customer"
+            is_known = number.values & backed[number.unit] or (may_repeat and number.values & theirs.values())
+            if not is_known and not self._is_dialled(number, phones):
+                yield number.unit or "number", number.quote
+
+    def _is_dialled(self, number: Number, known_phones: list[str]) -> bool:
+        is_emergency = len(number.quote) == 3 and phonenumbers.is_emergency_number(
+            number.quote, self._settings.country
+        )
+        return not number.unit and (is_emergency or any(number.quote in phone for phone in known_phones))
+
+    def _backed_values(self, said: Figures, sources: Sequence[Source]) -> dict[Unit, set[Decimal]]:
+        backed: dict[Unit, set[Decimal]] = defaultdict(set)
         for source in sources:
             figures = self._of(source)
-            plain = figures.values("")
-            for unit in ("money", "percent"):  # a table or a tool may give a price with no sign
-                backed[unit] |= figures.values(unit) or plain
+            plain, durations = figures.values(""), figures.values("duration")
+            backed[""] |= figures.values()
+            backed["percent"] |= figures.values("percent") or plain
+            backed["money"] |= figures.values("money") or plain  # a table may give a price with no sign
             if source.kind == "tool":
                 backed["money"] |= plain | {cents / 100 for cents in plain}
-            backed[""] |= figures.values()
-            backed["duration"] |= plain | figures.values("duration")
-            for value in figures.values("duration"):
+            backed["duration"] |= plain | durations
+            for value in durations:
                 for factor in UNIT_FACTORS:
-                    backed["duration"] |= {
-                        value * factor,
-                        value / factor,
-                        *(divmod(value, factor) if value > factor else ()),
-                    }
-            # In a language whose dates are not read, "le 2 mars à 15 heures" is only two numbers.
-            if not self._language_is_read:
-                backed[""] |= {Decimal(part) for at in figures.times for part in (at.hour, at.minute)}
-                backed["duration"] |= {Decimal(at.hour) for at in figures.times}
-                backed[""] |= {Decimal(part) for day in figures.dates for part in (day.day, day.year)}
+                    parts = divmod(value, factor) if value > factor else ()
+                    backed["duration"] |= {value * factor, value / factor, *parts}
+            if said.times:  # the first of "9, 9:15 or 3"
+                backed[""] |= {Decimal(at.hour % 12 or 12) for at in figures.times}
+            if self._language not in LANGUAGES:  # "le 2 mars à 15 heures" is then only two numbers
+                clock = {Decimal(part) for at in figures.times for part in (at.hour, at.hour % 12, at.minute)}
+                days = {Decimal(part) for day in figures.dates for part in (day.day, day.month, day.year)}
+                backed[""] |= clock | days
+                backed["duration"] |= clock | days
         return backed
 
-    @property
-    def _language_is_read(self) -> bool:
-        return self._language in LANGUAGES
-
     def _of(self, source: Source) -> Figures:
-        if source not in self._read_already:
+        if source not in self._read:
             text = source.text
             for echo in source.echoes:
                 text = text.replace(echo, " ")
-            languages = list(dict.fromkeys([*self._settings.languages, self._language]))
-            self._read_already[source] = self._read(text, languages, least=0)
-        return self._read_already[source]
-
-    def _read(self, text: str, spelled_in: Sequence[str], *, least: int) -> Figures:
-        """Numbers in words are read in the languages `spelled_in`, from `least` up."""
-        found = Figures(links=[link.rstrip(".,;:!?)]\"'”") for link in _LINK.findall(text)])
-        text = _LINK.sub("…", text)
-        language = self._language if self._language_is_read else self._settings.languages[0]
-        rest, position = [], 0
-        for moment in find_moments(text, self._today, language=language, day_first=self._settings.day_first):
-            found.moments.append((text[moment.start : moment.end], moment))
-            rest.append(text[position : moment.start])
-            position = max(position, moment.end)
-        text = " … ".join([*rest, text[position:]])
-        found.phones = _PHONE.findall(text)
-        spellings = [alpha2digit(text, one, least) for one in spelled_in if one in LANGUAGES]
-        matches = (match for spelling in spellings or [text] for match in _NUMBER.finditer(spelling))
-        durations = _duration_words(self._language)
-        found.numbers = list(dict.fromkeys(_number(match, durations) for match in matches))
-        return found
-
-
-@lru_cache(maxsize=64)
-def _duration_words(language: str) -> frozenset[str]:
-    """The first three letters of each unit of time, in the languages that are read and in this one."""
-    locales = [*LANGUAGES, *([language] if language.isalpha() and localedata.exists(language) else [])]
-    units = ("minute", "hour", "day", "week", "month", "year")
-    names = (get_unit_name(f"duration-{unit}", "long", locale) for unit in units for locale in locales)
-    return frozenset({fold(name or "")[:3] for name in names} | {"h", "hr", "hrs"}) - {""}
-
-
-def _number(match: re.Match[str], durations: frozenset[str]) -> Number:
-    digits, after = match["digits"], (match["after"] or "").strip()
-    groups = re.split(r"\D", digits)
-    readings = set()
-    if all(len(group) == 3 for group in groups[1:]):
-        readings.add("".join(groups))
-    if len(groups) > 1 and all(len(group) == 3 for group in groups[1:-1]):
-        readings.add(f"{''.join(groups[:-1])}.{groups[-1]}")
-    unit = "percent" if after == "%" else "money" if after or match["before"] else ""
-    unit = unit or "duration" * (fold(match["word"] or "")[:3] in durations)
-    return Number(match[0].strip(), frozenset(map(Decimal, readings or groups)), unit)
+            languages = tuple(dict.fromkeys([self._language, *self._settings.languages]))
+            read = _read_once if source.kind in ("document", "setting") else read_figures
+            self._read[source] = read(text, languages, self._today, self._settings.day_first)
+        return self._read[source]
 
 
 def _bare(link: str) -> str:

@@ -135,9 +135,9 @@ def _in_fixed_words(part: StrictPart, sources: list[Source], turn: Turn, checker
 
 def _result(part: Part | StrictPart, sources: list[Source], turn: Turn, checker: Checker) -> str:
     calculation, translator = calculate(part.expression), turn.translator
-    figures = FigureCheck(turn.settings, translator.language, checker.today)
+    figures = FigureCheck(turn.settings, translator.language, checker.today, checker.asked)
     for operand in calculation.operands:
-        if not figures.gives(operand, sources, checker.asked):
+        if not figures.gives(operand, sources):
             raise ValueError(f"Its sources do not give {operand}.")
     if isinstance(calculation.result, time):
         return translator.time(calculation.result)

@@ -1,0 +1,101 @@
+"""Finding the figures in a text: links, days and times, phone numbers and other numbers."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date, time
+from decimal import Decimal
+from functools import cached_property, lru_cache
+from typing import Literal
+
+from babel import localedata
+from babel.units import get_unit_name
+from text_to_num import alpha2digit
+
+from business.text import fold
+from business.text.languages import LANGUAGES
+from business.when import Moment, find_moments
+
+Unit = Literal["", "money", "percent", "duration"]
+
+_LINK = re.compile(r"(?<![\w@./+-])(?:(?i:https?://)\S+|[\w+-][\w.+@-]*\.[a-z]{2,24}\b(?:[/?#]\S*)?)")
+_PHONE = re.compile(r"(?<![\d.,])\d(?:[ ().-]{0,2}\d){6,16}")
+_SIGN = r"[$€£¥₹]|\b(?:USD|EUR|GBP|BRL|MXN)\b"
+_NUMBER = re.compile(
+    rf"(?P<before>(?:{_SIGN})\s?)?"
+    r"(?P<digits>\d{1,3}(?:[ \xa0\u202f]\d{3})+\b(?! ?\d)(?:,\d\d)?|\d{1,15}(?:[.,]\d{1,15}){0,4})"
+    rf"(?P<after>\s?(?:%|(?:{_SIGN})(?!\s?\d)))?"
+    r"(?=[\s-]?(?P<word>[^\W\d]{1,12})|)"
+)
+_LIST_NUMBER = re.compile(r"(?m)^\s{0,4}\d{1,2}[.)] |\d\ufe0f?\u20e3")
+
+
+@dataclass(frozen=True)
+class Number:
+    quote: str
+    values: frozenset[Decimal]
+    """Each way to read it: "1.250" is a thousand and more, or one and a bit."""
+    unit: Unit
+    """Empty where nothing beside it says."""
+    is_spelled: bool = False
+
+
+@dataclass
+class Figures:
+    links: list[str]
+    moments: list[tuple[str, Moment]] = field(default_factory=list)
+    phones: list[str] = field(default_factory=list)
+    """Each of its groups of digits is among the numbers too."""
+    numbers: list[Number] = field(default_factory=list)
+
+    @cached_property
+    def times(self) -> set[time]:
+        return {at for _, moment in self.moments for at in moment.times}
+
+    @cached_property
+    def dates(self) -> set[date]:
+        return {day for _, moment in self.moments for day in moment.dates}
+
+    def values(self, unit: Unit | None = None) -> set[Decimal]:
+        return {value for one in self.numbers if unit in (None, one.unit) for value in one.values}
+
+
+def read_figures(text: str, languages: tuple[str, ...], today: date, day_first: bool) -> Figures:
+    """The text is in any of `languages`, the likeliest first. Only in those of LANGUAGES are words read."""
+    found = Figures([link.rstrip(".,;:!?)]\"'”") for link in _LINK.findall(text)])
+    text = _LINK.sub("…", _LIST_NUMBER.sub("", text))
+    readable = [language for language in languages if language in LANGUAGES]
+    rest, position = [], 0
+    for moment in find_moments(text, today, language=(readable or LANGUAGES)[0], day_first=day_first):
+        found.moments.append((text[moment.start : moment.end], moment))
+        rest.append(text[position : moment.start])
+        position = max(position, moment.end)
+    text, durations = " … ".join([*rest, text[position:]]), _duration_words(languages[0])
+    found.phones = _PHONE.findall(text)
+    found.numbers = [_number(match, durations) for match in _NUMBER.finditer(text)]
+    in_digits = {number.quote for number in found.numbers}
+    for language in readable:
+        spelled = (_number(one, durations, True) for one in _NUMBER.finditer(alpha2digit(text, language, 0)))
+        found.numbers += [number for number in spelled if number.quote not in in_digits or number.unit]
+    return found
+
+
+def _number(match: re.Match[str], durations: frozenset[str], is_spelled: bool = False) -> Number:
+    groups, after = re.split(r"\D", match["digits"]), (match["after"] or "").strip()
+    readings = set()
+    if all(len(group) == 3 for group in groups[1:]):
+        readings.add("".join(groups))
+    if len(groups) > 1 and all(len(group) == 3 for group in groups[1:-1]):
+        readings.add(f"{''.join(groups[:-1])}.{groups[-1]}")
+    unit: Unit = "percent" if after == "%" else "money" if after or match["before"] else ""
+    if not unit and fold(match["word"] or "")[:3] in durations:
+        unit = "duration"
+    return Number(match[0].strip(), frozenset(map(Decimal, readings or groups)), unit, is_spelled)
+
+
+@lru_cache(maxsize=64)
+def _duration_words(language: str) -> frozenset[str]:
+    """The first three letters of each unit of time, in LANGUAGES and in this language."""
+    locales = [*LANGUAGES, *([language] if language.isalpha() and localedata.exists(language) else [])]
+    units = ("minute", "hour", "day", "week", "month", "year")
+    names = (get_unit_name(f"duration-{unit}", "long", locale) for unit in units for locale in locales)
+    return frozenset({fold(name or "")[:3] for name in names} | {"h", "hr", "hrs"}) - {""}
