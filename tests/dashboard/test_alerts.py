@@ -6,9 +6,9 @@ from sqlalchemy import select
 
 from bot.channels.alerts.waiting_chats import send_alerts
 from bot.channels.alerts.warnings import MODEL_WARNING_LASTS, warn_owners
-from bot.channels.delivery.send import deliver
 from bot.channels.email.intake import take_in
 from bot.channels.email.mailbox import FetchedMail
+from bot.channels.sending import deliver
 from bot.channels.state import save_fact
 from bot.conversations.chats import Chat
 from bot.conversations.overdue import chase_staff

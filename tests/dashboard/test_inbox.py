@@ -5,7 +5,7 @@ from io import BytesIO
 import pytest
 from lxml import html
 
-from bot.channels.delivery.send import deliver
+from bot.channels.sending import deliver
 from bot.conversations.chats import lock_chat
 from bot.conversations.drafts import AWAITING_APPROVAL, find_draft, save_draft
 from bot.conversations.messages import Choice, history, unanswered

@@ -7,7 +7,7 @@ from lxml import html
 from playwright.sync_api import expect
 
 from bot.appointments.waitlist_offers import MAX_OFFERS
-from bot.channels.delivery.send import deliver
+from bot.channels.sending import deliver
 from bot.handlers import NOTICE_RULES
 from business.calendar.tables import Appointment, WaitlistEntry
 from tests.bot.appointments.front import Front

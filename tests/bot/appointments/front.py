@@ -6,7 +6,7 @@ from bot.appointments.reminders import send_reminders
 from bot.appointments.staff import StaffActions
 from bot.appointments.subscriptions import read_calendar, watch_calendars
 from bot.appointments.waitlist_offers import offer_freed_times, watch_waitlist
-from bot.channels.delivery.send import deliver
+from bot.channels.sending import deliver
 from bot.conversations.chats import Chat, chat_at
 from bot.conversations.messages import Message
 from bot.handlers import NOTICE_RULES, review_notices

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.appointments.waitlist_offers import remove_entry
-from bot.channels.delivery.send import deliver, retry
+from bot.channels.sending import deliver, retry
 from bot.channels.whatsapp.templates import templates_in
 from bot.conversations.chats import lock_chat
 from bot.conversations.messages import Message

@@ -6,10 +6,10 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import selectinload, undefer
 
-from bot.channels.delivery.send import deliver, retry
 from bot.channels.health import channel_health
 from bot.channels.media.attachments import attach_file, prepare_inbound
 from bot.channels.registry import open_channel
+from bot.channels.sending import deliver, retry
 from bot.channels.whatsapp.templates import submit
 from bot.conversations import outbox
 from bot.conversations.chats import Chat, lock_chat

@@ -7,7 +7,7 @@ import pytest
 
 from bot.channels import rate_limit
 from bot.channels.delivery.failures import RETRY_SECONDS
-from bot.channels.delivery.send import deliver, resume_deliveries
+from bot.channels.sending import deliver, resume_deliveries
 from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp.channel import WhatsApp
 from bot.conversations.rate_limit import end_forgotten_pauses, end_pause

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import select
 
-from bot.channels.delivery.send import retry
 from bot.channels.health import check_channels
+from bot.channels.sending import retry
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message

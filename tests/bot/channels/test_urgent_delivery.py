@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.channels.delivery.send import give_up_delivery, resume_deliveries
+from bot.channels.sending import give_up_delivery, resume_deliveries
 from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp.channel import WhatsApp
 from tests.bot.channels.test_delivery import crash_while_sending

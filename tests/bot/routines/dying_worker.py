@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 from sqlalchemy import event, select
 
-from bot.channels.delivery.send import deliver
+from bot.channels.sending import deliver
 from bot.conversations.messages import Message
 from bot.core.app import App
 from bot.core.config import Config

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from bot.appointments.absences.offers import carry_out_absence
 from bot.appointments.absences.plan import AbsencePlan
 from bot.channels.alerts.preferences import preferences_of
-from bot.channels.delivery.send import resume_deliveries
+from bot.channels.sending import resume_deliveries
 from bot.conversations.consent import record_consent
 from bot.conversations.messages import Message
 from bot.handlers import HANDLERS, review_notices

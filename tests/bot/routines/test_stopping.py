@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import event
 
-from bot.channels.delivery.send import retry
 from bot.channels.health import check_channels
 from bot.channels.registry import open_channel
+from bot.channels.sending import retry
 from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp import templates
 from bot.conversations import outbox
