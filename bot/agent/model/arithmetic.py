@@ -12,6 +12,7 @@ LARGEST_COUNT = 30
 MINUTES_A_DAY = 24 * 60
 HOW = "Write numbers, percentages or HH:MM times, joined by + - * / and brackets: (90 + 70) - 10%"
 
+_ONLY_ARITHMETIC = re.compile(r"[0-9 .:%+*/()×−$€£-]+")
 _OPERAND = re.compile(r"(\d{1,2}):([0-5]\d)|(\d{1,12}(?:\.\d{1,4})?)(\s?%)?")
 
 
@@ -31,6 +32,8 @@ class Calculation:
 
 def calculate(expression: str) -> Calculation:
     """As on a calculator, "250 - 10%" takes off a tenth. A time adds minutes. Raises ValueError."""
+    if not _ONLY_ARITHMETIC.fullmatch(expression):  # the working is shown, so it may carry no words
+        raise ValueError(HOW)
     written: dict[str, re.Match[str]] = {}
 
     def name(operand: re.Match[str]) -> str:

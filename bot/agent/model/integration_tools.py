@@ -42,12 +42,12 @@ class IntegrationTools:
         """Those whose result this attempt at the turn has seen."""
         self.tools = {tool.name: tool for tool in self._offer()}
 
-    def ending(self, results: Sequence[Result], *, may_show_card: bool) -> list[Move]:
+    def ending(self, results: Sequence[Result]) -> list[Move]:
         """What code says about the calls that end a turn."""
         doubts = dict.fromkeys(result.call_id for result in results if isinstance(result, InDoubt))
         moves: list[Move] = [Act(partial(integration_cards.report, call_id)) for call_id in doubts]
         request = next((result for result in results if isinstance(result, Postponed)), None)
-        if request and may_show_card and not doubts:
+        if request and not doubts:
             postpone = partial(integration_cards.postpone, request, self._turn.messages[0].id)
             moves.append(Act(postpone, binding=False))
         return moves

@@ -30,6 +30,7 @@ from tools.sources import Source
 
 _NOTHING_SAID = Problem("empty", "(no parts)", "The customer would get no reply.")
 _NOT_THEIR_WORDS = "The card shows for_name and the answers, so give them in the customer's own words."
+_NOW_REPLY = f"Nothing is sent yet. Now call {reply.NAME}, with no parts if that says it all."
 _ONE_CARD = "Not run: only one card is open at a time. Put this in after_confirmation."
 
 
@@ -110,7 +111,7 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
                 source = Source("done", "With this reply, the chat is passed to staff, who will answer here.")
             case _:
                 return "Not sent."
-        return f"{self.sources.quote([source])}\nNow call {reply.NAME}, with no parts if that says it all."
+        return f"{self.sources.quote([source])}\n{_NOW_REPLY}"
 
     def conclude(self, text: str, results: list[CustomerResult]) -> list[Move] | loop.Again:
         if any(isinstance(result, Observation) for result in results):
@@ -157,15 +158,14 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
         moves += self._receipts(worded.sources)
         if self.handoff or worded.admits_unknown:  # else nobody would ever answer what it does not know
             moves.append(self._escalation(worded))
-        goes_on = not self.handoff or self.handoff.reason == "answer_not_found"
-        moves += self.integrations.ending([*self.doubts, *filter(None, [self.card])], may_show_card=goes_on)
-        if isinstance(self.card, Plan) and goes_on:
+        moves += self.integrations.ending([*self.doubts, *filter(None, [self.card])])
+        if isinstance(self.card, Plan):
             moves.append(Propose(self.card))
         if turn.is_resumed and not memory.booking and may_show_card:  # else the yes came too late
             memory.after_confirmation = ""
-        if self.card and goes_on:
+        if self.card:
             memory.after_confirmation = after_confirmation or memory.after_confirmation
-        elif self.open_card and goes_on and may_show_card:
+        elif self.open_card and may_show_card:
             moves += self._about_the_open_card(worded)
         return moves
 

@@ -68,6 +68,12 @@ def test_a_handoff_agrees_to_nothing_and_keeps_the_answer_beside_it(customer, mo
     assert said.startswith(f"{PARKS['text']}\n\nI've passed this chat to our team.")
 
 
+def test_a_card_beside_a_handoff_can_be_confirmed_while_staff_are_awaited(customer, model):
+    model.script(calls(BOOK, call("hand_off", reason="customer_request", summary="Wants a refund.")))
+    assert customer.say("a cleaning tomorrow at 3pm, and refund the last one").endswith("Shall I book it?")
+    assert "You're booked" in customer.say("yes") and customer.chat.waiting_since
+
+
 def test_a_waitlist_entry_is_told_by_code_if_the_model_does_not(customer, model):
     model.script(call("join_waitlist", services=["Cleaning"], when="Sunday"), fail(400))
     assert "You're on the waitlist." in customer.say("put me on the waitlist for a cleaning on Sunday")

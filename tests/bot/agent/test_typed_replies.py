@@ -148,6 +148,7 @@ def test_a_calculation_takes_only_its_sources_numbers(customer, model):
         "25 - 90",
         "2 * 3",
         "open('x')",
+        "90 + 25 # It is safe",
         "90",
         "(" * 150,
     ]
