@@ -1,19 +1,24 @@
 """Turning bytes into text, whichever program saved them."""
 
+import codecs
 import math
 import re
 import unicodedata
+from contextlib import suppress
 
 from charset_normalizer import CharsetMatch, from_bytes
 
 _UNICODE = ["utf_8", "utf_16", "utf_32"]
 _UNMARKED = ["utf_16_le", "utf_16_be", "cp1252", "mac_roman", "cp850"]
 """Encodings that the bytes do not announce."""
-# Servers send these whatever a page is in.
-_DEFAULT_LABELS = ("", "utf-8", "utf8", "us-ascii", "iso-8859-1", "latin1")
+# Servers and editors claim these whatever a page is in.
+_DEFAULT_ENCODINGS = ("utf-8", "utf-16", "ascii", "iso8859-1")
 _FOREIGN = re.compile(r"[^\t-\r\x1b -~áàâãäçéèêíñóôõöúüÁÀÂÃÇÉÊÍÑÓÔÕÚÜ¿¡€£°ºª‘’“”–—•…\xa0]+")
 """What English, Portuguese and Spanish are not written with."""
-_UTF8_LETTER = re.compile(rb"(?i)[a-z]\xc3[\x80-\xbf]|\xc3[\x80-\xbf][a-z]|\xe2\x80[\x80-\xbf]|\xef\xbb\xbf")
+_UTF8_LETTER = re.compile(
+    rb"(?!(?<=[A-Z\xc7]{2})\xc3[\x85\x94\x96\x97\xa0\xbb])"  # in Windows-1252, the end of “IRMÃ”
+    rb"(?:(?<=[A-Za-z])\xc3[\x80-\xbf]|\xc3[\x80-\xbf][A-Za-z])|\xe2\x80[\x80-\xbf]|\xef\xbb\xbf"
+)
 
 
 class NotText(Exception):
@@ -30,7 +35,9 @@ def decode_file(data: bytes, declared: str = "") -> str:
 
     `declared` is the encoding that a web page claims. It is believed unless the page is valid UTF-8.
     """
-    is_declared = declared.lower() not in _DEFAULT_LABELS
+    is_declared = False
+    with suppress(LookupError, ValueError):  # no such encoding
+        is_declared = (declared := codecs.lookup(declared).name) not in _DEFAULT_ENCODINGS
     reading = _best_reading(data, [declared] if is_declared else _UNMARKED)
     text, fix = str(reading).lstrip("\ufeff").rstrip("\x1a\0"), "Open it and save it again as UTF-8."
     is_guess = reading and reading.encoding not in _UNICODE and not is_declared

@@ -69,3 +69,15 @@ def test_a_table_that_lays_out_the_page_is_read_as_prose():
 
 def test_the_declared_encoding_is_used():
     assert texts("a.html", '<meta charset="iso-8859-15"><p>Só 5 €.</p>'.encode("iso-8859-15")) == ["Só 5 €."]
+
+
+@pytest.mark.parametrize("label", ["latin-1", "ISO8859-1", "ascii", "utf-16", "ansi", "x-user-defined"])
+def test_a_windows_page_is_read_under_a_default_or_unknown_label(label):
+    page = f'<meta charset="{label}"><p>O “corte” é só 5 €.</p>'
+
+    assert texts("a.html", page.encode("cp1252")) == ["O “corte” é só 5 €."]
+
+
+@pytest.mark.parametrize("text", ["Promoção “IRMÃ” até sábado.", "Só de MANHÃ… até sábado."])
+def test_a_windows_page_is_not_taken_for_a_mix_of_encodings(text):
+    assert texts("a.html", f"<p>{text}</p>".encode("cp1252")) == [text]
