@@ -33,9 +33,3 @@ def coming_days_numbered(today: date, number: int, months: int) -> list[date]:
     starts = (months_on(today.replace(day=1), ahead) for ahead in range(months))
     dates = (real_date(start.year, start.month, number) for start in starts)
     return [day for day in dates if day and day >= today]
-
-
-def coming_date(today: date, month: int, day: int) -> date | None:
-    """The next such date, this year or next only: "February 29" must not mean three years from now."""
-    dates = (real_date(today.year + ahead, month, day) for ahead in (0, 1))
-    return next((each for each in dates if each and each >= today), None)

@@ -13,7 +13,7 @@ from business.when.mentions import (
     DayPartMention,
     minutes_of,
 )
-from business.when.numbers import Number
+from business.when.numbers import ACTIVITY, Number
 from business.when.sentence import Sentence, value
 from business.when.vocabulary import is_cue, pattern
 
@@ -75,14 +75,18 @@ class ClockReader:
         for match in self.sentence.find(PART_OF_DAY):
             greeting = match.start() == 0 and self.sentence.after(match.end(), r"[,!] \w+ \w")
             if not greeting or self.expecting_time:
-                self._part(match)
+                self.parts.append(read_part(self.sentence, match))
         for match in self.sentence.find(FRACTION):
             if clock := read_fraction(self.sentence, match):
                 self._add(clock)
         # One at a time, as each time read is evidence for the next: "from 3 to 5".
         place = 0
         while found := pattern(CLOCK).search(self.sentence.unread, place):
-            place = self._clock(found)
+            clock = read_clock(self.sentence, found)
+            number, place = Number(self.sentence, clock.start, clock.end), clock.end
+            exists, correcting = bool(clock.readings), bool(self.current or self.clocks)
+            if number.is_a_time(found, possible=exists, expected=self.expecting_time, correcting=correcting):
+                self._add(clock)
         if not self.clocks:
             for match in self.sentence.find(r"\b[ap]m\b"):
                 self._lone_half(match)
@@ -98,10 +102,6 @@ class ClockReader:
     def _moment(self, match: Match, moment: datetime) -> None:
         self.days.append(DayMention(*match.span(), moment.date()))
         self._add(ClockMention(*match.span(), (minutes_of(moment),)))
-
-    def _part(self, match: Match) -> None:
-        self.parts.append(DayPartMention(*match.span(), PARTS_OF_DAY[match[0]]))
-        self.sentence.take(*match.span(), "P")
 
     def _stamp(self, match: Match) -> None:
         try:
@@ -122,7 +122,7 @@ class ClockReader:
         self._moment(match, moment.astimezone(zone) if zone else moment)
 
     def _shifted(self, match: Match) -> None:
-        if self.sentence.before(match.start(), r"<activity>(?: \w+){0,3}"):
+        if self.sentence.before(match.start(), ACTIVITY):
             return
         if self.current:
             moment = self.current + _length(match) * (-1 if match["back"] else 1)
@@ -133,27 +133,19 @@ class ClockReader:
     def _lone_half(self, match: Match) -> None:
         """Read an "am" or "pm" with no hour: a correction in "no, pm", and the afternoon in "Friday pm"."""
         around = Number(self.sentence, *match.span())
-        if not around.precedes(r"$|[^\w ]|<after_number>|<day>") or around.precedes(
-            "(?:in the|on|at|not) [^ap]"
-        ):
+        is_verb = around.precedes("(?:in the|on|at|not) [^ap]")  # "am not sure"
+        if is_verb or not around.precedes(r"$|[^\w ]|<after_number>|<day>"):
             return
         if around.follows("<day>|in the") or (self.expecting_time and not self.current):
-            self._part(match)
+            self.parts.append(read_part(self.sentence, match))
         elif self.current:
             minutes = minutes_of(self.current) % HALF_DAY + (HALF_DAY if match[0] == "pm" else 0)
             self._add(ClockMention(*match.span(), (minutes,)))
 
-    def _clock(self, match: Match) -> int:
-        """Read one candidate, and return where to look for the next."""
-        clock = read_clock(self.sentence, match)
-        if Number(self.sentence, clock.start, clock.end).is_a_time(
-            match,
-            possible=bool(clock.readings),
-            expected=self.expecting_time,
-            correcting=bool(self.current or self.clocks),
-        ):
-            self._add(clock)
-        return clock.end
+
+def read_part(sentence: Sentence, match: Match) -> DayPartMention:
+    sentence.take(*match.span(), "P")
+    return DayPartMention(*match.span(), PARTS_OF_DAY[match[0]])
 
 
 def read_fraction(sentence: Sentence, match: Match) -> ClockMention | None:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from business.when.arithmetic import (
-    coming_date,
     coming_days_numbered,
     monday_of,
     month_end,
@@ -15,7 +14,7 @@ from business.when.arithmetic import (
     real_date,
 )
 from business.when.mentions import DayMention
-from business.when.numbers import Number
+from business.when.numbers import ACTIVITY, Number
 from business.when.sentence import Sentence, value
 from business.when.vocabulary import is_cue
 
@@ -83,10 +82,6 @@ class DayReader:
     expecting_day: bool
     found: dict[int, DayMention] = field(default_factory=dict)  # by where each ends
 
-    def read(self) -> list[DayMention]:
-        """Every day, week or month that a request names, with or without a date."""
-        return self.apply(self.date_rules() | self._relative_rules())
-
     def date_rules(self) -> Rules:
         """The rules for written dates, and for words such as "tomorrow"."""
         return {
@@ -102,8 +97,9 @@ class DayReader:
             NEAR_DAY: self._near_day,
         }
 
-    def _relative_rules(self) -> Rules:
-        return {
+    def request_rules(self) -> Rules:
+        """The rules for every day, week or month that a request names, with or without a date."""
+        return self.date_rules() | {
             IN_SO_LONG: self._ahead,
             FROM_NOW: self._ahead,
             WEEKDAYS_FROM_NOW: self._weekdays_ahead,
@@ -121,7 +117,7 @@ class DayReader:
             "<same_day>": self._same_day,
         }
 
-    def apply(self, rules: Rules) -> list[DayMention]:
+    def read(self, rules: Rules) -> list[DayMention]:
         for rule, reader in rules.items():
             for match in self.sentence.find(rule):
                 if day := reader(match):
@@ -154,8 +150,9 @@ class DayReader:
         return DayMention(*match.span(), self._date(match["y"], month, day), yearless=not match["y"])
 
     def _date(self, year: str | None, month: int, day: int) -> date | None:
-        if not year:
-            return coming_date(self.today, month, day)
+        if not year:  # this year or next only: "February 29" must not mean three years from now
+            dates = (real_date(self.today.year + ahead, month, day) for ahead in (0, 1))
+            return next((each for each in dates if each and each >= self.today), None)
         number = int(year)
         if len(year) == 2:
             number += 2000 if 2000 + number <= self.today.year + 10 else 1900
@@ -182,9 +179,7 @@ class DayReader:
         return DayMention(*match.span(), first + timedelta(weeks=value(match["n"]) - 1))
 
     def _nth_weekday(self, match: Match) -> DayMention:
-        month = (
-            self._named_month(match) if match["m"] else months_on(self.today.replace(day=1), _steps(match))
-        )
+        month = self._first_of_month(match)
         week = month_end(month) - timedelta(6)
         if match["nth"].startswith("ORD"):
             week = month + timedelta(weeks=value(match["nth"]) - 1)
@@ -198,9 +193,7 @@ class DayReader:
         return DayMention(*match.span(), _moved(base.first, match))
 
     def _shifted(self, match: Match) -> DayMention | None:
-        if (match["back"] and not self.current) or self.sentence.before(
-            match.start(), r"<activity>(?: \w+){0,3}"
-        ):
+        if (match["back"] and not self.current) or self.sentence.before(match.start(), ACTIVITY):
             return None
         day = _moved(self.current or self.today, match)
         if not match["n"] and is_cue("<weeks>", match["unit"]):
@@ -227,9 +220,8 @@ class DayReader:
         around, number = Number(self.sentence, *match.span("d")), value(match["d"])
         if around.follows(r"\b(?:as?|las?)") or around.precedes(r"(?:<of> )?(?:\w+ ){0,2}<months>|<counted>"):
             return None
-        dates = [
-            day for day in coming_days_numbered(self.today, number, 15) if day.weekday() == value(match["w"])
-        ]
+        coming = coming_days_numbered(self.today, number, 15)
+        dates = [day for day in coming if day.weekday() == value(match["w"])]
         surely_a_day = (
             match["d"].startswith("ORD")
             or (match["d"].isdigit() and number > (12 if self.sentence.language == "en" else 23))
@@ -246,7 +238,7 @@ class DayReader:
         if not (match["which"] or match["which_after"] or match["section"] or match["unit"] == "WEEKEND"):
             return None
         if is_cue("<months>", match["unit"]):
-            return self._in_month(match, months_on(self.today.replace(day=1), _steps(match)))
+            return self._in_month(match)
         monday = monday_of(self.today) + timedelta(weeks=_steps(match))
         first, last = 0, 6
         if match["unit"] == "WEEKEND":
@@ -260,14 +252,17 @@ class DayReader:
         alone = self.expecting_day and self.sentence.text.strip(" .?!") == match[0]
         cued = self.sentence.before(match.start(), "<in_month>|<next>|<this>")
         if match["section"] or match["y"] or alone or cued:
-            return self._in_month(match, self._named_month(match))
+            return self._in_month(match)
         return None
 
-    def _named_month(self, match: Match) -> date:
+    def _first_of_month(self, match: Match) -> date:
+        if not match.groupdict().get("m"):  # "next month"
+            return months_on(self.today.replace(day=1), _steps(match))
         month, year = value(match["m"]), match.groupdict().get("y")
         return date(int(year) if year else self.today.year + (month < self.today.month), month, 1)
 
-    def _in_month(self, match: Match, month: date) -> DayMention:
+    def _in_month(self, match: Match) -> DayMention:
+        month = self._first_of_month(match)
         first, last, section = 1, month_end(month).day, match["section"] or ""
         if section.startswith("ORD"):
             first, last = 7 * value(section) - 6, 7 * value(section)
@@ -285,9 +280,8 @@ class DayReader:
         if not (match["word"] or around.is_a_day(match["d"], expected=self.expecting_day)):
             return None
         near = self.current or self.today
-        day = min(
-            coming_days_numbered(self.today, number, 12), key=lambda each: abs(each - near), default=None
-        )
+        coming = coming_days_numbered(self.today, number, 12)
+        day = min(coming, key=lambda each: abs(each - near), default=None)
         return DayMention(*match.span(), day, day_of_month=number)
 
 

@@ -1,8 +1,9 @@
-"""What the grammar finds in a sentence, before it is settled which of it the writer wants."""
+"""The days and times that the grammar finds in a sentence, and the `When` that is made of them."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from business.hours import MINUTES_A_DAY
 
@@ -13,6 +14,9 @@ HALF_DAY = 12 * 60
 class Mention:
     start: int
     end: int
+
+
+Kind = TypeVar("Kind", bound=Mention)
 
 
 @dataclass(frozen=True)
@@ -65,5 +69,52 @@ PARTS_OF_DAY = {
 }
 
 
+@dataclass(frozen=True)
+class When:
+    day: date | None = None
+    last_day: date | None = None  # set for a range of days, and included in it
+    at: time | None = None
+    after: time | None = None  # the start of a window, included
+    before: time | None = None  # its end, not included
+    earliest: bool = False
+    rest: str = ""  # the text without the date and time words
+    invalid: str = ""  # words that name a date or time which does not exist
+
+    def __bool__(self) -> bool:
+        return bool(self.day or self.has_time or self.earliest or self.invalid)
+
+    @property
+    def has_time(self) -> bool:
+        return (self.at, self.after, self.before) != (None, None, None)
+
+    def updated(self, newer: "When") -> "When":
+        """Apply a correction.
+
+        What it does not restate stays, but a time and "earliest" replace each other.
+        """
+        days = newer if newer.day else self
+        times = newer if newer.has_time else self
+        at = None if newer.earliest and newer.at is None else times.at
+        earliest = (newer.earliest or self.earliest) and at is None
+        return When(
+            days.day, days.last_day, at, times.after, times.before, earliest, newer.rest, newer.invalid
+        )
+
+
 def minutes_of(moment: datetime | time) -> int:
     return moment.hour * 60 + moment.minute
+
+
+def time_of(minutes: int) -> time:
+    return time(*divmod(minutes, 60))
+
+
+def runs(mentions: Iterable[Kind], are_joined: Callable[[Kind, Kind], bool]) -> list[list[Kind]]:
+    """Group the mentions, in the order of the text, so that each is with the neighbours it is joined to."""
+    found: list[list[Kind]] = []
+    for mention in sorted(mentions, key=lambda mention: mention.start):
+        if found and are_joined(found[-1][-1], mention):
+            found[-1].append(mention)
+        else:
+            found.append([mention])
+    return found

@@ -7,7 +7,7 @@ from datetime import date, time, timedelta
 
 from business.when.arithmetic import coming_days_numbered, real_date
 from business.when.days import DAY_OF_MONTH, DayReader
-from business.when.mentions import DayMention
+from business.when.mentions import DayMention, time_of
 from business.when.numbers import STANDS_FREE, Number
 from business.when.sentence import Sentence, value
 from business.when.stated_times import stated_times
@@ -16,6 +16,8 @@ from business.when.stated_times import stated_times
 RECENT = timedelta(days=60)
 # A long line is read in windows of this many characters, with a margin of context on each side.
 WINDOW, MARGIN = 2000, 300
+# A fraction names no day or time, and nor do more bare numbers in a row than a month has days.
+_MERE_FIGURES = re.compile(r"[¼-¾⅐-⅞]|(?<![\w:./])(?:\d\d?[-–, ]{1,3}){32,}")
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,11 @@ class Moment:
 
 
 def find_moments(text: str, today: date, *, language: str, day_first: bool) -> list[Moment]:
-    """Every day and clock time in the text, in order. Each end of a range is a moment of its own.
+    """Every day and clock time in the text, in order and never overlapping. A range has one for each end.
 
     Weeks, months, parts of the day and lengths of time ("in two days") are not moments.
     """
+    text = _MERE_FIGURES.sub(lambda figures: "_".ljust(len(figures[0])), text)
     found: list[Moment] = []
     for line in re.finditer(r".+", text):
         for start in range(line.start(), line.end(), WINDOW):
@@ -42,7 +45,7 @@ def find_moments(text: str, today: date, *, language: str, day_first: bool) -> l
             sentence = Sentence(window, language[:2].lower(), timetable=True)
             for moment in sorted(_moments(sentence, today, day_first), key=lambda each: each.start):
                 first, last = (offset + place for place in sentence.offsets(moment.start, moment.end))
-                if start <= first < start + WINDOW:
+                if max(start, found[-1].end if found else 0) <= first < start + WINDOW:
                     found.append(replace(moment, start=first, end=last))
     return found
 
@@ -50,7 +53,7 @@ def find_moments(text: str, today: date, *, language: str, day_first: bool) -> l
 def _moments(sentence: Sentence, today: date, day_first: bool) -> list[Moment]:
     """With offsets into the sentence's symbols."""
     reader = DayReader(sentence, today, None, None, day_first, expecting_day=False)
-    days = reader.apply(
+    days = reader.read(
         reader.date_rules()
         | {
             DAY_OF_MONTH: lambda match: _day_of_month(sentence, match),
@@ -58,7 +61,7 @@ def _moments(sentence: Sentence, today: date, day_first: bool) -> list[Moment]:
         }
     )
     times = [
-        Moment(clock.start, clock.end, times=frozenset(time(*divmod(each, 60)) for each in clock.readings))
+        Moment(clock.start, clock.end, times=frozenset(map(time_of, clock.readings)))
         for clock in stated_times(sentence)
     ]
     return [*_with_weekdays_joined(sentence, days, today), *times]

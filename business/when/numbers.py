@@ -8,6 +8,8 @@ from business.when.vocabulary import is_cue
 
 # What may follow a number that counts nothing: "5 please", but not "5 stitches".
 STANDS_FREE = r"$|(?!-[a-z])[^\w ]|<after_number>|<after>|<before>|<day>|<part>|<refused>|[A-Z]{4}|N1$"
+# What makes a length of time no change of the booking: "can I eat an hour before?"
+ACTIVITY = r"<activity>(?: \w+){0,3}"
 # What may come before a number that answers a question: "maybe 5", but not "I have 5".
 _ANSWERING = r"^|[^\w ]|<at_weak>|<agreeing>|<time>"
 _JOINED = r"(?:-|<to>|<or>|<and>) ?(?:<the> )?"
@@ -65,26 +67,21 @@ class Number:
             return False
         stands_free = self.precedes(STANDS_FREE)
         if clock["packed"]:  # "930"
-            return (
-                possible
-                and stands_free
-                and int(clock["packed"]) % 5 == 0
-                and (expected or self.follows("<at>"))
-            )
+            is_round = int(clock["packed"]) % 5 == 0
+            return possible and stands_free and is_round and (expected or self.follows("<at>"))
         article = hour == "N1" and not (clock["spoken"] or clock["extra"])  # also "one", "um", "una"
         if cued:
             loosely = article or self.follows("<loosely>|<between>")
-            return (
-                (stands_free or not loosely)
-                if possible
-                else (stands_free and not loosely and value(hour) < 30)
-            )
+            if possible:
+                return stands_free or not loosely
+            return stands_free and not loosely and value(hour) < 30
         if not possible or self._keeps_company(article, stands_free):
             return possible
         if not stands_free:
             return False
         if article:
-            return self.follows(r"\b(?:as|la)|<correcting>") or (expected and self._is_the_answer())
+            answers = self.follows(r"^|[^\w ]|<at_weak>") and self.precedes(r"$|[^\w ]|please|works|is\b")
+            return self.follows(r"\b(?:as|la)|<correcting>") or (expected and answers)
         with_minutes = bool(mark or clock["spoken"] or clock["hyphened"] or clock["extra"])
         return self._is_a_lone_hour(
             with_minutes and not mark, expected or (correcting and with_minutes), correcting
@@ -128,6 +125,3 @@ class Number:
             self.follows("<at_weak>,?|<denying>[,.]|(?:<time>|<refused>),")
             or self.precedes(",? not <number>")
         )
-
-    def _is_the_answer(self) -> bool:
-        return self.follows(r"^|[^\w ]|<at_weak>") and self.precedes(r"$|[^\w ]|please|works|is\b")

@@ -7,7 +7,7 @@ from business.errors import UserError
 from business.hours import Days
 from business.text import fold
 from business.when.arithmetic import monday_of
-from business.when.reading import When
+from business.when.mentions import When
 from business.when.vocabulary import is_cue, pattern
 
 _COUNTED = r"(?:<the_few> )?(?:(?P<past><last_few>)|<next_few>) (?P<count>[1-9]\d{0,3}) <days>"

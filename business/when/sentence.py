@@ -12,7 +12,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from business.text import fold
-from business.when.vocabulary import pattern, vocabulary
+from business.when.vocabulary import LONGEST, MISSPELT, SYMBOLS, pattern, possible_symbols
 
 # How far the grammar looks to either side of a phrase. The bound keeps long messages linear.
 REACH = 60
@@ -53,7 +53,7 @@ class Sentence:
         self._origins: list[Lexeme] = []
         self._used: list[tuple[int, int]] = []
         tokens = _with_numbers_joined(_with_symbols(_tokens(message)))
-        for token in _with_shy_words(tokens, language, timetable):
+        for token in _with_ambiguous_words(tokens, language, timetable):
             self._append(token)
         self.unread = self.text  # what is read gets overwritten here, so that no later rule reads it again
         for rule in _NOT_DATES:
@@ -134,16 +134,15 @@ def _tokens(message: str) -> list[Lexeme]:
 
 
 def _with_symbols(tokens: list[Lexeme]) -> list[Lexeme]:
-    known = vocabulary()
     tokens = [token._replace(text=_respelled(token.text)) for token in tokens]
     result, place = [], 0
     while place < len(tokens):
         token, length = tokens[place], 1
-        for size in range(2 * known.longest.get(token.text, 0), 0, -1):
+        for size in range(2 * LONGEST.get(token.text, 0), 0, -1):
             run = tokens[place : place + size]
             phrase = tuple(part.text for part in run if part.text != "-")
-            if run[-1].text != "-" and phrase in known.symbols:
-                token, length = Lexeme(known.symbols[phrase], token.start, run[-1].end), len(run)
+            if run[-1].text != "-" and phrase in SYMBOLS:
+                token, length = Lexeme(SYMBOLS[phrase], token.start, run[-1].end), len(run)
                 break
         result.append(token)
         place += length
@@ -151,12 +150,11 @@ def _with_symbols(tokens: list[Lexeme]) -> list[Lexeme]:
 
 
 def _respelled(word: str) -> str:
-    known = vocabulary()
-    if word.endswith("'s") and (word[:-2],) in known.symbols:
+    if word.endswith("'s") and (word[:-2],) in SYMBOLS:
         return word[:-2]
-    if word in known.longest or len(word) < 6:
+    if word in LONGEST or len(word) < 6:
         return word
-    close = process.extractOne(word, known.misspelt, scorer=OSA.distance, score_cutoff=1)
+    close = process.extractOne(word, MISSPELT, scorer=OSA.distance, score_cutoff=1)
     return close[0] if close and close[0][0] == word[0] else word
 
 
@@ -176,12 +174,11 @@ def _with_numbers_joined(tokens: list[Lexeme]) -> list[Lexeme]:
     return result
 
 
-def _with_shy_words(tokens: list[Lexeme], language: str, timetable: bool) -> Iterator[Lexeme]:
+def _with_ambiguous_words(tokens: list[Lexeme], language: str, timetable: bool) -> Iterator[Lexeme]:
     """Read an ambiguous word, such as "sat" or "out", as a date only beside other date words."""
     for place, token in enumerate(tokens):
         # Portuguese "dez" is both ten and December.
-        symbols = vocabulary().shy.get("dez" if token.text == "N10" else token.text, [])
-        if symbols:
+        if symbols := possible_symbols("dez" if token.text == "N10" else token.text):
             left = " ".join(near.text for near in tokens[max(0, place - 3) : place])
             right = " ".join(near.text for near in tokens[place + 1 : place + 4])
             fitting = (each for each in symbols if _fits(each, token.text, left, right, language))
@@ -191,8 +188,7 @@ def _with_shy_words(tokens: list[Lexeme], language: str, timetable: bool) -> Ite
 
 
 def _as_weekday(word: str) -> str:
-    symbols = vocabulary().shy.get(word, [word])
-    return next((symbol for symbol in symbols if symbol.startswith("WEEKDAY")), "")
+    return next((symbol for symbol in possible_symbols(word) or [word] if symbol.startswith("WEEKDAY")), "")
 
 
 def _is_in_a_timetable(tokens: list[Lexeme], place: int) -> bool:
@@ -202,13 +198,9 @@ def _is_in_a_timetable(tokens: list[Lexeme], place: int) -> bool:
         for side in (tokens[max(0, place - 3) : place], tokens[place + 1 : place + 4])
     )
     joined = r"(?:\. )?(?:[-,/&]|<to>|<and>|<or>)"
-    return bool(
-        (
-            pattern(rf"WEEKDAY\d {joined}$").search(left)
-            and (tokens[place].text != "mar" or not right[:1].isdigit())
-        )
-        or pattern(rf"{joined} WEEKDAY|(?:\. )?[:|]|<opening>").match(right)
-    )
+    is_march = tokens[place].text == "mar" and right[:1].isdigit()
+    ends_list = pattern(rf"WEEKDAY\d {joined}$").search(left) and not is_march
+    return bool(ends_list or pattern(rf"{joined} WEEKDAY|(?:\. )?[:|]|<opening>").match(right))
 
 
 def _fits(symbol: str, word: str, left: str, right: str, language: str) -> bool:

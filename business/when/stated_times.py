@@ -7,12 +7,11 @@ or a document is full of other numbers, so here a list or range is of times only
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from enum import Enum, auto
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal
 
-from business.when.clocks import CLOCK, FRACTION, PART_OF_DAY, STAMP, read_clock, read_fraction
-from business.when.mentions import PARTS_OF_DAY, ClockMention, DayPartMention
+from business.when.clocks import CLOCK, FRACTION, PART_OF_DAY, STAMP, read_clock, read_fraction, read_part
+from business.when.mentions import ClockMention, DayPartMention, runs
 from business.when.numbers import STANDS_FREE, Number
 from business.when.sentence import Sentence
 from business.when.vocabulary import is_cue, pattern
@@ -27,16 +26,7 @@ _COUNTED = r"(?:<of> |-)?<units>|(?!<not_plural>)(?:business |working )?[a-z]{3,
 _NOTICE = r"'? ?(?:(?:<earlier>|<later>)(?! <of> <part>)|<notice>|<in_advance>)"
 _LASTING = r"(?:<lasting>|<within>)(?: <at>| <before>| cerca de)?"
 
-
-class Verdict(Enum):
-    TIME = auto()
-    QUANTITY = auto()
-    UNKNOWN = auto()
-
-
-class Candidate(NamedTuple):
-    clock: ClockMention
-    verdict: Verdict
+Verdict = Literal["time", "quantity", "unknown"]
 
 
 def stated_times(sentence: Sentence) -> list[ClockMention]:
@@ -44,26 +34,24 @@ def stated_times(sentence: Sentence) -> list[ClockMention]:
     for stamp in pattern(STAMP).finditer(sentence.text):
         if offset := re.search(r"(?:\.\d+)?[+-]\d\d:?\d\d$", stamp[0]):
             sentence.take(stamp.start() + offset.start(), stamp.end(), " ")
-    parts = {}
-    for match in sentence.find(PART_OF_DAY):
-        parts[match.start()] = DayPartMention(*match.span(), PARTS_OF_DAY[match[0]])
-        sentence.take(*match.span(), "P")
-    candidates = sorted([*_fractions(sentence), *_numbers(sentence)], key=lambda each: each.clock.start)
-    clocks = [clock for run in _runs(sentence, candidates) for clock in _times_in(sentence, run)]
+    parts = {match.start(): read_part(sentence, match) for match in sentence.find(PART_OF_DAY)}
+    verdicts = dict([*_fractions(sentence), *_numbers(sentence)])
+    lists = runs(verdicts, lambda one, other: sentence.between(one.end, other.start, f"{_THROUGH}|{_LISTED}"))
+    clocks = [clock for run in lists for clock in _times_in(sentence, run, [verdicts[one] for one in run])]
     return [_with_its_words(sentence, clock, parts) for clock in clocks]
 
 
-def _fractions(sentence: Sentence) -> Iterator[Candidate]:
+def _fractions(sentence: Sentence) -> Iterator[tuple[ClockMention, Verdict]]:
     for match in sentence.find(FRACTION):
         around = Number(sentence, *match.span())
         is_range = is_cue(r"\d+ <to> (?!<the>).*", match[0]) and not around.follows("<at>")  # "10 till 6"
         is_notice = match["unit"] and is_cue(".* (?:<earlier>|<later>) .*", match[0])  # "10 minutes before 3"
         if not (is_range or is_notice) and (clock := read_fraction(sentence, match)) and clock.readings:
             sentence.take(clock.start, clock.end, "T")
-            yield Candidate(clock, Verdict.TIME)
+            yield clock, "time"
 
 
-def _numbers(sentence: Sentence) -> Iterator[Candidate]:
+def _numbers(sentence: Sentence) -> Iterator[tuple[ClockMention, Verdict]]:
     place = 0
     while match := pattern(CLOCK).search(sentence.unread, place):
         around = Number(sentence, *match.span())
@@ -74,35 +62,35 @@ def _numbers(sentence: Sentence) -> Iterator[Candidate]:
         if is_cue("24(?::00| h 00)", match[0]) or (is_cue("24 h", match[0]) and around.follows("<at>|-")):
             clock = replace(clock, readings=(0,))
         if not (match["hour"] == "NOON" and around.follows(r"\d <of>")):  # "la 1 del mediodía"
-            yield Candidate(clock, _judge(Number(sentence, clock.start, clock.end), match, clock))
+            yield clock, _judge(Number(sentence, clock.start, clock.end), match, clock)
 
 
 def _judge(number: Number, match: re.Match[str], clock: ClockMention) -> Verdict:
     """What a number is, by its own form and the words beside it."""
     mark, unit = (match["mark"] or "").strip(), (match["oclock"] or "").strip(" -")
     if match["half"] or match["late_half"] or match["hour"] in ("NOON", "MIDNIGHT"):
-        return Verdict.TIME
+        return "time"
     if mark == ":" or (unit and not is_cue("<hours>", unit)):
-        return Verdict.TIME
+        return "time"
     if not clock.readings or match["packed"]:
-        return Verdict.QUANTITY
+        return "quantity"
     if unit or mark == "h":
         return _judge_hours(number, clock, spelled_out=len(unit) > 3)
     if number.precedes(_COUNTED):
-        return Verdict.QUANTITY
-    return Verdict.TIME if _is_a_bare_time(number, match, clock) else Verdict.UNKNOWN
+        return "quantity"
+    return "time" if _is_a_bare_time(number, match, clock) else "unknown"
 
 
 def _judge_hours(number: Number, clock: ClockMention, *, spelled_out: bool) -> Verdict:
     """Tell "15h" and "às 2 horas" from "2h before" and "las 12 horas previas"."""
     if number.precedes(_NOTICE) and not number.follows(r"\b(?:AT|at|a las)"):
-        return Verdict.QUANTITY
+        return "quantity"
     if _follows_at(number):
-        return Verdict.TIME
+        return "time"
     if number.follows(_LASTING):
-        return Verdict.QUANTITY
+        return "quantity"
     is_late = min(clock.readings) >= 7 * 60 or clock.padded
-    return Verdict.TIME if is_late and not spelled_out else Verdict.UNKNOWN
+    return "time" if is_late and not spelled_out else "unknown"
 
 
 def _is_a_bare_time(number: Number, match: re.Match[str], clock: ClockMention) -> bool:
@@ -128,40 +116,26 @@ def _follows_at(number: Number) -> bool:
     return number.follows("<at>") and not number.follows(r"<loosely>|approx\w*")
 
 
-def _runs(sentence: Sentence, candidates: list[Candidate]) -> list[list[Candidate]]:
-    """Group the numbers that form one list or range: "9, 9:30 or 10am"."""
-    runs: list[list[Candidate]] = []
-    for each in candidates:
-        if runs and sentence.between(runs[-1][-1].clock.end, each.clock.start, f"{_THROUGH}|{_LISTED}"):
-            runs[-1].append(each)
-        else:
-            runs.append([each])
-    return runs
-
-
-def _times_in(sentence: Sentence, run: list[Candidate]) -> list[ClockMention]:
-    """The members of a list or range that are times."""
-    clocks, verdicts = [each.clock for each in run], [each.verdict for each in run]
+def _times_in(sentence: Sentence, clocks: list[ClockMention], verdicts: list[Verdict]) -> list[ClockMention]:
+    """The members of a list or range, such as "9, 9:30 or 10am", that are times."""
     pairs = list(enumerate(pairwise(clocks)))
     for place, (one, other) in pairs:
         between = sentence.before(one.start, "<between>(?: <the>)?")
         is_range = sentence.between(one.end, other.start, _LISTED if between else _THROUGH)
-        if verdicts[place + 1] is Verdict.QUANTITY and is_range and _says(sentence, one, "<number>"):
-            verdicts[place] = Verdict.QUANTITY  # "from 5 to 12 years"
-        elif verdicts[place : place + 2] == [Verdict.UNKNOWN] * 2 and _are_hours(
-            sentence, one, other, is_range
-        ):
-            verdicts[place : place + 2] = [Verdict.TIME] * 2
+        if verdicts[place + 1] == "quantity" and is_range and _says(sentence, one, "<number>"):
+            verdicts[place] = "quantity"  # "from 5 to 12 years"
+        elif verdicts[place : place + 2] == ["unknown"] * 2 and _are_hours(sentence, one, other, is_range):
+            verdicts[place : place + 2] = ["time", "time"]
     # A time makes times of its neighbours, unless a comma starts a new clause: "appointment 12, 14:00".
     for place, (_, other) in pairs:
         goes_on = not sentence.before(other.start, ",") or sentence.after(other.end, STANDS_FREE)
-        if verdicts[place : place + 2] == [Verdict.TIME, Verdict.UNKNOWN] and goes_on:
-            verdicts[place + 1] = Verdict.TIME
+        if verdicts[place : place + 2] == ["time", "unknown"] and goes_on:
+            verdicts[place + 1] = "time"
     for place, (one, _) in reversed(pairs):
         leads_in = not sentence.after(one.end, ",") or sentence.before(one.start, _LIST_START)
-        if verdicts[place : place + 2] == [Verdict.UNKNOWN, Verdict.TIME] and leads_in:
-            verdicts[place] = Verdict.TIME
-    return [clock for clock, verdict in zip(clocks, verdicts, strict=True) if verdict is Verdict.TIME]
+        if verdicts[place : place + 2] == ["unknown", "time"] and leads_in:
+            verdicts[place] = "time"
+    return [clock for clock, verdict in zip(clocks, verdicts, strict=True) if verdict == "time"]
 
 
 def _are_hours(sentence: Sentence, one: ClockMention, other: ClockMention, is_range: bool) -> bool:

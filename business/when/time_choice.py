@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from business.hours import MINUTES_A_DAY, Span
-from business.when.mentions import ClockMention, DayPartMention, minutes_of
+from business.when.mentions import ClockMention, DayPartMention, When, minutes_of, time_of
 from business.when.sentence import Sentence
 from business.when.wanted import LINK, Wishes, is_being_moved
 
@@ -17,13 +17,6 @@ USUAL_HOURS = Span(8 * 60, 20 * 60)
 WAKING_HOURS = Span(6 * 60, 22 * 60)
 # A correction this close to the time so far stays in the same half of the day.
 NEARBY_MINUTES = 180
-
-
-class Times(NamedTuple):
-    at: time | None = None
-    after: time | None = None
-    before: time | None = None
-    invalid: str = ""
 
 
 @dataclass
@@ -64,24 +57,24 @@ def choose_time(
     parts: list[DayPartMention],
     am_pm: AmPmResolver,
     wishes: Wishes,
-) -> Times:
+) -> When:
     parts = wishes.wanted(parts)
     # "I can't before 3" is a wish for a time after 3.
     clocks = wishes.wanted(named) or [clock for clock in named if _bound(sentence, clock)]
     if not clocks:
-        return _window(sentence, parts) if parts else Times()
+        return _window(sentence, parts) if parts else When()
     clock = clocks[-1]
     if not clock.readings:
-        return Times(invalid=sentence.quote(clock.start, clock.end))
+        return When(invalid=sentence.quote(clock.start, clock.end))
     if len(clocks) > 1 and clocks[-2].readings and (pair := _pair(sentence, clocks[-2], clock, parts, am_pm)):
         return pair
     minutes, bound = am_pm.read(clock, parts), _bound(sentence, clock)
     if not bound:
-        return Times(at=_time(minutes))
+        return When(at=time_of(minutes))
     if (bound == "after") != wishes.refuses(clock):
-        return Times(after=_time(minutes))
+        return When(after=time_of(minutes))
     opens = parts[-1].window.after if parts else None
-    return Times(after=time(opens) if opens and opens * 60 < minutes else None, before=_time(minutes))
+    return When(after=time(opens) if opens and opens * 60 < minutes else None, before=time_of(minutes))
 
 
 def _pair(
@@ -90,7 +83,7 @@ def _pair(
     other: ClockMention,
     parts: list[DayPartMention],
     am_pm: AmPmResolver,
-) -> Times | None:
+) -> When | None:
     """A window: "between 2 and 4", "2-4pm", "3 or 4", "after 2 but before 5"."""
     gap = rf"(?:{LINK} ?<part> )?(?:-|<to>|<and>|<or>){LINK}"
     joined = sentence.between(one.end, other.start, gap) and not is_being_moved(sentence, one)
@@ -101,7 +94,7 @@ def _pair(
         end = am_pm.read(other, parts)
         start, end = sorted((min(one.readings, key=lambda minutes: abs(minutes - end)), end))
         # A window's end is not included, and the later of the two is wanted too.
-        return Times(after=_time(start), before=_time(end + 1) if end + 1 < MINUTES_A_DAY else None)
+        return When(after=time_of(start), before=time_of(end + 1) if end + 1 < MINUTES_A_DAY else None)
     bounds = (_bound(sentence, one), _bound(sentence, other))
     if bounds == ("before", "after"):
         one, other = other, one
@@ -111,16 +104,16 @@ def _pair(
     if len(other.readings) == 1:
         start = max((minutes for minutes in one.readings if minutes < other.readings[0]), default=start)
     ends = [minutes for minutes in other.readings if minutes > start]
-    return Times(after=_time(start), before=_time(min(ends)) if ends else None)
+    return When(after=time_of(start), before=time_of(min(ends)) if ends else None)
 
 
-def _window(sentence: Sentence, parts: list[DayPartMention]) -> Times:
+def _window(sentence: Sentence, parts: list[DayPartMention]) -> When:
     after, before, _ = parts[-1].window
     if len(parts) > 1 and sentence.between(parts[-2].end, parts[-1].start, f"(?:<or>|<and>|/){LINK}"):
         other = parts[-2].window
         after = min(after, other.after) if after and other.after else None
         before = max(before, other.before) if before and other.before else None
-    return Times(after=time(after) if after else None, before=time(before) if before else None)
+    return When(after=time(after) if after else None, before=time(before) if before else None)
 
 
 def _bound(sentence: Sentence, clock: ClockMention) -> Literal["after", "before"] | None:
@@ -135,7 +128,3 @@ def _bound(sentence: Sentence, clock: ClockMention) -> Literal["after", "before"
     if sentence.after(clock.end, "<onwards>"):
         return "after"
     return "before" if sentence.after(clock.end, "<at_latest>") else None
-
-
-def _time(minutes: int) -> time:
-    return time(*divmod(minutes, 60))

@@ -3,19 +3,17 @@
 numbers, tens, ordinals, weekdays, months   in order, with other spellings after a "|"
 misspelt    words long and rare enough to be recognised with one wrong letter
 [symbols]   phrases and the symbol that stands for them; OTHER hides a phrase from the grammar
-[shy]       the same, for words that usually mean something else ("sat", "ter", "out")
+[ambiguous] the same, for words that usually mean something else ("sat", "ter", "out")
 [cues]      regular expressions for the small words, which the grammar names as <cue>
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 from business.text.languages import LANGUAGES, expand, lists, table
 
-TOKEN = re.compile(r"[0-9]+|[^\W\d_]+(?:'[^\W\d_]+)?|\S|\n")
+_TOKEN = re.compile(r"[0-9]+|[^\W\d_]+(?:'[^\W\d_]+)?|\S|\n")
 
 # The table, the symbol's prefix, the first value and the step.
 _SERIES = (
@@ -37,28 +35,6 @@ _SHAPES = {
 }
 
 
-@dataclass
-class Vocabulary:
-    symbols: dict[tuple[str, ...], str] = field(default_factory=dict)
-    longest: dict[str, int] = field(default_factory=dict)  # of the phrases that start with a word
-    shy: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    misspelt: list[str] = field(default_factory=list)
-
-
-@cache
-def vocabulary() -> Vocabulary:
-    known = Vocabulary(misspelt=lists("dates")["misspelt"])
-    for language in LANGUAGES:
-        for phrase, symbol in _phrases(language):
-            tokens = tuple(TOKEN.findall(phrase))
-            known.symbols[tokens] = symbol
-            known.longest[tokens[0]] = max(len(tokens), known.longest.get(tokens[0], 0))
-        for symbol, listed in table("dates", "shy", language).items():
-            for word in listed:
-                known.shy[word].append(symbol)
-    return known
-
-
 @cache
 def pattern(template: str) -> re.Pattern[str]:
     """Compile a rule of the grammar, with each <cue> spelled out in every language."""
@@ -70,11 +46,24 @@ def is_cue(rule: str, words: str) -> bool:
     return bool(pattern(rule).fullmatch(words))
 
 
-def _phrases(language: str) -> Iterator[tuple[str, str]]:
-    for key, prefix, first, step in _SERIES:
-        for place, spellings in enumerate(lists("dates", language)[key]):
-            for spelling in spellings.split("|"):
-                yield spelling, f"{prefix}{first + place * step}"
-    for symbol, listed in table("dates", "symbols", language).items():
-        for phrase in listed:
-            yield phrase, symbol
+def _phrases() -> Iterator[tuple[str, str]]:
+    for language in LANGUAGES:
+        for key, prefix, first, step in _SERIES:
+            for place, spellings in enumerate(lists("dates", language)[key]):
+                symbol = f"{prefix}{first + place * step}"
+                yield from ((spelling, symbol) for spelling in spellings.split("|"))
+        for symbol, listed in table("dates", "symbols", language).items():
+            yield from ((phrase, symbol) for phrase in listed)
+
+
+SYMBOLS = {tuple(_TOKEN.findall(phrase)): symbol for phrase, symbol in _phrases()}
+LONGEST = {phrase[0]: len(phrase) for phrase in sorted(SYMBOLS, key=len)}
+"""The length of the longest phrase that starts with each word."""
+MISSPELT = lists("dates")["misspelt"]
+
+
+@lru_cache(maxsize=4096)
+def possible_symbols(word: str) -> list[str]:
+    """What an ambiguous word may stand for. Empty for any other word."""
+    tables = (table("dates", "ambiguous", language) for language in LANGUAGES)
+    return [symbol for each in tables for symbol, listed in each.items() if word in listed]

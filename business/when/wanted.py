@@ -1,12 +1,9 @@
 """Which of the days and times in a message the writer wants: "I can't do Monday, how about Friday"."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
-from business.when.mentions import DayMention, Mention
+from business.when.mentions import DayMention, Kind, Mention, runs
 from business.when.sentence import Sentence
-
-Kind = TypeVar("Kind", bound=Mention)
 
 LINK = r"(?: ?(?:<linking>|dia)){0,3}"
 # Only words about coming may part a refusal from its day: "my car won't start tomorrow" refuses nothing.
@@ -20,7 +17,7 @@ class Wishes:
         self._refused: set[Mention] = set()
         self._asides: set[Mention] = set()
         self._spared: set[Mention] = set()
-        for phrase in self._phrases(sorted(mentions, key=lambda mention: mention.start)):
+        for phrase in runs(mentions, self._go_together):
             if self._is_refused(phrase[0].start, phrase[-1].end):
                 self._refused.update(phrase)
                 if not all(isinstance(mention, DayMention) for mention in phrase):
@@ -40,19 +37,12 @@ class Wishes:
         """The days refused only at a certain time: "not Monday morning" says nothing against Monday."""
         return [day for day in days if day in self._spared]
 
-    def _phrases(self, mentions: list[Mention]) -> list[list[Mention]]:
-        """Group the mentions that are wanted or refused together: "Monday at 3", "Monday or Tuesday"."""
-        phrases: list[list[Mention]] = []
-        for mention in mentions:
-            last = phrases[-1][-1] if phrases else None
-            gap = rf"(?:<or>|<and>){LINK}"
-            if type(last) is not type(mention):
-                gap += rf"|{LINK} ?(?:<after>|<before>)?"
-            if last and self.sentence.between(min(last.end, mention.start), mention.start, gap):
-                phrases[-1].append(mention)
-            else:
-                phrases.append([mention])
-        return phrases
+    def _go_together(self, one: Mention, other: Mention) -> bool:
+        """Whether they are wanted or refused together: "Monday at 3", "Monday or Tuesday"."""
+        gap = rf"(?:<or>|<and>){LINK}"
+        if type(one) is not type(other):
+            gap += rf"|{LINK} ?(?:<after>|<before>)?"
+        return self.sentence.between(min(one.end, other.start), other.start, gap)
 
     def _is_refused(self, start: int, end: int) -> bool:
         before, after = self.sentence.before, self.sentence.after

@@ -117,3 +117,27 @@ def test_a_long_text_is_read_whole(separator):
         "twenty to five",
     ] * 400
     assert moments[-1].times == {time(4, 40), time(16, 40)}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("at ½-3pm", ["3pm"]),
+        ("open 9am, ½-5pm", ["9am", "5pm"]),
+        ("from 9½ to 5pm", ["5pm"]),
+        ("9am-¾", ["9am"]),
+    ],
+)
+def test_a_fraction_is_no_time(text, expected):
+    moments = find_moments(text, TODAY, language="en", day_first=False)
+
+    assert [text[each.start : each.end] for each in moments] == expected
+
+
+@pytest.mark.parametrize("separator", ["-", ", ", " "])
+def test_a_long_row_of_bare_numbers_holds_no_moment(separator):
+    text = f"Friday: {f'9{separator}' * 40_000}. We close at 5pm."
+
+    moments = find_moments(text, TODAY, language="en", day_first=False)
+
+    assert [text[each.start : each.end] for each in moments] == ["Friday", "5pm"]
