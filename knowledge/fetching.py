@@ -218,8 +218,8 @@ def _request(
     target: httpx.URL,
     addresses: list[str],
     deadline: float,
-    method: str = "GET",
-    own_headers: Mapping[str, str] | None = None,
+    method: str,
+    own_headers: Mapping[str, str],
     body: bytes | None = None,
     before_sending: Callable[[], None] = lambda: None,
 ) -> Iterator[http.client.HTTPResponse]:
@@ -229,7 +229,7 @@ def _request(
         "User-Agent": AGENT,
         "Accept": "*/*",
         "Accept-Encoding": "gzip",
-        **{name.title(): value for name, value in (own_headers or {}).items()},
+        **{name.title(): value for name, value in own_headers.items()},
     }
     if target.userinfo:
         login = base64.b64encode(f"{target.username}:{target.password}".encode()).decode()

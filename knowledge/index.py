@@ -93,14 +93,12 @@ class Index:
         with self._connecting:
             self._disconnect()
             if not self._url:
-                # If the lock's file went with the folder, another process may hold this number by now.
-                self._release_folder()
+                # Claimed anew: if the lock's file went with the folder, another process may hold that number.
                 shutil.rmtree(self._claim_folder(), ignore_errors=True)
 
     def close(self) -> None:
         with self._connecting:
             self._disconnect()
-            self._release_folder()
 
     def _call(self, function: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
         """Call Chroma. Its client has no time limit, so a call to a server is waited for from outside."""
@@ -120,16 +118,14 @@ class Index:
         except TimeoutError:
             raise TimeoutError(f"Chroma gave no answer in {SERVER_SECONDS} seconds.") from None
 
-    def _release_folder(self) -> None:
-        if self._lock:
-            self._lock.release()
-            self._lock = None
-
     def _disconnect(self) -> None:
         client, self._client = self._client, None
         self._collections = {}
         if client:
             client.close()  # type: ignore[attr-defined]
+        if self._lock:
+            self._lock.release()
+            self._lock = None
 
     def _collection(self, section: IndexSection) -> "chromadb.Collection":
         with self._connecting:

@@ -5,6 +5,8 @@ from decimal import Decimal
 from itertools import pairwise
 
 from business.text import words
+from business.text.languages import word_set
+from knowledge.words import pattern
 
 CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|\b(?:USD|EUR|GBP|BRL|MXN|ARS|COP|CLP|CAD|AUD|CHF)\b)"
 NUMBER = r"\d(?:[\d.,]{0,14}\d)?"
@@ -25,14 +27,10 @@ ASKS = re.compile(
 ANSWERS = re.compile(
     r"(?:[AR] ?\d{0,3} ?(?::|[.)](?= )|[-–](?= ))|(?i:answer|resposta|respuesta) ?\d{0,3} ?:) ?"
 )
-DAY = re.compile(
-    r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?\b|\b(?:segunda|terca|quarta|quinta|sexta"
-    r"|sabado|domingo|lunes|martes|miercoles|jueves|viernes|seg|ter|qua|qui|sex|sab|dom|lun|mie|jue|vie)s?\b"
-)
+DAY = pattern(r"\b<weekday>\b")
 """A weekday, in `bare` text."""
-_QUESTION_END = re.compile(
-    r'\?[!"”) \u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]*$'
-)  # an emoji may follow
+# An emoji may follow.
+_QUESTION_END = re.compile(r'\?[!"”) \u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]*$')
 _LABELLED = re.compile(r"[^\s:.]+(?: [^\s:.]+){0,3}: \S")
 
 
@@ -78,8 +76,7 @@ def amount_of(number: str) -> Decimal:
 
 def is_only_price(text: str) -> bool:
     rest = _PRICE_AT_END.sub("", _MONEY.sub("", text)) if len(text) < 40 else text
-    fillers = {"from", "only", "each", "a", "partir", "de", "desde", "price", "preco", "precio", "to"}
-    return rest != text and fillers.issuperset(words(rest))
+    return rest != text and word_set("documents", "beside_price").issuperset(words(rest))
 
 
 def priced_thing(text: str) -> str:

@@ -91,12 +91,8 @@ def _likeness(asked: Sequence[Term], words: Sequence[str]) -> Vectors:
     """From 0 to 1, with a row for each term and a column for each word."""
     if not words:
         return np.zeros((len(asked), 0), dtype=np.float32)
-    cosines = _vectors([term.word for term in asked]) @ _vectors(words).T
+    cosines = np.array([_vector(term.word) for term in asked]) @ np.array([_vector(word) for word in words]).T
     return np.asarray(np.clip((cosines - UNRELATED) / (SAME - UNRELATED), 0, 1))
-
-
-def _vectors(words: Sequence[str]) -> Vectors:
-    return np.array([_vector(word) for word in words])
 
 
 @lru_cache(maxsize=8192)

@@ -15,18 +15,9 @@ from knowledge.passages import Passage
 
 ENGLISH_WIDTH = 384
 FORMAT = 1
-"""Raise it when stored vectors no longer fit `views`, and every install embeds its passages again."""
+"""Raise it when stored vectors no longer fit `Encoder.views`, and every install embeds its passages again."""
 
 _PARAGRAPH_OR_ITEM = re.compile(r"\n(?=[-•*] |\n)")
-
-
-def views(passage: Passage) -> list[str]:
-    """The texts to embed: the whole passage, then its question's wordings, or its sentences, or its title."""
-    whole = f"{passage.questions[0] if passage.questions else passage.heading} {passage.text}".strip()
-    if passage.questions:
-        return [whole, *passage.questions]
-    sentences = [part for part in _sentences(passage.text) if len(part.split()) > 2]
-    return [whole, *(sentences if len(sentences) > 1 else [passage.title] if passage.heading else [])]
 
 
 def _sentences(text: str) -> Iterator[str]:
@@ -49,7 +40,12 @@ class Encoder:
         return f"{FORMAT} {self.model} {ENGLISH} {self.business_name}"
 
     def views(self, passage: Passage) -> list[str]:
-        return [without_name(text, self.business_name) for text in views(passage)]
+        """The texts to embed: the whole passage, then its questions, or its sentences, or its title."""
+        whole = f"{passage.questions[0] if passage.questions else passage.heading} {passage.text}".strip()
+        parts = list(passage.questions) or [one for one in _sentences(passage.text) if len(one.split()) > 2]
+        if not passage.questions and len(parts) < 2:
+            parts = [passage.title] if passage.heading else []
+        return [without_name(text, self.business_name) for text in (whole, *parts)]
 
     def fingerprint(self, views: Sequence[str]) -> str:
         return sha256("\0".join([self.model, ENGLISH, *views]).encode(errors="replace")).hexdigest()[:32]

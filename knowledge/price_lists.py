@@ -27,7 +27,7 @@ class PricedItem:
     page: int | None
 
 
-def take_offers(blocks: list[Prose]) -> tuple[list[PricedItem], list[Prose]]:
+def take_priced_items(blocks: list[Prose]) -> tuple[list[PricedItem], list[Prose]]:
     """Split the blocks into priced items and the rest. A single price stays in its prose."""
     lines = _with_names([line for block in blocks for line in _lines(block)])
     names = [_name(line) for line in lines]
@@ -66,11 +66,9 @@ def _lines(block: Prose) -> list[Prose]:
         return [replace(block, text=line) for line in lines]
     if len(lines) > 1 and is_only_price(lines[-1]) and not any(map(has_price, lines[:-1])):
         return [replace(block, text="\n".join([f"{lines[0].rstrip(':')}: {lines[-1]}", *lines[1:-1]]))]
-    return [
-        replace(block, text=re.sub(r":?\n", ": ", block.text, count=1))
-        if lines[1:] and is_only_price(lines[1])
-        else block
-    ]
+    if lines[1:] and is_only_price(lines[1]):
+        return [replace(block, text=re.sub(r":?\n", ": ", block.text, count=1))]
+    return [block]
 
 
 def _with_names(lines: list[Prose]) -> list[Prose]:
@@ -103,11 +101,8 @@ def _distance(prices: list[int], count: int) -> int:
 def _name(line: Prose) -> str:
     text = without_leaders(line.text)
     name = priced_thing(text)
-    if (
-        isinstance(line, Paragraph)
-        and ends_sentence(text)
-        and not re.match(rf"{re.escape(name)} ?[:–—(-]", text)
-    ):
+    is_labelled = text.startswith(name) and re.match(" ?[:–—(-]", text[len(name) :])
+    if isinstance(line, Paragraph) and ends_sentence(text) and not is_labelled:
         return ""  # a sentence that mentions a price
     return "" if is_only_price(text) else name
 

@@ -8,67 +8,23 @@ from typing import Literal
 from knowledge.blocks import Table
 from knowledge.columns import role
 from knowledge.lines import amount_of, has_price
-from knowledge.words import bare
+from knowledge.words import bare, pattern
 
 Meaning = Callable[[Literal["names", "notes"], Sequence[str]], list[bool]]
 """Says which of these column names, or of these cells, mean something internal."""
 
 SAMPLED_ROWS = 200
 
-
-def _any_of(words: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(words.split()).replace('_', ' ')})(?:e?s)?\b")
-
-
-_SECRET = _any_of(
-    r"""confiden[tc]ial sigilos[oa] in_house_only back_office internal_(?:use|only) uso_interno
-    (?:staff|office|admin|team|employees?|owners?|managers?)_(?:use|only|eyes)
-    (?:not|never|don_t|dont)_(?:to_be_|be_)?(?:share|show|tell|send|quote|publish|disclose|public)\w*
-    not_for_(?:customer|client|patient|guest|public|publication)
-    (?:nao|no)_(?:mostrar|divulgar|enviar|publicar|compart\w+|informar|contar|decir)
-    (?:so|somente|apenas|solo)_(?:para_)?(?:a_|o_|el_|os_)?(?:equipe|equipo|personal|funcionario|empleado)"""
-)
-_BOOKKEEPING = _any_of(
-    r"""margin margem margens margen markup mark_up profit profitability lucro lucratividade rentabilidade?
-    ganancia ganho utilidad cogs cmv gp overhead break_?even commission comm comissao comissoe comision
-    repasse payout kickback supplier vendor fornecedor proveedor suministrador distribu[ti]\w*ora? wholesaler?
-    atacado mayorista mayoreo reorder upsell\w* salary salario wage sueldo payroll password senha contrasena
-    competitor concorren\w+ cost_price (?:preco|precio|valor)_(?:de_)?(?:custo|coste|costo)"""
-)
-_INSIDE = _any_of(r"internal intern[oa]")
-_NOTES = _any_of(
-    r"""note comment remark memo info information reminder nota obs observacao observacoe observacion
-    comentario anotacao anotacoe anotacion apunte recado informacao informacoe informacion"""
-)
-_INSIDERS = _any_of(
-    r"""our my we to_us own private hidden staff team employee admin office owner manager management boss
-    reception noss[oa] meu pagamos privad[oa] ocult[oa] equipe funcionario gerente gerencia don[oa] chefe
-    recepcao nuestr[oa] nos propio equipo empleado duen[oa] jefe encargado recepcion"""
-)
-_COST = _any_of("cost custo coste costo")
-_OUTLAY = _any_of("purchase buy buying bought paid trade dealer compra aquisicao adquisicion pago")
-_PRICE = _any_of(
-    "price pricing fee rate charge rrp msrp preco precio valor tarifa importe pvp retail venda venta"
-)
-_PLAIN_PRICE = re.compile(
-    r"(?:(?:our|sale|sales|selling|sell|retail|list|unit|customer|client|final|total|price|prices|fee|fees|rate"
-    r"|charge|rrp|preco|precos|precio|precios|valor|tarifa|importe|pvp|venda|venta|cliente|publico|unitario"
-    r"|de|al|ao|r|usd|eur|gbp|brl|mxn)\b ?)+"
-)
-_FOR_CUSTOMERS = _any_of(
-    r"""customer client patient guest you your member non deposit booking cancellation delivery shipping
-    postage extra additional add surcharge discount off offer promo\w* sale special save saving was now
-    tax vat insurance insured copay cash card instal+ment per each hour hourly day daily night week weekly
-    weekend weekday month monthly year session visit adult child children kid baby student senior junior
-    concession men women small medium large short long half glass refill from min minimum max maximum
-    duration time minute mins cliente paciente socio sinal entrada anticipo reserva entrega frete envio
-    adicional desconto descuento oferta iva imposto impuesto convenio seguro vista pix cartao tarjeta
-    efectivo dinheiro parcela\w* cuota por hora dia mes mensal\w* mensual\w* sessao sesion adulto crianca
-    infantil nino estudante estudiante idoso jubilado pequeno medio mediano grande curto corto longo largo
-    meia media desde partir duracao duracion tempo minuto"""
-)
+_INSIDE = pattern(r"(?:<private.inside>(?:e?s)?\b ?)+")
+_PLAIN_PRICE = pattern(r"(?:<names.plain_price>\b ?)+")
+_SALES_TALK = re.compile(r"\b(?:upsell|margin|margem|margen)")
 _AMOUNT = re.compile(r"\D{0,6}?(\d[\d., ]{0,14}?(?:[.,]\d\d?)?) ?[^\d%]{0,8}")
 _PERCENTAGE = re.compile(r"-?[\d.,]+ ?%")
+
+
+def _says(words: str, *signs: str) -> bool:
+    """Whether the words hold one from any of these lists under [private] in columns.toml."""
+    return any(pattern(rf"\b<private.{sign}>(?:e?s)?\b").search(words) for sign in signs)
 
 
 def is_private_name(name: str) -> bool:
@@ -76,44 +32,31 @@ def is_private_name(name: str) -> bool:
     if len(name) > 200:
         return False
     words = bare(name)
-    if (
-        _SECRET.search(words)
-        or _BOOKKEEPING.search(words)
-        or re.search(r"\((?:private|privad[oa])\)", name.lower())
-    ):
+    if _says(words, "secret", "bookkeeping") or re.search(r"\((?:private|privad[oa])\)", name.lower()):
         return True
     # "Internal diameter" is not, and nor is "Our price".
-    about = _NOTES.search(words) or _COST.search(words)
-    if _INSIDE.search(words):
-        rest = _INSIDE.sub("", words).strip()
-        return bool(
-            about
-            or not rest
-            or _PRICE.search(rest)
-            or re.search(r"\b(?:code|codigo|ref\w*|id)\b|\(", name.lower())
-        )
-    return bool(about and _INSIDERS.search(words))
+    if _says(words, "notes", "cost") and _says(words, "inside", "insiders"):
+        return True
+    is_reference = re.search(r"\b(?:code|codigo|ref\w*|id)\b|\(", name.lower())
+    return _says(words, "inside") and bool(_INSIDE.fullmatch(words) or _says(words, "price") or is_reference)
 
 
 def is_private_title(title: str) -> bool:
     """Whether a sheet or a table of this title is internal as a whole."""
     words = bare(title)
-    marked = re.search(
-        r"^internal$|^intern[oa]s?$|\((?:internal|intern[oa]|private)\)", title.strip().lower()
-    )
-    return bool(_SECRET.search(words) or marked or (len(words.split()) <= 2 and is_private_name(title)))
+    marked = pattern(r"^intern(?:al|[oa]s?)$|\((?:<private.inside>|private)\)").search(title.strip().lower())
+    return bool(_says(words, "secret") or marked or (len(words.split()) <= 2 and is_private_name(title)))
 
 
 def is_plain_price(name: str) -> bool:
     """Whether it can only name what the customer pays."""
     words = bare(re.sub(r"\(.*\)", "", name))
-    return bool(
-        _PLAIN_PRICE.fullmatch(words) and (_PRICE.search(words) or "sell" in words)
-    ) and not is_private_name(name)
+    is_price = _PLAIN_PRICE.fullmatch(words) and (_says(words, "price") or "sell" in words)
+    return bool(is_price) and not is_private_name(name)
 
 
 def is_cost(name: str) -> bool:
-    return bool(_COST.search(bare(name)))
+    return _says(bare(name), "cost")
 
 
 def private_columns(table: Table, meaning: Meaning | None = None, priced_elsewhere: bool = False) -> set[int]:
@@ -134,8 +77,8 @@ def private_columns(table: Table, meaning: Meaning | None = None, priced_elsewhe
     for at, name in enumerate(names):
         if at in private or at in prices or role(table.header[at]) or not any(cells[at]):
             continue
-        is_theirs = _FOR_CUSTOMERS.search(name)
-        if _NOTES.search(name) or (not name and prices and at > max(prices)):
+        is_theirs = _says(name, "for_customers")
+        if _says(name, "notes") or (not name and prices and at > max(prices)):
             if _holds_private_notes(cells[at], meaning):
                 private.add(at)
             elif name and not is_theirs:
@@ -144,11 +87,11 @@ def private_columns(table: Table, meaning: Meaning | None = None, priced_elsewhe
             continue
         elif is_cost(name):
             dearer = any(_is_money(cells[other]) and _share(cells[at], cells[other]) < 1 for other in others)
-            if not _FOR_CUSTOMERS.search(re.sub(r"\b(?:per|por|each)\b.*", "", name)) and (
+            if not _says(re.sub(r"\b(?:per|por|each)\b.*", "", name), "for_customers") and (
                 any(map(is_plain_price, table.header)) or priced_elsewhere or dearer
             ):
                 private.add(at)
-        elif is_theirs and not _INSIDERS.search(name):
+        elif is_theirs and not _says(name, "insiders"):
             unknown += [at] if prices and len(name.split()) > 1 and at != label else []
         elif (is_priced and all(_PERCENTAGE.fullmatch(cell) for cell in cells[at] if cell)) or (
             prices and _is_well_below(name, cells[at], cells[prices[0]])
@@ -170,8 +113,8 @@ def _price_columns(header: Sequence[str], cells: list[list[str]]) -> list[int]:
     return [at for at, name in enumerate(header) if is_plain_price(name)] or [
         at
         for at, words in enumerate(map(bare, header))
-        if _PRICE.search(words)
-        and not (is_private_name(header[at]) or any(one.search(words) for one in (_COST, _OUTLAY, _INSIDERS)))
+        if _says(words, "price")
+        and not (is_private_name(header[at]) or _says(words, "cost", "outlay", "insiders"))
         and _is_numeric(cells[at])
         and any(cell and not _PERCENTAGE.fullmatch(cell) for cell in cells[at])
     ]
@@ -179,17 +122,14 @@ def _price_columns(header: Sequence[str], cells: list[list[str]]) -> list[int]:
 
 def _is_well_below(name: str, cells: list[str], prices: list[str]) -> bool:
     """Whether a column of an unknown name holds money well below the price."""
-    if _OUTLAY.search(name) and _is_numeric(cells):
+    if _says(name, "outlay") and _is_numeric(cells):
         return _share(cells, prices) < 1
     return _is_money(cells) and _share(cells, prices) < 0.8
 
 
 def _holds_private_notes(cells: list[str], meaning: Meaning | None) -> bool:
     notes = list(dict.fromkeys(cell for cell in cells if cell))
-    if any(
-        _SECRET.search(words) or re.search(r"\b(?:upsell|margin|margem|margen)", words)
-        for words in map(bare, notes)
-    ):
+    if any(_says(words, "secret") or _SALES_TALK.search(words) for words in map(bare, notes)):
         return True
     sentences = [note for note in notes if len(note.split()) > 2]
     # Among many harmless notes, the model will misjudge one or two.

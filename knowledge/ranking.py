@@ -101,11 +101,8 @@ def rank(question: str, language: str, encoder: Encoder, lexicon: Lexicon, gathe
         meaning, another_model = _pooled(likeness), names_another_model(question, passage)
         score = meaning + ASKED_WORDS * words.asked + SUBJECT_WORDS * words.subject
         score += SOLE_HOLDER * (len(holders) == 1 and holders[0] is candidate) + ANOTHER_MODEL * another_model
-        ranked.append(
-            Ranked(
-                candidate, profile, score, meaning, words, profile.language or usual, english, another_model
-            )
-        )
+        written_in = profile.language or usual
+        ranked.append(Ranked(candidate, profile, score, meaning, words, written_in, english, another_model))
     return _without_translations(sorted(ranked, key=lambda one: -one.score), language or asked_in, encoder)
 
 

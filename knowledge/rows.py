@@ -55,10 +55,6 @@ def _path(*headings: str) -> str:
     return " > ".join(dict.fromkeys(heading for heading in headings if heading))
 
 
-def _where(table: Table, line: int) -> str:
-    return f'sheet "{table.sheet}", row {line}' if table.sheet else f"line {line}"
-
-
 def _faq_columns(table: Table) -> list[tuple[int, int]]:
     """Each question column with its answer column. Side by side, there may be one pair a language."""
     roles = [role(name) for name in table.header]
@@ -82,7 +78,7 @@ def _faq_columns(table: Table) -> list[tuple[int, int]]:
 def _entries(table: Table, question_at: int, answer_at: int, named: bool) -> list[_Entry]:
     roles = [role(name) for name in table.header]
     entries: dict[str | int, _Entry] = {}
-    section = ""
+    section, place = "", f'sheet "{table.sheet}", row' if table.sheet else "line"
     for row in table.rows:
         cells = dict(zip(roles, row.cells, strict=True))
         name, answer = cells.get("id", ""), row.cells[answer_at]
@@ -105,7 +101,7 @@ def _entries(table: Table, question_at: int, answer_at: int, named: bool) -> lis
         )
         if answer and entry.answer and answer != entry.answer:
             raise AmbiguousTable(
-                f'{_where(table, entry.line)} and {_where(table, row.line)} share the id "{name}" '
+                f'{place} {entry.line} and {place} {row.line} share the id "{name}" '
                 "but give different answers. Give each its own id, or leave the second answer blank."
             )
         entry.answer = entry.answer or answer
@@ -113,7 +109,7 @@ def _entries(table: Table, question_at: int, answer_at: int, named: bool) -> lis
     for entry in entries.values():
         if not entry.answer:
             raise AmbiguousTable(
-                f'{_where(table, entry.line)}: "{entry.questions[0][:80]}" has no answer. Write one, '
+                f'{place} {entry.line}: "{entry.questions[0][:80]}" has no answer. Write one, '
                 "give the row the id of the entry that answers it, or delete the row."
             )
     return list(entries.values())

@@ -10,20 +10,17 @@ from business.text import sentence_spans
 from knowledge.blocks import MINOR, Block, Heading, Item, Paragraph, Prose, Row, Table
 from knowledge.lines import count_words, ends_sentence, is_question, without_leaders
 from knowledge.passages import Passage
-from knowledge.price_lists import PricedItem, take_offers
+from knowledge.price_lists import PricedItem, take_priced_items
 from knowledge.questions import mark_questions
 from knowledge.rows import AmbiguousTable, table_passages
+from knowledge.words import pattern
 
 ENOUGH_WORDS = 40
 MAX_WORDS = 120
 MAX_ANSWER_WORDS = 200
 """An answer was written to be read whole, so it may run longer before it is cut."""
 
-_SAYS_LITTLE_ALONE = re.compile(
-    r"(?:prices?|pricing|costs?|duration|details|description|overview|aftercare|preparation|hours|address"
-    r"|pre[cç]os?|precios?|valor(?:es)?|dura[cç][aã]o|duraci[oó]n|detalhes|detalles|cuidados|hor[aá]rios?)",
-    re.IGNORECASE,
-)
+_SAYS_LITTLE_ALONE = pattern("(?i)<vague_heading>")
 
 
 @dataclass
@@ -43,14 +40,12 @@ def named(file: str, passages: list[Passage]) -> list[Passage]:
     found: dict[str, Passage] = {}
     for passage in passages:
         name = passage.name or f"{file}#{len(found) + 1}"
-        if (earlier := found.get(name)) is None:
-            found[name] = replace(passage, name=name, file=file)
-        elif earlier.text == passage.text:
-            found[name] = replace(
-                earlier, questions=tuple(dict.fromkeys(earlier.questions + passage.questions))
-            )
-        elif name.isdigit():  # each sheet numbers its own rows
-            name = f"{file}#{len(found) + 1}"
+        earlier = found.get(name)
+        if earlier and earlier.text == passage.text:
+            questions = tuple(dict.fromkeys(earlier.questions + passage.questions))
+            found[name] = replace(earlier, questions=questions)
+        elif not earlier or name.isdigit():  # each sheet numbers its own rows
+            name = f"{file}#{len(found) + 1}" if earlier else name
             found[name] = replace(passage, name=name, file=file)
         else:
             raise AmbiguousTable(f'two tables give different answers for the id "{name}". Change one id.')
@@ -95,8 +90,8 @@ def _cut(section: _Section) -> Iterator[Passage]:
     whole = [block for block in section.body if not isinstance(block, Table)]
     if questions and whole and whole == section.body and _size(whole) <= MAX_ANSWER_WORDS:
         yield Passage("", "", _text(whole), questions, " > ".join(section.headings[:-1]), whole[0].page)
-        if len(offers := take_offers(whole)[0]) > 3:
-            yield from (_offer(offer, path, lead) for offer in offers)
+        if len(items := take_priced_items(whole)[0]) > 3:
+            yield from (_item_passage(item, path, lead) for item in items)
         return
     for _, group in groupby(section.body, key=lambda block: isinstance(block, Table)):
         blocks = list(group)
@@ -104,12 +99,12 @@ def _cut(section: _Section) -> Iterator[Passage]:
             if not table.rows:  # in a document, a lone row is a statement
                 table = replace(table, header=[""] * len(table.header), rows=[Row.of(1, table.header)])
             yield from table_passages(table, [*section.headings, table.title], table.title or lead)
-        offers, prose = take_offers([block for block in blocks if not isinstance(block, Table)])
+        items, prose = take_priced_items([block for block in blocks if not isinstance(block, Table)])
         for chunk in _chunks(prose):
             text = _text(chunk) if questions else f"{lead}\n{_text(chunk)}".strip()
             yield Passage("", "", text, questions, path, chunk[0].page)
             questions = ()
-        yield from (_offer(offer, path, lead) for offer in offers)
+        yield from (_item_passage(item, path, lead) for item in items)
 
 
 def _lead(headings: list[str]) -> str:
@@ -119,9 +114,9 @@ def _lead(headings: list[str]) -> str:
     return " – ".join(headings[-2:]) if needs_parent else last
 
 
-def _offer(offer: PricedItem, path: str, lead: str) -> Passage:
-    text = "\n".join(line for line in (lead, offer.intro, offer.text) if line)
-    return Passage("", "", text, heading=f"{path} > {offer.name}".removeprefix(" > "), page=offer.page)
+def _item_passage(item: PricedItem, path: str, lead: str) -> Passage:
+    text = "\n".join(line for line in (lead, item.intro, item.text) if line)
+    return Passage("", "", text, heading=f"{path} > {item.name}".removeprefix(" > "), page=item.page)
 
 
 def _chunks(blocks: list[Prose]) -> list[list[Prose]]:
@@ -191,10 +186,8 @@ def _text(blocks: list[Prose]) -> str:
     text = ""
     for above, block in zip([None, *blocks], blocks, strict=False):
         if above:
-            close = isinstance(block, Item) or (
-                isinstance(above, Paragraph) and not ends_sentence(above.text)
-            )
-            text += "\n" if close else "\n\n"
+            goes_on = isinstance(above, Paragraph) and not ends_sentence(above.text)
+            text += "\n" if goes_on or isinstance(block, Item) else "\n\n"
         text += f"{block.marker} " if isinstance(block, Item) else ""
         text += without_leaders(block.text)
     return text

@@ -182,9 +182,8 @@ class _Crawler:
             else:
                 self.result.failures.append(PageFailure(str(url), error.reason, error.gone))
         except UnreadableFile as error:
-            self.result.failures.append(
-                PageFailure(str(url), str(error).removeprefix(f"{url}: "), gone=False)
-            )
+            reason = str(error).removeprefix(f"{url}: ")
+            self.result.failures.append(PageFailure(str(url), reason, gone=False))
 
     def add_page(self, fetched: Fetched) -> None:
         url = _normal(fetched.url) or self.start

@@ -4,12 +4,15 @@ import re
 import unicodedata
 
 from business.text import WORD, fold, words
-from business.text.languages import word_set
+from business.text.languages import compiler, lists, word_set
 
 ALL_COMMON = word_set("words", "common") - word_set("words", "false_friends")
 PRICE = word_set("words", "search.price")
 LIGHT = PRICE | word_set("words", "search.parties") | word_set("words", "search.asking")
 """Words that frame a question without naming its subject."""
+
+pattern = compiler(lists("documents") | lists("columns"))
+"""Compiles a regular expression in which `<name>` is any entry of that list in those two topics."""
 
 _HOW_MUCH = re.compile(
     r"\bhow much\b(?! (?:time|notice|longer))|\b[qc]uanto (?:e|es|fica|sai|sale|se paga)\b"

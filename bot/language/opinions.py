@@ -1,15 +1,15 @@
 """Reading a typed answer to "how was your visit?". One complaint outweighs any praise around it."""
 
 import re
-from functools import cache
 from typing import Literal
 
 from bot.language.intents import is_question, without_courtesies
 from business.text import clauses, fold, sentences, words
-from business.text.languages import expand, lists
+from business.text.languages import compiler, lists
 
 Rating = Literal["happy", "neutral", "unhappy"]
 
+_pattern = compiler(lists("opinions"), r"\b", r"\b")
 _SCORE = re.compile(
     r"(?<![\d/])(?:(\d{1,2}) ?(?:/|out of|de) ?(5|10)|(\d) (?:stars?|estrel+as?)|nota (\d{1,2}))(?![\d/])"
 )
@@ -20,6 +20,12 @@ _ASIDE = (
 _HAPPY_SIGNS = re.compile("[👍👌😀😃😄😁😊🙂😍🥰❤💚💙👏🙌]")
 _UNHAPPY_SIGNS = re.compile("[👎😞😟😠😡🤬😢😭🙁☹😒😤]")
 _WORST_FIRST: tuple[Rating, ...] = ("unhappy", "happy", "neutral")
+# A list of phrases, the rating that they give, and the rating when they are negated.
+_MEANINGS: tuple[tuple[str, Rating, Rating], ...] = (
+    ("good", "happy", "unhappy"),
+    ("middling", "neutral", "unhappy"),
+    ("bad", "unhappy", "neutral"),
+)
 NEGATION_REACHES = 4  # words
 
 
@@ -91,17 +97,11 @@ def _of_clause(clause: str, just_asked: bool) -> Rating | None:
         return "unhappy"
     if _phrases("wish").search(clause):
         return None
-    found: set[Rating] = {"happy"} if praises and names_visit | _is_bare(clause) else set()
-    if names_visit or _is_bare(clause):
-        meanings: dict[str, tuple[Rating, Rating]] = {
-            "good": ("happy", "unhappy"),
-            "middling": ("neutral", "unhappy"),
-            "bad": ("unhappy", "neutral"),
-        }
-        for name, (plain, negated) in meanings.items():
-            found |= {
-                negated if _is_negated(clause, one) else plain for one in _phrases(name).finditer(clause)
-            }
+    if not (names_visit or _is_bare(clause)):
+        return None
+    found: set[Rating] = {"happy"} if praises else set()
+    for name, plain, negated in _MEANINGS:
+        found |= {negated if _is_negated(clause, one) else plain for one in _phrases(name).finditer(clause)}
     return next((rating for rating in _WORST_FIRST if rating in found), None)
 
 
@@ -126,8 +126,3 @@ def _of_score(text: str) -> Rating | None:
 
 def _phrases(name: str) -> re.Pattern[str]:
     return _pattern(f"<{name}>")
-
-
-@cache
-def _pattern(template: str) -> re.Pattern[str]:
-    return re.compile(expand(template, lists("opinions"), r"\b", r"\b"))

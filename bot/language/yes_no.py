@@ -16,12 +16,7 @@ _YES_SIGNS = re.compile("[👍👌✅✔☑🆗💯🤝]")
 _NO_SIGNS = re.compile("[👎❌✖🚫⛔🙅]")
 _DOUBT_SIGNS = re.compile("[🤔🤷❓]")
 # Tried together, and the longest wins: "no problem" is not a "no".
-_PHRASES = {
-    "yes": "<answer.yes>",
-    "agreed": "<answer.agreed>",
-    "acknowledged": "<answer.acknowledged>",
-    "no": "<answer.no>",
-    "declined": "<answer.declined>",
+_PHRASES = {role: f"<answer.{role}>" for role in ("yes", "agreed", "acknowledged", "no", "declined")} | {
     "courtesy": "<courtesy.thanks>|<courtesy.goodbye>|<courtesy.greeting>|<closer>",
     "aside": "<answer.aside>",
 }

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from business.text.folding import aligned, fold
-from business.text.languages import LANGUAGES, Language, table
+from business.text.languages import LANGUAGES, Language, load, table
 
 TELLING = 2.0  # the evidence that it takes to switch: one telling word, or two hints
 HINT = 1.0
@@ -17,17 +17,6 @@ LEAST_SHARE = 0.25  # of the message's words; below it, the matches are typos or
 LONGEST = 1000
 
 _NOT_PROSE = re.compile(r"\S*(?:@|://|www\.)\S*|\w*\d\w*")
-_MARKS: dict[Language, re.Pattern[str]] = {
-    "pt": re.compile(r"[ãõçâêô]|\bé\b"),
-    "es": re.compile(r"[ñ¿¡]|[óá]n\b|ió\b|ía\b|\b(?:qué|más|sí|él)\b"),
-}
-_SPELLINGS: dict[Language, re.Pattern[str]] = {
-    "en": re.compile(r".{3}(?:ing|tions?|ly|ness)$"),
-    "pt": re.compile(
-        r"..(?:ao|oes|nh[oa]s?|agem|dade|eir[oa]s?|[^i]mento|[ai]vel|lh[oa]r?|aram|ei|ou|indo)$"
-    ),
-    "es": re.compile(r"^ll|..(?:cion|ciones|dad|miento|iendo|[ai]ron|ill[oa]s?|[aei]r(?:me|lo|la|les))$"),
-}
 
 
 def language_of(text: str, allowed: Sequence[Language], current: Language) -> Language:
@@ -65,16 +54,15 @@ def _evidence(text: str, least_share: float) -> dict[Language, float]:
     for language in LANGUAGES:
         weights = [weight for word in words if (weight := _weight(language, word))]
         if len(weights) >= least_share * len(words):
-            marks = _MARKS.get(language)
-            evidence[language] = sum(weights) + (HINT if marks and marks.search(lower_case) else 0.0)
+            marks = load("words", language)["identify.marks"]
+            evidence[language] = sum(weights) + (HINT if marks and re.search(marks, lower_case) else 0.0)
     return evidence
 
 
 def _weight(language: Language, word: str) -> float:
     if known := _listed_words().get(word):
         return known.get(language, 0.0)
-    spellings = _SPELLINGS.get(language)
-    return HINT / 2 if spellings and spellings.search(word) else 0.0
+    return HINT / 2 if re.search(load("words", language)["identify.spellings"], word) else 0.0
 
 
 @cache

@@ -12,25 +12,13 @@ from business.text.decoding import NotText
 from knowledge.blocks import Block, Grid, Table
 from knowledge.passages import Passage
 from knowledge.readers import plain
-from knowledge.readers.limits import MAX_FILE_BYTES, Refusal, UnreadableFile, check_size
+from knowledge.readers.limits import MAX_FILE_BYTES as MAX_FILE_BYTES
+from knowledge.readers.limits import Refusal, check_size
+from knowledge.readers.limits import UnreadableFile as UnreadableFile
 from knowledge.readers.sheet_cleaning import cleaned
 from knowledge.rows import AmbiguousTable, table_passages
 from knowledge.sharing import Sharing, TableSummary, shared_blocks
 from knowledge.splitting import named, split
-
-__all__ = [
-    "MAX_FILE_BYTES",
-    "PICTURE_SUFFIXES",
-    "SUFFIXES",
-    "TABLE_SUFFIXES",
-    "Reading",
-    "UnreadableFile",
-    "is_litter",
-    "read_document",
-    "read_file",
-    "read_grids",
-    "read_tables",
-]
 
 _DOCUMENT_READERS = {
     ".md": "markdown",

@@ -5,13 +5,11 @@ from dataclasses import replace
 
 from knowledge.blocks import Block, Heading, Item, Paragraph, Table
 from knowledge.lines import DAY, is_title
-from knowledge.words import bare
+from knowledge.words import bare, pattern
 
-_SMALL_PRINT = re.compile(
-    r"(?:copyright|©|\(c\))[ ©]*(?:\d{4}(?: ?[-–] ?\d{4})?)?[^.|·•\d]*\.?"
-    r"|all rights reserved\.?|todos os direitos reservados\.?|todos los derechos reservados\.?"
-    r"|\b(?:page|p[aá]g(?:ina|\.)?) \d+(?: ?(?:of|de|/) ?\d+)?",
-    re.IGNORECASE,
+_SMALL_PRINT = pattern(
+    r"(?i)(?:copyright|©|\(c\))[ ©]*(?:\d{4}(?: ?[-–] ?\d{4})?)?[^.|·•\d]*\.?"
+    r"|<clutter.rights>\.?|\b<clutter.page> \d+(?: ?(?:of|de|/) ?\d+)?"
 )
 _ADDRESS = re.compile(r" ?\(https?://(?!wa\.me/)[^)]*\)")
 _BARE_EMAIL = re.compile(r"^[\w.+-]+@[\w.-]+$")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from knowledge.blocks import Row, Table
 from knowledge.columns import is_usual_name, names_faq
@@ -23,11 +24,7 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 def find_tables(rows: list[Row], *, sheet: str = "", has_header: bool | None = None) -> list[Table]:
     """The tables in these rows. `has_header` is whether the format marks a header row, if it can tell."""
     rows = [row for row in rows if any(row.cells)]
-    tables = []
-    for part in _stacked(rows):
-        for side in _side_by_side(part):
-            tables.append(_table(side, sheet, has_header))
-    return tables
+    return [_table(side, sheet, has_header) for part in _stacked(rows) for side in _side_by_side(part)]
 
 
 def filled(row: Row) -> list[str]:
@@ -65,7 +62,7 @@ def _stacked(rows: list[Row]) -> list[list[Row]]:
         gap = rows[at].line - rows[last].line > 1
         if gap and before >= starts[-1] and _starts_table(rows[last], rows[at], rows[at + 1]):
             starts.append(max(last + 1, at - 1))
-    return [rows[start:end] for start, end in zip(starts, [*starts[1:], len(rows)], strict=True) if rows]
+    return [rows[start:end] for start, end in pairwise([*starts, len(rows)]) if rows]
 
 
 def _starts_table(above: Row, row: Row, below: Row) -> bool:
@@ -79,12 +76,8 @@ def _starts_table(above: Row, row: Row, below: Row) -> bool:
 def _side_by_side(rows: list[Row]) -> list[list[Row]]:
     """Drop blank columns. Where one parts two tables that both hold values, split there."""
     used = sorted({at for row in rows for at, cell in enumerate(row.cells) if cell})
-    runs: list[list[int]] = []
-    for at in used:
-        if runs and runs[-1][-1] == at - 1:
-            runs[-1].append(at)
-        else:
-            runs.append([at])
+    gaps = [at for at in range(1, len(used)) if used[at] - used[at - 1] > 1]
+    runs = [used[start:end] for start, end in pairwise([0, *gaps, len(used)])]
     sides = [_columns(rows, run) for run in runs] if len(runs) > 1 else []
     if sides and all(_stands_alone(side) for side in sides) and len({*map(_names_price, sides)}) == 1:
         return sides
@@ -191,9 +184,7 @@ def _heads_prices(first: Row, body: list[Row]) -> bool:
 
 def _completes(header: Row, second: Row, third: Row) -> bool:
     """Whether the second row divides the header's columns, as "Short" and "Long" under "Price"."""
-    spans = any(
-        left and right in ("", left) for left, right in zip(header.cells, header.cells[1:], strict=False)
-    )
+    spans = any(left and right in ("", left) for left, right in pairwise(header.cells))
     return (
         spans
         and second.cells[0] in ("", header.cells[0])

@@ -40,10 +40,7 @@ def parse(html: str) -> HtmlElement:
 
 def blocks_of(root: HtmlElement) -> list[Block]:
     _flatten(root)
-    walker = _Walker()
-    walker.children(root)
-    walker.flush()
-    return walker.blocks
+    return _Walker().inside(root)
 
 
 def _flatten(root: HtmlElement) -> None:
@@ -130,10 +127,9 @@ class _Walker:
                 self.children(element)
             self.flush()
             if tag == "details":
-                self.blocks.append(Heading("", QUESTION if self.asks(element.find("summary")) else MINOR))
-
-    def asks(self, element: HtmlElement | None) -> bool:
-        return element is not None and is_question(self.text(element, links=False))
+                summary = element.find("summary")
+                asks = summary is not None and is_question(self.text(summary, links=False))
+                self.blocks.append(Heading("", QUESTION if asks else MINOR))
 
     def inline(self, element: HtmlElement) -> None:
         words, start = self.words, len(self.words)

@@ -1,5 +1,6 @@
 """Recognising the text in a picture, as plain text that the owner can correct. It needs the `ocr` extra."""
 
+import cmath
 import math
 import re
 from collections.abc import Iterator
@@ -93,8 +94,7 @@ def _legibility(boxes: list[_Box]) -> float:
 
 def _spans(boxes: list[_Box]) -> list[TextRun]:
     """The boxes as text runs, with the photo's slant taken out, or a price would slip to the next row."""
-    slant = _slant(boxes)
-    turn = complex(math.cos(slant), -math.sin(slant))
+    turn = cmath.rect(1, -_slant(boxes))
     spans = []
     for box in boxes:
         middle, half = sum(box.corners) / 4 * turn, abs(box.along) / 2
@@ -109,12 +109,12 @@ def _spans(boxes: list[_Box]) -> list[TextRun]:
 def _slant(boxes: list[_Box]) -> float:
     """The angle, near that of the longest boxes, at which the most boxes stand level with a neighbour."""
     longest = sorted(boxes, key=lambda box: -abs(box.along))[: len(boxes) // 3 + 1]
-    rough = median(math.atan2(box.along.imag, box.along.real) for box in longest)
+    rough = median(cmath.phase(box.along) for box in longest)
     middles = [sum(box.corners) / 4 for box in boxes]
     near = median(box.height for box in boxes) / 3
 
     def levelness(angle: float) -> float:
-        heights = sorted((middle * complex(math.cos(angle), -math.sin(angle))).imag for middle in middles)
+        heights = sorted((middle * cmath.rect(1, -angle)).imag for middle in middles)
         return sum(max(0, near - (below - above)) for above, below in pairwise(heights))
 
     return max((rough + math.radians(step / 10) for step in sorted(range(-15, 16), key=abs)), key=levelness)

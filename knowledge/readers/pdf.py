@@ -27,9 +27,10 @@ from knowledge.readers.markup import with_address
 from knowledge.readers.pdf_layout import Line, TextRun, columns_of, is_inside, lines_of, text_of
 from knowledge.readers.pdf_tables import with_ruled_tables
 from knowledge.readers.pdf_text import BlockBuilder
+from knowledge.words import pattern
 
 _BOLD = re.compile(r"bold|black|heavy|demi", re.IGNORECASE)
-_PAGE_NUMBER = re.compile(r"(?:page|p[aá]g(?:ina|\.)?|p\.) ?\d+(?: ?(?:of|de|/) ?\d+)?", re.IGNORECASE)
+_PAGE_NUMBER = pattern(r"(?i)(?:<clutter.page>|p\.) ?\d+(?: ?(?:of|de|/) ?\d+)?")
 _BARE_NUMBER = re.compile(r"[-–—\s]*(\d{1,3})(?: ?(?:of|de|/) ?\d+)?[-–—\s]*")
 _MARGIN = 0.12
 """The share of a page's height, at its top and its foot, where running headers stand."""
@@ -52,7 +53,12 @@ def read(data: bytes) -> tuple[list[Block], list[int]]:
                 illustrated.append(page.page_number)
             pages.append((lines, float(page.height)))
             page.close()
-    _check_text(pages)
+    text = " ".join(text_of(line) for lines, _ in pages for line in lines)
+    if text.count("\ufffd") > len(text) / 10:
+        raise Refusal(
+            "its fonts do not say which letters they draw, so it has no text to read. "
+            "Use the document that it was made from, or add its pages as pictures."
+        )
     if len(scans) > len(pages) / 2:
         check_scans(len(scans))
     bodies, running = _without_running_lines(pages)
@@ -70,11 +76,9 @@ def _open(data: bytes) -> PDF:
     try:
         return pdfplumber.open(io.BytesIO(data))
     except PdfminerException as error:
-        if error.args and isinstance(error.args[0], PDFEncryptionError):
-            raise Refusal(
-                "it is locked with a password. Open it and save or print a copy without one."
-            ) from None
-        raise
+        if not (error.args and isinstance(error.args[0], PDFEncryptionError)):
+            raise
+        raise Refusal("it is locked with a password. Open it and save or print a copy without one.") from None
 
 
 def _check_unpacked_size(data: bytes) -> None:
@@ -82,9 +86,8 @@ def _check_unpacked_size(data: bytes) -> None:
     total = 0
     view = memoryview(data)
     for stream in re.finditer(rb"(?<!end)stream\r?\n", data):
-        if re.search(
-            rb"/Subtype\s*/Image", data[max(0, stream.start() - 600) : stream.start()].rpartition(b"obj")[2]
-        ):
+        attributes = data[max(0, stream.start() - 600) : stream.start()].rpartition(b"obj")[2]
+        if re.search(rb"/Subtype\s*/Image", attributes):
             continue
         packed = view[stream.end() : data.find(b"endstream", stream.end())]
         with suppress(zlib.error):
@@ -114,15 +117,6 @@ def _has_large_picture(page: Page) -> bool:
             if over < 100:
                 return True
     return False
-
-
-def _check_text(pages: list[tuple[list[Line], float]]) -> None:
-    text = " ".join(text_of(line) for lines, _ in pages for line in lines)
-    if text.count("\ufffd") > len(text) / 10:
-        raise Refusal(
-            "its fonts do not say which letters they draw, so it has no text to read. "
-            "Use the document that it was made from, or add its pages as pictures."
-        )
 
 
 def _spans(page: Page) -> list[TextRun]:

@@ -4,21 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
-from statistics import median
+from statistics import fmean, median
 
 from knowledge.blocks import Table
 from knowledge.columns import is_usual_name
 from knowledge.lines import bullet, count_words, has_price, is_only_price, priced_thing
+from knowledge.words import pattern
 
 HEADING_SCALE = 1.12
 """Text this much larger than the body is a heading."""
 _MARKERS = ("$", "R$", "€", "£", "Q:", "A:", "P:", "R:")
-# Words that keep their hyphen when a line breaks at it, and Portuguese pronouns that follow one.
-_BEFORE_HYPHEN = re.compile(
-    r"\b(?:e|x|self|non|well|check|follow|walk|drop|pick|pré|pós|segunda|terça|quarta|quinta|sexta)-$",
-    re.IGNORECASE,
-)
-_AFTER_HYPHEN = re.compile(r"(?:up|in|off|free|lhes?|feira)\b")
+_BEFORE_HYPHEN = pattern(r"(?i)\b<before_hyphen>-$")
+_AFTER_HYPHEN = pattern(r"<after_hyphen>\b")
 
 
 @dataclass(frozen=True)
@@ -159,16 +156,13 @@ def _are_columns(left: list[Line], right: list[Line]) -> bool:
     if len(left) < 2 or len(right) < 2:
         return False
 
-    def share(flags: list[bool]) -> float:
-        return sum(flags) / len(flags)
-
     def is_price_list(lines: list[Line]) -> bool:
         named = [bool(priced_thing(text_of(line))) and not has_price(line[0].text[:3]) for line in lines]
-        return share(named) >= 0.4
+        return fmean(named) >= 0.4
 
     def is_prose(lines: list[Line]) -> bool:
         wordy = median(count_words(line[0].text) for line in lines) >= 4
-        return wordy and share([len(line) == 1 for line in lines]) > 0.7
+        return wordy and fmean([len(line) == 1 for line in lines]) > 0.7
 
     def flows(lines: list[Line]) -> bool:
         return any(
@@ -183,5 +177,5 @@ def _are_columns(left: list[Line], right: list[Line]) -> bool:
         return is_price_list(left) or (is_prose(left) and flows(left))
     if is_prose(left) and flows(left):
         return median(count_words(line[0].text) for line in right) >= 3
-    level = share([any(_level(line[0], other[0]) for other in left) for line in right])
+    level = fmean([any(_level(line[0], other[0]) for other in left) for line in right])
     return is_prose(right) and ((is_price_list(left) and flows(right)) or (is_prose(left) and level < 0.7))

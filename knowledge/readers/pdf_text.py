@@ -48,10 +48,8 @@ class BlockBuilder:
 
     def table(self, table: Table) -> None:
         last = self.blocks[-1] if self.blocks else None
-        goes_on = (
-            isinstance(last, Table) and last.page != table.page and len(last.header) == len(table.header)
-        )
-        if isinstance(last, Table) and goes_on and not any(table.header):
+        goes_on = isinstance(last, Table) and last.page != table.page and not any(table.header)
+        if isinstance(last, Table) and goes_on and len(last.header) == len(table.header):
             table = replace(table, header=last.header, title=last.title)
         self.blocks.append(table)
         self.above = None
@@ -95,11 +93,8 @@ class BlockBuilder:
         if not near:
             return span.text[0].islower() and not ends_sentence(above.text) and count_words(above.text) > 3
         hangs = isinstance(last, Item) and span.left > above.left + span.size / 3
-        return (
-            hangs
-            or bool(re.search(r"\w-$", above.text))
-            or runs_on(above.text, span.text, self.above_is_full)
-        )
+        is_hyphenated = bool(re.search(r"\w-$", above.text))
+        return hangs or is_hyphenated or runs_on(above.text, span.text, self.above_is_full)
 
 
 def _as_one(line: Line) -> TextRun:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from knowledge.blocks import Block, Heading, Item, Paragraph
 from knowledge.lines import ANSWERS, ASKS, bullet, count_words, is_question, is_title, runs_on, unwrap
@@ -33,15 +33,11 @@ def read_text(text: str) -> list[Block]:
         answers = isinstance(last, Paragraph | Item) and is_question(last.text)
         blocks += _group(group, may_head=not answers, is_last=at + 1 == len(groups))
     # A heading in capitals stands over others only if it has no text of its own.
-    return [
-        replace(block, level=_LIKELY)
-        if isinstance(block, Heading)
-        and block.text.isupper()
-        and block.level == _CAPITALS
-        and not isinstance(following, Heading)
-        else block
-        for block, following in zip(blocks, [*blocks[1:], None], strict=False)
-    ]
+    for at, (block, following) in enumerate(pairwise([*blocks, None])):
+        has_text = not isinstance(following, Heading)
+        if isinstance(block, Heading) and block.text.isupper() and block.level == _CAPITALS and has_text:
+            blocks[at] = replace(block, level=_LIKELY)
+    return blocks
 
 
 def _group(lines: list[str], may_head: bool, is_last: bool) -> Iterator[Block]:
@@ -111,8 +107,5 @@ def _prose(lines: list[str]) -> Iterator[Block]:
             runs.append(("", indent, [text]))
     indents = sorted({indent for marker, indent, _ in runs if marker})
     for marker, indent, run in runs:
-        yield (
-            Item(unwrap(run), marker=marker, depth=indents.index(indent))
-            if marker
-            else Paragraph(unwrap(run))
-        )
+        text = unwrap(run)
+        yield Item(text, marker=marker, depth=indents.index(indent)) if marker else Paragraph(text)

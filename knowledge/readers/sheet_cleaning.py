@@ -8,12 +8,12 @@ from decimal import Decimal
 from knowledge.blocks import Row, Table
 from knowledge.columns import names_faq
 from knowledge.readers.grids import is_value
-from knowledge.words import bare
+from knowledge.words import bare, pattern
 
-_TOTAL = re.compile(r"(?:grand |sub ?)?(?:totals?|totais|totales|sum|soma|suma)(?: geral| general)?")
+_TOTAL = pattern("(?:grand |sub ?)?<total>(?: geral| general)?")
 _EXPONENT = re.compile(r"\d[.,]\d+E[-+]0\d", re.IGNORECASE)
 _NO_NUMBER = re.compile(r"NaN|nan|NULL|-?inf|-?Infinity|#(?:N/A|REF!|DIV/0!|VALUE!|NAME\?|NUM!)")
-_DATE_NAME = re.compile(r"\b(?:date|until|expires|expiry|data|validade|fecha|hasta|vigencia)\b")
+_DATE_NAME = pattern(r"\b<names.date>\b")
 _DAY_NUMBER = re.compile(r"[45]\d{4}")
 _DAY_ZERO = date(1899, 12, 30)
 

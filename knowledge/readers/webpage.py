@@ -13,6 +13,7 @@ from knowledge.lines import count_words, has_price, is_question
 from knowledge.readers.cleaning import file_text, tidy
 from knowledge.readers.footers import footer_facts, is_fact
 from knowledge.readers.markup import HEADINGS, blocks_of, parse
+from knowledge.words import pattern
 
 _CHARSET = re.compile(
     rb"""(?:<meta[^>]{0,200}charset|<\?xml[^>]{0,50}encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE
@@ -26,19 +27,12 @@ _CLUTTER = re.compile(
     r"|comments|comment-list|pagination|share-buttons|social-(?:links|icons|share))(?: |$)"
 )
 _CONSENT_NAMES = re.compile(r"cookie|consent|gdpr|lgpd|onetrust|cmplz|cc-(?:window|banner)")
-_CONSENT_WORDS = re.compile(
-    r"(?:uses?|usa\w*|utiliza\w*) (?:\w+ ){0,2}cookies|cookies? (?:policy|settings|preferences)|de cookies"
-    r"|accept (?:all )?cookies",
-    re.IGNORECASE,
-)
+_CONSENT_WORDS = pattern("(?i)<clutter.consent>")
 _UNFOLDS = re.compile(r"accordion|collaps|faq|answer|panel|tab|toggle|respo|respu")
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _FOOTER = re.compile(r"(?:^| )(?:(?:site|page|main)[-_]?)?(?:footer|rodape|colophon|top-?bar)(?: |$)")
 _CONTACT_LINK = re.compile(r"^(?:tel|mailto):|//wa\.me/|\bmaps\b")
-_CALL_TO_ACTION = re.compile(
-    r"(?:read|learn|see|view) more|(?:saiba|leia|ver) mais|(?:leer|ver) más|back to top|skip to .*|home",
-    re.IGNORECASE,
-)
+_CALL_TO_ACTION = pattern("(?i)<clutter.call_to_action>")
 
 
 @dataclass(frozen=True)
@@ -152,9 +146,8 @@ def _declutter(root: HtmlElement) -> None:
             link.tail = f" {link.tail or ''}"
         else:
             _drop(link)
-    for element in reversed(
-        root.xpath("//body//*[self::ul or self::div or self::p or self::td or self::header]")
-    ):
+    holders = root.xpath("//body//*[self::ul or self::div or self::p or self::td or self::header]")
+    for element in reversed(holders):
         if _is_menu(element):
             _drop(element)
 

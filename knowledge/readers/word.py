@@ -30,7 +30,7 @@ Element = Any
 def read(data: bytes) -> list[Block]:
     check_archive(data, "Word", ".docx")
     document = docx.Document(io.BytesIO(data))
-    check_length(sum(len(text.text or "") for text in document.element.iter(qn("w:t"))))
+    check_length(len(_all_text(document.element)))
     reader = _Reader(document)
     blocks = list(reader.blocks(document.element.body))
     margins: list[Block] = []
@@ -44,6 +44,10 @@ def read(data: bytes) -> list[Block]:
 
 def _tag(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
+
+
+def _all_text(element: Element) -> str:
+    return "".join(text.text or "" for text in element.iter(qn("w:t")))
 
 
 def _children(element: Element) -> Iterator[Element]:
@@ -80,8 +84,7 @@ class _Reader:
         for relation in self.relations.values():
             if relation.reltype.endswith("/footnotes"):
                 for note in parse_xml(relation.target_part.blob):
-                    words = "".join(text.text or "" for text in note.iter(qn("w:t")))
-                    self.footnotes[note.get(qn("w:id"), "")] = words.strip()
+                    self.footnotes[note.get(qn("w:id"), "")] = _all_text(note).strip()
             elif relation.reltype.endswith("/numbering"):
                 self.note_numbering(relation.target_part.element)
         sizes: Counter[str | None] = Counter()
@@ -192,13 +195,9 @@ class _Reader:
         check_grid(len(grid), max(map(len, grid), default=0))
         nested = element.find(f".//{qn('w:tbl')}") is not None
         wordy = len(grid) == 1 and len(element.findall(f".//{qn('w:p')}")) > len(grid[0])
-        top = (
-            "".join(text.text or "" for text in cell.iter(qn("w:t"))) for cells in grid[:1] for cell in cells
-        )
+        top = [_all_text(cell) for cells in grid[:1] for cell in cells]
         is_narrow = all(len(cells) < 2 for cells in grid)
-        if (
-            is_narrow or wordy or (nested and not names_private_column(list(top)))
-        ):  # it only lays out the page
+        if is_narrow or wordy or (nested and not names_private_column(top)):  # it only lays out the page
             for cell in (cell for cells in grid for cell in cells):
                 yield from self.blocks(cell)
             return

@@ -9,14 +9,13 @@ from phonenumbers import MatchType, PhoneNumberMatcher, is_number_match
 from business.text import sentence_spans, words
 from business.text.languages import word_set
 from knowledge.passages import Passage
+from knowledge.words import pattern
 
 Detail = Literal["address", "phone"]
 
-_STREET = re.compile(
-    r"\b\d{1,5}[A-Za-z]?,? (?:[A-Z\d][\w'’.-]* ){1,4}(?i:street|st|road|rd|avenue|ave|lane|ln|drive|dr|way"
-    r"|boulevard|blvd|place|square|court|terrace|highway|parade|crescent)\b"
-    r"|\b(?:Rua|Avenida|Av\.|Alameda|Travessa|Praça|Estrada|Calle|Carrera|Paseo|Plaza)"
-    r"(?: [^\W\d][\w'’.-]*){1,5},? (?:n[º°.o]* ?|#)?\d{1,5}\b"
+_STREET = pattern(
+    r"\b\d{1,5}[A-Za-z]?,? (?:[A-Z\d][\w'’.-]* ){1,4}(?i:<street.after>)\b"
+    r"|\b<street.before>(?: [^\W\d][\w'’.-]*){1,5},? (?:n[º°.o]* ?|#)?\d{1,5}\b"
 )
 _PLACE = re.compile(r"(?:,? (?:[A-ZÀ-Ý][\w'’-]*|\d{4,5}(?:-\d+)?\b))*")
 """The town and the postcode after a street."""

@@ -5,15 +5,29 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from business.text import aligned, sentence_spans, words
-from business.text.languages import expand, table
+from business.text.languages import compiler, table
 from knowledge.lines import count_words
 from knowledge.own_name import without_name
 from knowledge.passages import Passage
-from knowledge.statements.thesaurus import number_words
+from knowledge.statements.thesaurus import NUMBER_WORDS
 from knowledge.words import ALL_COMMON, singular
 
 WEEK = frozenset(range(7))
 NOON, MIDNIGHT = 12 * 60, 24 * 60
+
+_pattern = compiler(table("hours", "phrases"), "(?<![a-z])", "(?![a-z])")
+_CLOCK = (
+    r"(?:(?<![\w$€£:/])(?<!\d[.,])\d\d?(?:[:.h]\d\d)?(?: ?(?:[ap]\.m\.?|[ap]m|h|hs|hrs|horas)(?!\w))?"
+    r"(?![\w%/])(?: (?:<morning>|<afternoon>))?|<noon>|<midnight>)"
+)
+_DAYS = "|".join(f"(?P<{name}><{name}>)" for name in table("hours", "phrases") if name.startswith("day"))
+_TOKENS = _pattern(
+    rf"(?P<always><always>)|{_DAYS}"
+    rf"|(?P<range>(?:<between> {_CLOCK} <and> |(?:<at> )?{_CLOCK} ?(?:[-–—]|<to>|<until>) ?)"
+    rf"{_CLOCK}(?! <units>))"
+    rf"|(?P<time>(?:<at>|<until>) {_CLOCK}(?! <units>)|(?=\d\d?(?::\d\d| ?[ap]m|h)){_CLOCK})"
+    r"|(?P<closed><closed>)|(?P<closes><closes>)|(?P<opens><opens>)"
+)
 
 Time = frozenset[int]
 """Minutes after midnight. "5" may be in the morning or the afternoon, so it has two readings."""
@@ -42,7 +56,7 @@ def stated_hours(passage: Passage, business_name: str) -> list[StatedHours]:
     title = _plain(without_name(passage.title, business_name)) if passage.questions or passage.heading else ""
     title = _without_exceptions(title)
     question = title if passage.questions else ""
-    if not _tokens().search(f"{plain} {question}") or _is_exception(title):
+    if not _TOKENS.search(f"{plain} {question}") or _is_exception(title):
         return []
     if not question and _mentions("occasions", " ".join(_plain(passage.heading).split(" > ")[1:-1])):
         return []
@@ -82,7 +96,7 @@ def _is_of_the_business(sentence: str, title: str, about_opening: bool, hours: l
             return True
         if _pattern("<we>").search(f"{subject}{cue[0]}"):
             # "We close on Sundays" is about the business, and "we work with children on Mondays" is not.
-            following = _tokens().split(sentence[cue.end() :])[0]
+            following = _TOKENS.split(sentence[cue.end() :])[0]
             return not _other_words(following) and not _other_words(_pattern("<we>").split(subject)[-1])
     if _other_words(sentence):
         return False
@@ -92,7 +106,7 @@ def _is_of_the_business(sentence: str, title: str, about_opening: bool, hours: l
 
 def _clauses_with_hours(sentence: str) -> tuple[int, int]:
     """Leaves out the clauses at either end that are about something else, such as the address."""
-    marks = [one.span() for one in _tokens().finditer(sentence)]
+    marks = [one.span() for one in _TOKENS.finditer(sentence)]
     cuts = list(re.finditer(r"[,;] (?:(?:and|but|so|e|mas|y|pero) )?| (?:and|e|y) ", sentence))
     left = max((cut.end() for cut in cuts if cut.end() <= marks[0][0]), default=0)
     right = min((cut.start() for cut in cuts if cut.start() >= marks[-1][1]), default=len(sentence))
@@ -106,7 +120,7 @@ def _read(sentence: str, *, closing: bool = False) -> list[DayHours]:
     """Pairs the days with the times, whichever come first. With `closing`, a lone time is a closing time."""
     runs: list[DayHours] = []
     previous, last_day, negated = None, 0, False
-    for token in _tokens().finditer(sentence):
+    for token in _TOKENS.finditer(sentence):
         gap = sentence[previous.end() if previous else 0 : token.start()]
         kind, adjacent = token.lastgroup or "", previous.lastgroup if previous else ""
         previous = token
@@ -127,7 +141,7 @@ def _read(sentence: str, *, closing: bool = False) -> list[DayHours]:
                     runs.append(DayHours())
                 runs[-1].spans.append(span)
         else:
-            days = _days(kind)
+            days = named = frozenset(map(int, kind.removeprefix("day")))
             if _pattern("<except>").search(gap):
                 for run in runs:
                     run.days -= days
@@ -135,7 +149,7 @@ def _read(sentence: str, *, closing: bool = False) -> list[DayHours]:
                 continue
             if (adjacent or "").startswith("day") and _pattern(r"\.? ?(?:[-–—]|<to>) ?").fullmatch(gap):
                 days = frozenset((last_day + step) % 7 for step in range((min(days) - last_day) % 7 + 1))
-            last_day = min(_days(kind))
+            last_day = min(named)
             if runs and runs[-1].days and (adjacent or "").startswith("day"):
                 runs[-1].days |= days
             else:
@@ -163,10 +177,6 @@ def _paired(runs: list[DayHours]) -> list[DayHours]:
     for at, one in enumerate(paired):  # "9 to 5 on weekdays, and until 8 on Thursdays"
         one.days = one.days.difference(*(later.days for later in paired[at + 1 :] if later.days < one.days))
     return paired
-
-
-def _days(kind: str) -> frozenset[int]:
-    return frozenset(map(int, kind.removeprefix("day")))
 
 
 def _span(token: re.Match[str], *, closing: bool, gap: str) -> tuple[Time | None, Time | None] | None:
@@ -203,7 +213,7 @@ def _without_exceptions(sentence: str) -> str:
         return sentence
     for cut in re.finditer(r"[,;]| \(| (?:but|mas|pero) ", sentence):
         usual, rest = sentence[: cut.start()], sentence[cut.end() :]
-        apart = _tokens().search(rest) or _pattern("<except>").search(rest)
+        apart = _TOKENS.search(rest) or _pattern("<except>").search(rest)
         if apart and _is_exception(re.split("[,;]", rest)[0]) and _read(usual) and not _is_exception(usual):
             return usual
     return _pattern(r" ?(?:<and>|<except>|&) (?:\w+ ){0,2}<holidays>").sub(
@@ -222,45 +232,17 @@ def _is_exception(plain: str) -> bool:
 
 def _other_words(plain: str) -> set[str]:
     """The words that could make it about something other than when the business is open."""
-    rest = words(_pattern("<hours>|<only>|<except>|<until>|<to>|<not>").sub(" ", _tokens().sub(" ", plain)))
+    rest = words(_pattern("<hours>|<only>|<except>|<until>|<to>|<not>").sub(" ", _TOKENS.sub(" ", plain)))
     found = {singular(word) for word in rest if word not in ALL_COMMON and not word.isdigit()}
     return found - _list("neutral") - _list("premises")
 
 
 def _plain(text: str) -> str:
     """Folded and with "nine to five" in digits, with each character in its place."""
-    hour = "|".join(word for word, number in number_words().items() if number <= 12)
+    hour = "|".join(word for word, number in NUMBER_WORDS.items() if number <= 12)
     return _pattern(rf"\b({hour}) <to> ({hour})\b(?!-)").sub(
-        lambda span: f"{number_words()[span[1]]}-{number_words()[span[2]]}".rjust(len(span[0])), aligned(text)
+        lambda span: f"{NUMBER_WORDS[span[1]]}-{NUMBER_WORDS[span[2]]}".rjust(len(span[0])), aligned(text)
     )
-
-
-_CLOCK = (
-    r"(?:(?<![\w$€£:/])(?<!\d[.,])\d\d?(?:[:.h]\d\d)?(?: ?(?:[ap]\.m\.?|[ap]m|h|hs|hrs|horas)(?!\w))?"
-    r"(?![\w%/])(?: (?:<morning>|<afternoon>))?|<noon>|<midnight>)"
-)
-
-
-@cache
-def _tokens() -> re.Pattern[str]:
-    days = [f"(?P<{name}><{name}>)" for name in table("hours", "phrases") if name.startswith("day")]
-    return _pattern(
-        "|".join(
-            [
-                "(?P<always><always>)",
-                *days,
-                rf"(?P<range>(?:<between> {_CLOCK} <and> |(?:<at> )?{_CLOCK} ?(?:[-–—]|<to>|<until>) ?)"
-                rf"{_CLOCK}(?! <units>))",
-                rf"(?P<time>(?:<at>|<until>) {_CLOCK}(?! <units>)|(?=\d\d?(?::\d\d| ?[ap]m|h)){_CLOCK})",
-                *(f"(?P<{name}><{name}>)" for name in ("closed", "closes", "opens")),
-            ]
-        )
-    )
-
-
-@cache
-def _pattern(template: str) -> re.Pattern[str]:
-    return re.compile(expand(template, table("hours", "phrases"), "(?<![a-z])", "(?![a-z])"))
 
 
 @cache

@@ -7,15 +7,16 @@ from decimal import Decimal
 from itertools import islice, pairwise
 
 from business.text import fold, sentence_spans, words
+from business.text.languages import word_set
 from knowledge.lines import CURRENCY, NUMBER, amount_of, count_words, ends_sentence
 from knowledge.passages import Passage
 from knowledge.statements.thesaurus import (
     DURATION,
+    NUMBER_WORDS,
     all_kinds,
     concept_list,
     concepts,
     minutes_in,
-    number_words,
 )
 from knowledge.words import ALL_COMMON, asks_price
 
@@ -23,7 +24,7 @@ MOST_IN_A_SENTENCE = 40
 
 _UNIT = rf"(?:{CURRENCY}|(?i:dollars|bucks|quid|euros|reais|pesos|pounds|d[oó]lares)\b)"
 _TO = r"(?: ?[-–—] ?| (?:to|a|até) )"
-_SPELLED = rf"(?i:{'|'.join(number_words())})\b"
+_SPELLED = rf"(?i:{'|'.join(NUMBER_WORDS)})\b"
 _AMOUNT = re.compile(
     r"(?P<from>\b(?i:from|a partir de|desde) )?(?:"
     rf"\b(?:between|entre) (?:{CURRENCY} ?)?{NUMBER} (?:and|e|y) (?:{CURRENCY} ?{NUMBER}|{NUMBER} ?{_UNIT})"
@@ -42,10 +43,8 @@ _REMARK = re.compile(r" [-–—] (?=\S+ \S+ \S)")
 _NEXT_CLAUSE = re.compile(r"[,;]| (?:and|but|e|mas|y|pero) ")
 _QUALIFIES = re.compile(r"\W*(?:for|per|with|without|if|on|para|por|pel[ao]|com|sem|con|sin|se|si)\b")
 _TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|[,;:.!?]|[&+]")
-_JOINERS = frozenset({"and", "&", "+", "with", "for", "of", "up", "de", "do", "da", "del", "e", "y"}) | {
-    *("com", "con", "para", "na", "no", "em", "en", "without", "sem", "sin")
-}
-_ARTICLES = frozenset({"a", "an", "the", "our", "your", "my", "o", "um", "uma", "el", "la", "un", "una"})
+_JOINERS = word_set("documents", "service.joiners") | {"&", "+"}
+_ARTICLES = word_set("documents", "service.articles")
 
 
 @dataclass(frozen=True)
@@ -156,7 +155,7 @@ def _in_sentence(passage: Passage, start: int, end: int, earlier: str) -> Iterat
 def _spelled(text: str) -> Decimal:
     """The value of an amount in words, such as "two hundred and fifty dollars". It is 0 for "free"."""
     total = 0
-    for number in filter(None, map(number_words().get, words(text))):
+    for number in filter(None, map(NUMBER_WORDS.get, words(text))):
         total = total * number if number == 100 and total else total + number
     return Decimal(total)
 
@@ -168,11 +167,8 @@ def _is_money(amount: re.Match[str], passage: Passage, start: int) -> bool:
         return not before.endswith("-") and not before.lower().endswith(("feel ", "you are "))
     if not amount["bare"] or _is_plainly_money(amount, passage, before):
         return True
-    return (
-        not passage.text[amount.end() :].startswith(".")
-        and not _has_verb(before)
-        and _names_something(before)
-    )
+    ends_a_sentence = passage.text.startswith(".", amount.end())
+    return not ends_a_sentence and not _has_verb(before) and _names_something(before)
 
 
 def _is_plainly_money(amount: re.Match[str], passage: Passage, before: str) -> bool:

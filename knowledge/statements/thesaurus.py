@@ -14,6 +14,8 @@ DURATION = re.compile(
     r"|(?P<minutes>\d{1,3})[ -]?(?:minutes?|minutos?|mins?))\b",
     re.IGNORECASE,
 )
+NUMBER_WORDS = {word: int(value) for value, listed in table("services", "numbers").items() for word in listed}
+_GROUPS = [frozenset(map(singular, listed)) for listed in table("services", "synonyms").values()]
 _YEAR = re.compile(r"20[1-4]\d")
 _ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|[aeo])$")
 _LONGEST_PHRASE = 3
@@ -21,7 +23,7 @@ _LONGEST_PHRASE = 3
 
 def synonyms(word: str) -> frozenset[str]:
     """The other words for it in every language, in the singular."""
-    return frozenset().union(*(group for group in _groups() if singular(word) in group)) - {singular(word)}
+    return frozenset().union(*(group for group in _GROUPS if singular(word) in group)) - {singular(word)}
 
 
 @lru_cache(maxsize=8192)
@@ -45,7 +47,7 @@ def worded_concepts(text: str) -> dict[str, str]:
 
 def topic_of(text: str) -> Concepts:
     """The concepts that say what a question is about, without those of asking, such as "allow"."""
-    return concepts(text) - _asking()
+    return concepts(text) - _ASKING
 
 
 def minutes_in(text: str) -> int | None:
@@ -60,11 +62,6 @@ def minutes_in(text: str) -> int | None:
 def concept_list(name: str) -> Concepts:
     """One of the lists at the top of services.toml."""
     return frozenset(map(_concept, lists("services")[name]))
-
-
-@cache
-def number_words() -> dict[str, int]:
-    return {word: int(number) for number, listed in table("services", "numbers").items() for word in listed}
 
 
 @cache
@@ -85,7 +82,7 @@ def all_kinds() -> Concepts:
 @cache
 def known_services() -> Concepts:
     """The concepts that `synonyms` lists. Two of them are never the same thing."""
-    return frozenset(_concept(word) for group in _groups() for word in group) - all_kinds()
+    return frozenset(_concept(word) for group in _GROUPS for word in group) - all_kinds()
 
 
 def kinds_for_relatives(text: str) -> Concepts:
@@ -94,11 +91,6 @@ def kinds_for_relatives(text: str) -> Concepts:
     return frozenset(
         _concept(kind) for kind, listed in table("services", "relatives").items() if said & set(listed)
     )
-
-
-@cache
-def _asking() -> Concepts:
-    return frozenset(map(_concept, LIGHT)) | concept_list("asking")
 
 
 def without_relatives(text: str) -> str:
@@ -123,6 +115,4 @@ def _known() -> dict[str, str]:
     return known
 
 
-@cache
-def _groups() -> list[frozenset[str]]:
-    return [frozenset(map(singular, listed)) for listed in table("services", "synonyms").values()]
+_ASKING = frozenset(map(_concept, LIGHT)) | concept_list("asking")

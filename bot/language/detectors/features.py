@@ -16,7 +16,7 @@ Features = dict[str, float]
 STEM = 6  # letters kept of a word, which folds most inflections together
 CUE_SIZE = 0.6  # beside the embedding and the words, which each have length 1
 
-_HOSTILE = {"swearing", "insult", "verdict", "fury", "displeasure", "accusation", "nobody_helps"}
+_CUES = read_lists(Path(__file__).with_name("cues.toml"))
 _YOU = re.compile(r"\b(?:you|your|youre|youve|voces?|seus?|suas?|usted|ustedes|sus?|vosotros)\b")
 _MANNER = {
     "furious_emoji": re.compile("[😡🤬😠👿🖕💢🤮💩👎]|>:\\("),
@@ -42,8 +42,13 @@ def cues(text: str, topic: Topic) -> frozenset[str]:
     if topic == "mood":
         found |= {name for name, pattern in _MANNER.items() if pattern.search(text)}
         found |= {"shouts"} if _shouts(text) else set()
-        found |= {"blames_you"} if found & _HOSTILE and _YOU.search(spelled) else set()
+        found |= {"blames_you"} if found & group("hostile") and _YOU.search(spelled) else set()
     return frozenset(found)
+
+
+def group(name: str) -> set[str]:
+    """The cues that cues.toml lists under this name in [groups]."""
+    return set(_CUES[f"groups.{name}"])
 
 
 def _words(spelled: str) -> Features:
@@ -65,11 +70,10 @@ def _shouts(text: str) -> bool:
 
 @cache
 def _patterns(topic: Topic) -> dict[str, re.Pattern[str]]:
-    listed = read_lists(Path(__file__).with_name("cues.toml"))
     return {
         key.removeprefix(f"{topic}."): re.compile(
-            expand(rf"(?<!\S)<{key}>(?!\S)", listed).replace("~", r"(?: \w+){0,3} ")
+            expand(rf"(?<!\S)<{key}>(?!\S)", _CUES).replace("~", r"(?: \w+){0,3} ")
         )
-        for key in listed
+        for key in _CUES
         if key.startswith(f"{topic}.")
     }

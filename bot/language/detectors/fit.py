@@ -31,14 +31,8 @@ CLASSES: dict[Name, tuple[list[str], list[str]]] = {
 
 SVM_C = 2.0
 LETTERS_SHARE = 0.4  # of spelling in how alike two texts are, beside 1 for meaning
-RUN_ON_SHARES = {
-    "urgent": 0.2,
-    "danger": 0.2,
-    "stop": 0.2,
-    "not_urgent": 0.15,
-    "not_stop": 0.15,
-    "ordinary": 0.15,
-}
+RUN_ON_SHARES = dict.fromkeys(("urgent", "danger", "stop"), 0.2)
+RUN_ON_SHARES |= dict.fromkeys(("not_urgent", "not_stop", "ordinary"), 0.15)
 _ORDINARY = ["calm", "ordinary", "person", "frustrated", "not_urgent", "not_stop"]
 SVM_CLASSES: dict[svm.Label, tuple[list[str], list[str]]] = {
     "danger": (["urgent", "danger"], [*_ORDINARY, "angry", "stop", "urgent_line", "urgent_care"]),
@@ -109,11 +103,8 @@ def run_on(examples: list[Example]) -> list[Example]:
         chance = random.Random(example.text)
         length, share = len(example.text.split()), RUN_ON_SHARES.get(example.label, 0)
         # The shortest emergencies drown most easily, so they all get company, twice.
-        copies = (
-            2
-            if example.label in ("urgent", "danger") and length <= 5
-            else int(chance.random() < share and length <= 9)
-        )
+        is_short_emergency = example.label in ("urgent", "danger") and length <= 5
+        copies = 2 if is_short_emergency else int(chance.random() < share and length <= 9)
         for _ in range(copies):
             halves = chance.sample([example.text, chance.choice(fillers[example.language])], 2)
             joined.append(replace(example, text=" ".join(half.strip("¿?.!") for half in halves)))

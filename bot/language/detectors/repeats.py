@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from bot.language.detectors.spelling import plain
-from business.text.languages import word_set
+from business.text.languages import compiler, lists, table, word_set
 from business.text.spelling import is_slip
 from knowledge.models.embedding import load_embedder
 
@@ -17,20 +17,8 @@ SAME_BUT_LONGER = 0.9  # "cleaning" and "deep cleaning" come close to this
 SAME_IN_OTHER_WORDS = 0.75
 SYNONYMS = 0.8
 
-_SAME_QUESTION = {
-    "price": r"how much|prices?|costs?|charge|quanto|cuanto|precos?|precios?|valor|custa|cuesta|sale",
-    "refund": r"money back|(?:dinheiro|dinero) de (?:volta|vuelta)|reembolso",
-    "when": r"what time|hours|que horas?|quando|cuando",
-    "where": r"address|located|location|onde|endereco|ficam|donde|direccion|ubicados|ubicacion|queda",
-}
-_EXACT = re.compile(
-    r"\d|^(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|morning|afternoon|evening|next|not|dont|pm"
-    r"|january|february|march|april|june|july|august|september|october|november|december|ju[nl][hi]o"
-    r"|segunda|terca|quarta|quinta|sexta|sabado|domingo|hoje|amanha|manha|tarde|noite|nao"
-    r"|lunes|martes|miercoles|jueves|viernes|hoy|manana|noche"
-    r"|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
-    r"|dois|duas|tres|quatro|cuatro|cinco|seis|sete|siete|oito|ocho|nove|nueve|dez|diez)s?$"
-)
+_pattern = compiler(lists("detectors"))
+_EXACT = _pattern(r"\d|^<repeats.exact>s?$")
 
 
 def is_repeat(text: str, earlier: Sequence[str]) -> int:
@@ -56,8 +44,8 @@ def _same(one: str, other: str) -> bool:
 @lru_cache(maxsize=2048)  # a chat's earlier questions come back with every turn
 def _content(text: str) -> list[str]:
     spelled = plain(text)
-    for word, wordings in _SAME_QUESTION.items():
-        spelled = re.sub(rf"\b(?:{wordings})\b", word, spelled)
+    for word in table("detectors", "same_question"):
+        spelled = _pattern(rf"\b<same_question.{word}>\b").sub(word, spelled)
     filler = word_set("detectors", "filler")
     return [word for word in dict.fromkeys(spelled.split()) if word[0].isalnum() and word not in filler]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.language.detectors.features import cues
+from bot.language.detectors.features import cues, group
 from bot.language.detectors.weights import Detector, detector
 from business.text import sentences
 
@@ -17,38 +17,6 @@ ANGRY_WITHOUT_A_CUE = 0.8
 FRUSTRATED_WITHOUT_A_CUE = 0.7
 SHORT_MESSAGE = 12
 LONG_MESSAGE = 50  # words; beyond it, one furious sentence drowns in the embedding of the whole
-
-_ASKING = {
-    "only_who",
-    "talk_to_staff",
-    "talk_to_somebody",
-    "talk_to_expert",
-    "ends_with_who",
-    "want_who",
-    "who_is_there",
-    "put_through",
-    "call_me",
-    "answer_me",
-    "not_the_bot",
-}
-_GRIEVANCES = {
-    "curse",
-    "swearing",
-    "insult",
-    "verdict",
-    "fury",
-    "displeasure",
-    "accusation",
-    "threat",
-    "sarcasm",
-    "long_wait",
-    "nobody_helps",
-    "let_down",
-    "furious_emoji",
-    "shouts",
-}
-_JUST_ASKING = {"asks", "enquiry", "courtesy"}
-_WEARINESS = {"groan", "unheard", "again", "still", "weary_emoji", "many_marks"}
 
 
 @dataclass(frozen=True)
@@ -68,17 +36,16 @@ def read_signals(text: str) -> Signals:
     parts = sentences(text) if len(text.split()) > LONG_MESSAGE else text.splitlines()
     anger = _best(detector("angry"), text, parts, ANGRY)
     upset = _best(detector("upset"), text, parts, FRUSTRATED)
-    found = cues(text, "mood")
-    mood: Mood = "calm"
-    if "asks" in found and found <= _JUST_ASKING:
-        return Signals(person >= WANTS_PERSON, person, mood, anger)
-    if anger >= (ANGRY if found & _GRIEVANCES else ANGRY_WITHOUT_A_CUE):
-        mood = "angry"
-    elif max(upset, anger) >= (
-        FRUSTRATED if found & (_GRIEVANCES | _WEARINESS) else FRUSTRATED_WITHOUT_A_CUE
-    ):
-        mood = "frustrated"
-    return Signals(person >= WANTS_PERSON, person, mood, anger)
+    return Signals(person >= WANTS_PERSON, person, _mood(cues(text, "mood"), anger, upset), anger)
+
+
+def _mood(found: frozenset[str], anger: float, upset: float) -> Mood:
+    if "asks" in found and found <= group("just_asking"):
+        return "calm"
+    if anger >= (ANGRY if found & group("grievance") else ANGRY_WITHOUT_A_CUE):
+        return "angry"
+    least = FRUSTRATED if found & (group("grievance") | group("weariness")) else FRUSTRATED_WITHOUT_A_CUE
+    return "frustrated" if max(upset, anger) >= least else "calm"
 
 
 def _person_score(text: str) -> float:
@@ -90,7 +57,7 @@ def _person_score(text: str) -> float:
             text, asking = sentence, []
         # "Customer service!" asks for nothing at the end of a complaint, but does on a line of its own.
         aside = "only_who" in found and sentence not in lines and len(text.split()) > SHORT_MESSAGE
-        if found & _ASKING and not aside:
+        if found & group("asking") and not aside:
             asking.append(sentence)
     return _best(detector("person"), text, asking, WANTS_PERSON)
 

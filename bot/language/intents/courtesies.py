@@ -57,13 +57,10 @@ def letter_names(text: str) -> Iterator[Courtesy]:
 
 def _in_clause(text: str, plain: str, start: int, end: int) -> Iterator[Courtesy]:
     opening, place = [], start
-    while (place := _skip_gap(plain, place, end)) < end:
-        match = pattern(_ANY).match(plain, place, end)
-        if not match:
-            break
+    while match := pattern(_ANY).match(plain, place := _skip_gap(plain, place, end), end):
         opening.append(Courtesy(*match.span(), Intent(match.lastgroup or "")))
         place = match.end()
-    if place == end or _is_noise(text[place:end].strip()):
+    if all(map(_is_noise, text[place:end].split())):
         if place < end:
             opening.append(Courtesy(place, end, Intent.FILLER))
         # "Hello?" asks whether anyone is there; it opens nothing.
@@ -73,9 +70,8 @@ def _in_clause(text: str, plain: str, start: int, end: int) -> Iterator[Courtesy
         return
     # "Great" and "test" are small talk alone, but not in "great clips" or "test results".
     for found in opening:
-        if not pattern("<opener>").match(plain, found.start, end) or pattern("[ -]<not_after_opener>").match(
-            plain, found.end
-        ):
+        opens = pattern("<opener>").match(plain, found.start, end)
+        if not opens or pattern("[ -]<not_after_opener>").match(plain, found.end):
             break
         yield found
     closing = pattern(r"(?: (?:<and> )?<closer>){1,4}\W*$").search(plain, max(place, end - _ONE_CLAUSE), end)
@@ -89,14 +85,10 @@ def _skip_gap(plain: str, place: int, end: int) -> int:
     return gap.end() if gap else place
 
 
-def _is_noise(words: str) -> bool:
+def _is_noise(word: str) -> bool:
     """Keys hit at random. Codes, which have digits or capitals, and other alphabets are never noise."""
-
-    def is_mash(word: str) -> bool:
-        if not (word.isascii() and word.isalpha()):
-            return False
-        no_vowels = len(word) >= 5 and not word.isupper() and not re.search("[aeiouy]", word.lower())
-        repeated = len(word) >= 4 and len(set(word.lower())) == 1
-        return no_vowels or repeated or bool(_KEY_RUNS.search(word.lower()))
-
-    return all(is_mash(word) for word in words.split())
+    if not (word.isascii() and word.isalpha()):
+        return False
+    no_vowels = len(word) >= 5 and not word.isupper() and not re.search("[aeiouy]", word.lower())
+    repeated = len(word) >= 4 and len(set(word.lower())) == 1
+    return no_vowels or repeated or bool(_KEY_RUNS.search(word.lower()))

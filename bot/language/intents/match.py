@@ -1,5 +1,6 @@
 """Matching a message against the phrases of each intent."""
 
+import re
 from functools import lru_cache
 
 from rapidfuzz.distance import OSA
@@ -9,7 +10,7 @@ from bot.language.intents.intent import APPOINTMENT_ACTIONS, Intent
 from bot.language.intents.phrasebook import pattern
 from bot.language.intents.questions import split_requests
 from business.text import clauses, fold, words
-from business.text.languages import lists
+from business.text.languages import table
 from business.text.spelling import Speller
 
 # The first of each pair is the more exact reading of words that fit both.
@@ -76,22 +77,17 @@ def _in_request(request: str) -> set[Intent]:
     if found & APPOINTMENT_ACTIONS and pattern("<policy>").search(plain):
         # "Cancel it, even if there is a fee" is still an order.
         orders = [clause for clause in parts if pattern("<ordering>").match(clause)]
-        found -= APPOINTMENT_ACTIONS - {
-            intent for clause in orders for intent in _matching("anywhere", clause)
-        }
+        found -= APPOINTMENT_ACTIONS.difference(*(_matching("anywhere", clause) for clause in orders))
     for stronger, weaker in _OUTRANKS:
         if stronger in found:
             found -= weaker
     return found
 
 
-def _matching(table: str, plain: str) -> set[Intent]:
-    def matches(name: str) -> bool:
-        rule = pattern(f"<{name}>")
-        return bool(rule.fullmatch(plain) if table in ("whole", "alone") else rule.search(plain))
-
-    listed = lists("intents")
-    return {intent for intent in Intent if f"{table}.{intent}" in listed and matches(f"{table}.{intent}")}
+def _matching(name: str, plain: str) -> set[Intent]:
+    """The intents with a phrase in the text, by one of the tables in intents.toml."""
+    find = re.Pattern.fullmatch if name in ("whole", "alone") else re.Pattern.search
+    return {Intent(key) for key in table("intents", name) if find(pattern(f"<{name}.{key}>"), plain)}
 
 
 def _is_typo(typed: str, meant: str) -> bool:

@@ -77,16 +77,11 @@ def booked_for(text: str) -> str | None:
         r"<relative.for_other> (?P<who><relative.other>)",
     )
     for rule in rules:
-        match = pattern(rule).search(plain)
-        if not match:
+        if not (match := pattern(rule).search(plain)):
             continue
-        lead = pattern(r"[,:(]? ?").match(plain, match.end())
         named = pattern(r"<relative.named>").search(plain, match.end())
-        name = ""
-        if named:
-            name, _ = _name_at(text, named.end(), capitals_only=False)
-        elif lead:
-            name, _ = _name_at(text, lead.end(), capitals_only=True)
+        lead = named or pattern(r"[,:(]? ?").match(plain, match.end())
+        name = _name_at(text, lead.end(), capitals_only=not named)[0] if lead else ""
         return name or text[slice(*match.span("who"))]
     return None
 

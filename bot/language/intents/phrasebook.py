@@ -2,15 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
 
-from business.text.languages import expand, lists
+from business.text.languages import compiler, lists
 
-
-@cache
-def pattern(template: str) -> re.Pattern[str]:
-    """Compile a regular expression in which `<name>` stands for any phrase of that list."""
-    return re.compile(expand(template, lists("intents"), r"\b", r"\b(?!'\w)"))
+pattern = compiler(lists("intents"), r"\b", r"\b(?!'\w)")
+"""Compiles a regular expression in which `<name>` stands for any phrase of that list."""
 
 
 def without(text: str, spans: Iterable[tuple[int, int]]) -> str:

@@ -32,10 +32,8 @@ def split_requests(text: str) -> list[str]:
     questions = {start for start, end in pieces if is_question(text[start:end])}
     last_question = max(questions, default=-1)
     for start, end in pieces:
-        piece, before = (
-            text[start:end],
-            text[max(requests[-1][0], start - _REACH) : start] if requests else "",
-        )
+        piece = text[start:end]
+        before = text[max(requests[-1][0], start - _REACH) : start] if requests else ""
         if requests and waiting is None and _only_adds(piece, before):
             requests[-1][1] = end
         elif start in questions or _is_an_order(piece, followed=start < last_question):
@@ -63,11 +61,9 @@ def is_follow_up(text: str) -> bool:
         return length <= _SHORT
     if pattern(r"\W*(?:<and> )?<follow_up.bare>\W*").fullmatch(plain):
         return True
-    one_clause = len(clauses(plain)) == 1
-    points_back = pattern("<follow_up.pronoun>").search(plain) and not pattern("<follow_up.empty_it>").search(
-        plain
-    )
-    return bool(points_back) and one_clause and length <= _SHORT and is_question(text)
+    if not pattern("<follow_up.pronoun>").search(plain) or pattern("<follow_up.empty_it>").search(plain):
+        return False
+    return len(clauses(plain)) == 1 and length <= _SHORT and is_question(text)
 
 
 def _pieces(text: str) -> list[tuple[int, int]]:
@@ -110,7 +106,6 @@ def _is_booking_talk(text: str) -> bool:
 
 
 def _lead_length(part: str) -> int:
-    lead = pattern(r"(?:(?:<and>|<question.aside>),? )+(?= ?(?:<question.second>|<question.request>))").match(
-        aligned(part)
-    )
+    rule = r"(?:(?:<and>|<question.aside>),? )+(?= ?(?:<question.second>|<question.request>))"
+    lead = pattern(rule).match(aligned(part))
     return lead.end() if lead else 0

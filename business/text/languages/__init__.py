@@ -10,7 +10,7 @@ entry of that list, in any language, and a comma before a space is written `[,]`
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -62,6 +62,13 @@ def expand(template: str, named: Mapping[str, Sequence[str]], before: str = "", 
         return f"(?:{before}(?:{expand('|'.join(entries), named, before, after)}){after})"
 
     return re.sub(r"(?<!\?P)<([\w.]+)>", choice, template)
+
+
+def compiler(
+    named: Mapping[str, Sequence[str]], before: str = "", after: str = ""
+) -> Callable[[str], re.Pattern[str]]:
+    """A cached `re.compile` that first expands each `<name>`."""
+    return cache(lambda template: re.compile(expand(template, named, before, after)))
 
 
 def _within(values: dict[str, Any], name: str) -> dict[str, Any]:
