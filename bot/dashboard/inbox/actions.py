@@ -7,7 +7,7 @@ from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
-from bot.channels.delivery import send
+from bot.channels import sending
 from bot.channels.media.attachments import attach_file
 from bot.conversations import drafts, ownership
 from bot.conversations.chats import Chat, lock_chat
@@ -165,7 +165,7 @@ def retry(chat_id: int, message_id: int) -> ResponseReturnValue:
         if message.chat_id != chat.id:
             abort(404)
         reason = message.failure_reason or ""
-        send.retry(tx, chat, message)
+        sending.retry(tx, chat, message)
         settle(tx, chat, "delivery_failed", {"detail": reason})  # if it fails again, that comes back
         if chat.owner and message.author == "staff" and (chat.last_inbound_at or message.at) <= message.at:
             chat.waiting_since = None
