@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from bot.appointments.reach import lock_chats
 from bot.core.app import App, Transaction
-from bot.staff.callers import StaffRefusal, standing_user
+from bot.staff.callers import StaffRefusal, authorised_user
 from bot.staff.execution import Acting, StaffPlan, run, try_out
 from bot.staff.plans import PLANS
 from bot.staff.previews import Effect
@@ -71,12 +71,8 @@ def add_approval(
     arguments, effects = plan.model_dump(mode="json"), try_out(acting, plan)
     own = session.scalars(waiting_for(user, now).filter_by(user_id=user.id)).all()
     for approval in own:
-        if (approval.origin, approval.kind, approval.arguments, approval.preview) == (
-            origin,
-            kind,
-            arguments,
-            effects,
-        ):
+        is_same_plan = (approval.origin, approval.kind, approval.arguments) == (origin, kind, arguments)
+        if is_same_plan and approval.preview == effects:
             return approval
     if len(own) >= MOST_WAITING:
         raise UserError(f"{MOST_WAITING} of your cards are waiting. Approve or reject some first.")
@@ -108,7 +104,7 @@ def approve(app: App, business: Business, user: User, approval_id: int) -> Appro
         approval, current, user = _lock_approval(tx, business, user, approval_id)
         if approval.status_at(tx.now) != "pending":
             return approval
-        attempt = Transaction(session, tx.now)
+        attempt, origin = Transaction(session, tx.now), approval.origin
         try:
             with session.begin_nested():
                 effects = _carry_out(Acting(app, attempt, current, user), approval)
@@ -120,15 +116,7 @@ def approve(app: App, business: Business, user: User, approval_id: int) -> Appro
             _write_preview(session, approval, effects)  # a new customer has an id only now
             for job in attempt.jobs:
                 tx.enqueue(job)
-            record(
-                session,
-                business.id,
-                user,
-                tx.now,
-                "Approved a card",
-                card=approval.id,
-                origin=approval.origin,
-            )
+            record(session, business.id, user, tx.now, "Approved a card", card=approval.id, origin=origin)
         approval.decided_at, approval.decided_by_id = tx.now, user.id
         return _loaded(session, approval)
 
@@ -172,18 +160,17 @@ def _lock_approval(
 ) -> tuple[Approval, Business, User]:
     """Lock the chats that the plan writes to, then the business, whose lock covers its approvals."""
     session = tx.session
-    lock_chats(
-        tx, *filter(None, (line.customer_id for line in get_approval(session, business, approval_id).lines))
-    )
+    lines = get_approval(session, business, approval_id).lines
+    lock_chats(tx, *filter(None, (line.customer_id for line in lines)))
     current = lock_business(session, business.id)
     approval = get_approval(session, business, approval_id)
-    return approval, current, standing_user(session, business.id, user.id, approval.role)
+    return approval, current, authorised_user(session, business.id, user.id, approval.role)
 
 
 def _carry_out(acting: Acting, approval: Approval) -> list[Effect]:
     role: Role = "owner" if approval.origin == "routine" else approval.role  # routines run as an owner
     try:
-        standing_user(acting.session, approval.business_id, approval.user_id, role)
+        authorised_user(acting.session, approval.business_id, approval.user_id, role)
     except UserError:
         raise StaffRefusal("Whoever asked for this may no longer do it.") from None
     effects = run(acting, PLANS[approval.kind].model_validate(approval.arguments))

@@ -40,7 +40,7 @@ def may(user: User, role: Role) -> bool:
     return not user.removed_at and role in ("staff", user.role)
 
 
-def standing_user(session: Session, business_id: int, user_id: int, role: Role = "staff") -> User:
+def authorised_user(session: Session, business_id: int, user_id: int, role: Role = "staff") -> User:
     """Reload a login. Raises a UserError if it was removed, or lacks the role."""
     user = find_owned(session, User, business_id, user_id, reload=True)
     if not user or user.removed_at:

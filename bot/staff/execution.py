@@ -15,7 +15,7 @@ from bot.channels.base import ChannelError
 from bot.channels.registry import open_channel
 from bot.conversations.messages import Message
 from bot.core.app import App, Transaction
-from bot.staff.callers import standing_user
+from bot.staff.callers import authorised_user
 from bot.staff.previews import Effect, Fact, Sending
 from business.businesses import Business
 from business.errors import UserError
@@ -71,7 +71,7 @@ def run(acting: Acting, plan: StaffPlan) -> list[Effect]:
 
 def try_out(acting: Acting, plan: StaffPlan) -> list[Effect]:
     """Run a plan and roll it back, so that its preview meets the same rules as the real run."""
-    standing_user(acting.session, acting.business.id, acting.user.id, plan.role)
+    authorised_user(acting.session, acting.business.id, acting.user.id, plan.role)
     trial = acting.session.begin_nested()
     try:
         apart = Transaction(acting.session, acting.tx.now)  # its jobs are dropped

@@ -111,12 +111,5 @@ def lock_question(session: Session, question_id: int) -> StaffQuestion:
 
 
 def add_event(session: Session, question: StaffQuestion, kind: EventKind, /, **detail: Any) -> None:
-    session.add(
-        StaffEvent(
-            business_id=question.business_id,
-            question_id=question.id,
-            kind=kind,
-            at=question.asked_at,
-            detail=detail,
-        )
-    )
+    owner = {"business_id": question.business_id, "question_id": question.id}
+    session.add(StaffEvent(**owner, kind=kind, at=question.asked_at, detail=detail))

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from bot.core.app import App
 from bot.documents import DocumentSearch
 from bot.staff.approvals import preview
-from bot.staff.callers import StaffContext, may, standing_user
+from bot.staff.callers import StaffContext, authorised_user, may
 from bot.staff.execution import StaffPlan
 from bot.staff.tools import (
     absences,
@@ -68,7 +68,7 @@ def staff_host(
     @contextmanager
     def open_context(_risk: Risk) -> Iterator[StaffContext]:
         with app.read() as session:
-            caller = standing_user(session, business.id, user.id)
+            caller = authorised_user(session, business.id, user.id)
             yield StaffContext(
                 app, session, session.get_one(Business, business.id), caller, app.clock(), library
             )
@@ -78,7 +78,7 @@ def staff_host(
 
 
 def _run(tool: StaffTool, context: StaffContext, given: Arguments) -> StaffResult:
-    standing_user(context.session, context.business.id, context.user.id, tool.role)
+    authorised_user(context.session, context.business.id, context.user.id, tool.role)
     result = tool.run(context, given)
     if isinstance(result, StaffPlan):  # so that a model hears of a refusal while it can still mend the call
         preview(context.app, context.business, context.user, result)

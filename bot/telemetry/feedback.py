@@ -25,11 +25,8 @@ def record_feedback(tx: Transaction, turn: Turn, moves: list[Move]) -> None:
     if first.at - before.at > FEEDBACK_WINDOW or not (reaction := _reaction(turn, moves)):
         return
     judged = _HELPFUL if reaction == "thanked" else (*_HELPFUL, "clarifying")
-    if (
-        (record := tx.session.get(TurnRecord, before.turn_id))
-        and record.outcome in judged
-        and not record.feedback
-    ):
+    record = tx.session.get(TurnRecord, before.turn_id)
+    if record and record.outcome in judged and not record.feedback:
         record.feedback = reaction
         queue_trace(tx, turn.app.config, turn.business, record, "feedback")
 

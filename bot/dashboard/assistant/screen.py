@@ -11,9 +11,10 @@ from werkzeug.exceptions import HTTPException
 from bot.conversations.chats import Chat
 from bot.dashboard import formats
 from bot.dashboard.calendar.forms import week_of
-from bot.dashboard.context import current_business, local_path, owned
+from bot.dashboard.context import current_business, owned
+from bot.dashboard.responses import local_path
 from bot.staff.assistant.history import Screen
-from bot.staff.tools.common import named
+from bot.staff.tools.results import named
 from business.calendar.tables import Appointment
 from business.customers import Customer
 

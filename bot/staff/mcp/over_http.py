@@ -59,9 +59,8 @@ class _Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         # The Host and Origin come first, so that a foreign page learns nothing about any token.
-        refusal = await self.rebinding.validate_request(request, is_post=True) or await self._check_token(
-            request
-        )
+        refusal = await self.rebinding.validate_request(request, is_post=True)
+        refusal = refusal or await self._check_token(request)
         await (refusal or self.manager.handle_request)(scope, receive, send)
 
     async def _check_token(self, request: Request) -> Response | None:

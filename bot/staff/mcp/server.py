@@ -13,7 +13,7 @@ from mcp.server.stdio import stdio_server
 from bot.core.app import App
 from bot.llm.schemas import standard_schema
 from bot.staff import approvals
-from bot.staff.callers import standing_user
+from bot.staff.callers import authorised_user
 from bot.staff.execution import StaffPlan
 from bot.staff.mcp.holders import Holder, holder_of
 from bot.staff.registry import TOOLS, staff_host, tools_for
@@ -100,7 +100,7 @@ def _call(app: App, secret: str, name: str, arguments: dict[str, Any]) -> types.
         if token.read_only and tool.risk != "read":
             raise UserError(f"This token is read-only, so it cannot use {name}.")
         with app.read() as session:
-            standing_user(session, token.business_id, token.user_id, tool.role)
+            authorised_user(session, token.business_id, token.user_id, tool.role)
     result = staff_host(app, holder.business, token.user, read_only=token.read_only).call(name, arguments)
     if isinstance(result, StaffPlan):
         return _propose(app, holder, result)

@@ -25,7 +25,7 @@ class MessagePlan(StaffPlan):
         customer = get_customer(acting.session, acting.business, self.customer_id)
         if owed := [chat for chat in lock_chats(tx, customer.id) if _is_owed_a_reply(chat)]:
             chat = max(owed, key=lambda chat: chat.last_message_at)
-            about = _standing(chat), customer.id
+            about = _chat_facts(chat), customer.id
             effect = Effect("Send a reply", *about) if chat.owner else Effect("Reply and take over", *about)
             ownership.staff_reply(tx, chat, user, self.text)
             drafts.discard_draft(tx, chat)
@@ -49,7 +49,7 @@ class ResolvePlan(StaffPlan):
         if chat.state not in ("waiting", "staff"):
             raise StaffRefusal("That conversation is not waiting for staff.")
         owed = (Fact("Owed a reply since", at=chat.waiting_since),) if chat.waiting_since else ()
-        effect = Effect("Resolve a conversation", (*_standing(chat), *owed), chat.customer.id)
+        effect = Effect("Resolve a conversation", (*_chat_facts(chat), *owed), chat.customer.id)
         resolution.resolve(acting.tx, chat, acting.user)
         record(acting.session, chat.business_id, acting.user, acting.tx.now, "Resolved a chat", chat=chat.id)
         return [effect]
@@ -67,7 +67,7 @@ def _is_owed_a_reply(chat: Chat) -> bool:
     return bool(chat.waiting_since and wrote and (not opted_out or wrote > opted_out))
 
 
-def _standing(chat: Chat) -> tuple[Fact, ...]:
+def _chat_facts(chat: Chat) -> tuple[Fact, ...]:
     """The chat's state, so that the approval is refused if the customer writes or a colleague steps in."""
     return (
         Fact("Customer", chat.customer.label),

@@ -52,7 +52,6 @@ class Waits(Counter[int]):
 
 @dataclass
 class Report:
-    period: Period
     conversations: Daily = field(default_factory=Daily)
     """By how they ended: "confirmed", "left", "staff" or, not yet, "going"."""
     handoffs: Counter[str] = field(default_factory=Counter)
@@ -74,7 +73,7 @@ class Report:
 def build_report(
     session: Session, business_id: int, period: Period, now: datetime, *, with_tests: bool = False
 ) -> Report:
-    report, scope = Report(period), _Scope(business_id, period, with_tests)
+    report, scope = Report(), _Scope(business_id, period, with_tests)
     for day, ending, wait, count in _tally(session, _conversations(scope, now)):
         report.conversations[ending][date.fromordinal(day)] += count
         if wait is not None:

@@ -10,8 +10,9 @@ from bot.appointments.absences.plan import plan_absence
 from bot.appointments.absences.progress import State, standings
 from bot.staff.callers import StaffContext
 from bot.staff.plans import absences
-from bot.staff.tools.common import Id, Skip, StaffTool, appointment_line, listed, tally
+from bot.staff.tools.common import Id, Skip, StaffTool
 from bot.staff.tools.days import DaysInWords, End, Start, span_in, stamp
+from bot.staff.tools.results import appointment_line, as_list, tally
 from business.calendar.tables import Absence
 from business.errors import UserError
 from tools.host import Arguments, Observation
@@ -89,7 +90,7 @@ def get_absences(context: StaffContext, given: GetAbsences) -> Observation:
             + tally("Of those", Counter(_STATES[one.state].partition(",")[0] for one in each))
         )
         entries += [f"{appointment_line(context, one.appointment)}: {_STATES[one.state]}" for one in each]
-    return listed([f"Absences: {len(found)}."], entries, given.skip)
+    return as_list([f"Absences: {len(found)}."], entries, given.skip)
 
 
 TOOLS = (

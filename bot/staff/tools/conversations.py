@@ -12,19 +12,9 @@ from bot.conversations.handoffs import Handoff, open_handoffs
 from bot.conversations.messages import NOT_SEEN, Message
 from bot.staff.callers import StaffContext
 from bot.staff.plans import messages
-from bot.staff.tools.common import (
-    ConversationId,
-    Id,
-    Skip,
-    StaffTool,
-    fitting,
-    listed,
-    named,
-    quoted,
-    tally,
-    told,
-)
+from bot.staff.tools.common import ConversationId, Id, Skip, StaffTool
 from bot.staff.tools.days import stamp
+from bot.staff.tools.results import as_list, as_result, fitting, named, quoted, tally
 from tools.host import Arguments, Observation
 
 MOST_MESSAGES = 40
@@ -71,7 +61,7 @@ def get_queue(context: StaffContext, given: GetQueue) -> Observation:
         f"Taken by nobody: {sum(not chat.owner_id for chat in chats)}.",
         tally("By reason", Counter(chat.reason for chat in chats if chat.reason)),
     ]
-    return listed(totals, [_heading(context, chat, handoffs[chat.id]) for chat in chats], given.skip)
+    return as_list(totals, [_heading(context, chat, handoffs[chat.id]) for chat in chats], given.skip)
 
 
 def read_conversation(context: StaffContext, given: ReadConversation) -> Observation:
@@ -82,7 +72,7 @@ def read_conversation(context: StaffContext, given: ReadConversation) -> Observa
     latest = context.session.scalars(said.order_by(Message.id.desc()).limit(MOST_MESSAGES + 1)).all()
     lines = fitting([_said(context, message) for message in latest[:MOST_MESSAGES]], room=4500)
     earlier = len(latest) > len(lines)
-    return told(
+    return as_result(
         _heading(context, chat, open_handoffs(context.session, chat.id)),
         f"For earlier messages, call again with before_message_id={latest[len(lines) - 1].id}."
         if earlier

@@ -9,18 +9,9 @@ from sqlalchemy import select
 from bot.conversations.chats import Chat
 from bot.staff.callers import StaffContext
 from bot.staff.plans import messages
-from bot.staff.tools.common import (
-    CustomerId,
-    Skip,
-    StaffTool,
-    appointment_line,
-    listed,
-    named,
-    quoted,
-    tally,
-    told,
-)
+from bot.staff.tools.common import CustomerId, Skip, StaffTool
 from bot.staff.tools.days import stamp
+from bot.staff.tools.results import appointment_line, as_list, as_result, named, quoted, tally
 from business.calendar import booking
 from business.calendar.tables import ACTIVE, Appointment
 from business.customers import Address, find_customers, get_customer
@@ -68,7 +59,7 @@ def find_customer(context: StaffContext, given: FindCustomer) -> Observation:
         addresses = ", ".join(map(_address, customer.addresses[:2])) or "no address"
         lines.append(f"{named(customer)}, {addresses}. Coming appointments: {len(coming)}.")
         lines += [appointment_line(context, one) for one in coming[: 1 if len(found) > 3 else 5]]
-    return told(*lines)
+    return as_result(*lines)
 
 
 def get_customer_record(context: StaffContext, given: GetCustomer) -> Observation:
@@ -90,7 +81,7 @@ def get_customer_record(context: StaffContext, given: GetCustomer) -> Observatio
         f"Coming appointments: {len(coming)}.",
         tally("Others", Counter("past" if one.status in ACTIVE else one.status for one in others)),
     ]
-    return listed(totals, [_in_full(context, one) for one in (*coming, *others)], given.skip)
+    return as_list(totals, [_in_full(context, one) for one in (*coming, *others)], given.skip)
 
 
 def message_customer(_context: StaffContext, given: MessageCustomer) -> messages.MessagePlan:

@@ -19,8 +19,9 @@ from bot.documents.trials import Trial, ask
 from bot.documents.unanswered import UnansweredQuestion
 from bot.staff.callers import StaffContext
 from bot.staff.plans import faq
-from bot.staff.tools.common import Id, Skip, StaffTool, fitting, listed, named, quoted, told
+from bot.staff.tools.common import Id, Skip, StaffTool
 from bot.staff.tools.days import DaysInWords, past_period_in, spell_days, stamp
+from bot.staff.tools.results import as_list, as_result, fitting, named, quoted
 from business.errors import UserError
 from business.settings.schema import Staff
 from business.text import words
@@ -72,7 +73,7 @@ def get_business(context: StaffContext, given: GetBusiness) -> Observation:
         f"Notice to customers: {notice}" if notice else "",
     ]
     staff = ["Staff:", *map(_works, settings.staff)] if settings.staff else []
-    return listed(now, [*(fact.text for fact in business_facts(settings)), *staff], given.skip)
+    return as_list(now, [*(fact.text for fact in business_facts(settings)), *staff], given.skip)
 
 
 def _works(person: Staff) -> str:
@@ -95,7 +96,7 @@ def search_documents(context: StaffContext, given: SearchDocuments) -> Observati
         passages = _ask_a_worker(context, given.query)
     texts = ["\n".join([f"From {one['file']}: {one['heading']}", one["text"]]) for one in passages]
     shown = fitting([f"<passage>\n{as_data(text)}\n</passage>" for text in texts])
-    return told(*shown or ["No document mentions that."])
+    return as_result(*shown or ["No document mentions that."])
 
 
 def _ask_a_worker(context: StaffContext, query: str) -> list[Citation]:
@@ -149,7 +150,7 @@ def get_unanswered_questions(context: StaffContext, given: GetUnansweredQuestion
             f"{'' if state == 'open' else f', since {state}'}"
         )
     totals = f"{spell_days(period.days)}. Unanswered: {len(asked)}. Different questions: {len(groups)}."
-    return listed([totals], entries, given.skip)
+    return as_list([totals], entries, given.skip)
 
 
 def add_answer(_context: StaffContext, given: AddAnswer) -> faq.FaqPlan:

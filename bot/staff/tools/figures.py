@@ -8,8 +8,9 @@ from sqlalchemy import func, select
 from bot.staff.callers import StaffContext
 from bot.staff.reports.figures import Waits, build_report
 from bot.staff.reports.period import Period
-from bot.staff.tools.common import StaffTool, tally, told
+from bot.staff.tools.common import StaffTool
 from bot.staff.tools.days import DaysInWords, period_so_far, spell_days
+from bot.staff.tools.results import as_result, tally
 from business.businesses import CatalogEntry
 from business.calendar.away import STRANDED
 from business.calendar.tables import Appointment, AppointmentPart
@@ -37,7 +38,7 @@ def get_figures(context: StaffContext, given: GetFigures) -> Observation:
     report = build_report(context.session, context.business.id, period, context.now, with_tests=with_tests)
     talked = report.conversations.total()
     endings = {label: report.conversations.total(ending) for ending, label in _ENDINGS.items()}
-    return told(
+    return as_result(
         f"{spell_days(period.days)}.",
         f"Conversations (one customer on one day): {talked}.",
         *(f"- {label}: {count} ({count / talked:.0%})" for label, count in endings.items() if count),

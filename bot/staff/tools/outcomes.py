@@ -6,10 +6,11 @@ from typing import Annotated
 from pydantic import Field
 
 from bot.staff import approvals
-from bot.staff.callers import StaffContext, standing_user
+from bot.staff.callers import StaffContext, authorised_user
 from bot.staff.previews import in_plain_text
 from bot.staff.tables import Approval
-from bot.staff.tools.common import Id, Skip, StaffTool, listed, told
+from bot.staff.tools.common import Id, Skip, StaffTool
+from bot.staff.tools.results import as_list, as_result
 from business.settings.schema import Settings
 from tools.host import Arguments, Observation
 
@@ -38,10 +39,10 @@ def get_approval(context: StaffContext, given: GetCard) -> Observation:
         lines = [
             f"Card {approval.id}: {approval.kind}, proposed for {approval.user.label}" for approval in waiting
         ]
-        return listed([f"Cards that are waiting: {len(waiting)}."], lines, given.skip)
+        return as_list([f"Cards that are waiting: {len(waiting)}."], lines, given.skip)
     approval = approvals.get_approval(context.session, context.business, given.card_id)
-    standing_user(context.session, context.business.id, context.user.id, approval.role)
-    return told(describe_approval(context.settings, approval, context.now))
+    authorised_user(context.session, context.business.id, context.user.id, approval.role)
+    return as_result(describe_approval(context.settings, approval, context.now))
 
 
 TOOLS = (StaffTool("get_card", "read", GetCard, get_approval),)

@@ -8,18 +8,9 @@ from pydantic import Field
 from sqlalchemy import select
 
 from bot.staff.callers import StaffContext
-from bot.staff.tools.common import (
-    Id,
-    Skip,
-    StaffTool,
-    appointment_line,
-    listed,
-    named,
-    person_id,
-    tally,
-    told,
-)
+from bot.staff.tools.common import Id, Skip, StaffTool
 from bot.staff.tools.days import DaysInWords, period_in, spell_days, stamp, today, when_in
+from bot.staff.tools.results import appointment_line, as_list, as_result, named, tally
 from business.businesses import catalog
 from business.calendar import booking, waitlist
 from business.calendar.away import STRANDED
@@ -32,7 +23,7 @@ from business.calendar.tables import (
     open_requests,
     with_customers,
 )
-from business.calendar.visits import Visit, moved_visit, wanted_parts
+from business.calendar.visits import Visit, moved_visit, person_called, wanted_parts
 from business.errors import UserError
 from business.hours import Days
 from tools.appointments import Services, by_day
@@ -74,7 +65,8 @@ def get_schedule(context: StaffContext, given: GetSchedule) -> Observation:
     period = period_in(context, given.days)
     if period.days.last - period.days.first >= LONGEST_SCHEDULE:
         raise UserError("Ask for three months at most.")
-    whose = person_id(context, given.staff) if given.staff else None
+    entries = catalog(context.session, context.business)
+    whose = entries["person", person_called(context.settings, given.staff).key].id if given.staff else None
     wanted = select(Appointment).filter_by(business_id=context.business.id)
     wanted = wanted.where(period.holds(Appointment.starts_at))
     if whose:
@@ -101,7 +93,7 @@ def get_schedule(context: StaffContext, given: GetSchedule) -> Observation:
     lines = [
         appointment_line(context, one) + (", its person is away" if one in stranded else "") for one in shown
     ]
-    return listed(totals, [*_unavailable(context, period.days, whose), *lines], given.skip)
+    return as_list(totals, [*_unavailable(context, period.days, whose), *lines], given.skip)
 
 
 def _unavailable(context: StaffContext, days: Days, whose: int | None) -> list[str]:
@@ -137,9 +129,11 @@ def find_free_times(context: StaffContext, given: FindFreeTimesForStaff) -> Obse
         raise UserError("Give either services or moving_appointment_id.")
     when = when_in(context, given.when)
     if starts := free_times(session, business, visit, when, context.now, days=3):
-        return told("Free start times:", by_day(starts))
+        return as_result("Free start times:", by_day(starts))
     nearest = nearest_times(session, business, visit, when, context.now, count=4)
-    return told("Nothing is free then.", f"The nearest free times:\n{by_day(nearest)}" if nearest else "")
+    return as_result(
+        "Nothing is free then.", f"The nearest free times:\n{by_day(nearest)}" if nearest else ""
+    )
 
 
 def get_requests_and_waitlist(context: StaffContext, given: GetRequestsAndWaitlist) -> Observation:
@@ -156,7 +150,7 @@ def get_requests_and_waitlist(context: StaffContext, given: GetRequestsAndWaitli
         wish = "".join(f" {word} {at:%H:%M}" for word, at in times.items() if at)
         days = spell_days(Days(entry.first_day, entry.last_day))
         entries.append(f"Waitlist: {named(entry.customer)}, {parts}, {days}{wish}")
-    return listed(
+    return as_list(
         [f"Requests to approve: {len(requests)}. On the waitlist: {len(waiting)}."], entries, given.skip
     )
 
