@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import select
 from typer.testing import CliRunner
 
-from bot import cli
+from bot.cli import cli
 from bot.dashboard.access.invitations import first_login_link
 from bot.web import create_app
 from business.audit import AuditEntry
@@ -194,20 +194,15 @@ def test_changing_the_password_needs_the_old_one_and_ends_other_sessions(flask_a
 
 
 def test_a_reset_from_the_command_line_ends_every_session(flask_app, owner, staff, environment, monkeypatch):
-    monkeypatch.setattr("bot.startup.configure_logging", lambda _: None)
+    monkeypatch.setattr("bot.telemetry.logs.configure_logging", lambda _: None)
     reset = ["user", "reset", "aurora", "--password-stdin"]
     assert (
-        CliRunner()
-        .invoke(cli.flask_app, [*reset, "staff@example.com"], "from the shell\n", environment)
-        .exit_code
-        == 0
+        CliRunner().invoke(cli, [*reset, "staff@example.com"], "from the shell\n", environment).exit_code == 0
     )
     assert not is_signed_in(staff)
     assert sign_in(flask_app, "staff@example.com", "from the shell")[1].status_code == 303
     assert "Command line · Email: staff@example.com" in text_of(owner.get("/team/audit"))
-    assert "user add" in str(
-        CliRunner().invoke(cli.flask_app, [*reset, "who@example.com"], "", environment).exception
-    )
+    assert "user add" in str(CliRunner().invoke(cli, [*reset, "who@example.com"], "", environment).exception)
 
 
 def test_the_audit_log_says_who_did_what_and_holds_no_customers_words(app, business, owner, staff):

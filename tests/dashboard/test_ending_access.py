@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 from sqlalchemy import select
 from typer.testing import CliRunner
 
-from bot import cli
 from bot.channels.alerts.preferences import AlertPreferences, preferences_of
+from bot.cli import cli
 from bot.staff.approvals import propose, waiting_for
 from bot.staff.plans.calendar import BlockTimePlan
 from business.businesses import catalog
@@ -64,9 +64,9 @@ def test_a_new_password_ends_tokens_invitations_and_the_telegram_link(
     if how == "account":
         owner.post("/account/password", data={"current": PASSWORD, "password": "a new password"})
     else:
-        monkeypatch.setattr("bot.startup.configure_logging", lambda _: None)
+        monkeypatch.setattr("bot.telemetry.logs.configure_logging", lambda _: None)
         reset = ["user", "reset", "aurora", "owner@example.com", "--password-stdin"]
-        assert CliRunner().invoke(cli.flask_app, reset, "a new password\n", environment).exit_code == 0
+        assert CliRunner().invoke(cli, reset, "a new password\n", environment).exit_code == 0
     with app.read() as session:
         assert [bool(find_token(session, secret)) for secret in secrets] == [False, True]
         wants = session.scalar(select(AlertPreferences))
