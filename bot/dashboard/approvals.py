@@ -1,5 +1,6 @@
 """The "To approve" page: plans from the panel, a routine or an MCP client, and all else that waits."""
 
+from collections.abc import Callable
 from typing import Any
 
 from flask import Blueprint, abort, flash, get_template_attribute, render_template
@@ -11,15 +12,8 @@ from sqlalchemy.orm import Session
 from bot.channels.alerts.wording import translator_of
 from bot.conversations.chats import Chat
 from bot.conversations.drafts import Draft
-from bot.dashboard.context import (
-    back,
-    current_application,
-    current_business,
-    current_user,
-    explain,
-    from_script,
-    owned,
-)
+from bot.dashboard.context import current_application, current_business, current_user, load_owned
+from bot.dashboard.responses import back, explain, from_script
 from bot.integrations.tables import WITH_STAFF, IntegrationCall
 from bot.integrations.wording import details
 from bot.staff import approvals
@@ -53,9 +47,7 @@ def _waiting_elsewhere(session: Session) -> dict[str, Any]:
     business, now = current_business(), current_application().clock()
     requests = with_customers(open_requests(business.id, now))
     drafts = select(Chat, Draft.text).join(Draft).where(Draft.business_id == business.id, Draft.text != "")
-    calls = (
-        select(Chat, IntegrationCall).join(IntegrationCall).where(IntegrationCall.business_id == business.id)
-    )
+    calls = select(Chat, IntegrationCall).join(IntegrationCall).where(Chat.business_id == business.id)
     calls = calls.where(IntegrationCall.status.in_(WITH_STAFF)).order_by(IntegrationCall.id)
     translator = translator_of(business, current_user())
     return {
@@ -75,25 +67,19 @@ def show(card_id: int) -> str:
 
 @pages.post("/<int:card_id>/approve")
 def approve(card_id: int) -> ResponseReturnValue:
-    return _decided(
-        approvals.approve(current_application(), current_business(), current_user(), _allowed(card_id).id)
-    )
+    return _decide(approvals.approve, card_id)
 
 
 @pages.post("/<int:card_id>/reject")
 def reject(card_id: int) -> ResponseReturnValue:
-    return _decided(
-        approvals.reject(current_application(), current_business(), current_user(), _allowed(card_id).id)
-    )
+    return _decide(approvals.reject, card_id)
 
 
 @pages.app_template_global()
 def approval_outcome(approval: Approval) -> tuple[str, str]:
     """An approval's status now, and a sentence about it in the user's language."""
-    status, name = (
-        approval.status_at(current_application().clock()),
-        approval.decided_by.label if approval.decided_by else "",
-    )
+    status = approval.status_at(current_application().clock())
+    name = approval.decided_by.label if approval.decided_by else ""
     reason = explain(approval.error) if approval.refusal else ""
     return status, {
         "pending": _("Nothing changes until you approve it."),
@@ -105,15 +91,13 @@ def approval_outcome(approval: Approval) -> tuple[str, str]:
 
 
 def _allowed(card_id: int) -> Approval:
-    with current_application().read() as session:
-        approval = owned(session, Approval, card_id)
-    if not may(current_user(), approval.role):
-        abort(403)
-    return approval
+    approval = load_owned(Approval, card_id)
+    return approval if may(current_user(), approval.role) else abort(403)
 
 
-def _decided(approval: Approval) -> ResponseReturnValue:
-    """Respond to a decision. A script gets the card's new HTML."""
+def _decide(decide: Callable[..., Approval], card_id: int) -> ResponseReturnValue:
+    """Approve or reject a card. A script gets its new HTML."""
+    approval = decide(current_application(), current_business(), current_user(), _allowed(card_id).id)
     status, sentence = approval_outcome(approval)
     if from_script():
         return {"status": status, "html": get_template_attribute("cards/card.html", "card")(approval)}

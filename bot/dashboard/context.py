@@ -1,23 +1,21 @@
-"""What a view needs: who is asking, for which business, and where to send them next."""
+"""What a view needs: who is asking, for which business, and what they sent."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, Literal, TypeVar
-from urllib.parse import urlsplit
 
 import flask_login
-from flask import Blueprint, abort, current_app, flash, redirect, request, url_for
+from flask import Blueprint, abort, current_app, request
 from flask_babel import gettext
 from sqlalchemy.orm import Session
-from werkzeug import Response
 
 from bot.core.app import App, Transaction
+from bot.llm.choose import is_set_up, model_names
 from business.audit import record
-from business.businesses import Business
-from business.db import Owned, Row, find_owned
+from business.businesses import Business, lock_business
+from business.db import Row, find_owned
 from business.errors import UserError
 from business.users import User
 
@@ -31,10 +29,7 @@ class Login(flask_login.UserMixin):  # type: ignore[misc]
     business: Business
 
     def get_id(self) -> str:
-        """The session's id for the login.
-
-        It includes the password's hash, so a new password ends sessions.
-        """
+        """The session's id for the login. It includes the password's hash, so a new one ends sessions."""
         return f"{self.user.id}:{sha256(self.user.password_hash.encode()).hexdigest()[:32]}"
 
 
@@ -59,6 +54,13 @@ def current_business() -> Business:
     return business
 
 
+def model_in_use() -> str | None:
+    """The first of the business's language models that has its key on this server."""
+    config, business = current_application().config, current_business()
+    names = model_names(business.settings.assistant)
+    return next((name for name in names if is_set_up(config, business.slug, name)), None)
+
+
 def owner_only(target: Guarded) -> Guarded:
     """Keep staff out of a view, or out of a whole blueprint."""
     vars(target)["access"] = "owner"
@@ -81,29 +83,22 @@ def owned(session: Session, table: type[Row], row_id: int) -> Row:
     return find_owned(session, table, current_business().id, row_id) or abort(404)
 
 
-def check_owned(table: type[Owned], row_id: int) -> None:
-    """Give a 404 unless the row is this business's. For an action that opens its own transaction."""
+def load_owned(table: type[Row], row_id: int) -> Row:
+    """Call `owned` in a session of its own."""
     with current_application().read() as session:
-        owned(session, table, row_id)
+        return owned(session, table, row_id)
+
+
+@contextmanager
+def changing_business() -> Iterator[tuple[Transaction, Business]]:
+    """A transaction with the user's business locked and freshly read."""
+    with current_application().transaction() as tx:
+        yield tx, lock_business(tx.session, current_business().id)
 
 
 def audit(tx: Transaction, action: str, /, **details: object) -> None:
     """Log what the user did, in the transaction that does it. `action` is a phrase to translate."""
     record(tx.session, current_business().id, current_user(), tx.now, action, **details)
-
-
-def explain(error: UserError) -> str:
-    """The error's message, in the user's language if a translation has it."""
-    return str(UserError(gettext(error.template), **error.values))
-
-
-@contextmanager
-def flashing_errors() -> Iterator[None]:
-    """Flash a `UserError` and carry on after the block, to show a form again with what was typed."""
-    try:
-        yield
-    except UserError as error:
-        flash(explain(error), "error")
 
 
 def asked_text(name: str, limit: int) -> str:
@@ -116,24 +111,3 @@ def asked_text(name: str, limit: int) -> str:
 
 def page_number() -> int:
     return min(max(request.args.get("page", 1, type=int), 1), 10**6)
-
-
-def from_script() -> bool:
-    """Whether `request` in static/base.js is asking, and wants no whole page in return."""
-    return request.headers.get("X-Requested-With") == "fetch"
-
-
-def local_path(target: str | None) -> str | None:
-    """`target` if it can only lead to this site. Browsers read "\\" as "/" and skip control characters."""
-    return target if target and re.fullmatch(r"/(?!/)[^\\\x00-\x20\x7f]*", target) else None
-
-
-def back() -> Response:
-    """Redirect to the form's "next" field, or else to the page that the request came from."""
-    try:
-        referrer = urlsplit(request.referrer or "")
-    except ValueError:
-        referrer = urlsplit("")
-    came_from = referrer._replace(scheme="", netloc="").geturl()
-    target = local_path(request.form.get("next")) or local_path(came_from) or url_for("inbox.index")
-    return redirect(target, 303)

@@ -8,7 +8,7 @@ from flask_babel import gettext as _
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
-from bot.dashboard.context import back, explain, from_script
+from bot.dashboard.responses import back, explain, from_script
 from business.errors import UserError
 
 

@@ -26,9 +26,10 @@ from werkzeug import Response
 
 from bot.core.database import WRITING
 from bot.core.submissions import Submission
-from bot.dashboard.context import current_application, current_user, from_script, signed_in
+from bot.dashboard.context import current_application, current_user, signed_in
 from bot.dashboard.errors import show_error
 from bot.dashboard.formats import moment
+from bot.dashboard.responses import from_script
 
 KEPT_FOR = timedelta(days=7)
 LONGEST_WAIT = timedelta(seconds=30)

@@ -1,11 +1,11 @@
 """What templates/base.html needs on every page."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from flask import Blueprint, Flask, request, url_for
 
 from bot.channels.alerts.preferences import preferences_of
+from bot.core.leases import a_worker_is_alive
 from bot.dashboard.areas import DAILY_WORK, MANAGEMENT, Entry
 from bot.dashboard.context import access_to, current_application, current_business, current_user, signed_in
 from bot.dashboard.edits import edit_of
@@ -19,7 +19,8 @@ def install(flask_app: Flask) -> None:
         Blueprint("assets", __name__, static_folder="static", template_folder="templates")
     )
     flask_app.jinja_env.globals.update(
-        asset=_asset,
+        asset=lambda name: url_for("assets.static", filename=name),
+        has_worker=lambda: a_worker_is_alive(current_application()),
         navigation=_navigation,
         is_current=_is_current,
         frame=_frame,
@@ -28,10 +29,6 @@ def install(flask_app: Flask) -> None:
         inbox_labels=labels,
     )
     flask_app.context_processor(_everywhere)
-
-
-def _asset(name: str) -> str:
-    return url_for("assets.static", filename=name)
 
 
 def _everywhere() -> dict[str, Any]:
@@ -50,12 +47,11 @@ def _frame() -> dict[str, Any]:
 
 
 def _navigation() -> list[list[Entry]]:
-    return [_allowed(DAILY_WORK), _allowed(MANAGEMENT)]
-
-
-def _allowed(entries: Sequence[Entry]) -> list[Entry]:
     is_owner = current_user().role == "owner"
-    return [entry for entry in entries if is_owner or access_to(entry.endpoint) != "owner"]
+    return [
+        [entry for entry in group if is_owner or access_to(entry.endpoint) != "owner"]
+        for group in (DAILY_WORK, MANAGEMENT)
+    ]
 
 
 def _is_current(entry: Entry) -> bool:

@@ -67,13 +67,11 @@ def answer_poll(session: Session, groups: Iterable[Regions] = ()) -> dict[str, A
 
 
 def banners(session: Session) -> Regions:
-    business = current_business()
+    business, now = current_business(), current_application().clock()
     translator = translator_of(business, current_user())
-    warnings = [
-        translator.say(f"warnings.{name}") for name in business.warnings_at(current_application().clock())
-    ]
+    warnings = [translator.say(f"warnings.{name}") for name in business.warnings_at(now)]
     # Whoever asks in the panel has the card in front of them.
-    unseen = waiting_for(current_user(), current_application().clock()).where(Approval.origin != "panel")
+    unseen = waiting_for(current_user(), now).where(Approval.origin != "panel")
     cards = session.scalar(unseen.with_only_columns(func.count(Approval.id)))
     mails = count_waiting(session, business.id)
     version = (business.paused, business.notice, business.notice_until, warnings, cards, mails)

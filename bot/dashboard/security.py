@@ -11,7 +11,8 @@ from werkzeug import Response
 
 from bot.core.app import App
 from bot.core.secrets import generated_secret
-from bot.dashboard.context import Login, access_to, current_application, current_user, from_script, signed_in
+from bot.dashboard.context import Login, access_to, current_application, current_user, signed_in
+from bot.dashboard.responses import from_script
 from business.businesses import Business
 from business.sessions import has_ended
 from business.users import User

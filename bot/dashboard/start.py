@@ -9,15 +9,10 @@ from bot.admin.setup.first_business import found_business, may_found
 from bot.admin.setup.progress import steps_done
 from bot.dashboard.access.invitations import checked_email, new_password
 from bot.dashboard.access.sign_in import enter
-from bot.dashboard.context import (
-    Login,
-    current_application,
-    current_business,
-    flashing_errors,
-    owner_only,
-    public,
-)
+from bot.dashboard.context import Login, current_application, current_business, owner_only, public
+from bot.dashboard.errors import show_error
 from bot.dashboard.languages import current_language
+from bot.dashboard.responses import flashing_errors
 from bot.dashboard.settings.options import zones
 from business.audit import record
 from business.errors import UserError
@@ -40,7 +35,7 @@ def found(token: str) -> ResponseReturnValue:
         is_usable = may_found(session, token, app.clock())
     if not is_usable:
         message = _("This link has expired or has been used. Sign in, or restart Frontdesk for a new one.")
-        return render_template("error.html", message=message, status=404), 404
+        return show_error(message, 404)
     if request.method == "POST":
         with flashing_errors():
             return enter(_create(token), "start.index")

@@ -56,6 +56,9 @@ def test_the_page_is_one_click_from_the_reply_and_shows_every_step(customer, sta
     for shown in ("Reply blocked", "“$12”", "could not be read", PARKING, turn.trace_id):
         assert shown in text
     assert "Price unknown" not in text and MARKUP in text and not page.xpath("//img[@src='x']")
+    assert page.xpath("//li[.//span='To verify the reply']//div[@class='line written']/small/text()") == [
+        "Verifier"
+    ]
 
     sent, paragraphs = model.requests[-3], page.xpath("//p[@class='typed']/text()")
     blocks = [*sent["system"], *(block for message in sent["messages"] for block in message["content"])]

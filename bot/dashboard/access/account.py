@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_babel import refresh
@@ -19,6 +19,7 @@ from bot.core.login_limits import begin_attempt, forgive
 from bot.dashboard.access.invitations import new_password
 from bot.dashboard.access.sign_in import guess_limits
 from bot.dashboard.context import Login, audit, current_application, current_business, current_user, owned
+from bot.dashboard.responses import redirect_to
 from business.errors import UserError
 from business.text.languages import LANGUAGES
 from business.tokens import Token, add_token, tokens_of
@@ -33,19 +34,17 @@ TELEGRAM_SECONDS = 3
 def index(code: str = "", bot_name: str = "", secret: str = "") -> str:
     app, business = current_application(), current_business()
     with app.read() as session:
-        alerts = preferences_of(session, current_user())
-        tokens = tokens_of(session, current_user())
-    return render_template(
-        "access/account.html",
-        alerts=alerts,
-        has_email=bool(open_channel(app, business, "email")),
-        has_telegram=bool(open_channel(app, business, "telegram")),
-        shortest=MIN_PASSWORD_LENGTH,
-        code=code,
-        bot_name=bot_name,
-        tokens=tokens,
-        secret=secret,
-    )
+        return render_template(
+            "access/account.html",
+            alerts=preferences_of(session, current_user()),
+            has_email=bool(open_channel(app, business, "email")),
+            has_telegram=bool(open_channel(app, business, "telegram")),
+            shortest=MIN_PASSWORD_LENGTH,
+            code=code,
+            bot_name=bot_name,
+            tokens=tokens_of(session, current_user()),
+            secret=secret,
+        )
 
 
 @pages.post("/profile")
@@ -57,7 +56,7 @@ def profile() -> ResponseReturnValue:
         user.theme = next((theme for theme in ("light", "dark") if theme == request.form.get("theme")), "")
     current_user().language = user.language
     refresh()
-    return _saved(_("Saved."))
+    return redirect_to(".index", _("Saved."))
 
 
 @pages.post("/password")
@@ -74,7 +73,7 @@ def password() -> ResponseReturnValue:
         audit(tx, "Changed their password")
     login_user(Login(user, current_business()))
     flash(_("Your password has changed, and your other devices are signed out."))
-    return _saved(_("Your tokens, your Telegram link and your invitations no longer work."))
+    return redirect_to(".index", _("Your tokens, your Telegram link and your invitations no longer work."))
 
 
 @pages.post("/alerts")
@@ -84,7 +83,7 @@ def alerts() -> ResponseReturnValue:
         wants.by_sound, wants.by_email = "sound" in request.form, "email" in request.form
         wants.by_telegram = "telegram" in request.form
         tx.session.add(wants)
-    return _saved(_("Saved."))
+    return redirect_to(".index", _("Saved."))
 
 
 @pages.post("/telegram")
@@ -105,7 +104,7 @@ def unlink_telegram() -> ResponseReturnValue:
         wants = preferences_of(tx.session, current_user())
         wants.telegram_id = wants.code_hash = None
         audit(tx, "Unlinked Telegram")
-    return _saved(_("Saved."))
+    return redirect_to(".index", _("Saved."))
 
 
 @pages.post("/tokens")
@@ -126,9 +125,4 @@ def revoke_token(token_id: int) -> ResponseReturnValue:
             abort(404)
         tx.session.delete(token)
         audit(tx, "Revoked a token", token=token.label)
-    return _saved(_("The token is revoked."))
-
-
-def _saved(message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".index"), 303)
+    return redirect_to(".index", _("The token is revoked."))

@@ -6,7 +6,9 @@ from flask_babel import gettext as _
 
 from bot.core.app import App
 from bot.dashboard.access.sign_in import enter
-from bot.dashboard.context import Login, current_application, flashing_errors, public
+from bot.dashboard.context import Login, current_application, public
+from bot.dashboard.errors import show_error
+from bot.dashboard.responses import flashing_errors
 from business.audit import record
 from business.businesses import Business
 from business.errors import UserError
@@ -34,12 +36,13 @@ def join(token: str) -> ResponseReturnValue:
     if request.method == "POST":
         with flashing_errors():
             if login := _create_login(app, token):
-                return enter(login, "start.index" if _is_alone(login) else "inbox.index")
+                with app.read() as session:  # the only login has a business to set up, and no chats yet
+                    is_alone = len(team(session, login.business)) == 1
+                return enter(login, "start.index" if is_alone else "inbox.index")
     with app.read() as session:
         invitation = find_invitation(session, token, app.clock())
     if not invitation:
-        message = _("This link has expired or has been used. Sign in, or ask for a new one.")
-        return render_template("error.html", message=message, status=404), 404
+        return show_error(_("This link has expired or has been used. Sign in, or ask for a new one."), 404)
     return render_template("access/join.html", invitation=invitation, shortest=MIN_PASSWORD_LENGTH)
 
 
@@ -52,12 +55,6 @@ def _create_login(app: App, token: str) -> Login | None:
         user.name = request.form.get("name", "").strip()[:80]
         record(tx.session, user.business_id, user, tx.now, "Joined the team", role=user.role)
         return Login(user, invitation.business)
-
-
-def _is_alone(login: Login) -> bool:
-    """Whether this is the business's only login, who has it to set up and no chats yet."""
-    with current_application().read() as session:
-        return len(team(session, login.business)) == 1
 
 
 def checked_email(typed: str) -> str:

@@ -7,18 +7,10 @@ from flask import Blueprint, flash, redirect, render_template, request, session,
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_login import login_user
-from werkzeug import Response
 
 from bot.core.login_limits import begin_attempt, forgive
-from bot.dashboard.context import (
-    Login,
-    audit,
-    current_application,
-    current_user,
-    local_path,
-    public,
-    signed_in,
-)
+from bot.dashboard.context import Login, audit, current_application, current_user, public, signed_in
+from bot.dashboard.responses import local_path, redirect_to
 from business.businesses import Business
 from business.sessions import end_session
 from business.users import User, logins_for
@@ -69,7 +61,7 @@ def choose() -> ResponseReturnValue:
         if login and login.get_id() in offer["logins"]:
             return enter(login)
     flash(_("That took too long. Sign in again."), "error")
-    return redirect(url_for(".form"), 303)
+    return redirect_to(".form")
 
 
 @pages.post("/sign-out")
@@ -77,7 +69,7 @@ def leave() -> ResponseReturnValue:
     with current_application().transaction() as tx:
         end_session(tx.session, current_user(), session.get("id", ""))
     session.clear()
-    response = redirect(url_for(".form"), 303)
+    response = redirect_to(".form")
     response.headers["Clear-Site-Data"] = '"storage"'  # half-typed replies
     return response
 
@@ -88,7 +80,7 @@ def guess_limits(email: str) -> dict[str, int]:
     return {f"pair {email} {visitor}": 5, f"visitor {visitor}": 30, f"email {email}": 50}
 
 
-def enter(login: Login, first_page: str = "") -> Response:
+def enter(login: Login, first_page: str = "") -> ResponseReturnValue:
     session.clear()
     session.permanent = True
     session["id"] = secrets.token_urlsafe(16)
@@ -98,6 +90,6 @@ def enter(login: Login, first_page: str = "") -> Response:
     return _onward(first_page)
 
 
-def _onward(first_page: str = "") -> Response:
+def _onward(first_page: str = "") -> ResponseReturnValue:
     usual = "trying.index" if current_application().config.flag("FRONTDESK_DEMO") else "inbox.index"
     return redirect(local_path(request.args.get("next")) or url_for(first_page or usual), 303)

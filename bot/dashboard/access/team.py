@@ -2,7 +2,7 @@
 
 from typing import cast, get_args
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy import select
@@ -15,11 +15,11 @@ from bot.dashboard.context import (
     current_application,
     current_business,
     current_user,
-    flashing_errors,
     owned,
     owner_only,
     page_number,
 )
+from bot.dashboard.responses import flashing_errors, redirect_to
 from business.audit import AuditEntry
 from business.errors import UserError
 from business.invitations import Invitation, invite, pending
@@ -62,8 +62,7 @@ def withdraw(invitation_id: int) -> ResponseReturnValue:
         invitation = owned(tx.session, Invitation, invitation_id)
         tx.session.delete(invitation)
         audit(tx, "Withdrew an invitation", email=invitation.email)
-    flash(_("That link no longer works."))
-    return redirect(url_for(".index"), 303)
+    return redirect_to(".index", _("That link no longer works."))
 
 
 @pages.post("/<int:user_id>/role")
@@ -74,7 +73,7 @@ def set_role(user_id: int) -> ResponseReturnValue:
         audit(tx, "Changed a role", email=user.email, role=user.role)
     flash(_("Saved."))
     stepped_down = user.id == current_user().id and user.role != "owner"
-    return redirect(url_for("inbox.index" if stepped_down else ".index"), 303)
+    return redirect_to("inbox.index" if stepped_down else ".index")
 
 
 @pages.post("/<int:user_id>/remove")
@@ -94,7 +93,7 @@ def remove(user_id: int) -> ResponseReturnValue:
             ),
             "warning",
         )
-    return redirect(url_for(".index"), 303)
+    return redirect_to(".index")
 
 
 @pages.get("/audit")

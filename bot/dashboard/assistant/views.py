@@ -9,8 +9,7 @@ from bot.core.leases import a_worker_is_alive
 from bot.dashboard.assistant.screen import screen_at
 from bot.dashboard.assistant.stream import follow
 from bot.dashboard.assistant.wording import NO_WORKER, STEPS, TROUBLES
-from bot.dashboard.context import current_application, current_business, current_user
-from bot.llm.choose import is_set_up, model_names
+from bot.dashboard.context import current_application, current_user, model_in_use
 from bot.staff.assistant import history
 from bot.staff.registry import TOOLS
 from business.errors import UserError
@@ -28,7 +27,7 @@ def conversation() -> dict[str, Any]:
             "assistant/conversation.html",
             exchanges=[(question, history.cards_of(session, question)) for question in questions],
             troubles=TROUBLES,
-            has_model=_has_model(),
+            has_model=bool(model_in_use()),
         )
         return {"html": html, "about": screen_at(session, request.args.get("page", "")).label}
 
@@ -36,7 +35,7 @@ def conversation() -> dict[str, Any]:
 @pages.post("/assistant/ask")
 def ask() -> dict[str, int]:
     app = current_application()
-    if not _has_model():
+    if not model_in_use():
         raise UserError(TROUBLES["no_model"])
     if not a_worker_is_alive(app):
         raise UserError(NO_WORKER)
@@ -77,12 +76,6 @@ def assistant_step(name: str) -> str:
     if name in TOOLS and TOOLS[name].risk == "confirm":
         return str(_("Prepare a card"))
     return str(_(STEPS[name])) if name in STEPS else name.replace("_", " ").capitalize()[:60]
-
-
-def _has_model() -> bool:
-    business = current_business()
-    names = model_names(business.settings.assistant)
-    return any(is_set_up(current_application().config, business.slug, name) for name in names)
 
 
 def _number(typed: str) -> int:

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from datetime import datetime, time, timedelta
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, flash, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_babel import ngettext
 from pydantic import ValidationError
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
-from werkzeug import Response
 
 from bot.appointments.absences.offers import carry_out_absence
 from bot.appointments.absences.outcomes import accept_for_customer, call_off
@@ -20,18 +19,9 @@ from bot.appointments.absences.slots import Slot
 from bot.appointments.absences.tables import Rebooking
 from bot.appointments.reach import quiet_around
 from bot.dashboard.calendar.forms import asked_day, asked_moment, asked_span
-from bot.dashboard.context import (
-    back,
-    check_owned,
-    current_application,
-    current_business,
-    current_user,
-    explain,
-    flashing_errors,
-    owned,
-)
+from bot.dashboard.context import current_application, current_business, current_user, load_owned, owned
 from bot.dashboard.formats import clock, current_translator, local, moment, short_day, today
-from bot.dashboard.languages import N_
+from bot.dashboard.responses import back, explain, flashing_errors, redirect_to
 from business.calendar.away import UNDER_ABSENCE, is_stranded
 from business.calendar.tables import Absence, Appointment
 from business.errors import UserError
@@ -47,9 +37,7 @@ LISTED_FOR = timedelta(days=14)
 def stranded_count() -> int:
     """Count the coming appointments whose person is away."""
     now, business_id = current_application().clock(), current_business().id
-    counting = (
-        select(func.count(Appointment.id.distinct())).select_from(Absence).join(Appointment, UNDER_ABSENCE)
-    )
+    counting = select(func.count(Appointment.id.distinct())).join_from(Absence, Appointment, UNDER_ABSENCE)
     counting = counting.where(Absence.business_id == business_id, Absence.ends_at > now)
     with current_application().read() as session:
         ahead = Appointment.business_id == business_id, Appointment.starts_at > now
@@ -96,14 +84,12 @@ def index() -> ResponseReturnValue:
         with flashing_errors():
             person, (start, end) = request.form.get("person", ""), asked_span()
             if not person and business.settings.staff:
-                raise UserError(N_("Choose who is away."))
+                raise UserError(_("Choose who is away."))
             # Blocked at once, so that nobody books them while staff go through the offers.
             absence = _carry_out(AbsencePlan(person=person, person_name="", start=start, end=end, offers=[]))
-            flash(_("The time is blocked."))
-            return redirect(url_for(".offers", absence_id=absence.id), 303)
-    recent = select(Absence).where(
-        Absence.business_id == business.id, Absence.ends_at > app.clock() - LISTED_FOR
-    )
+            return redirect_to(".offers", _("The time is blocked."), absence_id=absence.id)
+    since = app.clock() - LISTED_FOR
+    recent = select(Absence).filter_by(business_id=business.id).where(Absence.ends_at > since)
     with app.read() as session:
         listed = [
             (absence, sum(one.state not in SETTLED for one in standings(session, absence)))
@@ -114,14 +100,10 @@ def index() -> ResponseReturnValue:
 
 @pages.route("/<int:absence_id>/offers", methods=["GET", "POST"])
 def offers(absence_id: int) -> ResponseReturnValue:
-    answers = redirect(url_for(".show", absence_id=absence_id), 303)
-    with current_application().read() as session:
+    app, answers = current_application(), redirect_to(".show", absence_id=absence_id)
+    with app.read() as session:
         absence = owned(session, Absence, absence_id)
-        if (
-            not absence.block_id
-            or absence.ends_at <= current_application().clock()
-            or absence.person.archived
-        ):
+        if not absence.block_id or absence.ends_at <= app.clock() or absence.person.archived:
             return answers
         plan, problems = _plan(session, absence)
     if not plan.offers:
@@ -150,19 +132,17 @@ def show(absence_id: int) -> str:
 
 
 @pages.post("/<int:absence_id>/call-off")
-def end(absence_id: int) -> Response:
-    check_owned(Absence, absence_id)
+def end(absence_id: int) -> ResponseReturnValue:
+    load_owned(Absence, absence_id)
     call_off(current_application(), current_business(), absence_id, current_user())
-    flash(_("The time is free again."))
-    return redirect(url_for(".show", absence_id=absence_id), 303)
+    return redirect_to(".show", _("The time is free again."), absence_id=absence_id)
 
 
 @pages.post("/offers/<int:rebooking_id>/accept")
-def accept(rebooking_id: int) -> Response:
-    check_owned(Rebooking, rebooking_id)
+def accept(rebooking_id: int) -> ResponseReturnValue:
+    load_owned(Rebooking, rebooking_id)
     accept_for_customer(current_application(), current_business(), rebooking_id, current_user())
-    flash(_("The appointment is moved."))
-    return back()
+    return back(_("The appointment is moved."))
 
 
 def _carry_out(plan: AbsencePlan) -> Absence:
@@ -184,17 +164,11 @@ def _plan(session: Session, absence: Absence) -> tuple[AbsencePlan, Mapping[int,
                 decisions[appointment.id] = decision
         except UserError as error:
             problems[appointment.id] = explain(error)
+    app, business = current_application(), current_business()
     span = absence.person.key, absence.starts_at, absence.ends_at
     while True:
         try:
-            plan = plan_absence(
-                current_application(),
-                session,
-                current_business(),
-                *span,
-                decisions=decisions,
-                with_alternatives=True,
-            )
+            plan = plan_absence(app, session, business, *span, decisions=decisions, with_alternatives=True)
         except Unfit as unfit:
             problems[unfit.appointment_id] = explain(unfit.refusal)
             del decisions[unfit.appointment_id]
@@ -217,4 +191,4 @@ def _decision(appointment: Appointment) -> Decision | None:
     try:
         return Slot.model_validate_json(chosen)
     except ValidationError:
-        raise UserError(N_("Choose a time.")) from None
+        raise UserError(_("Choose a time.")) from None

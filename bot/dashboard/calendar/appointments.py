@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, flash, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy import select
 from sqlalchemy.orm import Session
-from werkzeug import Response
 
 from bot.appointments.notices import change_notices
 from bot.appointments.reach import best_address, lock_bookings, lock_chats
@@ -34,16 +33,14 @@ from bot.dashboard.calendar.forms import (
 from bot.dashboard.context import (
     asked_text,
     audit,
-    back,
-    check_owned,
+    changing_business,
     current_application,
     current_business,
-    explain,
-    flashing_errors,
+    load_owned,
     owned,
 )
 from bot.dashboard.formats import local, moment, today
-from business.businesses import lock_business
+from bot.dashboard.responses import back, explain, flashing_errors, redirect_to
 from business.calendar import booking
 from business.calendar.away import UNDER_ABSENCE
 from business.calendar.conflicts import Checker
@@ -59,17 +56,16 @@ pages = Blueprint("appointments", __name__, url_prefix="/appointments")
 
 @pages.get("/<int:appointment_id>")
 def show(appointment_id: int) -> str:
-    with current_application().read() as session:
+    app, business = current_application(), current_business()
+    with app.read() as session:
         appointment = owned(session, Appointment, appointment_id)
         chats = select(Chat.id).join(Chat.address).where(Address.customer_id == appointment.customer_id)
         over = select(Absence).join(Appointment, UNDER_ABSENCE)
-        address = best_address(current_application(), session, current_business(), appointment.customer_id)
+        address = best_address(app, session, business, appointment.customer_id)
         return render_template(
             "calendar/appointment.html",
             appointment=appointment,
-            conflicts=Checker(session, current_business()).conflicts(
-                [appointment], current_application().clock()
-            ),
+            conflicts=Checker(session, business).conflicts([appointment], app.clock()),
             reminder=reminders_of(session, [appointment.id]).get(appointment.id),
             notices=change_notices(session, appointment),
             chat_id=session.scalar(chats.order_by(Chat.last_message_at.desc()).limit(1)),
@@ -81,7 +77,7 @@ def show(appointment_id: int) -> str:
 @pages.route("/new", methods=["GET", "POST"])
 def new() -> ResponseReturnValue:
     if customer_id := request.values.get("customer", type=int):
-        check_owned(Customer, customer_id)
+        load_owned(Customer, customer_id)
     if request.method == "POST":
         with flashing_errors():
             start, visit = _asked_start(), asked_visit()
@@ -136,7 +132,7 @@ def move(appointment_id: int) -> ResponseReturnValue:
 
 
 @pages.post("/<int:appointment_id>/cancel")
-def cancel(appointment_id: int) -> Response:
+def cancel(appointment_id: int) -> ResponseReturnValue:
     message = asked_text("message", 500)
     unsent = _("Not sent to the customer: “%(message)s”", message=message) if message else ""
     try:
@@ -153,7 +149,7 @@ def cancel(appointment_id: int) -> Response:
 
 
 @pages.post("/<int:appointment_id>/approve")
-def approve(appointment_id: int) -> Response:
+def approve(appointment_id: int) -> ResponseReturnValue:
     with _changing_as_shown(appointment_id) as tx:
         done = staff_actions(tx).approve(appointment_id)
     announce(done, _("The request is approved."))
@@ -161,7 +157,7 @@ def approve(appointment_id: int) -> Response:
 
 
 @pages.post("/<int:appointment_id>/no-show")
-def no_show(appointment_id: int) -> Response:
+def no_show(appointment_id: int) -> ResponseReturnValue:
     with _changing_as_shown(appointment_id) as tx:
         done = staff_actions(tx).mark_no_show(appointment_id)
     announce(done, _("It is marked as a no-show."))
@@ -169,23 +165,21 @@ def no_show(appointment_id: int) -> Response:
 
 
 @pages.post("/<int:appointment_id>/no-show/undo")
-def undo_no_show(appointment_id: int) -> Response:
-    check_owned(Appointment, appointment_id)
+def undo_no_show(appointment_id: int) -> ResponseReturnValue:
+    load_owned(Appointment, appointment_id)
     announce(staff_actions().undo_no_show(appointment_id), _("It is no longer marked as a no-show."))
     return back()
 
 
 @pages.post("/<int:appointment_id>/keep")
-def keep(appointment_id: int) -> Response:
+def keep(appointment_id: int) -> ResponseReturnValue:
     """Make a test booking a real one."""
-    with current_application().transaction() as tx:
-        lock_business(tx.session, current_business().id)
+    with changing_business() as (tx, business):
         appointment = owned(tx.session, Appointment, appointment_id)
-        booking.check_changeable(current_business(), appointment, tx.now, by_staff=True)
+        booking.check_changeable(business, appointment, tx.now, by_staff=True)
         appointment.lapses_at = None
         audit(tx, "Kept a test booking", appointment=appointment_id)
-    flash(_("It is kept as a real appointment."))
-    return back()
+    return back(_("It is kept as a real appointment."))
 
 
 @pages.app_template_filter()
@@ -259,6 +253,6 @@ def _free_now(session: Session, visit: Visit, now: datetime) -> datetime | None:
     return start
 
 
-def _to_its_day(done: Done) -> Response:
+def _to_its_day(done: Done) -> ResponseReturnValue:
     day = local(done.appointment.starts_at).date()
-    return redirect(url_for("calendar.index", day=day, _anchor=f"appointment-{done.appointment.id}"), 303)
+    return redirect_to("calendar.index", day=day, _anchor=f"appointment-{done.appointment.id}")

@@ -1,21 +1,14 @@
 """The calendars that staff already use: what is published to them, and what is read from them."""
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request, url_for
 from flask_babel import gettext as _
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
 from bot.appointments.subscriptions import read_soon, subscriptions
-from bot.dashboard.context import (
-    audit,
-    back,
-    current_application,
-    current_business,
-    owned,
-    owner_only,
-    public,
-)
+from bot.dashboard.context import audit, current_application, current_business, owned, owner_only, public
+from bot.dashboard.responses import back
 from business.businesses import CatalogEntry, catalog
 from business.calendar import feeds
 from business.calendar.tables import Feed
@@ -56,8 +49,7 @@ def publish(person_id: int) -> Response:
         person = _person(tx.session, person_id)
         feeds.publish(tx.session, current_business(), person)
         audit(tx, "Made a calendar address", person=person.name)
-    flash(_("The address is ready. Add it to their calendar as a subscription."))
-    return back()
+    return back(_("The address is ready. Add it to their calendar as a subscription."))
 
 
 @pages.post("/<int:person_id>/revoke")
@@ -67,16 +59,14 @@ def revoke(person_id: int) -> Response:
         person = _person(tx.session, person_id)
         feeds.revoke(tx.session, current_business(), person)
         audit(tx, "Revoked a calendar address", person=person.name)
-    flash(_("The address no longer works."))
-    return back()
+    return back(_("The address no longer works."))
 
 
 @pages.post("/refresh")
 def refresh() -> Response:
     with current_application().transaction() as tx:
         read_soon(tx, current_business())
-    flash(_("The calendars will be read within a minute."))
-    return back()
+    return back(_("The calendars will be read within a minute."))
 
 
 def _person(session: Session, person_id: int) -> CatalogEntry:

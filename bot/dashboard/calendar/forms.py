@@ -41,11 +41,10 @@ def asked_day(name: str = "day", default: date | None = None) -> date:
 
 def asked_moment(day: date, typed: str) -> datetime:
     try:
-        return datetime.combine(
-            day, time.fromisoformat(typed).replace(second=0, microsecond=0), current_business().settings.zone
-        )
+        at = time.fromisoformat(typed).replace(second=0, microsecond=0)
     except ValueError:
         raise UserError(N_("Choose a time.")) from None
+    return datetime.combine(day, at, current_business().settings.zone)
 
 
 def asked_span() -> tuple[datetime, datetime]:

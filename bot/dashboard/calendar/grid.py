@@ -87,9 +87,8 @@ class CalendarGrid:
         shown = [one for one in appointments if one.status not in ("cancelled", "declined")]
         # A week leaves out the days on which the business is closed and nobody is booked.
         booked = {part.starts_at.astimezone(settings.zone).date() for one in shown for part in one.parts}
-        self.days = [day for day in days.each() if settings.hours_on(day) or day in booked] or list(
-            days.each()
-        )
+        in_use = [day for day in days.each() if settings.hours_on(day) or day in booked]
+        self.days = in_use or list(days.each())
         entries = catalog(session, business)
         # Someone who has left keeps a column for as long as they have appointments.
         left = {part.person.key: part.person for one in shown for part in one.parts if part.person.archived}
@@ -132,9 +131,8 @@ class CalendarGrid:
     @property
     def appointments(self) -> list[Event]:
         """One event for each appointment."""
-        return list(
-            {event.appointment.id: event for column in self.columns for event in column.events}.values()
-        )
+        by_id = {event.appointment.id: event for column in self.columns for event in column.events}
+        return list(by_id.values())
 
     @property
     def hours(self) -> range:
@@ -179,13 +177,9 @@ class CalendarGrid:
             Occupancy.end_minute > window[0],
             Occupancy.start_minute < window[1],
         )
-        offered = set(
-            session.scalars(
-                select(WaitlistEntry.customer_id)
-                .join(Proposal, Proposal.id == WaitlistEntry.proposal_id)
-                .where(WaitlistEntry.business_id == business.id, Proposal.status == "pending")
-            )
-        )
+        offers = select(WaitlistEntry.customer_id).filter_by(business_id=business.id)
+        offers = offers.join(Proposal, Proposal.id == WaitlistEntry.proposal_id)
+        offered = set(session.scalars(offers.where(Proposal.status == "pending")))
         for row in session.scalars(occupied).all():
             for column, span in self._spans(row.resource_id, (row.start_minute, row.end_minute)):
                 if not row.held_until:
@@ -197,10 +191,8 @@ class CalendarGrid:
                 elif row.held_until > now:
                     customer = session.get_one(Appointment, row.appointment_id).customer
                     column.holds.append(Hold(span, "move", customer, row.appointment_id, row.held_until))
-        entries = catalog(session, business)
-        for resource_id, interval, appointment_id in reserved_times(
-            session, self._settings, entries, window, now
-        ):
+        reserved = reserved_times(session, self._settings, catalog(session, business), window, now)
+        for resource_id, interval, appointment_id in reserved:
             for column, span in self._spans(resource_id, interval):
                 customer = session.get_one(Appointment, appointment_id).customer
                 taken = [*column.occupied, *(hold.span for hold in column.holds)]

@@ -52,22 +52,17 @@ def index() -> str:
     day, weekly, business = asked_day(), request.args.get("view") == "week", current_business()
     days = week_of(day) if weekly else Days(day, day)
     step = timedelta(days=7 if weekly else 1)
-    with current_application().read() as session:
-        grid = CalendarGrid(
-            session, business, days, current_application().clock(), request.args.get("person", "")
-        )
+    skeleton = "MMMd" if day.year == today().year else "yMMMd"
+    app = current_application()
+    with app.read() as session:
+        grid = CalendarGrid(session, business, days, app.clock(), request.args.get("person", ""))
         return render_template(
             "calendar/index.html",
             grid=grid,
             day=day,
             today=today(),
             view="week" if weekly else None,
-            week_title=format_interval(
-                days.first,
-                days.last,
-                "MMMd" if day.year == today().year else "yMMMd",
-                locale=current_translator().locale,
-            ),
+            week_title=format_interval(days.first, days.last, skeleton, locale=current_translator().locale),
             person=grid.people[0].key if grid.people != grid.everyone else None,
             earlier=day - step,
             later=day + step,

@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
-from werkzeug import Response
 
 from bot.appointments.reach import best_address
 from bot.appointments.waitlist_offers import remove_entry
@@ -25,17 +24,9 @@ from bot.dashboard.calendar.forms import (
     asked_visit,
     visit_context,
 )
-from bot.dashboard.context import (
-    audit,
-    back,
-    check_owned,
-    current_application,
-    current_business,
-    explain,
-    flashing_errors,
-    owned,
-)
+from bot.dashboard.context import audit, current_application, current_business, load_owned, owned
 from bot.dashboard.formats import local, today
+from bot.dashboard.responses import back, explain, flashing_errors, redirect_to
 from business.businesses import catalog
 from business.calendar import booking, waitlist
 from business.calendar.refusals import Refused
@@ -98,8 +89,7 @@ def new() -> ResponseReturnValue:
                 entry = waitlist.join(tx.session, current_business(), visit, when, tx.now)
                 entry.note = "\n".join(dict.fromkeys(filter(None, (entry.note, asked_note()))))
                 audit(tx, "Added to the waitlist", customer=chosen.customer_id)
-            flash(" ".join([_("They are on the waitlist."), *chosen.news]))
-            return redirect(url_for(".index"), 303)
+            return redirect_to(".index", " ".join([_("They are on the waitlist."), *chosen.news]))
     with current_application().read() as session:
         return render_template(
             "calendar/new_waiting.html", today=today(), **visit_context(), **customer_context(session)
@@ -107,7 +97,7 @@ def new() -> ResponseReturnValue:
 
 
 @pages.get("/waitlist/<int:entry_id>/book")
-def book(entry_id: int) -> Response:
+def book(entry_id: int) -> ResponseReturnValue:
     """Open the form with the entry's services and person, at the first free time that suits it."""
     with current_application().read() as session:
         entry = owned(session, WaitlistEntry, entry_id)
@@ -121,17 +111,16 @@ def book(entry_id: int) -> Response:
         "time": at and f"{at:%H:%M}",
     }
     if entry.replaces_id:
-        return redirect(url_for("appointments.move", appointment_id=entry.replaces_id, **values), 303)
+        return redirect_to("appointments.move", appointment_id=entry.replaces_id, **values)
     services = [keys[part["service"]] for part in entry.parts]
-    return redirect(url_for("appointments.new", customer=entry.customer_id, service=services, **values), 303)
+    return redirect_to("appointments.new", customer=entry.customer_id, service=services, **values)
 
 
 @pages.post("/waitlist/<int:entry_id>/remove")
-def remove(entry_id: int) -> Response:
-    check_owned(WaitlistEntry, entry_id)
+def remove(entry_id: int) -> ResponseReturnValue:
+    load_owned(WaitlistEntry, entry_id)
     remove_entry(current_application(), current_business(), entry_id)
-    flash(_("They are off the waitlist."))
-    return back()
+    return back(_("They are off the waitlist."))
 
 
 def _asked_when() -> When:
@@ -170,8 +159,7 @@ def _first_free(session: Session, entry: WaitlistEntry) -> datetime | None:
     business, now = current_business(), current_application().clock()
     try:
         visit = replace(waitlist.wanted_visit(session, business, entry), by_staff=True)
-        return next(
-            iter(free_times(session, business, visit, waitlist.wanted_time(entry), now, days=1)), None
-        )
+        starts = free_times(session, business, visit, waitlist.wanted_time(entry), now, days=1)
+        return next(iter(starts), None)
     except Refused:
         return None

@@ -10,9 +10,9 @@ from flask_babel import pgettext
 
 from bot.admin.importer.choices import Choices, Decision
 from bot.admin.importer.problems import ImportQuestion
-from bot.dashboard.context import audit, current_application, current_business, explain, owner_only
+from bot.dashboard.context import audit, current_application, current_business, owner_only
 from bot.dashboard.formats import moment
-from bot.dashboard.languages import N_
+from bot.dashboard.responses import explain
 from business.errors import UserError
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def index() -> str:
 
         try:
             if not (upload := request.files.get("file")) or not upload.filename:
-                raise UserError(N_("Choose a file first."))
+                raise UserError(_("Choose a file first."))
             action = run.import_file if importing else run.preview
             report = action(
                 current_application(), current_business(), upload.filename, upload.read(), choices, _describe

@@ -1,6 +1,6 @@
 """What is kept about one customer: what the assistant remembers, a download of it all, and erasing it."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, flash, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from werkzeug import Response
@@ -8,6 +8,7 @@ from werkzeug import Response
 from bot.admin.privacy import erase_customer, export_customer
 from bot.appointments.reach import lock_chats
 from bot.dashboard.context import audit, current_application, current_business, owned, owner_only
+from bot.dashboard.responses import redirect_to
 from business.calendar.booking import upcoming
 from business.customers import Customer
 from business.preferences import KINDS, forget
@@ -27,7 +28,7 @@ def forget_preferences(customer_id: int) -> Response:
             flash(_("It is forgotten."))
         for chat in chats if "name" in kinds else []:
             chat.memory = {key: value for key, value in chat.memory.items() if key != "name"}
-    return redirect(url_for("customers.show", customer_id=customer_id), 303)
+    return redirect_to("customers.show", customer_id=customer_id)
 
 
 @pages.post("/download")
@@ -56,4 +57,4 @@ def erase(customer_id: int) -> ResponseReturnValue:
     with current_application().transaction() as tx:
         audit(tx, "Erased a customer", customer=customer_id)
     flash(_("The customer is erased. Backups made before now still hold them."))
-    return redirect(url_for("customers.index"), 303)
+    return redirect_to("customers.index")

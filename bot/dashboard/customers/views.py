@@ -1,25 +1,17 @@
 """The list of customers, and each one's page."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, flash, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy import func, select
-from werkzeug import Response
 
 from bot.appointments.merge_customers import join_customers
 from bot.conversations.chats import Chat
 from bot.core.app import Transaction
-from bot.dashboard.context import (
-    audit,
-    back,
-    current_application,
-    current_business,
-    flashing_errors,
-    owned,
-    page_number,
-)
+from bot.dashboard.context import audit, current_application, current_business, owned, page_number
 from bot.dashboard.edits import edited
 from bot.dashboard.formats import current_translator
+from bot.dashboard.responses import back, flashing_errors, redirect_to
 from bot.language.preferences import described
 from business.calendar.booking import upcoming
 from business.calendar.tables import ACTIVE, Appointment
@@ -54,7 +46,7 @@ def index() -> ResponseReturnValue:
             flash(
                 _("Saved.") if customer.created_at == tx.now else _("That number belongs to this customer.")
             )
-            return redirect(url_for(".show", customer_id=customer.id), 303)
+            return redirect_to(".show", customer_id=customer.id)
     page = page_number()
     with current_application().read() as session:
         found = find_customers(
@@ -101,9 +93,10 @@ def matching() -> str:
 
 @pages.get("/<int:customer_id>")
 def show(customer_id: int) -> str:
+    now = current_application().clock()
     with current_application().read() as session:
         customer = owned(session, Customer, customer_id)
-        coming = upcoming(session, customer.id, current_application().clock())
+        coming = upcoming(session, customer.id, now)
         others = select(Appointment).where(
             Appointment.customer_id == customer.id, Appointment.id.not_in([one.id for one in coming])
         )
@@ -112,9 +105,7 @@ def show(customer_id: int) -> str:
             "customers/show.html",
             customer=customer,
             coming=coming,
-            remembered=described(
-                session, current_business(), current_translator(), customer.id, current_application().clock()
-            ),
+            remembered=described(session, current_business(), current_translator(), customer.id, now),
             declined_memory=has_declined(session, customer.id),
             history=session.scalars(others.order_by(Appointment.starts_at.desc()).limit(HISTORY)).all(),
             chats=dict(session.execute(chats).all()),
@@ -137,13 +128,12 @@ def edit(customer_id: int) -> ResponseReturnValue:
             if phone := form.get("phone", "").strip():
                 add_phone(tx.session, current_business(), customer, phone)
                 audit(tx, "Gave a customer a phone number", customer=customer.id)
-        flash(_("Saved."))
-        return back()
+        return back(_("Saved."))
     return show(customer_id), 422
 
 
 @pages.post("/<int:customer_id>/addresses/<int:address_id>/remove")
-def remove_address(customer_id: int, address_id: int) -> Response:
+def remove_address(customer_id: int, address_id: int) -> ResponseReturnValue:
     """Take an address from a customer. One with a chat moves to a new customer, to keep the chat."""
     with current_application().transaction() as tx:
         session = tx.session
@@ -156,8 +146,7 @@ def remove_address(customer_id: int, address_id: int) -> Response:
             else:
                 session.delete(address)
             audit(tx, "Took an address from a customer", customer=customer_id)
-    flash(_("Saved."))
-    return back()
+    return back(_("Saved."))
 
 
 @pages.get("/<int:customer_id>/join")
@@ -172,12 +161,11 @@ def choose_twin(customer_id: int) -> str:
 
 
 @pages.post("/<int:customer_id>/join")
-def join(customer_id: int) -> Response:
+def join(customer_id: int) -> ResponseReturnValue:
     other_id = request.form.get("other", customer_id, type=int)
     with current_application().transaction() as tx:
         for each in (customer_id, other_id):
             owned(tx.session, Customer, each)
         join_customers(tx, current_business(), customer_id, other_id)
         audit(tx, "Joined two customers", kept=customer_id, removed=other_id)
-    flash(_("The two records are now one."))
-    return redirect(url_for(".show", customer_id=customer_id), 303)
+    return redirect_to(".show", _("The two records are now one."), customer_id=customer_id)

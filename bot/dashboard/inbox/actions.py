@@ -14,16 +14,9 @@ from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.handoffs import alert_staff, settle
 from bot.conversations.messages import Message
 from bot.core.app import Transaction
-from bot.dashboard.context import (
-    asked_text,
-    audit,
-    back,
-    current_application,
-    current_user,
-    from_script,
-    owned,
-)
+from bot.dashboard.context import asked_text, audit, current_application, current_user, owned
 from bot.dashboard.inbox.thread import is_outdated
+from bot.dashboard.responses import done
 from bot.staff import resolution
 from business.errors import UserError
 from business.users import User
@@ -41,10 +34,6 @@ def _changing(chat_id: int) -> Iterator[tuple[Transaction, Chat]]:
             yield tx, lock_chat(tx.session, owned(tx.session, Chat, chat_id).id)
     except ownership.AlreadyClaimed as taken:
         raise UserError(_("%(name)s has already taken this chat.", name=taken.name)) from None
-
-
-def done() -> ResponseReturnValue:
-    return ("", 204) if from_script() else back()
 
 
 def typed_text(*, required: bool = True) -> str:

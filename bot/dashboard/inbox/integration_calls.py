@@ -13,8 +13,8 @@ from bot.channels.alerts.wording import translator_of
 from bot.conversations.chats import Chat, lock_chat
 from bot.core.app import Transaction
 from bot.dashboard.context import audit, current_application, current_user, owned
-from bot.dashboard.inbox.actions import done
 from bot.dashboard.languages import N_
+from bot.dashboard.responses import done
 from bot.integrations.approvals import clear_up, decide
 from bot.integrations.tables import WITH_STAFF, IntegrationCall, Status, calls_in
 from bot.integrations.wording import details

@@ -1,5 +1,7 @@
 """What the inbox calls things. Each text is translated where it is shown."""
 
+from bot.agent.moves import TurnOutcome
+from bot.agent.trace import StepKind
 from bot.dashboard.languages import N_
 
 # With the colour of their badge.
@@ -81,4 +83,51 @@ FAILURES = {
     "routine_withdrawn": N_("The routine may no longer send this. Its history says why."),
     "routine_postponed": N_("It waits for the quiet hours, or the assistant's pause, to end."),
     "expired": N_("It was out of date by the time that it could be sent."),
+}
+
+# The steps of a turn, with their icon.
+STEP_KINDS: dict[StepKind, tuple[str, str]] = {
+    "triage": (N_("Triage"), "filter"),
+    "retrieve": (N_("Knowledge search"), "search"),
+    "model": (N_("Model call"), "spark"),
+    "skipped": (N_("Model not called"), "pause"),
+    "tool": (N_("Tool"), "settings"),
+    "check": (N_("Fact check"), "checks"),
+    "guided": (N_("Guided responder"), "list"),
+    "crash": (N_("Assistant error"), "warning"),
+}
+# A label and the colour of its badge. Any other outcome is shown as a plain reply.
+OUTCOMES: dict[TurnOutcome | None, tuple[str, str]] = {
+    None: (N_("Not finished"), "warning"),
+    "answered": (N_("Answered the question"), "success"),
+    "clarifying": (N_("Asked what was meant"), "info"),
+    "asking": (N_("Asked for details"), "info"),
+    "alternatives": (N_("Offered other times"), "info"),
+    "proposal": (N_("Asked for confirmation"), "info"),
+    "booked": (N_("Booked an appointment"), "success"),
+    "moved": (N_("Moved an appointment"), "success"),
+    "cancelled": (N_("Cancelled an appointment"), "success"),
+    "requested": (N_("Requested an appointment"), "accent"),
+    "handoff": (N_("Passed it to a person"), "violet"),
+    "drafted": (N_("Drafted a reply for approval"), "accent"),
+    "suggested": (N_("Suggested a reply to staff"), "accent"),
+    "silent": (N_("Sent no reply"), ""),
+    "dropped": (N_("Dropped its reply, as the chat had moved on"), ""),
+}
+FEEDBACK = {
+    "thanked": (N_("Said thanks"), "success"),
+    "none_of_these": (N_("Chose none of the options"), "warning"),
+    "asked_for_person": (N_("Asked for a person"), "warning"),
+    "upset": (N_("Upset"), "danger"),
+}
+MOODS = {"calm": N_("Calm"), "frustrated": N_("Frustrated"), "angry": N_("Angry")}
+VERDICTS = {
+    "answer": (N_("Clear match"), "success"),
+    "choose": (N_("Possible matches"), "info"),
+    "none": (N_("No match"), ""),
+}
+STOPS = {
+    "cut_off": N_("The response was cut off, so it was not used."),
+    "refused": N_("The model declined to respond."),
+    "invalid": N_("The response was malformed, so it was not used."),
 }

@@ -1,8 +1,6 @@
 """Email that was set aside rather than answered, and the original of any email."""
 
-from io import BytesIO
-
-from flask import Blueprint, flash, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, flash, render_template, request
 from flask_babel import gettext as _
 from sqlalchemy import select, update
 from werkzeug import Response
@@ -10,20 +8,19 @@ from werkzeug import Response
 from bot.channels.email.intake import move_to_chat
 from bot.channels.email.parse import MAX_BODY, read_mail
 from bot.channels.email.tables import ReceivedMail, count_waiting
-from bot.conversations.files import UNKNOWN_TYPE
 from bot.conversations.messages import Message
 from bot.dashboard.context import (
     audit,
-    back,
-    check_owned,
     current_application,
     current_business,
     current_user,
+    load_owned,
     owned,
     owner_only,
     page_number,
 )
 from bot.dashboard.languages import N_
+from bot.dashboard.responses import as_download, back, redirect_to
 from business.errors import UserError
 
 pages = Blueprint("mail", __name__, url_prefix="/mail")
@@ -85,26 +82,25 @@ def of_message(message_id: int) -> Response:
         mail_id = session.scalar(select(ReceivedMail.id).filter_by(message_id=message_id))
     if not mail_id:
         flash(_("The original is no longer kept. It may still be in the mailbox."), "error")
-        return redirect(url_for("inbox.index", chat_id=chat_id), 303)
-    return redirect(url_for(".show", mail_id=mail_id), 303)
+        return redirect_to("inbox.index", chat_id=chat_id)
+    return redirect_to(".show", mail_id=mail_id)
 
 
 @pages.get("/<int:mail_id>/original.eml")
 def download(mail_id: int) -> Response:
     with current_application().read() as session:
-        raw = owned(session, ReceivedMail, mail_id).raw
-    return send_file(BytesIO(raw), UNKNOWN_TYPE, as_attachment=True, download_name=f"email-{mail_id}.eml")
+        return as_download(f"email-{mail_id}.eml", owned(session, ReceivedMail, mail_id).raw)
 
 
 @pages.post("/<int:mail_id>/answer")
 def answer(mail_id: int) -> Response:
-    check_owned(ReceivedMail, mail_id)
+    load_owned(ReceivedMail, mail_id)
     owner = None if request.form.get("by") == "assistant" else current_user()
     address = request.form.get("address", "")
     message = move_to_chat(current_application(), current_business(), mail_id, address, owner)
     with current_application().transaction() as tx:
         audit(tx, "Moved an email to the inbox", chat=message.chat_id)
-    return redirect(url_for("inbox.index", chat_id=message.chat_id), 303)
+    return redirect_to("inbox.index", chat_id=message.chat_id)
 
 
 @pages.post("/dismiss")
@@ -116,7 +112,7 @@ def dismiss() -> Response:
         dismissing = waiting.where(ReceivedMail.id.in_(shown)).values(settled_at=tx.now)
         if count := len(tx.session.scalars(dismissing.returning(ReceivedMail.id)).all()):
             audit(tx, "Dismissed email", count=count)
-    return redirect(url_for(".index"), 303)
+    return redirect_to(".index")
 
 
 @pages.post("/<int:mail_id>/put-back")
@@ -136,4 +132,4 @@ def delete(mail_id: int) -> Response:
             raise UserError("Only an email that has been dismissed can be deleted.")
         tx.session.delete(mail)
         audit(tx, "Deleted an email")
-    return redirect(url_for(".index", show="dismissed"), 303)
+    return redirect_to(".index", show="dismissed")

@@ -56,10 +56,8 @@ class Filter:
 
     def args(self, **changes: Any) -> dict[str, Any]:
         """The filter's arguments for `url_for`, without the defaults."""
-        usual = asdict(Filter())
-        return {
-            name: value for name, value in asdict(replace(self, **changes)).items() if value != usual[name]
-        }
+        usual, wanted = asdict(Filter()), asdict(replace(self, **changes))
+        return {name: value for name, value in wanted.items() if value != usual[name]}
 
     @property
     def narrowed_by(self) -> int:

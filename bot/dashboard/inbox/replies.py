@@ -1,12 +1,13 @@
 """The page of saved replies, which the whole team shares."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
-from bot.dashboard.context import audit, current_application, current_business, flashing_errors, owned
+from bot.dashboard.context import audit, current_application, current_business, owned
 from bot.dashboard.edits import edited
 from bot.dashboard.inbox.actions import typed_text
+from bot.dashboard.responses import flashing_errors, redirect_to
 from business.errors import UserError
 from business.saved_replies import SavedReply, saved_replies
 
@@ -19,8 +20,7 @@ def index(reply_id: int | None = None) -> ResponseReturnValue:
     if request.method == "POST":
         with flashing_errors():
             _save(reply_id)
-            flash(_("Saved."))
-            return redirect(url_for(".index"), 303)
+            return redirect_to(".index", _("Saved."))
     with current_application().read() as session:
         editing = None if reply_id is None else owned(session, SavedReply, reply_id)
         replies = saved_replies(session, current_business())
@@ -48,4 +48,4 @@ def delete(reply_id: int) -> ResponseReturnValue:
         reply = owned(tx.session, SavedReply, reply_id)
         tx.session.delete(reply)
         audit(tx, "Deleted a saved reply", name=reply.title)
-    return redirect(url_for(".index"), 303)
+    return redirect_to(".index")

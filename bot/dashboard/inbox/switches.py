@@ -2,16 +2,16 @@
 
 from datetime import datetime, time, timedelta
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, flash, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
-from werkzeug import Response
 
 from bot.conversations.ownership import settle_pause
 from bot.core.app import Transaction
-from bot.dashboard.context import audit, back, current_application, current_business, flashing_errors
+from bot.dashboard.context import audit, changing_business, current_application, current_business
 from bot.dashboard.formats import local
-from business.businesses import Business, lock_business
+from bot.dashboard.responses import back, flashing_errors, form_page, redirect_to
+from business.businesses import Business
 from business.calendar.booking import wake_waitlist
 from business.errors import UserError
 from business.hours import Closure
@@ -23,7 +23,7 @@ LONGEST_NOTICE = timedelta(days=366)
 
 
 @pages.post("/pause")
-def pause() -> Response:
+def pause() -> ResponseReturnValue:
     with current_application().transaction() as tx:
         tx.session.get_one(Business, current_business().id).paused = True
         audit(tx, "Paused the assistant")
@@ -31,40 +31,37 @@ def pause() -> Response:
 
 
 @pages.post("/resume")
-def resume() -> Response:
+def resume() -> ResponseReturnValue:
     with current_application().transaction() as tx:
         tx.session.get_one(Business, current_business().id).paused = False
         audit(tx, "Resumed the assistant")
     settle_pause(current_application(), current_business().id)
-    flash(_("The assistant is answering again."))
-    return back()
+    return back(_("The assistant is answering again."))
 
 
 @pages.post("/notice")
 def post_notice() -> ResponseReturnValue:
     with flashing_errors():
         return _post_notice()
-    return render_template("notice.html"), 422
+    return form_page("notice.html")
 
 
-def _post_notice() -> Response:
+def _post_notice() -> ResponseReturnValue:
     text = " ".join(request.form.get("notice", "").split())
     if not 0 < len(text) <= MAX_NOTICE:
         raise UserError(_("Write a notice of up to %(count)s characters.", count=MAX_NOTICE))
     closes = request.form.get("closed") == "yes"
-    with current_application().transaction() as tx:
-        business = lock_business(tx.session, current_business().id)
+    with changing_business() as (tx, business):
         until = _expiry(tx.now)
         business.notice, business.notice_until = text, until
         audit(tx, "Posted a notice", notice=text, until=request.form["until"].replace("T", " "))
         _set_closure(tx, business, _closure(tx.now, until) if closes else None)
-    return redirect(url_for("calendar.conflicts"), 303) if closes else back()
+    return redirect_to("calendar.conflicts") if closes else back()
 
 
 @pages.post("/notice/remove")
-def remove_notice() -> Response:
-    with current_application().transaction() as tx:
-        business = lock_business(tx.session, current_business().id)
+def remove_notice() -> ResponseReturnValue:
+    with changing_business() as (tx, business):
         business.notice, business.notice_until = "", None
         audit(tx, "Removed the notice")
         _set_closure(tx, business, None)

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import replace
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, request, session, url_for
+from flask import Blueprint, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy import func, select
@@ -13,12 +13,12 @@ from sqlalchemy.orm import Session, selectinload
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, unanswered
 from bot.conversations.receive import Incoming, receive
-from bot.core.leases import a_worker_is_alive
 from bot.dashboard.context import current_application, current_business, current_user
-from bot.dashboard.inbox.actions import done, typed_text
+from bot.dashboard.inbox.actions import typed_text
 from bot.dashboard.inbox.queue import Filter, list_regions
 from bot.dashboard.inbox.thread import composer, depth, thread_regions
 from bot.dashboard.live import Regions, answer_poll, draw
+from bot.dashboard.responses import done, redirect_to
 from business.calendar.trials import TEST_PREFIX
 from business.customers import Address, find_address
 
@@ -63,7 +63,7 @@ def say() -> ResponseReturnValue:
 @pages.post("/try/new")
 def new_customer() -> ResponseReturnValue:
     session["test_address"] = _new_address()
-    return redirect(url_for(".index"), 303)
+    return redirect_to(".index")
 
 
 def _own_prefix() -> str:
@@ -104,7 +104,6 @@ def _regions(database: Session, chat_id: int | None) -> list[Regions]:
         return {
             "messages": database.scalars(latest.options(selectinload(Message.attachments))).all()[::-1],
             "is_thinking": is_thinking,
-            "has_worker": a_worker_is_alive(current_application()),
         }
 
     phone = Regions(("phone",), (is_thinking, [each.version for each in thread]), load_phone)

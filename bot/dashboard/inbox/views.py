@@ -1,5 +1,6 @@
 """The inbox's pages."""
 
+import json
 import re
 from io import BytesIO
 from typing import Any
@@ -15,12 +16,12 @@ from bot.channels.health import channel_health
 from bot.conversations.chats import Chat
 from bot.conversations.files import UNKNOWN_TYPE, Attachment
 from bot.conversations.messages import Message
-from bot.core.leases import a_worker_is_alive
 from bot.dashboard.context import current_application, current_business, owned
-from bot.dashboard.inbox import labels, search, steps
+from bot.dashboard.inbox import labels, search
 from bot.dashboard.inbox.queue import NEEDS_REPLY, Filter, list_regions
 from bot.dashboard.inbox.thread import composer, depth, sought, thread_regions
 from bot.dashboard.live import Regions, answer_poll, draw
+from bot.dashboard.responses import as_download
 from bot.replay.save import as_test
 from business.users import team
 
@@ -87,8 +88,7 @@ def _filter_choices(session: Session) -> dict[str, list[tuple[object, str]]]:
 
 
 def _health() -> dict[str, Any]:
-    app = current_application()
-    return {"channels": channel_health(app, current_business()), "has_worker": a_worker_is_alive(app)}
+    return {"channels": channel_health(current_application(), current_business())}
 
 
 @pages.get("/messages/<int:message_id>")
@@ -101,7 +101,19 @@ def whole_message(message_id: int) -> str:
 @pages.get("/turns/<int:turn_id>")
 def turn(turn_id: int) -> str:
     with current_application().read() as session:
-        return steps.page(session, owned(session, TurnRecord, turn_id))
+        turn = owned(session, TurnRecord, turn_id)
+        steps, messages = turn.outline(), turn.messages(session)
+        ends = [step.offset + step.milliseconds for step in steps]
+        if turn.ended_at:
+            ends.append(round((turn.ended_at - turn.started_at).total_seconds() * 1000))
+        length = max(ends, default=0)
+        html = render_template("inbox/turn.html", turn=turn, steps=steps, messages=messages, length=length)
+    return html.encode(errors="replace").decode()  # a model may write half an emoji
+
+
+@pages.app_template_global()
+def readable(value: object, indent: int | None = None) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=indent, ensure_ascii=False)
 
 
 @pages.get("/files/<int:attachment_id>")
@@ -123,7 +135,4 @@ def file(attachment_id: int) -> Response:
 @pages.get("/chats/<int:chat_id>/test.yaml")
 def as_test_file(chat_id: int) -> Response:
     with current_application().read() as session:
-        text = as_test(session, owned(session, Chat, chat_id))
-    return send_file(
-        BytesIO(text.encode()), UNKNOWN_TYPE, as_attachment=True, download_name=f"chat-{chat_id}.yaml"
-    )
+        return as_download(f"chat-{chat_id}.yaml", as_test(session, owned(session, Chat, chat_id)).encode())

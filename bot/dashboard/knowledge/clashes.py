@@ -1,19 +1,28 @@
 """Prices and hours in the documents that contradict the settings."""
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, request
 from flask.typing import ResponseReturnValue
-from flask_babel import get_locale
 from flask_babel import gettext as _
 
 from bot.admin.setup.clash_fixes import add_alias, adopt_price, keep_settings, tell_apart, undo_decision
 from bot.core.app import Transaction
-from bot.dashboard.context import audit, current_application, current_business, owned, owner_only, page_number
+from bot.dashboard.context import (
+    audit,
+    changing_business,
+    current_application,
+    current_business,
+    owned,
+    owner_only,
+    page_number,
+)
+from bot.dashboard.languages import current_language
+from bot.dashboard.responses import redirect_to
 from bot.documents.clashes.checks import list_decisions, open_clashes, unmatched_prices
 from bot.documents.clashes.finder import Clash
 from bot.documents.clashes.opening_hours import weekly_hours
 from bot.documents.clashes.tables import ClashDecision
 from bot.language.translator import Translator
-from business.businesses import Business, lock_business
+from business.businesses import Business
 from business.documents import list_documents
 from business.errors import UserError
 
@@ -32,9 +41,7 @@ def settings_clashes() -> list[Clash]:
 def index() -> str:
     business, page, clashes = current_business(), page_number(), settings_clashes()
     settings = business.settings
-    language = next(
-        (one for one in settings.languages if one == str(get_locale())[:2]), settings.languages[0]
-    )
+    language = current_language() if current_language() in settings.languages else settings.languages[0]
     with current_application().read() as session:
         return render_template(
             "knowledge/clashes.html",
@@ -53,18 +60,14 @@ def index() -> str:
 
 @pages.post("")
 def fix() -> ResponseReturnValue:
-    choice = request.form.get("choice")
-    with current_application().read() as session:  # the search is too slow to hold the lock for
-        clashes = open_clashes(session, current_business())
+    clashes = settings_clashes()  # the search is too slow to hold the lock for
     clash = next((one for one in clashes if one.key == request.form.get("clash")), None)
     if not clash:
-        flash(_("That has already been settled or changed."))
-        return redirect(url_for(".index"), 303)
-    with current_application().transaction() as tx:
-        news = _fix(tx, lock_business(tx.session, current_business().id), clash, choice)
+        return redirect_to(".index", _("That has already been settled or changed."))
+    with changing_business() as (tx, business):
+        news = _fix(tx, business, clash, request.form.get("choice"))
         audit(tx, "Settled a clash with the settings", name=clash.passage.file)
-    flash(news)
-    return redirect(url_for(".index"), 303)
+    return redirect_to(".index", news)
 
 
 def _fix(tx: Transaction, business: Business, clash: Clash, choice: str | None) -> str:
@@ -84,8 +87,7 @@ def _fix(tx: Transaction, business: Business, clash: Clash, choice: str | None) 
 @pages.post("/alias")
 def alias() -> ResponseReturnValue:
     name, key = request.form.get("name", "").strip(), request.form.get("service")
-    with current_application().transaction() as tx:
-        business = lock_business(tx.session, current_business().id)
+    with changing_business() as (tx, business):
         service = next((one for one in business.settings.services if one.key == key), None)
         if not service or not name:
             raise UserError(_("Choose an item and the service that it means."))
@@ -97,7 +99,7 @@ def alias() -> ResponseReturnValue:
         flash(_("The name was added, but its price still reads as another one. Correct it in the document."))
     else:
         flash(_("“%(wording)s” means %(setting)s.", wording=name, setting=service.name))
-    return redirect(url_for(".index"), 303)
+    return redirect_to(".index")
 
 
 @pages.post("/undo")
@@ -106,4 +108,4 @@ def undo() -> ResponseReturnValue:
         decision_id = request.form.get("decision", type=int) or abort(400)
         undo_decision(tx, owned(tx.session, ClashDecision, decision_id))
         audit(tx, "Reopened a clash with the settings")
-    return redirect(url_for(".index"), 303)
+    return redirect_to(".index")

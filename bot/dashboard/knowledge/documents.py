@@ -1,9 +1,10 @@
 """The documents that the assistant answers from."""
 
-from io import BytesIO
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import PurePosixPath
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, abort, flash, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_babel import ngettext
@@ -11,17 +12,10 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 from werkzeug.datastructures import FileStorage
 
-from bot.core.leases import a_worker_is_alive
-from bot.dashboard.context import (
-    audit,
-    current_application,
-    current_business,
-    flashing_errors,
-    owned,
-    owner_only,
-    page_number,
-)
+from bot.core.app import Transaction
+from bot.dashboard.context import audit, current_application, current_business, owned, owner_only, page_number
 from bot.dashboard.knowledge.errors import in_short
+from bot.dashboard.responses import as_download, flashing_errors, form_page, redirect_to
 from bot.documents.edit import text_of, write_new, write_text
 from bot.documents.faq import answers_in
 from bot.documents.replace import upload_document
@@ -53,18 +47,21 @@ def present(session: Session, document_id: int) -> Document:
     return document if document.status != "removed" else abort(404)
 
 
-def to_document(document: Document) -> ResponseReturnValue:
-    return redirect(url_for("knowledge.show", document_id=document.id), 303)
+@contextmanager
+def changing(document_id: int, *, even_if_deleted: bool = False) -> Iterator[tuple[Transaction, Document]]:
+    """A transaction with the business's knowledge locked, and one of its documents."""
+    with current_application().transaction() as tx:
+        lock_knowledge(tx.session, current_business().id)
+        document = owned(tx.session, Document, document_id)
+        yield tx, document if even_if_deleted or document.status != "removed" else abort(404)
+
+
+def to_document(document: Document, news: str = "") -> ResponseReturnValue:
+    return redirect_to("knowledge.show", news, document_id=document.id)
 
 
 def name_of(file: FileStorage) -> str:
     return PurePosixPath(str(file.filename).replace("\\", "/")).name
-
-
-def as_download(name: str, data: bytes) -> ResponseReturnValue:
-    """Send a file as a download. It is never shown in place, as an uploaded page could hold a script."""
-    name = " ".join(PurePosixPath(name).name.split())
-    return send_file(BytesIO(data), "application/octet-stream", as_attachment=True, download_name=name)
 
 
 @pages.get("")
@@ -93,7 +90,6 @@ def index() -> str:
         clashes=clashes,
         settings_file=FILE,
         suffixes=SUFFIXES,
-        has_worker=a_worker_is_alive(app),
     )
 
 
@@ -114,7 +110,7 @@ def upload() -> ResponseReturnValue:
             added.append(_store(name_of(file), file.read(MAX_FILE_BYTES + 1), added))
     if added:
         flash(ngettext("%(num)s file was uploaded.", "%(num)s files were uploaded.", len(added)))
-    return redirect(url_for(".index"), 303)
+    return redirect_to(".index")
 
 
 def _store(name: str, data: bytes, just_uploaded: list[str]) -> str:
@@ -124,13 +120,8 @@ def _store(name: str, data: bytes, just_uploaded: list[str]) -> str:
         document = upload_document(tx, current_business(), name, data, just_uploaded)
         audit(tx, "Uploaded a document", name=document.name)
     if before.get(document.name) not in (None, "", document.version):
-        flash(
-            _(
-                "%(name)s replaces the document of that name, whose page can bring it back.",
-                name=name,
-            ),
-            "warning",
-        )
+        news = _("%(name)s replaces the document of that name, whose page can bring it back.", name=name)
+        flash(news, "warning")
     return document.name
 
 
@@ -152,47 +143,37 @@ def show(document_id: int) -> str:
             suffixes=SUFFIXES,
             is_text=text_of(document) is not None,
             is_faq=bool(answers_in(document)),
-            has_worker=a_worker_is_alive(current_application()),
         )
 
 
 @pages.route("/write", methods=["GET", "POST"])
 def write() -> ResponseReturnValue:
     title, text = request.form.get("title", ""), request.form.get("text", "")
-    if request.method != "POST":
-        return render_template("knowledge/write.html", title="", text="")
-    with flashing_errors(), current_application().transaction() as tx:
-        document = write_new(tx, current_business(), title, text)
-        audit(tx, "Wrote a document", name=document.name)
-        return _saved(document)
-    return render_template("knowledge/write.html", title=title, text=text), 422
+    if request.method == "POST":
+        with flashing_errors(), current_application().transaction() as tx:
+            document = write_new(tx, current_business(), title, text)
+            audit(tx, "Wrote a document", name=document.name)
+            return to_document(document, _("Saved."))
+    return form_page("knowledge/write.html", title=title, text=text)
 
 
 @pages.route("/documents/<int:document_id>/edit", methods=["GET", "POST"])
 def edit(document_id: int) -> ResponseReturnValue:
     if request.method == "POST":
-        with flashing_errors(), current_application().transaction() as tx:
-            lock_knowledge(tx.session, current_business().id)
-            document = present(tx.session, document_id)
+        with flashing_errors(), changing(document_id) as (tx, document):
             if text_of(document) is None:
                 abort(404)
             if request.form.get("version") != document.version:
                 raise UserError(_("Someone else has just changed this. Save again to replace their version."))
             write_text(tx, current_business(), document.name, request.form.get("text", ""))
             audit(tx, "Edited a document", name=document.name)
-            return _saved(document)
+            return to_document(document, _("Saved."))
     with current_application().read() as session:
         document = present(session, document_id)
         if (stored := text_of(document)) is None:
             abort(404)
     text, version = request.form.get("text", stored), document.version
-    page = render_template("knowledge/write.html", document=document, text=text, version=version)
-    return page, 422 if request.method == "POST" else 200
-
-
-def _saved(document: Document) -> ResponseReturnValue:
-    flash(_("Saved."))
-    return to_document(document)
+    return form_page("knowledge/write.html", document=document, text=text, version=version)
 
 
 @pages.get("/documents/<int:document_id>/download")
@@ -210,5 +191,4 @@ def delete(document_id: int) -> ResponseReturnValue:
         name = present(tx.session, document_id).name
         remove_document(tx, current_business(), name)
         audit(tx, "Deleted a document", name=name)
-    flash(_("%(name)s was deleted. The assistant no longer uses it.", name=name))
-    return redirect(url_for(".index"), 303)
+    return redirect_to(".index", _("%(name)s was deleted. The assistant no longer uses it.", name=name))

@@ -1,19 +1,12 @@
 """Questions and answers, one at a time, whichever FAQ they are in."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
-from sqlalchemy.orm import Session
 
-from bot.dashboard.context import (
-    audit,
-    current_application,
-    current_business,
-    flashing_errors,
-    owner_only,
-    page_number,
-)
-from bot.dashboard.knowledge.documents import present
+from bot.dashboard.context import audit, current_application, current_business, owner_only, page_number
+from bot.dashboard.knowledge.documents import changing, present
+from bot.dashboard.responses import flashing_errors, form_page, redirect_to
 from bot.documents.faq import (
     FaqEntry,
     add_answer,
@@ -23,7 +16,7 @@ from bot.documents.faq import (
     replace_answer,
     typed_answer,
 )
-from business.documents import Document, lock_knowledge
+from business.documents import Document
 from business.errors import UserError
 from business.text import fold
 
@@ -61,54 +54,42 @@ def add() -> ResponseReturnValue:
     with flashing_errors(), current_application().transaction() as tx:
         add_answer(tx, current_business(), _sent_answer())
         audit(tx, "Added an answer")
-        return _done(_("Saved."))
-    return render_template("knowledge/answer.html"), 422
+        return redirect_to(".index", _("Saved."))
+    return form_page("knowledge/answer.html")
 
 
 @pages.route("/documents/<int:document_id>/answer", methods=["GET", "POST"])
 def edit(document_id: int) -> ResponseReturnValue:
     if request.method == "POST":
-        with flashing_errors(), current_application().transaction() as tx:
-            lock_knowledge(tx.session, current_business().id)
-            document, old = _find(tx.session, document_id)
-            if not old:
+        with flashing_errors(), changing(document_id) as (tx, document):
+            if not (old := _asked_for(document)):
                 raise UserError(_("Someone else has just deleted this answer. Save again to add it back."))
             if request.form.get("version") != old.version:
                 raise UserError(_("Someone else has just changed this. Save again to replace their version."))
             replace_answer(tx, current_business(), document, old, _sent_answer())
             audit(tx, "Edited an answer", name=document.name)
-            return _done(_("Saved."))
+            return redirect_to(".index", _("Saved."))
     with current_application().read() as session:
-        document, old = _find(session, document_id)
-    if not old:
-        is_typed = request.method == "POST"
-        return (
-            (render_template("knowledge/answer.html"), 422)
-            if is_typed
-            else _done(_("The answer was deleted."))
+        document = present(session, document_id)
+        old = _asked_for(document)
+    if old:
+        questions = "\n".join(old.questions)
+        return form_page(
+            "knowledge/answer.html", document=document, old=old, questions=questions, text=old.text
         )
-    page = render_template(
-        "knowledge/answer.html", document=document, old=old, questions="\n".join(old.questions), text=old.text
-    )
-    return page, 422 if request.method == "POST" else 200
+    if request.method == "POST":  # keep what was typed
+        return form_page("knowledge/answer.html")
+    return redirect_to(".index", _("The answer was deleted."))
 
 
 @pages.post("/documents/<int:document_id>/answer/delete")
 def delete(document_id: int) -> ResponseReturnValue:
-    with current_application().transaction() as tx:
-        lock_knowledge(tx.session, current_business().id)
-        document, old = _find(tx.session, document_id)
-        if old:
+    with changing(document_id) as (tx, document):
+        if old := _asked_for(document):
             remove_answer(tx, current_business(), document, old)
             audit(tx, "Deleted an answer", name=document.name)
-    return _done(_("The answer was deleted."))
+    return redirect_to(".index", _("The answer was deleted."))
 
 
-def _find(session: Session, document_id: int) -> tuple[Document, FaqEntry | None]:
-    document, wanted = present(session, document_id), request.args.get("id")
-    return document, next((each for each in answers_in(document) if each.id == wanted), None)
-
-
-def _done(news: str) -> ResponseReturnValue:
-    flash(news)
-    return redirect(url_for(".index"), 303)
+def _asked_for(document: Document) -> FaqEntry | None:
+    return next((each for each in answers_in(document) if each.id == request.args.get("id")), None)

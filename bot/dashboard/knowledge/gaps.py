@@ -9,22 +9,20 @@ from sqlalchemy.orm import Session
 
 from bot.conversations.messages import Message
 from bot.core.app import Transaction
-from bot.core.leases import a_worker_is_alive
 from bot.dashboard.context import (
     audit,
-    back,
+    changing_business,
     current_application,
     current_business,
-    flashing_errors,
     owned,
     page_number,
 )
+from bot.dashboard.responses import back, flashing_errors, form_page, redirect_to
 from bot.documents.faq import FaqEntry, add_answer, typed_answer
 from bot.documents.gaps import Asking, Gap, State, count_gaps, ranked_gaps, split_off, summarise
 from bot.documents.group_gaps import has_ungrouped
 from bot.documents.learn import askers_of, close_question, personal_details, possible_questions
 from bot.documents.unanswered import open_questions
-from business.businesses import lock_business
 from business.customers import Customer
 from knowledge.words import bare
 
@@ -48,7 +46,6 @@ def index() -> str:
             page=page,
             has_more=counts.get(state, 0) > page * GAPS_A_PAGE,
             is_sorting=has_ungrouped(session, business_id, app.clock()),
-            has_worker=a_worker_is_alive(app),
         )
 
 
@@ -57,34 +54,29 @@ def dismiss(gap_id: int) -> ResponseReturnValue:
     with current_application().transaction() as tx:
         owned(tx.session, Gap, gap_id).state = "dismissed"
         audit(tx, "Dismissed an unanswered question")
-    flash(_("Dismissed. Questions like it stay off this list."))
-    return back()
+    return back(_("Dismissed. Questions like it stay off this list."))
 
 
 @pages.post("/unanswered/<int:gap_id>/restore")
 def restore(gap_id: int) -> ResponseReturnValue:
     with current_application().transaction() as tx:
         owned(tx.session, Gap, gap_id).state = "open"
-    flash(_("It is back on the list."))
-    return back()
+    return back(_("It is back on the list."))
 
 
 @pages.post("/unanswered/<int:gap_id>/split")
 def split(gap_id: int) -> ResponseReturnValue:
-    with current_application().transaction() as tx:
-        lock_business(tx.session, current_business().id)
+    with changing_business() as (tx, _business):
         gap = owned(tx.session, Gap, gap_id)
         asking = owned(tx.session, Asking, request.form.get("asking", type=int) or abort(400))
         split_off(tx.session, gap, [asking.question.text], "open")
-    flash(_("It is now listed by itself, under To answer."))
-    return back()
+    return back(_("It is now listed by itself, under To answer."))
 
 
 @pages.route("/unanswered/<int:gap_id>/answer", methods=["GET", "POST"])
 def answer(gap_id: int) -> ResponseReturnValue:
     if request.method == "POST":
-        with flashing_errors(), current_application().transaction() as tx:
-            lock_business(tx.session, current_business().id)
+        with flashing_errors(), changing_business() as (tx, _business):
             gap, taught = owned(tx.session, Gap, gap_id), _teach(tx)
             # The wording that the form began with counts even if it was reworded. The rest stay on the list.
             split_off(tx.session, gap, [request.form.get("first", ""), *taught.questions], "answered")
@@ -100,8 +92,7 @@ def answer(gap_id: int) -> ResponseReturnValue:
 @pages.route("/messages/<int:message_id>/teach", methods=["GET", "POST"])
 def teach(message_id: int) -> ResponseReturnValue:
     if request.method == "POST":
-        with flashing_errors(), current_application().transaction() as tx:
-            lock_business(tx.session, current_business().id)
+        with flashing_errors(), changing_business() as (tx, _business):
             reply = _staff_reply(tx.session, message_id)
             wordings = set(map(bare, [request.form.get("first", ""), *_teach(tx).questions]))
             for question in open_questions(tx.session, reply):
@@ -119,7 +110,7 @@ def teach(message_id: int) -> ResponseReturnValue:
 def _staff_reply(session: Session, message_id: int) -> Message:
     message = owned(session, Message, message_id)
     if (message.direction, message.author) != ("out", "staff"):  # a private note must stay private
-        abort(redirect(url_for("inbox.index", chat_id=message.chat_id), 303))
+        abort(redirect_to("inbox.index", chat_id=message.chat_id))
     return message
 
 
@@ -142,7 +133,7 @@ def _preview(
     """Render the teaching form with `first` filled in, and the `others` as wordings to tick."""
     questions, text = request.form.get("questions", first), request.form.get("answer", text)
     shown = "\n".join([questions, *others, text])[:20_000]
-    page = render_template(
+    return form_page(
         "knowledge/teach.html",
         first=request.form.get("first", first),
         questions=questions,
@@ -151,4 +142,3 @@ def _preview(
         details=personal_details(shown, customers, current_business().settings),
         way_back=way_back,
     )
-    return page, 422 if request.method == "POST" else 200

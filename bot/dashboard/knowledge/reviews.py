@@ -1,14 +1,14 @@
 """Choosing the columns that customers get from a document, and confirming the text of its pictures."""
 
-from flask import Blueprint, Response, abort, flash, render_template, request
+from flask import Blueprint, Response, abort, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
-from bot.core.leases import a_worker_is_alive
-from bot.dashboard.context import audit, current_application, current_business, flashing_errors, owner_only
-from bot.dashboard.knowledge.documents import present, to_document
+from bot.dashboard.context import audit, current_application, owner_only
+from bot.dashboard.knowledge.documents import changing, present, to_document
+from bot.dashboard.responses import flashing_errors, form_page
 from bot.documents.reviews import choose_columns, confirm_scans
-from business.documents import lock_knowledge, scans_of
+from business.documents import scans_of
 from business.errors import UserError
 from knowledge.readers.ocr import INSTALL
 
@@ -21,9 +21,7 @@ LONGEST_PAGE = 20_000
 def columns(document_id: int) -> ResponseReturnValue:
     """Save which columns customers get. A column that the form did not show is left alone."""
     shown, shared = set(request.form.getlist("shown")), set(request.form.getlist("shared"))
-    with current_application().transaction() as tx:
-        lock_knowledge(tx.session, current_business().id)
-        document = present(tx.session, document_id)
+    with changing(document_id) as (tx, document):
         choices = {table: dict(own) for table, own in document.column_choices.items()}
         for table in document.tables:
             for column in table["columns"]:
@@ -34,16 +32,13 @@ def columns(document_id: int) -> ResponseReturnValue:
             raise UserError(_("The document has changed meanwhile. Choose its columns again."))
         choose_columns(tx, document, choices)
         audit(tx, "Chose the columns that customers get", name=document.name)
-    flash(_("Saved. From now on, customers get only the ticked columns."))
-    return to_document(document)
+    return to_document(document, _("Saved. From now on, customers get only the ticked columns."))
 
 
 @pages.route("/text", methods=["GET", "POST"])
 def text(document_id: int) -> ResponseReturnValue:
     if request.method == "POST":
-        with flashing_errors(), current_application().transaction() as tx:
-            lock_knowledge(tx.session, current_business().id)
-            document = present(tx.session, document_id)
+        with flashing_errors(), changing(document_id) as (tx, document):
             if request.form.get("version") != document.version:
                 raise UserError(
                     _("The file has been replaced meanwhile. Check the text against the new one.")
@@ -58,20 +53,12 @@ def text(document_id: int) -> ResponseReturnValue:
                 raise UserError(_("Keep each page under 20,000 characters."))
             confirm_scans(tx, document, texts)
             audit(tx, "Confirmed the text of a scan", name=document.name)
-            flash(_("Saved."))
-            return to_document(document)
+            return to_document(document, _("Saved."))
     with current_application().read() as session:
         document = present(session, document_id)
         if not (scans := scans_of(session, document.business_id, document.version)):
             return to_document(document)
-        page = render_template(
-            "knowledge/document_text.html",
-            document=document,
-            scans=scans,
-            install=INSTALL,
-            has_worker=a_worker_is_alive(current_application()),
-        )
-    return page, 422 if request.method == "POST" else 200
+        return form_page("knowledge/document_text.html", document=document, scans=scans, install=INSTALL)
 
 
 @pages.get("/picture")

@@ -1,11 +1,11 @@
 """Trying a question. The page asks again until a worker has the result."""
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from bot.core.leases import a_worker_is_alive
 from bot.dashboard.context import current_application, current_business, owned, owner_only
+from bot.dashboard.responses import redirect_to
 from bot.documents.trials import Trial, ask
 from business.documents import list_documents
 
@@ -25,7 +25,6 @@ def index(trial_id: int | None = None) -> str:
             trial=None if trial_id is None else owned(session, Trial, trial_id),
             recent=list(dict.fromkeys(session.scalars(latest.limit(5 * RECENT_TRIALS))))[:RECENT_TRIALS],
             documents={found.name: found for found in list_documents(session, business_id)},
-            has_worker=a_worker_is_alive(app),
         )
 
 
@@ -33,4 +32,4 @@ def index(trial_id: int | None = None) -> str:
 def try_one() -> ResponseReturnValue:
     with current_application().transaction() as tx:
         trial = ask(tx, current_business(), request.form.get("question", ""))
-    return redirect(url_for(".index", trial_id=trial.id), 303)
+    return redirect_to(".index", trial_id=trial.id)

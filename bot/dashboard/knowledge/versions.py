@@ -1,12 +1,13 @@
 """Replacing a document, and bringing back an earlier version or a deleted document."""
 
-from flask import Blueprint, flash, redirect, request, url_for
+from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy.orm import Session
 
 from bot.dashboard.context import audit, current_application, current_business, owned, owner_only
-from bot.dashboard.knowledge.documents import as_download, name_of, present, to_document
+from bot.dashboard.knowledge.documents import changing, name_of, to_document
+from bot.dashboard.responses import as_download, redirect_to
 from bot.documents.replace import (
     delete_for_good,
     replace_document,
@@ -15,7 +16,7 @@ from bot.documents.replace import (
     restore_version,
 )
 from bot.documents.versions import versions_of
-from business.documents import Document, DocumentVersion, find_document, lock_knowledge
+from business.documents import Document, DocumentVersion, find_document
 from business.errors import UserError
 from knowledge.readers import MAX_FILE_BYTES
 
@@ -26,23 +27,18 @@ pages = owner_only(Blueprint("versions", __name__, url_prefix="/knowledge/docume
 def replace(document_id: int) -> ResponseReturnValue:
     file = request.files.get("file")
     data = file.read(MAX_FILE_BYTES + 1) if file else b""
-    with current_application().transaction() as tx:
-        lock_knowledge(tx.session, current_business().id)
-        old = present(tx.session, document_id)
+    with changing(document_id) as (tx, old):
         if not file or not file.filename:
             raise UserError(_("Choose a file first."))
         new = replace_document(tx, current_business(), old, name_of(file), data)
         audit(tx, "Replaced a document", name=old.name)
-    flash(_("The file was uploaded. The earlier version is kept, and can be brought back."))
-    return to_document(new)
+    return to_document(new, _("The file was uploaded. The earlier version is kept, and can be brought back."))
 
 
 @pages.post("/namesake")
 def settle_name(document_id: int) -> ResponseReturnValue:
     """Keep an upload beside the document of the same name, or replace that, as the owner chose."""
-    with current_application().transaction() as tx:
-        lock_knowledge(tx.session, current_business().id)
-        document = present(tx.session, document_id)
+    with changing(document_id) as (tx, document):
         old = find_document(tx.session, document.business_id, document.clashed_with)
         document.clashed_with = ""
         if old and request.form.get("replace"):
@@ -53,14 +49,11 @@ def settle_name(document_id: int) -> ResponseReturnValue:
 
 @pages.post("/restore")
 def restore(document_id: int) -> ResponseReturnValue:
-    with current_application().transaction() as tx:
-        lock_knowledge(tx.session, current_business().id)
-        document = owned(tx.session, Document, document_id)
+    with changing(document_id, even_if_deleted=True) as (tx, document):
         bring_back = restore_beside if request.form.get("beside") else restore_version
         restored = bring_back(tx, current_business(), document, _asked_for(tx.session, document))
         audit(tx, "Brought back an earlier version", name=restored.name)
-    flash(_("%(name)s was brought back.", name=restored.name))
-    return to_document(restored)
+    return to_document(restored, _("%(name)s was brought back.", name=restored.name))
 
 
 @pages.get("/earlier")
@@ -82,11 +75,9 @@ def _asked_for(session: Session, document: Document) -> DocumentVersion:
 
 @pages.post("/erase")
 def erase(document_id: int) -> ResponseReturnValue:
-    with current_application().transaction() as tx:
-        lock_knowledge(tx.session, current_business().id)
-        document = owned(tx.session, Document, document_id)
+    with changing(document_id, even_if_deleted=True) as (tx, document):
         if document.status != "removed":
             raise UserError(_("This document is in use again, so it was left alone."))
         audit(tx, "Deleted a document for good", name=document.name)
         delete_for_good(tx, document)
-    return redirect(url_for("knowledge.index"), 303)
+    return redirect_to("knowledge.index")

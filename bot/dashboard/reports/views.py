@@ -63,9 +63,8 @@ def _period(today: date) -> Period:
     zone, length = current_business().settings.zone, request.args.get("days", type=int)
     if "from" in request.args or "to" in request.args:
         try:
-            return Period(
-                Days(*(date.fromisoformat(request.args.get(end, "")) for end in ("from", "to"))), zone
-            )
+            first, last = (date.fromisoformat(request.args.get(end, "")) for end in ("from", "to"))
+            return Period(Days(first, last), zone)
         except (ValueError, UserError):
             flash(_("Choose a period of up to three years, with the earlier day first."), "error")
     length = length if length in LENGTHS else 30

@@ -1,12 +1,13 @@
 """A customer's consent to recalls, on their page."""
 
-from flask import Blueprint, flash, request
+from flask import Blueprint, request
 from flask_babel import gettext as _
 from werkzeug import Response
 
 from bot.appointments.reach import lock_chats
 from bot.conversations.consent import agrees_to_recalls, consents_of, record_consent
-from bot.dashboard.context import audit, back, current_application, current_user, owned
+from bot.dashboard.context import audit, current_application, current_user, owned
+from bot.dashboard.responses import back
 from bot.dashboard.routines import labels
 from business.customers import Customer
 from business.errors import UserError
@@ -31,8 +32,7 @@ def agree(customer_id: int) -> Response:
         if not agrees_to_recalls(tx.session, customer.id):
             record_consent(tx, customer, "given", user=current_user(), note=note)
             audit(tx, "Recorded a consent to recalls", customer=customer.id)
-    flash(_("Saved."))
-    return back()
+    return back(_("Saved."))
 
 
 @pages.post("/withdraw")
@@ -43,5 +43,4 @@ def withdraw(customer_id: int) -> Response:
         if agrees_to_recalls(tx.session, customer.id):
             record_consent(tx, customer, "withdrawn", user=current_user())
             audit(tx, "Withdrew a consent to recalls", customer=customer.id)
-    flash(_("Saved."))
-    return back()
+    return back(_("Saved."))

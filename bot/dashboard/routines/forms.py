@@ -35,23 +35,19 @@ def usual_values(kind: Kind) -> Values:
 def values_of(routine: Routine) -> Values:
     permission = routine.permission
     has_run_out = permission.until <= current_application().clock()
-    values: Values = MultiDict()
-    values.update(
-        {
-            "name": routine.name,
-            "at": f"{routine.at:%H:%M}",
-            "months": str(routine.months),
-            "audience": routine.audience,
-            "instruction": routine.instruction,
-            "most_messages": str(permission.most_messages),
-            "last_day": str(
-                _usual_last_day() if has_run_out else permission.last_day(current_business().settings.zone)
-            ),
-        }
-    )
-    values.setlist("days", routine.days)
-    values.setlist("tools", permission.tools)
-    return values
+    last_day = _usual_last_day() if has_run_out else permission.last_day(current_business().settings.zone)
+    values: dict[str, str | list[str]] = {
+        "name": routine.name,
+        "at": f"{routine.at:%H:%M}",
+        "days": list(routine.days),
+        "months": str(routine.months),
+        "audience": routine.audience,
+        "instruction": routine.instruction,
+        "tools": list(permission.tools),
+        "most_messages": str(permission.most_messages),
+        "last_day": str(last_day),
+    }
+    return MultiDict(values)
 
 
 def read_terms(kind: Kind, form: Values) -> Terms:

@@ -25,7 +25,8 @@ RELOAD_SECONDS = 3
 
 @pages.get("/<int:run_id>")
 def show(run_id: int) -> tuple[str, dict[str, str]]:
-    with current_application().read() as session:
+    app = current_application()
+    with app.read() as session:
         run = owned(session, Run, run_id)
         if run.routine.kind == "instruction" and current_user().role != "owner":
             abort(403)  # it was answered with an owner's tools
@@ -38,9 +39,7 @@ def show(run_id: int) -> tuple[str, dict[str, str]]:
             )
             .order_by(RoutineContact.outcome == "skipped", RoutineContact.id)
         )
-        is_waiting = run.status == "running" and waits(
-            run.routine, current_business(), current_application().clock()
-        )
+        is_waiting = run.status == "running" and waits(run.routine, current_business(), app.clock())
         page = render_template(
             "routines/run.html",
             run=run,

@@ -3,27 +3,26 @@
 from collections.abc import Callable
 from typing import Any, cast, get_args
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy import func, select
-from werkzeug import Response
 
 from bot.core.app import Transaction
 from bot.dashboard.context import (
-    back,
     current_application,
     current_business,
     current_user,
-    flashing_errors,
+    load_owned,
+    model_in_use,
     owned,
     owner_only,
     page_number,
 )
 from bot.dashboard.formats import current_translator
+from bot.dashboard.responses import back, flashing_errors, redirect_to
 from bot.dashboard.routines import forms, labels
 from bot.dashboard.routines.outcomes import has_recipients, rehearsal, tallies
-from bot.llm.choose import is_set_up
 from bot.routines import manage
 from bot.routines.permissions import NEEDS, halt_of, routines_of
 from bot.routines.schedule import next_time
@@ -44,7 +43,9 @@ def _for_every_page() -> dict[str, Any]:
     short_days = current_translator().locale.days["format"]["abbreviated"]
     return {
         "labels": labels,
-        "has_model": _has_model(),
+        "needs_of": NEEDS,
+        "tools": TOOLS,
+        "has_model": bool(model_in_use()),
         "weekdays": {day: short_days[number].rstrip(".") for number, day in enumerate(WEEKDAYS)},
         "halt_of": lambda routine: halt_of(routine, routine.permission, now),
         "next_time": lambda routine: next_time(routine, settings, now),
@@ -92,7 +93,7 @@ def new() -> ResponseReturnValue:
         return _form(kind, forms.usual_values(kind))
     with flashing_errors():
         terms = forms.read_terms(kind, request.form)
-        if kind == "instruction" and not _has_model():
+        if kind == "instruction" and not model_in_use():
             raise UserError(labels.REASONS["no_model"])
         if "dry" in request.form and kind != "instruction":
             return _try_form(terms)
@@ -100,18 +101,15 @@ def new() -> ResponseReturnValue:
             routine = manage.create(tx, current_user(), terms, paused="dry" in request.form)
             run = manage.run_now(tx, current_user(), routine, dry=True) if routine.paused else None
         if run:
-            flash(_("Saved, and paused until you resume it."))
-            return redirect(url_for("runs.show", run_id=run.id), 303)
-        flash(_("Saved."))
-        return redirect(url_for(".show", routine_id=routine.id), 303)
+            return redirect_to("runs.show", _("Saved, and paused until you resume it."), run_id=run.id)
+        return redirect_to(".show", _("Saved."), routine_id=routine.id)
     return _form(kind, request.form)
 
 
 @pages.route("/<int:routine_id>/edit", methods=["GET", "POST"])
 @owner_only
 def edit(routine_id: int) -> ResponseReturnValue:
-    with current_application().read() as session:
-        routine = owned(session, Routine, routine_id)
+    routine = load_owned(Routine, routine_id)
     if request.method == "GET":
         return _form(routine.kind, forms.values_of(routine), routine)
     with flashing_errors():
@@ -120,8 +118,7 @@ def edit(routine_id: int) -> ResponseReturnValue:
             return _try_form(terms, routine)
         with current_application().transaction() as tx:
             manage.grant(tx, current_user(), owned(tx.session, Routine, routine_id), terms)
-        flash(_("Saved."))
-        return redirect(url_for(".show", routine_id=routine_id), 303)
+        return redirect_to(".show", _("Saved."), routine_id=routine_id)
     return _form(routine.kind, request.form, routine)
 
 
@@ -130,69 +127,55 @@ def dry_run(routine_id: int) -> ResponseReturnValue:
     with current_application().read() as session:
         routine = owned(session, Routine, routine_id)
         if routine.kind == "instruction":  # it costs a model's calls, so only a button starts it
-            return redirect(url_for(".show", routine_id=routine_id), 303)
+            return redirect_to(".show", routine_id=routine_id)
         return render_template("routines/dry_run.html", routine=routine, tried=rehearsal(session, routine))
 
 
 @pages.post("/<int:routine_id>/run")
 @owner_only
-def run_now(routine_id: int) -> Response:
+def run_now(routine_id: int) -> ResponseReturnValue:
     with current_application().transaction() as tx:
         routine = owned(tx.session, Routine, routine_id)
         if (dry := "dry" in request.form) and routine.kind != "instruction":
-            return redirect(url_for(".dry_run", routine_id=routine_id), 303)
+            return redirect_to(".dry_run", routine_id=routine_id)
         run = manage.run_now(tx, current_user(), routine, dry=dry)
-    return redirect(url_for("runs.show", run_id=run.id), 303)
+    return redirect_to("runs.show", run_id=run.id)
 
 
 @pages.post("/<int:routine_id>/pause")
-def pause(routine_id: int) -> Response:
-    _manage(manage.pause, routine_id, _("Paused. What it has not sent yet will not be sent."))
-    return back()
+def pause(routine_id: int) -> ResponseReturnValue:
+    _manage(manage.pause, routine_id)
+    return back(_("Paused. What it has not sent yet will not be sent."))
 
 
 @pages.post("/<int:routine_id>/resume")
 @owner_only
-def resume(routine_id: int) -> Response:
-    _manage(manage.resume, routine_id, _("Resumed."))
-    return back()
+def resume(routine_id: int) -> ResponseReturnValue:
+    _manage(manage.resume, routine_id)
+    return back(_("Resumed."))
 
 
 @pages.post("/<int:routine_id>/revoke")
 @owner_only
-def revoke(routine_id: int) -> Response:
-    _manage(manage.revoke, routine_id, _("Revoked. What it has not sent yet will not be sent."))
-    return back()
+def revoke(routine_id: int) -> ResponseReturnValue:
+    _manage(manage.revoke, routine_id)
+    return back(_("Revoked. What it has not sent yet will not be sent."))
 
 
 @pages.post("/<int:routine_id>/delete")
 @owner_only
-def delete(routine_id: int) -> Response:
-    _manage(manage.delete, routine_id, _("The routine is deleted."))
-    return redirect(url_for(".index"), 303)
+def delete(routine_id: int) -> ResponseReturnValue:
+    _manage(manage.delete, routine_id)
+    return redirect_to(".index", _("The routine is deleted."))
 
 
-def _manage(action: Callable[[Transaction, User, Routine], None], routine_id: int, news: str) -> None:
+def _manage(action: Callable[[Transaction, User, Routine], None], routine_id: int) -> None:
     with current_application().transaction() as tx:
         action(tx, current_user(), owned(tx.session, Routine, routine_id))
-    flash(news)
-
-
-def _has_model() -> bool:
-    business = current_business()
-    return is_set_up(current_application().config, business.slug, business.settings.assistant.model)
 
 
 def _form(kind: Kind, values: forms.Values, routine: Routine | None = None, **more: Any) -> str:
-    return render_template(
-        "routines/form.html",
-        kind=kind,
-        values=values,
-        routine=routine,
-        needs=NEEDS[kind],
-        tools=TOOLS,
-        **more,
-    )
+    return render_template("routines/form.html", kind=kind, values=values, routine=routine, **more)
 
 
 def _try_form(terms: manage.Terms, routine: Routine | None = None) -> str:

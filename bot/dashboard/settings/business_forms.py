@@ -62,254 +62,198 @@ DETAILS = Form(
     N_("Business"),
     N_("The assistant gives these details to customers who ask."),
     N_("Changed the business's details"),
-    [
-        Group(
-            N_("Details"),
-            [BUSINESS_NAME, Field("address", N_("Street address")), Field("phone", N_("Phone"), narrow=True)],
-        ),
-        Group(
-            N_("Region"),
-            [
-                TIME_ZONE,
-                Field("country", N_("Country"), "select", options=options.countries, narrow=True),
-                Field("currency", N_("Currency"), "select", options=options.currencies, narrow=True),
-            ],
-            N_("It decides how dates, phone numbers and prices are read. Prices are not converted."),
-        ),
-        Group(
-            N_("Languages"),
-            [
-                Field("main_language", N_("Main language"), "select", options=options.languages, narrow=True),
-                Field("languages", N_("Reply in"), "checks", options=options.languages),
-            ],
-            N_("Customers are answered in their own language if it is one of these."),
-        ),
-    ],
-    _unfold_languages,
-    _fold_languages,
+    Group(
+        N_("Details"),
+        BUSINESS_NAME,
+        Field("address", N_("Street address")),
+        Field("phone", N_("Phone"), narrow=True),
+    ),
+    Group(
+        N_("Region"),
+        TIME_ZONE,
+        Field("country", N_("Country"), "select", options=options.countries, narrow=True),
+        Field("currency", N_("Currency"), "select", options=options.currencies, narrow=True),
+        lead=N_("It decides how dates, phone numbers and prices are read. Prices are not converted."),
+    ),
+    Group(
+        N_("Languages"),
+        Field("main_language", N_("Main language"), "select", options=options.languages, narrow=True),
+        Field("languages", N_("Reply in"), "checks", options=options.languages),
+        lead=N_("Customers are answered in their own language if it is one of these."),
+    ),
+    unfold=_unfold_languages,
+    fold=_fold_languages,
 )
 
 OPENING_HOURS = Form(
     N_("Opening hours"),
     N_("When customers can book, and when they are told to expect a person."),
     N_("Changed the opening hours"),
-    [
-        Group(N_("Every week"), week()),
-        Group(
-            N_("Holidays"),
-            [
-                Field(
-                    "closed_days",
-                    N_("Closed days"),
-                    "days",
-                    N_("For a single day, leave the last day empty."),
-                )
-            ],
-        ),
-    ],
+    Group(N_("Every week"), *week()),
+    Group(
+        N_("Holidays"),
+        Field("closed_days", N_("Closed days"), "days", N_("For a single day, leave the last day empty.")),
+    ),
 )
 
 BOOKING = Form(
     N_("Booking rules"),
     N_("What customers may book, move and cancel by themselves."),
     N_("Changed the booking rules"),
-    [
-        Group(
-            N_("Times on offer"),
-            [
-                number("booking.step_minutes", N_("Start times every"), MINUTES),
-                number("booking.notice_minutes", N_("Shortest notice"), MINUTES),
-                number("booking.horizon_days", N_("Furthest ahead"), N_("days")),
-                number("booking.hold_minutes", N_("Hold a time while confirming"), MINUTES),
-            ],
-        ),
-        Group(
-            N_("Limits"),
-            [
-                number("booking.cancel_cutoff_hours", N_("No changes in the last"), HOURS),
-                number("booking.max_open", N_("Upcoming appointments per customer"), N_("at most")),
-            ],
-        ),
-        Group(
-            N_("Reminders and the waitlist"),
-            [
-                number(
-                    "booking.reminder_hours", N_("Send a reminder"), N_("hours before"), N_("0 sends none.")
-                ),
-                number("booking.waitlist_offer_minutes", N_("A waitlist offer lasts"), MINUTES),
-                Field(
-                    "booking.quiet_hours", N_("Quiet hours"), "span", N_("No reminders or offers are sent.")
-                ),
-            ],
-        ),
-    ],
+    Group(
+        N_("Times on offer"),
+        number("booking.step_minutes", N_("Start times every"), MINUTES),
+        number("booking.notice_minutes", N_("Shortest notice"), MINUTES),
+        number("booking.horizon_days", N_("Furthest ahead"), N_("days")),
+        number("booking.hold_minutes", N_("Hold a time while confirming"), MINUTES),
+    ),
+    Group(
+        N_("Limits"),
+        number("booking.cancel_cutoff_hours", N_("No changes in the last"), HOURS),
+        number("booking.max_open", N_("Upcoming appointments per customer"), N_("at most")),
+    ),
+    Group(
+        N_("Reminders and the waitlist"),
+        number("booking.reminder_hours", N_("Send a reminder"), N_("hours before"), N_("0 sends none.")),
+        number("booking.waitlist_offer_minutes", N_("A waitlist offer lasts"), MINUTES),
+        Field("booking.quiet_hours", N_("Quiet hours"), "span", N_("No reminders or offers are sent.")),
+    ),
 )
 
 ASSISTANT = Form(
     N_("Assistant"),
     N_("What it may do, and how it sounds."),
     N_("Changed the assistant's settings"),
-    [
-        Group(N_("Mode"), [Field("assistant.mode", N_("What it may do"), "radios", options=options.modes)]),
-        Group(
-            N_("Manner"),
-            [
-                Field(
-                    "assistant.tone",
-                    N_("Tone"),
-                    "textarea",
-                    N_("For example: warm and brief. Only a language model can follow it."),
-                ),
-                number(
-                    "assistant.burst_seconds",
-                    N_("Wait for more typing"),
-                    N_("seconds"),
-                    N_("Several quick messages get one reply."),
-                ),
-            ],
+    Group(N_("Mode"), Field("assistant.mode", N_("What it may do"), "radios", options=options.MODES)),
+    Group(
+        N_("Manner"),
+        Field(
+            "assistant.tone",
+            N_("Tone"),
+            "textarea",
+            N_("For example: warm and brief. Only a language model can follow it."),
         ),
-        Group(
-            N_("Language model"),
-            [
-                Field(
-                    "assistant.model",
-                    N_("Model"),
-                    hint=N_("Leave it empty for the default. The model's API key is set on the server."),
-                    options=options.models,
-                    invalid=NOT_A_MODEL,
-                ),
-                Field(
-                    "assistant.second_model",
-                    N_("Second model"),
-                    hint=N_("Used when the first fails."),
-                    invalid=NOT_A_MODEL,
-                ),
-                Field(
-                    "assistant.verifier_model",
-                    N_("Verifier"),
-                    hint=N_(
-                        "Checks each reply before it is sent. Leave it empty for the provider's small model."
-                    ),
-                    invalid=NOT_A_MODEL,
-                ),
-                Field(
-                    "assistant.strict",
-                    N_("Send only my own words and fixed texts"),
-                    "switch",
-                    N_("The model chooses what to send, and writes nothing itself."),
-                ),
-                Field(
-                    "assistant.other_languages", N_("Answer in any language that a customer uses"), "switch"
-                ),
-                Field("assistant.photos", N_("Show it customers' photos"), "select", options=options.photos),
-            ],
+        number(
+            "assistant.burst_seconds",
+            N_("Wait for more typing"),
+            N_("seconds"),
+            N_("Several quick messages get one reply."),
         ),
-        Group(
-            N_("Spending limits"),
-            [
-                Field("budget.dollars_per_day", N_("Each day"), "price", unit="USD", narrow=True),
-                Field(
-                    "budget.dollars_per_customer_per_day",
-                    N_("Each day, for one customer"),
-                    "price",
-                    unit="USD",
-                    narrow=True,
-                ),
-            ],
-            N_("Past a limit, the assistant carries on without the model until midnight."),
+    ),
+    Group(
+        N_("Language model"),
+        Field(
+            "assistant.model",
+            N_("Model"),
+            hint=N_("Leave it empty for the default. The model's API key is set on the server."),
+            options=options.MODELS,
+            invalid=NOT_A_MODEL,
         ),
-    ],
+        Field(
+            "assistant.second_model",
+            N_("Second model"),
+            hint=N_("Used when the first fails."),
+            invalid=NOT_A_MODEL,
+        ),
+        Field(
+            "assistant.verifier_model",
+            N_("Verifier"),
+            hint=N_("Checks each reply before it is sent. Leave it empty for the provider's small model."),
+            invalid=NOT_A_MODEL,
+        ),
+        Field(
+            "assistant.strict",
+            N_("Send only my own words and fixed texts"),
+            "switch",
+            N_("The model chooses what to send, and writes nothing itself."),
+        ),
+        Field("assistant.other_languages", N_("Answer in any language that a customer uses"), "switch"),
+        Field("assistant.photos", N_("Show the model customers' photos"), "select", options=options.PHOTOS),
+    ),
+    Group(
+        N_("Spending limits"),
+        Field("budget.dollars_per_day", N_("Each day"), "price", unit="USD", narrow=True),
+        Field(
+            "budget.dollars_per_customer_per_day",
+            N_("Each day, for one customer"),
+            "price",
+            unit="USD",
+            narrow=True,
+        ),
+        lead=N_("Past a limit, the assistant carries on without the model until midnight."),
+    ),
 )
 
 HANDOFF = Form(
     N_("Handoff rules"),
     N_("A chat goes to staff when the customer asks for a person, is upset, or gets no answer."),
     N_("Changed the handoff rules"),
-    [
-        Group(
-            N_("While a customer waits"),
-            [
-                number("handoff.alert_again_minutes", N_("Alert staff again after"), MINUTES),
-                number("handoff.idle_hours", N_("Return an idle chat to the assistant after"), HOURS),
-            ],
+    Group(
+        N_("While a customer waits"),
+        number("handoff.alert_again_minutes", N_("Alert staff again after"), MINUTES),
+        number("handoff.idle_hours", N_("Return an idle chat to the assistant after"), HOURS),
+    ),
+    Group(
+        N_("In alerts"),
+        Field(
+            "handoff.quote_in_alerts",
+            N_("Quote the customer in alerts"),
+            "switch",
+            N_("Turn it off to keep customers' words out of staff's email and Telegram."),
         ),
-        Group(
-            N_("In alerts"),
-            [
-                Field(
-                    "handoff.quote_in_alerts",
-                    N_("Quote the customer in alerts"),
-                    "switch",
-                    N_("Turn it off to keep customers' words out of staff's email and Telegram."),
-                )
-            ],
-        ),
-    ],
+    ),
 )
 
 PRIVACY = Form(
     N_("Privacy"),
     N_("What is older than this is deleted for good. Deleted messages leave the reports too."),
     N_("Changed how long records are kept"),
-    [
-        Group(
-            N_("How long to keep"),
-            [
-                number("retention.messages_days", N_("Customers' messages"), N_("days")),
-                number("retention.files_days", N_("Customers' files"), N_("days")),
-                number("retention.traces_days", N_("The assistant's steps"), N_("days")),
-            ],
-            N_("0 keeps them for ever."),
+    Group(
+        N_("How long to keep"),
+        number("retention.messages_days", N_("Customers' messages"), N_("days")),
+        number("retention.files_days", N_("Customers' files"), N_("days")),
+        number("retention.traces_days", N_("The assistant's steps"), N_("days")),
+        lead=N_("0 keeps them for ever."),
+    ),
+    Group(
+        N_("Customer memory"),
+        Field(
+            "memory.enabled",
+            N_("Remember customers' preferences"),
+            "switch",
+            N_("A name, language, usual person and time of day. Turning it off deletes them all."),
         ),
-        Group(
-            N_("Customer memory"),
-            [
-                Field(
-                    "memory.enabled",
-                    N_("Remember customers' preferences"),
-                    "switch",
-                    N_("A name, language, usual person and time of day. Turning it off deletes them all."),
-                )
-            ],
-        ),
-    ],
+    ),
 )
 
 EMERGENCY = Form(
     N_("Emergencies"),
     N_("A message that means one of these gets your fixed reply, and staff are alerted at once."),
     N_("Changed the emergency settings"),
-    [
-        Group(
-            N_("Phrases"),
-            [
-                Field("phrase_set", N_("Watch for"), "radios", options=options.phrase_sets),
-                Field(
-                    "emergency.phrases",
-                    N_("Your phrases"),
-                    "lines",
-                    N_("One a line, in any language. Other wordings of them count too."),
-                    shown_if="phrase_set=own",
-                ),
-            ],
+    Group(
+        N_("Phrases"),
+        Field("phrase_set", N_("Watch for"), "radios", options=options.PHRASE_SETS),
+        Field(
+            "emergency.phrases",
+            N_("Your phrases"),
+            "lines",
+            N_("One a line, in any language. Other wordings of them count too."),
+            shown_if="phrase_set=own",
         ),
-        Group(
-            N_("Fixed reply"),
-            [Field(f"emergency.reply.{language}", NAMES[language], "textarea") for language in LANGUAGES],
-            N_("With none written, customers are told to call their local emergency number."),
+    ),
+    Group(
+        N_("Fixed reply"),
+        *(Field(f"emergency.reply.{language}", NAMES[language], "textarea") for language in LANGUAGES),
+        lead=N_("With none written, customers are told to call their local emergency number."),
+    ),
+    Group(
+        N_("Urgent-care line"),
+        *(Field(f"emergency.urgent_line.{language}", NAMES[language], "textarea") for language in LANGUAGES),
+        lead=N_(
+            "Whom to call when it cannot wait. Customers get it when they ask, and when they are passed "
+            "to your team while you are closed. With none written, it is taken from the fixed reply."
         ),
-        Group(
-            N_("Urgent-care line"),
-            [
-                Field(f"emergency.urgent_line.{language}", NAMES[language], "textarea")
-                for language in LANGUAGES
-            ],
-            N_(
-                "Whom to call when it cannot wait. Customers get it when they ask, and when they are passed "
-                "to your team while you are closed. With none written, it is taken from the fixed reply."
-            ),
-        ),
-    ],
-    _unfold_emergency,
-    _fold_emergency,
+    ),
+    unfold=_unfold_emergency,
+    fold=_fold_emergency,
 )

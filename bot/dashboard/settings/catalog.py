@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy.orm import Session
@@ -10,11 +10,19 @@ from sqlalchemy.orm import Session
 from bot.admin.setup.catalog import SECTIONS, find_listed, listed, with_entry, without_entry
 from bot.admin.setup.edit_settings import Values, store_settings
 from bot.appointments.subscriptions import subscriptions
-from bot.dashboard.context import audit, current_application, current_business, owned, owner_only
+from bot.dashboard.context import (
+    audit,
+    changing_business,
+    current_application,
+    current_business,
+    owned,
+    owner_only,
+)
+from bot.dashboard.responses import redirect_to
 from bot.dashboard.settings.catalog_forms import PERSON, ROOM, SERVICE
 from bot.dashboard.settings.forms import BoundForm
 from bot.dashboard.settings.review import SettingsReview
-from business.businesses import Business, CatalogEntry, Kind, catalog, lock_business
+from business.businesses import Business, CatalogEntry, Kind, catalog
 from business.settings.schema import Named, Room, Service, Settings, Staff
 
 pages = owner_only(Blueprint("catalog", __name__, url_prefix="/settings"))
@@ -40,8 +48,7 @@ def edit(catalog_id: int = 0, kind: Kind | None = None) -> ResponseReturnValue:
     """Edit a service, person or room. With a `kind` in place of an id, add one."""
     app, business = current_application(), current_business()
     if request.method == "POST":
-        with app.transaction() as tx:
-            business = lock_business(tx.session, business.id)
+        with changing_business() as (tx, business):
             kind, old, bound = _bound_form(tx.session, business, catalog_id, kind)
             new = bound.receive()
             values = with_entry(tx.session, business, kind, old, new)
@@ -54,12 +61,7 @@ def edit(catalog_id: int = 0, kind: Kind | None = None) -> ResponseReturnValue:
             kind, old, bound = _bound_form(session, business, catalog_id, kind)
         calendars = [each for each in subscriptions(session, business) if each.resource_id == catalog_id]
     page = render_template(
-        "settings/entry.html",
-        bound=bound,
-        kind=kind,
-        named=old,
-        catalog_id=catalog_id,
-        calendars=calendars,
+        "settings/entry.html", bound=bound, kind=kind, named=old, catalog_id=catalog_id, calendars=calendars
     )
     return page, 422 if bound.errors or bound.review else 200
 
@@ -101,19 +103,18 @@ def confirm_removal(catalog_id: int) -> str:
 
 @pages.post("/catalog/<int:catalog_id>/remove")
 def remove(catalog_id: int) -> ResponseReturnValue:
-    with current_application().transaction() as tx:
-        business = lock_business(tx.session, current_business().id)
+    with changing_business() as (tx, business):
         entry, named = _find(tx.session, business, catalog_id)
         values = without_entry(business.settings, entry.kind, named)
         review = SettingsReview.of(tx.session, business, Settings.model_validate(values), tx.now)
         if review.affected and request.form.get("reviewed", review.digest) != review.digest:
             flash(_("Nothing was removed, as the appointments have just changed. Check them again."), "error")
-            return redirect(url_for(".confirm_removal", catalog_id=catalog_id), 303)
+            return redirect_to(".confirm_removal", catalog_id=catalog_id)
         store_settings(tx, business, values)
         audit(tx, "Removed from the settings", name=named.name)
         flash(_("%(name)s was removed. Past and upcoming appointments are kept.", name=named.name))
         left_conflicts = review.warn_of_conflicts(tx.session, business, tx.now)
-    return redirect(url_for("calendar.conflicts" if left_conflicts else f".{entry.kind}"), 303)
+    return redirect_to("calendar.conflicts" if left_conflicts else f".{entry.kind}")
 
 
 for _kind, _section in SECTIONS.items():

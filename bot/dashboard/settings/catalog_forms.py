@@ -53,101 +53,80 @@ SERVICE = Form(
     N_("New service"),
     "",
     N_("Saved a service"),
-    [
-        Group(
-            N_("What customers are told"),
-            [
-                NAME,
-                number("minutes", N_("Length"), MINUTES),
-                Field(
-                    "price",
-                    N_("Price"),
-                    "price",
-                    N_("Leave it empty to quote none."),
-                    invalid=NOT_ONE_AMOUNT,
-                    narrow=True,
-                ),
-                Field("price_from", N_("This is a starting price"), "switch"),
-                Field("description", N_("Description"), "textarea"),
-                ALIASES,
-            ],
+    Group(
+        N_("What customers are told"),
+        NAME,
+        number("minutes", N_("Length"), MINUTES),
+        Field(
+            "price",
+            N_("Price"),
+            "price",
+            N_("Leave it empty to quote none."),
+            invalid=NOT_ONE_AMOUNT,
+            narrow=True,
         ),
-        Group(
-            N_("Booking it"),
-            [
-                Field("access", N_("Who can book it"), "radios", options=options.access),
-                Field("questions", N_("Ask before booking"), "lines", N_("One question a line.")),
-                Field(
-                    "preparation",
-                    N_("How to prepare"),
-                    "textarea",
-                    N_("Sent to the customer once it is booked."),
-                ),
-            ],
+        Field("price_from", N_("This is a starting price"), "switch"),
+        Field("description", N_("Description"), "textarea"),
+        ALIASES,
+    ),
+    Group(
+        N_("Booking it"),
+        Field("access", N_("Who can book it"), "radios", options=options.ACCESS),
+        Field("questions", N_("Ask before booking"), "lines", N_("One question a line.")),
+        Field("preparation", N_("How to prepare"), "textarea", N_("Sent to the customer once it is booked.")),
+    ),
+    Group(
+        N_("In the calendar"),
+        number("buffer_before", N_("Keep free before"), MINUTES),
+        number("buffer_after", N_("Keep free after"), MINUTES),
+        Field(
+            "rooms",
+            N_("Rooms"),
+            "checks",
+            N_("It needs any one of the rooms that you tick."),
+            options=lambda settings: _choices(settings.rooms),
         ),
-        Group(
-            N_("In the calendar"),
-            [
-                number("buffer_before", N_("Keep free before"), MINUTES),
-                number("buffer_after", N_("Keep free after"), MINUTES),
-                Field(
-                    "rooms",
-                    N_("Rooms"),
-                    "checks",
-                    N_("It needs any one of the rooms that you tick."),
-                    options=lambda settings: _choices(settings.rooms),
-                ),
-            ],
-        ),
-    ],
-    _unfold_service,
-    _fold_service,
+    ),
+    unfold=_unfold_service,
+    fold=_fold_service,
 )
 
 PERSON = Form(
     N_("New member of staff"),
     "",
     N_("Saved a member of staff"),
-    [
-        Group(N_("Details"), [NAME, ALIASES]),
-        Group(
+    Group(N_("Details"), NAME, ALIASES),
+    Group(
+        N_("Services"),
+        Field("offering", N_("Can be booked for"), "radios", options=options.OFFERINGS),
+        Field(
+            "services",
             N_("Services"),
-            [
-                Field("offering", N_("Can be booked for"), "radios", options=options.offerings),
-                Field(
-                    "services",
-                    N_("Services"),
-                    "checks",
-                    options=lambda settings: _choices(settings.services),
-                    shown_if="offering=some",
-                ),
-            ],
+            "checks",
+            options=lambda settings: _choices(settings.services),
+            shown_if="offering=some",
         ),
-        Group(
-            N_("Working hours"),
-            [
-                Field("schedule", N_("Works"), "radios", options=options.schedules),
-                *week(shown_if="schedule=own"),
-                Field("breaks", N_("Daily breaks"), "spans"),
-                Field("time_off", N_("Time off"), "days", N_("For a single day, leave the last day empty.")),
-            ],
-            N_("Only the part inside the business's opening hours can be booked."),
+    ),
+    Group(
+        N_("Working hours"),
+        Field("schedule", N_("Works"), "radios", options=options.SCHEDULES),
+        *week(shown_if="schedule=own"),
+        Field("breaks", N_("Daily breaks"), "spans"),
+        Field("time_off", N_("Time off"), "days", N_("For a single day, leave the last day empty.")),
+        lead=N_("Only the part inside the business's opening hours can be booked."),
+    ),
+    Group(
+        N_("Their own calendars"),
+        Field(
+            "calendars",
+            N_("Calendar addresses"),
+            "lines",
+            N_("The secret iCal (ICS) address from Google, Outlook or Apple, one a line."),
         ),
-        Group(
-            N_("Their own calendars"),
-            [
-                Field(
-                    "calendars",
-                    N_("Calendar addresses"),
-                    "lines",
-                    N_("The secret iCal (ICS) address from Google, Outlook or Apple, one a line."),
-                )
-            ],
-            N_("Events in these make them busy here."),
-        ),
-    ],
-    _unfold_person,
-    _fold_person,
+        lead=N_("Events in these make them busy here."),
+    ),
+    unfold=_unfold_person,
+    fold=_fold_person,
 )
 
-ROOM = Form(N_("New room"), "", N_("Saved a room"), [Group(N_("Details"), [NAME, ALIASES])])
+ROOM = Form(N_("New room"), "", N_("Saved a room"), Group(N_("Details"), NAME, ALIASES))

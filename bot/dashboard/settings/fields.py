@@ -32,13 +32,18 @@ class Field:
     widget: Widget = "text"
     hint: str = ""
     unit: str = ""
-    options: Callable[[Settings], Options] | None = None
-    """Of a text field, suggestions."""
+    options: Options | Callable[[Settings], Options] = ()
+    """In English, or a function that gives them in the user's language. Of a text field, suggestions."""
     invalid: str = ""
     """Said in place of the settings' own message, which is in English and about business.toml."""
     shown_if: str = ""
     """As in "name=value": the answer to another field that this one depends on."""
     narrow: bool = False
+
+    def choices(self, settings: Settings) -> Options:
+        if callable(self.options):
+            return self.options(settings)
+        return [(value, *map(_, texts)) for value, *texts in self.options]
 
     def value_in(self, values: dict[str, Any]) -> Any:
         value: Any = values

@@ -1,6 +1,6 @@
 """A page of settings. Only the fields that were changed are saved, so two owners do not undo each other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -10,7 +10,7 @@ from flask_babel import gettext as _
 from pydantic import ValidationError
 from werkzeug import Response
 
-from bot.admin.setup.edit_settings import Values, store_settings
+from bot.admin.setup.edit_settings import Values, store_settings, values_of
 from bot.core.app import Transaction
 from bot.dashboard.context import audit
 from bot.dashboard.settings.fields import Field, Typed
@@ -21,28 +21,30 @@ from business.settings.schema import Settings
 Rewrite = Callable[[Values, Settings], None]
 
 
-@dataclass(frozen=True)
 class Group:
-    title: str
-    fields: Sequence[Field]
-    lead: str = ""
+    def __init__(self, title: str, *fields: Field, lead: str = "") -> None:
+        self.title, self.fields, self.lead = title, fields, lead
 
 
-@dataclass(frozen=True)
 class Form:
-    title: str
-    lead: str
-    action: str
-    """For the audit log."""
-    groups: Sequence[Group]
-    unfold: Rewrite = lambda values, settings: None
-    """Adds the fields that are no setting of their own, such as "has their own hours"."""
-    fold: Rewrite = lambda values, settings: None
-    """Turns them back into settings."""
+    """A page of fields in groups. `action` is for the audit log.
 
-    @property
-    def fields(self) -> list[Field]:
-        return [each for group in self.groups for each in group.fields]
+    `unfold` adds the fields that are no setting of their own, such as "has their own hours", and `fold`
+    turns them back into settings.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        lead: str,
+        action: str,
+        *groups: Group,
+        unfold: Rewrite = lambda values, settings: None,
+        fold: Rewrite = lambda values, settings: None,
+    ) -> None:
+        self.title, self.lead, self.action, self.groups = title, lead, action, groups
+        self.unfold, self.fold = unfold, fold
+        self.fields = [each for group in groups for each in group.fields]
 
 
 @dataclass
@@ -60,6 +62,10 @@ class BoundForm:
     review: SettingsReview | None = None
     """Set when saving waits for the owner to agree to what it does to appointments."""
     left_conflicts: bool = False
+
+    @classmethod
+    def of(cls, form: Form, business: Business) -> "BoundForm":
+        return cls(form, business.settings, values_of(business.settings))
 
     def __post_init__(self) -> None:
         self.values = deepcopy(self.values)
@@ -118,9 +124,8 @@ class BoundForm:
     def blame(self, invalid: ValidationError, depth: int = 0) -> None:
         for error in invalid.errors():
             path = ".".join(map(str, error["loc"][depth:])) + "."
-            if at_fault := next(
-                (each for each in self.form.fields if path.startswith(f"{each.name}.")), None
-            ):
+            at_fault = next((each for each in self.form.fields if path.startswith(f"{each.name}.")), None)
+            if at_fault:
                 self.errors.setdefault(at_fault.name, at_fault.explain(error))
             elif "is there twice" in error["msg"]:
                 self.errors["name"] = _("That name is taken. Choose another.")

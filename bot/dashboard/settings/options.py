@@ -1,4 +1,4 @@
-"""What the lists in the settings' forms offer, in the user's language."""
+"""What the lists in the settings' forms offer."""
 
 from datetime import UTC, datetime
 from functools import cache
@@ -8,13 +8,37 @@ from babel import Locale
 from babel.core import get_global
 from babel.numbers import get_territory_currencies
 from flask_babel import get_locale
-from flask_babel import gettext as _
 
-from bot.dashboard.languages import NAMES
+from bot.dashboard.languages import N_, NAMES
 from bot.dashboard.settings.fields import Options
 from bot.llm.choose import DEFAULT_MODEL
 from business.settings.schema import Settings
 from business.text import fold
+
+# Fixed lists, which `Field.choices` translates.
+MODELS = [(DEFAULT_MODEL, DEFAULT_MODEL), ("none", N_("No model"))]
+MODES = [
+    ("agent", N_("Answer and book"), N_("It answers questions, and books, moves and cancels appointments.")),
+    ("answers", N_("Only answer questions"), N_("It changes nothing in the calendar.")),
+    ("drafts", N_("Only draft replies"), N_("Staff approve each reply before it is sent.")),
+]
+PHOTOS = [("auto", N_("If it is known to read them")), ("on", N_("Always")), ("off", N_("Never"))]
+ACCESS = [
+    ("open", N_("Customers book it themselves")),
+    ("request", N_("Customers ask, and staff approve")),
+    ("staff", N_("Only staff can book it")),
+]
+OFFERINGS = [("all", N_("Every service")), ("some", N_("Only some services"))]
+SCHEDULES = [("business", N_("The business's opening hours")), ("own", N_("Their own hours"))]
+PHRASE_SETS = [
+    (
+        "built_in",
+        N_("The built-in dangers"),
+        N_("Danger to a person or an animal and, at a clinic, anything called an emergency."),
+    ),
+    ("own", N_("Those, and my own phrases")),
+    ("off", N_("Do not watch for emergencies")),
+]
 
 
 @cache
@@ -36,54 +60,6 @@ def currencies(_settings: Settings) -> Options:
 
 def languages(_settings: Settings) -> Options:
     return list(NAMES.items())
-
-
-def models(_settings: Settings) -> Options:
-    return [(DEFAULT_MODEL, DEFAULT_MODEL), ("none", _("No model"))]
-
-
-def modes(_settings: Settings) -> Options:
-    return [
-        (
-            "agent",
-            _("Answer and book"),
-            _("It answers questions, and books, moves and cancels appointments."),
-        ),
-        ("answers", _("Only answer questions"), _("It changes nothing in the calendar.")),
-        ("drafts", _("Only draft replies"), _("Staff approve each reply before it is sent.")),
-    ]
-
-
-def photos(_settings: Settings) -> Options:
-    return [("auto", _("If it is known to read them")), ("on", _("Always")), ("off", _("Never"))]
-
-
-def access(_settings: Settings) -> Options:
-    return [
-        ("open", _("Customers book it themselves")),
-        ("request", _("Customers ask, and staff approve")),
-        ("staff", _("Only staff can book it")),
-    ]
-
-
-def offerings(_settings: Settings) -> Options:
-    return [("all", _("Every service")), ("some", _("Only some services"))]
-
-
-def schedules(_settings: Settings) -> Options:
-    return [("business", _("The business's opening hours")), ("own", _("Their own hours"))]
-
-
-def phrase_sets(_settings: Settings) -> Options:
-    return [
-        (
-            "built_in",
-            _("The built-in dangers"),
-            _("Danger to a person or an animal and, at a clinic, anything called an emergency."),
-        ),
-        ("own", _("Those, and my own phrases")),
-        ("off", _("Do not watch for emergencies")),
-    ]
 
 
 @cache

@@ -1,5 +1,6 @@
 """The settings that a business has one of, its channels, and its download."""
 
+from functools import partial
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -7,15 +8,21 @@ from flask import Blueprint, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from bot.admin.dump import write_zip
-from bot.admin.setup.edit_settings import values_of
 from bot.channels.health import channel_health
 from bot.channels.registry import CHANNELS
-from bot.dashboard.context import audit, current_application, current_business, owner_only
+from bot.dashboard.context import (
+    audit,
+    changing_business,
+    current_application,
+    current_business,
+    model_in_use,
+    owner_only,
+)
 from bot.dashboard.formats import current_translator
+from bot.dashboard.responses import form_page
 from bot.dashboard.settings import business_forms
 from bot.dashboard.settings.forms import BoundForm, Form
-from bot.llm.choose import DEFAULT_MODEL, is_set_up
-from business.businesses import lock_business
+from bot.llm.choose import DEFAULT_MODEL
 
 pages = owner_only(Blueprint("settings", __name__, url_prefix="/settings"))
 
@@ -25,59 +32,35 @@ def weekday_name(number: int) -> str:
     return current_translator().weekday(number).capitalize()
 
 
-@pages.route("", methods=["GET", "POST"])
-def index() -> ResponseReturnValue:
-    return _page(business_forms.DETAILS)
+def settings_page(form: Form, template: str = "settings/form.html", **context: Any) -> ResponseReturnValue:
+    """Show a form of the business's settings or, on a POST, save it."""
+    if request.method != "POST":
+        return form_page(template, bound=BoundForm.of(form, current_business()), **context)
+    with changing_business() as (tx, business):
+        bound = BoundForm.of(form, business)
+        if bound.save(tx, business, bound.receive()):
+            return bound.next_page(request.path)
+    return form_page(template, bound=bound, **context)
 
 
-@pages.route("/hours", methods=["GET", "POST"])
-def hours() -> ResponseReturnValue:
-    return _page(business_forms.OPENING_HOURS)
-
-
-@pages.route("/booking", methods=["GET", "POST"])
-def booking() -> ResponseReturnValue:
-    return _page(business_forms.BOOKING)
+for _endpoint, _path, _form in (
+    ("index", "", business_forms.DETAILS),
+    ("hours", "/hours", business_forms.OPENING_HOURS),
+    ("booking", "/booking", business_forms.BOOKING),
+    ("handoff", "/handoff", business_forms.HANDOFF),
+    ("emergencies", "/emergencies", business_forms.EMERGENCY),
+    ("privacy", "/privacy", business_forms.PRIVACY),
+):
+    pages.add_url_rule(_path, _endpoint, partial(settings_page, _form), methods=["GET", "POST"])
 
 
 @pages.route("/assistant", methods=["GET", "POST"])
 def assistant() -> ResponseReturnValue:
-    business = current_business()
-    model = business.settings.assistant.model or DEFAULT_MODEL
-    return _page(
-        business_forms.ASSISTANT,
-        "settings/assistant.html",
-        model=model if is_set_up(current_application().config, business.slug, model) else None,
-        missing_key=f"{model.partition(':')[0].upper()}_API_KEY" if model != "none" else None,
+    chosen = current_business().settings.assistant.model or DEFAULT_MODEL
+    key = f"{chosen.partition(':')[0].upper()}_API_KEY" if chosen != "none" else None
+    return settings_page(
+        business_forms.ASSISTANT, "settings/assistant.html", model=model_in_use(), missing_key=key
     )
-
-
-@pages.route("/handoff", methods=["GET", "POST"])
-def handoff() -> ResponseReturnValue:
-    return _page(business_forms.HANDOFF)
-
-
-@pages.route("/emergencies", methods=["GET", "POST"])
-def emergencies() -> ResponseReturnValue:
-    return _page(business_forms.EMERGENCY)
-
-
-@pages.route("/privacy", methods=["GET", "POST"])
-def privacy() -> ResponseReturnValue:
-    return _page(business_forms.PRIVACY)
-
-
-def _page(form: Form, template: str = "settings/form.html", **extra: Any) -> ResponseReturnValue:
-    business = current_business()
-    if request.method != "POST":
-        bound = BoundForm(form, business.settings, values_of(business.settings))
-        return render_template(template, bound=bound, **extra)
-    with current_application().transaction() as tx:
-        business = lock_business(tx.session, business.id)
-        bound = BoundForm(form, business.settings, values_of(business.settings))
-        if bound.save(tx, business, bound.receive()):
-            return bound.next_page(request.path)
-    return render_template(template, bound=bound, **extra), 422
 
 
 @pages.get("/channels")
