@@ -24,7 +24,7 @@ from bot.staff.tools import (
 from bot.staff.tools.common import StaffResult, StaffTool
 from business.businesses import Business
 from business.users import User
-from tools.host import Arguments, Host, IntegrationTool, Risk
+from tools.host import Arguments, Host, IntegrationTool, Risk, Tool
 
 _SUBJECTS = (schedule, bookings, absences, customers, conversations, documents, figures, outcomes)
 TOOLS: dict[str, StaffTool] = {tool.name: tool for subject in _SUBJECTS for tool in subject.TOOLS}
@@ -35,7 +35,7 @@ class StaffHost(Protocol):
     """Staff's tools as the assistant calls them: a `Host`, or a routine's guard around one."""
 
     @property
-    def tools(self) -> Mapping[str, StaffTool | IntegrationTool[StaffResult]]: ...
+    def tools(self) -> Mapping[str, Tool[StaffContext, StaffResult] | IntegrationTool[StaffResult]]: ...
 
     def call(self, name: str, arguments: dict[str, Any] | None) -> StaffResult: ...
 
