@@ -54,12 +54,17 @@ class Checker:
     last_reply: str
     """What the latest of those messages may refer to. It backs nothing."""
     images: Sequence[Image] = ()
-    """The reader's photos, which the verifier sees if a statement may be about them."""
+    """The reader's photos."""
 
-    def check(self, statements: Sequence[Statement], language: str, found: Sequence[Problem] = ()) -> Checked:
-        """Judge a reply, in which the caller may have `found` problems already. Raises Unverified."""
+    def check(
+        self, statements: Sequence[Statement], language: str, found: Sequence[Problem] = (), beside: str = ""
+    ) -> Checked:
+        """Judge a reply, in which the caller may have `found` problems already. Raises Unverified.
+
+        `beside` is what code writes in the same reply.
+        """
         text = " ".join(statement.text for statement in statements)
-        checked = Checked(list(found)) if found else self._check(statements, language, text)
+        checked = Checked(list(found)) if found else self._check(statements, language, text, beside)
         problems = list(dict.fromkeys(checked.problems))[:MOST_PROBLEMS]
         # Not around the verifier's call, which is stored at once and must not outlive a step that holds it.
         with self.trace.step("check", reply=text, problems=[asdict(problem) for problem in problems]):
@@ -68,7 +73,7 @@ class Checker:
             raise Unverified(text, problems)
         return checked
 
-    def _check(self, statements: Sequence[Statement], language: str, text: str) -> Checked:
+    def _check(self, statements: Sequence[Statement], language: str, text: str, beside: str) -> Checked:
         if len(text) > LONGEST_REPLY or len(statements) > MOST_STATEMENTS:
             return Checked([Problem("length", text[:80], "That is far too long. Give the main points.")])
         figures, checked = FigureCheck(self.settings, language, self.today, self.asked), Checked()
@@ -82,10 +87,8 @@ class Checker:
         if checked.problems or not statements:
             return checked
 
-        may_be_about_photos = self.asked in cited or any(one.sources is None for one in statements)
-        call = Verification(
-            statements, self.sources, self.asked, self.last_reply, self.images if may_be_about_photos else ()
-        )
+        context = {"last_reply": self.last_reply, "also_sent": beside}
+        call = Verification(statements, self.sources, self.asked, context, self.images)
         if not (verdicts := call.read(self.verify(call.request))):
             start = shorten(text, 80, placeholder="…")
             return Checked([Problem("unverified", start, "The verifier gave no clear verdict.")])

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import phonenumbers
 
-from bot.agent.check.reading import Figures, Number, Unit, read_figures
+from bot.agent.check.reading import Figures, Number, Unit, as_count, read_figures
 from business.settings.schema import Settings
 from business.text.languages import LANGUAGES
 from business.when import Moment
@@ -43,9 +43,11 @@ class FigureCheck:
 
     def unbacked(self, text: str, sources: Sequence[Source], *, states_a_fact: bool = True) -> list[Fault]:
         said = read_figures(text, (self._language,), self._today, self._settings.day_first)
-        # In words, "one" and "two" are seldom figures, and outside a fact none is: "mil gracias".
+        # A small number in words is seldom a figure ("un cuarto"), and none is outside a fact.
         said.numbers = [
-            one for one in said.numbers if not one.is_spelled or (states_a_fact and max(one.values) > 2)
+            one
+            for one in said.numbers
+            if not one.is_spelled or (states_a_fact and max(one.values) > (2 if one.unit else 4))
         ]
         if not (said.links or said.moments or said.numbers):
             return []
@@ -53,11 +55,11 @@ class FigureCheck:
         return [*self._links(said, sources), *self._moments(said, sources), *self._numbers(said, sources)]
 
     def gives(self, operand: str, sources: Sequence[Source]) -> bool:
-        """Whether a source has this operand of a calculation. The asker may give only a time."""
+        """Whether a source has this operand of a calculation. The asker's time counts even if uncited."""
         if ":" in operand:
             times = (at for source in (*sources, self._asked) for at in self._of(source).times)
             return any(f"{at:%H:%M}" == operand.zfill(5) for at in times)
-        known = [self._of(source) for source in sources if source != self._asked]
+        known = [self._of(source) for source in sources]
         value = Decimal(operand.rstrip("% "))
         if operand.endswith("%"):
             return any(value in (one.values("percent") or one.values("")) for one in known)
@@ -83,7 +85,9 @@ class FigureCheck:
             elif moment.dates and not self._is_known_date(moment, sources):
                 yield "date", quote
             elif moment.times and not moment.times & self._times(said, sources):
-                yield "time", quote
+                counts = {value for source in sources for value in self._of(source).values("")}
+                if not as_count(quote, moment) & counts:
+                    yield "time", quote
             elif not (moment.dates or moment.times) and moment.weekday is None:  # such as 30 February
                 yield "date", quote
 
@@ -129,7 +133,7 @@ class FigureCheck:
         for source in sources:
             figures = self._of(source)
             plain, durations = figures.values(""), figures.values("duration")
-            backed[""] |= figures.values()
+            backed[""] |= figures.values() | {one for found in figures.moments for one in as_count(*found)}
             backed["percent"] |= figures.values("percent") or plain
             backed["money"] |= figures.values("money") or plain  # a table may give a price with no sign
             if source.kind == "tool":

@@ -79,6 +79,12 @@ def read_figures(text: str, languages: tuple[str, ...], today: date, day_first: 
     return found
 
 
+def as_count(quote: str, moment: Moment) -> set[Decimal]:
+    """The number in a bare hour, which may be no time at all: "as many as 6" also reads as "às 6"."""
+    digits = re.findall(r"\d+", quote)
+    return {Decimal(digits[0])} if len(digits) == 1 and len(moment.times) > 1 else set()
+
+
 def _number(match: re.Match[str], durations: frozenset[str], is_spelled: bool = False) -> Number:
     groups, after = re.split(r"\D", match["digits"]), (match["after"] or "").strip()
     readings = set()

@@ -1,6 +1,6 @@
 """The half of the check that is a model: the request to the verifier, and reading its answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
@@ -47,14 +47,14 @@ class Verification:
         statements: Sequence[Statement],
         sources: Sources,
         asked: Source,
-        last_reply: str,
+        context: Mapping[str, str],
         images: Sequence[Image],
     ) -> None:
         has_bare_text = any(statement.sources is None for statement in statements)
         cited = {source for statement in statements for source in statement.sources or ()}
         shown = [one for one in sources if has_bare_text or one in cited or one.kind in ALWAYS_SHOWN]
         lines = [sources.quote([*(source for source in shown if source != asked), asked])]
-        lines += [f"<last_reply>{as_data(last_reply)}</last_reply>"] if last_reply else []
+        lines += [f"<{tag}>{as_data(text)}</{tag}>" for tag, text in context.items() if text]
         for number, statement in enumerate(statements, 1):
             ids = " ".join(map(sources.add, statement.sources or ()))
             listed = f' sources="{ids}"' if ids else ""

@@ -61,9 +61,9 @@ def _free_times(source: Source, translator: Translator, chosen: Sequence[str]) -
     if unknown := [one for one in chosen if one not in free]:
         raise ValueError(f'The source does not list "{unknown[0]}". Write each start as YYYY-MM-DD HH:MM.')
     spread = source.starts[:: max(1, len(source.starts) // TIMES_SHOWN)][:TIMES_SHOWN]
-    lines = [translator.say("booking.none_then")] if source.name == "nearest" else []
-    if starts := sorted({free[one] for one in chosen} or spread):
-        lines.append(translator.say("shown.nearest_times" if lines else "shown.free_times"))
+    if not (starts := sorted({free[one] for one in chosen} or spread)):
+        return translator.say("booking.none_then")
+    lines = [translator.say("shown.nearest_times" if source.name == "nearest" else "shown.free_times")]
     for day, same_day in groupby(starts, key=datetime.date):
         times = translator.join([translator.time(start.time()) for start in same_day], "or")
         lines.append(f"- {translator.day(day)}: {times}")

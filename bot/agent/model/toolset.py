@@ -20,8 +20,9 @@ UNFINISHED = "unfinished"
 """An argument added to each tool that can end a turn. Only if the model fills it is it called again."""
 _UNFINISHED_SCHEMA = {
     "type": "string",
-    "description": "Whatever else the customer asked for that this call does not deal with, such as a "
-    "question or a second booking. You then get to deal with it. If this is empty, your turn ends.",
+    "description": "Your turn ends with this response, unless you say here what you still have to do, such "
+    "as answering a question or explaining the card. You are then called again at once. Leave it empty if "
+    "there is nothing, or if you call reply_to_customer in this same response.",
 }
 
 

@@ -43,7 +43,7 @@ def word_text(text: str, turn: Turn, checker: Checker) -> Worded:
 
 
 def word_parts(reply: Reply, turn: Turn, checker: Checker, tools: list[str]) -> Worded:
-    worded, statements = Worded(), list[Statement]()
+    worded, statements, shown = Worded(), list[Statement](), list[str]()
     is_after_a_block = False
     if language := reply.language[:2].lower():
         turn.write_in(language)
@@ -53,6 +53,7 @@ def word_parts(reply: Reply, turn: Turn, checker: Checker, tools: list[str]) -> 
             if part.type == "show":
                 text = "\n\n".join(_shown(source, part, turn) for source in sources if source.kind != "card")
                 worded.sources += sources
+                shown.append(text)
             elif isinstance(part, StrictPart):
                 text = _in_fixed_words(part, sources, turn, checker)
                 worded.sources += sources
@@ -67,7 +68,9 @@ def word_parts(reply: Reply, turn: Turn, checker: Checker, tools: list[str]) -> 
         if text:
             worded.text, is_after_a_block = f"{worded.text}{gap}{text}".lstrip(), is_block
     if statements or worded.problems:
-        checked = checker.check(statements, language or turn.translator.language, worded.problems)
+        checked = checker.check(
+            statements, language or turn.translator.language, worded.problems, "\n".join(shown)
+        )
         worded.problems, worded.admits_unknown = checked.problems, checked.admits_unknown
         worded.sources += checked.sources
     return worded
@@ -138,7 +141,9 @@ def _result(part: Part | StrictPart, sources: list[Source], turn: Turn, checker:
     figures = FigureCheck(turn.settings, translator.language, checker.today, checker.asked)
     for operand in calculation.operands:
         if not figures.gives(operand, sources):
-            raise ValueError(f"Its sources do not give {operand}.")
+            raise ValueError(f"The expression has {operand}, which its sources do not give.")
+    if ":" not in part.expression and all(source == checker.asked for source in sources):
+        raise ValueError("A calculation needs at least one of the business's own figures.")
     if isinstance(calculation.result, time):
         return translator.time(calculation.result)
     if part.unit == "money":

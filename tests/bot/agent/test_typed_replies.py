@@ -31,6 +31,7 @@ panoramic,How much is a panoramic X-ray?,A panoramic X-ray is $85.
 students,Is there a student discount?,Students get 10% off.
 contact,How do I reach you?,Call (202) 555-0142 or see https://www.example.com/contact/form.
 notice,How much notice do you need?,"Give us 48 hours, or twelve days for surgery."
+plan,Can I pay in parts?,"Yes, in as many as 6 payments. The first is due in a day or two."
 xmas,When are you closed?,We are closed from 24 December 2027 to 2 January 2028.
 """
 )
@@ -95,6 +96,8 @@ def test_a_figure_passes_in_any_notation(customer, model):
         ("Give us 2 days, or 12 for surgery.", "48 hours"),
         ("We are open from 9am to 6pm on Monday.", "Opening hours"),
         ("We are closed on Tuesday 28 December 2027.", "24 December"),
+        ("You can split it into 6 payments.", "as many as 6"),
+        ("Puedes pagar en hasta 6 cuotas.", "as many as 6"),
         ("If it is urgent, call 911.", "0142"),
     ]
     for number, (text, source) in enumerate(passed):
@@ -124,6 +127,10 @@ def test_bare_text_is_held_to_the_sources_that_the_verifier_names(customer, mode
             calculation("That is {result}.", "(2 * 90 + 25) - 10%", "Cleaning: 30", "is $25", "10% off"),
             "That is $184.50.",
         ),
+        (
+            calculation("Of $400, {result} is left.", "400 - 90", "Cleaning: 30", "customer"),
+            "$310.00 is left.",
+        ),
         (calculation("You save {result}.", "10% * 85", "is $85", "10% off"), "You save $8.50."),
         (calculation("You are done at {result}.", "15:00 + 30", "Cleaning: 30"), "You are done at 3:30 PM."),
         (
@@ -134,7 +141,7 @@ def test_bare_text_is_held_to_the_sources_that_the_verifier_names(customer, mode
 )
 def test_code_does_the_arithmetic(customer, model, part, sent):
     model.script(reply(part))
-    assert customer.say("I'm a student and would come at 3pm, what does that make?").endswith(sent)
+    assert customer.say("I'm a student with $400 and would come at 3pm, what does that make?").endswith(sent)
     assert "Code worked out" in text_in(model.verifications[0])
 
 
