@@ -96,7 +96,7 @@ def _work_left(turn: Turn) -> list[str]:
     if turn.is_resumed:
         return [
             "This message confirmed the card. The system has acted on it, and its last message above says "
-            "how that went, so do not repeat it. Do whatever remains now. "
+            "how that went. Do whatever remains now, and repeat that only if they cannot read it. "
             "If nothing does, reply with no parts.",
             *([f"Your note of what remains: {note}"] if note else []),
         ]
@@ -117,7 +117,8 @@ def _languages(settings: Settings) -> str:
             "Write in the language that the customer is using, whichever it is, even when the documents are "
             f"in another. Code writes only in {own}. So for any other language, use facts instead of show, "
             "and beside a card or a handoff, tell them in their language what it says. They confirm a card "
-            "with its first button, or by answering 1."
+            "with its first button, or by answering 1. Use after_confirmation to tell them what the receipt "
+            "says too."
         )
     if len(names) == 1:
         return f"Always write in {own}."

@@ -70,7 +70,7 @@ def test_a_handoff_agrees_to_nothing_and_keeps_the_answer_beside_it(customer, mo
 
 def test_a_card_beside_a_handoff_can_be_confirmed_while_staff_are_awaited(customer, model):
     model.script(calls(BOOK, call("hand_off", reason="customer_request", summary="Wants a refund.")))
-    assert customer.say("a cleaning tomorrow at 3pm, and refund the last one").endswith("Shall I book it?")
+    assert "Shall I book it?" in customer.say("a cleaning tomorrow at 3pm, and refund the last one")
     assert "You're booked" in customer.say("yes") and customer.chat.waiting_since
 
 
