@@ -14,16 +14,16 @@ from bot.agent.run import find_overlooked, give_up_turn, run_turns
 from bot.agent.suggest import suggest_reply
 from bot.agent.urgent import screen
 from bot.agent.worker_context import WorkerContext
-from bot.appointments.absences.outcomes import REBOOKING_RULE, watch_absences
-from bot.appointments.notices import BOOKED, CANCELLED, CHANGE_RULE, CHANGED
-from bot.appointments.reminders import REMINDER_RULE, send_reminders
+from bot.appointments.absences.outcomes import still_unsettled, watch_absences
+from bot.appointments.notices import BOOKED, CANCELLED, CHANGED, still_true
+from bot.appointments.reach import must_wait
+from bot.appointments.reminders import send_reminders, still_going_ahead, withdraw_reminder
 from bot.appointments.subscriptions import read_calendar, watch_calendars
 from bot.appointments.trial_bookings import cancel_test_bookings
-from bot.appointments.waitlist_offers import WAITLIST_RULE, offer_freed_times, watch_waitlist
+from bot.appointments.waitlist_offers import offer_freed_times, still_on_offer, watch_waitlist
 from bot.channels.alerts.waiting_chats import send_alerts
-from bot.channels.alerts.warnings import send_warning
-from bot.channels.delivery.withdrawal import NoticeRules, review_waiting_notices
-from bot.channels.email.alert import alert_of_mail
+from bot.channels.alerts.warnings import WARNING_JOBS, alert_of_mail, send_warning
+from bot.channels.delivery.withdrawal import NoticeRule, NoticeRules, review_waiting_notices
 from bot.channels.health import check_channels, schedule_checks
 from bot.channels.sending import deliver, give_up_delivery, resume_deliveries
 from bot.conversations.overdue import chase_staff
@@ -37,7 +37,7 @@ from bot.documents.websites import refresh_websites, watch_websites
 from bot.integrations.listings import refresh_listings, watch_servers
 from bot.integrations.send import send_queued, watch_calls
 from bot.plugins import PLUGINS
-from bot.routines.gate import ROUTINE_RULE
+from bot.routines.gate import still_permitted, withdraw_outreach
 from bot.routines.run import run_routine
 from bot.routines.sweep import watch_routines
 from bot.staff.assistant.history import give_up_question
@@ -49,15 +49,15 @@ log = logging.getLogger(__name__)
 
 # By template, when a notice that has not been sent yet is no longer wanted.
 NOTICE_RULES: NoticeRules = {
-    BOOKED: CHANGE_RULE,
-    CHANGED: CHANGE_RULE,
-    CANCELLED: CHANGE_RULE,
-    "reminder": REMINDER_RULE,
-    "waitlist_offer": WAITLIST_RULE,
-    "rebooking_offer": REBOOKING_RULE,
-    "rebooking_needed": REBOOKING_RULE,
-    "follow_up": ROUTINE_RULE,
-    "recall": ROUTINE_RULE,
+    BOOKED: NoticeRule(still_true),
+    CHANGED: NoticeRule(still_true),
+    CANCELLED: NoticeRule(still_true),
+    "reminder": NoticeRule(still_going_ahead, withdraw_reminder),
+    "waitlist_offer": NoticeRule(still_on_offer),
+    "rebooking_offer": NoticeRule(still_unsettled),
+    "rebooking_needed": NoticeRule(still_unsettled),
+    "follow_up": NoticeRule(still_permitted, withdraw_outreach, must_wait),
+    "recall": NoticeRule(still_permitted, withdraw_outreach, must_wait),
 }
 
 
@@ -112,33 +112,33 @@ GIVE_UPS: dict[JobName, Callable[[App, int, datetime], object]] = {
     "index_documents": give_up_upload,
 }
 
+
+def _with_app(handle: Callable[[App, int], object]) -> Callable[[WorkerContext, int], object]:
+    return lambda worker, subject: handle(worker.app, subject)
+
+
 HANDLERS: dict[JobName, Callable[[WorkerContext, int], object]] = {
     "sweep": lambda worker, _: sweep(worker.app),
-    "alert_staff": lambda worker, chat_id: send_alerts(worker.app, chat_id),
-    "alert_of_mail": lambda worker, business_id: alert_of_mail(worker.app, business_id),
-    "screen_restored": lambda worker, chat_id: screen_restored(worker.app, chat_id),
-    "index_documents": lambda worker, business_id: index_documents(worker.app, business_id),
-    "refresh_websites": lambda worker, business_id: refresh_websites(worker.app, business_id),
-    "offer_freed_times": lambda worker, business_id: offer_freed_times(worker.app, business_id),
-    "read_calendar": lambda worker, subscription_id: read_calendar(worker.app, subscription_id),
+    "alert_staff": _with_app(send_alerts),
+    "alert_of_mail": _with_app(alert_of_mail),
+    "screen_restored": _with_app(screen_restored),
+    "index_documents": _with_app(index_documents),
+    "refresh_websites": _with_app(refresh_websites),
+    "offer_freed_times": _with_app(offer_freed_times),
+    "read_calendar": _with_app(read_calendar),
     "run_routine": run_routine,
     "try_question": try_question,
-    "check_clashes": lambda worker, business_id: check_clashes(worker.app, business_id),
-    "group_questions": lambda worker, business_id: group_questions(worker.app, business_id),
-    "warn_of_business_budget": lambda worker, subject: send_warning("business_budget", worker.app, subject),
-    "warn_of_customer_budget": lambda worker, subject: send_warning("customer_budget", worker.app, subject),
-    "warn_of_model_down": lambda worker, subject: send_warning("model_down", worker.app, subject),
-    "warn_of_no_credit": lambda worker, subject: send_warning("no_credit", worker.app, subject),
-    "warn_of_key_refused": lambda worker, subject: send_warning("key_refused", worker.app, subject),
-    "warn_of_tool_rejected": lambda worker, subject: send_warning("tool_rejected", worker.app, subject),
+    "check_clashes": _with_app(check_clashes),
+    "group_questions": _with_app(group_questions),
+    **{job: _with_app(partial(send_warning, trouble)) for trouble, job in WARNING_JOBS.items()},
     "export_traces": lambda worker, _: export_traces(worker.app),
-    "send_outside_call": lambda worker, call_id: send_queued(worker.app, call_id),
-    "list_mcp_tools": lambda worker, business_id: refresh_listings(worker.app, business_id),
+    "send_outside_call": _with_app(send_queued),
+    "list_mcp_tools": _with_app(refresh_listings),
     "answer_staff": answer_question,
     "turn": run_turns,
-    "screen": lambda worker, message_id: screen(worker.app, message_id),
+    "screen": _with_app(screen),
     "suggest_reply": suggest_reply,
     "deliver": lambda worker, chat_id: deliver(worker.app, chat_id, NOTICE_RULES),
-    "end_pause": lambda worker, chat_id: end_pause(worker.app, chat_id),
-    "check_channels": lambda worker, business_id: check_channels(worker.app, business_id),
+    "end_pause": _with_app(end_pause),
+    "check_channels": _with_app(check_channels),
 }

@@ -21,26 +21,17 @@ def plan_details(translator: Translator, plan: BookPlan, old: Appointment | None
     prices = [agreed.get(key, price) for key, price in zip(plan.services, plan.prices, strict=True)]
     title = " + ".join(service.name for service in services)
     details = _details(translator, title, plan.start, people, plan.for_name, services, prices)
-    answers = (
-        [] if old else [f"{question.rstrip('?:')}: {answer}" for question, answer in plan.answers.items()]
-    )
-    return "\n".join([details, *answers])
+    answers = [f"{question.rstrip('?:')}: {answer}" for question, answer in plan.answers.items()]
+    return details if old else "\n".join([details, *answers])
 
 
-def appointment_details(translator: Translator, appointment: Appointment) -> str:
-    people = [part.person.name for part in appointment.parts]
-    return _details_at(translator, appointment, appointment.starts_at, people)
-
-
-def moved_details(
-    translator: Translator, appointment: Appointment, start: datetime, people: Sequence[str]
+def appointment_details(
+    translator: Translator, appointment: Appointment, start: datetime | None = None, keys: Sequence[str] = ()
 ) -> str:
-    """The details as they would be at another time, or with the people who have these keys."""
-    return _details_at(translator, appointment, start, names_of(translator, people))
-
-
-def _details_at(translator: Translator, appointment: Appointment, start: datetime, names: list[str]) -> str:
+    """The details as they are or, given a `start`, as they would be then with the people of these `keys`."""
+    names = names_of(translator, keys) if start else [part.person.name for part in appointment.parts]
     services, prices = _services(translator, appointment), [part.price for part in appointment.parts]
+    start = start or appointment.starts_at
     return _details(translator, appointment.title, start, names, appointment.for_name, services, prices)
 
 
@@ -63,9 +54,7 @@ def names_of(translator: Translator, keys: Sequence[str]) -> list[str]:
 
 
 def preparation(translator: Translator, appointment: Appointment) -> str:
-    return "\n".join(
-        service.preparation for service in _services(translator, appointment) if service.preparation
-    )
+    return "\n".join(filter(None, (service.preparation for service in _services(translator, appointment))))
 
 
 def card_choices(
@@ -82,9 +71,7 @@ def explain(translator: Translator, refusal: Refused) -> str:
 
 
 def _services(translator: Translator, appointment: Appointment) -> list[Service]:
-    return [
-        service for part in appointment.parts if (service := translator.settings.service(part.service.key))
-    ]
+    return [one for part in appointment.parts if (one := translator.settings.service(part.service.key))]
 
 
 def _details(
@@ -104,7 +91,6 @@ def _details(
         lines.append(translator.say("card.for", name=for_name))
     if known := [price for price in prices if price is not None]:
         at_least = len(known) < len(prices) or any(service.price_from for service in services)
-        lines.append(
-            translator.say("card.price", price=translator.price(sum(known, Decimal()), at_least=at_least))
-        )
+        price = translator.price(sum(known, Decimal()), at_least=at_least)
+        lines.append(translator.say("card.price", price=price))
     return "\n".join(lines)

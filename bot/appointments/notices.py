@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.channels.delivery.withdrawal import NoticeRule
 from bot.conversations.chats import Chat
+from bot.conversations.details import Details
 from bot.conversations.messages import Choice, Message
 from bot.conversations.outbox import notify, translator_for
 from bot.core.app import Transaction
@@ -33,12 +33,8 @@ def notify_about(
     text, when = "\n\n".join(filter(None, paragraphs)), translator_for(chat).moment(appointment.starts_at)
     notice = notify(tx, chat, text, choices, template=template, service=appointment.title, when=when)
     if notice:
-        starts_at = appointment.starts_at.isoformat()
-        notice.details = notice.details | {
-            "appointment": appointment.id,
-            "starts_at": starts_at,
-            "note": note,
-        }
+        about = Details(appointment=appointment.id, starts_at=appointment.starts_at.isoformat(), note=note)
+        notice.details = notice.details | about
     return notice
 
 
@@ -70,6 +66,3 @@ def _is_true(notice: Message, appointment: Appointment | None, now: datetime) ->
     if notice.details["template"] == CANCELLED:
         return appointment.status not in ACTIVE and now <= appointment.starts_at + CANCELLATION_MATTERS_FOR
     return appointment.status in ACTIVE and now <= appointment.ends_at
-
-
-CHANGE_RULE = NoticeRule(still_true)

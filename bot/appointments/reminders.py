@@ -10,15 +10,13 @@ from bot.appointments import cards
 from bot.appointments.notices import notify_about, still_true
 from bot.appointments.reach import Unreachable, chat_to_tell, lock_bookings, must_wait, quiet_around
 from bot.channels.delivery.failures import expire
-from bot.channels.delivery.withdrawal import NoticeRule
-from bot.conversations.chats import Chat
 from bot.conversations.messages import Choice, Message
 from bot.conversations.outbox import translator_for
 from bot.core.app import App, Transaction
 from business.businesses import Business
 from business.calendar.away import STRANDED
 from business.calendar.tables import Appointment
-from business.db import Owned
+from business.db import Owned, belongs_to
 from business.settings.schema import Settings
 
 AT_ONCE = 50
@@ -30,7 +28,7 @@ class Reminder(Owned):
     __tablename__ = "reminders"
     __table_args__ = (UniqueConstraint("appointment_id", "starts_at"),)
 
-    appointment_id: Mapped[int] = mapped_column(ForeignKey("appointments.id", ondelete="CASCADE"))
+    appointment_id: Mapped[int] = belongs_to("appointments")
     starts_at: Mapped[datetime]
     """The time that it was about."""
     message_id: Mapped[int | None] = mapped_column(ForeignKey("messages.id", ondelete="SET NULL"), index=True)
@@ -86,7 +84,7 @@ def due_reminders(
     return [row for row in rows if _is_due(settings, row.starts_at, row.placed_at, now)]
 
 
-def _still_wanted(session: Session, notices: Sequence[Message], now: datetime) -> list[Message]:
+def still_going_ahead(session: Session, notices: Sequence[Message], now: datetime) -> list[Message]:
     """The reminders whose appointment is going ahead as they say. One that has lost its row goes by age."""
     stands = _FOR_THIS_TIME & (Appointment.status == "booked") & (Appointment.starts_at > now) & ~STRANDED
     rows = select(Reminder.message_id, select(Appointment.id).where(stands).exists())
@@ -102,13 +100,10 @@ def _is_recent(notice: Message, now: datetime) -> bool:
     return now - notice.at <= timedelta(hours=notice.chat.business.settings.booking.reminder_hours or 24)
 
 
-def _withdraw(tx: Transaction, notice: Message) -> None:
+def withdraw_reminder(tx: Transaction, notice: Message) -> None:
     """Also delete its row, so that a new reminder is written if the appointment comes back to this time."""
     expire(notice)
     tx.session.execute(delete(Reminder).filter_by(message_id=notice.id))
-
-
-REMINDER_RULE = NoticeRule(_still_wanted, _withdraw)
 
 
 def _is_due(settings: Settings, start: datetime, placed_at: datetime, now: datetime) -> bool:
@@ -127,15 +122,10 @@ def remind(app: App, tx: Transaction, business: Business, appointment: Appointme
         business_id=business.id, appointment_id=appointment.id, starts_at=appointment.starts_at
     )
     chat = chat_to_tell(app, tx, business, appointment.customer_id)
+    tx.session.add(reminder)
     if isinstance(chat, str):
         reminder.unreachable = chat
-    else:
-        reminder.message = _write(tx, chat, appointment)
-    tx.session.add(reminder)
-    return reminder
-
-
-def _write(tx: Transaction, chat: Chat, appointment: Appointment) -> Message | None:
+        return reminder
     translator = translator_for(chat)
     preparation = cards.preparation(translator, appointment)
     paragraphs = [
@@ -150,4 +140,6 @@ def _write(tx: Transaction, chat: Chat, appointment: Appointment) -> Message | N
         Choice(translator.say("reminder.reschedule"), "reschedule", value),
         Choice(translator.say("reminder.cancel"), "cancel", value, means="no"),
     ]
-    return notify_about(tx, chat, appointment, paragraphs, choices, template="reminder", note=preparation)
+    notice = notify_about(tx, chat, appointment, paragraphs, choices, template="reminder", note=preparation)
+    reminder.message = notice
+    return reminder

@@ -36,12 +36,13 @@ _TEMPLATES: dict[News, str] = {
 @dataclass(frozen=True)
 class Done:
     appointment: Appointment
-    told: Literal["told", "held", "not_needed"] | Unreachable
+    told: Literal["told", "held", "not_needed"] | Unreachable = "not_needed"
     """Staff should ring a customer who could not be told, or whose message is held until they write."""
     reads: str = ""
     """What they get at once, where WhatsApp's templates take the place of the message's own text."""
 
 
+@dataclass(frozen=True)
 class StaffActions:
     """One person's actions on the calendar. One that is refused raises a UserError and changes nothing.
 
@@ -49,20 +50,11 @@ class StaffActions:
     With `within`, the actions join that transaction instead of each having its own.
     """
 
-    def __init__(
-        self,
-        app: App,
-        business: Business,
-        user: User | None,
-        *,
-        tell: bool = True,
-        within: Transaction | None = None,
-    ) -> None:
-        self._within = within
-        self._app = app
-        self._business = business
-        self._user = user
-        self._tells = tell
+    app: App
+    business: Business
+    user: User | None
+    tell: bool = True
+    within: Transaction | None = None
 
     def create(
         self,
@@ -77,13 +69,13 @@ class StaffActions:
         note: str = "",
     ) -> Done:
         """Book a visit. `people` are the keys of exactly who does each part, as a card named them."""
-        parts = wanted_parts(self._business.settings, services, person)
+        parts = wanted_parts(self.business.settings, services, person)
         visit = Visit(parts, customer_id, for_name, answers or {}, by_staff=True)
         visit = visit.with_people(people) if people else visit
         with self._transaction() as tx:
-            get_customer(tx.session, self._business, customer_id)
+            get_customer(tx.session, self.business, customer_id)
             lock_chats(tx, customer_id)
-            appointment = booking.book(tx.session, self._business, visit, start, tx.now)
+            appointment = booking.book(tx.session, self.business, visit, start, tx.now)
             appointment.note = note
             self._log(tx, "Booked an appointment", appointment=appointment.id)
             return self._tell(tx, appointment, "booked")
@@ -96,66 +88,63 @@ class StaffActions:
             was, requested = old.starts_at, old.status == "requested"
             before = _snapshot(old)
             kept = old.placed_at, old.confirmed_at
-            visit = moved_visit(self._business.settings, old, person, by_staff=True)
+            visit = moved_visit(self.business.settings, old, person, by_staff=True)
             visit = visit.with_people(people) if people else visit
-            moved = booking.book(tx.session, self._business, visit, start, tx.now)
+            moved = booking.book(tx.session, self.business, visit, start, tx.now)
             if moved.starts_at == was and not requested:  # they are still coming when they said
                 moved.placed_at, moved.confirmed_at = kept
             if _snapshot(moved) == before:
-                return Done(moved, "not_needed")
+                return Done(moved)
             return self._tell(tx, moved, "approved" if moved.starts_at == was and requested else "moved", was)
 
     def cancel(self, appointment_id: int, *, message: str = "") -> Done:
         """Cancel an appointment or decline a request. `message` is added to what the customer is told."""
         with self._changing(appointment_id, "Cancelled an appointment") as (tx, _):
-            gone = booking.cancel(tx.session, self._business, appointment_id, tx.now, customer_id=None)
-            return self._tell(
-                tx, gone, "declined" if gone.status == "declined" else "cancelled", message=message
-            )
+            gone = booking.cancel(tx.session, self.business, appointment_id, tx.now, customer_id=None)
+            news: News = "declined" if gone.status == "declined" else "cancelled"
+            return self._tell(tx, gone, news, message=message)
 
     def approve(self, appointment_id: int) -> Done:
         with self._changing(appointment_id, "Approved a request") as (tx, _):
-            approved = booking.approve(tx.session, self._business, appointment_id, tx.now)
+            approved = booking.approve(tx.session, self.business, appointment_id, tx.now)
             return self._tell(tx, approved, "approved")
 
     def mark_no_show(self, appointment_id: int) -> Done:
         with self._changing(appointment_id, "Marked a no-show") as (tx, _):
-            missed = booking.mark_no_show(tx.session, self._business, appointment_id, tx.now)
-            return Done(missed, "not_needed")
+            return Done(booking.mark_no_show(tx.session, self.business, appointment_id, tx.now))
 
     def undo_no_show(self, appointment_id: int) -> Done:
         with self._changing(appointment_id, "Undid a no-show") as (tx, _):
-            came = booking.undo_no_show(tx.session, self._business, appointment_id, tx.now)
-            return Done(came, "not_needed")
+            return Done(booking.undo_no_show(tx.session, self.business, appointment_id, tx.now))
 
     def block(
         self, start: datetime, end: datetime, *, person: str = "", note: str = ""
     ) -> tuple[Block, list[Appointment]]:
         """Block time. Return the block and the appointments under it, which stay as they are."""
         with self._transaction() as tx:
-            block = booking.block_time(tx.session, self._business, start, end, person=person, note=note)
+            block = booking.block_time(tx.session, self.business, start, end, person=person, note=note)
             self._log(tx, "Blocked time", start=start.isoformat(), end=end.isoformat(), person=person)
             return block, booking.appointments_under(tx.session, block)
 
     def unblock(self, block_id: int) -> None:
         with self._transaction() as tx:
-            booking.unblock_time(tx.session, self._business, block_id)
+            booking.unblock_time(tx.session, self.business, block_id)
             self._log(tx, "Unblocked time", block=block_id)
 
     def _transaction(self) -> AbstractContextManager[Transaction]:
-        return nullcontext(self._within) if self._within else self._app.transaction()
+        return nullcontext(self.within) if self.within else self.app.transaction()
 
     def _log(self, tx: Transaction, action: str, **details: object) -> None:
-        record(tx.session, self._business.id, self._user, tx.now, action, **details)
+        record(tx.session, self.business.id, self.user, tx.now, action, **details)
 
     @contextmanager
     def _changing(self, appointment_id: int, action: str) -> Iterator[tuple[Transaction, Appointment]]:
         with self._transaction() as tx:
             session = tx.session
-            found = booking.get_appointment(session, self._business, appointment_id, customer_id=None)
+            found = booking.get_appointment(session, self.business, appointment_id, customer_id=None)
             chats = lock_chats(tx, found.customer_id)
-            lock_business(session, self._business.id)
-            yield tx, booking.get_appointment(session, self._business, appointment_id, customer_id=None)
+            lock_business(session, self.business.id)
+            yield tx, booking.get_appointment(session, self.business, appointment_id, customer_id=None)
             self._log(tx, action, appointment=appointment_id)
             for chat in chats:
                 if any(handoff.reason == "approval" for handoff in open_handoffs(session, chat.id)):
@@ -172,9 +161,9 @@ class StaffActions:
     ) -> Done:
         known_time = _withdraw_superseded(tx, appointment)
         is_past = min(appointment.ends_at, max(appointment.starts_at, was or appointment.starts_at)) < tx.now
-        if not self._tells or is_past:
-            return Done(appointment, "not_needed")
-        chat = chat_to_tell(self._app, tx, self._business, appointment.customer_id)
+        if not self.tell or is_past:
+            return Done(appointment)
+        chat = chat_to_tell(self.app, tx, self.business, appointment.customer_id)
         if isinstance(chat, str):
             return Done(appointment, chat)
         translator, stands = translator_for(chat), appointment.status in ACTIVE
@@ -188,7 +177,7 @@ class StaffActions:
             translator.say("staff_change.if_unsuitable" if stands else "staff_change.book_again"),
         ]
         notice = notices.notify_about(tx, chat, appointment, paragraphs, template=_TEMPLATES[news], note=note)
-        channel = open_channel(self._app, self._business, chat.address.channel)
+        channel = open_channel(self.app, self.business, chat.address.channel)
         assert notice and channel  # `chat_to_tell` has checked both
         if was:
             notice.details = notice.details | {"was": was.isoformat()}

@@ -30,9 +30,8 @@ AGENT = (
 
 
 def subscriptions(session: Session, business: Business) -> list[Subscription]:
-    return list(
-        session.scalars(select(Subscription).filter_by(business_id=business.id).order_by(Subscription.id))
-    )
+    ours = select(Subscription).filter_by(business_id=business.id)
+    return list(session.scalars(ours.order_by(Subscription.id)))
 
 
 def watch_calendars(app: App, business: Business) -> None:
@@ -72,9 +71,7 @@ def read_calendar(app: App, subscription_id: int) -> None:
     settings = business.settings
     today = settings.day_of(app.clock())
     # Staff may book beyond the horizon.
-    days = Days(
-        today - timedelta(days=7), today + timedelta(days=max(settings.booking.horizon_days + 7, 366))
-    )
+    days = Days(today - timedelta(7), today + timedelta(max(settings.booking.horizon_days + 7, 366)))
     busy, problem = None, ""
     try:
         fetched = fetch(

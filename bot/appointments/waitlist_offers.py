@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
-from sqlalchemy import or_, select, update
+from sqlalchemy import exists, or_, select, update
 from sqlalchemy.orm import Session
 
 from bot.appointments import cards
 from bot.appointments.reach import best_address, chat_to_tell, lock_bookings, must_wait
-from bot.channels.delivery.withdrawal import NoticeRule
 from bot.channels.registry import open_channel
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
@@ -47,8 +46,7 @@ def watch_waitlist(app: App, business: Business) -> None:
     with app.read() as session:
         found = session.scalar(entries.where(WaitlistEntry.business_id == business.id, due).limit(1))
     if found:
-        with app.transaction() as tx:
-            tx.enqueue(Job("offer_freed_times", business.id))
+        app.enqueue(Job("offer_freed_times", business.id))
 
 
 def offer_freed_times(app: App, business_id: int) -> None:
@@ -102,16 +100,15 @@ def close_entry(tx: Transaction, business: Business, entry_id: int) -> None:
     session.flush()
 
 
-def _still_wanted(session: Session, notices: Sequence[Message], now: datetime) -> list[Message]:
+def still_on_offer(session: Session, notices: Sequence[Message], now: datetime) -> list[Message]:
     """Leave out the offers that have lapsed, or whose proposal has been answered or withdrawn."""
     proposals = {notice: notice.choices[0].value.get("proposal") for notice in notices}
-    not_pending = select(Proposal.id).where(Proposal.id.in_(proposals.values()), Proposal.status != "pending")
-    closed = set(session.scalars(not_pending))
+    # An offer of a time that is near ends sooner than the settings say.
+    running = exists().where(WaitlistEntry.proposal_id == Proposal.id, WaitlistEntry.offer_until >= now)
+    is_over = (Proposal.status != "pending") | ~running
+    closed = set(session.scalars(select(Proposal.id).where(Proposal.id.in_(proposals.values()), is_over)))
     lasts = timedelta(minutes=notices[0].chat.business.settings.booking.waitlist_offer_minutes)
     return [notice for notice in notices if proposals[notice] not in closed and now - notice.at <= lasts]
-
-
-WAITLIST_RULE = NoticeRule(_still_wanted)
 
 
 def _prune(tx: Transaction, business: Business) -> list[WaitlistEntry]:
@@ -149,9 +146,8 @@ def _find(app: App, business: Business, entry: WaitlistEntry) -> tuple[Visit, li
             return None
         try:
             visit = waitlist.wanted_visit(session, business, entry)
-            starts = free_times(
-                session, business, visit, waitlist.wanted_time(entry), now, days=MAX_OFFERS + 1
-            )
+            wanted = waitlist.wanted_time(entry)
+            starts = free_times(session, business, visit, wanted, now, days=MAX_OFFERS + 1)
         except Refused:  # the service is gone for now, or the customer has all the bookings allowed
             return None
         passed = set(entry.passed)
@@ -202,13 +198,12 @@ def _write(
 ) -> Message | None:
     translator = translator_for(chat)
     old = tx.session.get_one(Appointment, plan.replaces) if plan.replaces else None
+    deadline = translator.time(until.astimezone(translator.settings.zone).time())
     paragraphs = [
         translator.say("waitlist_offer.opening"),
         cards.plan_details(translator, plan, old),
         translator.say("waitlist_offer.instead", old=translator.moment(old.starts_at)) if old else "",
-        translator.say(
-            "waitlist_offer.question", time=translator.time(until.astimezone(translator.settings.zone).time())
-        ),
+        translator.say("waitlist_offer.question", time=deadline),
     ]
     choices = cards.card_choices(translator, proposal, "waitlist_offer.yes", "waitlist_offer.no")
     title = " + ".join(service.name for key in plan.services if (service := translator.settings.service(key)))

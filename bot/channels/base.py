@@ -1,4 +1,4 @@
-"""The interface that every channel has."""
+"""The interface that every channel has, and the errors, retries and pacing that they share."""
 
 import threading
 import time
@@ -57,6 +57,19 @@ def with_retries(
                 raise
             time.sleep(wait)
     return download()
+
+
+_pacing = threading.Lock()
+_free_at: dict[str, float] = {}
+
+
+def keep_pace(sender: str, per_second: float) -> None:
+    """Sleep until this sender may send again. Each process counts for itself; a 429 covers the rest."""
+    with _pacing:
+        now = time.monotonic()
+        turn = max(now, _free_at.get(sender, 0))
+        _free_at[sender] = turn + 1 / per_second
+    time.sleep(turn - now)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from bot.channels.base import Channel, ChannelError, Finding
 from bot.channels.registry import PROVIDERS, open_channels
-from bot.channels.state import read_fact, save_fact
+from bot.channels.state import read_fact, recent_fact, save_fact
 from bot.channels.variables import Variables
 from bot.conversations.chats import Chat
 from bot.core.app import App
@@ -82,14 +82,11 @@ def _half_set_up(channel: Channel, missing: list[str]) -> list[Finding]:
 def _is_in_use(channel: Channel) -> bool:
     """Whether it was connected, and customers have written on it lately."""
     app, business_id = channel.app, channel.business.id
-    since, checked = app.clock() - IN_USE_FOR, read_fact(app, business_id, f"{channel.name}:check")
-    if not checked or checked.at < since:
+    if not recent_fact(app, business_id, f"{channel.name}:check", IN_USE_FOR):
         return False
-    chats = (
-        select(Chat.id).join(Address).where(Chat.business_id == business_id, Address.channel == channel.name)
-    )
+    written = select(Chat.id).filter_by(business_id=business_id).join(Address).filter_by(channel=channel.name)
     with app.read() as session:
-        return session.scalar(chats.where(Chat.last_inbound_at >= since).limit(1)) is not None
+        return bool(session.scalar(written.where(Chat.last_inbound_at >= app.clock() - IN_USE_FOR).limit(1)))
 
 
 def check_channel(channel: Channel, *, routine: bool = False) -> bool:
@@ -118,8 +115,6 @@ def check_channels(app: App, business_id: int) -> None:
 
 def schedule_checks(app: App, business: Business) -> None:
     """Enqueue the channel checks if they are due."""
-    last = read_fact(app, business.id, _SCHEDULED)
-    if (not last or app.clock() - last.at >= CHECK_EVERY) and open_channels(app, business):
+    if not recent_fact(app, business.id, _SCHEDULED, CHECK_EVERY) and open_channels(app, business):
         save_fact(app, business.id, _SCHEDULED)
-        with app.transaction() as tx:
-            tx.enqueue(Job("check_channels", business.id))
+        app.enqueue(Job("check_channels", business.id))

@@ -68,10 +68,7 @@ class Pollers:
 
     def start(self) -> None:
         # This worker may be starting after an outage, so the channels catch up now.
-        connected = {channel.business.id for channel in self._channels()}
-        with self._app.transaction() as tx:
-            for business_id in connected:
-                tx.enqueue(Job("check_channels", business_id))
+        self._app.enqueue(*(Job("check_channels", channel.business.id) for channel in self._channels()))
         self._thread.start()
 
     def stop(self) -> None:

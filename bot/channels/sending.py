@@ -5,7 +5,6 @@ between leaves a trace. Only one `deliver` runs for a chat, so whoever finds tha
 """
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -57,9 +56,8 @@ def deliver(app: App, chat_id: int, rules: NoticeRules) -> None:
     in_a_row = 0
     while attempt and channel:
         channel.wait_to_send(in_a_row)
-        record = partial(_record, attempt=attempt, outcome=_request(channel, attempt))
+        advance = partial(_advance, app, chat_id, channel, rules, (attempt, _request(channel, attempt)))
         in_a_row += 1
-        advance = partial(_advance, app, chat_id, channel, rules, record)
         try:
             attempt = when_possible(advance)
         except IntegrityError:  # a status report stored the same part at that moment
@@ -71,12 +69,12 @@ def _advance(
     chat_id: int,
     channel: Channel | None,
     rules: NoticeRules,
-    record: Callable[[Transaction, Chat], bool] | None = None,
+    last: tuple[Attempt, Outcome] | None = None,
 ) -> Attempt | None:
     """Store the last request's outcome and claim the next, in one transaction."""
     with app.transaction() as tx:
         chat = lock_chat(tx.session, chat_id)
-        if record and not record(tx, chat):
+        if last and not _record(tx, chat, *last):
             return None
         is_blocked = False
         for message in _unsent(tx, chat):
@@ -141,11 +139,7 @@ def _claim(
 
 def _latest_ids(tx: Transaction, chat: Chat) -> list[str]:
     """The provider's ids of the chat's latest pieces, which a search for a lost piece must pass over."""
-    ours = (
-        select(MessagePart.provider_id)
-        .join(Message, Message.id == MessagePart.message_id)
-        .filter_by(chat_id=chat.id)
-    )
+    ours = select(MessagePart.provider_id).join(Message).filter_by(chat_id=chat.id)
     return [each for each in tx.session.scalars(ours.order_by(MessagePart.id.desc()).limit(100)) if each]
 
 
@@ -163,7 +157,7 @@ def _request(channel: Channel, attempt: Attempt) -> Outcome:
         return ChannelError("unknown", "internal", f"Sending broke off with {type(error).__name__}.")
 
 
-def _record(tx: Transaction, chat: Chat, *, attempt: Attempt, outcome: Outcome) -> bool:
+def _record(tx: Transaction, chat: Chat, attempt: Attempt, outcome: Outcome) -> bool:
     """Store a request's outcome. Return False if another worker has taken the chat over meanwhile."""
     message = tx.session.get_one(Message, attempt.message.id)
     chat.updated_at = tx.now
@@ -253,11 +247,8 @@ def resume_deliveries(app: App, business: Business) -> None:
     backing_off = select(Message.chat_id).where(Message.status == "queued", Message.due_at > now)
     can_go = Message.chat_id.not_in(backing_off) | Message.details["urgent"].as_boolean()
     # Reports on messages that some other program sent from the same number.
-    strays = (
-        (MessagePart.business_id == business.id)
-        & MessagePart.message_id.is_(None)
-        & (MessagePart.at < now - timedelta(1))
-    )
+    unmatched = (MessagePart.business_id == business.id) & MessagePart.message_id.is_(None)
+    strays = unmatched & (MessagePart.at < now - timedelta(1))
     with app.read() as session:
         chat_ids = session.scalars(stuck.where(can_go).distinct()).all()
         has_strays = session.scalar(select(MessagePart.id).where(strays).limit(1))

@@ -1,7 +1,7 @@
 """Facts that channels keep between runs: cursors, template ids and the results of health checks."""
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import UniqueConstraint, delete, select
@@ -30,6 +30,11 @@ def read_fact(app: App, business_id: int, name: str) -> ChannelFact | None:
         return find_fact(session, business_id, name)
 
 
+def recent_fact(app: App, business_id: int, name: str, within: timedelta) -> ChannelFact | None:
+    fact = read_fact(app, business_id, name)
+    return fact if fact and app.clock() - fact.at < within else None
+
+
 def save_fact(app: App, business_id: int, name: str, /, **value: Any) -> None:
     with suppress(IntegrityError), app.transaction() as tx:  # another process noted it at the same moment
         fact = find_fact(tx.session, business_id, name) or ChannelFact(business_id=business_id, name=name)
@@ -42,5 +47,4 @@ def delete_facts(app: App, business_id: int, *names: str) -> None:
     with app.read() as session:
         if not session.scalar(select(ChannelFact.id).where(named).limit(1)):
             return  # as it mostly is, and then no write lock is needed
-    with app.transaction() as tx:
-        tx.session.execute(delete(ChannelFact).where(named))
+    app.execute(delete(ChannelFact).where(named))

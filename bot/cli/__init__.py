@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.cli import businesses, channels, chat, data, doctor, importer, knowledge, mcp, run, tokens, users
+from bot.cli import businesses, channels, chat, data, importer, knowledge, mcp, run, tokens, users
 from bot.core.tuning import collect_seldom
 from business.errors import UserError
 
@@ -18,7 +18,6 @@ cli.add_typer(importer.commands)
 cli.add_typer(knowledge.commands)
 cli.add_typer(chat.commands)
 cli.add_typer(channels.commands)
-cli.add_typer(doctor.commands)
 cli.add_typer(data.commands)
 cli.add_typer(data.customer_commands, name="customer")
 cli.add_typer(users.commands, name="user")

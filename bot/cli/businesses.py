@@ -4,15 +4,12 @@ import re
 import shlex
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from bot.cli.common import Folder, progress_bar, start, tell
 from business.errors import UserError
-
-if TYPE_CHECKING:
-    from business.settings.schema import Settings
 
 commands = typer.Typer()
 
@@ -64,19 +61,12 @@ def load(
             tell(message)
         for name, columns in withheld_columns(session, business.id).items():
             tell(f"{name}: customers do not get {', '.join(columns)}. You can change that in the dashboard.")
-    for name in _unedited_examples(folder):
-        tell(f'{name} still says "{PLACEHOLDER}", and customers would be told so. Rewrite or delete it.')
-    tell(f"{_about_booking(business.settings)} Try it with: frontdesk chat {business.slug}")
+    for name in sorted(path.name for path in (STARTER / "knowledge").iterdir()):
+        if (copy := folder / "knowledge" / name).is_file() and PLACEHOLDER.encode() in copy.read_bytes():
+            tell(f'{name} still says "{PLACEHOLDER}", and customers would be told so. Rewrite or delete it.')
+    # With the time zone and currency, as the starter's are easily left.
+    settings, booking = business.settings, "off until there are both [hours] and [[services]]"
+    if settings.takes_bookings:
+        booking = f"on, in {settings.timezone} time and {settings.currency}"
+    tell(f"Booking is {booking}. Try it with: frontdesk chat {business.slug}")
     raise typer.Exit(1 if report.failures else 0)
-
-
-def _unedited_examples(folder: Path) -> list[str]:
-    examples = (folder / "knowledge" / path.name for path in sorted((STARTER / "knowledge").iterdir()))
-    return [path.name for path in examples if path.is_file() and PLACEHOLDER.encode() in path.read_bytes()]
-
-
-def _about_booking(settings: "Settings") -> str:
-    """Say whether booking is on, with the time zone and currency, as the starter's are easily left."""
-    if not settings.takes_bookings:
-        return "Booking is off until there are both [hours] and [[services]]."
-    return f"Booking is on, in {settings.timezone} time and {settings.currency}."

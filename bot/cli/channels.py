@@ -1,13 +1,14 @@
-"""Commands that connect a business to its channels."""
+"""Commands that connect a business to its channels, and check that and the rest of its set-up."""
 
 from typing import Annotated
 
 import typer
 
-from bot.cli.common import Slug, start_for, tell
+from bot.cli.common import OptionalSlug, Slug, start_for, tell
 from business.errors import UserError
 
 commands = typer.Typer()
+_COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 
 @commands.command()
@@ -82,3 +83,18 @@ def templates(
         tell("Meta is reviewing them. Frontdesk starts to use each one once it is approved.")
     if "rejected" in statuses:
         tell("To try a rejected one again, delete it in Twilio's Content Template Builder and submit again.")
+
+
+@commands.command()
+def doctor(slug: OptionalSlug = "") -> None:
+    """Check settings, credentials, webhooks and models, and say how to fix each fault. Exits 1 on a fault."""
+    from bot.cli.checkup import examine
+    from bot.core.config import Config
+
+    faults = 0
+    for subject, finding in examine(Config.from_environment(), slug):
+        level = typer.style(f"{finding.level:<7}", fg=_COLOURS[finding.level])
+        typer.echo(f"{level}  {subject}: {finding.text}")
+        faults += finding.level == "fault"
+    tell(f"{faults} to fix." if faults else "Nothing is broken.")
+    raise typer.Exit(1 if faults else 0)

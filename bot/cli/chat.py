@@ -6,15 +6,12 @@ import threading
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from bot.cli.common import Slug, start_for, tell
 from business.errors import UserError
-
-if TYPE_CHECKING:
-    from bot.replay.local_chat import LocalChat
 
 commands = typer.Typer()
 
@@ -42,16 +39,21 @@ def chat(slug: Slug) -> None:
         customer = LocalChat(worker, business, "Terminal")
         showing, ended = threading.Lock(), threading.Event()
 
+        def show_replies() -> None:
+            for reply in customer.new_replies():
+                choices = "".join(f"\n  {n}. {choice.label}" for n, choice in enumerate(reply.choices, 1))
+                typer.echo(f"\n{reply.text}{choices}\n")
+
         def show_staff_replies() -> None:
             while not ended.wait(1):
                 with showing:
-                    _show(customer)
+                    show_replies()
 
         threading.Thread(target=show_staff_replies, daemon=True).start()
         for line in filter(str.strip, sys.stdin):
             with showing:
                 customer.say(line.strip())
-                _show(customer)
+                show_replies()
             while queue.jobs:
                 job = queue.jobs.popleft()
                 HANDLERS[job.name](worker, job.subject)
@@ -92,11 +94,3 @@ def replay(
         raise UserError("Repeating and comparing need tests with expectations, in a .yaml file.")
     for result in run_with(responders[0], folder, read_conversations(file), config):
         typer.echo(json.dumps(result))
-
-
-def _show(customer: "LocalChat") -> None:
-    for reply in customer.new_replies():
-        choices = "".join(
-            f"\n  {number}. {choice.label}" for number, choice in enumerate(reply.choices, start=1)
-        )
-        typer.echo(f"\n{reply.text}{choices}\n")

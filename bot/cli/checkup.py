@@ -92,9 +92,8 @@ def _search_models(config: Config) -> Finding:
         return _fault("FRONTDESK_EMBEDDING_MODEL names no folder and no model. Mend it, or unset it.")
     files = dict.fromkeys(DEFAULT_MODELS, "model.safetensors")
     files |= {own: "config.json"} if own and not is_folder else {}
-    if missing := [
-        name for name, file in files.items() if not isinstance(try_to_load_from_cache(name, file), str)
-    ]:
+    missing = [name for name in files if not isinstance(try_to_load_from_cache(name, files[name]), str)]
+    if missing:
         return _warning(f"To be downloaded at the first start: {', '.join(missing)}.")
     return _ok("Downloaded.")
 
@@ -132,7 +131,10 @@ def _business(app: App, business: Business) -> Findings:
     listings = {name: usable for name, (usable, _) in servers.items()}
     yield from (("language model", finding) for finding in check_models(app.config, business, listings))
     yield from _channels(app, business)
-    yield from _tools(app, business)
+    has_model = choose_model(app.config, business.slug, settings.assistant.model)
+    if (settings.tools or settings.mcp_servers) and not has_model:
+        yield "tools", _warning("Only a language model calls them. See docs/models.md to set one up.")
+    yield from ((f"tool {tool.name}", _http_tool(tool, access)) for tool in settings.tools)
     yield from ((f"MCP server {name}", finding) for name, (_, finding) in servers.items())
     yield from _receivers(app.config, business.slug)
 
@@ -168,17 +170,8 @@ def _channels(app: App, business: Business) -> Findings:
         yield "channels", _warning("None is set up. Telegram is the quickest: see docs/telegram.md.")
 
 
-def _tools(app: App, business: Business) -> Findings:
-    """Check the HTTP tools without calling them: a read may cost money, or be taken for a customer's."""
-    access, settings = access_for(app, business), business.settings
-    has_model = choose_model(app.config, business.slug, settings.assistant.model)
-    if (settings.tools or settings.mcp_servers) and not has_model:
-        yield "tools", _warning("Only a language model calls them. See docs/models.md to set one up.")
-    for tool in business.settings.tools:
-        yield f"tool {tool.name}", _http_tool(tool, access)
-
-
 def _http_tool(tool: HttpTool, access: Access) -> Finding:
+    """Check the tool without calling it: a read may cost money, or be taken for a customer's."""
     address = urlsplit(tool.url)
     try:
         for name in placeholders(*tool.templates):

@@ -1,6 +1,7 @@
 """What `frontdesk doctor` finds out about a business's language models, by calling each with its tools."""
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from business.businesses import Business
 from knowledge.search import Found
 
 CALL_SECONDS = 30
+_PROBE = Request("Answer with one word.", (UserMessage("Ready?"),), max_tokens=16)
 
 
 def check_models(
@@ -28,9 +30,7 @@ def check_models(
     can_book = settings.takes_bookings and may_act
     built_in = built_in_tools(settings, lambda _query: Found([], "none", []), can_book=can_book)
     own = list(tool_specs(settings, lambda server: listings[server.name], may_act=may_act))
-    specs = (*specs_of(built_in, settings), *own)
-    request = Request("Answer with one word.", (UserMessage("Ready?"),), specs, max_tokens=16)
-
+    request = replace(_PROBE, tools=(*specs_of(built_in, settings), *own))
     named = (settings.assistant.model, settings.assistant.second_model)
     models = {name: choose_model(config, business.slug, name) for name in model_names(settings.assistant)}
     if not any(models.values()) and not models.keys() & named:
@@ -39,9 +39,8 @@ def check_models(
         if model:
             yield from _call(model, request, [tool.name for tool in own])
         elif name in named:
-            yield Finding(
-                "fault", f"{name} needs {name.partition(':')[0].upper()}_API_KEY, which is not set."
-            )
+            variable = f"{name.partition(':')[0].upper()}_API_KEY"
+            yield Finding("fault", f"{name} needs {variable}, which is not set.")
     if first := next((name for name, model in models.items() if model), None):
         yield from _check_verifier(config, business, first)
     for name in unpriced_models(config, business):
@@ -63,9 +62,7 @@ def _check_verifier(config: Config, business: Business, main: str) -> Iterator[F
         yield Finding("warning", f"The verifier {name} needs its provider's key, which is not set. {instead}")
         return
     try:
-        model.complete(
-            Request("Answer with one word.", (UserMessage("Ready?"),), max_tokens=16), CALL_SECONDS
-        )
+        model.complete(_PROBE, CALL_SECONDS)
     except ModelError as error:
         yield Finding("warning", f"The verifier failed. {error} {instead}")
     else:

@@ -4,15 +4,11 @@ import os
 import secrets
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from bot.cli.common import businesses_in, progress_bar, start, stop_on_signals, tell
-from business.errors import UserError
-
-if TYPE_CHECKING:
-    from bot.core.config import Config
 
 commands = typer.Typer()
 
@@ -36,7 +32,7 @@ def demo(host: Host = "127.0.0.1", port: Port = None) -> None:
     data = real.data / "demo" if real.get("FRONTDESK_DATA") else Path("frontdesk-demo").resolve()
     own = {"FRONTDESK_DATA": str(data), "DATABASE_URL": "", "CHROMA_URL": "", "FRONTDESK_DEMO": "1"}
     config = Config({**real.variables, **own})
-    listener = server.listen(host, _port(port, config))
+    listener = server.listen(host, server.port_of(config) if port is None else port)
     app = start(migrating=True, config=config)
     with app.read() as session:
         business = find_business(session, read_folder_settings(SAMPLE).slug)
@@ -68,7 +64,7 @@ def serve(host: Host = "127.0.0.1", port: Port = None) -> None:
     from bot.dashboard.access.invitations import first_login_link
 
     app = start(migrating=True)
-    listener = server.listen(host, _port(port, app.config))
+    listener = server.listen(host, server.port_of(app.config) if port is None else port)
     address = server.address_of(listener)
     typer.echo(f"Frontdesk is at {address}")
     if link := founding_link(app, app.config.public_url() or address):
@@ -100,10 +96,3 @@ def migrate() -> None:
         tell("Staying until stopped, because honcho ends every process when one exits.")
         app.engine.dispose()
         os.execv(sys.executable, [sys.executable, "-S", "-c", "import signal; signal.pause()"])
-
-
-def _port(given: int | None, config: "Config") -> int:
-    port = config.get("PORT") or "8000"
-    if given is None and not (port.isdecimal() and int(port) < 65536):
-        raise UserError(f'PORT is "{port}". Use a number up to 65535.')
-    return int(port) if given is None else given

@@ -9,22 +9,28 @@ import threading
 
 from bot.cli.common import stop_on_signals
 from bot.core.app import App
+from bot.core.config import Config
 from bot.core.jobs.liveness import expire_dead_workers
 from business.errors import UserError
 
 WEB_THREADS = 16
 
 
+def port_of(config: Config) -> int:
+    port = config.get("PORT") or "8000"
+    if not (port.isdecimal() and int(port) < 65536):
+        raise UserError(f'PORT is "{port}". Use a number up to 65535.')
+    return int(port)
+
+
 def listen(host: str, port: int) -> socket.socket:
     """Bind the port now, so that a taken port is a clear error before anything starts."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
-        )
+        return socket.create_server((host, port), family=family, backlog=1024)
     except OSError as error:
-        raise UserError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
-        ) from None
+        fix = "Choose another --host or --port."
+        raise UserError(f"Cannot listen on {host}:{port}: {error.strerror}. {fix}") from None
 
 
 def address_of(listener: socket.socket) -> str:
@@ -46,18 +52,18 @@ def serve(app: App, listener: socket.socket) -> bool:
         stdin=subprocess.PIPE,
     )
     listener.close()
+
+    def stop_with_web() -> None:
+        web.wait()
+        stopping.set()
+
     try:
         # Only now, so that webhooks are accepted while the worker's libraries and models load.
         from bot.worker import run_worker
 
-        threading.Thread(target=lambda: _stop_when_ended(web, stopping), daemon=True).start()
+        threading.Thread(target=stop_with_web, daemon=True).start()
         run_worker(app, stopping)
     finally:
         web.terminate()
         web.wait()
     return web.returncode in (0, -signal.SIGTERM, -signal.SIGINT)
-
-
-def _stop_when_ended(web: "subprocess.Popen[bytes]", stopping: threading.Event) -> None:
-    web.wait()
-    stopping.set()

@@ -41,9 +41,8 @@ def list_tokens(slug: Slug) -> None:
     with app.read() as session:
         tokens = session.scalars(select(Token).filter_by(business_id=business.id).order_by(Token.id)).all()
     for token in tokens:
-        used = (
-            f"{token.used_at.astimezone(business.settings.zone):%Y-%m-%d %H:%M}" if token.used_at else "never"
-        )
+        zone = business.settings.zone
+        used = f"{token.used_at.astimezone(zone):%Y-%m-%d %H:%M}" if token.used_at else "never"
         access = "read-only" if token.read_only else "read-write"
         typer.echo("\t".join([str(token.id), token.user.email, access, used, token.ending, token.name]))
     if not tokens:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from sqlalchemy import Engine
+from sqlalchemy import Engine, Executable
 from sqlalchemy.orm import Session
 
 from bot.core.config import Config
@@ -54,3 +54,14 @@ class App:
                 self.queue.add(session, job)
         for lane in {job.lane for job in tx.jobs if not job.delay}:
             self.queue.wake(lane)
+
+    def execute(self, statement: Executable) -> None:
+        """Make one write, in a transaction of its own."""
+        with self.transaction() as tx:
+            tx.session.execute(statement)
+
+    def enqueue(self, *jobs: Job) -> None:
+        """Enqueue jobs that go with no other write."""
+        with self.transaction() as tx:
+            for job in jobs:
+                tx.enqueue(job)

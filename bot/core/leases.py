@@ -38,8 +38,7 @@ def hold_lease(app: App, name: str, holder: str, seconds: float) -> bool:
 
 
 def release_lease(app: App, name: str, holder: str) -> None:
-    with app.transaction() as tx:
-        tx.session.execute(delete(Lease).filter_by(name=name, holder=holder))
+    app.execute(delete(Lease).filter_by(name=name, holder=holder))
 
 
 def known_workers(app: App) -> dict[str, bool]:

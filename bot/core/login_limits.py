@@ -38,8 +38,7 @@ def begin_attempt(app: App, limits: Mapping[str, int]) -> list[int] | None:
 
 def forgive(app: App, attempt_ids: list[int]) -> None:
     """Delete the attempts of a guess that was right, so that they do not count."""
-    with app.transaction() as tx:
-        tx.session.execute(delete(LoginAttempt).where(LoginAttempt.id.in_(attempt_ids)))
+    app.execute(delete(LoginAttempt).where(LoginAttempt.id.in_(attempt_ids)))
 
 
 def _exceeded(app: App, limits: Mapping[str, int], *, about_to_add: int) -> bool:

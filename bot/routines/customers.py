@@ -41,16 +41,14 @@ def interruption(session: Session, customer_id: int, now: datetime) -> Reason | 
     theirs = select(Chat.id, Chat.state, Chat.reason, Chat.last_inbound_at).join(Address)
     chats = session.execute(theirs.where(Address.customer_id == customer_id)).all()
     # A chat that is in the queue only because a message failed must let staff try that message again.
-    if any(
-        state == "staff" or (state == "waiting" and why != "delivery_failed") for _, state, why, _ in chats
-    ):
-        return "with_staff"
-    is_talking = any(
-        chat.last_inbound_at and now - chat.last_inbound_at < IN_CONVERSATION_FOR for chat in chats
-    )
-    return (
-        "in_conversation" if is_talking or any(_has_card(session, chat.id, now) for chat in chats) else None
-    )
+    for chat in chats:
+        if chat.state == "staff" or (chat.state == "waiting" and chat.reason != "delivery_failed"):
+            return "with_staff"
+    for chat in chats:
+        is_talking = chat.last_inbound_at and now - chat.last_inbound_at < IN_CONVERSATION_FOR
+        if is_talking or _has_card(session, chat.id, now):
+            return "in_conversation"
+    return None
 
 
 def _has_card(session: Session, chat_id: int, now: datetime) -> bool:
@@ -102,9 +100,7 @@ def write_to(app: App, tx: Transaction, business: Business, run: Run, candidate:
         return None  # erased, or joined to another record, since the run began
     if session.scalar(select(RoutineContact.id).filter_by(run_id=run.id, appointment_id=visit.id)):
         return None
-    queued = select(func.count(RoutineContact.id)).where(
-        RoutineContact.run_id == run.id, RoutineContact.outcome != "skipped"
-    )
+    queued = select(func.count()).where(RoutineContact.run_id == run.id, RoutineContact.outcome != "skipped")
     if session.execute(queued).scalar_one() >= run.permission.most_messages:
         return "over_limit"
     contact = RoutineContact(business_id=business.id, run=run, kind=kind, at=tx.now)

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import get_args
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from bot.conversations.messages import Choice
@@ -30,9 +30,7 @@ class FollowUp(Outreach):
     def candidates(
         self, session: Session, routine: Routine, settings: Settings, now: datetime
     ) -> list[Recipient]:
-        asked = (
-            select(RoutineContact.id).where(_ASKED, RoutineContact.appointment_id == Appointment.id).exists()
-        )
+        asked = exists().where(_ASKED, RoutineContact.appointment_id == Appointment.id)
         recent = select(Appointment.customer_id, Appointment.id, Appointment.status, asked).where(
             Appointment.business_id == routine.business_id,
             Appointment.starts_at.between(now - STALE_AFTER - timedelta(days=1), now),  # for the index
@@ -41,9 +39,8 @@ class FollowUp(Outreach):
             ~STRANDED,  # its person was away, so it never took place
         )
         found: dict[int, Recipient] = {}
-        for customer_id, visit_id, status, was_asked in session.execute(
-            recent.order_by(Appointment.ends_at, Appointment.id)
-        ):
+        in_order = recent.order_by(Appointment.ends_at, Appointment.id)
+        for customer_id, visit_id, status, was_asked in session.execute(in_order):
             # One for each customer: the latest visit that they came to.
             if status == "booked" or customer_id not in found:
                 reason = "already_asked" if was_asked else _NOT_A_VISIT.get(status)
@@ -51,9 +48,7 @@ class FollowUp(Outreach):
         return list(found.values())
 
     def repeats(self, session: Session, visit: Appointment, now: datetime) -> Reason | None:
-        asked = (
-            select(RoutineContact.id).where(_ASKED, RoutineContact.customer_id == visit.customer_id).limit(1)
-        )
+        asked = select(RoutineContact.id).where(_ASKED).filter_by(customer_id=visit.customer_id).limit(1)
         if session.scalar(asked.where(RoutineContact.appointment_id == visit.id)):
             return "already_asked"
         recently = asked.where(RoutineContact.at > now - BETWEEN_QUESTIONS)

@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session, selectinload
 
 from bot.appointments.reach import must_wait
 from bot.channels.delivery.failures import give_up
-from bot.channels.delivery.withdrawal import NoticeRule
 from bot.conversations.messages import Message
 from bot.core.app import Transaction
 from bot.routines.customers import OUTREACH, interruption
@@ -24,13 +23,13 @@ def waits(routine: Routine, business: Business, now: datetime) -> bool:
     return routine.kind in FOR_CUSTOMERS and must_wait(business, now)
 
 
-def _still_wanted(session: Session, notices: Sequence[Message], now: datetime) -> list[Message]:
+def still_permitted(session: Session, notices: Sequence[Message], now: datetime) -> list[Message]:
     theirs = select(RoutineContact).where(RoutineContact.message_id.in_([one.id for one in notices]))
     contacts = session.scalars(theirs.options(selectinload(RoutineContact.run))).all()
     return [one.message for one in contacts if one.message and not _reason_to_withdraw(session, one, now)]
 
 
-def _withdraw(tx: Transaction, notice: Message) -> None:
+def withdraw_outreach(tx: Transaction, notice: Message) -> None:
     if contact := tx.session.scalar(select(RoutineContact).filter_by(message_id=notice.id)):
         contact.outcome, contact.reason = "withdrawn", _reason_to_withdraw(tx.session, contact, tx.now)
     give_up(notice, "routine_withdrawn", "The routine may no longer send this. Its history says why.")
@@ -52,6 +51,3 @@ def _reason_to_withdraw(session: Session, contact: RoutineContact, now: datetime
         or OUTREACH[contact.kind].objection(session, visit, now)
         or interruption(session, contact.customer_id, now)
     )
-
-
-ROUTINE_RULE = NoticeRule(_still_wanted, _withdraw, must_wait)

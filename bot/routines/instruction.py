@@ -45,9 +45,7 @@ def question_of(session: Session, run: Run) -> StaffQuestion | None:
 def carry_out(worker: WorkerContext, business: Business, run: Run, messages_left: int) -> Reason | None:
     """Run the instruction. Return why it gave nothing, if so. A repeat neither pays nor proposes twice."""
     app, routine, user = worker.app, run.routine, run.permission.granted_by
-    host = _Permitted(
-        app, run, staff_host(app, business, user, only=run.permission.tools, library=worker.library)
-    )
+    host = staff_host(app, business, user, only=run.permission.tools, library=worker.library)
     via = routine.name or translator_of(business, user).say("routine.instruction")
 
     def make_card(acting: Acting, plan: StaffPlan) -> Approval | None:
@@ -71,7 +69,8 @@ def carry_out(worker: WorkerContext, business: Business, run: Run, messages_left
         session.add(line(section="card", details={"id": card.id}))
         return card
 
-    outcome = run_instruction(worker, user, routine.instruction, host, _key(run), make_card)
+    permitted = _Permitted(app, run, host)
+    outcome = run_instruction(worker, user, routine.instruction, permitted, _key(run), make_card)
     if outcome in ("answered", "proposed", "unbacked"):
         return None
     return "no_model" if outcome == "no_model" else "no_answer"
@@ -92,20 +91,20 @@ def word(translator: Translator, question: StaffQuestion | None, lines: Sequence
     return "\n\n".join(paragraphs) or translator.say("routine.ready")
 
 
-class _Permitted(StaffHost):
-    """A proxy for the tool host that checks the routine's permission before every call."""
+class _Permitted:
+    """A `StaffHost` that checks the routine's permission before it passes each call on."""
 
     def __init__(self, app: App, run: Run, host: StaffHost) -> None:
         self.tools = host.tools
-        self._app, self._of_run, self._host = app, run, host
+        self._app, self._run, self._host = app, run, host
 
     def call(self, name: str, arguments: dict[str, Any] | None) -> StaffResult:
         with self._app.read() as session:
-            halt = halt_now(session, self._of_run, self._app.clock())
+            halt = halt_now(session, self._run, self._app.clock())
         if not halt:
             return self._host.call(name, arguments)
         with self._app.transaction() as tx:  # so that the loop pays for no further call
-            if question := question_of(tx.session, self._of_run):
+            if question := question_of(tx.session, self._run):
                 close(tx.session, question.id, "not_allowed")
         return Observation(NOT_PERMITTED, is_error=True)
 

@@ -16,6 +16,7 @@ from bot.staff.registry import TOOLS
 from bot.staff.tables import Approval
 from business.audit import record
 from business.businesses import Business, lock_business
+from business.db import add_row
 from business.errors import UserError
 from business.hours import WEEKDAYS
 from business.users import User
@@ -58,24 +59,20 @@ def create(tx: Transaction, user: User, terms: Terms, *, paused: bool = False) -
         raise UserError("A business can have 20 routines. Delete one first.")
     routine = draft(business, owner, terms, tx.now)
     routine.paused = paused
-    tx.session.add(routine)
-    tx.session.flush()
-    _audit_grant(tx, owner, routine)
+    _audit_grant(tx, owner, add_row(tx.session, routine))
     return routine
 
 
 def grant(tx: Transaction, user: User, routine: Routine, terms: Terms) -> None:
     """Edit a routine. Its permission is replaced by one in the editor's name, who now answers for it."""
-    business, owner = _as_owner(tx, user)
-    tx.session.refresh(routine)
+    business, owner = _as_owner(tx, user, routine)
     end(tx, routine.permission, "replaced")
     _apply(routine, business, owner, terms, tx.now)
     _audit_grant(tx, owner, routine)
 
 
 def revoke(tx: Transaction, user: User, routine: Routine) -> None:
-    _as_owner(tx, user)
-    tx.session.refresh(routine)
+    _as_owner(tx, user, routine)
     if not routine.permission.ending:
         end(tx, routine.permission, "revoked")
         _audit(tx, user, "Revoked a routine", routine)
@@ -92,8 +89,7 @@ def pause(tx: Transaction, user: User, routine: Routine) -> None:
 
 
 def resume(tx: Transaction, user: User, routine: Routine) -> None:
-    _as_owner(tx, user)
-    tx.session.refresh(routine)
+    _as_owner(tx, user, routine)
     if routine.paused:
         routine.paused, routine.settled_until = False, tx.now
         _audit(tx, user, "Resumed a routine", routine)
@@ -109,8 +105,7 @@ def delete(tx: Transaction, user: User, routine: Routine) -> None:
 
 def run_now(tx: Transaction, user: User, routine: Routine, *, dry: bool = False) -> Run:
     """Start a run now. A dry run needs a permission too, as it reads with it, but may be paused."""
-    _as_owner(tx, user)
-    tx.session.refresh(routine)
+    _as_owner(tx, user, routine)
     assert routine.kind == "instruction" or not dry, "The other kinds are rehearsed without a run."
     halt = halt_of(routine, routine.permission, tx.now)
     if halt and not (dry and halt == "paused"):
@@ -129,8 +124,7 @@ def start_run(tx: Transaction, routine: Routine, due_at: datetime) -> Run | None
         return None
     run = Run(business_id=routine.business_id, routine=routine, permission=routine.permission, due_at=due_at)
     run.started_at = run.enqueued_at = tx.now
-    tx.session.add(run)
-    tx.session.flush()
+    add_row(tx.session, run)
     tx.enqueue(Job("run_routine", run.id))
     return run
 
@@ -144,20 +138,20 @@ def end(tx: Transaction, permission: Permission, ending: Ending) -> None:
 
 def withdraw_cards(tx: Transaction, permission: Permission) -> None:
     """Expire the approvals that an instruction proposed under this permission."""
-    made = (
-        select(RunLine.details).join(Run).where(Run.permission_id == permission.id, RunLine.section == "card")
-    )
+    made = select(RunLine.details).filter_by(section="card").join(Run).filter_by(permission_id=permission.id)
     recent = made.where(Run.started_at > tx.now - 2 * LASTS)
     ids = [details["id"] for details in tx.session.scalars(recent)]
     waiting = update(Approval).where(Approval.id.in_(ids), Approval.expires_at > tx.now)
     tx.session.execute(waiting.filter_by(status="pending").values(expires_at=tx.now))
 
 
-def _as_owner(tx: Transaction, user: User) -> tuple[Business, User]:
+def _as_owner(tx: Transaction, user: User, routine: Routine | None = None) -> tuple[Business, User]:
     business = lock_business(tx.session, user.business_id)
     owner = tx.session.get_one(User, user.id, populate_existing=True)
     if owner.removed_at or owner.role != "owner":
         raise UserError("Only an owner can do this.")
+    if routine:
+        tx.session.refresh(routine)
     return business, owner
 
 
@@ -186,9 +180,8 @@ def _check(business: Business, terms: Terms, now: datetime) -> None:
     today = settings.day_of(now)
     if not set(terms.days) & set(WEEKDAYS):
         raise UserError("Choose at least one day of the week.")
-    if terms.kind in FOR_CUSTOMERS and quiet_around(
-        settings, datetime.combine(today, terms.at, settings.zone)
-    ):
+    is_quiet = quiet_around(settings, datetime.combine(today, terms.at, settings.zone))
+    if is_quiet and terms.kind in FOR_CUSTOMERS:
         raise UserError("That time is in your quiet hours, when customers get no messages. Choose another.")
     if not 1 <= terms.most_messages <= MOST_MESSAGES:
         raise UserError("The number of messages must be from 1 to 1,000.")

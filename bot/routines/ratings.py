@@ -85,11 +85,8 @@ def _follow_up_to_rate(turn: Turn) -> Message | None:
 
 def _thank(turn: Turn, visit_id: int, rating: Rating, *, may_ask: bool) -> list[Move]:
     thanks = Say(turn.translator.say(f"follow_up.thanks_{rating}"), outcome="rated")
-    return [
-        _record_rating(visit_id, rating),
-        thanks,
-        *([ASK_CONSENT] if may_ask and rating == "happy" else []),
-    ]
+    question = [ASK_CONSENT] if may_ask and rating == "happy" else []
+    return [_record_rating(visit_id, rating), thanks, *question]
 
 
 def _pass_on(commit: Commit) -> Say:
@@ -120,10 +117,8 @@ def _brief(text: str) -> str:
 
 def _record_rating(visit_id: int, rating: Rating) -> Move:
     def note(commit: Commit) -> None:
-        asked = select(RoutineContact).filter_by(
-            kind="follow_up", outcome="messaged", appointment_id=visit_id
-        )
-        for contact in commit.tx.session.scalars(asked.filter_by(customer_id=commit.chat.customer.id)):
+        asked = select(RoutineContact).filter_by(customer_id=commit.chat.customer.id, appointment_id=visit_id)
+        for contact in commit.tx.session.scalars(asked.filter_by(kind="follow_up", outcome="messaged")):
             contact.rating = rating
 
     return Act(note, binding=False)

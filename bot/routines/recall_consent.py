@@ -15,25 +15,18 @@ from bot.language.intents import without_courtesies
 from bot.routines.permissions import is_in_force
 from business.calendar.tables import Appointment
 from business.text import fold, words
+from business.text.languages import expand, table
 
 ASK_AGAIN_AFTER = timedelta(days=365)
 """Of someone who let the question pass. Whoever said no is not asked again."""
 
-# Narrower than a card's yes: "ok" or "great" after a receipt agrees to nothing.
-_YES = re.compile(r"(?:yes|yeah|yep|sure|sim|si|claro|quero|pode)(?: (?:please|por favor|sim|do))?")
-_NO = re.compile(r"(?:no|nope|nao)(?: (?:thanks|thank you|obrigad[oa]|gracias|quero|precisa))?")
-_WHEN_DUE = (
-    r"(?:to (?:book|come back)(?: again)?|when (?:i ?m|i am|it ?s|it is) (?:due|time)(?: \w+){0,5}"
-    r"|de (?:voltar|agendar de novo)|quando for (?:a )?hora(?: \w+){0,4}"
-    r"|(?:que )?(?:volver|vuelva)|cuando (?:me toque|sea hora)(?: \w+){0,4})"
-)
-_OF_RECALLS = re.compile("remind|recall|lembr|avis|recuerd")
+_WORDS = table("recalls", "consent")
+_YES = re.compile(expand("<yes>(?: <after_yes>)?", _WORDS))
+_NO = re.compile(expand("<no>(?: <after_no>)?", _WORDS))
+_ASKS_FOR_THEM = re.compile(expand("<start> <when_due>", _WORDS))
+_ASKS_TO_STOP = re.compile(expand("<stop> <when_due>|<stop_all>", _WORDS))
+_OF_RECALLS = re.compile(expand("<stems>", _WORDS))
 """A cheap filter before the full patterns."""
-_ASKS_FOR_THEM = re.compile(rf"(?:remind me|me (?:lembre|avise)|recuerdame|avisame) {_WHEN_DUE}")
-_ASKS_TO_STOP = re.compile(
-    rf"(?:(?:stop|don ?t|do not) remind(?:ing)? me|nao me (?:lembre|avise)(?: mais)?|pare de me lembrar"
-    rf"|no me (?:recuerdes|avises)(?: mas)?) {_WHEN_DUE}|(?:stop|no more) recalls?"
-)
 
 
 def answer_consent(_turn: Turn, value: dict[str, Any]) -> list[Move]:

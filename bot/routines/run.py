@@ -41,16 +41,16 @@ def run_routine(worker: WorkerContext, run_id: int) -> None:
     try:
         if kind in FOR_CUSTOMERS:
             execution.write_to_customers()
-            return
-        if kind == "digest":
+        elif kind == "digest":
             execution.write_digest()
+            execution.tell_team()
         else:
             execution.follow_instruction(worker)
-        execution.tell_team()
+            execution.tell_team()
     except _Stop:
         pass
     finally:
-        execution.release()
+        release_lease(app, *execution.lease)
 
 
 class _Stop(Exception):
@@ -62,17 +62,14 @@ class _Execution:
 
     def __init__(self, app: App, run: Run) -> None:
         self.app, self.run_id, self.business_id = app, run.id, run.business_id
-        self._lease = (f"routine_run:{run.id}", uuid.uuid4().hex)
+        self.lease = (f"routine_run:{run.id}", uuid.uuid4().hex)
         self._renew_at = app.clock()
 
     def renew_lease(self, longer: timedelta = timedelta()) -> None:
         if (now := self.app.clock()) >= self._renew_at or longer:
-            if not hold_lease(self.app, *self._lease, (LEASE + longer).total_seconds()):
+            if not hold_lease(self.app, *self.lease, (LEASE + longer).total_seconds()):
                 raise _Stop
             self._renew_at = now + LEASE / 4
-
-    def release(self) -> None:
-        release_lease(self.app, *self._lease)
 
     @contextmanager
     def step(self, *customer_ids: int) -> Iterator[tuple[Transaction, Business, Run]]:
@@ -84,7 +81,10 @@ class _Execution:
             run = tx.session.get(Run, self.run_id)
             if not run or run.status != "running":
                 raise _Stop
-            if reason := halt_now(tx.session, run, tx.now) or _staleness(run, tx):
+            # A late report is of no use. A message to a customer has its own rule.
+            is_stale = run.routine.kind not in FOR_CUSTOMERS and tx.now - run.started_at > REPORT_STALE_AFTER
+            reason: Reason | None = halt_now(tx.session, run, tx.now) or ("stale" if is_stale else None)
+            if reason:
                 _finish(tx, run, reason)
             elif not waits(run.routine, business, tx.now):
                 yield tx, business, run
@@ -95,9 +95,8 @@ class _Execution:
         with self.step() as (_, business, run):
             routine = run.routine
         with self.app.read() as session:
-            everyone = OUTREACH[routine.kind].candidates(
-                session, routine, business.settings, self.app.clock()
-            )
+            outreach = OUTREACH[routine.kind]
+            everyone = outreach.candidates(session, routine, business.settings, self.app.clock())
             done = set(session.scalars(select(RoutineContact.customer_id).filter_by(run_id=self.run_id)))
         passed_over: Counter[Reason] = Counter()
         for candidate in (one for one in everyone if one.customer_id not in done):
@@ -142,11 +141,9 @@ class _Execution:
             tx.session.add_all(rows)
 
     def tell_team(self) -> None:
-        waiting = (
-            select(ReportCopy.id).filter_by(run_id=self.run_id, outcome="waiting").order_by(ReportCopy.id)
-        )
+        waiting = select(ReportCopy.id).filter_by(run_id=self.run_id, outcome="waiting")
         with self.app.read() as session:
-            copy_ids = session.scalars(waiting).all()
+            copy_ids = session.scalars(waiting.order_by(ReportCopy.id)).all()
         for copy_id in copy_ids:
             self._send(copy_id)
         with self.step() as (tx, _, run):
@@ -166,17 +163,8 @@ class _Execution:
                 return
             copy.outcome, report = "unconfirmed", team.word_report(self.app, session, run, route)
         status = send_alert(route, report, run.reported_at or tx.now, at_most_once=True).status
-        with self.app.transaction() as tx:
-            stored = update(ReportCopy).filter_by(id=copy_id)
-            tx.session.execute(
-                stored.values(outcome=status, reason="refused" if status == "failed" else None)
-            )
-
-
-def _staleness(run: Run, tx: Transaction) -> Reason | None:
-    """Return "stale" for a report that is too late to be of use. A customer's message has its own rule."""
-    is_stale = run.routine.kind not in FOR_CUSTOMERS and tx.now - run.started_at > REPORT_STALE_AFTER
-    return "stale" if is_stale else None
+        stored = update(ReportCopy).filter_by(id=copy_id)
+        self.app.execute(stored.values(outcome=status, reason="refused" if status == "failed" else None))
 
 
 def _finish(tx: Transaction, run: Run, reason: Reason | None = None) -> None:

@@ -11,7 +11,7 @@ from bot.appointments.reach import Unreachable
 from bot.conversations.messages import Message
 from bot.language.opinions import Rating
 from business.customers import Customer
-from business.db import Owned
+from business.db import Owned, belongs_to
 from business.users import User
 
 Kind = Literal["digest", "follow_up", "recall", "instruction"]
@@ -80,7 +80,7 @@ class Permission(Owned):
 
     __tablename__ = "routine_permissions"
 
-    routine_id: Mapped[int] = mapped_column(ForeignKey("routines.id", ondelete="CASCADE"), index=True)
+    routine_id: Mapped[int] = belongs_to("routines", index=True)
     granted_by_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     granted_at: Mapped[datetime]
     tools: Mapped[list[str]]
@@ -100,8 +100,8 @@ class Run(Owned):
     __tablename__ = "routine_runs"
     __table_args__ = (UniqueConstraint("routine_id", "due_at"), Index(None, "business_id", "status"))
 
-    routine_id: Mapped[int] = mapped_column(ForeignKey("routines.id", ondelete="CASCADE"))
-    permission_id: Mapped[int] = mapped_column(ForeignKey("routine_permissions.id", ondelete="CASCADE"))
+    routine_id: Mapped[int] = belongs_to("routines")
+    permission_id: Mapped[int] = belongs_to("routine_permissions")
     asked_by_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
     """Whoever pressed "Run now"."""
     is_dry: Mapped[bool] = mapped_column(default=False)
@@ -137,8 +137,8 @@ class RoutineContact(Owned):
 
     run_id: Mapped[int | None] = mapped_column(ForeignKey("routine_runs.id", ondelete="SET NULL"))
     kind: Mapped[Kind] = mapped_column(String(16))
-    customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"), index=True)
-    appointment_id: Mapped[int] = mapped_column(ForeignKey("appointments.id", ondelete="CASCADE"), index=True)
+    customer_id: Mapped[int] = belongs_to("customers", index=True)
+    appointment_id: Mapped[int] = belongs_to("appointments", index=True)
     """The visit that was asked about, or the last one before a recall."""
     outcome: Mapped[Literal["messaged", "skipped", "withdrawn"]] = mapped_column(String(16))
     """It is "withdrawn" only if none of the message left."""
@@ -157,10 +157,8 @@ class RunLine(Owned):
 
     __tablename__ = "routine_lines"
 
-    run_id: Mapped[int] = mapped_column(ForeignKey("routine_runs.id", ondelete="CASCADE"), index=True)
-    customer_id: Mapped[int | None] = mapped_column(
-        ForeignKey("customers.id", ondelete="CASCADE"), index=True
-    )
+    run_id: Mapped[int] = belongs_to("routine_runs", index=True)
+    customer_id: Mapped[int | None] = belongs_to("customers", index=True)
     section: Mapped[str] = mapped_column(String(16))
     details: Mapped[dict[str, Any]]
     """In no language, as each reader gets it in their own."""
@@ -172,8 +170,8 @@ class ReportCopy(Owned):
     __tablename__ = "routine_copies"
     __table_args__ = (UniqueConstraint("run_id", "user_id", "channel"),)
 
-    run_id: Mapped[int] = mapped_column(ForeignKey("routine_runs.id", ondelete="CASCADE"))
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    run_id: Mapped[int] = belongs_to("routine_runs")
+    user_id: Mapped[int] = belongs_to("users")
     channel: Mapped[str]
     outcome: Mapped[Literal["waiting", "unconfirmed", "sent", "skipped", "failed"]] = mapped_column(
         String(16)

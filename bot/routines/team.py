@@ -56,8 +56,7 @@ def word_report(app: App, session: Session, run: Run, route: Route) -> Alert:
     public_url = app.config.public_url(business.slug)
     link = public_url and f"{public_url}/routines/runs/{run.id}"
     if is_email:
-        return Alert(
-            f"[{settings.name}] {title}", paragraphs(text, link, translator.say("routine.mail_footer"))
-        )
+        footer = translator.say("routine.mail_footer")
+        return Alert(f"[{settings.name}] {title}", paragraphs(text, link, footer))
     text, *rest = split(text, MAX_TEXT - 500)
     return Alert(title, paragraphs(title, text, translator.say("routine.continued") if rest else "", link))

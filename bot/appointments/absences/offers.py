@@ -18,6 +18,7 @@ from business.calendar import booking
 from business.calendar.refusals import Refused
 from business.calendar.tables import Absence, Appointment
 from business.calendar.visits import person_called
+from business.db import add_row
 from business.settings.schema import Staff
 from business.users import User
 
@@ -74,8 +75,7 @@ def carry_out_absence(
         )
         if offer.slot and not offer.left_out:
             rebooking.start, rebooking.people = offer.slot.start, list(offer.slot.people)
-        session.add(rebooking)
-        session.flush()
+        add_row(session, rebooking)
         if not offer.left_out:
             _write(app, tx, business, rebooking)
     if told := sum(not offer.left_out for offer, _ in offers):
@@ -98,8 +98,7 @@ def _absence(
         return known
     block = booking.block_time(session, business, start, end, person=away.key)
     absence = Absence(business_id=business.id, person=person, block_id=block.id, starts_at=start, ends_at=end)
-    session.add(absence)
-    session.flush()
+    add_row(session, absence)
     span = {"start": start.isoformat(), "end": end.isoformat()}
     record(session, business.id, user, tx.now, "Recorded an absence", person=away.key, **span)
     return absence
@@ -118,11 +117,7 @@ def _write(app: App, tx: Transaction, business: Business, rebooking: Rebooking) 
         if translator.settings.staff:
             people = translator.join(names_of(translator, rebooking.people))
             variables["offer"] += " " + translator.say("card.with_inline", people=people)
-    rebooking.message = notify(
-        tx,
-        chat,
-        offer_text(translator, appointment, rebooking.absence.person.name, start, rebooking.people),
-        offer_choices(translator, rebooking),
-        template="rebooking_offer" if start else "rebooking_needed",
-        **variables,
-    )
+    text = offer_text(translator, appointment, rebooking.absence.person.name, start, rebooking.people)
+    choices = offer_choices(translator, rebooking)
+    template = "rebooking_offer" if start else "rebooking_needed"
+    rebooking.message = notify(tx, chat, text, choices, template=template, **variables)

@@ -11,7 +11,6 @@ from bot.appointments.absences.slots import Slot
 from bot.appointments.absences.tables import STILL_NEEDED, Rebooking
 from bot.appointments.notices import BOOKED, notify_about
 from bot.appointments.reach import chat_to_tell, lock_bookings
-from bot.channels.delivery.withdrawal import NoticeRule
 from bot.conversations.messages import NOT_SEEN, Message
 from bot.conversations.outbox import translator_for
 from bot.core.app import App, Transaction
@@ -74,16 +73,13 @@ def _is_open(session: Session, rebooking: Rebooking) -> bool:
     return session.scalar(asking) is not None
 
 
-def _still_wanted(session: Session, notices: Sequence[Message], now: datetime) -> list[Message]:
+def still_unsettled(session: Session, notices: Sequence[Message], now: datetime) -> list[Message]:
     """Leave out the offers that have been settled, or whose time has passed."""
     is_late = func.coalesce(Rebooking.start, Appointment.ends_at) <= now
     over = select(Rebooking.message_id).join(Rebooking.appointment)
     over = over.where(or_(Rebooking.closed_at.is_not(None), ~STILL_NEEDED, is_late))
     stale = set(session.scalars(over.where(Rebooking.message_id.in_([one.id for one in notices]))))
     return [notice for notice in notices if notice.id not in stale]
-
-
-REBOOKING_RULE = NoticeRule(_still_wanted)
 
 
 def watch_absences(app: App, business: Business) -> None:
@@ -99,14 +95,10 @@ def watch_absences(app: App, business: Business) -> None:
 
 def _to_close(business: Business, now: datetime) -> Select[int, int]:
     long_ago = now - ASKED_FOR
-    lapsed = (Rebooking.was_start < long_ago) & (
-        func.coalesce(Rebooking.start, Rebooking.was_start) < long_ago
-    )
-    return (
-        select(Rebooking.id, Appointment.customer_id)
-        .join(Rebooking.appointment)
-        .where(Rebooking.business_id == business.id, Rebooking.closed_at.is_(None), ~STILL_NEEDED | lapsed)
-    )
+    offered = func.coalesce(Rebooking.start, Rebooking.was_start)
+    lapsed = (Rebooking.was_start < long_ago) & (offered < long_ago)
+    ours = select(Rebooking.id, Appointment.customer_id).where(Rebooking.business_id == business.id)
+    return ours.join(Rebooking.appointment).where(Rebooking.closed_at.is_(None), ~STILL_NEEDED | lapsed)
 
 
 def _close(app: App, tx: Transaction, business: Business, rebooking: Rebooking) -> None:
@@ -117,11 +109,8 @@ def _close(app: App, tx: Transaction, business: Business, rebooking: Rebooking) 
     may_know = message and (message.status not in NOT_SEEN or message.doubt)
     untouched = appointment.status in ACTIVE and appointment.placed_at <= rebooking.created_at
     is_back = rebooking.absence.block_id is None and not is_stranded(appointment)
-    if may_know and untouched and is_back and appointment.starts_at > tx.now:
-        _say_that_it_stands(app, tx, business, appointment)
-
-
-def _say_that_it_stands(app: App, tx: Transaction, business: Business, appointment: Appointment) -> None:
+    if not (may_know and untouched and is_back and appointment.starts_at > tx.now):
+        return
     chat = chat_to_tell(app, tx, business, appointment.customer_id)
     if isinstance(chat, str):
         return

@@ -145,14 +145,8 @@ def untold_appointments(
 ) -> list[Appointment]:
     """The person's appointments in this span whose customers have not been written to about it."""
     person_id = catalog(session, business)["person", away.key].id
-    told = select(Rebooking.appointment_id).join(Absence)
-    told = told.where(
-        Absence.person_id == person_id,
-        Absence.block_id.is_not(None),
-        Rebooking.closed_at.is_(None),
-        ~Rebooking.left_out,
-    )
-    known = set(session.scalars(told))
+    theirs = select(Rebooking.appointment_id).filter_by(closed_at=None, left_out=False).join(Absence)
+    known = set(session.scalars(theirs.filter_by(person_id=person_id).where(Absence.block_id.is_not(None))))
     span = Block(business_id=business.id, resource_id=person_id, starts_at=start, ends_at=end)
     return [appointment for appointment in appointments_under(session, span) if appointment.id not in known]
 

@@ -99,16 +99,14 @@ class DraftCalendar:
             with suppress(Refused):
                 staying = self._with_those_who_stay(appointment, visit)
                 return self._availability(appointment, staying, Days(day, day)).arrange(start)
-        return self._availability(appointment, visit, Days(day, day)).arrange(
-            start, appointment.parts[0].person.key
-        )
+        usual = appointment.parts[0].person.key
+        return self._availability(appointment, visit, Days(day, day)).arrange(start, usual)
 
     def _with_those_who_stay(self, appointment: Appointment, visit: Visit) -> Visit:
         parts = []
         for wanted, part in zip(visit.parts, appointment.parts, strict=True):
-            away = (
-                part.person.key == self._person and part.starts_at < self._end and part.ends_at > self._start
-            )
+            overlaps = part.starts_at < self._end and part.ends_at > self._start
+            away = part.person.key == self._person and overlaps
             same = tuple(one for one in wanted.people if one.key == part.person.key and not away)
             parts.append(Wanted(wanted.service, same or wanted.people))
         return replace(visit, parts=tuple(parts))

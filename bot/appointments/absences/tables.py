@@ -10,7 +10,7 @@ from bot.appointments.reach import Unreachable
 from bot.conversations.messages import Message
 from business.calendar.away import UNDER_ABSENCE
 from business.calendar.tables import Absence, Appointment
-from business.db import Owned
+from business.db import Owned, belongs_to
 
 
 class Rebooking(Owned):
@@ -19,8 +19,8 @@ class Rebooking(Owned):
     __tablename__ = "rebookings"
     __table_args__ = (Index(None, "business_id", "closed_at"),)
 
-    absence_id: Mapped[int] = mapped_column(ForeignKey("absences.id", ondelete="CASCADE"), index=True)
-    appointment_id: Mapped[int] = mapped_column(ForeignKey("appointments.id", ondelete="CASCADE"), index=True)
+    absence_id: Mapped[int] = belongs_to("absences", index=True)
+    appointment_id: Mapped[int] = belongs_to("appointments", index=True)
     was_start: Mapped[datetime]
     left_out: Mapped[bool] = mapped_column(default=False)
     """Staff chose to send nothing."""

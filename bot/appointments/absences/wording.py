@@ -21,7 +21,7 @@ def offer_text(
     if not start:
         return f"{opening}\n\n{translator.say('absence.choose')}"
     lead = translator.say("absence.same_time" if start == appointment.starts_at else "absence.other_time")
-    details = cards.moved_details(translator, appointment, start, people)
+    details = cards.appointment_details(translator, appointment, start, people)
     return "\n\n".join([opening, lead, details, translator.say("absence.question")])
 
 

@@ -2,17 +2,17 @@
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index, delete, select
+from sqlalchemy import Index, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
-from business.db import Owned
+from business.db import Owned, belongs_to
 from business.users import User
 
 
 class AlertPreferences(Owned):
     __tablename__ = "alert_preferences"
 
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), unique=True)
+    user_id: Mapped[int] = belongs_to("users", unique=True)
     by_email: Mapped[bool]
     by_telegram: Mapped[bool]
     by_sound: Mapped[bool]
@@ -31,8 +31,8 @@ class SentAlert(Owned):
     __tablename__ = "sent_alerts"
     __table_args__ = (Index(None, "user_id", "reference"),)
 
-    chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), index=True)
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    chat_id: Mapped[int] = belongs_to("chats", index=True)
+    user_id: Mapped[int] = belongs_to("users")
     channel: Mapped[str]
     alerted_at: Mapped[datetime]
     """The chat's, when this was sent."""

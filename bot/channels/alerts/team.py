@@ -20,7 +20,6 @@ from bot.channels.email.channel import Email
 from bot.channels.state import read_fact, save_fact
 from bot.channels.telegram.channel import Telegram
 from bot.core.app import App
-from bot.core.jobs.job import Job, JobName
 from bot.language.translator import Translator
 from business.businesses import Business
 from business.users import User, team
@@ -75,9 +74,7 @@ def send_alert(route: Route, alert: Alert, since: datetime, *, at_most_once: boo
     except ChannelError as error:
         log.warning("Could not alert login %d by %s: %s", *where, error.code)
         if error.opt_out == "blocked":  # their account page then shows that Telegram is not linked
-            with app.transaction() as tx:
-                theirs = update(AlertPreferences).filter_by(user_id=route.user.id)
-                tx.session.execute(theirs.values(telegram_id=None))
+            app.execute(update(AlertPreferences).filter_by(user_id=route.user.id).values(telegram_id=None))
         if at_most_once and error.kind in ("unlikely", "unknown"):
             return Outcome("unconfirmed")
         may_retry = error.kind != "permanent" and app.clock() - since < RETRY_FOR
@@ -85,11 +82,6 @@ def send_alert(route: Route, alert: Alert, since: datetime, *, at_most_once: boo
     except Exception as error:  # such as an address that the mail library rejects
         log.error("Alerting login %d by %s raised %s", *where, type(error).__name__)
         return Outcome("failed")
-
-
-def retry_later(app: App, job: JobName, subject: int) -> None:
-    with app.transaction() as tx:
-        tx.enqueue(Job(job, subject, RETRY_SECONDS))
 
 
 def notify_team(

@@ -15,7 +15,6 @@ from bot.channels.telegram.updates import Post
 from bot.channels.whatsapp.channel import WhatsApp
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.drafts import discard_draft
-from bot.conversations.messages import Message
 from bot.conversations.ownership import AlreadyClaimed, claim, mark_sent, staff_reply, was_sent
 from bot.core.app import App, Transaction
 from bot.language.translator import Translator
@@ -56,14 +55,8 @@ def divert_staff_message(app: App, business: Business, bot: Bot, post: Post, *, 
         elif edited or not post.words.strip():
             answer = translator.say("alerts.no_edits" if edited else "alerts.only_text")
         else:
-            answer = _reply(
-                app,
-                translator,
-                user,
-                chat_id,
-                post.words,
-                api.message_key(bot, post.chat.id, post.message_id),
-            )
+            key = api.message_key(bot, post.chat.id, post.message_id)
+            answer = _reply(app, translator, user, chat_id, post.words, key)
     if answer:
         api.start(bot.send_message(post.chat.id, answer))  # a webhook does not wait for Telegram
     return True
@@ -92,9 +85,9 @@ def _linked_user(session: Session, business: Business, telegram_id: str) -> User
 
 
 def _chat_replied_to(session: Session, user: User, bot: Bot, post: Post) -> int | None:
-    if not post.reply_to_message:
+    if post.replies_to is None:
         return None
-    alert = api.message_key(bot, post.chat.id, post.reply_to_message.message_id)
+    alert = api.message_key(bot, post.chat.id, post.replies_to)
     return session.scalar(select(SentAlert.chat_id).filter_by(user_id=user.id, reference=alert))
 
 
@@ -118,16 +111,11 @@ def _reply(app: App, translator: Translator, user: User, chat_id: int, text: str
             reply = staff_reply(tx, chat, user, text)
             mark_sent(reply, key)
             discard_draft(tx, chat)
-            is_held = _will_be_held(app, tx, chat, reply)
+            whatsapp = WhatsApp.open(app, chat.business) if chat.address.channel == WhatsApp.name else None
+            is_held = whatsapp and whatsapp.plan(tx.session, reply).hold
             # If its status turns out otherwise, `bot.channels.alerts.waiting_chats` says so.
             reply.details = reply.details | {"told_on_telegram": "held" if is_held else "queued"}
-            return translator.say(
-                "alerts.held" if is_held else "alerts.sent", customer=customer_label(translator, chat)
-            )
+            customer = customer_label(translator, chat)
+            return translator.say("alerts.held" if is_held else "alerts.sent", customer=customer)
     except AlreadyClaimed as taken:
         return translator.say("alerts.taken", name=taken.name)
-
-
-def _will_be_held(app: App, tx: Transaction, chat: Chat, reply: Message) -> bool:
-    whatsapp = WhatsApp.open(app, chat.business) if chat.address.channel == WhatsApp.name else None
-    return bool(whatsapp and whatsapp.plan(tx.session, reply).hold)

@@ -6,12 +6,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.channels.alerts.preferences import SentAlert, preferences_of
-from bot.channels.alerts.team import Route, retry_later, routes_to, send_alert
+from bot.channels.alerts.team import RETRY_SECONDS, Route, routes_to, send_alert
 from bot.channels.alerts.wording import Alert, alert_reason, chat_alert, customer_label, cut, paragraphs
 from bot.channels.telegram.channel import Telegram
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message, in_status
 from bot.core.app import App, Transaction
+from bot.core.jobs.job import Job
 from business.users import User, team
 
 IN_CONVERSATION_FOR = timedelta(minutes=10)
@@ -20,7 +21,7 @@ IN_CONVERSATION_FOR = timedelta(minutes=10)
 def send_alerts(app: App, chat_id: int) -> None:
     """Send the alerts that are due about a chat, and schedule a retry of those that could not go yet."""
     if _report_undelivered(app, chat_id) | _alert_team(app, chat_id):
-        retry_later(app, "alert_staff", chat_id)
+        app.enqueue(Job("alert_staff", chat_id, RETRY_SECONDS))
 
 
 def _alert_team(app: App, chat_id: int) -> bool:
@@ -106,9 +107,8 @@ def _undelivered_alert(route: Route, reply: Message) -> Alert:
     translator, has_failed = route.translator, reply.status == "failed"
     key = "alerts.not_delivered" if has_failed else "alerts.held"
     headline = translator.say(key, customer=customer_label(translator, reply.chat))
-    return Alert(
-        headline, paragraphs(headline, f"“{cut(reply.text)}”", reply.failure_reason if has_failed else "")
-    )
+    why = reply.failure_reason if has_failed else ""
+    return Alert(headline, paragraphs(headline, f"“{cut(reply.text)}”", why))
 
 
 def _record_sent(tx: Transaction, chat: Chat, route: Route, alerted_at: datetime, reference: str) -> None:

@@ -1,11 +1,12 @@
-"""Warning the owners that the assistant is working without its model: a banner, and one alert."""
+"""Alerts that are about no chat: the assistant is working without its model, or a mail was set aside."""
 
 import logging
 from datetime import datetime, time, timedelta
 from typing import Literal
 
-from bot.channels.alerts.team import notify_team, retry_later
-from bot.channels.alerts.wording import Alert
+from bot.channels.alerts.team import RETRY_SECONDS, notify_team
+from bot.channels.alerts.wording import Alert, paragraphs
+from bot.channels.email.tables import mail_to_alert_of
 from bot.core.app import App
 from bot.core.jobs.job import Job, JobName
 from bot.language.translator import Translator
@@ -17,7 +18,7 @@ Trouble = Literal[
     "business_budget", "customer_budget", "model_down", "no_credit", "key_refused", "tool_rejected"
 ]
 MODEL_WARNING_LASTS = timedelta(hours=1)
-_JOBS: dict[Trouble, JobName] = {
+WARNING_JOBS: dict[Trouble, JobName] = {
     "business_budget": "warn_of_business_budget",
     "customer_budget": "warn_of_customer_budget",
     "model_down": "warn_of_model_down",
@@ -38,7 +39,7 @@ def warn_owners(app: App, business_id: int, warning: Trouble) -> None:
         is_outage = warning in ("model_down", "no_credit", "key_refused")
         until = tx.now + MODEL_WARNING_LASTS if is_outage else midnight
         business.warnings = business.warnings | {warning: until.isoformat()}
-        tx.enqueue(Job(_JOBS[warning], business_id))
+        tx.enqueue(Job(WARNING_JOBS[warning], business_id))
     log.warning("The owners of %s are warned: %s", business.slug, warning)
 
 
@@ -50,4 +51,18 @@ def send_warning(warning: Trouble, app: App, business_id: int) -> None:
         business = session.get_one(Business, business_id)
     until = business.warnings.get(warning)
     if notify_team(app, business, compose, topic=f"warning:{warning}", occasion=until, owners_only=True):
-        retry_later(app, _JOBS[warning], business_id)
+        app.enqueue(Job(WARNING_JOBS[warning], business_id, RETRY_SECONDS))
+
+
+def alert_of_mail(app: App, business_id: int) -> None:
+    """Tell the team that a mail which may be a customer's has been set aside."""
+
+    def compose(translator: Translator) -> Alert:
+        headline, public_url = translator.say("alerts.mail_set_aside"), app.config.public_url(business.slug)
+        link = public_url and f"{public_url}/mail"
+        return Alert(f"[{business.settings.name}] {headline}", paragraphs(headline, link))
+
+    with app.read() as session:
+        business, mail_id = session.get_one(Business, business_id), mail_to_alert_of(session, business_id)
+    if mail_id and notify_team(app, business, compose, topic="alert:mail", occasion=mail_id):
+        app.enqueue(Job("alert_of_mail", business_id, RETRY_SECONDS))

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ForeignKey, String, UniqueConstraint, delete, select
+from sqlalchemy import String, UniqueConstraint, delete, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
@@ -15,7 +15,7 @@ from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, find_inbound
 from bot.core.app import App, Transaction
 from bot.core.jobs.job import Job
-from business.db import Owned
+from business.db import Owned, belongs_to
 
 # Reports come in any order, so a part only ever moves to the right.
 Progress = Literal["sent", "failed", "delivered", "read"]
@@ -31,7 +31,7 @@ class MessagePart(Owned):
     __tablename__ = "message_parts"
     __table_args__ = (UniqueConstraint("business_id", "provider_id"),)
 
-    message_id: Mapped[int | None] = mapped_column(ForeignKey("messages.id", ondelete="CASCADE"), index=True)
+    message_id: Mapped[int | None] = belongs_to("messages", index=True)
     """None while a report has outrun the answer to the send."""
     key: Mapped[str] = mapped_column(default="")
     provider_id: Mapped[str | None]
@@ -53,27 +53,21 @@ def record_sent(
     part = _locked_part(tx.session, chat.business_id, provider_id) if provider_id else None
     if part and part.message_id:  # an id that the provider has used before tells nothing apart
         part = provider_id = None
-    part = part or MessagePart(
-        business_id=chat.business_id, provider_id=provider_id, status="sent", at=tx.now
-    )
+    if not part:
+        part = MessagePart(business_id=chat.business_id, provider_id=provider_id, status="sent", at=tx.now)
     part.message_id, part.key, part.as_buttons = message.id, piece.key, sent.as_buttons
     tx.session.add(part)
-    _note_wording(message, piece)
+    templates = message.details.get("sent_templates", {})
+    if piece.reads:  # kept, so that staff see the words that went
+        message.details = message.details | {"sent_templates": templates | {piece.key: piece.reads}}
+    elif templates:
+        message.details = message.details | {"sent_as_written": True}
     message.status, message.doubt, message.due_at = "queued", None, None
     message.failure_code = message.failure_reason = None
     if part.status == "failed":
         _part_failed(tx, chat, message, part)
     elif is_whole:
         message.status, message.sent_at = part.status, message.sent_at or tx.now
-
-
-def _note_wording(message: Message, piece: Piece) -> None:
-    """Keep what each template said, so that staff see the words that went."""
-    templates = message.details.get("sent_templates", {})
-    if piece.reads:
-        message.details = message.details | {"sent_templates": templates | {piece.key: piece.reads}}
-    elif templates:
-        message.details = message.details | {"sent_as_written": True}
 
 
 def sent_templates(message: Message) -> list[str]:
@@ -108,10 +102,8 @@ def _apply_report(
     tx: Transaction, business_id: int, provider_id: str, status: Progress, error: dict[str, str]
 ) -> bool:
     session = tx.session
-    sent_in = select(Message.chat_id).join(MessagePart, MessagePart.message_id == Message.id)
-    chat_id = session.scalar(
-        sent_in.where(MessagePart.business_id == business_id, MessagePart.provider_id == provider_id)
-    )
+    sent_in = select(Message.chat_id).join(MessagePart)
+    chat_id = session.scalar(sent_in.filter_by(business_id=business_id, provider_id=provider_id))
     chat = lock_chat(session, chat_id) if chat_id else None
     part = _locked_part(session, business_id, provider_id)
     if not part:

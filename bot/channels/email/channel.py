@@ -82,10 +82,8 @@ class Email(Channel):
     def send_alert(self, to: str, subject: str, text: str) -> str:
         """Send one mail to a member of the team. Replies to it are not tracked, so it returns no key."""
         own_id = make_msgid(domain=self.address.partition("@")[2])
-        mail = self._compose(
-            to, text, {"Subject": subject, "Message-ID": own_id, "Auto-Submitted": "auto-generated"}
-        )
-        servers.submit(self._server("smtp"), mail, self.address, to)
+        headers = {"Subject": subject, "Message-ID": own_id, "Auto-Submitted": "auto-generated"}
+        servers.submit(self._server("smtp"), self._compose(to, text, headers), self.address, to)
         return ""
 
     def _compose(self, to: str, text: str, headers: dict[str, str]) -> EmailMessage:

@@ -8,14 +8,9 @@ from bot.channels.email.parse import Mail
 from bot.channels.email.quotes import Thread, has_outlook_history, without_history
 from bot.channels.email.signatures import DELIMITER, without_signature
 from business.text import words
+from business.text.languages import word_set
 
 _FORWARD_PREFIX = re.compile(r"(fwd?|enc|rv|wg|tr)\s*:\s*", re.IGNORECASE)
-_SAYS_NOTHING = set(
-    "a quick question questions hi hello enquiry inquiry info help no subject "  # noqa: SIM905
-    "oi ola duvida pergunta contato sem assunto hola pregunta duda contacto sin asunto".split()
-)
-# What mail programs and servers add to the subject of a reply.
-_ADDED = {"re", "res", "aw", "sv", "r", "antw", "fw", "fwd", "enc", "rv", "ext", "external", "externo"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +50,8 @@ def _changed_subject(mail: Mail, earlier: Earlier, *, has_text: bool) -> str:
         subject, found = re.subn(rf"(?<!\w){pattern}(?!\w)", " ", subject, count=1, flags=re.IGNORECASE)
         if found:
             break
-    typed = [word for word in subject.split() if not _ADDED.issuperset(words(word))]
+    added = word_set("mail", "subject.added")
+    typed = [word for word in subject.split() if not added.issuperset(words(word))]
     return " ".join(typed).strip(" -:")
 
 
@@ -65,4 +61,5 @@ def _adds_to(subject: str, text: str) -> bool:
     if not text:
         return True
     is_repeated = len(said) > 2 and " ".join(said) in " ".join(words(text))
-    return not (_SAYS_NOTHING.issuperset(said) or is_repeated or said == words(text.partition("\n")[0]))
+    says_nothing = word_set("mail", "subject.says_nothing").issuperset(said)
+    return not (says_nothing or is_repeated or said == words(text.partition("\n")[0]))

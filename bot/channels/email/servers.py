@@ -60,9 +60,8 @@ def _tls() -> ssl.SSLContext:
 
 def _unencrypted(server: Server) -> ChannelError:
     fix = f"Try {server.protocol.lower()}s:// in EMAIL_{server.protocol}_URL."
-    return ChannelError(
-        "permanent", "no_tls", f"The {server.protocol} server offers no encryption there. {fix}"
-    )
+    reason = f"The {server.protocol} server offers no encryption there. {fix}"
+    return ChannelError("permanent", "no_tls", reason)
 
 
 def _unreachable(server: Server, error: Exception) -> ChannelError:

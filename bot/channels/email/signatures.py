@@ -4,24 +4,16 @@ import re
 
 from bot.channels.email.quotes import Thread
 from business.text import words
+from business.text.languages import expand, table
 
 DELIMITER = "-- "
 """What mail programs put above a signature. A typed "--" has no space after it."""
 LONGEST_SIGNATURE = 40  # lines
 
-_SIGN_OFF = re.compile(
-    r"((best|kind|warm) )?(regards|wishes)|best|(many )?thanks|thank you|cheers|(yours )?sincerely"
-    r"|atenciosamente|att|(muito )?obrigad[oa]|(um )?abracos?|abs|cumprimentos|cordialmente"
-    r"|(un )?saludos?( cordiales)?|atentamente|(muchas )?gracias"
-)
-_DEVICES = set(
-    "iphone ipad android ios galaxy samsung smartphone phone mobile outlook mail gmail yahoo windows "  # noqa: SIM905
-    "celular movil".split()
-)
-_SENT_FROM = re.compile(r"(sent (from|with)|get|enviad[oa] (d[aeo]|desde)|obte(r|ner|nha)|baixar) (.+)")
-_LINK_WORDS = {"my", "meu", "minha", "mi", "o", "for", "para", "on"}
+_WORDS = table("mail", "signature")
+_SIGN_OFF = re.compile(expand("<sign_off>", _WORDS))
+_SENT_FROM = re.compile(expand("<sent_from> (?P<device>.+)", _WORDS))
 _CONTACT = re.compile(r"\S@\S|www\.|https?://|\d[\d ().-]{5,20}\d")
-_PARTICLES = {"da", "de", "do", "dos", "van", "of", "and", "e", "y"}
 
 
 def without_signature(lines: list[str], sender_name: str, earlier: Thread) -> list[str]:
@@ -53,8 +45,8 @@ def without_signature(lines: list[str], sender_name: str, earlier: Thread) -> li
 def _names_device(line: str) -> bool:
     """Whether the line is like "Sent from my iPhone", with no other word."""
     found = _SENT_FROM.fullmatch(" ".join(words(re.sub(r"<http[^<>]*>", "", line))))
-    named = set(found[5].split()) - _LINK_WORDS if found else set()
-    return bool(named) and named <= _DEVICES
+    named = set(found["device"].split()) - set(_WORDS["before_device"]) if found else set()
+    return bool(named) and named <= set(_WORDS["devices"])
 
 
 def _signs_off(line: str, name: set[str]) -> bool:
@@ -73,8 +65,8 @@ def _stands_apart(lines: list[str], at: int) -> bool:
 
 def _is_label(line: str) -> bool:
     """Whether the line is a name, a title or a contact, rather than a sentence or a shout."""
-    said = [word for word in re.findall(r"\S+", line) if not _CONTACT.search(word)]
-    said = [word for word in said if word[0].isalnum() and not word.isdigit() and word not in _PARTICLES]
+    said = [word for word in line.split() if not _CONTACT.search(word) and word not in _WORDS["particles"]]
+    said = [word for word in said if word[0].isalnum() and not word.isdigit()]
     is_shout = any(word.isupper() and len(word) > 3 for word in said)
     return all(word[0].isupper() for word in said) and not is_shout and not re.search(r"[?!]", line)
 

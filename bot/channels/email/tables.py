@@ -3,12 +3,12 @@
 from datetime import datetime, timedelta
 from itertools import zip_longest
 
-from sqlalchemy import ForeignKey, Index, LargeBinary, String, UniqueConstraint, func, select
+from sqlalchemy import Index, LargeBinary, String, UniqueConstraint, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.channels.email.filters import Reason
 from bot.conversations.messages import Message
-from business.db import Owned
+from business.db import Owned, belongs_to
 
 ALERT_AT_MOST_EVERY = timedelta(hours=1)
 OFTEN_A_PERSON: tuple[Reason, ...] = ("no_reply", "no_sender", "forged", "unreadable", "too_large", "refused")
@@ -24,7 +24,7 @@ class ReceivedMail(Owned):
 
     key: Mapped[str]
     """A digest, by which a mail that is fetched twice is known."""
-    message_id: Mapped[int | None] = mapped_column(ForeignKey("messages.id", ondelete="CASCADE"), index=True)
+    message_id: Mapped[int | None] = belongs_to("messages", index=True)
     """What it became in a chat."""
     sender: Mapped[str]
     name: Mapped[str]

@@ -3,7 +3,7 @@
 import logging
 import re
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from bot.channels.base import Channel, ChannelError
 from bot.channels.media.speech import NoTranscript, transcribe
@@ -70,9 +70,8 @@ def _next_unprepared(app: App, chat_id: int) -> Message | None:
 
 
 def _names_and_numbers(vcard: bytes) -> str:
-    found = re.findall(
-        r"(?im)^(?:\w+\.)?(?:FN|TEL)\b[^:\n]*:([^\r\n]+)", vcard[:100_000].decode(errors="replace")
-    )
+    text = vcard[:100_000].decode(errors="replace")
+    found = re.findall(r"(?im)^(?:\w+\.)?(?:FN|TEL)\b[^:\n]*:([^\r\n]+)", text)
     return " ".join(found)[:300]
 
 
@@ -92,8 +91,7 @@ def _prepare(app: App, chat: Chat, channel: Channel | None, attachment: Attachme
         transcript = transcribe(app.config, audio, chat.business.settings.languages, chat.language)
     except NoTranscript as error:
         return "", error.why
-    with app.transaction() as tx:
-        tx.session.get_one(Attachment, attachment.id).transcript = transcript
+    app.execute(update(Attachment).filter_by(id=attachment.id).values(transcript=transcript))
     return transcript, ""
 
 

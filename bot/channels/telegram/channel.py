@@ -11,8 +11,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
 
-from bot.channels.base import Channel, ChannelError, Finding, Piece, SendPlan, Sent, with_retries
-from bot.channels.rate_limit import keep_pace
+from bot.channels.base import Channel, ChannelError, Finding, Piece, SendPlan, Sent, keep_pace, with_retries
 from bot.channels.telegram import api
 from bot.channels.telegram.inbound import COMMANDS, accept_update
 from bot.channels.telegram.updates import WANTED
@@ -56,9 +55,8 @@ class Telegram(Channel):
         spelled_out = _has_long_labels(message) or not message.text.strip()
         texts = split(numbered(message.text, message.choices) if spelled_out else message.text, MAX_TEXT)
         files = [Piece(f"file{file.id}", files=[file]) for file in message.attachments]
-        return SendPlan(
-            [*files, *(Piece(f"text{n}", text, n == len(texts)) for n, text in enumerate(texts, 1))]
-        )
+        pieces = [Piece(f"text{n}", text, n == len(texts)) for n, text in enumerate(texts, 1)]
+        return SendPlan([*files, *pieces])
 
     def wait_to_send(self, in_a_row: int) -> None:
         if in_a_row >= BURST:

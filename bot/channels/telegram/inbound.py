@@ -39,16 +39,14 @@ def accept_update(app: App, business: Business, bot: Bot, payload: object) -> No
         _accept_membership(app, business, update.my_chat_member)
     elif (post := update.message or update.edited_message) and post.chat.is_private:
         post.message_id = post.message_id or -update.update_id  # if unreadable: a repeat must still be known
-        if post.is_service_message or divert_staff_message(
-            app, business, bot, post, edited=not update.message
-        ):
+        edited = not update.message
+        if post.is_service_message or divert_staff_message(app, business, bot, post, edited=edited):
             return
         incoming = _read(bot, post)
-        if incoming and post.reply_to_message:
-            quoted = api.message_key(bot, post.chat.id, post.reply_to_message.message_id)
-            incoming = with_quote(
-                app, business.id, incoming, external_id=quoted, provider_id=f"telegram:{quoted}"
-            )
+        if incoming and post.replies_to is not None:
+            quoted = api.message_key(bot, post.chat.id, post.replies_to)
+            ours = f"telegram:{quoted}"
+            incoming = with_quote(app, business.id, incoming, external_id=quoted, provider_id=ours)
         if incoming and update.message:
             receive(app, business.id, incoming)
         elif incoming and incoming.text:
@@ -57,9 +55,9 @@ def accept_update(app: App, business: Business, bot: Bot, payload: object) -> No
 
 def _accept_tap(app: App, business: Business, bot: Bot, tap: Tap) -> None:
     api.start(bot.answer_callback_query(tap.id))  # the button spins until then; nothing hangs on the answer
-    if tap.message and not tap.message.chat.is_private:
+    if tap.chat and not tap.chat.is_private:
         return
-    if chat_id := tap.message.chat.id if tap.message else tap.sender.id:
+    if chat_id := (tap.chat or tap.sender).id:
         incoming = Incoming(
             "telegram",
             str(chat_id),
@@ -76,7 +74,7 @@ def _accept_membership(app: App, business: Business, membership: MembershipChang
     with app.transaction() as tx:
         if address := find_address(tx.session, business, "telegram", str(membership.chat.id)):
             chat = chat_at(tx, tx.session.get_one(Business, business.id), address)
-            (note_blocked if membership.new_chat_member.status == "kicked" else note_unblocked)(tx, chat)
+            (note_blocked if membership.status == "kicked" else note_unblocked)(tx, chat)
 
 
 def _read(bot: Bot, post: Post) -> Incoming | None:
@@ -128,7 +126,6 @@ def _file(post: Media) -> IncomingFile | None:
         (post.animation, "video/mp4"),
     ):
         if file:
-            return IncomingFile(
-                file.mime_type or usual_type, file.file_name, file.file_id, size=file.file_size
-            )
+            content_type = file.mime_type or usual_type
+            return IncomingFile(content_type, file.file_name, file.file_id, size=file.file_size)
     return None

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import (
+    AliasPath,
     BaseModel,
     ConfigDict,
     Field,
@@ -83,22 +84,18 @@ class Sticker(Lenient):
     emoji: str = ""
 
 
-class Location(Lenient):
-    latitude: float
-    longitude: float
-
-
 class Venue(Lenient):
     title: str = ""
     address: str = ""
 
 
+class Location(Lenient):
+    latitude: float
+    longitude: float
+
+
 class SharedContact(Person):
     phone_number: str = ""
-
-
-class Quoted(Lenient):
-    message_id: Id
 
 
 class Media(Lenient):
@@ -123,7 +120,7 @@ class Post(Media):
     text: str = ""
     caption: str = ""
     rich_message: Any = None
-    reply_to_message: Quoted | None = None
+    replies_to: Id | None = Field(None, validation_alias=AliasPath("reply_to_message", "message_id"))
     media_group_id: str = ""
     sticker: Sticker | None = None
     location: Location | None = None
@@ -146,24 +143,16 @@ class Post(Media):
         return plain_text({"blocks": content})
 
 
-class Tapped(Lenient):
-    chat: TelegramChat
-
-
 class Tap(Lenient):
     id: str
     sender: Person = Field(alias="from")
-    message: Tapped | None = None
+    chat: TelegramChat | None = Field(None, validation_alias=AliasPath("message", "chat"))
     data: str = ""
-
-
-class Membership(Lenient):
-    status: str
 
 
 class MembershipChange(Lenient):
     chat: TelegramChat
-    new_chat_member: Membership
+    status: str = Field(validation_alias=AliasPath("new_chat_member", "status"))
 
 
 class Update(Lenient):

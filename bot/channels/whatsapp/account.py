@@ -44,10 +44,8 @@ def check_sender(client: Any, number: str, webhook_url: str) -> list[Finding]:
             "See WhatsApp senders in Twilio's console.",
         ]
         return [Finding("fault", " ".join(sentences))]
-    return _check_webhook(hook, webhook_url) if hook and webhook_url else []
-
-
-def _check_webhook(hook: str, webhook_url: str) -> list[Finding]:
+    if not (hook and webhook_url):
+        return []
     wanted = webhook_url + RETRY_FRAGMENT
     if hook.partition("#")[0] != webhook_url:
         return [Finding("fault", f"Twilio sends messages to {hook}. Set the sender's webhook to {wanted}")]

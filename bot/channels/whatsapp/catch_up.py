@@ -57,18 +57,14 @@ def fetch_missed(app: App, business_id: int, client: Any, number: str) -> None:
             if each.sid not in erased and not find_inbound(session, business_id, "whatsapp", each.sid)
         ]
     overdue = [each for each in missed if each.date_created <= now - WEBHOOK_TIME]
-    count = sum(
-        bool(_take_in(app, business_id, incoming))
-        for each in sorted(overdue, key=lambda each: each.date_created)
-        if (incoming := _read(each))
-    )
+    read = map(_read, sorted(overdue, key=lambda each: each.date_created))
+    count = sum(bool(_take_in(app, business_id, incoming)) for incoming in read if incoming)
     save_fact(app, business_id, cursor_name, connected=connected.isoformat(), until=now.isoformat())
     if count:
         log.warning("Fetched %d WhatsApp messages that the webhook missed", count)
         save_fact(app, business_id, MISSED, count=count)
     if len(overdue) < len(missed):
-        with app.transaction() as tx:
-            tx.enqueue(Job("check_channels", business_id, WEBHOOK_TIME.total_seconds()))
+        app.enqueue(Job("check_channels", business_id, WEBHOOK_TIME.total_seconds()))
 
 
 def _take_in(app: App, business_id: int, incoming: Incoming) -> Message | None:

@@ -12,10 +12,9 @@ from urllib.parse import urlsplit
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.channels.base import Channel, ChannelError, Finding, Piece, SendPlan, Sent
+from bot.channels.base import Channel, ChannelError, Finding, Piece, SendPlan, Sent, keep_pace
 from bot.channels.delivery.parts import INVITATION, MessagePart
-from bot.channels.rate_limit import keep_pace
-from bot.channels.state import delete_facts, find_fact, read_fact, save_fact
+from bot.channels.state import delete_facts, find_fact, read_fact, recent_fact, save_fact
 from bot.channels.text import numbered, split, width
 from bot.channels.whatsapp import account, api, templates
 from bot.channels.whatsapp.account import RETRY_FRAGMENT
@@ -108,10 +107,8 @@ class WhatsApp(Channel):
     def _plan_template(self, session: Session, message: Message) -> SendPlan:
         chat, settings = message.chat, self.business.settings
         stored = find_fact(session, self.business.id, self._fact("templates"))
-        languages = [chat.language, *settings.languages]
-        usable = templates.UsableTemplates(
-            stored.value if stored else {}, languages, not is_in_the_us(chat.address)
-        )
+        states, languages = stored.value if stored else {}, [chat.language, *settings.languages]
+        usable = templates.UsableTemplates(states, languages, gets_marketing=not is_in_the_us(chat.address))
         values = {"business": settings.name, "text": message.text, **message.details.get("variables", {})}
         payloads = [message.payload(index) for index in range(len(message.choices))]
         purpose = message.details.get("template", "reply")
@@ -122,21 +119,16 @@ class WhatsApp(Channel):
             if second := usable.piece("note", "appointment_note", values | {"note": note}):
                 return SendPlan([whole, second])
             # A message with buttons is not held for its note: their tap would bring the question again.
-            is_held = note and not message.choices
-            return SendPlan(
-                [whole], f"{hold} Its template has gone, but has no room for the note." if is_held else ""
-            )
+            if note and not message.choices:
+                return SendPlan([whole], f"{hold} Its template has gone, but has no room for the note.")
+            return SendPlan([whole])
         invitation = usable.piece(INVITATION, "reply_waiting", values)
         if message.kind == "notice" or not invitation or chat.address.opted_out_at:
             with_marketing = replace(usable, gets_marketing=True)
             if not message.attachments and with_marketing.piece("", purpose, values, payloads):
                 return SendPlan([], f"{hold} {api.NO_MARKETING}")
             return SendPlan([], f"{hold} WhatsApp has approved no template that could carry it.")
-        invited = (
-            select(MessagePart.id)
-            .join(Message, Message.id == MessagePart.message_id)
-            .filter_by(chat_id=chat.id)
-        )
+        invited = select(MessagePart.id).join(Message).filter_by(chat_id=chat.id)
         once = session.scalar(invited.where(Message.status == "held", MessagePart.key == INVITATION).limit(1))
         return SendPlan([] if once else [invitation], f"{hold} They have been told that a reply is waiting.")
 
@@ -155,11 +147,10 @@ class WhatsApp(Channel):
         # Twilio refuses the whole message if it dislikes the callback's host.
         if self.public_url and "_" not in urlsplit(self.public_url).netloc:
             fields["status_callback"] = f"{self.webhook_url}/status{RETRY_FRAGMENT}"
+        to = recipient(message.chat.address)
         try:
             with api.readable_answer():
-                sent = self.client.messages.create(
-                    to=recipient(message.chat.address), from_=self.number, **fields
-                )
+                sent = self.client.messages.create(to=to, from_=self.number, **fields)
         except ChannelError as error:
             if error.code == api.TRIAL_REFUSAL:
                 save_fact(self.app, self.business.id, self._fact("trial_refusal"))
@@ -185,8 +176,7 @@ class WhatsApp(Channel):
         where = (self.app, self.business.id)
         if known := read_fact(*where, self._fact(content.shape)):
             return str(known.value["sid"])
-        failed = read_fact(*where, self._fact("no_buttons"))
-        if failed and self.app.clock() - failed.at < BUTTONS_REST:
+        if recent_fact(*where, self._fact("no_buttons"), BUTTONS_REST):
             return ""
         try:
             name, samples = f"frontdesk_choices_{content.shape}", {each: each for each in content.variables}
@@ -206,10 +196,8 @@ class WhatsApp(Channel):
             bodies, any_body = (bodies | {piece.reads}) - {""}, False
         with api.readable_answer("permanent"):  # a reply must not wait on a list that makes no sense
             # Not filtered by date, as a message in Twilio's queue has none yet.
-            latest = self.client.messages.list(
-                to=recipient(message.chat.address), from_=self.number, limit=20
-            )
-            for listed in latest:
+            to = recipient(message.chat.address)
+            for listed in self.client.messages.list(to=to, from_=self.number, limit=20):
                 body = (listed.body or "").strip()
                 is_new = listed.sid not in known and listed.date_created >= since
                 has_failed = listed.status in ("failed", "undelivered")
@@ -241,8 +229,7 @@ class WhatsApp(Channel):
 
     def catch_up(self) -> None:
         fetch_missed(self.app, self.business.id, self.client, self.number)
-        stored = read_fact(self.app, self.business.id, self._fact("templates"))
-        if not stored or self.app.clock() - stored.at >= TEMPLATES_FRESH:
+        if not recent_fact(self.app, self.business.id, self._fact("templates"), TEMPLATES_FRESH):
             self.refresh_templates()
 
     def refresh_templates(self) -> templates.States:
@@ -272,19 +259,14 @@ class WhatsApp(Channel):
             findings.append(Finding("warning", "PUBLIC_URL is not set, so no delivery reports come back."))
         wrong = read_fact(*where, WRONG_ADDRESS)
         if wrong and wrong.value["origin"] != self.public_url:
-            text = (
-                f"Twilio's signatures fail, because it calls {wrong.value['origin']}. Set PUBLIC_URL to that."
-            )
-            findings.append(Finding("fault", text))
-        refused = read_fact(*where, self._fact("trial_refusal"))
-        if refused and self.app.clock() - refused.at < WINDOW:
+            text = f"Twilio's signatures fail, because it calls {wrong.value['origin']}."
+            findings.append(Finding("fault", f"{text} Set PUBLIC_URL to that."))
+        if recent_fact(*where, self._fact("trial_refusal"), WINDOW):
             findings.append(Finding("fault", api.error_for(api.TRIAL_REFUSAL, "permanent").reason))
-        missed = read_fact(*where, MISSED)
-        if missed and self.app.clock() - missed.at < WINDOW:
-            text = "Messages are fetched late, as they do not come by webhook."
-            findings.append(
-                Finding("warning", f"{text} `frontdesk connect {slug}` shows the address to set.")
-            )
+        if recent_fact(*where, MISSED, WINDOW):
+            fix = f"`frontdesk connect {slug}` shows the address to set."
+            text = f"Messages are fetched late, as they do not come by webhook. {fix}"
+            findings.append(Finding("warning", text))
         stored = read_fact(*where, self._fact("templates"))
         return findings + templates.findings(stored.value if stored else {}, self.business)
 

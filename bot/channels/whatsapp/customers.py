@@ -74,8 +74,7 @@ def recognise(app: App, business_id: int, incoming: Incoming, user_id: str) -> I
         "phone": address.phone or (incoming.phone and same_phone(incoming.phone)),
     }
     if any(getattr(address, name) != value for name, value in learned.items()):
-        with app.transaction() as tx:
-            tx.session.execute(update(Address).filter_by(id=address.id).values(learned))
+        app.execute(update(Address).filter_by(id=address.id).values(learned))
     return replace(incoming, address=address.address)
 
 

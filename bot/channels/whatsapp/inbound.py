@@ -85,12 +85,10 @@ def _with_consent(incoming: Incoming, opt_out_type: str) -> Incoming:
 
 def accept_report(app: App, business_id: int, form: Mapping[str, str]) -> None:
     sid = form.get("MessageSid") or form.get("SmsSid", "")
-    said = (
-        "read" if form.get("EventType") == "READ" else form.get("MessageStatus") or form.get("SmsStatus", "")
-    )
-    if (status := _PROGRESS.get(said)) and _SID.fullmatch(sid):
+    said = form.get("MessageStatus") or form.get("SmsStatus", "")
+    status = _PROGRESS.get("read" if form.get("EventType") == "READ" else said)
+    if status and _SID.fullmatch(sid):
         code = form.get("ErrorCode", "")
         code = code if re.fullmatch(r"[0-9]{1,6}", code) else "30008"  # Twilio's "unknown error"
-        record_report(
-            app, business_id, sid, status, error_for(code, "unknown") if status == "failed" else None
-        )
+        error = error_for(code, "unknown") if status == "failed" else None
+        record_report(app, business_id, sid, status, error)

@@ -1,6 +1,7 @@
 """The addresses that Twilio calls."""
 
 import io
+from functools import partial
 
 from flask import Blueprint, Response, abort, request, send_file
 from twilio.request_validator import RequestValidator, get_signature_algorithm
@@ -64,10 +65,8 @@ def _verified(channel: WhatsApp) -> WhatsApp:
         return channel
     # Only a true signature is worth a note, so strangers cannot write to the health page.
     where = (channel.app, channel.business.id, WRONG_ADDRESS)
-    for origin in apparent:
-        if _is_signed_for(channel, origin) and not (
-            (noted := read_fact(*where)) and noted.value["origin"] == origin
-        ):
+    for origin in filter(partial(_is_signed_for, channel), apparent):
+        if not (noted := read_fact(*where)) or noted.value["origin"] != origin:
             save_fact(*where, origin=origin)
     raise Forbidden
 

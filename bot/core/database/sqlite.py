@@ -77,15 +77,12 @@ class WriteQueue:
         self._lock(place)
         try:
             while True:
-                may_go = self._is_free_before(place) or progress.check() > SKIP_AFTER_SECONDS
-                if may_go and self._lock(0):
+                is_first = _is_granted(lambda: os.lockf(self._file, os.F_TEST, place))
+                if (is_first or progress.check() > SKIP_AFTER_SECONDS) and self._lock(0):
                     return
                 time.sleep(POLL_SECONDS)
         finally:
             self._unlock(place)
-
-    def _is_free_before(self, place: int) -> bool:
-        return _is_granted(lambda: os.lockf(self._file, os.F_TEST, place))
 
     def _lock(self, byte: int) -> bool:
         return _is_granted(lambda: fcntl.lockf(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, byte))

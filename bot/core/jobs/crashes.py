@@ -142,8 +142,4 @@ class Suspects:
         self._write(delete(Crash).filter_by(job=crash.job, subject=crash.subject))
 
     def _write(self, statement: Executable) -> None:
-        def transaction() -> None:
-            with self._app.transaction() as tx:
-                tx.session.execute(statement)
-
-        when_possible(transaction)
+        when_possible(lambda: self._app.execute(statement))

@@ -16,7 +16,7 @@ RequestJob = Literal[
     "screen",
     "send_outside_call",
     "suggest_reply",
-    "sweep",
+    "sweep",  # not a chore, as a long crawl or a slow export would then hold it up
     "try_question",
     "warn_of_business_budget",
     "warn_of_customer_budget",

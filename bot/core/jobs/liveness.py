@@ -27,6 +27,8 @@ class Heartbeat:
     def __init__(self, app: App, worker_id: str) -> None:
         self._app = app
         self._id = worker_id
+        # The system releases it when the process ends, however it ends.
+        self._file_lock = FileLock(_folder(app) / worker_id, thread_local=False)
         self._stopped = threading.Event()
         self._beaten = threading.Condition()
         self._last_beat = self._judging_from = time.monotonic()
@@ -34,7 +36,8 @@ class Heartbeat:
 
     def start(self) -> None:
         expire_dead_workers(self._app)
-        self._sign_of_life = sign_of_life(self._app, self._id)
+        _folder(self._app).mkdir(parents=True, exist_ok=True)
+        self._file_lock.acquire()
         self._renew(DEAD_AFTER_SECONDS)
         self._last_beat = time.monotonic()
         self._thread.start()
@@ -75,14 +78,6 @@ class Heartbeat:
 
     def _renew(self, seconds: float) -> None:
         hold_lease(self._app, WORKER_PREFIX + self._id, self._id, seconds)
-
-
-def sign_of_life(app: App, worker_id: str) -> FileLock:
-    """Lock this worker's file. The system releases it when the process ends, however it ends."""
-    _folder(app).mkdir(parents=True, exist_ok=True)
-    lock = FileLock(_folder(app) / worker_id, thread_local=False)
-    lock.acquire()
-    return lock
 
 
 def expire_dead_workers(app: App) -> None:

@@ -9,7 +9,7 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import count
@@ -144,9 +144,7 @@ class Runner:
 
         @DBOS.step(name="start_sweep")
         def start_sweep() -> None:
-            with self._app.transaction() as tx:
-                # Not among the chores, where a long crawl or a slow export would hold up the watchdog.
-                tx.enqueue(Job("sweep", 0))
+            self._app.enqueue(Job("sweep", 0))
 
         @DBOS.workflow(name="sweep")
         def sweep(_scheduled: datetime, _context: object) -> None:
@@ -174,8 +172,7 @@ class Runner:
         with self._postponing:
             # A copy that has not started will see all that this one would, so one copy is enough.
             if not self._queue.is_postponed(job):
-                with self._app.transaction() as tx:
-                    tx.enqueue(replace(job, delay=POSTPONED_SECONDS, requeued=True))
+                self._app.enqueue(replace(job, delay=POSTPONED_SECONDS, requeued=True))
 
     def _keep_watch(self) -> None:
         """Recover and prune jobs. This is a plain thread, because DBOS refuses recovery inside a workflow."""
@@ -203,8 +200,7 @@ class Runner:
                 release_lease(self._app, WORKER_PREFIX + worker_id, worker_id)
 
     def _count_crash(self, worker_id: str, unfinished: list[WorkflowStatus]) -> None:
-        jobs = {each.workflow_id: _job_of(each) for each in unfinished if each.name == WORKFLOW}
-        if not jobs:
+        if not (jobs := _jobs_of(unfinished)):
             return
         self._suspects.note_crash(worker_id, [(job.name, job.subject) for job in jobs.values()])
         # Another worker may have been quicker to take them over, and have finished some before this count.
@@ -222,10 +218,8 @@ class Runner:
         if not stranded:
             return
         log.warning("Starting %d jobs again whose progress could not be stored", len(stranded))
-        with self._app.transaction() as tx:
-            for workflow_id in stranded:
-                if claimed[workflow_id].name == WORKFLOW:
-                    tx.enqueue(replace(_job_of(claimed[workflow_id]), requeued=True))
+        jobs = _jobs_of(claimed[workflow_id] for workflow_id in stranded)
+        self._app.enqueue(*(replace(job, requeued=True) for job in jobs.values()))
         DBOS.cancel_workflows(list(stranded))
 
     def _prune(self) -> None:
@@ -261,10 +255,10 @@ def _engine_options(engine: Engine) -> dict[str, Any]:
     return {"creator": connect, "pool_use_lifo": True}
 
 
-def _job_of(workflow: WorkflowStatus) -> Job:
-    assert workflow.input
-    name, subject = workflow.input["args"]
-    return Job(name, subject)
+def _jobs_of(workflows: Iterable[WorkflowStatus]) -> dict[str, Job]:
+    """The jobs among these workflows, by workflow id. The schedule's own ticks are left out."""
+    jobs = (one for one in workflows if one.name == WORKFLOW)
+    return {one.workflow_id: Job(*one.input["args"]) for one in jobs if one.input}
 
 
 class _NoRepeats(logging.Filter):

@@ -56,3 +56,14 @@ def test_a_waitlist_offer_goes_only_while_it_stands(front, then, fate):
     elif then == "wait":
         front.app.clock.advance(hours=5)
     assert fates(front, maria) == [fate]
+
+
+@pytest.mark.parametrize(("sent_at", "fate"), [("08:59", "sent"), ("09:05", "expired")])
+def test_a_waitlist_offer_of_a_near_time_does_not_go_after_its_own_deadline(front, sent_at, fate):
+    front.configure(hours={"wed": "10:00-10:30"})
+    maria = front.writer()
+    front.wait(maria, "03-03")
+    front.sweep("03-03 08:50")
+    assert "until 9:00 AM" in front.sent(maria)[0].text
+    front.app.clock.now = front.at(f"03-03 {sent_at}")
+    assert fates(front, maria) == [fate]

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.channels import rate_limit
+from bot.channels import base
 from bot.channels.delivery.failures import RETRY_SECONDS
 from bot.channels.sending import deliver, resume_deliveries
 from bot.channels.telegram.channel import Telegram
@@ -152,9 +152,9 @@ def test_a_fault_of_our_own_reaches_staff_and_blocks_nothing(office, telegram, m
 
 def test_a_sender_s_messages_are_spaced_to_its_rate(monkeypatch):
     waits = []
-    monkeypatch.setattr(rate_limit, "time", SimpleNamespace(monotonic=lambda: 100.0, sleep=waits.append))
+    monkeypatch.setattr(base, "time", SimpleNamespace(monotonic=lambda: 100.0, sleep=waits.append))
     for sender in ("one", "one", "one", "another"):
-        rate_limit.keep_pace(sender, per_second=4)
+        base.keep_pace(sender, per_second=4)
     assert waits == [0, 0.25, 0.5, 0]
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from bot.admin.privacy import erase_customer, export_customer
 from bot.admin.retention import apply_retention
-from bot.channels.email.alert import alert_of_mail
+from bot.channels.alerts.warnings import alert_of_mail
 from bot.channels.email.intake import move_to_chat
 from bot.channels.email.tables import ReceivedMail
 from business.customers import add_address
