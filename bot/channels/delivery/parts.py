@@ -102,8 +102,8 @@ def _apply_report(
     tx: Transaction, business_id: int, provider_id: str, status: Progress, error: dict[str, str]
 ) -> bool:
     session = tx.session
-    sent_in = select(Message.chat_id).join(MessagePart)
-    chat_id = session.scalar(sent_in.filter_by(business_id=business_id, provider_id=provider_id))
+    piece = (MessagePart.business_id == business_id) & (MessagePart.provider_id == provider_id)
+    chat_id = session.scalar(select(Message.chat_id).join(MessagePart).where(piece))
     chat = lock_chat(session, chat_id) if chat_id else None
     part = _locked_part(session, business_id, provider_id)
     if not part:

@@ -31,9 +31,9 @@ def stored_ids(session: Session, business_id: int, ids: list[str]) -> dict[str, 
     """Map those of `ids` that we sent to their messages. Of Amazon SES's, only the local part is stored."""
     forms = [*ids, *(each[1:].partition("@")[0] for each in ids)]
     sent = select(MessagePart.provider_id, Message.id).join_from(MessagePart, Message)
-    sent = sent.join(Chat).join(Address).filter_by(business_id=business_id, channel="email")
-    named = session.execute(sent.where(MessagePart.provider_id.in_(forms)))
-    return {str(provider_id): message_id for provider_id, message_id in named}
+    sent = sent.join(Chat).join(Address).where(Address.channel == "email")
+    sent = sent.where(MessagePart.business_id == business_id, MessagePart.provider_id.in_(forms))
+    return {str(provider_id): message_id for provider_id, message_id in session.execute(sent)}
 
 
 def answered_message(app: App, business_id: int, sender: str, ancestors: list[str]) -> Message | None:
@@ -41,8 +41,8 @@ def answered_message(app: App, business_id: int, sender: str, ancestors: list[st
     proofs = {int(found[1]): found[2] for each in ancestors if (found := OUR_ID.match(each))}
     with app.read() as session:
         stored = set(stored_ids(session, business_id, ancestors).values())
-        theirs = select(Message).join(Chat).join(Address)
-        theirs = theirs.filter_by(business_id=business_id, channel="email", address=sender)
+        theirs = select(Message).filter_by(business_id=business_id).join(Chat).join(Address)
+        theirs = theirs.where(Address.channel == "email", Address.address == sender)
         named = session.scalars(theirs.where(Message.id.in_([*stored, *proofs]))).all()
     for message in sorted(named, key=lambda one: one.id, reverse=True):
         if message.id in stored or hmac.compare_digest(proofs[message.id], _proof(app, message, sender)):

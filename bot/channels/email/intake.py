@@ -131,7 +131,8 @@ def _incoming(app: App, business: Business, mail: Mail, key: str) -> Incoming:
 
 
 def _earlier(app: App, business: Business, sender: str) -> Earlier:
-    theirs = select(Chat.id).join(Address).filter_by(business_id=business.id, channel="email", address=sender)
+    theirs = select(Chat.id).join(Address).where(Address.business_id == business.id)
+    theirs = theirs.where(Address.channel == "email", Address.address == sender)
     with app.read() as session:
         if not (chat_id := session.scalar(theirs)):
             return Earlier()
