@@ -11,7 +11,7 @@ from business.businesses import lock_business
 from business.calendar import booking
 from business.calendar.tables import Appointment
 from business.calendar.visits import Visit, wanted_parts
-from business.db import Owned
+from business.db import Owned, add_row, belongs_to
 from tools.host import Plan, ToolContext
 
 
@@ -92,7 +92,7 @@ class Proposal(Owned):
 
     __tablename__ = "proposals"
 
-    customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"), index=True)
+    customer_id: Mapped[int] = belongs_to("customers", index=True)
     kind: Mapped[str]
     arguments: Mapped[dict[str, Any]]
     status: Mapped[Literal["pending", "done", "declined", "withdrawn"]] = mapped_column(String(16))
@@ -110,10 +110,8 @@ def pending_proposal(session: Session, customer_id: int) -> Proposal | None:
 
 
 def last_carried_out(session: Session, customer_id: int, since: datetime) -> Proposal | None:
-    done = (
-        select(Proposal).filter_by(customer_id=customer_id, status="done").where(Proposal.created_at > since)
-    )
-    return session.scalar(done.order_by(Proposal.id.desc()).limit(1))
+    done = select(Proposal).filter_by(customer_id=customer_id, status="done")
+    return session.scalar(done.where(Proposal.created_at > since).order_by(Proposal.id.desc()).limit(1))
 
 
 def propose(context: ToolContext, plan: Plan, *, hold_minutes: int | None = None) -> Proposal:
@@ -134,9 +132,7 @@ def propose(context: ToolContext, plan: Plan, *, hold_minutes: int | None = None
         status="pending",
         created_at=context.now,
     )
-    context.session.add(proposal)
-    context.session.flush()
-    return proposal
+    return add_row(context.session, proposal)
 
 
 def locked_proposal(context: ToolContext, proposal_id: int) -> Proposal:

@@ -13,6 +13,8 @@ LONGEST_TEXT = 40_000
 
 
 def next_batch(waiting: list[Message]) -> list[Message]:
+    if resumed := [message for message in waiting if message.details.get("resumed")]:
+        return resumed  # the batch whose yes has just been carried out
     if _stands_alone(waiting[0]):
         return waiting[:1]
     burst = list(takewhile(lambda message: not _stands_alone(message), waiting))

@@ -3,18 +3,16 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from bot.agent.actions.confirm import PendingProposal, attend
 from bot.agent.chat_state import BookingDraft
-from bot.agent.guided import flow, questions, quick_actions
-from bot.agent.guided.buttons import ask_for_person
-from bot.agent.moves import Act, Commit, Escalate, Move, Say
+from bot.agent.guided import flow, offers, questions, quick_actions
+from bot.agent.moves import Act, Commit, Escalate, Move, Say, button
 from bot.agent.pending import Accept, pending_action
 from bot.agent.preferences import commands
 from bot.agent.turn import Turn
 from bot.conversations.messages import Choice
-from business.when import When
 
 Value = dict[str, Any]
 
@@ -43,17 +41,14 @@ def start_booking(turn: Turn, value: Value) -> list[Move]:
     return _advance(turn)
 
 
-def back_to_assistant(_turn: Turn, _value: Value) -> list[Move]:
-    def effect(commit: Commit) -> Say:
-        commit.chat.quiet = False
-        return Say(commit.translator.say("handoff.handed_back"))
-
-    return [Act(effect)]
+def back_to_assistant(commit: Commit) -> Say:
+    commit.chat.quiet = False
+    return Say(commit.translator.say("handoff.handed_back"))
 
 
 def _confirm(turn: Turn, value: Value) -> list[Move]:
     action, booking = pending_action(value), turn.memory.booking
-    accept = Accept(action.accept, action=action)
+    accept = Accept(action.accept)
     is_last_booking = isinstance(action, PendingProposal) and not (booking and booking.party)
     return [accept, *turn.worker.plugins.after_booking] if is_last_booking else [accept]
 
@@ -62,10 +57,8 @@ def _decline(_turn: Turn, value: Value) -> list[Move]:
     return [Act(pending_action(value).decline)]
 
 
-def _change(action: str, turn: Turn, value: Value) -> list[Move]:
-    turn.memory.booking = BookingDraft.model_validate(
-        {"action": action, "appointment_id": value["appointment"]}
-    )
+def _change(action: Literal["reschedule", "cancel"], turn: Turn, value: Value) -> list[Move]:
+    turn.memory.booking = BookingDraft(action=action, appointment_id=value["appointment"])
     return _advance(turn)
 
 
@@ -87,8 +80,7 @@ def _which(turn: Turn, value: Value) -> list[Move]:
 def _slot(turn: Turn, value: Value) -> list[Move]:
     if not (booking := turn.memory.booking) or booking.action == "cancel":
         return _stale(turn, value)
-    start = datetime.fromisoformat(value["start"]).astimezone(turn.settings.zone)
-    booking.when, booking.stalls = When(day=start.date(), at=start.time()), 0
+    booking.when, booking.stalls = offers.exactly(turn.settings, datetime.fromisoformat(value["start"])), 0
     if "person" in value:  # a colleague, in place of the one who was asked for
         booking.person, booking.anyone = value["person"], True
     return _advance(turn)
@@ -102,15 +94,14 @@ def _anyone(turn: Turn, value: Value) -> list[Move]:
 
 
 def _waitlist(turn: Turn, value: Value) -> list[Move]:
-    if not (booking := turn.memory.booking) or not booking.services:
-        return _stale(turn, value)
-    return [Act(quick_actions.join_waitlist)]
+    booking = turn.memory.booking
+    return [Act(quick_actions.join_waitlist)] if booking and booking.services else _stale(turn, value)
 
 
 def _advance(turn: Turn) -> list[Move]:
     if not turn.can_book:
         turn.memory.booking = None
-        return [Say(turn.translator.say("refused.booking_off"), [ask_for_person(turn.translator)])]
+        return [Say(turn.translator.say("refused.booking_off"), [button(turn.translator, "person")])]
     with turn.view() as view:
         return flow.advance(view)
 
@@ -136,9 +127,9 @@ ACTIONS: dict[str, Callable[[Turn, Value], list[Move]]] = {
     "forget": lambda _, value: [Act(partial(commands.forget_me, value["kinds"], value["for_good"]))],
     "passage": lambda turn, value: questions.chosen_passage(turn, value["name"], value["question"]),
     "describe": lambda turn, value: questions.chosen_service(turn, value["service"]),
-    "services": lambda turn, _: questions.answer_from_settings(turn, "services"),
-    "hours": lambda turn, _: questions.answer_from_settings(turn, "hours"),
+    "services": lambda turn, _: questions.tell_services(turn, turn.settings.services),
+    "hours": lambda turn, _: questions.tell_hours(turn, None),
     "none_of_these": lambda turn, value: [questions.not_found(turn, value["question"])],
     "person": lambda _turn, _value: [Escalate("customer_request")],
-    "assistant": back_to_assistant,
+    "assistant": lambda _turn, _value: [Act(back_to_assistant)],
 }

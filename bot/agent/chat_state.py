@@ -50,20 +50,11 @@ class BookingDraft(BaseModel):
     asides: int = 0
     """Messages in a row that were about something else."""
 
-    def details(self) -> tuple[object, ...]:
+    def details(self) -> dict[str, object]:
         """The fields that the customer chooses, for telling whether a message changed any."""
-        return (
-            self.action,
-            self.appointment_id,
-            self.services,
-            self.candidates,
-            self.person,
-            self.anyone,
-            self.when,
-            self.latest,
-            self.for_name,
-            self.party,
-        )
+        what = {"action", "appointment_id", "services", "candidates", "when", "latest"}
+        who = {"person", "anyone", "for_name", "party"}
+        return self.model_dump(include=what | who)
 
 
 class ChatState(BaseModel):

@@ -10,7 +10,7 @@ from bot.agent.handoff import LEAVE_FOR_STAFF, hand_over, pass_to_staff
 from bot.agent.moves import RESUME, Act, Commit, Escalate, Move, Propose, Say, TurnOutcome
 from bot.agent.preferences.learn import learn_from_words
 from bot.agent.reply import compose, join
-from bot.agent.trace import OnEnd, Trace, TurnRecord
+from bot.agent.trace import OnEnd, Trace
 from bot.agent.turn import Turn
 from bot.agent.urgent import is_advised
 from bot.conversations.chats import Chat, lock_chat
@@ -44,8 +44,7 @@ def commit_turn(turn: Turn, moves: list[Move]) -> bool:
         trace.store(tx)
         advised_meanwhile = sum(map(is_advised, answered)) > sum(map(is_advised, turn.messages))
         if not answered or advised_meanwhile or (not binding and _is_stale(turn, chat, waiting, tx)):
-            trace.turn.outcome = "dropped"
-            trace.store(tx)
+            trace.end(tx, "dropped")
             return bool(waiting)
         turn.worker.plugins.on_commit(tx, turn, moves)
         if not binding and staff_replied_after(tx.session, answered[-1]):
@@ -53,7 +52,7 @@ def commit_turn(turn: Turn, moves: list[Move]) -> bool:
 
         chat.language = turn.translator.language
         commit = Commit.begin(turn.app, tx, chat, turn.text, turn.translator, turn.memory)
-        trace.turn.outcome = _reply(commit, moves, trace.turn, as_draft=not binding)
+        outcome = _reply(commit, moves, trace.turn.id, as_draft=not binding)
         if moves:
             learn_from_words(turn, commit)
             chat.memory = commit.memory.model_dump(mode="json", exclude_defaults=True)
@@ -66,8 +65,7 @@ def commit_turn(turn: Turn, moves: list[Move]) -> bool:
                 message.details = message.details | {"left": True}
                 if len(moves) > 1:
                     message.details = message.details | {"acted_on": True}
-        trace.store(tx)
-        trace.close_abandoned(turn.app, tx, chat, answered)
+        trace.end(tx, outcome, answered)
         return len(waiting) > len(answered) or RESUME in moves
 
 
@@ -81,26 +79,24 @@ def commit_failure(app: App, chat_id: int, message_ids: list[int], error: Except
             return bool(waiting)
         trace = Trace.resume(app, tx.session, chat, failed[-1].id, tx.now, on_end)
         with trace.step("crash", error=type(error).__name__):
-            turn = trace.turn
-        turn.outcome = "handoff"
-        trace.store(tx)
-        trace.close_abandoned(app, tx, chat, failed)
+            pass
+        trace.end(tx, "handoff", failed)
         text = "\n".join(message.text for message in failed)
         commit = Commit.begin(app, tx, chat, text, translator_for(chat), ChatState())
         move = Escalate("assistant_error", {"detail": type(error).__name__})
         if assistant_may_speak(chat, tx.now):
-            _reply(commit, [move], turn, as_draft=False)
+            _reply(commit, [move], trace.turn.id, as_draft=False)
         else:
             pass_to_staff(move, commit)
         chat.memory = {}  # in case it was the memory that broke the turn
         for message in failed:
-            message.status, message.turn_id = "handled", turn.id
+            message.status, message.turn_id = "handled", trace.turn.id
         return len(waiting) > len(failed)
 
 
 def _is_binding(move: Move) -> bool:
     return (
-        move.binding if isinstance(move, Act) else isinstance(move, Escalate) and move.reason == "emergency"
+        move.reason == "emergency" if isinstance(move, Escalate) else isinstance(move, Act) and move.binding
     )
 
 
@@ -115,7 +111,7 @@ def _is_stale(turn: Turn, chat: Chat, waiting: list[Message], tx: Transaction) -
     return now_says != drafted_for
 
 
-def _reply(commit: Commit, moves: list[Move], turn: TurnRecord, *, as_draft: bool) -> TurnOutcome:
+def _reply(commit: Commit, moves: list[Move], turn_id: int, *, as_draft: bool) -> TurnOutcome:
     """Apply the moves, and queue what they say as one message or save it as a draft."""
     chat, was_quiet = commit.chat, commit.chat.quiet
     said = [say for move in moves if (say := _apply(move, commit))]
@@ -127,10 +123,10 @@ def _reply(commit: Commit, moves: list[Move], turn: TurnRecord, *, as_draft: boo
         robots.stop_answering(commit)
         return "silent"
     if as_draft and commit.translator.settings.assistant.mode == "drafts":
-        _save_draft(commit, said, turn.id)
+        _save_draft(commit, said, turn_id)
         outcome = "drafted"
     else:
-        _send(commit, said, turn.id)
+        _send(commit, said, turn_id)
     commit.memory.notice_told = chat.business.notice_at(commit.context.now) or commit.memory.notice_told
     return outcome
 
@@ -162,9 +158,8 @@ def _save_draft(commit: Commit, said: list[Say], turn_id: int) -> None:
                 pass_to_staff(Escalate("answer_not_found", {"message": choice["value"]["question"]}), commit)
     reply = compose(commit, commit.chat, said)
     answers = [say.text for say in said if say.outcome in ("answered", "listed")]
-    memory.draft_asides = [
-        part for part in reply.text.split("\n\n") if not any(part in one for one in answers)
-    ]
+    paragraphs = reply.text.split("\n\n")
+    memory.draft_asides = [part for part in paragraphs if not any(part in one for one in answers)]
     save_draft(commit.tx, commit.chat, reply.text, reply.choices, reply.sources, turn_id)
     if reply.outcome != "handoff" or answers:
         pass_to_staff(Escalate("approval", AWAITING_APPROVAL), commit)

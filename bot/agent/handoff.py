@@ -3,10 +3,10 @@
 from dataclasses import replace
 from textwrap import shorten
 
-from bot.agent.moves import Act, Commit, Escalate, ReadView, Say
+from bot.agent.moves import Act, Commit, Escalate, ReadView, Say, button
 from bot.conversations.details import HandoffEvidence
 from bot.conversations.handoffs import Reason, hand_off
-from bot.conversations.messages import Choice, latest_sent
+from bot.conversations.messages import latest_sent
 from bot.conversations.ownership import leave_for_staff
 from bot.language.translator import Translator
 from business.settings.schema import Settings
@@ -50,7 +50,7 @@ def handoff_notice(move: Escalate, view: ReadView) -> Say:
         sentences += [] if opens else [translator.say("handoff.soon")]
         if move.reason in _GOES_QUIET and not opens:
             sentences.append(translator.say("handoff.way_back"))
-            choices.append(Choice(translator.say("button.assistant"), "assistant"))
+            choices.append(button(translator, "assistant"))
         elif not view.memory.booking:
             sentences.append(translator.say("handoff.meanwhile"))
     text, line = " ".join(sentences), settings.emergency.urgent_line_in(translator.language)

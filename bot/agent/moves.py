@@ -10,7 +10,7 @@ Code that runs in a turn is given one of four objects, according to what it may 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from bot.agent.chat_state import ChatState
 from bot.conversations.chats import Chat
@@ -21,6 +21,9 @@ from bot.core.app import App, Transaction
 from bot.language.translator import Translator
 from knowledge.passages import Passage
 from tools.host import Plan, ToolContext
+
+MOST_BUTTONS = 10
+"""The length of a WhatsApp list."""
 
 # How a turn ended. Stored turns, reports and replay's output hold these, so none is ever renamed.
 TurnOutcome = Literal[
@@ -129,6 +132,11 @@ Move = Say | Propose | Escalate | Act
 
 RESUME = Act(lambda _commit: None)
 """Leave the message unanswered, so that a second turn follows this one's receipt."""
+
+
+def button(translator: Translator, action: str, value: dict[str, Any] | None = None) -> Choice:
+    """The button for an action, with its usual label."""
+    return Choice(translator.say(f"button.{action}"), action, value or {})
 
 
 def cite(passage: Passage, score: float | None = None) -> Citation:

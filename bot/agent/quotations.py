@@ -30,11 +30,8 @@ def find_quotation(session: Session, chat: Chat, messages: list[Message], now: d
     # Code spells out every appointment in one way, so its time finds it in any message, however old.
     text, settings = fold(quoted.text), chat.business.settings
     translators = [Translator(settings, language) for language in settings.languages]
-    named = [
-        one
-        for one in upcoming(session, chat.customer.id, now)
-        if any(fold(translator.moment(one.starts_at)) in text for translator in translators)
-    ]
+    coming = upcoming(session, chat.customer.id, now)
+    named = [one for one in coming if any(fold(each.moment(one.starts_at)) in text for each in translators)]
     # Two can start together, for a parent and a child.
     named = [one for one in named if fold(one.title) in text] or named
     named = [one for one in named if all(fold(part.person.name) in text for part in one.parts)] or named

@@ -44,10 +44,9 @@ def is_automated(turn: Turn) -> bool:
     recent = list(takewhile(lambda one: one.at > since and one.author != "staff", reversed(turn.earlier)))
     theirs = [*reversed(turn.messages), *(one for one in recent if one.direction == "in")]
     is_mail = turn.chat.address.channel == "email"
-    if is_mail and not latest.details.get("reply_to"):
-        threads = sum(not one.details.get("reply_to") for one in theirs)
-        if threads > MOST_THREADS_A_DAY:
-            return True
+    threads = [one for one in theirs if not one.details.get("reply_to")]
+    if is_mail and latest in threads and len(threads) > MOST_THREADS_A_DAY:
+        return True
     if turn.has_older and len(recent) == len(turn.earlier):
         with turn.app.read() as session:
             today = select(func.count()).where(

@@ -8,12 +8,13 @@ from sqlalchemy import func, select
 from bot.agent import guided
 from bot.agent.bursts import next_batch, seconds_to_wait
 from bot.agent.commit import commit_failure, commit_turn
+from bot.agent.escalation import handoff_asked_for
 from bot.agent.model import responder
 from bot.agent.model.salvage import salvaging
-from bot.agent.moves import Move
+from bot.agent.moves import Move, Say
 from bot.agent.quotations import spelled_out
 from bot.agent.trace import OnEnd
-from bot.agent.triage import left_to_the_model, triage
+from bot.agent.triage import triage, unreadable
 from bot.agent.turn import Turn
 from bot.agent.worker_context import WorkerContext
 from bot.channels.media.attachments import is_unprepared, prepare_inbound
@@ -22,6 +23,7 @@ from bot.conversations.messages import Message, unanswered
 from bot.core.app import App
 from bot.core.database.outages import DATABASE_AWAY
 from bot.core.jobs.job import Job
+from bot.language.yes_no import read_answer
 from business.businesses import Business
 
 log = logging.getLogger(__name__)
@@ -72,9 +74,17 @@ def _run_turn(worker: WorkerContext, chat_id: int, patient: bool) -> bool:
 
 def respond(turn: Turn) -> list[Move]:
     """Ask the model, and fall back to the guided responder if there is none or it gives nothing usable."""
-    for responds in (responder.respond, left_to_the_model):
-        if (moves := responds(turn)) is not None:
-            return moves
+    if (moves := responder.respond(turn)) is not None:
+        return moves
+    if turn.is_resumed:  # its yes has been carried out, so only the questions beside it are left
+        rest = read_answer(turn.text).rest if turn.messages[0].kind != "tap" else ""
+        undone = [Say(turn.translator.say("card.rest_undone"))] if turn.memory.after_confirmation else []
+        turn.memory.after_confirmation = ""
+        return [*guided.after_answer(turn, rest), *undone]
+    if turn.has_model:  # triage left a photo, or a doubtful request for a person, for the model to judge
+        with turn.trace.step("triage", language=turn.translator.language):
+            if moves := handoff_asked_for(turn) if turn.text else unreadable(turn):
+                return moves
     if turn.quoted and turn.quoted.appointment_id:
         turn = turn.saying(spelled_out(turn.text, turn.translator))
     with turn.trace.step("guided"):

@@ -20,28 +20,24 @@ from knowledge.statements.service_names import prices_what_was_asked
 def suggest_reply(worker: WorkerContext, chat_id: int) -> None:
     with worker.app.read() as session:
         chat = session.get_one(Chat, chat_id)
-        question = _open_question(history(session, chat_id, HISTORY_MESSAGES))
+        question = _latest_question(history(session, chat_id, HISTORY_MESSAGES))
         turn = Turn(worker, session, chat, [question]) if question else None
     suggestion = _suggest(turn) if turn else None
     with worker.app.transaction() as tx:
         chat = lock_chat(tx.session, chat_id)
         if turn:
-            turn.trace.turn.outcome = "suggested"
-            turn.trace.store(tx)
+            turn.trace.end(tx, "suggested")
         if (draft := find_draft(tx.session, chat_id)) and draft.text is None:
             draft.text, chat.updated_at = suggestion.text if suggestion else "", tx.now
             if turn and suggestion:
                 draft.sources, draft.turn_id = list(suggestion.sources), turn.trace.turn.id
 
 
-def _open_question(messages: list[Message]) -> Message | None:
+def _latest_question(messages: list[Message]) -> Message | None:
     """The latest that staff have not replied to, passing over "hello?" and "get me a person"."""
     since_staff = takewhile(lambda message: message.author != "staff", reversed(messages))
-    asked = [
-        one
-        for one in since_staff
-        if one.direction == "in" and one.kind != "tap" and without_courtesies(one.text)
-    ]
+    typed = [one for one in since_staff if one.direction == "in" and one.kind != "tap"]
+    asked = [one for one in typed if without_courtesies(one.text)]
     return next((one for one in asked if not detectors.read_signals(one.text).wants_person), None)
 
 

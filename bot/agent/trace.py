@@ -2,13 +2,13 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any, Literal
 
-from sqlalchemy import ForeignKey, Index, Text, select
+from sqlalchemy import Index, Text, select
 from sqlalchemy.orm import Mapped, Session, declared_attr, mapped_column, relationship
 
 from bot.agent.moves import TurnOutcome
@@ -17,7 +17,7 @@ from bot.conversations.messages import Message
 from bot.core.app import App, Transaction
 from bot.core.config import Config
 from business.businesses import Business
-from business.db import Owned
+from business.db import Owned, belongs_to
 
 StepKind = Literal["triage", "retrieve", "model", "skipped", "tool", "check", "guided", "crash"]
 Purpose = Literal["reply", "verify"]
@@ -30,10 +30,8 @@ class Step(Owned):
     __tablename__ = "steps"
     __table_args__ = (Index(None, "at", "business_id"),)
 
-    turn_id: Mapped[int | None] = mapped_column(ForeignKey("turns.id", ondelete="CASCADE"), index=True)
-    question_id: Mapped[int | None] = mapped_column(
-        ForeignKey("staff_questions.id", ondelete="CASCADE"), index=True
-    )
+    turn_id: Mapped[int | None] = belongs_to("turns", index=True)
+    question_id: Mapped[int | None] = belongs_to("staff_questions", index=True)
     at: Mapped[datetime]
     """When it was stored."""
     kind: Mapped[StepKind] = mapped_column(Text)
@@ -95,8 +93,8 @@ class TurnRecord(Traced):
     __tablename__ = "turns"
     __table_args__ = (Index(None, "business_id", "started_at"), Index(None, "business_id", "ended_at"))
 
-    chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), index=True)
-    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id", ondelete="CASCADE"), index=True)
+    chat_id: Mapped[int] = belongs_to("chats", index=True)
+    message_id: Mapped[int] = belongs_to("messages", index=True)
     """The last of the messages that it answers."""
     outcome: Mapped[TurnOutcome | None] = mapped_column(Text)
     """None until it commits."""
@@ -107,7 +105,7 @@ class TurnRecord(Traced):
         """The messages that it answered, and its replies."""
         own = (Message.turn_id == self.id) | (Message.id == self.message_id)
         return list(
-            session.scalars(select(Message).where(Message.chat_id == self.chat_id, own).order_by("id"))
+            session.scalars(select(Message).filter_by(chat_id=self.chat_id).where(own).order_by("id"))
         )
 
 
@@ -178,17 +176,11 @@ class Trace(Recorder):
     def __init__(self, app: App, chat: Chat, turn: TurnRecord, now: datetime, on_end: OnEnd) -> None:
         super().__init__(turn, now)
         self.turn = turn
-        self._config, self._business, self._on_end = app.config, chat.business, on_end
+        self._app, self._chat, self._on_end = app, chat, on_end
 
     @classmethod
     def resume(
-        cls,
-        app: App,
-        session: Session,
-        chat: Chat,
-        message_id: int,
-        now: datetime,
-        on_end: OnEnd,
+        cls, app: App, session: Session, chat: Chat, message_id: int, now: datetime, on_end: OnEnd
     ) -> "Trace":
         """Resume the turn that a crash cut short, or start one."""
         turn = session.scalar(
@@ -196,20 +188,14 @@ class Trace(Recorder):
         ) or TurnRecord(business_id=chat.business_id, chat_id=chat.id, message_id=message_id, started_at=now)
         return cls(app, chat, turn, now, on_end)
 
-    def store(self, tx: Transaction) -> None:
-        """Once the turn has an outcome, this also ends it."""
-        if ends := self.turn.outcome and not self.turn.ended_at:
-            self.turn.ended_at = self.now()
-        super().store(tx)
-        if ends:
-            self._on_end(tx, self._config, self._business, self.turn)
-
-    def close_abandoned(self, app: App, tx: Transaction, chat: Chat, answered: list[Message]) -> None:
-        """End the turns that a crash cut short and a newer message overtook: their calls were paid for."""
-        overtaken = [message.id for message in answered if message.id != self.turn.message_id]
-        unfinished = select(TurnRecord).where(
-            TurnRecord.message_id.in_(overtaken), TurnRecord.outcome.is_(None)
-        )
-        for turn in tx.session.scalars(unfinished).all() if overtaken else ():
-            turn.outcome = "dropped"
-            Trace(app, chat, turn, tx.now, self._on_end).store(tx)
+    def end(self, tx: Transaction, outcome: TurnOutcome, answered: Sequence[Message] = ()) -> None:
+        """Store the outcome. Turns that a crash left on `answered` end too, as their calls were paid for."""
+        self.turn.outcome, self.turn.ended_at = outcome, self.now()
+        self.store(tx)
+        self._on_end(tx, self._app.config, self._chat.business, self.turn)
+        if overtaken := [message.id for message in answered if message.id != self.turn.message_id]:
+            unfinished = (
+                select(TurnRecord).filter_by(outcome=None).where(TurnRecord.message_id.in_(overtaken))
+            )
+            for turn in tx.session.scalars(unfinished).all():
+                Trace(self._app, self._chat, turn, tx.now, self._on_end).end(tx, "dropped")

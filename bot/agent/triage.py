@@ -7,28 +7,20 @@ from functools import partial
 
 from bot.agent import buttons, guided, robots, urgent
 from bot.agent.bursts import LONGEST_TEXT, text_of
-from bot.agent.guided import questions
+from bot.agent.escalation import needs_a_person, person_wanted
 from bot.agent.guided.booking_input import is_an_answer
-from bot.agent.guided.buttons import ask_for_person
 from bot.agent.guided.routing import is_about_booking
 from bot.agent.handoff import LEAVE_FOR_STAFF, pass_to_staff
 from bot.agent.match_button import picked_choice
-from bot.agent.moves import RESUME, Act, Commit, Escalate, Move, Say, TurnOutcome, cite
+from bot.agent.moves import RESUME, Act, Commit, Escalate, Move, Say, TurnOutcome, button
 from bot.agent.pending import Accept
 from bot.agent.preferences.commands import about_memory, said_besides
 from bot.agent.turn import Turn
 from bot.conversations.consent import note_opt_in, note_opt_out
-from bot.conversations.details import HandoffEvidence
 from bot.language import detectors
 from bot.language.intents import APPOINTMENT_ACTIONS, Intent, is_question, opting, without_courtesies
 from bot.language.opinions import requests_in
 from bot.language.yes_no import read_answer
-
-FRUSTRATIONS_BEFORE_HANDOFF = 2
-REPEATS_BEFORE_HANDOFF = 2
-QUESTIONS_REMEMBERED = 6
-CLEAR_CASE_SCORE = 0.95
-CLEAR_CASE_WORDS = 10
 
 
 def triage(turn: Turn) -> list[Move] | None:
@@ -43,11 +35,10 @@ def triage(turn: Turn) -> list[Move] | None:
             _picked,
             *plugins.early_triage,
             _with_staff,
-            _too_long,
-            _without_words,
+            _cannot_be_read,
             _about_memory,
             *plugins.late_triage,
-            _needs_a_person,
+            needs_a_person,
             _command,
         ):
             if (moves := step(turn)) is not None:
@@ -55,19 +46,6 @@ def triage(turn: Turn) -> list[Move] | None:
                 turn.trace.note(settled=True, handoff=next(reasons, None))
                 return moves
         return None
-
-
-def left_to_the_model(turn: Turn) -> list[Move] | None:
-    """Settle what triage left for a model to judge, now that the model has failed."""
-    if turn.is_resumed:
-        rest = read_answer(turn.text).rest if turn.messages[0].kind != "tap" else ""
-        undone = [Say(turn.translator.say("card.rest_undone"))] if turn.memory.after_confirmation else []
-        turn.memory.after_confirmation = ""
-        return [*guided.after_answer(turn, rest), *undone]
-    if not turn.has_model:
-        return None
-    with turn.trace.step("triage", language=turn.translator.language):
-        return _handoff_asked_for(turn) if turn.text else _unreadable(turn)
 
 
 def _from_a_robot(turn: Turn) -> list[Move] | None:
@@ -85,14 +63,13 @@ def _emergency_or_opt_out(turn: Turn) -> list[Move] | None:
     if emergency := detectors.find_emergency(unadvised, turn.settings):
         moves.append(urgent.as_handoff(emergency))
     is_alarmed = bool(emergency) or unadvised != turn.text
-    if opt_out := _opt_out(turn):
-        moves.append(Act(partial(_set_opt_out, True)))
-    elif Intent.OPT_IN in opting(turn.text) and turn.chat.address.opted_out_at:
+    if opt_out := _opt_out(turn):  # the "ok" of "ok, stop texting me" confirms no card
+        rest = _besides(turn.saying(opt_out.rest), is_alarmed=is_alarmed)
+        return [*moves, Act(partial(_set_opt_out, True)), *rest]
+    if Intent.OPT_IN in opting(turn.text) and turn.chat.address.opted_out_at:
         return [*moves, Act(partial(_set_opt_out, False))]
-    elif not is_alarmed:
+    if not is_alarmed:
         return None
-    if opt_out:  # the "ok" of "ok, stop texting me" confirms no card
-        return [*moves, *_besides(turn.saying(opt_out.rest), is_alarmed=is_alarmed)]
     return [*moves, *(_picked(turn, may_resume=False) or _besides(turn, is_alarmed=True))]
 
 
@@ -113,7 +90,7 @@ def _besides(turn: Turn, *, is_alarmed: bool) -> list[Move]:
         return []
     if not turn.may_speak:
         return [LEAVE_FOR_STAFF]
-    if not is_alarmed and (handoff := _person_wanted(turn, text)):
+    if not is_alarmed and (handoff := person_wanted(turn, text)):
         return handoff
     goes_on = turn.memory.booking and (is_an_answer(turn) or is_about_booking(turn, text))
     if not (goes_on or is_question(text) or turn.intents & APPOINTMENT_ACTIONS):
@@ -137,15 +114,13 @@ def _picked(turn: Turn, *, may_resume: bool = True) -> list[Move] | None:
     turn.memory.dead_ends = 0  # robots pick no buttons
     moves = buttons.act_on(turn, pick.choice)
     accepts = [move for move in moves if isinstance(move, Accept)]
-    if pick.rest and turn.may_speak and (handoff := _person_wanted(turn, pick.rest)):
+    if pick.rest and turn.may_speak and (handoff := person_wanted(turn, pick.rest)):
         return [*moves, *handoff]
     has_more = turn.memory.after_confirmation or is_question(pick.rest)
     if accepts and has_more and may_resume and turn.may_speak and turn.has_model:
         return [*accepts, RESUME]
-    if pick.rest and turn.may_speak:
-        moves += guided.after_answer(turn, pick.rest)
-    elif pick.rest:
-        moves.append(LEAVE_FOR_STAFF)
+    if pick.rest:
+        moves += guided.after_answer(turn, pick.rest) if turn.may_speak else [LEAVE_FOR_STAFF]
     return moves
 
 
@@ -156,7 +131,7 @@ def _with_staff(turn: Turn) -> list[Move] | None:
         return []
     if chat.state == "waiting" and chat.quiet and not turn.business.paused:
         if Intent.BACK_TO_ASSISTANT in turn.intents:
-            return buttons.back_to_assistant(turn, {})
+            return [Act(buttons.back_to_assistant)]
         # Out of hours it still answers and books, but "hello?" is meant for the person.
         if not without_courtesies(turn.text) and not turn.memory.booking:
             return [LEAVE_FOR_STAFF]
@@ -171,89 +146,31 @@ def _with_staff(turn: Turn) -> list[Move] | None:
     return [*(Act(partial(pass_to_staff, move), binding=False) for move in noted), LEAVE_FOR_STAFF]
 
 
-def _too_long(turn: Turn) -> list[Move] | None:
-    if len(turn.text) <= LONGEST_TEXT:
-        return None
-    return [Escalate("answer_not_found", lead=turn.translator.say("handoff.too_long"))]
-
-
-def _without_words(turn: Turn) -> list[Move] | None:
+def _cannot_be_read(turn: Turn) -> list[Move] | None:
+    if len(turn.text) > LONGEST_TEXT:
+        return [Escalate("answer_not_found", lead=turn.translator.say("handoff.too_long"))]
     is_for_a_model = turn.has_model and turn.messages[-1].details.get("unreadable") == "photo"
-    return None if turn.text or is_for_a_model else _unreadable(turn)
+    return None if turn.text or is_for_a_model else unreadable(turn)
 
 
-def _unreadable(turn: Turn) -> list[Move]:
+def unreadable(turn: Turn) -> list[Move]:
     last, translator = turn.messages[-1], turn.translator
     what = last.details.get("unreadable") or last.kind
     if what not in ("photo", "file", "audio", "too_long", "too_large", "location", "contact"):
         what = "other"
-    return [Say(translator.say(f"unreadable.{what}"), [ask_for_person(translator)], outcome="unreadable")]
+    return [Say(translator.say(f"unreadable.{what}"), [button(translator, "person")], outcome="unreadable")]
 
 
 def _about_memory(turn: Turn) -> list[Move] | None:
     moves = about_memory(turn)
     if moves is None or not (rest := said_besides(turn.text)):
         return moves
-    if handoff := _person_wanted(turn, rest):
+    if handoff := person_wanted(turn, rest):
         return [*moves, *handoff]
     besides = turn.saying(rest)
     if requests_in(rest) or is_about_booking(besides, rest):
         return [*moves, *guided.respond(besides)]
     return [*moves, Say(turn.translator.say("memory.nothing_else"))]  # most likely a remark
-
-
-def _needs_a_person(turn: Turn) -> list[Move] | None:
-    if turn.text.partition(" ")[0] == "/human":
-        return [Escalate("customer_request")]
-    if turn.has_model and not _is_clear_case(turn):
-        return _going_in_circles(turn)
-    return _handoff_asked_for(turn) or _going_in_circles(turn)
-
-
-def _is_clear_case(turn: Turn) -> bool:
-    """Whether a message is so plainly angry, or a request for a person, that no model need read it."""
-    signals = _noted_signals(turn, turn.text)
-    score = max(signals.person_score, signals.anger_score * (signals.mood == "angry"))
-    return score >= CLEAR_CASE_SCORE and len(turn.text.split()) <= CLEAR_CASE_WORDS
-
-
-def _noted_signals(turn: Turn, text: str) -> detectors.Signals:
-    signals = detectors.read_signals(text)
-    scores = {"person_score": round(signals.person_score, 3), "anger_score": round(signals.anger_score, 3)}
-    turn.trace.note(mood=signals.mood, **scores)
-    return signals
-
-
-def _handoff_asked_for(turn: Turn) -> list[Move] | None:
-    if not (handoff := _person_wanted(turn, turn.text)):
-        return None
-    # "Can I speak to the stylist first?" may be a question that the owner has answered.
-    is_taught = questions.taught(turn, turn.text)
-    return [*(questions.answer(turn, turn.text) if is_taught else []), *handoff]
-
-
-def _person_wanted(turn: Turn, text: str) -> list[Move] | None:
-    signals = _noted_signals(turn, text)
-    memory = turn.memory
-    memory.frustrations += signals.mood != "calm"
-    if signals.wants_person:
-        return [Escalate("customer_request", _evidence(turn, signals.person_score))]
-    repeated = signals.mood == "frustrated" and memory.frustrations >= FRUSTRATIONS_BEFORE_HANDOFF
-    if signals.mood == "angry" or repeated:
-        return [Escalate("negative_sentiment", _evidence(turn, signals.anger_score))]
-    return None
-
-
-def _going_in_circles(turn: Turn) -> list[Move] | None:
-    memory, asked = turn.memory, without_courtesies(turn.text)
-    if not asked or (memory.booking and not is_question(asked)) or Intent.OTHER_TIMES in turn.intents:
-        return None
-    repeats = detectors.is_repeat(asked, memory.questions)
-    turn.trace.note(repeats=repeats)
-    memory.questions = [*memory.questions, asked[:300]][-QUESTIONS_REMEMBERED:]
-    if repeats >= REPEATS_BEFORE_HANDOFF:
-        return [Escalate("negative_sentiment", {"detail": f"Asked the same thing {repeats + 1} times."})]
-    return None
 
 
 def _command(turn: Turn) -> list[Move] | None:
@@ -262,12 +179,6 @@ def _command(turn: Turn) -> list[Move] | None:
     if turn.text in ("/start", "/help", "/book"):
         return [guided.menu(turn, "chat.help")]
     return None
-
-
-def _evidence(turn: Turn, score: float) -> HandoffEvidence:
-    """The score and the best passages, which often hold what staff are about to be asked."""
-    found = turn.search(turn.text)
-    return {"score": round(score, 3), "passages": [cite(hit.passage, hit.score) for hit in found.choices]}
 
 
 def _set_opt_out(opted_out: bool, commit: Commit) -> Say:

@@ -47,6 +47,7 @@ class Turn:
         self.chat = chat
         self.business = chat.business
         self.settings = chat.business.settings
+        self.today = self.settings.day_of(self.now)
         self.messages = messages
         self.text = text_of(messages)
         self.earlier = dealt_with(session, chat.id, HISTORY_MESSAGES)
@@ -67,13 +68,11 @@ class Turn:
             self.usual = usual_for(session, self.settings, chat.customer.id, self.now)
             current = self.usual.language or current
         typed = messages[-1].kind != "tap" and not self.text.startswith("/")
-        self.translator = Translator(
-            self.settings, language_of(self._own_words(), languages, current) if typed else current
-        )
-        self.switched_language = self.translator.language != current
-        self.trace = Trace.resume(
-            self.app, session, chat, messages[-1].id, self.now, worker.plugins.on_trace_end
-        )
+        language = language_of(self._own_words(), languages, current) if typed else current
+        self.translator = Translator(self.settings, language)
+        self.switched_language = language != current
+        on_end = worker.plugins.on_trace_end
+        self.trace = Trace.resume(self.app, session, chat, messages[-1].id, self.now, on_end)
         self._found: dict[tuple[str, bool], Found] = {}
 
     def saying(self, text: str) -> Self:
@@ -153,24 +152,16 @@ class Turn:
     def search(self, question: str, *, rerank: bool = True) -> Found:
         """Search the documents, once for each question, and trace the search."""
         found = self._found.get((question, True)) or self._found.get((question, rerank))
-        if not (found or rerank):
-            found = self._traced_search(question)
-        if not found:
-            previous = self.memory.last_question if is_follow_up(question) else ""
-            with self.trace.step("retrieve", query=question, previous=previous) as step:
-                found = self._found[question, rerank] = self.worker.library.search(
-                    self.business,
-                    question,
-                    previous=previous,
-                    language=self.translator.language,
-                    rerank=rerank,
-                )
-                step.detail["verdict"] = found.verdict
-                step.detail["choices"] = [found.hits.index(choice) for choice in found.choices]
-                step.detail["hits"] = [
-                    cite(hit.passage, hit.score) | {"text": hit.passage.text[:TRACED_PASSAGE]}
-                    for hit in found.hits
-                ]
+        if found := found or (None if rerank else self._traced_search(question)):
+            return found
+        previous = self.memory.last_question if is_follow_up(question) else ""
+        with self.trace.step("retrieve", query=question, previous=previous):
+            found = self._found[question, rerank] = self.worker.library.search(
+                self.business, question, previous=previous, language=self.translator.language, rerank=rerank
+            )
+            cited = [cite(hit.passage, hit.score) for hit in found.hits]
+            self.trace.note(verdict=found.verdict, choices=[found.hits.index(one) for one in found.choices])
+            self.trace.note(hits=[one | {"text": one["text"][:TRACED_PASSAGE]} for one in cited])
         return found
 
     def _traced_search(self, question: str) -> Found | None:

@@ -1,7 +1,6 @@
 """Screening a message whose turn is delayed, for an emergency or an opt-out that cannot wait."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from bot.agent.bursts import text_of
@@ -10,11 +9,12 @@ from bot.agent.handoff import hand_over
 from bot.agent.moves import Commit, Escalate
 from bot.conversations.chats import Chat, lock_chat
 from bot.conversations.messages import Message, history, in_status, latest_sent
-from bot.conversations.outbox import send, translator_for
+from bot.conversations.outbox import send
 from bot.core.app import App, Transaction
 from bot.core.jobs.job import Job
 from bot.language.detectors import Emergency, find_emergency, find_opt_out
 from bot.language.intents import Intent, opting
+from bot.language.translator import Translator
 from business.text import language_of
 
 ADVICE_LASTS = timedelta(minutes=10)
@@ -72,10 +72,8 @@ def is_new_opt_out(chat: Chat, text: str) -> bool:
 
 
 def _advise(app: App, tx: Transaction, chat: Chat, emergency: Emergency, text: str) -> None:
-    translator = translator_for(chat)
-    translator = replace(
-        translator, language=language_of(text, translator.settings.languages, translator.language)
-    )
+    settings = chat.business.settings
+    translator = Translator(settings, language_of(text, settings.languages, chat.language))
     advice = hand_over(as_handoff(emergency), Commit.begin(app, tx, chat, text, translator, ChatState()))
     send(tx, chat, advice.text, details={"urgent": True})
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 from bot.core.app import Transaction
 from business.businesses import Business
 from business.customers import Address, Customer
-from business.db import Owned
+from business.db import Owned, add_row, belongs_to
 from business.settings.schema import Language
 from business.users import User
 
@@ -25,7 +25,7 @@ class Chat(Owned):
         Index(None, "business_id", "updated_at"),
     )
 
-    address_id: Mapped[int] = mapped_column(ForeignKey("addresses.id", ondelete="CASCADE"), unique=True)
+    address_id: Mapped[int] = belongs_to("addresses", unique=True)
     state: Mapped[State] = mapped_column(String(16), default="assistant")
     owner_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
     reason: Mapped[str | None]
@@ -90,6 +90,4 @@ def chat_at(tx: Transaction, business: Business, address: Address) -> Chat:
         updated_at=tx.now,
         created_at=tx.now,
     )
-    tx.session.add(chat)
-    tx.session.flush()
-    return chat
+    return add_row(tx.session, chat)

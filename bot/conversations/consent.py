@@ -10,7 +10,7 @@ from bot.conversations.chats import Chat
 from bot.conversations.messages import Message, record_event
 from bot.core.app import Transaction
 from business.customers import Customer
-from business.db import Owned
+from business.db import Owned, belongs_to
 from business.users import User
 
 Answer = Literal["asked", "given", "declined", "withdrawn"]
@@ -21,7 +21,7 @@ class RecallConsent(Owned):
 
     __tablename__ = "recall_consents"
 
-    customer_id: Mapped[int] = mapped_column(ForeignKey("customers.id", ondelete="CASCADE"), index=True)
+    customer_id: Mapped[int] = belongs_to("customers", index=True)
     answer: Mapped[Answer] = mapped_column(String(16))
     source: Mapped[str] = mapped_column(String(16))
     """The channel on which the customer said it, or "staff"."""
@@ -57,8 +57,7 @@ def consents_of(session: Session, customer_id: int) -> list[RecallConsent]:
 
 def latest_consent(session: Session, customer_id: int) -> RecallConsent | None:
     """The latest answer, else the latest question. After a merge, a question may be newer than an answer."""
-    consents = consents_of(session, customer_id)
-    return min(consents, key=lambda consent: consent.answer == "asked", default=None)
+    return min(consents_of(session, customer_id), key=lambda consent: consent.answer == "asked", default=None)
 
 
 def agrees_to_recalls(session: Session, customer_id: int) -> bool:

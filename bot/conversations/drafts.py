@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, delete, select
+from sqlalchemy import JSON, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot.conversations.chats import Chat
@@ -15,7 +15,7 @@ from bot.conversations.outbox import send
 from bot.conversations.ownership import staff_reply
 from bot.core.app import Transaction
 from bot.core.jobs.job import Job
-from business.db import Owned
+from business.db import Owned, belongs_to
 from business.users import User
 
 AWAITING_APPROVAL: HandoffEvidence = {"draft": True}
@@ -25,7 +25,7 @@ AWAITING_APPROVAL: HandoffEvidence = {"draft": True}
 class Draft(Owned):
     __tablename__ = "drafts"
 
-    chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), unique=True)
+    chat_id: Mapped[int] = belongs_to("chats", unique=True)
     text: Mapped[str | None]
     """None while a worker is writing it, and empty if it had nothing to suggest."""
     choices_json: Mapped[list[dict[str, Any]]] = mapped_column(default=list)

@@ -3,11 +3,11 @@
 import mimetypes
 import re
 
-from sqlalchemy import ForeignKey, LargeBinary, select
+from sqlalchemy import LargeBinary, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from bot.core.app import App
-from business.db import Owned
+from business.db import Owned, belongs_to
 
 MAX_FILE_BYTES = 25 * 1024 * 1024
 UNKNOWN_TYPE = "application/octet-stream"
@@ -17,7 +17,7 @@ TOO_LARGE = "The file is too large to keep."
 class Attachment(Owned):
     __tablename__ = "attachments"
 
-    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id", ondelete="CASCADE"), index=True)
+    message_id: Mapped[int] = belongs_to("messages", index=True)
     name: Mapped[str]
     content_type: Mapped[str]
     """As the sender declared it. Never trust it to say that a file is safe to show."""

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, get_args
 
-from sqlalchemy import JSON, ForeignKey, Index, String, select
+from sqlalchemy import JSON, Index, String, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from bot.conversations.chats import Chat
@@ -11,7 +11,7 @@ from bot.conversations.details import HandoffEvidence
 from bot.conversations.messages import left_for_staff, record_event
 from bot.core.app import Transaction
 from bot.core.jobs.job import Job
-from business.db import Owned
+from business.db import Owned, add_row, belongs_to
 
 # Most pressing first.
 Reason = Literal[
@@ -34,7 +34,7 @@ class Handoff(Owned):
     __tablename__ = "handoffs"
     __table_args__ = (Index(None, "business_id", "opened_at"),)
 
-    chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), index=True)
+    chat_id: Mapped[int] = belongs_to("chats", index=True)
     reason: Mapped[Reason] = mapped_column(String(32))
     evidence: Mapped[HandoffEvidence] = mapped_column(JSON)
     summary: Mapped[str]
@@ -48,9 +48,8 @@ class Handoff(Owned):
 
 
 def open_handoffs(session: Session, chat_id: int) -> list[Handoff]:
-    return list(
-        session.scalars(select(Handoff).filter_by(chat_id=chat_id, resolved_at=None).order_by(Handoff.id))
-    )
+    unresolved = select(Handoff).filter_by(chat_id=chat_id, resolved_at=None)
+    return list(session.scalars(unresolved.order_by(Handoff.id)))
 
 
 def hand_off(
@@ -74,8 +73,7 @@ def hand_off(
             opened_at=tx.now,
             claimed_at=tx.now if chat.state == "staff" else None,
         )
-        tx.session.add(handoff)
-        tx.session.flush()
+        add_row(tx.session, handoff)
         record_event(tx, chat, "handed_off", reason=reason, handoff_id=handoff.id)
 
     if chat.state != "staff":

@@ -32,7 +32,6 @@ def _add_date(tx: Transaction, chat: Chat, message: Message) -> None:
     settings, translator = chat.business.settings, translator_for(chat)
     is_late = settings.day_of(message.at) != settings.day_of(tx.now)
     if is_late and message.text and not message.details.keys() & {"template", "dated"}:
-        message.text = (
-            f"{translator.say('channels.written_on', when=translator.moment(message.at))}\n{message.text}"
-        )
+        written_on = translator.say("channels.written_on", when=translator.moment(message.at))
+        message.text = f"{written_on}\n{message.text}"
         message.details = message.details | {"dated": True}

@@ -13,7 +13,7 @@ from bot.conversations.chats import Chat
 from bot.conversations.details import Citation, Details
 from bot.conversations.files import Attachment
 from bot.core.app import Transaction
-from business.db import Owned
+from business.db import Owned, add_row, belongs_to
 from business.users import User
 
 Direction = Literal["in", "out", "internal"]
@@ -65,7 +65,7 @@ class Message(Owned):
         Index(None, "status", "chat_id"),
     )
 
-    chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"))
+    chat_id: Mapped[int] = belongs_to("chats")
     direction: Mapped[Direction] = mapped_column(String(16))
     author: Mapped[Author] = mapped_column(String(16))
     user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
@@ -123,9 +123,7 @@ def append(tx: Transaction, chat: Chat, message: Message) -> Message:
     chat.updated_at = tx.now
     if message.direction != "internal":
         chat.last_message_at = tx.now
-    tx.session.add(message)
-    tx.session.flush()
-    return message
+    return add_row(tx.session, message)
 
 
 def record_event(

@@ -53,7 +53,7 @@ def staff_reply(tx: Transaction, chat: Chat, user: User, text: str) -> Message:
 
 
 def was_sent(tx: Transaction, chat: Chat, user: User, key: str) -> bool:
-    """Whether a reply with this idempotency key exists. Browsers and Telegram retry after a lost answer."""
+    """Whether a reply with this idempotency key exists, as it may when Telegram repeats an update."""
     sent = select(Message.id).filter_by(business_id=chat.business_id, inbound_key=f"staff:{user.id}:{key}")
     return tx.session.scalar(sent) is not None
 
@@ -109,8 +109,7 @@ def _requeue_left_messages(tx: Transaction, chat: Chat) -> bool:
 
 def _can_answer_late(tx: Transaction, chat: Chat, left: list[Message]) -> bool:
     """Not if their "tomorrow" is now another day, or the assistant has acted on anything since."""
-    zone = chat.business.settings.zone
-    if left[0].at.astimezone(zone).date() < tx.now.astimezone(zone).date():
+    if chat.business.settings.day_of(left[0].at) < chat.business.settings.day_of(tx.now):
         return False
     theirs = select(Message).filter_by(chat_id=chat.id, direction="in", status="handled")
     since = tx.session.scalars(theirs.where(Message.id >= left[0].id, Message.kind != "reaction"))

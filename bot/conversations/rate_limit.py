@@ -31,10 +31,9 @@ _ARRIVAL = (
 def slows_flood(tx: Transaction, chat: Chat, message: Message) -> bool:
     """Set a new message aside if it is part of a flood. One late turn answers all that were set aside."""
     due_at = tx.session.scalar(_PAUSED_UNTIL, {"chat_id": chat.id})
-    pause = 0 if due_at else _pause(tx, chat)
-    if not (due_at or pause):
-        return False
     if not due_at:
+        if not (pause := _pause(tx, chat)):
+            return False
         due_at = tx.now + timedelta(seconds=pause)
         tx.enqueue(Job("end_pause", chat.id, pause))
         _tell_of_pause(tx, chat)

@@ -81,8 +81,7 @@ def receive_edit(app: App, business_id: int, incoming: Incoming, edit_id: str) -
 
 
 def find_inbound(session: Session, business_id: int, channel: str, external_id: str) -> Message | None:
-    key = _key(channel, external_id)
-    return session.scalar(_INBOUND, {"business_id": business_id, "key": key})
+    return session.scalar(_INBOUND, {"business_id": business_id, "key": _key(channel, external_id)})
 
 
 def _transact(app: App, store: Callable[[Transaction], Message | None]) -> Message | None:

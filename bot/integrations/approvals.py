@@ -23,10 +23,8 @@ def ask_staff(tx: Transaction, chat: Chat, call: IntegrationCall) -> None:
         return
     settings = chat.business.settings
     translator = Translator(settings, settings.languages[0])
-    key = {"waiting": "summary.approval", "failed": "outside.tell_staff"}.get(
-        call.status, "outside.ask_staff"
-    )
-    summary = translator.say(key, text=title(translator, call))
+    keys = {"waiting": "summary.approval", "failed": "outside.tell_staff"}
+    summary = translator.say(keys.get(call.status, "outside.ask_staff"), text=title(translator, call))
     evidence: HandoffEvidence = {"detail": f"{details(translator, call)}\n{call.result}".strip()}
     if call.status in WITH_STAFF:  # a failed call leaves them nothing to decide
         evidence["call"] = call.id

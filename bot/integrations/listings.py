@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import UniqueConstraint, select
-from sqlalchemy.orm import Mapped, Session
+from sqlalchemy.orm import Mapped
 
 from bot.core.app import App
 from bot.core.jobs.job import Job
@@ -37,14 +37,13 @@ class Listing(Owned):
 
 def served_tools(app: App, business: Business, server: McpServer, timeout: float) -> dict[str, Any]:
     """The server's usable tools. It is asked now only if it never has been under these settings."""
-    with app.read() as session:
-        listing = _current(session, business, server)
+    listing = _current(app, business, server)
     return listing.tools if listing else _read(app, business, server, timeout)
 
 
 def watch_servers(app: App, business: Business) -> None:
     """The sweep: queue a refresh if any server's list is due for one."""
-    if any(_is_due(app, business, server) for server in business.settings.mcp_servers):
+    if _due_servers(app, business):
         with app.transaction() as tx:
             tx.enqueue(Job("list_mcp_tools", business.id))
 
@@ -53,15 +52,13 @@ def refresh_listings(app: App, business_id: int) -> None:
     with app.read() as session:
         if not (business := session.get(Business, business_id)):
             return
-    for server in business.settings.mcp_servers:
-        if _is_due(app, business, server):
-            _read(app, business, server, LISTING_SECONDS)
+    for server in _due_servers(app, business):
+        _read(app, business, server, LISTING_SECONDS)
 
 
-def _is_due(app: App, business: Business, server: McpServer) -> bool:
-    with app.read() as session:
-        listing = _current(session, business, server)
-    return not listing or listing.due_at <= app.clock()
+def _due_servers(app: App, business: Business) -> list[McpServer]:
+    listings = [(server, _current(app, business, server)) for server in business.settings.mcp_servers]
+    return [server for server, listing in listings if not listing or listing.due_at <= app.clock()]
 
 
 def _fingerprint(server: McpServer) -> str:
@@ -69,9 +66,10 @@ def _fingerprint(server: McpServer) -> str:
     return hashlib.sha256(ascii((server.url, server.command, allowed)).encode()).hexdigest()
 
 
-def _current(session: Session, business: Business, server: McpServer) -> Listing | None:
+def _current(app: App, business: Business, server: McpServer) -> Listing | None:
     mine = select(Listing).filter_by(business_id=business.id, server=server.name)
-    return session.scalar(mine.filter_by(fingerprint=_fingerprint(server)))
+    with app.read() as session:
+        return session.scalar(mine.filter_by(fingerprint=_fingerprint(server)))
 
 
 def _read(app: App, business: Business, server: McpServer, timeout: float) -> dict[str, Any]:

@@ -74,9 +74,8 @@ def watch_calls(app: App, business: Business) -> None:
         IntegrationCall.changed_at <= app.clock() - ABANDONED_AFTER,
     )
     with app.read() as session:
-        forgotten = [
-            call for call in session.scalars(open_calls).all() if not staff_were_asked(session, call)
-        ]
+        unfinished = session.scalars(open_calls).all()
+        forgotten = [call for call in unfinished if not staff_were_asked(session, call)]
     for seen in forgotten:
         with app.transaction() as tx:
             if not (found := _locked(tx, seen.id, seen.status)):

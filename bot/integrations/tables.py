@@ -4,12 +4,12 @@ import uuid
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ForeignKey, Index, String, select
+from sqlalchemy import Index, String, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot.conversations.chats import Chat
 from bot.core.app import Transaction
-from business.db import Owned
+from business.db import Owned, add_row, belongs_to
 
 Status = Literal[
     "proposed",  # on a card, for the customer's yes
@@ -31,8 +31,8 @@ class IntegrationCall(Owned):
     __tablename__ = "outside_calls"
     __table_args__ = (Index(None, "business_id", "status"),)
 
-    chat_id: Mapped[int] = mapped_column(ForeignKey("chats.id", ondelete="CASCADE"), index=True)
-    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id", ondelete="CASCADE"), index=True)
+    chat_id: Mapped[int] = belongs_to("chats", index=True)
+    message_id: Mapped[int] = belongs_to("messages", index=True)
     """The first of the messages that asked for it, which a resumed or redrafted turn shares."""
     tool: Mapped[str]
     arguments: Mapped[dict[str, Any]]
@@ -51,9 +51,7 @@ def record_call(
     call = IntegrationCall(business_id=chat.business_id, chat_id=chat.id, message_id=message_id, tool=tool)
     call.arguments, call.key, call.created_at = arguments, str(uuid.uuid4()), tx.now
     mark(tx, chat, call, status)
-    tx.session.add(call)
-    tx.session.flush()
-    return call
+    return add_row(tx.session, call)
 
 
 def mark(tx: Transaction, chat: Chat, call: IntegrationCall, status: Status) -> None:
@@ -63,9 +61,5 @@ def mark(tx: Transaction, chat: Chat, call: IntegrationCall, status: Status) -> 
 
 
 def calls_in(session: Session, chat_id: int, *statuses: Status, **where: object) -> list[IntegrationCall]:
-    query = (
-        select(IntegrationCall)
-        .filter_by(chat_id=chat_id, **where)
-        .where(IntegrationCall.status.in_(statuses))
-    )
-    return list(session.scalars(query.order_by(IntegrationCall.id)))
+    query = select(IntegrationCall).filter_by(chat_id=chat_id, **where).order_by(IntegrationCall.id)
+    return list(session.scalars(query.where(IntegrationCall.status.in_(statuses))))

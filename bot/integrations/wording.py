@@ -34,12 +34,11 @@ def details(translator: Translator, call: IntegrationCall) -> str:
 
 def status_text(translator: Translator, call: IntegrationCall) -> str:
     """How the call stands now, for the customer."""
-    if call.result == ONLY_A_TEST:
-        return translator.say("outside.only_a_test", details=details(translator, call))
-    if call.status == "done" and (receipt := _receipt(translator, call)):
+    status = "only_a_test" if call.result == ONLY_A_TEST else call.status
+    if status == "done" and (receipt := _receipt(translator, call)):
         return receipt
     return translator.say(
-        f"outside.{call.status}", title=title(translator, call), details=details(translator, call)
+        f"outside.{status}", title=title(translator, call), details=details(translator, call)
     )
 
 

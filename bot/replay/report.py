@@ -68,9 +68,8 @@ def _run_all(
 
 
 def _explain(scenario: Scenario, verdict: Verdict, result: Result) -> str:
-    lines = [f"not completed: {why}" for why in verdict.unfinished] + [
-        f"not correct: {why}" for why in verdict.wrong
-    ]
+    lines = [f"not completed: {why}" for why in verdict.unfinished]
+    lines += [f"not correct: {why}" for why in verdict.wrong]
     for expected, turn in zip(scenario.turns, result["turns"], strict=True):
         lines += [f"  > {expected.customer}", f"  < {' '.join(turn['reply'].split()) or '(nothing)'}"]
     return "\n".join(f"       {line}" for line in lines)

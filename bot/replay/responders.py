@@ -23,15 +23,11 @@ def run_with(
     if responder not in ("agent", "bare"):
         return replay(folder, conversations, config)
     folders = business_folders(folder)
-    settings = [
-        read_folder_settings(folders[slug_for(conversation, folders)]) for conversation in conversations
-    ]
-    models = [_model_of(one, config) for one in settings]
-    return (
-        replay(folder, conversations, config)
-        if responder == "agent"
-        else map(_bare, conversations, settings, models)
-    )
+    settings = [read_folder_settings(folders[slug_for(one, folders)]) for one in conversations]
+    models = [_model_of(one, config) for one in settings]  # "agent" also needs each to have one
+    if responder == "bare":
+        return map(_bare, conversations, settings, models)
+    return replay(folder, conversations, config)
 
 
 def _model_of(settings: Settings, config: Config) -> Model:
@@ -49,10 +45,9 @@ def _bare(conversation: Conversation, settings: Settings, model: Model) -> dict[
     turns = []
     for text in conversation.turns:
         messages.append(UserMessage(text))
+        request = Request(system, tuple(messages))
         try:
-            reply = model.complete(
-                Request(system, tuple(messages)), settings.budget.seconds_per_turn
-            ).message.text
+            reply = model.complete(request, settings.budget.seconds_per_turn).message.text
         except ModelError:
             reply = ""
         messages.append(AssistantMessage(reply))

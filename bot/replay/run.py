@@ -100,7 +100,7 @@ def _run(worker: WorkerContext, business: Business, script: Conversation) -> dic
             turns.append(_turn_result(session, message, replies))
 
     with app.transaction() as tx:
-        first_handoff = select(Handoff.reason).order_by(Handoff.id).limit(1)
+        handoff = tx.session.scalar(select(Handoff.reason).order_by(Handoff.id).limit(1))
         appointments = [
             {
                 "service": part.service.name,
@@ -111,21 +111,15 @@ def _run(worker: WorkerContext, business: Business, script: Conversation) -> dic
             for appointment in tx.session.scalars(select(Appointment).order_by(Appointment.id))
             for part in appointment.parts
         ]
-        result = {
-            "id": script.id,
-            "handoff": tx.session.scalar(first_handoff),
-            "appointments": appointments,
-        }
         tx.session.execute(delete(Customer))  # and all that is theirs, so the next calendar is empty
         tx.session.execute(delete(Spending))
     worker.breakers.clear()
-    return result | {"turns": turns}
+    return {"id": script.id, "handoff": handoff, "appointments": appointments, "turns": turns}
 
 
 def _turn_result(session: Session, message: Message, replies: list[Message]) -> dict[str, Any]:
-    turn = session.scalar(
-        select(TurnRecord).filter_by(message_id=message.id).order_by(TurnRecord.id.desc()).limit(1)
-    )
+    turns = select(TurnRecord).filter_by(message_id=message.id)
+    turn = session.scalar(turns.order_by(TurnRecord.id.desc()).limit(1))
     steps = turn.steps if turn else []
     kinds = [step.kind for step in steps]
     searches = [step.detail["hits"] for step in steps if step.kind == "retrieve" and step.detail.get("hits")]

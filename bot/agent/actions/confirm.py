@@ -5,7 +5,7 @@ from datetime import datetime
 
 from bot.agent.chat_state import BookingDraft
 from bot.agent.guided import party, rebooking
-from bot.agent.guided.offers import refusal_reply
+from bot.agent.guided.offers import exactly, refusal_reply
 from bot.agent.guided.routing import changes_plan
 from bot.agent.guided.staff import find_person
 from bot.agent.handoff import pass_to_staff
@@ -21,7 +21,6 @@ from business.calendar.away import is_stranded
 from business.calendar.booking import get_appointment
 from business.calendar.refusals import Refused
 from business.calendar.tables import ACTIVE, Appointment
-from business.when import When
 from tools.host import Plan
 from tools.plans import (
     BookPlan,
@@ -37,7 +36,7 @@ from tools.plans import (
 
 @dataclass(frozen=True)
 class PendingProposal:
-    """A booking, move or cancellation on a card. See `PendingAction`."""
+    """A booking, move or cancellation on a card. See `bot.agent.pending`."""
 
     proposal_id: int
 
@@ -66,7 +65,8 @@ class PendingProposal:
             appointment = carry_out(commit.context, proposal)
         except Refused as refusal:
             _update_draft(plan, commit)
-            return _refused(refusal, commit, gone=True)
+            withdraw(commit.context)
+            return refusal_reply(commit, refusal, gone=True)
         if isinstance(plan, BookPlan) and not replaces:
             learn_from_booking(appointment, commit)
         change = "" if not was_at else "changed" if was_at == appointment.starts_at else "moved"
@@ -84,7 +84,7 @@ class PendingProposal:
         withdraw(commit.context, "declined")
         booking = commit.memory.booking
         if not booking or booking.action == "cancel":
-            commit.memory.booking = None
+            commit.memory.booking, commit.memory.after_confirmation = None, ""
             unchanged = Say(commit.translator.say("booking.unchanged"), outcome="declined")
             return rebooking.with_next_offer(unchanged, commit)
         booking.asking = "time"
@@ -98,7 +98,7 @@ class PendingProposal:
 
 @dataclass(frozen=True)
 class PendingRebooking:
-    """A time on offer in place of an appointment whose person is away. See `PendingAction`."""
+    """A time on offer in place of an appointment whose person is away. See `bot.agent.pending`."""
 
     rebooking_id: int
     appointment_id: int
@@ -115,9 +115,8 @@ class PendingRebooking:
             appointment = accept_offer(commit.tx, commit.context.business, offer)
         except Refused:
             drop_offer(commit.tx, offer)
-            return rebooking.other_times(
-                self.appointment_id, commit, lead=commit.translator.say("booking.gone")
-            )
+            lead = commit.translator.say("booking.gone")
+            return rebooking.other_times(self.appointment_id, commit, lead=lead)
         withdraw(commit.context)
         return _done(appointment, commit, "moved")
 
@@ -153,7 +152,8 @@ def show_card(plan: Plan, commit: Commit) -> Say:
     try:
         proposal = propose(commit.context, plan)
     except Refused as refusal:
-        return _refused(refusal, commit)
+        withdraw(commit.context)
+        return refusal_reply(commit, refusal)
     return _card(proposal, commit)
 
 
@@ -181,16 +181,12 @@ def attend(appointment_id: int, start: str, commit: Commit) -> Say:
     """Record a yes to a reminder. It counts only for the time that the reminder named."""
     lock_business(commit.context.session, commit.context.business.id)
     appointment = _own(appointment_id, commit)
-    if is_stranded(appointment):
-        return _cannot_go_ahead(appointment, commit)
     current = appointment.status == "booked" and appointment.ends_at > commit.tx.now
-    if not current or appointment.starts_at != datetime.fromisoformat(start):
+    if not current or is_stranded(appointment) or appointment.starts_at != datetime.fromisoformat(start):
         return _already_settled(appointment_id, commit)
     appointment.confirmed_at = commit.tx.now
-    return Say(
-        commit.translator.say("receipt.attending", when=commit.translator.moment(appointment.starts_at)),
-        outcome="confirmed",
-    )
+    when = commit.translator.moment(appointment.starts_at)
+    return Say(commit.translator.say("receipt.attending", when=when), outcome="confirmed")
 
 
 def _cannot_go_ahead(appointment: Appointment, commit: Commit) -> Say:
@@ -237,11 +233,6 @@ def _already_settled(appointment_id: int | None, commit: Commit) -> Say:
     return rebooking.with_next_offer(said, commit)
 
 
-def _refused(refusal: Refused, commit: Commit, *, gone: bool = False) -> Say:
-    withdraw(commit.context)
-    return refusal_reply(commit, refusal, gone=gone)
-
-
 def _update_draft(plan: Plan, commit: Commit) -> None:
     """Copy the plan into the chat's draft, so that the guided responder can carry on from a model's card."""
     booking = commit.memory.booking or BookingDraft()
@@ -249,10 +240,9 @@ def _update_draft(plan: Plan, commit: Commit) -> None:
     if isinstance(plan, CancelPlan):
         booking.action, booking.appointment_id = "cancel", plan.appointment_id
     elif isinstance(plan, BookPlan):
-        start = plan.start.astimezone(commit.translator.settings.zone)
         booking.action, booking.appointment_id = "reschedule" if plan.replaces else "book", plan.replaces
         booking.services, booking.for_name, booking.answers = plan.services, plan.for_name, plan.answers
-        booking.when = When(day=start.date(), at=start.time())
+        booking.when = exactly(commit.translator.settings, plan.start)
         named = find_person(commit.translator.settings, commit.text) if commit.text else None
         person = booking.person or (named.key if named else "")
         booking.person = person if person in plan.people else ""

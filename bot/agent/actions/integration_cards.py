@@ -18,7 +18,7 @@ CARD_LASTS = timedelta(hours=24)
 
 @dataclass(frozen=True)
 class PendingCall:
-    """A call to one of the business's integrations, on a card. See `PendingAction`."""
+    """A call to one of the business's integrations, on a card. See `bot.agent.pending`."""
 
     call_id: int
 
@@ -53,6 +53,7 @@ class PendingCall:
         if call.status not in ("proposed", "withdrawn"):
             return report(call.id, commit)
         mark(commit.tx, commit.chat, call, "withdrawn")
+        commit.memory.after_confirmation = ""
         return Say(commit.translator.say("booking.unchanged"), outcome="declined")
 
     def is_changed_by(self, turn: Turn, text: str) -> bool:

@@ -1,12 +1,12 @@
 """The responder that needs no model: it quotes the sources, and books by short questions and buttons."""
 
 from bot.agent.guided import booking_input, flow, questions, rebooking
-from bot.agent.guided.buttons import ask_for_person
 from bot.agent.guided.routing import is_about_booking
 from bot.agent.guided.services import named_services
-from bot.agent.moves import Escalate, Move, Say, TurnOutcome, cite_setting
+from bot.agent.moves import MOST_BUTTONS as MOST_BUTTONS
+from bot.agent.moves import Escalate, Move, Say, TurnOutcome, button, cite_setting
 from bot.agent.turn import Turn
-from bot.conversations.messages import Choice
+from bot.conversations.messages import Choice as Choice
 from bot.language.detectors import asks_for_urgent_line
 from bot.language.intents import Intent, is_question, read_intents, split_requests, without_courtesies
 from bot.language.intents.habits import read_habits
@@ -25,19 +25,15 @@ def respond(turn: Turn) -> list[Move]:
     if booking_input.is_an_answer(turn):
         return booking_input.take_answer(turn)
     if questions.taught(turn, turn.text):
-        said = questions.answer(turn, turn.text)
-        return [*said, *_back_to_booking(turn, answered=True)]
+        return [*questions.answer(turn, turn.text), *_back_to_booking(turn, answered=True)]
     if turn.memory.booking and Intent.UNDECIDED in turn.intents and not is_question(turn.text):
         # Without the card, which an "ok" to this would confirm.
         return [Say(turn.translator.say("booking.take_your_time"), outcome="asking")]
     requests = [] if Intent.FILLER in turn.intents else split_requests(turn.text)
     if turn.memory.booking and not requests and turn.read_when(turn.text):
         requests = [turn.text]  # a bare "5" is noise, except as the answer to "what time?"
-    about_booking = [
-        request
-        for request in requests
-        if is_about_booking(turn, request) and not questions.taught(turn, request)
-    ]
+    about_booking = [one for one in requests if is_about_booking(turn, one)]
+    about_booking = [one for one in about_booking if not questions.taught(turn, one)]
     asked = [request for request in requests if request not in about_booking and _says_something(request)]
     if about_booking:
         about_booking = [one for one in requests if one in about_booking or read_habits(one)]
@@ -67,19 +63,16 @@ def after_answer(turn: Turn, rest: str) -> list[Move]:
 def menu(turn: Turn, text: str, outcome: TurnOutcome = "greeted") -> Say:
     """A greeting with the main buttons. `text` is the key of its words."""
     translator = turn.translator
-    choices = [Choice(translator.say("button.book"), "book")] if turn.can_book else []
+    choices = [button(translator, "book")] if turn.can_book else []
     if turn.settings.services:
-        choices.append(Choice(translator.say("button.services"), "services"))
+        choices.append(button(translator, "services"))
     elif turn.settings.hours:
-        choices.append(Choice(translator.say("button.hours"), "hours"))
+        choices.append(button(translator, "hours"))
     offer = translator.say("chat.can_book" if turn.can_book else "chat.can_answer")
     name = turn.usual.name if turn.memory.name in ("", turn.usual.name) else ""
     text = "memory.hello" if name and text == "chat.hello" else text
-    return Say(
-        translator.say(text, offer=offer, name=name.partition(" ")[0]),
-        [*choices, ask_for_person(translator)],
-        outcome=outcome,
-    )
+    greeting = translator.say(text, offer=offer, name=name.partition(" ")[0])
+    return Say(greeting, [*choices, button(translator, "person")], outcome=outcome)
 
 
 def _says_something(request: str) -> bool:
@@ -105,7 +98,7 @@ def _answer_all(turn: Turn, requests: list[str]) -> list[Move]:
 def _answer(turn: Turn, request: str) -> list[Move]:
     intents = read_intents(request)
     if Intent.IS_BOT in intents:
-        return [Say(turn.translator.say("chat.is_bot"), [ask_for_person(turn.translator)])]
+        return [Say(turn.translator.say("chat.is_bot"), [button(turn.translator, "person")])]
     if Intent.HELP in intents:
         return [menu(turn, "chat.help")]
     line = turn.settings.emergency.urgent_line_in(turn.translator.language)

@@ -18,6 +18,7 @@ from bot.language.intents import (
     respelled,
 )
 from bot.language.intents.phrasebook import pattern
+from bot.language.translator import Translator
 from business.calendar.tables import Appointment
 from business.settings.schema import Service
 from business.text import aligned, fold, words
@@ -33,13 +34,11 @@ def amends(turn: Turn, text: str) -> bool:
     if just_booked and (has_cue("mistake", text) or (when and has_cue("amends", text) and not named)):
         return True
     if when and has_cue("cannot", text):  # "Thursday is no good. Friday?"
-        with turn.view() as view:
-            days = [time_of(view, one).day for one in offers.appointments(view)]
-        if any(day and day != when.day and _is_named(view, day, text) for day in days):
+        days = [booked.day for booked in _booked_times(turn)]
+        if any(day and day != when.day and _is_named(turn.translator, day, text) for day in days):
             return True
     if has_cue("shifts", text):
-        with turn.view() as view:
-            return any(turn.read_when(text, time_of(view, one)).at for one in offers.appointments(view))
+        return any(turn.read_when(text, booked).at for booked in _booked_times(turn))
     if has_cue("anew", text) and Intent.BOOK in intents:
         return False
     # "Can I add a shave?" is a wish, and "do you also do shaves?" is not.
@@ -47,15 +46,14 @@ def amends(turn: Turn, text: str) -> bool:
         return False
     person = find_person(turn.settings, text)
     is_theirs = just_booked or pattern(r"<relative.mine> (?:\w+ )?<appointment>").search(respelled(text))
-    if not (
-        Intent.SOMEONE_ELSE in intents
-        or (person and has_cue("instead_with", text))
-        or _swap(turn, text)
-        or (is_theirs and not when.day and changes_service(turn, text))
-    ):
-        return False
+    changes_person = Intent.SOMEONE_ELSE in intents or (person and has_cue("instead_with", text))
+    changes_own_service = is_theirs and not when.day and changes_service(turn, text)
+    return bool((changes_person or _swap(turn, text) or changes_own_service) and _booked_times(turn))
+
+
+def _booked_times(turn: Turn) -> list[When]:
     with turn.view() as view:
-        return bool(offers.appointments(view))
+        return [offers.exactly(turn.settings, one.starts_at) for one in offers.appointments(view)]
 
 
 def changes_service(turn: Turn, text: str) -> bool:
@@ -87,12 +85,8 @@ def services_after(turn: Turn, text: str, had: list[Service]) -> list[Service]:
         return kept
     remainder = packages.without(settings, had, named.sure)
     # "Tira a barba" drops it from a package, and otherwise asks for a shave.
-    if (
-        has_cue("drops", text)
-        and not named.refused
-        and remainder
-        and remainder != packages.packed(settings, had)
-    ):
+    is_part = remainder and remainder != packages.packed(settings, had)
+    if is_part and has_cue("drops", text) and not named.refused:
         return remainder
     wanted = [*kept, *named.sure] if has_cue("adds", text) else named.sure
     return packages.packed(settings, wanted) if len(wanted) > 1 else wanted
@@ -108,7 +102,7 @@ def appointment_meant(view: ReadView, text: str, when: When, services: list[Serv
     def weekday(appointment: Appointment) -> bool:
         start = appointment.starts_at.astimezone(zone)
         is_target = not names_it and when.day and when.day.weekday() == start.weekday()
-        return not is_target and _is_named(view, start.date(), text)
+        return not is_target and _is_named(view.translator, start.date(), text)
 
     candidates = offers.appointments(view)
     for fits in (
@@ -121,13 +115,8 @@ def appointment_meant(view: ReadView, text: str, when: When, services: list[Serv
     return candidates[0].id if len(candidates) == 1 else None
 
 
-def time_of(view: ReadView, appointment: Appointment) -> When:
-    start = appointment.starts_at.astimezone(view.translator.settings.zone)
-    return When(day=start.date(), at=start.time())
-
-
-def _is_named(view: ReadView, day: date, text: str) -> bool:
-    return words(view.translator.weekday(day.weekday()))[0] in words(text)
+def _is_named(translator: Translator, day: date, text: str) -> bool:
+    return words(translator.weekday(day.weekday()))[0] in words(text)
 
 
 def _swap(turn: Turn, text: str) -> tuple[list[Service], list[Service]] | None:

@@ -31,9 +31,8 @@ def is_an_answer(turn: Turn) -> bool:
     booking, text = turn.memory.booking, turn.text
     if not booking or booking.asking not in ("answer", "name") or not turn.can_book:
         return False
-    if booking.asking == "name" and (
-        read_answer(text).kind or turn.read_when(text) or not without_courtesies(text)
-    ):
+    is_no_name = read_answer(text).kind or turn.read_when(text) or not without_courtesies(text)
+    if booking.asking == "name" and is_no_name:
         return False
     steers = turn.intents & (APPOINTMENT_ACTIONS | FACT_QUESTIONS | {Intent.GIVE_UP})
     amends = has_cue("amends", text) and turn.read_when(text).has_time
@@ -58,7 +57,7 @@ def take_request(turn: Turn, text: str) -> list[Move]:
     with turn.view() as view:
         if quick_action := _quick_action(turn, view, text, when):
             return [quick_action]
-        before = memory.booking.model_copy(deep=True) if memory.booking else None
+        before = memory.booking.details() if memory.booking else None
         booking = memory.booking = _draft_meant(turn, view, text, when)
         meant = turn.quoted.appointment_id if turn.quoted else None
         if meant and booking.action != "book" and meant != booking.appointment_id:
@@ -68,12 +67,11 @@ def take_request(turn: Turn, text: str) -> list[Move]:
             booking.appointment_id = booking_changes.appointment_meant(view, text, when, named)
         notes = [] if booking.action == "cancel" else _update_draft(turn, view, booking, text, when)
         if when.invalid:
-            return [
-                Say(view.translator.say("booking.no_such_time", words=when.invalid[:60]), outcome="asking")
-            ]
+            complaint = turn.translator.say("booking.no_such_time", words=when.invalid[:60])
+            return [Say(complaint, outcome="asking")]
         if Intent.WAITLIST in intents and booking.services:
             return [Act(quick_actions.join_waitlist)]
-        unchanged = before is not None and before.details() == booking.details() and not notes
+        unchanged = before == booking.details() and not notes
         says_no = unchanged and read_answer(text).kind == "no"
         # A no to a card may be about anything on it, so the time is kept unless they blame the time.
         blames_time = booking.asking != "card" or word_list("about_time") & set(words(text))
@@ -157,7 +155,7 @@ def _update_draft(turn: Turn, view: ReadView, booking: BookingDraft, text: str, 
     _take_time(turn, view, booking, text, when, old)
     untimed = old and not booking.when
     if old and untimed:  # so that a colleague is looked for at the time that they have
-        booking.when = booking_changes.time_of(view, old)
+        booking.when = offers.exactly(turn.settings, old.starts_at)
     notes += _take_person(turn, view, booking, text, old)
     if untimed and was == (booking.services, booking.person):
         booking.when = When()
@@ -181,11 +179,11 @@ def _take_time(
     turn: Turn, view: ReadView, booking: BookingDraft, text: str, when: When, old: Appointment | None
 ) -> None:
     if old and not booking.when.at and has_cue("shifts", text):
-        when = turn.read_when(text, booking_changes.time_of(view, old))
+        when = turn.read_when(text, offers.exactly(turn.settings, old.starts_at))
     if not when.has_time and has_cue("same_time", text) and (coming := offers.appointments(view)):
-        when = replace(when, at=booking_changes.time_of(view, old or coming[-1]).at)
+        when = replace(when, at=offers.exactly(turn.settings, (old or coming[-1]).starts_at).at)
     if not when and not booking.when and Intent.BOOK in read_intents(text) and has_cue("at_once", text):
-        when = When(day=turn.now.astimezone(turn.settings.zone).date())
+        when = When(day=turn.today)
     if when and not when.invalid and booking.asking != "which":
         booking.when = replace(booking.when.updated(when), rest="")
         booking.offered, booking.skip = [], []
@@ -209,7 +207,9 @@ def _take_person(
         if not able:
             return [translator.say("booking.nobody_else", person=refused.name)] if settings.staff else []
         if booking.person not in able:
-            booking.person = next((key for key in able if _is_free(view, booking, key)), able[0])
+            start = offers.exact_start(view, booking.when)
+            free = (key for key in able if start and offers.plan_with(view, booking, key, start))
+            booking.person = next(free, able[0])
         booking.anyone = True  # whoever takes the place was not asked for
     elif Intent.ANYONE in intents:
         booking.person, booking.anyone = "", True
@@ -225,8 +225,3 @@ def _person_so_far(view: ReadView, booking: BookingDraft, old: Appointment | Non
     if booking.asking in ("card", "time") and card and isinstance(plan := card.plan, BookPlan):
         return plan.people[0]
     return booking.person or booking.suggested or (old.parts[0].person.key if old else "")
-
-
-def _is_free(view: ReadView, booking: BookingDraft, person: str) -> bool:
-    start = offers.exact_start(view, booking.when)
-    return not start or offers.plan_with(view, booking, person, start) is not None

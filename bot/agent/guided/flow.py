@@ -5,10 +5,8 @@ from datetime import datetime, timedelta
 
 from bot.agent.chat_state import BookingDraft
 from bot.agent.guided import facts, offers, quick_actions
-from bot.agent.guided.buttons import MOST_BUTTONS, ask_for_person
 from bot.agent.guided.vocabulary import word_list
-from bot.agent.moves import Act, Move, Propose, ReadView, Say
-from bot.appointments import cards
+from bot.agent.moves import MOST_BUTTONS, Act, Move, Propose, ReadView, Say, button
 from bot.conversations.messages import Choice
 from bot.language.intents import has_cue
 from business.calendar.refusals import Refused
@@ -34,10 +32,9 @@ def advance(view: ReadView) -> list[Move]:
         move = offers.refusal_reply(view, refusal)
     if not isinstance(move, Say):
         return [*_usual_person_note(view, booking, move), move]
-    if booking.stalls >= STALLS_BEFORE_OFFERING_A_PERSON and not any(
-        one.action == "person" for one in move.choices
-    ):
-        move = replace(move, choices=[*move.choices[: MOST_BUTTONS - 1], ask_for_person(view.translator)])
+    offers_person = any(one.action == "person" for one in move.choices)
+    if booking.stalls >= STALLS_BEFORE_OFFERING_A_PERSON and not offers_person:
+        move = replace(move, choices=[*move.choices[: MOST_BUTTONS - 1], button(view.translator, "person")])
     return [_DROP_CARD, move] if had_card else [move]
 
 
@@ -78,9 +75,8 @@ def _next_move(view: ReadView, booking: BookingDraft) -> Move:
     for wanted in visit.questions if booking.action == "book" else []:
         if wanted not in booking.answers:
             booking.asking, booking.question = "answer", wanted
-            return Say(
-                view.translator.say("booking.question", question=wanted.rstrip("?:")), outcome="asking"
-            )
+            text = view.translator.say("booking.question", question=wanted.rstrip("?:"))
+            return Say(text, outcome="asking")
     return Propose(arranged)
 
 
@@ -88,25 +84,21 @@ def _choose_appointment(view: ReadView, booking: BookingDraft) -> Say | None:
     translator, coming = view.translator, offers.appointments(view)
     if not coming and not booking.appointment_id:
         view.memory.booking = None
-        return quick_actions.no_appointments(view)
+        return quick_actions.list_appointments(view)
     if (len(coming) == 1 or booking.all_of_them) and not booking.appointment_id:
         booking.appointment_id = coming[0].id
     if not booking.appointment_id:
         booking.asking = "which"
-        lines = [f"- {cards.appointment_line(translator, appointment)}" for appointment in coming]
         choices = [
             Choice(offers.label(translator, appointment.starts_at), "which", {"appointment": appointment.id})
             for appointment in coming[:MOST_BUTTONS]
         ]
-        return Say(
-            "\n".join([translator.say(f"booking.which_to_{booking.action}"), *lines]),
-            choices,
-            outcome="asking",
-        )
+        heading = translator.say(f"booking.which_to_{booking.action}")
+        return Say(offers.bulleted(translator, heading, coming), choices, outcome="asking")
     old = offers.appointment_of(view, booking.appointment_id)
     booking.services = booking.services or [part.service.key for part in old.parts]
     if booking.when.has_time and not booking.when.day:  # "make it 5" stays on the same day
-        booking.when = replace(booking.when, day=old.starts_at.astimezone(translator.settings.zone).date())
+        booking.when = replace(booking.when, day=translator.settings.day_of(old.starts_at))
     return None
 
 
@@ -130,7 +122,8 @@ def _choose_service(view: ReadView, booking: BookingDraft) -> Say | None:
         lines.insert(0, translator.say("facts.closed_on", day=translator.day(day)))
     if not just_listed or len(listed) >= MOST_BUTTONS:
         lines += [f"- {facts.service_line(translator, one)}" for one in listed]
-    return Say("\n".join(lines), facts.service_choices(listed), outcome="asking")
+    choices = [Choice(one.name, "service", {"services": [one.key]}) for one in listed[:MOST_BUTTONS]]
+    return Say("\n".join(lines), choices, outcome="asking")
 
 
 def _chosen_start(view: ReadView, booking: BookingDraft, visit: Visit) -> datetime | None:
@@ -155,9 +148,8 @@ def other_times(view: ReadView, text: str) -> list[Move]:
     one_day = when.day and not when.last_day and not said & word_list("another_day")
     if not one_day:
         first = seen[-1].date() + timedelta(days=1)
-        when = replace(
-            when, day=first, last_day=first + timedelta(days=view.translator.settings.booking.horizon_days)
-        )
+        horizon = timedelta(days=view.translator.settings.booking.horizon_days)
+        when = replace(when, day=first, last_day=first + horizon)
     elif has_cue("later", text):
         when = replace(when, after=seen[-1].time(), before=None)
     elif has_cue("earlier", text):

@@ -5,8 +5,7 @@ from datetime import datetime
 from itertools import groupby
 
 from bot.agent.chat_state import BookingDraft
-from bot.agent.guided.buttons import ask_for_person
-from bot.agent.moves import ReadView, Say
+from bot.agent.moves import ReadView, Say, button
 from bot.appointments import cards
 from bot.conversations.messages import Choice
 from bot.documents.clashes.opening_hours import spans
@@ -16,6 +15,7 @@ from business.calendar.refusals import ABOUT_THE_TIME, Refused
 from business.calendar.search import free_times, nearest_times, spread
 from business.calendar.tables import Appointment
 from business.calendar.visits import Visit, moved_visit, wanted_parts
+from business.settings.schema import Settings
 from business.when import When
 from tools import usual
 from tools.plans import BookPlan, CancelPlan
@@ -26,6 +26,10 @@ TIMES_OFFERED = 4
 
 def appointments(view: ReadView) -> list[Appointment]:
     return upcoming(view.context.session, view.context.customer_id, view.context.now)
+
+
+def bulleted(translator: Translator, heading: str, listed: list[Appointment]) -> str:
+    return "\n".join([heading, *(f"- {cards.appointment_line(translator, one)}" for one in listed)])
 
 
 def appointment_of(view: ReadView, appointment_id: int) -> Appointment:
@@ -49,10 +53,8 @@ def visit_of(view: ReadView, booking: BookingDraft) -> Visit:
     visit = Visit(parts, view.context.customer_id, booking.for_name)
     if not booking.person and not booking.anyone:
         visit = usual.preferring(view.context, visit)
-    return replace(
-        visit,
-        answers={asked: booking.answers[asked] for asked in visit.questions if asked in booking.answers},
-    )
+    answers = {asked: booking.answers[asked] for asked in visit.questions if asked in booking.answers}
+    return replace(visit, answers=answers)
 
 
 def free_starts(view: ReadView, visit: Visit, when: When) -> list[datetime]:
@@ -74,31 +76,25 @@ def offer_times(view: ReadView, booking: BookingDraft, visit: Visit) -> Say:
         extra = [Choice(translator.say("memory.anyone"), "anyone", means="no" if is_first else "")]
         starts, booking.suggested = theirs, person.key
     one_day = when.day if not when.last_day else None
-    shown = _to_show(
-        starts, usual.at_their_time_of_day(view.context, visit, when, starts), TIMES_OFFERED - len(extra)
-    )
+    liked = usual.at_their_time_of_day(view.context, visit, when, starts)
+    shown = _to_show(starts, liked, TIMES_OFFERED - len(extra))
     if booking.latest:
         shown = [list(day)[-1] for _, day in groupby(starts, key=datetime.date)][: len(shown)]
     booking.asking = "time" if one_day else "day"
     if one_day:
         key = "booking.times_on" if len(starts) > len(shown) else "booking.only_times_on"
         text = translator.say(key, day=translator.day(one_day))
+    elif when.at:
+        text = translator.say("booking.which_day", time=translator.time(when.at))
     else:
-        text = (
-            translator.say("booking.which_day", time=translator.time(when.at))
-            if when.at
-            else translator.say("booking.when")
-        )
-    slots = [
-        _slot(translator.time(start.time()) if one_day else label(translator, start), start)
-        for start in shown
-    ]
+        text = translator.say("booking.when")
+    slots = [_slot(translator, start, with_day=not one_day) for start in shown]
     return _offer(booking, lead + text, [*slots, *extra])
 
 
 def offer_starts(view: ReadView, booking: BookingDraft, starts: list[datetime]) -> Say:
     booking.asking = "day"
-    slots = [_slot(label(view.translator, start), start) for start in starts[:TIMES_OFFERED]]
+    slots = [_slot(view.translator, start) for start in starts[:TIMES_OFFERED]]
     return _offer(booking, view.translator.say("booking.when"), slots)
 
 
@@ -119,13 +115,10 @@ def refusal_reply(view: ReadView, refusal: Refused, *, gone: bool = False) -> Sa
     translator, booking = view.translator, view.memory.booking
     reason = cards.explain(translator, refusal)
     if booking and booking.action != "cancel" and refusal.code in ABOUT_THE_TIME:
+        person = translator.settings.person(booking.person) if booking.person else None
         if gone and refusal.code in ("taken", "not_working", "closed"):
             reason = translator.say("booking.gone")
-        elif (
-            refusal.code == "not_working"
-            and booking.person
-            and (person := translator.settings.person(booking.person))
-        ):
+        elif refusal.code == "not_working" and person:
             reason = translator.say("booking.person_away", person=person.name)
         elif refusal.code == "closed":
             reason = _why_none(translator, booking.when, reason)
@@ -135,13 +128,9 @@ def refusal_reply(view: ReadView, refusal: Refused, *, gone: bool = False) -> Sa
         return _explain_and_offer(view, booking, reason)
     view.memory.booking = None
     if refusal.code == "already_yours":
-        lines = [f"- {cards.appointment_line(translator, appointment)}" for appointment in appointments(view)]
-        return Say("\n".join([reason, *lines]), outcome="refused")
-    return Say(
-        f"{reason} {translator.say('booking.ask_staff')}",
-        [replace(ask_for_person(translator), means="yes")],
-        outcome="refused",
-    )
+        return Say(bulleted(translator, reason, appointments(view)), outcome="refused")
+    ask_staff = replace(button(translator, "person"), means="yes")
+    return Say(f"{reason} {translator.say('booking.ask_staff')}", [ask_staff], outcome="refused")
 
 
 def label(translator: Translator, start: datetime) -> str:
@@ -157,10 +146,14 @@ def agrees(when: When, start: datetime) -> bool:
     return not when.invalid and on_the_day and in_the_window and when.at in (None, at)
 
 
+def exactly(settings: Settings, start: datetime) -> When:
+    local = start.astimezone(settings.zone)
+    return When(day=local.date(), at=local.time())
+
+
 def exact_start(view: ReadView, when: When) -> datetime | None:
-    return (
-        datetime.combine(when.day, when.at, view.translator.settings.zone) if when.day and when.at else None
-    )
+    zone = view.translator.settings.zone
+    return datetime.combine(when.day, when.at, zone) if when.day and when.at else None
 
 
 def plan_with(view: ReadView, booking: BookingDraft, person: str, start: datetime) -> BookPlan | None:
@@ -175,26 +168,18 @@ def plan_with(view: ReadView, booking: BookingDraft, person: str, start: datetim
 def _alternatives(view: ReadView, booking: BookingDraft, visit: Visit, reason: str) -> Say:
     translator, context = view.translator, view.context
     starts = nearest_times(context.session, context.business, visit, booking.when, context.now)
-    choices = [
-        *_with_someone_else(view, booking),
-        *(_slot(label(translator, start), start) for start in starts),
-    ]
+    choices = [*_with_someone_else(view, booking), *(_slot(translator, start) for start in starts)]
     is_open = not booking.when.day or bool(translator.settings.hours_on(booking.when.day))
     same_day = any(start.date() == booking.when.day for start in starts)
-    if booking.action == "book" and is_open and not same_day:
-        today = context.now.astimezone(translator.settings.zone).date()
-        if (booking.when.day or today) >= today:
-            choices.append(Choice(translator.say("button.waitlist"), "waitlist"))
+    today = translator.settings.day_of(context.now)
+    if booking.action == "book" and is_open and not same_day and (booking.when.day or today) >= today:
+        choices.append(button(translator, "waitlist"))
     booking.asking = "time" if same_day else "day"
     if not starts:
-        return Say(
-            f"{reason} {translator.say('booking.nothing_free')}",
-            [*choices, ask_for_person(translator)],
-            outcome="refused",
-        )
-    return replace(
-        _offer(booking, f"{reason} {translator.say('booking.nearest')}", choices), outcome="alternatives"
-    )
+        text = f"{reason} {translator.say('booking.nothing_free')}"
+        return Say(text, [*choices, button(translator, "person")], outcome="refused")
+    text = f"{reason} {translator.say('booking.nearest')}"
+    return replace(_offer(booking, text, choices), outcome="alternatives")
 
 
 def _explain_and_offer(view: ReadView, booking: BookingDraft, reason: str) -> Say:
@@ -234,5 +219,6 @@ def _offer(booking: BookingDraft, text: str, choices: list[Choice]) -> Say:
     return Say(text, choices, outcome="asking")
 
 
-def _slot(text: str, start: datetime) -> Choice:
+def _slot(translator: Translator, start: datetime, *, with_day: bool = True) -> Choice:
+    text = label(translator, start) if with_day else translator.time(start.time())
     return Choice(text, "slot", {"start": start.isoformat()})

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from bot.agent.chat_state import BookingDraft, Guest
-from bot.agent.guided import booking_changes, flow, offers
+from bot.agent.guided import flow, offers
 from bot.agent.guided.services import find_services, named_services, services_with
 from bot.agent.moves import Move, ReadView, Say
 from bot.agent.turn import Turn
@@ -20,8 +20,10 @@ def take_guests(turn: Turn, booking: BookingDraft, text: str) -> str:
     """Note who else is to be booked. Returns the words that are about the first."""
     if party := party_of(text):
         booking.party, booking.for_name = [Guest(name=party.name, words=party.their_words[:200])], ""
-        # In "my son and I need a cut" the service is named once, for both.
-        return party.own_words if named_services(turn, party.own_words) else _without_guest(text, party.name)
+        if named_services(turn, party.own_words):
+            return party.own_words
+        # "My son and I need a cut" names the service once, and "son" must not choose the children's one.
+        return pattern("<relative.word>").sub(" ", aligned(text.replace(party.name, " ")))
     booking.for_name = booked_for(text) or booking.for_name
     if count := _count(turn, text):
         booking.party = [Guest() for _ in range(count - 1)]
@@ -34,10 +36,9 @@ def take_name(booking: BookingDraft, text: str) -> None:
     if pattern(r"\W*(?:<party.me>|<party.i>|mim|mi)\W*").match(aligned(text)) and len(words(text)) <= 3:
         booking.when = When(day=booking.when.day)  # they cannot have two at once
     else:
-        name = pattern(r"\W*(?:<relative.for_other> (?:[ao] )?)?").match(aligned(text))
-        booking.for_name = (
-            booked_for(f"for {text}") or own_name(text) or text[name.end() if name else 0 :][:60]
-        )
+        lead = pattern(r"\W*(?:<relative.for_other> (?:[ao] )?)?").match(aligned(text))
+        rest = text[lead.end() if lead else 0 :]
+        booking.for_name = booked_for(f"for {text}") or own_name(text) or rest[:60]
 
 
 def start_next(view: ReadView, done: BookingDraft, appointment: Appointment) -> list[Move]:
@@ -62,7 +63,7 @@ def guest_draft(view: ReadView, appointment: Appointment, guest: Guest, person: 
     if not named:  # with their words, so that a child is offered the children's service
         named = find_services(settings, ", ".join([*(service.name for service in same), guest.words]))
     able = [one for one in settings.people if all(map(one.offers, named.sure or same))]
-    when = booking_changes.time_of(view, appointment)
+    when = offers.exactly(settings, appointment.starts_at)
     if person or len(able) < 2:
         when = When(day=when.day, at=appointment.ends_at.astimezone(settings.zone).time())
     return BookingDraft(
@@ -85,8 +86,3 @@ def _count(turn: Turn, text: str) -> int:
         if is_number and word.endswith("s") and (word in named or pattern("<appointment>").fullmatch(word)):
             return _COUNTS[count]
     return 0
-
-
-def _without_guest(text: str, name: str) -> str:
-    """The text without the guest, so that "son" does not choose the children's service for the customer."""
-    return pattern("<relative.word>").sub(" ", aligned(text.replace(name, " ")))

@@ -9,15 +9,15 @@ from bot.agent.guided.packages import packed
 from bot.agent.guided.services import named_services, services_with
 from bot.agent.guided.staff import find_person, names
 from bot.agent.guided.vocabulary import other_words, word_list
-from bot.agent.moves import Escalate, Move, Say, cite
+from bot.agent.moves import Escalate, Move, Say, button, cite
 from bot.agent.turn import Turn
+from bot.conversations.details import HandoffEvidence
 from bot.conversations.messages import Choice
 from bot.language.intents import Intent, has_cue, is_follow_up, is_question, read_intents, without_courtesies
 from business.hours import Days
 from business.settings.schema import Service
 from business.text import clauses
 from knowledge.passages import Passage
-from knowledge.search import Found
 from knowledge.statements.hours import stated_hours
 from knowledge.statements.prices import Subject, noun_phrases, stated_prices
 from knowledge.statements.service_names import compare
@@ -40,7 +40,7 @@ def answer(turn: Turn, question: str) -> list[Move]:
     if passage := taught(turn, question):
         turn.memory.last_question = question[:300]
         offers_booking = Intent.BOOK in intents and turn.can_book and not turn.memory.booking
-        book = [Choice(turn.translator.say("button.book"), "book")] if offers_booking else []
+        book = [button(turn.translator, "book")] if offers_booking else []
         hits = turn.search(question).hits  # for the trace, which shows staff what else was near
         score = next((hit.score for hit in hits if hit.passage == passage), None)
         return [replace(_quote(turn, passage, score), choices=book)]
@@ -81,12 +81,6 @@ def taught(turn: Turn, question: str) -> Passage | None:
     return passage
 
 
-def answer_from_settings(turn: Turn, topic: str) -> list[Move]:
-    if topic == "hours":
-        return _tell_hours(turn, None)
-    return _tell_services(turn, turn.settings.services)
-
-
 def chosen_passage(turn: Turn, name: str, question: str) -> list[Move]:
     """Quote the passage that the customer picked. It is read again, as its document may have changed."""
     passage = turn.worker.library.passage(turn.business, name)
@@ -95,17 +89,15 @@ def chosen_passage(turn: Turn, name: str, question: str) -> list[Move]:
 
 def chosen_service(turn: Turn, key: str) -> list[Move]:
     service = turn.settings.service(key)
-    return _tell_services(turn, [service] if service else turn.settings.services)
+    return tell_services(turn, [service] if service else turn.settings.services)
 
 
 def not_found(turn: Turn, question: str, lead: str = "") -> Escalate:
     """Hand a question to staff, with the closest passages."""
-    hits = turn.search(question).hits[:3]
-    passages = [cite(hit.passage, hit.score) for hit in hits]
+    passages = [cite(hit.passage, hit.score) for hit in turn.search(question).hits[:3]]
     score = passages[0]["score"] if passages else None
-    return Escalate(
-        "answer_not_found", {"message": question, "score": score, "passages": passages}, lead=lead
-    )
+    evidence = HandoffEvidence(message=question, score=score, passages=passages)
+    return Escalate("answer_not_found", evidence, lead=lead)
 
 
 def merge_handoffs(turn: Turn, unknown: list[Escalate], *, partly: bool) -> list[Move]:
@@ -125,12 +117,12 @@ def _about_hours(turn: Turn, question: str, asked: bool, follows: str) -> list[M
     others = _besides_hours(turn, question)
     if not asked and (others or not when):
         return []
-    if others and (found := turn.search(question)).verdict == "answer":
-        return [_best(turn, found)]  # "are you open on public holidays?"
+    if others and (quoted := _documented(turn, question)):
+        return quoted  # "are you open on public holidays?"
     if not when.day and has_cue("now", question):
         turn.memory.topic = "hours"
         return [facts.open_now(turn.translator, turn.now)]
-    return _tell_hours(turn, Days(when.day, when.last_day or when.day) if when.day else None)
+    return tell_hours(turn, Days(when.day, when.last_day or when.day) if when.day else None)
 
 
 def _besides_hours(turn: Turn, question: str) -> set[str]:
@@ -140,8 +132,7 @@ def _besides_hours(turn: Turn, question: str) -> set[str]:
 def _about_staff(turn: Turn, question: str, about_team: bool) -> list[Move]:
     settings, translator, memory = turn.settings, turn.translator, turn.memory
     if about_team and settings.staff:
-        found = turn.search(question)
-        return [_best(turn, found) if found.verdict == "answer" else facts.team(translator)]
+        return _documented(turn, question) or [facts.team(translator)]
     if not settings.hours or not is_question(question) or not (person := find_person(settings, question)):
         return []
     named = named_services(turn, question)
@@ -156,7 +147,7 @@ def _about_staff(turn: Turn, question: str, about_team: bool) -> list[Move]:
             for service in listed
             if not person.offers(service)
         ]
-        return [*refusals, *_tell_services(turn, listed)]
+        return [*refusals, *tell_services(turn, listed)]
     return [facts.working_days(translator, person, can_book=turn.can_book and not memory.booking)]
 
 
@@ -167,11 +158,8 @@ def _about_trouble(turn: Turn, text: str) -> list[Move]:
     if turn.search(text).verdict == "answer":
         return []
     translator = turn.translator
-    book = Choice(translator.say("button.book"), "book", means="yes")
-    return [
-        Say(translator.say("booking.come_in"), [book]),
-        not_found(turn, text, translator.say("chat.passed_on")),
-    ]
+    offer = Say(translator.say("booking.come_in"), [replace(button(translator, "book"), means="yes")])
+    return [offer, not_found(turn, text, translator.say("chat.passed_on"))]
 
 
 def _about_services(turn: Turn, question: str, intents: frozenset[Intent], follows: str) -> list[Move]:
@@ -183,9 +171,7 @@ def _about_services(turn: Turn, question: str, intents: frozenset[Intent], follo
     named = named_services(turn, asked)
     others = other_words(asked, settings.name, *named.words) - word_list("about_services")
     if has_cue("both", asked) and len(memory.talked_of) == 2 and not named and others <= word_list("both"):
-        return _tell_services(
-            turn, packed(settings, services_with(settings, memory.talked_of)), together=True
-        )
+        return tell_services(turn, packed(settings, services_with(settings, memory.talked_of)), together=True)
     listed = named.sure or named.unsure
     if named.sure and memory.booking and has_cue("adds", asked):  # "how much with the beard too?"
         listed = packed(settings, [*services_with(settings, memory.booking.services), *named.sure])
@@ -193,11 +179,9 @@ def _about_services(turn: Turn, question: str, intents: frozenset[Intent], follo
         # "How much is it?" is about the booking in progress, or whatever was last talked about.
         just_told = memory.last_services if follows == "services" else []
         keys = memory.booking.services if memory.booking else just_told
-        if Intent.ASK_SERVICES in intents:
-            listed = settings.services
-        elif keys and (about_price or terms(question)):
+        if keys and Intent.ASK_SERVICES not in intents and (about_price or terms(question)):
             listed = services_with(settings, keys)
-        elif about_price and follows != "documents":
+        elif Intent.ASK_SERVICES in intents or (about_price and follows != "documents"):
             listed = settings.services
     if service := _priced_service(turn, asked):
         rest = concepts(without_relatives(" ".join(others))) - _concepts_of([service])
@@ -208,14 +192,11 @@ def _about_services(turn: Turn, question: str, intents: frozenset[Intent], follo
         unlisted := concepts(" ".join(named.words)) & known_services() - _concepts_of(listed)
     ):
         others, listed = others | unlisted, [*listed, *(one for one in named.unsure if one not in listed)]
-    if about_price:
-        listed = listed if any(service.price is not None for service in listed) else []
-    if not listed:
+    if not listed or (about_price and all(service.price is None for service in listed)):
         return []
     if not others:
-        return _tell_services(turn, listed, together=bool(named.sure))
-    found = turn.search(question)
-    if found.verdict == "answer" or not (about_price or Intent.ASK_SERVICES in intents):
+        return tell_services(turn, listed, together=bool(named.sure))
+    if turn.search(question).verdict == "answer" or not (about_price or Intent.ASK_SERVICES in intents):
         return []
     # It names a service, but may mean something else: offer that price, and do not state it.
     label = "button.price_of" if about_price else "button.about"
@@ -223,7 +204,7 @@ def _about_services(turn: Turn, question: str, intents: frozenset[Intent], follo
         Choice(turn.translator.say(label, service=one.name), "describe", {"service": one.key})
         for one in listed
     ]
-    return [_did_you_mean(turn, question, found, offers[:2])]
+    return [_did_you_mean(turn, question, offers[:2])]
 
 
 def _priced_service(turn: Turn, question: str) -> Service | None:
@@ -253,8 +234,8 @@ def _tell_price(turn: Turn, question: str, service: Service, rest: frozenset[str
         passage = found.hits[0].passage
         said = concepts(" ".join([*passage.questions, passage.text]))
         if said & rest and said & concepts(question) - rest:
-            return [_best(turn, found)]
-    return _tell_services(turn, [service])
+            return _documented(turn, question)
+    return tell_services(turn, [service])
 
 
 def _concepts_of(services: list[Service]) -> frozenset[str]:
@@ -269,12 +250,12 @@ def _without_hearsay(question: str) -> str:
     return kept if terms(kept) else question
 
 
-def _tell_hours(turn: Turn, days: Days | None) -> list[Move]:
+def tell_hours(turn: Turn, days: Days | None) -> list[Move]:
     turn.memory.topic = "hours"
-    return [facts.hours(turn.translator, turn.now.astimezone(turn.settings.zone).date(), days)]
+    return [facts.hours(turn.translator, turn.today, days)]
 
 
-def _tell_services(turn: Turn, listed: list[Service], *, together: bool = False) -> list[Move]:
+def tell_services(turn: Turn, listed: list[Service], *, together: bool = False) -> list[Move]:
     memory, together = turn.memory, together or len(listed) == 1
     memory.topic = "services"
     memory.last_services = [service.key for service in listed] if together else []
@@ -284,18 +265,18 @@ def _tell_services(turn: Turn, listed: list[Service], *, together: bool = False)
 
 
 def _from_documents(turn: Turn, question: str) -> list[Move]:
-    found = turn.search(question)
-    if found.verdict == "answer":
-        return [_best(turn, found)]
+    if quoted := _documented(turn, question):
+        return quoted
     if turn.memory.booking and not is_question(question):
         return []  # a remark in the middle of a booking
-    if found.verdict == "choose":
-        return [_did_you_mean(turn, question, found, [])]
-    return [not_found(turn, question)]
+    is_near = turn.search(question).verdict == "choose"
+    return [_did_you_mean(turn, question, []) if is_near else not_found(turn, question)]
 
 
-def _best(turn: Turn, found: Found) -> Say:
-    return _quote(turn, found.hits[0].passage, found.hits[0].score)
+def _documented(turn: Turn, question: str) -> list[Move]:
+    """Quote the passage that answers the question, if one clearly does."""
+    found = turn.search(question)
+    return [_quote(turn, found.hits[0].passage, found.hits[0].score)] if found.verdict == "answer" else []
 
 
 def _quote(turn: Turn, passage: Passage, score: float | None = None) -> Say:
@@ -303,7 +284,8 @@ def _quote(turn: Turn, passage: Passage, score: float | None = None) -> Say:
     return Say(passage.text, sources=[cite(passage, score)], outcome="answered")
 
 
-def _did_you_mean(turn: Turn, question: str, found: Found, first: list[Choice]) -> Say:
+def _did_you_mean(turn: Turn, question: str, first: list[Choice]) -> Say:
+    found = turn.search(question)
     hits = found.choices[: 3 - len(first)] if found.verdict == "choose" else []
     titles = [hit.passage.title for hit in hits]
     choices = list(first)
@@ -313,8 +295,6 @@ def _did_you_mean(turn: Turn, question: str, found: Found, first: list[Choice]) 
         choices.append(Choice(shorten(label, LABEL_LENGTH, placeholder="…"), "passage", value))
     if len(choices) == 1:
         choices = [replace(choices[0], means="yes")]
-    choices.append(
-        Choice(turn.translator.say("button.none"), "none_of_these", {"question": question}, means="no")
-    )
+    none = Choice(turn.translator.say("button.none"), "none_of_these", {"question": question}, means="no")
     sources = [cite(hit.passage, hit.score) for hit in hits]
-    return Say(turn.translator.say("chat.did_you_mean"), choices, sources, "clarifying")
+    return Say(turn.translator.say("chat.did_you_mean"), [*choices, none], sources, "clarifying")

@@ -67,16 +67,14 @@ def other_times(appointment_id: int, commit: Commit, *, lead: str = "", but: dat
         first = max(old, context.now).astimezone(zone).date()
         booking.when = When(day=first, last_day=first + timedelta(DAYS_SHOWN))
         free = offers.free_starts(commit, visit, booking.when)
-        days = [list(starts) for _, starts in groupby((one for one in free if one != but), key=datetime.date)]
         nearest = [
             min(day, key=lambda start: abs(start - datetime.combine(start.date(), old.time(), zone)))
-            for day in days
+            for _, day in groupby((one for one in free if one != but), key=datetime.date)
         ]
-        said = (
-            offers.offer_starts(commit, booking, nearest)
-            if days
-            else offers.offer_times(commit, booking, visit)
-        )
+        if nearest:
+            said = offers.offer_starts(commit, booking, nearest)
+        else:
+            said = offers.offer_times(commit, booking, visit)
     except Refused as refusal:
         said = offers.refusal_reply(commit, refusal)
     return replace(said, text=f"{lead} {said.text}".strip())

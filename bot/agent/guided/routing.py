@@ -56,9 +56,8 @@ def asks_about_appointment(turn: Turn, text: str) -> bool:
 def _continues_draft(turn: Turn, request: str) -> bool:
     if read_answer(request).kind == "no" and not is_question(request):
         return True
-    if pattern("<cue.which_was_it>").fullmatch(respelled(request)) or booking_changes.adds_last_service(
-        turn, request
-    ):
+    is_bare = pattern("<cue.which_was_it>").fullmatch(respelled(request))
+    if is_bare or booking_changes.adds_last_service(turn, request):
         return True
     when, named = turn.read_when(request), named_services(turn, request)
     person, others = _person_and_other_words(turn, request)
@@ -74,7 +73,7 @@ def _continues_draft(turn: Turn, request: str) -> bool:
 def _starts_booking(turn: Turn, request: str) -> bool:
     when, named = turn.read_when(request), named_services(turn, request)
     person, others = _person_and_other_words(turn, request)
-    today = turn.now.astimezone(turn.settings.zone).date()
+    today = turn.today
     if others and (when.last_day or when.day or today) < today:
         return False  # "I had a cut yesterday and left my glasses"
     if not named and not person:

@@ -78,21 +78,15 @@ def find_services(
     typed = [token[0] for token in tokens]
     meant = _hair_as_a_cut(_fix_typos(settings, typed) if loosely else typed, alone_too=loosely)
     matches = [match for service in settings.services for match in _matches(service, meant)]
-    matches = [match for match in matches if not match.generic] or [
-        match for match in matches if match.whole or loosely
-    ]
+    specific = [match for match in matches if not match.generic]
+    matches = specific or [match for match in matches if match.whole or loosely]
     named = NamedServices()
     wanted: list[_Match] = []
     while matches:
         best = max(matches, key=lambda match: match.fit)
-        rivals = {
-            match.service.key: match.service
-            for match in matches
-            if match.places == best.places and match.fit == best.fit
-        }
-        matches = [
-            match for match in matches if not match.places & best.places and match.service.key not in rivals
-        ]
+        tied = [match for match in matches if match.places == best.places and match.fit == best.fit]
+        rivals = {match.service.key: match.service for match in tied}
+        matches = [one for one in matches if not one.places & best.places and one.service.key not in rivals]
         named.words |= {typed[place] for place in best.places}
         if is_rejected(folded, tokens[min(best.places)].start()):
             named.refused.append(best.service)
@@ -113,12 +107,8 @@ def find_services(
 def _fix_typos(settings: Settings, typed: list[str]) -> list[str]:
     """Correct even short words that are one typo from a service's name."""
     known = [word for service in settings.services for word in words(service.name)]
-    return [
-        word
-        if word in known or word in ALL_COMMON
-        else next((one for one in known if is_typo(word, one, 5)), word)
-        for word in typed
-    ]
+    unknown = set(typed) - set(known) - ALL_COMMON
+    return [next((one for one in known if word in unknown and is_typo(word, one, 5)), word) for word in typed]
 
 
 def _hair_as_a_cut(typed: list[str], *, alone_too: bool) -> list[str]:
@@ -174,11 +164,8 @@ def _is_variant(word: str, part: str) -> bool:
 
 
 def _by_meaning(settings: Settings, typed: list[str]) -> NamedServices:
-    content = [
-        word
-        for word in typed
-        if word not in ALL_COMMON and word not in word_list("generic") and len(word) > 3
-    ][:12]
+    vague = ALL_COMMON | word_list("generic")
+    content = [word for word in typed if word not in vague and len(word) > 3][:12]
     if not content or not settings.services:
         return NamedServices()
     phrases = [*content, *(" ".join(pair) for pair in pairwise(content))]

@@ -5,8 +5,7 @@ from functools import partial
 
 from babel.dates import format_date
 
-from bot.agent.guided.buttons import ask_for_person
-from bot.agent.moves import Act, Commit, Move, Say
+from bot.agent.moves import Act, Commit, Move, Say, button
 from bot.agent.preferences.learn import ABOUT_MEMORY, stated_preferences
 from bot.agent.turn import Turn
 from bot.conversations.messages import Choice
@@ -75,74 +74,62 @@ def forget_me(kinds: list[Kind], for_good: bool, commit: Commit) -> Say:
         commit.memory.name = ""
     if len(kinds) < len(KINDS):
         return Say(translator.say("memory.forgotten_one"), outcome="forgotten")
-    if not translator.settings.memory.enabled:
-        return _nothing_stored(commit, "off")
-    if has_declined(context.session, context.customer_id):
-        return _nothing_stored(commit, "declined")
+    if why := _why_not_remembering(commit):
+        return _nothing_stored(commit, why)
     never = Choice(translator.say("memory.never"), "forget", {"kinds": list(KINDS), "for_good": True})
     text = f"{translator.say('memory.forgotten')} {translator.say('memory.apart')}"
-    return Say(text, [never, ask_for_person(translator)], outcome="forgotten")
+    return Say(text, [never, button(translator, "person")], outcome="forgotten")
 
 
 def _show(allows: bool, commit: Commit) -> Say:
     context, translator = commit.context, commit.translator
-    if not translator.settings.memory.enabled:
-        return _nothing_stored(commit, "off")
-    if has_declined(context.session, context.customer_id):
-        if not allows:
-            return _nothing_stored(commit, "declined")
+    why = _why_not_remembering(commit)
+    if why == "declined" and allows:
         allow_again(context.session, context.customer_id, context.now)
         return Say(translator.say("memory.allowed"))
+    if why:
+        return _nothing_stored(commit, why)
     known = described(context.session, context.business, translator, context.customer_id, context.now)
     if not known:
         return _nothing_stored(commit, "nothing")
-    lines = [
-        translator.say(
-            "memory.line",
-            kind=translator.say(f"memory.{preference.kind}"),
-            value=value,
-            source=translator.say(f"memory.{preference.source}"),
-            until=format_date(
-                preference.expires_at.astimezone(translator.settings.zone), "long", translator.locale
-            ),
-        )
-        for preference, value in known
-    ]
+    lines = [translator.say("memory.list")]
+    for preference, value in known:
+        kind, source = (translator.say(f"memory.{key}") for key in (preference.kind, preference.source))
+        until = format_date(translator.settings.day_of(preference.expires_at), "long", translator.locale)
+        lines.append(translator.say("memory.line", kind=kind, value=value, source=source, until=until))
     singly = [preference.kind for preference, _ in known] if len(known) > 1 else []
     buttons = {"all": list(KINDS)} | {kind: [kind] for kind in singly}
     choices = [
         Choice(translator.say(f"memory.forget_{name}"), "forget", {"kinds": kinds, "for_good": False})
         for name, kinds in buttons.items()
     ]
-    return Say(
-        "\n".join([translator.say("memory.list"), *lines, "", translator.say("memory.apart")]), choices
-    )
+    return Say("\n".join([*lines, "", translator.say("memory.apart")]), choices)
+
+
+def _why_not_remembering(commit: Commit) -> str:
+    """The key of the text that says why nothing is remembered about this customer, or "" if things are."""
+    if not commit.translator.settings.memory.enabled:
+        return "off"
+    return "declined" if has_declined(commit.context.session, commit.context.customer_id) else ""
 
 
 def _nothing_stored(commit: Commit, why: str) -> Say:
     translator = commit.translator
     reason = translator.say(f"memory.{why}")
-    return Say(f"{reason} {translator.say('memory.apart')}", [ask_for_person(translator)])
+    return Say(f"{reason} {translator.say('memory.apart')}", [button(translator, "person")])
 
 
 def _acknowledge_habit(turn: Turn) -> list[Move] | None:
     """Answer a message that only states a habit. In a booking, or beside other words, a responder does."""
     said, translator = stated_preferences(turn), turn.translator
-    if turn.memory.booking or not turn.can_book or not said.keys() - {"name"}:
-        return None
-    if read_habits(turn.text).rest:
+    if turn.memory.booking or not turn.can_book or not said.keys() - {"name"} or read_habits(turn.text).rest:
         return None
     person = turn.settings.person(said["person"]) if "person" in said else None
     what = [translator.say("card.with_inline", people=person.name)] if person else []
     what += [translator.say(f"memory.{said['time_of_day']}")] if "time_of_day" in said else []
 
     def answer(commit: Commit) -> Say:
-        if not commit.translator.settings.memory.enabled:
-            text = translator.say("memory.off")
-        elif has_declined(commit.context.session, commit.context.customer_id):
-            text = translator.say("memory.declined")
-        else:
-            text = translator.say("memory.noted", what=", ".join(what))
-        return Say(text, [Choice(translator.say("button.book"), "book")])
+        text = translator.say(f"memory.{_why_not_remembering(commit) or 'noted'}", what=", ".join(what))
+        return Say(text, [button(translator, "book")])
 
     return [Act(answer)]

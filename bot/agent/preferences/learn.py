@@ -11,17 +11,15 @@ from bot.appointments.absences.tables import Rebooking
 from bot.language.intents import Intent
 from bot.language.intents.habits import read_habits, stated_name
 from business.calendar.tables import ACTIVE, Appointment
-from business.preferences import Kind, Learner, Preference, Source, stored, time_of_day
+from business.preferences import Kind, Learner, Preference, stored, time_of_day
 from business.settings.schema import Settings
 
 ABOUT_MEMORY = frozenset({Intent.SHOW_MEMORY, Intent.FORGET_ME, Intent.NEVER_REMEMBER, Intent.REMEMBER_ME})
 
 
 def _learner(commit: Commit) -> Learner:
-    context = commit.context
-    return Learner(
-        context.session, context.business.id, context.business.settings, context.customer_id, context.now
-    )
+    context, business = commit.context, commit.context.business
+    return Learner(context.session, business.id, business.settings, context.customer_id, context.now)
 
 
 def stated_preferences(turn: Turn) -> dict[Kind, str]:
@@ -84,12 +82,10 @@ def _learn_habit(
 
     `since` is when the earlier booking was made, if it agrees. What the customer said after that wins.
     """
-    source: Source = "booked"
     if known and known.value == value:
-        source = known.source
-    elif not since or (known and known.source == "said" and known.learned_at > since):
-        return
-    learner.learn(kind, value, source)
+        learner.learn(kind, value, known.source)
+    elif since and not (known and known.source == "said" and known.learned_at > since):
+        learner.learn(kind, value, "booked")
 
 
 def _booking_before(learner: Learner, appointment: Appointment) -> Appointment | None:

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from bot.agent.pending import Accept, pending_card
+from bot.agent.model.chat_facts import waiting_card
+from bot.agent.pending import Accept
 from bot.agent.triage import triage
 from bot.agent.turn import Turn
 from bot.appointments.absences.offers import carry_out_absence
@@ -49,12 +50,12 @@ def offer_another_time(customer, practice):
 def assert_can_be_shown_again_and_accepted(customer):
     card = customer.last
     turn = turn_for(customer, "yes")
-    shown = pending_card(turn)
+    shown = waiting_card(turn)
     assert card.text.endswith(shown.text) and list(shown.choices) == card.choices
     assert any(isinstance(move, Accept) for move in triage(turn))
     customer.wait()
     customer.send("and this?", details={"quotes": card.id})
-    assert pending_card(turn_for(customer, "well?")) is None
+    assert waiting_card(turn_for(customer, "well?")) is None
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_a_card_whose_time_has_passed_is_not_shown_again(customer):
     customer.say("book a cleaning today at 3pm")
     assert customer.last.choices[0].action == "confirm"
     customer.app.clock.advance(hours=7)
-    assert pending_card(turn_for(customer, "do you have parking?")) is None
+    assert waiting_card(turn_for(customer, "do you have parking?")) is None
 
 
 def test_a_yes_that_quotes_another_message_is_no_consent_to_recalls(customer, practice):
