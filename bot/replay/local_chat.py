@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from bot.agent.run import run_turns
 from bot.agent.worker_context import WorkerContext
-from bot.channels.delivery.send import deliver
+from bot.channels.sending import deliver
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
 from business.businesses import Business
