@@ -118,14 +118,14 @@ def _run(worker: WorkerContext, business: Business, script: Conversation) -> dic
 
 
 def _turn_result(session: Session, message: Message, replies: list[Message]) -> dict[str, Any]:
-    turns = select(TurnRecord).filter_by(message_id=message.id)
-    turn = session.scalar(turns.order_by(TurnRecord.id.desc()).limit(1))
-    steps = turn.steps if turn else []
+    # A yes has two turns where the model resumes. The outcome is that of the first, which acted on it.
+    turns = session.scalars(select(TurnRecord).filter_by(message_id=message.id).order_by(TurnRecord.id)).all()
+    steps = [step for turn in turns for step in turn.steps]
     kinds = [step.kind for step in steps]
     searches = [step.detail["hits"] for step in steps if step.kind == "retrieve" and step.detail.get("hits")]
     best_first = sorted(searches, key=lambda hits: -hits[0]["score"])
     return {
-        "outcome": turn.outcome if turn else "silent",
+        "outcome": next((turn.outcome for turn in turns if turn.outcome != "dropped"), "silent"),
         "reply": "\n\n".join(reply.text for reply in replies),
         "choices": [choice.label for reply in replies for choice in reply.choices],
         "sources": [source["name"] for reply in replies for source in reply.sources],
