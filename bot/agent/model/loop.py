@@ -6,16 +6,16 @@ What differs between a customer's turn (`responder.py`) and a question from staf
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from bot.agent.check import Problem, Unverified
 from bot.agent.model.caller import Caller, Silence
 from bot.agent.model.plain_text import as_plain_text
 from bot.llm.markup import has_markup, has_spilled
 from bot.llm.messages import AssistantMessage, Request, ToolCall, ToolResult, ToolSpec, UserMessage
-from tools.host import Host, IntegrationTool, Observation
+from tools.host import IntegrationTool, Observation, Tool
 from tools.sources import as_data
 
 MOST_REPAIRS = 2
@@ -27,6 +27,7 @@ _GARBLED = Problem(
 )
 
 Returned = TypeVar("Returned")
+Given = TypeVar("Given", covariant=True)
 """What a tool gives where it gives no observation, such as a plan."""
 Ending = TypeVar("Ending")
 
@@ -47,6 +48,15 @@ class Again:
     text: str = ""
 
 
+class ToolHost(Protocol[Given]):
+    """Tools as the loop calls them: a `Host`, or a routine's guard around one."""
+
+    @property
+    def tools(self) -> Mapping[str, Tool[Any, Given] | IntegrationTool[Given]]: ...
+
+    def call(self, name: str, arguments: dict[str, Any] | None) -> Given | Observation: ...
+
+
 class Task(ABC, Generic[Returned, Ending]):
     """Whom the loop works for: what the model is told, what it may call, and how the work ends."""
 
@@ -55,7 +65,7 @@ class Task(ABC, Generic[Returned, Ending]):
     final_tool = ""
     """The tool that ends the work, if there is one. Calling it again is no sign of a loop."""
     caller: Caller
-    host: Host[Any, Returned | Observation]
+    host: ToolHost[Returned | Observation]
     specs: tuple[ToolSpec, ...]
     system: str
     messages: Sequence[UserMessage | AssistantMessage]
