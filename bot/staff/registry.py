@@ -1,11 +1,11 @@
 """Every staff tool. The panel, routines and the MCP server all get theirs from here."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol
 
+from bot.agent.model.loop import ToolHost
 from bot.core.app import App
 from bot.documents import DocumentSearch
 from bot.staff.approvals import preview
@@ -24,20 +24,12 @@ from bot.staff.tools import (
 from bot.staff.tools.common import StaffResult, StaffTool
 from business.businesses import Business
 from business.users import User
-from tools.host import Arguments, Host, IntegrationTool, Risk, Tool
+from tools.host import Arguments, Host, Risk
 
+StaffHost = ToolHost[StaffResult]
 _SUBJECTS = (schedule, bookings, absences, customers, conversations, documents, figures, outcomes)
 TOOLS: dict[str, StaffTool] = {tool.name: tool for subject in _SUBJECTS for tool in subject.TOOLS}
 """By name. Each one's `risk` is "read" or "confirm": no staff tool changes anything by itself."""
-
-
-class StaffHost(Protocol):
-    """Staff's tools as the assistant calls them: a `Host`, or a routine's guard around one."""
-
-    @property
-    def tools(self) -> Mapping[str, Tool[StaffContext, StaffResult] | IntegrationTool[StaffResult]]: ...
-
-    def call(self, name: str, arguments: dict[str, Any] | None) -> StaffResult: ...
 
 
 def tools_for(user: User, *, read_only: bool = False, only: Collection[str] | None = None) -> list[StaffTool]:
