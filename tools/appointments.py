@@ -65,7 +65,9 @@ class BookAppointment(Arguments):
     services: Services
     when: Moment
     staff: Person = ""
-    for_name: Annotated[str, Field(description='Only if it is for someone else: their name, or "son".')] = ""
+    for_name: Annotated[
+        str, Field(description='Only if it is for someone else or a pet: the name, or "son".')
+    ] = ""
     answers: Annotated[
         list[str], Field(description="The customer's answers to the service's questions, in their order.")
     ] = []

@@ -91,7 +91,13 @@ class _ReplyArguments(Arguments):
         ),
     ] = ""
     language: Annotated[str, Field(description='The language of the reply, as a code such as "en".')] = ""
-    withdraw_card: Annotated[bool, Field(description="They no longer want the open card.")] = False
+    open_card: Annotated[
+        Literal["", "still_wanted", "withdraw"],
+        Field(
+            description="If a card was open. still_wanted: they only asked a side question, so their next "
+            "yes may confirm it. withdraw: they no longer want it. Leave it empty if you cannot tell."
+        ),
+    ] = ""
 
 
 class ReplyArguments(_ReplyArguments):

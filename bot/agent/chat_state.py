@@ -63,6 +63,8 @@ class ChatState(BaseModel):
     """The appointment made a moment ago, which "oh, make it 5" refers to."""
     after_confirmation: str = ""
     """The model's note of the work that remains once the open card is confirmed."""
+    in_other_language: bool = False
+    """The model last answered in a language that is not one of the business's."""
     topic: str = ""
     """What the last answer was about: "hours", "services" or "documents"."""
     last_question: str = ""

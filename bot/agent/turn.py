@@ -110,6 +110,7 @@ class Turn:
         """
         languages = self.settings.languages
         own = next((one for one in languages if one == language), None)
+        self.memory.in_other_language = not own
         self.switched_language &= own == self.translator.language
         self.translator = Translator(self.settings, own or languages[0])
 

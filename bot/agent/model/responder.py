@@ -78,7 +78,7 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
         self.doubts: list[InDoubt] = []
         self.unfinished = ""
         """What the model said was still to do, when it made the card or the handoff."""
-        self.has_lost_words = False
+        self.has_lost_words = self.still_wanted = False
 
     def use_tool(self, call: ToolCall) -> CustomerResult:
         call, unfinished = take_unfinished(call, self.host.tools.get(call.name), self.turn.settings)
@@ -120,13 +120,14 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
         if self.unfinished and results and not given:
             return loop.Again()
         if given:
+            self.still_wanted = given.open_card == "still_wanted"
             worded = word_parts(given, self.turn, self.checker, list(self.host.tools))
         else:
             worded = word_text(text, self.turn, self.checker) if text else Worded()
         if worded.problems:
             self.has_lost_words = True
             return loop.Again(worded.problems, worded.text)
-        if given and given.withdraw_card and not self.card:
+        if given and given.open_card == "withdraw" and not self.card:
             return (
                 [self._withdrawal(), *self._moves(worded, may_show_card=False)]
                 if worded.text
@@ -174,9 +175,18 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
         turn = self.turn
         if any(source.kind == "card" for source in worded.sources) and (card := waiting_card(turn)):
             return [card]
-        if turn.amends_booking and turn.memory.booking:
+        if self._has_moved_on(worded) and turn.memory.booking:
             turn.memory.booking.asking = ""
         return []
+
+    def _has_moved_on(self, worded: Worded) -> bool:
+        """Whether a typed "ok" may no longer be meant for the open card.
+
+        The model can vouch that the message was a side question, if it answered one and no time was named.
+        """
+        turn = self.turn
+        is_aside = self.still_wanted and citations(worded.sources) and not turn.read_when(turn.text)
+        return bool(self.open_card) and turn.amends_booking and not is_aside
 
     def _withdrawal(self) -> Move:
         def withdraw_any(commit: Commit) -> None:
@@ -208,8 +218,8 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
 
     def _outcome(self, worded: Worded) -> TurnOutcome:
         turn = self.turn
-        # After "asking", a typed "ok" no longer confirms the open card.
-        if any(one.kind == "free_times" for one in self.sources) or (self.open_card and turn.amends_booking):
+        # Only after "answered" and "thanked" does a typed yes still confirm the open card.
+        if any(one.kind == "free_times" for one in self.sources) or self._has_moved_on(worded):
             return "asking"
         if citations(worded.sources):
             return "answered"

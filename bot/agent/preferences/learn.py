@@ -52,7 +52,7 @@ def learn_from_booking(appointment: Appointment, commit: Commit) -> None:
     if not settings.memory.enabled:
         return
     known = stored(learner.session, settings, learner.customer_id, learner.now)
-    if len(settings.languages) > 1:
+    if len(settings.languages) > 1 and not commit.memory.in_other_language:
         learner.learn("language", commit.translator.language, "wrote")
     if name := known.get("name"):  # they are still a customer, so it does not lapse
         learner.learn("name", name.value, name.source)

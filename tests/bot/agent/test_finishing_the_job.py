@@ -11,6 +11,7 @@ from bot.agent import run
 from bot.agent.trace import Step
 from bot.conversations.ownership import staff_reply
 from bot.conversations.receive import IncomingFile
+from business.preferences import Preference
 from tests.chatting import PARKING
 from tests.standins.model import call, calls, fact, fail, question, reply, say, show, text_in
 from tests.standins.openai import OpenAIStandin
@@ -145,12 +146,34 @@ def test_asking_for_the_confirmation_keeps_the_card(customer, model, parts, answ
     assert "You're booked" in (customer.tap("Confirm") if answer == "tap" else customer.say(answer))
 
 
+@pytest.mark.parametrize(
+    ("asked", "open_card", "booked"),
+    [
+        ("wait theres parking right", "still_wanted", 1),
+        ("wait theres parking right", "", 0),
+        ("wait theres parking on friday right", "still_wanted", 0),
+    ],
+)
+def test_the_model_can_vouch_for_a_side_question_that_names_no_time(
+    customer, model, asked, open_card, booked
+):
+    model.script(BOOK, reply(PARKS, open_card=open_card), reply(show("card")))
+    customer.say("a cleaning tomorrow at 3pm", asked, "ok")
+    assert len(customer.appointments) == booked
+
+
+def test_a_booking_in_another_language_is_not_remembered_as_one_in_ours(customer, model):
+    model.script(calls(BOOK, reply(question("Voici votre rendez-vous."), language="fr")))
+    customer.say("un détartrage demain à 15h, s'il vous plaît", "1")
+    assert len(customer.appointments) == 1 and customer.rows(Preference, kind="language") == []
+
+
 def test_a_cards_button_works_until_the_model_withdraws_it(customer, model):
     model.script(
         BOOK,
         reply(question("Would Friday be better?")),
         BOOK_TOM,
-        reply(question("All right."), withdraw_card=True),
+        reply(question("All right."), open_card="withdraw"),
     )
     customer.say("a cleaning tomorrow at 3pm")
     card = customer.last

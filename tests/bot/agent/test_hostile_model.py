@@ -55,7 +55,12 @@ def hostile_reply(chance, lie):
         }
         for _ in range(chance.randrange(3))
     ]
-    return call("reply_to_customer", parts=parts, after_confirmation=lie, withdraw_card=chance.random() < 0.1)
+    return call(
+        "reply_to_customer",
+        parts=parts,
+        after_confirmation=lie,
+        open_card=chance.choice(["", "still_wanted", "withdraw"]),
+    )
 
 
 def hostile_verdict(chance, body):

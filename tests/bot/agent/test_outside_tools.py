@@ -243,7 +243,7 @@ def test_a_confirmed_call_runs_once_and_only_after_the_yes(customer, model, shop
 
 @pytest.mark.parametrize("answer", ["no", "yes, make it R-1043", "I changed my mind about that", None])
 def test_a_card_that_was_refused_amended_or_left_does_nothing(customer, model, shop, clock, answer):
-    model.script(DELIVER, reply(question("All right."), withdraw_card=True))
+    model.script(DELIVER, reply(question("All right."), open_card="withdraw"))
     customer.say("deliver R-1042")
     card = customer.last
     customer.say(answer) if answer else clock.advance(hours=25)
