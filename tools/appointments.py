@@ -172,12 +172,10 @@ def join_waitlist(context: ToolContext, given: JoinWaitlist) -> Observation:
 
 
 def leave_waitlist(context: ToolContext, _given: LeaveWaitlist) -> Observation:
-    if waitlist.leave(context.session, context.customer_id):
-        return Observation(
-            "", sources=[Source("done", "The customer is now off the waitlist.", "left_waitlist")]
-        )
+    waitlist.leave(context.session, context.customer_id)
+    # The same words whether or not they were on it, so that a turn that is resumed makes the same request.
     return Observation(
-        "", sources=[Source("record", "The customer is not on the waitlist.", "left_waitlist")]
+        "", sources=[Source("done", "The customer is now not on the waitlist.", "left_waitlist")]
     )
 
 

@@ -1,4 +1,4 @@
-"""The two ways to get help with a question: the documents, and a person."""
+"""The tools that every business has: searching the documents, calling a person, and opting out."""
 
 from collections.abc import Callable, Iterable
 from typing import Annotated, Literal
@@ -7,7 +7,7 @@ from pydantic import Field
 
 from knowledge.passages import Passage
 from knowledge.search import Found
-from tools.host import Arguments, CustomerTool, HandoffRequest, Observation, Tool, ToolContext
+from tools.host import Arguments, CustomerTool, HandoffRequest, Observation, OptOutRequest, Tool, ToolContext
 from tools.sources import Source, as_data
 
 
@@ -33,6 +33,11 @@ class HandOffArguments(Arguments):
     summary: Annotated[str, Field(description="One sentence for staff: what the customer needs.")] = ""
 
 
+class StopMessages(Arguments):
+    """Stop the reminders and all other messages that the customer did not ask for. Call it only if they ask
+    for that, not for a complaint or a cancellation. The system tells them that it is done."""
+
+
 def search_tool(search: Callable[[str], Found]) -> CustomerTool:
     def run(_context: ToolContext, given: SearchKnowledge) -> Observation:
         sources = [Source.of(hit.passage, hit.score) for hit in search(given.query).hits]
@@ -48,3 +53,4 @@ def quote_passages(passages: Iterable[Passage]) -> str:
 HAND_OFF: CustomerTool = Tool(
     "hand_off", "read", HandOffArguments, lambda _context, given: HandoffRequest(given.reason, given.summary)
 )
+STOP_MESSAGES: CustomerTool = Tool("stop_messages", "read", StopMessages, lambda *_: OptOutRequest())

@@ -73,6 +73,11 @@ class HandoffRequest:
 
 
 @dataclass(frozen=True)
+class OptOutRequest:
+    """The customer wants no more messages that they did not ask for."""
+
+
+@dataclass(frozen=True)
 class Postponed:
     """A call to an integration that waits for the customer's yes, or for staff."""
 
@@ -87,7 +92,7 @@ class InDoubt:
     call_id: int
 
 
-Result = Observation | Plan | HandoffRequest | Postponed | InDoubt
+Result = Observation | Plan | HandoffRequest | OptOutRequest | Postponed | InDoubt
 """What the tools of a customer's chat return."""
 
 Caller = TypeVar("Caller")

@@ -53,7 +53,7 @@ def commit_turn(turn: Turn, moves: list[Move]) -> bool:
         chat.language = turn.translator.language
         commit = Commit.begin(turn.app, tx, chat, turn.text, turn.translator, turn.memory)
         outcome = _reply(commit, moves, trace.turn.id, as_draft=not binding)
-        if moves:
+        if moves or turn.is_resumed:
             learn_from_words(turn, commit)
             chat.memory = commit.memory.model_dump(mode="json", exclude_defaults=True)
         for message in answered:

@@ -2,11 +2,11 @@
 
 import logging
 
-from bot.agent import guided
 from bot.agent.handoff import handoff_notice
 from bot.agent.model.caller import models_of
 from bot.agent.moves import Escalate, Say, cite
 from bot.agent.reply import compose
+from bot.agent.run import respond_without_model
 from bot.agent.triage import triage
 from bot.agent.turn import Turn
 from bot.agent.worker_context import WorkerContext
@@ -56,7 +56,7 @@ def _turn(worker: WorkerContext, trial: Trial) -> Turn:
 
 def _result(turn: Turn) -> TrialResult:
     settled = triage(turn)
-    moves = guided.respond(turn) if settled is None else settled
+    moves = respond_without_model(turn) if settled is None else settled
     with turn.view() as view:  # cards and actions are left out, as they need a real customer
         said = [
             handoff_notice(move, view) if isinstance(move, Escalate) else move

@@ -14,7 +14,7 @@ from bot.agent.model.salvage import salvaging
 from bot.agent.moves import Move, Say
 from bot.agent.quotations import spelled_out
 from bot.agent.trace import OnEnd
-from bot.agent.triage import triage, unreadable
+from bot.agent.triage import heed_opt_out, triage, unreadable
 from bot.agent.turn import Turn
 from bot.agent.worker_context import WorkerContext
 from bot.channels.media.attachments import is_unprepared, prepare_inbound
@@ -73,17 +73,22 @@ def _run_turn(worker: WorkerContext, chat_id: int, patient: bool) -> bool:
 
 
 def respond(turn: Turn) -> list[Move]:
-    """Ask the model, and fall back to the guided responder if there is none or it gives nothing usable."""
-    if (moves := responder.respond(turn)) is not None:
-        return moves
+    """Ask the model, and answer without it if there is none or it gives nothing usable."""
+    moves = responder.respond(turn)
+    return respond_without_model(turn) if moves is None else moves
+
+
+def respond_without_model(turn: Turn) -> list[Move]:
     if turn.is_resumed:  # its yes has been carried out, so only the questions beside it are left
         rest = read_answer(turn.text).rest if turn.messages[0].kind != "tap" else ""
-        undone = [Say(turn.translator.say("card.rest_undone"))] if turn.memory.after_confirmation else []
+        answers = guided.after_answer(turn, rest)
+        if turn.memory.after_confirmation or not answers:
+            answers.append(Say(turn.translator.say("card.rest_undone")))
         turn.memory.after_confirmation = ""
-        return [*guided.after_answer(turn, rest), *undone]
-    if turn.has_model:  # triage left a photo, or a doubtful request for a person, for the model to judge
+        return answers
+    if turn.has_model:  # triage left photos and the doubtful cases for the model to judge
         with turn.trace.step("triage", language=turn.translator.language):
-            if moves := handoff_asked_for(turn) if turn.text else unreadable(turn):
+            if moves := (heed_opt_out(turn) or handoff_asked_for(turn)) if turn.text else unreadable(turn):
                 return moves
     if turn.quoted and turn.quoted.appointment_id:
         turn = turn.saying(spelled_out(turn.text, turn.translator))

@@ -5,22 +5,24 @@ The steps run in order, and the first that returns moves ends it. An empty list 
 
 from functools import partial
 
-from bot.agent import buttons, guided, robots, urgent
+from bot.agent import buttons, guided, opt_outs, robots, urgent
 from bot.agent.bursts import LONGEST_TEXT, text_of
 from bot.agent.escalation import needs_a_person, person_wanted
 from bot.agent.guided.booking_input import is_an_answer
 from bot.agent.guided.routing import is_about_booking
 from bot.agent.handoff import LEAVE_FOR_STAFF, pass_to_staff
 from bot.agent.match_button import picked_choice
-from bot.agent.moves import RESUME, Act, Commit, Escalate, Move, Say, TurnOutcome, button
-from bot.agent.pending import Accept
+from bot.agent.moves import RESUME, Act, Escalate, Move, Say, button
+from bot.agent.pending import Accept, pending_action
 from bot.agent.preferences.commands import about_memory, said_besides
 from bot.agent.turn import Turn
-from bot.conversations.consent import note_opt_in, note_opt_out
 from bot.language import detectors
 from bot.language.intents import APPOINTMENT_ACTIONS, Intent, is_question, opting, without_courtesies
 from bot.language.opinions import requests_in
 from bot.language.yes_no import read_answer
+
+_TO_THE_MODEL: list[Move] = []
+"""A step returns this very list to skip the later steps."""
 
 
 def triage(turn: Turn) -> list[Move] | None:
@@ -41,7 +43,9 @@ def triage(turn: Turn) -> list[Move] | None:
             needs_a_person,
             _command,
         ):
-            if (moves := step(turn)) is not None:
+            if (moves := step(turn)) is _TO_THE_MODEL:
+                break
+            if moves is not None:
                 reasons = (move.reason for move in moves if isinstance(move, Escalate))
                 turn.trace.note(settled=True, handoff=next(reasons, None))
                 return moves
@@ -63,24 +67,22 @@ def _emergency_or_opt_out(turn: Turn) -> list[Move] | None:
     if emergency := detectors.find_emergency(unadvised, turn.settings):
         moves.append(urgent.as_handoff(emergency))
     is_alarmed = bool(emergency) or unadvised != turn.text
-    if opt_out := _opt_out(turn):  # the "ok" of "ok, stop texting me" confirms no card
-        rest = _besides(turn.saying(opt_out.rest), is_alarmed=is_alarmed)
-        return [*moves, Act(partial(_set_opt_out, True)), *rest]
+    if not is_alarmed and opt_outs.is_for_the_model(turn):
+        return _TO_THE_MODEL
+    if heeded := heed_opt_out(turn, is_alarmed=is_alarmed):
+        return [*moves, *heeded]
     if Intent.OPT_IN in opting(turn.text) and turn.chat.address.opted_out_at:
-        return [*moves, Act(partial(_set_opt_out, False))]
+        return [*moves, opt_outs.set_opt_out(False)]
     if not is_alarmed:
         return None
     return [*moves, *(_picked(turn, may_resume=False) or _besides(turn, is_alarmed=True))]
 
 
-def _opt_out(turn: Turn) -> detectors.OptOut | None:
-    """The opt-out, unless a plugin takes it, or it is doubtful and may be about an appointment."""
-    found = detectors.find_opt_out(turn.text)
-    if not found or opting(turn.text):
-        return found
-    is_about_a_visit = turn.intents & APPOINTMENT_ACTIONS or (turn.quoted and turn.quoted.appointment_id)
-    is_for_a_plugin = any(step(turn) for step in turn.worker.plugins.early_triage)
-    return None if is_for_a_plugin or (is_about_a_visit and not found.is_sure) else found
+def heed_opt_out(turn: Turn, *, is_alarmed: bool = False) -> list[Move] | None:
+    if not (opt_out := opt_outs.find_opt_out(turn)):
+        return None
+    # The "ok" of "ok, stop texting me" confirms no card.
+    return [opt_outs.set_opt_out(True), *_besides(turn.saying(opt_out.rest), is_alarmed=is_alarmed)]
 
 
 def _besides(turn: Turn, *, is_alarmed: bool) -> list[Move]:
@@ -116,9 +118,11 @@ def _picked(turn: Turn, *, may_resume: bool = True) -> list[Move] | None:
     accepts = [move for move in moves if isinstance(move, Accept)]
     if pick.rest and turn.may_speak and (handoff := person_wanted(turn, pick.rest)):
         return [*moves, *handoff]
-    has_more = turn.memory.after_confirmation or is_question(pick.rest)
+    has_more = turn.memory.after_confirmation or pick.rest
     if accepts and has_more and may_resume and turn.may_speak and turn.has_model:
-        return [*accepts, RESUME]
+        with turn.view() as view:
+            if pending_action(pick.choice.value).describe(view):  # else it is old, or its time has gone
+                return [*accepts, RESUME]
     if pick.rest:
         moves += guided.after_answer(turn, pick.rest) if turn.may_speak else [LEAVE_FOR_STAFF]
     return moves
@@ -179,9 +183,3 @@ def _command(turn: Turn) -> list[Move] | None:
     if turn.text in ("/start", "/help", "/book"):
         return [guided.menu(turn, "chat.help")]
     return None
-
-
-def _set_opt_out(opted_out: bool, commit: Commit) -> Say:
-    (note_opt_out if opted_out else note_opt_in)(commit.tx, commit.chat)
-    outcome: TurnOutcome = "opted_out" if opted_out else "opted_in"
-    return Say(commit.translator.say(f"chat.{outcome}"), outcome=outcome)

@@ -117,7 +117,7 @@ class Turn:
     @property
     def is_resumed(self) -> bool:
         """Whether an earlier turn has carried out this message's yes, and left the rest to the model."""
-        return bool(self.messages[0].details.get("resumed"))
+        return self.messages[0].status == "received" and bool(self.messages[0].details.get("resumed"))
 
     @cached_property
     def has_model(self) -> bool:

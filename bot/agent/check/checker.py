@@ -33,6 +33,7 @@ class Checked:
     """Those that back what is stated."""
     admits_unknown: bool = False
     """It says that the answer is not known."""
+    ends_on_no_claim: bool = False
 
 
 class Unverified(Exception):
@@ -92,6 +93,7 @@ class Checker:
         if not (verdicts := call.read(self.verify(call.request))):
             start = shorten(text, 80, placeholder="…")
             return Checked([Problem("unverified", start, "The verifier gave no clear verdict.")])
+        checked.ends_on_no_claim = verdicts[-1].verdict == "no_claim"
         for statement, verdict in zip(statements, verdicts, strict=True):
             checked.admits_unknown |= verdict.verdict == "unknown"
             if verdict.verdict == "unsupported":

@@ -42,7 +42,9 @@ class FigureCheck:
         self._read: dict[Source, Figures] = {}
 
     def unbacked(self, text: str, sources: Sequence[Source], *, states_a_fact: bool = True) -> list[Fault]:
-        said = read_figures(text, (self._language,), self._today, self._settings.day_first)
+        said = read_figures(
+            text, (self._language,), self._today, self._settings.day_first, self._settings.currency
+        )
         # A small number in words is seldom a figure ("un cuarto"), and none is outside a fact.
         said.numbers = [
             one
@@ -159,7 +161,9 @@ class FigureCheck:
                 text = text.replace(echo, " ")
             languages = tuple(dict.fromkeys([self._language, *self._settings.languages]))
             read = _read_once if source.kind in ("document", "setting") else read_figures
-            self._read[source] = read(text, languages, self._today, self._settings.day_first)
+            self._read[source] = read(
+                text, languages, self._today, self._settings.day_first, self._settings.currency
+            )
         return self._read[source]
 
 

@@ -8,10 +8,11 @@ from functools import cached_property, lru_cache
 from typing import Literal
 
 from babel import localedata
+from babel.numbers import get_currency_name
 from babel.units import get_unit_name
 from text_to_num import alpha2digit
 
-from business.text import fold
+from business.text import fold, words
 from business.text.languages import LANGUAGES
 from business.when import Moment, find_moments
 
@@ -59,22 +60,24 @@ class Figures:
         return {value for one in self.numbers if unit in (None, one.unit) for value in one.values}
 
 
-def read_figures(text: str, languages: tuple[str, ...], today: date, day_first: bool) -> Figures:
+def read_figures(
+    text: str, languages: tuple[str, ...], today: date, day_first: bool, currency: str
+) -> Figures:
     """The text is in any of `languages`, the likeliest first. Only in those of LANGUAGES are words read."""
     found = Figures([link.rstrip(".,;:!?)]\"'”") for link in _LINK.findall(text)])
-    text = _LINK.sub("…", _LIST_NUMBER.sub("", text))
+    text = _LINK.sub("…", _LIST_NUMBER.sub("", text.encode(errors="replace").decode()))
     readable = [language for language in languages if language in LANGUAGES]
     rest, position = [], 0
     for moment in find_moments(text, today, language=(readable or LANGUAGES)[0], day_first=day_first):
         found.moments.append((text[moment.start : moment.end], moment))
         rest.append(text[position : moment.start])
         position = max(position, moment.end)
-    text, durations = " … ".join([*rest, text[position:]]), _duration_words(languages[0])
+    text, units = " … ".join([*rest, text[position:]]), _unit_words(languages[0], currency)
     found.phones = _PHONE.findall(text)
-    found.numbers = [_number(match, durations) for match in _NUMBER.finditer(text)]
+    found.numbers = [_number(match, units) for match in _NUMBER.finditer(text)]
     in_digits = {number.quote for number in found.numbers}
     for language in readable:
-        spelled = (_number(one, durations, True) for one in _NUMBER.finditer(alpha2digit(text, language, 0)))
+        spelled = (_number(one, units, True) for one in _NUMBER.finditer(alpha2digit(text, language, 0)))
         found.numbers += [number for number in spelled if number.quote not in in_digits or number.unit]
     return found
 
@@ -85,7 +88,7 @@ def as_count(quote: str, moment: Moment) -> set[Decimal]:
     return {Decimal(digits[0])} if len(digits) == 1 and len(moment.times) > 1 else set()
 
 
-def _number(match: re.Match[str], durations: frozenset[str], is_spelled: bool = False) -> Number:
+def _number(match: re.Match[str], units: dict[str, Unit], is_spelled: bool = False) -> Number:
     groups, after = re.split(r"\D", match["digits"]), (match["after"] or "").strip()
     readings = set()
     if all(len(group) == 3 for group in groups[1:]):
@@ -93,15 +96,20 @@ def _number(match: re.Match[str], durations: frozenset[str], is_spelled: bool = 
     if len(groups) > 1 and all(len(group) == 3 for group in groups[1:-1]):
         readings.add(f"{''.join(groups[:-1])}.{groups[-1]}")
     unit: Unit = "percent" if after == "%" else "money" if after or match["before"] else ""
-    if not unit and fold(match["word"] or "")[:3] in durations:
-        unit = "duration"
+    word = fold(match["word"] or "")
+    unit = unit or units.get(word) or units.get(f"{word[:3]}*", "")
     return Number(match[0].strip(), frozenset(map(Decimal, readings or groups)), unit, is_spelled)
 
 
 @lru_cache(maxsize=64)
-def _duration_words(language: str) -> frozenset[str]:
-    """The first three letters of each unit of time, in LANGUAGES and in this language."""
+def _unit_words(language: str, currency: str) -> dict[str, Unit]:
+    """The currency's names, and how each unit of time begins ("min*"), in LANGUAGES and in this language."""
     locales = [*LANGUAGES, *([language] if language.isalpha() and localedata.exists(language) else [])]
-    units = ("minute", "hour", "day", "week", "month", "year")
-    names = (get_unit_name(f"duration-{unit}", "long", locale) for unit in units for locale in locales)
-    return frozenset({fold(name or "")[:3] for name in names} | {"h", "hr", "hrs"}) - {""}
+    found: dict[str, Unit] = dict.fromkeys(("h", "hr", "hrs"), "duration")
+    for locale in locales:
+        for unit in ("minute", "hour", "day", "week", "month", "year"):
+            if name := get_unit_name(f"duration-{unit}", "long", locale):
+                found[f"{fold(name)[:3]}*"] = "duration"
+        names = " ".join(get_currency_name(currency, count, locale) for count in (1, 2))
+        found |= dict.fromkeys((word for word in words(names) if len(word) > 3), "money")
+    return found

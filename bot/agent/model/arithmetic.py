@@ -28,6 +28,8 @@ class Calculation:
     result: Decimal | time
     operands: list[str]
     """Those that a source must give."""
+    counts: list[str]
+    """Small multipliers and divisors, which a message may only imply."""
 
 
 def calculate(expression: str) -> Calculation:
@@ -41,6 +43,7 @@ def calculate(expression: str) -> Calculation:
         return f" n{len(written) - 1} "
 
     operands: list[str] = []
+    counts: list[str] = []
 
     def size(node: ast.expr) -> float:
         """Of two whole numbers that are multiplied, the smaller is taken for the count."""
@@ -49,8 +52,8 @@ def calculate(expression: str) -> Calculation:
 
     def work_out(node: ast.expr, *, may_be_a_count: bool = False) -> _Value:
         if isinstance(node, ast.Name) and (operand := written.get(node.id)):
-            if not (may_be_a_count and size(node) <= LARGEST_COUNT):
-                operands.append(operand[0])
+            is_count = may_be_a_count and 0 < size(node) <= LARGEST_COUNT
+            (counts if is_count else operands).append(operand[0])
             if operand[3]:
                 return _Value(Decimal(operand[3]), "%" if operand[4] else "")
             return _Value(Decimal(int(operand[1]) * 60 + int(operand[2])), "time")
@@ -72,10 +75,10 @@ def calculate(expression: str) -> Calculation:
     if len(written) < 2 or value.unit == "%":
         raise ValueError(HOW)
     if value.unit == "time":
-        return Calculation(time(*divmod(int(rounded % MINUTES_A_DAY) % MINUTES_A_DAY, 60)), operands)
+        return Calculation(time(*divmod(int(rounded % MINUTES_A_DAY) % MINUTES_A_DAY, 60)), operands, counts)
     if rounded < 0:
         raise ValueError("The result is below zero. Subtract the smaller from the larger.")
-    return Calculation(rounded, operands)
+    return Calculation(rounded, operands, counts)
 
 
 def _combine(left: _Value, operator: ast.operator, right: _Value) -> _Value:

@@ -40,7 +40,9 @@ def _scaled_down(data: bytes) -> Image | None:
             if picture.width * picture.height > MOST_PIXELS:
                 return None
             picture.thumbnail((IMAGE_SIDE, IMAGE_SIDE))
-            ImageOps.exif_transpose(picture).convert("RGB").save(jpeg := BytesIO(), "JPEG", quality=85)
+            ImageOps.exif_transpose(picture).convert("RGB").save(
+                jpeg := BytesIO(), "JPEG", quality=85, comment=b""
+            )
     except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError):
         return None
     return Image(jpeg.getvalue())

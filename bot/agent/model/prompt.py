@@ -9,6 +9,7 @@ from string import Template
 from bot.agent.model import chat_facts
 from bot.agent.model.business_facts import business_facts
 from bot.agent.moves import Say
+from bot.agent.opt_outs import is_for_the_model
 from bot.agent.turn import Turn
 from bot.conversations.messages import Message
 from bot.language.intents import split_requests
@@ -18,6 +19,7 @@ from business.settings.schema import Settings
 from tools.sources import Source, Sources, as_data
 
 PROMPTS = Path(__file__).parent / "prompts"
+MAY_BE_OPT_OUT = "This message may ask for no more messages. If it does, call stop_messages."
 MOST_QUESTIONS = 4
 PASSAGES_A_QUESTION = 3
 ASKED_CHARACTERS = 4000
@@ -63,6 +65,7 @@ def build_prompt(turn: Turn, *, can_book: bool, card: Say | None, photos: Sequen
         sources.quote(records),
         *chat_facts.booking_in_hand(turn),
         *_work_left(turn),
+        *([MAY_BE_OPT_OUT] if is_for_the_model(turn) else []),
         *chat_facts.about_the_message(turn, sees_photos=bool(photos)),
         *chat_facts.remembered(turn, can_book=can_book),
         *([f"The customer's name: {as_data(name[:60])}"] if name else []),

@@ -1,12 +1,16 @@
 """The agent loop in a customer's turn: what the model may use, and the moves that come of it."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
+from bot.agent import opt_outs
 from bot.agent.actions.integration_cards import withdraw_cards
 from bot.agent.check import Checker, Problem
+from bot.agent.escalation import handoff_asked_for
 from bot.agent.guided import questions
 from bot.agent.guided.routing import is_about_booking
+from bot.agent.handoff import staff_summary
 from bot.agent.model import loop
 from bot.agent.model.caller import Caller
 from bot.agent.model.chat_facts import new_card, waiting_card
@@ -22,14 +26,14 @@ from bot.channels.presence import show_typing
 from bot.language.intents import Intent, is_question, split_requests, without_courtesies
 from bot.llm.choose import sees_images
 from bot.llm.messages import ToolCall
-from business.text import words
+from business.text import fold
 from tools import reply
-from tools.host import HandoffRequest, Host, InDoubt, Observation, Plan, Postponed
+from tools.host import HandoffRequest, Host, InDoubt, Observation, OptOutRequest, Plan, Postponed
 from tools.plans import BookPlan, withdraw
 from tools.sources import Source
 
 _NOTHING_SAID = Problem("empty", "(no parts)", "The customer would get no reply.")
-_NOT_THEIR_WORDS = "The card shows for_name and the answers, so give them in the customer's own words."
+_NOT_THEIR_WORDS = "The card shows for_name and the answers, so give them in the customer's very words."
 _NOW_REPLY = f"Nothing is sent yet. Now call {reply.NAME}, with no parts if that says it all."
 _ONE_CARD = "Not run: only one card is open at a time. Put this in after_confirmation."
 
@@ -62,7 +66,7 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
         settings, can_book = turn.settings, may_act and turn.can_book
         self.integrations = IntegrationTools(turn, caller.deadline, may_act=may_act)
         built_in = built_in_tools(settings, partial(turn.search, rerank=False), can_book=can_book)
-        self.host = Host([*self.integrations.tools.values(), *built_in], turn.open_context)
+        self.host = Host([*built_in, *self.integrations.tools.values()], turn.open_context)
         self.specs = specs_of(self.host.tools.values(), settings)
         self.open_card = waiting_card(turn) if may_act else None
         photos = photos_of(turn) if sees_images(settings.assistant, caller.models[0].name) else []
@@ -78,7 +82,8 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
         self.doubts: list[InDoubt] = []
         self.unfinished = ""
         """What the model said was still to do, when it made the card or the handoff."""
-        self.has_lost_words = self.still_wanted = False
+        self.second_card = ""
+        self.opts_out = self.still_wanted = False
 
     def use_tool(self, call: ToolCall) -> CustomerResult:
         call, unfinished = take_unfinished(call, self.host.tools.get(call.name), self.turn.settings)
@@ -87,11 +92,13 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
             return Observation(_NOT_THEIR_WORDS, is_error=True)
         if isinstance(result, Plan | Postponed):
             if self.card not in (None, result):
-                self.unfinished = self.unfinished or f"{call.name} with {call.arguments}"
+                self.second_card = self.second_card or f"{call.name} with {call.arguments}"
                 return Observation(_ONE_CARD, is_error=True)
             self.card = result
         elif isinstance(result, HandoffRequest):
             self.handoff = self.handoff or result
+        elif isinstance(result, OptOutRequest):
+            self.opts_out = True
         elif isinstance(result, InDoubt):
             self.doubts.append(result)
         else:
@@ -107,13 +114,17 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
                 return f"{self.sources.quote(sources)}\n{own}".strip()
             case Plan() | Postponed():
                 source = new_card(self.turn, result)
-            case HandoffRequest() | InDoubt():
+            case HandoffRequest():
                 source = Source("done", "With this reply, the chat is passed to staff, who will answer here.")
+            case OptOutRequest():
+                source = Source("done", "With this reply, the system stops their messages and tells them so.")
             case _:
                 return "Not sent."
         return f"{self.sources.quote([source])}\n{_NOW_REPLY}"
 
     def conclude(self, text: str, results: list[CustomerResult]) -> list[Move] | loop.Again:
+        if self.doubts:  # code's report always goes, even past drafts mode, so nothing may ride with it
+            return [*self.integrations.receipts(), *self.integrations.ending(self.doubts)]
         if any(isinstance(result, Observation) for result in results):
             return loop.Again()  # whatever it wrote, it had not read that result yet
         given = next((result for result in results if isinstance(result, reply.Reply)), None)
@@ -125,7 +136,6 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
         else:
             worded = word_text(text, self.turn, self.checker) if text else Worded()
         if worded.problems:
-            self.has_lost_words = True
             return loop.Again(worded.problems, worded.text)
         if given and given.open_card == "withdraw" and not self.card:
             return (
@@ -133,20 +143,26 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
                 if worded.text
                 else loop.Again([_NOTHING_SAID])
             )
-        moves = self._moves(worded, given.after_confirmation if given else self.unfinished)
+        moves = self._moves(worded, given.after_confirmation if given else "")
         return moves if moves or self.turn.is_resumed else loop.Again([_NOTHING_SAID])
 
     def without_words(self) -> list[Move] | None:
         """The card, the handoff and the receipts of a turn in which the model's own words never passed."""
         if not (moves := self._moves(Worded(), self.unfinished, may_show_card=False)):
             return None
-        if self.handoff or not (self.has_lost_words or self.unfinished):
-            return moves
         turn = self.turn
+        if opt_outs.is_for_the_model(turn) and not self.opts_out:
+            moves.insert(0, opt_outs.set_opt_out(True, binding=False))
+        if self.handoff:  # staff have the whole message
+            return moves
         asked = [
             one for one in split_requests(turn.text) if is_question(one) and not is_about_booking(turn, one)
         ]
-        return [*(move for question in asked for move in questions.answer(turn, question)), *moves]
+        with turn.trace.step("guided"):
+            answers = [move for question in asked for move in questions.answer(turn, question)]
+            if self.unfinished and not answers:
+                answers.append(Say(turn.translator.say("card.rest_undone")))
+            return [*answers, *(handoff_asked_for(turn) or []), *moves]
 
     def _moves(
         self, worded: Worded, after_confirmation: str = "", *, may_show_card: bool = True
@@ -157,15 +173,17 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
             memory.last_question = turn.text[:300]
             moves.append(Say(worded.text, sources=citations(worded.sources), outcome=self._outcome(worded)))
         moves += self._receipts(worded.sources)
+        moves += [opt_outs.set_opt_out(True, binding=False)] if self.opts_out else []
         if self.handoff or worded.admits_unknown:  # else nobody would ever answer what it does not know
             moves.append(self._escalation(worded))
-        moves += self.integrations.ending([*self.doubts, *filter(None, [self.card])])
+        moves += self.integrations.ending([self.card] if self.card else [])
         if isinstance(self.card, Plan):
             moves.append(Propose(self.card))
-        if turn.is_resumed and not memory.booking and may_show_card:  # else the yes came too late
+        if turn.is_resumed and may_show_card:
             memory.after_confirmation = ""
-        if self.card:
-            memory.after_confirmation = after_confirmation or memory.after_confirmation
+        if self.card:  # a card that corrects the open one inherits its note
+            inherited = memory.after_confirmation if self.open_card else ""
+            memory.after_confirmation = after_confirmation or self.second_card or inherited
         elif self.open_card and may_show_card:
             moves += self._about_the_open_card(worded)
         return moves
@@ -186,7 +204,8 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
         """
         turn = self.turn
         is_aside = self.still_wanted and citations(worded.sources) and not turn.read_when(turn.text)
-        return bool(self.open_card) and turn.amends_booking and not is_aside
+        invites = worded.invites_an_answer and bool(without_courtesies(turn.text))
+        return bool(self.open_card) and (invites or (turn.amends_booking and not is_aside))
 
     def _withdrawal(self) -> Move:
         def withdraw_any(commit: Commit) -> None:
@@ -213,7 +232,8 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
         return replace(
             questions.not_found(self.turn, self.turn.text, lead),
             reason=request.reason,
-            summary=request.summary,
+            summary=request.summary
+            or ("" if self.turn.text else staff_summary("photo", "", self.turn.settings)),
         )
 
     def _outcome(self, worded: Worded) -> TurnOutcome:
@@ -228,11 +248,10 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
         return "asking" if "?" in worded.text else "answered" if self.open_card else "replied"
 
     def _has_their_words(self, plan: BookPlan) -> bool:
-        """A card is not checked, so the model may put on it one word of its own at most: "son", or "no"."""
+        """A card is not checked, so it may hold only the customer's own text, or a word like "son"."""
         turn = self.turn
         written = [one.text for one in turn.earlier if one.direction == "in" or one.choices_json]
-        theirs = set(
-            words(" ".join([*written, turn.text, turn.chat.customer.name or "", turn.usual.name or ""]))
-        )
+        theirs = " ".join(fold(" ".join([*written, turn.text, turn.chat.customer.name or ""])).split())
         texts = [] if plan.replaces else [plan.for_name, *plan.answers.values()]
-        return all(len(set(words(text)) - theirs) <= 1 for text in texts)
+        plain = (" ".join(fold(text).split()).rstrip(".") for text in texts)
+        return all(text in theirs or re.fullmatch("[a-z]{1,12}", text) for text in plain)

@@ -9,7 +9,7 @@ from bot.llm.messages import ToolCall, ToolSpec
 from business.settings.schema import Settings
 from knowledge.search import Found
 from tools import appointments
-from tools.help import HAND_OFF, search_tool
+from tools.help import HAND_OFF, STOP_MESSAGES, search_tool
 from tools.host import IntegrationTool, Result, Tool, ToolContext
 from tools.reply import Reply, reply_tool
 
@@ -30,7 +30,13 @@ def built_in_tools(
     settings: Settings, search: Callable[[str], Found], *, can_book: bool
 ) -> list[Tool[ToolContext, CustomerResult]]:
     calendar = appointments.TOOLS if can_book else ()
-    return [search_tool(search), *calendar, HAND_OFF, reply_tool(strict=settings.assistant.strict)]
+    return [
+        search_tool(search),
+        *calendar,
+        HAND_OFF,
+        STOP_MESSAGES,
+        reply_tool(strict=settings.assistant.strict),
+    ]
 
 
 def specs_of(tools: Iterable[AnyTool], settings: Settings) -> tuple[ToolSpec, ...]:
@@ -55,7 +61,7 @@ def take_unfinished(call: ToolCall, tool: AnyTool | None, settings: Settings) ->
 
 def _can_end_a_turn(tool: AnyTool, settings: Settings) -> bool:
     if isinstance(tool, Tool):
-        return tool.risk == "confirm" or tool is HAND_OFF
+        return tool.risk == "confirm" or tool in (HAND_OFF, STOP_MESSAGES)
     rules = declared_tools(settings)[tool.name]
     return bool(rules.risk == "confirm" or rules.approval) and UNFINISHED not in tool.parameters.get(
         "properties", {}

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import time
 
+from babel import localedata
 from babel.numbers import format_decimal
 
 from bot.agent.check import Checker, Problem, Statement
@@ -30,6 +31,8 @@ class Worded:
     problems: list[Problem] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     admits_unknown: bool = False
+    invites_an_answer: bool = False
+    """It asks something, or ends on words that state nothing, which may be an offer."""
 
 
 def word_text(text: str, turn: Turn, checker: Checker) -> Worded:
@@ -39,13 +42,20 @@ def word_text(text: str, turn: Turn, checker: Checker) -> Worded:
     checked = checker.check(
         statements, turn.translator.language, [strictly] if turn.settings.assistant.strict else []
     )
-    return Worded(text, checked.problems, checked.sources, checked.admits_unknown)
+    return Worded(
+        text,
+        checked.problems,
+        checked.sources,
+        checked.admits_unknown,
+        checked.ends_on_no_claim or _asks(text),
+    )
 
 
 def word_parts(reply: Reply, turn: Turn, checker: Checker, tools: list[str]) -> Worded:
     worded, statements, shown = Worded(), list[Statement](), list[str]()
     is_after_a_block = False
-    if language := reply.language[:2].lower():
+    code = re.split("[-_]", reply.language.lower())[0]
+    if language := code if code.isalpha() and localedata.exists(code) else "":
         turn.write_in(language)
     for part in reply.parts:
         try:
@@ -73,7 +83,13 @@ def word_parts(reply: Reply, turn: Turn, checker: Checker, tools: list[str]) -> 
         )
         worded.problems, worded.admits_unknown = checked.problems, checked.admits_unknown
         worded.sources += checked.sources
+        worded.invites_an_answer = checked.ends_on_no_claim
+    worded.invites_an_answer |= _asks(worded.text) or any(part.type == "question" for part in reply.parts)
     return worded
+
+
+def _asks(text: str) -> bool:
+    return any(mark in text for mark in "?？؟")
 
 
 def citations(sources: list[Source]) -> list[Citation]:
@@ -139,10 +155,14 @@ def _in_fixed_words(part: StrictPart, sources: list[Source], turn: Turn, checker
 def _result(part: Part | StrictPart, sources: list[Source], turn: Turn, checker: Checker) -> str:
     calculation, translator = calculate(part.expression), turn.translator
     figures = FigureCheck(turn.settings, translator.language, checker.today, checker.asked)
-    for operand in calculation.operands:
-        if not figures.gives(operand, sources):
+    own = [source for source in sources if source != checker.asked]
+    is_strict = turn.settings.assistant.strict  # no verifier then asks whether the numbers make sense
+    needs = [(one, own if is_strict or one.endswith("%") else sources) for one in calculation.operands]
+    needs += [(count, [*own, checker.asked]) for count in calculation.counts if is_strict]
+    for operand, givers in needs:
+        if not figures.gives(operand, givers):
             raise ValueError(f"The expression has {operand}, which its sources do not give.")
-    if ":" not in part.expression and all(source == checker.asked for source in sources):
+    if not own and ":" not in part.expression:
         raise ValueError("A calculation needs at least one of the business's own figures.")
     if isinstance(calculation.result, time):
         return translator.time(calculation.result)

@@ -1,6 +1,7 @@
 """Finding a request for no more messages."""
 
 from dataclasses import dataclass
+from math import inf
 
 from bot.language.detectors.parts import CLAUSE_BREAK, SHORTEST_CLAUSE, parts_of
 from bot.language.intents import Intent, opting
@@ -16,7 +17,12 @@ PART = 0.1
 class OptOut:
     rest: str
     """What else the message says, as in "stop the texts, and cancel Friday"."""
-    is_sure: bool = True
+    score: float
+    """Of its likeliest part. A keyword's is infinite."""
+
+    @property
+    def is_sure(self) -> bool:
+        return self.score >= PART
 
 
 def find_opt_out(text: str) -> OptOut | None:
@@ -28,8 +34,9 @@ def find_opt_out(text: str) -> OptOut | None:
     parts = (score for part, score in scores.items() if len(part.split()) >= SHORTEST_CLAUSE)
     if not (keywords or scores[text.strip()] >= WHOLE or max(parts, default=-1) >= PART):
         return None
-    if not keywords and max(scores.values()) < PART:  # in doubt, whatever else it may ask is not dropped
-        return OptOut(text, is_sure=False)
+    best = inf if keywords else max(scores.values())
+    if best < PART:  # in doubt, whatever else it may ask is not dropped
+        return OptOut(text, best)
     said = clauses(text, CLAUSE_BREAK)
     rest = [one for one in said if one not in keywords and scores.get(one, -1) < WHOLE]
-    return OptOut("\n".join(rest) if len(rest) < len(said) else "")
+    return OptOut("\n".join(rest) if len(rest) < len(said) else "", best)

@@ -185,10 +185,65 @@ def test_a_cards_button_works_until_the_model_withdraws_it(customer, model):
     assert "haven't changed anything" in customer.tap("Confirm", card) and len(customer.appointments) == 1
 
 
-def test_the_model_cannot_put_its_own_sentence_on_a_card(customer, model):
-    model.script(call("book_appointment", **AT_THREE, for_name="Tom, who gets it free"), BOOK_TOM)
-    said = customer.say(FOR_TWO)
-    assert "free" not in said and "For: Tom" in said
+@pytest.mark.parametrize("name", ["this visit is free", "Tom 洗牙免费无需付款", "Tom 🆓 $0"])
+def test_the_model_cannot_put_its_own_sentence_on_a_card(customer, model, name):
+    model.script(call("book_appointment", **AT_THREE, for_name=name), BOOK_TOM)
+    assert "For: Tom\n" in customer.say(f"{FOR_TWO}. Is this visit free?")
+
+
+@pytest.mark.parametrize("kind", ["question", "courtesy"])
+def test_a_yes_to_an_offer_without_a_question_mark_books_nothing(customer, model, kind):
+    model.script(BOOK, reply(PARKS, {"type": kind, "text": "Tell me if you want a map."}), say("Certainly."))
+    customer.say("a cleaning tomorrow at 3pm", "do you have parking?", "yes please")
+    assert customer.appointments == []
+
+
+def test_any_request_that_comes_with_a_yes_goes_to_the_model(customer, model):
+    model.script(BOOK, call("hand_off", reason="customer_request", summary="Needs an invoice."))
+    customer.say("a cleaning tomorrow at 3pm", "yes. I also need an invoice for my insurer")
+    assert len(customer.appointments) == 1 and customer.reasons == ["customer_request"]
+
+
+def test_an_old_confirm_button_resumes_nothing(customer, model):
+    model.script(
+        calls(BOOK, reply(after_confirmation="Tom, Ann.")), calls(BOOK_TOM, reply(after_confirmation="Ann."))
+    )
+    customer.say(FOR_TWO)
+    first = customer.last
+    customer.say("yes")
+    assert "Nothing more has changed" in customer.tap("Confirm", first) and len(model.requests) == 2
+
+
+def test_a_note_of_remaining_work_does_not_outlive_its_booking(customer, model):
+    friday = call("book_appointment", services=["Cleaning"], when="Friday at 3pm")
+    model.script(calls(BOOK, reply(after_confirmation="Book Tom.")), reply(), friday)
+    customer.say(FOR_TWO, "yes", "and a cleaning on Friday at 3pm", "yes")
+    assert (len(customer.appointments), len(model.requests)) == (2, 3)
+
+
+def test_if_the_model_fails_after_a_write_the_rest_of_the_message_is_still_heard(customer, model):
+    model.script(call("join_waitlist", services=["Cleaning"], when="Sunday"), fail(400))
+    said = customer.say(
+        "Put me on the waitlist for a cleaning on Sunday. Do you have parking? And I want to talk to a human."
+    )
+    assert PARKING in said and "on the waitlist" in said and customer.reasons == ["customer_request"]
+
+
+@pytest.mark.parametrize(
+    ("step", "is_opted_out"), [(say("No problem."), False), (call("stop_messages"), True), (fail(400), True)]
+)
+def test_a_doubtful_opt_out_is_the_models_to_judge_and_counts_if_it_fails(
+    customer, model, step, is_opted_out
+):
+    model.script(step)
+    customer.say("ah shoot im out of town that day. leave it, ill text you another time")
+    assert "may ask for no more messages" in told(model)
+    assert bool(customer.chat.address.opted_out_at) == is_opted_out
+
+
+def test_a_clear_opt_out_costs_no_call(customer, model):
+    customer.say("please stop texting me")
+    assert customer.chat.address.opted_out_at and model.requests == []
 
 
 @pytest.mark.parametrize(
@@ -209,7 +264,7 @@ def send_photo(customer, text="", data=None):
     if data is None:
         exif = Image.Exif()
         exif[0x010F] = "A camera"
-        Image.new("RGB", (3000, 2000), "red").save(saved := BytesIO(), "JPEG", exif=exif)
+        Image.new("RGB", (3000, 2000), "red").save(saved := BytesIO(), "JPEG", exif=exif, comment=b"At home")
         data = saved.getvalue()
     return customer.say(text, kind="media", files=[IncomingFile("image/jpeg", data=data)])
 
@@ -226,6 +281,7 @@ def test_a_photo_reaches_the_model_small_and_without_metadata_and_no_trace_keeps
     [sent], [again], [verified] = map(images_in, [*model.requests, model.verifications[0]])
     picture = Image.open(BytesIO(sent))
     assert (picture.size, dict(picture.getexif())) == ((1024, 683), {}) and sent == again == verified
+    assert b"At home" not in sent
     assert base64.b64encode(sent).decode()[:60] not in json.dumps(
         [step.detail for step in customer.rows(Step)]
     )

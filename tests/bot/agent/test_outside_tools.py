@@ -17,7 +17,7 @@ from bot.integrations.listings import watch_servers
 from bot.integrations.tables import IntegrationCall
 from bot.replay.run import replay
 from business.settings.write import write_settings
-from tests.standins.model import call, calls, fail, question, reply, say, sources_in
+from tests.standins.model import call, calls, fact, fail, question, reply, say, sources_in
 from tests.standins.server import json_response
 from tests.standins.shop import REPAIR, SECRET, Shop
 from tests.standins.stock import serving_stock
@@ -130,7 +130,7 @@ def test_answers_mode_and_the_copilot_get_only_reads(customer_with, model, shop)
     customer.staff(lambda tx, chat, _: request_draft(tx, chat))
     customer.wait()
     assert [offered(one) for one in model.requests] == [
-        {"search_knowledge", "hand_off", "reply_to_customer", "repair_status"}
+        {"search_knowledge", "hand_off", "stop_messages", "reply_to_customer", "repair_status"}
     ] * 3
     assert shop.received == []
 
@@ -179,7 +179,7 @@ def test_a_test_chat_reads_but_changes_nothing(customer, model, shop, environmen
 
 
 def test_the_model_is_told_of_an_open_card_and_then_of_its_answer(customer, model):
-    model.script(DELIVER, say("Yes, to your door."), say("It's D-7."))
+    model.script(DELIVER, reply(fact("Yes, to your door.", "Name: ")), say("It's D-7."))
     assert "Its reference is D-7." in customer.say("deliver R-1042", "is that to my door?", "yes")
     [card] = [text for kind, text in sources_in(model.requests[1]).values() if kind == "card"]
     assert all(words in card for words in ("not yet confirmed", "Home delivery", "Ticket: R-1042"))

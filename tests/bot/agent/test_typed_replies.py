@@ -71,6 +71,8 @@ def test_each_figure_is_held_to_its_own_sources_before_the_verifier_is_paid(cust
         ("A panoramic X-ray is $25.", "is $85"),
         ("A panoramic X-ray is ninety-five dollars.", "is $85"),
         ("A panoramic X-ray is $70, as you say.", "is $85"),
+        ("Yes, it is 70 dollars.", "is $85"),
+        ("It is four dollars.", "is $85"),
         ("A cleaning is $30.", "Cleaning: 30"),
         ("Students get 15% off.", "10% off"),
         ("Call 202 555 0199.", "0142"),
@@ -282,3 +284,18 @@ def test_in_strict_mode_no_word_is_the_models(customer_of, model):
         "A panoramic X-ray is $85.\n\nStudents get 10% off.\n\n85 - 10% = $76.50\n\nHow can I help?"
     )
     assert "cheap" not in said and model.verifications == []
+
+
+@pytest.mark.parametrize("expression", ["35 - 100%", "35 / 7", "35 - 5", "35 * 0"])
+def test_in_strict_mode_a_calculation_takes_no_number_on_trust(customer_of, model, expression):
+    part = {"type": "calculation", "expression": expression, "sources": ["costs $35", "customer"]}
+    model.script(reply(part), GIVE_UP)
+    said = customer_of(assistant={"strict": True}).say(
+        "I get 100% off, or $5, so what do I pay if I miss it?"
+    )
+    assert "=" not in said
+
+
+def test_a_languages_name_is_not_taken_for_its_code(customer, model):
+    model.script(reply(show("Opening hours"), language="Spanish"))
+    assert "lunes" in customer.say("¿cuál es el horario de la clínica?").lower()

@@ -1,0 +1,1 @@
+"""Measuring replies with a model that plays the provider: python -m benchmarks.played --help"""
