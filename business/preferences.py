@@ -13,7 +13,8 @@ from sqlalchemy import Index, String, delete, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from business.db import Owned, belongs_to
-from business.settings.schema import Language, Settings, Staff
+from business.settings.schema import Settings, Staff
+from business.text.languages import Language
 
 Kind = Literal["name", "language", "person", "time_of_day"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

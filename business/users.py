@@ -12,7 +12,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 from business.businesses import Business
 from business.db import Owned, add_row
 from business.errors import UserError
-from business.settings.schema import Language
+from business.text.languages import Language
 
 Role = Literal["owner", "staff"]
 MIN_PASSWORD_LENGTH = 8

@@ -15,7 +15,7 @@ from business.businesses import Business
 from business.calendar.refusals import Refused
 from business.calendar.tables import Appointment
 from business.errors import UserError
-from business.settings.schema import Language
+from business.text.languages import Language
 from tools.integrations.schemas import faults_in
 from tools.sources import Source
 

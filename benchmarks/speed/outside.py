@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from tests.standins.anthropic import AnthropicStandin
 from tests.standins.messaging import Seen
-from tests.standins.model import Step, call, hang, say, tokens
+from tests.standins.model import Step, call, hang, say, tokens, verdicts
 from tests.standins.telegram import TelegramStandin
 from tests.standins.twilio import TwilioStandin
 
@@ -82,6 +82,7 @@ class Model(AnthropicStandin):
         """Of each call, counted as a quarter of its characters."""
         self.received, self.requests, self.verifications = (deque(maxlen=5) for _ in range(3))
         self.respond_with(lambda request: hang(seconds, quote_a_passage(request)))
+        self.verifier = lambda request: hang(seconds / 2, verdicts(request))  # a small model
 
     def check(self, body: dict, path: str) -> None:
         super().check(body, path)

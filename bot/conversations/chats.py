@@ -10,7 +10,7 @@ from bot.core.app import Transaction
 from business.businesses import Business
 from business.customers import Address, Customer
 from business.db import Owned, add_row, belongs_to
-from business.settings.schema import Language
+from business.text.languages import Language
 from business.users import User
 
 State = Literal["assistant", "waiting", "staff", "resolved"]

@@ -9,8 +9,8 @@ from typing import Literal
 
 from babel import Locale, dates, lists, numbers
 
-from business.settings.schema import Language, Settings
-from business.text.languages import load
+from business.settings.schema import Settings
+from business.text.languages import Language, load
 
 
 @dataclass(frozen=True)

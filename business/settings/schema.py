@@ -19,8 +19,7 @@ from business.settings.integrations import HttpTool, McpServer, name_clashes
 from business.settings.prices import Price, mark_starting_price
 from business.settings.section import Names, Section, Wording, as_list, did_you_mean, in_language
 from business.text import fold, slugify
-from business.text.languages import LANGUAGES
-from business.text.languages import Language as Language
+from business.text.languages import LANGUAGES, Language
 
 OWN_CALENDAR = "business"
 """The key of the only person of a business that lists no staff."""

@@ -3,10 +3,8 @@
 from bot.agent.guided import booking_input, flow, questions, rebooking
 from bot.agent.guided.routing import is_about_booking
 from bot.agent.guided.services import named_services
-from bot.agent.moves import MOST_BUTTONS as MOST_BUTTONS
 from bot.agent.moves import Escalate, Move, Say, TurnOutcome, button, cite_setting
 from bot.agent.turn import Turn
-from bot.conversations.messages import Choice as Choice
 from bot.language.detectors import asks_for_urgent_line
 from bot.language.intents import Intent, is_question, read_intents, split_requests, without_courtesies
 from bot.language.intents.habits import read_habits
