@@ -88,4 +88,5 @@ def main() -> None:
         report_replies(rows)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -14,7 +14,7 @@ from bot.agent.model.budgets import Spending
 from bot.agent.run import run_turns
 from bot.agent.trace import Step
 from bot.agent.worker_context import WorkerContext
-from bot.channels.delivery.send import deliver
+from bot.channels.sending import deliver
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, IncomingFile, receive
