@@ -26,7 +26,7 @@ from bot.channels.presence import show_typing
 from bot.language.intents import Intent, is_question, split_requests, without_courtesies
 from bot.llm.choose import sees_images
 from bot.llm.messages import ToolCall
-from business.text import fold
+from business.text import fold, sentences
 from tools import reply
 from tools.host import HandoffRequest, Host, InDoubt, Observation, OptOutRequest, Plan, Postponed
 from tools.plans import BookPlan, withdraw
@@ -155,14 +155,14 @@ class _CustomerTask(loop.Task[CustomerResult, list[Move]]):
             moves.insert(0, opt_outs.set_opt_out(True, binding=False))
         if self.handoff:  # staff have the whole message
             return moves
-        asked = [
-            one for one in split_requests(turn.text) if is_question(one) and not is_about_booking(turn, one)
-        ]
+        requests = (one for sentence in sentences(turn.text) for one in split_requests(sentence))
+        asked = [one for one in requests if is_question(one) and not is_about_booking(turn, one)]
         with turn.trace.step("guided"):
             answers = [move for question in asked for move in questions.answer(turn, question)]
             if self.unfinished and not answers:
                 answers.append(Say(turn.translator.say("card.rest_undone")))
-            return [*answers, *(handoff_asked_for(turn) or []), *moves]
+            handoff = handoff_asked_for(turn) or []
+        return [*answers, *handoff, *moves] if self.card else [*answers, *moves, *handoff]
 
     def _moves(
         self, worded: Worded, after_confirmation: str = "", *, may_show_card: bool = True

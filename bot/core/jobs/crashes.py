@@ -11,14 +11,14 @@ from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import BigInteger, Executable, String, delete, update
+from sqlalchemy import BigInteger, Executable, delete, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Mapped, mapped_column
 
 from bot.core.app import App
 from bot.core.database.outages import when_possible
 from bot.core.jobs.job import JobName
-from business.db import Base
+from business.db import Base, CleanText
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Crash(Base):
 
     __tablename__ = "crashes"
 
-    job: Mapped[JobName] = mapped_column(String, primary_key=True)
+    job: Mapped[JobName] = mapped_column(CleanText, primary_key=True)
     subject: Mapped[int] = mapped_column(BigInteger, primary_key=True)
     count: Mapped[int]
     trials: Mapped[int]

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from bot.agent import run
-from bot.agent.model import loop
 from bot.agent.trace import TurnRecord
 from bot.conversations.ownership import hand_back, staff_reply
 from business.calendar.tables import Appointment
 from tests.chatting import INSURANCE, PARKING, Customer
 from tests.standins.model import bad_call, call, calls, fail, garbage, hang, say, stop
+from tools.host import Host
 
 FREE_PARKING = "Yes, parking is free behind the building."
 BOOK = call("book_appointment", services=["Cleaning"], when="tomorrow at 3pm", staff="Ana")
@@ -288,7 +288,7 @@ def test_after_a_crash_between_a_tool_call_and_its_result_no_call_is_paid_for_tw
     model.script(call("search_knowledge", query="car park"), say(FREE_PARKING))
     customer.send("do you have parking?")
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(loop.Host, "call", die)
+        patch.setattr(Host, "call", die)
         run.run_turns(worker, customer.chat_id)
     clock.advance(minutes=3)
     assert FREE_PARKING in customer.wait()
