@@ -109,8 +109,10 @@ class Caller:
                 return _RESPONSE.validate_python(step.detail["response"])  # recorded before a crash
         try:
             while models:
-                # A model that hangs must leave time for the next one.
-                until = time.monotonic() + (self.deadline - time.monotonic()) / len(models)
+                # A model that hangs must leave time for the second one. The verifier gets all that is left,
+                # which may be little: cutting it short would only pay for its answer twice.
+                shares = len(models) if models is self.models else 1
+                until = time.monotonic() + (self.deadline - time.monotonic()) / shares
                 if response := self._try(models[0], send, until, key):
                     return response
                 models.pop(0)

@@ -13,6 +13,7 @@ from tests.standins.model import (
     call,
     fact,
     fail,
+    hang,
     question,
     reply,
     say,
@@ -245,6 +246,13 @@ def test_if_the_small_model_is_refused_the_main_one_verifies_and_no_owner_is_ala
         customer.address = asked
         assert customer.say(asked).endswith("Yes, it's free.")
     assert customer.chat.business.warnings == {}
+
+
+def test_a_verifier_that_runs_out_of_time_is_not_followed_by_another(customer_of, model):
+    model.verifier = hang(200)
+    model.script(reply(fact("Yes, it's free.", PARKING)))
+    assert customer_of(budget={"seconds_per_turn": 2}).say("do you have parking?").endswith(PARKING)
+    assert all("haiku" in body["model"] for body in model.verifications)
 
 
 def test_the_verifier_counts_in_the_budgets(customer_of, model):
