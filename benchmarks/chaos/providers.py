@@ -87,7 +87,7 @@ class Unreliable:
         self._timeout = timeout
         kinds = ["429", "lost answer", "500", "lost request", "timeout after sending", "timeout"]
         self.faults = Faults(seed, rate, kinds)
-        self.flask_app, self.origins = "http://127.0.0.1", []
+        self.target, self.origins = "http://127.0.0.1", []
         self.webhooks, self.in_flight = [], Counter()
         self._client = httpx.Client(
             timeout=WEBHOOK_PATIENCE, trust_env=False, limits=httpx.Limits(max_keepalive_connections=0)

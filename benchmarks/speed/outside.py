@@ -33,7 +33,7 @@ class _Screens:
 class _Lean:
     """The stand-ins share two cores with what is measured, so they keep no records and use a plain client."""
 
-    app: str
+    target: str
 
     def __init__(self) -> None:
         super().__init__()
@@ -41,7 +41,7 @@ class _Lean:
         self.received, self.typing, self.messages = (deque(maxlen=500) for _ in range(3))
 
     def call_app(self, method: str, path: str, body: bytes = b"", headers: dict | None = None) -> int:
-        connection = http.client.HTTPConnection(urlsplit(self.app).netloc, timeout=15)
+        connection = http.client.HTTPConnection(urlsplit(self.target).netloc, timeout=15)
         try:
             connection.request(method, path, body, headers or {})
             return connection.getresponse().status

@@ -42,24 +42,20 @@ class Messenger(Standin):
         self.seen: list[Seen] = []
         self.failures = deque()  # what the next sends get instead of success
         self.lock = threading.RLock()
-        self.flask_app = None
+        self.target = None
         self.slug = "aurora"
         self._read = defaultdict(int)
 
-    def point_at(self, flask_app, slug="aurora"):
+    def point_at(self, target, slug="aurora"):
         """`app` is a Flask app, or the loopback address of a running server."""
-        assert not isinstance(flask_app, str) or urlsplit(flask_app).hostname in ("127.0.0.1", "localhost")
-        self.flask_app, self.slug = flask_app, slug
+        assert not isinstance(target, str) or urlsplit(target).hostname in ("127.0.0.1", "localhost")
+        self.target, self.slug = target, slug
         return self
 
     def call_app(self, method, path, body=b"", headers=None):
-        if isinstance(self.flask_app, str):
-            return httpx.request(
-                method, self.flask_app + path, content=body, headers=headers, timeout=PATIENCE
-            )
-        with httpx.Client(
-            transport=httpx.WSGITransport(self.flask_app, raise_app_exceptions=False)
-        ) as client:
+        if isinstance(self.target, str):
+            return httpx.request(method, self.target + path, content=body, headers=headers, timeout=PATIENCE)
+        with httpx.Client(transport=httpx.WSGITransport(self.target, raise_app_exceptions=False)) as client:
             return client.request(method, f"http://localhost{path}", content=body, headers=headers)
 
     def inbox(self, who=None):

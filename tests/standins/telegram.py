@@ -110,7 +110,7 @@ class TelegramStandin(Messenger):
         return {"update_id": 810_000 + next(self._ids), **content}
 
     def post(self, update, **headers):
-        if self.flask_app is None:
+        if self.target is None:
             with self.lock:
                 self.pending.append(update)
             return None

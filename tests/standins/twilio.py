@@ -121,9 +121,7 @@ class TwilioStandin(Messenger):
 
     def post(self, form, path="", **headers):
         path = f"/webhooks/twilio/{self.slug}{path}"
-        origin = self.public_url or (
-            self.flask_app if isinstance(self.flask_app, str) else "http://localhost"
-        )
+        origin = self.public_url or (self.target if isinstance(self.target, str) else "http://localhost")
         signed = {"X-Twilio-Signature": signature(origin + path, form)}
         signed["Content-Type"] = "application/x-www-form-urlencoded"
         return self.call_app("POST", path, urlencode(form).encode(), signed | headers)

@@ -215,7 +215,7 @@ def test_health_passes_on_telegram_s_trouble_in_reaching_us(office, telegram, cl
 def start_worker(office, telegram, environment, monkeypatch):
     monkeypatch.setattr(pollers, "LOOK_SECONDS", 0.1)
     del environment["PUBLIC_URL"]
-    telegram.flask_app = None
+    telegram.target = None
     started = []
 
     def start():
