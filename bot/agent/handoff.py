@@ -43,7 +43,10 @@ def handoff_notice(move: Escalate, view: ReadView) -> Say:
     own_advice = settings.emergency.reply_in(translator.language)
     sentences = [(is_emergency and own_advice) or move.lead or translator.say(f"handoff.{move.reason}")]
     opens = settings.next_open(now) if settings.is_closed(now) else None
-    if opens:
+    local = opens.astimezone(settings.zone) if opens else None
+    if local and local.date() == now.astimezone(settings.zone).date():
+        sentences.append(translator.say("handoff.back_today", time=translator.time(local.time())))
+    elif opens:
         sentences.append(translator.say("handoff.back_at", when=translator.moment(opens)))
     choices = []
     if move.reason not in ("emergency", "paused"):

@@ -56,7 +56,7 @@ def serving_stock(pem=None):
     stock = Stock()
     inner = stock_server(stock.reserved).streamable_http_app()
 
-    async def flask_app(scope, receive, send):
+    async def asgi_app(scope, receive, send):
         if scope["type"] == "http":
             headers = dict(scope["headers"])
             stock.logins.append(headers.get(b"authorization", b"").decode())
@@ -69,7 +69,7 @@ def serving_stock(pem=None):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         stock.url = f"{'https://localhost' if pem else 'http://127.0.0.1'}:{listener.getsockname()[1]}/mcp"
         server = uvicorn.Server(
-            uvicorn.Config(flask_app, ssl_certfile=pem, log_config=None, timeout_graceful_shutdown=1)
+            uvicorn.Config(asgi_app, ssl_certfile=pem, log_config=None, timeout_graceful_shutdown=1)
         )
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

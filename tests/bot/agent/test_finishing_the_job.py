@@ -308,3 +308,8 @@ def test_photos_go_only_to_a_model_that_takes_them(customer_of, environment, nam
         customer = customer_of(assistant={"model": f"openai:{name}", "photos": photos})
         assert send_photo(customer, "look at this").endswith("Thanks.")
     assert ("data:image/jpeg;base64," in json.dumps(server.requests)) == is_sent
+
+
+def test_a_handoff_in_the_lunch_break_says_today(customer_of, clock):
+    customer = customer_of(hours={"mon": ["08:00-08:30", "16:00-18:00"]})
+    assert "back today at 4:00 PM" in customer.say("/human")
