@@ -10,7 +10,9 @@ TOPICS = sorted({file.stem for file in FOLDER.glob("*/*.toml")})
 def keys(topic, language):
     """The date symbols are left out: their keys are meanings, which a language may have no word for."""
     return {
-        key for key in load(topic, language) if topic != "dates" or not key.startswith(("symbols.", "ambiguous."))
+        key
+        for key in load(topic, language)
+        if topic != "dates" or not key.startswith(("symbols.", "ambiguous."))
     }
 
 
