@@ -1,19 +1,16 @@
 """Changing a password or a role, or removing a user, and ending whatever relied on the old access."""
 
-from sqlalchemy import ColumnElement, delete, select, true, update
+from sqlalchemy import ColumnElement, delete, true, update
 
 from bot.channels.alerts.preferences import AlertPreferences, forget_preferences
 from bot.core.app import Transaction
 from bot.staff.tables import Approval
-from business.audit import AuditEntry, record
-from business.businesses import Business
+from business.audit import record
 from business.calendar import feeds
-from business.calendar.tables import Feed
 from business.invitations import withdraw_invitations
 from business.logins import Login, set_password
 from business.reset_links import withdraw_links
 from business.sessions import EndedSession
-from business.text import words
 from business.tokens import revoke_tokens
 from business.users import Role, User, change_role, remove_user, users_of
 
@@ -59,25 +56,9 @@ def remove_access(tx: Transaction, user: User) -> list[str]:
     revoke_tokens(tx.session, user)  # or they would come back if the address were given a login again
     withdraw_invitations(tx.session, user)
     forget_preferences(tx.session, user)
-    revoked = _revoke_feeds(tx, user)
     _expire_approvals(tx, user, true())
-    return revoked
-
-
-def _revoke_feeds(tx: Transaction, user: User) -> list[str]:
-    """Revoke the feeds that the user may know: all if they ever were an owner, else those with their name."""
-    session = tx.session
-    changes = select(AuditEntry.details).filter_by(business_id=user.business_id, action="Changed a role")
-    knows_all = user.role == "owner" or any(one["email"] == user.email for one in session.scalars(changes))
-    names = set(words(user.name or user.email.partition("@")[0]))
-    people = [
-        feed.resource
-        for feed in session.scalars(select(Feed).filter_by(business_id=user.business_id))
-        if knows_all or names & set(words(feed.resource.name))
-    ]
-    for person in people:
-        feeds.revoke(session, session.get_one(Business, user.business_id), person)
-    return [person.name for person in people]
+    # A feed's address is passed on by hand, so nothing says which ones they hold.
+    return feeds.revoke_all(tx.session, user.business_id)
 
 
 def _expire_approvals(tx: Transaction, user: User, which: ColumnElement[bool]) -> None:

@@ -59,6 +59,21 @@ def revoke(session: Session, business: Business, person: CatalogEntry) -> None:
     session.execute(delete(Feed).filter_by(business_id=business.id, resource_id=person.id))
 
 
+def revoke_all(session: Session, business_id: int) -> list[str]:
+    """Revoke every address. Returns the names of the people whose address worked until now."""
+    lock_business(session, business_id)
+    published = session.scalars(select(Feed).filter_by(business_id=business_id).order_by(Feed.id))
+    names = [feed.resource.name for feed in published if not feed.resource.archived]
+    session.execute(delete(Feed).filter_by(business_id=business_id))
+    return names
+
+
+def revoke_archived(session: Session, business_id: int) -> None:
+    """Revoke the addresses of those who have left, or they would work again for a newcomer of that name."""
+    archived = select(CatalogEntry.id).filter_by(business_id=business_id, archived=True)
+    session.execute(delete(Feed).where(Feed.resource_id.in_(archived)))
+
+
 def write_feed(session: Session, token: str, now: datetime) -> bytes | None:
     """The ICS feed. None if it was revoked, or its person has left."""
     from icalendar import Calendar, Event  # slow to import, and rarely needed

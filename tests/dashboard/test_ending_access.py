@@ -11,7 +11,6 @@ from bot.cli import cli
 from bot.staff.approvals import propose, waiting_for
 from bot.staff.plans.calendar import BlockTimePlan
 from business.businesses import catalog
-from business.calendar.tables import Feed
 from business.tokens import add_token, find_token
 from business.users import User
 from tests.dashboard.browsing import button
@@ -92,27 +91,32 @@ def test_someone_removed_cannot_return_by_an_invitation_that_they_never_used(fla
     assert signed_in_client(flask_app).get(link).status_code == 404
 
 
-@pytest.mark.parametrize("last_role", ["owner", "staff"])
-def test_removal_revokes_the_feeds_that_they_knew(flask_app, app, business, owner, partner, last_role):
-    def working():
-        return [signed_in_client(flask_app).get(address).status_code == 200 for address in addresses]
+def publish_feeds(app, business, owner):
+    """The addresses of Ana's and Bruno's feeds."""
+    with app.read() as session:
+        entries = catalog(session, business)
+    for key in ("ana", "bruno"):
+        owner.post(f"/calendar/feeds/{entries['person', key].id}/publish")
+    return re.findall(r"/calendar/feeds/[\w-]{40,}\.ics", owner.get("/calendar/feeds").text)
 
+
+def test_removal_revokes_every_feed_whatever_the_leaver_is_called(app, business, owner, staff):
+    addresses = publish_feeds(app, business, owner)
+    assert [staff.get(address).status_code for address in addresses] == [200, 200]
+    page = text_of(owner.post(f"/team/{staff.user.id}/remove", follow_redirects=True))
+    assert "calendar addresses of Ana, Bruno, which no longer work" in page
+    assert [staff.get(address).status_code for address in addresses] == [404, 404]
+
+
+def test_a_leavers_feed_stays_revoked_when_their_name_is_added_again(app, business, owner):
+    addresses = publish_feeds(app, business, owner)
     with app.read() as session:
-        people = [entry for (kind, _), entry in catalog(session, business).items() if kind == "person"]
-    for person in people[:2]:
-        owner.post(f"/calendar/feeds/{person.id}/publish")
-    with app.read() as session:
-        addresses = [
-            f"/calendar/feeds/{one.token}.ics" for one in session.scalars(select(Feed).order_by("id"))
-        ]
-    leaver = add_login(app, business, "leaver@example.com", name=f"{people[0].name} Lima")
-    page = text_of(owner.post(f"/team/{leaver.id}/remove", follow_redirects=True))
-    assert f"calendar addresses of {people[0].name}, which no longer work" in page
-    assert working() == [False, True]
-    if last_role == "staff":
-        owner.post(f"/team/{partner.user.id}/role", data={"role": "staff"})
-    owner.post(f"/team/{partner.user.id}/remove")
-    assert working() == [False, False]
+        ana = catalog(session, business)["person", "ana"]
+    owner.post(f"/settings/catalog/{ana.id}/remove")
+    assert owner.get(addresses[0]).status_code == 404
+    owner.post("/settings/staff/new", data={"name": "Ana", "offering": "all", "schedule": "business"})
+    assert owner.get(f"/settings/catalog/{ana.id}").status_code == 200
+    assert [owner.get(address).status_code for address in addresses] == [404, 200]
 
 
 def test_the_cards_of_someone_removed_no_longer_wait(app, business, owner, staff):

@@ -7,6 +7,7 @@ from bot.core.app import Transaction
 from bot.core.jobs.job import Job
 from business.businesses import Business, save_settings
 from business.calendar.booking import wake_waitlist
+from business.calendar.feeds import revoke_archived
 from business.settings.schema import Settings
 
 Values = dict[str, Any]
@@ -22,6 +23,7 @@ def replace_settings(
 ) -> None:
     """Save the settings of a locked business. In a new zone, appointments keep clock times or moments."""
     old = business.settings
+    revoke_archived(tx.session, business.id)  # first, as saving may bring one of them back
     save_settings(tx.session, new, tx.now)
     if new.timezone != old.timezone:
         withdraw_proposals(tx.session, business)
