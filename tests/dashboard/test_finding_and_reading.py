@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from lxml import html
 from playwright.sync_api import expect
+from sqlalchemy import insert
 
 from bot.conversations.chats import lock_chat
 from bot.conversations.drafts import save_draft
@@ -55,6 +56,34 @@ def test_names_and_messages_are_found_however_they_are_typed(app, business, staf
         '""': [],
     }.items():
         assert names(staff, query) == found, query
+
+
+@pytest.mark.on_both_databases
+def test_a_search_reaches_every_chat_by_pages_and_batches(app, business, staff, clock, monkeypatch):
+    monkeypatch.setattr("bot.dashboard.inbox.queue.PAGE_SIZE", 2)
+    monkeypatch.setattr("bot.dashboard.inbox.queue.BATCH_SIZE", 3)
+    said = {"Parker": "Hello", "Ada": "Can I park?", "Bo": "Hi", "Cy": "Hi", "Di": "Hi"}
+    for name, text in (said | dict.fromkeys(("Ed", "Flo", "Gus"), "Parking?")).items():
+        clock.advance(minutes=1)
+        customer_says(app, business, name, text)
+    pages, links = [], ["/?q=park"]
+    while links:
+        [listed] = html.fromstring(staff.get(links[0]).text).find_class("chats")
+        pages.append([name.text_content() for name in listed.find_class("name")])
+        links = listed.xpath(".//a[@rel='next' or .='Search older conversations']/@href")
+    assert pages == [["Parker", "Gus"], ["Flo", "Ed"], [], ["Ada"]]
+    assert "Nothing matches" in staff.get(f"/?q=park&batch={10**30}").text
+
+
+def test_a_chat_full_of_matches_hides_no_older_one(app, business, staff, clock):
+    customer_says(app, business, "Ada", "Is there parking?")
+    clock.advance(minutes=1)
+    chat_id = customer_says(app, business, "Bo", "Hello")
+    row = {"business_id": business.id, "chat_id": chat_id, "direction": "in", "author": "customer"}
+    row |= {"kind": "text", "status": "handled", "text": "Parking!", "at": clock()}
+    with app.transaction() as tx:
+        tx.session.execute(insert(Message), [row] * 2500)
+    assert names(staff, "parking") == ["Bo", "Ada"]
 
 
 def test_a_match_is_shown_as_text(app, business, staff):

@@ -7,21 +7,25 @@ from functools import cache
 from typing import Any, Self
 
 from flask import request
-from sqlalchemy import ColumnElement, Row, case, func, null, or_, select
+from sqlalchemy import ColumnElement, Row, Select, case, func, null, or_, select
 from sqlalchemy.orm import Session, aliased
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.dashboard.context import current_business, current_user, page_number
 from bot.dashboard.inbox import labels
-from bot.dashboard.inbox.search import chats_matching
+from bot.dashboard.inbox.search import is_with_customer, latest_match
 from bot.dashboard.live import Regions
 from business.customers import Address, Customer
 from business.users import User
 
 PAGE_SIZE = 30
+BATCH_SIZE = 10_000
+"""A search reads the messages of this many chats at most, and then links to the next older batch."""
 NEEDS_REPLY = "needs_reply"
 _OPEN = ("waiting", "staff")
+_Found = tuple[int, datetime, int | None]
+"""A chat's id, when it changed, and the message by which a search found it."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Filter:
     owner: str = ""
     """A user's id, or "none"."""
     q: str = ""
+    batch: int = 0
+    """The batch of chats that a search reads. The newest is 0."""
     page: int = 1
 
     @classmethod
@@ -51,6 +57,7 @@ class Filter:
             channel=one_of("channel", *labels.CHANNELS),
             owner=owner if re.fullmatch(r"none|[0-9]{1,9}", owner) else "",
             q=" ".join(request.args.get("q", "").replace("\0", "").split())[:100],
+            batch=min(max(request.args.get("batch", 0, type=int), 0), 10**4),
             page=page_number(),
         )
 
@@ -78,6 +85,7 @@ def list_regions(session: Session, wanted: Filter, selected_id: int | None) -> R
             "rows": _rows(session, [chat_id for chat_id, *_ in found[:PAGE_SIZE]]),
             "matches": _matches(session, [message_id for *_, message_id in found[:PAGE_SIZE] if message_id]),
             "has_more": len(found) > PAGE_SIZE,
+            "older_from": _batch_start(session, wanted, wanted.batch + 1) if wanted.q else None,
             "counts": counts,
             "wanted": wanted,
             "selected_id": selected_id,
@@ -88,22 +96,49 @@ def list_regions(session: Session, wanted: Filter, selected_id: int | None) -> R
     return Regions(("chats", "tabs"), (counts, None if is_costly else find()), load)
 
 
-def _find(session: Session, wanted: Filter) -> list[tuple[int, datetime, int | None]]:
-    """Each chat's id, when it changed, and the message by which a search found it."""
+def _chats(wanted: Filter) -> Select[int, datetime]:
+    """The id and the time of each chat that passes the filter, in the list's order."""
     query = select(Chat.id, Chat.updated_at).where(Chat.business_id == current_business().id)
-    query = query.where(*_conditions(wanted))
-    message_id: ColumnElement[Any] = null()
-    if wanted.q:
-        found = chats_matching(session, current_business().id, wanted.q)
-        # A customer called Tom comes before everyone who wrote "tomorrow".
-        query = query.join(found, found.c.chat_id == Chat.id).order_by(found.c.by_customer.desc())
-        message_id = case((found.c.by_customer == 0, found.c.message_id))
     if wanted.only_open:
         is_urgent = (Chat.reason == "emergency") & Chat.waiting_since.is_not(None)
         query = query.order_by(case((is_urgent, 0), else_=1), Chat.waiting_since.asc().nulls_last())
-    query = query.order_by(Chat.updated_at.desc(), Chat.id.desc())
-    page = query.add_columns(message_id).offset((wanted.page - 1) * PAGE_SIZE).limit(PAGE_SIZE + 1)
-    return [(chat_id, updated_at, match) for chat_id, updated_at, match in session.execute(page)]
+    return query.where(*_conditions(wanted)).order_by(Chat.updated_at.desc(), Chat.id.desc())
+
+
+def _find(session: Session, wanted: Filter) -> list[_Found]:
+    """The page's chats, and one more if there is a next page."""
+    skipped = (wanted.page - 1) * PAGE_SIZE
+    if wanted.q:
+        return _search(session, wanted, skipped + PAGE_SIZE + 1)[skipped:]
+    page = _chats(wanted).offset(skipped).limit(PAGE_SIZE + 1)
+    return [(chat_id, updated_at, None) for chat_id, updated_at in session.execute(page)]
+
+
+def _search(session: Session, wanted: Filter, most: int) -> list[_Found]:
+    """The first `most` results. A customer called Tom comes before everyone who wrote "tomorrow"."""
+    chats, match = _chats(wanted).limit(most), latest_match(session, wanted.q)
+    by_message = chats.add_columns(match).where(match.is_not(None))
+    if end := _batch_start(session, wanted, wanted.batch + 1):
+        by_message = by_message.where(Chat.updated_at > end)
+    if not wanted.batch:
+        by_customer = chats.add_columns(null()).where(is_with_customer(current_business().id, wanted.q))
+        queries = [by_customer, by_message]
+    elif start := _batch_start(session, wanted, wanted.batch):
+        queries = [by_message.where(Chat.updated_at <= start)]
+    else:
+        return []
+    found: dict[int, _Found] = {}
+    for query in queries:
+        for chat_id, updated_at, message_id in session.execute(query):
+            found.setdefault(chat_id, (chat_id, updated_at, message_id))
+    return list(found.values())[:most]
+
+
+def _batch_start(session: Session, wanted: Filter, batch: int) -> datetime | None:
+    """When the newest chat of that batch changed. None if there are not so many chats."""
+    return session.scalar(
+        _chats(wanted).with_only_columns(Chat.updated_at).offset(batch * BATCH_SIZE).limit(1)
+    )
 
 
 def _matches(session: Session, message_ids: list[int]) -> dict[int, Message]:

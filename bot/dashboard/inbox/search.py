@@ -8,36 +8,29 @@ import unicodedata
 from functools import lru_cache
 
 from markupsafe import Markup
-from sqlalchemy import ColumnElement, Integer, Subquery, and_, cast, func, literal, null, select, union_all
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import ColumnElement, ScalarSelect, and_, select
+from sqlalchemy.orm import Session
 
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from business.customers import Address, Customer, customer_matches
 from business.text import fold
 
-LATEST_MENTIONS = 2000
-"""A common word is looked for only as far back as it takes to find this many messages."""
 _LETTERS = [chr(code) for code in range(0x100) if chr(code).isalpha()]  # those of Western Europe
 _LOOK_ALIKES = ("'’‘ʼ´`", '"“”')
 
 
-def chats_matching(session: Session, business_id: int, query: str) -> Subquery:
-    """A row for each chat: `chat_id`, `by_customer` (1 or 0) and the latest matching `message_id`."""
+def is_with_customer(business_id: int, query: str) -> ColumnElement[bool]:
+    """SQL for whether a chat's customer has the query in their name or in an address."""
     customers = select(Customer.id).filter_by(business_id=business_id)
     customers = customers.where(customer_matches(business_id, query))
-    chat = aliased(Chat)
-    theirs = select(
-        chat.id.label("chat_id"), literal(1).label("by_customer"), cast(null(), Integer).label("message_id")
-    ).where(chat.address_id.in_(select(Address.id).where(Address.customer_id.in_(customers))))
-    # "+ 0" keeps SQLite off the business's index, so that it reads newest first and can stop early.
-    said = select(Message.chat_id, literal(0), Message.id)
-    said = said.where(Message.business_id + 0 == business_id, _says(session, query), Message.kind != "event")
-    both = union_all(
-        theirs, select(said.order_by(Message.id.desc()).limit(LATEST_MENTIONS).subquery())
-    ).subquery()
-    best = (func.max(column).label(column.name) for column in (both.c.by_customer, both.c.message_id))
-    return select(both.c.chat_id, *best).group_by(both.c.chat_id).subquery()
+    return Chat.address_id.in_(select(Address.id).where(Address.customer_id.in_(customers)))
+
+
+def latest_match(session: Session, query: str) -> ScalarSelect[int]:
+    """SQL for the id of a chat's latest message that holds the query, or NULL."""
+    said = select(Message.id).where(Message.chat_id == Chat.id, Message.kind != "event")
+    return said.where(_says(session, query)).order_by(Message.id.desc()).limit(1).scalar_subquery()
 
 
 def excerpt(text: str, query: str, length: int, lead: int) -> str:
