@@ -120,6 +120,6 @@ def test_on_a_phone_it_covers_the_conversation_and_short_streams_lose_nothing(
 def test_on_a_phone_a_link_in_it_uncovers_the_page_that_it_opens(open_page, flask_app, office):
     page = open_page(signed_in_client(flask_app, office.owner), "/", PHONE)
     page.get_by_role("button", name="Ask", exact=True).click()
-    page.get_by_role("dialog").get_by_role("link", name="Settings").click()
-    page.wait_for_url("**/settings/assistant")
+    page.get_by_role("dialog").get_by_role("link", name="Connect a language model").click()
+    page.wait_for_url("**/connections")
     expect(page.locator("#assistant")).to_be_hidden()

@@ -1,9 +1,11 @@
 from typing import get_args
 
 import pytest
+from sqlalchemy import update
 
 from bot.agent.worker_context import WorkerContext
 from bot.conversations.consent import RecallConsent
+from bot.conversations.messages import Message
 from bot.dashboard.routines import labels
 from bot.plugins import PLUGINS
 from bot.routines.tables import Permission, Reason, Routine
@@ -88,6 +90,16 @@ def test_staff_read_a_digest_in_its_history_and_can_pause_it(practice, staff):
     assert "Citas de hoy (1): • 15:00 · Maria" in page and "No recibe alertas" in page
     staff.post(f"/routines/{routine.id}/pause")
     assert practice.rows(Routine)[0].paused
+
+
+def test_a_run_shows_a_providers_reason_as_text(practice, app, staff):
+    practice.lapsed("Maria Agreed")
+    practice.routine("recall")
+    practice.tick("03-02 10:00")
+    reason = "<b>100%</b> of the quota is used"
+    with app.transaction() as tx:
+        tx.session.execute(update(Message).values(status="failed", failure_reason=reason))
+    assert reason in text_of(staff.get(f"/routines/runs/{practice.runs[0].id}"))
 
 
 def test_staff_record_and_withdraw_a_consent(practice, staff):

@@ -1,6 +1,5 @@
 """The day and week views."""
 
-from collections.abc import Sequence
 from datetime import time, timedelta
 
 from babel.dates import format_interval
@@ -13,13 +12,15 @@ from bot.dashboard.calendar.grid import CalendarGrid
 from bot.dashboard.context import current_application, current_business, page_number
 from bot.dashboard.formats import current_translator, today
 from bot.dashboard.responses import explain
+from bot.dashboard.settings.catalog_forms import choices
 from business.calendar.conflicts import REASONS, Checker, Reason, upcoming_appointments
 from business.calendar.timetable import sessions
-from business.errors import UserError
 from business.hours import Days
-from business.settings.schema import Named
 
 pages = Blueprint("calendar", __name__, url_prefix="/calendar")
+
+pages.add_app_template_filter(explain, "explained")
+pages.add_app_template_filter(choices, "keys_and_names")
 
 PAGE = 50
 _TO_CHECK = ("removed", "teacher_away", "clash")
@@ -38,16 +39,6 @@ def why_unreachable(code: str) -> str:
 @pages.app_template_filter()
 def why_conflicting(reason: Reason) -> str:
     return str(_(REASONS[reason]))
-
-
-@pages.app_template_filter()
-def explained(error: UserError) -> str:
-    return explain(error)
-
-
-@pages.app_template_filter()
-def keys_and_names(entries: Sequence[Named]) -> list[tuple[str, str]]:
-    return [(entry.key, entry.name) for entry in entries]
 
 
 @pages.get("/conflicts")

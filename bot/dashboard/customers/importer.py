@@ -58,7 +58,6 @@ def index() -> str:
         zones=[(zone, zone) for zone in sorted(available_timezones()) if "/" in zone]
         if request.files
         else [],
-        explain=explain,
         **(_page(report, whole=importing) if report else {}),
     )
 

@@ -1,8 +1,5 @@
 """The list of businesses, and adding, pausing and deleting one. No page here shows a customer's words."""
 
-from decimal import Decimal
-
-from babel.numbers import format_currency
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
@@ -23,11 +20,6 @@ from business.calendar.tables import ACTIVE, Appointment
 from business.errors import UserError
 
 pages = operator_only(Blueprint("operator", __name__, url_prefix="/operator"))
-
-
-@pages.app_template_filter()
-def dollars(amount: Decimal) -> str:
-    return format_currency(amount, "USD", locale=current_language())
 
 
 @pages.get("")

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session, aliased
 
 from bot.agent.moves import TurnOutcome
 from bot.agent.trace import Traced, TurnRecord
-from bot.conversations.chats import Chat
+from bot.conversations.chats import TEST_CHANNEL, Chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import NOT_SEEN, Message
 from bot.documents.gaps import first_staff_reply
@@ -121,7 +121,7 @@ class _Scope:
 
     @property
     def _is_test(self) -> ColumnElement[bool]:
-        return (Address.business_id == self.business_id) & (Address.channel == "web")
+        return (Address.business_id == self.business_id) & (Address.channel == TEST_CHANNEL)
 
     def chats(self, chat_id: Moment) -> ColumnElement[bool]:
         tests = select(Chat.id).join(Address).where(self._is_test)

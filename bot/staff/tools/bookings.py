@@ -51,7 +51,9 @@ class BookForCustomer(Repeats):
         list[Annotated[str, Field(max_length=60)]],
         Field(max_length=50, description="For more places in a class, a name for each."),
     ] = []
-    note: Annotated[str, Field(description="For staff only.")] = ""
+    note: Annotated[
+        str, Field(description="For staff only. Put here any answers given to the service's questions.")
+    ] = ""
     tell_customer: Tell = True
 
 
