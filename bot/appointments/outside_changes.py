@@ -5,8 +5,9 @@ from datetime import datetime
 
 from sqlalchemy.orm import Session
 
+from bot.appointments.news import Done
 from bot.appointments.reach import lock_bookings
-from bot.appointments.staff import ClassDone, Done, StaffActions
+from bot.appointments.staff import ClassDone, StaffActions
 from bot.calendar_sync.before_booking import look_again
 from bot.calendar_sync.review import Change, changes_in
 from bot.calendar_sync.schedule import sync_now

@@ -12,15 +12,13 @@ from bot.conversations.handoffs import open_handoffs, settle
 from bot.core.app import App, Transaction
 from business.audit import record
 from business.businesses import Business, lock_business
-from business.calendar import booking, classes, series, waitlist
+from business.calendar import blocks, booking, classes, series, waitlist
 from business.calendar.tables import Appointment, Block
 from business.calendar.timetable import ClassSession
 from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.customers import get_customer
 from business.errors import UserError
 from business.users import User
-
-__all__ = ["ClassDone", "Done", "StaffActions"]
 
 
 @dataclass(frozen=True)
@@ -190,13 +188,13 @@ class StaffActions:
     ) -> tuple[Block, list[Appointment]]:
         """Block time. Return the block and the appointments under it, which stay as they are."""
         with self._transaction() as tx:
-            block = booking.block_time(tx.session, self.business, start, end, person=person, note=note)
+            block = blocks.block_time(tx.session, self.business, start, end, person=person, note=note)
             self._log(tx, "Blocked time", start=start.isoformat(), end=end.isoformat(), person=person)
-            return block, booking.appointments_under(tx.session, block)
+            return block, blocks.appointments_under(tx.session, block)
 
     def unblock(self, block_id: int) -> None:
         with self._transaction() as tx:
-            booking.unblock_time(tx.session, self.business, block_id)
+            blocks.unblock_time(tx.session, self.business, block_id)
             self._log(tx, "Unblocked time", block=block_id)
 
     def _transaction(self) -> AbstractContextManager[Transaction]:

@@ -1,4 +1,4 @@
-"""Every change to the calendar. Each checks the rules in the transaction that writes, whoever calls.
+"""Every change to an appointment. Each checks the rules in the transaction that writes, whoever calls.
 
 A refusal is raised before anything is written, so the caller's transaction can go on.
 """
@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
 from business.businesses import Business, Catalog, catalog, lock_business
@@ -19,9 +19,9 @@ from business.calendar.limits import check_apart, check_length, check_near
 from business.calendar.refusals import Refused
 from business.calendar.reservations import release, reserve, reserve_again
 from business.calendar.search import availability_of
-from business.calendar.tables import ACTIVE, Appointment, AppointmentPart, Block, WaitlistEntry, ending_after
+from business.calendar.tables import ACTIVE, Appointment, AppointmentPart, WaitlistEntry
 from business.calendar.trials import TEST_LIFETIME, is_test_customer
-from business.calendar.visits import Placement, Visit, is_place, moved_visit, person_called
+from business.calendar.visits import Placement, Visit, is_place, moved_visit
 from business.db import add_row, find_owned
 from business.hours import Days
 from business.settings.schema import Settings
@@ -104,17 +104,10 @@ def _lower_deposit(settings: Settings, visit: Visit, held: Appointment, now: dat
             held.status, held.deposit, held.payment = "booked", None, None
 
 
-def hold(
-    session: Session, business: Business, visit: Visit, start: datetime, now: datetime, *, minutes: int
-) -> list[Placement]:
-    """Keep a time for a customer while they decide. It takes the place of any other hold of theirs."""
-    return hold_all(session, business, [(visit, start)], now, minutes=minutes)[0]
-
-
 def hold_all(
     session: Session, business: Business, dates: Dates, now: datetime, *, minutes: int
 ) -> list[list[Placement]]:
-    """Keep several times as one hold: all of them, or none."""
+    """Keep times for a customer while they decide: all of them, or none. It replaces their last hold."""
     claimed = _claim(session, business, dates, now, check_verdicts)
     until = now + timedelta(minutes=minutes)
     for visit, placements in claimed:
@@ -210,17 +203,10 @@ def set_times(appointment: Appointment, entries: Catalog, placements: list[Place
     ]
 
 
-def cancel(
-    session: Session, business: Business, appointment_id: int, now: datetime, *, customer_id: int | None
-) -> Appointment:
-    """Cancel an appointment. With no `customer_id`, staff are cancelling, which declines a request."""
-    return cancel_all(session, business, [appointment_id], now, customer_id=customer_id)[0]
-
-
 def cancel_all(
     session: Session, business: Business, ids: Sequence[int], now: datetime, *, customer_id: int | None
 ) -> list[Appointment]:
-    """Cancel several appointments: all of them, or none."""
+    """Cancel all of these, or none. With no `customer_id`, staff are cancelling, which declines a request."""
     lock_business(session, business.id)
     found = [get_appointment(session, business, one, customer_id=customer_id) for one in dict.fromkeys(ids)]
     for appointment in found:
@@ -289,37 +275,6 @@ def undo_no_show(session: Session, business: Business, appointment_id: int, now:
     reserve_again(session, business, appointment, now)
     appointment.status = "booked"
     return appointment
-
-
-def block_time(
-    session: Session, business: Business, start: datetime, end: datetime, *, person: str = "", note: str = ""
-) -> Block:
-    """Stop new bookings for one person, or for everyone. Appointments already there stay."""
-    if end <= start:
-        raise Refused("backwards")
-    block = Block(business_id=business.id, starts_at=start, ends_at=end, note=note)
-    if person:
-        key = person_called(business.settings, person).key
-        block.resource_id = catalog(session, business)["person", key].id
-    lock_business(session, business.id)
-    return add_row(session, block)
-
-
-def unblock_time(session: Session, business: Business, block_id: int) -> None:
-    """Remove a block. A busy time from a person's own calendar can only be removed there."""
-    lock_business(session, business.id)
-    session.execute(delete(Block).filter_by(id=block_id, business_id=business.id, subscription_id=None))
-    wake_waitlist(session, business.id)
-
-
-def appointments_under(session: Session, block: Block) -> list[Appointment]:
-    """The active appointments that a block overlaps, which staff may want to move or cancel."""
-    covered = (AppointmentPart.starts_at < block.ends_at) & (AppointmentPart.ends_at > block.starts_at)
-    if block.resource_id:
-        covered &= AppointmentPart.person_id == block.resource_id
-    under = ending_after(block.business_id, block.starts_at).where(Appointment.starts_at <= block.ends_at)
-    under = under.where(Appointment.status.in_(ACTIVE), Appointment.parts.any(covered))
-    return list(session.scalars(under.order_by(Appointment.starts_at)))
 
 
 def _stop_waiting(session: Session, business: Business, appointment: Appointment, *, moved: bool) -> None:

@@ -20,7 +20,7 @@ from bot.telemetry.outbox import Export
 from bot.telemetry.totals import totals_of
 from business import audit
 from business.businesses import catalog
-from business.calendar import booking, feeds, waitlist
+from business.calendar import blocks, feeds, waitlist
 from business.calendar.visits import Visit, wanted_parts
 from business.documents import Website
 from business.invitations import invite
@@ -142,7 +142,7 @@ def fill_the_rest(app, business, customer):
         invite(session, business, "new@aurora.example", "staff", now)
         audit.record(session, business.id, owner, now, "invited", email="new@aurora.example")
         feeds.publish(session, business, catalog(session, business)["person", business.settings.staff[0].key])
-        booking.block_time(
+        blocks.block_time(
             session, business, now + timedelta(days=7), now + timedelta(days=8), note="Painters"
         )
         visit = Visit(wanted_parts(business.settings, ["Cleaning"]), chat.customer.id)

@@ -14,7 +14,7 @@ from bot.conversations.outbox import notify, translator_for
 from bot.core.app import App, Transaction
 from business.audit import record
 from business.businesses import Business, catalog
-from business.calendar import booking
+from business.calendar import blocks, booking
 from business.calendar.refusals import Refused
 from business.calendar.tables import Absence, Appointment
 from business.calendar.visits import person_called
@@ -96,7 +96,7 @@ def _absence(
     )
     if known := session.scalar(covering.order_by(Absence.ends_at, Absence.id).limit(1)):
         return known
-    block = booking.block_time(session, business, start, end, person=away.key)
+    block = blocks.block_time(session, business, start, end, person=away.key)
     absence = Absence(business_id=business.id, person=person, block_id=block.id, starts_at=start, ends_at=end)
     add_row(session, absence)
     span = {"start": start.isoformat(), "end": end.isoformat()}

@@ -16,7 +16,7 @@ from bot.conversations.outbox import translator_for
 from bot.core.app import App, Transaction
 from business.audit import record
 from business.businesses import Business
-from business.calendar import booking
+from business.calendar import blocks, booking
 from business.calendar.away import is_stranded
 from business.calendar.refusals import Refused
 from business.calendar.tables import ACTIVE, Absence, Appointment
@@ -57,7 +57,7 @@ def call_off(app: App, business: Business, absence_id: int, user: User | None) -
     with app.transaction() as tx:
         blocked = select(Absence.block_id).filter_by(id=absence_id, business_id=business.id)
         if block_id := tx.session.scalar(blocked):
-            booking.unblock_time(tx.session, business, block_id)
+            blocks.unblock_time(tx.session, business, block_id)
             record(tx.session, business.id, user, tx.now, "Called off an absence", absence=absence_id)
     watch_absences(app, business)
 

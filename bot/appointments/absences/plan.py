@@ -18,7 +18,7 @@ from bot.conversations.chats import Chat
 from bot.core.app import App
 from bot.language.translator import Translator
 from business.businesses import Business, catalog
-from business.calendar.booking import appointments_under
+from business.calendar.blocks import appointments_under
 from business.calendar.refusals import Refused
 from business.calendar.tables import Absence, Appointment, Block
 from business.calendar.visits import person_called

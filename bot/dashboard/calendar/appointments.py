@@ -13,10 +13,10 @@ from flask_babel import gettext as _
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from bot.appointments.news import Done
 from bot.appointments.notices import change_notices
 from bot.appointments.reach import best_address, lock_bookings, lock_chats
 from bot.appointments.reminders import reminders_of
-from bot.appointments.staff import Done
 from bot.appointments.waitlist_offers import close_entry
 from bot.calendar_sync.before_booking import look_again
 from bot.conversations.chats import Chat

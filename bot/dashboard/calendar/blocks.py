@@ -9,7 +9,7 @@ from bot.dashboard.calendar.forms import asked_span, staff_actions
 from bot.dashboard.context import asked_text, current_application, load_owned, owned
 from bot.dashboard.formats import local, today
 from bot.dashboard.responses import flashing_errors, redirect_to
-from business.calendar.booking import appointments_under
+from business.calendar.blocks import appointments_under
 from business.calendar.tables import Absence, Block
 
 pages = Blueprint("blocks", __name__, url_prefix="/calendar/blocks")

@@ -9,7 +9,8 @@ from flask import flash, request
 from flask_babel import gettext as _
 from sqlalchemy.orm import Session
 
-from bot.appointments.staff import Done, StaffActions
+from bot.appointments.news import Done
+from bot.appointments.staff import StaffActions
 from bot.core.app import Transaction
 from bot.dashboard.context import asked_text, current_application, current_business, current_user, owned
 from bot.dashboard.formats import current_translator, today

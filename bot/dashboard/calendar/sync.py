@@ -4,8 +4,8 @@ from flask import Blueprint, render_template, request
 from flask_babel import gettext as _
 from werkzeug import Response
 
+from bot.appointments.news import Done
 from bot.appointments.outside_changes import approve_change, reject_change
-from bot.appointments.staff import Done
 from bot.calendar_sync.review import changes_in, clashes_in
 from bot.calendar_sync.tables import Copy, links_of
 from bot.calendar_sync.wanted import wanted_events

@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from bot.appointments.cards import has_starting_price
-from bot.appointments.staff import Done
+from bot.appointments.news import Done
 from bot.staff.callers import StaffRefusal
 from bot.staff.execution import Acting, StaffPlan
 from bot.staff.previews import UNTOLD, Effect, Fact, appointment_facts, span_facts

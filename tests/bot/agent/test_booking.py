@@ -6,7 +6,7 @@ import pytest
 
 from bot.conversations.messages import Message
 from bot.handlers import sweep
-from business.calendar import booking
+from business.calendar import blocks
 from business.calendar.tables import Appointment, WaitlistEntry
 from tests.chatting import PARKING, Customer
 from tests.support import CLINIC, NEW_YORK
@@ -147,7 +147,7 @@ def test_a_yes_to_a_time_that_has_gone_says_so_and_offers_others(customer_of, wo
     else:
         with app.transaction() as tx:
             day = (datetime(2027, 3, 2, tzinfo=NEW_YORK), datetime(2027, 3, 3, tzinfo=NEW_YORK))
-            booking.block_time(tx.session, customer.business, *day)
+            blocks.block_time(tx.session, customer.business, *day)
     assert "just gone" in customer.say("y")
     assert customer.appointments == []
     customer.say("1", "yes")

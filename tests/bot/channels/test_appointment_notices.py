@@ -125,7 +125,7 @@ def test_a_held_notice_that_is_no_longer_true_does_not_go(office, whatsapp, cloc
         clock.advance(days=3)
     else:
         with office.app.transaction() as tx:
-            booking.cancel(tx.session, office.business, booked.id, tx.now, customer_id=None)
+            booking.cancel_all(tx.session, office.business, [booked.id], tx.now, customer_id=None)
     if swept:
         review_notices(office.app, office.business)
         assert office.outbound[0].failure_code == "expired"

@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 from sqlalchemy import select
 
-from business.calendar import booking, waitlist
+from business.calendar import blocks, booking, waitlist
 from business.calendar.conflicts import Checker, upcoming_appointments
 from business.calendar.refusals import Refused
 from business.calendar.search import free_times
@@ -83,7 +83,7 @@ class Salon:
 
     def hold(self, when, *services, customer, **fields):
         visit = self.visit(*services, customer=customer, **fields)
-        return self.do(booking.hold, visit, self.at(when), self.app.clock(), minutes=10)
+        return self.do(booking.hold_all, [(visit, self.at(when))], self.app.clock(), minutes=10)[0]
 
     def move(self, appointment, when, person="", by_staff=False):
         visit = moved_visit(self.business.settings, appointment, person, by_staff=by_staff)
@@ -91,10 +91,10 @@ class Salon:
 
     def cancel(self, appointment, by_staff=False):
         customer_id = None if by_staff else appointment.customer_id
-        return self.do(booking.cancel, appointment.id, self.app.clock(), customer_id=customer_id)
+        return self.do(booking.cancel_all, [appointment.id], self.app.clock(), customer_id=customer_id)[0]
 
     def block(self, start, end, person=""):
-        return self.do(booking.block_time, self.at(start), self.at(end), person=person)
+        return self.do(blocks.block_time, self.at(start), self.at(end), person=person)
 
     def wait(self, customer, day, *services, times=None, **fields):
         when = When(day and self.at(day).date(), **times or {})

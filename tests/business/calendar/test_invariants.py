@@ -127,7 +127,7 @@ class Calendar(RuleBasedStateMachine):
         old = pick(self.active, which)
         visit = moved_visit(self.salon.business.settings, old, by_staff=by_staff)
         if start := self.offered(day, visit, at):
-            self.salon.do(booking.hold, visit, start, self.clock(), minutes=10)
+            self.salon.do(booking.hold_all, [(visit, start)], self.clock(), minutes=10)
             self.book(visit, start)
 
     @precondition(lambda self: self.active)
@@ -150,7 +150,7 @@ class Calendar(RuleBasedStateMachine):
     def hold(self, day, services, who, at):
         visit = self.salon.visit(*services, customer=pick(self.customers, who))
         if start := self.offered(day, visit, at):
-            placements = self.salon.do(booking.hold, visit, start, self.clock(), minutes=10)
+            [placements] = self.salon.do(booking.hold_all, [(visit, start)], self.clock(), minutes=10)
             self.holds[visit.customer_id] = (self.clock() + timedelta(minutes=10), placements)
 
     @rule(services=services, who=index, at=index, with_friend=st.booleans(), held=st.booleans())

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from business.calendar import booking
+from business.calendar import blocks, booking
 from business.calendar.search import nearest_times
 from business.calendar.tables import Appointment
 from business.when import When
@@ -205,13 +205,13 @@ def test_another_customers_or_businesss_appointment_is_as_good_as_missing(app, c
     salon, rival = Salon(app), Salon(app, slug="rival")
     booked, stranger = salon.book("03-02 10:00"), salon.customer("Eve")
     with refused("not_found"):
-        salon.do(booking.cancel, booked.id, clock(), customer_id=stranger)
+        salon.do(booking.cancel_all, [booked.id], clock(), customer_id=stranger)
     with refused("not_found"):
         salon.book("03-03 10:00", customer=stranger, replaces=booked.id)
     with refused("not_found"):
         rival.cancel(booked, by_staff=True)
     with refused("not_found"):
-        salon.do(booking.cancel, 2**70, clock(), customer_id=stranger)
+        salon.do(booking.cancel_all, [2**70], clock(), customer_id=stranger)
     assert people(rival.book("03-02 10:00")) == ["Ana"]
 
 
@@ -222,13 +222,13 @@ def test_a_block_stops_new_bookings_and_names_those_that_it_lies_over(app):
     block = salon.block("03-02 09:30", "03-02 18:00", "Ana")
     everyone = salon.block("03-02 10:15", "03-02 17:00")
     with app.read() as session:
-        assert [one.id for one in booking.appointments_under(session, block)] == [with_ana.id]
-        assert {one.id for one in booking.appointments_under(session, everyone)} == {
+        assert [one.id for one in blocks.appointments_under(session, block)] == [with_ana.id]
+        assert {one.id for one in blocks.appointments_under(session, everyone)} == {
             with_ana.id,
             with_bruno.id,
         }
     assert salon.free("03-02", person="Ana") == []
-    salon.do(booking.unblock_time, block.id)
+    salon.do(blocks.unblock_time, block.id)
     assert salon.free("03-02", person="Ana") == ["09:30", "17:00", "17:15", "17:30"]
     with refused("backwards"):
         salon.block("03-02 18:00", "03-02 17:00")
