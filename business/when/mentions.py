@@ -79,9 +79,7 @@ PARTS_OF_DAY = {
 class Series:
     """How a wish for several dates goes on from its first. With no interval, it is only those listed."""
 
-    others: tuple[
-        tuple[date, time | None], ...
-    ] = ()  # listed beside the first, each with any time of its own
+    others: tuple[tuple[date, time | None], ...] = ()  # listed beside the first, with any time of their own
     days_apart: int = 0
     months_apart: int = 0
     until: date | None = None  # included

@@ -25,7 +25,7 @@ class Holidays:
     """Those of one country, from last year to next. With no country, only those kept everywhere."""
 
     def __init__(self, country: str, year: int) -> None:
-        self._country, self._years = country, range(year - 1, year + 2)
+        self.country, self._years = country, range(year - 1, year + 2)
         self._national, self._regions = _calendar(country, None, self._years)
         self.phrases = Phrases(dict.fromkeys(self._national, "HOLIDAY"))
 
@@ -44,7 +44,7 @@ class Holidays:
         if name in self._national:
             return _first_run(self._national[name], since)
         # The business's region is not known, so the regions that keep it must agree.
-        regional = (_calendar(self._country, region, self._years).dates for region in self._regions)
+        regional = (_calendar(self.country, region, self._years).dates for region in self._regions)
         found = {_first_run(calendar[name], since) for calendar in regional if name in calendar}
         return found.pop() if len(found) == 1 else None
 

@@ -11,7 +11,7 @@ from business.when.day_choice import choose_day
 from business.when.days import DayReader
 from business.when.mentions import DayMention, DayPartMention, Kind, When, minutes_of
 from business.when.named_days import holidays_of
-from business.when.repeats import find_repeats, first_dates, is_an_end, mark_fortnights, read_series, with_end
+from business.when.repeats import find_repeats, first_dates, is_an_end, mark_intervals, read_series, with_end
 from business.when.ruled_out import days_ruled_out
 from business.when.sentence import Sentence
 from business.when.time_choice import AmPmResolver, Hours, choose_time
@@ -80,7 +80,7 @@ def _read(
     """What the sentence asks for, and whether it names a clock time."""
     today = now.date()
     so_far = datetime.combine(today, current.at) if current.at else None
-    mark_fortnights(sentence)
+    mark_intervals(sentence)
     times = ClockReader(sentence, now, so_far, expecting == "time")
     times.read_instants()
     dates = DayReader(sentence, today, current.day, current.last_day, day_first, expecting == "day")

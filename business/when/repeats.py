@@ -1,5 +1,6 @@
 """A request for more than one date: "every Wednesday", "Tuesday and Thursday", "weekly for six weeks"."""
 
+import re
 from dataclasses import replace
 from datetime import date, time, timedelta
 from itertools import pairwise
@@ -23,7 +24,7 @@ _INTERVAL = (
 _EVERY_PERIOD = (
     r"<every> (?:(?:<other>|<number>|ORD\d) )?(?:<weeks>|<months>)|<every> (?:\d\d?|N1[45]) <days>"
 )
-_FORTNIGHT = r"\bF+\b"
+_WEEKS_APART = r"\b(?:F+|W+)\b"  # as `mark_intervals` leaves them
 _MONTH_OF = r"(?: <the>)?(?: <months>(?: <of>)?)?"
 _UNTIL = rf"(?:<before>|<up_to>|<through>){_MONTH_OF}"
 _EVERY = r"<every>(?: <other>| ORD\d)?"
@@ -31,20 +32,20 @@ _TIMES_A_WEEK = r"<so_often> (?:<one>|<per>) (?:<weeks>|<months>)"
 _CLAUSE = r"(?: (?!<wanting>)[\w']+){0,3}"
 
 
-def mark_fortnights(sentence: Sentence) -> None:
-    """Take the words for "every other week" first, as their numbers would be read as days and times."""
-    for match in sentence.find("<fortnightly>"):
-        if not sentence.before(match.start(), "<owning>"):  # "my fortnightly cut"
-            sentence.take(*match.span(), "F")
+def mark_intervals(sentence: Sentence) -> None:
+    """Take "every other week" and "one week in three" first, or their numbers would be read as dates."""
+    for rule, mark in (("<fortnightly>", "F"), ("<one_week_in>", "W")):
+        for match in sentence.find(rule):
+            if not sentence.before(match.start(), "<owning>"):  # "my fortnightly cut"
+                sentence.take(*match.span(), mark)
 
 
 def find_repeats(sentence: Sentence, days: list[DayMention], has_time: bool, today: date) -> Mention | None:
     """The words that ask for it. Whoever says when they are free, or asks when you are open, asks for one."""
     days = [day for day in days if not day.first or day.first >= today]
-    regular = sentence.find(f"{_EVERY_PERIOD}|<recurring>|{_FORTNIGHT}|<monthly>")
-    spans = [
-        match.span() for match in regular if not sentence.before(match.start(), "<owning>")
-    ]  # "my weekly cut"
+    regular = sentence.find(f"{_EVERY_PERIOD}|<recurring>|{_WEEKS_APART}|<monthly>")
+    # "My weekly cut" asks for one.
+    spans = [match.span() for match in regular if not sentence.before(match.start(), "<owning>")]
     for match in sentence.find(_TIMES_A_WEEK):
         if days or has_time or sentence.after(match.end(), _HOW_LONG):  # by itself, it is as likely a habit
             spans.append(match.span())
@@ -60,7 +61,7 @@ def find_repeats(sentence: Sentence, days: list[DayMention], has_time: bool, tod
     if not spans:
         return None
     start, end = min(start for start, _ in spans), max(end for _, end in spans)
-    if sentence.after(start, _FORTNIGHT) and (lead := sentence.before(start, "(?:<one> )?<day>")):
+    if sentence.after(start, _WEEKS_APART) and (lead := sentence.before(start, "(?:<one> )?<day>")):
         start = lead.start()
     if lead := sentence.before(start, rf"(?:<day>{_TIMES}, )+"):
         start = lead.start()
@@ -172,8 +173,9 @@ def _is_over_a_week(day: DayMention) -> bool:
 
 def _interval(sentence: Sentence) -> tuple[int, int] | None:
     """The days, or else the months, from one round to the next."""
-    if any(sentence.find(_FORTNIGHT)):
-        return 14, 0
+    for match in sentence.find(_WEEKS_APART):
+        numbers = re.findall(r"\d+", sentence.text[match.start() : match.end()])
+        return 7 * (int(numbers[-1]) if match[0].startswith("W") else 2), 0
     if any(sentence.find("<monthly>")):
         return 0, 1
     for match in sentence.find(_INTERVAL):

@@ -52,7 +52,7 @@ class Sentence:
         self._used: list[tuple[int, int]] = []
         self._without = without
         words = [word for word in words if word.start not in without]
-        for token in in_symbols(words, self.vocabulary, holidays.phrases, timetable=timetable):
+        for token in in_symbols(words, self.vocabulary, holidays, timetable=timetable):
             self._append(token)
         self.unread = self.text  # what is read gets overwritten here, so that no later rule reads it again
         for rule in (*_NOT_DATES, *self.vocabulary.listed("not_dates")):

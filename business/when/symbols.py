@@ -10,7 +10,8 @@ from rapidfuzz.distance import OSA
 
 from business.text import fold
 from business.text.languages import LANGUAGES, lists, word_set
-from business.when.vocabulary import Phrase, Phrases, Vocabulary, date_words, known_words
+from business.when.named_days import Holidays
+from business.when.vocabulary import Phrase, Phrases, Vocabulary, date_words, known_words, local_phrases
 
 _WORD = re.compile(r"\d+|[^\W\d_](?:[^\W\d_]|[\u0300-\u036f]|['’´](?=[^\W\d_]))*|\S|\n")
 _AFTER_A_WEEKDAY = (
@@ -49,10 +50,10 @@ def read_words(message: str) -> list[Lexeme]:
 
 
 def in_symbols(
-    words: list[Lexeme], vocabulary: Vocabulary, holidays: Phrases, *, timetable: bool
+    words: list[Lexeme], vocabulary: Vocabulary, holidays: Holidays, *, timetable: bool
 ) -> Iterator[Lexeme]:
     tokens = [word._replace(text=vocabulary.shorthand.get(word.text, word.text)) for word in words]
-    tokens = _with_symbols(tokens, [vocabulary.phrases, holidays])
+    tokens = _with_symbols(tokens, [local_phrases(holidays.country), vocabulary.phrases, holidays.phrases])
     return _with_ambiguous_words(_with_numbers_joined(tokens, vocabulary), vocabulary, timetable)
 
 

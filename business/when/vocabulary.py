@@ -136,6 +136,12 @@ def vocabulary_for(words: Sequence[str], language: str) -> Vocabulary:
 
 
 @cache
+def local_phrases(country: str) -> Phrases:
+    """Those with a meaning of their own in a country: in Canada, "fin de semaine" is the weekend."""
+    return Phrases(_by_phrase(table("dates", f"countries.{country}")))
+
+
+@cache
 def date_words() -> frozenset[str]:
     """The single words that have a symbol, in any language."""
     words = (phrase[0] for each in LANGUAGES for phrase in _phrases(each).symbols if len(phrase) == 1)

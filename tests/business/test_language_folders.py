@@ -14,7 +14,7 @@ def keys(topic, language):
         key
         for key in load(topic, language)
         if topic != "dates"
-        or not key.startswith(("symbols.", "holidays.", "ambiguous.", "contexts.", "zones."))
+        or not key.startswith(("symbols.", "holidays.", "ambiguous.", "contexts.", "zones.", "countries."))
     }
 
 

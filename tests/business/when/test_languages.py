@@ -236,3 +236,14 @@ def test_the_moments_of_a_statement_are_found(language, text, expected):
     moments = find_moments(text, NOW.date(), language=language, day_first=True)
 
     assert [text[each.start : each.end] for each in moments] == expected
+
+
+@cases("""
+    CA en fin de semaine = Mar 06..Mar 07
+    CA la fin de semaine prochaine = Mar 13..Mar 14
+    CA jeudi, bonne fin de semaine = Mar 04
+    CA vers la fin de la semaine = Mar 04..Mar 07
+    FR en fin de semaine = Mar 04..Mar 07
+""")
+def test_a_phrase_has_the_meaning_of_the_business_s_country(text, expected):
+    assert brief(read_when(text[3:], NOW, language="fr", country=text[:2])) == expected

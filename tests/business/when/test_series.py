@@ -40,6 +40,12 @@ def after(text):
     todas as sextas de março = 5.3 12.3 19.3 26.3
     tous les lundis pendant 3 semaines = 8.3 15.3 22.3
     un mardi sur deux pendant 6 semaines = 9.3 23.3 6.4
+    un mardi sur trois pendant 9 semaines = 9.3 30.3 20.4
+    le mardi, une semaine sur 4, jusqu'en mai = 9.3 6.4
+    terça de três em três semanas até maio = 9.3 30.3 20.4
+    un martes de cada tres hasta mayo = 9.3 30.3 20.4
+    one Tuesday in three until May = 9.3 30.3 20.4
+    one Tuesday in three weeks = 23.3
     jeden Montag im März = 8.3 15.3 22.3 29.3
     jeden zweiten Freitag bis April = 5.3 19.3
     jeden Dienstag, 3 Wochen lang = 9.3 16.3 23.3
