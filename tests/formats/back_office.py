@@ -77,7 +77,7 @@ def _instruct(worker, owner, customer, model):
 
 def _run_routines(worker, owner, early, late):
     _routine(worker, owner, "follow_up", time(10))
-    assert "How was your visit?" in early.wait()
+    assert "If you came, how was your visit?" in early.wait()
     early.tap("Great")
     _routine(worker, owner, "digest", time(9, 30), name="Morning")
     recall = _routine(worker, owner, "recall", time(10), months=9)

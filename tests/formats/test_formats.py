@@ -224,7 +224,7 @@ def test_routines_still_run_with_their_permissions_and_remember_whom_they_asked(
     before = len(asked.rows(Run))
     upgraded.app.clock.now = at(2, 10)
     watch_routines(upgraded.app, asked.business)
-    assert "How was your visit?" in unasked.wait()
+    assert "If you came, how was your visit?" in unasked.wait()
     assert asked.wait() == ""
     # The recall is due too, but its permission was revoked.
     kinds = {routine.id: routine.kind for routine in asked.rows(Routine)}

@@ -105,7 +105,7 @@ def test_a_bare_great_rates_a_visit_only_as_an_answer_to_the_follow_up(customer,
     customer.app.clock.advance(minutes=40)
     practice.routine("follow_up")
     practice.tick("03-01 10:00")
-    assert "How was your visit?" in customer.wait()
+    assert "If you came, how was your visit?" in customer.wait()
     question = customer.last
     customer.say("great", details={"quotes": answer.id})
     assert [one.rating for one in customer.rows(RoutineContact)] == [None]

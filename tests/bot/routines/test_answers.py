@@ -110,7 +110,7 @@ def ask(practice, customers):
         customer.visit = practice.visited(customer.chat.customer.id)
     practice.routine("follow_up")
     practice.tick("03-01 10:00")
-    assert all("How was your visit?" in customer.wait() for customer in customers)
+    assert all("If you came, how was your visit?" in customer.wait() for customer in customers)
     return customers
 
 
@@ -224,7 +224,7 @@ def test_a_recalls_buttons_book_and_withdraw(greeted, practice):
     practice.routine("recall")
     assert "Noted" in customer.say("Remind me when I'm due for another visit")
     practice.tick("03-01 10:00")
-    assert "It has been a while" in customer.wait()
+    assert "It has been a while since your last appointment" in customer.wait()
     recall = customer.last
     assert "Which service" in customer.tap("Book an appointment")
     customer.tap("Don't remind me", recall)

@@ -52,7 +52,7 @@ def test_a_follow_up_goes_only_after_a_real_recent_visit_to_someone_who_is_free(
     }
     assert practice.runs[0].passed_over == {"cancelled": 1, "no_show": 1}
     [question] = practice.delivered
-    assert "Como foi o atendimento?" in question.text
+    assert "Se você veio, como foi o atendimento?" in question.text
     assert [choice.label for choice in question.choices] == ["Ótimo", "Mais ou menos", "Não foi bom"]
 
     practice.tick("03-02 10:00")
