@@ -16,7 +16,7 @@ from bot.agent.suggest import suggest_reply
 from bot.agent.urgent import screen
 from bot.agent.worker_context import WorkerContext
 from bot.appointments.absences.outcomes import still_unsettled, watch_absences
-from bot.appointments.notices import BOOKED, CANCELLED, CHANGED, CLASS_NEWS, still_true
+from bot.appointments.notices import BOOKED, CANCELLED, CHANGED, CLASS_NEWS, NOT_YET_BOOKED, still_true
 from bot.appointments.reach import must_wait
 from bot.appointments.reminders import send_reminders, still_going_ahead, withdraw_reminder
 from bot.appointments.subscriptions import read_calendar, watch_calendars
@@ -57,6 +57,7 @@ NOTICE_RULES: NoticeRules = {
     BOOKED: NoticeRule(still_true),
     CHANGED: NoticeRule(still_true),
     CANCELLED: NoticeRule(still_true),
+    NOT_YET_BOOKED: NoticeRule(still_true),
     CLASS_NEWS: NoticeRule(still_true),
     "reminder": NoticeRule(still_going_ahead, withdraw_reminder),
     "waitlist_offer": NoticeRule(still_on_offer),

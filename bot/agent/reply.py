@@ -24,7 +24,7 @@ _OUTCOME_RANK: tuple[TurnOutcome, ...] = (
 def compose(view: ReadView, chat: Chat, said: list[Say]) -> Say:
     """Join `said`, adding the business's notice and the assistant's introduction where they are due."""
     reply, say = join(said), view.translator.say
-    paragraphs = list(dict.fromkeys(one.text for one in said if not one.urgent))
+    paragraphs = list(filter(None, dict.fromkeys(_beside_cards(one, said) for one in said if not one.urgent)))
     notice = chat.business.notice_at(view.context.now)
     if notice and (reply.outcome in ("answered", "greeted") or view.memory.notice_told != notice):
         paragraphs.insert(0, say("chat.notice", notice=notice))
@@ -46,3 +46,10 @@ def join(said: list[Say]) -> Say:
         next((known for known in _OUTCOME_RANK if known in outcomes), outcomes[-1]),
         any(say.urgent for say in said),
     )
+
+
+def _beside_cards(say: Say, said: list[Say]) -> str:
+    """An answer's text without the paragraphs that a card in the same reply has, such as the refund rule."""
+    cards = [card.text for card in said if card.outcome == "proposal" and say.outcome == "answered"]
+    on_a_card = {paragraph for text in cards for paragraph in text.split("\n\n")}
+    return "\n\n".join(paragraph for paragraph in say.text.split("\n\n") if paragraph not in on_a_card)

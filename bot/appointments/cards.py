@@ -34,15 +34,17 @@ class _Entry:
 
 
 def plan_details(translator: Translator, plan: BookPlan, old: Appointment | None = None) -> str:
-    details = _details(translator, _planned(translator, plan))
+    details = _details(translator, _planned(translator, plan, old))
     details = details if old else "\n".join([details, *_answers(translator, plan)])
     return with_refund_rule(translator, details) if plan.deposit else details
 
 
-def series_details(translator: Translator, plan: SeriesPlan) -> str:
+def series_details(translator: Translator, plan: SeriesPlan, moving: Sequence[Appointment] = ()) -> str:
     """Every date with its price, and then those that are not free, each with the reason."""
     first = plan.dates[0]
-    details = _details(translator, [entry for one in plan.dates for entry in _planned(translator, one)])
+    old: dict[int | None, Appointment] = {one.id: one for one in moving}
+    entries = [entry for one in plan.dates for entry in _planned(translator, one, old.get(one.replaces))]
+    details = _details(translator, entries)
     if not first.replaces:
         details = "\n".join([details, *_answers(translator, first)])
     if any(one.deposit for one in plan.dates):
@@ -156,13 +158,17 @@ def _answers(translator: Translator, plan: BookPlan) -> list[str]:
     return [*answers, translator.say("card.note", note=plan.note)] if plan.note else answers
 
 
-def _planned(translator: Translator, plan: BookPlan) -> list[_Entry]:
+def _planned(translator: Translator, plan: BookPlan, old: Appointment | None) -> list[_Entry]:
     settings, people = translator.settings, tuple(names_of(translator, plan.people))
     parts = zip_longest(plan.services, plan.variants, plan.people, fillvalue="")
     price_from = any(is_starting_price(settings, plan.start, *part) for part in parts)
     title, prices = plan.title(settings), tuple(plan.prices)
+    deposit = plan.deposit, "deposit.on_card"
+    # A move keeps its deposit, but one that is unpaid may fall with another service.
+    if old and (old.status != "awaiting_payment" or old.title == title):
+        deposit = old.deposit, _deposit_line(old)
     return [
-        _Entry(title, plan.start, people, name, prices, price_from, plan.deposit, "deposit.on_card")
+        _Entry(title, plan.start, people, name, prices, price_from, *deposit)
         for name in (plan.for_name, *plan.also_for)
     ]
 

@@ -16,6 +16,8 @@ from business.calendar.tables import ACTIVE, Appointment
 from business.customers import Address
 
 BOOKED, CHANGED, CANCELLED = "appointment_booked", "appointment_changed", "appointment_cancelled"
+NOT_YET_BOOKED = "appointment_note"
+"""About a request or an unpaid hold. Its template carries the notice's own text."""
 CLASS_NEWS = "class_news"
 """To someone on a class's waitlist."""
 CANCELLATION_MATTERS_FOR = timedelta(days=1)
@@ -36,7 +38,8 @@ def notify_about(
     """Queue a notice about an appointment, and any `others`. Its template has no room for the `note`."""
     text = "\n\n".join(filter(None, paragraphs))
     when = moments(translator_for(chat), [one.starts_at for one in (appointment, *others)])
-    notice = notify(tx, chat, text, choices, template=template, service=appointment.title, when=when)
+    values = {"note": text} if template == NOT_YET_BOOKED else {"service": appointment.title, "when": when}
+    notice = notify(tx, chat, text, choices, template=template, **values)
     if notice:
         about = Details(appointment=appointment.id, starts_at=appointment.starts_at.isoformat(), note=note)
         if others:
@@ -81,4 +84,6 @@ def _is_true(notice: Message, appointment: Appointment | None, start: datetime, 
         return False
     if notice.details["template"] == CANCELLED:
         return appointment.status not in ACTIVE and now <= appointment.starts_at + CANCELLATION_MATTERS_FOR
+    if notice.details["template"] == NOT_YET_BOOKED and appointment.status == "booked":
+        return False
     return appointment.status in ACTIVE and now <= appointment.ends_at

@@ -119,8 +119,7 @@ class LockedPayment:
 
     def note_refund(self, amount: Decimal) -> None:
         self.payment.refunded += amount
-        key = "deposit.refunded_by_stripe" if self.payment.by_stripe else "deposit.refunded"
-        self.tell(self.translator.say(key, amount=wording.amount(self.translator, self.payment, amount)))
+        self.tell(wording.refunded(self.translator, self.payment, amount))
 
     def tell(self, *paragraphs: str) -> None:
         """It answers their own yes or their own payment, so it goes in quiet hours and after an opt-out."""

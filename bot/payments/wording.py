@@ -29,6 +29,11 @@ def received(translator: Translator, payment: Payment) -> str:
     return translator.say("deposit.received", amount=amount(translator, payment))
 
 
+def refunded(translator: Translator, payment: Payment, part: Decimal) -> str:
+    key = "deposit.refunded_by_stripe" if payment.by_stripe else "deposit.refunded"
+    return translator.say(key, amount=amount(translator, payment, part))
+
+
 def title(translator: Translator, payment: Payment) -> str:
     """What Stripe's page shows. It names no customer."""
     held = payment.held

@@ -213,8 +213,9 @@ def _series_card(plan: SeriesPlan, view: ReadView) -> str:
         view.translator,
         "cards" if len(plan.dates) > 1 or plan.dates[0].also_for else "card",
     )
-    details = cards.series_details(translator, plan)
-    if old := [_own(one.replaces, view).starts_at for one in plan.dates if one.replaces]:
+    moving = [_own(one.replaces, view) for one in plan.dates if one.replaces]
+    details = cards.series_details(translator, plan, moving)
+    if old := [one.starts_at for one in moving]:
         text = translator.say(f"{section}.move", old=cards.moments(translator, old), details=details)
     else:
         text = translator.say(f"{section}.book", details=details)
@@ -261,27 +262,35 @@ def _done(appointment: Appointment, commit: Commit, change: str, others: Sequenc
     commit.memory.booking, commit.memory.questions, commit.memory.topic = None, [], ""
     for one in (appointment, *others):
         settle(commit.tx, commit.chat, "approval", {"appointment": one.id})
-    return rebooking.with_next_offer(_receipt(appointment, commit, change, others), commit)
+    return rebooking.with_next_offer(_receipts([appointment, *others], commit, change), commit)
 
 
-def _receipt(appointment: Appointment, commit: Commit, change: str, others: Sequence[Appointment]) -> Say:
+def _receipts(appointments: Sequence[Appointment], commit: Commit, change: str) -> Say:
+    """The dates that await a deposit get a receipt of their own, as a series may also have some with none."""
+    held = [one for one in appointments if one.status == "awaiting_payment"]
+    rest = [one for one in appointments if one not in held]
+    said = [_receipt(those, commit, change) for those in (rest, held) if those]
+    return replace(said[-1], text="\n\n".join(one.text for one in said))
+
+
+def _receipt(appointments: Sequence[Appointment], commit: Commit, change: str) -> Say:
     """The receipt. `change` is "moved" or "changed", or empty for a new appointment or a cancellation."""
-    translator = commit.translator
-    if not change and any(one.status == "awaiting_payment" for one in (appointment, *others)):
-        return ask_for_deposit([appointment, *others], commit)
+    translator, appointment = commit.translator, appointments[0]
+    if not change and appointment.status == "awaiting_payment":
+        return ask_for_deposit(appointments, commit)
     is_changed = change and appointment.status in ("booked", "awaiting_payment")
-    details = cards.joint_details(translator, [appointment, *others])
-    section = "receipts" if others else "receipt"
+    details = cards.joint_details(translator, appointments)
+    section = "receipts" if len(appointments) > 1 else "receipt"
     text = translator.say(f"{section}.{change if is_changed else appointment.status}", details=details)
     if appointment.status == "requested":
-        line = "; ".join(cards.appointment_line(translator, one) for one in (appointment, *others))
+        line = "; ".join(cards.appointment_line(translator, one) for one in appointments)
         pass_to_staff(Escalate("approval", {"appointment": appointment.id, "detail": line}), commit)
     if appointment.status in ACTIVE:
         commit.memory.just_booked = appointment.id
         text = f"{text}\n\n{cards.preparation(translator, appointment)}".strip()
     elif left := places_beside(commit.context.session, commit.context.business, appointment):
         text += "\n\n" + translator.say(
-            "receipts.still_booked", details=cards.joint_details(translator, left)
+            "receipts.not_cancelled", details=cards.joint_details(translator, left)
         )
     assert appointment.status != "no_show"
     return Say(text, outcome="moved" if is_changed else appointment.status)

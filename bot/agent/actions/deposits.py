@@ -34,7 +34,8 @@ _ASKS_FOR_MORE = APPOINTMENT_ACTIONS | FACT_QUESTIONS | {Intent.QUESTION, Intent
 
 def ask_for_deposit(appointments: Sequence[Appointment], commit: Commit) -> Say:
     """The receipt for a yes that has held a time, and not yet booked it."""
-    payment = next(one.payment for one in appointments if one.payment)
+    payment = appointments[0].payment
+    assert payment
     held = commit.translator.say("deposit.held", details=cards.joint_details(commit.translator, appointments))
     commit.memory.just_booked = appointments[0].id
     return Say(f"{held}\n\n{_locked(payment, commit).start()}", outcome="awaiting_payment")

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from bot.appointments import cards
 from bot.appointments.absences.slots import Slot
 from bot.appointments.absences.tables import STILL_NEEDED, Rebooking
-from bot.appointments.notices import BOOKED, notify_about
+from bot.appointments.notices import BOOKED, NOT_YET_BOOKED, notify_about
 from bot.appointments.reach import chat_to_tell, lock_bookings
 from bot.conversations.messages import NOT_SEEN, Message
 from bot.conversations.outbox import translator_for
@@ -114,10 +114,11 @@ def _close(app: App, tx: Transaction, business: Business, rebooking: Rebooking) 
     chat = chat_to_tell(app, tx, business, appointment.customer_id)
     if isinstance(chat, str):
         return
-    translator = translator_for(chat)
+    translator, is_booked = translator_for(chat), appointment.status == "booked"
+    describe = cards.appointment_details if is_booked else cards.appointment_line  # which says what it awaits
     paragraphs = [
         translator.say("absence.stands"),
-        cards.appointment_details(translator, appointment),
+        describe(translator, appointment),
         translator.say("staff_change.if_unsuitable"),
     ]
-    notify_about(tx, chat, appointment, paragraphs, template=BOOKED)
+    notify_about(tx, chat, appointment, paragraphs, template=BOOKED if is_booked else NOT_YET_BOOKED)

@@ -94,7 +94,7 @@ def test_a_class_shows_its_places_left_and_takes_several_at_once(customer, model
     assert "For: you and Tom" in customer.say("yes")
     model.script(call("cancel_appointment", appointment_id=own(customer)[0].id))
     receipt = customer.say("please cancel my own place", "yes")
-    assert "For: Tom" in receipt.partition("This is still booked")[2]
+    assert "For: Tom" in receipt.partition("This has not been cancelled")[2]
 
 
 def test_a_full_class_is_said_to_be_full_and_can_be_waited_for(customer, model):

@@ -18,7 +18,7 @@ def fates(front, customer_id):
 
 
 def test_every_notice_template_has_a_rule():
-    not_notices = {"reply", "reply_waiting", "appointment_note"}
+    not_notices = {"reply", "reply_waiting"}
     assert {template.purpose for template in templates_in(["en"])} - not_notices == set(NOTICE_RULES)
 
 

@@ -1,10 +1,13 @@
 """Deposits beside the calendar's other rules."""
 
+from decimal import Decimal
+
 import pytest
 from pydantic import ValidationError
 from sqlalchemy import event
 
 from bot.appointments.absences.offers import carry_out_absence
+from bot.appointments.absences.outcomes import call_off
 from bot.appointments.absences.plan import plan_absence
 from bot.appointments.staff import StaffActions
 from bot.core.config import Config
@@ -58,6 +61,16 @@ def test_the_amount_follows_the_variant_and_the_dates_and_never_passes_the_price
     assert set(statuses(customer)) == {"booked"}
 
 
+@pytest.mark.parametrize(("access", "status"), [("open", "booked"), ("request", "requested")])
+def test_a_date_that_needs_no_deposit_is_not_said_to_wait_for_one(worker, access, status):
+    free_fridays = SERVICES[1] | {"access": access, "exceptions": [{"days": "fri", "price": 0}]}
+    customer = Shop(worker, services=[free_fridays]).holding("book whitening on Thursday and Friday at 3pm")
+    settled, held = customer.reply.split("I'm holding this")
+    assert "Friday" in settled and "Thursday" in held and "Friday" not in held
+    assert statuses(customer) == ["awaiting_payment", status]
+    assert bool(open_handoffs(customer)) == (status == "requested")
+
+
 def test_places_in_a_class_share_one_link_which_is_replaced_when_one_is_cancelled(stripe, worker):
     shop = Shop(worker, stripe, classes=CLASSES)
     customer = shop.holding("book Reformer on Wednesday at 5pm for me and my daughter Mia")
@@ -86,7 +99,8 @@ def test_a_move_keeps_the_deposit_and_pays_none(stripe, worker):
     assert "not yet received" in customer.wait() and statuses(customer) == ["awaiting_payment"]
     stripe.pay(customer.checkout)
     shop.deliver_events()
-    assert "Deposit paid: $40.00" in customer.say("move my appointment to Friday at 2pm", "yes")
+    for message in ("move my appointment to Friday at 2pm", "yes"):
+        assert "Deposit paid: $40.00" in customer.say(message)
     assert customer.appointments == [("Whitening", "Ana", "Fri 14:00", "booked")] and len(shop.payments) == 1
 
 
@@ -157,6 +171,19 @@ def test_paying_for_a_time_whose_person_is_away_promises_nothing_and_keeps_the_o
     assert customer.appointments == [("Whitening", "Ana", "Fri 15:00", "booked")]
 
 
+def test_an_absence_that_is_called_off_does_not_call_an_unpaid_hold_booked(worker):
+    shop = Shop(worker)
+    customer = shop.holding()
+    with shop.app.transaction() as tx:
+        plan = plan_absence(shop.app, tx.session, shop.business, "Ana", march(4, 0), march(5, 0))
+        absence = carry_out_absence(shop.app, tx, shop.business, plan, None)
+    customer.wait()
+    call_off(shop.app, shop.business, absence.id, None)
+    assert "not booked until" in customer.wait()
+    details = customer.last.details
+    assert (details["template"], details["variables"]) == ("appointment_note", {"note": customer.last.text})
+
+
 def test_news_after_whatsapp_s_window_has_a_template_and_an_opt_out_does_not_stop_it(worker):
     shop = Shop(worker)
     first, second = shop.holding(), shop.holding("book whitening on Friday at 3pm")
@@ -181,6 +208,22 @@ def test_questions_about_deposits_are_answered_from_the_settings(worker):
     customer = Shop(worker).customer("is the deposit refundable?")
     assert "Whitening: $40.00" in customer.reply and RULE in customer.reply
     assert "No deposit is needed for Cleaning" in customer.say("do I need a deposit for a cleaning?")
+
+
+def test_a_question_about_their_own_deposit_is_answered_about_that_one(worker):
+    shop = Shop(worker, services=[*SERVICES, GROOM])
+    customer = shop.holding()
+    shop.decide().confirm()
+    customer.wait()
+    said = customer.say("is my deposit refundable?")
+    assert "Deposit paid: $40.00" in said and RULE in said and "Groom" not in said
+    assert "Groom (Large dog): $25.00" in customer.say("which services need a deposit?")
+    card = customer.say("please cancel my appointment. Do I get my deposit back?")
+    assert card.count(RULE) == card.count("Deposit paid") == 1 and "Shall I cancel it?" in card
+    customer.say("yes")
+    shop.decide().refund(Decimal(40))
+    customer.wait()
+    assert "has refunded $40.00" in customer.say("is my deposit refundable?")
 
 
 def test_a_model_knows_the_terms_and_cannot_set_the_amount(model, worker):
