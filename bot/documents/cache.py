@@ -1,7 +1,6 @@
 """A worker's in-memory index of one business's passages. Their text and vectors stay in the database."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
 
 from sqlalchemy import select
 
@@ -30,6 +29,8 @@ class PassageCache:
         self._ids: dict[str, int] = {}
         self._whole: tuple[object, list[Passage]] | None = None
         """The result of `all_if_small`, with the clash finder that corrected it."""
+        self._with_vectors: dict[int, Candidate] = {}
+        """All of a small business's passages, by id, once it has been searched."""
         self._renamed: dict[int, str] = {}
         self._taught: dict[str, dict[str, int]] = {}
         """For each wording of a question, a passage's id for each answer that it has."""
@@ -71,13 +72,17 @@ class PassageCache:
         """As `candidates`, but a small business's are kept in memory until its documents change."""
         if len(self._ids) > SMALL_PASSAGES:
             return self.candidates(ids)
-        return [candidate for passage_id, candidate in _all_of(self).items() if passage_id in ids]
+        self._with_vectors = held = self._with_vectors or self._by_id(self._ids.values())
+        return [candidate for passage_id, candidate in held.items() if passage_id in ids]
+
+    def drop_vectors(self) -> None:
+        self._with_vectors = {}
 
     def candidates(self, ids: Collection[int]) -> list[Candidate]:
         """These passages with their vectors, read afresh, so that one just deleted is not quoted."""
-        return list(self.by_id(ids).values())
+        return list(self._by_id(ids).values())
 
-    def by_id(self, ids: Collection[int]) -> dict[int, Candidate]:
+    def _by_id(self, ids: Collection[int]) -> dict[int, Candidate]:
         wanted = select(*_PASSAGE, *_DETAILS, StoredPassage.vectors).join(Document).order_by(StoredPassage.id)
         with self._app.read() as session:
             rows = session.execute(wanted.where(StoredPassage.id.in_(ids))).all()
@@ -133,8 +138,3 @@ class PassageCache:
                 if key not in self._ids:  # a second copy of the same words adds nothing
                     self._ids[key] = passage_id
                     yield passage_id, terms(" ".join([heading, *questions, text]))
-
-
-@lru_cache(maxsize=16)  # about a megabyte each
-def _all_of(cache: PassageCache) -> dict[int, Candidate]:
-    return cache.by_id(cache.ids_of([*cache.keys]))

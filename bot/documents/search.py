@@ -4,6 +4,7 @@ import logging
 import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from threading import Lock, RLock
 
 from sqlalchemy import bindparam, select
@@ -27,6 +28,8 @@ BY_MEANING = 30
 BY_WORDS = 15
 PASSAGES_IN_MEMORY = 100_000
 """Past this, the businesses that were searched longest ago are read again when next needed."""
+KEPT_WITH_VECTORS = 16
+"""So many businesses, those searched last, may keep their vectors in memory: about a megabyte each."""
 WARMED_BUSINESSES = 20
 SERVER_REST_SECONDS = 30
 """After a Chroma server has failed twice in a row, turns do not each wait for it."""
@@ -37,7 +40,7 @@ _STAMP = select(
 
 
 class DocumentSearch:
-    """Finds passages, corrected to the prices and hours of the settings. Safe to share between threads."""
+    """Finds passages, corrected from the settings. Safe to share between threads."""
 
     def __init__(self, app: App) -> None:
         self._app = app
@@ -146,7 +149,7 @@ class DocumentSearch:
             stamp = connection.execute(_STAMP, {"id": business.id}).one()
         with self._lock:
             if (cache := self._caches.get(business.id)) and cache.checked_at == stamp:
-                self._caches.move_to_end(business.id)
+                self._mark_used(business.id)
                 return cache
         with self._app.read() as session:
             business = session.get_one(Business, business.id)
@@ -158,11 +161,17 @@ class DocumentSearch:
             cache.checked_at = tuple(getattr(business, column.name) for column in _STAMP.selected_columns)
             with self._lock:
                 self._caches[business.id] = cache
-                self._caches.move_to_end(business.id)
+                self._mark_used(business.id)
                 held = sum(kept.section.size for kept in self._caches.values())
                 while held > max(PASSAGES_IN_MEMORY, cache.section.size):
                     held -= self._caches.popitem(last=False)[1].section.size
             return cache
+
+    def _mark_used(self, business_id: int) -> None:
+        """Make its cache the last to be dropped. Call it with the lock held."""
+        self._caches.move_to_end(business_id)
+        for older in islice(reversed(self._caches.values()), KEPT_WITH_VECTORS, KEPT_WITH_VECTORS + 1):
+            older.drop_vectors()
 
     def _lock_of(self, business: Business) -> RLock:
         with self._lock:

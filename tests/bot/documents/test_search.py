@@ -1,6 +1,11 @@
+import gc
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from bot.admin.businesses import delete_business
+from bot.documents.cache import PassageCache
 
 FILES = {
     "faq.csv": """id,question,answer
@@ -54,6 +59,22 @@ def test_it_answers_by_meaning_by_words_and_across_languages(ask):
         "¿puedo pagar con tarjeta?": "By cash",
     }.items():
         assert expected in answer(ask(question)), question
+
+
+def test_outdated_and_deleted_passages_leave_memory(app, business, ask, load, library):
+    def held():
+        gc.collect()
+        return sum(
+            type(one) is PassageCache and one.section.owner == business.index_key for one in gc.get_objects()
+        )
+
+    ask("Is there parking?")
+    load({"guide.md": "Park behind the building."})
+    ask("Is there parking?")
+    assert held() == 1
+    delete_business(app, business, "an operator")
+    library.forget_deleted()
+    assert held() == 0
 
 
 def test_what_no_document_holds_is_not_known(ask):
