@@ -54,7 +54,7 @@ class Sheet:
         self._settings = settings
         self.has_appointments = self._has_appointments()
         check_unused(table.columns, self.has_appointments)
-        self._check_unusednames_of()
+        self._check_unused_names()
         self._columns = columns_by_meaning(table.columns, self.has_appointments)
         self._is_zone_chosen = bool(zone)
         named = zone or self._zone_of("time", "date")
@@ -102,7 +102,7 @@ class Sheet:
         timed = any(one.chosen or ":" in "".join(one.samples[:20]) for one in dates)
         return "time" in meanings or timed or (bool(dates) and "service" in meanings)
 
-    def _check_unusednames_of(self) -> None:
+    def _check_unused_names(self) -> None:
         """Raises ImportQuestion if an unknown column may be the missing one of staff or of names."""
         meanings = {column.meaning for column in self.table.columns}
         staff = self._settings.staff
@@ -170,7 +170,7 @@ class Sheet:
 
     def _numbers(self, cell: str) -> list[str]:
         """The phone numbers in a cell, which may hold two."""
-        for pieces in ([cell], re.split(r"[/;,|\n]| ou | or | o ", cell[:200])):
+        for pieces in ([cell], pattern(r"[/;,|\n]| <joining.or> ").split(cell[:200])):
             numbers = []
             for typed in pieces:
                 number = re.sub(r"(?<=\d{7})[.,]0+$", "", typed.strip())  # stored as a decimal
