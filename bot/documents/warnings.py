@@ -33,7 +33,7 @@ def warnings_about(session: Session, business: Business) -> list[str]:
         for title, prices in price_clashes(session, business).items()
     ]
     if more := len(clashes[MOST_LISTED:]):
-        clashes[MOST_LISTED:] = [Translatable("Other prices or hours that disagree: {count}.", count=more)]
+        clashes[MOST_LISTED:] = [Translatable("Other places that disagree: {count}.", count=more)]
     return unread + clashes
 
 
@@ -51,6 +51,13 @@ def _about_settings(clash: Clash) -> str:
             '{file} gives other opening hours than {settings}: "{said}". '
             "Customers are told those in {settings}.",
             said=" ".join(clash.stated.split()),
+            **places,
+        )
+    if clash.is_length:
+        return Translatable(
+            '{file} gives "{title}" another length: "{said}". Customers are told the length in {settings}.',
+            title=clash.service.name,
+            said=clash.stated,
             **places,
         )
     is_alike = bare(clash.wording) == bare(clash.service.name)

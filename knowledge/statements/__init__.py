@@ -1,1 +1,1 @@
-"""Reading the prices, hours and contacts that a passage states."""
+"""Reading the prices, lengths, hours and contacts that a passage states."""

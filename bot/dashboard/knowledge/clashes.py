@@ -1,4 +1,4 @@
-"""Prices and hours in the documents that contradict the settings."""
+"""Where the documents contradict the settings, and the owner's decisions about it."""
 
 from flask import Blueprint, abort, flash, render_template, request
 from flask.typing import ResponseReturnValue

@@ -1,4 +1,4 @@
-"""Finding where a passage contradicts the settings' prices, hours, address or phone, and correcting it."""
+"""Finding where a passage contradicts the settings, and correcting it."""
 
 import re
 from collections import defaultdict
@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
 
+from bot.documents.clashes.lengths import contradicts, has_unit_of, length_in_words, service_of
 from bot.documents.clashes.opening_hours import agrees, weekly_hours
 from bot.documents.clashes.priced import Priced, priced_items
 from bot.documents.clashes.tables import ClashDecision
@@ -14,15 +15,16 @@ from bot.language.translator import Translator
 from business.documents import digest_of
 from business.settings.schema import Settings
 from business.text import guess_language, sentence_spans
-from knowledge.lines import count_words
+from knowledge.lines import DAY, count_words
 from knowledge.own_name import without_name
 from knowledge.passages import Passage
 from knowledge.statements.contacts import Detail, is_same, stated_contacts
 from knowledge.statements.hours import stated_hours
+from knowledge.statements.lengths import StatedLength, stated_lengths
 from knowledge.statements.prices import StatedPrice, stated_prices
 from knowledge.statements.service_names import compare
 from knowledge.statements.thesaurus import all_kinds, concept_list, concepts, minutes_in
-from knowledge.words import pattern, terms
+from knowledge.words import bare, pattern, terms
 
 NEAR_PRICE = 2
 """A doubtful name counts only if neither price is more than this many times the other."""
@@ -48,6 +50,8 @@ class Clash:
     certain: bool = True
     """False if only the owner can tell whether it is the same service."""
     detail: Detail | None = None
+    is_length: bool = False
+    """It is about how long the service takes, and not about its price."""
 
     @property
     def stated(self) -> str:
@@ -86,7 +90,7 @@ class ClashFinder:
     ) -> None:
         """`passages_in` gives a file's passages, and `is_similar` a model's opinion of two names.
 
-        Unless it is `thorough`, it skips the prices in passages that share no word with any service.
+        Unless it is `thorough`, it skips prices and lengths in passages that share no word with a service.
         """
         self.settings = settings
         self._verdicts = {one.clash: one.verdict for one in decisions}
@@ -100,6 +104,7 @@ class ClashFinder:
         labels = (label for one in self._items for label in (one.name, *one.aliases))
         self._service_words = concepts(", ".join(labels))
         self._listings = lru_cache(maxsize=64)(self._read_listings)
+        self._listed_lengths = lru_cache(maxsize=64)(self._read_lengths)
         self.correct = lru_cache(maxsize=1024)(self._correct)
 
     def find(self, passage: Passage) -> list[Clash]:
@@ -117,10 +122,14 @@ class ClashFinder:
     def _settings_wording(self, clash: Clash) -> str:
         """What the settings say, in the passage's language."""
         languages = self.settings.languages
+        if clash.is_length:
+            languages = [one for one in languages if has_unit_of(one, clash.stated)] or languages
         text = " ".join([*clash.passage.questions, clash.passage.text])
         written = guess_language(text) if count_words(text) > 3 else ""
         language = next((one for one in languages if one == written), languages[0])
         translator = Translator(self.settings, language)
+        if clash.service and clash.is_length:
+            return length_in_words(translator, clash.service, bare=clash.stated.isdigit())
         if not clash.service or clash.service.price is None:
             return "\n".join(weekly_hours(translator))
         before = clash.passage.text[: clash.spans[0][0]]
@@ -128,7 +137,7 @@ class ClashFinder:
         return translator.price(clash.service.price, at_least=clash.service.price_from and not says_from)
 
     def _correct(self, passage: Passage) -> Passage | None:
-        """The passage with the settings' prices and hours, and without the prices that are in doubt."""
+        """The passage with what the settings say, and without the prices that are in doubt."""
         if any(self._in_questions(passage)):  # "Is it still $65?" "Yes."
             return None
         if contacts := [
@@ -144,7 +153,7 @@ class ClashFinder:
             if not clash.service:
                 return self._with_hours(passage, clash, right)
             start, end = clash.spans[0]
-            heading = re.sub(rf"{re.escape(clash.stated)}(?!\d)", right, heading)
+            heading = re.sub(rf"(?<!\d){re.escape(clash.stated)}(?!\d)", right, heading)
             if not clash.certain:
                 start, end = next(
                     span for span in sentence_spans(passage.text, capitalised=True) if span[1] >= end
@@ -162,7 +171,8 @@ class ClashFinder:
         text = pattern(r"(?:[,;]? (?:<and>|<but>) |[,;] )\0").sub(".", text)
         text = pattern(r"(?m)^[-•* ]*\0[.,; ]*$\n?|\0[.,; ]*(?:(?:<and>|<but>|<so>) )?").sub("", text).strip()
         without = replace(passage, text=text)
-        rest = self.correct(without) if stated_prices(passage) else without
+        has_more = stated_prices(passage) or stated_lengths(passage, self.settings.name)
+        rest = self.correct(without) if has_more else without
         if not rest or (
             count_words(rest.text) <= 4 and "\n" not in rest.text and not rest.text.endswith(".")
         ):
@@ -181,7 +191,41 @@ class ClashFinder:
                 clash = replace(clash, wording=clash.stated)
                 if self._verdicts.get(clash.key) != "different":
                     yield clash
-        yield from self._of_prices(passage)
+        prices = list(self._of_prices(passage))
+        yield from prices
+        yield from self._of_lengths(passage, corrected={one.spans[0] for one in prices if one.certain})
+
+    def _of_lengths(self, passage: Passage, corrected: set[tuple[int, int]]) -> Iterator[Clash]:
+        """`corrected` is where the passage gives prices that the settings' replace."""
+        for stated, service in self._lengths(passage):
+            if not contradicts(stated, service):
+                continue
+            # At another price, or beside other lengths in a list, it is a longer or a shorter offer.
+            prices = [one for one in stated_prices(passage) if one.start in range(*stated.statement)]
+            right = (_agrees(one, service) or (one.start, one.end) in corrected for one in prices)
+            if prices and (service.price is None or not any(right)):
+                continue
+            if stated.listed and len(self._listed_lengths(passage.file)[service.key]) > 1:
+                continue
+            wording = f"{stated.name} ({passage.text[stated.start : stated.end]})"
+            clash = Clash(passage, ((stated.start, stated.end),), wording, service, is_length=True)
+            if self._verdicts.get(clash.key) != "different":
+                yield clash
+
+    def _lengths(self, passage: Passage) -> Iterator[tuple[StatedLength, Priced]]:
+        if self._items and (self._thorough or self._names_a_service(passage)):
+            for stated in stated_lengths(passage, self.settings.name):
+                if service := service_of(stated, self._items):
+                    yield stated, service
+
+    def _read_lengths(self, file: str) -> defaultdict[str, set[tuple[int, int]]]:
+        """For each service, the lengths that a file lists."""
+        found = defaultdict(set)
+        for passage in self._passages_in(file):
+            for stated, service in self._lengths(passage):
+                if stated.listed:
+                    found[service.key].add((stated.low, stated.high))
+        return found
 
     def _of_contacts(self, passage: Passage) -> Iterator[Clash]:
         """Clashes of address or phone. A passage that also gives the settings' own lists a second one."""
@@ -206,7 +250,8 @@ class ClashFinder:
 
     def _of_price(self, passage: Passage, stated: StatedPrice) -> Clash | None:
         matches = self._matches(stated) or self._similar(stated)
-        if not matches or any(_agrees(stated, match.service) for match in matches):
+        agreeing = (match for match in matches if _agrees(stated, match.service))
+        if not matches or not all(self._omits_condition(passage, stated, match) for match in agreeing):
             return None
         match = min(matches, key=lambda one: _ratio(stated.low, one.service.price))
         service = match.service
@@ -221,6 +266,17 @@ class ClashFinder:
         certain = certain and all(one.low == stated.low for one in rivals)
         price = stated.low if stated.low == stated.high and service.is_adjustable else None
         return Clash(passage, ((stated.start, stated.end),), match.wording, service, price, certain)
+
+    def _omits_condition(self, passage: Passage, stated: StatedPrice, match: _Match) -> bool:
+        """Whether it gives the price of some days or people as if it were the only one."""
+        usual = match.service.usual_price
+        if not match.certain or match.service.variants or usual is None:
+            return False
+        if stated.low != stated.high or stated.low == usual or stated.low not in match.service.prices:
+            return False
+        said = " ".join([passage.heading, *passage.questions, passage.text])
+        starts = pattern(r"(?i)\b(?:<price.from>|<price.starts>)|\d\+").search(said)
+        return not (starts or self._staff.search(said) or DAY.search(bare(said)))
 
     def _names_a_service(self, passage: Passage) -> bool:
         said = concepts(" ".join([passage.heading, *passage.questions, passage.text]))

@@ -17,6 +17,11 @@ class Priced(Service):
     """Every price that it can be booked at."""
     is_adjustable: bool
     """One line of the settings gives its price, so a document's can take its place."""
+    usual_price: Decimal | None
+    """Where no exception for a person or a weekday applies."""
+    shortest: int
+    longest: int
+    """The minutes that it can be booked for."""
 
 
 def priced_items(settings: Settings) -> list[Priced]:
@@ -41,5 +46,8 @@ def _priced(settings: Settings, service: Service, variant: Variant | None) -> Pr
         service_key=service.key,
         variant_key=variant.key if variant else "",
         prices=prices,
+        usual_price=usual.price,
+        shortest=min(one.minutes for one in terms),
+        longest=max(one.minutes for one in terms),
         is_adjustable=prices == {usual.price} and bool(variant or not service.variants),
     )

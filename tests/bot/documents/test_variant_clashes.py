@@ -26,6 +26,7 @@ def read(text):
         "A groom is $75 for big breeds.",
         "- Groom, large dog, with Bruno: $95",
         "On Thursdays a massage is $70.",
+        "- Massage: from $70",
         "- Reformer: $20\n- Massage: $80",
     ],
 )
@@ -42,6 +43,7 @@ def test_a_price_that_can_be_booked_is_quoted_as_written(text):
         ("## Groom\n- Small dog: $45\n- Large dog: $75", "Small dog: $50.00"),
         ("- Reformer: $18", "$20.00"),
         ("- Massage: $60", "from $70.00"),
+        ("- Massage: $70", "from $70.00"),
     ],
 )
 def test_a_stale_price_gets_that_of_its_own_variant_or_class(text, right):

@@ -65,7 +65,12 @@ def test_the_documents_price_can_go_into_the_settings(app, business, owner, load
 
 
 @pytest.mark.parametrize(
-    ("text", "own"), [("Teeth bleaching costs $200.", "$200"), ("We're open 8am to 4pm on weekdays.", "4pm")]
+    ("text", "own"),
+    [
+        ("Teeth bleaching costs $200.", "$200"),
+        ("A cleaning takes 50 minutes.", "50"),
+        ("We're open 8am to 4pm on weekdays.", "4pm"),
+    ],
 )
 def test_different_things_are_quoted_as_written_until_that_is_undone(owner, load, quoted, text, own):
     load("about.md", text.encode())
