@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Table, delete, or_, select
 from sqlalchemy.orm import Session, selectinload
 
 from bot.admin.customer_export import readable_json
+from bot.admin.importer.stored import ImportedName
 from bot.admin.metadata import metadata
 from bot.appointments.reach import lock_chats
 from bot.channels.email.tables import ReceivedMail
@@ -15,12 +16,17 @@ from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.core.app import App
 from bot.core.database.sqlite import empty_log
+from bot.documents.erase import PersonalDetails, documents_with, erase_from_answers
+from bot.language.intents.phrasebook import pattern
 from bot.staff.erase import erase_from_staff_records, questions_about
 from business.businesses import Business, lock_business
-from business.calendar.tables import ACTIVE, Payment
+from business.calendar.tables import ACTIVE, Appointment, Payment
 from business.customers import Address, Customer, customer_with_phone, keep_opt_outs
+from business.dependants import Dependant
 from business.errors import UserError
 from business.phones import parse_phone
+from business.preferences import Preference
+from business.text import fold
 
 
 def customer_at(session: Session, business: Business, address: str) -> Customer:
@@ -56,7 +62,10 @@ def erase_customer(app: App, business: Business, customer_id: int) -> None:
         if not (customer := session.scalar(theirs.options(selectinload(Customer.addresses)))):
             return
         keys = list(filter(None, session.scalars(recent)))
-        questions = questions_about(session, business, customer)
+        names = _names_of(session, customer)
+        questions = questions_about(session, business, customer, names)
+        details = PersonalDetails(session, business, customer, names)
+        taught = documents_with(session, business, details)
         mails = _mails_in_no_chat(session, customer)
     never_fetch_again(app, business.id, keys)
     with app.transaction() as tx:
@@ -73,8 +82,25 @@ def erase_customer(app: App, business: Business, customer_id: int) -> None:
             keep_opt_outs(tx.session, current)
         tx.session.execute(delete(Customer).filter_by(id=customer_id, business_id=business.id))
         tx.session.execute(delete(ReceivedMail).where(ReceivedMail.id.in_(mails)))
-        erase_from_staff_records(tx.session, business, customer, questions)
+        erase_from_staff_records(tx.session, business, customer, names, questions)
+        erase_from_answers(tx, business, taught, details)
     empty_log(app.engine)
+
+
+def _names_of(session: Session, customer: Customer) -> set[str]:
+    """Every name that they gave or were imported under, and the names of those whom they booked for."""
+    theirs = {"customer_id": customer.id}
+    memories = session.scalars(select(Chat.memory).join(Address).filter_by(**theirs))
+    visitors = session.scalars(select(Appointment.for_name).filter_by(**theirs))
+    return {
+        customer.name,
+        *(memory.get("name", "") for memory in memories),
+        *session.scalars(select(Preference.value).filter_by(**theirs, kind="name")),
+        *session.scalars(select(ImportedName.name).filter_by(**theirs)),
+        *session.scalars(select(Dependant.name).filter_by(**theirs)),
+        # A visit may be for a "daughter" or a "dog".
+        *(name for name in visitors if not pattern("<relative.word>|<relative.pet>").search(fold(name))),
+    } - {""}
 
 
 def _rows_about(session: Session, customer_id: int) -> dict[Table, ColumnElement[bool]]:

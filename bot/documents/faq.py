@@ -54,7 +54,7 @@ def answers_in(document: Document) -> tuple[FaqEntry, ...]:
     """The document's entries. Empty unless it is an FAQ that can be written again with nothing lost."""
     is_table = document.name.lower().endswith(".csv") and not document.website
     data = document.content if is_table else None
-    return _read(document.name, data) if data and len(data) <= LARGEST_EDITED else ()
+    return read_answers(document.name, data) if data and len(data) <= LARGEST_EDITED else ()
 
 
 def all_answers(session: Session, business: Business) -> list[tuple[Document, FaqEntry]]:
@@ -97,7 +97,7 @@ def remove_answer(tx: Transaction, business: Business, document: Document, old: 
         remove_document(tx, business, document.name)
 
 
-def _write(tx: Transaction, business: Business, name: str, answers: list[FaqEntry]) -> None:
+def as_csv(answers: list[FaqEntry]) -> bytes:
     out = io.StringIO()
     rows = (
         (answer.id, question, "" if number else answer.text, answer.topic)
@@ -105,15 +105,19 @@ def _write(tx: Transaction, business: Business, name: str, answers: list[FaqEntr
         for number, question in enumerate(answer.questions)
     )
     write_csv(out, ("id", "question", "answer", "topic"), rows)
-    data = out.getvalue().encode("utf-8-sig", errors="replace")
+    return out.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def _write(tx: Transaction, business: Business, name: str, answers: list[FaqEntry]) -> None:
+    data = as_csv(answers)
     # One odd entry must not make the whole file unreadable, or swallow its neighbours.
-    if [answer.id for answer in _read(name, data)] != [answer.id for answer in answers]:
+    if [answer.id for answer in read_answers(name, data)] != [answer.id for answer in answers]:
         raise UserError("That could not be saved as a question and an answer. Try other words.")
     put_document(tx, business, name, data)
 
 
 @lru_cache(maxsize=16)
-def _read(name: str, data: bytes) -> tuple[FaqEntry, ...]:
+def read_answers(name: str, data: bytes) -> tuple[FaqEntry, ...]:
     try:
         tables, passages = read_tables(name, data), read_file(name, data)
     except UnreadableFile:

@@ -1,6 +1,7 @@
-"""Erasing a customer where no foreign key leads to them: in staff's questions, and in some approvals."""
+"""Erasing a customer where no foreign key leads to them: in staff's questions, trials and some approvals."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
 from bot.agent.trace import Step
+from bot.documents.trials import Trial
 from bot.staff.assistant.history import forget, forget_steps
 from bot.staff.questions import StaffEvent, StaffQuestion
 from bot.staff.tables import Approval, ApprovalLine
@@ -45,7 +47,9 @@ class _Identifiers:
         )
 
 
-def questions_about(session: Session, business: Business, customer: Customer) -> ColumnElement[bool]:
+def questions_about(
+    session: Session, business: Business, customer: Customer, names: Collection[str]
+) -> ColumnElement[bool]:
     """The questions that may be about a customer. It reads them all, so call it outside a transaction.
 
     An answer can repeat any earlier one, so a login's conversation goes whole. So does any question that is
@@ -54,7 +58,7 @@ def questions_about(session: Session, business: Business, customer: Customer) ->
     ours = StaffQuestion.business_id == business.id
     latest = session.scalar(select(func.max(StaffQuestion.id)).where(ours)) or 0
     alone = set(session.scalars(select(StaffQuestion.id).where(ours, StaffQuestion.outcome.is_(None))))
-    identifiers, logins = _identifiers_of(session, customer), set[int]()
+    identifiers, logins = _identifiers_of(session, customer, names), set[int]()
     questions = select(StaffQuestion.id, StaffQuestion.user_id, StaffQuestion.key).where(ours)
     events = questions.add_columns(StaffEvent.kind, StaffEvent.detail).join(StaffEvent)
     tools = questions.add_columns(Step.kind, Step.detail).join(Step).where(Step.kind == "tool")
@@ -71,10 +75,15 @@ def questions_about(session: Session, business: Business, customer: Customer) ->
 
 
 def erase_from_staff_records(
-    session: Session, business: Business, customer: Customer, questions: ColumnElement[bool]
+    session: Session,
+    business: Business,
+    customer: Customer,
+    names: Collection[str],
+    questions: ColumnElement[bool],
 ) -> None:
     """Delete the words of the `questions` about a customer, and the approvals that would have added them."""
     _delete_new_customer_approvals(session, business, customer)
+    _delete_drafted_answers(session, business, _identifiers_of(session, customer, names))
     forget(session, questions)
     # A model's request can quote what has since expired, so none is kept, whatever its question was about.
     ours = select(StaffQuestion.id).filter_by(business_id=business.id)
@@ -95,16 +104,25 @@ def _delete_new_customer_approvals(session: Session, business: Business, custome
             session.execute(delete(Approval).filter_by(id=card_id))
 
 
-def _identifiers_of(session: Session, customer: Customer) -> _Identifiers:
+def _delete_drafted_answers(session: Session, business: Business, identifiers: _Identifiers) -> None:
+    """An answer that was proposed or tried out may quote their chat, and has no link to it."""
+    proposed = select(Approval.id, Approval.arguments).filter_by(business_id=business.id, kind="add_answer")
+    tried = select(Trial.id, Trial.question, Trial.result).filter_by(business_id=business.id)
+    for table, rows in ((Approval, proposed), (Trial, tried)):
+        theirs = [row.id for row in session.execute(rows) if identifiers.are_in(_flat(list(row[1:])))]
+        session.execute(delete(table).where(table.id.in_(theirs)))
+
+
+def _identifiers_of(session: Session, customer: Customer, names: Collection[str]) -> _Identifiers:
     others = select(Customer.id).where(
         Customer.business_id == customer.business_id, Customer.id != customer.id
     )
-    name = customer.folded_name.split()
+    folded = [fold_name(name).split() for name in names]
     return _Identifiers(
         other_customers=set(session.scalars(others)),
         cards=set(session.scalars(select(ApprovalLine.card_id).filter_by(customer_id=customer.id))),
         # A "de" or an initial is in nearly every text.
-        words={*([word for word in name if len(word) > 2] or name)}
+        words={word for name in folded for word in [one for one in name if len(one) > 2] or name}
         | {fold(address.address) for address in customer.addresses},
         numbers={address.phone[-_LOCAL_DIGITS:] for address in customer.addresses if address.phone},
     )

@@ -16,6 +16,7 @@ from bot.admin.privacy import erase_customer
 from bot.admin.retention import apply_retention
 from bot.agent.model.budgets import Spending
 from bot.agent.trace import Step, TurnRecord
+from bot.conversations.chats import Chat
 from bot.core.leases import WORKER_PREFIX, hold_lease, release_lease
 from bot.dashboard.assistant import stream
 from bot.handlers import GIVE_UPS
@@ -247,6 +248,7 @@ def test_erasing_a_customer_takes_only_the_conversations_that_touched_them(model
     rounds = {
         "read": ("Who is coming?", [TOMORROW]),
         "typed": ("Is MARÍA nice?", []),
+        "nickname": ("Is Bibi nice?", []),
         "quoted": ("What went unanswered?", [call("get_unanswered_questions")]),
         "joined": ("And Thursday?", [call("get_schedule", days="Thursday")]),
         "another": ("And Wednesday?", [call("get_schedule", days="Wednesday")]),
@@ -261,6 +263,7 @@ def test_erasing_a_customer_takes_only_the_conversations_that_touched_them(model
     olivias.ask("Who is that?", f"/chats/{rui_chat}")
     with app.transaction() as tx:
         tx.session.execute(delete(Customer).filter_by(id=joined))
+        tx.session.get_one(Chat, office.chat_id).memory = {"name": "Bibi"}
 
     erase_customer(app, office.business, office.maria)
     left = [event.detail["text"] for event in office.rows(StaffEvent, kind="asked")]
