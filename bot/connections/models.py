@@ -10,6 +10,7 @@ from bot.connections.base import Connection, Field
 from bot.connections.checkup.models import PAUSED, PROBE, check_models
 from bot.core.translatable import Translatable
 from bot.llm.choose import DEFAULT_MODEL, choose_model, is_set_up, model_names
+from bot.llm.context import TOO_SMALL
 from bot.llm.messages import ModelError
 from business.businesses import lock_business
 from business.errors import UserError
@@ -19,6 +20,7 @@ _KEY, _MODEL = Translatable("API key"), Translatable("Model")
 _OUTAGES = {
     "model_down": Translatable("It failed several times in a row within the last hour."),
     "no_credit": Translatable("The account's balance is used up. Add credit on the provider's billing page."),
+    "small_context": TOO_SMALL,
     "key_refused": Translatable(
         "The provider refused the key: it is mistyped, expired or deleted. Make a new one, and paste it here."
     ),

@@ -8,6 +8,7 @@ from typing import Any
 import httpx2
 
 from bot.core.translatable import Translatable
+from bot.llm.context import TOO_SMALL
 from bot.llm.messages import Cause, ModelError
 
 # Anthropic gives an empty balance the status and code of any bad request, so only its message tells.
@@ -15,6 +16,7 @@ _NO_CREDIT = re.compile(
     r"credit balance|usage limit|spend(ing)? limit|insufficient.(quota|balance|credit)|billing_", re.I
 )
 _BAD_KEY = re.compile(r"invalid.api.key|api.key.(is.)?(not.valid|invalid|expired)", re.I)
+_TOO_LONG = re.compile(r"context.(length|size|window)", re.I)
 _TOOL_NUMBER = re.compile(r"\btools[.\[](\d+)\]?\.(?!function_declarations)")
 
 
@@ -22,6 +24,8 @@ def explain_refusal(response: httpx2.Response, body: Any, model: str, tools: Seq
     """`tools` are the names in the request, in order."""
     status, code, said = response.status_code, _error_code(body), str(body)[:4000]
     cause = _cause(status, said, has_tools=bool(tools))
+    if cause == "context":
+        return ModelError(TOO_SMALL, temporary=False, cause=cause)
     temporary = (status in (408, 409, 429) or status >= 500) and cause is None
     temporary = {"true": True, "false": False}.get(response.headers.get("x-should-retry", ""), temporary)
     hint = _hint(status, cause, prefix=model.partition(":")[0].upper())
@@ -60,6 +64,8 @@ def _cause(status: int, said: str, *, has_tools: bool) -> Cause | None:
         return "credit"
     if status == 401 or (status in (400, 403) and _BAD_KEY.search(said)):
         return "key"
+    if status == 400 and _TOO_LONG.search(said):
+        return "context"
     # llama.cpp answers 500 when it cannot turn a schema into a grammar.
     about_tools = {400: "schema|grammar|tool|function", 422: "schema|tool|function", 500: "schema|grammar"}
     if has_tools and status in about_tools and re.search(about_tools[status], said, re.I):

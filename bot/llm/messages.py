@@ -105,6 +105,7 @@ class Response:
 Cause = Literal[
     "credit",  # the account's balance is used up, or its spending limit is reached
     "key",
+    "context",  # the prompt does not fit in the model's context
     "tools",  # the request was rejected over the tools in it
 ]
 

@@ -2,13 +2,16 @@
 
 import json
 import re
+import time
 from collections.abc import Callable, Generator
 from functools import cached_property, partial
 from typing import Any
 
+import httpx2
 import openai
 from pydantic import BaseModel, Field
 
+from bot.llm import context
 from bot.llm.guarded import guarded_client
 from bot.llm.history import AnyMessage, call_ids, fresh_id, sendable, tidy_without_pause
 from bot.llm.http import Progress, Tokens, download, fetch
@@ -17,6 +20,7 @@ from bot.llm.messages import (
     IMAGE_TOKENS,
     OPENAI_URL,
     AssistantMessage,
+    ModelError,
     Request,
     Response,
     Stop,
@@ -82,6 +86,7 @@ class _Usage(BaseModel):
 class _Body(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: _Usage | None = None
+    system_fingerprint: Any = None
 
 
 class OpenAIModel:
@@ -105,18 +110,40 @@ class OpenAIModel:
         client.organization = client.project = None
         return client
 
+    @cached_property
+    def _http(self) -> httpx2.Client:
+        """For what the server offers beside OpenAI's API."""
+        return guarded_client() if self._is_guarded else httpx2.Client()
+
     def warm_up(self) -> None:
         _ = self._client.chat.completions.with_streaming_response
 
     def complete(
         self, request: Request, timeout: float, on_text: Callable[[str], None] | None = None
     ) -> Response:
+        deadline = time.monotonic() + timeout
         arguments = self._arguments(request) | (STREAMED if on_text else {})
         create = partial(self._client.chat.completions.with_streaming_response.create, **arguments)
         answer = self._send(create, timeout, OpenAIStream(self.name) if on_text else None)
         body = fetch(answer, _Body, self.name, request, timeout, on_text)
-        message, stop = _read(body.choices[0], request)
-        return Response(message, stop, _usage(body, arguments))
+        usage, prompt = _usage(body, arguments), _as_text(arguments)
+        if body.system_fingerprint == context.OLLAMA and (size := self._ollama_context(request, deadline)):
+            is_cut = not context.surely_fits(size, prompt, usage.output_tokens)
+        else:
+            is_cut = context.count_shows_a_cut(prompt, body.usage.prompt_tokens if body.usage else 0)
+        if is_cut:
+            raise ModelError(context.TOO_SMALL, temporary=False, cause="context")
+        return Response(*_read(body.choices[0], request), usage)
+
+    def _ollama_context(self, request: Request, deadline: float) -> int:
+        """The context that the model has just run with, in tokens. 0 if a proxy keeps us from asking."""
+        url, timeout = f"{self._url.removesuffix('/v1')}/api/ps", deadline - time.monotonic()
+        ask = partial(self._http.stream, "GET", url, headers={"Authorization": f"Bearer {self._key}"})
+        try:
+            loaded = fetch(self._send(ask, timeout, None), context.LoadedModels, self.name, request, timeout)
+        except ModelError:
+            return 0
+        return loaded.context_of(self._id)
 
     def _send(
         self, create: Callable[..., Any], timeout: float, stream: Stream | None
@@ -225,5 +252,9 @@ def _usage(body: _Body, arguments: dict[str, Any]) -> Usage:
 
 def estimated_usage(arguments: dict[str, Any], answer: str) -> Usage:
     """Where a server counts no tokens, this keeps the budgets in force."""
-    sent = re.sub(r"base64,[\w+/=]+", "." * 4 * IMAGE_TOKENS, json.dumps(arguments, ensure_ascii=False))
-    return Usage(len(sent) // 4, len(answer) // 4)
+    return Usage(len(_as_text(arguments)) // 4, len(answer) // 4)
+
+
+def _as_text(arguments: dict[str, Any]) -> str:
+    """A request as JSON, with filler that counts as much as each image does."""
+    return re.sub(r"base64,[\w+/=]+", "." * 4 * IMAGE_TOKENS, json.dumps(arguments, ensure_ascii=False))

@@ -62,11 +62,11 @@ class OpenAIStream(Stream):
         super().__init__(model)
         self._message: dict[str, Any] = {}
         self._calls: list[dict[str, Any]] = []
-        self._usage: object = None
+        self._about: dict[str, Any] = {}
         self._finish_reason: str | None = None
 
     def _add(self, event: dict[str, Any]) -> None:
-        self._usage = event.get("usage") or self._usage
+        self._about |= {name: event[name] for name in ("usage", "system_fingerprint") if event.get(name)}
         for choice in (event.get("choices") or [])[:1]:
             delta = choice.get("delta") or {}
             delta["content"] = plain_content(delta.get("content"))
@@ -101,7 +101,7 @@ class OpenAIStream(Stream):
 
     def _body(self) -> dict[str, Any]:
         message = self._message | {"tool_calls": self._calls}
-        return {"choices": [{"message": message, "finish_reason": self._finish_reason}], "usage": self._usage}
+        return {"choices": [{"message": message, "finish_reason": self._finish_reason}]} | self._about
 
 
 class ResponsesStream(Stream):

@@ -18,6 +18,7 @@ Outcome = Literal[
     "model_down",
     "no_credit",
     "key_refused",
+    "small_context",
     "request_refused",
     "budget_spent",
     "limit_reached",  # of calls, tokens or time for one answer

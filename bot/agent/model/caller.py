@@ -48,6 +48,7 @@ Silence = Literal[
     "model_down",
     "no_credit",
     "key_refused",
+    "small_context",
     "request_refused",
     "budget_spent",
     "limit_reached",
@@ -55,7 +56,11 @@ Silence = Literal[
 ]
 Send = Callable[[Model, float, str], Response]
 """Makes one call, given the model, the time by which it must end and the hash of the request."""
-_SILENCES: dict[Cause | None, Silence] = {"credit": "no_credit", "key": "key_refused"}
+_SILENCES: dict[Cause | None, Silence] = {
+    "credit": "no_credit",
+    "key": "key_refused",
+    "context": "small_context",
+}
 
 
 def models_of(app: App, business: Business) -> list[Model]:
@@ -158,6 +163,8 @@ class Caller:
                 self._note_failure(error)
                 if error.cause == "credit":
                     warn_owners(self._app, self._business.id, "no_credit")
+                elif error.cause == "context":
+                    warn_owners(self._app, self._business.id, "small_context")
                 elif is_resting:
                     trouble: Trouble = "key_refused" if error.cause == "key" else "model_down"
                     warn_owners(self._app, self._business.id, trouble)

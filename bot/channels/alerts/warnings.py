@@ -17,7 +17,13 @@ from business.businesses import Business, lock_business
 log = logging.getLogger(__name__)
 
 Trouble = Literal[
-    "business_budget", "customer_budget", "model_down", "no_credit", "key_refused", "tool_rejected"
+    "business_budget",
+    "customer_budget",
+    "model_down",
+    "no_credit",
+    "key_refused",
+    "small_context",
+    "tool_rejected",
 ]
 MODEL_WARNING_LASTS = timedelta(hours=1)
 WARNING_JOBS: dict[Trouble, JobName] = {
@@ -26,6 +32,7 @@ WARNING_JOBS: dict[Trouble, JobName] = {
     "model_down": "warn_of_model_down",
     "no_credit": "warn_of_no_credit",
     "key_refused": "warn_of_key_refused",
+    "small_context": "warn_of_small_context",
     "tool_rejected": "warn_of_tool_rejected",
 }
 
@@ -38,7 +45,7 @@ def warn_owners(app: App, business_id: int, warning: Trouble) -> None:
             return
         zone = business.settings.zone
         midnight = datetime.combine(tx.now.astimezone(zone).date() + timedelta(days=1), time(), zone)
-        is_outage = warning in ("model_down", "no_credit", "key_refused")
+        is_outage = warning in ("model_down", "no_credit", "key_refused", "small_context")
         until = tx.now + MODEL_WARNING_LASTS if is_outage else midnight
         business.warnings = business.warnings | {warning: until.isoformat()}
         tx.enqueue(Job(WARNING_JOBS[warning], business_id))

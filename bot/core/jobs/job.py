@@ -26,6 +26,7 @@ RequestJob = Literal[
     "warn_of_key_refused",
     "warn_of_model_down",
     "warn_of_no_credit",
+    "warn_of_small_context",
     "warn_of_tool_rejected",
 ]
 ChoreJob = Literal[

@@ -1,6 +1,7 @@
 """The panel's texts: what each step was, and why an answer ended badly."""
 
 from bot.dashboard.languages import N_
+from bot.llm.context import TOO_SMALL
 from bot.staff.questions import Outcome
 
 NO_WORKER = N_("No worker is running, and the assistant needs one. Start it with “frontdesk worker”.")
@@ -17,6 +18,7 @@ TROUBLES: dict[Outcome, str] = {
     "key_refused": N_(
         "The model's provider refused the API key. An owner can paste a new one on the Connections page."
     ),
+    "small_context": TOO_SMALL,
     "request_refused": N_(
         "The model's provider refused the request, as it does when the model's name is wrong or the key may "
         "not use that model. An owner can test it on the Connections page."
