@@ -19,20 +19,23 @@ from knowledge.models.weights import ModelUnavailable, load_in_background
 
 log = logging.getLogger(__name__)
 
+BACKGROUND_CONNECTIONS = 3
+"""For the pollers and the typing indicator, none of which holds one while it waits for a provider."""
+
 
 def run_worker(app: App, stopping: threading.Event) -> None:
     """Run jobs until `stopping` is set. If some then fail to finish in time, this ends the process."""
     log.info("Loading the language models")
     gc.freeze()  # what is imported stays for good, and need not be searched for garbage
     load_in_background()
-    worker = WorkerContext(app, PLUGINS)
+    worker = WorkerContext(app, PLUGINS, app.with_own_connections(BACKGROUND_CONNECTIONS))
     _warm_up(worker, stopping)
     if stopping.is_set():
         return
     freeze_heap()
     runner = Runner(app, lambda name, subject: HANDLERS[name](worker, subject), GIVE_UPS)
     runner.start()
-    pollers = Pollers(app)
+    pollers = Pollers(worker.background)
     pollers.start()
     log.info("Ready to answer, as worker %s", runner.id)
     stopping.wait()

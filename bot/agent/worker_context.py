@@ -48,8 +48,10 @@ class Plugins:
 
 
 class WorkerContext:
-    def __init__(self, app: App, plugins: Plugins) -> None:
+    def __init__(self, app: App, plugins: Plugins, background: App | None = None) -> None:
         self.app = app
+        self.background = background or app
+        """For threads that run beside the jobs. In a worker it has database connections of its own."""
         self.plugins = plugins
         self.library = DocumentSearch(app)
         self.breakers: dict[tuple[int, str], Breaker] = defaultdict(Breaker)

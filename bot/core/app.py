@@ -9,7 +9,7 @@ from sqlalchemy import Engine, Executable
 from sqlalchemy.orm import Session
 
 from bot.core.config import Config
-from bot.core.database import WRITING
+from bot.core.database import WRITING, connect
 from bot.core.jobs.job import Job, Queue
 
 Clock = Callable[[], datetime]
@@ -39,6 +39,10 @@ class App:
         self.queue = queue
         self.clock = clock
         self._writer = engine.execution_options(**{WRITING: True})
+
+    def with_own_connections(self, count: int) -> "App":
+        """The same application with a separate pool, for threads that must not wait behind the jobs."""
+        return App(self.config, connect(self.config.database_url, count), self.queue, self.clock)
 
     def read(self) -> Session:
         """A session for reading. Use it as a context manager; loaded rows stay readable after it closes."""

@@ -59,7 +59,7 @@ def respond(turn: Turn, *, may_act: bool = True) -> list[Move] | None:
         turn.trace,
         seconds=turn.settings.budget.seconds_per_turn,
         customer_id=turn.chat.customer.id,
-        on_first_call=lambda: show_typing(turn.app, turn.chat, turn.messages[-1]),
+        on_first_call=lambda: show_typing(turn.worker.background, turn.chat, turn.messages[-1]),
     )
     if not caller.models:
         return None

@@ -14,16 +14,17 @@ from business.errors import UserError
 
 WRITING = "frontdesk_writing"
 CONNECTIONS = 64
-"""One for each of a worker's job threads, and some to spare."""
+"""One for each of a worker's job threads, and a spare for a job that needs a second while it holds one."""
 KEPT_ON_A_SERVER = 32
 
 
-def connect(url: str) -> Engine:
+def connect(url: str, connections: int = CONNECTIONS) -> Engine:
     # Parameters are customers' words, which must stay out of logged errors.
     options: dict[str, Any] = {"hide_parameters": True, "pool_use_lifo": True}
     if not url.startswith("sqlite"):
         # A server has only so many to give, so those beyond the usual need are closed after use.
-        options |= {"pool_size": KEPT_ON_A_SERVER, "max_overflow": CONNECTIONS - KEPT_ON_A_SERVER}
+        kept = min(connections, KEPT_ON_A_SERVER)
+        options |= {"pool_size": kept, "max_overflow": connections - kept}
         engine = create_engine(url, connect_args=CONNECT_ARGUMENTS, **options)
         limit_waiting(engine)
         return engine
@@ -31,7 +32,7 @@ def connect(url: str) -> Engine:
     Path(make_url(url).database or "").parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     arguments = {"timeout": sqlite.WAIT_SECONDS, "isolation_level": None, "factory": sqlite.Connection}
     # All are kept, as a new one reads the whole schema.
-    engine = create_engine(url, connect_args=arguments, pool_size=CONNECTIONS, **options)
+    engine = create_engine(url, connect_args=arguments, pool_size=connections, **options)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _record: Any) -> None:

@@ -22,10 +22,10 @@ GRACE_SECONDS = 3 * HEARTBEAT_SECONDS
 
 
 class Heartbeat:
-    """Renews a worker's lease. It has its own thread, so that nothing slow makes the worker look dead."""
+    """Renews a worker's lease. With its own thread and connection, a busy worker never looks dead."""
 
     def __init__(self, app: App, worker_id: str) -> None:
-        self._app = app
+        self._app = app.with_own_connections(1)
         self._id = worker_id
         # The system releases it when the process ends, however it ends.
         self._file_lock = FileLock(_folder(app) / worker_id, thread_local=False)
@@ -47,6 +47,7 @@ class Heartbeat:
         self._stopped.set()
         self._thread.join(HEARTBEAT_SECONDS)
         self._renew(0)
+        self._app.engine.dispose()
 
     def wait_for_database(self) -> None:
         """Block until the next heartbeat has been stored."""

@@ -43,6 +43,8 @@ LANES: dict[Lane, tuple[int, float]] = {
 }
 POLL_SECONDS = 5
 """Of a lane that nothing wakes."""
+ENGINE_CONNECTIONS = 10
+"""DBOS's own, on PostgreSQL. It holds one only while it claims a job or stores its end."""
 RETRY_SECONDS = (1, 2, 4)
 POSTPONED_SECONDS = 0.5
 DRAIN_SECONDS = 20
@@ -268,7 +270,7 @@ def _engine_options(engine: Engine) -> dict[str, Any]:
             # an outage. After any other error it just polls again, and `_replace_stranded` does the rest.
             raise ConnectionError(str(error)) from None
 
-    return {"creator": connect, "pool_use_lifo": True}
+    return {"creator": connect, "pool_use_lifo": True, "pool_size": ENGINE_CONNECTIONS}
 
 
 def _jobs_of(workflows: Iterable[WorkflowStatus]) -> dict[str, Job]:

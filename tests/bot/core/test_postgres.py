@@ -1,10 +1,14 @@
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import text
 
 from bot import web
-from bot.core.jobs.liveness import DEAD_AFTER_SECONDS
+from bot.core.database import CONNECTIONS
+from bot.core.jobs.liveness import DEAD_AFTER_SECONDS, Heartbeat
+from bot.core.jobs.runner import LANES
+from bot.core.leases import known_workers
 from tests.standins.telegram import TelegramStandin
 from tests.support import add_business
 from tests.waiting import wait_until
@@ -47,3 +51,15 @@ def test_the_server_is_told_to_notice_a_machine_that_has_vanished(app):
             int(session.scalar(text(f"SHOW tcp_keepalives_{name}"))) for name in ("idle", "interval", "count")
         )
     assert 0 < idle + interval * count <= DEAD_AFTER_SECONDS
+
+
+def test_the_heartbeat_and_other_threads_go_on_while_jobs_hold_every_connection(app):
+    assert sum(threads for threads, _ in LANES.values()) < CONNECTIONS
+    heartbeat, background = Heartbeat(app, "busy"), app.with_own_connections(1)
+    with ExitStack() as held:
+        for _ in range(CONNECTIONS):
+            held.enter_context(app.engine.connect())
+        heartbeat.start()
+        assert known_workers(background) == {"busy": True}
+        heartbeat.stop()
+    background.engine.dispose()
