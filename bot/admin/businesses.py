@@ -1,10 +1,13 @@
 """What an operator does to a whole business: add it, pause it, resume it and delete it."""
 
+import logging
+
 from sqlalchemy import delete, select
 
 from bot.admin.setup.edit_settings import Values
 from bot.admin.setup.first_business import create_business
 from bot.calendar_sync.links import clearing_afterwards
+from bot.channels.base import Channel, ChannelError
 from bot.channels.registry import open_channels
 from bot.conversations.chats import Chat
 from bot.conversations.ownership import settle_pause
@@ -12,11 +15,14 @@ from bot.core.app import App, Transaction
 from bot.core.database.sqlite import empty_log
 from bot.core.leases import Lease
 from bot.payments.closing import closing_links_afterwards
+from bot.payments.stripe_account import StripeAccount
 from business.audit import record
 from business.businesses import Business, DeletedBusiness, lock_business
 from business.errors import UserError
 from business.invitations import Invitation, invite
 from business.users import delete_unused_logins, team
+
+log = logging.getLogger(__name__)
 
 
 def add_business(tx: Transaction, values: Values, operator: str) -> Business:
@@ -56,9 +62,13 @@ def resume_business(app: App, business_id: int, operator: str) -> None:
     settle_pause(app, business_id)
 
 
-def delete_business(app: App, business: Business, operator: str) -> None:
-    """Delete all that is stored of it, or nothing. Workers then drop its vectors from their indexes."""
-    pollers = [f"poller:{channel.polled_as}" for channel in open_channels(app, business)]
+def delete_business(app: App, business: Business, operator: str) -> list[str]:
+    """Delete all that is stored of it, or nothing. Workers then drop its vectors from their indexes.
+
+    Its webhooks are removed afterwards. Returns the services at which one may be left.
+    """
+    channels, stripe = open_channels(app, business), StripeAccount.open(app, business)
+    pollers = [f"poller:{channel.polled_as}" for channel in channels]
     with clearing_afterwards(app, business), closing_links_afterwards(app, business), app.transaction() as tx:
         session = tx.session
         # Chats are locked before the business, as by any turn that is still under way.
@@ -66,10 +76,28 @@ def delete_business(app: App, business: Business, operator: str) -> None:
             select(Chat.id).filter_by(business_id=business.id).order_by(Chat.id).with_for_update()
         )
         if not session.scalar(delete(Business).filter_by(id=business.id).returning(Business.id)):
-            return  # someone else was first
+            return []  # someone else was first
         delete_unused_logins(session)
         session.execute(delete(Lease).where(Lease.name.in_(pollers)))
         session.add(
             DeletedBusiness(slug=business.slug, index_key=business.index_key, at=tx.now, operator=operator)
         )
     empty_log(app.engine)
+    return _remove_webhooks(channels, stripe) if app.config.public_url(business.slug) else []
+
+
+def _remove_webhooks(channels: list[Channel], stripe: StripeAccount | None) -> list[str]:
+    left = []
+    for channel in channels:
+        try:
+            channel.remove_webhook()
+        except ChannelError as error:
+            log.warning("The %s webhook of a deleted business is left. %s", channel.title, error)
+            left.append(channel.title)
+    try:
+        if stripe:
+            stripe.remove_webhooks()
+    except UserError as error:
+        log.warning("The Stripe webhook of a deleted business is left. %s", error)
+        left.append("Stripe")
+    return left

@@ -224,6 +224,10 @@ class Channel(ABC):
         """
         return ""
 
+    def remove_webhook(self) -> None:
+        """Stop the provider from calling us. One that leads elsewhere stays. Raises ChannelError."""
+        return
+
     def check(self) -> list[Finding]:
         """Ask the provider whether the set-up works, changing nothing there. Raises ChannelError."""
         return []

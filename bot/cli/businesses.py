@@ -110,7 +110,9 @@ def delete(
     question = f"This deletes all of {business.settings.name}, and tells no customer. To go on, type {slug}"
     if (confirm or typer.prompt(question, err=True)).strip() != slug:
         raise UserError(f'Nothing was deleted. To confirm, give "{slug}" exactly.')
-    delete_business(app, business, operator="")
-    tell("Deleted. Backups made before now still hold it. Remove its variables, and its providers' webhooks.")
+    left = delete_business(app, business, operator="")
+    tell("Deleted. Backups made before now still hold it. Remove its variables, if it has any.")
+    if left:
+        tell(f"These webhooks could not be removed, so remove them at the provider: {', '.join(left)}.")
     if business.is_first:
         tell("The channel and tool variables without a suffix were its own, and now belong to no business.")

@@ -45,8 +45,8 @@ class StripeConnection(Connection):
                 self.account.remove_webhook(endpoint_id)
 
     def stop(self) -> None:
-        for endpoint_id in self.account.webhooks() if self._makes_its_webhook else ():
-            self.account.remove_webhook(endpoint_id)
+        if self._makes_its_webhook:
+            self.account.remove_webhooks()
 
     def check(self) -> None:
         health.check(self.app, self.account)

@@ -33,9 +33,7 @@ class TelegramConnection(ChannelConnection):
         return api.bot_id(self.channel.bot)
 
     def stop(self) -> None:
-        bot, ours = self.channel.bot, self.channel.webhook_url
-        if ours and api.call(bot.get_webhook_info()).url == ours:
-            api.call(bot.delete_webhook())
+        self.channel.remove_webhook()
 
     def actions(self) -> list[Action]:
         if self.channel.webhook_url or self.state != "fault":

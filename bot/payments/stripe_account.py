@@ -175,6 +175,11 @@ class StripeAccount:
         with self._client() as client:
             client.v1.webhook_endpoints.delete(endpoint_id)
 
+    def remove_webhooks(self) -> None:
+        """Remove every endpoint that leads here."""
+        for endpoint_id in self.webhooks():
+            self.remove_webhook(endpoint_id)
+
     def verified_object(self, body: bytes, signature: str) -> dict[str, Any] | None:
         """What an event is about, or None unless Stripe signed it in the last five minutes."""
         import stripe

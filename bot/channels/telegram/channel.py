@@ -164,16 +164,18 @@ class Telegram(Channel):
                 )
             ) from None
 
+    def remove_webhook(self) -> None:
+        if self.webhook_url and api.call(self.bot.get_webhook_info()).url == self.webhook_url:
+            api.call(self.bot.delete_webhook())
+
     @property
     def username_fact(self) -> str:
         return f"telegram:{api.bot_id(self.bot)}:username"
 
     def _fetch_username(self) -> str:
         """Ask for the bot's username, and keep it for the link that customers are given."""
-        where, username = (
-            (self.app, self.business.id, self.username_fact),
-            api.call(self.bot.get_me()).username,
-        )
+        where = (self.app, self.business.id, self.username_fact)
+        username = api.call(self.bot.get_me()).username
         if not (known := read_fact(*where)) or known.value["username"] != username:
             save_fact(*where, username=username)
         return username or ""

@@ -1,6 +1,6 @@
 """The list of businesses, and adding, pausing and deleting one. No page here shows a customer's words."""
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, flash, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy import func, select
@@ -76,7 +76,12 @@ def delete(business_id: int) -> ResponseReturnValue:
             if request.form.get("slug", "").strip() != business.slug:
                 raise UserError(_("Nothing was deleted. Type %(slug)s exactly.", slug=business.slug))
             check_current_password()
-            businesses.delete_business(app, business, _operator())
+            if left := ", ".join(businesses.delete_business(app, business, _operator())):
+                text = _(
+                    "These webhooks could not be removed, so remove them at the provider: %(names)s.",
+                    names=left,
+                )
+                flash(text, "error")
             return redirect_to(".index", _("%(name)s is deleted.", name=business.settings.name))
     upcoming = select(func.count()).where(
         Appointment.business_id == business.id,

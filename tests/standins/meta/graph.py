@@ -46,6 +46,7 @@ class Graph(Messenger):
         self.status, self.pin, self.is_on_biz_app = "CONNECTED", None, False
         self.subscribed_apps = ["2202427980234937"]  # Meta's own, which a new account has
         self.app_webhook, self.fields, self.number_webhook = "", [], ""
+        self.numbers = ["1", NUMBER_ID]
         self.templates = {}
         self.media = {}  # by id: the answers for its address, the last of which repeats
         self.media_origin = None  # where the files' addresses point, if not here
@@ -89,9 +90,10 @@ class Graph(Messenger):
             f"POST {NUMBER_ID}": self._override,
             f"POST {NUMBER_ID}/register": self._register,
             f"POST {NUMBER_ID}/media": self._upload,
-            f"GET {WABA_ID}/phone_numbers": lambda _: {"data": [{"id": "1"}, {"id": NUMBER_ID}]},
+            f"GET {WABA_ID}/phone_numbers": lambda _: {"data": [{"id": each} for each in self.numbers]},
             f"GET {WABA_ID}/subscribed_apps": self._apps,
             f"POST {WABA_ID}/subscribed_apps": self._attach,
+            f"DELETE {WABA_ID}/subscribed_apps": lambda _: self.subscribed_apps.remove(APP_ID),
             f"GET {WABA_ID}/message_templates": self._list_templates,
             f"POST {WABA_ID}/message_templates": self._create_template,
         }
@@ -138,7 +140,8 @@ class Graph(Messenger):
     def _override(self, request):
         hook = request.json()["webhook_configuration"]
         require(APP_ID in self.subscribed_apps and "messages" in self.fields, "the app is not subscribed")
-        self._verify(hook["override_callback_uri"], hook["verify_token"])
+        if hook["override_callback_uri"]:
+            self._verify(hook["override_callback_uri"], hook["verify_token"])
         self.number_webhook = hook["override_callback_uri"]
 
     def _verify(self, url, token):

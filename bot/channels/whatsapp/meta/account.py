@@ -116,6 +116,17 @@ def subscribe(graph: Graph, number_id: str, account: str, webhook_url: str, veri
         raise ChannelError("permanent", error.code, reason) from None
 
 
+def unsubscribe(graph: Graph, number_id: str, account: str, webhook_url: str) -> None:
+    """Have Meta send the number's events here no more. The app's address stays, as others may rely on it."""
+    if fetch_number(graph, number_id, account).webhook != webhook_url:
+        return
+    graph.post(number_id, json={"webhook_configuration": {"override_callback_uri": ""}})
+    if [text_at(each, "id") for each in graph.every(account, "phone_numbers")] == [number_id]:
+        graph.delete(account, "subscribed_apps")
+    elif fetch_number(graph, number_id, account).webhook == webhook_url:
+        raise ChannelError("permanent", "shared", "The account's other numbers need the app's webhook.")
+
+
 def _app_id(graph: Graph) -> str:
     return text_at(graph.get("app"), "id")
 

@@ -36,6 +36,9 @@ class Graph:
         """`content` is `json`, `data` or `files`, as `requests` takes them."""
         return self._request("POST", path, {}, **content)
 
+    def delete(self, *path: str) -> Json:
+        return self._request("DELETE", path, {})
+
     def every(self, *path: str, **query: str) -> Iterator[Json]:
         """The items of a list, from all its pages."""
         for _page in range(MAX_PAGES):

@@ -175,6 +175,9 @@ class Meta(WhatsApp):
             f"Meta now sends the messages for {number.shown} to {self.webhook_url}\n{self._after_connecting}"
         )
 
+    def remove_webhook(self) -> None:
+        account.unsubscribe(self.graph, self.number_id, self.account, self.webhook_url)
+
     def check(self) -> list[Finding]:
         number = account.fetch_number(self.graph, self.number_id, self.account)
         if number.shown != self.shown_number:

@@ -36,25 +36,38 @@ def find_sender(client: Any, number: str) -> Any:
 
 def register_webhook(client: Any, number: str, webhook_url: str, *, replace: bool) -> bool:
     """Point the sender at us, unless it calls another address. Return whether it now calls ours."""
-    wanted = {
-        "callback_url": webhook_url + RETRY_FRAGMENT,
-        "callback_method": "POST",
-        "status_callback_url": f"{webhook_url}/status{RETRY_FRAGMENT}",
-        "status_callback_method": "POST",
-    }
     try:
         with api.readable_answer():
             if not (sender := find_sender(client, number)):
                 return False
-            present = (sender.webhook or {}).get("callback_url") or webhook_url
-            if present.partition("#")[0] != webhook_url and not replace:
+            if _address_called(sender) not in ("", webhook_url) and not replace:
                 return False
-            # The SDK's own request class adds a null for everything that is not being changed.
-            change = SimpleNamespace(to_dict=lambda: {"webhook": wanted})
-            client.messaging.v2.channels_senders(sender.sid).update(change)
+            _point(client, sender, webhook_url + RETRY_FRAGMENT, f"{webhook_url}/status{RETRY_FRAGMENT}")
     except ChannelError:
         return False  # it can still be pasted into Twilio's console
     return True
+
+
+def remove_webhook(client: Any, number: str, webhook_url: str) -> None:
+    with api.readable_answer():
+        if (sender := find_sender(client, number)) and _address_called(sender) == webhook_url:
+            _point(client, sender, "", "")
+
+
+def _address_called(sender: Any) -> str:
+    return str((sender.webhook or {}).get("callback_url") or "").partition("#")[0]
+
+
+def _point(client: Any, sender: Any, messages_url: str, status_url: str) -> None:
+    webhook = {
+        "callback_url": messages_url,
+        "callback_method": "POST",
+        "status_callback_url": status_url,
+        "status_callback_method": "POST",
+    }
+    # The SDK's own request class adds a null for everything that is not being changed.
+    change = SimpleNamespace(to_dict=lambda: {"webhook": webhook})
+    client.messaging.v2.channels_senders(sender.sid).update(change)
 
 
 def check_sender(client: Any, number: str, webhook_url: str) -> list[Finding]:

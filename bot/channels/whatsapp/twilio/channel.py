@@ -169,6 +169,11 @@ class Twilio(WhatsApp):
             f"{then}"
         )
 
+    def remove_webhook(self) -> None:
+        if self.number == SANDBOX:
+            raise ChannelError("permanent", "sandbox", "The sandbox's webhook is set in Twilio's console.")
+        account.remove_webhook(self.client, self.number, self.webhook_url)
+
     @property
     def has_registered(self) -> bool:
         """Whether `connect` could set the webhook, so that there is nothing to paste."""
