@@ -103,6 +103,7 @@ def _take_back_opt_out(session: Session, address: Address) -> None:
 
 
 def _digest(address: Address) -> str:
+    """It has no key, as a lost key would lose the opt-out. So a number can be found by trying them all."""
     spelled = f"{address.channel}:{address.phone or address.address.lower()}"
     return hashlib.sha256(spelled.encode(errors="replace")).hexdigest()
 
