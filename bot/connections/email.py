@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 from bot.channels.base import Finding
 from bot.channels.email.channel import Email
+from bot.channels.email.mailbox import note_disconnected
 from bot.connections.base import Field
 from bot.connections.channel import ChannelConnection
 from bot.core.translatable import Translatable
@@ -34,6 +35,11 @@ class MailboxConnection(ChannelConnection):
     @property
     def is_set_up(self) -> bool:
         return self._is_chosen and all(self.variables[name] for name in self.channel.required)
+
+    def stop(self) -> None:
+        successor = Email.open(self.app, self.business)  # which may be another way into the same mailbox
+        if not successor or successor.polled_as != self.channel.polled_as:
+            note_disconnected(self.app, self.business.id, self.channel.polled_as)
 
     def findings(self) -> list[Finding]:
         return super().findings() if self._is_chosen else []

@@ -16,6 +16,8 @@ from bot.core.app import App
 PASS_OVER_AFTER = timedelta(minutes=10)
 MAX_MAIL_BYTES = 40 * 2**20
 HEAD_BYTES = 2**19  # of a larger mail: enough for its text
+BACKLOG_ANSWERED_FOR = timedelta(days=1)
+"""A mailbox that was disconnected for longer has been looked after by people, and starts afresh."""
 RESTORED = "email:restored"
 """The fact that the position in the mailbox is a backup's, so the original may have gone past it."""
 
@@ -35,13 +37,21 @@ class _Refused(ChannelError):
         super().__init__("temporary", "refused", "The IMAP server will not hand over new mail for now.")
 
 
+def note_disconnected(app: App, business_id: int, name: str) -> None:
+    save_fact(app, business_id, f"{name}:disconnected")
+
+
 class Mailbox:
     def __init__(self, app: App, business_id: int, name: str, client: imaplib.IMAP4) -> None:
         self._client = client
         self._cursor = (app, business_id, f"{name}:cursor")
         self._validity = str(client.response("UIDVALIDITY")[1][0])
-        if not read_fact(*self._cursor):  # what was there before it was connected is not ours to answer
+        disconnected = read_fact(app, business_id, f"{name}:disconnected")
+        starts_afresh = disconnected and app.clock() - disconnected.at > BACKLOG_ANSWERED_FOR
+        if starts_afresh or not read_fact(*self._cursor):  # what is there already is not ours to answer
             self._move(max(self._search("UID *"), default=0), app.clock())
+        if disconnected:
+            delete_facts(app, business_id, disconnected.name)
 
     def new_mail(self) -> Iterator[FetchedMail]:
         """Yield each new mail. Asking for the next one marks the last as done."""

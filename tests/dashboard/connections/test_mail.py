@@ -36,6 +36,18 @@ def test_a_mailbox_is_connected_and_answers(owner, office, mail):
     assert office.reply("Hello!").status == "sent"
 
 
+@pytest.mark.parametrize(("hours", "taken_in"), [(1, 2), (48, 1)])
+def test_mail_from_a_long_disconnection_is_left_alone(owner, office, mail, clock, hours, taken_in):
+    send(owner, "email", mail.environment)
+    send(owner, "email/disconnect")
+    mail.say("can I come tomorrow?")
+    clock.advance(hours=hours)
+    send(owner, "email", mail.environment)
+    mail.say("do you have parking?")
+    office.poll_once("email")
+    assert len(office.inbound) == taken_in and "parking" in office.inbound[-1].text
+
+
 def test_a_private_address_is_refused_when_typed_and_whenever_it_is_used(owner, office, mail, environment):
     del environment[ALLOWED]
     assert "127.0.0.1 is a private address" in text_of(send(owner, "email", mail.environment))
