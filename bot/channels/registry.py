@@ -10,7 +10,7 @@ from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp.meta.channel import Meta
 from bot.channels.whatsapp.providers import open_whatsapp
 from bot.channels.whatsapp.twilio.channel import Twilio
-from bot.conversations.chats import Chat
+from bot.conversations.chats import TEST_CHANNEL, Chat
 from bot.conversations.messages import Message
 from bot.core.app import App
 from business.businesses import Business
@@ -19,7 +19,7 @@ from business.businesses import Business
 class Web(Channel):
     """The dashboard's chat page and the terminal chat, which read the replies from their rows."""
 
-    name = "web"
+    name = TEST_CHANNEL
     title = "The chat page"
 
     def plan(self, session: Session, message: Message) -> SendPlan:

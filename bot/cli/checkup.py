@@ -22,7 +22,7 @@ from business.errors import UserError
 from business.users import team
 
 _OUR_VARIABLES = re.compile(
-    "FRONTDESK_|META_|TWILIO_|TELEGRAM_|EMAIL_|ANTHROPIC_|OPENAI_|PUBLIC_URL|LANGFUSE_|OTEL_"
+    "FRONTDESK_|META_|TWILIO_|TELEGRAM_|EMAIL_|ANTHROPIC_|OPENAI_|STRIPE_|PUBLIC_URL|LANGFUSE_|OTEL_"
 )
 _ok, _warning, _fault = partial(Finding, "ok"), partial(Finding, "warning"), partial(Finding, "fault")
 

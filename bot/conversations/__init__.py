@@ -1,1 +1,1 @@
-"""Every change to a chat: receive, reply, hand off, claim, resolve, deliver."""
+"""Every change to a chat: receive, reply, hand off, claim and resolve. It knows no channel."""

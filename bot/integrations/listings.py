@@ -14,7 +14,7 @@ from bot.integrations.call import access_for
 from business.businesses import Business, lock_business
 from business.db import Owned
 from business.settings.integrations import McpServer
-from tools.integrations.access import Failure
+from tools.integrations.access import Access, Failure
 from tools.integrations.schemas import is_usable
 
 log = logging.getLogger(__name__)
@@ -44,8 +44,7 @@ def served_tools(app: App, business: Business, server: McpServer, timeout: float
 def watch_servers(app: App, business: Business) -> None:
     """The sweep: queue a refresh if any server's list is due for one."""
     if _due_servers(app, business):
-        with app.transaction() as tx:
-            tx.enqueue(Job("list_mcp_tools", business.id))
+        app.enqueue(Job("list_mcp_tools", business.id))
 
 
 def refresh_listings(app: App, business_id: int) -> None:
@@ -72,15 +71,21 @@ def _current(app: App, business: Business, server: McpServer) -> Listing | None:
         return session.scalar(mine.filter_by(fingerprint=_fingerprint(server)))
 
 
-def _read(app: App, business: Business, server: McpServer, timeout: float) -> dict[str, Any]:
+def usable_tools(server: McpServer, access: Access, timeout: float) -> tuple[dict[str, Any], list[str]]:
+    """Ask for the server's usable tools. Also name those in the settings that it lacks. Raises Failure."""
     from tools.integrations.over_mcp import list_tools
 
+    listed = list_tools(server, access, timeout)
+    usable = {name: tool for name, tool in listed.items() if is_usable(tool["schema"])}
+    return usable, sorted({tool.calls or name for name, tool in server.tools.items()} - usable.keys())
+
+
+def _read(app: App, business: Business, server: McpServer, timeout: float) -> dict[str, Any]:
     where, tools = f"The MCP server {server.name} of {business.slug}", None
     try:
-        listed = list_tools(server, access_for(app, business), timeout)
-        tools = {name: tool for name, tool in listed.items() if is_usable(tool["schema"])}
-        if lacking := {tool.calls or name for name, tool in server.tools.items()} - tools.keys():
-            log.warning("%s has no usable tool called %s", where, " or ".join(sorted(lacking)))
+        tools, lacking = usable_tools(server, access_for(app, business), timeout)
+        if lacking:
+            log.warning("%s has no usable tool called %s", where, " or ".join(lacking))
     except Failure as failure:
         log.warning("%s gave no list of tools: %s", where, failure)
     with app.transaction() as tx:

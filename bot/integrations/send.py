@@ -26,7 +26,7 @@ def transmit(app: App, chat: Chat, call: IntegrationCall, timeout: float) -> tup
     settings = chat.business.settings
     tool = declared_tools(settings).get(call.tool)
     changes = bool(tool and tool.risk != "read")
-    if changes and chat.address.channel == "web" and not app.config.flag(TEST_WRITES, chat.business.slug):
+    if changes and chat.is_test and not app.config.flag(TEST_WRITES, chat.business.slug):
         return "done", ONLY_A_TEST
     try:
         access = access_for(app, chat.business, chat, call.key)

@@ -10,7 +10,7 @@ from typing import Any
 import anthropic
 from pydantic import BaseModel
 
-from bot.llm.history import AnyMessage, call_ids, fresh_id, sendable, tidy
+from bot.llm.history import AnyMessage, call_ids, fresh_id, sendable, tidy, tidy_without_pause
 from bot.llm.http import Progress, Tokens, download, fetch
 from bot.llm.loose_output import json_object
 from bot.llm.messages import (
@@ -97,10 +97,8 @@ class AnthropicModel:
                         yield text
                     elif event.type == "message_stop":
                         body: dict[str, Any] = event.message.to_dict(mode="json", warnings=False)
-                        for (
-                            index,
-                            written,
-                        ) in inputs.items():  # the SDK would complete a call that is cut short
+                        # The SDK would complete a call that is cut short.
+                        for index, written in inputs.items():
                             body["content"][index]["input"] = json_object(written or "{}")
                         yield json.dumps(body).encode()
                     else:
@@ -130,7 +128,7 @@ class AnthropicModel:
 def _messages(request: Request) -> list[dict[str, Any]]:
     turns = tidy(request.messages)
     if isinstance(turns[-1], AssistantMessage) and not _is_ours(turns[-1]):
-        turns = tidy([*turns[:-1], AssistantMessage(turns[-1].text)])  # only Claude's own pause can go on
+        turns = tidy_without_pause(request.messages)  # only Claude's own pause can go on
     contents = [_blocks(turn) for turn in turns]
     # One marker where finished turns end, for the next turn to find, and one for this loop's next call.
     finished = [at for at, turn in enumerate(turns) if isinstance(turn, AssistantMessage) and not turn.raw]

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from bot.agent.run import run_turns
 from bot.agent.worker_context import WorkerContext
 from bot.channels.sending import deliver
+from bot.conversations.chats import TEST_CHANNEL
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
 from business.businesses import Business
@@ -24,7 +25,7 @@ class LocalChat:
     def say(self, text: str) -> Message:
         """Each text is a turn of its own, with no waiting for more."""
         app = self._worker.app
-        incoming = Incoming("web", self._address, uuid.uuid4().hex, text, name=self._name)
+        incoming = Incoming(TEST_CHANNEL, self._address, uuid.uuid4().hex, text, name=self._name)
         message = receive(app, self._business.id, incoming)
         assert message
         self._chat_id = message.chat_id

@@ -36,8 +36,7 @@ def watch_exports(app: App) -> None:
     with app.read() as session:
         is_due = session.scalar(select(Export.id).where(Export.due_at <= app.clock()).limit(1))
     if is_due:
-        with app.transaction() as tx:
-            tx.enqueue(Job("export_traces", EVERY_BUSINESS))
+        app.enqueue(Job("export_traces", EVERY_BUSINESS))
 
 
 def export_traces(app: App) -> None:
@@ -79,8 +78,7 @@ def _export_some(app: App, business_id: int, slug: str, kind: Kind) -> bool:
             tx.session.execute(update(Export).where(these).values(attempts=Export.attempts + 1))
             tx.session.execute(update(Export).where(waiting).values(due_at=tx.now + RETRY_AFTER))
         return False
-    with app.transaction() as tx:
-        tx.session.execute(delete(Export).where(these))
+    app.execute(delete(Export).where(these))
     return True
 
 

@@ -22,7 +22,7 @@ from bot.core.saved_variables import decrypted, read_encrypted
 from bot.core.translatable import Translatable
 from bot.documents.warnings import warnings_about
 from bot.integrations.call import access_for
-from bot.integrations.listings import LISTING_SECONDS
+from bot.integrations.listings import LISTING_SECONDS, usable_tools
 from bot.telemetry import receivers
 from business.businesses import Business
 from business.errors import UserError
@@ -31,7 +31,6 @@ from knowledge.fetching import FetchError, checked_addresses
 from knowledge.index import server_url
 from knowledge.models.embedding import DEFAULT_MODELS
 from tools.integrations.access import Access, Failure
-from tools.integrations.schemas import is_usable
 
 PROBE_SECONDS = 5
 
@@ -123,15 +122,11 @@ def _http_tool(tool: HttpTool, access: Access) -> Finding:
 
 def _mcp_server(server: McpServer, access: Access) -> tuple[dict[str, Any], Finding]:
     """The server's usable tools, and the finding about it."""
-    from tools.integrations.over_mcp import list_tools
-
     try:
-        listed = list_tools(server, access, LISTING_SECONDS)
+        usable, lacking = usable_tools(server, access, LISTING_SECONDS)
     except Failure as failure:
         return {}, _fault(Translatable("It gave no list of tools: {why}", why=failure))
-    usable = {name: tool for name, tool in listed.items() if is_usable(tool["schema"])}
-    if lacking := {tool.calls or name for name, tool in server.tools.items()} - usable.keys():
-        names = " or ".join(sorted(lacking))
+    if names := " or ".join(lacking):
         return usable, _fault(
             Translatable(
                 "It has no usable tool called {names}. Check the name in business.toml.", names=names

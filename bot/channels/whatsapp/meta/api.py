@@ -93,12 +93,12 @@ class Graph:
         url, size = text_at(media, "url"), text_at(media, "file_size")
         if size.isdecimal() and int(size) > MAX_FILE_BYTES:
             raise too_large()
-        if not self._is_meta_s(url):
+        if not self._is_at_meta(url):
             raise ChannelError("permanent", "bad_address", "Its address is not one of Meta's.")
         bearer = f"Bearer {self.token}"
         return download_file("Meta", url, bearer, TIMEOUT_SECONDS, lambda status: refusal(status, {}))
 
-    def _is_meta_s(self, url: str) -> bool:
+    def _is_at_meta(self, url: str) -> bool:
         if self.base_url:
             return url.startswith(f"{self.base_url}/")
         address = urlsplit(url)

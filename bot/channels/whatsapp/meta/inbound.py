@@ -45,7 +45,7 @@ def read_message(item: Json, side: str, contacts: list[Json], now: datetime) -> 
     incoming = replace(
         incoming, external_id=id_at(item, "id"), name=name, sent_at=at if at and at < now - LATE else None
     )
-    return with_content(incoming, object_at(item, "edit", "message") or item), user_id
+    return _with_content(incoming, object_at(item, "edit", "message") or item), user_id
 
 
 def sent_at(item: Json) -> datetime | None:
@@ -53,7 +53,7 @@ def sent_at(item: Json) -> datetime | None:
     return datetime.fromtimestamp(int(seconds), UTC) if re.fullmatch(r"[0-9]{1,10}", seconds) else None
 
 
-def with_content(incoming: Incoming, item: Json) -> Incoming:
+def _with_content(incoming: Incoming, item: Json) -> Incoming:
     kind = text_at(item, "type")
     content = object_at(item, kind)
     if kind in ("interactive", "button"):

@@ -74,7 +74,8 @@ def _take_in(app: App, business_id: int, incoming: Incoming) -> Message | None:
 
 def _read(listed: Any) -> Incoming | None:
     form = {"MessageSid": listed.sid, "From": listed.from_, "Body": listed.body or ""}
-    if re.fullmatch(r"[0-9]{1,9}:[0-9]", form["Body"]):  # of a tap on a list, only the item's id is listed
+    # Of a tap on a list, only the item's id is listed. It ends in one digit, unlike a typed "10:30".
+    if re.fullmatch(r"[0-9]{1,9}:[0-9]", form["Body"]):
         form["ListId"] = form["Body"]
     try:
         with readable_answer("permanent"):
