@@ -22,7 +22,7 @@ Outcome = Literal[
     "request_refused",
     "budget_spent",
     "limit_reached",  # of calls, tokens or time for one answer
-    "paused_by_operator",
+    "operator_paused",
     "unusable",
     "repeating",
     "not_allowed",  # the login, or the routine's permission, is gone

@@ -1,3 +1,5 @@
+from typing import get_args
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -9,6 +11,7 @@ from bot.conversations.receive import Incoming, receive
 from bot.core.config import Config
 from bot.core.jobs.job import Job
 from bot.startup import open_app
+from business.db import Base
 from business.errors import UserError
 from tests.support import add_business
 
@@ -40,3 +43,22 @@ def test_a_message_and_its_job_are_stored_together_or_not_at_all(environment, da
     with app.read() as session:
         assert (session.query(Message).count(), session.scalar(jobs)) == (1, 1)
     app.engine.dispose()
+
+
+def test_every_value_that_a_column_may_have_fits_in_it():
+    """PostgreSQL refuses a longer one, which SQLite would take."""
+
+    def values_of(hint):
+        return (
+            [hint] if isinstance(hint, str) else [one for each in get_args(hint) for one in values_of(each)]
+        )
+
+    too_long = [
+        (column.table.name, value)
+        for mapper in Base.registry.mappers
+        for name, hint in mapper.class_.__annotations__.items()
+        if (column := mapper.columns.get(name)) is not None and getattr(column.type, "length", None)
+        for value in values_of(hint)
+        if len(value) > column.type.length
+    ]
+    assert not too_long

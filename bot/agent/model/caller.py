@@ -52,7 +52,7 @@ Silence = Literal[
     "request_refused",
     "budget_spent",
     "limit_reached",
-    "paused_by_operator",
+    "operator_paused",
 ]
 Send = Callable[[Model, float, str], Response]
 """Makes one call, given the model, the time by which it must end and the hash of the request."""
@@ -120,7 +120,7 @@ class Caller:
             if step.kind == "model" and step.detail["key"] == key and "response" in step.detail:
                 return _RESPONSE.validate_python(step.detail["response"])  # recorded before a crash
         if self._business.paused_by_operator:
-            self.silence = "paused_by_operator"
+            self.silence = "operator_paused"
             self._skip("an operator has paused the business")
             return None
         try:

@@ -28,7 +28,7 @@ TROUBLES: dict[Outcome, str] = {
         "customers keep the rest. It starts afresh at midnight, or an owner can raise it in the settings."
     ),
     "limit_reached": N_("That took more than one answer may use. Ask for a smaller part of it."),
-    "paused_by_operator": N_("The operator of this server has paused it, and only they can resume it."),
+    "operator_paused": N_("The operator of this server has paused it, and only they can resume it."),
     "unusable": N_("The model gave no usable answer. Try asking in other words."),
     "repeating": N_("The model went round in circles, so it was stopped. Try asking in other words."),
     "not_allowed": N_("This login has been removed from the team."),
