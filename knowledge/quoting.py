@@ -60,6 +60,11 @@ def quote(passage: Passage, scores: Sequence[float]) -> str:
     return f"{lead}\n{body.strip()}".strip()
 
 
+def opens_with_yes_or_no(answer: str) -> bool:
+    pattern = compiler(table("words", "pointing", *languages_of(answer)))
+    return bool(pattern(r"\W*<answer> ?(?:[^\w ']|$)").match(fold(answer)))
+
+
 def quote_rows(rows: Sequence[Passage]) -> str:
     """Rows of one list, with the lines that open them all only once."""
     lines = [row.text.splitlines() for row in rows]

@@ -8,7 +8,7 @@ from typing import Literal
 from knowledge.lines import has_price, listed_price
 from knowledge.models.embedding import relevance
 from knowledge.passages import Passage
-from knowledge.quoting import quote, quote_rows
+from knowledge.quoting import opens_with_yes_or_no, quote, quote_rows
 from knowledge.ranking import FEW_WORDINGS, PRICED, Ranked
 from knowledge.statements.service_names import prices_what_was_asked
 from knowledge.twins import may_be_meant
@@ -45,6 +45,8 @@ NEAR = 0.2
 """A choice scores within this of the best."""
 SPOKEN_OF = 0.45
 """A word that overlaps this much counts as mentioned."""
+SAME_QUESTION = 0.85
+"""The share of their words that two questions must have in common, for a yes to one to answer the other."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,11 @@ def judge(question: str, ranked: list[Ranked], rerank: bool, asked: str) -> Foun
 def words_of(one: Ranked) -> str:
     if one.rows:
         return quote_rows(one.rows)
-    return quote(one.passage, [sum(both) for both in zip_longest(one.sentences, one.support, fillvalue=0)])
+    passage, is_the_same = one.passage, min(one.overlap.asked, one.overlap.subject) >= SAME_QUESTION
+    if passage.questions and not is_the_same and opens_with_yes_or_no(passage.text):
+        # "Yes, against your ID" is false in reply to "do you buy bikes?", and true under "Do you lend one?".
+        return f"{passage.questions[0]}\n{passage.text}"
+    return quote(passage, [sum(both) for both in zip_longest(one.sentences, one.support, fillvalue=0)])
 
 
 def _hits(ranked: list[Ranked]) -> list[Hit]:
