@@ -15,6 +15,7 @@ from business.calendar.tables import Appointment
 from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.errors import UserError
 from business.settings.schema import Class, Settings
+from business.text.languages import SOURCE_LANGUAGE
 from business.when import When, read_when
 from tools import usual
 from tools.answers import objection, with_answers
@@ -275,18 +276,17 @@ def _own(context: ToolContext, appointment_id: int) -> Appointment:
 
 def _read(context: ToolContext, words: str) -> When:
     settings = _settings(context)
-    when = read_when(
-        words,
-        context.now.astimezone(settings.zone),
-        language=context.language,
-        country=settings.country,
-        day_first=settings.day_first,
-        hours=settings.hours_on,
+    now, country, day_first = context.now.astimezone(settings.zone), settings.country, settings.day_first
+    # The model is asked for English, but may pass the customer's own words. The fuller reading counts.
+    readings = (
+        read_when(words, now, language=one, country=country, day_first=day_first, hours=settings.hours_on)
+        for one in (context.language, SOURCE_LANGUAGE)
     )
+    when = min(readings, key=lambda one: len(one.rest))
     if when.invalid:
         raise UserError("That date or time does not exist. Ask the customer what they meant.")
     if words and not when:
-        raise UserError('No day or time was found in "when". Put it in plainer words, or ask the customer.')
+        raise UserError("No day or time was found in those words. Give plainer ones, or ask the customer.")
     return when
 
 

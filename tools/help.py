@@ -23,10 +23,9 @@ class HandOffArguments(Arguments):
     reason: Annotated[
         Literal["customer_request", "negative_sentiment", "answer_not_found"],
         Field(
-            description="customer_request: they want a person, or something that only staff can do. You "
-            "then stay quiet until staff come. "
+            description="customer_request: they want a person, or something that only staff can do. "
             "negative_sentiment: they are angry or upset. "
-            "answer_not_found: nothing answers their question. You go on helping with the rest."
+            "answer_not_found: nothing answers their question."
         ),
     ]
     summary: Annotated[str, Field(description="One sentence for staff: what the customer needs.")] = ""

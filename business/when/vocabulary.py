@@ -160,7 +160,9 @@ def words_in(cues: Iterable[str]) -> set[str]:
 @cache
 def known_words(language: Language) -> frozenset[str]:
     """Every word that has a use by itself in a language's dates."""
-    cues = (entry for listed in table("dates", "cues", language).values() for entry in listed)
+    # The names of seasons are left out, or "Black Friday" would make "Friday" a word of every language.
+    named = table("dates", "cues", language).items()
+    cues = (entry for name, listed in named if name != "season" for entry in listed)
     return frozenset(
         [
             *words_in(cues),

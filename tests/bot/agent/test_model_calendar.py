@@ -181,3 +181,15 @@ def test_an_unclear_answer_is_asked_again_and_then_goes_to_staff(customer, model
     assert "our team needs to decide" in customer.say("hard to say")
     [handoff] = customer.handoffs
     assert "hard to say" in handoff.summary and own(customer) == []
+
+
+@pytest.mark.parametrize(
+    ("language", "asked"), [("de", "Geht eine Massage am Freitag?"), ("pt", "Tem massagem na sexta?")]
+)
+def test_a_models_english_dates_are_read_in_a_chat_in_another_language(model, customer_of, language, asked):
+    customer = customer_of(**STUDIO | {"languages": [language]})
+    model.script(
+        call("book_appointment", services=["Massage"], when="Friday at 10am", repeat_until="March 12")
+    )
+    customer.say(asked, "1")
+    assert [one.starts_at for one in own(customer)] == [march(5, 10), march(12, 10)]
