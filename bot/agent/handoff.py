@@ -26,11 +26,12 @@ def hand_over(move: Escalate, commit: Commit) -> Say:
     """Open the handoff, and return what to tell the customer."""
     quiet = move.reason in _GOES_QUIET and not move.goes_on
     last = latest_sent(commit.tx.session, commit.chat.id, 1) if commit.chat.waiting_since else []
+    is_told = quiet and commit.chat.quiet  # out of hours, the assistant goes on answering such a chat
     pass_to_staff(move, commit, quiet=quiet)
     if quiet:
         commit.memory.booking, commit.memory.questions, commit.memory.frustrations = None, [], 0
     notice, also = handoff_notice(move, commit), commit.translator.say("handoff.also")
-    if not last or notice.text not in last[0].text or also in last[0].text:
+    if not last or not (is_told or notice.text in last[0].text) or also in last[0].text:
         return notice
     # The same notice twice running reads as if nobody had listened. Emergency advice is never left out.
     return replace(notice, text=f"{notice.text} {also}" if notice.urgent else also)

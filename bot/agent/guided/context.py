@@ -30,13 +30,26 @@ _WITHDRAWS = frozenset({Intent.NO, Intent.GIVE_UP, Intent.UNDECIDED})
 
 def in_context(turn: Turn, text: str) -> Reading:
     reading = read(text)
-    clauses = [weighed(turn, clause) for clause in reading.clauses]
+    clauses = [weighed(turn, clause) for clause in _with_whole_times(turn, reading)]
     zone = fold(turn.read_when(text).zone) if clauses[1:] else ""  # "Pacific time" belongs to its hour
     return replace(reading, clauses=tuple(_by_neighbours(turn, one, clauses, zone) for one in clauses))
 
 
 def is_about_booking(turn: Turn, text: str) -> bool:
     return bool(in_context(turn, text).intents & ABOUT_BOOKING)
+
+
+def _with_whole_times(turn: Turn, reading: Reading) -> list[Clause]:
+    """The clauses, joined again where a cut fell inside a time: "a las 4 | y media se puede?"."""
+    clauses = list(reading.clauses[:1])
+    for clause in reading.clauses[1:]:
+        last, both = clauses[-1], reading.words_of([clauses[-1], clause])
+        at = last.text[-1].isalnum() and turn.read_when(last.text).at
+        if at and not turn.read_when(clause.text).at and turn.read_when(both).at not in (None, at):
+            clauses[-1] = replace(last, text=both)
+        else:
+            clauses.append(clause)
+    return clauses
 
 
 def _by_neighbours(turn: Turn, clause: Clause, message: list[Clause], zone: str) -> Clause:

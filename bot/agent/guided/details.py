@@ -90,7 +90,7 @@ def _take_time(
         # "Can I move my Thursday appointment?" names the day that it has.
         stays = when.after or when.before or has_cue("later", text) or has_cue("earlier", text)
         when = when if stays else When()
-    if not when.has_time and has_cue("same_time", text) and (coming := offers.appointments(view)):
+    if not when.has_time and has_cue("same_time", turn.text) and (coming := offers.appointments(view)):
         when = replace(when, at=offers.exactly(turn.settings, (old or coming[-1]).starts_at).at)
     if not when and not booking.when and Intent.BOOK in wish.intents and has_cue("at_once", text):
         when = When(day=turn.today)

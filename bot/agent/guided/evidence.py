@@ -137,7 +137,7 @@ def _may_propose(turn: Turn, clause: Clause) -> bool:
     if clause.intent == Intent.QUESTION:  # "how about the 5th?", but not "is there parking on Friday?"
         return turn.search(clause.text).verdict != "answer"
     if clause.intent in (Intent.BACKGROUND, Intent.CANNOT):
-        may_be_a_reason = clause.intent == Intent.CANNOT or Intent.CHANGE in turn.intents
+        may_be_a_reason = clause.intent == Intent.CANNOT or turn.intents & {Intent.CHANGE, *QUESTIONS}
         return clause.odds[clause.intent] < (CLEAR if may_be_a_reason else VERY_CLEAR)
     return clause.intent not in QUESTIONS | _KEEP_THEIR_INTENT
 
@@ -194,7 +194,11 @@ def _by_documents(turn: Turn, clause: Clause, named: Named) -> Clause:
         or has_cue("mine", clause.text)
         or _speaks_of_an_appointment(clause.text)
     )
-    is_a_wish = clause.intent == Intent.BOOK and (named.when.day or _wants_a_service(clause, named))
+    is_a_wish = clause.intent == Intent.BOOK and (
+        named.when.day
+        or _wants_a_service(clause, named)
+        or ("?" not in clause.text and turn.read_when(turn.text).at)
+    )
     if clause.intent == Intent.BOOK and "?" in clause.text and not named.when and topic_of(clause.text):
         clause = clause.scaled(QUESTIONS, SOME)  # "could you come and collect it?"
     may_ask = is_about_more or may_only_ask or clause.chance(*QUESTIONS) >= IN_DOUBT

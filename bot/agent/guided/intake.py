@@ -46,7 +46,7 @@ def take(turn: Turn, booking: BookingDraft, answer: str, verdict: Verdict | None
         booking.answers[asked] = answer
         dependants.take_answer(booking, asked, answer)
         return []
-    verdict = verdict or verdict_of(answer)
+    verdict = verdict or verdict_of(answer, turn.translator.language)
     if verdict == "unclear" and not booking.unclear:
         booking.unclear = answer
         return []

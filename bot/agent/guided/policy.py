@@ -66,7 +66,10 @@ def respond(turn: Turn) -> list[Move]:
     named = named_services(turn, asked).sure or named_services(turn, reading.core).sure
     if named and not booking:  # "Thursday, then?" may follow
         turn.memory.last_services = [service.key for service in named]
-    moves = [*(said or small_talk.courtesy(turn, reading)), *_back_to_booking(turn, answered=bool(said))]
+    next_step = _back_to_booking(turn, answered=bool(said))
+    # Before a question of ours, "goodbye" is out of place, and so is "you're welcome" to a "yes, thanks".
+    is_too_soon = next_step and reading.intents & {Intent.GOODBYE, Intent.YES}
+    moves = [*(said or ([] if is_too_soon else small_talk.courtesy(turn, reading))), *next_step]
     return moves or [rebooking.offer_in_place_of(small_talk.reply(turn, reading), turn)]
 
 

@@ -18,6 +18,7 @@ from business.calendar.tables import Appointment
 from business.settings.schema import Service
 from business.text import words
 from knowledge.lines import has_price
+from knowledge.search import points_back
 from knowledge.statements.prices import Subject, noun_phrases
 from knowledge.statements.service_names import compare
 from knowledge.statements.thesaurus import (
@@ -90,7 +91,9 @@ def about_services(turn: Turn, question: str, background: str, asks: Intent, fol
         return []
     if not (about_figures or asks == Intent.ASK_SERVICES):
         return []
-    if not _is_qualified(question, named.words, others):
+    # "How long does a piercing take to heal?" is not about the visit.
+    is_about_more = asks == Intent.ASK_LENGTH and unusual_words(turn, question)
+    if not is_about_more and not _is_qualified(question, named.words, others):
         return tell_services(turn, listed, together=bool(named.sure))
     if quoted:
         return []
@@ -124,11 +127,13 @@ def _has_its_own_entry(turn: Turn, question: str, background: str) -> bool:
 def _described(turn: Turn, question: str, background: str, asks: Intent) -> Service | None:
     """The service in "how much to get a corn removed?", unless the documents have the answer."""
     # "It smells of smoke. Do you have anything for that?" describes it beforehand.
-    points_back = bool(background) and not unusual_words(turn, question) and not topic_of(question)
-    if concepts(question) & concept_list("conditions") or (asks == Intent.QUESTION and not points_back):
+    only_points = bool(background) and not unusual_words(turn, question) and not topic_of(question)
+    if concepts(question) & concept_list("conditions") or (asks == Intent.QUESTION and not only_points):
         return None
-    said = f"{background} {question}" if points_back else question
+    said = f"{background} {question}" if only_points else question
     service = likely_service(turn.settings, turn.read_when(said).rest, VERY_LIKELY)
+    if not service and background and points_back(question):  # "how much to restore them?"
+        service = likely_service(turn.settings, turn.read_when(f"{background} {question}").rest, VERY_LIKELY)
     if not service or (asks == Intent.ASK_PRICE and service.price is None):
         return None
     found = turn.search(question, background)

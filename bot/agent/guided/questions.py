@@ -244,5 +244,9 @@ def _documented(turn: Turn, question: str, background: str) -> list[Move]:
 def _from_documents(turn: Turn, question: str, background: str = "") -> list[Move]:
     if quoted := _documented(turn, question, background):
         return quoted
-    is_near = turn.search(question, background).verdict == "choose"
-    return [did_you_mean(turn, question, background, []) if is_near else not_found(turn, question)]
+    if turn.search(question, background).verdict == "choose":
+        return [did_you_mean(turn, question, background, [])]
+    # "Do you take them?" has all of its subject in what was said beside it.
+    if background and turn.search(whole := f"{background} {question}").choices:
+        return [did_you_mean(turn, whole, "", [])]
+    return [not_found(turn, question)]

@@ -45,7 +45,7 @@ def not_found(turn: Turn, question: str, lead: str = "") -> Escalate:
 
 def did_you_mean(turn: Turn, question: str, background: str, first: list[Choice]) -> Say:
     found = turn.search(question, background)
-    hits = found.choices[: 3 - len(first)] if found.verdict == "choose" else []
+    hits = found.choices[: 3 - len(first)] if found.verdict == "choose" or not first else []
     titles = [hit.passage.title for hit in hits]
     choices = list(first)
     for hit, title in zip(hits, titles, strict=True):

@@ -25,6 +25,8 @@ from knowledge.words import pattern as joined_by
 _ATTACHED = compiler(lists("guided"))(r"(?<=\w{3}[aei]r)<attached>$")
 SAME_MEANING = 0.86
 """Unrelated words reach about 0.8."""
+LONG_STEM = 7
+"""Words that begin with so many of the same letters are one, whatever follows: "calibrar", "calibración"."""
 
 
 @dataclass
@@ -173,7 +175,9 @@ def is_a_follow_up(service: Service, text: str) -> bool:
 def _qualify_each_other(matches: list[_Match], typed: list[str]) -> bool:
     """Whether two names make one phrase, as in "an infill *of* my acrylics"."""
     first, second, *more = sorted((match.places for match in matches), key=min)
-    return not more and bool(joined_by("<of>").fullmatch(" ".join(typed[max(first) + 1 : min(second)])))
+    between = typed[max(first) + 1 : min(second)]
+    is_of = between and joined_by("<of>").fullmatch(between[0])
+    return not more and bool(is_of) and len(between) <= 2 and _common(typed).issuperset(between)
 
 
 def _common(typed: Sequence[str]) -> frozenset[str]:
@@ -256,7 +260,7 @@ def _is_variant(word: str, part: str) -> bool:
     if len(part) > 4 and word[1:] == part:  # an elision without its apostrophe: "dhuile"
         return True
     shared = Prefix.similarity(word, part)
-    return is_typo(word, part, 6) or (shared >= 5 and shared >= max(len(word), len(part)) - 3)
+    return is_typo(word, part, 6) or shared >= min(LONG_STEM, max(5, len(word) - 3, len(part) - 3))
 
 
 def _by_meaning(settings: Settings, typed: list[str]) -> NamedServices:

@@ -32,7 +32,8 @@ RECALLED_REQUESTS = 3
 RECALLED_DEPENDANTS = 8
 RECALLED_FOR = timedelta(days=1)
 STAFF_ASKED = (
-    "The chat was passed to staff earlier, and they will reply here. Go on helping with other things."
+    "The chat was passed to staff earlier, and they will reply here. Go on helping with other things, and "
+    "call hand_off again only if there is more for staff."
 )
 STRANDED = (
     "It cannot go ahead, as the person is not available. You do not know why, so give no reason. "

@@ -24,7 +24,8 @@ def replies_to(turn: Turn, question: str) -> list[tuple[str, Verdict]]:
         for index, message in enumerate(chat)
         if _puts(message, question)
     ]
-    return [(reply[:LONGEST_ANSWER], verdict_of(reply)) for reply in replies if reply]
+    language = turn.translator.language
+    return [(reply[:LONGEST_ANSWER], verdict_of(reply, language)) for reply in replies if reply]
 
 
 def has_their_words(turn: Turn, arguments: Mapping[str, object]) -> bool:

@@ -9,9 +9,13 @@ from bot.language.intents.reading import SURE_YES
 from business.text import languages_of
 
 
-def verdict_of(answer: str) -> Literal["yes", "no", "unclear"]:
-    """A wrong verdict books what the business forbids, so any doubt or mixed signal is "unclear"."""
-    reading, languages = read(answer), languages_of(answer)
+def verdict_of(answer: str, language: str) -> Literal["yes", "no", "unclear"]:
+    """A wrong verdict books what the business forbids, so any doubt or mixed signal is "unclear".
+
+    `language` is the chat's, which counts where the answer is too short to show its own.
+    """
+    reading, possible = read(answer), languages_of(answer)
+    languages = [one for one in possible if one == language] or possible
     sure = {clause.intent for clause in reading.clauses if clause.odds[clause.intent] >= SURE_YES}
     says_yes = Intent.YES in sure or has_cue("yes", answer)
     says_no = Intent.NO in sure or any(has_cue(cue, answer, *languages) for cue in ("negation", "none"))

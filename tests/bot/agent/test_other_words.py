@@ -195,3 +195,60 @@ def test_a_shared_word_adds_no_service(worker, prices, wish, service):
 def test_the_day_of_a_reason_does_not_move_the_card(client):
     client.say("haircut tomorrow at 3", "make it haircut and beard, I have a wedding on Saturday", "yes")
     assert standing(client) == [("Haircut and beard", "Tue 15:00")]
+
+
+def test_a_yes_to_another_question_is_quoted_under_that_question(worker):
+    faq = FAQ + 'lend,Do you lend out bicycles?,"Yes, against your ID."\n'
+    rider = business(worker, PRICES, faq)
+    assert "Do you lend out bicycles?\nYes, against your ID." in rider.say("do you lend out bicycle helmets?")
+    assert rider.say("do you lend out bicycles?") == "Yes, against your ID."
+
+
+def test_a_question_whose_subject_is_in_its_background_gets_the_closest_answer(worker):
+    faq = (
+        FAQ + "loica,As peças podem ir à máquina?,Os vidrados não têm chumbo e aguentam a máquina da loiça.\n"
+    )
+    potter = business(worker, {"Roda de oleiro": 30}, faq)
+    assert "chumbo" in potter.say("a caneca que fiz ai pode ir a maquina de lavar?")
+    assert potter.reasons == []
+
+
+def test_a_price_is_of_the_service_that_the_background_describes(worker):
+    driver = business(worker, PRICES | {"Headlight restoration": 89})
+    assert "$89" in driver.say("my headlights are all yellow and foggy, how much to restore them")
+
+
+def test_how_long_something_else_takes_is_not_the_length_of_the_visit(worker):
+    client = business(worker, {"Helix": 40, "Cambio de joyería": 10})
+    assert "30 minutos" not in client.say("como cuanto tarda en sanar un helix")
+    assert "30 minutos" in client.say("cuánto tarda un helix?")
+
+
+def test_two_names_in_one_phrase_are_one_service(worker):
+    client = business(worker, {"Infill": 28, "Acrylics": 45})
+    client.say("an infill of my acrylics tomorrow at 3pm please", "yes")
+    assert len(standing(client)) < 2
+
+
+def test_a_time_is_not_cut_between_two_clauses(worker):
+    client = business(worker, {"Corte de uñas": 18, "Baño": 40})
+    client.say("solo para cortarle las uñitas a Canela, hoy a las 4 y media se puede?", "sí")
+    assert (standing(client), client.reasons) == ([("Corte de uñas", "Mon 16:30")], [])
+
+
+def test_a_date_that_explains_a_question_leaves_the_card_as_it_is(client):
+    client.say("haircut tomorrow at 3pm", "aceitam cartão? tenho praia dia 24", "yes, book it")
+    assert standing(client) == [("Haircut", "Tue 15:00")]
+
+
+@pytest.mark.parametrize(
+    "move", ["can I move it to Thursday the 4th, still 3", "se podrá pasar al jueves? misma hora"]
+)
+def test_a_move_keeps_the_time_if_they_say_so(client, move):
+    client.say("haircut tomorrow at 3pm", "yes", move, "1")
+    assert standing(client) == [("Haircut", "Thu 15:00")]
+
+
+def test_no_goodbye_comes_before_a_question(client):
+    client.say("I'd like to book something tomorrow at 3pm")
+    assert client.say("ok, bye").startswith("Which service")

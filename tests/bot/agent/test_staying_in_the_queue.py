@@ -126,3 +126,9 @@ def test_hand_back_does_not_replay_a_wish_that_was_overtaken(customer):
     customer.say("Book a cleaning tomorrow at 4pm", "yes")
     customer.staff(hand_back)
     assert "10:00" not in customer.wait()
+
+
+def test_out_of_hours_a_second_handoff_does_not_repeat_the_first(customer, clock):
+    clock.advance(hours=12)
+    customer.say("This is outrageous, you people are useless!!")
+    assert customer.say("Can I talk to a person?") == "I've passed that on to our team as well."

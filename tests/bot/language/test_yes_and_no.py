@@ -3,6 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.language.intents import Answer, read, verdict_of
+from business.text.identify import language_of
+from business.text.languages import LANGUAGES
 
 
 def each(listed):
@@ -95,6 +97,9 @@ def test_nothing_added_makes_a_yes_of_a_refusal(text):
     ],
 )
 def test_an_answer_to_a_services_question_is_a_yes_or_a_no_only_if_it_is_clear(verdict, texts):
-    assert {text: verdict_of(text) for text in texts.split(" | ")} == dict.fromkeys(
-        texts.split(" | "), verdict
-    )
+    read_as = {text: verdict_of(text, language_of(text, LANGUAGES, "en")) for text in texts.split(" | ")}
+    assert read_as == dict.fromkeys(read_as, verdict)
+
+
+def test_a_short_answer_is_read_in_the_language_of_the_chat():
+    assert verdict_of("He's 10 so yes over 9", "en") == "yes"  # in Portuguese, "so" hedges
