@@ -98,7 +98,7 @@ def main() -> None:
     parser.add_argument("--faults", action="store_true", help="show each conversation that went wrong")
     parser.add_argument("--release", action="store_true", help="run the first release too, out of git")
     options = parser.parse_args()
-    for batch in options.batches or sorted(BATCHES.iterdir())[-1:]:
+    for batch in options.batches or [max(BATCHES.iterdir(), key=lambda one: int(one.name))]:
         rows = [json.loads(line) for line in (batch / "conversations.jsonl").read_text("utf-8").splitlines()]
         report(batch.name, rows, replay(ROOT, batch, rows), show=options.faults)
         if options.release or not options.batches:

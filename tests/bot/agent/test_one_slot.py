@@ -13,6 +13,7 @@ from bot.core.app import App
 from bot.core.config import Config
 from bot.core.database import connect, sqlite
 from bot.core.jobs.memory import MemoryQueue
+from bot.language import intents
 from bot.plugins import PLUGINS
 from business.calendar.tables import Appointment
 from tests.chatting import Customer
@@ -25,6 +26,7 @@ def work(environment, now, chat_ids, all_ready):
     sqlite.WAIT_SECONDS = PATIENCE
     config = Config(environment)
     worker = WorkerContext(App(config, connect(config.database_url), MemoryQueue(), lambda: now), PLUGINS)
+    intents.warm_up()  # as a worker does
     together = threading.Barrier(len(chat_ids), action=all_ready.wait)
 
     def confirm(chat_id):
