@@ -17,7 +17,7 @@ from bot.core.database import connect
 from bot.core.database.postgres import CONNECT_ARGUMENTS
 from bot.core.database.schema import migrate
 from bot.core.jobs.memory import MemoryQueue
-from bot.core.tuning import collect_seldom
+from bot.core.tuning import collect_seldom, compute_on_one_thread
 from tests.end_to_end.install import clean_environment
 from tests.standins.anthropic import AnthropicStandin
 from tests.standins.meta import MetaStandin
@@ -98,6 +98,7 @@ def database():
 
 def pytest_configure(config):
     collect_seldom()
+    compute_on_one_thread()
     config.addinivalue_line("markers", "soak: takes minutes, so `make soak` runs it and `make test` does not")
     config.addinivalue_line("markers", "on_both_databases: run on SQLite and on PostgreSQL")
 

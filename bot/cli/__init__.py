@@ -3,7 +3,7 @@
 import typer
 
 from bot.cli import businesses, channels, chat, data, importer, knowledge, mcp, run, tokens, users
-from bot.core.tuning import collect_seldom, reuse_freed_memory
+from bot.core.tuning import collect_seldom, compute_on_one_thread, reuse_freed_memory
 from business.errors import UserError
 
 cli = typer.Typer(
@@ -29,6 +29,7 @@ cli.add_typer(mcp.commands)
 
 def main() -> None:
     collect_seldom()
+    compute_on_one_thread()
     reuse_freed_memory()
     try:
         cli(prog_name="frontdesk")

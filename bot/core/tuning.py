@@ -1,7 +1,8 @@
-"""Memory and garbage collection, tuned for many threads and large libraries."""
+"""Memory, garbage collection and NumPy, tuned for many threads and large libraries."""
 
 import ctypes
 import gc
+import os
 import platform
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
@@ -10,6 +11,14 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 def collect_seldom() -> None:
     """Collect garbage rarely during the slow imports, where it would take a quarter of the time."""
     gc.set_threshold(200_000)
+
+
+def compute_on_one_thread() -> None:
+    """Keep NumPy from starting threads of its own. Call it before NumPy is imported.
+
+    Our matrices are small, and after each product those threads spin, which adds a third to a turn's cost.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def reuse_freed_memory() -> None:

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import re
 import socket
 import subprocess
@@ -145,3 +146,18 @@ def test_a_dot_env_file_is_read_beneath_the_environment(frontdesk, tmp_path):
 def test_light_entry_points_stay_light(module, unwanted):
     code = f"import sys, {module}; sys.exit(any(name in sys.modules for name in {unwanted}))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="NumPy may not use OpenBLAS here")
+def test_the_command_keeps_numpy_from_starting_threads():
+    script = """
+import atexit, sys, threadpoolctl
+from bot.cli import main
+atexit.register(lambda: __import__("numpy") and print(threadpoolctl.threadpool_info(), file=sys.stderr))
+main()
+"""
+    variables = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    done = subprocess.run(
+        [sys.executable, "-c", script, "--help"], env=variables, capture_output=True, text=True
+    )
+    assert set(re.findall(r"'num_threads': (\d+)", done.stderr)) == {"1"}
