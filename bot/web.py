@@ -17,6 +17,7 @@ from bot.core.app import App
 from bot.core.config import Config
 from bot.core.database.outages import DATABASE_AWAY
 from bot.core.database.postgres import answer_within
+from bot.core.database.sqlite import WriteQueue
 from bot.core.leases import a_worker_is_alive
 from bot.core.tuning import freeze_heap
 from bot.payments.webhooks import stripe_webhooks
@@ -29,6 +30,8 @@ log = logging.getLogger(__name__)
 WEBHOOK_PATIENCE_SECONDS = 4
 REFUSING_SECONDS = 1
 LONGEST_YIELD_SECONDS = 0.25
+WRITING_SLICE_SECONDS = 0.5
+"""Longer than a worker's, or in a rush the webhooks pile up behind its slow writes to SQLite."""
 AWAY = ("The database is not available. Try again shortly.\n", 503)
 
 
@@ -38,6 +41,7 @@ def create_app(app: App | None = None) -> Flask:
         configure_logging(config)
         app = open_app(config)
         freeze_heap()
+        WriteQueue.slice_seconds = WRITING_SLICE_SECONDS
         sys.setswitchinterval(0.0002)  # a webhook must not wait for a page being drawn
     flask_app = Flask(__name__, static_folder=None)
     if app.config.public_url():

@@ -1,4 +1,4 @@
-"""A first-come, first-served queue for SQLite's one write lock.
+"""A fair queue for SQLite's one write lock.
 
 SQLite keeps no queue: each writer sleeps and tries again, for longer and longer, so under load a newcomer
 usually beats one that has waited for seconds. This module only decides the order. It is still SQLite's own
@@ -35,8 +35,12 @@ class WriteQueue:
     byte 0. The system drops the locks of a process that dies. The file is touched whenever a write ends.
     """
 
+    slice_seconds = 0.1
+    """For so long, a process passes the lock among its own waiting threads before it lets another have it."""
+
     def __init__(self, database: str) -> None:
         self._threads: deque[Event] = deque()
+        self._slice_ends: float | None = None  # None while this process does not have the lock
         self._guard = RLock()  # the garbage collector can end a transaction at any moment
         try:
             self._file = os.open(f"{database}-line", os.O_RDWR | os.O_CREAT, 0o600)
@@ -53,7 +57,9 @@ class WriteQueue:
                 self._threads[0].set()
             while not turn.wait(WAIT_SECONDS / 20):
                 progress.check()
-            self._wait_for_other_processes(progress)
+            if self._slice_ends is None:
+                self._wait_for_other_processes(progress)
+                self._slice_ends = time.monotonic() + self.slice_seconds
         except BaseException:
             self._remove(turn)
             raise
@@ -61,12 +67,15 @@ class WriteQueue:
     def leave(self) -> None:
         with suppress(OSError):
             os.utime(self._file)
-        self._unlock(0)
         self._remove(self._threads[0])
 
     def _remove(self, turn: Event) -> None:
         with self._guard:
+            was_first = turn is self._threads[0]
             self._threads.remove(turn)
+            if was_first and (not self._threads or time.monotonic() > (self._slice_ends or 0)):
+                self._slice_ends = None
+                self._unlock(0)
             if self._threads:
                 self._threads[0].set()
 

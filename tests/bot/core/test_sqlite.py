@@ -13,6 +13,7 @@ from sqlalchemy.exc import IntegrityError, OperationalError
 from bot.core.database import sqlite
 from business.businesses import Business, lock_business
 from tests.support import add_business
+from tests.waiting import wait_until
 
 # Appends its letter to a table, and prints a line once it has a place in the queue.
 WRITER = """
@@ -93,6 +94,19 @@ def test_processes_write_in_the_order_that_they_came(app, queue_writer):
         writers = [queue_writer(letter) for letter in "abcdef"]
     assert [writer.wait() for writer in writers] == [0] * 6
     assert letters(app) == "abcdef"
+
+
+@pytest.mark.parametrize(("seconds", "order"), [(0, "ab"), (900, "ba")])
+def test_within_its_slice_a_process_serves_its_own_threads_first(
+    app, queue_writer, monkeypatch, seconds, order
+):
+    monkeypatch.setattr(sqlite.WriteQueue, "slice_seconds", seconds)
+    with ThreadPoolExecutor(1) as threads, app.transaction() as tx:
+        queue = tx.session.connection().connection.queue
+        other = queue_writer("a")
+        threads.submit(app.execute, text("INSERT INTO letters VALUES ('b')"))
+        wait_until(lambda: len(queue._threads) == 2)
+    assert (other.wait(), letters(app)) == (0, order)
 
 
 @pytest.mark.parametrize("mishap", [signal.SIGKILL, signal.SIGSTOP])
