@@ -60,7 +60,7 @@ def _run_turn(worker: WorkerContext, chat_id: int, patient: bool) -> bool:
             prepare_inbound(app, chat_id)
             return True
         if turn is None:
-            _enqueue_turn(app, chat_id, wait)
+            app.enqueue(Job("turn", chat_id, wait))
             return False
         with salvaging(turn.trace):
             moves = triage(turn)
@@ -111,11 +111,6 @@ def give_up_turn(app: App, chat_id: int, first_crash: datetime, on_end: OnEnd) -
         commit_failure(app, chat_id, ids, WorkerCrashed(), on_end)
 
 
-def _enqueue_turn(app: App, chat_id: int, seconds: float) -> None:
-    with app.transaction() as tx:
-        tx.enqueue(Job("turn", chat_id, seconds))
-
-
 def find_overlooked(app: App, business: Business) -> None:
     """The sweep that enqueues a turn for messages whose job was lost, as in a long database outage."""
     with app.read() as session:
@@ -126,4 +121,4 @@ def find_overlooked(app: App, business: Business) -> None:
             .having(func.min(Message.at) < app.clock() - OVERLOOKED_AFTER)
         ).all()
     for chat_id in chat_ids:
-        _enqueue_turn(app, chat_id, 0)
+        app.enqueue(Job("turn", chat_id))

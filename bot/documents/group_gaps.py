@@ -46,8 +46,7 @@ def watch_questions(app: App, business: Business) -> None:
     with app.read() as session:
         if not has_ungrouped(session, business.id, app.clock()):
             return
-    with app.transaction() as tx:
-        tx.enqueue(Job("group_questions", business.id))
+    app.enqueue(Job("group_questions", business.id))
 
 
 def group_questions(app: App, business_id: int) -> None:

@@ -66,8 +66,7 @@ def recognize_scans(app: App, business_id: int) -> None:
             if scan.state == "read" and picture and not text:
                 _dismiss_illustration(tx, scan)
     if unread[PAGES_A_JOB:]:
-        with app.transaction() as tx:
-            tx.enqueue(Job("index_documents", business_id))
+        app.enqueue(Job("index_documents", business_id))
 
 
 def _file_of(app: App, scan: Scan) -> bytes:

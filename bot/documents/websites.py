@@ -22,8 +22,7 @@ def watch_websites(app: App, business: Business) -> None:
     with app.read() as session:
         if not _due(session, business, app.clock()):
             return
-    with app.transaction() as tx:
-        tx.enqueue(Job("refresh_websites", business.id))
+    app.enqueue(Job("refresh_websites", business.id))
 
 
 def refresh_websites(app: App, business_id: int) -> LoadReport:

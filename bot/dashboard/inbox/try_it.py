@@ -10,7 +10,7 @@ from flask_babel import gettext as _
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, selectinload
 
-from bot.conversations.chats import Chat
+from bot.conversations.chats import TEST_CHANNEL, Chat
 from bot.conversations.messages import Message, unanswered
 from bot.conversations.receive import Incoming, receive
 from bot.dashboard.context import current_application, current_business, current_user
@@ -51,7 +51,7 @@ def say() -> ResponseReturnValue:
     # The address never comes from the request, so nobody can speak as another customer.
     with current_application().read() as database:
         address = session["test_address"] = _address(database) or _new_address()
-    incoming = Incoming("web", address, secrets.token_hex(), name=_next_name())
+    incoming = Incoming(TEST_CHANNEL, address, secrets.token_hex(), name=_next_name())
     if payload := request.form.get("payload"):
         incoming = replace(incoming, kind="tap", details={"payload": payload[:64]})
     else:
@@ -76,7 +76,7 @@ def _new_address() -> str:
 
 def _address(database: Session) -> str:
     """This browser's test customer or, after a new sign-in or a restart, the user's latest."""
-    own = select(Address.address).filter_by(business_id=current_business().id, channel="web")
+    own = select(Address.address).filter_by(business_id=current_business().id, channel=TEST_CHANNEL)
     latest = own.where(Address.address.startswith(_own_prefix())).order_by(Address.id.desc()).limit(1)
     return session.get("test_address") or database.scalar(latest) or ""
 
@@ -84,12 +84,14 @@ def _address(database: Session) -> str:
 def _next_name() -> str:
     """The name that a new test customer would get."""
     with current_application().read() as database:
-        earlier = select(func.count(Address.id)).filter_by(business_id=current_business().id, channel="web")
+        earlier = select(func.count(Address.id)).filter_by(
+            business_id=current_business().id, channel=TEST_CHANNEL
+        )
         return str(_("Test Customer %(number)s", number=database.scalars(earlier).one() + 1))
 
 
 def _chat_id(database: Session) -> int | None:
-    address = find_address(database, current_business(), "web", _address(database))
+    address = find_address(database, current_business(), TEST_CHANNEL, _address(database))
     return database.scalar(select(Chat.id).filter_by(address_id=address.id)) if address else None
 
 

@@ -91,8 +91,7 @@ def watch_clashes(app: App, business: Business) -> None:
     with app.read() as session:
         if is_checked(session, business):
             return
-    with app.transaction() as tx:
-        tx.enqueue(Job("check_clashes", business.id))
+    app.enqueue(Job("check_clashes", business.id))
 
 
 def check_clashes(app: App, business_id: int) -> None:
