@@ -132,7 +132,8 @@ def _described(turn: Turn, question: str, background: str, asks: Intent) -> Serv
         return None
     said = f"{background} {question}" if only_points else question
     service = likely_service(turn.settings, turn.read_when(said).rest, VERY_LIKELY)
-    if not service and background and asks == Intent.ASK_PRICE and points_back(question):  # "to mend them?"
+    may_point = background and not only_points and asks == Intent.ASK_PRICE and points_back(question)
+    if not service and may_point:  # "how much to mend them?"
         service = likely_service(turn.settings, turn.read_when(f"{background} {question}").rest, VERY_LIKELY)
     if not service or (asks == Intent.ASK_PRICE and service.price is None):
         return None
