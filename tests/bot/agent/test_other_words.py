@@ -227,7 +227,7 @@ def test_how_long_something_else_takes_is_not_the_length_of_the_visit(worker):
 def test_two_names_in_one_phrase_are_one_service(worker):
     client = business(worker, {"Infill": 28, "Acrylics": 45})
     client.say("an infill of my acrylics tomorrow at 3pm please", "yes")
-    assert len(standing(client)) < 2
+    assert standing(client) == [("Infill", "Tue 15:00")]
 
 
 def test_a_time_is_not_cut_between_two_clauses(worker):

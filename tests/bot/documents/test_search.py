@@ -125,8 +125,8 @@ def test_a_follow_up_narrows_or_replaces_the_subject(ask):
 
 def test_an_entry_in_two_languages_comes_in_the_customers(ask, load):
     load({"pt.csv": "pergunta;resposta\nO Wi-Fi é grátis?;Sim. Peça a senha.\n"})
-    assert answer(ask("wifi?", language="pt")).endswith("Sim. Peça a senha.")
-    assert answer(ask("wifi?", language="en")).endswith("Yes. Ask for the password.")
+    assert answer(ask("wifi?", language="pt")) == "O Wi-Fi é grátis?\nSim. Peça a senha."
+    assert answer(ask("wifi?", language="en")) == "Is the Wi-Fi free?\nYes. Ask for the password."
 
 
 def test_a_single_passage_does_not_answer_everything(load, library, business):
