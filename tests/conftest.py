@@ -17,7 +17,8 @@ from bot.core.database import connect
 from bot.core.database.postgres import CONNECT_ARGUMENTS
 from bot.core.database.schema import migrate
 from bot.core.jobs.memory import MemoryQueue
-from bot.core.tuning import collect_seldom, compute_on_one_thread
+from bot.core.tuning import collect_seldom, compute_on_one_thread, freeze_heap
+from tests import caches
 from tests.end_to_end.install import clean_environment
 from tests.standins.anthropic import AnthropicStandin
 from tests.standins.meta import MetaStandin
@@ -53,6 +54,16 @@ def generous_time_limits():
         for limit in TIME_LIMITS:
             patch.setattr(limit, PATIENCE)
         patch.setitem(CONNECT_ARGUMENTS, "connect_timeout", PATIENCE)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_caches(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        caches.keep_statements(patch)
+        caches.keep_routes_and_templates(patch, tmp_path_factory.mktemp("templates"))
+        caches.keep_passage_vectors(patch)
+        freeze_heap()
         yield
 
 
@@ -126,25 +137,10 @@ def clock():
     return Clock()
 
 
-class CompiledStatements(dict):
-    """SQLAlchemy's cache, shared by the tests. Each has a new engine, which would compile it all again."""
-
-    def get(self, key):
-        return super().get((key[0].name, *key[1:]))
-
-    def __setitem__(self, key, statement):
-        super().__setitem__((key[0].name, *key[1:]), statement)
-
-
-_COMPILED = CompiledStatements()
-
-
 @pytest.fixture
 def app(environment, clock):
     config = Config(environment)
-    engine = connect(config.database_url)
-    engine.update_execution_options(compiled_cache=_COMPILED)
-    app = App(config, engine, MemoryQueue(), clock)
+    app = App(config, connect(config.database_url), MemoryQueue(), clock)
     yield app
     app.engine.dispose()
 

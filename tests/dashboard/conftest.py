@@ -4,7 +4,6 @@ import shutil
 import threading
 
 import pytest
-from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import expect, sync_playwright
 from werkzeug.serving import make_server
 
@@ -21,15 +20,9 @@ def business(app):
     return add_business(app)
 
 
-@pytest.fixture(scope="session")
-def compiled_templates(tmp_path_factory):
-    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
-
-
 @pytest.fixture
-def flask_app(app, business, compiled_templates):
+def flask_app(app, business):
     flask_app = create_app(app)
-    flask_app.jinja_env.bytecode_cache = compiled_templates
     flask_app.testing = True
     return flask_app
 
