@@ -15,8 +15,7 @@ from business.calendar.tables import Appointment
 from business.calendar.visits import Visit, moved_visit, wanted_parts
 from business.errors import UserError
 from business.settings.schema import Class, Settings
-from business.text.languages import SOURCE_LANGUAGE
-from business.when import When, read_when
+from business.when import When
 from tools import usual
 from tools.answers import objection, with_answers
 from tools.calendar_sources import NO_APPOINTMENTS, by_day, describe, free_source, timetable_sources
@@ -24,6 +23,7 @@ from tools.host import Arguments, CustomerTool, Observation, Stopped, Tool, Tool
 from tools.plans import BookPlan, CancelPlan, SeriesPlan
 from tools.repeats import Repeats
 from tools.sources import Source
+from tools.when import read_argument
 
 DAYS_LISTED = 3
 
@@ -275,14 +275,7 @@ def _own(context: ToolContext, appointment_id: int) -> Appointment:
 
 
 def _read(context: ToolContext, words: str) -> When:
-    settings = _settings(context)
-    now, country, day_first = context.now.astimezone(settings.zone), settings.country, settings.day_first
-    # The model is asked for English, but may pass the customer's own words. The fuller reading counts.
-    readings = (
-        read_when(words, now, language=one, country=country, day_first=day_first, hours=settings.hours_on)
-        for one in (context.language, SOURCE_LANGUAGE)
-    )
-    when = min(readings, key=lambda one: len(one.rest))
+    when = read_argument(words, context.now, _settings(context), context.language)
     if when.invalid:
         raise UserError("That date or time does not exist. Ask the customer what they meant.")
     if words and not when:

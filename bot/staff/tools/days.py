@@ -12,7 +12,8 @@ from bot.staff.callers import StaffContext
 from bot.staff.reports.period import Period
 from business.errors import UserError
 from business.hours import Days
-from business.when import When, read_days, read_days_so_far, read_when
+from business.when import When, read_days, read_days_so_far
+from tools.when import read_argument
 
 DaysInWords = Annotated[
     str,
@@ -60,14 +61,7 @@ def _read(context: StaffContext, words: str) -> When:
             exact = datetime.fromisoformat(words)
             exact = exact.astimezone(settings.zone) if exact.tzinfo else exact
             return When(exact.date(), at=time(exact.hour, exact.minute))
-    found = read_when(
-        words,
-        context.now.astimezone(settings.zone),
-        language=context.user.language or settings.languages[0],
-        country=settings.country,
-        day_first=settings.day_first,
-        hours=settings.hours_on,
-    )
+    found = read_argument(words, context.now, settings, context.user.language or settings.languages[0])
     if found.invalid:
         raise UserError("That date or time does not exist.")
     if words and not found:

@@ -98,6 +98,13 @@ def test_a_past_period_is_read_by_code(office, clock, words, first, last):
     assert office.read("get_unanswered_questions", days=words).startswith(spelled)
 
 
+@pytest.mark.parametrize("words", ["March 31", "31. März"])
+def test_a_model_may_name_a_day_in_english_or_in_the_logins_language(office, app, words):
+    with app.transaction() as tx:
+        tx.session.get(User, office.staff.id).language = office.staff.language = "de"
+    assert office.read("get_schedule", days=words).startswith("Wednesday 2027-03-31")
+
+
 @pytest.mark.parametrize(
     ("tool", "arguments", "reason"),
     [
