@@ -18,7 +18,7 @@ from bot.core.app import App
 from bot.core.database.sqlite import empty_log
 from bot.documents.erase import PersonalDetails, documents_with, erase_from_answers
 from bot.language.intents.phrasebook import pattern
-from bot.staff.erase import erase_from_staff_records, questions_about
+from bot.staff.erase import erase_from_staff_records, identifiers_of, questions_about
 from business.businesses import Business, lock_business
 from business.calendar.tables import ACTIVE, Appointment, Payment
 from business.customers import Address, Customer, customer_with_phone, keep_opt_outs
@@ -63,7 +63,8 @@ def erase_customer(app: App, business: Business, customer_id: int) -> None:
             return
         keys = list(filter(None, session.scalars(recent)))
         names = _names_of(session, customer)
-        questions = questions_about(session, business, customer, names)
+        identifiers = identifiers_of(session, customer, names)
+        questions = questions_about(session, business, identifiers)
         details = PersonalDetails(session, business, customer, names)
         taught = documents_with(session, business, details)
         mails = _mails_in_no_chat(session, customer)
@@ -82,7 +83,7 @@ def erase_customer(app: App, business: Business, customer_id: int) -> None:
             keep_opt_outs(tx.session, current)
         tx.session.execute(delete(Customer).filter_by(id=customer_id, business_id=business.id))
         tx.session.execute(delete(ReceivedMail).where(ReceivedMail.id.in_(mails)))
-        erase_from_staff_records(tx.session, business, customer, names, questions)
+        erase_from_staff_records(tx.session, business, customer, identifiers, questions)
         erase_from_answers(tx, business, taught, details)
     empty_log(app.engine)
 

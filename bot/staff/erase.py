@@ -25,7 +25,7 @@ _LOCAL_DIGITS = 7
 
 
 @dataclass(frozen=True)
-class _Identifiers:
+class Identifiers:
     """What shows that a text may be about the customer. In doubt it is, so a namesake's questions go too."""
 
     other_customers: set[int]
@@ -47,9 +47,7 @@ class _Identifiers:
         )
 
 
-def questions_about(
-    session: Session, business: Business, customer: Customer, names: Collection[str]
-) -> ColumnElement[bool]:
+def questions_about(session: Session, business: Business, identifiers: Identifiers) -> ColumnElement[bool]:
     """The questions that may be about a customer. It reads them all, so call it outside a transaction.
 
     An answer can repeat any earlier one, so a login's conversation goes whole. So does any question that is
@@ -58,7 +56,7 @@ def questions_about(
     ours = StaffQuestion.business_id == business.id
     latest = session.scalar(select(func.max(StaffQuestion.id)).where(ours)) or 0
     alone = set(session.scalars(select(StaffQuestion.id).where(ours, StaffQuestion.outcome.is_(None))))
-    identifiers, logins = _identifiers_of(session, customer, names), set[int]()
+    logins = set[int]()
     questions = select(StaffQuestion.id, StaffQuestion.user_id, StaffQuestion.key).where(ours)
     events = questions.add_columns(StaffEvent.kind, StaffEvent.detail).join(StaffEvent)
     tools = questions.add_columns(Step.kind, Step.detail).join(Step).where(Step.kind == "tool")
@@ -78,12 +76,12 @@ def erase_from_staff_records(
     session: Session,
     business: Business,
     customer: Customer,
-    names: Collection[str],
+    identifiers: Identifiers,
     questions: ColumnElement[bool],
 ) -> None:
     """Delete the words of the `questions` about a customer, and the approvals that would have added them."""
     _delete_new_customer_approvals(session, business, customer)
-    _delete_drafted_answers(session, business, _identifiers_of(session, customer, names))
+    _delete_drafted_answers(session, business, identifiers)
     forget(session, questions)
     # A model's request can quote what has since expired, so none is kept, whatever its question was about.
     ours = select(StaffQuestion.id).filter_by(business_id=business.id)
@@ -104,7 +102,7 @@ def _delete_new_customer_approvals(session: Session, business: Business, custome
             session.execute(delete(Approval).filter_by(id=card_id))
 
 
-def _delete_drafted_answers(session: Session, business: Business, identifiers: _Identifiers) -> None:
+def _delete_drafted_answers(session: Session, business: Business, identifiers: Identifiers) -> None:
     """An answer that was proposed or tried out may quote their chat, and has no link to it."""
     proposed = select(Approval.id, Approval.arguments).filter_by(business_id=business.id, kind="add_answer")
     tried = select(Trial.id, Trial.question, Trial.result).filter_by(business_id=business.id)
@@ -113,12 +111,12 @@ def _delete_drafted_answers(session: Session, business: Business, identifiers: _
         session.execute(delete(table).where(table.id.in_(theirs)))
 
 
-def _identifiers_of(session: Session, customer: Customer, names: Collection[str]) -> _Identifiers:
+def identifiers_of(session: Session, customer: Customer, names: Collection[str]) -> Identifiers:
     others = select(Customer.id).where(
         Customer.business_id == customer.business_id, Customer.id != customer.id
     )
     folded = [fold_name(name).split() for name in names]
-    return _Identifiers(
+    return Identifiers(
         other_customers=set(session.scalars(others)),
         cards=set(session.scalars(select(ApprovalLine.card_id).filter_by(customer_id=customer.id))),
         # A "de" or an initial is in nearly every text.
