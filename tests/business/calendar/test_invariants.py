@@ -22,7 +22,6 @@ from business.calendar.refusals import Refused
 from business.calendar.tables import ACTIVE, Appointment, Place
 from business.calendar.timetable import sessions
 from business.calendar.visits import moved_visit
-from business.hours import Days
 from tests.business.calendar.salon import Salon, refused
 
 # Short days, so that they fill. The clocks go forward at 02:00 on the 14th.
@@ -59,7 +58,8 @@ SETTINGS = {
         },
     ],
     "staff": [{"name": "Ana", "breaks": "03:00-03:15"}, {"name": "Bruno", "services": ["Cut", "Wash"]}],
-    "booking": {"max_open": 99, "notice_minutes": 20},
+    # The horizon leaves room for a whole series to move a week on.
+    "booking": {"max_open": 99, "notice_minutes": 20, "horizon_days": 16},
 }
 
 days = st.sampled_from(DAYS)
@@ -81,6 +81,7 @@ class Calendar(RuleBasedStateMachine):
         self.customers = [self.salon.customer(name) for name in "ABC"]
         self.holds = {}
         self.active = []
+        self.sessions = []
 
     def offered(self, day, visit, at):
         starts = self.salon.starts(day, visit)
@@ -191,7 +192,7 @@ class Calendar(RuleBasedStateMachine):
         count=st.integers(1, 3),
     )
     def change_a_class(self, which, when, person, count):
-        old = pick(self.sessions(), which)
+        old = pick(self.sessions, which)
         changes = {"new_start": when and self.salon.at(when), "person": person, "count": count}
         with suppress(Refused):
             self.salon.do(classes.change, "yoga", old.start, self.clock(), **changes)
@@ -200,35 +201,11 @@ class Calendar(RuleBasedStateMachine):
     @rule(which=index)
     def call_off_a_class(self, which):
         with suppress(Refused):
-            self.salon.do(classes.call_off, "yoga", pick(self.sessions(), which).start, self.clock())
+            self.salon.do(classes.call_off, "yoga", pick(self.sessions, which).start, self.clock())
             self.forget_class_holds()
 
     def forget_class_holds(self):
         self.holds = {who: held for who, held in self.holds.items() if held[1][0].service.key != "yoga"}
-
-    def sessions(self):
-        return self.salon.do(sessions, Days(SERIES_DAYS[0], date(2027, 6, 30)), self.clock())
-
-    @invariant()
-    def every_place_is_in_a_session_that_has_room_for_it(self):
-        own = {"business_id": self.salon.business.id}
-        booked = [
-            one for one in self.salon.rows(Appointment, **own) if one.status in ACTIVE and one.title == "Yoga"
-        ]
-        taken = Counter((one.starts_at.timestamp(), one.parts[0].person.key) for one in booked)
-        taken.update(
-            (placed.start.timestamp(), placed.person.key)
-            for until, [placed, *_] in self.holds.values()
-            if until > self.clock() and placed.service.key == "yoga"
-        )
-        places = {
-            (one.start.timestamp(), one.person): one.places
-            for one in self.sessions()
-            if one.state != "called_off"
-        }
-        assert all(count <= places[which] for which, count in taken.items())
-        seated = [place.appointment_id for place in self.salon.rows(Place, held_until=None, **own)]
-        assert sorted(seated) == [one.id for one in booked]
 
     @rule(minutes=st.sampled_from([1, 9, 10, 25]))
     def let_holds_expire(self, minutes):
@@ -246,12 +223,31 @@ class Calendar(RuleBasedStateMachine):
         self.salon.configure(staff=[ana, bruno | {"time_off": [f"2027-{day}" for day in away]}])
 
     @invariant()
-    def nothing_overlaps(self):
+    def the_calendar_is_sound(self):
         business = self.salon.business
         standing = [
             one for one in self.salon.rows(Appointment, business_id=business.id) if one.status in ACTIVE
         ]
         self.active = [one for one in standing if one.ends_at > self.clock()]
+        self.sessions = self.salon.do(sessions, business.settings.bookable_days(self.clock()), self.clock())
+        running = [one for one in self.sessions if one.state != "called_off"]
+        self.check_that_every_place_is_in_a_session_with_room(standing, running)
+        self.check_that_nothing_overlaps(standing, running)
+
+    def check_that_every_place_is_in_a_session_with_room(self, standing, running):
+        booked = [one for one in standing if one.title == "Yoga"]
+        taken = Counter((one.starts_at.timestamp(), one.parts[0].person.key) for one in booked)
+        taken.update(
+            (placed.start.timestamp(), placed.person.key)
+            for until, [placed, *_] in self.holds.values()
+            if until > self.clock() and placed.service.key == "yoga"
+        )
+        places = {(one.start.timestamp(), one.person): one.places for one in running}
+        assert all(count <= places[which] for which, count in taken.items())
+        seated = self.salon.rows(Place, held_until=None, business_id=self.salon.business.id)
+        assert sorted(place.appointment_id for place in seated) == [one.id for one in booked]
+
+    def check_that_nothing_overlaps(self, standing, running):
         uses = [
             (
                 one.id,
@@ -272,16 +268,14 @@ class Calendar(RuleBasedStateMachine):
         for owner, key, resources, start, end in uses:
             if key == "yoga":
                 continue
-            service = business.settings.service(key)
+            service = self.salon.business.settings.service(key)
             before, after = timedelta(minutes=service.buffer_before), timedelta(minutes=service.buffer_after)
             people, pause = resources - {None, "basin"}, start + timedelta(minutes=service.gap_after)
             padded.append((owner, resources & {"basin"}, start - before, end + after))
             padded.append((owner, people, start - before, pause))
             padded.append((owner, people, pause + timedelta(minutes=service.gap_minutes), end + after))
         padded = [use for use in padded if use[2] < use[3]] + [
-            (one, {one.person, one.room}, one.start, one.end)
-            for one in self.sessions()
-            if one.state != "called_off"
+            (one, {one.person, one.room}, one.start, one.end) for one in running
         ]
         for (one, ours, start, end), (other, theirs, other_start, other_end) in combinations(padded, 2):
             assert one == other or not ours & theirs or end <= other_start or other_end <= start

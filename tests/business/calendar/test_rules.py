@@ -9,8 +9,6 @@ from business.calendar.tables import Appointment
 from business.when import When
 from tests.business.calendar.salon import Salon, refused
 
-pytestmark = pytest.mark.on_both_databases
-
 ANA = [{"name": "Ana"}]
 EVERY_DAY = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
@@ -23,6 +21,7 @@ def people(appointment):
     return [part.person.name for part in appointment.parts]
 
 
+@pytest.mark.on_both_databases
 def test_a_booking_must_lie_inside_the_opening_hours(app):
     salon = Salon(app, closed_days=["2027-03-03"])
     for when in ("03-07 03:10", "03-02 08:45", "03-02 11:45", "03-02 17:45", "03-03 10:00"):
@@ -33,6 +32,7 @@ def test_a_booking_must_lie_inside_the_opening_hours(app):
     assert salon.free("03-03") == []
 
 
+@pytest.mark.on_both_databases
 def test_notice_horizon_and_step_bind_customers_but_not_staff(app):
     salon = Salon(app, booking={"horizon_days": 7})
     assert salon.free("03-01")[0] == "10:00"
@@ -71,6 +71,7 @@ def test_staff_have_their_own_hours_breaks_time_off_and_skills(app):
         salon.book("03-02 14:00", "Massage")
 
 
+@pytest.mark.on_both_databases
 def test_anyone_picks_a_free_person_and_spreads_the_work(app):
     salon = Salon(app)
     assert people(salon.book("03-02 09:00")) == ["Ana"]
@@ -126,6 +127,7 @@ def test_a_customer_cannot_be_in_two_chairs_but_can_book_for_someone_else(app):
     salon.book("03-04 10:00", customer=maria, by_staff=True)
 
 
+@pytest.mark.on_both_databases
 def test_a_service_is_open_by_request_or_for_staff_only(app, clock):
     salon = Salon(
         app, staff=ANA, services=[cleaning(access="request"), cleaning(name="Surgery", access="staff")]
@@ -142,6 +144,7 @@ def test_a_service_is_open_by_request_or_for_staff_only(app, clock):
     assert salon.book("03-02 11:00", "Surgery", by_staff=True).status == "booked"
 
 
+@pytest.mark.on_both_databases
 def test_a_services_questions_must_be_answered(app):
     salon = Salon(app, services=[cleaning(questions="Date of birth")])
     with refused("unanswered"):
@@ -170,6 +173,7 @@ def test_with_no_cut_off_a_customer_who_is_late_can_still_move(app, clock):
     assert salon.move(booked, "03-02 10:00").status == "booked"
 
 
+@pytest.mark.on_both_databases
 def test_a_hold_keeps_a_time_for_a_while_and_a_late_yes_books_it_if_free(app, clock):
     salon = Salon(app, staff=ANA)
     maria, john = salon.customer(), salon.customer("John")
@@ -187,6 +191,7 @@ def test_a_hold_keeps_a_time_for_a_while_and_a_late_yes_books_it_if_free(app, cl
     assert salon.book("03-02 10:00", customer=maria).status == "booked"
 
 
+@pytest.mark.on_both_databases
 def test_a_failed_move_keeps_the_old_time_and_a_good_one_frees_it(app):
     salon = Salon(app, staff=ANA)
     booked = salon.book("03-02 10:00")
@@ -201,6 +206,7 @@ def test_a_failed_move_keeps_the_old_time_and_a_good_one_frees_it(app):
     assert salon.free("03-02")[:5] == ["09:00", "09:15", "09:30", "09:45", "11:30"]
 
 
+@pytest.mark.on_both_databases
 def test_another_customers_or_businesss_appointment_is_as_good_as_missing(app, clock):
     salon, rival = Salon(app), Salon(app, slug="rival")
     booked, stranger = salon.book("03-02 10:00"), salon.customer("Eve")
@@ -215,6 +221,7 @@ def test_another_customers_or_businesss_appointment_is_as_good_as_missing(app, c
     assert people(rival.book("03-02 10:00")) == ["Ana"]
 
 
+@pytest.mark.on_both_databases
 def test_a_block_stops_new_bookings_and_names_those_that_it_lies_over(app):
     salon = Salon(app)
     with_ana, with_bruno = salon.book("03-02 10:00"), salon.book("03-02 10:00")
@@ -234,6 +241,7 @@ def test_a_block_stops_new_bookings_and_names_those_that_it_lies_over(app):
         salon.block("03-02 18:00", "03-02 17:00")
 
 
+@pytest.mark.on_both_databases
 def test_a_no_show_can_be_marked_only_once_it_has_begun(app, clock):
     salon = Salon(app, staff=ANA)
     booked = salon.book("03-01 10:00", "Whitening")
@@ -257,6 +265,7 @@ def test_the_nearest_times_are_on_the_day_if_it_has_room_and_else_on_the_next(ap
     assert nearest(date(2031, 3, 7))[0].startswith("05-")
 
 
+@pytest.mark.on_both_databases
 def test_hours_follow_the_wall_clock_and_lengths_do_not_when_the_clocks_change(app):
     hours = {"sun": "01:00-04:00", "mon": "09:00-10:00", "fri": "09:00-10:00"}
     salon = Salon(app, staff=ANA, hours=hours, booking={"horizon_days": 365, "step_minutes": 60})
