@@ -80,7 +80,8 @@ def picture(canvas):
 
 def photo(*rows, degrees=0):
     """A sheet of paper with these rows of cells, turned as in a photo."""
-    sheet = Image.new("RGB", (1100, 120 + 56 * len(rows)), "white")
+    # The recogniser enlarges a picture until its shorter side has 736 pixels, so a strip would take longer.
+    sheet = Image.new("RGB", (1100, 736), "white")
     font = ImageFont.truetype(Path(reportlab.__file__).parent / "fonts" / "Vera.ttf", 28)
     for number, cells in enumerate(rows):
         for left, cell in zip((60, 620, 860), cells, strict=False):

@@ -27,7 +27,9 @@ def test_accents_are_read_and_each_price_stays_in_its_row_and_column(degrees):
     assert cells(text) == ROWS
 
 
-def test_a_pdfs_own_text_is_not_recognised_a_second_time():
+def test_a_pdfs_own_text_is_not_recognised_a_second_time(monkeypatch):
+    monkeypatch.setattr("knowledge.readers.pictures.LONGEST_SIDE", 1200)
+
     def page(canvas):
         canvas.drawString(60, 760, "Welcome to the salon")
         scanned(photo(*ROWS))(canvas)
