@@ -56,6 +56,28 @@ def customer(worker, app):
     return customer
 
 
+def book_at_a_studio(app):
+    """A class, and a series for a dog. Returns the first appointment of the series."""
+    front = Front(app, slug="studio", **STUDIO)
+    maria = front.writer()
+    front.staff.create(maria, ["Reformer"], march(3, 17))
+    groom = front.visit(
+        "Groom", variants=["Large dog"], person="Ana", customer=maria, for_name="Milo", by_staff=True
+    )
+    return front.staff.create_all([(groom, march(day, 10)) for day in (2, 9)]).appointment
+
+
+@pytest.mark.on_both_databases
+def test_classes_variants_and_series_are_exported(frontdesk, app):
+    first = book_at_a_studio(app)
+    rows = map(json.loads, frontdesk("export", "studio", "appointments").out.splitlines())
+    assert [(row["service"], row["variant"], row["series"], row["price"]) for row in rows] == [
+        ("Groom", "Large dog", first.id, "75.00"),
+        ("Reformer", "", None, "20.00"),
+        ("Groom", "Large dog", first.id, "75.00"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("database", "empty_database"),
     [("sqlite", "sqlite"), ("sqlite", "postgresql"), ("postgresql", "sqlite")],
@@ -65,6 +87,9 @@ def test_a_backup_restores_whole_into_either_database_and_the_chat_goes_on(
     frontdesk, customer, app, environment, tmp_path, clock, empty_database
 ):
     customer.say("book a whitening on friday at 10")
+    book_at_a_studio(app)
+    stored = everything(app.engine)
+    assert all(stored[table] for table in ("class_sessions", "class_places", "dependants"))
     assert frontdesk("backup", "all.zip").code == 0
     assert (tmp_path / "all.zip").stat().st_mode & 0o077 == 0
     environment.update(FRONTDESK_DATA=str(tmp_path / "new"), DATABASE_URL=empty_database)
@@ -72,44 +97,12 @@ def test_a_backup_restores_whole_into_either_database_and_the_chat_goes_on(
 
     config = Config(environment)
     restored = App(config, connect(config.database_url), MemoryQueue(), clock)
-    assert everything(restored.engine) == everything(app.engine)
+    assert everything(restored.engine) == stored
     customer.worker, customer.app = WorkerContext(restored, PLUGINS), restored
     assert "You're booked" in customer.say("yes")
     assert PARKING in customer.say("do you have parking?")
     customer.worker.close()
     restored.engine.dispose()
-
-
-@pytest.mark.parametrize(
-    ("database", "empty_database"),
-    [("sqlite", "sqlite"), ("sqlite", "postgresql"), ("postgresql", "sqlite")],
-    indirect=["empty_database"],
-)
-def test_classes_series_and_dependants_are_exported_and_restored(
-    frontdesk, app, environment, tmp_path, empty_database
-):
-    front = Front(app, **STUDIO)
-    maria = front.writer()
-    front.staff.create(maria, ["Reformer"], march(3, 17))
-    groom = front.visit(
-        "Groom", variants=["Large dog"], person="Ana", customer=maria, for_name="Milo", by_staff=True
-    )
-    first = front.staff.create_all([(groom, march(day, 10)) for day in (2, 9)]).appointment
-    rows = map(json.loads, frontdesk("export", "aurora", "appointments").out.splitlines())
-    assert [(row["service"], row["variant"], row["series"], row["price"]) for row in rows] == [
-        ("Groom", "Large dog", first.id, "75.00"),
-        ("Reformer", "", None, "20.00"),
-        ("Groom", "Large dog", first.id, "75.00"),
-    ]
-
-    assert frontdesk("backup", "all.zip").code == 0
-    environment.update(FRONTDESK_DATA=str(tmp_path / "new"), DATABASE_URL=empty_database)
-    assert frontdesk("restore", "all.zip", "--resume").code == 0
-    restored = connect(Config(environment).database_url)
-    stored = everything(app.engine)
-    assert all(stored[table] for table in ("class_sessions", "class_places", "dependants"))
-    assert everything(restored) == stored
-    restored.dispose()
 
 
 def test_nothing_is_overwritten_and_a_bad_backup_restores_nothing(

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -23,7 +24,9 @@ def write_folder(folder, faq=FAQ, **settings):
 
 
 @pytest.fixture
-def replay(frontdesk, tmp_path):
+def replay(frontdesk, tmp_path, monkeypatch, sqlite_template):
+    """With a copy of a migrated database. The sample business's test migrates its own."""
+    monkeypatch.setattr("bot.replay.run.migrate", lambda new: shutil.copy(sqlite_template, new.url.database))
     write_folder(tmp_path / "all" / "aurora")
 
     def run(name, text, *options):
