@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from knowledge.readers import read_file
 from knowledge.topics import SERVICE_TYPES, TOPICS
 from knowledge.topics.fit import fingerprint, read_examples
 
@@ -26,14 +25,3 @@ def test_the_weights_were_fitted_on_the_examples_as_they_are(classifier):
 )
 def test_a_text_is_labelled_only_if_it_has_a_subject(classifier, text, label):
     assert classifier.label_of(text) == label
-
-
-def test_a_paragraph_with_its_own_bold_label_is_no_part_of_the_last_answer():
-    page = (
-        b"**Is there a guarantee?** Ninety days.\n\n**Payment:** cash or card.\n\n**Do you collect?** Yes.\n"
-    )
-    assert [(one.questions, one.text) for one in read_file("faq.md", page)] == [
-        (("Is there a guarantee?",), "Ninety days."),
-        ((), "Payment: cash or card."),
-        (("Do you collect?",), "Yes."),
-    ]

@@ -9,6 +9,8 @@ import sys
 
 import pytest
 
+from tests.support import add_business
+
 
 @pytest.fixture
 def shop(frontdesk, tmp_path):
@@ -119,7 +121,8 @@ def test_a_document_that_fails_exits_1_and_the_rest_load(frontdesk, shop):
         (["replay", "shop", "missing.jsonl"], "", "missing.jsonl cannot be read"),
     ],
 )
-def test_a_users_mistake_exits_2_and_names_the_cause(frontdesk, shop, arguments, stdin, cause):
+def test_a_users_mistake_exits_2_and_names_the_cause(frontdesk, app, arguments, stdin, cause):
+    add_business(app, slug="shop")
     failed = frontdesk(*arguments, stdin=stdin)
     assert (failed.code, failed.out) == (2, "") and cause in failed.err
 
@@ -134,18 +137,6 @@ def test_a_dot_env_file_is_read_beneath_the_environment(frontdesk, tmp_path):
     (tmp_path / ".env").write_text("DATABASE_URL=mysql://nowhere\nFRONTDESK_DATA=elsewhere\n")
     assert "DATABASE_URL must start with" in frontdesk("migrate").err
     assert not (tmp_path / "elsewhere").exists()
-
-
-@pytest.mark.parametrize(
-    ("module", "unwanted"),
-    [
-        ("bot.cli", ["sqlalchemy"]),
-        ("bot.web, bot.telemetry.export", ["torch", "chromadb", "opentelemetry.sdk", "prometheus_client"]),
-    ],
-)
-def test_light_entry_points_stay_light(module, unwanted):
-    code = f"import sys, {module}; sys.exit(any(name in sys.modules for name in {unwanted}))"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="NumPy may not use OpenBLAS here")

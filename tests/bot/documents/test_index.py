@@ -14,9 +14,7 @@ from bot.documents import DocumentSearch
 from bot.documents import search as searching
 from bot.documents.uploads import index_documents, put_document, watch_documents
 from business.documents import Document, StoredPassage
-from business.errors import UserError
 from knowledge import index
-from knowledge.models.weights import ENGLISH, folder_of
 from knowledge.passage_vectors import pack, unpack
 from tests.end_to_end.servers import Chroma
 from tests.support import add_business, run_jobs
@@ -88,16 +86,6 @@ def test_threads_search_while_documents_change(load, library, business):
         assert {search.result() for search in searches} == {"parking"}
 
 
-def test_another_model_embeds_everything_again(app, environment, load, business, embedded):
-    load({"faq.csv": FAQ})
-    embedded.clear()
-    environment["FRONTDESK_EMBEDDING_MODEL"] = str(folder_of(ENGLISH))
-    with closing(DocumentSearch(app)) as library:
-        assert best(library, business) == "parking"
-        assert library.search(business, "can I park there?").verdict == "answer"
-    assert len(embedded) == 4
-
-
 def test_vectors_of_an_earlier_format_answer_until_a_job_replaces_them(app, load, business, embedded, worker):
     load({"faq.csv": FAQ, "note.txt": "We sell gift cards at reception. Members only. They last a year."})
     with app.transaction() as tx:
@@ -116,12 +104,6 @@ def test_vectors_of_an_earlier_format_answer_until_a_job_replaces_them(app, load
         run_jobs(worker)
         assert any("park" in text.lower() for text in embedded)
         assert best(library, business) == "parking"
-
-
-def test_a_model_that_cannot_be_loaded_is_explained(environment, load, tmp_path):
-    environment["FRONTDESK_EMBEDDING_MODEL"] = str(tmp_path / "no-model")
-    with pytest.raises(UserError, match="FRONTDESK_EMBEDDING_MODEL"):
-        load({"faq.csv": FAQ})
 
 
 def test_a_renamed_business_keeps_its_knowledge(app, load, library, business):

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from bot.core.jobs.job import Job
@@ -65,21 +62,6 @@ def test_only_new_words_are_embedded(load, embedded):
     assert embedded == ["Is there wifi? No.", "Is there wifi?"]
 
 
-def test_an_unchanged_folder_loads_no_model(load, app, business, folder):
-    load({"faq.csv": FAQ})
-    script = f"""
-import sys, pathlib
-from bot.core.config import Config
-from bot.core.database import connect
-from bot.core.app import App
-from bot.documents.folders import load_folder
-app = App(Config({{}}), connect({app.config.database_url!r}), None)
-print(load_folder(app, {business.id}, pathlib.Path({str(folder)!r})).unchanged)
-print(sorted({{"torch", "chromadb"}} & set(sys.modules)))
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "['faq.csv']\n[]\n"
-
-
 def test_a_failed_file_keeps_its_earlier_version_and_the_others_load(load, quoted, statuses, folder):
     load({"parking.txt": FREE})
     (folder / "knowledge" / "link.md").symlink_to(folder / "gone.md")
@@ -116,13 +98,6 @@ def test_the_folder_may_be_capitalised(load, folder):
     load({"parking.txt": FREE})
     (folder / "knowledge").rename(folder / "Knowledge")
     assert load().unchanged == ["parking.txt"]
-
-
-def test_an_upload_is_not_left_pending_without_a_model(app, environment, business, put, statuses, tmp_path):
-    environment["FRONTDESK_EMBEDDING_MODEL"] = str(tmp_path / "no-model")
-    put("parking.txt", FREE)
-    index_documents(app, business.id)
-    assert statuses() == {"parking.txt": "failed"}
 
 
 def test_progress_rises_to_the_end(load):

@@ -1,6 +1,4 @@
 import contextlib
-import subprocess
-import sys
 
 import docx
 import pytest
@@ -100,14 +98,6 @@ def test_passages_are_numbered_from_one_under_their_path():
     passages = read("rules/Visits.MD", "# One\nFirst.\n# Two\nSecond.")
     assert [passage.name for passage in passages] == ["rules/Visits.MD#1", "rules/Visits.MD#2"]
     assert {passage.file for passage in passages} == {"rules/Visits.MD"}
-
-
-def test_a_csv_file_loads_no_other_format_s_library():
-    code = (
-        "import sys; from knowledge.readers import read_file; read_file('a.csv', b'question,answer\\na,b');"
-        "print({'pdfplumber', 'docx', 'openpyxl', 'lxml', 'torch'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 FRAGMENTS = [

@@ -190,3 +190,14 @@ def test_a_heading_in_capitals_with_its_own_text_does_not_stand_over_the_next():
 
 def test_a_last_line_in_bold_is_not_lost():
     assert "No refunds" in texts("a.md", "# Gifts\nWe sell vouchers.\n\n**No refunds**\n# Other\nText.")[0]
+
+
+def test_a_paragraph_with_its_own_bold_label_is_no_part_of_the_last_answer():
+    page = (
+        b"**Is there a guarantee?** Ninety days.\n\n**Payment:** cash or card.\n\n**Do you collect?** Yes.\n"
+    )
+    assert [(one.questions, one.text) for one in read("faq.md", page)] == [
+        (("Is there a guarantee?",), "Ninety days."),
+        ((), "Payment: cash or card."),
+        (("Do you collect?",), "Yes."),
+    ]
