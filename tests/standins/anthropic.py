@@ -9,24 +9,7 @@ import hashlib
 import json
 import re
 
-from tests.standins.model import (
-    KEY,
-    ModelStandin,
-    bad_call,
-    call,
-    calls,
-    fail,
-    garbage,
-    hang,
-    pieces,
-    require,
-    say,
-    schemas_in,
-    stop,
-    tokens,
-)
-
-__all__ = ["KEY", "AnthropicStandin", "bad_call", "call", "calls", "fail", "garbage", "hang", "say", "stop"]
+from tests.standins.model import KEY, ModelStandin, pieces, require, schemas_in, tokens
 
 VERSIONS = {"2023-06-01", "2026-10-21"}
 MODELS = re.compile(
@@ -36,6 +19,7 @@ FIELDS = {"model", "max_tokens", "messages", "system", "tools", "tool_choice", "
 FIELDS |= {"cache_control", "metadata", "stop_sequences", "service_tier", "stream"}
 NONSTANDARD = re.compile(r"x-.*|nullable|discriminator|example")
 PROPERTY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
+FEWEST_CACHED_TOKENS = 512
 THINKING = ("thinking", "redacted_thinking")
 ERRORS = {
     400: "invalid_request_error",
@@ -52,10 +36,9 @@ ERRORS = {
 class AnthropicStandin(ModelStandin):
     paths = ("/v1/messages",)
 
-    def __init__(self, key=KEY, thinking=True, cache_minimum=512):
+    def __init__(self, key=KEY, thinking=True):
         super().__init__(key)
         self.thinking = thinking
-        self.cache_minimum = cache_minimum
         self._cache = set()
         self._paused = set()
 
@@ -149,7 +132,7 @@ class AnthropicStandin(ModelStandin):
             prefix = _digest([prefix, role, _unmarked(block)])
             size += tokens(_unmarked(block))
             hit = size if prefix in self._cache else hit
-            if "cache_control" in block and size >= self.cache_minimum:
+            if "cache_control" in block and size >= FEWEST_CACHED_TOKENS:
                 read, cached = hit, size
                 marked.append(prefix)
         self._cache.update(marked)

@@ -197,11 +197,10 @@ class ModelStandin(Standin):
         self.key = key
         self.has_credit = True
         self.requests = []  # the bodies that were accepted
+        self.refused = []  # why each of the others was not
         self.verifications = []  # the verifier's requests, which are not among those
         self.false, self.unknown = [], []  # words for which the verifier gives these verdicts
         self.verifier = lambda body: verdicts(body, self.false, self.unknown)
-        self.refused = []  # why each of the others was not
-        self.unscripted = 0  # accepted requests that found the script empty, and got a 500
         self._steps = deque()
         self._function = None
         self._numbers = itertools.count(1)
@@ -213,7 +212,7 @@ class ModelStandin(Standin):
         return self
 
     def respond_with(self, function):
-        """Once the script is used up, `function(body)` gives each step."""
+        """Once the script is used up, `function(body)` gives each step. With neither, it is a 500."""
         self._function = function
         return self
 
@@ -238,7 +237,6 @@ class ModelStandin(Standin):
             else:
                 self.requests.append(body)
                 step = self._steps.popleft() if self._steps else self._function
-            self.unscripted += step is None
         while callable(step):
             step = step(body)
         step = step or fail(500)

@@ -7,23 +7,7 @@ import json
 import re
 
 from tests.standins import openai_responses as responses
-from tests.standins.model import (
-    KEY,
-    ModelStandin,
-    bad_call,
-    call,
-    calls,
-    fail,
-    garbage,
-    hang,
-    pieces,
-    require,
-    say,
-    stop,
-    tokens,
-)
-
-__all__ = ["KEY", "OpenAIStandin", "bad_call", "call", "calls", "fail", "garbage", "hang", "say", "stop"]
+from tests.standins.model import ModelStandin, pieces, require, tokens
 
 FIELDS = {"model", "messages", "tools", "tool_choice", "parallel_tool_calls", "reasoning_effort"}
 FIELDS |= {

@@ -21,19 +21,9 @@ from bot.llm.messages import (
     ToolSpec,
     UserMessage,
 )
-from tests.standins.anthropic import AnthropicStandin
+from tests.bot.llm.support import ASK, FIND, PROVIDERS, answered
 from tests.standins.model import bad_call, call, calls, fail, garbage, hang, say, stop
-from tests.standins.openai import OpenAIStandin
 from tests.waiting import PATIENCE
-
-PROVIDERS = {
-    "anthropic:claude-sonnet-5-6": AnthropicStandin,
-    "openai:gpt-5-mini": OpenAIStandin,
-    "openai:gpt-6-astra": OpenAIStandin,
-    "openai:qwen3:8b": lambda: OpenAIStandin(key=None),
-}
-FIND = ToolSpec("find", "Finds free times.", {"type": "object", "properties": {"day": {"type": "string"}}})
-ASK = Request("You are a front desk.", (UserMessage("Any time on Tuesday? My name is Zelda."),), (FIND,))
 
 
 @pytest.fixture(params=PROVIDERS)
@@ -50,11 +40,6 @@ def server(setting):
 @pytest.fixture
 def model(server, setting):
     return choose_model(Environment(Config(server.environment), "aurora"), setting)
-
-
-def answered(request, response):
-    results = tuple(ToolResult(each.id, f"result {each.arguments}") for each in response.message.calls)
-    return replace(request, messages=(*request.messages, response.message, UserMessage(results=results)))
 
 
 def recorded(value):
@@ -91,9 +76,8 @@ def test_a_tool_loop_with_parallel_calls_survives_being_recorded(server, model):
     assert server.connections == 1
 
 
-@pytest.mark.parametrize(
-    ("step", "expected"),
-    [
+def test_stop_reasons(server, model):
+    cases = [
         (stop("stop_sequence", "Hello"), "finished"),
         (stop("end_turn", "", call("find")), "tool_calls"),
         (stop("tool_use", "Hello"), "finished"),
@@ -101,11 +85,10 @@ def test_a_tool_loop_with_parallel_calls_survives_being_recorded(server, model):
         (stop("model_context_window_exceeded", "It"), "cut_off"),
         (stop("refusal"), "refused"),
         (stop("schema_enforcement_failed", "", call("find")), "invalid"),
-    ],
-)
-def test_stop_reasons(server, model, step, expected):
-    server.script(step)
-    assert model.complete(ASK, PATIENCE).stop == expected
+    ]
+    for step, expected in cases:
+        server.script(step)
+        assert model.complete(ASK, PATIENCE).stop == expected, step
 
 
 @pytest.mark.parametrize("text", ["", " \n"])
@@ -165,12 +148,13 @@ def test_schema_keywords_that_are_not_standard_are_left_out(server, model):
     assert '{"type": "object", "properties": {"nullable": {"type": "string"}}}' in json.dumps(server.requests)
 
 
-@pytest.mark.parametrize("status", [400, 401, 402, 403, 404, 408, 409, 413, 429, 500, 503, 529])
-def test_an_error_is_never_retried_and_says_whether_it_will_pass(server, model, status):
-    server.script(fail(status, retry_after=3600))
-    error = failure(model)
-    assert (error.temporary, error.retry_after) == (status in (408, 409, 429, 500, 503, 529), 3600)
-    assert str(status) in str(error) and len(server.received) == 1
+def test_an_error_is_never_retried_and_says_whether_it_will_pass(server, model):
+    for status in (400, 401, 402, 403, 404, 408, 409, 413, 429, 500, 503, 529):
+        server.received.clear()
+        server.script(fail(status, retry_after=3600))
+        error = failure(model)
+        assert error.temporary == (status in (408, 409, 429, 500, 503, 529)), status
+        assert error.retry_after == 3600 and str(status) in str(error) and len(server.received) == 1, status
 
 
 def test_an_empty_balance_is_named_and_will_not_pass(server, model):
@@ -196,13 +180,11 @@ def test_the_provider_may_overrule_whether_an_error_will_pass(server, model):
     assert (first.temporary, first.retry_after, second.temporary) == (False, None, True)
 
 
-@pytest.mark.parametrize(
-    "body", [b"<html>Zelda</html>", b"", b"\xff", None, [], {}, {"content": 5, "choices": []}]
-)
-def test_a_200_with_garbage_is_a_temporary_error(server, model, body):
-    server.script(garbage(body))
-    error = failure(model)
-    assert error.temporary and "Zelda" not in "".join(traceback.format_exception(error))
+def test_a_200_with_garbage_is_a_temporary_error(server, model):
+    for body in (b"<html>Zelda</html>", b"", b"\xff", None, [], {}, {"content": 5, "choices": []}):
+        server.script(garbage(body))
+        error = failure(model)
+        assert error.temporary and "Zelda" not in "".join(traceback.format_exception(error)), body
 
 
 def test_an_endless_body_is_not_kept(server, model):

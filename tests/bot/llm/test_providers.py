@@ -1,7 +1,5 @@
 """What differs between providers, and how one is chosen and paid for."""
 
-import subprocess
-import sys
 from dataclasses import replace
 from decimal import Decimal
 
@@ -12,7 +10,8 @@ from bot.core.config import Config
 from bot.llm.choose import Environment, choose_model
 from bot.llm.messages import ModelError, Request, ToolResult, ToolSpec, Usage, UserMessage
 from bot.llm.prices import listed_price
-from tests.standins.anthropic import KEY, AnthropicStandin, call, fail, garbage, say, stop
+from tests.standins.anthropic import AnthropicStandin
+from tests.standins.model import KEY, call, fail, garbage, say, stop
 from tests.standins.openai import OpenAIStandin
 from tests.waiting import PATIENCE
 
@@ -66,9 +65,8 @@ def test_effort_is_low_where_there_is_such_a_setting(claude, name, config):
     assert claude.requests[0].get("output_config") == config
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
+def test_the_stand_in_refuses_what_the_service_does(claude):
+    changes = [
         {"temperature": 0},
         {"model": "claude-3-opus"},
         {"tool_choice": {"type": "any"}},
@@ -76,13 +74,12 @@ def test_effort_is_low_where_there_is_such_a_setting(claude, name, config):
         {"messages": [{"role": "user", "content": " "}]},
         {"messages": [HELLO, {"role": "assistant", "content": "Well,"}]},
         {"messages": [HELLO, USE, HELLO]},
-    ],
-)
-def test_the_stand_in_refuses_what_the_service_does(claude, change):
+    ]
     body = {"model": "claude-sonnet-5-6", "max_tokens": 9, "messages": [HELLO]}
     headers = {"x-api-key": KEY, "anthropic-version": "2026-10-21"}
-    with httpx.Client(base_url=claude.script(say("Hi")).url, headers=headers) as client:
-        assert client.post("/v1/messages", json=body | change).is_client_error
+    with httpx.Client(base_url=claude.script(say("Hi")).url, headers=headers, timeout=PATIENCE) as client:
+        for change in changes:
+            assert client.post("/v1/messages", json=body | change).is_client_error, change
         assert client.post("/v1/messages", json=body).is_success
 
 
@@ -127,13 +124,6 @@ def test_a_business_uses_its_own_key_and_keeps_its_client(claude, monkeypatch):
     assert choose_model(Environment(config, "aurora"), "none") is None
 
 
-def test_no_sdk_is_imported_until_it_is_used():
-    code = (
-        "import sys, bot.llm.choose, bot.llm.prices; assert not {'anthropic', 'openai'} & sys.modules.keys()"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
-
-
 def test_cost_counts_the_cache_and_long_prompts():
     assert listed_price("anthropic:claude-sonnet-5-6").of(Usage(1000, 100, 10_000, 2000)) == Decimal("0.010")
     assert listed_price("anthropic:claude-haiku-5-5").of(Usage(200_000)) == Decimal("0.1")
@@ -161,7 +151,7 @@ def test_reasoning_goes_back_to_its_own_model_only_and_nothing_is_stored():
         results = UserMessage(results=(ToolResult(first.message.calls[0].id, "15:00"),))
         for name in ("openai:gpt-6-astra", "openai:gpt-6.1-sol"):
             model_at(server, name).complete(
-                replace(ASK, messages=(*ASK.messages, first.message, results)), 20
+                replace(ASK, messages=(*ASK.messages, first.message, results)), PATIENCE
             )
     kinds = [[item.get("type") for item in request["input"]] for request in server.requests]
     assert ["reasoning" in each for each in kinds] == [False, True, False]

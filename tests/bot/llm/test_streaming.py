@@ -11,7 +11,7 @@ import pytest
 from bot.core.config import Config
 from bot.llm.choose import Environment, choose_model
 from bot.llm.messages import ModelError, UserMessage
-from tests.bot.llm.test_contract import ASK, PROVIDERS, answered
+from tests.bot.llm.support import ASK, PROVIDERS, answered
 from tests.standins.anthropic import AnthropicStandin
 from tests.standins.model import KEY, bad_call, call, calls, framed, garbage, halfway, say, stop
 from tests.standins.openai import OpenAIStandin
@@ -61,12 +61,13 @@ def test_half_an_answer_is_an_error_that_may_pass(provider, then):
     assert caught.value.temporary
 
 
-@pytest.mark.parametrize("body", [b"data: {\n\n", b"data: [1]\n\n", b"<html>", b""])
-def test_what_is_no_stream_is_an_error(provider, body):
+def test_what_is_no_stream_is_an_error(provider):
     server, model = provider
-    server.script(garbage(body))
-    with pytest.raises(ModelError, match="not a reply"):
-        model.complete(ASK, PATIENCE, [].append)
+    for body in (b"data: {\n\n", b"data: [1]\n\n", b"<html>", b""):
+        server.script(garbage(body))
+        with pytest.raises(ModelError) as caught:
+            model.complete(ASK, PATIENCE, [].append)
+        assert "not a reply" in str(caught.value), body
 
 
 def test_a_local_server_may_think_aloud_number_no_call_or_not_stream_at_all():
