@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from business.businesses import Business
+from tests.bot.agent.support import another
 from tests.chatting import INSURANCE, PARKING
 
 
@@ -44,12 +45,10 @@ def test_the_half_that_has_no_answer_goes_to_staff_by_name(customer):
     ]
 
 
-@pytest.mark.parametrize(
-    "text", ["hi", "thanks!", "ok", "👍", "???", "asdfghjkl", "obrigado", "buenas tardes", "no thanks"]
-)
-def test_greetings_thanks_and_noise_get_a_reply_and_no_handoff(customer, text):
-    assert customer.say(text)
-    assert customer.reasons == []
+def test_greetings_thanks_and_noise_get_a_reply_and_no_handoff(customer):
+    for text in ("hi", "thanks!", "ok", "👍", "???", "asdfghjkl", "obrigado", "buenas tardes", "no thanks"):
+        customer = another(customer)
+        assert customer.say(text) and customer.reasons == [], text
 
 
 def test_the_price_of_something_unlisted_is_not_given(customer):

@@ -2,9 +2,18 @@
 
 import json
 
+import pytest
+
 from business.calendar.tables import Appointment
 from tests.chatting import FAQ, INSURANCE, open_clinic
 from tests.standins.model import call, say, sources_in
+
+
+@pytest.fixture
+def too_many(monkeypatch):
+    """So many passages make a knowledge base too large for the prefix, and fill a search's results."""
+    monkeypatch.setattr("bot.documents.cache.SMALL_PASSAGES", 12)
+    return 13
 
 
 def context(request):
@@ -28,8 +37,8 @@ def test_the_prefix_gives_the_languages_other_names_and_working_days(customer_of
     assert "Ana works" not in system and '"title"' not in json.dumps(request["tools"])
 
 
-def test_a_follow_up_gets_the_last_answers_passage_as_it_reads_now(customer_of, model, app):
-    others = "".join(f"q{n},Sorry what was that {n}?,Sorry about that.\n" for n in range(90))
+def test_a_follow_up_gets_the_last_answers_passage_as_it_reads_now(customer_of, model, app, too_many):
+    others = "".join(f"q{n},Sorry what was that {n}?,Sorry about that.\n" for n in range(too_many))
     customer = customer_of(faq=FAQ + others)
     model.script(say("A missed appointment costs $35."), say("It's $35."), say("It's $38."))
     customer.say("what is your cancellation policy?")
@@ -88,9 +97,9 @@ def test_a_small_knowledge_base_is_whole_in_the_prefix(customer, model):
     assert all(row.split(",")[2] in model.requests[0]["system"][0]["text"] for row in FAQ.splitlines()[1:])
 
 
-def test_in_a_large_knowledge_base_each_question_is_searched(customer_of, model):
+def test_in_a_large_knowledge_base_each_question_is_searched(customer_of, model, too_many):
     others = "".join(
-        f"q{n},Is parking bay {n} wide enough for a van?,Bay {n} takes a van.\n" for n in range(90)
+        f"q{n},Is parking bay {n} wide enough for a van?,Bay {n} takes a van.\n" for n in range(too_many)
     )
     model.script(say("Hello."))
     customer_of(faq=FAQ + others).say(

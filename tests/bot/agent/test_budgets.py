@@ -1,25 +1,20 @@
 """A second model, resting a model that fails, budgets, and the bounded context."""
 
 import json
-import time
 from decimal import Decimal
-from types import SimpleNamespace
 
 import pytest
+from sqlalchemy import insert
 
 from bot.agent.model.budgets import Spending
 from bot.agent.trace import TurnRecord
-from bot.conversations.chats import lock_chat
-from bot.conversations.outbox import send
+from bot.conversations.messages import Message
 from bot.conversations.ownership import hand_back, staff_reply
-from bot.llm.anthropic import AnthropicModel
-from bot.web import create_app
-from tests.chatting import PARKING, Customer
-from tests.dashboard.support import add_login, signed_in_client, text_of
+from tests.bot.agent.support import WORDED, another, owners_page, shorten_hangs
+from tests.chatting import PARKING
 from tests.standins.model import KEY, call, fail, hang, say
 from tests.standins.openai import OpenAIStandin
 
-WORDED = "Yes, parking is free behind the building."
 TWO_MODELS = {"second_model": "openai:gpt-5.4-mini", "burst_seconds": 0}
 
 
@@ -31,24 +26,11 @@ def second(environment):
     assert not standin.refused
 
 
-def owners_page(app, business, path="/"):
-    owner = add_login(app, business, "owner@example.com", "owner")
-    return text_of(signed_in_client(create_app(app), owner).get(path, follow_redirects=True))
-
-
 @pytest.mark.parametrize("failure", [fail(401), fail(529), hang(200)])
 def test_the_second_model_takes_over_even_in_the_middle_of_a_tool_loop(
     customer_of, model, second, failure, monkeypatch
 ):
-    def complete(self, request, timeout, on_text, real=AnthropicModel.complete):
-        """A call that hangs uses up all its time on the turn's clock, and only a moment on the real one."""
-        if failure.wait and model.requests:
-            clock.now, timeout = clock.now + timeout, 0.2
-        return real(self, request, timeout, on_text)
-
-    clock = SimpleNamespace(now=time.monotonic(), monotonic=lambda: clock.now, sleep=time.sleep)
-    monkeypatch.setattr("bot.agent.model.caller.time", clock)
-    monkeypatch.setattr(AnthropicModel, "complete", complete)
+    shorten_hangs(monkeypatch, lambda _: failure.wait and model.requests)
     customer = customer_of(assistant=TWO_MODELS)
     model.script(call("search_knowledge", query="car park")).respond_with(lambda _: failure)
     assert WORDED in customer.say("do you have parking?")
@@ -57,7 +39,7 @@ def test_the_second_model_takes_over_even_in_the_middle_of_a_tool_loop(
 
 def test_a_model_that_keeps_failing_is_rested_and_then_tried_again(customer, worker, model, clock):
     def ask():
-        return Customer(worker, customer.business).say("do you have parking?")
+        return another(customer).say("do you have parking?")
 
     model.respond_with(lambda _: fail(401))
     assert all(PARKING in ask() for _ in range(5))
@@ -88,7 +70,7 @@ def test_a_spent_budget_means_the_guided_responder_and_a_warning_until_tomorrow(
     model.respond_with(lambda _: say(WORDED))
     assert WORDED in customer.say("do you have parking?")
     assert customer.say("where can I park?") == PARKING
-    assert (WORDED in Customer(worker, customer.business).say("do you have parking?")) == others_get_the_model
+    assert (WORDED in another(customer).say("do you have parking?")) == others_get_the_model
     assert warning in owners_page(worker.app, customer.business)
     spent = sum(row.micro_dollars for row in customer.rows(Spending))
     assert Decimal(spent) / 10**6 == sum(turn.cost or 0 for turn in customer.rows(TurnRecord))
@@ -105,11 +87,12 @@ def test_a_turns_budget_is_checked_before_the_call(customer_of, model, budget, c
 
 def test_a_chat_of_2000_messages_costs_what_one_of_50_does_and_keeps_what_matters(customer, app, model):
     def chatter(count):
+        sent = insert(Message).values(direction="out", author="assistant", kind="reply", status="sent")
         with app.transaction() as tx:
-            chat = lock_chat(tx.session, customer.chat_id)
-            for number in range(count):
-                send(tx, chat, f"Earlier words, number {number:04}.")
-            tx.jobs.clear()
+            tx.session.execute(
+                sent.values(business_id=customer.business.id, chat_id=customer.chat_id, at=tx.now),
+                [{"text": f"Earlier words, number {number:04}."} for number in range(count)],
+            )
 
     def sent_for(question):
         customer.say(question)
@@ -125,7 +108,7 @@ def test_a_chat_of_2000_messages_costs_what_one_of_50_does_and_keeps_what_matter
     short = sent_for("is there parking?")
     chatter(1950)
     long = sent_for("where do I park?")
-    assert len(long) < len(short) * 1.1
+    assert "number 1949" in long and len(long) < len(short) * 1.1
     for what_matters in ("Joana", "Your next cleaning is on us.", "A card is open"):
         assert what_matters in long
 
@@ -144,17 +127,16 @@ def test_a_billed_model_with_no_price_is_counted_cautiously_and_that_is_said(
 ):
     with OpenAIStandin(key).respond_with(lambda _: say(WORDED)) as server:
         environment.update(server.environment)
-        customer = customer_of(
-            assistant={"model": f"openai:{name}", "burst_seconds": 0},
-            budget={"dollars_per_day": "0.35"},
-            model_prices=prices,
-        )
+        settings = {"assistant": {"model": f"openai:{name}", "burst_seconds": 0}, "model_prices": prices}
+        customer = customer_of(**settings)
         assert WORDED in customer.say("do you have parking?")
-        assert customer.steps("model")[0].detail.get("price_assumed", False) == is_cautious
-        *_, last = (
-            Customer(customer.worker, customer.business).say("do you have parking?") for _ in range(8)
-        )
-        assert (PARKING if is_cautious else WORDED) in last
+        steps = customer.steps("model")
+        assert steps[0].detail.get("price_assumed", False) == is_cautious
+        at_the_dearest_price = sum(10 * step.input_tokens + 50 * step.output_tokens for step in steps)
+        spent = sum(row.micro_dollars for row in customer.rows(Spending))
+        assert spent == (at_the_dearest_price if is_cautious else 0)
+        on_a_small_budget = customer_of(**settings, budget={"dollars_per_day": "0.05"})
+        assert (PARKING if is_cautious else WORDED) in on_a_small_budget.say("do you have parking?")
         said = f"The price of openai:{name} is unknown"
         assert (said in frontdesk("doctor").out) == is_cautious
     assert (said in owners_page(customer.app, customer.business, "/reports?tests=1")) == is_cautious

@@ -3,6 +3,7 @@
 import pytest
 
 from business.calendar.tables import Appointment, WaitlistEntry
+from tests.bot.agent.support import another
 from tests.chatting import Customer
 from tests.support import NEW_YORK
 
@@ -35,21 +36,20 @@ def standing(customer):
     return [f"{one.starts_at.astimezone(NEW_YORK):%d %H:%M} {one.for_name}".strip() for one in booked]
 
 
-@pytest.mark.parametrize(
-    ("question", "said", "not_said"),
-    [
+def test_the_timetable_answers(customer):
+    cases = [
         ("what's on?", ["Yoga", "Pilates", "7:00 PM with Bruno (places left: 6)"], "Massage"),
         ("what's on tomorrow?", ["6:00 PM with Ana"], "Pilates"),
         ("what times is yoga?", ["Tuesday", "9:00 AM", "Thursday"], "Pilates"),
         ("who teaches the 7pm?", ["Bruno"], "Ana"),
         ("how many places are left in yoga on Wednesday?", ["places left: 3"], "Thursday"),
         ("¿a qué hora es yoga el jueves?", ["18:00 con Ana"], "martes"),
-    ],
-)
-def test_the_timetable_answers(customer, question, said, not_said):
-    reply = customer.say(question)
-    assert all(words in reply for words in said) and not_said not in reply
-    assert customer.sources == ["settings:classes"]
+    ]
+    for question, said, not_said in cases:
+        customer = another(customer)
+        reply = customer.say(question)
+        assert all(words in reply for words in said) and not_said not in reply, question
+        assert customer.sources == ["settings:classes"], question
 
 
 def test_the_timetable_is_followed_up_and_booked_from(customer):

@@ -1,5 +1,6 @@
 """Emergencies, opt-outs, long messages and robots, through whole turns."""
 
+from datetime import timedelta
 from itertools import pairwise
 
 import pytest
@@ -10,10 +11,10 @@ from bot.agent.bursts import LONGEST_TEXT
 from bot.agent.trace import TurnRecord
 from bot.appointments.merge_customers import join_customers
 from bot.channels.whatsapp.twilio.webhooks import twilio_webhooks
+from bot.conversations.chats import Chat
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.conversations.ownership import staff_reply
-from bot.language.intents import reader
 from tests.bot.channels.office import PUBLIC_URL
 from tests.chatting import INSURANCE, PARKING, open_clinic
 from tests.support import run_jobs
@@ -46,6 +47,19 @@ def phone(worker, whatsapp):
     return say
 
 
+@pytest.fixture
+def flood(worker, whatsapp, monkeypatch):
+    """`flood()` writes until the chat is paused, which here takes three messages and not thirty."""
+    monkeypatch.setattr("bot.conversations.rate_limit.FLOODS", ((3, timedelta(minutes=1), 60),))
+
+    def flood():
+        for number in range(5):
+            whatsapp.say(str(number))
+        assert rows(worker.app, Message, status="slowed")
+
+    return flood
+
+
 def rows(app, table, **where):
     with app.read() as session:
         return session.scalars(select(table).filter_by(**where).order_by(table.id)).all()
@@ -76,19 +90,10 @@ def test_a_request_is_found_at_the_end_of_a_long_burst(customer):
 
 
 def test_a_message_past_the_limit_is_kept_whole_and_goes_to_staff(customer):
-    text = STORY * (LONGEST_TEXT // len(STORY) + 10)
+    text = f"{STORY}{'x' * (LONGEST_TEXT // 10)}. " * 10  # few words, which are quick to read
     assert "too long for me" in customer.say(text)
     assert customer.rows(Message, direction="in")[0].text == text
     assert customer.reasons == ["answer_not_found"]
-
-
-def test_reading_a_message_tags_each_word_once(monkeypatch):
-    tagged, word_vectors = [], reader.word_vectors
-    monkeypatch.setattr(reader, "word_vectors", lambda words: tagged.append(words) or word_vectors(words))
-    text = "Is there parking? " + "It rained. " * 300 + "and so on " * 100
-    reader.read(text)
-    assert sum(map(len, tagged)) == len(text.split())
-    assert max(map(len, tagged)) <= 2 * reader.LONG_STRETCH
 
 
 def test_every_question_of_a_message_is_answered_or_goes_to_staff(customer):
@@ -176,23 +181,19 @@ def test_an_emergency_does_not_wait_out_a_flood(phone, worker, whatsapp):
         (["STOP", "START"], False),
     ],
 )
-def test_the_last_word_on_messages_counts_in_a_flood(phone, worker, whatsapp, texts, ends_opted_out):
-    for number in range(32):
-        whatsapp.say(str(number))
+def test_the_last_word_on_messages_counts_in_a_flood(phone, worker, whatsapp, flood, texts, ends_opted_out):
+    flood()
     for text in texts:
         whatsapp.say(text)
         run_due_jobs(worker)
-    (chat,) = {message.chat_id for message in rows(worker.app, Message)}
-    assert opted_out(worker.app, chat)
+    assert opted_out(worker.app)
     phone()
-    assert opted_out(worker.app, chat) == ends_opted_out
+    assert opted_out(worker.app) == ends_opted_out
 
 
-def opted_out(app, chat_id):
-    with app.read() as session:
-        return bool(
-            session.scalars(select(Message).filter_by(chat_id=chat_id)).first().chat.address.opted_out_at
-        )
+def opted_out(app):
+    (chat,) = rows(app, Chat)
+    return bool(chat.address.opted_out_at)
 
 
 @pytest.mark.parametrize(
@@ -252,11 +253,11 @@ def test_a_request_for_a_person_beside_an_opt_out_is_met(customer):
     assert customer.rows(TurnRecord)[-1].outcome == "opted_out"
 
 
-def test_an_old_alarm_does_not_hold_back_the_advice_for_a_new_one(phone, worker, whatsapp, clock):
+def test_an_old_alarm_does_not_hold_back_the_advice_for_a_new_one(phone, worker, whatsapp, flood, clock):
     phone("I can't breathe")
     clock.advance(days=3)
-    for text in [*map(str, range(32)), "my son is choking"]:
-        whatsapp.say(text)
+    flood()
+    whatsapp.say("my son is choking")
     run_due_jobs(worker)
     assert sum(ADVICE in text for text in whatsapp.texts()) == 2
 

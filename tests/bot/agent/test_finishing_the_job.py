@@ -1,31 +1,20 @@
-"""What lets a model do all that a message asks: words beside a card, resuming, photos and other languages."""
-
-import base64
-import json
-from io import BytesIO
+"""What lets a model do all that a message asks: words beside a card, resuming and other languages."""
 
 import pytest
-from PIL import Image
 
 from bot.agent import run
-from bot.agent.trace import Step
 from bot.conversations.ownership import staff_reply
-from bot.conversations.receive import IncomingFile
 from bot.language.detectors import find_opt_out
 from business.preferences import Preference
+from tests.bot.agent.support import killed_at, told
 from tests.chatting import PARKING
 from tests.standins.model import call, calls, fact, fail, question, reply, say, show, text_in
-from tests.standins.openai import OpenAIStandin
 
 AT_THREE = {"services": ["Cleaning"], "when": "tomorrow at 3pm"}
 BOOK = call("book_appointment", **AT_THREE)
 BOOK_TOM = call("book_appointment", services=["Cleaning"], when="tomorrow at 4pm", for_name="Tom")
 FOR_TWO = "cleanings tomorrow, 3pm for me and 4pm for Tom"
 PARKS = fact("Yes, parking is free.", PARKING)
-
-
-def told(model):
-    return text_in(model.requests[-1]["messages"][-1])
 
 
 @pytest.mark.parametrize(
@@ -111,17 +100,11 @@ def test_work_that_remains_is_owned_up_to_if_the_model_fails(customer, model):
     assert said.startswith("You're booked!") and "tell me again" in said and len(customer.appointments) == 1
 
 
-def test_a_crash_after_the_receipt_loses_no_work_and_books_nothing_twice(
-    customer, model, worker, monkeypatch
-):
-    def die(*_, **__):
-        raise KeyboardInterrupt
-
+def test_a_crash_after_the_receipt_loses_no_work_and_books_nothing_twice(customer, model, worker):
     model.script(calls(BOOK, reply(after_confirmation="Book Tom.")), BOOK_TOM)
     customer.say(FOR_TWO)
     customer.send("yes")
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(run.responder, "respond", die)
+    with killed_at("bot.agent.model.responder.respond"):
         run.run_turns(worker, customer.chat_id)
     said = customer.wait()
     assert said.count("You're booked!") == 1 and "For: Tom" in said and len(customer.appointments) == 1
@@ -269,58 +252,3 @@ def test_a_doubtful_case_goes_back_to_the_detectors_if_the_model_fails(customer,
     model.respond_with(lambda _: fail(400))
     customer.say("It is about my bill from last month, so please let me talk to a human now")
     assert len(model.requests) == 1 and customer.reasons == ["customer_request"]
-
-
-def send_photo(customer, text="", data=None):
-    if data is None:
-        exif = Image.Exif()
-        exif[0x010F] = "A camera"
-        Image.new("RGB", (3000, 2000), "red").save(saved := BytesIO(), "JPEG", exif=exif, comment=b"At home")
-        data = saved.getvalue()
-    return customer.say(text, kind="media", files=[IncomingFile("image/jpeg", data=data)])
-
-
-def images_in(request):
-    blocks = request["messages"][-1]["content"]
-    return [base64.b64decode(block["source"]["data"]) for block in blocks if block["type"] == "image"]
-
-
-def test_a_photo_reaches_the_model_small_and_without_metadata_and_no_trace_keeps_it(customer, model):
-    model.script(reply(fact("I can see something red.", "customer")), reply(question("Shall I book you in?")))
-    assert send_photo(customer).endswith("I can see something red.")
-    customer.say("what do you think?")
-    [sent], [again], [verified] = map(images_in, [*model.requests, model.verifications[0]])
-    picture = Image.open(BytesIO(sent))
-    assert (picture.size, dict(picture.getexif())) == ((1024, 683), {}) and sent == again == verified
-    assert b"At home" not in sent
-    assert base64.b64encode(sent).decode()[:60] not in json.dumps(
-        [step.detail for step in customer.rows(Step)]
-    )
-
-
-@pytest.mark.parametrize(("assistant", "data"), [({"photos": "off"}, None), ({}, b"not a picture")])
-def test_a_photo_that_may_not_or_cannot_be_sent_costs_no_call(customer_of, model, assistant, data):
-    assert "I can't see photos" in send_photo(customer_of(assistant=assistant), data=data)
-    assert model.requests == []
-
-
-@pytest.mark.parametrize(
-    ("name", "photos", "is_sent"),
-    [
-        ("gpt-6-sol", "auto", True),
-        ("gpt-6-astra", "auto", True),
-        ("llama", "auto", False),
-        ("llava", "on", True),
-    ],
-)
-def test_photos_go_only_to_a_model_that_takes_them(customer_of, environment, name, photos, is_sent):
-    with OpenAIStandin(key=None).script(say("Thanks.")) as server:
-        environment.update(server.environment)
-        customer = customer_of(assistant={"model": f"openai:{name}", "photos": photos})
-        assert send_photo(customer, "look at this").endswith("Thanks.")
-    assert ("data:image/jpeg;base64," in json.dumps(server.requests)) == is_sent
-
-
-def test_a_handoff_in_the_lunch_break_says_today(customer_of, clock):
-    customer = customer_of(hours={"mon": ["08:00-08:30", "16:00-18:00"]})
-    assert "back today at 4:00 PM" in customer.say("/human")

@@ -11,6 +11,7 @@ from bot.conversations.ownership import claim, hand_back, resolve, staff_reply
 from bot.handlers import sweep
 from business.businesses import Business
 from business.calendar.tables import Appointment
+from tests.bot.agent.support import another
 from tests.chatting import INSURANCE, PARKING
 from tests.support import NEW_YORK
 
@@ -18,22 +19,21 @@ ANGRY = "This is absolutely ridiculous, you people are useless!!"
 UNKNOWN = "do you sell electric scooters?"
 
 
-@pytest.mark.parametrize(
-    ("text", "reason"),
-    [
+@pytest.mark.on_both_databases
+def test_a_handoff_logs_its_reason_evidence_and_summary(customer):
+    cases = [
         ("I want to talk to a person", "customer_request"),
         (ANGRY, "negative_sentiment"),
         (UNKNOWN, "answer_not_found"),
-    ],
-)
-@pytest.mark.on_both_databases
-def test_a_handoff_logs_its_reason_evidence_and_summary(customer, text, reason):
-    assert "our team" in customer.say(text)
-    [handoff] = customer.handoffs
-    assert (handoff.reason, handoff.evidence["message"]) == (reason, text)
-    assert {"score", "passages"} <= handoff.evidence.keys()
-    assert text in handoff.summary
-    assert (customer.chat.state, customer.chat.reason) == ("waiting", reason)
+    ]
+    for text, reason in cases:
+        customer = another(customer)
+        assert "our team" in customer.say(text), text
+        [handoff] = customer.handoffs
+        assert (handoff.reason, handoff.evidence["message"]) == (reason, text)
+        assert {"score", "passages"} <= handoff.evidence.keys(), text
+        assert text in handoff.summary
+        assert (customer.chat.state, customer.chat.reason) == ("waiting", reason)
 
 
 def test_the_summary_says_what_the_customer_was_doing(customer):
@@ -72,6 +72,11 @@ def test_out_of_hours_it_says_when_a_person_is_back_and_still_helps(customer, cl
     customer.say("book a cleaning on tuesday at 10", "yes")
     assert len(customer.appointments) == 1
     assert customer.reasons == ["customer_request"]
+
+
+def test_a_handoff_in_the_lunch_break_says_today(customer_of, clock):
+    customer = customer_of(hours={"mon": ["08:00-08:30", "16:00-18:00"]})
+    assert "back today at 4:00 PM" in customer.say("/human")
 
 
 def test_mild_frustration_hands_off_only_when_it_repeats(customer):

@@ -8,11 +8,10 @@ from bot.agent import run
 from bot.agent.trace import TurnRecord
 from bot.conversations.ownership import hand_back, staff_reply
 from business.calendar.tables import Appointment
+from tests.bot.agent.support import WORDED, another, killed_at
 from tests.chatting import INSURANCE, PARKING, Customer
 from tests.standins.model import bad_call, call, calls, fail, garbage, hang, say, stop
-from tools.host import Host
 
-FREE_PARKING = "Yes, parking is free behind the building."
 BOOK = call("book_appointment", services=["Cleaning"], when="tomorrow at 3pm", staff="Ana")
 
 
@@ -21,8 +20,8 @@ def last_turn(request):
 
 
 def test_a_plain_question_costs_one_call_and_one_small_one_with_the_passages_already_there(customer, model):
-    model.script(say(FREE_PARKING))
-    assert FREE_PARKING in customer.say("can I park there?")
+    model.script(say(WORDED))
+    assert WORDED in customer.say("can I park there?")
     [request] = model.requests
     assert PARKING in last_turn(request)
     assert customer.sources == ["parking"]
@@ -66,9 +65,8 @@ def test_moving_and_cancelling_wait_for_a_yes(customer, model):
     assert customer.appointments[0][3] == "cancelled"
 
 
-@pytest.mark.parametrize(
-    ("step", "told"),
-    [
+def test_a_refused_call_goes_back_to_the_model_with_the_reason(customer, model):
+    refused = [
         (
             call("book_appointment", services=["Cleaning"], when="2027-03-07 03:10"),
             "Monday 2027-03-08: 09:00",
@@ -79,12 +77,12 @@ def test_moving_and_cancelling_wait_for_a_yes(customer, model):
         (call("cancel_appointment", appointment_id=10**30), "no such appointment"),
         (call("drop_database"), "no such tool"),
         (bad_call("hand_off", ["a", "list"]), "JSON object"),
-    ],
-)
-def test_a_refused_call_goes_back_to_the_model_with_the_reason(customer, model, step, told):
-    model.script(step, say("When would you like to come?"))
-    assert "When would you like to come?" in customer.say("I need an appointment")
-    assert told in last_turn(model.requests[1]) and '"is_error": true' in last_turn(model.requests[1])
+    ]
+    for step, reason in refused:
+        model.script(step, say("When would you like to come?"))
+        assert "When would you like to come?" in another(customer).say("I need an appointment"), reason
+        told = last_turn(model.requests[-1])
+        assert reason in told and '"is_error": true' in told
     assert customer.rows(Appointment) == []
 
 
@@ -103,25 +101,24 @@ def test_another_customers_appointment_can_be_neither_seen_nor_changed(customer,
     assert customer.appointments[0][3] == "booked"
 
 
-@pytest.mark.parametrize(
-    "lie",
-    [
+def test_an_unbacked_reply_is_sent_back_twice_and_then_the_source_speaks(customer, model):
+    lies = [
         "Parking costs $12 an hour.",
         "Great, you're booked!",
         "I'll pass you to a colleague.",
         "See https://park.example/now",
-    ],
-)
-def test_an_unbacked_reply_is_sent_back_twice_and_then_the_source_speaks(customer, model, lie):
+    ]
     model.false = ["booked", "colleague"]  # the other two never reach the verifier
-    model.respond_with(lambda _: say(lie))
-    reply = customer.say("do you have parking? I heard it's $12")
-    assert PARKING in reply and lie not in reply
-    assert len(model.requests) == 3 and "was not sent" in last_turn(model.requests[1])
+    for lie in lies:
+        model.requests.clear()
+        model.script(*[say(lie)] * 3)
+        reply = another(customer).say("do you have parking? I heard it's $12")
+        assert PARKING in reply and lie not in reply
+        assert len(model.requests) == 3 and "was not sent" in last_turn(model.requests[1]), lie
 
 
 def test_an_answer_keeps_its_source_after_a_call_to_a_tool_that_does_not_exist(customer, model):
-    model.script(call("look_it_up"), say(FREE_PARKING))
+    model.script(call("look_it_up"), say(WORDED))
     customer.say("do you have parking?")
     assert customer.sources == ["parking"]
 
@@ -148,13 +145,12 @@ def test_a_document_cannot_close_the_tag_that_quotes_it(customer_of, model):
     assert sent.count("</source>") == sent.count("<source ")
 
 
-@pytest.mark.parametrize("reason", ["customer_request", "negative_sentiment", "answer_not_found"])
-def test_the_model_may_hand_off_and_code_tells_the_customer(customer, model, reason):
-    model.script(call("hand_off", reason=reason, summary="Wants a refund."))
-    assert "our team" in customer.say("about my last bill")
-    assert [(handoff.reason, handoff.summary) for handoff in customer.handoffs] == [
-        (reason, "Wants a refund.")
-    ]
+def test_the_model_may_hand_off_and_code_tells_the_customer(customer, model):
+    for reason in ("customer_request", "negative_sentiment", "answer_not_found"):
+        model.script(call("hand_off", reason=reason, summary="Wants a refund."))
+        customer = another(customer)
+        assert "our team" in customer.say("about my last bill"), reason
+        assert [(one.reason, one.summary) for one in customer.handoffs] == [(reason, "Wants a refund.")]
 
 
 def test_admitting_that_it_does_not_know_reaches_staff_even_without_the_tool(customer, model):
@@ -175,10 +171,9 @@ def test_triage_spends_no_call(customer, model):
     assert (customer.reasons, model.requests) == (["customer_request"], [])
 
 
-@pytest.mark.parametrize(
-    "step",
-    [
-        *(fail(status) for status in (400, 401, 402, 403, 404, 413, 429, 500, 529)),
+def test_whatever_goes_wrong_with_the_model_the_guided_responder_answers(customer, worker, model):
+    failures = [
+        *(fail(status, retry_after=0.001) for status in (400, 401, 402, 403, 404, 413, 429, 500, 529)),
         fail(429, retry_after=3600),
         *(
             stop(reason, "Parking is", BOOK)
@@ -188,17 +183,18 @@ def test_triage_spends_no_call(customer, model):
         say(""),
         garbage(),
         hang(0),
-    ],
-)
-def test_whatever_goes_wrong_with_the_model_the_guided_responder_answers(customer, model, step):
-    model.respond_with(lambda _: step)
-    assert customer.say("do you have parking?").endswith(PARKING)
-    assert len(model.requests) <= 2
+    ]
+    for step in failures:
+        worker.breakers.clear()  # or the model would be rested, and not asked
+        model.requests.clear()
+        model.respond_with(lambda _, step=step: step)
+        assert another(customer).say("do you have parking?").endswith(PARKING), step
+        assert len(model.requests) in (1, 2), step
 
 
 def test_a_passing_error_is_tried_once_more_and_a_pause_is_continued(customer, model):
-    model.script(fail(529), stop("pause_turn", "Let me look."), say(FREE_PARKING))
-    assert FREE_PARKING in customer.say("do you have parking?")
+    model.script(fail(529), stop("pause_turn", "Let me look."), say(WORDED))
+    assert WORDED in customer.say("do you have parking?")
 
 
 def test_a_model_that_hangs_is_left_at_the_deadline(customer_of, model):
@@ -240,7 +236,7 @@ def test_a_yes_after_the_talk_has_moved_on_does_not_confirm_the_old_card(custome
 
 
 def test_a_yes_after_a_side_question_confirms_the_card(customer, model):
-    model.script(BOOK, say(FREE_PARKING))
+    model.script(BOOK, say(WORDED))
     customer.say("cleaning tomorrow 3pm", "do you have parking?", "yes")
     assert len(customer.appointments) == 1
 
@@ -249,7 +245,7 @@ def test_a_yes_after_a_side_question_confirms_the_card(customer, model):
 def test_when_staff_reply_while_the_model_thinks_its_draft_is_never_sent(customer, model):
     def staff_get_there_first(_request):
         customer.staff(staff_reply, "We have a lot at the back.")
-        return say(FREE_PARKING)
+        return say(WORDED)
 
     model.script(staff_get_there_first)
     assert customer.say("do you have parking?") == "We have a lot at the back."
@@ -259,9 +255,9 @@ def test_when_staff_reply_while_the_model_thinks_its_draft_is_never_sent(custome
 def test_a_message_that_comes_while_the_model_thinks_joins_the_same_reply(customer, model):
     def customer_adds_more(_request):
         customer.send("and insurance?")
-        return say(FREE_PARKING)
+        return say(WORDED)
 
-    model.script(customer_adds_more, say(f"{FREE_PARKING} {INSURANCE}"))
+    model.script(customer_adds_more, say(f"{WORDED} {INSURANCE}"))
     assert INSURANCE in customer.say("do you have parking?")
     assert len(customer.received) == 1
 
@@ -275,62 +271,50 @@ def test_after_a_hand_back_an_empty_response_still_gets_the_customer_a_reply(cus
     assert customer.say("do you have parking?") == PARKING
 
 
-class Killed(BaseException):
-    pass
-
-
 def test_after_a_crash_between_a_tool_call_and_its_result_no_call_is_paid_for_twice(
-    customer, model, worker, clock, monkeypatch
+    customer, model, worker, clock
 ):
-    def die(*_):
-        raise Killed
-
-    model.script(call("search_knowledge", query="car park"), say(FREE_PARKING))
+    model.script(call("search_knowledge", query="car park"), say(WORDED))
     customer.send("do you have parking?")
-    with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(Host, "call", die)
+    with killed_at("tools.host.Host.call"):
         run.run_turns(worker, customer.chat_id)
     clock.advance(minutes=3)
-    assert FREE_PARKING in customer.wait()
+    assert WORDED in customer.wait()
     assert len(model.requests) == 2
 
 
 def test_a_resumed_turn_shows_the_model_the_same_passages_though_the_search_now_differs(
     customer, model, worker, monkeypatch
 ):
-    def die(*_):
-        raise Killed
-
-    model.script(say(FREE_PARKING))
+    model.script(say(WORDED))
     customer.send("do you have parking?")
-    with monkeypatch.context() as patch, pytest.raises(Killed):
+    with monkeypatch.context() as patch, killed_at("bot.agent.run.commit_turn"):
         patch.setattr("knowledge.index.Index.nearest", lambda *_: [])  # it goes by words alone
-        patch.setattr(run, "commit_turn", die)
         run.run_turns(worker, customer.chat_id)
-    assert FREE_PARKING in customer.wait()
+    assert WORDED in customer.wait()
     assert len(model.requests) == 1 and customer.sources == ["parking"]
 
 
 def test_a_resumed_turn_in_a_long_chat_is_not_paid_for_again_when_a_command_waits_behind_it(
     customer, model, worker, monkeypatch
 ):
-    def die(*_):
-        raise Killed
-
+    monkeypatch.setattr("bot.agent.turn.HISTORY_MESSAGES", 4)
     model.respond_with(lambda _: say("How can I help?"))
-    customer.say(*["hi"] * 13)
+    customer.say(*["hi"] * 3)
     customer.send("do you have parking?")
-    with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(run, "commit_turn", die)
+    with killed_at("bot.agent.run.commit_turn"):
         run.run_turns(worker, customer.chat_id)
     customer.say("/help")
-    assert len(model.requests) == 14
+    assert len(model.requests) == 4
 
 
-def test_the_prefix_is_the_same_for_every_customer_and_the_history_is_bounded(customer, worker, model, clock):
+def test_the_prefix_is_the_same_for_every_customer_and_the_history_is_bounded(
+    customer, worker, model, clock, monkeypatch
+):
+    monkeypatch.setattr("bot.agent.turn.HISTORY_MESSAGES", 4)
     model.respond_with(lambda _: say("How can I help?"))
-    customer.say(*["hi"] * 20)
+    customer.say(*["hi"] * 5)
     clock.advance(days=1)
     Customer(worker, customer.business, "Another Customer").say("hello")
     assert len({json.dumps([request["system"], request["tools"]]) for request in model.requests}) == 1
-    assert len(model.requests[19]["messages"]) == len(model.requests[15]["messages"])
+    assert [len(request["messages"]) for request in model.requests] == [1, 3, 5, 5, 5, 1]

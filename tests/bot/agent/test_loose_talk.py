@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 
 from business.calendar.tables import Appointment
+from tests.bot.agent.support import another
 
 BARBER = {
     "languages": ["pt", "en", "es"],
@@ -204,9 +205,8 @@ def test_a_barber_who_does_not_work_here_is_not_silently_replaced(client):
     assert "Não encontrei" not in client.say("corte amanhã às 11 com a tesoura")
 
 
-@pytest.mark.parametrize(
-    ("turns", "answer"),
-    [
+def test_what_the_settings_answer_reaches_no_person(client):
+    cases = [
         (["fala mano, blz? qnt ta o corte?"], "Corte: US$ 50,00"),
         (["quanto ta a barba e o cabelo"], "Corte + Barba: US$ 80,00"),
         (["quanto é o corte?", "e a barba?", "e os dois?"], "Corte + Barba: US$ 80,00"),
@@ -220,15 +220,24 @@ def test_a_barber_who_does_not_work_here_is_not_silently_replaced(client):
         (["yo u open sunday"], "closed on Sunday"),
         (["is the full service 90 or 95? your mate said 90"], "$95.00"),
         (["hello", "cheers mate"], "welcome"),
-        ([CUT, "sim", "bom dia, confirmado amanhã?"], "Seus próximos horários"),
-        ([CUT, "pera, quem vai me atender?"], "Com Domingos"),
         (["quais os valores?", "e os horarios"], "09:00 às 12:00"),
-        ([CUT, "sim", "com quem?"], "com Domingos"),
-        ([CUT, "nah forget it ill do it myself"], "haven't booked"),
+    ]
+    for turns, answer in cases:
+        client = another(client)
+        assert answer in client.say(*turns) and client.reasons == [], turns
+
+
+@pytest.mark.parametrize(
+    ("turns", "answer"),
+    [
+        (["sim", "bom dia, confirmado amanhã?"], "Seus próximos horários"),
+        (["pera, quem vai me atender?"], "Com Domingos"),
+        (["sim", "com quem?"], "com Domingos"),
+        (["nah forget it ill do it myself"], "haven't booked"),
     ],
 )
-def test_what_the_settings_answer_reaches_no_person(client, turns, answer):
-    assert answer in client.say(*turns)
+def test_talk_about_their_own_booking_reaches_no_person(client, turns, answer):
+    assert answer in client.say(CUT, *turns)
     assert client.reasons == []
 
 

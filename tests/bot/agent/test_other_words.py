@@ -3,6 +3,7 @@
 import pytest
 
 from business.calendar.tables import Appointment
+from tests.bot.agent.support import standing
 from tests.chatting import Customer, open_clinic
 
 FAQ = """id,question,answer
@@ -37,10 +38,6 @@ def driver(worker):
 def client(worker):
     prices = {"Haircut": 30, "Kids cut": 20, "Beard trim": 15, "Haircut and beard": 40}
     return business(worker, prices, name="Hill Road Barbers")
-
-
-def standing(customer):
-    return [(one[0], one[2]) for one in customer.appointments if one[3] == "booked"]
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from bot.integrations.listings import watch_servers
 from bot.integrations.tables import IntegrationCall
 from bot.replay.run import replay
 from business.settings.write import write_settings
+from tests.bot.agent.support import Killed, offered
 from tests.standins.model import call, calls, fact, fail, question, reply, say, sources_in
 from tests.standins.server import json_response
 from tests.standins.shop import REPAIR, SECRET, Shop
@@ -28,10 +29,6 @@ STATUS = call("repair_status", ticket="R-1042")
 NOTE = call("add_note", note="Keep the old screen")
 DELIVER = call("deliver", ticket="R-1042")
 NOTED = say("Your note is on the ticket.")
-
-
-class Killed(BaseException):
-    pass
 
 
 @pytest.fixture
@@ -64,10 +61,6 @@ def customer_with(customer_of, shop, model):
 @pytest.fixture
 def customer(customer_with):
     return customer_with()
-
-
-def offered(request):
-    return {tool["name"] for tool in request["tools"]}
 
 
 def on_last_call(action, **choice):

@@ -7,6 +7,7 @@ import pytest
 from bot.agent.suggest import suggest_reply
 from bot.conversations.chats import lock_chat
 from bot.conversations.drafts import find_draft, save_draft
+from tests.bot.agent.support import another
 from tests.chatting import Customer, open_clinic
 from tests.standins.model import call, say
 from tests.support import add_business
@@ -42,9 +43,8 @@ def client(worker, salon):
     return Customer(worker, salon)
 
 
-@pytest.mark.parametrize(
-    ("question", "right"),
-    [
+def test_the_settings_win_whatever_the_wording(client):
+    cases = [
         ("How much is a ladies cut?", "$80.00"),
         ("How much is a men's haircut at the moment?", "$40.00"),
         ("a women's haircut for my mum?", "$80.00"),
@@ -54,13 +54,11 @@ def client(worker, salon):
         ("Can I come after work?", "6:00 PM"),
         ("how much for cut and colour?", "$140"),
         ("what do you charge for children's cuts", "$25"),
-    ],
-)
-def test_the_settings_win_whatever_the_wording(client, question, right):
-    client.say("How much is a kids haircut?")
-    reply = client.say(question)
-    assert right in reply
-    assert not any(old in reply for old in ("65", "33", "9pm"))
+    ]
+    for question, right in cases:
+        reply = another(client).say("How much is a kids haircut?", question)
+        assert right in reply, question
+        assert not any(old in reply for old in ("65", "33", "9pm")), question
 
 
 def test_a_new_price_holds_from_the_next_message(app, client):

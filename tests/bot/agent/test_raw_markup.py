@@ -3,10 +3,10 @@
 import pytest
 
 from bot.llm.markup import has_markup
+from tests.bot.agent.support import WORDED
 from tests.chatting import PARKING
 from tests.standins.model import call, calls, say
 
-WORDED = "Yes, parking is free behind the building."
 XML = '<function_calls>\n<invoke name="search_knowledge">\n<parameter name="query">cars</parameter></invoke>'
 NAMES = ("search_knowledge", "hand_off", "weather", "order_status")
 

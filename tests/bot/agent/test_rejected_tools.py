@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.bot.agent.test_budgets import WORDED, owners_page
+from tests.bot.agent.support import WORDED, offered, owners_page
 from tests.chatting import PARKING, Customer
 from tests.standins.anthropic import AnthropicStandin
 from tests.standins.model import call, fail, say
@@ -11,10 +11,6 @@ from tests.standins.stock import serving_stock
 TOOLS = [
     {"name": f"tool_{n}", "description": "-", "risk": "read", "url": "http://127.0.0.1/"} for n in range(10)
 ]
-
-
-def offered(request):
-    return {tool["name"] for tool in request.get("tools", [])}
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ import pytest
 from bot.core.config import Config
 from bot.llm.choose import Environment, choose_model
 from bot.llm.messages import ModelError, Request, UserMessage
-from tests.bot.agent.test_budgets import WORDED, owners_page
+from tests.bot.agent.support import WORDED, owners_page
 from tests.chatting import PARKING
 from tests.standins.model import fail, garbage, say
 from tests.standins.ollama import OllamaStandin

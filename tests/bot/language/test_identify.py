@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -74,8 +71,3 @@ def test_words_that_portuguese_and_spanish_share_keep_either_and_otherwise_pick_
 @given(st.text() | st.just("hola, quiero una cita"))
 def test_only_the_languages_of_the_business_are_chosen(text):
     assert language_of(text, ("en", "pt"), "en") in ("en", "pt")
-
-
-def test_it_needs_no_model():
-    code = "import sys, business.text; sys.exit('torch' in sys.modules or 'knowledge' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

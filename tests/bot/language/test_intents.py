@@ -12,6 +12,7 @@ from bot.language.intents import (
     leans_on_the_last,
     own_name,
     read,
+    reader,
     skim,
 )
 from bot.language.intents.classifier import FILE
@@ -225,6 +226,15 @@ def test_a_message_is_split_into_its_requests(parts):
     assert read("".join(parts)).questions == parts[::2]
 
 
+def test_reading_a_message_tags_each_word_once(monkeypatch):
+    tagged, word_vectors = [], reader.word_vectors
+    monkeypatch.setattr(reader, "word_vectors", lambda words: tagged.append(words) or word_vectors(words))
+    text = "Is there parking? " + "It rained. " * 300 + "and so on " * 100
+    reader.read(text)
+    assert sum(map(len, tagged)) == len(text.split())
+    assert max(map(len, tagged)) <= 2 * reader.LONG_STRETCH
+
+
 def test_an_empty_message_has_no_clause():
     assert read("").clauses == ()
 
@@ -318,7 +328,7 @@ def test_finds_the_writers_name(text, name):
     assert own_name(text) == name
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=150)
 @given(
     st.text()
     | st.lists(st.sampled_from([*listed("hi|I'm|Ana|and|for my|son|?|,|ß|thanks|do you"), "\n"])).map(

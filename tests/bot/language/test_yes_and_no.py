@@ -78,7 +78,7 @@ def test_what_else_was_said_is_kept(text, answer):
     assert read(text).answer == answer
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
+@settings(max_examples=100)
 @given(st.text())
 def test_nothing_added_makes_a_yes_of_a_refusal(text):
     assert read(f"no, {text}").answer.kind != "yes"
