@@ -3,6 +3,7 @@
 import imaplib
 import re
 import smtplib
+import socket
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -101,6 +102,8 @@ def inbox(server: Server, folder: str) -> Iterator[imaplib.IMAP4]:
             lambda address: connect(address, server.port, timeout=TIMEOUT_SECONDS),
             may_be_private=server.may_be_private,
         )
+        # imaplib writes a login in two parts, and the second would wait for the first's acknowledgement.
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         if server.needs_starttls:
             if "STARTTLS" not in client.capabilities:
                 raise _unencrypted(server)
