@@ -116,7 +116,7 @@ class Dovecot:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
     def __exit__(self, *_):
-        self._process.terminate()
+        self._process.kill()  # asked to stop, it takes a second; its other processes follow it either way
         self._process.wait(PATIENCE)
         shutil.rmtree(self.folder, ignore_errors=True)
 
@@ -143,7 +143,7 @@ class MailStandin(Messenger):
                 return AuthResult(success=False, handled=False, message=self.login_refusal)
             return AuthResult(success=login.password.decode() == PASSWORD, handled=False)
 
-        options = {"authenticator": authenticate, "auth_require_tls": False}
+        options = {"authenticator": authenticate, "auth_require_tls": False, "ready_timeout": PATIENCE}
         options["auth_exclude_mechanism"] = ["PLAIN", "LOGIN"] if self.dovecot.oauth else ["XOAUTH2"]
         self._smtp = Controller(self, "127.0.0.1", free_port(), server_hostname="localhost", **options)
         self._smtp.start()
@@ -152,6 +152,7 @@ class MailStandin(Messenger):
 
     def start_imap(self):
         self.imap = imaplib.IMAP4("127.0.0.1", self.dovecot.port)
+        self.imap.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # or a mail takes 40 ms
         self.imap.login(self.address, PASSWORD)
 
     def close(self):

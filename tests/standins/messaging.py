@@ -47,14 +47,16 @@ class Messenger(Standin):
         self._read = defaultdict(int)
 
     def point_at(self, target, slug="aurora"):
-        """`app` is a Flask app, or the loopback address of a running server."""
+        """`target` is a Flask app, or the loopback address of a running server."""
         assert not isinstance(target, str) or urlsplit(target).hostname in ("127.0.0.1", "localhost")
         self.target, self.slug = target, slug
         return self
 
     def call_app(self, method, path, body=b"", headers=None):
         if isinstance(self.target, str):
-            return httpx.request(method, self.target + path, content=body, headers=headers, timeout=PATIENCE)
+            # It is plain HTTP, and loading certificates to verify would cost more than the request.
+            url = self.target + path
+            return httpx.request(method, url, content=body, headers=headers, timeout=PATIENCE, verify=False)
         with httpx.Client(transport=httpx.WSGITransport(self.target, raise_app_exceptions=False)) as client:
             return client.request(method, f"http://localhost{path}", content=body, headers=headers)
 

@@ -68,6 +68,8 @@ class Standin:
 
     def close(self):
         self.closing.set()
+        with contextlib.suppress(OSError):  # on Linux this wakes the server, which otherwise polls
+            self._server.socket.shutdown(socket.SHUT_RDWR)
         self._server.shutdown()
         self._server.server_close()
         for connection in list(self._sockets):
