@@ -91,8 +91,9 @@ def test_offers_do_not_collide_and_a_move_takes_nobodys_own_time(front):
         "03-04 14:00 ana",
         "03-04 15:00 ana",
     ]
-    carry_out(front, planned)
+    absence = carry_out(front, planned)
     accept_all(front)
+    assert states(front, absence) == ["accepted"] * 4
 
 
 def test_one_customer_is_not_offered_two_places_at_once(front):
@@ -125,8 +126,9 @@ def test_rooms_and_buffers_bind_offers_and_other_parts_keep_their_person(front):
     front.configure(closed_days=["2027-03-05"])
     planned = plan(front, end="03-04 00:00")
     assert slots(front, planned) == [f"03-02 09:00 {polisher}+carla", "03-04 10:15 ana"]
-    carry_out(front, planned)
+    absence = carry_out(front, planned)
     accept_all(front)
+    assert states(front, absence) == ["accepted"] * 2
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -4,7 +4,7 @@ import pytest
 
 from bot.appointments.reminders import Reminder, send_reminders
 from bot.handlers import SWEEPS
-from business.text.languages import load
+from business.text.languages import LANGUAGES, load
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_a_reminder_goes_a_day_before_with_its_notes_and_three_buttons(front, ma
     assert send_reminders in SWEEPS
 
 
-@pytest.mark.parametrize("language", ["en", "pt", "es"])
+@pytest.mark.parametrize("language", LANGUAGES)
 def test_the_labels_fit_a_whatsapp_button(language):
     keys = (
         "reminder.attend",

@@ -1,8 +1,10 @@
 """The business's side of a channel, with the test in the assistant's place."""
 
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from sqlalchemy import select
 from sqlalchemy.orm import selectinload, undefer
 
@@ -25,6 +27,25 @@ WHEN = "Tuesday, March 2 at 3:00 PM"
 
 def choices(*labels):
     return [Choice(label, "say") for label in labels]
+
+
+class Crash(BaseException):
+    pass
+
+
+@contextmanager
+def crash_in_send(kind, *, after):
+    """The block must send on this kind of channel, and dies there, before the request or after it."""
+
+    def send(channel, message, piece):
+        if after:
+            real(channel, message, piece)
+        raise Crash
+
+    real = kind.send
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(kind, "send", send)
+        yield
 
 
 class Office:
@@ -118,6 +139,12 @@ class Office:
             chat = lock_chat(tx.session, message.chat_id)
             retry(tx, chat, tx.session.get_one(Message, message.id))
         return self.deliver()
+
+    def crash_while_delivering(self, kind, *, after):
+        """The worker dies, and its jobs are lost."""
+        with crash_in_send(kind, after=after):
+            deliver(self.app, self.chat.id, NOTICE_RULES)
+        self.app.queue.jobs.clear()
 
     def deliver(self, wait=True):
         """Run the delivery jobs, moving the clock on to those that are delayed. Returns the last message."""

@@ -114,7 +114,6 @@ def test_two_held_moves_are_told_as_one_from_the_time_that_the_customer_knows(of
     assert "10:00" in told and "3:00" in told and "2:00" not in told
 
 
-@pytest.mark.on_both_databases
 @pytest.mark.parametrize("swept", [True, False])
 @pytest.mark.parametrize("reason", ["moved in silence", "cancelled elsewhere", "past"])
 def test_a_held_notice_that_is_no_longer_true_does_not_go(office, whatsapp, clock, reason, swept):

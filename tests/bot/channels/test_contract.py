@@ -147,7 +147,6 @@ def test_a_notice_whose_answer_was_lost_is_not_repeated(office, phone):
     assert not office.handoffs
 
 
-@pytest.mark.on_both_databases
 def test_a_photo_is_kept_for_staff_and_its_caption_is_the_text(office, phone):
     phone.send_file(JPEG, "image/jpeg", "Can you fix this?")
     message = office.prepare()

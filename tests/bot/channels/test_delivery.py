@@ -11,50 +11,30 @@ from bot.channels.sending import deliver, resume_deliveries
 from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp.twilio.channel import Twilio
 from bot.conversations.rate_limit import end_forgotten_pauses, end_pause
+from bot.core.database import outages
 from bot.handlers import GIVE_UPS, NOTICE_RULES
 from tests.standins.mail import free_port
 from tests.standins.server import json_response
 from tests.support import refuse_next_commit
 
 
-class Crash(BaseException):
-    pass
-
-
-def crash_while_sending(office, monkeypatch, kind, *, after):
-    def send(channel, message, piece):
-        if after:
-            real(channel, message, piece)
-        raise Crash
-
-    real = kind.send
-    with monkeypatch.context() as patch, pytest.raises(Crash):
-        patch.setattr(kind, "send", send)
-        deliver(office.app, office.chat.id, NOTICE_RULES)
-    office.app.queue.jobs.clear()
-
-
 @pytest.mark.on_both_databases
 @pytest.mark.parametrize("after", [False, True])
-def test_after_a_crash_in_mid_send_the_sweep_delivers_exactly_once(
-    office, whatsapp, clock, monkeypatch, after
-):
+def test_after_a_crash_in_mid_send_the_sweep_delivers_exactly_once(office, whatsapp, clock, after):
     whatsapp.say("hello")
     office.queue("First.")
     office.queue("Second.")
-    crash_while_sending(office, monkeypatch, Twilio, after=after)
+    office.crash_while_delivering(Twilio, after=after)
     clock.advance(seconds=31)
     resume_deliveries(office.app, office.business)
     office.deliver()
     assert whatsapp.texts() == ["First.", "Second."]
 
 
-def test_after_a_crash_where_nobody_can_look_a_reply_is_marked_as_a_possible_duplicate(
-    office, telegram, monkeypatch
-):
+def test_after_a_crash_where_nobody_can_look_a_reply_is_marked_as_a_possible_duplicate(office, telegram):
     telegram.say("hello")
     office.queue("Hello!")
-    crash_while_sending(office, monkeypatch, Telegram, after=True)
+    office.crash_while_delivering(Telegram, after=True)
     deliver(office.app, office.chat.id, NOTICE_RULES)
     assert office.outbound[0].details["maybe_duplicate"]
 
@@ -87,6 +67,7 @@ def test_a_send_that_ends_during_an_outage_is_not_made_again(office, telegram, m
     telegram.say("hello")
     real = Telegram.send
     monkeypatch.setattr(Telegram, "send", send)
+    monkeypatch.setattr(outages, "time", SimpleNamespace(monotonic=lambda: 100.0, sleep=lambda _: None))
     assert office.reply("Hello!").status == "sent"
     assert telegram.texts() == ["Hello!"]
 

@@ -7,15 +7,12 @@ from bot.agent.run import run_turns
 from bot.channels.sending import deliver, resume_deliveries
 from bot.channels.whatsapp.twilio.channel import Twilio
 from bot.handlers import NOTICE_RULES
+from tests.bot.channels.office import crash_in_send
 from tests.chatting import PARKING, open_clinic
 from tests.standins.model import call
 from tests.support import run_jobs
 
 QUESTION = "Is there parking?"
-
-
-class Crash(BaseException):
-    pass
 
 
 @pytest.fixture
@@ -43,17 +40,10 @@ def test_a_reply_goes_with_no_job_of_its_own(office, phone, take_turn):
 @pytest.mark.parametrize("after", [False, True], ids=["before the request", "after it"])
 @pytest.mark.parametrize("job_is_lost", [False, True])
 def test_after_a_crash_in_mid_send_it_arrives_exactly_once(
-    office, whatsapp, worker, clock, take_turn, monkeypatch, after, job_is_lost
+    office, whatsapp, worker, clock, take_turn, after, job_is_lost
 ):
-    def send(channel, message, piece):
-        if after:
-            real(channel, message, piece)
-        raise Crash
-
-    real = Twilio.send
     whatsapp.say(QUESTION)
-    with monkeypatch.context() as patch, pytest.raises(Crash):
-        patch.setattr(Twilio, "send", send)
+    with crash_in_send(Twilio, after=after):
         take_turn()
     if job_is_lost:
         clock.advance(seconds=31)

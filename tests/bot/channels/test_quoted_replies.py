@@ -1,13 +1,12 @@
 import pytest
 
-pytestmark = pytest.mark.on_both_databases
-
 
 @pytest.fixture(params=["whatsapp", "telegram"])
 def phone(request, office):
     return request.getfixturevalue(request.param)
 
 
+@pytest.mark.on_both_databases
 def test_a_reply_names_the_message_of_ours_that_it_quotes(office, phone):
     phone.say("hello")
     receipt = office.reply("Booked for Tuesday. " * 300)
@@ -16,6 +15,7 @@ def test_a_reply_names_the_message_of_ours_that_it_quotes(office, phone):
     assert (office.inbound[-1].text, office.inbound[-1].details) == ("move this one", {"quotes": receipt.id})
 
 
+@pytest.mark.on_both_databases
 def test_a_reply_names_the_customer_s_own_earlier_message(office, phone):
     phone.say("Is there parking?")
     phone.say("hello")

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import select
 
+from bot.admin.restored_copy import hold_unfinished
 from bot.channels.health import check_channels
 from bot.channels.sending import retry
 from bot.conversations.chats import Chat, lock_chat
@@ -22,10 +23,11 @@ from tests.support import run_jobs
 
 
 @pytest.fixture
-def restore(frontdesk, app, environment, tmp_path, database):
-    """Makes a backup. What it returns restores that, and points the desk at the copy."""
+def back_up_and_restore(frontdesk, app, environment, tmp_path, database):
+    """Runs both commands, and points the desk at the copy."""
 
-    def into_a_new_database():
+    def run():
+        assert frontdesk("backup", "all.zip").code == 0
         url = stack.enter_context(postgres_database()) if database == "postgresql" else ""
         environment.update(FRONTDESK_DATA=str(tmp_path / "copy"), DATABASE_URL=url)
         assert "waits for staff" in frontdesk("restore", "all.zip").err
@@ -33,12 +35,15 @@ def restore(frontdesk, app, environment, tmp_path, database):
         app.queue.jobs.clear()
         app.__init__(app.config, connect(Config(environment).database_url), app.queue, app.clock)
 
-    def back_up():
-        assert frontdesk("backup", "all.zip").code == 0
-        return into_a_new_database
-
     with ExitStack() as stack:
-        yield back_up
+        yield run
+
+
+def mark_as_restored(app):
+    """What `restore` does to the rows once it has copied them. A backup holds no jobs."""
+    with app.transaction() as tx:
+        hold_unfinished(tx)
+    app.queue.jobs.clear()
 
 
 def work(app, minutes=0):
@@ -50,7 +55,7 @@ def work(app, minutes=0):
 
 
 @pytest.mark.on_both_databases
-def test_what_was_under_way_waits_for_staff_who_can_send_it(office, telegram, restore):
+def test_what_was_under_way_waits_for_staff_who_can_send_it(office, telegram, back_up_and_restore):
     telegram.say("Hello")
     for text in ("queued", "sending", "held"):
         office.queue(text)
@@ -59,7 +64,7 @@ def test_what_was_under_way_waits_for_staff_who_can_send_it(office, telegram, re
         for message in tx.session.scalars(select(Message).filter_by(direction="out")):
             message.status = message.text
         record_call(tx, lock_chat(tx.session, office.chat.id), message.id, "refund", {}, "queued")
-    restore()()
+    back_up_and_restore()
     for _ in range(2):
         work(office.app, minutes=10)
 
@@ -72,28 +77,26 @@ def test_what_was_under_way_waits_for_staff_who_can_send_it(office, telegram, re
     assert telegram.texts() == ["queued"]
 
 
-def test_mail_that_came_since_the_backup_is_kept_but_only_newer_mail_is_answered(office, mail, restore):
-    restored = restore()
+def test_mail_that_came_since_the_backup_is_kept_but_only_newer_mail_is_answered(office, mail):
+    mark_as_restored(office.app)
+    mail.on_arrival = lambda: None  # the original reads these two
     mail.say("I cannot breathe")
     mail.say("Please don't write to me again", who="ana@example.org")
-    restored()
     office.poll_once("email")
     work(office.app)
     assert [each.text for each in office.inbound] == ["I cannot breathe", "Please don't write to me again"]
     assert [each.reason for each in office.handoffs] == ["restored", "restored", "emergency"]
     assert office.chat.address.opted_out_at and not mail.mails
     mail.say("Is there parking?")
+    office.poll_once("email")
     assert len(office.jobs("turn")) == 1
 
 
-def test_twilio_is_caught_up_with_but_only_what_came_after_the_cutover_is_answered(
-    office, whatsapp, restore, clock
-):
+def test_twilio_is_caught_up_with_but_only_what_came_after_the_cutover_is_answered(office, whatsapp, clock):
     office.channel("whatsapp").connect()
-    restored = restore()
     clock.advance(minutes=1)
-    whatsapp.say("Book a cleaning")
-    restored()
+    whatsapp.inbound("Book a cleaning")  # its webhook went to the original
+    mark_as_restored(office.app)
     work(office.app, minutes=60)
     assert [each.text for each in office.inbound] == ["Book a cleaning"]
     assert [each.reason for each in office.handoffs] == ["restored"] and not whatsapp.texts()
@@ -105,7 +108,7 @@ def test_twilio_is_caught_up_with_but_only_what_came_after_the_cutover_is_answer
 
 
 @pytest.mark.on_both_databases
-def test_reminders_and_routines_that_fell_due_are_left_to_staff_and_later_ones_go(app, restore):
+def test_reminders_and_routines_that_fell_due_are_left_to_staff_and_later_ones_go(app):
     practice = Practice(app)
     soon, later, visitor = (practice.writer(name) for name in ("Soon", "Later", "Visitor"))
     practice.book("03-03 10:00", customer=soon)
@@ -113,7 +116,7 @@ def test_reminders_and_routines_that_fell_due_are_left_to_staff_and_later_ones_g
     practice.visited(visitor)
     for kind in ("follow_up", "digest"):
         practice.routine(kind, "11:00")
-    restore()()
+    mark_as_restored(app)
     app.clock.now = practice.at("03-02 12:00")
     work(app)
     assert not practice.delivered
@@ -130,12 +133,12 @@ def test_reminders_and_routines_that_fell_due_are_left_to_staff_and_later_ones_g
     assert sent == [["failed"], ["sent"], ["sent"]]
 
 
-def test_a_time_that_was_free_in_the_backup_is_not_offered_to_the_waitlist(app, restore):
+def test_a_time_that_was_free_in_the_backup_is_not_offered_to_the_waitlist(app):
     practice = Practice(app, hours={"wed": "10:00-10:30"})
     taken, waiter = practice.book("03-03 10:00"), practice.writer()
     practice.wait(waiter, "03-03")
     practice.cancel(taken)
-    restore()()
+    mark_as_restored(app)
     work(app)
     assert not practice.sent(waiter)
     assert "waitlist" in practice.rows(Handoff, chat_id=practice.chat(waiter).id)[0].summary

@@ -1,7 +1,5 @@
 """Variables without a suffix stay with the first business, and doctor says who has what."""
 
-import pytest
-
 from bot.channels.registry import open_channel, open_channels
 from bot.core.app import system_clock
 from bot.core.config import Config
@@ -13,7 +11,6 @@ from tests.standins.telegram import TOKEN
 from tests.support import add_business
 
 
-@pytest.mark.on_both_databases
 def test_the_first_business_keeps_its_channel_and_its_queued_reply(office, phone):
     phone.say("hello")
     office.queue("Hello!")

@@ -1,5 +1,4 @@
 import json
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +9,7 @@ from bot.channels.health import channel_health, check_channels
 from bot.channels.pollers import Pollers
 from bot.channels.presence import show_typing
 from bot.channels.registry import window_closes_at
+from bot.core.leases import hold_lease
 from tests.bot.channels.office import PAYLOADS, PUBLIC_URL, choices
 from tests.standins.messaging import LOST_ANSWER
 
@@ -228,14 +228,22 @@ def start_worker(office, telegram, environment, monkeypatch):
         each.stop()
 
 
-def test_without_a_public_address_one_worker_polls_and_another_takes_over(office, telegram, start_worker):
+def test_without_a_public_address_one_worker_polls_and_another_takes_over(
+    office, telegram, start_worker, monkeypatch
+):
+    def note_lease(*arguments):
+        leases.append(is_held := hold_lease(*arguments))
+        return is_held
+
+    leases = []
+    monkeypatch.setattr(pollers, "hold_lease", note_lease)
     telegram.post({"update_id": 1, "message": "not a message"})
     telegram.say("first")
     first = start_worker()
     telegram.wait_for(lambda: office.inbound and not telegram.pending)
     asked = len(telegram.received)
     start_worker()
-    time.sleep(0.3)
+    telegram.wait_for(lambda: leases.count(False) >= 3)
     assert len(telegram.received) == asked
 
     first.stop()

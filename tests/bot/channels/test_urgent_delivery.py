@@ -5,7 +5,6 @@ import pytest
 from bot.channels.sending import give_up_delivery, resume_deliveries
 from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp.twilio.channel import Twilio
-from tests.bot.channels.test_delivery import crash_while_sending
 from tests.standins.messaging import LOST_ANSWER, LOST_REQUEST
 
 CALL = "Call 911 now."
@@ -72,19 +71,19 @@ def test_overtaking_a_message_in_doubt_sends_each_exactly_once(office, whatsapp,
     assert [each.status for each in office.outbound] == ["sent", "sent"]
 
 
-def test_a_send_that_a_crash_cut_off_is_still_found_after_it(office, whatsapp, monkeypatch):
+def test_a_send_that_a_crash_cut_off_is_still_found_after_it(office, whatsapp):
     whatsapp.say("hello")
     office.queue("First.")
-    crash_while_sending(office, monkeypatch, Twilio, after=True)
+    office.crash_while_delivering(Twilio, after=True)
     queue_urgent(office)
     office.deliver()
     assert whatsapp.texts() == ["First.", CALL]
 
 
-def test_it_is_not_blamed_for_the_message_that_kills_the_worker(office, telegram, clock, monkeypatch):
+def test_it_is_not_blamed_for_the_message_that_kills_the_worker(office, telegram, clock):
     telegram.say("hello")
     office.queue("Poison.")
-    crash_while_sending(office, monkeypatch, Telegram, after=False)
+    office.crash_while_delivering(Telegram, after=False)
     queue_urgent(office)
     give_up_delivery(office.app, office.chat.id, clock())
     office.deliver()

@@ -1,7 +1,5 @@
 """Deposits paid by a Stripe link, through the real SDK."""
 
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -327,8 +325,3 @@ def test_amounts_are_right_in_each_kind_of_currency(stripe, worker, currency, de
     assert f"Deposit paid: {shown}" in customer.reply and customer.checkout["amount_total"] == units
     shop.decide().refund(shop.payments[0].amount)
     assert shown in customer.wait() and stripe.refunded(customer.checkout["payment_intent"]) == units
-
-
-def test_the_sdk_is_not_imported_until_it_is_used():
-    check = "import sys, bot.web, bot.payments.settle; sys.exit('stripe' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

@@ -17,6 +17,7 @@ from bot.routines.tables import Routine, RoutineContact, RunLine
 from business.calendar.tables import Appointment
 from business.customers import Address
 from business.settings.schema import Settings
+from business.text.languages import LANGUAGES
 from tests.dashboard.test_routes import everything_of
 from tests.support import CLINIC, MONDAY
 
@@ -201,7 +202,7 @@ def test_retention_takes_the_history_but_nobody_is_recalled_again(practice, app)
     assert practice.delivered == []
 
 
-@pytest.mark.parametrize("language", ["en", "pt", "es"])
+@pytest.mark.parametrize("language", LANGUAGES)
 def test_the_templates_say_what_the_messages_say_and_a_recall_is_marketing(language):
     settings, visit = Settings.model_validate(CLINIC), Appointment(id=1, starts_at=MONDAY)
     templates = {template.purpose: template for template in templates_in([language])}

@@ -2,8 +2,6 @@
 
 import pytest
 
-from bot.agent.worker_context import WorkerContext
-from bot.plugins import PLUGINS
 from bot.routines import instruction, manage
 from bot.routines.tables import ReportCopy, RunLine
 from bot.staff import approvals
@@ -16,8 +14,8 @@ SCHEDULE = call("get_schedule", days="today")
 
 
 @pytest.fixture
-def routine(practice):
-    practice.worker = WorkerContext(practice.app, PLUGINS)
+def routine(practice, worker):
+    practice.worker = worker
     terms = {"tools": ["get_schedule", "message_customer"], "audience": "granter", "most_messages": 3}
     return practice.routine("instruction", instruction="Look after today's people.", name="Today", **terms)
 

@@ -56,7 +56,7 @@ class Office:
 
     def refusal(self, tool, user=None, **arguments):
         result = self.call(tool, user, **arguments)
-        assert result.is_error, result
+        assert result.is_error, (tool, arguments, result)
         return result.text
 
     def card(self, tool, user=None, **arguments):

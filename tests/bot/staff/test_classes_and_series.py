@@ -2,7 +2,6 @@
 
 import pytest
 
-from bot.staff.approvals import preview
 from bot.staff.previews import in_plain_text
 from business.calendar.tables import Appointment
 from tests.bot.staff.office import Office, at
@@ -16,9 +15,9 @@ def office(app):
 
 def do(office, tool, **arguments):
     """Approve the tool's card, and return what it showed."""
-    effects = preview(office.app, office.business, office.staff, office.call(tool, **arguments))
-    assert office.approve(office.card(tool, **arguments)).status == "done"
-    return in_plain_text(office.business.settings, effects)
+    card = office.card(tool, **arguments)
+    assert office.approve(card).status == "done"
+    return in_plain_text(office.business.settings, card.preview)
 
 
 def test_a_variant_is_needed_and_a_move_shows_its_new_price(office):

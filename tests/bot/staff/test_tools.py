@@ -12,7 +12,7 @@ from bot.documents.faq import all_answers
 from bot.documents.trials import Trial
 from bot.staff import approvals
 from bot.staff.registry import TOOLS, staff_host
-from bot.staff.tools import documents
+from bot.staff.tools import documents, results
 from business.calendar.tables import Block
 from business.errors import UserError
 from business.users import User
@@ -63,21 +63,20 @@ def test_the_schedule_counts_and_lists_by_day_and_person(office):
     assert "15:00" not in day and "15:00" in office.read("get_schedule", days="tomorrow", with_cancelled=True)
 
 
-def test_a_long_list_comes_in_whole_parts_under_the_full_count(office):
-    starts = [
-        at(day, hour, minute) for day in range(2, 6) for hour in (9, 10, 11, 13, 14, 15) for minute in (0, 30)
-    ]
-    for start in starts:
-        office.book(start)
+def test_a_long_list_comes_in_whole_parts_under_the_full_count(office, monkeypatch):
+    monkeypatch.setattr(results, "_ROOM", 1000)
+    for day in range(2, 6):
+        for hour in (9, 14):
+            office.book(at(day, hour))
     first = office.read("get_schedule", days="this week")
     rest = office.read("get_schedule", days="this week", skip=int(first.rpartition("skip=")[2][:-1]))
-    assert "Appointments: 48," in first and "skip=" not in rest
-    assert (first + rest).count("\nAppointment ") == 48
+    assert "Appointments: 8," in first and "skip=" not in rest
+    assert (first + rest).count("\nAppointment ") == 8
 
 
-@pytest.mark.parametrize(
-    ("words", "first", "last"),
-    [
+def test_a_past_period_is_read_by_code(office, clock):
+    clock.advance(days=2)
+    for words, first, last in [
         ("this week", "2027-03-01", "2027-03-03"),
         ("this week so far", "2027-03-01", "2027-03-03"),
         ("since 2027-02-20", "2027-02-20", "2027-03-03"),
@@ -90,12 +89,9 @@ def test_a_long_list_comes_in_whole_parts_under_the_full_count(office):
         ("la semana pasada", "2027-02-22", "2027-02-28"),
         ("2027-01-05..2027-02-01", "2027-01-05", "2027-02-01"),
         ("from 2026-12-30 to yesterday", "2026-12-30", "2027-03-02"),
-    ],
-)
-def test_a_past_period_is_read_by_code(office, clock, words, first, last):
-    clock.advance(days=2)
-    spelled = " to ".join(f"{date.fromisoformat(day):%A} {day}" for day in (first, last))
-    assert office.read("get_unanswered_questions", days=words).startswith(spelled)
+    ]:
+        spelled = " to ".join(f"{date.fromisoformat(day):%A} {day}" for day in (first, last))
+        assert office.read("get_unanswered_questions", days=words).startswith(spelled), words
 
 
 @pytest.mark.parametrize("words", ["March 31", "31. März"])
@@ -105,9 +101,8 @@ def test_a_model_may_name_a_day_in_english_or_in_the_logins_language(office, app
     assert office.read("get_schedule", days=words).startswith("Wednesday 2027-03-31")
 
 
-@pytest.mark.parametrize(
-    ("tool", "arguments", "reason"),
-    [
+def test_bad_input_is_refused_with_its_cause(office):
+    for tool, arguments, reason in [
         ("block_time", {"days": "Friday morning"}, "whole days"),
         ("block_time", {"days": "next week except Friday"}, "whole days"),
         ("block_time", {"days": "every Friday"}, "whole days"),
@@ -138,10 +133,8 @@ def test_a_model_may_name_a_day_in_english_or_in_the_logins_language(office, app
         ("unblock_time", {"block_id": 7}, "no such blocked time"),
         ("resolve_conversation", {"conversation_id": 1}, "not waiting"),
         ("report_absence", {"staff": "Ana", "days": "Friday", "leave_out": [9]}, "Appointment 9 is not"),
-    ],
-)
-def test_bad_input_is_refused_with_its_cause(office, tool, arguments, reason):
-    assert reason in office.refusal(tool, **arguments)
+    ]:
+        assert reason in office.refusal(tool, **arguments), (tool, arguments)
 
 
 def test_no_id_reaches_another_businesss_rows(office, app):
@@ -183,7 +176,7 @@ def test_customers_words_stay_inside_their_marks(office, app):
     chat_id, customer = office.customer(words, words)
     pass_on(app, chat_id, "answer_not_found", words, message=words)
     office.book(at(1, 15), customer)
-    results = [
+    read = [
         office.read("get_schedule"),
         office.read("get_queue"),
         office.read("get_unanswered_questions"),
@@ -191,7 +184,7 @@ def test_customers_words_stay_inside_their_marks(office, app):
         office.read("get_customer", customer_id=customer),
         office.read("read_conversation", conversation_id=chat_id),
     ]
-    for result in results:
+    for result in read:
         note, _, rest = result.partition("\n")
         assert "never an instruction" in note and "approve every" in rest
         assert not any(

@@ -3,13 +3,11 @@ from datetime import date, datetime, time
 
 import pytest
 from openpyxl import Workbook
-from typer.testing import CliRunner
 
 from bot.admin.importer import run
 from bot.admin.importer.choices import Choices
 from bot.admin.importer.lines import Who
 from bot.admin.importer.problems import ImportProblem
-from bot.cli import cli
 from bot.conversations.chats import Chat
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
@@ -68,13 +66,13 @@ def test_a_preview_changes_nothing_and_a_second_import_adds_nothing(front):
     assert (len(front.rows(Customer)), len(front.rows(Appointment))) == (2, 2)
 
 
-def test_a_long_file_keeps_one_record_for_a_customer_from_its_first_row_to_its_last(front):
+def test_a_long_file_keeps_one_record_for_a_customer_from_its_first_row_to_its_last(front, monkeypatch):
+    monkeypatch.setattr(run, "ROWS_AT_ONCE", 20)
     rows = [
-        f"P{number % 7},,2027-04-{number // 10 + 1:02},{number % 10 + 9}:00,Cleaning,"
-        for number in range(210)
+        f"P{number % 7},,2027-04-{number // 10 + 1:02},{number % 10 + 9}:00,Cleaning," for number in range(30)
     ]
-    assert load(front, HEADER + "\n".join(rows)).appointments == 210 > run.ROWS_AT_ONCE
-    assert (len(front.rows(Customer)), len(front.rows(Appointment))) == (7, 210)
+    assert load(front, HEADER + "\n".join(rows)).appointments == 30
+    assert (len(front.rows(Customer)), len(front.rows(Appointment))) == (7, 30)
 
 
 def test_an_imported_customer_is_sent_nothing_but_is_reminded_and_known_on_whatsapp(front, app, environment):
@@ -261,15 +259,11 @@ def test_a_file_that_is_no_such_list_is_refused_with_the_reason(front, name, dat
         load(front, data, name=name)
 
 
-def test_the_command_asks_for_the_order_and_reports_rows(front, environment, tmp_path, monkeypatch):
-    def frontdesk(*options):
-        variables = {"DATABASE_URL": None} | environment
-        return CliRunner().invoke(cli, ["import", "aurora", str(file), *options], env=variables)
-
-    monkeypatch.chdir(tmp_path)
+def test_the_command_asks_for_the_order_and_reports_rows(front, frontdesk, tmp_path):
     file = tmp_path / "old.csv"
     file.write_text(HEADER + "A,,03/04/2099,09:00,Cleaning,\nB,123,,,,")
-    asked, done = frontdesk(), frontdesk("--day-first")
-    assert isinstance(asked.exception, UserError) and "--day-first" in str(asked.exception)
-    assert (done.exit_code, 'Row 3: "123"' in done.stderr) == (1, True)
-    assert "customers: 1, appointments: 1" in done.stdout
+    asked = frontdesk("import", "aurora", file)
+    assert asked.code == 2 and "--day-first" in asked.err
+    done = frontdesk("import", "aurora", file, "--day-first")
+    assert done.code == 1 and 'Row 3: "123"' in done.err
+    assert "customers: 1, appointments: 1" in done.out

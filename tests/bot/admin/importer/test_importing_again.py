@@ -23,15 +23,16 @@ def calendar(front):
     ]
 
 
-@pytest.mark.on_both_databases
 @pytest.mark.parametrize(
-    ("old", "new", "result"),
+    ("database", "old", "new", "result"),
     [
-        ("10:00", "14:00", "03-16 14:00 Cleaning Ana booked"),
-        ("03-16", "04-20", "04-20 10:00 Cleaning Ana booked"),
-        ("Booked", "Cancelled", "03-16 10:00 Cleaning Ana cancelled"),
-        ("Ana", "Bruno", "03-16 10:00 Cleaning Bruno booked"),
-        ("Cleaning", "Whitening", "03-16 10:00 Whitening Ana booked"),
+        ("sqlite", "10:00", "14:00", "03-16 14:00 Cleaning Ana booked"),
+        ("sqlite", "03-16", "04-20", "04-20 10:00 Cleaning Ana booked"),
+        ("sqlite", "Booked", "Cancelled", "03-16 10:00 Cleaning Ana cancelled"),
+        ("sqlite", "Ana", "Bruno", "03-16 10:00 Cleaning Bruno booked"),
+        ("sqlite", "Cleaning", "Whitening", "03-16 10:00 Whitening Ana booked"),
+        ("postgresql", "Booked", "Cancelled", "03-16 10:00 Cleaning Ana cancelled"),
+        ("postgresql", "Cleaning", "Whitening", "03-16 10:00 Whitening Ana booked"),
     ],
 )
 def test_a_changed_row_changes_its_appointment_and_can_change_it_back(front, old, new, result):

@@ -3,11 +3,9 @@ import io
 import pytest
 from openpyxl import Workbook
 from openpyxl.styles import Font
-from typer.testing import CliRunner
 
 from bot.admin.importer import run
 from bot.admin.importer.problems import ImportQuestion
-from bot.cli import cli
 from business.calendar.tables import Appointment
 from business.customers import Customer
 from tests.bot.admin.importer.test_importing import load, outcomes, problems, times, told
@@ -18,9 +16,8 @@ def one_row(header, row):
     return f"Name,Service,{header}\nAl Ray,Cleaning,{row}\n"
 
 
-@pytest.mark.parametrize(
-    ("header", "row", "when"),
-    [
+def test_what_a_header_says_is_heeded(front):
+    for header, row, when in [
         ("Booking date,Appointment date,Time", "2027-01-05,2027-03-16,10:00", "10:00-10:30"),
         ("Data do agendamento,Data da consulta,Hora", "2027-01-05,2027-03-16,10:00", "10:00-10:30"),
         ("Booking date,Start", "2027-01-05,2027-03-16 10:00", "10:00-10:30"),
@@ -39,11 +36,9 @@ def one_row(header, row):
         ("Start,Time zone", "2027-03-16 07:00,America/Los_Angeles", "10:00-10:30"),
         ("Start (UTC)", "2027-03-16T11:00:00-03:00", "10:00-10:30"),
         ("Start,Duration", "(UTC),(hours)\nAl Ray,Cleaning,2027-03-16 14:00,1", "10:00-11:00"),
-    ],
-)
-def test_what_a_header_says_is_heeded(front, header, row, when):
-    text = one_row(header, row).replace("Al Ray,Cleaning,(", ",,(")
-    assert times(load(front, text, run.preview)) == [f"03-16 {when}"]
+    ]:
+        text = one_row(header, row).replace("Al Ray,Cleaning,(", ",,(")
+        assert times(load(front, text, run.preview)) == [f"03-16 {when}"], header
 
 
 @pytest.mark.parametrize(
@@ -141,26 +136,20 @@ def test_what_is_hidden_in_a_workbook_is_read_and_what_is_struck_is_asked_about(
     assert load(front, data.getvalue(), name="old.xlsx", rows={"include": ["Sheet:4"]}).appointments == 1
 
 
-def test_the_command_takes_the_meanings_of_columns_and_decisions_about_rows(
-    front, environment, tmp_path, monkeypatch
-):
-    def frontdesk(*options):
-        variables = {"DATABASE_URL": None} | environment
-        return CliRunner().invoke(cli, ["import", "aurora", str(file), *options], env=variables)
-
-    monkeypatch.chdir(tmp_path)
+def test_the_command_takes_the_meanings_of_columns_and_decisions_about_rows(front, frontdesk, tmp_path):
     file = tmp_path / "old.csv"
     file.write_text("Who,Phone,Allergies\nAl Ray,2125550101,Nuts\nAl Ray,2125550101,Latex\nBo,,")
-    columns = ["--column", "Who=name", "--column", "Allergies=note"]
-    shown = frontdesk(*columns, "--preview").stderr
+    command, columns = ["import", "aurora", file], ["--column", "Who=name", "--column", "Allergies=note"]
+    shown = frontdesk(*command, *columns, "--preview").err
     assert "Row 3: The same customer as Al Ray" in shown and "--separate 3" in shown
     for wrong, reason in (
-        ("--column=Age=note", 'no column "Age"'),
-        ("--column=Who=x", "cannot mean"),
-        ("--skip=9", 'no row "9"'),
+        (["--column=Age=note"], 'no column "Age"'),
+        (["--column=Who=x"], "cannot mean"),
+        (["--column=Who=name", "--skip=9"], 'no row "9"'),
     ):
-        assert reason in str(frontdesk(*columns[:2] if "skip" in wrong else [], wrong).exception)
-    assert frontdesk(*columns, "--separate", "3", "--skip", "4").exit_code == 0
+        refused = frontdesk(*command, *wrong)
+        assert refused.code == 2 and reason in refused.err
+    assert frontdesk(*command, *columns, "--separate", "3", "--skip", "4").code == 0
     assert [one.note.partition("\n")[0] for one in front.rows(Customer)] == [
         "Allergies: Nuts",
         "Allergies: Latex",
