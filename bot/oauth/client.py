@@ -1,7 +1,9 @@
 """The requests that an app makes to a provider, through Authlib, and what their refusals mean."""
 
+import ssl
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
 from bot.core.translatable import Translatable
@@ -71,6 +73,7 @@ class Client:
             scope=self.scopes + (() if self.as_itself else self.provider.offline_scopes),
             code_challenge_method="S256",
             timeout=TIMEOUT_SECONDS,
+            verify=_tls(),
         )
 
     def _ask(self, request: Callable[["OAuth2Client", str], Mapping[str, Any]]) -> Issued:
@@ -111,6 +114,14 @@ class Client:
             "{provider}'s sign-in service does not answer for now.", provider=self.provider.title
         )
         return NoToken("away", reason)
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    """Shared, as each new one reads all the system's certificates."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def quoted(said: str) -> str:
