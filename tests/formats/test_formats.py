@@ -2,9 +2,11 @@
 
 import gzip
 import json
+import shutil
 import sqlite3
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -12,7 +14,7 @@ import httpx
 import pytest
 from dbos import DBOSClient
 from pyotp import TOTP
-from sqlalchemy import select
+from sqlalchemy import make_url, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -66,6 +68,7 @@ def formats_with(fact):
 
 
 every_format = formats_with("now")
+not_from_a_backup = pytest.mark.parametrize("way", ["database"])
 
 
 def unpack_database(fixture, folder):
@@ -117,16 +120,44 @@ def facts(fixture):
 
 
 @pytest.fixture(params=["database", "backup into sqlite", "backup into postgresql"])
-def opened(request, fixture, facts, tmp_path):
-    with postgres_database() if "postgresql" in request.param else nullcontext("") as url:
-        places = {"FRONTDESK_DATA": str(tmp_path / "data"), "DATABASE_URL": url}
-        config = Config(places | {"FRONTDESK_ENCRYPTION_KEY": facts.get("key", "")})
-        if request.param == "database":
-            unpack_database(fixture, config.data)
-        else:
-            restore_backup(engine := connect(config.database_url), fixture / "backup.zip")
-            engine.dispose()
-        app = open_app(config, migrating=True)
+def way(request):
+    return request.param
+
+
+def config_of(fixture, data, url):
+    key = facts_of(fixture).get("key", "")
+    return Config({"FRONTDESK_DATA": str(data), "DATABASE_URL": url, "FRONTDESK_ENCRYPTION_KEY": key})
+
+
+@pytest.fixture(scope="module")
+def upgrade(tmp_path_factory):
+    """Upgrades a format only once in each way, as that takes seconds. Gives its data folder and its URL."""
+    with ExitStack() as databases:
+
+        @cache
+        def upgrade(fixture, way):
+            data = tmp_path_factory.mktemp("upgraded") / "data"
+            url = databases.enter_context(postgres_database()) if "postgresql" in way else ""
+            config = config_of(fixture, data, url)
+            if way == "database":
+                unpack_database(fixture, data)
+            else:
+                restore_backup(engine := connect(config.database_url), fixture / "backup.zip")
+                engine.dispose()
+            open_app(config, migrating=True).engine.dispose()
+            return data, url
+
+        yield upgrade
+
+
+@pytest.fixture
+def opened(upgrade, fixture, way, facts, tmp_path):
+    """The test's own copy of the upgraded install."""
+    data, url = upgrade(fixture, way)
+    if data.exists():
+        shutil.copytree(data, tmp_path / "data")
+    with postgres_database(make_url(url).database) if url else nullcontext("") as copy:
+        app = open_app(config_of(fixture, tmp_path / "data", copy))
         app.queue, app.clock = MemoryQueue(), Clock(datetime.fromisoformat(facts["now"]))
         yield app
         app.engine.dispose()
@@ -283,19 +314,17 @@ def test_a_second_business_opens_whole_with_its_secrets_and_its_work_goes_on(fix
 
 
 @formats_with("crashed")
-def test_the_database_still_counts_a_crash(fixture, facts, tmp_path):
+@not_from_a_backup
+def test_the_database_still_counts_a_crash(facts, opened):
     """A backup leaves crashes out, so comparing backups says nothing of them."""
-    path = unpack_database(fixture, tmp_path / "data")
-    app = open_app(Config({"FRONTDESK_DATA": str(path.parent)}), migrating=True)
-    with app.read() as session:
+    with opened.read() as session:
         assert session.get_one(Crash, tuple(facts["crashed"])).count == 1
-    app.engine.dispose()
 
 
 @every_format
-def test_a_job_that_was_queued_is_still_one_that_a_worker_takes(fixture, tmp_path):
-    path = unpack_database(fixture, tmp_path / "data")
-    open_app(Config({"FRONTDESK_DATA": str(path.parent)}), migrating=True).engine.dispose()
+@not_from_a_backup
+def test_a_job_that_was_queued_is_still_one_that_a_worker_takes(opened):
+    path = opened.engine.url.database
     client = DBOSClient(system_database_url=f"sqlite:///{path}", application_name=APPLICATION)
     (job,) = client.list_workflows(status="ENQUEUED")
     client.destroy()
