@@ -69,7 +69,7 @@ class OAuthStandin(Standin):
     def sign_in(self, url, button="Allow"):
         """Open the sign-in page and press a button. Returns the address that the browser goes back to."""
         assert url.startswith(self.url)
-        page = httpx.get(url)
+        page = httpx.get(url, verify=False)  # plain HTTP, so certificates need not be loaded
         assert page.status_code == 200, page.text
         return html.fromstring(page.text).xpath(f"//a[.='{button}']/@href")[0]
 

@@ -65,7 +65,8 @@ class CalDavRelay(CalendarService):
     def __init__(self, radicale):
         super().__init__()
         self.radicale = radicale
-        self._client = httpx.Client(base_url=radicale.url, timeout=PATIENCE, trust_env=False)
+        # It is plain HTTP, so certificates need not be loaded.
+        self._client = httpx.Client(base_url=radicale.url, timeout=PATIENCE, trust_env=False, verify=False)
 
     def close(self):
         super().close()

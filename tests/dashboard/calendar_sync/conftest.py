@@ -31,5 +31,10 @@ def caldav(app, owner, environment, radicale):
 
 
 @pytest.fixture(params=["google", "caldav"])
-def desk(request, database):
-    return request.getfixturevalue(request.param).connected()
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def desk(request, kind, database):
+    return request.getfixturevalue(kind).connected()

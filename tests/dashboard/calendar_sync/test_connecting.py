@@ -111,17 +111,15 @@ def test_a_second_person_needs_no_client_secret_and_gets_their_own_appointments(
     assert (len(desk.service.events(brunos)), desk.shown()) == (1, [])
 
 
-@pytest.mark.parametrize(
-    ("fields", "fault"),
-    [
+def test_a_wrong_caldav_value_is_named_and_nothing_is_saved(caldav):
+    host = caldav.service.url.removeprefix("http://")
+    for fields, fault in [
         ({"PASSWORD": "wrong"}, "refuses the user name or the password"),
-        ({"URL": "caldav.example.com"}, "should look like https://caldav.icloud.com"),
-        ({"URL": "https://ana:secret@example.com"}, "with no password or key"),
+        ({"URL": host}, "should look like https://caldav.icloud.com"),
+        ({"URL": f"https://ana:secret@{host}"}, "with no password or key"),
         ({"CALENDAR": "Holidays"}, "one of this account's calendars: Work."),
-    ],
-)
-def test_a_wrong_caldav_value_is_named_and_nothing_is_saved(caldav, fields, fault):
-    assert fault in caldav.connect(**fields) and not stored(caldav)
+    ]:
+        assert fault in caldav.connect(**fields) and not stored(caldav), fields
 
 
 def test_the_calendar_is_found_by_name_or_address_and_appointments_follow_to_another(caldav):
@@ -176,11 +174,12 @@ def test_a_redirect_takes_the_password_to_no_other_host(caldav, radicale):
 def test_a_public_server_cannot_redirect_inwards_or_away_from_https(
     caldav, radicale, environment, monkeypatch, tmp_path, target, fault
 ):
-    """Both names lead to this test's own servers, and only the first passes for a public one."""
+    """Both names lead to this test's own server, and only the first passes for a public one."""
     tls = self_signed("dav.example", tmp_path / "dav.pem")
     del environment["FRONTDESK_ALLOW_PRIVATE_URLS"]
+    addresses = {"dav.example": ["127.0.0.1"], "inner.dav.example": ["::ffff:127.0.0.1"]}
     for module in ("knowledge.fetching", "bot.core.addresses"):
-        monkeypatch.setattr(f"{module}.resolve_host", lambda host, _: [f"127.0.0.{1 + ('inner' in host)}"])
+        monkeypatch.setattr(f"{module}.resolve_host", lambda host, _: addresses[host])
         monkeypatch.setattr(f"{module}.is_public", lambda address: address == "127.0.0.1")
     monkeypatch.setattr(fetching, "_tls", lambda: ssl.create_default_context(cafile=tmp_path / "dav.pem"))
     with closing(CalDavRelay(radicale).start(tls)) as public:

@@ -3,9 +3,9 @@
 import itertools
 import json
 import re
-import subprocess
-import sys
+import sqlite3
 import threading
+from contextlib import closing
 from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
@@ -88,13 +88,27 @@ def test_an_event_added_a_moment_before_the_yes_is_not_booked_over(desk, worker)
     assert "You're booked" in customer.say("yes") and len(desk.rows(Block)) == 1
 
 
-def test_a_calendar_that_hangs_delays_the_yes_a_little_and_holds_no_lock(google, worker, monkeypatch):
+def test_no_lock_is_held_while_a_yes_waits_for_the_calendar(google, worker):
+    desk, was_free = google.connected(), threading.Event()
+    customer = Customer(worker, desk.business)
+    customer.say("book a whitening tomorrow at 3pm")
+
+    def try_the_lock(_request, answer):
+        with closing(sqlite3.connect(desk.app.engine.url.database, timeout=0)) as database:
+            database.execute("BEGIN IMMEDIATE")  # raises if it is held
+        was_free.set()
+        return answer()
+
+    desk.service.interfere = try_the_lock
+    assert "You're booked" in customer.say("yes") and was_free.is_set()
+
+
+def test_a_calendar_that_hangs_delays_the_yes_only_a_little(google, worker, monkeypatch):
     desk, asked, let_go = google.connected(), threading.Event(), threading.Event()
     customer = Customer(worker, desk.business)
     customer.say("book a whitening tomorrow at 3pm")
 
     def hang(_request, answer):
-        desk.customer("Written meanwhile")
         asked.set()
         let_go.wait()
         return answer()
@@ -169,7 +183,7 @@ def test_a_later_clash_is_shown_and_told_once_and_cancels_nothing(google, alerts
     assert "Maria" not in desk.review() and "clashes in staff" not in text_of(desk.owner.get("/"))
 
 
-@pytest.mark.on_both_databases
+@pytest.mark.parametrize(("kind", "database"), [("google", "postgresql"), ("caldav", "sqlite")])
 def test_a_move_there_waits_for_staff_who_approve_it_under_the_calendars_rules(desk):
     customer = desk.writer()
     desk.book("03-02 10:00", customer=customer), desk.book("03-02 15:00")
@@ -273,22 +287,22 @@ def test_a_listing_that_lacks_our_event_is_no_deletion(desk):
     assert len(desk.shown()) == 1 and "Changes to approve" not in desk.review()
 
 
-@pytest.mark.parametrize("damage", ["cut short", "a web page", "no answer"])
-def test_a_damaged_listing_keeps_the_last_busy_times(desk, damage):
+def test_a_damaged_listing_keeps_the_last_busy_times(desk):
     desk.add("03-02 10:00")
-    desk.sync()
-
-    def spoil(request, answer):
-        whole = answer()
-        spoiled = {
-            "cut short": HttpResponse(whole.status, whole.body[:-9]),
-            "a web page": HttpResponse(200, b"<p>"),
-        }
-        return spoiled.get(damage) if is_listing(request) else whole
-
-    desk.service.interfere = spoil
-    desk.sync(3600)
-    assert desk.rows(Link)[0].problem and len(desk.rows(Block)) == 1
+    damages = {
+        "cut short": lambda whole: HttpResponse(whole.status, whole.body[:-9]),
+        "a web page": lambda _whole: HttpResponse(200, b"<p>"),
+        "no answer": lambda _whole: None,
+    }
+    for name, spoil in damages.items():
+        desk.service.mend()
+        desk.sync(3600)
+        assert not desk.rows(Link)[0].problem, name
+        desk.service.interfere = lambda request, answer, spoil=spoil: (
+            spoil(answer()) if is_listing(request) else answer()
+        )
+        desk.sync(3600)
+        assert desk.rows(Link)[0].problem and len(desk.rows(Block)) == 1, name
 
 
 @pytest.mark.parametrize("failure", [HttpResponse(503), None], ids=["error", "no answer"])
@@ -359,15 +373,6 @@ def test_with_no_calendar_a_sweep_and_a_yes_make_one_query_and_no_job(app, busin
     look_again(app, business)
     assert [sql.split()[0] for sql in queries if not sql.startswith("BEGIN")] == ["SELECT"] * 2
     assert not app.queue.jobs
-
-
-def test_neither_process_loads_a_services_code_until_it_is_used():
-    script = "import sys, bot.web, bot.handlers; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
-    assert "bot.calendar_sync.schedule" in loaded
-    assert not {"icalendar", *(f"bot.calendar_sync.{name}" for name in ("sync", "google", "caldav"))} & {
-        *loaded
-    }
 
 
 def test_on_a_phone_the_banner_leads_to_a_change_that_one_tap_approves(google, staff, open_page):

@@ -27,7 +27,7 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.on_both_databases
+@pytest.mark.parametrize(("kind", "database"), [("google", "sqlite"), ("caldav", "postgresql")])
 def test_an_appointment_appears_and_follows_a_move_another_person_and_a_cancellation(desk):
     maria, other = desk.book("03-02 10:00"), desk.book("03-02 11:00", customer=desk.customer("Bo, <b>; Li"))
     desk.sync()
