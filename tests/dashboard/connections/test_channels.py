@@ -1,7 +1,7 @@
 """Connecting Telegram and Twilio on the page, and all that can go wrong with it."""
 
-import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from lxml import html
@@ -60,19 +60,16 @@ def test_a_secret_is_nowhere_to_be_read(owner, app, telegram, twilio, tmp_path, 
     assert [secret for secret in secrets for data in kept if secret.encode() in data] == []
 
 
-@pytest.mark.parametrize(
-    ("typed", "said"),
-    [
+def test_a_wrong_token_is_named_and_not_saved(owner, app, business, telegram):
+    for typed, said in [
         ("", "Fill in “Bot token”"),
         ("@aurora_bot", "“Bot token” should look like 123456789:"),
         ("1:a\u200bb", "invisible characters"),
         ("1:wrong", "mistyped, or has been revoked. Copy “Bot token” from @BotFather"),
-    ],
-)
-def test_a_wrong_token_is_named_and_not_saved(owner, app, business, telegram, typed, said):
-    page = send(owner, "telegram", {"TELEGRAM_BOT_TOKEN": typed})
-    assert (page.status_code, said in text_of(page)) == (422, True)
-    assert Variables(app, business)["TELEGRAM_BOT_TOKEN"] == ""
+    ]:
+        page = send(owner, "telegram", {"TELEGRAM_BOT_TOKEN": typed})
+        assert said in text_of(page) and page.status_code == 422, typed
+        assert Variables(app, business)["TELEGRAM_BOT_TOKEN"] == "", typed
 
 
 def test_faults_are_in_the_owner_s_language(owner, app, business, telegram):
@@ -194,14 +191,9 @@ def test_a_variable_locks_its_field(owner, app, business, telegram, environment)
 @pytest.mark.on_both_databases
 def test_of_two_businesses_only_one_gets_a_bot(flask_app, owner, app, telegram):
     rival = add_login(app, add_business(app, slug="other"), "other@example.com", "owner")
-    clients, pages = (owner, signed_in_client(flask_app, rival)), []
-    threads = [
-        threading.Thread(target=lambda one=one: pages.append(send(one, "telegram", BOT))) for one in clients
-    ]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    clients = (owner, signed_in_client(flask_app, rival))
+    with ThreadPoolExecutor(2) as pool:
+        pages = list(pool.map(lambda client: send(client, "telegram", BOT), clients))
     assert sorted("uses that already" in page.text for page in pages) == [False, True]
 
 

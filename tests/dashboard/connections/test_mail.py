@@ -66,9 +66,10 @@ def test_another_server_needs_the_password_again(owner, mail):
     send(owner, "email", mail.environment)
     kept = mail.environment | {"EMAIL_PASSWORD": ""}
     assert "Saved." in send(owner, "email", kept).text
-    page = send(owner, "email", kept | {"EMAIL_SMTP_URL": f"smtp://127.0.0.1:{free_port()}"})
+    other = kept["EMAIL_IMAP_URL"].partition("://")[2]
+    page = send(owner, "email", kept | {"EMAIL_SMTP_URL": f"smtp://{other}"})
     assert "type “Password” again" in text_of(page)
-    page = send(owner, "email", kept | {"EMAIL_SMTP_URL": "smtp://desk:secret@127.0.0.1"})
+    page = send(owner, "email", kept | {"EMAIL_SMTP_URL": f"smtp://desk:secret@{other}"})
     assert "an address alone" in text_of(page)
 
 

@@ -1,6 +1,5 @@
 """Connecting WhatsApp through Meta on the page."""
 
-import pytest
 from lxml import html
 
 from bot.channels.health import check_channels
@@ -24,18 +23,15 @@ def test_a_number_is_connected_with_its_webhook_templates_and_link(owner, office
     assert office.reply("Hello!").status == "sent"
 
 
-@pytest.mark.parametrize(
-    ("name", "said"),
-    [
+def test_a_wrong_value_is_named_and_nothing_is_saved(owner, app, business, meta):
+    for name, said in [
         ("META_ACCESS_TOKEN", "Meta refused “Access token”: it is wrong or has expired"),
         ("META_APP_SECRET", "“App secret” is not the secret of the app"),
         ("META_PHONE_NUMBER_ID", "no number with “Phone number ID”"),
         ("META_WABA_ID", "“WhatsApp Business Account ID” is not the account"),
-    ],
-)
-def test_a_wrong_value_is_named_and_nothing_is_saved(owner, app, business, meta, name, said):
-    assert said in text_of(send(owner, "meta", CLOUD_API | {name: "15550100300"}))
-    assert (Variables(app, business)[name], meta.app_webhook) == ("", "")
+    ]:
+        assert said in text_of(send(owner, "meta", CLOUD_API | {name: "15550100300"})), name
+        assert (Variables(app, business)[name], meta.app_webhook) == ("", ""), name
 
 
 def test_a_webhook_that_meta_could_not_verify_can_be_set_by_hand(owner, meta, flask_app):

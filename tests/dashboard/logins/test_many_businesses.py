@@ -1,11 +1,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from bot.admin.backup import restore_backup, write_backup
-from bot.core.config import Config
-from bot.core.database import connect
-from bot.startup import open_app
-from bot.web import create_app
 from business.businesses import Business
 from business.tokens import add_token, find_token
 from tests.dashboard.browsing import button
@@ -186,19 +181,3 @@ def test_the_command_makes_a_separate_login_for_an_address_that_has_one(flask_ap
     assert "stays apart" in added.err
     opened = [open_now(sign_in(flask_app, password=each)[0]) for each in (PASSWORD, OTHER)]
     assert opened == ["Aurora Dental", "Other Salon"]
-
-
-def test_a_restored_copy_keeps_the_login_its_businesses_and_its_second_factor(app, owner, clock, tmp_path):
-    add_salon(app, owner.user)
-    next_code, _ = turn_on_second_factor(owner, clock)
-    write_backup(app.engine, tmp_path / "backup.zip")
-    key = (app.config.data / "encryption.key").read_text()
-    config = Config({"FRONTDESK_DATA": str(tmp_path / "copy"), "FRONTDESK_ENCRYPTION_KEY": key})
-    restore_backup(engine := connect(config.database_url), tmp_path / "backup.zip")
-    engine.dispose()
-    copy = open_app(config, migrating=True)
-    copy.clock = clock
-    client, response = sign_in(create_app(copy))
-    submit(client, response.location, code=next_code())
-    assert "Other Salon" in text_of(client.get("/businesses"))
-    copy.engine.dispose()

@@ -2,7 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bot.core.config import Config
 from bot.dashboard.access.forms import WRONG_CODES
+from bot.startup import open_app
+from bot.web import create_app
 from business.logins import Login
 from tests.dashboard.logins.steps import (
     add_salon,
@@ -105,12 +108,24 @@ def test_without_the_encryption_key_it_says_so_and_recovery_codes_still_work(fla
     assert gets_in(flask_app, recovery[0])
 
 
-def test_a_restore_and_doctor_say_that_it_needs_the_key(owner, clock, frontdesk, environment, tmp_path):
-    turn_on_second_factor(owner, clock)
+def test_a_restored_copy_asks_for_the_key_and_with_it_keeps_the_second_factor_and_the_businesses(
+    app, owner, clock, frontdesk, environment, tmp_path
+):
+    add_salon(app, owner.user)
+    next_code, _ = turn_on_second_factor(owner, clock)
+    key = (app.config.data / "encryption.key").read_text()
     frontdesk("backup", "all.zip")
     environment["FRONTDESK_DATA"] = str(tmp_path / "copy")
     assert "need the original's encryption key" in frontdesk("restore", "all.zip").err
     assert "Two-step sign-in: The saved secrets cannot be read" in frontdesk("doctor").out
+
+    copy = open_app(Config(environment | {"FRONTDESK_ENCRYPTION_KEY": key}))
+    copy.clock = clock
+    client, response = sign_in(create_app(copy))
+    assert response.location == "/sign-in/code"
+    submit(client, response.location, code=next_code())
+    assert "Other Salon" in text_of(client.get("/businesses"))
+    copy.engine.dispose()
 
 
 def test_it_moves_to_a_new_key_when_it_is_used(flask_app, app, owner, clock, environment):

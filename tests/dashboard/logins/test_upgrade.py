@@ -5,6 +5,7 @@ from hashlib import sha256
 
 import pytest
 from sqlalchemy import MetaData, select
+from werkzeug.security import generate_password_hash
 
 from bot.core.config import Config
 from bot.core.database import connect
@@ -17,22 +18,21 @@ from business.settings.schema import Settings
 from business.users import add_user
 from tests.conftest import postgres_database
 from tests.dashboard.logins.steps import open_now, sign_in
-from tests.dashboard.support import new_login
-from tests.support import CLINIC
+from tests.support import CLINIC, MONDAY
 
 
-def write_old_rows(connection, app):
+def write_old_rows(connection):
     tables = MetaData()
     tables.reflect(connection, only=["businesses", "users", "ended_sessions", "secrets"])
     hashes = {}
     for number, name in ((3, "first"), (5, "second")):
         settings = Settings.model_validate(CLINIC | {"slug": name, "name": name}).model_dump_json()
-        common = {"id": number, "created_at": app.clock()}
+        common = {"id": number, "created_at": MONDAY}
         business = {"slug": name, "settings_json": settings, "knowledge_version": 0, "paused": False}
         connection.execute(
             tables.tables["businesses"].insert(), common | business | {"notice": "", "warnings": {}}
         )
-        hashes[number] = new_login(app, "", f"{name} password").password_hash
+        hashes[number] = generate_password_hash(f"{name} password")
         user = {"business_id": number, "email": "same@example.com", "name": "", "role": "owner", "theme": ""}
         connection.execute(tables.tables["users"].insert(), common | user | {"password_hash": hashes[number]})
     ended = {"business_id": 5, "user_id": 5, "session_id": "ended"}
@@ -43,12 +43,12 @@ def write_old_rows(connection, app):
 
 
 @pytest.mark.on_both_databases
-def test_logins_with_one_address_stay_apart_and_sessions_stay_as_they_were(database, app, tmp_path):
+def test_logins_with_one_address_stay_apart_and_sessions_stay_as_they_were(database, tmp_path):
     with postgres_database() if database == "postgresql" else nullcontext("") as url:
         config = Config({"FRONTDESK_DATA": str(tmp_path / "old"), "DATABASE_URL": url})
         with migrating(engine := connect(config.database_url)) as connection:
             upgrade(connection, "0020")
-            hashes = write_old_rows(connection, app)
+            hashes = write_old_rows(connection)
         engine.dispose()
         upgraded = open_app(config, migrating=True)
         site = create_app(upgraded)

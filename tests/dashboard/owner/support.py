@@ -18,7 +18,7 @@ class OpenForm:
     """A page's form as it was drawn. It can be sent later, as from a tab that was left open."""
 
     def __init__(self, client, path, response=None):
-        response = response or client.get(path)
+        self.response = response = response or client.get(path)
         assert response.status_code in (200, 422), response.status_code
         tree = html.fromstring(response.text)
         for template in tree.xpath("//template"):
@@ -31,10 +31,11 @@ class OpenForm:
         }
 
     def send(self, changes=None, **more):
-        """Returns None if it was saved, and otherwise the form that came back."""
+        """Returns None if it was saved, and otherwise the form that came back. This one stays as drawn."""
+        values = self.values.copy()
         for name, value in ((changes or {}) | more).items():
-            self.values.setlist(name, value if isinstance(value, list) else [value])
-        response = self.client.post(self.path, data=self.values)
+            values.setlist(name, value if isinstance(value, list) else [value])
+        response = self.client.post(self.path, data=values)
         return None if response.status_code == 303 else OpenForm(self.client, self.path, response)
 
 

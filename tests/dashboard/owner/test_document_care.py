@@ -28,6 +28,12 @@ PHOTO = photo(("Item", "Price", "Our cost"), ("Retainer", "$200", "$47"), ("Mout
 
 
 @pytest.fixture
+def small_pages(monkeypatch):
+    """Recognising a PDF's page at full size takes seconds, so only one test does."""
+    monkeypatch.setattr("knowledge.readers.pictures.LONGEST_SIDE", 1000)
+
+
+@pytest.fixture
 def known(worker, business):
     """All that the search gives to a reply, a button or a prompt."""
 
@@ -48,9 +54,8 @@ def press(owner, worker):
     """Press the first button of this label on a page, and let the worker finish."""
 
     def press(page, label):
-        form = html.fromstring(owner.get(page).text).xpath(f"//form[button[normalize-space() = '{label}']]")[
-            0
-        ]
+        tree = html.fromstring(owner.get(page).text)
+        form = tree.xpath(f"//form[button[normalize-space() = '{label}']]")[0]
         assert owner.post(form.action, data=dict(form.form_values())).status_code == 303
         run_jobs(worker)
 
@@ -267,6 +272,7 @@ def test_a_photo_is_quoted_only_once_the_owner_has_corrected_and_confirmed_it(ow
     assert [price for price in ("$180", "$200", "$208", "$47") if price in known()] == ["$208"]
 
 
+@pytest.mark.usefixtures("small_pages")
 def test_a_mixed_pdf_answers_from_its_text_while_its_scanned_page_waits(
     app, business, owner, worker, path, known
 ):
@@ -337,6 +343,7 @@ class Site(Standin):
         return HttpResponse(body=f"<nav>{links}</nav>{self.table}".encode(), content_type="text/html")
 
 
+@pytest.mark.usefixtures("small_pages")
 def test_a_websites_tables_scans_and_unreadable_files_come_before_the_owner(
     app, environment, clock, owner, worker, path, known
 ):

@@ -123,11 +123,9 @@ def test_the_charts_tables_add_up_to_the_records(app, business, owner):
         assert [sum(map(int, cells)) for cells in tables[:2]] == [60, bookings]
 
 
-@pytest.mark.parametrize(
-    "query", ["from=2027-03-02&to=2027-03-01", "from=x", "from=0001-01-01&to=9999-12-31"]
-)
-def test_an_impossible_period_is_explained(owner, query):
-    assert "Choose a period" in text_of(owner.get(f"/reports?{query}"))
+def test_an_impossible_period_is_explained(owner):
+    for query in ("from=2027-03-02&to=2027-03-01", "from=x", "from=0001-01-01&to=9999-12-31"):
+        assert "Choose a period" in text_of(owner.get(f"/reports?{query}")), query
 
 
 def test_an_export_keeps_a_customers_words_as_text(app, business, owner):

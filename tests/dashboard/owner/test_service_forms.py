@@ -109,58 +109,58 @@ def test_a_class_is_added_and_keeps_its_teacher_when_a_second_person_joins(app, 
 
 
 MONDAY = {"at": "09:30", "days": "mon"}
+SENSELESS = [
+    ("groom", {"variants.1.name": "small dog"}, "variants", "twice. Rename"),
+    (
+        "groom",
+        {"variants.0.name": 'A" b', "variants.1.name": 'A" b'},
+        "variants",
+        '“A" b” is there twice',
+    ),
+    ("groom", {"variants.1.price": "lots"}, "variants", "Row 2 · Price: Write a price"),
+    ("groom", {"variants.1.name": ""}, "variants", "Row 2 · Name: Fill this in"),
+    ("groom", {"variants.0.aliases": "x", "variants.1.aliases": "x"}, "variants", "“x” means both"),
+    ("groom", {"exceptions.0.price": ""}, "exceptions", "Row 1 · Give it a price"),
+    ("groom", rows("exceptions", {"price": "5"}), "exceptions", "Row 1 · Tick the people"),
+    (
+        "groom",
+        rows("exceptions", {"days": "mon", "price": "5"}, {"days": "mon", "price": "6"}),
+        "exceptions",
+        "Rows 1 and 2",
+    ),
+    ("groom", {"gap_after": "10"}, "gap_minutes", "Give both"),
+    ("groom", {"gap_after": "40", "gap_minutes": "30"}, "gap_minutes", "The gap must end"),
+    ("nail-trim", {"questions.0.on_yes": "book"}, "questions", "Row 1 · No answer stops"),
+    ("nail-trim", {"questions.0.on_no": "refuse"}, "questions", "nobody could book"),
+    ("reformer", {"times": []}, "times", "at least one time"),
+    ("reformer", {"times.0.days": []}, "times", "tick the days"),
+    ("reformer", {"times.0.at": ""}, "times", "Start time: Choose a time"),
+    ("reformer", {"times.0.at": "22:00"}, "times", "Reformer, Wednesday at 22:00, would be outside"),
+    ("reformer", rows("times", MONDAY), "times", "which has the same teacher"),
+    (
+        "reformer",
+        rows("times", MONDAY) | {"staff": "bruno", "room": "hall"},
+        "times",
+        "which is in the same",
+    ),
+    (
+        "reformer",
+        rows("times", *[MONDAY | {"days": "fri"}] * 2),
+        "times",
+        "Friday at 09:30 is there twice",
+    ),
+    ("reformer", {"staff": ""}, "staff", "Choose who teaches Reformer"),
+    ("reformer", {"name": "Groom"}, "name", "taken"),
+]
 
 
-@pytest.mark.parametrize(
-    ("key", "sent", "field", "says"),
-    [
-        ("groom", {"variants.1.name": "small dog"}, "variants", "twice. Rename"),
-        (
-            "groom",
-            {"variants.0.name": 'A" b', "variants.1.name": 'A" b'},
-            "variants",
-            '“A" b” is there twice',
-        ),
-        ("groom", {"variants.1.price": "lots"}, "variants", "Row 2 · Price: Write a price"),
-        ("groom", {"variants.1.name": ""}, "variants", "Row 2 · Name: Fill this in"),
-        ("groom", {"variants.0.aliases": "x", "variants.1.aliases": "x"}, "variants", "“x” means both"),
-        ("groom", {"exceptions.0.price": ""}, "exceptions", "Row 1 · Give it a price"),
-        ("groom", rows("exceptions", {"price": "5"}), "exceptions", "Row 1 · Tick the people"),
-        (
-            "groom",
-            rows("exceptions", {"days": "mon", "price": "5"}, {"days": "mon", "price": "6"}),
-            "exceptions",
-            "Rows 1 and 2",
-        ),
-        ("groom", {"gap_after": "10"}, "gap_minutes", "Give both"),
-        ("groom", {"gap_after": "40", "gap_minutes": "30"}, "gap_minutes", "The gap must end"),
-        ("nail-trim", {"questions.0.on_yes": "book"}, "questions", "Row 1 · No answer stops"),
-        ("nail-trim", {"questions.0.on_no": "refuse"}, "questions", "nobody could book"),
-        ("reformer", {"times": []}, "times", "at least one time"),
-        ("reformer", {"times.0.days": []}, "times", "tick the days"),
-        ("reformer", {"times.0.at": ""}, "times", "Start time: Choose a time"),
-        ("reformer", {"times.0.at": "22:00"}, "times", "Reformer, Wednesday at 22:00, would be outside"),
-        ("reformer", rows("times", MONDAY), "times", "which has the same teacher"),
-        (
-            "reformer",
-            rows("times", MONDAY) | {"staff": "bruno", "room": "hall"},
-            "times",
-            "which is in the same",
-        ),
-        (
-            "reformer",
-            rows("times", *[MONDAY | {"days": "fri"}] * 2),
-            "times",
-            "Friday at 09:30 is there twice",
-        ),
-        ("reformer", {"staff": ""}, "staff", "Choose who teaches Reformer"),
-        ("reformer", {"name": "Groom"}, "name", "taken"),
-    ],
-)
-def test_a_senseless_setting_is_named_beside_its_field(app, business, owner, path, key, sent, field, says):
-    refused = OpenForm(owner, path(key)).send(sent)
-    assert (list(refused.faults), says in refused.faults[field]) == ([field], True), refused.faults
-    assert stored(app, business).settings == business.settings
+def test_a_senseless_setting_is_named_beside_its_field(app, business, owner, path):
+    forms = {key: OpenForm(owner, path(key)) for key in ("groom", "nail-trim", "reformer")}
+    for key, sent, field, says in SENSELESS:
+        refused = forms[key].send(sent)
+        assert refused and list(refused.faults) == [field], sent
+        assert says in refused.faults[field]
+        assert stored(app, business).settings == business.settings, sent
 
 
 def test_a_change_that_another_page_disagrees_with_names_it(owner, path):
@@ -168,9 +168,8 @@ def test_a_change_that_another_page_disagrees_with_names_it(owner, path):
         ("/settings/hours", {"hours.wed": []}, "Reformer, Wednesday at 17:00"),
         (path("bruno", "person"), {"offering": "some"}, "Groom has an exception for Bruno"),
     ]:
-        form = OpenForm(owner, page)
-        assert form.send(sent)
-        assert says in text_of(owner.post(page, data=form.values))
+        refused = OpenForm(owner, page).send(sent)
+        assert refused and says in text_of(refused.response)
 
 
 def test_hours_pass_midnight(app, business, owner):

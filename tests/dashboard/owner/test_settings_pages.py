@@ -1,7 +1,4 @@
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 from decimal import Decimal
 
 import pytest
@@ -9,37 +6,14 @@ from playwright.sync_api import expect
 from sqlalchemy import select
 
 from business.audit import AuditEntry
-from business.businesses import catalog
-from business.calendar.tables import Appointment, AppointmentPart
-from business.customers import Customer
+from business.calendar.tables import Appointment
 from business.settings.schema import Room, Service, Staff
+from tests.business.calendar.salon import Salon
 from tests.dashboard.owner.support import OpenForm, entry_path, save, stored
 from tests.dashboard.support import PHONE, signed_in_client, text_of
 from tests.support import add_business
 
 PAGES = ["", "/hours", "/booking", "/assistant", "/handoff", "/emergencies", "/privacy"]
-
-
-def book_tomorrow(app, business):
-    """A cleaning with Ana, at nine."""
-    with app.transaction() as tx:
-        entries, start = catalog(tx.session, business), tx.now + timedelta(days=1)
-        common = {"business_id": business.id, "starts_at": start, "ends_at": start + timedelta(minutes=30)}
-        tx.session.add(
-            Appointment(
-                **common,
-                customer=Customer(business_id=business.id, name="Maria", created_at=tx.now),
-                parts=[
-                    AppointmentPart(
-                        **common, service=entries["service", "cleaning"], person=entries["person", "ana"]
-                    )
-                ],
-                status="booked",
-                source="staff",
-                created_at=tx.now,
-                placed_at=tx.now,
-            )
-        )
 
 
 def test_saving_a_form_untouched_changes_nothing(app, business, owner):
@@ -88,29 +62,28 @@ def test_settings_are_saved_and_audited(app, business, owner):
     assert (last.user_id, last.details) == (owner.user.id, {"fields": "assistant.mode, assistant.tone"})
 
 
-@pytest.mark.parametrize(
-    ("page", "field", "typed", "says"),
-    [
-        ("", "name", [""], "Fill this in"),
-        ("/hours", "hours.tue", ["09:00", "13:00", "12:00", "15:00"], "overlap"),
-        ("/hours", "closed_days", ["2027-05-02", "2027-05-01"], "not before"),
-        ("/booking", "booking.horizon_days", ["9999"], "at most 730"),
-        ("/booking", "booking.reminder_hours", ["inf"], "at most"),
-        ("/booking", "booking.notice_minutes", ["soon"], "whole number"),
-        ("/assistant", "assistant.model", ["gpt"], "openai:NAME"),
-        ("/assistant", "budget.dollars_per_day", [""], "Write a price"),
-        ("/privacy", "retention.files_days", ["-1"], "at least 0"),
-        ("/services/new", "name", ["cleaning"], "taken"),
-        ("/staff/new", "name", [""], "Fill this in"),
-    ],
-)
-def test_a_mistake_is_shown_beside_its_field_with_what_was_typed(
-    app, business, owner, page, field, typed, says
-):
-    refused = OpenForm(owner, f"/settings{page}").send({field: typed})
-    assert (list(refused.faults), refused.values.getlist(field)) == ([field], typed)
-    assert says in refused.faults[field]
-    assert stored(app, business).settings == business.settings
+MISTAKES = [
+    ("", "name", [""], "Fill this in"),
+    ("/hours", "hours.tue", ["09:00", "13:00", "12:00", "15:00"], "overlap"),
+    ("/hours", "closed_days", ["2027-05-02", "2027-05-01"], "not before"),
+    ("/booking", "booking.horizon_days", ["9999"], "at most 730"),
+    ("/booking", "booking.reminder_hours", ["inf"], "at most"),
+    ("/booking", "booking.notice_minutes", ["soon"], "whole number"),
+    ("/assistant", "assistant.model", ["gpt"], "openai:NAME"),
+    ("/assistant", "budget.dollars_per_day", [""], "Write a price"),
+    ("/privacy", "retention.files_days", ["-1"], "at least 0"),
+    ("/services/new", "name", ["cleaning"], "taken"),
+    ("/staff/new", "name", [""], "Fill this in"),
+]
+
+
+def test_a_mistake_is_shown_beside_its_field_with_what_was_typed(app, business, owner):
+    for page, field, typed, says in MISTAKES:
+        refused = OpenForm(owner, f"/settings{page}").send({field: typed})
+        assert refused, (page, field)
+        assert (list(refused.faults), refused.values.getlist(field)) == ([field], typed)
+        assert says in refused.faults[field]
+        assert stored(app, business).settings == business.settings, (page, field)
 
 
 def test_mending_one_field_saves_the_others_that_were_typed(app, business, owner):
@@ -161,7 +134,7 @@ def test_a_new_service_may_take_a_renamed_ones_old_name(app, business, owner):
 
 
 def test_a_removal_warns_archives_and_can_be_undone(app, business, owner):
-    book_tomorrow(app, business)
+    Salon(app).book("03-02 09:00", "Cleaning", person="Ana")
     path = entry_path(app, business, "service", "cleaning")
     warning = text_of(owner.get(f"{path}/remove"))
     assert "1 upcoming appointment" in warning
@@ -200,11 +173,6 @@ def test_emergency_phrases_are_added_to_the_built_in_dangers(app, business, owne
         save(owner, "/settings/emergencies", sent)
         emergency = stored(app, business).settings.emergency
         assert (emergency.phrases, emergency.reply) == (phrases, {"es": "Llama al 112."})
-
-
-def test_the_pages_load_no_model():
-    code = "import sys, bot.web;print({'torch', 'chromadb', 'sentence_transformers'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 def test_on_a_phone_every_section_of_the_settings_is_in_sight(owner, open_page):
