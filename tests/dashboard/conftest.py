@@ -1,13 +1,13 @@
 """`owner` and `staff` are signed-in clients; `open_page` is a signed-in browser."""
 
-import shutil
 import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
 from bot.web import create_app
+from tests.dashboard.browsing import running_chromium
 from tests.dashboard.support import DESKTOP, add_login, session_cookie, signed_in_client
 from tests.support import add_business
 from tests.waiting import PATIENCE
@@ -37,19 +37,24 @@ def staff(flask_app, app, business):
     return signed_in_client(flask_app, add_login(app, business, "staff@example.com", "staff", "Sam Staff"))
 
 
+@pytest.fixture(scope="package")
+def shared_browser():
+    """It runs until the last test in this folder, so none of them may call `asyncio.run` or `anyio.run`."""
+    with running_chromium() as chromium:
+        yield chromium
+
+
 @pytest.fixture(scope="module")
 def browser():
-    """For one module only: while Playwright runs, its thread can start no other event loop."""
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not chromium:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, timeout=PATIENCE * 1000)
+    """For a module outside this folder."""
+    with running_chromium() as chromium:
+        yield chromium
 
 
 @pytest.fixture
 def site(flask_app):
     """The address of the app, served on a free port."""
+    flask_app.config["SEND_FILE_MAX_AGE_DEFAULT"] = 3600  # or each page asks for every script and style again
     server = make_server("127.0.0.1", 0, flask_app, threaded=True)
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     yield f"http://127.0.0.1:{server.port}"
@@ -57,12 +62,13 @@ def site(flask_app):
 
 
 @pytest.fixture
-def open_page(browser, site, flask_app):
+def open_page(shared_browser, site, flask_app):
     """`open_page(owner, "/", PHONE)`. A script error or a breach of the CSP fails the test."""
     contexts, faults = [], []
 
     def open_page(client, path="/", size=DESKTOP, **options):
-        context = browser.new_context(base_url=site, viewport=size, **{"locale": "en-US", **options})
+        options = {"locale": "en-US", "reduced_motion": "reduce"} | options
+        context = shared_browser.new_context(base_url=site, viewport=size, **options)
         context.set_default_timeout(PATIENCE * 1000)
         contexts.append(context)
         if client:

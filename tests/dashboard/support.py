@@ -1,5 +1,6 @@
 """Logins and clients for the dashboard's tests."""
 
+import re
 import secrets
 from types import SimpleNamespace
 
@@ -14,6 +15,8 @@ from business.users import User
 PASSWORD = "correct horse"
 DESKTOP = {"width": 1440, "height": 900}
 PHONE = {"width": 375, "height": 740}
+SCRIPT = {"X-Requested-With": "fetch"}
+"""The headers of a request by one of the dashboard's scripts. A refusal then comes as JSON, not as a page."""
 _CSRF_SEED = "seed"
 
 
@@ -51,6 +54,25 @@ def signed_in_client(flask_app, user=None):
     token = URLSafeTimedSerializer(flask_app.secret_key, salt="wtf-csrf-token").dumps(_CSRF_SEED)
     client.environ_base["HTTP_X_CSRFTOKEN"] = token
     return client
+
+
+def sign_in(flask_app, email="owner@example.com", password=PASSWORD, path="/sign-in", visitor="192.0.2.1"):
+    client = signed_in_client(flask_app)
+    form = {"email": email, "password": password}
+    return client, client.post(path, data=form, environ_base={"REMOTE_ADDR": visitor})
+
+
+def is_signed_in(client):
+    return client.get("/").status_code == 200
+
+
+def invitation_link(owner, email="new@example.com", role="staff"):
+    return re.search(r"/join/[\w-]+", owner.post("/team", data={"email": email, "role": role}).text)[0]
+
+
+def post(client, path, **form):
+    """What the next page says."""
+    return text_of(client.post(path, data=form, follow_redirects=True))
 
 
 def submit(client, page, action=None, **fields):

@@ -37,6 +37,7 @@ def test_a_sick_day_from_the_calendar_on_a_phone(front, booked, staff, open_page
     page.get_by_role("link", name="Absences").click()
     page.get_by_label("Person").select_option("Ana")
     page.get_by_role("button", name="Block and find new times").click()
+    page.wait_for_load_state()
     maria, tom, rita = (page.locator("#offers section").nth(number) for number in range(3))
     expect(maria).to_contain_text("o mesmo horário com outra pessoa")
     expect(rita).to_contain_text("listed for you to ring")
@@ -103,20 +104,17 @@ def test_the_calendar_marks_what_needs_a_time_until_the_absence_is_called_off(fr
     assert not front.rows(Block)
 
 
-@pytest.mark.parametrize(
-    ("form", "says"),
-    [
+def test_a_bad_absence_is_refused_with_its_reason(front, staff):
+    for form, says in (
         ({"person": ""}, "Choose who is away"),
         ({"person": "zoe"}, "nobody called"),
         ({"day": "2027-02-01"}, "has passed"),
         ({"start": "15:00", "end": "14:00"}, "end must come after"),
         ({"last_day": "2028-03-02"}, "three months at most"),
-    ],
-)
-def test_a_bad_absence_is_refused_with_its_reason(front, staff, form, says):
-    refused = staff.post("/calendar/absences", data={"person": "ana", "day": "2027-03-02"} | form)
-    assert says in html.fromstring(refused.text).get_element_by_id("flashes").text_content()
-    assert not front.rows(Block)
+    ):
+        refused = staff.post("/calendar/absences", data={"person": "ana", "day": "2027-03-02"} | form)
+        assert says in html.fromstring(refused.text).get_element_by_id("flashes").text_content(), form
+        assert not front.rows(Block), form
 
 
 @pytest.fixture

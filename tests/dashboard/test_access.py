@@ -11,22 +11,17 @@ from bot.web import create_app
 from business.audit import AuditEntry
 from business.users import find_user, team
 from tests.dashboard.chats import customer_says, stored_chat, waiting_chat
-from tests.dashboard.support import PASSWORD, add_login, signed_in_client, text_of
+from tests.dashboard.support import (
+    PASSWORD,
+    SCRIPT,
+    add_login,
+    invitation_link,
+    is_signed_in,
+    sign_in,
+    signed_in_client,
+    text_of,
+)
 from tests.support import add_business
-
-
-def sign_in(flask_app, email="owner@example.com", password=PASSWORD, path="/sign-in", visitor="192.0.2.1"):
-    client = signed_in_client(flask_app)
-    form = {"email": email, "password": password}
-    return client, client.post(path, data=form, environ_base={"REMOTE_ADDR": visitor})
-
-
-def is_signed_in(client):
-    return client.get("/").status_code == 200
-
-
-def invitation_link(owner, email="new@example.com", role="staff"):
-    return re.search(r"/join/[\w-]+", owner.post("/team", data={"email": email, "role": role}).text)[0]
 
 
 def test_signing_in_and_out(flask_app, owner):
@@ -38,21 +33,18 @@ def test_signing_in_and_out(flask_app, owner):
     assert not is_signed_in(client)
 
 
-@pytest.mark.parametrize(
-    ("email", "password"), [("owner@example.com", "wrong"), ("who@example.com", ""), ("", "")]
-)
-def test_a_wrong_password_and_an_unknown_address_get_the_same_answer(flask_app, owner, email, password):
-    client, response = sign_in(flask_app, email, password)
-    assert "do not match" in text_of(response)
-    assert not is_signed_in(client)
+def test_a_wrong_password_and_an_unknown_address_get_the_same_answer(flask_app, owner):
+    for email, password in (("owner@example.com", "wrong"), ("who@example.com", ""), ("", "")):
+        client, response = sign_in(flask_app, email, password)
+        assert "do not match" in text_of(response), email
+        assert not is_signed_in(client), email
 
 
-@pytest.mark.parametrize(
-    "target", ["//example.org", "https://example.org", "/\\example.org", "/%09/example.org", "javascript:1"]
-)
-def test_signing_in_never_leads_to_another_site(flask_app, owner, target):
-    assert sign_in(flask_app, path=f"/sign-in?next={target}")[1].location == "/"
-    assert owner.post("/pause", data={"next": target.replace("%09", "\t")}).location == "/"
+def test_signing_in_never_leads_to_another_site(flask_app, owner):
+    targets = ("//example.org", "https://example.org", "/\\example.org", "/%09/example.org", "javascript:1")
+    for target in targets:
+        assert sign_in(flask_app, path=f"/sign-in?next={target}")[1].location == "/", target
+        assert owner.post("/pause", data={"next": target.replace("%09", "\t")}).location == "/", target
 
 
 def test_a_form_goes_back_only_within_this_site(owner):
@@ -116,7 +108,7 @@ def test_cookies_are_secure_behind_https_and_shared_between_processes(app, owner
 def test_a_poll_never_writes_the_cookie(flask_app, owner):
     client, _ = sign_in(flask_app)
     client.get("/")
-    assert "Set-Cookie" not in client.get("/live/inbox", headers={"X-Requested-With": "fetch"}).headers
+    assert "Set-Cookie" not in client.get("/live/inbox", headers=SCRIPT).headers
 
 
 def test_the_first_login_link_works_once_and_only_while_there_is_no_login(flask_app, app, business):

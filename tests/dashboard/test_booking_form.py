@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from business.calendar.tables import Appointment, WaitlistEntry
 from business.customers import Address, Customer
 from tests.bot.appointments.front import Front
-from tests.dashboard.support import PHONE, submit, text_of
+from tests.dashboard.support import PHONE, post, submit
 from tests.support import CLINIC
 
 TUESDAY = {"day": "2027-03-02", "time": "10:00"}
@@ -17,10 +17,6 @@ COLOUR = {"name": "Colour", "minutes": 30, "questions": ["Any allergies?"]}
 @pytest.fixture
 def front(app, business):
     return Front(app, staff=[{"name": "Ana"}, {"name": "Bruno"}], services=[*CLINIC["services"], COLOUR])
-
-
-def post(client, path, **form):
-    return text_of(client.post(path, data=form, follow_redirects=True))
 
 
 def booked(front):
@@ -61,6 +57,7 @@ def test_a_number_typed_beside_a_chosen_customer_is_added_to_them(front, staff, 
     page.get_by_label("Phone").press("Enter")
     expect(page.get_by_text("is not a phone number")).to_be_visible()
     expect(page.get_by_role("radio", name="Rita Lopes")).to_be_checked()
+    page.wait_for_load_state()
     with page.expect_response("**/matching*"):
         page.get_by_label("Phone").press("End")
         page.get_by_label("Phone").press_sequentially(" 0101")

@@ -9,18 +9,15 @@ from bot.admin.importer.problems import REASONS
 from bot.dashboard.languages import catalog
 from business.calendar.tables import Appointment, Block, Subscription, WaitlistEntry
 from business.customers import Address, Customer
+from business.text.languages import LANGUAGES
 from tests.bot.appointments.front import Front
-from tests.dashboard.support import PHONE, text_of
+from tests.dashboard.support import PHONE, post, text_of
 from tests.support import CLINIC
 
 
 @pytest.fixture
 def front(app, business):
     return Front(app, staff=CLINIC["staff"])
-
-
-def post(client, path, **form):
-    return text_of(client.post(path, data=form, follow_redirects=True))
 
 
 def columns(response):
@@ -108,11 +105,9 @@ def test_blocking_a_day_shows_the_appointments_under_it(front, staff):
     )
 
 
-@pytest.mark.parametrize(
-    "path", ["/calendar?day=9999-12-31", "/calendar?day=x", "/appointments/new?day=0001-01-01"]
-)
-def test_an_absurd_day_is_explained(staff, path):
-    assert "not a date" in text_of(staff.get(path))
+def test_an_absurd_day_is_explained(staff):
+    for path in ("/calendar?day=9999-12-31", "/calendar?day=x", "/appointments/new?day=0001-01-01"):
+        assert "not a date" in text_of(staff.get(path)), path
 
 
 def test_without_services_the_calendar_says_how_to_begin(front, staff):
@@ -182,7 +177,7 @@ def test_an_import_asks_then_previews_then_adds(front, owner):
     assert len(front.rows(Appointment)) == 1
 
 
-@pytest.mark.parametrize("language", ["pt", "es"])
+@pytest.mark.parametrize("language", LANGUAGES[1:])
 def test_every_problem_with_an_import_is_translated_with_its_values(language):
     known = catalog(language)
     for reason in REASONS.values():
@@ -196,6 +191,7 @@ def test_on_a_phone_a_tap_on_a_free_time_leads_to_a_booking_that_the_keyboard_ca
     front.book("03-02 09:00", person="Bruno")
     page = open_page(staff, "/calendar?day=2027-03-02", PHONE)
     page.locator(".slot", has_text="10:00 AM").first.click()
+    page.wait_for_load_state()
     page.get_by_label("Service", exact=False).first.select_option("whitening")
     expect(page.locator("[name=time][value='11:30']")).to_have_count(0)
     page.get_by_label("Name").fill("lop")

@@ -7,17 +7,13 @@ from bot.handlers import sweep
 from business.calendar.tables import Appointment, WaitlistEntry
 from tests.bot.appointments.front import Front
 from tests.business.calendar.salon import refused
-from tests.dashboard.support import signed_in_client, text_of
+from tests.dashboard.support import PHONE, post, signed_in_client, text_of
 from tests.support import run_jobs
 
 
 @pytest.fixture
 def front(app, business):
     return Front(app)
-
-
-def post(client, path, **form):
-    return text_of(client.post(path, data=form, follow_redirects=True))
 
 
 def slots(client, day):
@@ -77,15 +73,17 @@ def test_next_years_dates_keep_their_weekday(front, staff):
     assert "Thu Mar 2 2028, 10:00 AM" in text_of(staff.get(f"/customers/{later.customer_id}"))
 
 
-@pytest.mark.parametrize("width", [320, 390])
-def test_on_a_phone_the_day_shows_whole_names(front, staff, open_page, width):
+def test_on_a_phone_the_day_shows_whole_names(front, staff, open_page):
     front.configure(staff=[{"name": name} for name in ("Ana", "Bruno", "Carla", "Dora")])
     for name in ("Margaret Thompson", "Maria Aparecida dos Santos"):
         front.update(front.book("03-02 10:00", customer=front.customer(name)), confirmed_at=front.app.clock())
-    page = open_page(staff, "/calendar?day=2027-03-02", {"width": width, "height": 700})
+    page = open_page(staff, "/calendar?day=2027-03-02", PHONE)
     fits = """names => names.map(name => name.scrollWidth <= name.clientWidth
         && name.getBoundingClientRect().bottom <= name.parentElement.getBoundingClientRect().bottom + 1)"""
-    assert page.locator(".event strong").evaluate_all(fits) == [True, True]
+    for width in (320, 390):
+        page.set_viewport_size({"width": width, "height": 700})
+        page.reload()
+        assert page.locator(".event strong").evaluate_all(fits) == [True, True], width
 
 
 def test_try_it_keeps_its_customer_in_a_new_session(flask_app, staff, owner):

@@ -8,7 +8,7 @@ from bot.staff.plans.calendar import BlockTimePlan, StaffBookPlan
 from bot.staff.plans.faq import FaqPlan
 from business.tokens import MOST_TOKENS
 from tests.bot.staff.office import at
-from tests.dashboard.support import text_of
+from tests.dashboard.support import SCRIPT, text_of
 
 WAITING = "waiting for approval."
 
@@ -37,7 +37,7 @@ def test_a_card_is_announced_on_every_page_until_it_is_decided(owner, card_for):
 
 def test_a_refusal_is_shown_in_the_users_language(owner, card_for):
     first, second = card_for("Rui"), card_for("Eva")
-    asking = {"X-Requested-With": "fetch", "Accept-Language": "pt"}
+    asking = SCRIPT | {"Accept-Language": "pt"}
     assert owner.post(f"/cards/{first}/approve", headers=asking).json["status"] == "done"
     refused = owner.post(f"/cards/{second}/approve", headers=asking).json
     assert refused["status"] == "refused" and "<form" not in refused["html"]

@@ -9,7 +9,7 @@ from business.dependants import Dependant
 from tests.bot.appointments.front import Front
 from tests.dashboard.chats import waiting_chat
 from tests.dashboard.owner.support import entry_path
-from tests.dashboard.support import PHONE, text_of
+from tests.dashboard.support import PHONE, post, text_of
 from tests.studio import STUDIO
 
 DATE = "?key=reformer&day=2027-03-03&time=17:00"
@@ -22,10 +22,6 @@ WEEKLY = {"service": "massage", "person": "ana", "day": "2027-03-02", "time": "1
 @pytest.fixture
 def front(app, business):
     return Front(app, **STUDIO | {"services": [*STUDIO["services"], COLOUR]})
-
-
-def post(client, path, **form):
-    return text_of(client.post(path, data=form, follow_redirects=True))
 
 
 def tree(client, path, **query):
@@ -153,10 +149,10 @@ def test_a_series_books_exactly_the_dates_that_were_shown(front, staff):
     assert starts(front) == ["03-02 10:00", "03-04 10:00", "03-11 10:00", "03-16 10:00"]
 
 
-@pytest.mark.parametrize("dates", ["", "1", "201", "9" * 30, "many"])
-def test_a_senseless_count_of_dates_is_refused(front, staff, dates):
-    assert "from 2 to 200 dates" in post(staff, "/appointments/new", **WEEKLY | {"dates": dates}, name="Rita")
-    assert starts(front) == []
+def test_a_senseless_count_of_dates_is_refused(front, staff):
+    for dates in ("", "1", "201", "9" * 30, "many"):
+        page = post(staff, "/appointments/new", **WEEKLY | {"dates": dates}, name="Rita")
+        assert "from 2 to 200 dates" in page and starts(front) == [], dates
 
 
 def test_one_date_or_the_rest_are_moved_and_cancelled(front, staff):

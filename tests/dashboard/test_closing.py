@@ -36,6 +36,7 @@ def test_staff_must_say_whether_it_closes_and_then_see_the_days_appointments(fro
     page.get_by_label("Closed until the notice ends").check()
     page.get_by_role("button", name="Post notice").click()
     expect(page.locator("main li.row")).to_have_count(1)
+    page.wait_for_load_state()
     page.get_by_role("button", name="Cancel appointment").first.click()
     page.get_by_role("dialog").get_by_role("button", name="Cancel appointment").click()
     expect(page.get_by_text("No appointment needs checking")).to_be_visible()

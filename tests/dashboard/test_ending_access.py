@@ -14,8 +14,15 @@ from business.businesses import catalog
 from business.tokens import add_token, find_token
 from business.users import User
 from tests.dashboard.browsing import button
-from tests.dashboard.support import PASSWORD, add_login, signed_in_client, text_of
-from tests.dashboard.test_access import invitation_link, is_signed_in, sign_in
+from tests.dashboard.support import (
+    PASSWORD,
+    add_login,
+    invitation_link,
+    is_signed_in,
+    sign_in,
+    signed_in_client,
+    text_of,
+)
 
 
 @pytest.fixture

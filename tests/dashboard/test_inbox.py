@@ -23,11 +23,9 @@ from tests.dashboard.chats import (
     stored_chat,
     waiting_chat,
 )
-from tests.dashboard.support import add_login, signed_in_client, text_of
+from tests.dashboard.support import SCRIPT, add_login, signed_in_client, text_of
 from tests.standins.telegram import TelegramStandin
 from tests.support import add_business
-
-SCRIPT = {"X-Requested-With": "fetch"}
 
 
 def listed(client, **query):
@@ -94,17 +92,19 @@ def test_search_ignores_case_and_accents_and_takes_symbols_literally(app, busine
     assert listed(staff, q="a.b") == listed(staff, q="' or 1=1 --") == listed(staff, q="\0zzz") == []
 
 
-def test_pages_hold_every_chat_once(app, business, staff):
-    for number in range(35):
+def test_pages_hold_every_chat_once(app, business, staff, monkeypatch):
+    monkeypatch.setattr("bot.dashboard.inbox.queue.PAGE_SIZE", 4)
+    for number in range(7):
         waiting_chat(app, business, f"Customer {number}")
-    assert len(set(listed(staff) + listed(staff, page=2))) == 35
+    assert sorted(listed(staff) + listed(staff, page=2)) == [f"Customer {number}" for number in range(7)]
     assert 'rel="next"' in staff.get("/").text
     assert 'rel="next"' not in staff.get("/?page=2").text
 
 
-def test_a_long_thread_starts_at_its_end(app, business, staff):
+def test_a_long_thread_starts_at_its_end(app, business, staff, monkeypatch):
+    monkeypatch.setattr("bot.dashboard.inbox.thread.MESSAGES_A_PAGE", 5)
     chat_id = customer_says(app, business, "Ada", "the very first")
-    for number in range(60):
+    for number in range(5):
         assistant_says(app, chat_id, f"Answer {number}")
     assert "the very first" not in staff.get(f"/chats/{chat_id}").text
     assert "the very first" in staff.get(f"/chats/{chat_id}?depth=2").text
@@ -203,27 +203,22 @@ def test_whatsapps_window_is_counted_down(app, business, staff, clock):
     assert "window has closed" in text_of(staff.get(f"/chats/{chat_id}"))
 
 
-@pytest.mark.parametrize(
-    ("declared", "served"),
-    [
-        ("image/png", "image/png"),
-        ("audio/ogg", "audio/ogg"),
-        *(
-            (each, "application/octet-stream")
-            for each in ("text/html", "image/svg+xml", "audio/x+xml", "application/pdf")
-        ),
-    ],
-)
-def test_a_customers_file_can_never_run_as_a_page(app, business, staff, declared, served):
-    file = IncomingFile(declared, 'résumé".html', data=b"<script>alert(1)</script>")
-    customer_says(app, business, "Ada", "", kind="media", files=[file])
-    response = staff.get("/files/1")
-    assert (response.mimetype, response.data) == (served, file.data)
-    assert response.headers["Content-Disposition"].startswith(
-        "inline" if declared == served else "attachment"
+def test_a_customers_file_can_never_run_as_a_page(app, business, staff):
+    harmless, others = (
+        ("image/png", "audio/ogg"),
+        ("text/html", "image/svg+xml", "audio/x+xml", "application/pdf"),
     )
-    assert response.headers["X-Content-Type-Options"] == "nosniff"
-    assert response.headers["Content-Security-Policy"].startswith("sandbox;")
+    for number, declared in enumerate(harmless + others, 1):
+        file = IncomingFile(declared, 'résumé".html', data=b"<script>alert(1)</script>")
+        customer_says(app, business, "Ada", "", kind="media", files=[file])
+        served, way = (
+            (declared, "inline") if declared in harmless else ("application/octet-stream", "attachment")
+        )
+        response = staff.get(f"/files/{number}")
+        assert (response.mimetype, response.data) == (served, file.data), declared
+        assert response.headers["Content-Disposition"].startswith(way), declared
+        assert response.headers["X-Content-Type-Options"] == "nosniff", declared
+        assert response.headers["Content-Security-Policy"].startswith("sandbox;"), declared
 
 
 def test_a_draft_goes_only_when_accepted_and_only_as_it_was_seen(app, business, staff, clock):
@@ -361,9 +356,7 @@ def test_a_poll_that_finds_another_drawing_catches_up_next_time(app, business, s
 
 def test_a_providers_reason_is_neither_markup_nor_a_format(app, business, staff):
     chat_id, reason = customer_says(app, business, "Ada", "Hi"), "552 <ada@example.com>: 100% full"
-    message = assistant_says(app, chat_id, "Hello")
-    with app.transaction() as tx:
-        tx.session.get(type(message), message.id).failure_reason = reason
+    assistant_says(app, chat_id, "Hello", failure_reason=reason)
     assert reason in text_of(staff.get(f"/chats/{chat_id}"))
 
 

@@ -22,6 +22,7 @@ def test_staff_notice_a_form_and_take_it_up_themselves(app, business, staff, ope
     arrives(app, business, FORM)
     page = open_page(staff, "/calendar", PHONE)
     page.locator(".banner", has_text="1 email was set aside").get_by_role("link").click()
+    page.wait_for_load_state()
     page.get_by_role("button", name="It is from a customer").click()
     assert page.get_by_label("The customer's email address").input_value() == "sam@example.org"
     page.get_by_role("button", name="I will answer").click()

@@ -12,7 +12,7 @@ from bot.handlers import NOTICE_RULES
 from business.calendar.tables import Appointment, WaitlistEntry
 from tests.bot.appointments.front import Front
 from tests.dashboard.browsing import button
-from tests.dashboard.support import text_of
+from tests.dashboard.support import post, text_of
 from tests.support import MONDAY
 
 TUESDAY = MONDAY + timedelta(days=1, hours=1)
@@ -31,10 +31,6 @@ def form_on(client, path, action):
         if form.get("action", "").endswith(action)
     ]
     return form.action, dict(form.form_values())
-
-
-def post(client, action, fields):
-    return text_of(client.post(action, data=fields, follow_redirects=True))
 
 
 @pytest.mark.on_both_databases
@@ -59,10 +55,10 @@ def test_an_appointment_that_changed_meanwhile_is_shown_first(front, staff, path
     front.update(appointment, status=status)
     before = standing()
 
-    said = post(staff, address, stale | typed)
+    said = post(staff, address, **stale | typed)
     assert "has changed meanwhile" in said and "11:00" in said and typed.get("message", "") in said
     assert standing() == before
-    post(staff, address, form_on(staff, path, action)[1] | typed)
+    post(staff, address, **form_on(staff, path, action)[1] | typed)
     assert standing() != before
 
 
@@ -70,7 +66,7 @@ def test_an_appointment_that_changed_meanwhile_is_shown_first(front, staff, path
 def test_a_cancellations_message_is_sent_or_else_kept(front, staff, reachable, tell):
     customer = front.writer() if reachable else front.customer("Walk In")
     front.staff.create(customer, ["Cleaning"], TUESDAY, note="Nervous")
-    post(staff, "/appointments/1/cancel", {"message": "Ana is ill"} | ({"tell": "on"} if tell else {}))
+    post(staff, "/appointments/1/cancel", message="Ana is ill", **{"tell": "on"} if tell else {})
     page = text_of(staff.get("/appointments/1"))
     assert "Nervous" in page
     assert ("Not sent to the customer: “Ana is ill”" in page) != (reachable and tell)
@@ -79,7 +75,7 @@ def test_a_cancellations_message_is_sent_or_else_kept(front, staff, reachable, t
 @pytest.mark.on_both_databases
 def test_offers_that_whatsapp_holds_cost_no_place_and_staff_are_told(whatsapp, app, clock, front, staff):
     caller = {"name": "Wendy", "phone": "212 555 0101", "service": "cleaning"}
-    post(staff, "/calendar/waitlist/new", caller | {"day": "2027-03-02", "last_day": "2027-03-12"})
+    post(staff, "/calendar/waitlist/new", **caller, day="2027-03-02", last_day="2027-03-12")
     for _ in range(MAX_OFFERS + 1):
         front.sweep()
         (entry,) = front.rows(WaitlistEntry)
@@ -106,20 +102,22 @@ def test_after_back_the_free_times_are_those_of_the_day_shown(front, staff, open
     expect(page.get_by_label("Note for staff")).to_have_value("")
 
 
-@pytest.mark.parametrize("path", ["/appointments/new", "/calendar/waitlist/new", "/customers/1"])
-def test_the_browser_asks_before_a_typed_note_is_left(front, staff, open_page, path):
+def test_the_browser_asks_before_a_typed_note_is_left(front, staff, open_page):
     front.customer("Rita")
-    page, asked = open_page(staff, path), []
+    page, asked = open_page(staff), []
     page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
-    page.get_by_label("Note for staff").click()
-    page.keyboard.type("Allergic to latex")
-    with page.expect_navigation():
-        if path == "/customers/1":
-            page.get_by_label("How did they agree?").fill("By phone")
-            button(page, "Record consent").click()
-        else:
-            page.get_by_role("link", name="Inbox").click()
-    assert asked == ["beforeunload"]
+    for path in ("/appointments/new", "/calendar/waitlist/new", "/customers/1"):
+        page.goto(path)
+        page.get_by_label("Note for staff").click()
+        page.keyboard.type("Allergic to latex")
+        with page.expect_navigation():
+            if path == "/customers/1":
+                page.get_by_label("How did they agree?").fill("By phone")
+                button(page, "Record consent").click()
+            else:
+                page.get_by_role("link", name="Inbox").click()
+        assert asked == ["beforeunload"], path
+        asked.clear()
 
 
 def test_on_a_small_phone_the_warning_after_booking_is_in_view(front, staff, open_page):

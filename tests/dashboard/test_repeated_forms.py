@@ -18,11 +18,9 @@ from business.customers import Customer
 from business.saved_replies import SavedReply
 from business.tokens import Token
 from tests.dashboard.chats import sent_to, waiting_chat
-from tests.dashboard.support import signed_in_client, text_of
+from tests.dashboard.support import SCRIPT, signed_in_client, text_of
 from tests.support import refuse_next_commit
 from tests.waiting import PATIENCE
-
-SCRIPT = {"X-Requested-With": "fetch"}
 
 
 def key_on(client, path):

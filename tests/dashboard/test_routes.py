@@ -1,4 +1,7 @@
-"""Every route in the app's URL map, whoever added it."""
+"""Every route in the app's URL map, whoever added it.
+
+Most requests that must be refused are made as a script makes them, which spares drawing the same error page.
+"""
 
 import re
 import sqlite3
@@ -35,7 +38,15 @@ from business.saved_replies import SavedReply
 from business.text.languages import LANGUAGES
 from tests.dashboard.chats import assistant_says, customer_says, pass_on, stored_chat
 from tests.dashboard.owner.support import fill_knowledge
-from tests.dashboard.support import PASSWORD, add_login, add_operator, signed_in_client, submit
+from tests.dashboard.support import (
+    PASSWORD,
+    SCRIPT,
+    add_login,
+    add_operator,
+    signed_in_client,
+    submit,
+    text_of,
+)
 from tests.support import add_business
 
 # Stated here rather than read from the guards, so that a forgotten guard fails.
@@ -237,7 +248,7 @@ def test_staff_are_refused_everything_but_the_daily_work(app, business, staff, r
         is_theirs = rule.endpoint.partition(".")[0] in FOR_STAFF and rule.endpoint not in OWNERS_ALONE
         is_theirs |= is_for_any_login(rule)
         if not is_theirs and rule.endpoint not in PUBLIC:
-            assert staff.open(path, method=method).status_code == 403, (rule.endpoint, method)
+            assert staff.open(path, method=method, headers=SCRIPT).status_code == 403, (path, method)
             refused += 1
         elif is_theirs and method == "GET":
             assert staff.get(path, buffered=True).status_code in (200, 303), path
@@ -250,12 +261,14 @@ def test_another_businesss_owner_sees_and_changes_nothing(flask_app, app, busine
     other = add_business(app, slug="other", name="Other")
     outsider, before = add_login(app, other, "outsider@example.com", "owner"), everything_of(app, business)
     for rule, method, path in routes:
-        search = {"q": PRIVATE[:-1], "view": "all"}
+        search, names_a_row = {"q": PRIVATE[:-1], "view": "all"}, rule.arguments & ROWS.keys()
         for query in ({}, search) if method == "GET" else ({},):
-            response = signed_in_client(flask_app, outsider).open(path, method=method, query_string=query)
+            response = signed_in_client(flask_app, outsider).open(
+                path, method=method, query_string=query, headers=SCRIPT if names_a_row else {}
+            )
             assert PRIVATE.encode() not in response.data, path
             assert response.status_code < 500, path
-            if rule.arguments & ROWS.keys():
+            if names_a_row:
                 assert response.status_code == (403 if is_operators(rule) else 404), (path, method)
     assert everything_of(app, business) == before
 
@@ -270,7 +283,7 @@ def test_a_login_with_two_businesses_reaches_only_the_one_that_is_open(
         if is_for_any_login(rule) or rule.endpoint in PUBLIC or is_operators(rule):
             continue
         client = signed_in_client(flask_app, there)
-        left_open = client.open(path, method=method, headers={"X-Business": str(business.id)})
+        left_open = client.open(path, method=method, headers=SCRIPT | {"X-Business": str(business.id)})
         assert left_open.status_code == 409, (path, method)
         if rule.arguments & ROWS.keys():
             response = client.open(path, method=method, headers={"X-Business": str(other.id)})
@@ -323,7 +336,8 @@ def test_those_addresses_do_lead_somewhere_for_the_businesss_own_owner(app, owne
         for rule, method, path in routes:
             if rule.arguments & ROWS.keys():
                 assert owner.open(path, method=method).status_code not in (404, 500), (path, method)
-                kept.backup(live)  # it may have deleted the row that the next one needs
+                if method != "GET":
+                    kept.backup(live)  # it may have deleted the row that the next one needs
 
 
 @pytest.mark.usefixtures("as_operator_too")
@@ -342,7 +356,24 @@ def test_no_change_is_accepted_without_a_csrf_token(app, business, owner, routes
 def test_an_absurd_id_is_not_found(owner, routes):
     for rule, method, path in routes:
         if rule.arguments & ROWS.keys():
-            assert owner.open(re.sub(r"/\d+", "/" + "9" * 30, path), method=method).status_code == 404, path
+            absurd = re.sub(r"/\d+", "/" + "9" * 30, path)
+            assert owner.open(absurd, method=method, headers=SCRIPT).status_code == 404, path
+
+
+def test_outside_a_script_a_refusal_is_a_page_that_says_why(app, staff):
+    other = add_business(app, slug="other", name="Other")
+    theirs = customer_says(app, other, PRIVATE, PRIVATE)
+    for response, status, reason in (
+        (staff.get("/team"), 403, "Only an owner"),
+        (staff.post("/team"), 403, "Only an owner"),
+        (staff.get(f"/operator/{other.id}/delete"), 403, "Only an operator"),
+        (staff.get(f"/chats/{theirs}"), 404, "nothing at this address"),
+        (staff.post(f"/chats/{theirs}/claim"), 404, "nothing at this address"),
+        (staff.get(f"/chats/{'9' * 30}"), 404, "nothing at this address"),
+        (staff.post("/pause", data={"for_business": other.id}), 409, "no longer the open one"),
+    ):
+        assert (response.status_code, response.mimetype) == (status, "text/html"), response.request
+        assert reason in text_of(response) and PRIVATE not in response.text, response.request
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

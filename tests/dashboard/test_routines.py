@@ -3,11 +3,9 @@ from typing import get_args
 import pytest
 from sqlalchemy import update
 
-from bot.agent.worker_context import WorkerContext
 from bot.conversations.consent import RecallConsent
 from bot.conversations.messages import Message
 from bot.dashboard.routines import labels
-from bot.plugins import PLUGINS
 from bot.routines.tables import Permission, Reason, Routine
 from bot.staff.registry import TOOLS
 from business.audit import AuditEntry
@@ -121,8 +119,10 @@ def test_an_instruction_needs_a_model(practice, owner):
     assert practice.rows(Routine) == []
 
 
-def test_an_instruction_is_tried_paused_then_run_and_only_owners_read_it(practice, owner, staff, model):
-    practice.worker = WorkerContext(practice.app, PLUGINS)
+def test_an_instruction_is_tried_paused_then_run_and_only_owners_read_it(
+    practice, owner, staff, model, worker
+):
+    practice.worker = worker
     model.script(*[write_to(practice.writer())] * 2)
     tried = owner.post("/routines/new?kind=instruction", data=INSTRUCTION | {"dry": "on"}).location
     assert owner.get(tried).headers["Refresh"]

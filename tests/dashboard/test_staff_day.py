@@ -10,6 +10,7 @@ from bot.conversations.messages import Choice, Message, unanswered
 from tests.dashboard.browsing import TickingClock, button
 from tests.dashboard.chats import PARKING, assistant_says, customer_says, sent_to, stored_chat, waiting_chat
 from tests.dashboard.support import DESKTOP, PASSWORD, PHONE
+from tests.waiting import wait_until
 
 # Counts the notes that the page plays.
 LISTEN = (
@@ -35,6 +36,7 @@ def test_from_signing_in_to_resolving(app, business, owner, staff, open_page, si
     page.get_by_label("Password").fill(PASSWORD)
     button(page, "Sign in").click()
     expect(page.get_by_text("Nobody is waiting")).to_be_visible()
+    page.wait_for_load_state()
     page.evaluate(f"() => {{ {LISTEN} }}")
     page.get_by_role("heading", name="Inbox").click()
 
@@ -43,9 +45,10 @@ def test_from_signing_in_to_resolving(app, business, owner, staff, open_page, si
     assistant_says(app, chat_id, PARKING["text"], sources=[PARKING])
     waiting_chat(app, business, "Ada Byron", "<img src=x onerror=alert(1)> " + "w" * 200)
     expect(page).to_have_title("(1) Inbox · Aurora Dental")
-    assert page.evaluate("new Promise(done => setTimeout(() => done(window.notes), 700))") > 0
+    wait_until(lambda: page.evaluate("window.notes"))
     assert fits_the_screen(page)
     page.get_by_role("link", name="Ada Byron").click()
+    page.wait_for_load_state()
     thread, box = page.locator(".thread"), page.get_by_role("textbox", name="Message")
     expect(thread).to_contain_text("<img src=x onerror=alert(1)>")
     assert fits_the_screen(page)
@@ -103,6 +106,7 @@ def test_from_signing_in_to_resolving(app, business, owner, staff, open_page, si
 
     if size is PHONE:
         page.get_by_label("Back to the list").click()
+        page.wait_for_load_state()
         button(page, "Menu").click()
     button(page, "Pause or notice").click()
     button(page, "Pause").click()

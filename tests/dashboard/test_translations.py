@@ -40,18 +40,16 @@ def test_a_text_that_no_file_has_is_noticed():
     assert list(untranslated("pt", [Message("A text that no page has")]))
 
 
-@pytest.mark.parametrize(
-    ("asked", "word"),
-    [
-        ("pt-BR,en;q=0.5", "Senha"),
-        ("it,es;q=0.8", "Contraseña"),
-        ("de-AT", "Passwort"),
-        ("fr", "Mot de passe"),
-        ("it", "Password"),
-    ],
-)
-def test_the_browsers_language_is_followed(flask_app, asked, word):
-    assert word in text_of(flask_app.test_client().get("/sign-in", headers={"Accept-Language": asked}))
+def test_the_browsers_language_is_followed(flask_app):
+    for asked, word in {
+        "pt-BR,en;q=0.5": "Senha",
+        "it,es;q=0.8": "Contraseña",
+        "de-AT": "Passwort",
+        "fr": "Mot de passe",
+        "it": "Password",
+    }.items():
+        page = flask_app.test_client().get("/sign-in", headers={"Accept-Language": asked})
+        assert word in text_of(page), asked
 
 
 @pytest.mark.parametrize(("language", "short"), [("de", "Di 2. Feb"), ("fr", "mar 2 févr")])

@@ -10,7 +10,7 @@ from bot.conversations.files import Attachment
 from bot.conversations.messages import Message
 from tests.dashboard.browsing import TickingClock, button
 from tests.dashboard.chats import customer_says, sent_to, stored_chat, waiting_chat
-from tests.dashboard.support import text_of
+from tests.dashboard.support import SCRIPT, text_of
 
 SENTENCE = "Called her, owes us 300"
 
@@ -135,7 +135,7 @@ def test_a_suggestion_is_withdrawn_when_the_customer_writes_again(app, business,
         ("draft/send", {"seen_draft": seen}),
         ("reply", {"edited_draft": seen, "accepting": "", "text": "Parking is free!"}),
     ):
-        refusal = staff.post(f"/chats/{chat_id}/{action}", data=form, headers={"X-Requested-With": "fetch"})
+        refusal = staff.post(f"/chats/{chat_id}/{action}", data=form, headers=SCRIPT)
         assert "has written again" in refusal.json["error"]
     assert sent_to(app, chat_id) == []
 
