@@ -1,12 +1,10 @@
 """Web and worker processes to kill and start again.
 
-Each runs the Procfile's own entry point, but is forked from a process that has imported the libraries,
-which are most of the cost of a start. It opens its own database connections, index and models.
+Each runs the Procfile's own entry point, or another command, in a process from `tests.forks`.
 """
 
 import importlib
 import logging
-import multiprocessing
 import os
 import resource
 import shlex
@@ -17,18 +15,10 @@ from pathlib import Path
 
 from tests.end_to_end.install import clean_environment, free_port, status_of
 from tests.end_to_end.servers import children_of
+from tests.forks import FORKS, set_constants
 from tests.waiting import PATIENCE, wait_until
 
 PROCFILE = Path(__file__).parents[2] / "Procfile"
-_FORKS = multiprocessing.get_context("forkserver")
-_PRELOADED = [
-    "bot.cli",
-    "bot.web",
-    "bot.worker",
-    "bot.llm.anthropic",
-    "chromadb",
-]
-_FORKS.set_forkserver_preload([*_PRELOADED, "gunicorn.app.wsgiapp", "psycopg", __name__])
 
 
 def _become(command, variables, folder, log, constants):
@@ -39,10 +29,7 @@ def _become(command, variables, folder, log, constants):
     output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     os.dup2(output, 1)
     os.dup2(output, 2)
-    for name, value in constants.items():
-        module, _, constant = name.rpartition(".")
-        assert hasattr(importlib.import_module(module), constant), name
-        setattr(sys.modules[module], constant, value)
+    set_constants(constants)
     sys.argv = command
     if command[0] == "gunicorn":
         importlib.import_module("gunicorn.app.wsgiapp").run()
@@ -68,7 +55,7 @@ class Process:
         self.log = cluster.folder / f"{name}.log"
         variables = cluster.variables | {"FRONTDESK_DATA": str(data)}
         arguments = (command, variables, cluster.folder, self.log, cluster.constants)
-        self._process = _FORKS.Process(target=_become, args=arguments)
+        self._process = FORKS.Process(target=_become, args=arguments)
         self._process.start()
         self.pid = self._process.pid
 
@@ -104,12 +91,12 @@ class Process:
 
 
 class Cluster:
-    """On PostgreSQL every process gets a new, empty data folder, as a new container would."""
+    """On PostgreSQL each process gets a new data folder, as a container would, unless one is given."""
 
     def __init__(self, folder, variables, constants=None):
         self.folder = folder
         self.variables = clean_environment() | variables
-        self.constants = constants or {}
+        self.constants = dict(constants or {})
         """Such as {"bot.core.jobs.runner.DRAIN_SECONDS": 2}, set in each process that starts."""
         self.processes = []
 
@@ -121,8 +108,16 @@ class Cluster:
             process.kill()
 
     def run(self, *arguments):
-        process = self._start(arguments[0], ["frontdesk", *map(str, arguments)])
+        process = self.start(*arguments)
         assert process.wait() == 0, process.output
+
+    def start(self, *arguments, url=None):
+        """Any `frontdesk` command."""
+        return self._start(arguments[0], ["frontdesk", *map(str, arguments)], url)
+
+    def serve(self, port):
+        """A worker with a web process as its child."""
+        return self.start("serve", "--port", port, url=f"http://127.0.0.1:{port}")
 
     def start_worker(self):
         return self._start("worker", _procfile_line("worker"))
@@ -151,6 +146,7 @@ class Cluster:
     def _start(self, kind, command, url=None):
         name = f"{kind}-{len(self.processes)}"
         data = self.folder / (name if self.variables.get("DATABASE_URL") else "data")
+        data = Path(self.variables.get("FRONTDESK_DATA", data))
         self.processes.append(Process(self, name, command, data, url))
         return self.processes[-1]
 

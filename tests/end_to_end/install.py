@@ -32,9 +32,8 @@ _OURS = (
 
 def clean_environment():
     kept = {name: value for name, value in os.environ.items() if not name.startswith(_OURS)}
-    return kept | {
-        "GUNICORN_CMD_ARGS": f"--timeout {PATIENCE}"
-    }  # or it would kill a child that starts slowly
+    # Or gunicorn would kill a child that starts slowly.
+    return kept | {"GUNICORN_CMD_ARGS": f"--timeout {PATIENCE}"}
 
 
 def free_port():
@@ -43,8 +42,9 @@ def free_port():
 
 
 def status_of(url):
+    """Of a plain HTTP address. To load the trusted certificates would take 50 ms at each poll."""
     try:
-        return httpx.get(url, timeout=PATIENCE).status_code
+        return httpx.get(url, timeout=PATIENCE, verify=False).status_code
     except httpx.TransportError:
         return None
 

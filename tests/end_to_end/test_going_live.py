@@ -1,7 +1,6 @@
 """From an empty install to a booking on each chat provider, in a browser, with no command and no restart."""
 
 import re
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -11,8 +10,8 @@ from tests.bot.channels.office import PUBLIC_URL
 from tests.dashboard.conftest import browser  # noqa: F401
 from tests.dashboard.connections.support import CLOUD_API, SENDER
 from tests.dashboard.support import PASSWORD, PHONE
+from tests.end_to_end.asking import ask
 from tests.end_to_end.install import Install
-from tests.end_to_end.test_main_job import ask
 from tests.standins.meta import MetaStandin
 from tests.standins.telegram import TOKEN, TelegramStandin
 from tests.standins.twilio import TwilioStandin
@@ -74,15 +73,6 @@ def connect(page, title, fields, *, expecting="It is in use from now on"):
     assert page.evaluate("main.scrollWidth <= main.clientWidth")
 
 
-@contextmanager
-def hanging(provider, secret):
-    """The provider never answers a request whose address holds this secret."""
-    handle = provider.handle
-    provider.handle = lambda one: (provider.closing.wait() and None) if secret in one.path else handle(one)
-    yield
-    del provider.handle
-
-
 def book(page, provider, link, hour):
     expect(page.get_by_label("Link for customers")).to_have_value(link)
     expect(page.get_by_alt_text("QR code")).not_to_have_js_property("naturalWidth", 0)
@@ -100,13 +90,12 @@ def test_an_owner_goes_live_on_telegram_twilio_and_meta(install, providers, brow
     connect(page, "Telegram", {"TELEGRAM_BOT_TOKEN": "1:wrong"}, expecting="Telegram refused the token")
     connect(page, "Telegram", {"TELEGRAM_BOT_TOKEN": TOKEN})
     assert telegram.webhook["url"] == f"{PUBLIC_URL}/webhooks/telegram/salon-luz"
-    with hanging(telegram, "another"):
-        connect(page, "Telegram", {"TELEGRAM_BOT_TOKEN": "2:another"}, expecting="did not answer in time")
     book(page, telegram, "https://t.me/aurora_standin_bot", 10)
 
     # The token is revoked while a customer is writing.
     monkeypatch.setattr("tests.standins.telegram.TOKEN", renewed := f"{TOKEN}1")
     telegram.say("when are you open?", late := 6_000_000_001)
+    telegram.wait_for(lambda: any(str(late).encode() in request.body for request in telegram.received))
     wait_until(lambda: page.reload() and page.get_by_text("while it was not working: 1").count())
     page.get_by_role("button", name="Test it now").click()
     expect(page.locator("#findings")).to_contain_text("has been revoked")

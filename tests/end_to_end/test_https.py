@@ -108,7 +108,8 @@ def test_cookies_are_secure_and_plain_http_is_sent_to_https(site):
     assert site.founded.status_code == 303
     assert {"Secure", "HttpOnly"} <= set(site.founded.headers["Set-Cookie"].split("; "))
     assert "max-age" in site.founded.headers["Strict-Transport-Security"]
-    plain = httpx.get(f"http://127.0.0.1:{site.caddy.ports['http_port']}/", headers={"Host": "localhost"})
+    address = f"http://127.0.0.1:{site.caddy.ports['http_port']}/"
+    plain = httpx.get(address, headers={"Host": "localhost"}, timeout=PATIENCE)
     assert plain.status_code == 308 and plain.headers["Location"].startswith("https://localhost")
 
 

@@ -1,19 +1,26 @@
 """The main job, in the real processes: ask, book, survive a restart, and reach a person, on both channels."""
 
+import io
 import json
+import os
 import re
+import signal
 from datetime import datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
 
+from bot.admin.export import write_export
 from bot.admin.setup.business_folder import load_business
 from tests.chatting import FAQ, PARKING
 from tests.dashboard.conftest import browser  # noqa: F401
 from tests.dashboard.support import PASSWORD, add_login
+from tests.end_to_end.asking import ask, hand_over
+from tests.end_to_end.cluster import Cluster
 from tests.end_to_end.dashboard import Dashboard
-from tests.end_to_end.install import FRONTDESK, Install, status_of
+from tests.end_to_end.install import FRONTDESK, free_port, status_of
 from tests.end_to_end.try_demo import try_demo
+from tests.forks import GENEROUS_LIMITS
 from tests.standins.anthropic import AnthropicStandin
 from tests.standins.model import call, hang, say
 from tests.standins.telegram import TelegramStandin
@@ -59,27 +66,31 @@ def providers():
 
 
 @pytest.fixture
-def install(tmp_path, environment, app, providers):
-    twilio, telegram, _ = providers
-    install = Install(tmp_path, **environment, **twilio.environment, **telegram.environment)
-    install.variables["PUBLIC_URL"] = install.url
+def business(tmp_path, app):
     (tmp_path / "aurora" / "knowledge").mkdir(parents=True)
     (tmp_path / "aurora" / "business.toml").write_text(SETTINGS)
     (tmp_path / "aurora" / "knowledge" / "faq.csv").write_text(FAQ)
-    business, _ = load_business(app, tmp_path / "aurora")  # here, where the models are already loaded
+    business, _ = load_business(app, tmp_path / "aurora")
     add_login(app, business, EMAIL, "owner", "Olivia Owner")
-    yield install
-    install.kill()
+    return business
 
 
-def hand_over(channel, payload):
-    """As providers do, this tries again after a 503, which a database that is slow to answer causes."""
-    assert wait_until(lambda: {channel.post(payload).status_code} - {503}) == {200}
+@pytest.fixture
+def cluster(tmp_path, environment, business, providers):
+    twilio, telegram, _ = providers
+    variables = environment | twilio.environment | telegram.environment
+    with Cluster(tmp_path, variables, GENEROUS_LIMITS) as cluster:
+        yield cluster
 
 
-def ask(channel, text, who=None):
-    hand_over(channel, channel.inbound(text, who))
-    return channel.next_message(who).text
+@pytest.fixture
+def export(app, business):
+    def export(table):
+        with app.read() as session:
+            write_export(session, business, table, lines := io.StringIO(), as_csv=False)
+        return [json.loads(line) for line in lines.getvalue().splitlines()]
+
+    return export
 
 
 def customers_of(channel, count):
@@ -89,13 +100,16 @@ def customers_of(channel, count):
 
 
 @pytest.mark.parametrize(("responder", "database"), [("agent loop", "postgresql"), ("guided", "sqlite")])
-def test_a_customer_asks_books_and_reaches_a_person(responder, install, providers):
+def test_a_customer_asks_books_and_reaches_a_person(responder, cluster, providers, export):
     *channels, anthropic = providers
     with_model = responder == "agent loop"
-    install.variables |= anthropic.environment if with_model else {}
-    install.start()
+    port = free_port()
+    url = cluster.variables["PUBLIC_URL"] = f"http://127.0.0.1:{port}"
+    cluster.variables |= anthropic.environment if with_model else {}
+    killed = cluster.serve(port).wait_until_ready()
+    wait_until(lambda: status_of(f"{url}/readyz") == 200)
     for channel, hour in zip(channels, (10, 15), strict=True):
-        channel.point_at(install.url)
+        channel.point_at(url)
         calls_before = len(anthropic.requests)
         assert PARKING in ask(channel, "do you have parking?")
         assert len(anthropic.requests) - calls_before == with_model
@@ -105,14 +119,15 @@ def test_a_customer_asks_books_and_reaches_a_person(responder, install, provider
     twilio, telegram = channels
     interrupted = "whatsapp:US.1234567890123456789"
     # Not in the middle of a send, though, which on Telegram is rightly made again.
-    wait_until(lambda: all(row["status"] != "sending" for row in install.export("messages")))
+    wait_until(lambda: all(row["status"] != "sending" for row in export("messages")))
     calls_before = len(anthropic.requests)
     anthropic.script(*[hang(3600)] * with_model)
     if with_model:
         hand_over(twilio, twilio.inbound("can I park there?", interrupted))
         anthropic.wait_for(lambda: len(anthropic.requests) > calls_before)
-    install.kill()
-    install.start(until="/healthz")
+    killed.kill()
+    wait_until(lambda: status_of(f"{url}/healthz") is None)
+    server = cluster.serve(port).wait_until_ready()
     if with_model:
         assert PARKING in twilio.next_message(interrupted).text
 
@@ -122,16 +137,16 @@ def test_a_customer_asks_books_and_reaches_a_person(responder, install, provider
     hand_over(telegram, telegram.callback(payload, None, int(card.id)))
     assert "You're booked" in telegram.next_message().text
     assert len(anthropic.requests) == calls_before
-    booked = [(row["channel"], row["start"][:16], row["status"]) for row in install.export("appointments")]
+    booked = [(row["channel"], row["start"][:16], row["status"]) for row in export("appointments")]
     assert booked == [("whatsapp", f"{DAY}T10:00", "booked"), ("telegram", f"{DAY}T15:00", "booked")]
 
     for channel in channels:
         for who, text in zip(customers_of(channel, 3), HANDOFFS.values(), strict=True):
             assert "our team" in ask(channel, text, who)
-    logged = [(row["channel"], row["reason"]) for row in install.export("handoffs")]
+    logged = [(row["channel"], row["reason"]) for row in export("handoffs")]
     assert logged == [(channel, reason) for channel in ("whatsapp", "telegram") for reason in HANDOFFS]
 
-    dashboard = Dashboard(install.url, EMAIL, PASSWORD)
+    dashboard = Dashboard(url, EMAIL, PASSWORD)
     waiting = {
         re.match(r"/chats/\d+", link)[0]
         for link in dashboard.page("/").xpath("//a[starts-with(@href, '/chats/')]/@href")
@@ -143,26 +158,22 @@ def test_a_customer_asks_books_and_reaches_a_person(responder, install, provider
         for who in customers_of(channel, 3):
             assert channel.next_message(who).text == "Hello from the desk"
 
-    assert install.stop() == 0
-    assert status_of(install.url + "/healthz") is None
-    log = install.log.read_text()
-    assert (
-        "Traceback" not in log
-        and "scooters" not in log
-        and install.variables["TELEGRAM_BOT_TOKEN"] not in log
-    )
+    server.terminate()
+    assert server.wait() == 0
+    assert status_of(f"{url}/healthz") is None
+    unwanted = ("Traceback", "scooters", cluster.variables["TELEGRAM_BOT_TOKEN"])
+    assert [each for each in unwanted if each in killed.output + server.output] == []
 
 
-def test_a_bot_on_a_laptop_long_polls_and_staff_answer_in_a_browser(install, providers, browser):  # noqa: F811
+def test_a_bot_on_a_laptop_long_polls_and_staff_answer_in_a_browser(cluster, providers, browser):  # noqa: F811
     _, telegram, _ = providers
-    del install.variables["PUBLIC_URL"]
-    install.start()
+    server = cluster.serve(free_port()).wait_until_ready()
     telegram.say(HANDOFFS["customer_request"])
     assert "our team" in telegram.next_message().text
 
     page = browser.new_page(locale="en-US")
     page.set_default_timeout(PATIENCE * 1000)
-    page.goto(install.url)
+    page.goto(server.url)
     page.get_by_label("Email").fill(EMAIL)
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click()
@@ -177,8 +188,9 @@ def test_a_bot_on_a_laptop_long_polls_and_staff_answer_in_a_browser(install, pro
     telegram.say("do you have parking?")
     assert PARKING in telegram.next_message().text
 
-    install.server.kill()  # the worker alone: its web process must not live on, holding the port
-    wait_until(lambda: status_of(install.url + "/healthz") is None)
+    # The worker alone: its web process must not live on, holding the port.
+    os.kill(server.pid, signal.SIGKILL)
+    wait_until(lambda: status_of(f"{server.url}/healthz") is None)
 
 
 def test_the_demo_needs_nothing_else(tmp_path):

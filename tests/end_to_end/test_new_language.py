@@ -1,7 +1,6 @@
 """A language is one folder and one .po: nothing else names it."""
 
 import ast
-import os
 import re
 import shutil
 import subprocess
@@ -9,6 +8,7 @@ import sys
 from pathlib import Path
 
 from business.text.languages import LANGUAGES
+from tests.end_to_end.install import clean_environment
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("bot", "business", "knowledge", "tools")
@@ -35,8 +35,9 @@ tests:
 
 def test_a_folder_copied_under_a_new_code_is_served(tmp_path):
     """Portuguese stands in for Galician, whose names for days and months come from the locale data."""
+    half_written = shutil.ignore_patterns("*.pyc.*")  # bytecode that another process is about to rename
     for package in PACKAGES:
-        shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / package, tmp_path / package, ignore=half_written)
     folders, catalogs = tmp_path / "business/text/languages", tmp_path / "bot/dashboard/translations"
     shutil.copytree(folders / "pt", folders / "gl")
     shutil.copy(catalogs / "pt.po", catalogs / "gl.po")
@@ -51,7 +52,7 @@ def test_a_folder_copied_under_a_new_code_is_served(tmp_path):
     run = subprocess.run(
         [sys.executable, "-c", "from bot.cli import cli; cli()", "replay", "studio", "tests.yaml"],
         cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+        env=clean_environment() | {"PYTHONPATH": str(tmp_path)},
         capture_output=True,
         text=True,
         check=False,

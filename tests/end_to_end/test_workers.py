@@ -11,6 +11,7 @@ import pytest
 from sqlalchemy import select, text, update
 
 from benchmarks.chaos import clinic
+from bot.admin.setup.business_folder import load_business
 from bot.conversations.handoffs import Handoff
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
@@ -23,10 +24,11 @@ from business.calendar.tables import Appointment
 from business.calendar.visits import Visit, wanted_parts
 from business.customers import Address
 from tests.end_to_end.cluster import Cluster, Witness
+from tests.forks import GENEROUS_LIMITS
 from tests.standins.anthropic import AnthropicStandin
 from tests.standins.model import hang
 from tests.standins.telegram import TelegramStandin
-from tests.waiting import PATIENCE, TIME_LIMITS, wait_until
+from tests.waiting import PATIENCE, wait_until
 
 QUESTION, ANSWER = next(iter(clinic.ANSWERS.items()))
 SUSPECT_AFTER = 1  # fewer than it really takes, as each death costs a worker's start
@@ -45,20 +47,20 @@ def model():
 
 
 @pytest.fixture
-def cluster(tmp_path, telegram, model):
-    """On SQLite, with a bot that is polled."""
-    with Cluster(
-        tmp_path, telegram.environment | model.environment, dict.fromkeys(TIME_LIMITS, PATIENCE)
-    ) as cluster:
-        cluster.run("load", clinic.write_folder(tmp_path / "aurora", timeout=600))
-        yield cluster
+def app(environment, tmp_path):
+    """With the real clock and queue, as the workers have."""
+    app = open_app(Config(environment), migrating=True)
+    load_business(app, clinic.write_folder(tmp_path / "aurora", timeout=600))
+    yield app
+    app.engine.dispose()
 
 
 @pytest.fixture
-def app(cluster):
-    app = open_app(Config({"FRONTDESK_DATA": str(cluster.folder / "data")}))
-    yield app
-    app.engine.dispose()
+def cluster(app, environment, tmp_path, telegram, model):
+    """On SQLite, with a bot that is polled."""
+    variables = environment | telegram.environment | model.environment
+    with Cluster(tmp_path, variables, GENEROUS_LIMITS) as cluster:
+        yield cluster
 
 
 def rows(app, query):

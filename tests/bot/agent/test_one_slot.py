@@ -1,29 +1,26 @@
 """Fifty customers confirm one time at once, from several processes."""
 
-import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-import bot.admin.metadata  # noqa: F401
 from bot.agent.run import run_turns
 from bot.agent.worker_context import WorkerContext
 from bot.core.app import App
 from bot.core.config import Config
-from bot.core.database import connect, sqlite
+from bot.core.database import connect
 from bot.core.jobs.memory import MemoryQueue
 from bot.language import intents
 from bot.plugins import PLUGINS
 from business.calendar.tables import Appointment
 from tests.chatting import Customer
-from tests.waiting import PATIENCE
+from tests.forks import FORKS, finish, fork
 
 PROCESSES, CUSTOMERS = 5, 50
 
 
 def work(environment, now, chat_ids, all_ready):
-    sqlite.WAIT_SECONDS = PATIENCE
     config = Config(environment)
     worker = WorkerContext(App(config, connect(config.database_url), MemoryQueue(), lambda: now), PLUGINS)
     intents.warm_up()  # as a worker does
@@ -47,15 +44,9 @@ def test_one_gets_it_and_the_rest_get_other_times(customer_of, worker, environme
     for customer in customers:
         customer.send("", kind="tap", details={"payload": customer.payload("Confirm")})
 
-    spawn = multiprocessing.get_context("spawn")
-    all_ready = spawn.Barrier(PROCESSES)
+    all_ready = FORKS.Barrier(PROCESSES)
     shares = [[customer.chat_id for customer in customers[first::PROCESSES]] for first in range(PROCESSES)]
-    workers = [spawn.Process(target=work, args=(environment, clock(), share, all_ready)) for share in shares]
-    for process in workers:
-        process.start()
-    for process in workers:
-        process.join()
-    assert [process.exitcode for process in workers] == [0] * PROCESSES
+    finish(*(fork(work, environment, clock(), share, all_ready) for share in shares))
 
     replies = [customer.last for customer in customers]
     assert len(customers[0].rows(Appointment)) == 1

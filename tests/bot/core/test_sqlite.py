@@ -1,6 +1,6 @@
+import os
 import signal
-import subprocess
-import sys
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -12,37 +12,31 @@ from sqlalchemy.exc import IntegrityError, OperationalError
 
 from bot.core.database import sqlite
 from business.businesses import Business, lock_business
+from tests.forks import FORKS, finish, fork
 from tests.support import add_business
-from tests.waiting import wait_until
+from tests.waiting import PATIENCE, wait_until
 
-# Appends its letter to a table, and prints a line once it has a place in the queue.
-WRITER = """
-import sqlite3, sys, time
 
-from bot.core.database import sqlite
+def write_letter(database, letter, patience, queued):
+    def first_sleep(_seconds):
+        """It sleeps only once it has a place in the queue."""
+        time.sleep = sleep
+        queued.release()
 
-database, letter, patience = sys.argv[1:]
-sqlite.WAIT_SECONDS, sqlite.SKIP_AFTER_SECONDS = 900, float(patience)
-sleep = time.sleep
-
-def first_sleep(_seconds):
-    time.sleep = sleep
-    print(flush=True)
-
-time.sleep = first_sleep
-connection = sqlite3.connect(database, factory=sqlite.Connection)
-connection.cursor().execute("INSERT INTO letters VALUES (?)", [letter])
-connection.commit()
-"""
+    sqlite.SKIP_AFTER_SECONDS = patience
+    sleep, time.sleep = time.sleep, first_sleep
+    connection = sqlite3.connect(database, factory=sqlite.Connection)
+    connection.cursor().execute("INSERT INTO letters VALUES (?)", [letter])
+    connection.commit()
 
 
 @pytest.fixture
 def queue_writer(app):
     def start(letter, patience=900):
-        command = [sys.executable, "-c", WRITER, app.engine.url.database, letter, str(patience)]
-        process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
+        queued = FORKS.Semaphore(0)
+        process = fork(write_letter, app.engine.url.database, letter, patience, queued)
         stack.callback(process.kill)
-        assert process.stdout.readline()
+        assert queued.acquire(timeout=PATIENCE)
         return process
 
     with app.transaction() as tx:
@@ -92,7 +86,7 @@ def test_processes_write_in_the_order_that_they_came(app, queue_writer):
     with app.transaction() as tx:
         tx.session.connection()
         writers = [queue_writer(letter) for letter in "abcdef"]
-    assert [writer.wait() for writer in writers] == [0] * 6
+    finish(*writers)
     assert letters(app) == "abcdef"
 
 
@@ -106,16 +100,18 @@ def test_within_its_slice_a_process_serves_its_own_threads_first(
         other = queue_writer("a")
         threads.submit(app.execute, text("INSERT INTO letters VALUES ('b')"))
         wait_until(lambda: len(queue._threads) == 2)
-    assert (other.wait(), letters(app)) == (0, order)
+    finish(other)
+    assert letters(app) == order
 
 
 @pytest.mark.parametrize("mishap", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_process_that_dies_or_is_suspended_in_the_queue_holds_up_nobody(app, queue_writer, mishap):
     with app.transaction() as tx:
         tx.session.connection()
-        queue_writer("a").send_signal(mishap)
+        os.kill(queue_writer("a").pid, mishap)
         behind = queue_writer("b", patience=sqlite.SKIP_AFTER_SECONDS)
-    assert (behind.wait(), letters(app)) == (0, "b")
+    finish(behind)
+    assert letters(app) == "b"
 
 
 def test_nobody_gives_up_in_a_long_line_that_moves(app, monkeypatch):

@@ -2,23 +2,28 @@
 
 import os
 import signal
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import event
 
 from bot.channels.health import check_channels
 from bot.channels.registry import open_channel
-from bot.channels.sending import retry
+from bot.channels.sending import deliver, retry
 from bot.channels.telegram.channel import Telegram
 from bot.channels.whatsapp.twilio import templates
 from bot.conversations import outbox
 from bot.conversations.chats import lock_chat
 from bot.conversations.messages import Message
 from bot.conversations.receive import Incoming, receive
-from bot.handlers import review_notices
+from bot.core.app import App
+from bot.core.config import Config
+from bot.core.database import connect
+from bot.core.jobs.memory import MemoryQueue
+from bot.handlers import NOTICE_RULES, review_notices
 from bot.routines import manage
 from bot.routines import run as running
 from bot.routines.run import run_routine
@@ -26,13 +31,14 @@ from bot.routines.sweep import watch_routines
 from bot.routines.tables import ReportCopy
 from business.customers import Address
 from tests.bot.routines.practice import link_telegram
-from tests.waiting import PATIENCE
+from tests.forks import finish, fork
+from tests.waiting import wait_until
 
 ENDINGS = ["revoked", "paused", "owner_removed", "owner_demoted", "expired"]
 
 
-def on_telegram(practice, telegram, count):
-    customers = practice.visitors(count, channel="telegram")
+def on_telegram(practice, telegram, how_many):
+    customers = practice.visitors(how_many, channel="telegram")
     for customer_id in customers:
         practice.update(practice.rows(Address, customer_id=customer_id)[0], address=str(7000 + customer_id))
         telegram.inbound("hello", 7000 + customer_id)
@@ -187,24 +193,19 @@ def test_a_message_held_for_whatsapps_window_still_needs_its_permission(practice
     assert len(whatsapp.seen) == (0 if revoked else 1)
 
 
-def start_worker(environment, clock, dies_at=0):
-    command = [sys.executable, "-m", "tests.bot.routines.dying_worker", clock().isoformat(), str(dies_at)]
-    kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
-    return subprocess.Popen(command, env=kept | environment)
+def work_on_run(environment, clock, run_id, dies_at=None):
+    """A worker, which dies after it has queued that many messages and before the last one commits."""
+    config, queued = Config(environment), count(1)
+    app = App(config, connect(config.database_url), MemoryQueue(), clock)
 
+    @event.listens_for(Message, "after_insert")
+    def die(*_):
+        if next(queued) == dies_at:
+            os.kill(os.getpid(), signal.SIGKILL)
 
-def kill_at_the_second_message(environment, clock, telegram):
-    """Once Telegram has taken it, and before the worker hears so."""
-    worker, handle = start_worker(environment, clock), telegram.handle
-
-    def handle_and_kill(request):
-        response = handle(request)
-        if len(telegram.seen) == 2 and worker.poll() is None:
-            worker.kill()
-        return response
-
-    telegram.handle = handle_and_kill
-    assert worker.wait(PATIENCE) == -signal.SIGKILL
+    run_routine(SimpleNamespace(app=app), run_id)
+    for job in list(app.queue.jobs):
+        deliver(app, job.subject, NOTICE_RULES)
 
 
 def test_a_run_that_is_killed_resumes_and_messages_nobody_twice(practice, telegram, environment, clock):
@@ -212,11 +213,21 @@ def test_a_run_that_is_killed_resumes_and_messages_nobody_twice(practice, telegr
     practice.routine("follow_up")
     practice.tick("03-01 10:00", jobs=[])
     practice.app.queue.jobs.clear()
-    assert start_worker(environment, clock, dies_at=4).wait(PATIENCE) == -signal.SIGKILL
+    [run] = practice.runs
+    finish(fork(work_on_run, environment, clock, run.id, 4), exit_code=-signal.SIGKILL)
     assert (practice.runs[0].status, len(practice.outcomes())) == ("running", 3)
 
+    def take_the_second_message_in_silence(request):
+        response = handle(request)
+        return response if len(telegram.seen) < 2 else telegram.closing.wait() and None
+
     clock.advance(minutes=3)
-    kill_at_the_second_message(environment, clock, telegram)
+    handle, telegram.handle = telegram.handle, take_the_second_message_in_silence
+    worker = fork(work_on_run, environment, clock, run.id)
+    wait_until(lambda: len(telegram.seen) == 2)
+    worker.kill()
+    finish(worker, exit_code=-signal.SIGKILL)
+    telegram.handle = handle
     practice.tick("03-01 10:06")
     assert [run.status for run in practice.runs] == ["done"]
     assert sorted(seen.to for seen in telegram.seen) == [str(7000 + one) for one in customers]

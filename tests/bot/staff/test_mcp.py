@@ -1,6 +1,6 @@
 """The official client against `frontdesk mcp` in a process of its own."""
 
-import subprocess
+import re
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
@@ -18,9 +18,11 @@ from business.hours import WEEKDAYS
 from business.tokens import Token
 from tests.bot.staff.office import Office
 from tests.dashboard.support import add_login
+from tests.end_to_end.cluster import Cluster
 from tests.end_to_end.install import FRONTDESK, clean_environment
+from tests.forks import GENEROUS_LIMITS
 from tests.support import add_business
-from tests.waiting import PATIENCE
+from tests.waiting import PATIENCE, wait_until
 
 
 @pytest.fixture
@@ -37,13 +39,13 @@ def variables(environment):
 
 @pytest.fixture
 def site(office, variables, tmp_path):
-    command = [FRONTDESK, "mcp", "--http", "--port", "0"]
-    with subprocess.Popen(command, env=variables, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().split()[-1].removesuffix("aurora")
-        finally:
-            server.terminate()
-    assert server.returncode == 0
+    with Cluster(tmp_path, variables, GENEROUS_LIMITS) as cluster:
+        server = cluster.start("mcp", "--http", "--port", 0)
+        wait_until(lambda: "/aurora\n" in server.output or server.exit_code is not None)
+        assert server.exit_code is None, server.output
+        yield re.search(r"(http://\S+/)aurora", server.output)[1]
+        server.terminate()
+        assert server.wait() == 0
 
 
 @asynccontextmanager
@@ -137,7 +139,8 @@ def test_over_http_for_each_token_as_far_as_it_goes(office, app, site):
         headers |= {"Accept": "application/json, text/event-stream"}
         headers |= {"Authorization": f"Bearer {secret}"} if secret else {}
         ping = {"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"padding": padding}}
-        return httpx2.post(f"{site}aurora", json=ping, headers=headers, trust_env=False).status_code
+        answer = httpx2.post(f"{site}aurora", json=ping, headers=headers, trust_env=False, timeout=PATIENCE)
+        return answer.status_code
 
     assert (status(), status(Host="desk.example.com")) == (200, 200)
     assert (status(""), status(full), status(outsiders)) == (401, 401, 403)

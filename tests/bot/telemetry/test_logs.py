@@ -7,13 +7,13 @@ import socket
 import subprocess
 import sys
 
-import httpx
 import pytest
 
 from bot.cli.gunicorn_conf import GO_AHEAD
 from bot.core.config import Config
 from bot.telemetry.logs import configure_logging
 from business.errors import UserError
+from tests.end_to_end.install import clean_environment, status_of
 from tests.waiting import PATIENCE
 
 SECRETS = {"ANTHROPIC_API_KEY__AURORA": "sk-ant-very-secret", "OTEL_EXPORTER_OTLP_HEADERS": "k=header-secret"}
@@ -46,7 +46,7 @@ except ValueError as error:
 
 
 def run_noisy(folder, style):
-    variables = os.environ | SECRETS | {"FRONTDESK_LOG_FORMAT": style}
+    variables = clean_environment() | SECRETS | {"FRONTDESK_LOG_FORMAT": style}
     command = [sys.executable, "-c", NOISY]
     return subprocess.run(command, env=variables, cwd=folder, capture_output=True, text=True).stderr
 
@@ -70,20 +70,18 @@ def test_text_logs_hide_secrets_too(tmp_path):
 def test_gunicorns_master_and_workers_write_json(environment, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener, pathlib.Path(os.devnull).open() as go_ahead:
         command = [sys.executable, "-m", "gunicorn", "--config", "python:bot.cli.gunicorn_conf"]
-        command += ["--timeout", str(PATIENCE)]
         command += ["--log-level", "info", "--bind", f"fd://{listener.fileno()}", "bot.web:create_app()"]
+        variables = environment | {"FRONTDESK_LOG_FORMAT": "json", GO_AHEAD: str(go_ahead.fileno())}
         web = subprocess.Popen(
             command,
-            env=os.environ | environment | {"FRONTDESK_LOG_FORMAT": "json", GO_AHEAD: str(go_ahead.fileno())},
+            env=clean_environment() | variables,
             cwd=tmp_path,
             pass_fds=[listener.fileno(), go_ahead.fileno()],
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
         )
         try:
-            assert httpx.get(
-                f"http://127.0.0.1:{listener.getsockname()[1]}/healthz", timeout=PATIENCE
-            ).is_success
+            assert status_of(f"http://127.0.0.1:{listener.getsockname()[1]}/healthz") == 200
         finally:
             _, output = web.communicate(timeout=PATIENCE)  # closing its input stops it
     lines = [json.loads(line) for line in output.splitlines()]

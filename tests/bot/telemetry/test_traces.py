@@ -198,7 +198,7 @@ def test_a_turn_that_crashes_keeps_the_calls_it_paid_for(customer, model, collec
     assert len(collector.of_type("generation")) == 2 and MARK.encode() not in collector.bodies
 
 
-def test_so_does_one_whose_worker_died_and_that_a_newer_message_overtook(
+def test_a_turn_that_died_and_was_overtaken_keeps_the_calls_it_paid_for(
     customer, model, collector, monkeypatch
 ):
     model.respond_with(lambda _: say(FREE_PARKING))

@@ -1,4 +1,3 @@
-import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -9,7 +8,6 @@ import pytest
 from sqlalchemy import update
 from sqlalchemy.exc import IntegrityError
 
-import bot.admin.metadata  # noqa: F401
 from bot.admin.setup.edit_settings import store_settings, values_of
 from bot.core.app import App
 from bot.core.config import Config
@@ -25,6 +23,7 @@ from business.calendar.visits import Visit, wanted_parts
 from business.hours import Days
 from business.settings.schema import Settings
 from tests.business.calendar.salon import Salon, refused
+from tests.forks import FORKS, finish, fork
 from tools.plans import BookPlan, propose
 
 pytestmark = pytest.mark.on_both_databases
@@ -263,16 +262,8 @@ def race(environment, now, slug, start, customers, all_ready):
 def test_fifty_customers_in_five_processes_get_six_places(studio, environment, clock):
     studio.configure(classes=[REFORMER | {"places": 6}])
     customers = [studio.customer(f"Customer {number}") for number in range(50)]
-    spawn = multiprocessing.get_context("spawn")
-    all_ready, common = (
-        spawn.Barrier(5),
-        (environment, clock(), studio.business.slug, studio.at("03-03 10:00")),
-    )
-    workers = [spawn.Process(target=race, args=(*common, customers[at::5], all_ready)) for at in range(5)]
-    for process in workers:
-        process.start()
-    for process in workers:
-        process.join()
-    assert [process.exitcode for process in workers] == [0] * 5
+    all_ready = FORKS.Barrier(5)
+    common = (environment, clock(), studio.business.slug, studio.at("03-03 10:00"))
+    finish(*(fork(race, *common, customers[first::5], all_ready) for first in range(5)))
     assert len({one.customer_id for one in studio.rows(Appointment)}) == len(studio.rows(Appointment)) == 6
     assert sorted(place.number for place in studio.rows(Place)) == [1, 2, 3, 4, 5, 6]

@@ -1,6 +1,5 @@
 """Which jobs wait for each other, on the real engine. Each scenario has a process, as DBOS is a singleton."""
 
-import multiprocessing
 import threading
 import time
 from collections import Counter
@@ -15,6 +14,7 @@ from bot.core.jobs import runner
 from bot.core.jobs.job import Job
 from bot.core.leases import WORKER_PREFIX, hold_lease, release_lease
 from bot.startup import open_app
+from tests.forks import FORKS, finish, fork
 from tests.waiting import PATIENCE, wait_until
 
 
@@ -119,12 +119,7 @@ def play(scenario, environment):
     "scenario", [unrelated_jobs, jobs_from_before_the_upgrade, a_flood_during_a_long_turn]
 )
 def test_a_job_waits_only_for_its_own_kind_on_the_same_row(environment, scenario):
-    process = multiprocessing.get_context("spawn").Process(
-        target=play, args=(scenario, environment), daemon=True
-    )
-    process.start()
-    process.join()
-    assert process.exitcode == 0
+    finish(fork(play, scenario, environment))
 
 
 def answer_chats(environment, written, answered, running, overlaps, ready, stopping):
@@ -151,14 +146,11 @@ def answer_chats(environment, written, answered, running, overlaps, ready, stopp
 @pytest.mark.on_both_databases
 def test_two_workers_never_share_a_chat_and_miss_no_message(environment):
     app = open_app(Config(environment), migrating=True)
-    spawn = multiprocessing.get_context("spawn")
-    written, answered, running = (spawn.Array("i", 3) for _ in range(3))
-    overlaps, ready, stopping = spawn.Value("i"), spawn.Semaphore(0), spawn.Event()
+    written, answered, running = (FORKS.Array("i", 3) for _ in range(3))
+    overlaps, ready, stopping = FORKS.Value("i"), FORKS.Semaphore(0), FORKS.Event()
     shared = (environment, written, answered, running, overlaps, ready, stopping)
-    workers = [spawn.Process(target=answer_chats, args=shared, daemon=True) for _ in range(2)]
+    workers = [fork(answer_chats, *shared) for _ in range(2)]
     try:
-        for process in workers:
-            process.start()
         assert all(ready.acquire(timeout=PATIENCE) for _ in workers)
         for message in range(120):
             written[message % 3] += 1
@@ -168,7 +160,6 @@ def test_two_workers_never_share_a_chat_and_miss_no_message(environment):
         wait_until(lambda: answered[:] == written[:])
     finally:
         stopping.set()
-        for process in workers:
-            process.join()
         app.engine.dispose()
+        finish(*workers)
     assert overlaps.value == 0

@@ -1,4 +1,3 @@
-import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +9,7 @@ from bot.core.jobs.job import Job
 from bot.core.jobs.runner import Runner
 from bot.startup import open_app
 from tests.end_to_end.servers import Postgres, postgres_programs
+from tests.forks import finish, fork
 from tests.waiting import PATIENCE
 
 
@@ -32,9 +32,4 @@ def work_through_an_outage(folder):
 @pytest.mark.skipif(not postgres_programs(), reason="PostgreSQL is not installed")
 def test_the_engine_does_not_back_off_in_an_outage_and_works_after_it(tmp_path):
     """Its own retries would leave a worker idle for up to 90 seconds after the database is back."""
-    process = multiprocessing.get_context("spawn").Process(
-        target=work_through_an_outage, args=(str(tmp_path),)
-    )
-    process.start()
-    process.join()
-    assert process.exitcode == 0
+    finish(fork(work_through_an_outage, str(tmp_path)))
