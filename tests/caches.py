@@ -1,7 +1,9 @@
 """Work that a server does once, but every test would do again. Each result is the real one, only kept."""
 
 import functools
+import os
 
+import httpcore2
 from flask import Flask
 from jinja2 import FileSystemBytecodeCache
 from sqlalchemy import Engine, event
@@ -46,3 +48,14 @@ def keep_passage_vectors(patch):
 
     encode = functools.cache(Encoder.encode)
     patch.setattr(Encoder, "encode", lambda encoder, texts: encode(encoder, tuple(texts)).copy())
+
+
+def keep_certificates(patch):
+    """Each client of a model's SDK would read all the system's certificates."""
+    make, made = httpcore2.default_ssl_context, {}
+
+    def kept(**options):
+        key = os.environ.get("SSL_CERT_FILE"), *options.items()
+        return made.get(key) or made.setdefault(key, make(**options))
+
+    patch.setattr(httpcore2, "default_ssl_context", kept)

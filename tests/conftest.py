@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 from sqlalchemy import create_engine, make_url
 
 from bot.cli import main
@@ -32,6 +33,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Hypothesis also draws constants from whichever modules are imported, so examples would vary with test order.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.hookimpl(wrapper=True)
@@ -63,6 +66,7 @@ def shared_caches(tmp_path_factory):
         caches.keep_statements(patch)
         caches.keep_routes_and_templates(patch, tmp_path_factory.mktemp("templates"))
         caches.keep_passage_vectors(patch)
+        caches.keep_certificates(patch)
         freeze_heap()
         yield
 

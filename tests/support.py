@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import event
+from sqlalchemy import event, select
 from sqlalchemy.exc import OperationalError
 
 from business.businesses import save_settings
@@ -69,3 +69,17 @@ def run_jobs(worker, lanes=("turns", "sends", "requests", "chores", "staff", "ca
         app.clock.advance(seconds=job.delay)
         HANDLERS[job.name](worker, job.subject)
     raise AssertionError("The jobs never end.")
+
+
+def everything_of(app, business):
+    """Its rows, by table."""
+    from bot.admin.metadata import metadata
+
+    with app.read() as session:
+        return {
+            name: session.execute(
+                select(table).where(table.c.get("business_id", table.c.get("id")) == business.id)
+            ).all()
+            for name, table in metadata.tables.items()
+            if "business_id" in table.c or name == "businesses"
+        }

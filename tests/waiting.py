@@ -43,7 +43,7 @@ def wait_until(condition, seconds=PATIENCE):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Waited {seconds} s in vain."
-        time.sleep(0.2)
+        time.sleep(0.1)
     return value
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support import Clock
 from tests.waiting import PATIENCE
@@ -37,6 +37,7 @@ def running_chromium():
     if not path:
         pytest.skip("Chromium is not on PATH")
     flags = ["--disable-gpu", f"--disable-features={','.join(DISABLED_FEATURES)}"]
+    expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=flags, timeout=PATIENCE * 1000)
 

@@ -3,7 +3,6 @@
 import threading
 
 import pytest
-from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
 from bot.web import create_app
@@ -11,8 +10,6 @@ from tests.dashboard.browsing import running_chromium
 from tests.dashboard.support import DESKTOP, add_login, session_cookie, signed_in_client
 from tests.support import add_business
 from tests.waiting import PATIENCE
-
-expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture
@@ -40,13 +37,6 @@ def staff(flask_app, app, business):
 @pytest.fixture(scope="package")
 def shared_browser():
     """It runs until the last test in this folder, so none of them may call `asyncio.run` or `anyio.run`."""
-    with running_chromium() as chromium:
-        yield chromium
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """For a module outside this folder."""
     with running_chromium() as chromium:
         yield chromium
 

@@ -47,7 +47,7 @@ from tests.dashboard.support import (
     submit,
     text_of,
 )
-from tests.support import add_business
+from tests.support import add_business, everything_of
 
 # Stated here rather than read from the guards, so that a forgotten guard fails.
 WITH_THEIR_OWN_CHECKS = ("/webhooks/", "/healthz", "/readyz", "/metrics", "/static/", "/media/")
@@ -210,17 +210,6 @@ def is_for_any_login(rule):
 
 def is_operators(rule):
     return rule.endpoint.startswith("operator.")
-
-
-def everything_of(app, business):
-    with app.read() as session:
-        return {
-            name: session.execute(
-                select(table).where(table.c.get("business_id", table.c.get("id")) == business.id)
-            ).all()
-            for name, table in metadata.tables.items()
-            if "business_id" in table.c or name == "businesses"
-        }
 
 
 def test_every_route_is_the_dashboards_or_has_a_check_of_its_own(flask_app):

@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.bot.channels.office import PUBLIC_URL
-from tests.dashboard.conftest import browser  # noqa: F401
 from tests.dashboard.connections.support import CLOUD_API, SENDER
 from tests.dashboard.support import PASSWORD, PHONE
 from tests.end_to_end.asking import ask
@@ -81,7 +80,7 @@ def book(page, provider, link, hour):
     assert "You're booked" in ask(provider, "yes", who)
 
 
-def test_an_owner_goes_live_on_telegram_twilio_and_meta(install, providers, browser, monkeypatch):  # noqa: F811
+def test_an_owner_goes_live_on_telegram_twilio_and_meta(install, providers, browser, monkeypatch):
     telegram, twilio, meta = providers
     page = browser.new_page(base_url=install.url, viewport=PHONE, locale="en-US", timezone_id="UTC")
     page.set_default_timeout(PATIENCE * 1000)

@@ -13,7 +13,6 @@ from playwright.sync_api import expect
 from bot.admin.export import write_export
 from bot.admin.setup.business_folder import load_business
 from tests.chatting import FAQ, PARKING
-from tests.dashboard.conftest import browser  # noqa: F401
 from tests.dashboard.support import PASSWORD, add_login
 from tests.end_to_end.asking import ask, hand_over
 from tests.end_to_end.cluster import Cluster
@@ -165,7 +164,7 @@ def test_a_customer_asks_books_and_reaches_a_person(responder, cluster, provider
     assert [each for each in unwanted if each in killed.output + server.output] == []
 
 
-def test_a_bot_on_a_laptop_long_polls_and_staff_answer_in_a_browser(cluster, providers, browser):  # noqa: F811
+def test_a_bot_on_a_laptop_long_polls_and_staff_answer_in_a_browser(cluster, providers, browser):
     _, telegram, _ = providers
     server = cluster.serve(free_port()).wait_until_ready()
     telegram.say(HANDOFFS["customer_request"])

@@ -18,8 +18,7 @@ from business.calendar.tables import Appointment
 from business.customers import Address
 from business.settings.schema import Settings
 from business.text.languages import LANGUAGES
-from tests.dashboard.test_routes import everything_of
-from tests.support import CLINIC, MONDAY
+from tests.support import CLINIC, MONDAY, everything_of
 
 
 def in_chat(practice, customer_id, action, *arguments):
