@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
-from sqlalchemy import create_engine, make_url
+from sqlalchemy import create_engine, event, make_url
 
 from bot.cli import main
 from bot.core.app import App
@@ -144,7 +144,10 @@ def clock():
 @pytest.fixture
 def app(environment, clock):
     config = Config(environment)
-    app = App(config, connect(config.database_url), MemoryQueue(), clock)
+    engine = connect(config.database_url)
+    if engine.dialect.name == "sqlite":  # no test cuts the power, so none need wait for the disk
+        event.listen(engine, "connect", lambda opened, _: opened.execute("PRAGMA synchronous=OFF"))
+    app = App(config, engine, MemoryQueue(), clock)
     yield app
     app.engine.dispose()
 
