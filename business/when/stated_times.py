@@ -109,8 +109,10 @@ def _is_a_bare_time(number: Number, match: re.Match[str], clock: ClockMention) -
         word = sentence.after(number.end, r"[a-z]{2,}")
         is_address = word and sentence.quote(word.end() - 1, word.end()).istitle()  # "at 12 Elm Row"
         return _follows_at(number) and not is_address and (not is_one or number.follows("<one_article>|AT"))
-    if _follows_at(number) or sentence.is_cue(r"N\d+ (?:<zero> )?N\d+|.* (?:<half>|<quarter>)", match[0]):
+    if _follows_at(number) or sentence.is_cue(".* (?:<half>|<quarter>)", match[0]):
         return True
+    if sentence.is_cue(r"N\d+ (?:<zero> )?N\d+", match[0]):  # "two thirty", but not "un diez por ciento"
+        return not sentence.is_cue("<one> .*", match[0]) or number.follows("<one_article>")
     if number.follows(r"<measuring>(?: \w+){0,2}"):
         return False
     if number.follows("<from>|<roughly>"):  # as often a price

@@ -73,6 +73,8 @@ def read_figures(
         rest.append(text[position : moment.start])
         position = max(position, moment.end)
     text, units = " … ".join([*rest, text[position:]]), _unit_words(languages, currency)
+    for language in readable:  # or "por ciento" would be read as a hundred
+        text = re.sub(rf"(?i)\b{get_unit_name('concentr-percent', 'long', language)}\b", "%", text)
     found.phones = _PHONE.findall(text)
     found.numbers = [_number(match, units) for match in _NUMBER.finditer(text)]
     in_digits = {number.quote for number in found.numbers}

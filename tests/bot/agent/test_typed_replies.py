@@ -87,6 +87,16 @@ def test_each_figure_is_held_to_its_own_sources_before_the_verifier_is_paid(cust
     assert model.verifications == []
 
 
+def test_a_percentage_in_words_is_one_figure(customer, model):
+    for language, text, is_sent in [
+        ("es", "Los estudiantes tienen un diez por ciento de descuento.", True),
+        ("pt", "Estudantes têm dez por cento de desconto.", True),
+        ("es", "Los estudiantes tienen un quince por ciento de descuento.", False),
+    ]:
+        model.script(reply(fact(text, "10% off"), language=language), *([] if is_sent else [GIVE_UP]))
+        assert (text in another(customer).say("is there a student discount?")) == is_sent, text
+
+
 def test_a_figure_passes_in_any_notation(customer, model):
     passed = [
         ("A panoramic X-ray is 85.00 dollars.", "is $85"),

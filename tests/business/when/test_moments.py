@@ -28,6 +28,8 @@ def found(text, language="en"):
     ("language", "text", "expected"),
     [
         ("en", "See you at 3 then", "3 = 03:00 15:00"),
+        ("en", "One thirty is free", "One thirty = 01:30 13:30"),
+        ("es", "Tengo libre la una diez", "la una diez = 01:10 13:10"),
         ("en", "I have twenty to five free", "twenty to five = 04:40 16:40"),
         ("en", "9:00, 3pm or noon", "9:00 = 09:00 21:00; 3pm = 15:00; noon = 12:00"),
         ("en", "at 9, 9:30 or 10am", "9 = 09:00 21:00; 9:30 = 09:30 21:30; 10am = 10:00"),
@@ -100,6 +102,8 @@ def test_every_day_and_time_is_found_with_all_its_readings(language, text, expec
             "es",
             "Tarda 2 horas. Niños de 5 a 12 años. Las 3 sesiones, 20 €. Avise en las 12 horas previas.",
         ),
+        ("es", "Te descontamos un diez por ciento, o un quince de la mano de obra."),
+        ("fr", "C'est un vingt pour cent de remise."),
     ],
 )
 def test_other_numbers_are_not_moments(language, text):
