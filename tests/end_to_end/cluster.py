@@ -91,7 +91,7 @@ class Process:
 
 
 class Cluster:
-    """On PostgreSQL each process gets a new data folder, as a container would, unless one is given."""
+    """On PostgreSQL every process gets a new, empty data folder, as a new container would."""
 
     def __init__(self, folder, variables, constants=None):
         self.folder = folder
@@ -146,7 +146,6 @@ class Cluster:
     def _start(self, kind, command, url=None):
         name = f"{kind}-{len(self.processes)}"
         data = self.folder / (name if self.variables.get("DATABASE_URL") else "data")
-        data = Path(self.variables.get("FRONTDESK_DATA", data))
         self.processes.append(Process(self, name, command, data, url))
         return self.processes[-1]
 

@@ -31,6 +31,8 @@ def test_nothing_is_lost_or_doubled_through_kills_outages_and_failing_providers(
     assert checks.violations(evidence) == []
 
     assert run.interrupted["jobs"] and evidence.takeovers
+    # On PostgreSQL they share no disk, so only its lease shows that a worker has died.
+    assert (len(list(tmp_path.glob("*/workers"))) > 1) == (plan.database == "postgresql")
     assert run.calendars.done["moved or deleted on a phone"]
     assert 503 in {each.status for each in checks.webhooks_in_outages(evidence)}
     assert set(run.payments.ways) == set(payments.WAYS)
